@@ -1,0 +1,119 @@
+use std::{path::PathBuf, sync::Arc};
+
+use crate::{Error, Page, Request, RequestId, Response};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PageId(pub String);
+
+/// A page's main frame keeps its id for the life of the page.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FrameId(pub String);
+
+/// Takes a context's events. It is called in the browser's order, before any reply that came after the event is
+/// delivered, so nothing is queued or dropped. It must not block. It may call the methods of [`Page`] that aren't async.
+pub type EventSink = Arc<dyn Fn(Event) + Send + Sync>;
+
+#[non_exhaustive]
+pub enum Event {
+    /// A page appeared, by [`crate::Context::new_page`] (before that returns) or as a popup. Comes before its events.
+    PageOpened {
+        page: Arc<dyn Page>,
+        opener: Option<PageId>,
+    },
+    Page(PageId, PageEvent),
+    /// `id` is unique within the context.
+    DownloadStarted {
+        id: String,
+        url: String,
+        suggested_name: String,
+    },
+    /// The whole file, in a folder of the engine's own, for the receiver to move; or why there is none.
+    DownloadEnded {
+        id: String,
+        result: Result<PathBuf, String>,
+    },
+    /// The browser exited or hung up without being asked to. The context and its pages are gone.
+    Disconnected(String),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum PageEvent {
+    /// A frame began to fetch another document, whoever asked. Followed by `Committed` or `NavigationEnded`, or by
+    /// another `NavigationStarted` that takes its place.
+    NavigationStarted {
+        frame: FrameId,
+    },
+    /// A new document replaced the frame's old one. A browser's own error page is not reported.
+    Committed {
+        frame: FrameId,
+        url: String,
+    },
+    /// The navigation brought no document: it failed, or (`None`) became a download, had no content or was stopped.
+    NavigationEnded {
+        frame: FrameId,
+        error: Option<Error>,
+    },
+    /// The URL changed within the document: a fragment, or the History API.
+    UrlChanged {
+        frame: FrameId,
+        url: String,
+    },
+    DomContentLoaded {
+        frame: FrameId,
+    },
+    Loaded {
+        frame: FrameId,
+    },
+    FrameDetached {
+        frame: FrameId,
+    },
+    DialogOpened(Dialog),
+    DialogClosed,
+    /// The page opened a file chooser, which was given the files of [`Page::choose_files`], or else dismissed.
+    FileChooser {
+        answered: bool,
+    },
+    /// Only what the page's scripts logged, with the arguments joined by spaces: none of the browser's own notices.
+    Console {
+        level: ConsoleLevel,
+        text: String,
+    },
+    /// An uncaught exception or unhandled rejection, as `Name: message`.
+    UncaughtError {
+        text: String,
+    },
+    /// Every request but `data:` URLs and the browser's own, such as favicons. Followed by `RequestEnded`.
+    Request(Request),
+    Response(RequestId, Response),
+    RequestEnded {
+        id: RequestId,
+        failure: Option<String>,
+    },
+    Crashed,
+    Closed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dialog {
+    pub kind: DialogKind,
+    pub message: String,
+    pub default_text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DialogKind {
+    Alert,
+    Confirm,
+    Prompt,
+    BeforeUnload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ConsoleLevel {
+    Debug,
+    /// `console.log` too.
+    Info,
+    Warning,
+    Error,
+}

@@ -1,0 +1,36 @@
+//! One set of browser primitives over stock Chromium, Firefox and WebKit.
+//!
+//! [`launch`] gives an [`Engine`], which makes isolated [`Context`]s, which hold [`Page`]s. The crate knows nothing of
+//! selectors, refs or users: whatever can be written once for every browser belongs above it.
+
+mod deadline;
+mod error;
+mod event;
+mod input;
+mod kind;
+mod network;
+mod options;
+mod traits;
+
+use std::sync::Arc;
+
+pub use deadline::Deadline;
+pub use error::{Error, Result};
+pub use event::*;
+pub use input::*;
+pub use kind::EngineKind;
+pub use network::*;
+pub use options::*;
+pub use traits::*;
+
+/// Starts a browser of the given kind.
+pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let _ = (options, deadline);
+    match kind {
+        EngineKind::Chromium => unimplemented!("cdp"),
+
+        EngineKind::Firefox => unimplemented!("bidi"),
+
+        EngineKind::WebKit => unimplemented!("webkit"),
+    }
+}

@@ -1,0 +1,75 @@
+use std::sync::Arc;
+
+pub type Headers = Vec<(String, String)>;
+
+/// Unique within a context. Each hop of a redirect has its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(pub String);
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub id: RequestId,
+    pub frame: Option<crate::FrameId>,
+    pub kind: ResourceKind,
+    pub method: String,
+    pub url: String,
+    pub headers: Headers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceKind {
+    Document,
+    /// Modules and `import()` too.
+    Script,
+    Stylesheet,
+    Image,
+    /// `fetch` or `XMLHttpRequest`.
+    Fetch,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Response {
+    pub status: u16,
+    pub headers: Headers,
+}
+
+/// Each is `None` where there was no body or the browser no longer has it.
+#[derive(Clone, Debug, Default)]
+pub struct Bodies {
+    pub request: Option<Vec<u8>>,
+    pub response: Option<Vec<u8>>,
+}
+
+/// Decides, from its URL, what becomes of a request before it reaches the network.
+pub type Interceptor = Arc<dyn Fn(&str) -> Interception + Send + Sync>;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Interception {
+    Continue,
+    Abort,
+    Fulfill { status: u16, headers: Headers, body: Vec<u8> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// With a leading dot it covers subdomains; without one, only that host.
+    pub domain: String,
+    pub path: String,
+    /// Seconds since 1970, or `None` for a session cookie.
+    pub expires: Option<f64>,
+    pub http_only: bool,
+    pub secure: bool,
+    /// `None` where the site gave no such attribute.
+    pub same_site: Option<SameSite>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SameSite {
+    Strict,
+    Lax,
+    None,
+}

@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use url::Url;
+
+/// What holds for a whole browser.
+#[derive(Clone, Debug)]
+pub struct LaunchOptions {
+    /// The program to run. Without it, [`crate::find_browser`] looks for one.
+    pub executable: Option<PathBuf>,
+    /// A branded Chromium build, such as `chrome` or `msedge-beta`.
+    pub channel: Option<String>,
+    pub headless: bool,
+    /// The sandbox is always off for root, where browsers refuse to start with it.
+    pub sandbox: bool,
+    /// A profile that outlives the browser, used by the context that is `persistent`.
+    pub profile: Option<PathBuf>,
+    pub color_scheme: Option<ColorScheme>,
+}
+
+impl Default for LaunchOptions {
+    fn default() -> Self {
+        Self { executable: None, channel: None, headless: true, sandbox: true, profile: None, color_scheme: None }
+    }
+}
+
+/// What holds for every page of a context, popups included.
+#[derive(Clone, Debug)]
+pub struct ContextOptions {
+    /// Keep this context's data in [`LaunchOptions::profile`]. At most one context of an engine is persistent.
+    pub persistent: bool,
+    pub viewport: Size,
+    /// Device pixels for each CSS pixel.
+    pub pixel_density: u32,
+    pub user_agent: Option<String>,
+    pub locale: Option<String>,
+    pub ignore_https_errors: bool,
+    /// An HTTP proxy for all traffic: loopback and WebSockets too, with nothing bypassing it.
+    pub proxy: Option<Url>,
+    /// Run before the page's own scripts, in order, in every document of every frame.
+    pub init_scripts: Vec<InitScript>,
+}
+
+impl Default for ContextOptions {
+    fn default() -> Self {
+        Self {
+            persistent: false,
+            viewport: Size { width: 1280, height: 720 },
+            pixel_density: 1,
+            user_agent: None,
+            locale: None,
+            ignore_https_errors: false,
+            proxy: None,
+            init_scripts: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct InitScript {
+    pub world: World,
+    /// Statements.
+    pub source: String,
+}
+
+/// Which globals a script sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum World {
+    /// The page's own.
+    Page,
+    /// One world of ours in each document, which keeps its globals between calls. An engine without
+    /// [`crate::Capabilities::isolated_world`] uses the page's.
+    Isolated,
+}
+
+/// In CSS pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size {
+    pub width: u32,
+    pub height: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColorScheme {
+    Dark,
+    Light,
+    NoPreference,
+}

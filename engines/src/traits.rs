@@ -1,0 +1,146 @@
+//! The primitives. Every future here may be dropped at any point without harm to later calls, and fails at once, not
+//! at its deadline, when its page closes or crashes or the browser goes.
+
+use std::{path::PathBuf, sync::Arc};
+
+use async_trait::async_trait;
+
+use crate::{
+    Bodies, ContextOptions, Cookie, Deadline, EngineKind, EventSink, FrameId, Input, Interceptor, PageId, RequestId,
+    Result, Size, World,
+};
+
+/// What differs between engines, for callers that have another way.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Capabilities {
+    pub isolated_world: bool,
+    /// A persistent context keeps its site data in the profile folder.
+    pub persistent_profile: bool,
+    /// Pointer input carries an HTML drag through to its `drop`.
+    pub native_drop: bool,
+    pub pdf: bool,
+}
+
+/// A running browser. Dropping it kills its processes and removes its temporary files.
+#[async_trait]
+pub trait Engine: Send + Sync {
+    fn kind(&self) -> EngineKind;
+    fn capabilities(&self) -> Capabilities;
+    /// False once the browser has exited or hung up.
+    fn is_alive(&self) -> bool;
+    /// Makes a context with its own cookies and storage, and no page yet.
+    async fn new_context(
+        &self,
+        options: ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>>;
+    /// Ends every process and removes the temporary files. A lasting profile gets until `deadline` to be written out.
+    async fn shut_down(&self, deadline: Deadline);
+}
+
+#[async_trait]
+pub trait Context: Send + Sync {
+    /// Opens a page on `about:blank`, ready for calls. Works after the last page has closed, too.
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>>;
+    fn pages(&self) -> Vec<Arc<dyn Page>>;
+    /// The cookies of every site that the context has requested or been given, HttpOnly ones included.
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>>;
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()>;
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()>;
+    /// Closes every page, even a stuck one, without asking it.
+    async fn close(&self, deadline: Deadline) -> Result<()>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub id: FrameId,
+    pub parent: Option<FrameId>,
+    pub url: String,
+}
+
+/// A JavaScript function to call in a frame, whatever the page's CSP and whatever it did to the builtins.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub frame: &'a FrameId,
+    pub world: World,
+    /// The source of a function of one string.
+    pub function: &'a str,
+    pub argument: &'a str,
+}
+
+/// How a navigation that did not fail came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Navigated {
+    /// Its `Committed` event has been sent. The document may still be loading. HTTP error statuses end here too.
+    NewDocument,
+    SameDocument,
+    /// The old document stays, and `DownloadStarted` has been sent. A PDF is always a download.
+    Download,
+}
+
+/// A part of the document to capture, in CSS pixels from its top left corner. It may lie outside the viewport.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+pub struct Clip {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+/// A tab or popup. While a dialog is open, calls that need the page may stay pending until it is answered.
+#[async_trait]
+pub trait Page: Send + Sync {
+    fn id(&self) -> &PageId;
+    fn main_frame(&self) -> FrameId;
+    /// The main frame first, with the URLs that the browser reports.
+    fn frames(&self) -> Vec<Frame>;
+
+    /// Returns as soon as the outcome is known, without waiting for the document to load.
+    async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated>;
+    async fn reload(&self, deadline: Deadline) -> Result<Navigated>;
+    /// Goes back (-1) or forward (1). Documents are loaded afresh, never from a back-forward cache. The blank page
+    /// that a tab starts on is no history entry.
+    async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated>;
+    /// Gives up a navigation that has not committed, and the document's unfinished loads.
+    async fn stop_loading(&self, deadline: Deadline) -> Result<()>;
+    /// Ends a script that never yields, keeping the document. [`crate::Error::Unsupported`] where only closing helps.
+    async fn interrupt_script(&self, deadline: Deadline) -> Result<()>;
+
+    /// Calls a function that returns a string or a promise of one. Lone surrogates in it become U+FFFD.
+    async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String>;
+    /// The frame held by the `iframe`, `frame`, `object` or `embed` that the function returns.
+    async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>>;
+    /// `hosts` returns an array of elements. Calls the function `receiver` in the same world with each closed shadow
+    /// root that one of them has.
+    async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()>;
+
+    /// Sends trusted input, and returns once the page has handled it. Keys go to the focused element, which is in
+    /// `frame`. A step that navigates or closes the page is no failure.
+    async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()>;
+    /// Replaces the selection in the focused element, in `frame`, as an input method does: with trusted `beforeinput`
+    /// and `input` events, and no need for key events. `text` may hold line breaks; they never submit a form.
+    async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()>;
+    /// Gives files to the file input that the function returns, hidden or not, which fires `input` and `change`.
+    async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()>;
+    /// Sets the answer to the next file chooser. With no paths it is dismissed, which is also the default.
+    async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()>;
+    /// Returns after `DialogClosed` has been sent.
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()>;
+
+    /// A PNG, in device pixels, of the viewport or of `clip`. Scroll bars take no room, on any engine.
+    async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>>;
+    async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>>;
+    /// Returns once `innerWidth` and `innerHeight` are `size`.
+    async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()>;
+
+    async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies>;
+    /// Puts every later request of this page, documents included, to `interceptor`. `None` ends that.
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()>;
+
+    /// Brings the page to the front. Input and screenshots also work on a page that another has covered.
+    async fn activate(&self, deadline: Deadline) -> Result<()>;
+    /// Closes the page without asking it, even with a dialog open or a script stuck. Returns after `Closed` was sent.
+    async fn close(&self, deadline: Deadline) -> Result<()>;
+}
