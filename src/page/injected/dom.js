@@ -1,0 +1,127 @@
+// DOM reads that a page can't bend. A form's fields and a document's named elements shadow the real properties
+// (`<input name="children">`), so these go through accessors taken from the prototypes before the page ran.
+
+/**
+ * @param {Function} method
+ * @returns {(receiver: any, ...rest: any[]) => any}
+ */
+export const uncurry = (method) => Function.prototype.call.bind(method);
+
+/**
+ * @param {{prototype: object}} type
+ * @param {string} property
+ * @returns {(receiver: any) => any}
+ */
+export const getterOf = (type, property) =>
+  uncurry(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, property)?.get));
+
+export const ELEMENT = 1;
+export const TEXT = 3;
+
+/** @type {(node: Node) => number} */
+export const typeOf = getterOf(Node, "nodeType");
+/** @type {(element: Element) => string} */
+export const tagOf = getterOf(Element, "localName");
+/** @type {(element: Element, name: string) => string | null} */
+export const attribute = uncurry(Element.prototype.getAttribute);
+/** @type {(element: Element) => string[]} */
+export const attributeNames = uncurry(Element.prototype.getAttributeNames);
+/** @type {(element: Element, selector: string) => boolean} */
+export const matches = uncurry(Element.prototype.matches);
+/** @type {(element: Element) => DOMRect} */
+export const boxOf = uncurry(Element.prototype.getBoundingClientRect);
+/** @type {(element: Element) => DOMRectList} */
+export const boxesOf = uncurry(Element.prototype.getClientRects);
+/** @type {(node: Node) => boolean} */
+export const isConnected = getterOf(Node, "isConnected");
+/** @type {(node: Node) => Document | ShadowRoot} */
+export const rootOf = uncurry(Node.prototype.getRootNode);
+/** @type {(node: Node) => Node | null} */
+export const parentOf = getterOf(Node, "parentNode");
+/** @type {(node: Node) => Node | null} */
+export const firstChildOf = getterOf(Node, "firstChild");
+/** @type {(node: Node) => Node | null} */
+export const nextSiblingOf = getterOf(Node, "nextSibling");
+/** @type {(node: Node) => string} */
+export const textContentOf = getterOf(Node, "textContent");
+/** @type {(element: Element, pseudo?: string) => CSSStyleDeclaration} */
+export const styleOf = window.getComputedStyle.bind(window);
+
+const openRootOf = getterOf(Element, "shadowRoot");
+const openSlotOf = getterOf(Element, "assignedSlot");
+const findInDocument = uncurry(Document.prototype.getElementById);
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+export const closedRoots = new WeakMap();
+
+/**
+ * @param {Node} node
+ * @returns {node is Element}
+ */
+export const isElement = (node) => typeOf(node) === ELEMENT;
+
+/**
+ * @param {Element} element
+ * @returns {ShadowRoot | undefined}
+ */
+export const shadowRootOf = (element) => openRootOf(element) ?? closedRoots.get(element);
+
+/**
+ * The element with that id in the same tree as `from`.
+ * @param {Node} from
+ * @param {string} id
+ * @returns {Element | null}
+ */
+export function elementById(from, id) {
+  const root = rootOf(from);
+  return root === document ? findInDocument(root, id) : (root.getElementById?.(id) ?? null);
+}
+
+/**
+ * @param {Node} parent
+ * @returns {Node[]}
+ */
+export function childrenOf(parent) {
+  const children = [];
+  for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) children.push(child);
+  return children;
+}
+
+/**
+ * The children as they are drawn: a host shows its shadow root, and a slot what is assigned to it.
+ * @param {Element} element
+ * @param {string} [tag]
+ * @returns {Node[]}
+ */
+export function flatChildrenOf(element, tag = tagOf(element)) {
+  const assigned = tag === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : undefined;
+  return assigned?.length ? [...assigned] : childrenOf(shadowRootOf(element) ?? element);
+}
+
+/**
+ * The parent as it is drawn.
+ * @param {Node} node
+ * @returns {Element | null}
+ */
+export function flatParentOf(node) {
+  const parent = parentOf(node);
+  if (!parent || parent === document) return null;
+  if (!isElement(parent)) return /** @type {ShadowRoot} */ (parent).host ?? null;
+  const root = shadowRootOf(parent);
+  if (!root) return parent;
+  // A closed root hides `assignedSlot`, so its slots are asked instead.
+  const slot = isElement(node) ? openSlotOf(node) : null;
+  return slot ?? [...root.querySelectorAll("slot")].find((each) => each.assignedNodes().includes(node)) ?? parent;
+}
+
+/**
+ * The nearest of `node` and its drawn ancestors that passes `test`.
+ * @param {Node} node
+ * @param {(element: Element) => unknown} test
+ * @returns {Element | null}
+ */
+export function closest(node, test) {
+  let element = isElement(node) ? node : flatParentOf(node);
+  while (element && !test(element)) element = flatParentOf(element);
+  return element;
+}
