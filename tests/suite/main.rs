@@ -1,1 +1,3 @@
 //! Every end-to-end test, in one binary.
+
+mod support;

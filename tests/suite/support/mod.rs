@@ -1,0 +1,12 @@
+//! What the tests share.
+#![allow(dead_code, unused_imports)]
+
+mod engines;
+mod routes;
+mod site;
+mod tls;
+
+pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
+pub use routes::{REPORT_PDF, TOTALS_CSV};
+pub use site::{SeenRequest, Site};
+pub use tls::SelfSignedSite;

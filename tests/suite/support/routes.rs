@@ -1,0 +1,103 @@
+//! What every [`super::Site`] answers besides its files.
+//!
+//! | Path | Answer |
+//! |---|---|
+//! | `/slow?ms=N&say=TEXT` | TEXT after N ms |
+//! | `/attachment` | a download named `totals.csv` |
+//! | `/status?code=N` | a page with that status |
+//! | `/redirect?to=URL` | a 302 |
+//! | `/set-cookie?header=VALUE&to=URL` | a `Set-Cookie` header, with a 302 if `to` is given |
+//! | `/echo` | the method, a line for each header, a blank line and the body |
+//! | `/endless` | a page that starts and does not end |
+//! | `/report.pdf` | a PDF |
+//! | `/ws` | a WebSocket that echoes |
+
+use std::{collections::HashMap, convert::Infallible, time::Duration};
+
+use futures_util::{StreamExt, stream};
+use warp::{
+    Filter, Reply,
+    filters::{BoxedFilter, path::FullPath},
+    http::{self, HeaderMap, Method},
+    hyper::body::Bytes,
+    reply::Response,
+    ws::Ws,
+};
+
+pub const HTML: (&str, &str) = ("content-type", "text/html; charset=utf-8");
+const TEXT: (&str, &str) = ("content-type", "text/plain; charset=utf-8");
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+/// The body of `/attachment`.
+pub const TOTALS_CSV: &str = "item,total\ntea,3\n";
+/// The body of `/report.pdf`.
+pub const REPORT_PDF: &str = "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
+    2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]>>endobj\n\
+    trailer<</Root 1 0 R>>\n%%EOF\n";
+
+pub fn respond(status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Response {
+    let start = http::Response::builder().status(status);
+    let head = headers.iter().fold(start, |head, &(name, value)| head.header(name, value));
+    head.body(body.into()).unwrap().into_response()
+}
+
+pub fn all() -> BoxedFilter<(Response,)> {
+    let by_path = warp::path::full()
+        .and(warp::query())
+        .and_then(|path: FullPath, query| async move { answer(path.as_str(), query).await.ok_or_else(warp::reject) });
+    let echo = warp::path!("echo").and(warp::method()).and(warp::header::headers_cloned()).and(warp::body::bytes());
+    let socket = warp::path!("ws").and(warp::ws()).map(echo_socket);
+    by_path.or(echo.map(echo_request)).unify().or(socket).unify().boxed()
+}
+
+async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> {
+    let parameter = |name: &str| query.get(name).map(String::as_str);
+    Some(match path {
+        "/slow" => {
+            tokio::time::sleep(Duration::from_millis(parameter("ms")?.parse().ok()?).min(LONGEST_WAIT)).await;
+            respond(200, &[TEXT, ("cache-control", "no-store")], parameter("say").unwrap_or_default())
+        }
+        "/attachment" => {
+            let disposition = ("content-disposition", "attachment; filename=\"totals.csv\"");
+            respond(200, &[("content-type", "text/csv"), disposition], TOTALS_CSV)
+        }
+        "/status" => {
+            let code = parameter("code")?.parse().ok()?;
+            respond(code, &[HTML], format!("<!doctype html><title>Status {code}</title>Status {code}"))
+        }
+        "/redirect" => respond(302, &[("location", parameter("to")?)], ""),
+        "/set-cookie" => {
+            let cookie = ("set-cookie", parameter("header")?);
+            match parameter("to") {
+                Some(to) => respond(302, &[cookie, ("location", to)], ""),
+                None => respond(200, &[cookie, HTML], "<!doctype html>Cookie set"),
+            }
+        }
+        "/endless" => endless(),
+        "/report.pdf" => respond(200, &[("content-type", "application/pdf")], REPORT_PDF),
+        _ => return None,
+    })
+}
+
+fn endless() -> Response {
+    // Browsers hold back the first kilobyte or so to sniff it.
+    let start = format!("<!doctype html><title>Endless</title><h1>Still loading</h1><!--{}-->", " ".repeat(4096));
+    let end = stream::once(tokio::time::sleep(LONGEST_WAIT)).map(|()| String::new());
+    let body = warp::reply::stream(stream::iter([start]).chain(end).map(Ok::<_, Infallible>));
+    warp::reply::with_header(body, HTML.0, HTML.1).into_response()
+}
+
+fn echo_request(method: Method, headers: HeaderMap, body: Bytes) -> Response {
+    let lines = headers.iter().map(|(name, value)| format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())));
+    let head = format!("{method}\n{}\n", lines.collect::<String>());
+    respond(200, &[TEXT], [head.as_bytes(), &body].concat())
+}
+
+fn echo_socket(upgrade: Ws) -> Response {
+    let echo = |socket: warp::ws::WebSocket| async {
+        let (outgoing, incoming) = socket.split();
+        // A browser that is killed leaves without a closing handshake.
+        let _ = incoming.forward(outgoing).await;
+    };
+    upgrade.on_upgrade(echo).into_response()
+}
