@@ -1,0 +1,20 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["target/", "**/dist/", "benches/peers/"] },
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: "error" },
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
+  { files: ["src/**", "engines/**", "fixtures/**", "tests/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["*.js", "benches/**", "tests/**", "fixtures/widgets/build.js"],
+    languageOptions: { globals: globals.node },
+  },
+];
