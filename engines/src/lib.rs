@@ -10,9 +10,15 @@ mod input;
 mod kind;
 mod network;
 mod options;
+#[allow(dead_code, unused_imports)]
+mod process;
+#[allow(dead_code)]
+mod rpc;
+#[allow(dead_code)]
+mod tracker;
 mod traits;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use deadline::Deadline;
 pub use error::{Error, Result};
@@ -21,6 +27,7 @@ pub use input::*;
 pub use kind::EngineKind;
 pub use network::*;
 pub use options::*;
+pub use process::{TempFolder, browser_version, find_browser};
 pub use traits::*;
 
 /// Starts a browser of the given kind.
@@ -33,4 +40,9 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadlin
 
         EngineKind::WebKit => unimplemented!("webkit"),
     }
+}
+
+/// Ignores poisoning: cleaning up has to work after a panic too.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,94 @@
+use std::{
+    collections::VecDeque,
+    io::{self, Read},
+    path::Path,
+    process::Child,
+    sync::{Arc, Condvar, Mutex},
+    thread,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::watch;
+
+use crate::{EngineKind, Error, Result, lock};
+
+const KEPT_BYTES: usize = 2000;
+const KEPT_LINES: usize = 8;
+/// How long a process's last words and its exit may lag behind other signs of its death.
+const LAST_WORDS: Duration = Duration::from_millis(250);
+
+/// A member of a [`super::ProcessGroup`]. Dropping this handle does nothing to it.
+#[derive(Clone)]
+pub struct Process {
+    engine: EngineKind,
+    exit: watch::Receiver<Option<String>>,
+    stderr: Arc<Stderr>,
+}
+
+#[derive(Default)]
+struct Stderr {
+    tail: Mutex<VecDeque<u8>>,
+    /// Set once the process and all that inherited its standard error are gone.
+    ended: Mutex<bool>,
+    ending: Condvar,
+}
+
+impl Stderr {
+    fn collect(&self, mut pipe: impl Read) {
+        let mut chunk = [0; KEPT_BYTES];
+        while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+            let mut tail = lock(&self.tail);
+            tail.extend(&chunk[..length]);
+            let excess = tail.len().saturating_sub(KEPT_BYTES);
+            tail.drain(..excess);
+        }
+        *lock(&self.ended) = true;
+        self.ending.notify_all();
+    }
+
+    fn block_until_ended(&self, limit: Duration) {
+        drop(self.ending.wait_timeout_while(lock(&self.ended), limit, |ended| !*ended));
+    }
+}
+
+impl Process {
+    /// Uses threads rather than tasks, so that cleaning up works in a `drop` and while the runtime is ending.
+    pub(super) fn watch(engine: EngineKind, program: &Path, mut child: Child) -> io::Result<Self> {
+        let name = program.file_name().unwrap_or_default().display().to_string();
+        let pipe = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let (exited, exit) = watch::channel(None);
+        let stderr = Arc::<Stderr>::default();
+        let (collecting, waiting) = (stderr.clone(), stderr.clone());
+        thread::Builder::new().spawn(move || collecting.collect(pipe))?;
+        thread::Builder::new().spawn(move || {
+            let status = child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+            waiting.block_until_ended(LAST_WORDS / 2);
+            exited.send_replace(Some(format!("{name} ended ({status})")));
+        })?;
+        Ok(Self { engine, exit, stderr })
+    }
+
+    /// Waits for the process to end, and says how it did.
+    pub async fn exited(&self) -> String {
+        self.exit.clone().wait_for(Option::is_some).await.ok().and_then(|exit| exit.clone()).unwrap_or_default()
+    }
+
+    /// Runs the work of connecting. Its failure, or the death of the process, gives [`Error::Launch`] with the last output.
+    pub async fn while_starting<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut cause = tokio::select! {
+            exit = self.exited() => exit,
+            result = work => match result {
+                Ok(value) => return Ok(value),
+                Err(error) => tokio::time::timeout(LAST_WORDS, self.exited()).await.unwrap_or(error.to_string()),
+            },
+        };
+        let output = String::from_utf8_lossy(lock(&self.stderr.tail).make_contiguous()).into_owned();
+        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+        cause.extend(lines[lines.len().saturating_sub(KEPT_LINES)..].iter().flat_map(|line| ["\n", line]));
+        Err(Error::Launch { engine: self.engine, cause })
+    }
+
+    pub(super) fn block_until_gone(&self, limit: Instant) {
+        self.stderr.block_until_ended(limit.saturating_duration_since(Instant::now()));
+    }
+}

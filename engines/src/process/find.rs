@@ -1,0 +1,140 @@
+use std::{
+    env,
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
+
+use super::ProcessGroup;
+use crate::{Deadline, EngineKind, Error, LaunchOptions, Result};
+
+/// When set, the only folders that are searched, in the form of `PATH`.
+const SEARCH_PATH: &str = "BROWSER_MCP_SEARCH_PATH";
+
+/// One build of a browser, and where its installers put it.
+struct Build {
+    engine: EngineKind,
+    channel: &'static str,
+    commands: &'static [&'static str],
+    /// Absolute.
+    linux: &'static [&'static str],
+    /// The name of the application, and of the program in it.
+    mac: (&'static str, &'static str),
+    /// Below the folders for programs.
+    windows: &'static str,
+}
+
+const fn chromium(
+    channel: &'static str,
+    commands: &'static [&'static str],
+    linux: &'static [&'static str],
+    mac: &'static str,
+    windows: &'static str,
+) -> Build {
+    Build { engine: EngineKind::Chromium, channel, commands, linux, mac: (mac, mac), windows }
+}
+
+/// In order of preference.
+#[rustfmt::skip]
+const BUILDS: &[Build] = &[
+    chromium("chromium", &["chromium", "chromium-browser"], &["/usr/bin/chromium", "/usr/bin/chromium-browser", "/snap/bin/chromium"],
+        "Chromium", r"Chromium\Application\chrome.exe"),
+    chromium("chrome", &["google-chrome-stable", "google-chrome", "chrome"], &["/opt/google/chrome/chrome"],
+        "Google Chrome", r"Google\Chrome\Application\chrome.exe"),
+    chromium("msedge", &["microsoft-edge-stable", "microsoft-edge", "msedge"], &["/opt/microsoft/msedge/msedge"],
+        "Microsoft Edge", r"Microsoft\Edge\Application\msedge.exe"),
+    chromium("chrome-beta", &["google-chrome-beta"], &["/opt/google/chrome-beta/chrome"],
+        "Google Chrome Beta", r"Google\Chrome Beta\Application\chrome.exe"),
+    chromium("chrome-dev", &["google-chrome-unstable"], &["/opt/google/chrome-unstable/chrome"],
+        "Google Chrome Dev", r"Google\Chrome Dev\Application\chrome.exe"),
+    chromium("chrome-canary", &["google-chrome-canary"], &["/opt/google/chrome-canary/chrome"],
+        "Google Chrome Canary", r"Google\Chrome SxS\Application\chrome.exe"),
+    chromium("msedge-beta", &["microsoft-edge-beta"], &["/opt/microsoft/msedge-beta/msedge"],
+        "Microsoft Edge Beta", r"Microsoft\Edge Beta\Application\msedge.exe"),
+    chromium("msedge-dev", &["microsoft-edge-dev"], &["/opt/microsoft/msedge-dev/msedge"],
+        "Microsoft Edge Dev", r"Microsoft\Edge Dev\Application\msedge.exe"),
+    Build { engine: EngineKind::Firefox, channel: "firefox", commands: &["firefox", "firefox-esr"],
+        linux: &["/usr/bin/firefox", "/usr/bin/firefox-esr", "/opt/firefox/firefox", "/snap/bin/firefox"],
+        mac: ("Firefox", "firefox"), windows: r"Mozilla Firefox\firefox.exe" },
+];
+
+impl Build {
+    fn usual_places(&self) -> Vec<PathBuf> {
+        if cfg!(windows) {
+            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(env::var_os);
+            roots.map(|root| Path::new(&root).join(self.windows)).collect()
+        } else if cfg!(target_os = "macos") {
+            let program = format!("Applications/{}.app/Contents/MacOS/{}", self.mac.0, self.mac.1);
+            [Some("/".into()), env::home_dir()].into_iter().flatten().map(|root| root.join(&program)).collect()
+        } else {
+            self.linux.iter().map(PathBuf::from).collect()
+        }
+    }
+}
+
+/// Distributions keep MiniBrowser off `PATH`, beside WebKit's helper programs.
+fn mini_browser_places() -> Vec<PathBuf> {
+    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    let roots = [&multiarch, "/usr/libexec", "/usr/lib64", "/usr/lib", "/usr/local/libexec"];
+    let ports = ["webkit2gtk-4.1", "webkit2gtk-4.0", "webkitgtk-6.0"];
+    ports.iter().flat_map(|port| roots.map(|root| Path::new(root).join(port).join("MiniBrowser"))).collect()
+}
+
+/// The first of `commands` on `PATH`, or else the first of `usual_places` that holds a program.
+pub fn find_program(commands: &[&str], usual_places: &[PathBuf]) -> Option<PathBuf> {
+    let (folders, usual_places) = match env::var_os(SEARCH_PATH) {
+        Some(folders) => (Some(folders), &[][..]),
+        None => (env::var_os("PATH"), usual_places),
+    };
+    let names = commands.iter().map(OsStr::new).chain(usual_places.iter().map(|place| place.as_os_str()));
+    names.filter_map(|name| which::which_in_global(name, folders.as_ref()).ok()?.next()).next()
+}
+
+/// The program that [`crate::launch`] would run, or [`Error::NotInstalled`] with the fix.
+pub fn find_browser(kind: EngineKind, options: &LaunchOptions) -> Result<PathBuf> {
+    let missing = |program: &str, fix: String| Error::NotInstalled { program: program.into(), fix };
+    if let Some(path) = &options.executable {
+        let fix = "Give --executable-path a file that can be run, or leave it out to search for the browser.";
+        return which::which(path).map_err(|_| missing(&path.display().to_string(), fix.into()));
+    }
+    let builds = || BUILDS.iter().filter(|build| build.engine == kind);
+    let find = |build: &Build| find_program(build.commands, &build.usual_places());
+    let channel = options.channel.as_deref().map(str::trim).filter(|_| kind == EngineKind::Chromium);
+    let found = match channel {
+        Some(channel) => {
+            let Some(build) = builds().find(|build| build.channel.eq_ignore_ascii_case(channel)) else {
+                let known: Vec<_> = builds().map(|build| build.channel).collect();
+                return Err(missing(&format!("the channel {channel:?}"), format!("Use one of {}.", known.join(", "))));
+            };
+            if build.channel != kind.name() {
+                let fix = format!("Install {}, or name its program with --executable-path.", build.mac.0);
+                return find(build).ok_or_else(|| missing(build.channel, fix));
+            }
+            find(build)
+        }
+        None if kind == EngineKind::WebKit => find_program(&["MiniBrowser"], &mini_browser_places()),
+        None => builds().find_map(find),
+    };
+    let (program, packages) = match kind {
+        EngineKind::Chromium => ("chromium", "chromium"),
+        EngineKind::Firefox => ("firefox", "firefox-esr"),
+        EngineKind::WebKit => ("webkit (WebKitGTK's MiniBrowser)", "webkit2gtk-driver xvfb"),
+    };
+    let fix = format!(
+        "Run `./geckodriver-setup {kind}` (on Debian: `apt-get install {packages}`), or name the program with --executable-path."
+    );
+    found.ok_or_else(|| missing(program, fix))
+}
+
+/// What the browser at `path` says its version is, such as `Mozilla Firefox 140.3.0esr`.
+pub async fn browser_version(kind: EngineKind, path: &Path, deadline: Deadline) -> Result<String> {
+    let unreadable = |error| Error::Io(format!("cannot read the version of {}: {error}", path.display()));
+    let group = ProcessGroup::new(kind)?;
+    let answer = group.path().join("version");
+    let mut command = group.command(path);
+    command.arg("--version").stdout(std::fs::File::create(&answer).map_err(unreadable)?);
+    let process = group.spawn(command)?;
+    let exit = deadline.run("--version", async { Ok(process.exited().await) }).await?;
+    let text = std::fs::read_to_string(&answer).map_err(unreadable)?;
+    let version = text.lines().map(str::trim).find(|line| !line.is_empty());
+    version.map(str::to_owned).ok_or_else(|| Error::Io(format!("{exit} without printing its version")))
+}

@@ -1,0 +1,141 @@
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use super::{
+    Process, TempFolder,
+    platform::{self, Watchdog},
+};
+use crate::{EngineKind, Error, Result, lock};
+
+/// All that a browser inherits: what it needs to find its libraries, its display and the time zone.
+const INHERITED_VARIABLES: &str = "PATH LD_LIBRARY_PATH TZ FONTCONFIG_FILE FONTCONFIG_PATH XDG_DATA_DIRS \
+    DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_SESSION_TYPE CHROME_DEVEL_SANDBOX \
+    SystemRoot SystemDrive windir ProgramFiles ProgramFiles(x86) ProgramData USERPROFILE LOCALAPPDATA APPDATA";
+
+/// How long killed processes get to go before their folder is removed regardless.
+const DYING_TIME: Duration = Duration::from_secs(3);
+
+/// Some processes, all that they start, and a temporary folder that is their home. None of it outlives
+/// [`Self::shut_down`], a drop, or the death of this process.
+pub struct ProcessGroup {
+    engine: EngineKind,
+    path: PathBuf,
+    owned: Arc<Mutex<Option<Owned>>>,
+}
+
+struct Owned {
+    members: Vec<Process>,
+    leader: Watchdog,
+    folder: TempFolder,
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        self.leader.kill_group();
+        let limit = Instant::now() + DYING_TIME;
+        self.members.iter().for_each(|member| member.block_until_gone(limit));
+    }
+}
+
+impl ProcessGroup {
+    pub fn new(engine: EngineKind) -> Result<Self> {
+        let folder = TempFolder::new_in(&platform::socket_base())?;
+        let leader = Watchdog::leading_group(&folder.watchdog)
+            .map_err(|error| Error::Launch { engine, cause: format!("cannot start a watchdog: {error}") })?;
+        let path = folder.path().to_owned();
+        Ok(Self { engine, path, owned: Arc::new(Mutex::new(Some(Owned { members: Vec::new(), leader, folder }))) })
+    }
+
+    /// The temporary folder, which is `HOME` and `TMPDIR` to the processes.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Makes a folder within [`Self::path`], for a profile or downloads.
+    pub fn subfolder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        lock(&self.owned).as_ref().ok_or_else(was_shut_down)?.folder.subfolder(name)
+    }
+
+    /// A command with a clean environment, and neither standard input nor output, to adjust and pass to [`Self::spawn`].
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().stdin(Stdio::null()).stdout(Stdio::null());
+        // X clients look for this file in HOME, which is about to change.
+        command.envs(std::env::home_dir().map(|home| ("XAUTHORITY", home.join(".Xauthority"))));
+        command.envs(INHERITED_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(["HOME", "TMPDIR", "TMP", "TEMP"].map(|name| (name, &self.path)));
+        // Otherwise GTK starts bus daemons, which leave the group.
+        command.envs([
+            ("DBUS_SESSION_BUS_ADDRESS", "disabled:"),
+            ("NO_AT_BRIDGE", "1"),
+            ("GSETTINGS_BACKEND", "memory"),
+        ]);
+        command
+    }
+
+    /// Starts the command in the group. To read its output, give it one end of a [`std::io::pipe`].
+    pub fn spawn(&self, mut command: Command) -> Result<Process> {
+        let mut owned = lock(&self.owned);
+        let owned = owned.as_mut().ok_or_else(was_shut_down)?;
+        let program = PathBuf::from(command.get_program());
+        let cause = |error| format!("cannot run {}: {error}", program.display());
+        let process = (owned.leader.spawn_in_group(command.stderr(Stdio::piped())))
+            .and_then(|child| Process::watch(self.engine, &program, child))
+            .map_err(|error| Error::Launch { engine: self.engine, cause: cause(error) })?;
+        owned.members.push(process.clone());
+        Ok(process)
+    }
+
+    /// Kills the processes, waits until they are gone, and removes the folder.
+    pub async fn shut_down(&self) {
+        let owned = self.owned.clone();
+        // The lock is held throughout, so that a second caller also returns only when all is gone.
+        let _ = tokio::task::spawn_blocking(move || *lock(&owned) = None).await;
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        *lock(&self.owned) = None;
+    }
+}
+
+fn was_shut_down() -> Error {
+    Error::Disconnected("it was shut down".into())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::{BufRead, BufReader, Read};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn shutting_down_ends_grandchildren_and_removes_the_folder() {
+        let group = ProcessGroup::new(EngineKind::Chromium).unwrap();
+        let (output, writer) = std::io::pipe().unwrap();
+        let mut command = group.command("sh");
+        command.args(["-c", r#"sleep 600 & echo "$HOME,$CARGO_MANIFEST_DIR"; wait"#]).stdout(writer);
+        group.spawn(command).unwrap();
+        let (mut output, mut line) = (BufReader::new(output), String::new());
+        output.read_line(&mut line).unwrap();
+        assert_eq!(line, format!("{},\n", group.path().display()));
+        group.shut_down().await;
+        assert_eq!(output.read(&mut [0]).unwrap(), 0, "the pipe ends only when `sleep` has died");
+        assert!(!group.path().exists());
+    }
+
+    #[tokio::test]
+    async fn dying_while_starting_is_reported_with_the_last_output() {
+        let group = ProcessGroup::new(EngineKind::Firefox).unwrap();
+        let mut command = group.command("sh");
+        command.args(["-c", "echo no display >&2; exit 3"]);
+        let error = group.spawn(command).unwrap().while_starting(std::future::pending::<Result<()>>()).await;
+        assert_eq!(error.unwrap_err().to_string(), "firefox did not start: sh ended (exit status: 3)\nno display");
+    }
+}

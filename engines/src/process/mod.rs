@@ -1,0 +1,15 @@
+//! Finding browsers, and owning their processes and temporary files.
+
+mod child;
+mod find;
+mod folder;
+mod group;
+#[cfg_attr(not(unix), path = "windows.rs")]
+#[cfg_attr(unix, path = "unix.rs")]
+mod platform;
+
+pub use child::Process;
+pub use find::{browser_version, find_browser, find_program};
+pub use folder::TempFolder;
+pub use group::ProcessGroup;
+pub use platform::is_root;
