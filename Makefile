@@ -1,0 +1,36 @@
+.PHONY: run test lint bench browsers development
+
+WIDGETS := fixtures/widgets/dist/index.html
+
+# Has a real MCP client do a task on each engine. Needs no Node.
+run: browsers
+	cargo build --locked --bins --examples
+	cargo run --locked --example tour
+
+test: browsers development $(WIDGETS)
+	cargo test --locked --workspace
+
+lint: development node_modules/.package-lock.json
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	npx eslint .
+	npx tsc
+	shellcheck geckodriver-setup .ci/run
+
+# Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
+bench: browsers development node_modules/.package-lock.json
+	cargo build --locked --release
+	npm --prefix benches run --silent peers
+	node benches/main.js $(BENCH)
+
+browsers:
+	./geckodriver-setup
+
+development:
+	./geckodriver-setup development
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund --loglevel=error
+
+$(WIDGETS): node_modules/.package-lock.json fixtures/widgets/build.js $(wildcard fixtures/widgets/pages/*)
+	node fixtures/widgets/build.js
