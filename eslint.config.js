@@ -4,6 +4,7 @@ import globals from "globals";
 export default [
   { ignores: ["target/", "**/dist/", "benches/peers/"] },
   js.configs.recommended,
+  { files: ["**/*.jsx"], languageOptions: { parserOptions: { ecmaFeatures: { jsx: true } } } },
   {
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: {
