@@ -21,7 +21,7 @@ mod traits;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use deadline::Deadline;
-pub use error::{Error, Result};
+pub use error::{Error, NavigationFailure, Result};
 pub use event::*;
 pub use input::*;
 pub use kind::EngineKind;

@@ -1,0 +1,87 @@
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, SameSite, World};
+
+use super::harness::*;
+use crate::support::{Site, on_every_engine};
+
+on_every_engine!(cookies_and_isolation, lasting_profile);
+
+fn cookie(name: &str, domain: &str) -> Cookie {
+    Cookie {
+        name: name.into(),
+        value: "1".into(),
+        domain: domain.into(),
+        path: "/".into(),
+        expires: None,
+        http_only: false,
+        secure: false,
+        same_site: None,
+    }
+}
+
+async fn jar(browser: &Browser) -> Vec<Cookie> {
+    let mut cookies = browser.context.cookies(soon()).await.unwrap();
+    cookies.sort_by(|a, b| a.name.cmp(&b.name));
+    cookies
+}
+
+async fn cookies_and_isolation(kind: EngineKind) {
+    let (site, browser) = (Site::start().await, Browser::start(kind).await);
+    let page = site.page("Home");
+    let tab = browser.open(&site.url("/set-cookie?header=a%3D1;HttpOnly;SameSite%3DStrict")).await;
+    tab.load(&site.other_url(&format!("/set-cookie?header=b%3D1&to={page}"))).await;
+    tab.eval("document.cookie = 'c=1; path=/deep; samesite=lax', localStorage.kept = 'yes'").await;
+    tab.eval("fetch('/deep/page')").await;
+    let set_by_sites = [
+        Cookie { http_only: true, same_site: Some(SameSite::Strict), ..cookie("a", "127.0.0.1") },
+        cookie("b", "127.0.0.2"),
+        Cookie { path: "/deep".into(), same_site: Some(SameSite::Lax), ..cookie("c", "127.0.0.1") },
+    ];
+    assert_eq!(jar(&browser).await, set_by_sites);
+
+    let other = Browser::on(&browser.engine, ContextOptions::default()).await;
+    assert!(other.context.pages().is_empty());
+    let tomorrow = (SystemTime::now() + Duration::from_secs(86_400)).duration_since(UNIX_EPOCH).unwrap().as_secs();
+    let given = [
+        Cookie { http_only: true, expires: Some(tomorrow as f64), ..cookie("d", "127.0.0.1") },
+        Cookie { secure: true, same_site: Some(SameSite::None), ..cookie("e", ".shop.example") },
+        Cookie { same_site: Some(SameSite::Lax), ..cookie("f", "www.shop.example") },
+    ];
+    other.context.set_cookies(&given, soon()).await.unwrap();
+    assert_eq!(jar(&other).await, given);
+    let other_tab = other.open(&site.url("/echo")).await;
+    assert!(other_tab.eval("document.body.textContent").await.contains("\ncookie: d=1\n"));
+    assert_eq!(other_tab.eval("localStorage.kept").await, "undefined");
+    assert!(browser.log.all().iter().all(|seen| !matches!(seen, Seen::Opened { .. })), "events stay in their context");
+
+    other.context.clear_cookies(soon()).await.unwrap();
+    assert_eq!(jar(&other).await, []);
+    other.context.close(soon()).await.unwrap();
+    assert!(other.context.pages().is_empty());
+    assert_like!(other_tab.try_call(World::Page, "() => ''", "").await, Err(Error::PageClosed));
+
+    tab.close(soon()).await.unwrap();
+    assert!(browser.context.pages().is_empty());
+    assert_eq!(jar(&browser).await, set_by_sites);
+    assert_eq!(browser.open(&page).await.eval("localStorage.kept").await, "yes");
+}
+
+async fn lasting_profile(kind: EngineKind) {
+    let (site, folder) = (Site::start().await, tempfile::tempdir().unwrap());
+    let options = LaunchOptions { profile: Some(folder.path().join("new profile")), ..LaunchOptions::default() };
+    let page = site.page("Home");
+    for is_second_run in [false, true] {
+        let engine = launch(kind, &options).await;
+        let browser = Browser::on(&engine, ContextOptions { persistent: true, ..ContextOptions::default() }).await;
+        assert!(browser.context.pages().is_empty());
+        let tab = browser.open(&page).await;
+        let remembers = is_second_run && engine.capabilities().persistent_profile;
+        assert_eq!(tab.eval("[document.cookie, localStorage.kept]").await, if remembers { "kept=1,yes" } else { "," });
+        tab.eval("document.cookie = 'kept=1; max-age=3600', localStorage.kept = 'yes'").await;
+        browser.context.close(soon()).await.unwrap();
+        engine.shut_down(soon()).await;
+        assert!(!engine.is_alive());
+        assert!(browser.log.all().iter().all(|seen| !matches!(seen, Seen::Disconnected(_))));
+    }
+}

@@ -1,0 +1,16 @@
+//! The contract of the `engines` crate: every primitive and every event, on every engine.
+//!
+//! A browser takes seconds to start, so each test checks a whole topic.
+
+mod contexts;
+mod dialogs;
+mod files;
+mod frames;
+mod harness;
+mod input;
+mod lifetime;
+mod navigation;
+mod network;
+mod popups;
+mod screen;
+mod scripts;
