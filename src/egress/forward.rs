@@ -1,0 +1,165 @@
+//! The HTTP of one connection from a browser.
+
+use std::sync::Arc;
+
+use http_body_util::{Either, Empty};
+use hyper::{
+    HeaderMap, Method, Request, Response, StatusCode, Uri, Version,
+    body::{Bytes, Incoming},
+    client::conn::http1::{self as client, SendRequest},
+    header::{CONNECTION, HOST, HeaderValue, PROXY_AUTHORIZATION, UPGRADE},
+    server::conn::http1 as server,
+    service::service_fn,
+    upgrade::{self, OnUpgrade},
+};
+use hyper_util::rt::TokioIo;
+use tokio::{net::TcpStream, sync::Mutex};
+
+use super::{
+    Cause, Endpoint, Upstream,
+    connect::{Connector, Purpose, Stream},
+    proxy::Failures,
+    upstream::refused_with,
+};
+
+/// hyper's default of 100 is below what browsers take.
+const MAX_HEADERS: usize = 500;
+
+type Reply = Response<Either<Incoming, Empty<Bytes>>>;
+
+pub async fn serve(stream: TcpStream, connector: Arc<Connector>, failures: Arc<Failures>) {
+    let _ = stream.set_nodelay(true);
+    let client = Mutex::new(Client { connector: &connector, failures: &failures, link: None, tunnel: None });
+    let service = service_fn(|request| async { client.lock().await.answer(request).await });
+    let mut http = server::Builder::new();
+    http.preserve_header_case(true).auto_date_header(false).max_headers(MAX_HEADERS);
+    let _ = http.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
+
+    if let Some((near, mut far)) = client.into_inner().tunnel
+        && let Ok(near) = near.await
+    {
+        let _ = tokio::io::copy_bidirectional(&mut TokioIo::new(near), &mut far).await;
+    }
+}
+
+struct Client<'a> {
+    connector: &'a Connector,
+    failures: &'a Failures,
+    /// The connection that the last request took, for the next one to the same place.
+    link: Option<Link<'a>>,
+    /// The two ends to join once HTTP is over.
+    tunnel: Option<(OnUpgrade, Box<dyn Stream>)>,
+}
+
+struct Link<'a> {
+    target: Endpoint,
+    sender: SendRequest<Incoming>,
+    relay: Option<&'a Upstream>,
+}
+
+impl<'a> Client<'a> {
+    /// An error hangs up. Any response in its place would be shown as the site's page, or resolve a `fetch`.
+    async fn answer(&mut self, request: Request<Incoming>) -> Result<Reply, Cause> {
+        let is_connect = request.method() == Method::CONNECT;
+        let Some(target) = target_of(request.uri(), is_connect) else {
+            return Ok(empty(StatusCode::BAD_REQUEST));
+        };
+        let reply =
+            if is_connect { self.open_tunnel(request, &target).await } else { self.pass(request, &target).await };
+        self.failures.record(&target, reply.as_ref().err());
+        match reply {
+            Err(_) if is_connect => Ok(empty(StatusCode::BAD_GATEWAY)),
+            reply => reply,
+        }
+    }
+
+    async fn open_tunnel(&mut self, request: Request<Incoming>, target: &Endpoint) -> Result<Reply, Cause> {
+        let far = self.connector.connect(target, Purpose::Tunnel).await?;
+        self.tunnel = Some((upgrade::on(request), far.stream));
+        Ok(empty(StatusCode::OK))
+    }
+
+    async fn pass(&mut self, mut request: Request<Incoming>, target: &Endpoint) -> Result<Reply, Cause> {
+        let near = request.headers().contains_key(UPGRADE).then(|| upgrade::on(&mut request));
+        let mut link = self.link_to(target, if near.is_some() { Purpose::Tunnel } else { Purpose::PlainHttp }).await?;
+        drop_hop_headers(request.headers_mut(), near.is_some());
+        address(&mut request, link.relay)?;
+
+        let mut response = link.sender.send_request(request).await.map_err(broken)?;
+        let switched = response.status() == StatusCode::SWITCHING_PROTOCOLS;
+        if link.relay.is_some() && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED {
+            return Err(refused_with(response.status()));
+        }
+        match near {
+            Some(near) if switched => {
+                let far = upgrade::on(&mut response).await.map_err(broken)?;
+                self.tunnel = Some((near, Box::new(TokioIo::new(far))));
+            }
+            _ => self.link = Some(link),
+        }
+        drop_hop_headers(response.headers_mut(), switched);
+        *response.version_mut() = Version::HTTP_11;
+        Ok(response.map(Either::Left))
+    }
+
+    async fn link_to(&mut self, target: &Endpoint, purpose: Purpose) -> Result<Link<'a>, Cause> {
+        if let Some(mut link) = self.link.take().filter(|link| link.target == *target && purpose == Purpose::PlainHttp)
+            && link.sender.ready().await.is_ok()
+        {
+            return Ok(link);
+        }
+        let far = self.connector.connect(target, purpose).await?;
+        // As lenient as a browser, which would otherwise be the one reading.
+        let mut http = client::Builder::new();
+        http.preserve_header_case(true)
+            .max_headers(MAX_HEADERS)
+            .allow_spaces_after_header_name_in_responses(true)
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .ignore_invalid_headers_in_responses(true);
+        let (sender, connection) = http.handshake(TokioIo::new(far.stream)).await.map_err(broken)?;
+        tokio::spawn(connection.with_upgrades());
+        Ok(Link { target: target.clone(), sender, relay: far.relay })
+    }
+}
+
+fn target_of(uri: &Uri, is_connect: bool) -> Option<Endpoint> {
+    let port = match uri.scheme_str() {
+        None if is_connect => uri.port_u16()?,
+        Some("http" | "ws") if !is_connect => uri.port_u16().unwrap_or(80),
+        _ => return None,
+    };
+    Endpoint::new(uri.host()?, port)
+}
+
+/// Makes a request name the site that was checked, in the form that its next hop expects.
+fn address(request: &mut Request<Incoming>, relay: Option<&Upstream>) -> Result<(), Cause> {
+    let uri = request.uri().clone();
+    let host = uri.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default();
+    let host = HeaderValue::from_str(host).map_err(|error| Cause::Malformed(error.to_string()))?;
+    request.headers_mut().insert(HOST, host);
+    match relay {
+        Some(relay) => request.headers_mut().extend(relay.authorization().map(|value| (PROXY_AUTHORIZATION, value))),
+        None => *request.uri_mut() = uri.path_and_query().cloned().map(Uri::from).unwrap_or_default(),
+    }
+    Ok(())
+}
+
+fn drop_hop_headers(headers: &mut HeaderMap, upgrading: bool) {
+    for name in ["proxy-connection", "proxy-authorization", "proxy-authenticate", "keep-alive"] {
+        headers.remove(name);
+    }
+    if !upgrading {
+        headers.remove(CONNECTION);
+        headers.remove(UPGRADE);
+    }
+}
+
+fn empty(status: StatusCode) -> Reply {
+    let mut reply = Response::new(Either::Right(Empty::new()));
+    *reply.status_mut() = status;
+    reply
+}
+
+fn broken(error: hyper::Error) -> Cause {
+    Cause::Connection(error.to_string())
+}

@@ -1,0 +1,46 @@
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+};
+
+use async_trait::async_trait;
+use hickory_resolver::TokioResolver;
+use tokio::{net::TcpStream, sync::OnceCell};
+
+#[async_trait]
+pub trait Resolver: Send + Sync {
+    async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>>;
+}
+
+#[async_trait]
+pub trait Dialer: Send + Sync {
+    async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream>;
+}
+
+/// The machine's DNS settings, hosts file and sockets.
+#[derive(Default)]
+pub struct SystemNetwork {
+    /// Made on first use, so that a machine with no DNS settings can still reach addresses.
+    dns: OnceCell<TokioResolver>,
+}
+
+#[async_trait]
+impl Resolver for SystemNetwork {
+    async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
+        let dns = self.dns.get_or_try_init(|| async { TokioResolver::builder_tokio()?.build() }).await;
+        match dns.map_err(io::Error::other)?.lookup_ip(name).await {
+            Ok(found) => Ok(found.iter().collect()),
+            Err(error) if error.is_no_records_found() => Ok(Vec::new()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    }
+}
+
+#[async_trait]
+impl Dialer for SystemNetwork {
+    async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
+    }
+}

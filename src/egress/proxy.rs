@@ -1,0 +1,90 @@
+use std::{
+    collections::VecDeque,
+    io,
+    net::Ipv4Addr,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::{net::TcpListener, task::JoinSet};
+use url::Url;
+
+use super::{CannotOpen, Cause, Dialer, Endpoint, OwnPort, Policy, Resolver, Upstream, connect::Connector, forward};
+
+/// An HTTP proxy on loopback. It looks each name up once, checks the addresses, and dials only those.
+/// Dropping it closes its connections.
+pub struct Proxy {
+    url: Url,
+    failures: Arc<Failures>,
+    _accepting: JoinSet<()>,
+    _port: OwnPort,
+}
+
+impl Proxy {
+    pub async fn start(
+        policy: Policy,
+        upstream: Option<Upstream>,
+        resolver: Arc<dyn Resolver>,
+        dialer: Arc<dyn Dialer>,
+    ) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let address = listener.local_addr()?;
+        let port = policy.own_ports.reserve(address);
+        let failures = Arc::<Failures>::default();
+        let mut accepting = JoinSet::new();
+        accepting.spawn(accept(listener, Arc::new(Connector { policy, upstream, resolver, dialer }), failures.clone()));
+        let url = Url::parse(&format!("http://{address}")).map_err(io::Error::other)?;
+        Ok(Self { url, failures, _accepting: accepting, _port: port })
+    }
+
+    /// For [`engines::ContextOptions::proxy`].
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// Why the last request to this URL's host and port did not get through, if it didn't. A browser sees only a
+    /// network error.
+    pub fn failure(&self, url: &str) -> Option<CannotOpen> {
+        let endpoint = Endpoint::of(&Url::parse(url).ok()?)?;
+        let failures = self.failures.0.lock().unwrap();
+        let (_, cause) = failures.iter().find(|(failed, _)| *failed == endpoint)?;
+        Some(CannotOpen::new(url, cause.clone()))
+    }
+}
+
+async fn accept(listener: TcpListener, connector: Arc<Connector>, failures: Arc<Failures>) {
+    let mut clients = JoinSet::new();
+    loop {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok((client, _)) => drop(clients.spawn(forward::serve(client, connector.clone(), failures.clone()))),
+                Err(error) => {
+                    // Out of file descriptors, most likely: trying again at once would spin.
+                    tracing::warn!("the egress proxy could not accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            },
+            Some(_) = clients.join_next() => {}
+        }
+    }
+}
+
+/// The endpoints whose last request failed, oldest first.
+#[derive(Default)]
+pub(super) struct Failures(Mutex<VecDeque<(Endpoint, Cause)>>);
+
+impl Failures {
+    const KEPT: usize = 256;
+
+    pub fn record(&self, endpoint: &Endpoint, failure: Option<&Cause>) {
+        let mut failures = self.0.lock().unwrap();
+        failures.retain(|(failed, _)| failed != endpoint);
+        if let Some(cause) = failure {
+            tracing::debug!("no request to {endpoint}: {cause}");
+            if failures.len() == Self::KEPT {
+                failures.pop_front();
+            }
+            failures.push_back((endpoint.clone(), cause.clone()));
+        }
+    }
+}
