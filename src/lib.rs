@@ -1,1 +1,15 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
+
+pub mod config;
+pub mod egress;
+mod json_file;
+pub mod session;
+
+pub use json_file::FileError;
+
+/// Settings for a property test that tries the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

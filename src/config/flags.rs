@@ -1,0 +1,165 @@
+//! The one list of options. Variables, config keys, `--help` and docs/options.md are all made from it.
+//!
+//! `env` names an option's agent-browser variable. Its `BROWSER_MCP_` variable and config key follow from its name.
+
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use engines::{ColorScheme, EngineKind, Size};
+
+use super::{
+    SnapshotMode, ToolSet,
+    values::{self, List, UserPath},
+};
+use crate::{
+    egress::{HostPattern, Upstream},
+    session::login::EncryptionKey,
+};
+
+/// An MCP server that lets AI agents use stock Chromium, Firefox and WebKit
+#[derive(Parser)]
+#[command(name = "browser-mcp", version, subcommand_precedence_over_arg = true, args_override_self = true)]
+#[command(after_help = "Each option is also a variable (--user-agent is BROWSER_MCP_USER_AGENT) and a key of the \
+    --config file.\nA flag wins over a variable, and a variable over the file. Switches take true or false, 1 or 0.")]
+pub struct Flags {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten, next_help_heading = "Browser")]
+    pub browser: Browser,
+    #[command(flatten, next_help_heading = "Pages")]
+    pub pages: Pages,
+    #[command(flatten, next_help_heading = "Tools and replies")]
+    pub tools: Tools,
+    #[command(flatten, next_help_heading = "Sessions and logins")]
+    pub logins: Logins,
+    #[command(flatten, next_help_heading = "Network")]
+    pub network: Network,
+    #[command(flatten, next_help_heading = "General")]
+    pub general: General,
+}
+
+/// What to do instead of serving MCP.
+#[derive(Clone, Debug, PartialEq, Eq, Subcommand)]
+pub enum Command {
+    /// Start each browser, or the one of --browser, and say how to fix what doesn't work
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Browser {
+    /// chromium, firefox or webkit [default: the first of these that is installed]
+    #[arg(long, value_name = "ENGINE")]
+    pub browser: Option<EngineKind>,
+    /// Show no window [default: on without a display, and with --tools agent-browser]
+    #[arg(long, value_parser = values::switch)]
+    pub headless: Option<bool>,
+    /// Show the browser's window
+    #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_HEADED")]
+    pub headed: Option<bool>,
+    /// An installed build of Chromium: chrome, chrome-beta, msedge, msedge-dev, …
+    #[arg(long, value_name = "NAME", value_parser = values::channel)]
+    pub channel: Option<String>,
+    /// The browser's program [default: found on PATH and in the usual places]
+    #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_EXECUTABLE_PATH")]
+    pub executable_path: Option<UserPath>,
+    /// Turn the browser's sandbox off, for containers that can't provide it
+    #[arg(long, value_parser = values::switch)]
+    pub no_sandbox: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct Pages {
+    /// The size of a page, in CSS pixels
+    #[arg(long, value_name = "WxH", value_parser = values::viewport, default_value = "1280x720")]
+    pub viewport: Size,
+    /// Device pixels for each CSS pixel, from 1 to 4
+    #[arg(long, value_name = "N", value_parser = values::scale_factor, default_value = "1")]
+    pub device_scale_factor: u32,
+    /// Replaces the browser's User-Agent
+    #[arg(long, value_name = "TEXT", value_parser = values::one_line, env = "AGENT_BROWSER_USER_AGENT")]
+    pub user_agent: Option<String>,
+    /// The language of pages, such as en-GB or ko-KR
+    #[arg(long, value_name = "TAG", value_parser = values::locale)]
+    pub locale: Option<String>,
+    /// dark, light or no-preference
+    #[arg(long, value_name = "SCHEME", value_parser = values::color_scheme, env = "AGENT_BROWSER_COLOR_SCHEME")]
+    pub color_scheme: Option<ColorScheme>,
+    /// Where downloads go [default: a temporary folder]
+    #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_DOWNLOAD_PATH")]
+    pub downloads_dir: Option<UserPath>,
+}
+
+#[derive(Args)]
+pub struct Tools {
+    /// Tool sets, separated by commas: standard, lite, agent-browser. The first one's defaults apply
+    #[arg(long, value_name = "SETS", value_parser = values::tool_sets, default_value = "standard")]
+    pub tools: List<ToolSet>,
+    /// How long an action waits for its element [default: 15000, or 25000 with --tools agent-browser]
+    #[arg(long, value_name = "MS", value_parser = values::milliseconds, env = "AGENT_BROWSER_DEFAULT_TIMEOUT")]
+    pub timeout: Option<Duration>,
+    /// How long a page may take to load
+    #[arg(long, value_name = "MS", value_parser = values::milliseconds, default_value = "30000")]
+    pub navigation_timeout: Duration,
+    /// The most characters of a snapshot, text, HTML or script result in one reply
+    #[arg(long, value_name = "N", value_parser = values::characters, default_value = "30000")]
+    #[arg(env = "AGENT_BROWSER_MAX_OUTPUT")]
+    pub snapshot_max_chars: usize,
+    /// What an action's reply shows of the page: changes, full or none
+    #[arg(long, value_name = "MODE", value_parser = values::snapshot_mode, default_value = "changes")]
+    pub snapshot_mode: SnapshotMode,
+    /// Reply with JSON text
+    #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]
+    pub json: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct Logins {
+    /// The sessionId of calls that give none
+    #[arg(long, value_name = "ID", value_parser = values::one_line, default_value = "default")]
+    #[arg(env = "AGENT_BROWSER_SESSION")]
+    pub session: String,
+    /// A profile folder that keeps the default session's logins [default: a temporary profile]
+    #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_PROFILE")]
+    pub user_data_dir: Option<UserPath>,
+    /// A Playwright storage-state file for the default session to load. It is never written
+    #[arg(long, value_name = "FILE")]
+    pub storage_state: Option<UserPath>,
+    /// Save and restore each session's cookies and local storage under this name
+    #[arg(long, value_name = "NAME", value_parser = values::one_line, env = "AGENT_BROWSER_SESSION_NAME")]
+    pub session_name: Option<String>,
+    /// 64 hex digits that seal saved state with AES-256-GCM
+    #[arg(long, value_name = "HEX", env = "AGENT_BROWSER_ENCRYPTION_KEY")]
+    pub encryption_key: Option<EncryptionKey>,
+}
+
+#[derive(Args)]
+pub struct Network {
+    /// A proxy for all traffic: http://host:port or socks5://host:port, with user:password@ if it needs them
+    #[arg(long, value_name = "URL", env = "AGENT_BROWSER_PROXY")]
+    pub proxy: Option<Upstream>,
+    /// Hosts to reach without --proxy, such as localhost,*.internal
+    #[arg(long, value_name = "HOSTS")]
+    pub proxy_bypass: Option<List<HostPattern>>,
+    /// The only hosts that any request may go to, such as example.com,*.example.org [default: all]
+    #[arg(long, value_name = "HOSTS", env = "AGENT_BROWSER_ALLOWED_DOMAINS")]
+    pub allowed_domains: Option<List<HostPattern>>,
+    /// Allow loopback, private and other reserved addresses [default: on]
+    #[arg(long, value_parser = values::switch)]
+    pub allow_private_network: Option<bool>,
+    /// Allow file: and data: URLs [default: on]
+    #[arg(long, value_parser = values::switch)]
+    pub allow_file_access: Option<bool>,
+    /// Accept certificates that are not trusted
+    #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_IGNORE_HTTPS_ERRORS")]
+    pub ignore_https_errors: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct General {
+    /// A JSON file of these options
+    #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_CONFIG")]
+    pub config: Option<UserPath>,
+    /// Log more, to stderr
+    #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_DEBUG")]
+    pub debug: Option<bool>,
+}

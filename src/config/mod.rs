@@ -1,0 +1,237 @@
+//! Flags, variables and a config file, checked and turned into one [`Config`].
+
+mod file;
+mod flags;
+mod layers;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::{
+    collections::HashMap,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    process::ExitCode,
+    sync::Arc,
+    time::Duration,
+};
+
+use engines::{ContextOptions, EngineKind, LaunchOptions};
+
+pub use self::flags::Command;
+use self::{layers::Sources, values::UserPath};
+use crate::{
+    FileError, egress,
+    session::login::{self, NamedState, Profile, StorageState},
+};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// `None` serves MCP.
+    pub command: Option<Command>,
+    /// Given, or implied by `--channel` or `--executable-path`. `None` means the first that is installed.
+    pub browser: Option<EngineKind>,
+    launch: LaunchOptions,
+    /// A template: `persistent`, `proxy` and `init_scripts` are the session's to set.
+    pub context: ContextOptions,
+    pub timeout: Duration,
+    pub navigation_timeout: Duration,
+    pub snapshot_max_chars: usize,
+    pub snapshot_mode: SnapshotMode,
+    /// Absolute. It may not exist yet.
+    pub downloads_dir: Option<PathBuf>,
+    pub egress: egress::Settings,
+    pub default_session: String,
+    pub login: login::Settings,
+    /// In the order given; never empty.
+    pub tools: Vec<ToolSet>,
+    pub json: bool,
+    pub debug: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SnapshotMode {
+    Changes,
+    Full,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ToolSet {
+    Standard,
+    Lite,
+    AgentBrowser,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An unknown flag or a missing value; also `--help` and `--version`.
+    #[error(transparent)]
+    Usage(clap::Error),
+    #[error("{place}: {cause}")]
+    Invalid { place: String, cause: String },
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl Error {
+    /// Prints the error, or the help or version that was asked for.
+    pub fn report(&self) -> ExitCode {
+        match self {
+            Self::Usage(error) if error.print().is_ok() && !error.use_stderr() => return ExitCode::SUCCESS,
+            Self::Usage(_) => {}
+            error => eprintln!("error: {error}"),
+        }
+        ExitCode::from(2)
+    }
+}
+
+/// Variables, of which an empty one counts as unset.
+struct Environment(HashMap<OsString, OsString>);
+
+impl Environment {
+    fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    fn has_display(&self) -> bool {
+        cfg!(any(windows, target_os = "macos")) || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
+    }
+}
+
+impl Config {
+    /// Takes what [`std::env::args_os`] and [`std::env::vars_os`] give. Reads the files that they name and writes none.
+    pub fn parse(
+        args: impl IntoIterator<Item: Into<OsString>>,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Result<Self, Error> {
+        let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
+        let flags::Flags { command, browser, pages, tools, logins, network, general } = flags;
+        let is_agent_browser = tools.tools.0[0] == ToolSet::AgentBrowser;
+        let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
+        let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
+        Ok(Self {
+            command,
+            browser: engine(&browser, executable.as_deref(), &sources)?,
+            launch: LaunchOptions {
+                executable,
+                headless: headless(&browser, &sources)?.unwrap_or(is_agent_browser || !environment.has_display()),
+                channel: browser.channel.filter(|channel| channel != "chromium"),
+                sandbox: browser.no_sandbox != Some(true),
+                color_scheme: pages.color_scheme,
+                ..LaunchOptions::default()
+            },
+            context: ContextOptions {
+                viewport: pages.viewport,
+                pixel_density: pages.device_scale_factor,
+                user_agent: pages.user_agent,
+                locale: pages.locale,
+                ignore_https_errors: network.ignore_https_errors == Some(true),
+                ..ContextOptions::default()
+            },
+            timeout: tools.timeout.unwrap_or(default_timeout),
+            navigation_timeout: tools.navigation_timeout,
+            snapshot_max_chars: tools.snapshot_max_chars,
+            snapshot_mode: tools.snapshot_mode,
+            downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
+            egress: egress_settings(network),
+            login: login_settings(&logins, &sources)?,
+            default_session: logins.session,
+            tools: tools.tools.0,
+            json: tools.json == Some(true),
+            debug: general.debug == Some(true),
+        })
+    }
+
+    /// How to start an engine. A program or channel that was named for another engine is left out.
+    pub fn launch_options(&self, engine: EngineKind) -> LaunchOptions {
+        let is_chosen = self.browser == Some(engine);
+        LaunchOptions {
+            executable: self.launch.executable.clone().filter(|_| is_chosen),
+            channel: self.launch.channel.clone().filter(|_| is_chosen),
+            profile: self.login.profile.as_ref().map(|profile| profile.folder_of(engine)),
+            ..self.launch.clone()
+        }
+    }
+}
+
+/// `--headless` and `--headed` are one setting, so the stronger layer decides.
+fn headless(flags: &flags::Browser, sources: &Sources) -> Result<Option<bool>, Error> {
+    match (flags.headless, flags.headed) {
+        (Some(headless), Some(headed)) if headless == headed => match sources
+            .layer("headless")
+            .cmp(&sources.layer("headed"))
+        {
+            std::cmp::Ordering::Less => Ok(Some(headless)),
+            std::cmp::Ordering::Greater => Ok(Some(!headed)),
+            std::cmp::Ordering::Equal => Err(sources.error("headed", "it contradicts headless; give one of the two")),
+        },
+        (headless, headed) => Ok(headless.or(headed.map(|headed| !headed))),
+    }
+}
+
+fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) -> Result<Option<EngineKind>, Error> {
+    if flags.channel.is_some() {
+        return match flags.browser {
+            None | Some(EngineKind::Chromium) => Ok(Some(EngineKind::Chromium)),
+            // A choice for this run beats a standing one.
+            other if sources.layer("browser") < sources.layer("channel") => Ok(other),
+            Some(other) => Err(sources.error("channel", format!("channels are builds of chromium, not of {other}"))),
+        };
+    }
+    let by_name = |program: &Path| match program.file_name().unwrap_or_default().to_string_lossy().to_lowercase() {
+        name if name.contains("firefox") => EngineKind::Firefox,
+        name if name.contains("minibrowser") || name.contains("webkit") => EngineKind::WebKit,
+        _ => EngineKind::Chromium,
+    };
+    Ok(flags.browser.or(executable.map(by_name)))
+}
+
+fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {
+    match sources.path("executable-path", given) {
+        path if path.is_file() => Ok(path),
+        // A bare name is looked for on PATH.
+        _ if given.0.components().count() == 1 && given.0.file_name().is_some() => Ok(given.0.clone()),
+        path => Err(sources.error("executable-path", format!("there is no file {}", path.display()))),
+    }
+}
+
+fn folder(flag: &str, given: Option<&UserPath>, sources: &Sources) -> Result<Option<PathBuf>, Error> {
+    let Some(path) = given.map(|path| sources.path(flag, path)) else { return Ok(None) };
+    match path.ancestors().find(|ancestor| ancestor.exists()) {
+        Some(file) if !file.is_dir() => Err(sources.error(flag, format!("{} is a file, not a folder", file.display()))),
+        _ => Ok(Some(path)),
+    }
+}
+
+fn egress_settings(flags: flags::Network) -> egress::Settings {
+    let mut upstream = flags.proxy;
+    if let (Some(upstream), Some(bypass)) = (&mut upstream, flags.proxy_bypass) {
+        upstream.bypass = bypass.0;
+    }
+    let policy = egress::Policy {
+        allowed_domains: flags.allowed_domains.map(|list| list.0).unwrap_or_default(),
+        allow_private_network: flags.allow_private_network != Some(false),
+        allow_file_access: flags.allow_file_access != Some(false),
+        ..egress::Policy::default()
+    };
+    egress::Settings { policy, upstream }
+}
+
+fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Settings, Error> {
+    let named = flags.session_name.clone().map(|name| {
+        let home = sources.home.as_ref().ok_or_else(|| sources.error("session-name", "HOME is not set"))?;
+        let named = NamedState { name, folder: home.join(".browser-mcp").join("sessions") };
+        named.file(&flags.session).map_err(|error| sources.error("session-name", error))?;
+        Ok::<_, Error>(named)
+    });
+    let storage_state =
+        flags.storage_state.as_ref().map(|path| StorageState::read(&sources.path("storage-state", path)));
+    Ok(login::Settings {
+        storage_state: storage_state.transpose()?.map(Arc::new),
+        profile: folder("user-data-dir", flags.user_data_dir.as_ref(), sources)?.map(Profile::new),
+        named: named.transpose()?,
+        encryption_key: flags.encryption_key.clone(),
+    })
+}

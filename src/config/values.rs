@@ -1,0 +1,149 @@
+//! From an option's text to its value. An error says what would be right.
+
+use std::{
+    fmt::Display,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+    str::FromStr,
+    time::Duration,
+};
+
+use engines::{ColorScheme, Size};
+
+use super::{SnapshotMode, ToolSet};
+
+type Parsed<T> = Result<T, String>;
+
+pub fn switch(text: &str) -> Parsed<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Ok(true),
+        "false" | "0" | "no" | "off" => Ok(false),
+        _ => Err(format!("{text:?} is not true, false, 1 or 0")),
+    }
+}
+
+pub fn snapshot_mode(text: &str) -> Parsed<SnapshotMode> {
+    one_of(text, &[("changes", SnapshotMode::Changes), ("full", SnapshotMode::Full), ("none", SnapshotMode::None)])
+}
+
+pub fn color_scheme(text: &str) -> Parsed<ColorScheme> {
+    let schemes =
+        [("dark", ColorScheme::Dark), ("light", ColorScheme::Light), ("no-preference", ColorScheme::NoPreference)];
+    one_of(text, &schemes)
+}
+
+pub fn channel(text: &str) -> Parsed<String> {
+    let brands =
+        ["chrome", "msedge"].map(|brand| ["", "-beta", "-dev", "-canary"].map(|stage| format!("{brand}{stage}")));
+    let names = brands.iter().flatten().map(String::as_str).chain(["chromium"]);
+    one_of(text, &names.map(|name| (name, name)).collect::<Vec<_>>()).map(str::to_owned)
+}
+
+pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {
+    let names = [("standard", ToolSet::Standard), ("lite", ToolSet::Lite), ("agent-browser", ToolSet::AgentBrowser)];
+    List::parse(text, |name| one_of(name, &names))
+}
+
+pub fn milliseconds(text: &str) -> Parsed<Duration> {
+    number(text, 1..=3_600_000, "milliseconds").map(|count| Duration::from_millis(count.into()))
+}
+
+pub fn characters(text: &str) -> Parsed<usize> {
+    number(text, 100..=100_000_000, "characters").map(|count| count as usize)
+}
+
+pub fn scale_factor(text: &str) -> Parsed<u32> {
+    number(text, 1..=4, "device pixels")
+}
+
+pub fn viewport(text: &str) -> Parsed<Size> {
+    let (width, height) =
+        text.split_once(['x', 'X', '×', ',']).ok_or_else(|| format!("{text:?} is not a size, such as 1280x720"))?;
+    let side = |text| number(text, 100..=10_000, "pixels");
+    Ok(Size { width: side(width)?, height: side(height)? })
+}
+
+/// Also takes the spelling of `LANG`: `ko_KR.UTF-8`.
+pub fn locale(text: &str) -> Parsed<String> {
+    let tag = text.trim().split('.').next().unwrap_or_default();
+    let parts: Vec<_> = tag.split(['-', '_']).collect();
+    let is_subtag =
+        |part: &&str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if !(2..=3).contains(&parts[0].len()) || parts[0].contains(char::is_numeric) || !parts.iter().all(is_subtag) {
+        return Err(format!("{text:?} is not a language tag, such as en-GB or ko-KR"));
+    }
+    let usual_case = |(place, part): (usize, &&str)| match part.len() {
+        2 if place > 0 => part.to_ascii_uppercase(),
+        4 => part[..1].to_ascii_uppercase() + &part[1..].to_ascii_lowercase(),
+        _ => part.to_ascii_lowercase(),
+    };
+    Ok(parts.iter().enumerate().map(usual_case).collect::<Vec<_>>().join("-"))
+}
+
+pub fn one_line(text: &str) -> Parsed<String> {
+    let line = text.trim();
+    if line.is_empty() || line.contains(char::is_control) {
+        return Err(format!("{text:?} is not one line of text"));
+    }
+    Ok(line.to_owned())
+}
+
+fn number(text: &str, range: RangeInclusive<u32>, unit: &str) -> Parsed<u32> {
+    // JSON writers turn 2 into 2.0. A longer fraction is refused: 15.000 is fifteen thousand in much of the world.
+    let digits = text.trim().strip_suffix(".0").unwrap_or(text.trim());
+    let wrong = || format!("{text:?} is not a whole number of {unit} from {} to {}", range.start(), range.end());
+    digits.parse().ok().filter(|number| range.contains(number)).ok_or_else(wrong)
+}
+
+fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+    let names = || choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+    chosen.map(|&(_, value)| value).ok_or_else(|| format!("{text:?} is not one of {}", names()))
+}
+
+/// Values separated by commas, in order and without repeats. Never empty.
+#[derive(Clone)]
+pub struct List<T>(pub Vec<T>);
+
+impl<T: PartialEq> List<T> {
+    fn parse(text: &str, parse_item: impl Fn(&str) -> Parsed<T>) -> Parsed<Self> {
+        let mut items = Vec::new();
+        for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let item = parse_item(item)?;
+            if !items.contains(&item) {
+                items.push(item);
+            }
+        }
+        if items.is_empty() { Err("the list is empty".into()) } else { Ok(Self(items)) }
+    }
+}
+
+impl<T: FromStr<Err: Display> + PartialEq> FromStr for List<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        Self::parse(text, |item| item.parse().map_err(|error: T::Err| error.to_string()))
+    }
+}
+
+/// A path as it was written. MCP clients start servers without a shell, so nobody has expanded `~`.
+#[derive(Clone)]
+pub struct UserPath(pub PathBuf);
+
+impl UserPath {
+    pub fn resolve(&self, base: &Path, home: Option<&Path>) -> PathBuf {
+        let path = match (self.0.strip_prefix("~"), home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(&self.0),
+        };
+        std::path::absolute(&path).unwrap_or(path)
+    }
+}
+
+impl FromStr for UserPath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        one_line(text).map(|path| Self(path.into()))
+    }
+}

@@ -1,0 +1,105 @@
+//! Reading and writing an origin's local storage without a request to its site.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use engines::{Call, Context, Deadline, Error, Interception, Page, Result, World};
+
+use super::state::{Item, web_origin};
+
+const SCRIPT: &str = include_str!("local-storage.js");
+/// The icon keeps browsers from asking the site for one.
+const BLANK_DOCUMENT: &str = r#"<!doctype html><link rel="icon" href="data:,">"#;
+const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+
+/// Opens the page that login state is moved through, which the session doesn't count among its tabs.
+#[async_trait]
+pub trait PageOpener: Send + Sync {
+    async fn open_helper_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>>;
+}
+
+/// A tab for each origin that is open. Frames are left out: browsers give those of another site separate storage.
+pub fn open_origins(context: &dyn Context) -> BTreeMap<String, Arc<dyn Page>> {
+    context.pages().into_iter().filter_map(|page| Some((web_origin(&page.frames().first()?.url)?, page))).collect()
+}
+
+pub async fn read(page: &dyn Page, origin: &str, deadline: Deadline) -> Result<Vec<Item>> {
+    exchange(page, origin, None, deadline).await
+}
+
+async fn exchange(page: &dyn Page, origin: &str, items: Option<&[Item]>, deadline: Deadline) -> Result<Vec<Item>> {
+    #[derive(serde::Serialize)]
+    struct Request<'a> {
+        origin: &'a str,
+        items: Option<&'a [Item]>,
+    }
+    let unreadable = |error: serde_json::Error| Error::Script(format!("unreadable local storage: {error}"));
+    let argument = serde_json::to_string(&Request { origin, items }).map_err(unreadable)?;
+    let call = Call { frame: &page.main_frame(), world: World::Isolated, function: SCRIPT, argument: &argument };
+    serde_json::from_str(&page.call(call, deadline).await?).map_err(unreadable)
+}
+
+/// A page that gets a blank document for every URL. It opens on first use.
+pub struct Helper<'a> {
+    opener: &'a dyn PageOpener,
+    page: Option<Arc<dyn Page>>,
+}
+
+impl<'a> Helper<'a> {
+    pub fn new(opener: &'a dyn PageOpener) -> Self {
+        Self { opener, page: None }
+    }
+
+    pub async fn read(&mut self, origin: &str, deadline: Deadline) -> Result<Vec<Item>> {
+        read(&*self.visit(origin, deadline).await?, origin, deadline).await
+    }
+
+    pub async fn write(&mut self, origin: &str, items: &[Item], deadline: Deadline) -> Result<()> {
+        exchange(&*self.visit(origin, deadline).await?, origin, Some(items), deadline).await.map(drop)
+    }
+
+    pub async fn close(mut self) {
+        if let Some(page) = self.page.take() {
+            close(page).await;
+        }
+    }
+
+    async fn visit(&mut self, origin: &str, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        let page = match self.page.clone() {
+            Some(page) => page,
+            None => {
+                let page = self.page.insert(self.opener.open_helper_page(deadline).await?).clone();
+                if let Err(error) = page.intercept(Some(Arc::new(blank_document)), deadline).await {
+                    // Kept, it would reach the next site for real.
+                    self.page = None;
+                    close(page).await;
+                    return Err(error);
+                }
+                page
+            }
+        };
+        page.navigate(&format!("{origin}/"), deadline).await?;
+        Ok(page)
+    }
+}
+
+impl Drop for Helper<'_> {
+    /// The call that was using it was cancelled.
+    fn drop(&mut self) {
+        if let (Some(page), Ok(runtime)) = (self.page.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(close(page));
+        }
+    }
+}
+
+async fn close(page: Arc<dyn Page>) {
+    if let Err(error) = page.close(Deadline::after(CLOSE_LIMIT)).await {
+        tracing::debug!("the page for login state did not close: {error}");
+    }
+}
+
+fn blank_document(_url: &str) -> Interception {
+    let headers = [("content-type", "text/html"), ("cache-control", "no-store")];
+    let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    Interception::Fulfill { status: 200, headers, body: BLANK_DOCUMENT.into() }
+}

@@ -1,0 +1,300 @@
+//! Logins that last: cookies and local storage, restored into a context and saved from it.
+
+mod local_storage;
+mod profile;
+mod seal;
+mod state;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
+
+use self::{
+    local_storage::Helper,
+    state::{Changes, CookieKey, Item, StoredCookie, web_origin},
+    store::Store,
+};
+pub use self::{
+    local_storage::PageOpener,
+    profile::{Profile, ProfileLock},
+    seal::EncryptionKey,
+    state::StorageState,
+};
+use crate::FileError;
+
+/// A tab that is stuck or shows a dialog doesn't answer; the helper page is tried next.
+const OPEN_TAB_LIMIT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Loaded by the default session, and never written.
+    pub storage_state: Option<Arc<StorageState>>,
+    /// Used by the default session.
+    pub profile: Option<Profile>,
+    pub named: Option<NamedState>,
+    pub encryption_key: Option<EncryptionKey>,
+}
+
+/// `--session-name`: a file in `folder` for each session.
+#[derive(Clone, Debug)]
+pub struct NamedState {
+    pub name: String,
+    pub folder: PathBuf,
+}
+
+impl NamedState {
+    pub fn file(&self, session_id: &str) -> Result<PathBuf, LoginError> {
+        Ok(self.folder.join(store::session_file_name(&self.name, session_id).ok_or(LoginError::NameTooLong)?))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoginError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(
+        "The profile {} is in use by {holder}. Close that program, or give this one another --user-data-dir. \
+         --session-name keeps logins for several programs at once.",
+        folder.display()
+    )]
+    ProfileInUse { folder: PathBuf, holder: String },
+    #[error("--session-name and sessionId are too long for a file name; keep them under 200 bytes together")]
+    NameTooLong,
+    #[error("the local storage of {origin} was not saved: {cause}")]
+    LocalStorage { origin: String, cause: Error },
+    #[error(transparent)]
+    Engine(#[from] Error),
+}
+
+/// The saved state of one session.
+pub struct Login {
+    seed: Option<Arc<StorageState>>,
+    named: Option<Store>,
+    profile: Option<(Store, Arc<ProfileLock>)>,
+    /// Origins whose local storage may have changed since the last save.
+    visited: Mutex<BTreeSet<String>>,
+    /// `None` until a restore has finished.
+    saved: tokio::sync::Mutex<Option<Saved>>,
+}
+
+/// What the browser held when it last agreed with the stores. What has gone from it since was deleted; what it never
+/// held is left alone.
+#[derive(Default)]
+struct Saved {
+    stores: Vec<Store>,
+    cookies: HashMap<CookieKey, Cookie>,
+    local_storage: HashMap<String, Vec<Item>>,
+}
+
+impl Login {
+    /// `None` if the session has nothing to load or save. Fails, before any browser starts, on a profile in use, a
+    /// broken file or a wrong key.
+    pub fn open(
+        settings: &Settings,
+        session_id: &str,
+        is_default: bool,
+        engine: EngineKind,
+    ) -> Result<Option<Self>, LoginError> {
+        let store = |path| {
+            let store = Store { path, key: settings.encryption_key.clone(), only_session_cookies: false };
+            store.read().map(|_| store)
+        };
+        let seed = settings.storage_state.clone().filter(|_| is_default);
+        let named = match &settings.named {
+            Some(named) => Some(store(named.file(session_id)?)?),
+            None => None,
+        };
+        let profile = match settings.profile.as_ref().filter(|_| is_default) {
+            Some(profile) => {
+                let lock = profile.claim()?;
+                Some((store(profile.state_file(engine))?, lock))
+            }
+            None => None,
+        };
+        let has_state = seed.is_some() || named.is_some() || profile.is_some();
+        Ok(has_state.then(|| Self { seed, named, profile, visited: Mutex::default(), saved: Default::default() }))
+    }
+
+    /// Fills a new context, which may replace one that crashed. Returns a line for each thing that the browser refused.
+    pub async fn restore(
+        &self,
+        context: &dyn Context,
+        opener: &dyn PageOpener,
+        capabilities: Capabilities,
+        deadline: Deadline,
+    ) -> Result<Vec<String>, LoginError> {
+        let mut saved = self.saved.lock().await;
+        *saved = None;
+        self.visited.lock().unwrap().clear();
+        let only_session_cookies = capabilities.persistent_profile;
+        let profile = self.profile.iter().map(|(store, _)| Store { only_session_cookies, ..store.clone() });
+        let stores: Vec<_> = self.named.iter().cloned().chain(profile).collect();
+        let state = self.load(stores.clone()).await?;
+
+        let cookies: Vec<_> = state.cookies.iter().filter_map(StoredCookie::to_restore).collect();
+        let held = give_cookies(context, &cookies, deadline).await?;
+        let missing = cookies.iter().filter(|cookie| !held.contains_key(&CookieKey::of(cookie)));
+        let mut refused: Vec<_> = missing
+            .map(|cookie| format!("The browser refused the saved cookie {:?} of {}.", cookie.name, cookie.domain))
+            .collect();
+
+        let (mut helper, mut local_storage) = (Helper::new(opener), HashMap::new());
+        for stored in state.origins {
+            if stored.local_storage.is_empty() || web_origin(&stored.origin).is_none() {
+                continue;
+            }
+            match helper.write(&stored.origin, &stored.local_storage, deadline).await {
+                Ok(()) => drop(local_storage.insert(stored.origin, stored.local_storage)),
+                Err(error @ (Error::Script(_) | Error::Navigation { .. })) => {
+                    refused.push(format!("The local storage of {} was not restored: {error}", stored.origin));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        helper.close().await;
+        *saved = Some(Saved { stores, cookies: held, local_storage });
+        Ok(refused)
+    }
+
+    /// To be told of every document that a tab's main frame commits.
+    pub fn note_visit(&self, url: &str) {
+        self.visited.lock().unwrap().extend(web_origin(url));
+    }
+
+    /// Writes what changed, if anything did. When an origin can't be read, the rest is saved all the same.
+    pub async fn save(
+        &self,
+        context: &dyn Context,
+        opener: &dyn PageOpener,
+        deadline: Deadline,
+    ) -> Result<(), LoginError> {
+        let mut saved = self.saved.lock().await;
+        let Some(saved) = saved.as_mut().filter(|saved| !saved.stores.is_empty()) else { return Ok(()) };
+        let cookies = by_key(context.cookies(deadline).await?);
+        let mut changes = Changes {
+            cookies: cookies
+                .iter()
+                .filter(|&(key, now)| saved.cookies.get(key) != Some(now))
+                .map(|(_, now)| now.clone())
+                .collect(),
+            deleted_cookies: saved.cookies.keys().filter(|key| !cookies.contains_key(key)).cloned().collect(),
+            local_storage: Vec::new(),
+        };
+        changes.cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
+
+        let mut unsaved = Unsaved::take(&self.visited);
+        let (mut settled, mut outcome) = (HashSet::new(), Ok(()));
+        if saved.stores.iter().any(|store| !store.only_session_cookies) {
+            let (tabs, mut helper) = (local_storage::open_origins(context), Helper::new(opener));
+            // An open page can go on writing, so its origin stays due.
+            unsaved.origins.extend(tabs.keys().cloned());
+            for origin in &unsaved.origins {
+                let from_tab = match tabs.get(origin) {
+                    Some(tab) => local_storage::read(&**tab, origin, deadline.at_most(OPEN_TAB_LIMIT)).await.ok(),
+                    None => None,
+                };
+                let items = if let Some(items) = from_tab { Ok(items) } else { helper.read(origin, deadline).await };
+                match items {
+                    Ok(items) => {
+                        settled.extend((!tabs.contains_key(origin)).then(|| origin.clone()));
+                        if items != saved.local_storage.get(origin).map_or(&[][..], Vec::as_slice) {
+                            changes.local_storage.push((origin.clone(), items));
+                        }
+                    }
+                    Err(cause) => {
+                        outcome = outcome.and(Err(LoginError::LocalStorage { origin: origin.clone(), cause }))
+                    }
+                }
+            }
+            helper.close().await;
+        } else {
+            unsaved.origins.clear();
+        }
+
+        if !changes.is_empty() {
+            let stores = saved.stores.clone();
+            let write = move || {
+                stores.iter().try_for_each(|store| store.update(|state| state.apply(&changes))).map(|()| changes)
+            };
+            saved.local_storage.extend(off_thread(write).await?.local_storage);
+            saved.cookies = cookies;
+        }
+        unsaved.origins.retain(|origin| !settled.contains(origin));
+        outcome
+    }
+
+    /// All that there is to restore, with saved state over `--storage-state`, which is the older. Each store gets what it
+    /// lacks of that, since saves write only changes.
+    async fn load(&self, stores: Vec<Store>) -> Result<StorageState, FileError> {
+        let seed = self.seed.clone();
+        off_thread(move || {
+            let mut state = StorageState::default();
+            for store in &stores {
+                state.fill_from(&store.read()?.0);
+            }
+            seed.inspect(|seed| state.fill_from(seed));
+            stores.iter().try_for_each(|store| store.update(|stored| stored.fill_from(&state)))?;
+            Ok(state)
+        })
+        .await
+    }
+}
+
+/// Origins taken for a save. Those left in it are due again, even if the save is cancelled.
+struct Unsaved<'a> {
+    origins: BTreeSet<String>,
+    visited: &'a Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Unsaved<'a> {
+    fn take(visited: &'a Mutex<BTreeSet<String>>) -> Self {
+        Self { origins: std::mem::take(&mut visited.lock().unwrap()), visited }
+    }
+}
+
+impl Drop for Unsaved<'_> {
+    fn drop(&mut self) {
+        self.visited.lock().unwrap().append(&mut self.origins);
+    }
+}
+
+/// Returns those that the browser took, as it now has them.
+async fn give_cookies(
+    context: &dyn Context,
+    cookies: &[Cookie],
+    deadline: Deadline,
+) -> Result<HashMap<CookieKey, Cookie>, Error> {
+    if cookies.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let set = async |cookies| match context.set_cookies(cookies, deadline).await {
+        Err(Error::Protocol { .. }) => Ok(false),
+        other => other.map(|()| true),
+    };
+    // One bad cookie fails them all.
+    if !set(cookies).await? {
+        for cookie in cookies.chunks(1) {
+            set(cookie).await?;
+        }
+    }
+    let given: HashSet<_> = cookies.iter().map(CookieKey::of).collect();
+    let mut held = by_key(context.cookies(deadline).await?);
+    held.retain(|key, _| given.contains(key));
+    Ok(held)
+}
+
+fn by_key(cookies: Vec<Cookie>) -> HashMap<CookieKey, Cookie> {
+    cookies.into_iter().map(|cookie| (CookieKey::of(&cookie), cookie)).collect()
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("reading and writing saved state does not panic")
+}

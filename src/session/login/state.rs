@@ -1,0 +1,276 @@
+//! Playwright's storage-state format. Fields that we don't use are carried through.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use engines::{Cookie, SameSite};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::{Map, Value, value::RawValue};
+use url::Url;
+
+use crate::json_file::{FileError, JsonFile};
+
+pub const MAX_MEGABYTES: u64 = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "an object with \"cookies\" and \"origins\"")]
+pub struct StorageState {
+    #[serde(default)]
+    pub(super) cookies: Vec<StoredCookie>,
+    #[serde(default)]
+    pub(super) origins: Vec<StoredOrigin>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+impl StorageState {
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        Self::parse(&JsonFile::read(path, MAX_MEGABYTES)?)
+    }
+
+    pub(super) fn parse(file: &JsonFile) -> Result<Self, FileError> {
+        let state: Self = file.parse()?;
+        let is_misspelt =
+            |key: &&String| ["cookies", "origins"].iter().any(|right| strsim::osa_distance(key, right) < 3);
+        if let Some(key) = state.other.keys().find(is_misspelt) {
+            return Err(FileError::new(&file.path, format!("unknown key {key:?}; write \"cookies\" and \"origins\"")));
+        }
+        if !state.other.is_empty() && !file.parse::<Map<String, Value>>().is_ok_and(|all| all.len() > state.other.len())
+        {
+            return Err(FileError::new(&file.path, "this is no storage state: it has no \"cookies\" or \"origins\""));
+        }
+        Ok(state)
+    }
+
+    /// Takes the cookies and origins of `older` that this state lacks.
+    pub(super) fn fill_from(&mut self, older: &Self) {
+        let mut cookies: HashSet<_> = self.cookies.iter().map(StoredCookie::key).collect();
+        self.cookies.extend(older.cookies.iter().filter(|cookie| cookies.insert(cookie.key())).cloned());
+        let mut origins: HashSet<_> = self.origins.iter().map(|stored| stored.origin.clone()).collect();
+        self.origins.extend(older.origins.iter().filter(|stored| origins.insert(stored.origin.clone())).cloned());
+        for (name, value) in &older.other {
+            self.other.entry(name).or_insert_with(|| value.clone());
+        }
+    }
+
+    pub(super) fn apply(&mut self, changes: &Changes) {
+        self.cookies.retain(|cookie| !changes.deleted_cookies.contains(&cookie.key()));
+        let places: HashMap<_, _> = self.cookies.iter().map(StoredCookie::key).zip(0..).collect();
+        for cookie in changes.cookies.iter().map(StoredCookie::from) {
+            match places.get(&cookie.key()).and_then(|&place: &usize| self.cookies.get_mut(place)) {
+                Some(old) => *old = StoredCookie { other: std::mem::take(&mut old.other), ..cookie },
+                None => self.cookies.push(cookie),
+            }
+        }
+        self.cookies.retain(|cookie| !cookie.has_expired());
+
+        for (origin, items) in &changes.local_storage {
+            let local_storage = items.clone();
+            match self.origins.iter_mut().find(|stored| stored.origin == *origin) {
+                Some(stored) => stored.local_storage = local_storage,
+                None => self.origins.push(StoredOrigin { origin: origin.clone(), local_storage, other: Map::new() }),
+            }
+        }
+        self.origins.retain(|stored| !stored.local_storage.is_empty() || !stored.other.is_empty());
+    }
+
+    pub(super) fn keep_only_session_cookies(&mut self) {
+        self.cookies.retain(|cookie| cookie.expiry().is_none());
+        self.origins.clear();
+    }
+}
+
+/// What a browser did since the last save. Saving only this leaves the rest of a file as it is, whoever wrote it.
+#[derive(Default)]
+pub struct Changes {
+    pub cookies: Vec<Cookie>,
+    pub deleted_cookies: HashSet<CookieKey>,
+    pub local_storage: Vec<(String, Vec<Item>)>,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.cookies.is_empty() && self.deleted_cookies.is_empty() && self.local_storage.is_empty()
+    }
+}
+
+/// What makes two cookies the same one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CookieKey {
+    name: String,
+    domain: String,
+    path: String,
+    partition: Option<String>,
+}
+
+impl CookieKey {
+    pub fn of(cookie: &Cookie) -> Self {
+        StoredCookie::from(cookie).key()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a cookie, with a name, value and domain")]
+pub struct StoredCookie {
+    name: String,
+    value: String,
+    #[serde(deserialize_with = "domain")]
+    domain: String,
+    #[serde(default = "root_path")]
+    path: String,
+    /// Seconds since 1970, or -1 for a session cookie.
+    #[serde(default)]
+    expires: Expires,
+    #[serde(default)]
+    http_only: bool,
+    #[serde(default)]
+    secure: bool,
+    #[serde(default)]
+    same_site: StoredSameSite,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Expires(serde_json::Number);
+
+impl Default for Expires {
+    fn default() -> Self {
+        Self((-1).into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+enum StoredSameSite {
+    #[serde(alias = "strict", alias = "STRICT")]
+    Strict,
+    /// Also what Playwright writes for a cookie without the attribute.
+    #[default]
+    #[serde(alias = "lax", alias = "LAX")]
+    Lax,
+    #[serde(alias = "none", alias = "NONE")]
+    None,
+}
+
+impl StoredCookie {
+    pub fn key(&self) -> CookieKey {
+        let partition = self.other.get("partitionKey").filter(|key| !key.is_null()).map(Value::to_string);
+        CookieKey { name: self.name.clone(), domain: self.domain.clone(), path: self.path.clone(), partition }
+    }
+
+    /// `None` for one that has expired, or that belongs to one embedding site and would leak to all.
+    pub fn to_restore(&self) -> Option<Cookie> {
+        (!self.has_expired() && self.key().partition.is_none()).then(|| Cookie {
+            name: self.name.clone(),
+            value: self.value.clone(),
+            domain: self.domain.clone(),
+            path: self.path.clone(),
+            expires: self.expiry(),
+            http_only: self.http_only,
+            secure: self.secure,
+            same_site: match self.same_site {
+                StoredSameSite::Strict => Some(SameSite::Strict),
+                StoredSameSite::Lax => Some(SameSite::Lax),
+                // Playwright's Firefox and WebKit write None for no attribute; browsers refuse it without Secure.
+                StoredSameSite::None => self.secure.then_some(SameSite::None),
+            },
+        })
+    }
+
+    fn expiry(&self) -> Option<f64> {
+        self.expires.0.as_f64().filter(|&seconds| seconds >= 0.0)
+    }
+
+    fn has_expired(&self) -> bool {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        self.expiry().is_some_and(|seconds| seconds <= now.as_secs_f64())
+    }
+}
+
+impl From<&Cookie> for StoredCookie {
+    fn from(cookie: &Cookie) -> Self {
+        // Playwright refuses a file with a later date than the end of the year 9999.
+        const LATEST: f64 = 253_402_300_799.0;
+        let expires = cookie.expires.and_then(|seconds| serde_json::Number::from_f64(seconds.min(LATEST)));
+        Self {
+            name: cookie.name.clone(),
+            value: cookie.value.clone(),
+            domain: cookie.domain.to_ascii_lowercase(),
+            path: cookie.path.clone(),
+            expires: expires.map(Expires).unwrap_or_default(),
+            http_only: cookie.http_only,
+            secure: cookie.secure,
+            same_site: match cookie.same_site {
+                Some(SameSite::Strict) => StoredSameSite::Strict,
+                Some(SameSite::Lax) | None => StoredSameSite::Lax,
+                Some(SameSite::None) => StoredSameSite::None,
+            },
+            other: Map::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an object with \"origin\" and \"localStorage\"")]
+pub struct StoredOrigin {
+    #[serde(deserialize_with = "origin")]
+    pub origin: String,
+    pub local_storage: Vec<Item>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "an object with \"name\" and \"value\"")]
+pub struct Item {
+    name: ScriptString,
+    value: ScriptString,
+}
+
+/// A string kept as JSON. Sites store compressed data with lone surrogates, which a `String` can't hold.
+#[derive(Clone, Debug, Serialize)]
+struct ScriptString(Box<RawValue>);
+
+impl PartialEq for ScriptString {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
+}
+
+impl<'de> Deserialize<'de> for ScriptString {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        if json.get().starts_with('"') { Ok(Self(json)) } else { Err(D::Error::custom("expected a string")) }
+    }
+}
+
+/// The origin of an http or https URL. No other has local storage that can be restored.
+pub fn web_origin(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(url.origin().ascii_serialization())
+}
+
+fn origin<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let wrong = D::Error::custom(format!("{text:?} is not an origin, such as https://example.com"));
+    web_origin(&text).or((text.contains("://") && !text.starts_with("http")).then_some(text)).ok_or(wrong)
+}
+
+fn domain<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let name = text.trim();
+    let (dot, host) = name.strip_prefix('.').map_or(("", name), |host| (".", host));
+    match url::Host::parse(host) {
+        Ok(host) => Ok(format!("{dot}{host}")),
+        // Some browsers write IPv6 addresses without brackets, and no domain for a file's cookies.
+        Err(_) if name.is_empty() || name.parse::<std::net::Ipv6Addr>().is_ok() => Ok(name.to_owned()),
+        Err(_) => Err(D::Error::custom(format!("{text:?} is not a domain, such as example.com or .example.com"))),
+    }
+}
+
+fn root_path() -> String {
+    "/".into()
+}

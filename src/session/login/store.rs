@@ -1,0 +1,95 @@
+//! A file of saved state that is ours to write.
+
+use std::{
+    fs::{DirBuilder, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use super::{
+    seal::{EncryptionKey, Envelope},
+    state::{MAX_MEGABYTES, StorageState},
+};
+use crate::json_file::{FileError, JsonFile};
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub path: PathBuf,
+    pub key: Option<EncryptionKey>,
+    /// The browser's own profile keeps the rest.
+    pub only_session_cookies: bool,
+}
+
+impl Store {
+    /// The state, which is empty if there is no file yet, and whether the file still has to be sealed.
+    pub fn read(&self) -> Result<(StorageState, bool), FileError> {
+        if !self.path.try_exists().map_err(|error| FileError::new(&self.path, error))? {
+            return Ok((StorageState::default(), false));
+        }
+        let mut file = JsonFile::read(&self.path, MAX_MEGABYTES)?;
+        let envelope = file.parse::<Envelope>().ok().filter(|envelope| envelope.sealed_version.is_some());
+        if let Some(envelope) = &envelope {
+            file.text = envelope.open(self.key.as_ref()).map_err(|cause| FileError::new(&self.path, cause))?;
+        }
+        Ok((StorageState::parse(&file)?, envelope.is_none() && self.key.is_some()))
+    }
+
+    /// Changes the state as it is on disk now, since another process may share it. A file that can't be read stays.
+    pub fn update(&self, change: impl FnOnce(&mut StorageState)) -> Result<(), FileError> {
+        let cannot_write =
+            |error: io::Error| FileError::new(&self.path, format!("cannot save the login state: {error}"));
+        let folder = self.path.parent().unwrap_or(Path::new("."));
+        let _turn = wait_for_turn(folder).map_err(cannot_write)?;
+        let (old, needs_seal) = self.read()?;
+        let mut state = old.clone();
+        change(&mut state);
+        if self.only_session_cookies {
+            state.keep_only_session_cookies();
+        }
+        if state == old && !needs_seal {
+            return Ok(());
+        }
+        self.write(folder, &state).map_err(cannot_write)
+    }
+
+    fn write(&self, folder: &Path, state: &StorageState) -> io::Result<()> {
+        let mut text = serde_json::to_string_pretty(state)?;
+        if let Some(key) = &self.key {
+            text = serde_json::to_string_pretty(&Envelope::seal(&text, key))?;
+        }
+        if text.len() as u64 >= MAX_MEGABYTES << 20 {
+            return Err(io::Error::other(format!("it is over the limit of {MAX_MEGABYTES} MB")));
+        }
+        // A temporary file is private to its owner from the start.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{text}")?;
+        file.as_file().sync_all()?;
+        file.persist(&self.path)?;
+        Ok(())
+    }
+}
+
+fn wait_for_turn(folder: &Path) -> io::Result<File> {
+    let file = open_lock_file(folder, ".browser-mcp-saving")?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// Makes the folder too, private to its owner.
+pub fn open_lock_file(folder: &Path, name: &str) -> io::Result<File> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name))
+}
+
+/// One file for each pair of names, whatever they hold, even where the file system ignores case.
+pub fn session_file_name(name: &str, session_id: &str) -> Option<String> {
+    const MAX_BYTES: usize = 250;
+    let escape = |text: &str| -> String {
+        let is_plain = |c: char| c == '-' || c == '_' || c.is_alphanumeric() && !c.is_uppercase();
+        text.chars().map(|c| if is_plain(c) { c.to_string() } else { format!("%{:x}.", u32::from(c)) }).collect()
+    };
+    Some(format!("{}@{}.json", escape(name), escape(session_id))).filter(|file| file.len() <= MAX_BYTES)
+}

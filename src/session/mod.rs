@@ -1,0 +1,3 @@
+//! Named sessions and what they keep.
+
+pub mod login;
