@@ -3,6 +3,7 @@
 //! [`launch`] gives an [`Engine`], which makes isolated [`Context`]s, which hold [`Page`]s. The crate knows nothing of
 //! selectors, refs or users: whatever can be written once for every browser belongs above it.
 
+mod cdp;
 mod deadline;
 mod error;
 mod event;
@@ -34,7 +35,7 @@ pub use traits::*;
 pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let _ = (options, deadline);
     match kind {
-        EngineKind::Chromium => unimplemented!("cdp"),
+        EngineKind::Chromium => cdp::launch(options, deadline).await,
 
         EngineKind::Firefox => unimplemented!("bidi"),
 

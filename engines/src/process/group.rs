@@ -79,13 +79,17 @@ impl ProcessGroup {
     }
 
     /// Starts the command in the group. To read its output, give it one end of a [`std::io::pipe`].
-    pub fn spawn(&self, mut command: Command) -> Result<Process> {
+    pub fn spawn(&self, command: Command) -> Result<Process> {
+        self.spawn_as(&PathBuf::from(command.get_program()), command)
+    }
+
+    /// The same for a command that runs `program` through a wrapper, which errors should not name.
+    pub fn spawn_as(&self, program: &Path, mut command: Command) -> Result<Process> {
         let mut owned = lock(&self.owned);
         let owned = owned.as_mut().ok_or_else(was_shut_down)?;
-        let program = PathBuf::from(command.get_program());
         let cause = |error| format!("cannot run {}: {error}", program.display());
         let process = (owned.leader.spawn_in_group(command.stderr(Stdio::piped())))
-            .and_then(|child| Process::watch(self.engine, &program, child))
+            .and_then(|child| Process::watch(self.engine, program, child))
             .map_err(|error| Error::Launch { engine: self.engine, cause: cause(error) })?;
         owned.members.push(process.clone());
         Ok(process)
@@ -97,11 +101,16 @@ impl ProcessGroup {
         // The lock is held throughout, so that a second caller also returns only when all is gone.
         let _ = tokio::task::spawn_blocking(move || *lock(&owned) = None).await;
     }
+
+    /// [`Self::shut_down`] for where nothing can be awaited.
+    pub fn kill(&self) {
+        *lock(&self.owned) = None;
+    }
 }
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        *lock(&self.owned) = None;
+        self.kill();
     }
 }
 

@@ -1,0 +1,181 @@
+//! One browser process: routes its messages to contexts and pages, and ends it.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    context::CdpContext,
+    page::CdpPage,
+    session::{self, Session, Target},
+};
+use crate::{
+    ColorScheme, Deadline, Error, FrameId, Result, lock,
+    process::{Process, ProcessGroup},
+    rpc::{Channel, Notification},
+};
+
+pub struct Browser {
+    pub channel: Channel,
+    pub group: ProcessGroup,
+    /// It serves one context, the profile's own.
+    pub has_lasting_profile: bool,
+    pub color_scheme: Option<ColorScheme>,
+    pub contexts: Mutex<Vec<Arc<CdpContext>>>,
+    process: Process,
+    dismissed: AtomicBool,
+    sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attached {
+    session_id: String,
+    target_info: Target,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Detached {
+    session_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DownloadWillBegin {
+    frame_id: String,
+    guid: String,
+    url: String,
+    suggested_filename: String,
+}
+
+#[derive(Deserialize)]
+struct DownloadProgress {
+    guid: String,
+    state: String,
+}
+
+pub fn was_shut_down() -> Error {
+    Error::Disconnected("it was shut down".into())
+}
+
+impl Browser {
+    pub fn new(
+        channel: Channel,
+        group: ProcessGroup,
+        process: Process,
+        has_lasting_profile: bool,
+        color_scheme: Option<ColorScheme>,
+    ) -> Self {
+        let (contexts, dismissed, sessions) = Default::default();
+        Self { channel, group, has_lasting_profile, color_scheme, contexts, process, dismissed, sessions }
+    }
+
+    /// Makes every new page wait, before it runs anything, until it has been set up.
+    pub async fn attach_to_pages(&self, deadline: Deadline) -> Result<()> {
+        let mut params = session::auto_attach();
+        params["filter"] = json!([{ "type": "page" }]);
+        self.channel.run("Target.setAutoAttach", params, deadline).await
+    }
+
+    /// Takes the transport's next message, or `None` at its end.
+    pub fn receive(&self, message: Option<&[u8]>) {
+        match message {
+            Some(message) => self.channel.receive(message, |event| _ = self.route(&event)),
+            None => self.disconnect(Error::Disconnected("Chromium exited or closed its pipe".into())),
+        }
+    }
+
+    fn route(&self, event: &Notification) -> Option<()> {
+        let source = event.session.and_then(|id| lock(&self.sessions).get(id).cloned());
+        match event.method {
+            "Target.attachedToTarget" => self.attached(event.parse()?, source),
+            "Target.detachedFromTarget" => self.detached(&event.parse::<Detached>()?.session_id),
+            "Browser.downloadWillBegin" => {
+                let DownloadWillBegin { frame_id, guid, url, suggested_filename } = event.parse()?;
+                let frame = FrameId(frame_id);
+                self.context(|context| context.has_had(&frame))?.download_started(
+                    &frame,
+                    guid,
+                    url,
+                    suggested_filename,
+                );
+            }
+            "Browser.downloadProgress" => {
+                let progress = event.parse::<DownloadProgress>().filter(|progress| progress.state != "inProgress")?;
+                let context = self.context(|context| lock(&context.downloads).remove(&progress.guid))?;
+                context.download_ended(progress.guid, progress.state == "completed");
+            }
+            _ => source.and_then(|(page, session)| page.handle(&session, event))?,
+        }
+        Some(())
+    }
+
+    fn context(&self, matches: impl Fn(&CdpContext) -> bool) -> Option<Arc<CdpContext>> {
+        lock(&self.contexts).iter().find(|context| matches(context)).cloned()
+    }
+
+    fn attached(
+        &self,
+        Attached { session_id, target_info: target }: Attached,
+        parent: Option<(Arc<CdpPage>, Session)>,
+    ) {
+        let adopted = match (target.kind.as_str(), &parent) {
+            ("page", None) => self
+                .context(|context| context.id.is_none() || context.id == target.browser_context_id)
+                .map(|context| context.adopt(&session_id, &target)),
+            ("iframe" | "worker", Some((page, parent))) => {
+                Some((page.clone(), page.adopt(&session_id, &target, parent)))
+            }
+            _ => None,
+        };
+        if let Some(adopted) = adopted {
+            lock(&self.sessions).insert(session_id, adopted);
+            return;
+        }
+        let owner = parent.map_or_else(|| self.channel.clone(), |(_, session)| session.channel);
+        self.channel.for_session(&session_id).post("Runtime.runIfWaitingForDebugger", json!({}));
+        owner.post("Target.detachFromTarget", json!({ "sessionId": session_id }));
+    }
+
+    pub fn detached(&self, session_id: &str) {
+        let Some((page, session)) = lock(&self.sessions).remove(session_id) else { return };
+        for gone in page.release(&session) {
+            lock(&self.sessions).remove(&gone.id);
+        }
+    }
+
+    fn disconnect(&self, error: Error) {
+        let contexts = std::mem::take(&mut *lock(&self.contexts));
+        self.channel.close(error.clone());
+        lock(&self.sessions).clear();
+        contexts.iter().for_each(|context| context.disconnect(&error, !self.was_dismissed()));
+    }
+
+    /// Whether we ended it.
+    pub fn was_dismissed(&self) -> bool {
+        self.dismissed.load(Ordering::SeqCst)
+    }
+
+    pub async fn shut_down(&self, deadline: Deadline) {
+        if !self.dismissed.swap(true, Ordering::SeqCst) && self.has_lasting_profile {
+            self.channel.post("Browser.close", json!({}));
+            let _ = tokio::time::timeout_at(deadline.at(), self.process.exited()).await;
+        }
+        self.disconnect(was_shut_down());
+        self.group.shut_down().await;
+    }
+
+    pub fn kill(&self) {
+        self.dismissed.store(true, Ordering::SeqCst);
+        self.disconnect(was_shut_down());
+        self.group.kill();
+    }
+}

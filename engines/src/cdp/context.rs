@@ -1,0 +1,214 @@
+//! A browser context: its pages, cookies and downloads.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    browser::Browser,
+    launch::{BYPASS_NOTHING, proxy_server},
+    page::CdpPage,
+    session::{Session, Target},
+};
+use crate::{
+    Context, ContextOptions, Cookie, Deadline, Error, Event, EventSink, FrameId, Page, PageId, Result, SameSite, lock,
+};
+
+/// A popup that only starts a download can close before the download is announced.
+const REMEMBERED_CLOSED_PAGES: usize = 32;
+
+pub struct CdpContext {
+    pub browser: Arc<Browser>,
+    /// `None` for the profile's own context.
+    pub id: Option<String>,
+    pub options: ContextOptions,
+    pub sink: EventSink,
+    /// The ids of those in progress.
+    pub downloads: Mutex<HashSet<String>>,
+    download_folder: PathBuf,
+    pages: Mutex<Vec<Arc<CdpPage>>>,
+    closed_pages: Mutex<VecDeque<FrameId>>,
+}
+
+pub async fn create(
+    browser: Arc<Browser>,
+    options: ContextOptions,
+    sink: EventSink,
+    deadline: Deadline,
+) -> Result<Arc<CdpContext>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Created {
+        browser_context_id: String,
+    }
+    let mut id = None;
+    if !browser.has_lasting_profile {
+        let params = match &options.proxy {
+            Some(proxy) => json!({ "proxyServer": proxy_server(proxy), "proxyBypassList": BYPASS_NOTHING }),
+            None => json!({}),
+        };
+        let created: Created = browser.channel.call("Target.createBrowserContext", params, deadline).await?;
+        id = Some(created.browser_context_id);
+    }
+    let download_folder = browser.group.subfolder(format!("downloads-{}", id.as_deref().unwrap_or_default()))?;
+    let (downloads, pages, closed_pages) = Default::default();
+    let context = Arc::new(CdpContext { browser, id, options, sink, downloads, download_folder, pages, closed_pages });
+    let path = context.download_folder.to_string_lossy();
+    let behavior = context.scoped(json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true }));
+    context.browser.channel.run("Browser.setDownloadBehavior", behavior, deadline).await?;
+    lock(&context.browser.contexts).push(context.clone());
+    Ok(context)
+}
+
+impl CdpContext {
+    fn scoped(&self, mut params: Value) -> Value {
+        if let Some(id) = &self.id {
+            params["browserContextId"] = json!(id);
+        }
+        params
+    }
+
+    fn page_with(&self, frame: &FrameId) -> Option<Arc<CdpPage>> {
+        lock(&self.pages).iter().find(|page| page.tracker.has_frame(frame)).cloned()
+    }
+
+    pub fn has_had(&self, frame: &FrameId) -> bool {
+        self.page_with(frame).is_some() || lock(&self.closed_pages).contains(frame)
+    }
+
+    /// Takes in a page that has just appeared and is paused.
+    pub fn adopt(self: Arc<Self>, session_id: &str, target: &Target) -> (Arc<CdpPage>, Session) {
+        let page = CdpPage::open(self.clone(), session_id, target);
+        lock(&self.pages).push(page.clone());
+        (self.sink)(Event::PageOpened { page: page.clone(), opener: target.opener_id.clone().map(PageId) });
+        (page.clone(), page.main.clone())
+    }
+
+    pub fn forget(&self, page: &CdpPage) {
+        lock(&self.pages).retain(|other| other.id() != page.id());
+        let mut closed = lock(&self.closed_pages);
+        closed.push_front(page.main_frame());
+        closed.truncate(REMEMBERED_CLOSED_PAGES);
+    }
+
+    pub fn download_started(&self, frame: &FrameId, id: String, url: String, suggested_name: String) {
+        lock(&self.downloads).insert(id.clone());
+        (self.sink)(Event::DownloadStarted { id, url, suggested_name });
+        if let Some(page) = self.page_with(frame) {
+            page.navigations.download_started(frame);
+        }
+    }
+
+    pub fn download_ended(&self, id: String, is_complete: bool) {
+        let result = is_complete.then(|| self.download_folder.join(&id)).ok_or("the download was interrupted".into());
+        (self.sink)(Event::DownloadEnded { id, result });
+    }
+
+    pub fn disconnect(&self, error: &Error, is_unexpected: bool) {
+        let pages = std::mem::take(&mut *lock(&self.pages));
+        if let (Error::Disconnected(cause), true) = (error, is_unexpected) {
+            (self.sink)(Event::Disconnected(cause.clone()));
+        }
+        for page in pages {
+            page.tracker.end(error.clone());
+            page.is_gone.send_replace(true);
+        }
+    }
+}
+
+#[async_trait]
+impl Context for CdpContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Created {
+            target_id: String,
+        }
+        let params = self.scoped(json!({ "url": "about:blank" }));
+        let created: Created = self.browser.channel.call("Target.createTarget", params, deadline).await?;
+        // The browser attaches us before it replies.
+        let page = self.page_with(&FrameId(created.target_id)).ok_or(Error::PageClosed)?;
+        page.ready(deadline).await?;
+        Ok(page)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        lock(&self.pages).iter().map(|page| page.clone() as _).collect()
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        #[derive(Deserialize)]
+        struct Jar {
+            cookies: Vec<WireCookie>,
+        }
+        let jar: Jar = self.browser.channel.call("Storage.getCookies", self.scoped(json!({})), deadline).await?;
+        Ok(jar.cookies.into_iter().map(Cookie::from).collect())
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        let cookies: Vec<_> = cookies.iter().cloned().map(WireCookie::from).collect();
+        self.browser.channel.run("Storage.setCookies", self.scoped(json!({ "cookies": cookies })), deadline).await
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        self.browser.channel.run("Storage.clearCookies", self.scoped(json!({})), deadline).await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        let is_this = |other: &Arc<Self>| std::ptr::eq(&**other, self);
+        if !lock(&self.browser.contexts).iter().any(is_this) {
+            return Ok(());
+        }
+        let pages = lock(&self.pages).clone();
+        pages.iter().for_each(|page| page.main.channel.close(Error::PageClosed));
+        if self.id.is_some() {
+            self.browser.channel.run("Target.disposeBrowserContext", self.scoped(json!({})), deadline).await?;
+        }
+        pages.iter().for_each(|page| self.browser.detached(&page.main.id));
+        lock(&self.browser.contexts).retain(|other| !is_this(other));
+        if self.id.is_none() {
+            self.browser.shut_down(deadline).await;
+        }
+        let _ = tokio::fs::remove_dir_all(&self.download_folder).await;
+        Ok(())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireCookie {
+    name: String,
+    value: String,
+    domain: String,
+    path: String,
+    /// Negative for a session cookie.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires: Option<f64>,
+    http_only: bool,
+    secure: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    same_site: Option<String>,
+}
+
+const SAME_SITE: [(SameSite, &str); 3] =
+    [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
+
+impl From<WireCookie> for Cookie {
+    fn from(WireCookie { name, value, domain, path, expires, http_only, secure, same_site }: WireCookie) -> Self {
+        let same_site = SAME_SITE.iter().find(|(_, name)| same_site.as_deref() == Some(name)).map(|pair| pair.0);
+        Self { name, value, domain, path, expires: expires.filter(|at| *at >= 0.0), http_only, secure, same_site }
+    }
+}
+
+impl From<Cookie> for WireCookie {
+    fn from(Cookie { name, value, domain, path, expires, http_only, secure, same_site }: Cookie) -> Self {
+        let same_site = SAME_SITE.iter().find(|(known, _)| same_site == Some(*known)).map(|pair| pair.1.to_owned());
+        Self { name, value, domain, path, expires, http_only, secure, same_site }
+    }
+}

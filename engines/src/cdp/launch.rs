@@ -1,0 +1,140 @@
+//! Starting the browser: its flags and its profile.
+
+use std::{fs, io, path::Path, sync::Arc};
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{browser::Browser, pipe};
+use crate::{
+    Deadline, EngineKind, Error, LaunchOptions, Result,
+    process::{ProcessGroup, is_root},
+};
+
+/// Takes loopback off the list of what bypasses a proxy.
+pub const BYPASS_NOTHING: &str = "<-loopback>";
+
+#[rustfmt::skip]
+const FLAGS: &[&str] = &[
+    // Nothing to greet, ask or tell a person.
+    "--no-startup-window", "--no-first-run", "--no-default-browser-check", "--enable-automation", "--disable-infobars",
+    "--disable-search-engine-choice-screen", "--disable-hang-monitor", "--disable-prompt-on-repost",
+    "--disable-popup-blocking", "--deny-permission-prompts", "--password-store=basic", "--use-mock-keychain",
+    // No traffic but the pages' own, and none that could pass a proxy by.
+    "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-domain-reliability",
+    "--disable-client-side-phishing-detection", "--disable-field-trial-config", "--metrics-recording-only", "--no-pings",
+    "--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // The crash handler starts regardless. It leaves the process group, but ends with the browser.
+    "--disable-breakpad",
+    "--disable-extensions", "--disable-default-apps", "--disable-component-extensions-with-background-pages",
+    // Every page runs at full speed and takes input at once, covered or not.
+    "--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding", "--disable-ipc-flooding-protection", "--allow-pre-commit-input",
+    "--disable-back-forward-cache", "--disable-auto-reload", "--disable-smooth-scrolling", "--hide-scrollbars",
+    "--force-color-profile=srgb", "--disable-dev-shm-usage",
+];
+
+#[rustfmt::skip]
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless", "--mute-audio",
+    // A mouse, which a machine without one would otherwise deny to `(hover: hover)`.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+#[rustfmt::skip]
+const DISABLED_FEATURES: &[&str] = &[
+    // These call home.
+    "Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
+    "NetworkTimeServiceQuerying", "CertificateTransparencyComponentUpdater", "LensOverlay", "AimEnabled",
+    // These load something other than what was asked for, or ignore early input.
+    "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
+    // A sandboxed `srcdoc` frame in a process of its own would not wait for the init scripts.
+    "IsolateSandboxedIframes",
+    // Parts of the window that are web pages, each costing a process at the start.
+    "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
+];
+
+/// A profile that outlives the browser, and the proxy of its context.
+pub struct LastingProfile<'a> {
+    pub folder: &'a Path,
+    pub proxy: Option<&'a Url>,
+}
+
+pub async fn start(
+    program: &Path,
+    options: &LaunchOptions,
+    lasting: Option<LastingProfile<'_>>,
+    deadline: Deadline,
+) -> Result<Arc<Browser>> {
+    let failed = |error: io::Error| Error::Launch { engine: EngineKind::Chromium, cause: error.to_string() };
+    let group = ProcessGroup::new(EngineKind::Chromium)?;
+    let profile = match &lasting {
+        Some(lasting) => std::path::absolute(lasting.folder).map_err(failed)?,
+        None => group.subfolder("profile")?,
+    };
+    write_preferences(&profile)
+        .map_err(|error| Error::Io(format!("cannot prepare the profile {}: {error}", profile.display())))?;
+
+    let (mut command, channel, incoming) = pipe::connect(&group, program).map_err(failed)?;
+    command.args(FLAGS).arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
+    command.arg(format!("--user-data-dir={}", profile.display()));
+    if options.headless {
+        command.args(HEADLESS_FLAGS);
+    }
+    if options.sandbox && is_root() {
+        tracing::warn!("Chromium's sandbox is off, because it cannot run as root");
+    }
+    if !options.sandbox || is_root() {
+        command.arg("--no-sandbox");
+    }
+    match lasting.as_ref().and_then(|lasting| lasting.proxy) {
+        Some(proxy) => command
+            .arg(format!("--proxy-server={}", proxy_server(proxy)))
+            .arg(format!("--proxy-bypass-list={BYPASS_NOTHING}")),
+        None => command.arg("--no-proxy-server"),
+    };
+
+    let process = group.spawn_as(program, command)?;
+    let browser = Arc::new(Browser::new(channel, group, process.clone(), lasting.is_some(), options.color_scheme));
+    // Weak, so that giving up on this future kills the browser.
+    let receiver = Arc::downgrade(&browser);
+    incoming.forward(move |message| receiver.upgrade().iter().for_each(|it| it.receive(message))).map_err(failed)?;
+    process.while_starting(browser.attach_to_pages(deadline)).await?;
+    Ok(browser)
+}
+
+/// Chromium ignores a proxy that is written with a path, even `/`.
+pub fn proxy_server(proxy: &Url) -> String {
+    proxy.origin().ascii_serialization()
+}
+
+/// Sets what has no flag, and keeps the rest of a lasting profile's preferences.
+fn write_preferences(profile: &Path) -> io::Result<()> {
+    let folder = profile.join("Default");
+    let file = folder.join("Preferences");
+    let mut preferences = if file.exists() { serde_json::from_slice(&fs::read(&file)?)? } else { json!({}) };
+    let ours = json!({
+        "plugins": { "always_open_pdf_externally": true },
+        "credentials_enable_service": false,
+        "profile": { "password_manager_leak_detection": false, "exit_type": "Normal" },
+        "autofill": { "profile_enabled": false, "credit_card_enabled": false },
+        "safebrowsing": { "enabled": false },
+        "search": { "suggest_enabled": false },
+        "signin": { "allowed": false, "allowed_on_next_startup": false },
+        "alternate_error_pages": { "enabled": false },
+        "browser": { "enable_spellchecking": false },
+        "net": { "network_prediction_options": 2 },
+    });
+    merge(&mut preferences, ours);
+    fs::create_dir_all(folder)?;
+    fs::write(file, preferences.to_string())
+}
+
+fn merge(into: &mut Value, from: Value) {
+    match (into, from) {
+        (Value::Object(into), Value::Object(from)) => {
+            from.into_iter().for_each(|(key, value)| merge(into.entry(key).or_insert(Value::Null), value));
+        }
+        (into, from) => *into = from,
+    }
+}

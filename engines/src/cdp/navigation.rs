@@ -1,0 +1,280 @@
+//! Follows each frame's navigations, which the browser tells apart by their loader ids.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::page::CdpPage;
+use crate::{
+    Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock,
+    tracker::{PageTracker, Seen, Watch},
+};
+
+const ABORTED: &str = "net::ERR_ABORTED";
+/// The browser shows a page of its own for an error status with no body, or one that asks for a password.
+const ERROR_STATUSES: [&str; 2] = ["net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS"];
+/// A download is announced some time after its navigation is dropped, and nothing says that none will be.
+const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
+const REMEMBERED_OUTCOMES: usize = 16;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WireFrame {
+    pub id: String,
+    pub parent_id: Option<String>,
+    pub loader_id: String,
+    url: String,
+    #[serde(default)]
+    url_fragment: String,
+    /// Set on the browser's error page.
+    unreachable_url: Option<String>,
+}
+
+pub struct Navigations {
+    tracker: Arc<PageTracker>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    pending: HashMap<FrameId, Pending>,
+    /// The loader of each frame's document, unless that is an error page.
+    shown: HashMap<FrameId, String>,
+    /// Of the main frame, newest first.
+    outcomes: VecDeque<(String, Result<Navigated>)>,
+}
+
+#[derive(Default)]
+struct Pending {
+    loader: String,
+    has_content: bool,
+    failure: Option<String>,
+}
+
+impl Navigations {
+    pub fn new(tracker: Arc<PageTracker>) -> Arc<Self> {
+        Arc::new(Self { tracker, state: Mutex::default() })
+    }
+
+    pub fn shows(&self, frame: &FrameId, loader: &str) -> bool {
+        lock(&self.state).shown.get(frame).is_some_and(|shown| shown == loader)
+    }
+
+    pub fn is_pending(&self, frame: &FrameId, loader: &str) -> bool {
+        lock(&self.state).pending.get(frame).is_some_and(|pending| pending.loader == loader)
+    }
+
+    pub fn started(&self, frame: FrameId, loader: &str) {
+        if self.is_pending(&frame, loader) || self.shows(&frame, loader) {
+            return;
+        }
+        lock(&self.state).pending.insert(frame.clone(), Pending { loader: loader.into(), ..Pending::default() });
+        self.tracker.emit(PageEvent::NavigationStarted { frame });
+    }
+
+    fn update<T>(&self, loader: &str, change: impl FnOnce(&FrameId, &mut Pending) -> T) -> Option<T> {
+        let pending = &mut lock(&self.state).pending;
+        pending.iter_mut().find(|(_, pending)| pending.loader == loader).map(|(frame, pending)| change(frame, pending))
+    }
+
+    pub fn answered(&self, loader: &str, status: u16) {
+        self.update(loader, |_, pending| pending.has_content = !matches!(status, 204 | 205));
+    }
+
+    pub fn failed(self: &Arc<Self>, loader: &str, failure: &str) {
+        let noted = self.update(loader, |frame, pending| {
+            pending.failure = Some(failure.into());
+            (frame.clone(), pending.has_content)
+        });
+        let Some((frame, has_content)) = noted else { return };
+        if failure == ABORTED && has_content {
+            let (navigations, loader) = (self.clone(), loader.to_owned());
+            tokio::spawn(async move {
+                tokio::time::sleep(DOWNLOAD_NOTICE).await;
+                if navigations.is_pending(&frame, &loader) {
+                    navigations.stopped(&frame);
+                }
+            });
+        } else if failure == ABORTED {
+            self.stopped(&frame);
+        } else if frame != self.tracker.main_frame {
+            // The main frame's ends with its error page, so that the next call doesn't run into that page's arrival.
+            self.end(&frame, Some(navigation_error(failure)));
+        }
+    }
+
+    pub fn stopped(&self, frame: &FrameId) {
+        self.end(frame, None);
+    }
+
+    fn end(&self, frame: &FrameId, error: Option<Error>) {
+        let Some(pending) = lock(&self.state).pending.remove(frame) else { return };
+        self.record(frame, pending.loader, Err(error.clone().unwrap_or_else(|| navigation_error(ABORTED))));
+        self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error });
+    }
+
+    fn record(&self, frame: &FrameId, loader: String, outcome: Result<Navigated>) {
+        if *frame == self.tracker.main_frame {
+            let outcomes = &mut lock(&self.state).outcomes;
+            outcomes.push_front((loader, outcome));
+            outcomes.truncate(REMEMBERED_OUTCOMES);
+        }
+    }
+
+    pub fn download_started(&self, frame: &FrameId) {
+        let became_it = |other: &FrameId, pending: &mut Pending| other == frame && pending.has_content;
+        let Some((_, pending)) = lock(&self.state).pending.extract_if(became_it).next() else { return };
+        self.record(frame, pending.loader, Ok(Navigated::Download));
+        if *frame == self.tracker.main_frame {
+            self.tracker.navigation_became_download();
+        } else {
+            self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error: None });
+        }
+    }
+
+    /// Notes a document that may have committed before anybody was listening.
+    pub fn found(&self, document: WireFrame) {
+        let is_initial = matches!(document.url.as_str(), "" | ":" | "about:blank");
+        if !is_initial && !self.shows(&FrameId(document.id.clone()), &document.loader_id) {
+            self.committed(document);
+        }
+    }
+
+    pub fn committed(&self, document: WireFrame) {
+        let (frame, loader) = (FrameId(document.id), document.loader_id);
+        let failure = self.update(&loader, |_, pending| pending.failure.take()).flatten();
+        let url = match document.unreachable_url {
+            None => document.url + &document.url_fragment,
+            Some(url) if failure.as_deref().is_some_and(|failure| ERROR_STATUSES.contains(&failure)) => url,
+            Some(url) => {
+                lock(&self.state).shown.remove(&frame);
+                self.tracker.detach_children(&frame);
+                self.tracker.set_url(&frame, &url);
+                if self.is_pending(&frame, &loader) {
+                    self.end(&frame, Some(navigation_error(failure.as_deref().unwrap_or("net::ERR_FAILED"))));
+                }
+                return;
+            }
+        };
+        let mut state = lock(&self.state);
+        state.shown.insert(frame.clone(), loader.clone());
+        state.pending.retain(|_, pending| pending.loader != loader);
+        let is_overtaken = state.pending.contains_key(&frame);
+        drop(state);
+        self.record(&frame, loader, Ok(Navigated::NewDocument));
+        self.tracker.emit(PageEvent::Committed { frame: frame.clone(), url });
+        if is_overtaken {
+            self.tracker.emit(PageEvent::NavigationStarted { frame });
+        }
+    }
+
+    pub fn url_changed(&self, frame: FrameId, url: String) {
+        self.tracker.emit(PageEvent::UrlChanged { frame, url });
+    }
+
+    pub fn forget(&self, is_gone: impl Fn(&FrameId) -> bool) {
+        let mut state = lock(&self.state);
+        state.pending.retain(|frame, _| !is_gone(frame));
+        state.shown.retain(|frame, _| !is_gone(frame));
+    }
+
+    /// Waits for the outcome of the main frame's navigation with this loader.
+    async fn outcome(&self, loader: &str, deadline: Deadline) -> Result<Navigated> {
+        loop {
+            let change = self.tracker.watch("the navigation", |_| Some(Ok(())));
+            if let Some((_, outcome)) = lock(&self.state).outcomes.iter().find(|(other, _)| other == loader) {
+                return outcome.clone();
+            }
+            change.wait(deadline).await?;
+        }
+    }
+}
+
+impl CdpPage {
+    pub async fn go_to(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Started {
+            loader_id: Option<String>,
+            error_text: Option<String>,
+        }
+        let main = &self.tracker.main_frame;
+        let url_changed = self.watch_event({
+            let main = main.clone();
+            move |event| matches!(event, PageEvent::UrlChanged { frame, .. } if *frame == main)
+        });
+        let started = match self.main.channel.call::<Started>("Page.navigate", json!({ "url": url }), deadline).await {
+            Err(Error::Protocol { message, .. }) => return Err(navigation_error(&message)),
+            other => other?,
+        };
+        match (started.loader_id, started.error_text) {
+            (Some(loader), None) => self.navigations.outcome(&loader, deadline).await,
+            (None, None) => url_changed.wait(deadline).await.map(|()| Navigated::SameDocument),
+            (loader, Some(failure)) => {
+                let loader = loader.unwrap_or_default();
+                self.navigations.failed(&loader, &failure);
+                let is_pending = self.navigations.is_pending(main, &loader);
+                let is_known = is_pending || lock(&self.navigations.state).outcomes.iter().any(|(it, _)| *it == loader);
+                if is_known {
+                    self.navigations.outcome(&loader, deadline).await
+                } else {
+                    Err(navigation_error(&failure))
+                }
+            }
+        }
+    }
+
+    pub async fn go_through_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct History {
+            current_index: usize,
+            entries: Vec<Entry>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            id: i64,
+            url: String,
+        }
+        let history: History = self.main.channel.call("Page.getNavigationHistory", json!({}), deadline).await?;
+        let index = history.current_index.checked_add_signed(delta as isize).ok_or(Error::NoHistory)?;
+        let is_real = |entry: &&Entry| index > 0 || !matches!(entry.url.as_str(), "" | "about:blank");
+        let entry = history.entries.get(index).filter(is_real).ok_or(Error::NoHistory)?;
+
+        // An entry with the same URL may differ only in what an inner frame shows.
+        let keeps_url = history.entries.get(history.current_index).is_some_and(|current| current.url == entry.url);
+        let main = self.tracker.main_frame.clone();
+        let inner_frame_moved = self.watch_event(move |event| {
+            matches!(event, PageEvent::Committed { frame, .. } | PageEvent::UrlChanged { frame, .. } if *frame != main)
+        });
+        let outcome = self.tracker.watch_navigation();
+        self.main.channel.run("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), deadline).await?;
+        tokio::select! {
+            biased;
+            outcome = outcome.wait(deadline) => outcome,
+            moved = inner_frame_moved.wait(deadline), if keeps_url => moved.map(|()| Navigated::SameDocument),
+        }
+    }
+
+    pub fn watch_event(&self, is_it: impl Fn(&PageEvent) -> bool + Send + 'static) -> Watch<()> {
+        self.tracker.watch("the page", move |seen| matches!(seen, Seen::Event(event) if is_it(event)).then_some(Ok(())))
+    }
+}
+
+fn navigation_error(detail: &str) -> Error {
+    let cause = match detail.trim_start_matches("net::ERR_") {
+        "CONNECTION_REFUSED" => NavigationFailure::Refused,
+        "NAME_NOT_RESOLVED" | "NAME_RESOLUTION_FAILED" => NavigationFailure::NameNotResolved,
+        "FILE_NOT_FOUND" => NavigationFailure::FileNotFound,
+        "ABORTED" => NavigationFailure::Aborted,
+        code if code.starts_with("CERT") => NavigationFailure::Certificate,
+        code if code.contains("PROXY") || code.starts_with("TUNNEL") => NavigationFailure::Proxy,
+        _ => NavigationFailure::Other,
+    };
+    Error::Navigation { cause, detail: detail.into() }
+}

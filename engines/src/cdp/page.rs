@@ -1,0 +1,286 @@
+//! A tab or popup.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::watch;
+
+use super::{
+    context::CdpContext,
+    decode_base64,
+    input::Devices,
+    navigation::Navigations,
+    network::Requests,
+    script::Realms,
+    session::{self, Command, Session, Target},
+};
+use crate::{
+    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
+    PageId, RequestId, Result, Size, World, lock,
+    rpc::{Ignored, Reply},
+    tracker::PageTracker,
+};
+
+pub struct CdpPage {
+    pub context: Arc<CdpContext>,
+    pub tracker: Arc<PageTracker>,
+    pub main: Session,
+    /// The main one first.
+    pub sessions: Mutex<Vec<Session>>,
+    pub navigations: Arc<Navigations>,
+    pub requests: Requests,
+    pub realms: Realms,
+    pub devices: Mutex<Devices>,
+    pub dialog: Mutex<Option<Dialog>>,
+    pub chosen_files: Mutex<Vec<String>>,
+    pub interceptor: Mutex<Option<Interceptor>>,
+    /// Unlike the tracker's watches, this outlasts a crash.
+    pub is_gone: watch::Sender<bool>,
+    is_closing: AtomicBool,
+    setup: Mutex<Vec<Reply<Ignored>>>,
+    /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
+    metrics: tokio::sync::Mutex<()>,
+}
+
+#[derive(Deserialize)]
+struct Encoded {
+    data: String,
+}
+
+impl CdpPage {
+    pub fn open(context: Arc<CdpContext>, session_id: &str, target: &Target) -> Arc<Self> {
+        let main_frame = FrameId(target.target_id.clone());
+        let tracker = Arc::new(PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone()));
+        let page = Arc::new(Self {
+            main: Session::new(session_id, target, &context.browser.channel),
+            navigations: Navigations::new(tracker.clone()),
+            requests: Requests::new(tracker.clone()),
+            context,
+            tracker,
+            sessions: Mutex::default(),
+            realms: Realms::default(),
+            devices: Mutex::default(),
+            dialog: Mutex::default(),
+            chosen_files: Mutex::default(),
+            interceptor: Mutex::default(),
+            is_gone: watch::Sender::default(),
+            is_closing: AtomicBool::default(),
+            setup: Mutex::default(),
+            metrics: Default::default(),
+        });
+        page.realms.place(&page.tracker.main_frame, &page.main);
+        *lock(&page.setup) = page.set_up(&page.main);
+        page
+    }
+
+    pub async fn ready(&self, deadline: Deadline) -> Result<()> {
+        let replies = std::mem::take(&mut *lock(&self.setup));
+        all_done(replies, deadline).await
+    }
+
+    pub fn check_open(&self) -> Result<()> {
+        self.main.channel.closed().map_or(Ok(()), Err)
+    }
+
+    pub fn frame_sessions(&self) -> Vec<Session> {
+        lock(&self.sessions).iter().filter(|session| session.frame.is_some()).cloned().collect()
+    }
+
+    pub fn send_to_frames<const N: usize>(&self, commands: [Command; N]) -> Vec<Reply<Ignored>> {
+        let send = |session: Session| commands.each_ref().map(|(method, params)| session.channel.send(method, params));
+        self.frame_sessions().into_iter().flat_map(send).collect()
+    }
+
+    async fn run_in_frames<const N: usize>(&self, commands: [Command; N], deadline: Deadline) -> Result<()> {
+        self.check_open()?;
+        all_done(self.send_to_frames(commands), deadline).await
+    }
+
+    /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.
+    pub fn repeat_close(&self) {
+        if self.is_closing.load(Ordering::SeqCst) {
+            self.context.browser.channel.post("Target.closeTarget", json!({ "targetId": self.main.target }));
+        }
+    }
+
+    async fn is_in_view(&self, clip: Clip, deadline: Deadline) -> Result<bool> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Metrics {
+            css_layout_viewport: Viewport,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Viewport {
+            page_x: f64,
+            page_y: f64,
+            client_width: f64,
+            client_height: f64,
+        }
+        let metrics: Metrics = self.main.channel.call("Page.getLayoutMetrics", json!({}), deadline).await?;
+        let view = metrics.css_layout_viewport;
+        let (x, y) = (clip.x - view.page_x, clip.y - view.page_y);
+        Ok(x >= 0.0 && y >= 0.0 && x + clip.width <= view.client_width && y + clip.height <= view.client_height)
+    }
+}
+
+/// A frame that goes meanwhile is no failure.
+async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
+    for reply in replies {
+        match reply.wait(deadline).await {
+            Ok(_) | Err(Error::DocumentGone) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// The browser takes a path that leads nowhere for an empty file.
+fn existing_files(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let check = |path: &PathBuf| {
+        let absolute = path.metadata().and_then(|_| std::path::absolute(path));
+        let absolute = absolute.map_err(|error| Error::Io(format!("cannot read {}: {error}", path.display())))?;
+        Ok(absolute.to_string_lossy().into_owned())
+    };
+    paths.iter().map(check).collect()
+}
+
+#[async_trait]
+impl Page for CdpPage {
+    fn id(&self) -> &PageId {
+        &self.tracker.id
+    }
+
+    fn main_frame(&self) -> FrameId {
+        self.tracker.main_frame.clone()
+    }
+
+    fn frames(&self) -> Vec<Frame> {
+        self.tracker.frames()
+    }
+
+    async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        self.go_to(url, deadline).await
+    }
+
+    async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
+        let outcome = self.tracker.watch_navigation();
+        self.main.channel.run("Page.reload", json!({}), deadline).await?;
+        outcome.wait(deadline).await
+    }
+
+    async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        self.go_through_history(delta, deadline).await
+    }
+
+    async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
+        self.main.channel.run("Page.stopLoading", json!({}), deadline).await
+    }
+
+    async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
+        self.run_in_frames([("Runtime.terminateExecution", json!({}))], deadline).await
+    }
+
+    async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+        self.call_for_text(call, deadline).await
+    }
+
+    async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
+        self.frame_in(owner, deadline).await
+    }
+
+    async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
+        self.reveal_roots(hosts, receiver, deadline).await
+    }
+
+    async fn input(&self, _frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        self.send_input(steps, deadline).await
+    }
+
+    async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
+        self.commit_text(frame, text, deadline).await
+    }
+
+    async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        self.fill_file_input(input, existing_files(paths)?, deadline).await
+    }
+
+    async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        *lock(&self.chosen_files) = existing_files(paths)?;
+        self.run_in_frames([session::file_chooser(!paths.is_empty())], deadline).await
+    }
+
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
+        self.check_open()?;
+        let closed = self.watch_event(|event| matches!(event, PageEvent::DialogClosed));
+        let dialog = lock(&self.dialog).clone().ok_or(Error::NoDialog)?;
+        let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
+        let answered = self.main.channel.run("Page.handleJavaScriptDialog", answer, deadline).await;
+        match answered {
+            Err(Error::Protocol { message, .. }) if message.contains("No dialog") => Err(Error::NoDialog),
+            Ok(()) | Err(Error::PageClosed) => closed.wait(deadline).await,
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
+        let _turn = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
+        let mut params = json!({ "format": "png", "optimizeForSpeed": true });
+        if let Some(clip @ Clip { x, y, width, height }) = clip {
+            params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": 1 });
+            // Only where needed, since the page sees it as a resize.
+            params["captureBeyondViewport"] = json!(!self.is_in_view(clip, deadline).await?);
+        }
+        decode_base64(&self.main.channel.call::<Encoded>("Page.captureScreenshot", params, deadline).await?.data)
+    }
+
+    async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {
+        let params = json!({ "printBackground": true, "preferCSSPageSize": true });
+        decode_base64(&self.main.channel.call::<Encoded>("Page.printToPDF", params, deadline).await?.data)
+    }
+
+    async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {
+        const RESIZED: &str = "size => new Promise(done => {
+            const check = () => `${innerWidth}x${innerHeight}` === size ? done('') : requestAnimationFrame(check);
+            check(); })";
+        let _turn = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
+        let (method, params) = session::viewport(size, self.context.options.pixel_density);
+        self.main.channel.run(method, params, deadline).await?;
+        let argument = &format!("{}x{}", size.width, size.height);
+        let resized = Call { frame: &self.tracker.main_frame, world: World::Isolated, function: RESIZED, argument };
+        match self.call(resized, deadline).await {
+            Ok(_) | Err(Error::DocumentGone) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        self.read_bodies(request, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        let commands = session::interception(interceptor.is_some());
+        *lock(&self.interceptor) = interceptor;
+        self.run_in_frames(commands, deadline).await
+    }
+
+    async fn activate(&self, deadline: Deadline) -> Result<()> {
+        self.main.channel.run("Page.bringToFront", json!({}), deadline).await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        self.is_closing.store(true, Ordering::SeqCst);
+        self.main.channel.close(Error::PageClosed);
+        self.repeat_close();
+        let mut is_gone = self.is_gone.subscribe();
+        deadline.run("closing the page", async { Ok(drop(is_gone.wait_for(|is_gone| *is_gone).await)) }).await
+    }
+}
