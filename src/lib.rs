@@ -1,6 +1,7 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
 
 pub mod config;
+pub mod doctor;
 pub mod egress;
 mod json_file;
 pub mod session;

@@ -117,7 +117,7 @@ impl Config {
             launch: LaunchOptions {
                 executable,
                 headless: headless(&browser, &sources)?.unwrap_or(is_agent_browser || !environment.has_display()),
-                channel: browser.channel.filter(|channel| channel != "chromium"),
+                channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
                 color_scheme: pages.color_scheme,
                 ..LaunchOptions::default()

@@ -1,1 +1,260 @@
+use std::fs;
 
+use engines::{ColorScheme, Size};
+use proptest::prelude::*;
+use tempfile::TempDir;
+
+use super::{layers::Setting, *};
+
+fn try_parse(args: &[&str], variables: &[(&str, &str)]) -> Result<Config, Error> {
+    Config::parse(["browser-mcp"].iter().chain(args), variables.iter().copied())
+}
+
+fn parse(args: &[&str], variables: &[(&str, &str)]) -> Config {
+    try_parse(args, variables).unwrap()
+}
+
+fn failure(args: &[&str], variables: &[(&str, &str)]) -> String {
+    try_parse(args, variables).unwrap_err().to_string()
+}
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.0.path().join(name);
+        fs::write(&path, content).unwrap();
+        path.display().to_string()
+    }
+}
+
+#[test]
+fn defaults_follow_the_first_tool_set_and_the_display() {
+    let display = [("DISPLAY", ":0")];
+    let standard = parse(&[], &display);
+    assert_eq!((standard.timeout.as_millis(), standard.navigation_timeout.as_millis()), (15_000, 30_000));
+    assert_eq!((standard.snapshot_max_chars, standard.snapshot_mode), (30_000, SnapshotMode::Changes));
+    assert_eq!(standard.context.viewport, Size { width: 1280, height: 720 });
+    assert_eq!((standard.default_session.as_str(), standard.browser), ("default", None));
+    assert!(!standard.launch.headless && standard.launch.sandbox && !standard.egress.needs_proxy());
+    assert_eq!(parse(&[], &[]).launch.headless, cfg!(target_os = "linux"));
+
+    let agent = parse(&["--tools", "Agent-Browser, lite,lite"], &display);
+    assert_eq!(agent.tools, [ToolSet::AgentBrowser, ToolSet::Lite]);
+    assert_eq!((agent.timeout.as_millis(), agent.launch.headless), (25_000, true));
+    assert_eq!(parse(&["--tools", "lite,agent-browser"], &display).timeout.as_millis(), 15_000);
+}
+
+#[test]
+fn every_option_has_the_same_effect_by_each_of_its_names() {
+    let folder = Folder::new();
+    let (state, key) = (folder.file("state.json", r#"{"cookies":[]}"#), "ab".repeat(32));
+    let nested = folder.file("nested.json", r#"{"debug":true}"#);
+    for setting in Setting::all() {
+        let flag = setting.flag.as_str();
+        let value = match flag {
+            "browser" => "firefox",
+            "channel" => "msedge",
+            "executable-path" | "storage-state" => &state,
+            "config" => &nested,
+            "viewport" => "800x600",
+            "device-scale-factor" => "2",
+            "locale" => "ko-KR",
+            "color-scheme" => "dark",
+            "tools" => "lite",
+            "snapshot-mode" => "full",
+            "encryption-key" => &key,
+            "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
+            "downloads-dir" | "user-data-dir" => folder.0.path().to_str().unwrap(),
+            "headed" => "true",
+            "headless" | "allow-private-network" | "allow-file-access" => "false",
+            _ if layers::is_switch(&setting.arg) => "1",
+            _ => "example.com",
+        };
+        let effect = |args: &[&str], variable: Option<&str>| {
+            let mut variables = vec![("HOME", "/home/a"), ("BROWSER_MCP_TOOLS", "agent-browser")];
+            variables.truncate(if flag.starts_with("head") { 2 } else { 1 });
+            variables.extend((flag == "proxy-bypass").then_some(("BROWSER_MCP_PROXY", "localhost:1")));
+            variables.extend(variable.map(|name| (name, value)));
+            format!("{:?}", parse(args, &variables))
+        };
+        let by_flag = effect(&[&format!("--{flag}"), value], None);
+        assert_ne!(by_flag, effect(&[], None), "--{flag} does nothing");
+        for variable in [Some(&setting.variable), setting.agent_browser_variable.as_ref()].into_iter().flatten() {
+            assert_eq!(effect(&[], Some(variable)), by_flag, "{variable}");
+        }
+        if flag != "config" {
+            let file = folder.file("config.json", serde_json::json!({ flag: value }).to_string());
+            assert_eq!(effect(&["--config", &file], None), by_flag, "the key {flag}");
+        }
+    }
+}
+
+#[test]
+fn a_flag_beats_our_variable_which_beats_agent_browsers_which_beats_the_file() {
+    let folder = Folder::new();
+    let file = folder.file("config.json", r#"{"timeout": 4}"#);
+    let variables =
+        [("BROWSER_MCP_TIMEOUT", "2"), ("AGENT_BROWSER_DEFAULT_TIMEOUT", "3"), ("AGENT_BROWSER_CONFIG", &file)];
+    let timeout = |args, variables| parse(args, variables).timeout.as_millis();
+    assert_eq!(timeout(&["--timeout=1"], &variables), 1);
+    assert_eq!([0, 1, 2].map(|skipped| timeout(&[], &variables[skipped..])), [2, 3, 4]);
+    assert_eq!(parse(&[], &[("BROWSER_MCP_TIMEOUT", ""), variables[1]]).timeout.as_millis(), 3);
+}
+
+#[test]
+fn headed_and_headless_are_one_setting() {
+    assert!(!parse(&["--headed"], &[("BROWSER_MCP_HEADLESS", "1")]).launch.headless);
+    assert!(parse(&["--headless"], &[("AGENT_BROWSER_HEADED", "TRUE")]).launch.headless);
+    assert!(parse(&[], &[("AGENT_BROWSER_HEADED", "0"), ("DISPLAY", ":0")]).launch.headless);
+    assert!(failure(&["--headed", "--headless"], &[]).contains("contradicts"));
+}
+
+#[test]
+fn options_go_before_or_after_a_subcommand() {
+    let variables = [("BROWSER_MCP_BROWSER", "webkit"), ("BROWSER_MCP_DEBUG", "1")];
+    for args in [["doctor", "--browser=firefox", "--headed"], ["--browser=firefox", "--headed", "doctor"]] {
+        let config = parse(&args, &variables);
+        assert_eq!((config.command, config.browser), (Some(Command::Doctor), Some(EngineKind::Firefox)));
+        assert!(config.debug && !config.launch.headless);
+    }
+}
+
+#[test]
+fn a_program_belongs_to_one_engine() {
+    let folder = Folder::new();
+    let program = folder.file("Firefox-bin", "");
+    let config = parse(&["--executable-path", &program], &[]);
+    assert_eq!(config.launch_options(EngineKind::Firefox).executable, Some(program.into()));
+    assert_eq!(config.launch_options(EngineKind::Chromium).executable, None);
+    assert!(failure(&["--browser=webkit", "--channel=chrome"], &[]).contains("not of webkit"));
+    for channel in values::CHANNELS {
+        let options = parse(&["--channel", channel], &[]).launch_options(EngineKind::Chromium);
+        let found = engines::find_browser(EngineKind::Chromium, &options);
+        assert!(!found.is_err_and(|error| error.to_string().contains("Use one of")), "{channel}");
+    }
+}
+
+#[test]
+fn a_config_file_works_as_people_save_it() {
+    let folder = Folder::new();
+    let text = "\u{feff}{\r\n\"$schema\": \"x\", \"colorScheme\": \"Dark\", \"MAX_OUTPUT\": \"500\", \"locale\": \"ko_kr.UTF-8\",\r\n\
+        \r\n\"viewport\": {\"width\": 800, \"height\": 600}, \"proxy\": null, \"allowedDomains\": [\"a.test\", \"*.b.test\"],\r\n\
+        \"downloads-dir\": \"새 폴더\", \"profile\": \"~/profile\", \"deviceScaleFactor\": 2.0, \"noSandbox\": true}\r\n";
+    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let config = parse(&["--config", &folder.file("config.json", bytes)], &[("HOME", "/home/a")]);
+        assert_eq!((config.launch.color_scheme, config.snapshot_max_chars), (Some(ColorScheme::Dark), 500));
+        assert_eq!((config.context.locale.as_deref(), config.context.viewport.width), (Some("ko-KR"), 800));
+        assert_eq!((config.egress.policy.allowed_domains.len(), config.context.pixel_density), (2, 2));
+        assert_eq!(config.downloads_dir, Some(folder.0.path().join("새 폴더")));
+        assert_eq!(config.launch_options(EngineKind::Chromium).profile, Some("/home/a/profile".into()));
+        assert!(!config.launch.sandbox);
+    }
+}
+
+#[test]
+fn a_broken_file_is_named_with_the_place_and_the_cause() {
+    let folder = Folder::new();
+    let cases: [(&str, &[u8], &str); 12] = [
+        (
+            "--config",
+            b"{\n  \"viewprot\": 1\n}",
+            r#"line 2, column 3: unknown key "viewprot"; the nearest is "viewport""#,
+        ),
+        (
+            "--config",
+            b"{\n\"timeout\": \"5s\"}",
+            r#"line 2, column 12: "timeout": "5s" is not a whole number of milli"#,
+        ),
+        ("--config", b"{\"json\": [true]}", r#"line 1, column 10: "json": expected true or false"#),
+        ("--config", b"{\"allowedDomains\": []}", r#"line 1, column 20: "allowedDomains": the list is empty"#),
+        ("--config", b"{\"userAgent\": \"a\", \"user-agent\": \"b\"}", r#"line 1, column 20: "user-agent" sets"#),
+        ("--config", b"{\"json\": true,\n}", "line 2, column 1: trailing comma"),
+        ("--config", b"// mine\n{}", "line 1, column 1: JSON has no comments"),
+        ("--config", b"{\"session\": \"caf\xe9\"}", "line 1, column 17: this is not UTF-8"),
+        ("--config", b"", "line 1, column 1: the file is empty"),
+        ("--storage-state", b"{\"cookies\": [\n{\"name\": \"a\"}]}", "line 2, column 13: missing field `value`"),
+        ("--storage-state", b"[]", "line 1, column 1: invalid type: sequence, expected an object with"),
+        (
+            "--storage-state",
+            b"{\"origins\": [{\"origin\": \"a.test\"}]}",
+            r#"line 1, column 33: "a.test" is not an origin"#,
+        ),
+    ];
+    for (flag, content, expected) in cases {
+        let path = folder.file("broken.json", content);
+        let message = failure(&[flag, &path], &[]);
+        assert!(message.starts_with(&format!("{path}, {expected}")), "{message}");
+    }
+    assert!(failure(&["--config", &folder.file("big.json", " ".repeat(2 << 20))], &[]).ends_with("limit of 1 MB"));
+    assert!(failure(&["--config", &folder.file("deep.json", "[".repeat(99_999))], &[]).contains("deep.json, line 1"));
+    for other in [r#"{"name": "a package"}"#, r#"{"Cookies": [], "origins": []}"#] {
+        assert!(failure(&["--storage-state", &folder.file("other.json", other)], &[]).contains("\"cookies\""));
+    }
+}
+
+#[test]
+fn a_wrong_value_is_named_by_where_it_came_from_and_secrets_are_not_repeated() {
+    assert_eq!(failure(&["--snapshot-mode=all"], &[]), r#"--snapshot-mode: "all" is not one of changes, full, none"#);
+    assert_eq!(failure(&[], &[("AGENT_BROWSER_JSON", "2")]), r#"AGENT_BROWSER_JSON: "2" is not true, false, 1 or 0"#);
+    assert!(failure(&["--device-scale-factor=5"], &[]).ends_with("from 1 to 4"));
+    assert!(failure(&["--viewprot=1x1"], &[]).contains("--viewport"));
+    for flag in ["--encryption-key=hunter2", "--proxy=ftp://me:hunter2@a.test", "--proxy=http://me:hunter2/@a.test"] {
+        assert!(!failure(&[flag], &[]).contains("hunter2"), "{flag}");
+    }
+    assert!(!format!("{:?}", parse(&["--proxy=socks5://me:hunter2@a.test"], &[])).contains("hunter2"));
+}
+
+#[test]
+fn the_options_page_is_current() {
+    let (mut tables, mut heading) = (String::new(), None);
+    let settings = Setting::all();
+    for Setting { arg, flag, agent_browser_variable, .. } in &settings {
+        if heading != arg.get_help_heading() {
+            heading = arg.get_help_heading();
+            tables += &format!(
+                "\n## {}\n\n| Flag | Meaning | Default | Also read from |\n|---|---|---|---|\n",
+                heading.unwrap()
+            );
+        }
+        let help = arg.get_help().unwrap().to_string().replace('*', "\\*");
+        let given_default = arg.get_default_values().first().map_or("", |value| value.to_str().unwrap());
+        let (meaning, default) = help.trim_end_matches(']').split_once(" [default: ").unwrap_or((&help, given_default));
+        let value =
+            if layers::is_switch(arg) { String::new() } else { format!(" {}", arg.get_value_names().unwrap()[0]) };
+        let variable = agent_browser_variable.as_ref().map(|name| format!("`{name}`")).unwrap_or_default();
+        tables += &format!("| `--{flag}{value}` | {meaning} | {default} | {variable} |\n");
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/options.md");
+    let page = fs::read_to_string(path).unwrap();
+    let (start, end) = (page.find("-->\n").unwrap() + 4, page.find("<!-- End").unwrap());
+    let current = format!("{}{tables}\n{}", &page[..start], &page[end..]);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(path, current).unwrap();
+    } else {
+        assert!(page == current, "docs/options.md is out of date; run this test with UPDATE_DOCS=1");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(200))]
+
+    #[test]
+    fn any_value_is_taken_or_refused_by_name(option: prop::sample::Index, value in "[0-9a-zx,.:*/~_é -]{1,12}") {
+        let setting = option.get(&Setting::all()).variable.clone();
+        if let Err(error) = try_parse(&[], &[(&setting, &value)]) {
+            prop_assert!(matches!(&error, Error::File(_)) || error.to_string().starts_with(&setting), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_file_cut_anywhere_is_refused_with_a_place(cut in 0..48usize) {
+        let text: String = "{\n\"session\": \"한글\",\r\n\"tools\": [\"lite\"], \"json\": true}".chars().take(cut).collect();
+        let folder = Folder::new();
+        prop_assert!(failure(&["--config", &folder.file("cut.json", text)], &[]).contains("cut.json, line "));
+    }
+}

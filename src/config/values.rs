@@ -32,11 +32,11 @@ pub fn color_scheme(text: &str) -> Parsed<ColorScheme> {
     one_of(text, &schemes)
 }
 
+pub const CHANNELS: [&str; 8] =
+    ["chromium", "chrome", "chrome-beta", "chrome-dev", "chrome-canary", "msedge", "msedge-beta", "msedge-dev"];
+
 pub fn channel(text: &str) -> Parsed<String> {
-    let brands =
-        ["chrome", "msedge"].map(|brand| ["", "-beta", "-dev", "-canary"].map(|stage| format!("{brand}{stage}")));
-    let names = brands.iter().flatten().map(String::as_str).chain(["chromium"]);
-    one_of(text, &names.map(|name| (name, name)).collect::<Vec<_>>()).map(str::to_owned)
+    one_of(text, &CHANNELS.map(|name| (name, name))).map(str::to_owned)
 }
 
 pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {

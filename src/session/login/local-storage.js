@@ -1,9 +1,5 @@
-/**
- * Writes the given items to the document's local storage, or else returns all that it holds, as JSON.
- * @param {string} request
- * @returns {string}
- */
-(function (request) {
+// Writes the given items to the document's local storage, or else returns all that it holds, as JSON.
+(function (/** @type {string} */ request) {
   /** @type {{origin: string, items: {name: string, value: string}[] | null}} */
   const { origin, items } = JSON.parse(request);
   if (location.origin !== origin) throw new Error(`the page moved to ${location.origin}`);

@@ -1,1 +1,126 @@
+use std::{fs, path::Path};
 
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::*;
+
+const PLAYWRIGHT_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/login/playwright-state.json");
+
+fn store_in(folder: &TempDir, key: Option<&str>) -> Store {
+    let key = key.map(|digits| digits.repeat(64).parse().unwrap());
+    Store { path: folder.path().join("sessions/state.json"), key, only_session_cookies: false }
+}
+
+fn fill(store: &Store) -> StorageState {
+    let state = StorageState::read(Path::new(PLAYWRIGHT_FILE)).unwrap();
+    store.update(|stored| stored.fill_from(&state)).unwrap();
+    state
+}
+
+fn json_at(path: impl AsRef<Path>) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn a_playwright_file_is_written_back_with_every_field() {
+    let folder = TempDir::new().unwrap();
+    let store = store_in(&folder, None);
+    let state = fill(&store);
+    assert_eq!(json_at(&store.path), json_at(PLAYWRIGHT_FILE));
+
+    let sid = state.cookies.iter().filter_map(StoredCookie::to_restore).find(|cookie| cookie.name == "sid").unwrap();
+    let changes = Changes {
+        cookies: vec![Cookie { name: "chip".into(), ..sid.clone() }],
+        deleted_cookies: [CookieKey::of(&sid)].into(),
+        local_storage: vec![(state.origins[0].origin.clone(), Vec::new())],
+    };
+    store.update(|stored| stored.apply(&changes)).unwrap();
+    let saved = json_at(&store.path);
+    let named = |name| saved["cookies"].as_array().unwrap().iter().filter(move |cookie| cookie["name"] == name);
+    assert_eq!(named("sid").count(), 0);
+    assert_eq!(named("chip").map(|cookie| cookie["partitionKey"].is_string()).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(saved["origins"][0]["localStorage"], json!([]));
+    assert_eq!(saved["origins"][0]["indexedDB"][0]["name"], "auth");
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_owner_can_read_saved_state() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = TempDir::new().unwrap();
+    let store = store_in(&folder, None);
+    fill(&store);
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(&store.path), mode(store.path.parent().unwrap())), (0o600, 0o700));
+}
+
+#[test]
+fn a_key_seals_a_file_and_no_other_opens_or_replaces_it() {
+    let folder = TempDir::new().unwrap();
+    let state = fill(&store_in(&folder, None));
+    let sealed = store_in(&folder, Some("a"));
+    sealed.update(|_| {}).unwrap();
+    let text = fs::read_to_string(&sealed.path).unwrap();
+    assert!(text.contains("\"sealedVersion\": 1") && !text.contains("s3cr3t"));
+    assert_eq!(sealed.read().unwrap().0, state);
+
+    let newer = text.replace("\"sealedVersion\": 1", "\"sealedVersion\": 2");
+    for (text, key, cause) in [
+        (&*text, Some("b"), "is not the key"),
+        (&text, None, "give the key"),
+        (&newer, Some("a"), "a newer"),
+        (&text[..99], Some("a"), "line 4"),
+    ] {
+        fs::write(&sealed.path, text).unwrap();
+        let error = store_in(&folder, key).update(|stored| stored.cookies.clear()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+        assert_eq!(fs::read_to_string(&sealed.path).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_profile_has_one_holder_at_a_time() {
+    let folder = TempDir::new().unwrap();
+    let [ours, theirs] = [(); 2].map(|()| Profile::new(folder.path().join("profile")));
+    let locks = (ours.claim().unwrap(), ours.claim().unwrap());
+    let error = theirs.claim().unwrap_err().to_string();
+    assert!(error.contains(&format!("(pid {})", std::process::id())) && error.contains("--user-data-dir"), "{error}");
+    drop(locks);
+    theirs.claim().unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_lock_that_a_crashed_chromium_left_does_not_block() {
+    // No such process, and one that is no browser.
+    for pid in [i32::MAX as u32, std::process::id()] {
+        let folder = TempDir::new().unwrap();
+        std::os::unix::fs::symlink(format!("my-host-{pid}"), folder.path().join("SingletonLock")).unwrap();
+        Profile::new(folder.path().into()).claim().unwrap();
+    }
+}
+
+#[test]
+fn engines_never_share_a_profile_folder() {
+    let folder = TempDir::new().unwrap();
+    let profile = Profile::new(folder.path().into());
+    let at_top = || EngineKind::ALL.map(|engine| profile.folder_of(engine) == folder.path());
+    assert_eq!(at_top(), [true, false, false]);
+    fs::write(folder.path().join("prefs.js"), "").unwrap();
+    assert_eq!(at_top(), [false, true, false]);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(1000))]
+
+    #[test]
+    fn each_pair_of_names_has_its_own_file_in_the_folder(names in prop::array::uniform4("[aA./\\\\@%:\0한]{0,3}")) {
+        let file = |name: &String, id| NamedState { name: name.clone(), folder: "state".into() }.file(id).unwrap();
+        let (first, second) = (file(&names[0], &names[1]), file(&names[2], &names[3]));
+        prop_assert_eq!(first.parent(), Some(Path::new("state")));
+        let is_same_file = first.to_string_lossy().to_lowercase() == second.to_string_lossy().to_lowercase();
+        prop_assert_eq!(is_same_file, names[..2] == names[2..]);
+    }
+}
