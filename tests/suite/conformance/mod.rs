@@ -6,7 +6,7 @@ mod contexts;
 mod dialogs;
 mod files;
 mod frames;
-mod harness;
+pub mod harness;
 mod input;
 mod lifetime;
 mod navigation;
