@@ -205,6 +205,9 @@ impl CdpPage {
             request.frame.as_ref() == Some(&frame) && request.loader != navigated.loader_id && !is_next_document
         });
         self.realms.place(&frame, session);
+        if self.navigations.stands_in_for_site(&navigated) {
+            session.channel.post("Page.setDocumentContent", json!({ "frameId": frame.0, "html": "" }));
+        }
         self.navigations.committed(navigated);
         self.forget_detached_frames();
         if frame == self.tracker.main_frame {

@@ -78,6 +78,8 @@ pub async fn start(
     let (mut command, channel, incoming) = pipe::connect(&group, program).map_err(failed)?;
     command.args(FLAGS).arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
     command.arg(format!("--user-data-dir={}", profile.display()));
+    // File names are read in the locale's encoding.
+    command.env("LC_CTYPE", "C.UTF-8");
     if options.headless {
         command.args(HEADLESS_FLAGS);
     }

@@ -145,12 +145,19 @@ impl Navigations {
         }
     }
 
+    /// Whether this is the browser's page for an error status, where the site sent nothing to show.
+    pub fn stands_in_for_site(&self, document: &WireFrame) -> bool {
+        let is_status = |failure: &str| ERROR_STATUSES.contains(&failure);
+        self.update(&document.loader_id, |_, pending| pending.failure.as_deref().is_some_and(is_status)) == Some(true)
+    }
+
     pub fn committed(&self, document: WireFrame) {
+        let stands_in_for_site = self.stands_in_for_site(&document);
         let (frame, loader) = (FrameId(document.id), document.loader_id);
         let failure = self.update(&loader, |_, pending| pending.failure.take()).flatten();
         let url = match document.unreachable_url {
             None => document.url + &document.url_fragment,
-            Some(url) if failure.as_deref().is_some_and(|failure| ERROR_STATUSES.contains(&failure)) => url,
+            Some(url) if stands_in_for_site => url,
             Some(url) => {
                 lock(&self.state).shown.remove(&frame);
                 self.tracker.detach_children(&frame);

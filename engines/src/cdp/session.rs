@@ -64,11 +64,9 @@ pub fn interception(is_on: bool) -> [Command; 3] {
 
 /// For every session.
 pub fn observing() -> Vec<Command> {
-    vec![
-        ("Runtime.enable", json!({})),
-        ("Network.enable", json!({ "maxTotalBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": 1 })),
-        ("Target.setAutoAttach", auto_attach()),
-    ]
+    // Durable bodies are kept outside the page's process, which never sees one that is read as a blob.
+    let network = json!({ "maxTotalBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": 1, "enableDurableMessages": true });
+    vec![("Runtime.enable", json!({})), ("Network.enable", network), ("Target.setAutoAttach", auto_attach())]
 }
 
 /// For the sessions that have documents.
