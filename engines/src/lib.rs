@@ -3,6 +3,7 @@
 //! [`launch`] gives an [`Engine`], which makes isolated [`Context`]s, which hold [`Page`]s. The crate knows nothing of
 //! selectors, refs or users: whatever can be written once for every browser belongs above it.
 
+mod bidi;
 mod cdp;
 mod deadline;
 mod error;
@@ -37,7 +38,7 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadlin
     match kind {
         EngineKind::Chromium => cdp::launch(options, deadline).await,
 
-        EngineKind::Firefox => unimplemented!("bidi"),
+        EngineKind::Firefox => bidi::firefox::launch(options, deadline).await,
 
         EngineKind::WebKit => unimplemented!("webkit"),
     }

@@ -1,0 +1,196 @@
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{cookies, downloads::Downloads, navigation, page::BidiPage, script, session::Session};
+use crate::{
+    Context, ContextOptions, Cookie, Deadline, Error, Event, EventSink, FrameId, Page, PageEvent, Result, World, lock,
+    rpc::Channel,
+};
+
+/// The user context that every browser has, which keeps its data in the profile.
+pub const DEFAULT_USER_CONTEXT: &str = "default";
+/// Larger bodies are not kept.
+const LARGEST_BODY: usize = 20_000_000;
+
+pub struct BidiContext {
+    id: String,
+    session: Arc<Session>,
+    channel: Channel,
+    pub sink: EventSink,
+    pub pages: Mutex<Vec<Arc<BidiPage>>>,
+    pub downloads: Downloads,
+    /// The commands that take back what was set up, which would outlive the user context.
+    undo: Mutex<Vec<(&'static str, Value)>>,
+}
+
+impl BidiContext {
+    /// A persistent context has the proxy and the trust in certificates that its browser was started with.
+    pub async fn open(
+        session: &Arc<Session>,
+        options: &ContextOptions,
+        download_folder: PathBuf,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<Self>> {
+        let id = if options.persistent {
+            DEFAULT_USER_CONTEXT.to_owned()
+        } else {
+            create_user_context(&session.channel, options, deadline).await?
+        };
+        let context = Arc::new(Self {
+            id: id.clone(),
+            session: session.clone(),
+            channel: session.channel.scoped(),
+            downloads: Downloads::new(download_folder, sink.clone()),
+            sink,
+            pages: Mutex::default(),
+            undo: Mutex::default(),
+        });
+        if let Err(error) = context.configure(options, deadline).await {
+            let _ = context.close(deadline).await;
+            return Err(error);
+        }
+        lock(&session.contexts).insert(id, context.clone());
+        Ok(context)
+    }
+
+    async fn configure(&self, options: &ContextOptions, deadline: Deadline) -> Result<()> {
+        let viewport = json!({ "width": options.viewport.width, "height": options.viewport.height });
+        let saving = json!({ "type": "allowed", "destinationFolder": self.downloads.folder.to_string_lossy() });
+        let mut settings = vec![
+            ("browsingContext.setViewport", json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density })),
+            ("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })),
+            (
+                "network.addDataCollector",
+                json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": LARGEST_BODY }),
+            ),
+        ];
+        settings.extend(options.locale.iter().map(|name| ("emulation.setLocaleOverride", json!({ "locale": name }))));
+        settings.extend(
+            options.user_agent.iter().map(|agent| ("emulation.setUserAgentOverride", json!({ "userAgent": agent }))),
+        );
+        let channel = json!([{ "type": "channel", "value": { "channel": "url" } }]);
+        let given =
+            options.init_scripts.iter().map(|init| (init.world, format!("() => {{{}\n}}", init.source), json!([])));
+        for (world, function, arguments) in
+            [(World::Isolated, navigation::REPORT_LOST_FRAGMENT.into(), channel)].into_iter().chain(given)
+        {
+            let mut preload = script::in_world(world);
+            preload["functionDeclaration"] = function.into();
+            preload["arguments"] = arguments;
+            settings.push(("script.addPreloadScript", preload));
+        }
+
+        let replies = settings.into_iter().map(|(method, mut params)| {
+            params["userContexts"] = json!([self.id]);
+            self.channel.send::<Value>(method, params)
+        });
+        for reply in replies.collect::<Vec<_>>() {
+            let added = reply.wait(deadline).await?;
+            for (handle, removal) in
+                [("script", "script.removePreloadScript"), ("collector", "network.removeDataCollector")]
+            {
+                lock(&self.undo).extend(added.get(handle).map(|id| (removal, json!({ handle: id }))));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn page_holding(&self, frame: &FrameId) -> Option<Arc<BidiPage>> {
+        lock(&self.pages).iter().find(|page| page.tracker.has_frame(frame)).cloned()
+    }
+
+    pub fn add_page(&self, tab: FrameId, opener: Option<FrameId>) {
+        let opener = opener.and_then(|frame| self.page_holding(&frame)).map(|page| page.id().clone());
+        let page = BidiPage::new(&self.session, tab, self.sink.clone());
+        *lock(&self.session.front) = None;
+        lock(&self.pages).push(page.clone());
+        (self.sink)(Event::PageOpened { page, opener });
+    }
+
+    pub fn remove_page(&self, page: &Arc<BidiPage>) {
+        lock(&self.pages).retain(|other| !Arc::ptr_eq(other, page));
+        self.downloads.abandon(page.id());
+        page.tracker.emit(PageEvent::Closed);
+        page.gone(Error::PageClosed);
+    }
+}
+
+async fn create_user_context(channel: &Channel, options: &ContextOptions, deadline: Deadline) -> Result<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Created {
+        user_context: String,
+    }
+    let mut params = json!({ "acceptInsecureCerts": options.ignore_https_errors });
+    if let Some(proxy) = &options.proxy {
+        let (host, port) = proxy_address(proxy)?;
+        // Firefox sends all of a user context's traffic to `httpProxy`, and would speak TLS to an `sslProxy`.
+        params["proxy"] = json!({ "proxyType": "manual", "httpProxy": format!("{host}:{port}") });
+    }
+    Ok(channel.call::<Created>("browser.createUserContext", params, deadline).await?.user_context)
+}
+
+pub fn proxy_address(proxy: &url::Url) -> Result<(&str, u16)> {
+    let address = proxy.host_str().zip(proxy.port_or_known_default()).filter(|_| proxy.scheme() == "http");
+    address.ok_or_else(|| Error::Io(format!("the proxy must be an http: URL, not {}:", proxy.scheme())))
+}
+
+#[async_trait]
+impl Context for BidiContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        #[derive(Deserialize)]
+        struct Created {
+            context: String,
+        }
+        // Opening in front would wait for an answer from the tab that gets covered, which may be stuck.
+        let params = json!({ "type": "tab", "userContext": self.id, "background": true });
+        let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
+        let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
+        page.activate(deadline).await?;
+        Ok(page)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        lock(&self.pages).iter().map(|page| page.clone() as _).collect()
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        cookies::read(&self.channel, &self.id, deadline).await
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        try_join_all(cookies.iter().map(|cookie| cookies::set(&self.channel, &self.id, cookie, deadline)))
+            .await
+            .map(drop)
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        cookies::clear(&self.channel, &self.id, deadline).await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        if self.channel.closed().is_some() {
+            return Ok(());
+        }
+        // A page may open another while it is being closed.
+        while let pages @ [_, ..] = &*self.pages() {
+            try_join_all(pages.iter().map(|page| page.close(deadline))).await?;
+        }
+        lock(&self.session.contexts).remove(&self.id);
+        self.channel.close(Error::PageClosed);
+        let browser = &self.session.channel;
+        lock(&self.undo).drain(..).for_each(|(method, params)| browser.post(method, params));
+        if self.id == DEFAULT_USER_CONTEXT {
+            return Ok(());
+        }
+        browser.run("browser.removeUserContext", json!({ "userContext": self.id }), deadline).await
+    }
+}

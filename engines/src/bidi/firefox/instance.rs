@@ -1,0 +1,158 @@
+//! One Firefox process and its session.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::prefs;
+use crate::{
+    Context, ContextOptions, Deadline, EngineKind, Error, EventSink, LaunchOptions, Result,
+    bidi::{context::BidiContext, session::Session},
+    lock,
+    process::{Process, ProcessGroup},
+};
+
+/// Where in the profile Firefox writes the address that it listens on.
+const ADDRESS_FILE: &str = "WebDriverBiDiServer.json";
+const ADDRESS_POLL: Duration = Duration::from_millis(10);
+const ADD_ON: [(&str, &str); 2] = [
+    ("manifest.json", include_str!("text_input/manifest.json")),
+    ("content.js", include_str!("text_input/content.js")),
+];
+const SANDBOX_SWITCHES: [&str; 5] = [
+    "MOZ_DISABLE_CONTENT_SANDBOX",
+    "MOZ_DISABLE_GMP_SANDBOX",
+    "MOZ_DISABLE_RDD_SANDBOX",
+    "MOZ_DISABLE_SOCKET_PROCESS_SANDBOX",
+    "MOZ_DISABLE_UTILITY_SANDBOX",
+];
+
+pub struct Instance {
+    /// It runs on the profile that outlives it.
+    pub is_lasting: bool,
+    session: Arc<Session>,
+    process: Process,
+    group: ProcessGroup,
+    contexts_made: AtomicU64,
+}
+
+impl Instance {
+    /// Starts a process that suits `context`.
+    pub async fn start(
+        program: &Path,
+        options: &LaunchOptions,
+        context: &ContextOptions,
+        deadline: Deadline,
+    ) -> Result<Self> {
+        let group = ProcessGroup::new(EngineKind::Firefox)?;
+        let is_lasting = context.persistent;
+        let profile = match options.profile.as_ref().filter(|_| is_lasting) {
+            Some(folder) => prepare_lasting(folder).map_err(|error| cannot_write(folder, error))?,
+            None => group.subfolder("profile")?,
+        };
+        let add_on = group.subfolder("add-on")?;
+        for (name, content) in ADD_ON {
+            fs::write(add_on.join(name), content).map_err(|error| cannot_write(&add_on, error))?;
+        }
+
+        let mut command = group.command(program);
+        command.args(options.headless.then_some("--headless")).arg("--profile").arg(&profile);
+        command.args(["--no-remote", "--remote-debugging-port", "0", "about:blank"]);
+        command
+            .env(prefs::VARIABLE, prefs::source(options.color_scheme, context.proxy.as_ref().filter(|_| is_lasting))?);
+        // The second lets the preferences turn off the fetching of remote settings.
+        command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
+        if !options.sandbox {
+            command.envs(SANDBOX_SWITCHES.map(|name| (name, "1")));
+        }
+        let process = group.spawn(command)?;
+        let connecting = connect(&profile, &add_on, is_lasting && context.ignore_https_errors, deadline);
+        let session = process.while_starting(connecting).await?;
+        Ok(Self { is_lasting, session, process, group, contexts_made: AtomicU64::new(0) })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.session.channel.closed().is_none()
+    }
+
+    pub fn has_contexts(&self) -> bool {
+        !lock(&self.session.contexts).is_empty()
+    }
+
+    pub async fn new_context(
+        &self,
+        options: &ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>> {
+        let downloads =
+            self.group.subfolder(format!("downloads-{}", self.contexts_made.fetch_add(1, Ordering::Relaxed)))?;
+        Ok(BidiContext::open(&self.session, options, downloads, sink, deadline).await?)
+    }
+
+    pub async fn shut_down(&self, deadline: Deadline) {
+        let is_quitting = self.is_lasting && self.is_alive();
+        if is_quitting {
+            self.session.channel.post("browser.close", json!({}));
+        }
+        self.session.end("it was shut down");
+        if is_quitting {
+            let _ = tokio::time::timeout_at(deadline.at(), self.process.exited()).await;
+        }
+        self.group.shut_down().await;
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.session.end("it was shut down");
+    }
+}
+
+fn cannot_write(folder: &Path, error: std::io::Error) -> Error {
+    Error::Launch { engine: EngineKind::Firefox, cause: format!("cannot write to {}: {error}", folder.display()) }
+}
+
+fn prepare_lasting(profile: &Path) -> std::io::Result<PathBuf> {
+    fs::create_dir_all(profile)?;
+    // A browser that was killed leaves its address behind.
+    fs::write(profile.join(ADDRESS_FILE), "")?;
+    std::path::absolute(profile)
+}
+
+async fn connect(
+    profile: &Path,
+    add_on: &Path,
+    trusts_any_certificate: bool,
+    deadline: Deadline,
+) -> Result<Arc<Session>> {
+    #[derive(Deserialize)]
+    struct Address {
+        ws_host: String,
+        ws_port: u16,
+    }
+    let published = async {
+        loop {
+            match serde_json::from_slice(&fs::read(profile.join(ADDRESS_FILE)).unwrap_or_default()) {
+                Ok(Address { ws_host, ws_port }) => return Ok(format!("ws://{ws_host}:{ws_port}/session")),
+                Err(_) => tokio::time::sleep(ADDRESS_POLL).await,
+            }
+        }
+    };
+    let session = Session::connect(&deadline.run("the browser's address", published).await?, deadline).await?;
+    let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
+    let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
+    session.channel.run("session.new", json!({ "capabilities": { "alwaysMatch": wanted } }), deadline).await?;
+    let add_on = json!({ "extensionData": { "type": "path", "path": add_on.to_string_lossy() } });
+    tokio::try_join!(session.listen(deadline), session.channel.run("webExtension.install", add_on, deadline))?;
+    Ok(session)
+}

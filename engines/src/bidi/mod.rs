@@ -1,0 +1,14 @@
+//! WebDriver BiDi. Only [`firefox`] knows how a browser is started; the rest needs just a WebSocket.
+
+mod context;
+mod cookies;
+mod downloads;
+mod events;
+pub mod firefox;
+mod input;
+mod navigation;
+mod network;
+mod page;
+mod script;
+mod session;
+mod wire;

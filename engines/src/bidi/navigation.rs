@@ -1,0 +1,172 @@
+//! Gives each navigation one start and one end. Firefox reports neither reliably, so requests fill the gaps.
+
+use std::{collections::HashMap, sync::Mutex};
+
+use serde_json::Value;
+
+use super::{page::BidiPage, wire::has_code};
+use crate::{Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock};
+
+/// Going back from a fragment to a URL without one causes no event.
+pub const REPORT_LOST_FRAGMENT: &str =
+    "report => addEventListener('hashchange', () => document.URL.includes('#') || report(document.URL), true)";
+
+/// Other URLs run a script or another program, and no end is reported for them.
+const DOCUMENT_SCHEMES: [&str; 6] = ["http:", "https:", "file:", "data:", "blob:", "about:"];
+const ERROR_PAGES: [&str; 5] =
+    ["about:neterror", "about:certerror", "about:httpsonlyerror", "about:blocked", "about:framecrashed"];
+
+/// Parts of Firefox's error codes, and of the URLs of its error pages.
+const FAILURES: [(NavigationFailure, &[&str]); 6] = [
+    (NavigationFailure::Proxy, &["PROXY", "e=proxy"]),
+    (NavigationFailure::Refused, &["CONNECTION_REFUSED", "e=connectionFailure"]),
+    (NavigationFailure::NameNotResolved, &["UNKNOWN_HOST", "e=dnsNotFound"]),
+    (NavigationFailure::Certificate, &["e=nssBadCert"]),
+    (NavigationFailure::FileNotFound, &["FILE_NOT_FOUND", "e=fileNotFound"]),
+    (NavigationFailure::Aborted, &["NS_BINDING_", "interrupted", "Beforeunload"]),
+];
+
+/// The navigations that have started and not yet ended, by frame.
+#[derive(Default)]
+pub struct InFlight(Mutex<HashMap<FrameId, Flight>>);
+
+struct Flight {
+    id: String,
+    url: String,
+    request: Option<String>,
+    /// Why the request failed, while the error page is on its way.
+    failure: Option<String>,
+}
+
+/// A page's navigations.
+pub struct Navigations<'a>(pub &'a BidiPage);
+
+impl Navigations<'_> {
+    /// Sends a command that navigates the main frame, and waits for the outcome.
+    pub async fn run(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<Navigated> {
+        let page = self.0;
+        let mut outcome = std::pin::pin!(page.tracker.watch_navigation().wait(deadline));
+        let refusal = tokio::select! {
+            biased;
+            outcome = &mut outcome => return outcome,
+            Err(refusal) = page.channel.run(method, params, deadline) => refusal,
+        };
+        match refusal {
+            _ if has_code(&refusal, "no such history entry") => Err(Error::NoHistory),
+            Error::Protocol { message, .. } => {
+                let error = failure(message);
+                self.end(page.tracker.main_frame.clone(), |_| true, Some(error.clone()));
+                Err(error)
+            }
+            other => Err(other),
+        }
+    }
+
+    pub fn is_under_way(&self, frame: &FrameId) -> bool {
+        lock(&self.0.in_flight.0).contains_key(frame)
+    }
+
+    /// `url` is empty while the page is being asked whether to leave.
+    pub fn started(&self, frame: FrameId, id: String, url: String) {
+        if url.is_empty() || DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+            lock(&self.0.in_flight.0).insert(frame.clone(), Flight { id, url, request: None, failure: None });
+            self.0.tracker.emit(PageEvent::NavigationStarted { frame });
+        }
+    }
+
+    /// A second try at a URL that brought no document has a request, but no start of its own.
+    pub fn requested(&self, frame: &FrameId, id: String, url: &str, request: &str) {
+        if !self.is_under_way(frame) {
+            self.started(frame.clone(), id, url.to_owned());
+        }
+        if let Some(flight) = lock(&self.0.in_flight.0).get_mut(frame) {
+            (flight.url, flight.request) = (url.to_owned(), Some(request.to_owned()));
+        }
+    }
+
+    pub fn request_failed(&self, frame: FrameId, request: &str, code: &str) {
+        let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
+        if code.starts_with("NS_BINDING_") {
+            self.end(frame, is_it, None);
+        } else if code == "NS_ERROR_ABORT" {
+            self.end(frame, is_it, Some(failure(code.to_owned())));
+        } else if let Some(flight) = lock(&self.0.in_flight.0).get_mut(&frame).filter(|flight| is_it(flight)) {
+            flight.failure = Some(code.to_owned());
+        }
+    }
+
+    pub fn committed(&self, frame: FrameId, url: String) {
+        let tracker = &self.0.tracker;
+        let flight = lock(&self.0.in_flight.0).remove(&frame);
+        let is_new_url = || self.url_of(&frame).is_some_and(|old| old != url);
+        // A covered tab that has crashed just goes blank.
+        let went_blank = flight.is_none() && url == "about:blank" && is_new_url();
+        if frame == tracker.main_frame && (went_blank || url.starts_with("about:tabcrashed")) {
+            self.0.crashed();
+        } else if is_error_page(&url) {
+            tracker.detach_children(&frame);
+            let Some(flight) = flight else { return };
+            tracker.set_url(&frame, &flight.url);
+            let reason = url.split(['?', '&']).find(|part| part.starts_with("e="));
+            let detail = flight.failure.as_deref().into_iter().chain(reason).collect::<Vec<_>>().join(", ");
+            tracker.emit(PageEvent::NavigationEnded { frame, error: Some(failure(detail)) });
+        } else if flight.is_some() || is_new_url() {
+            tracker.emit(PageEvent::Committed { frame, url });
+        }
+    }
+
+    pub fn given_up(&self, frame: FrameId, id: &str) {
+        self.end(frame, |flight| flight.id == id, None);
+    }
+
+    pub fn became_download(&self, frame: FrameId, id: &str) {
+        if frame != self.0.tracker.main_frame {
+            self.given_up(frame, id);
+        } else if self.land(&frame, |flight| flight.id == id) {
+            self.0.tracker.navigation_became_download();
+        }
+    }
+
+    pub fn progressed(&self, url: &str, event: PageEvent) {
+        if !is_error_page(url) {
+            self.0.tracker.emit(event);
+        }
+    }
+
+    pub fn fragment_lost(&self, frame: FrameId, url: String) {
+        if self.url_of(&frame).is_some_and(|known| known.split_once('#').is_some_and(|(start, _)| start == url)) {
+            self.0.tracker.emit(PageEvent::UrlChanged { frame, url });
+        }
+    }
+
+    pub fn frame_removed(&self, frame: FrameId) {
+        self.end(frame.clone(), |_| true, None);
+        self.0.tracker.emit(PageEvent::FrameDetached { frame });
+        lock(&self.0.in_flight.0).retain(|frame, _| self.0.tracker.has_frame(frame));
+    }
+
+    fn end(&self, frame: FrameId, is_it: impl Fn(&Flight) -> bool, error: Option<Error>) {
+        if self.land(&frame, is_it) {
+            self.0.tracker.emit(PageEvent::NavigationEnded { frame, error });
+        }
+    }
+
+    /// Forgets the frame's navigation if it is the one meant, and says whether it was.
+    fn land(&self, frame: &FrameId, is_it: impl Fn(&Flight) -> bool) -> bool {
+        let mut flights = lock(&self.0.in_flight.0);
+        flights.get(frame).is_some_and(is_it) && flights.remove(frame).is_some()
+    }
+
+    fn url_of(&self, frame: &FrameId) -> Option<String> {
+        self.0.tracker.frames().into_iter().find(|known| known.id == *frame).map(|known| known.url)
+    }
+}
+
+fn is_error_page(url: &str) -> bool {
+    ERROR_PAGES.iter().any(|page| url.starts_with(page))
+}
+
+fn failure(detail: String) -> Error {
+    let known = FAILURES.iter().find(|(_, marks)| marks.iter().any(|mark| detail.contains(mark)));
+    Error::Navigation { cause: known.map_or(NavigationFailure::Other, |(cause, _)| *cause), detail }
+}

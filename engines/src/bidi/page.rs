@@ -1,0 +1,258 @@
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{
+    input::{self, Devices},
+    navigation::{InFlight, Navigations},
+    network::{self, Traffic},
+    script,
+    session::Session,
+    wire::{Rendering, has_code, lost_its_document},
+};
+use crate::{
+    Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page,
+    PageEvent, PageId, RequestId, Result, Size, World, lock,
+    rpc::{Channel, Ignored},
+    tracker::{PageTracker, Seen, Watch},
+};
+
+/// Gives up after half a second: on a desktop, the focus may be with another program.
+const AWAIT_FOCUS: &str = "async () => {
+    for (const end = Date.now() + 500; !document.hasFocus() && Date.now() < end; ) await new Promise(go => setTimeout(go, 2));
+    return '';
+}";
+
+pub struct BidiPage {
+    session: Arc<Session>,
+    /// Closed when the page closes or crashes.
+    pub channel: Channel,
+    pub tracker: PageTracker,
+    pub in_flight: InFlight,
+    pub traffic: Mutex<Traffic>,
+    /// The browser's id for this page's interception.
+    pub intercept: tokio::sync::Mutex<Option<String>>,
+    pub devices: Mutex<Devices>,
+    pub dialog: Mutex<Option<Dialog>>,
+    pub chosen_files: Mutex<Vec<PathBuf>>,
+    /// Unlike the tracker's watches, this one outlasts a crash.
+    closed: tokio::sync::SetOnce<()>,
+}
+
+impl BidiPage {
+    pub fn new(session: &Arc<Session>, tab: FrameId, sink: EventSink) -> Arc<Self> {
+        Arc::new(Self {
+            session: session.clone(),
+            channel: session.channel.scoped(),
+            tracker: PageTracker::new(PageId(tab.0.clone()), tab, sink),
+            in_flight: InFlight::default(),
+            traffic: Mutex::default(),
+            intercept: tokio::sync::Mutex::default(),
+            devices: Mutex::default(),
+            dialog: Mutex::default(),
+            chosen_files: Mutex::default(),
+            closed: tokio::sync::SetOnce::new(),
+        })
+    }
+
+    pub fn navigations(&self) -> Navigations<'_> {
+        Navigations(self)
+    }
+
+    /// Fails all that waits for the page, which has closed or lost its browser.
+    pub fn gone(&self, why: Error) {
+        self.tracker.end(why.clone());
+        self.channel.close(why);
+        let _ = self.closed.set(());
+    }
+
+    pub fn crashed(&self) {
+        if self.tracker.ended().is_none() {
+            self.tracker.emit(PageEvent::Crashed);
+            self.channel.close(Error::PageCrashed);
+        }
+    }
+
+    /// Sends a command that needs a document.
+    pub async fn command<T>(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        let result = self.channel.call(method, params, deadline).await;
+        result.map_err(|error| if lost_its_document(&error) { Error::DocumentGone } else { error })
+    }
+
+    /// Only the tab in front has the focus, and so gets `focus`, `blur` and `change` events.
+    pub async fn come_to_front(&self, deadline: Deadline) -> Result<()> {
+        if lock(&self.session.front).as_ref() != Some(&self.tracker.main_frame) {
+            self.activate(deadline).await?;
+        }
+        self.channel.closed().map_or(Ok(()), Err)
+    }
+
+    /// `params` with this page as their `context`.
+    fn here(&self, mut params: Value) -> Value {
+        params["context"] = json!(self.tracker.main_frame.0);
+        params
+    }
+
+    /// Runs a function in the main frame, for which the end of the document is as good as its result.
+    async fn run_unless_replaced(&self, function: &str, deadline: Deadline) -> Result<()> {
+        let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
+        match self.call(call, deadline).await {
+            Ok(_) | Err(Error::DocumentGone) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn watch_dialog_close(&self) -> Watch<()> {
+        self.tracker.watch("the dialog", |seen| matches!(seen, Seen::Event(PageEvent::DialogClosed)).then_some(Ok(())))
+    }
+}
+
+#[async_trait]
+impl Page for BidiPage {
+    fn id(&self) -> &PageId {
+        &self.tracker.id
+    }
+
+    fn main_frame(&self) -> FrameId {
+        self.tracker.main_frame.clone()
+    }
+
+    fn frames(&self) -> Vec<Frame> {
+        self.tracker.frames()
+    }
+
+    async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        self.navigations().run("browsingContext.navigate", self.here(json!({ "url": url })), deadline).await
+    }
+
+    async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
+        self.navigations().run("browsingContext.reload", self.here(json!({})), deadline).await
+    }
+
+    async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        self.navigations().run("browsingContext.traverseHistory", self.here(json!({ "delta": delta })), deadline).await
+    }
+
+    async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
+        self.run_unless_replaced("() => (window.stop(), '')", deadline).await
+    }
+
+    /// No command reaches a stuck page. Firefox is set to end such a script by itself, and this waits until it has.
+    async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
+        self.run_unless_replaced("() => ''", deadline).await
+    }
+
+    async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+        script::call(self, call, deadline).await
+    }
+
+    async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
+        script::content_frame(self, owner, deadline).await
+    }
+
+    async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
+        script::reveal_closed_roots(self, hosts, receiver, deadline).await
+    }
+
+    async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        input::perform(self, frame, steps, deadline).await
+    }
+
+    async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
+        self.come_to_front(deadline).await?;
+        let call = Call { frame, world: World::Isolated, function: include_str!("insert-text.js"), argument: text };
+        self.call(call, deadline).await.map(drop)
+    }
+
+    async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        // Giving an input the files that it has already would fire `cancel`.
+        let prepare = if paths.is_empty() {
+            "input => input"
+        } else {
+            "input => (input.type == 'file' && (input.value = ''), input)"
+        };
+        let element = script::evaluate(self, input, prepare, deadline).await?.reference();
+        let params = json!({ "context": input.frame.0, "element": element, "files": absolute(paths)? });
+        self.command::<Ignored>("input.setFiles", params, deadline).await.map(drop)
+    }
+
+    async fn choose_files(&self, paths: &[PathBuf], _: Deadline) -> Result<()> {
+        *lock(&self.chosen_files) = absolute(paths)?;
+        self.channel.closed().map_or(Ok(()), Err)
+    }
+
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
+        let closed = self.watch_dialog_close();
+        let dialog = lock(&self.dialog).clone().ok_or_else(|| self.channel.closed().unwrap_or(Error::NoDialog))?;
+        let params = self.here(json!({ "accept": accept, "userText": text.unwrap_or(&dialog.default_text) }));
+        tokio::select! {
+            biased;
+            closed = closed.wait(deadline) => closed,
+            Err(error) = self.channel.run("browsingContext.handleUserPrompt", params, deadline) => {
+                Err(if has_code(&error, "no such alert") { Error::NoDialog } else { error })
+            }
+        }
+    }
+
+    async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
+        let area = clip.map_or(json!({}), |Clip { x, y, width, height }| {
+            json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
+        });
+        Ok(self.command::<Rendering>("browsingContext.captureScreenshot", self.here(area), deadline).await?.data)
+    }
+
+    async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {
+        let params = self.here(json!({ "background": true }));
+        Ok(self.command::<Rendering>("browsingContext.print", params, deadline).await?.data)
+    }
+
+    async fn set_viewport(&self, Size { width, height }: Size, deadline: Deadline) -> Result<()> {
+        let params = self.here(json!({ "viewport": { "width": width, "height": height } }));
+        self.channel.run("browsingContext.setViewport", params, deadline).await
+    }
+
+    async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        network::bodies(self, request, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        network::intercept(self, interceptor, deadline).await
+    }
+
+    async fn activate(&self, deadline: Deadline) -> Result<()> {
+        // The reply waits for the covered tab to be hidden, and tabs are set to stay visible.
+        self.channel.post("browsingContext.activate", self.here(json!({})));
+        *lock(&self.session.front) = Some(self.main_frame());
+        if lock(&self.dialog).is_some() {
+            return Ok(());
+        }
+        self.run_unless_replaced(AWAIT_FOCUS, deadline).await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        let closing = self.session.channel.run("browsingContext.close", self.here(json!({})), deadline);
+        let closed = async {
+            closing.await.or_else(|error| if lost_its_document(&error) { Ok(()) } else { Err(error) })?;
+            self.closed.wait().await;
+            self.session.channel.closed().map_or(Ok(()), Err)
+        };
+        deadline.run("closing the page", closed).await
+    }
+}
+
+/// The browser has another working folder, and takes paths as JSON text.
+fn absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let resolve = |path: &PathBuf| match std::path::absolute(path) {
+        Ok(path) if path.to_str().is_some() => Ok(path),
+        _ => Err(Error::Io(format!("{} is not a path that can be given to the browser", path.display()))),
+    };
+    paths.iter().map(resolve).collect()
+}

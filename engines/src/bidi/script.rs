@@ -1,0 +1,140 @@
+//! Running functions in a frame, and passing on the nodes that they return.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{page::BidiPage, wire::lost_its_document};
+use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, tracker::Seen};
+
+const SANDBOX: &str = "browser-mcp";
+/// How long after a call has lost its document the browser may take to say why.
+const EXPLANATION_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteValue {
+    r#type: String,
+    #[serde(default)]
+    value: Value,
+    shared_id: Option<String>,
+}
+
+impl RemoteValue {
+    pub fn into_string(self) -> Option<String> {
+        serde_json::from_value(self.value).ok().filter(|_| self.r#type == "string")
+    }
+
+    /// What stands for this node in a command.
+    pub fn reference(&self) -> Value {
+        json!({ "sharedId": self.shared_id })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluated {
+    result: Option<RemoteValue>,
+    exception_details: Option<Exception>,
+}
+
+#[derive(Deserialize)]
+struct Exception {
+    text: String,
+}
+
+/// The parameters that choose a world.
+pub fn in_world(world: World) -> Value {
+    match world {
+        World::Page => json!({}),
+        World::Isolated => json!({ "sandbox": SANDBOX }),
+    }
+}
+
+/// `script.callFunction` would depend on the page's `Function.prototype.apply`.
+fn invocation(call: Call) -> String {
+    format!("({}\n)({})", call.function, Value::from(call.argument))
+}
+
+async fn run(
+    page: &BidiPage,
+    method: &'static str,
+    call: Call<'_>,
+    mut params: Value,
+    deadline: Deadline,
+) -> Result<RemoteValue> {
+    params["target"] = in_world(call.world);
+    params["target"]["context"] = json!(call.frame.0);
+    params["awaitPromise"] = true.into();
+    // A page that closes or crashes loses its document first, and says so later.
+    let main = page.tracker.main_frame.clone();
+    let was_leaving = *call.frame != main || page.navigations().is_under_way(&main);
+    let explanation = page.tracker.watch("the page", move |seen| match seen {
+        Seen::Event(PageEvent::NavigationStarted { frame } | PageEvent::Committed { frame, .. }) if *frame == main => {
+            Some(Ok(()))
+        }
+        _ => None,
+    });
+    match page.channel.call(method, params, deadline).await {
+        Ok(Evaluated { result: Some(value), .. }) => Ok(value),
+        Ok(Evaluated { exception_details, .. }) => {
+            Err(Error::Script(exception_details.map(|e| e.text).unwrap_or_default()))
+        }
+        Err(error) if lost_its_document(&error) => {
+            if !was_leaving {
+                let _ = explanation.wait(deadline.at_most(EXPLANATION_TIME)).await;
+            }
+            Err(page.tracker.ended().unwrap_or(Error::DocumentGone))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Calls a function, passes what it returns to the function `then`, and gives that result.
+pub async fn evaluate(page: &BidiPage, call: Call<'_>, then: &str, deadline: Deadline) -> Result<RemoteValue> {
+    let options = json!({ "maxObjectDepth": 1, "maxDomDepth": 0, "includeShadowTree": "all" });
+    let params = json!({ "expression": format!("({then})({})", invocation(call)), "serializationOptions": options });
+    run(page, "script.evaluate", call, params, deadline).await
+}
+
+pub async fn call(page: &BidiPage, call: Call<'_>, deadline: Deadline) -> Result<String> {
+    let value = run(page, "script.evaluate", call, json!({ "expression": invocation(call) }), deadline).await?;
+    let wrong_type = Error::Script(format!("TypeError: the function returned {}, not a string", value.r#type));
+    value.into_string().ok_or(wrong_type)
+}
+
+pub async fn content_frame(page: &BidiPage, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
+    #[derive(Deserialize)]
+    struct Located {
+        nodes: Vec<RemoteValue>,
+    }
+    let held = evaluate(page, owner, "owner => owner?.contentWindow ?? owner", deadline).await?;
+    if held.r#type == "window" {
+        return Ok(held.value["context"].as_str().map(|id| FrameId(id.to_owned())));
+    }
+    // An `embed` has no `contentWindow`, but each frame can be asked for its element.
+    let frames = if held.value["localName"] == "embed" { page.tracker.frames() } else { Vec::new() };
+    for child in frames.into_iter().filter(|frame| frame.parent.as_ref() == Some(owner.frame)) {
+        let locator = json!({ "type": "context", "value": { "context": child.id.0 } });
+        let params = json!({ "context": owner.frame.0, "locator": locator });
+        let Located { nodes } = page.command("browsingContext.locateNodes", params, deadline).await?;
+        if nodes.iter().any(|node| node.shared_id == held.shared_id) {
+            return Ok(Some(child.id));
+        }
+    }
+    Ok(None)
+}
+
+pub async fn reveal_closed_roots(page: &BidiPage, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
+    let found = evaluate(page, hosts, "hosts => hosts", deadline).await?;
+    let roots = found.value.as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]);
+    let closed = roots.filter(|root| root["value"]["mode"] == "closed");
+    let references: Vec<_> = closed.map(|root| json!({ "sharedId": root["sharedId"] })).collect();
+    if references.is_empty() {
+        return Ok(());
+    }
+    let function = format!("(...roots) => {{ for (const root of roots) ({receiver}\n)(root) }}");
+    let params = json!({ "functionDeclaration": function, "arguments": references });
+    run(page, "script.callFunction", hosts, params, deadline).await.map(drop)
+}

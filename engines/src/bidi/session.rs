@@ -1,0 +1,80 @@
+//! One connection to a browser, and the contexts and pages that its events belong to.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::json;
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::{Message, protocol::WebSocketConfig};
+
+use super::{context::BidiContext, events, page::BidiPage};
+use crate::{Deadline, Error, Event, FrameId, Result, lock, rpc::Channel};
+
+pub struct Session {
+    pub channel: Channel,
+    /// By the id of their user context.
+    pub contexts: Mutex<HashMap<String, Arc<BidiContext>>>,
+    /// The tab that is known to be in front.
+    pub front: Mutex<Option<FrameId>>,
+}
+
+impl Session {
+    pub async fn connect(url: &str, deadline: Deadline) -> Result<Arc<Self>> {
+        // A full-page screenshot comes as one frame.
+        let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+        let connecting = async {
+            let connected = tokio_tungstenite::connect_async_with_config(url, Some(unlimited), true).await;
+            connected.map_err(|error| Error::Io(format!("cannot connect to the browser: {error}")))
+        };
+        let (mut outgoing, mut incoming) = deadline.run("the connection", connecting).await?.0.split();
+
+        let (queue, mut queued) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            while let Some(command) = queued.recv().await
+                && outgoing.send(Message::text::<String>(command)).await.is_ok()
+            {}
+        });
+        let channel = Channel::new(move |command| _ = queue.send(command));
+        let session = Arc::new(Self { channel, contexts: Mutex::default(), front: Mutex::default() });
+        let reader = session.clone();
+        tokio::spawn(async move {
+            while let Some(Ok(message)) = incoming.next().await {
+                if let Message::Text(text) = message {
+                    reader.channel.receive(text.as_bytes(), |event| _ = events::dispatch(&reader, &event));
+                }
+            }
+            let cause = "it exited or closed its connection";
+            for context in reader.end(cause) {
+                (context.sink)(Event::Disconnected(cause.into()));
+            }
+        });
+        Ok(session)
+    }
+
+    /// Turns the events on, in a session that has been started.
+    pub async fn listen(&self, deadline: Deadline) -> Result<()> {
+        let subscribe = self.channel.run("session.subscribe", json!({ "events": events::SUBSCRIPTIONS }), deadline);
+        // Otherwise the browser asks for the password itself, and the request waits for ever.
+        let challenges = self.channel.run("network.addIntercept", json!({ "phases": ["authRequired"] }), deadline);
+        tokio::try_join!(subscribe, challenges).map(drop)
+    }
+
+    /// Fails all calls, now and later, and gives up the contexts, which get no more events.
+    pub fn end(&self, cause: &str) -> Vec<Arc<BidiContext>> {
+        let error = Error::Disconnected(cause.into());
+        self.channel.close(error.clone());
+        let contexts: Vec<_> = lock(&self.contexts).drain().map(|(_, context)| context).collect();
+        for context in &contexts {
+            std::mem::take(&mut *lock(&context.pages)).iter().for_each(|page| page.gone(error.clone()));
+        }
+        contexts
+    }
+
+    /// The page that holds a frame, and the context that holds the page.
+    pub fn owners(&self, frame: &FrameId) -> Option<(Arc<BidiContext>, Arc<BidiPage>)> {
+        lock(&self.contexts).values().find_map(|context| Some((context.clone(), context.page_holding(frame)?)))
+    }
+}

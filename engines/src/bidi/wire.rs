@@ -1,0 +1,53 @@
+//! What several of the protocol's modules have in common.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::Error;
+
+#[derive(Deserialize, Serialize)]
+#[serde(tag = "type", content = "value", rename_all = "lowercase")]
+pub enum Bytes {
+    String(String),
+    Base64(#[serde(deserialize_with = "from_base64", serialize_with = "to_base64")] Vec<u8>),
+}
+
+impl From<Bytes> for Vec<u8> {
+    fn from(bytes: Bytes) -> Self {
+        match bytes {
+            Bytes::String(text) => text.into(),
+            Bytes::Base64(bytes) => bytes,
+        }
+    }
+}
+
+impl From<Bytes> for String {
+    fn from(bytes: Bytes) -> Self {
+        Self::from_utf8_lossy(&Vec::from(bytes)).into_owned()
+    }
+}
+
+/// A screenshot or a PDF.
+#[derive(Deserialize)]
+pub struct Rendering {
+    #[serde(deserialize_with = "from_base64")]
+    pub data: Vec<u8>,
+}
+
+fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+    BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(de::Error::custom)
+}
+
+fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+}
+
+/// Whether the browser refused a command with this error code.
+pub fn has_code(error: &Error, code: &str) -> bool {
+    matches!(error, Error::Protocol { message, .. } if message.starts_with(code))
+}
+
+/// Whether a command failed because its frame, or the document in it, went away.
+pub fn lost_its_document(error: &Error) -> bool {
+    has_code(error, "no such frame")
+}
