@@ -50,7 +50,7 @@ pub struct Browser {
     /// chromium, firefox or webkit [default: the first of these that is installed]
     #[arg(long, value_name = "ENGINE")]
     pub browser: Option<EngineKind>,
-    /// Show no window [default: on without a display, and with --tools agent-browser]
+    /// Show no window [default: on where there is no display, or with --tools agent-browser]
     #[arg(long, value_parser = values::switch)]
     pub headless: Option<bool>,
     /// Show the browser's window
@@ -76,7 +76,7 @@ pub struct Pages {
     #[arg(long, value_name = "N", value_parser = values::scale_factor, default_value = "1")]
     pub device_scale_factor: u32,
     /// Replaces the browser's User-Agent
-    #[arg(long, value_name = "TEXT", value_parser = values::one_line, env = "AGENT_BROWSER_USER_AGENT")]
+    #[arg(long, value_name = "TEXT", value_parser = values::user_agent, env = "AGENT_BROWSER_USER_AGENT")]
     pub user_agent: Option<String>,
     /// The language of pages, such as en-GB or ko-KR
     #[arg(long, value_name = "TAG", value_parser = values::locale)]

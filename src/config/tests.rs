@@ -202,6 +202,7 @@ fn a_wrong_value_is_named_by_where_it_came_from_and_secrets_are_not_repeated() {
     assert_eq!(failure(&["--snapshot-mode=all"], &[]), r#"--snapshot-mode: "all" is not one of changes, full, none"#);
     assert_eq!(failure(&[], &[("AGENT_BROWSER_JSON", "2")]), r#"AGENT_BROWSER_JSON: "2" is not true, false, 1 or 0"#);
     assert!(failure(&["--device-scale-factor=5"], &[]).ends_with("from 1 to 4"));
+    assert!(failure(&["--user-agent=My\u{a0}Bot"], &[]).contains("not ASCII"));
     assert!(failure(&["--viewprot=1x1"], &[]).contains("--viewport"));
     for flag in ["--encryption-key=hunter2", "--proxy=ftp://me:hunter2@a.test", "--proxy=http://me:hunter2/@a.test"] {
         assert!(!failure(&[flag], &[]).contains("hunter2"), "{flag}");

@@ -80,6 +80,13 @@ pub fn locale(text: &str) -> Parsed<String> {
     Ok(parts.iter().enumerate().map(usual_case).collect::<Vec<_>>().join("-"))
 }
 
+pub fn user_agent(text: &str) -> Parsed<String> {
+    match text.trim().chars().find(|character| !character.is_ascii()) {
+        Some(character) => Err(format!("{character:?} is not ASCII, which a User-Agent has to be")),
+        None => one_line(text),
+    }
+}
+
 pub fn one_line(text: &str) -> Parsed<String> {
     let line = text.trim();
     if line.is_empty() || line.contains(char::is_control) {

@@ -1,15 +1,15 @@
 //! Restoring and saving login state.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use browser_mcp::session::login::{Login, NamedState, PageOpener, Profile, Settings, StorageState};
-use engines::{ContextOptions, Deadline, Engine, EngineKind, LaunchOptions, Page};
+use engines::{ContextOptions, Deadline, Engine, EngineKind, LaunchOptions, Page, PageEvent};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    conformance::harness::{Browser, Tab, launch, soon},
+    conformance::harness::{Browser, Tab, event, launch, soon},
     support::{Site, on_every_engine},
 };
 
@@ -18,6 +18,8 @@ on_every_engine!(
     a_save_keeps_unvisited_sites_and_drops_a_logout,
     state_moves_without_a_request_to_the_site,
     what_the_browser_refuses_is_reported_and_kept,
+    a_service_worker_does_not_bring_the_site_into_a_save,
+    an_open_dialog_does_not_stop_cookies_being_saved,
     two_servers_share_a_session_name,
     a_profile_keeps_a_login_across_browsers,
 );
@@ -190,6 +192,34 @@ async fn what_the_browser_refuses_is_reported_and_kept(kind: EngineKind) {
     run.save().await;
     let summary = setup.summary();
     assert_eq!((summary.len(), &*summary[0]), (3, "127.0.0.1 good=2"));
+}
+
+async fn a_service_worker_does_not_bring_the_site_into_a_save(kind: EngineKind) {
+    let setup = Setup::new(kind).await;
+    let worker = "onfetch = event => event.respondWith(fetch('/app'))";
+    setup.site.serve("/worker.js", 200, &[("content-type", "text/javascript")], worker);
+    setup.site.page_at("/app", "<script>localStorage.user = 'overwritten'</script>");
+    let run = setup.run().await;
+    let tab = run.visit(&setup.site.page("<script>localStorage.user = 'al'</script>")).await;
+    tab.eval("navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready)").await;
+    tab.close(soon()).await.unwrap();
+    run.save().await;
+    assert!(setup.site.requests().iter().all(|seen| seen.path != "/app"));
+    assert_eq!(setup.summary(), [setup.site.url(" user=al")]);
+}
+
+async fn an_open_dialog_does_not_stop_cookies_being_saved(kind: EngineKind) {
+    let setup = Setup::new(kind).await;
+    let run = setup.run().await;
+    let tab = run.visit(&setup.site.url("/set-cookie?header=sid=1")).await;
+    tab.eval("localStorage.user = 'al', setTimeout(alert)").await;
+    event!(tab, PageEvent::DialogOpened(_));
+    let outcome = run.login.save(&*run.browser.context, &run.browser, Deadline::after(Duration::from_secs(8))).await;
+    assert_eq!(setup.summary().len(), if outcome.is_ok() { 2 } else { 1 }, "{outcome:?}");
+    eprintln!("DIALOG {outcome:?}");
+    tab.answer_dialog(true, None, soon()).await.unwrap();
+    run.save().await;
+    assert_eq!(setup.summary(), ["127.0.0.1 sid=1".into(), setup.site.url(" user=al")]);
 }
 
 async fn two_servers_share_a_session_name(kind: EngineKind) {

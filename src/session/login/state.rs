@@ -14,6 +14,8 @@ use url::Url;
 use crate::json_file::{FileError, JsonFile};
 
 pub const MAX_MEGABYTES: u64 = 64;
+/// The end of the year 9999. Playwright refuses a file with a later date.
+const LATEST_EXPIRY: f64 = 253_402_300_799.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(expecting = "an object with \"cookies\" and \"origins\"")]
@@ -135,6 +137,7 @@ pub struct StoredCookie {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value")]
 struct Expires(serde_json::Number);
 
 impl Default for Expires {
@@ -143,16 +146,41 @@ impl Default for Expires {
     }
 }
 
+impl TryFrom<Value> for Expires {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let seconds = match &value {
+            Value::Null => return Ok(Self::default()),
+            Value::String(text) => text.trim().parse().ok(),
+            other => other.as_number().cloned(),
+        };
+        let seconds = seconds.filter(|seconds| seconds.as_f64().is_some_and(|seconds| seconds <= LATEST_EXPIRY));
+        seconds.map(Self).ok_or_else(|| format!("{value} is not a time in seconds since 1970, or -1"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 enum StoredSameSite {
-    #[serde(alias = "strict", alias = "STRICT")]
     Strict,
     /// Also what Playwright writes for a cookie without the attribute.
     #[default]
-    #[serde(alias = "lax", alias = "LAX")]
     Lax,
-    #[serde(alias = "none", alias = "NONE")]
     None,
+}
+
+impl TryFrom<String> for StoredSameSite {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "strict" => Ok(Self::Strict),
+            "lax" => Ok(Self::Lax),
+            "none" => Ok(Self::None),
+            _ => Err(format!("{text:?} is not Strict, Lax or None")),
+        }
+    }
 }
 
 impl StoredCookie {
@@ -192,9 +220,7 @@ impl StoredCookie {
 
 impl From<&Cookie> for StoredCookie {
     fn from(cookie: &Cookie) -> Self {
-        // Playwright refuses a file with a later date than the end of the year 9999.
-        const LATEST: f64 = 253_402_300_799.0;
-        let expires = cookie.expires.and_then(|seconds| serde_json::Number::from_f64(seconds.min(LATEST)));
+        let expires = cookie.expires.and_then(|seconds| serde_json::Number::from_f64(seconds.min(LATEST_EXPIRY)));
         Self {
             name: cookie.name.clone(),
             value: cookie.value.clone(),

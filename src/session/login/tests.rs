@@ -45,6 +45,19 @@ fn a_playwright_file_is_written_back_with_every_field() {
     assert_eq!(saved["origins"][0]["indexedDB"][0]["name"], "auth");
 }
 
+#[test]
+fn a_cookie_is_read_as_people_write_it() {
+    let read = |same_site: &str, expires: Value| {
+        let cookie = json!({"name": "a", "value": "1", "domain": ".Example.COM", "sameSite": same_site, "expires": expires});
+        serde_json::from_value::<StoredCookie>(cookie).map(|cookie| cookie.to_restore().unwrap())
+    };
+    let cookie = read(" STRICT ", json!("4102444800")).unwrap();
+    assert_eq!((&*cookie.domain, &*cookie.path), (".example.com", "/"));
+    assert_eq!((cookie.same_site, cookie.expires), (Some(engines::SameSite::Strict), Some(4_102_444_800.0)));
+    assert_eq!(read("lax", Value::Null).unwrap().expires, None);
+    assert!(read("Lax", json!(4_102_444_800_000_u64)).unwrap_err().to_string().contains("in seconds"));
+}
+
 #[cfg(unix)]
 #[test]
 fn only_the_owner_can_read_saved_state() {
