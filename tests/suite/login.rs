@@ -216,7 +216,6 @@ async fn an_open_dialog_does_not_stop_cookies_being_saved(kind: EngineKind) {
     event!(tab, PageEvent::DialogOpened(_));
     let outcome = run.login.save(&*run.browser.context, &run.browser, Deadline::after(Duration::from_secs(8))).await;
     assert_eq!(setup.summary().len(), if outcome.is_ok() { 2 } else { 1 }, "{outcome:?}");
-    eprintln!("DIALOG {outcome:?}");
     tab.answer_dialog(true, None, soon()).await.unwrap();
     run.save().await;
     assert_eq!(setup.summary(), ["127.0.0.1 sid=1".into(), setup.site.url(" user=al")]);

@@ -1,6 +1,10 @@
 //! Reading and writing an origin's local storage without a request to its site.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use engines::{Call, Context, Deadline, Error, Interception, Page, Result, World};
@@ -10,6 +14,8 @@ use super::state::{Item, web_origin};
 const SCRIPT: &str = include_str!("local-storage.js");
 /// The icon keeps browsers from asking the site for one.
 const BLANK_DOCUMENT: &str = r#"<!doctype html><link rel="icon" href="data:,">"#;
+/// A tab that is stuck or shows a dialog doesn't answer; the helper page is tried next.
+const OPEN_TAB_LIMIT: Duration = Duration::from_secs(2);
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
 
 /// Opens the page that login state is moved through, which the session doesn't count among its tabs.
@@ -18,13 +24,51 @@ pub trait PageOpener: Send + Sync {
     async fn open_helper_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>>;
 }
 
-/// A tab for each origin that is open. Frames are left out: browsers give those of another site separate storage.
-pub fn open_origins(context: &dyn Context) -> BTreeMap<String, Arc<dyn Page>> {
-    context.pages().into_iter().filter_map(|page| Some((web_origin(&page.frames().first()?.url)?, page))).collect()
+#[derive(Default)]
+pub struct Reading {
+    pub items: Vec<(String, Vec<Item>)>,
+    /// Origins to read again next time: an open page can go on writing, and a busy one may answer then.
+    pub still_due: BTreeSet<String>,
+    /// The first origin that could not be read.
+    pub failure: Option<(String, Error)>,
 }
 
-pub async fn read(page: &dyn Page, origin: &str, deadline: Deadline) -> Result<Vec<Item>> {
-    exchange(page, origin, None, deadline).await
+/// Reads `origins`, to which it adds those that are open in a tab.
+pub async fn read_all(
+    context: &dyn Context,
+    opener: &dyn PageOpener,
+    origins: &mut BTreeSet<String>,
+    deadline: Deadline,
+) -> Reading {
+    // Frames are left out: browsers give those of another site separate storage.
+    let tabs: HashMap<_, _> =
+        context.pages().into_iter().filter_map(|page| Some((web_origin(&page.frames().first()?.url)?, page))).collect();
+    origins.extend(tabs.keys().cloned());
+    let mut reading = Reading { still_due: tabs.keys().cloned().collect(), ..Reading::default() };
+    let mut helper = Helper::new(opener);
+    for origin in origins.iter().cloned() {
+        let items = if let Some(tab) = tabs.get(&origin)
+            && let Ok(items) = exchange(&**tab, &origin, None, deadline.at_most(OPEN_TAB_LIMIT)).await
+        {
+            Ok(items)
+        } else {
+            helper.read(&origin, deadline).await
+        };
+        match items {
+            Ok(items) => reading.items.push((origin, items)),
+            Err(error) => {
+                reading.still_due.extend((!is_refusal(&error)).then(|| origin.clone()));
+                reading.failure.get_or_insert((origin, error));
+            }
+        }
+    }
+    helper.close().await;
+    reading
+}
+
+/// Whether the fault lies with one origin, so that trying again is no use and the other origins are not affected.
+pub fn is_refusal(error: &Error) -> bool {
+    matches!(error, Error::Script(_) | Error::Navigation { .. })
 }
 
 async fn exchange(page: &dyn Page, origin: &str, items: Option<&[Item]>, deadline: Deadline) -> Result<Vec<Item>> {
@@ -50,8 +94,8 @@ impl<'a> Helper<'a> {
         Self { opener, page: None }
     }
 
-    pub async fn read(&mut self, origin: &str, deadline: Deadline) -> Result<Vec<Item>> {
-        read(&*self.visit(origin, deadline).await?, origin, deadline).await
+    async fn read(&mut self, origin: &str, deadline: Deadline) -> Result<Vec<Item>> {
+        exchange(&*self.visit(origin, deadline).await?, origin, None, deadline).await
     }
 
     pub async fn write(&mut self, origin: &str, items: &[Item], deadline: Deadline) -> Result<()> {

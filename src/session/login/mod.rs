@@ -12,26 +12,22 @@ use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::PathBuf,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
 
-use self::{
-    local_storage::Helper,
-    state::{Changes, CookieKey, Item, StoredCookie, web_origin},
-    store::Store,
-};
 pub use self::{
     local_storage::PageOpener,
     profile::{Profile, ProfileLock},
     seal::EncryptionKey,
     state::StorageState,
 };
+use self::{
+    local_storage::{Helper, Reading},
+    state::{Changes, CookieKey, Item, StoredCookie, web_origin},
+    store::Store,
+};
 use crate::FileError;
-
-/// A tab that is stuck or shows a dialog doesn't answer; the helper page is tried next.
-const OPEN_TAB_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -153,7 +149,7 @@ impl Login {
             }
             match helper.write(&stored.origin, &stored.local_storage, deadline).await {
                 Ok(()) => drop(local_storage.insert(stored.origin, stored.local_storage)),
-                Err(error @ (Error::Script(_) | Error::Navigation { .. })) => {
+                Err(error) if local_storage::is_refusal(&error) => {
                     refused.push(format!("The local storage of {} was not restored: {error}", stored.origin));
                 }
                 Err(error) => return Err(error.into()),
@@ -191,33 +187,14 @@ impl Login {
         changes.cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
 
         let mut unsaved = Unsaved::take(&self.visited);
-        let (mut settled, mut outcome) = (HashSet::new(), Ok(()));
+        let mut reading = Reading::default();
         if saved.stores.iter().any(|store| !store.only_session_cookies) {
-            let (tabs, mut helper) = (local_storage::open_origins(context), Helper::new(opener));
-            // An open page can go on writing, so its origin stays due.
-            unsaved.origins.extend(tabs.keys().cloned());
-            for origin in &unsaved.origins {
-                let from_tab = match tabs.get(origin) {
-                    Some(tab) => local_storage::read(&**tab, origin, deadline.at_most(OPEN_TAB_LIMIT)).await.ok(),
-                    None => None,
-                };
-                let items = if let Some(items) = from_tab { Ok(items) } else { helper.read(origin, deadline).await };
-                match items {
-                    Ok(items) => {
-                        settled.extend((!tabs.contains_key(origin)).then(|| origin.clone()));
-                        if items != saved.local_storage.get(origin).map_or(&[][..], Vec::as_slice) {
-                            changes.local_storage.push((origin.clone(), items));
-                        }
-                    }
-                    Err(cause) => {
-                        outcome = outcome.and(Err(LoginError::LocalStorage { origin: origin.clone(), cause }))
-                    }
-                }
-            }
-            helper.close().await;
-        } else {
-            unsaved.origins.clear();
+            reading = local_storage::read_all(context, opener, &mut unsaved.origins, deadline).await;
         }
+        let has_changed = |(origin, items): &(String, Vec<Item>)| {
+            *items != saved.local_storage.get(origin).map_or(&[][..], Vec::as_slice)
+        };
+        changes.local_storage = reading.items.into_iter().filter(has_changed).collect();
 
         if !changes.is_empty() {
             let stores = saved.stores.clone();
@@ -227,8 +204,8 @@ impl Login {
             saved.local_storage.extend(off_thread(write).await?.local_storage);
             saved.cookies = cookies;
         }
-        unsaved.origins.retain(|origin| !settled.contains(origin));
-        outcome
+        unsaved.origins = reading.still_due;
+        reading.failure.map_or(Ok(()), |(origin, cause)| Err(LoginError::LocalStorage { origin, cause }))
     }
 
     /// All that there is to restore, with saved state over `--storage-state`, which is the older. Each store gets what it

@@ -48,7 +48,8 @@ fn a_playwright_file_is_written_back_with_every_field() {
 #[test]
 fn a_cookie_is_read_as_people_write_it() {
     let read = |same_site: &str, expires: Value| {
-        let cookie = json!({"name": "a", "value": "1", "domain": ".Example.COM", "sameSite": same_site, "expires": expires});
+        let cookie =
+            json!({"name": "a", "value": "1", "domain": ".Example.COM", "sameSite": same_site, "expires": expires});
         serde_json::from_value::<StoredCookie>(cookie).map(|cookie| cookie.to_restore().unwrap())
     };
     let cookie = read(" STRICT ", json!("4102444800")).unwrap();

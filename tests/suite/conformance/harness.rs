@@ -145,7 +145,7 @@ macro_rules! event {
         .await
     };
 }
-pub(super) use event;
+pub(crate) use event;
 
 impl Tab {
     pub fn events(&self) -> Vec<PageEvent> {
