@@ -24,6 +24,9 @@ const FLAGS: &[&str] = &[
     "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-domain-reliability",
     "--disable-client-side-phishing-detection", "--disable-field-trial-config", "--metrics-recording-only", "--no-pings",
     "--disable-quic", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // These services have no off switch. Port 1 is on the browser's own list of ports that it never connects to.
+    "--component-updater=url-source=https://127.0.0.1:1", "--gaia-url=https://127.0.0.1:1",
+    "--gcm-checkin-url=https://127.0.0.1:1",
     // The crash handler starts regardless. It leaves the process group, but ends with the browser.
     "--disable-breakpad",
     "--disable-extensions", "--disable-default-apps", "--disable-component-extensions-with-background-pages",
