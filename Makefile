@@ -18,7 +18,7 @@ lint: development node_modules/.package-lock.json
 	shellcheck geckodriver-setup .ci/run
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
-bench: browsers development node_modules/.package-lock.json
+bench: browsers development
 	cargo build --locked --release
 	npm --prefix benches run --silent peers
 	node benches/main.js $(BENCH)
