@@ -122,7 +122,8 @@ impl<'a> Helper<'a> {
                 page
             }
         };
-        page.navigate(&format!("{origin}/"), deadline).await?;
+        // The user name puts the URL outside the scope of any service worker, which would answer with the site's own page.
+        page.navigate(&format!("{}/", origin.replacen("://", "://state@", 1)), deadline).await?;
         Ok(page)
     }
 }
