@@ -9,6 +9,8 @@ use super::{page::BidiPage, wire::lost_its_document};
 use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, tracker::Seen};
 
 const SANDBOX: &str = "browser-mcp";
+/// How Firefox introduces a rejection for which it kept no stack.
+const THROWN_WITHOUT_STACK: &str = "unable to build exceptionDetails for exception: ";
 /// How long after a call has lost its document the browser may take to say why.
 const EXPLANATION_TIME: Duration = Duration::from_secs(2);
 
@@ -86,6 +88,9 @@ async fn run(
                 let _ = explanation.wait(deadline.at_most(EXPLANATION_TIME)).await;
             }
             Err(page.tracker.ended().unwrap_or(Error::DocumentGone))
+        }
+        Err(Error::Protocol { message, .. }) if let Some((_, thrown)) = message.split_once(THROWN_WITHOUT_STACK) => {
+            Err(Error::Script(thrown.to_owned()))
         }
         Err(error) => Err(error),
     }
