@@ -14,11 +14,16 @@ const CSS_ESCAPE = /\\(?:([\da-f]{1,6}) ?|([^]))/gi;
 // Icon fonts draw these; as text they mean nothing.
 const PRIVATE_USE = /\p{Co}/gu;
 
+// `<br>` is inline, and engines disagree on the `display` of SVG text and MathML tokens.
+const TAGS_THAT_PART_TEXT = new Set(tokensOf("br foreignObject math mi mn mo ms mspace mtext text"));
+
 /**
- * Whether a box of this `display` runs on with the text beside it.
+ * Whether a box runs on with the text beside it.
  * @param {string} display
+ * @param {string} [tag]
  */
-export const joinsText = (display) => display === "inline" || display === "contents" || display === "ruby";
+export const joinsText = (display, tag = "") =>
+  (display === "inline" || display === "contents" || display === "ruby") && !TAGS_THAT_PART_TEXT.has(tag);
 
 /**
  * The text of a pseudo-element, or its alternative text where it has one. A box of its own gets a space each side.

@@ -356,7 +356,7 @@ function contentNameText(top, walk, referenced) {
     if (!walk.withHidden && (display === "none" || isAriaHidden(element))) return;
     const visible = walk.withHidden || style.visibility === "visible";
     const replacement = visible ? replacementNameText(element, tag, walk) : null;
-    const gap = tag !== "br" && joinsText(display) ? "" : " ";
+    const gap = joinsText(display, tag) ? "" : " ";
     if (replacement === null) open(element, tag, visible, gap);
     else add(replacement ? ` ${replacement} ` : gap);
   };
