@@ -89,7 +89,9 @@ async fn run(
             }
             Err(page.tracker.ended().unwrap_or(Error::DocumentGone))
         }
-        Err(Error::Protocol { message, .. }) if let Some((_, thrown)) = message.split_once(THROWN_WITHOUT_STACK) => {
+        Err(Error::Protocol { ref message, .. })
+            if let Some((_, thrown)) = message.split_once(THROWN_WITHOUT_STACK) =>
+        {
             Err(Error::Script(thrown.to_owned()))
         }
         Err(error) => Err(error),
