@@ -1,7 +1,7 @@
 //! One browser process: routes its messages to contexts and pages, and ends it.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering},
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     ColorScheme, Deadline, Error, FrameId, Result, lock,
     process::{Process, ProcessGroup},
-    rpc::{Channel, Notification},
+    rpc::{Channel, Ignored, Notification},
 };
 
 pub struct Browser {
@@ -29,6 +29,8 @@ pub struct Browser {
     pub has_lasting_profile: bool,
     pub color_scheme: Option<ColorScheme>,
     pub contexts: Mutex<Vec<Arc<CdpContext>>>,
+    /// Their target ids, which are also the ids of the requests for their scripts.
+    pub shared_workers: Mutex<HashSet<String>>,
     process: Process,
     dismissed: AtomicBool,
     sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
@@ -39,6 +41,18 @@ pub struct Browser {
 struct Attached {
     session_id: String,
     target_info: Target,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Created {
+    target_info: Target,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Destroyed {
+    target_id: String,
 }
 
 #[derive(Deserialize)]
@@ -74,12 +88,24 @@ impl Browser {
         has_lasting_profile: bool,
         color_scheme: Option<ColorScheme>,
     ) -> Self {
-        let (contexts, dismissed, sessions) = Default::default();
-        Self { channel, group, has_lasting_profile, color_scheme, contexts, process, dismissed, sessions }
+        let (contexts, shared_workers, dismissed, sessions) = Default::default();
+        Self {
+            channel,
+            group,
+            has_lasting_profile,
+            color_scheme,
+            contexts,
+            shared_workers,
+            process,
+            dismissed,
+            sessions,
+        }
     }
 
     /// Makes every new page wait, before it runs anything, until it has been set up.
     pub async fn attach_to_pages(&self, deadline: Deadline) -> Result<()> {
+        let shared_workers = json!({ "discover": true, "filter": [{ "type": "shared_worker" }] });
+        self.channel.post("Target.setDiscoverTargets", shared_workers);
         let mut params = session::auto_attach();
         params["filter"] = json!([{ "type": "page" }]);
         self.channel.run("Target.setAutoAttach", params, deadline).await
@@ -98,6 +124,10 @@ impl Browser {
         match event.method {
             "Target.attachedToTarget" => self.attached(event.parse()?, source),
             "Target.detachedFromTarget" => self.detached(&event.parse::<Detached>()?.session_id),
+            "Target.targetCreated" => {
+                _ = lock(&self.shared_workers).insert(event.parse::<Created>()?.target_info.target_id)
+            }
+            "Target.targetDestroyed" => _ = lock(&self.shared_workers).remove(&event.parse::<Destroyed>()?.target_id),
             "Browser.downloadWillBegin" => {
                 let DownloadWillBegin { frame_id, guid, url, suggested_filename } = event.parse()?;
                 let frame = FrameId(frame_id);
@@ -141,8 +171,10 @@ impl Browser {
             return;
         }
         let owner = parent.map_or_else(|| self.channel.clone(), |(_, session)| session.channel);
-        self.channel.for_session(&session_id).post("Runtime.runIfWaitingForDebugger", json!({}));
-        owner.post("Target.detachFromTarget", json!({ "sessionId": session_id }));
+        // A service worker that is left before it has answered stays paused.
+        owner.for_session(&session_id).send_then::<Ignored>("Runtime.runIfWaitingForDebugger", json!({}), move |_| {
+            owner.post("Target.detachFromTarget", json!({ "sessionId": session_id }));
+        });
     }
 
     pub fn detached(&self, session_id: &str) {

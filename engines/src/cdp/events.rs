@@ -108,8 +108,10 @@ impl CdpPage {
         if let Some(parent) = &tree.frame.parent_id {
             self.tracker.attach_frame(frame.clone(), FrameId(parent.clone()));
         }
-        self.realms.place(&frame, session);
-        self.navigations.found(tree.frame);
+        if tree.frame.has_committed() {
+            self.realms.place(&frame, session);
+            self.navigations.found(tree.frame);
+        }
         tree.child_frames.into_iter().for_each(|child| self.catch_up(session, child));
     }
 

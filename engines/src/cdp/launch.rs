@@ -53,6 +53,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
     // A sandboxed `srcdoc` frame in a process of its own would not wait for the init scripts.
     "IsolateSandboxedIframes",
+    // It would compete with the first page for the processor.
+    "SpareRendererForSitePerProcess",
     // Parts of the window that are web pages, each costing a process at the start.
     "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
 ];
@@ -83,6 +85,10 @@ pub async fn start(
     command.arg(format!("--user-data-dir={}", profile.display()));
     // File names are read in the locale's encoding.
     command.env("LC_CTYPE", "C.UTF-8");
+    if cfg!(target_os = "linux") {
+        // One process less to start. On Linux it has no sandbox of its own to lose.
+        command.arg("--enable-features=NetworkServiceInProcess2");
+    }
     if options.headless {
         command.args(HEADLESS_FLAGS);
     }
@@ -125,7 +131,6 @@ fn write_preferences(profile: &Path) -> io::Result<()> {
         "autofill": { "profile_enabled": false, "credit_card_enabled": false },
         "safebrowsing": { "enabled": false },
         "search": { "suggest_enabled": false },
-        "signin": { "allowed": false, "allowed_on_next_startup": false },
         "alternate_error_pages": { "enabled": false },
         "browser": { "enable_spellchecking": false },
         "net": { "network_prediction_options": 2 },

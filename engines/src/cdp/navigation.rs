@@ -6,12 +6,13 @@ use std::{
     time::Duration,
 };
 
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use super::page::CdpPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock,
+    rpc::Ignored,
     tracker::{PageTracker, Seen, Watch},
 };
 
@@ -33,6 +34,13 @@ pub struct WireFrame {
     url_fragment: String,
     /// Set on the browser's error page.
     unreachable_url: Option<String>,
+}
+
+impl WireFrame {
+    /// False for the stand-in that a frame has in the process that it is moving to.
+    pub fn has_committed(&self) -> bool {
+        !matches!(self.url.as_str(), "" | ":")
+    }
 }
 
 pub struct Navigations {
@@ -139,8 +147,7 @@ impl Navigations {
 
     /// Notes a document that may have committed before anybody was listening.
     pub fn found(&self, document: WireFrame) {
-        let is_initial = matches!(document.url.as_str(), "" | ":" | "about:blank");
-        if !is_initial && !self.shows(&FrameId(document.id.clone()), &document.loader_id) {
+        if document.url != "about:blank" && !self.shows(&FrameId(document.id.clone()), &document.loader_id) {
             self.committed(document);
         }
     }
@@ -248,7 +255,7 @@ impl CdpPage {
             id: i64,
             url: String,
         }
-        let history: History = self.main.channel.call("Page.getNavigationHistory", json!({}), deadline).await?;
+        let history: History = self.between_commits("Page.getNavigationHistory", json!({}), deadline).await?;
         let index = history.current_index.checked_add_signed(delta as isize).ok_or(Error::NoHistory)?;
         let is_real = |entry: &&Entry| index > 0 || !matches!(entry.url.as_str(), "" | "about:blank");
         let entry = history.entries.get(index).filter(is_real).ok_or(Error::NoHistory)?;
@@ -260,11 +267,28 @@ impl CdpPage {
             matches!(event, PageEvent::Committed { frame, .. } | PageEvent::UrlChanged { frame, .. } if *frame != main)
         });
         let outcome = self.tracker.watch_navigation();
-        self.main.channel.run("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), deadline).await?;
+        self.between_commits::<Ignored>("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), deadline)
+            .await?;
         tokio::select! {
             biased;
             outcome = outcome.wait(deadline) => outcome,
             moved = inner_frame_moved.wait(deadline), if keeps_url => moved.map(|()| Navigated::SameDocument),
+        }
+    }
+
+    /// Runs a command that the browser refuses while the main frame is changing documents.
+    pub async fn between_commits<T>(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        loop {
+            match self.main.channel.call(method, &params, deadline).await {
+                Err(Error::Protocol { message, .. }) if message.contains("active page") && !deadline.has_passed() => {
+                    // This is held back until the change is over.
+                    let _ = self.main.channel.run("Runtime.getIsolateId", json!({}), deadline).await;
+                }
+                outcome => return outcome,
+            }
         }
     }
 

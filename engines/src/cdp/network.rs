@@ -130,7 +130,9 @@ impl CdpPage {
         }
         let is_icon = sent.kind == "Other" && sent.initiator.kind == "other" && !sent.loader_id.is_empty();
         let is_internal = ["data:", "chrome"].iter().any(|scheme| sent.request.url.starts_with(scheme));
-        if is_icon || is_internal || sent.initiator.kind == "preflight" {
+        // A shared worker belongs to no page, and no page would hear the end of the request for its script.
+        let is_shared = lock(&self.context.browser.shared_workers).contains(&sent.request_id);
+        if is_icon || is_internal || is_shared || sent.initiator.kind == "preflight" {
             return;
         }
         let previous = lock(&self.requests.open).remove(&sent.request_id);

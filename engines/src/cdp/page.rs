@@ -107,7 +107,7 @@ impl CdpPage {
     /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.
     pub fn repeat_close(&self) {
         if self.is_closing.load(Ordering::SeqCst) {
-            self.context.browser.channel.post("Target.closeTarget", json!({ "targetId": self.main.target }));
+            self.context.browser.channel.post("Target.closeTarget", json!({ "targetId": self.tracker.id.0 }));
         }
     }
 
@@ -173,7 +173,7 @@ impl Page for CdpPage {
 
     async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
         let outcome = self.tracker.watch_navigation();
-        self.main.channel.run("Page.reload", json!({}), deadline).await?;
+        self.between_commits::<Ignored>("Page.reload", json!({}), deadline).await?;
         outcome.wait(deadline).await
     }
 
@@ -182,7 +182,7 @@ impl Page for CdpPage {
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
-        self.main.channel.run("Page.stopLoading", json!({}), deadline).await
+        self.between_commits::<Ignored>("Page.stopLoading", json!({}), deadline).await.map(drop)
     }
 
     async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
@@ -239,7 +239,7 @@ impl Page for CdpPage {
             // Only where needed, since the page sees it as a resize.
             params["captureBeyondViewport"] = json!(!self.is_in_view(clip, deadline).await?);
         }
-        decode_base64(&self.main.channel.call::<Encoded>("Page.captureScreenshot", params, deadline).await?.data)
+        decode_base64(&self.between_commits::<Encoded>("Page.captureScreenshot", params, deadline).await?.data)
     }
 
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {

@@ -93,8 +93,9 @@ pub struct Realms {
 }
 
 impl Realms {
-    /// Notes which session serves a frame now.
+    /// Notes which session serves a frame now. The one before is late in saying that its realms are gone.
     pub fn place(&self, frame: &FrameId, session: &Session) {
+        self.remove(|(other, _), realm| other == frame && realm.session != session.id);
         lock(&self.hosts).insert(frame.clone(), session.clone());
     }
 

@@ -26,14 +26,12 @@ pub struct Session {
     pub channel: Channel,
     /// The outermost frame that it serves. A worker has none.
     pub frame: Option<FrameId>,
-    /// The id of its target, which for a worker is also that of the request for its script.
-    pub target: String,
 }
 
 impl Session {
     pub fn new(id: &str, target: &Target, parent: &Channel) -> Self {
         let frame = (target.kind != "worker").then(|| FrameId(target.target_id.clone()));
-        Self { id: id.into(), channel: parent.for_session(id), frame, target: target.target_id.clone() }
+        Self { id: id.into(), channel: parent.for_session(id), frame }
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A browser takes seconds to start, so each test checks a whole topic.
 
+mod chromium;
 mod contexts;
 mod dialogs;
 mod files;
