@@ -14,6 +14,12 @@ export default [
     },
   },
   { files: ["src/**", "engines/**", "fixtures/**", "tests/**"], languageOptions: { globals: globals.browser } },
+  // A back end's script declares one function, which Rust calls.
+  {
+    files: ["engines/**/*.js"],
+    rules: { "no-unused-vars": ["error", { vars: "local" }] },
+    languageOptions: { sourceType: "script" },
+  },
   {
     files: ["*.js", "benches/**", "tests/**", "fixtures/widgets/build.js"],
     languageOptions: { globals: globals.node },
