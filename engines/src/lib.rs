@@ -19,6 +19,7 @@ mod rpc;
 #[allow(dead_code)]
 mod tracker;
 mod traits;
+mod webkit;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -40,7 +41,7 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadlin
 
         EngineKind::Firefox => bidi::firefox::launch(options, deadline).await,
 
-        EngineKind::WebKit => unimplemented!("webkit"),
+        EngineKind::WebKit => webkit::launch(options, deadline).await,
     }
 }
 

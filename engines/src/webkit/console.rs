@@ -1,0 +1,100 @@
+//! Sorts console messages into the page's logs, its uncaught errors, and our hooks' reports.
+
+use super::{
+    page::WebKitPage,
+    protocol::{ConsoleMessage, PropertyPreview, RemoteObject},
+    script::KEY,
+};
+use crate::{ConsoleLevel, DialogKind, PageEvent, lock};
+
+impl WebKitPage {
+    pub fn on_console(&self, message: ConsoleMessage) {
+        let is_silent = matches!(message.kind.as_deref(), Some("clear" | "endGroup" | "profile" | "profileEnd"));
+        match (message.source.as_str(), &message.parameters[..]) {
+            ("console-api", [_, sender, what, detail]) if message.text == KEY => {
+                self.on_report(sender, &what.text(), detail.text());
+            }
+            ("console-api", arguments) if !is_silent => {
+                let words: Vec<_> = arguments.iter().map(display).collect();
+                let text = if words.is_empty() { message.text.clone() } else { words.join(" ") };
+                self.tracker.emit(PageEvent::Console { level: level(&message.level), text });
+            }
+            ("javascript", _) if message.level == "error" && !is_browser_notice(&message.text) => {
+                let text = message.text.strip_prefix("Unhandled Promise Rejection: ").unwrap_or(&message.text);
+                self.tracker.emit(PageEvent::UncaughtError { text: text.into() });
+            }
+            ("security", _) if message.text.starts_with("Not allowed to use restricted network port") => {
+                self.on_port_refused(&message.text);
+            }
+            _ => {}
+        }
+        *lock(&self.last_message) = Some(message);
+    }
+
+    fn on_report(&self, sender: &RemoteObject, what: &str, detail: String) {
+        let frame = sender.context().and_then(|context| lock(&self.documents).frame_of(context));
+        let is_at = |frame: &crate::FrameId| self.tracker.frames().iter().any(|it| it.id == *frame && it.url == detail);
+        match (what, frame) {
+            ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
+            ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
+            ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
+            ("open", _) => self.browser.note_actor(&self.tracker.id),
+            ("download", _) => {
+                lock(&self.browser.downloads).clicked_link = Some(detail);
+                self.browser.stir();
+            }
+            ("interactive" | "complete", Some(frame)) => self.on_progress(&frame, what == "complete"),
+            ("hashchange", Some(frame)) if is_at(&frame) => {}
+            ("pushState" | "replaceState" | "popstate" | "hashchange", Some(frame)) => {
+                if what != "replaceState" {
+                    lock(&self.navigations).entries_ahead = 0;
+                }
+                self.note_cookie_place(&detail);
+                self.tracker.emit(PageEvent::UrlChanged { frame, url: detail });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// WebKit files some of its own complaints with the exceptions.
+fn is_browser_notice(text: &str) -> bool {
+    const OPENINGS: [&str; 9] = [
+        "Fetch API cannot load ",
+        "XMLHttpRequest cannot load ",
+        "EventSource cannot load ",
+        "Beacon API cannot load ",
+        "Cannot load image ",
+        "Cannot load script ",
+        "Unsafe JavaScript attempt ",
+        "Blocked ",
+        "Not allowed to ",
+    ];
+    OPENINGS.iter().any(|opening| text.starts_with(opening))
+}
+
+fn level(name: &str) -> ConsoleLevel {
+    match name {
+        "debug" => ConsoleLevel::Debug,
+        "warning" => ConsoleLevel::Warning,
+        "error" => ConsoleLevel::Error,
+        _ => ConsoleLevel::Info,
+    }
+}
+
+/// Arrays and plain objects show their first level.
+fn display(value: &RemoteObject) -> String {
+    let is_array = value.subtype.as_deref() == Some("array");
+    let Some(preview) = value.preview.as_ref().filter(|_| is_array || value.subtype.is_none()) else {
+        return value.text();
+    };
+    let entry = |property: &PropertyPreview| {
+        let text = match (property.kind.as_str(), &property.value) {
+            (kind, Some(text)) if !text.is_empty() || kind == "string" => text.clone(),
+            (kind, _) => kind.into(),
+        };
+        if is_array { text } else { format!("{}: {text}", property.name) }
+    };
+    let entries: Vec<_> = preview.properties.iter().map(entry).chain(preview.overflow.then(|| "…".into())).collect();
+    if is_array { format!("[{}]", entries.join(", ")) } else { format!("{{{}}}", entries.join(", ")) }
+}

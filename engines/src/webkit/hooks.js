@@ -1,0 +1,77 @@
+/**
+ * Runs first in every document. It reports, through the console, what WebKit's protocols have no event for, and keeps
+ * the builtins that the back end needs before the page can replace them.
+ *
+ * @param {string} key The first argument of each report, and the property of `document` that holds the builtins.
+ * @returns {boolean} False if this document had its hooks already.
+ */
+function installHooks(key) {
+  if (key in document) return false;
+  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { debug } = console;
+  const { stop, history, requestAnimationFrame, Promise } = window;
+  const { execCommand } = Document.prototype;
+  /** @type {(owner: object, name: string) => Function} */
+  const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
+  const historyLength = getter(History.prototype, "length");
+  const width = getter(window, "innerWidth");
+  const height = getter(window, "innerHeight");
+  // The inspector's id for this object names the frame.
+  const sender = Object.create(null);
+
+  /** @type {(what: string, detail?: string) => void} */
+  const report = (what, detail = "") => debug(key, sender, what, detail);
+
+  /**
+   * A proxy keeps the method's name and length, and still prints as native code.
+   * @type {(owner: any, name: string, around: (proceed: () => unknown, args: unknown[]) => unknown) => void}
+   */
+  const wrap = (owner, name, around) => {
+    const handler = Object.create(null);
+    /** @type {(method: Function, self: unknown, args: unknown[]) => unknown} */
+    handler.apply = (method, self, args) => around(() => apply(method, self, args), args);
+    owner[name] = new Proxy(owner[name], handler);
+  };
+
+  for (const name of ["alert", "confirm", "prompt", "open"]) {
+    wrap(window, name, (proceed, args) => {
+      const preset = name === "prompt" ? args[1] : undefined;
+      report(name, preset === undefined ? "" : `${preset}`);
+      return proceed();
+    });
+  }
+  for (const name of ["pushState", "replaceState"]) {
+    wrap(History.prototype, name, (proceed) => {
+      proceed();
+      report(name, location.href);
+    });
+  }
+  for (const type of ["popstate", "hashchange"]) {
+    addEventListener(type, (event) => event.isTrusted && report(type, location.href), true);
+  }
+  addEventListener(
+    "click",
+    (event) => {
+      const link = event.target instanceof Element && event.target.closest("a[download]");
+      if (link instanceof HTMLAnchorElement) report("download", link.href);
+    },
+    true,
+  );
+
+  if (document.readyState !== "loading") report(document.readyState);
+  if (window !== top) {
+    addEventListener("DOMContentLoaded", (event) => event.isTrusted && report("interactive"), true);
+    addEventListener("load", (event) => event.isTrusted && report("complete"));
+  }
+
+  return defineProperty(document, key, {
+    value: {
+      stop: () => apply(stop, window, []),
+      nextFrame: () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+      viewport: () => [apply(width, window, []), apply(height, window, [])],
+      historyLength: () => apply(historyLength, history, []),
+      /** @param {string} text */
+      insertText: (text) => apply(execCommand, document, ["insertText", false, text]),
+    },
+  });
+}

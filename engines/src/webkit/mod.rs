@@ -1,0 +1,162 @@
+//! WebKitGTK, over the socket that its WebDriver uses. That socket carries two protocols: Automation, for windows, input
+//! and dialogs, and the Web Inspector's, for scripts, frames and the network. Each context is a MiniBrowser process.
+
+mod browser;
+mod console;
+mod cookies;
+mod dialogs;
+mod display;
+mod downloads;
+mod events;
+mod files;
+mod history;
+mod input;
+mod navigation;
+mod network;
+mod nodes;
+mod page;
+mod pairing;
+mod protocol;
+mod script;
+mod socket;
+mod start;
+mod window;
+mod wire;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, Weak},
+};
+
+use async_trait::async_trait;
+use browser::Browser;
+use display::Display;
+
+use crate::{
+    Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,
+    Result, find_browser, lock,
+};
+
+pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let program = find_browser(EngineKind::WebKit, options)?;
+    let display = async { if options.headless { Display::start(deadline).await.map(Some) } else { Ok(None) } };
+    let (display, ()) = tokio::try_join!(display, start::try_program(&program, deadline))?;
+    Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: Mutex::new(Some(Vec::new())) }))
+}
+
+struct WebKit {
+    program: PathBuf,
+    options: LaunchOptions,
+    display: Option<Display>,
+    /// `None` once shut down.
+    browsers: Mutex<Option<Vec<Weak<Browser>>>>,
+}
+
+impl WebKit {
+    fn take_browsers(&self) -> Vec<Arc<Browser>> {
+        lock(&self.browsers).take().iter().flatten().filter_map(Weak::upgrade).collect()
+    }
+}
+
+#[async_trait]
+impl Engine for WebKit {
+    fn kind(&self) -> EngineKind {
+        EngineKind::WebKit
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { isolated_world: false, persistent_profile: false, native_drop: false, pdf: false }
+    }
+
+    fn is_alive(&self) -> bool {
+        // One context's death leaves the others usable, so the engine is dead only when none is left.
+        let Some(browsers) = lock(&self.browsers).clone() else { return false };
+        let ends: Vec<_> = browsers.iter().filter_map(Weak::upgrade).map(|browser| browser.root.closed()).collect();
+        let all_lost =
+            ends.iter().all(Option::is_some) && ends.iter().any(|end| matches!(end, Some(Error::Disconnected(_))));
+        !all_lost && self.display.as_ref().is_none_or(Display::is_alive)
+    }
+
+    async fn new_context(
+        &self,
+        options: ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>> {
+        if lock(&self.browsers).is_none() {
+            return Err(was_shut_down());
+        }
+        let context = WebKitContext(Browser::start(self, options, sink, deadline).await?);
+        let mut browsers = lock(&self.browsers);
+        let browsers = browsers.as_mut().ok_or_else(was_shut_down)?;
+        browsers.retain(|browser| browser.strong_count() > 0);
+        browsers.push(Arc::downgrade(&context.0));
+        Ok(Arc::new(context))
+    }
+
+    async fn shut_down(&self, _: Deadline) {
+        for browser in self.take_browsers() {
+            browser.shut_down(was_shut_down()).await;
+        }
+        if let Some(display) = &self.display {
+            display.shut_down().await;
+        }
+    }
+}
+
+impl Drop for WebKit {
+    fn drop(&mut self) {
+        self.take_browsers().iter().for_each(|browser| browser.kill(was_shut_down()));
+    }
+}
+
+struct WebKitContext(Arc<Browser>);
+
+#[async_trait]
+impl Context for WebKitContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        Ok(self.0.open(page::Role::Tab, deadline).await?)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        self.0.pages().into_iter().filter(|page| page.role != page::Role::Helper).map(|page| page as _).collect()
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        cookies::read(&self.0, deadline).await
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        cookies::write(&self.0, cookies, deadline).await
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
+        let cookies: Vec<_> = self.cookies(deadline).await?.into_iter().map(expired).collect();
+        self.set_cookies(&cookies, deadline).await
+    }
+
+    async fn close(&self, _: Deadline) -> Result<()> {
+        self.0.pages().iter().for_each(|page| page.closed());
+        self.0.shut_down(Error::PageClosed).await;
+        Ok(())
+    }
+}
+
+impl Drop for WebKitContext {
+    fn drop(&mut self) {
+        self.0.kill(Error::PageClosed);
+    }
+}
+
+fn was_shut_down() -> Error {
+    Error::Disconnected("it was shut down".into())
+}
+
+fn unsupported(what: &'static str) -> Error {
+    Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
+}
+
+fn did_not_start(cause: impl ToString) -> Error {
+    Error::Launch { engine: EngineKind::WebKit, cause: cause.to_string() }
+}

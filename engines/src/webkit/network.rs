@@ -1,0 +1,192 @@
+//! Requests: their events, their bodies, and interception.
+
+use std::collections::{HashMap, VecDeque};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Map, Value, json};
+
+use super::{
+    page::WebKitPage,
+    protocol::{
+        Body, Intercepted, LoadingEnded, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache,
+    },
+};
+use crate::{
+    Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Request, RequestId, ResourceKind, Response, Result,
+    lock,
+};
+
+/// The inspector shows a request's body only once, so the latest are kept, up to this many bytes.
+const KEPT_BODY_BYTES: usize = 16 << 20;
+/// Ends the id of a hop that was redirected to.
+const HOP: char = '+';
+
+#[derive(Default)]
+pub struct Requests {
+    /// By the inspector's id, which all hops of a redirect share.
+    running: HashMap<String, Running>,
+    /// Hops that were redirected have no body of their own.
+    redirected: VecDeque<RequestId>,
+    posted: VecDeque<(RequestId, String)>,
+    posted_bytes: usize,
+    interceptor: Option<Interceptor>,
+}
+
+struct Running {
+    id: RequestId,
+    answered: bool,
+}
+
+impl Requests {
+    const KEPT_REDIRECTS: usize = 1000;
+
+    fn keep_posted(&mut self, id: RequestId, body: String) {
+        self.posted_bytes += body.len();
+        self.posted.push_back((id, body));
+        while self.posted_bytes > KEPT_BODY_BYTES {
+            self.posted_bytes -= self.posted.pop_front().map_or(self.posted_bytes, |(_, body)| body.len());
+        }
+    }
+
+    fn note_redirected(&mut self, id: RequestId) {
+        self.redirected.truncate(Self::KEPT_REDIRECTS);
+        self.redirected.push_front(id);
+    }
+}
+
+impl WebKitPage {
+    pub fn on_request(&self, sent: RequestSent) {
+        let RequestSent { request_id, frame_id, request, redirect_response, kind } = sent;
+        let (frame, kind) = (self.frame_id(&frame_id), resource_kind(kind.as_deref()));
+        if kind == ResourceKind::Document {
+            self.on_document_request(frame.clone(), &request_id, &request.url);
+        }
+        self.note_cookie_place(&request.url);
+        let mut id = RequestId(format!("{}/{request_id}", self.tracker.id.0));
+        let earlier = lock(&self.requests).running.remove(&request_id);
+        if let Some(Running { id: earlier, .. }) = earlier {
+            id = RequestId(format!("{}{HOP}", earlier.0));
+            lock(&self.requests).note_redirected(earlier.clone());
+            self.emit_all(redirect_response.as_ref().map(|it| PageEvent::Response(earlier.clone(), response(it))));
+            self.tracker.emit(PageEvent::RequestEnded { id: earlier, failure: None });
+        }
+        redirect_response.inspect(|response| self.note_cookies_set(response));
+        // Only the loader of favicons asks for an image without naming image types.
+        let is_icon = kind == ResourceKind::Image && request.headers.get("Accept") == Some("*/*");
+        if is_icon || request.url.starts_with("data:") || request.url.starts_with("about:") {
+            return;
+        }
+        let RequestInfo { url, method, headers, post_data } = request;
+        let mut requests = lock(&self.requests);
+        requests.running.insert(request_id, Running { id: id.clone(), answered: false });
+        post_data.into_iter().for_each(|body| requests.keep_posted(id.clone(), body));
+        drop(requests);
+        let frame = Some(frame).filter(|_| !frame_id.is_empty());
+        self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: headers.pairs() }));
+    }
+
+    pub fn on_response(&self, received: ResponseReceived) {
+        let ResponseReceived { request_id, frame_id, response: info, kind } = received;
+        if kind == "Document" {
+            self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status);
+        }
+        self.note_cookies_set(&info);
+        let first =
+            |running: &mut Running| (!std::mem::replace(&mut running.answered, true)).then(|| running.id.clone());
+        let id = lock(&self.requests).running.get_mut(&request_id).and_then(first);
+        self.emit_all(id.map(|id| PageEvent::Response(id, response(&info))));
+    }
+
+    pub fn on_request_ended(&self, ended: &LoadingEnded) {
+        let running = lock(&self.requests).running.remove(&ended.request_id);
+        self.emit_all(
+            running.map(|Running { id, .. }| PageEvent::RequestEnded { id, failure: ended.error_text.clone() }),
+        );
+        self.on_document_ended(ended);
+    }
+
+    pub fn on_cached(&self, served: ServedFromCache) {
+        let ServedFromCache { request_id, frame_id, resource } = served;
+        let request = RequestInfo { url: resource.url, method: "GET".into(), ..RequestInfo::default() };
+        let (id, frame, kind) = (request_id.clone(), frame_id.clone(), Some(resource.kind.clone()));
+        self.on_request(RequestSent { request_id: id, frame_id: frame, request, redirect_response: None, kind });
+        if let Some(response) = resource.response {
+            self.on_response(ResponseReceived {
+                request_id: request_id.clone(),
+                frame_id,
+                response,
+                kind: resource.kind,
+            });
+        }
+        self.on_request_ended(&LoadingEnded { request_id, error_text: None, canceled: false });
+    }
+
+    pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        let (request, was_redirected) = {
+            let requests = lock(&self.requests);
+            let posted = requests.posted.iter().find(|(posted, _)| posted == id);
+            (posted.map(|(_, body)| body.clone().into_bytes()), requests.redirected.contains(id))
+        };
+        let shared_id = id.0.strip_prefix(&format!("{}/", self.tracker.id.0)).filter(|_| !was_redirected);
+        let Some(shared_id) = shared_id else { return Ok(Bodies { request, response: None }) };
+        let params = json!({"requestId": shared_id.trim_end_matches(HOP)});
+        let response = match self.inspector.call("Network.getResponseBody", params, deadline).await {
+            Ok(Body { body, base64_encoded: true }) => BASE64_STANDARD.decode(body).ok(),
+            Ok(Body { body, .. }) => Some(body.into_bytes()),
+            Err(Error::Protocol { .. }) => None,
+            Err(error) => return Err(error),
+        };
+        Ok(Bodies { request, response: response.filter(|body| !body.is_empty()) })
+    }
+
+    pub async fn set_interceptor(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        self.ready(deadline).await?;
+        let enabled = interceptor.is_some();
+        if std::mem::replace(&mut lock(&self.requests).interceptor, interceptor).is_some() != enabled {
+            // The rule outlasts a pause, and adding it again is refused without harm.
+            self.inspector.post("Network.addInterception", json!({"url": ".", "isRegex": true, "stage": "request"}));
+            self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled}));
+        }
+        // What comes from the memory cache is not intercepted.
+        self.inspector.run("Network.setResourceCachingDisabled", json!({"disabled": enabled}), deadline).await
+    }
+
+    pub fn on_intercepted(&self, Intercepted { request_id, request }: &Intercepted) {
+        let interceptor = lock(&self.requests).interceptor.clone().filter(|_| !request.url.starts_with("data:"));
+        let (method, mut params) = match interceptor.map_or(Interception::Continue, |decide| decide(&request.url)) {
+            Interception::Continue => ("Network.interceptContinue", json!({"stage": "request"})),
+            Interception::Abort => ("Network.interceptRequestWithError", json!({"errorType": "General"})),
+            Interception::Fulfill { status, headers, body } => {
+                let content_type = headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+                let mime_type = content_type.and_then(|(_, value)| value.split(';').next()).unwrap_or("text/plain");
+                let params = json!({
+                    "content": BASE64_STANDARD.encode(body),
+                    "base64Encoded": true,
+                    "mimeType": mime_type.trim(),
+                    "status": status,
+                    "statusText": "",
+                    "headers": headers.iter().map(|(name, value)| (name.clone(), json!(value))).collect::<Map<_, Value>>(),
+                });
+                ("Network.interceptRequestWithResponse", params)
+            }
+        };
+        params["requestId"] = request_id.as_str().into();
+        self.inspector.post(method, params);
+    }
+}
+
+fn response(info: &ResponseInfo) -> Response {
+    // A file has no status of its own.
+    Response { status: if info.status == 0 { 200 } else { info.status }, headers: info.headers.pairs() }
+}
+
+fn resource_kind(name: Option<&str>) -> ResourceKind {
+    match name {
+        Some("Document") => ResourceKind::Document,
+        Some("Script") => ResourceKind::Script,
+        Some("StyleSheet") => ResourceKind::Stylesheet,
+        Some("Image") => ResourceKind::Image,
+        Some("Fetch" | "XHR") => ResourceKind::Fetch,
+        _ => ResourceKind::Other,
+    }
+}

@@ -1,0 +1,82 @@
+//! MiniBrowser's command line, environment and home folder.
+
+use std::{
+    fs,
+    net::SocketAddr,
+    path::Path,
+    process::{Command, ExitStatus},
+};
+
+use super::{WebKit, did_not_start, downloads, unsupported};
+use crate::{
+    ContextOptions, Deadline, EngineKind, Result,
+    process::{ProcessGroup, is_root},
+};
+
+const FLAGS: [&str; 7] = [
+    "--automation",
+    "--cookies-policy=always",
+    "--enable-page-cache=false",
+    "--enable-smooth-scrolling=false",
+    "--enable-tabs-to-links=true",
+    "--javascript-can-open-windows-automatically=true",
+    // Without the viewer a PDF is a download. DNS prefetching would bypass a proxy. An opener policy moves the page to
+    // a new process, where it would start before the inspector is attached.
+    "--features=-PDFJSViewer,-LinkDNSPrefetch,-CrossOriginOpenerPolicy",
+];
+
+/// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
+const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { margin: -2000px; opacity: 0; }";
+/// The toolbar is what keeps a window from being narrow.
+const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
+    toolbar, window > box > box:first-child { margin: -2000px; opacity: 0; }";
+
+/// No browser starts before the first context, which sets its flags. This finds out early whether one can run at all.
+pub async fn try_program(program: &Path, deadline: Deadline) -> Result<()> {
+    let group = ProcessGroup::new(EngineKind::WebKit)?;
+    let mut command = group.command(program);
+    command.arg("--help");
+    let process = group.spawn(command)?;
+    let exit = deadline.run("MiniBrowser", async { Ok(process.exited().await) }).await?;
+    if exit.ends_with(&format!("({})", ExitStatus::default())) {
+        return Ok(());
+    }
+    process.while_starting(std::future::pending()).await
+}
+
+pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, server: SocketAddr) -> Result<Command> {
+    let mut command = group.command(&engine.program);
+    command.args(FLAGS).env("WEBKIT_INSPECTOR_SERVER", server.to_string());
+    command.env("GDK_SCALE", context.pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
+    command.args(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
+    command.args(context.proxy.iter().map(|proxy| format!("--proxy={}", proxy.as_str().trim_end_matches('/'))));
+    command.args(context.ignore_https_errors.then_some("--ignore-tls-errors"));
+    command.args((engine.options.sandbox && !is_root()).then_some("--enable-sandbox"));
+    if let Some(display) = &engine.display {
+        display.show(&mut command);
+    }
+    if let Some(locale) = &context.locale {
+        set_locale(&mut command, locale, &group.subfolder("locales")?)?;
+    }
+    let style = if engine.options.headless { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
+    fs::write(group.subfolder(".config/gtk-3.0")?.join("gtk.css"), style).map_err(did_not_start)?;
+    let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", downloads::INBOX);
+    fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(did_not_start)?;
+    Ok(command)
+}
+
+/// WebKit takes its language from the name of the C library's character locale, and has its own data for the rest. So
+/// the plain UTF-8 locale under another name serves for one that is not installed, and errors stay in English.
+fn set_locale(command: &mut Command, locale: &str, folder: &Path) -> Result<()> {
+    if locale.is_empty() || !locale.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter)) {
+        return Err(did_not_start(format!("{locale:?} is not a language tag such as de-DE")));
+    }
+    let name = format!("{}.UTF-8", locale.replace('-', "_"));
+    let plain = ["C.utf8", "C.UTF-8"].map(|plain| Path::new("/usr/lib/locale").join(plain).join("LC_CTYPE"));
+    let plain = plain.iter().find(|file| file.exists());
+    let plain = plain.ok_or(unsupported("set a locale on a system without the C.UTF-8 locale"))?;
+    let alias = folder.join(&name);
+    fs::create_dir(&alias).and_then(|()| fs::copy(plain, alias.join("LC_CTYPE"))).map_err(did_not_start)?;
+    command.env("LOCPATH", folder).env("LC_CTYPE", name);
+    Ok(())
+}
