@@ -39,8 +39,8 @@ use crate::{
 
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let program = find_browser(EngineKind::WebKit, options)?;
-    let display = async { if options.headless { Display::start(deadline).await.map(Some) } else { Ok(None) } };
-    let (display, ()) = tokio::try_join!(display, start::try_program(&program, deadline))?;
+    let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
+    start::try_program(&program, display.as_ref(), deadline).await?;
     Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: Mutex::new(Some(Vec::new())) }))
 }
 

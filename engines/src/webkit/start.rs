@@ -7,7 +7,7 @@ use std::{
     process::{Command, ExitStatus},
 };
 
-use super::{WebKit, did_not_start, downloads, unsupported};
+use super::{WebKit, did_not_start, display::Display, downloads, unsupported};
 use crate::{
     ContextOptions, Deadline, EngineKind, Result,
     process::{ProcessGroup, is_root},
@@ -32,10 +32,11 @@ const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
     toolbar, window > box > box:first-child { margin: -2000px; opacity: 0; }";
 
 /// No browser starts before the first context, which sets its flags. This finds out early whether one can run at all.
-pub async fn try_program(program: &Path, deadline: Deadline) -> Result<()> {
+pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
     let group = ProcessGroup::new(EngineKind::WebKit)?;
     let mut command = group.command(program);
-    command.arg("--help");
+    command.arg("--version");
+    display.inspect(|display| display.show(&mut command));
     let process = group.spawn(command)?;
     let exit = deadline.run("MiniBrowser", async { Ok(process.exited().await) }).await?;
     if exit.ends_with(&format!("({})", ExitStatus::default())) {
