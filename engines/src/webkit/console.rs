@@ -1,6 +1,7 @@
 //! Sorts console messages into the page's logs, its uncaught errors, and our hooks' reports.
 
 use super::{
+    navigation::Step,
     page::WebKitPage,
     protocol::{ConsoleMessage, PropertyPreview, RemoteObject},
     script::KEY,
@@ -38,6 +39,7 @@ impl WebKitPage {
             ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
             ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
             ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
+            ("traversing", _) => lock(&self.navigations).step = Step::Asked,
             ("open", _) => self.browser.note_actor(&self.tracker.id),
             ("download", _) => {
                 lock(&self.browser.downloads).clicked_link = Some(detail);

@@ -11,6 +11,7 @@ function installHooks(key) {
   const { debug } = console;
   const { stop, history, requestAnimationFrame, Promise } = window;
   const { execCommand } = Document.prototype;
+  const { go } = History.prototype;
   /** @type {(owner: object, name: string) => Function} */
   const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
   const historyLength = getter(History.prototype, "length");
@@ -69,6 +70,11 @@ function installHooks(key) {
       stop: () => apply(stop, window, []),
       nextFrame: () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
       viewport: () => [apply(width, window, []), apply(height, window, [])],
+      /** @param {number} delta */
+      go(delta) {
+        report("traversing");
+        apply(go, history, [delta]);
+      },
       historyLength: () => apply(historyLength, history, []),
       /** @param {string} text */
       insertText: (text) => apply(execCommand, document, ["insertText", false, text]),

@@ -78,12 +78,12 @@ impl WebKitPage {
                 mouse("Move", "None", devices.pointer)
             }
             Input::Down { button, clicks } => {
-                press.used_other_name ^= clicks <= 1;
                 // However slow the page is, these make a double click.
                 if let [Input::Up { .. }, Input::Down { clicks: 2, .. }, Input::Up { .. }, rest @ ..] = *steps {
                     *steps = rest;
                     return Some(mouse("DoubleClick", press.name(button), devices.pointer));
                 }
+                press.used_other_name ^= clicks <= 1;
                 mouse("Down", press.name(button), devices.pointer)
             }
             Input::Up { button, .. } => mouse("Up", press.name(button), devices.pointer),

@@ -20,6 +20,16 @@ pub struct Navigations {
     pub started: u64,
     /// History entries after the current one, as far as they are known.
     pub entries_ahead: u32,
+    pub step: Step,
+}
+
+/// How far a step in history that we asked for has come. WebKit schedules one only if the entry exists.
+#[derive(Default, PartialEq)]
+pub enum Step {
+    #[default]
+    None,
+    Asked,
+    Scheduled,
 }
 
 #[derive(Default)]
@@ -99,6 +109,10 @@ impl WebKitPage {
 
     /// Comes while the script that asked is still running, well before the load starts.
     pub fn on_scheduled(&self, frame: FrameId) {
+        // Our own step may stay within the document.
+        if let step @ Step::Asked = &mut lock(&self.navigations).step {
+            return *step = Step::Scheduled;
+        }
         let is_idle = |loading: &mut Loading| (loading.phase == Phase::Idle).then(|| loading.phase = Phase::Scheduled);
         if self.with_loading(&frame, is_idle).is_some() {
             self.announce(frame);

@@ -20,6 +20,7 @@ use crate::{
 const KEPT_BODY_BYTES: usize = 16 << 20;
 /// Ends the id of a hop that was redirected to.
 const HOP: char = '+';
+const BOM: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Default)]
 pub struct Requests {
@@ -34,6 +35,7 @@ pub struct Requests {
 
 struct Running {
     id: RequestId,
+    kind: ResourceKind,
     answered: bool,
 }
 
@@ -78,7 +80,7 @@ impl WebKitPage {
         }
         let RequestInfo { url, method, headers, post_data } = request;
         let mut requests = lock(&self.requests);
-        requests.running.insert(request_id, Running { id: id.clone(), answered: false });
+        requests.running.insert(request_id, Running { id: id.clone(), kind, answered: false });
         post_data.into_iter().for_each(|body| requests.keep_posted(id.clone(), body));
         drop(requests);
         let frame = Some(frame).filter(|_| !frame_id.is_empty());
@@ -156,9 +158,15 @@ impl WebKitPage {
         let (method, mut params) = match interceptor.map_or(Interception::Continue, |decide| decide(&request.url)) {
             Interception::Continue => ("Network.interceptContinue", json!({"stage": "request"})),
             Interception::Abort => ("Network.interceptRequestWithError", json!({"errorType": "General"})),
-            Interception::Fulfill { status, headers, body } => {
+            Interception::Fulfill { status, headers, mut body } => {
                 let content_type = headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
                 let mime_type = content_type.and_then(|(_, value)| value.split(';').next()).unwrap_or("text/plain");
+                // WebKit drops the charset. Scripts that fetch read UTF-8 anyway, and all else heeds a byte order mark.
+                let is_utf8 = content_type.is_some_and(|(_, value)| value.to_ascii_lowercase().contains("utf-8"));
+                let kind = lock(&self.requests).running.get(request_id).map(|running| running.kind);
+                if is_utf8 && kind != Some(ResourceKind::Fetch) && !body.is_ascii() && !body.starts_with(BOM) {
+                    body.splice(..0, BOM.iter().copied());
+                }
                 let params = json!({
                     "content": BASE64_STANDARD.encode(body),
                     "base64Encoded": true,

@@ -27,9 +27,10 @@ const FLAGS: [&str; 7] = [
 
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
 const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { margin: -2000px; opacity: 0; }";
-/// The toolbar is what keeps a window from being narrow.
+/// The toolbar keeps a window from being narrow, and scroll bars would fade in and out of screenshots.
 const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
-    toolbar, window > box > box:first-child { margin: -2000px; opacity: 0; }";
+    toolbar, window > box > box { margin: -2000px; opacity: 0; }
+    scrollbar, scrollbar * { opacity: 0; background: none; border: none; box-shadow: none; }";
 
 /// No browser starts before the first context, which sets its flags. This finds out early whether one can run at all.
 pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
