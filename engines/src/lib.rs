@@ -12,11 +12,8 @@ mod input;
 mod kind;
 mod network;
 mod options;
-#[allow(dead_code, unused_imports)]
 mod process;
-#[allow(dead_code)]
 mod rpc;
-#[allow(dead_code)]
 mod tracker;
 mod traits;
 mod webkit;

@@ -281,6 +281,7 @@ impl Page for CdpPage {
         self.main.channel.close(Error::PageClosed);
         self.repeat_close();
         let mut is_gone = self.is_gone.subscribe();
-        deadline.run("closing the page", async { Ok(drop(is_gone.wait_for(|is_gone| *is_gone).await)) }).await
+        let gone = async { is_gone.wait_for(|is_gone| *is_gone).await.map(drop).map_err(|_| Error::PageClosed) };
+        deadline.run("closing the page", gone).await
     }
 }

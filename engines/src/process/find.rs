@@ -5,7 +5,7 @@ use std::{
 };
 
 use super::ProcessGroup;
-use crate::{Deadline, EngineKind, Error, LaunchOptions, Result};
+use crate::{Deadline, EngineKind, Error, LaunchOptions, Result, webkit::display::Display};
 
 /// When set, the only folders that are searched, in the form of `PATH`.
 const SEARCH_PATH: &str = "BROWSER_MCP_SEARCH_PATH";
@@ -132,9 +132,39 @@ pub async fn browser_version(kind: EngineKind, path: &Path, deadline: Deadline) 
     let answer = group.path().join("version");
     let mut command = group.command(path);
     command.arg("--version").stdout(std::fs::File::create(&answer).map_err(unreadable)?);
+    // MiniBrowser opens its display before it reads its arguments.
+    let lacks_display = kind == EngineKind::WebKit && ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os) == [None, None];
+    let display = if lacks_display { Some(Display::start(deadline).await?) } else { None };
+    display.iter().for_each(|display| display.show(&mut command));
     let process = group.spawn(command)?;
     let exit = deadline.run("--version", async { Ok(process.exited().await) }).await?;
     let text = std::fs::read_to_string(&answer).map_err(unreadable)?;
     let version = text.lines().map(str::trim).find(|line| !line.is_empty());
     version.map(str::to_owned).ok_or_else(|| Error::Io(format!("{exit} without printing its version")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn every_browser_is_found_and_tells_its_version() {
+        for kind in EngineKind::ALL {
+            let path = find_browser(kind, &LaunchOptions::default()).unwrap();
+            let version = browser_version(kind, &path, Deadline::after(Duration::from_secs(60))).await.unwrap();
+            assert!(version.contains(|character: char| character.is_ascii_digit()), "{kind}: {version}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_channel_lists_the_known_ones() {
+        let options = LaunchOptions { channel: Some("edge".into()), ..LaunchOptions::default() };
+        let error = find_browser(EngineKind::Chromium, &options).unwrap_err().to_string();
+        assert!(
+            error.starts_with(r#"the channel "edge" was not found. Use one of chromium, chrome, msedge"#),
+            "{error}"
+        );
+    }
 }

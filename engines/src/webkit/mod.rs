@@ -5,7 +5,7 @@ mod browser;
 mod console;
 mod cookies;
 mod dialogs;
-mod display;
+pub mod display;
 mod downloads;
 mod events;
 mod files;
