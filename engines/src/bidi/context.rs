@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
-pub const DEFAULT_USER_CONTEXT: &str = "default";
+const DEFAULT_USER_CONTEXT: &str = "default";
 /// Larger bodies are not kept.
 const LARGEST_BODY: usize = 20_000_000;
 

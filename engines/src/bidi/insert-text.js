@@ -1,3 +1,5 @@
+/* exported insertText */
+
 /**
  * Replaces the selection with `text`: through the add-on where it runs, or else with no trusted `beforeinput`.
  * @param {string} text

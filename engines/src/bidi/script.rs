@@ -11,6 +11,8 @@ use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, tracker::S
 const SANDBOX: &str = "browser-mcp";
 /// How Firefox introduces a rejection for which it kept no stack.
 const THROWN_WITHOUT_STACK: &str = "unable to build exceptionDetails for exception: ";
+/// How Firefox trips over the missing result of a script that it ended.
+const ENDED_BY_BROWSER: &str = "'in' should be an object, got null";
 /// How long after a call has lost its document the browser may take to say why.
 const EXPLANATION_TIME: Duration = Duration::from_secs(2);
 
@@ -93,6 +95,9 @@ async fn run(
             if let Some((_, thrown)) = message.split_once(THROWN_WITHOUT_STACK) =>
         {
             Err(Error::Script(thrown.to_owned()))
+        }
+        Err(Error::Protocol { message, .. }) if message.ends_with(ENDED_BY_BROWSER) => {
+            Err(Error::Script("InternalError: the script ran too long without yielding, and was ended".into()))
         }
         Err(error) => Err(error),
     }

@@ -1,9 +1,9 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, SameSite, World};
+use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, NavigationFailure, SameSite, World};
 
 use super::harness::*;
-use crate::support::{Site, on_every_engine};
+use crate::support::{Site, on_every_engine, run_with_time_limit};
 
 on_every_engine!(cookies_and_isolation, lasting_profile);
 
@@ -71,9 +71,18 @@ async fn lasting_profile(kind: EngineKind) {
     let (site, folder) = (Site::start().await, tempfile::tempdir().unwrap());
     let options = LaunchOptions { profile: Some(folder.path().join("new profile")), ..LaunchOptions::default() };
     let page = site.page("Home");
+    let persistent = ContextOptions { persistent: true, ..ContextOptions::default() };
+
+    // A proxy holds for one run, and is not left in the profile even by a browser that is killed.
+    let cut_off = ContextOptions { proxy: Some(site.refused_url().parse().unwrap()), ..persistent.clone() };
+    let browser = Browser::on(&launch(kind, &options).await, cut_off).await;
+    let attempt = browser.blank_tab().await.navigate(&page, soon()).await;
+    assert_like!(attempt, Err(Error::Navigation { cause: NavigationFailure::Proxy, .. }));
+    drop(browser);
+
     for is_second_run in [false, true] {
         let engine = launch(kind, &options).await;
-        let browser = Browser::on(&engine, ContextOptions { persistent: true, ..ContextOptions::default() }).await;
+        let browser = Browser::on(&engine, persistent.clone()).await;
         assert!(browser.context.pages().is_empty());
         let tab = browser.open(&page).await;
         let remembers = is_second_run && engine.capabilities().persistent_profile;
@@ -84,4 +93,29 @@ async fn lasting_profile(kind: EngineKind) {
         assert!(!engine.is_alive());
         assert!(browser.log.all().iter().all(|seen| !matches!(seen, Seen::Disconnected(_))));
     }
+}
+
+#[test]
+fn firefox_leaves_the_preferences_of_a_profile_alone() {
+    run_with_time_limit(async {
+        let profile = tempfile::tempdir().unwrap();
+        let (saved, own) = (profile.path().join("prefs.js"), r#"user_pref("dom.max_script_run_time", 33);"#);
+        std::fs::write(&saved, own).unwrap();
+        let options = LaunchOptions { profile: Some(profile.path().into()), ..LaunchOptions::default() };
+        let engine = launch(EngineKind::Firefox, &options).await;
+        // The second context finds the profile free again.
+        for _ in 0..2 {
+            let browser = Browser::on(&engine, ContextOptions { persistent: true, ..ContextOptions::default() }).await;
+            assert_eq!(browser.blank_tab().await.eval("navigator.pdfViewerEnabled").await, "false");
+            browser.context.close(soon()).await.unwrap();
+        }
+        engine.shut_down(soon()).await;
+
+        let saved = std::fs::read_to_string(saved).unwrap();
+        assert!(saved.contains(own) && saved.len() > own.len(), "{saved}");
+        for ours in ["pdfjs.disabled", "network.proxy.", "browser.safebrowsing.malware", "focusmanager.testmode"] {
+            assert!(!saved.contains(ours), "{ours} was saved");
+        }
+        assert!(!profile.path().join("user.js").exists());
+    });
 }

@@ -1,6 +1,10 @@
 use std::path::PathBuf;
 
 use engines::{Call, EngineKind, Navigated, PageEvent, World};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    net::TcpListener,
+};
 
 use super::harness::*;
 use crate::support::{REPORT_PDF, Site, TOTALS_CSV, on_every_engine};
@@ -60,6 +64,25 @@ async fn downloads(kind: EngineKind) {
         assert!(files[..index].iter().all(|earlier| earlier.0 != *id && earlier.2 != *file));
     }
     assert_eq!([tab.url(), tab.eval("[innerWidth, innerHeight]").await], [&page, "1280,720"]);
+
+    // A download outlasts a navigation to a page that gets a process and a window group of its own.
+    let server = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/late.bin", server.local_addr().unwrap());
+    let half = "x".repeat(4096);
+    let (navigated, mut connection) = tokio::join!(tab.navigate(&url, soon()), async {
+        let mut connection = BufReader::new(server.accept().await.unwrap().0);
+        let mut request = String::new();
+        while !request.ends_with("\r\n\r\n") && connection.read_line(&mut request).await.unwrap() > 0 {}
+        let head = "HTTP/1.1 200 OK\r\ncontent-disposition: attachment\r\ncontent-type: application/octet-stream";
+        connection.write_all(format!("{head}\r\ncontent-length: 8192\r\n\r\n{half}").as_bytes()).await.unwrap();
+        connection
+    });
+    assert_eq!(navigated.unwrap(), Navigated::Download);
+    site.serve("/apart", 200, &[("cross-origin-opener-policy", "same-origin")], "Apart");
+    tab.navigate(&site.other_url("/apart"), soon()).await.unwrap();
+    tab.until("document.readyState == 'complete'").await;
+    connection.write_all(half.as_bytes()).await.unwrap();
+    assert_eq!(std::fs::read(downloaded(&browser).await.2).unwrap().len(), 8192);
 }
 
 async fn uploads(kind: EngineKind) {

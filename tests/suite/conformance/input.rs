@@ -126,6 +126,15 @@ async fn keys_and_text(kind: EngineKind) {
     tab.insert_text(&main, &long, soon()).await.unwrap();
     assert!(tab.eval("area.value").await == long);
 
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("form.html");
+    std::fs::write(&file, format!("{}{form}", recorder("focusin beforeinput input change", "e.type"))).unwrap();
+    let local = browser.open(url::Url::from_file_path(file).unwrap().as_str()).await;
+    local.eval("line.focus()").await;
+    local.insert_text(&local.main_frame(), "text", soon()).await.unwrap();
+    local.eval("line.blur()").await;
+    assert_eq!(take_seen(&local).await, "focusin beforeinput input change");
+
     tab.eval("line.value = 'sent', line.focus()").await;
     tab.send(&strokes([Key::Enter])).await;
     event!(tab, PageEvent::Committed { url, .. } if url.ends_with("/echo?line=sent"));

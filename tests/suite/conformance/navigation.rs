@@ -84,13 +84,20 @@ async fn navigations_and_history(kind: EngineKind) {
         (site.url("/status?code=404"), "Status 404"),
         (site.url("/status?code=500"), "Status 500"),
         (site.serve("/empty", 503, &[], ""), ""),
-        (url::Url::from_file_path(&file).unwrap().into(), "Local"),
+        (site.serve("/apart", 200, &[("cross-origin-opener-policy", "same-origin")], "<title>Apart</title>"), "Apart"),
         ("data:text/html,<title>Data</title>".to_owned(), "Data"),
+        (url::Url::from_file_path(&file).unwrap().into(), "Local"),
         ("about:blank".to_owned(), ""),
     ] {
         tab.load(&url).await;
+        assert_eq!(story(&tab), full_load(&url));
         assert_eq!(tab.eval("document.title").await, title);
     }
+
+    // Nobody is there to give a password, so the browser must not wait for one.
+    let locked = site.serve("/locked", 401, &[("www-authenticate", "Basic realm=\"x\"")], "Locked");
+    tab.load(&locked).await;
+    assert_eq!(tab.url(), locked);
 }
 
 async fn failed_and_unfinished_navigations(kind: EngineKind) {
@@ -122,6 +129,11 @@ async fn failed_and_unfinished_navigations(kind: EngineKind) {
     let no_content = tab.navigate(&site.url("/status?code=204"), soon()).await;
     assert_like!(no_content, Err(Error::Navigation { cause: NavigationFailure::Aborted, .. }));
     assert_eq!(story(&tab), ["started", "ended"]);
+
+    browser.log.clear();
+    tab.eval("location.href = '/status?code=204'").await;
+    event!(tab, PageEvent::NavigationEnded { .. });
+    assert_eq!(story(&tab), ["started", "ended"], "a second try is reported like the first");
 
     browser.log.clear();
     assert_like!(tab.navigate(&site.url("/slow?ms=60000"), briefly()).await, Err(Error::Timeout { .. }));

@@ -83,6 +83,19 @@ async fn requests_and_interception(kind: EngineKind) {
     assert_eq!(tab.eval(&fetch(&site.refused_url())).await, "failed");
     assert_like!(exchange(&tab, &site.refused_url()).await, (_, None, Some(_)));
 
+    // Answers from a cache end too, and so do requests that a navigation cuts short.
+    let cached = site.serve("/cached.js", 200, &[script, ("cache-control", "max-age=600")], "");
+    let unanswered = site.url("/slow?ms=60000");
+    let busy = site.page(&format!("<script src=/cached.js></script><script>fetch('{unanswered}')</script>"));
+    for visit in ["?first", "?second"] {
+        tab.load(&format!("{busy}{visit}")).await;
+        assert_like!(exchange(&tab, &cached).await, (_, Some(200), None));
+        let open = event!(tab, PageEvent::Request(request) if request.url == unanswered => request.id.clone());
+        tab.load(&site.other_url("/status?code=200")).await;
+        event!(tab, PageEvent::RequestEnded { id, failure: Some(_) } if *id == open);
+    }
+    tab.load(&page).await;
+
     let mock = |url: &str| match url.rsplit('/').next() {
         Some("mocked") => {
             let headers = vec![("content-type".into(), "text/html; charset=utf-8".into())];

@@ -11,7 +11,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::prefs;
 use crate::{
@@ -21,6 +21,8 @@ use crate::{
     process::{Process, ProcessGroup},
 };
 
+/// Earlier ones lack commands, and might ignore the preferences that keep traffic on the proxy.
+const OLDEST_VERSION: u32 = 153;
 /// Where in the profile Firefox writes the address that it listens on.
 const ADDRESS_FILE: &str = "WebDriverBiDiServer.json";
 const ADDRESS_POLL: Duration = Duration::from_millis(10);
@@ -67,8 +69,7 @@ impl Instance {
         let mut command = group.command(program);
         command.args(options.headless.then_some("--headless")).arg("--profile").arg(&profile);
         command.args(["--no-remote", "--remote-debugging-port", "0", "about:blank"]);
-        command
-            .env(prefs::VARIABLE, prefs::source(options.color_scheme, context.proxy.as_ref().filter(|_| is_lasting))?);
+        command.env(prefs::VARIABLE, prefs::source(options.color_scheme, context)?);
         // The second lets the preferences turn off the fetching of remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
         if !options.sandbox {
@@ -151,7 +152,12 @@ async fn connect(
     let session = Session::connect(&deadline.run("the browser's address", published).await?, deadline).await?;
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
-    session.channel.run("session.new", json!({ "capabilities": { "alwaysMatch": wanted } }), deadline).await?;
+    let params = json!({ "capabilities": { "alwaysMatch": wanted } });
+    let started: Value = session.channel.call("session.new", params, deadline).await?;
+    let version = started["capabilities"]["browserVersion"].as_str().unwrap_or_default();
+    if version.split('.').next().and_then(|major| major.parse().ok()) < Some(OLDEST_VERSION) {
+        return Err(Error::Io(format!("it is version {version}, and {OLDEST_VERSION} or later is needed")));
+    }
     let add_on = json!({ "extensionData": { "type": "path", "path": add_on.to_string_lossy() } });
     tokio::try_join!(session.listen(deadline), session.channel.run("webExtension.install", add_on, deadline))?;
     Ok(session)
