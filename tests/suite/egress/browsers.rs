@@ -56,7 +56,9 @@ async fn a_refused_page_is_a_failed_navigation(kind: EngineKind) {
     let (site, secure) = (Site::start().await, SelfSignedSite::start().await);
     let (refused, closed) = (site.other_url("/"), site.refused_url());
     let (browser, proxy) = browser_for(kind, &[&site.url(""), &secure.url(), &closed], &[&refused]).await;
-    let tab = browser.open(&secure.url()).await;
+    let tab = browser.open(&site.page("")).await;
+    // Not a navigation, whose idle second connection would block a server that takes one at a time.
+    assert_eq!(tab.eval(&format!("fetch({:?}, {{ mode: 'no-cors' }})", secure.url())).await, "[object Response]");
     let refused_tls = refused.replace("http:", "https:");
     for (url, failed_at, cause) in [
         (&refused, &refused, "private or reserved address"),
