@@ -58,7 +58,7 @@ struct Link<'a> {
 }
 
 impl<'a> Client<'a> {
-    /// An error hangs up. Any response in its place would be shown as the site's page, or resolve a `fetch`.
+    /// An error hangs up. Any response in its place would pass for the site's own: in WebKit, even one to CONNECT.
     async fn answer(&mut self, request: Request<Incoming>) -> Result<Reply, Cause> {
         let is_connect = request.method() == Method::CONNECT;
         let Some(target) = target_of(request.uri(), is_connect) else {
@@ -67,10 +67,7 @@ impl<'a> Client<'a> {
         let reply =
             if is_connect { self.open_tunnel(request, &target).await } else { self.pass(request, &target).await };
         self.failures.record(&target, reply.as_ref().err());
-        match reply {
-            Err(_) if is_connect => Ok(empty(StatusCode::BAD_GATEWAY)),
-            reply => reply,
-        }
+        reply
     }
 
     async fn open_tunnel(&mut self, request: Request<Incoming>, target: &Endpoint) -> Result<Reply, Cause> {

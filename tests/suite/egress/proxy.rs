@@ -89,10 +89,9 @@ async fn a_failure_hangs_up_and_is_remembered_among_the_latest() {
     assert!(matches!(cause(&proxy, proxy.url().as_str()), Some(Cause::OwnPort(_))));
     assert_eq!(network.dialled(), ["127.0.0.1:81", "[::1]:81"]);
 
-    let mut wire = Wire::to(&proxy).await;
-    assert!(wire.ask("GET", "/").await.starts_with("HTTP/1.1 400"));
+    assert!(Wire::to(&proxy).await.ask("GET", "/").await.starts_with("HTTP/1.1 400"));
     for port in 1..=300 {
-        wire.ask("CONNECT", &format!("b.test:{port}")).await;
+        assert_eq!(Wire::to(&proxy).await.ask("CONNECT", &format!("b.test:{port}")).await, "");
     }
     assert!(cause(&proxy, "http://a.test").is_none() && cause(&proxy, "https://b.test:300").is_some());
 }

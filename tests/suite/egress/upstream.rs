@@ -57,7 +57,7 @@ async fn wrong_credentials_are_a_failure_and_no_page() {
     for (request_line, url) in [("GET http://a.test/", "http://a.test/"), ("CONNECT a.test:443", "https://a.test/")] {
         let (mut near, mut far) = chain.send(request_line).await;
         answer(&mut far, request_line, "HTTP/1.1 407 No\r\nContent-Length: 0\r\n\r\n").await;
-        assert!(!near.message().await.contains("407"));
+        assert_eq!(near.message().await, "");
         assert!(chain.ours.failure(url).unwrap().to_string().contains("--proxy answered 407"));
     }
 }
