@@ -15,8 +15,9 @@ function installHooks(key) {
   /** @type {(owner: object, name: string) => Function} */
   const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
   const historyLength = getter(History.prototype, "length");
-  const width = getter(window, "innerWidth");
-  const height = getter(window, "innerHeight");
+  const [x, y, width, height] = ["scrollX", "scrollY", "innerWidth", "innerHeight"].map((name) => getter(window, name));
+  /** @param {Function} read */
+  const measure = (read) => apply(read, window, []);
   // The inspector's id for this object names the frame.
   const sender = Object.create(null);
 
@@ -69,7 +70,7 @@ function installHooks(key) {
     value: {
       stop: () => apply(stop, window, []),
       nextFrame: () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
-      viewport: () => [apply(width, window, []), apply(height, window, [])],
+      visiblePart: () => [measure(x), measure(y), measure(width), measure(height)],
       /** @param {number} delta */
       go(delta) {
         report("traversing");

@@ -43,8 +43,14 @@ impl WebKitPage {
         self.offer_answer();
         let scrolls = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
         let sending = async {
-            while let Some((method, params)) = self.next_command(&mut steps) {
-                self.automate::<Ignored>(method, params, deadline).await?;
+            while let Some((method, mut params)) = self.next_command(&mut steps) {
+                // A move is acknowledged only with the next frame, or at once when a press follows it.
+                if params["interaction"] == "Move" && matches!(steps, [Input::Down { .. } | Input::Up { .. }, ..]) {
+                    params["handle"] = self.handle(deadline).await?.into();
+                    self.automation.post(method, params);
+                } else {
+                    self.automate::<Ignored>(method, params, deadline).await?;
+                }
             }
             if scrolls {
                 self.await_scrolling(deadline).await?;

@@ -27,10 +27,9 @@ const FLAGS: [&str; 7] = [
 
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
 const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { margin: -2000px; opacity: 0; }";
-/// The toolbar keeps a window from being narrow, and scroll bars would fade in and out of screenshots.
+/// The toolbar is what keeps a window from being narrow.
 const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
-    toolbar, window > box > box { margin: -2000px; opacity: 0; }
-    scrollbar, scrollbar * { opacity: 0; background: none; border: none; box-shadow: none; }";
+    toolbar, window > box > box { margin: -2000px; opacity: 0; }";
 
 /// No browser starts before the first context, which sets its flags. This finds out early whether one can run at all.
 pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
@@ -50,6 +49,8 @@ pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, 
     let mut command = group.command(&engine.program);
     command.args(FLAGS).env("WEBKIT_INSPECTOR_SERVER", server.to_string());
     command.env("GDK_SCALE", context.pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
+    // With this renderer, a dialog during a load can stop a window's animation frames for good.
+    command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
     command.args(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
     command.args(context.proxy.iter().map(|proxy| format!("--proxy={}", proxy.as_str().trim_end_matches('/'))));
     command.args(context.ignore_https_errors.then_some("--ignore-tls-errors"));

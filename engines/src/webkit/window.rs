@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     display::SCREEN,
     page::{Role, WebKitPage},
     protocol::{Evaluated, Extent, OneWindow, Snapshot},
+    script::KEY,
 };
 use crate::{Clip, Deadline, Error, Result, Size, lock, rpc::Ignored};
 
@@ -84,25 +85,28 @@ impl WebKitPage {
     }
 
     async fn viewport(&self, deadline: Deadline) -> Result<Extent> {
-        let expression = format!("document.{}?.viewport() ?? [innerWidth, innerHeight]", super::script::KEY);
-        let params = json!({"expression": expression, "returnByValue": true});
-        let size = self.inspector.call::<Evaluated>("Runtime.evaluate", params, deadline).await?.result.value;
-        let side = |index: usize| size.as_ref().and_then(|size| size.get(index)).and_then(Value::as_f64).unwrap_or(0.0);
-        Ok(Extent { width: side(0), height: side(1) })
+        self.visible_part(deadline).await.map(|Clip { width, height, .. }| Extent { width, height })
     }
 
-    /// The inspector paints the picture afresh, so it doesn't matter whether the window can be seen.
+    async fn visible_part(&self, deadline: Deadline) -> Result<Clip> {
+        let expression = format!("document.{KEY}?.visiblePart() ?? [scrollX, scrollY, innerWidth, innerHeight]");
+        let params = json!({"expression": expression, "returnByValue": true});
+        let part = self.inspector.call::<Evaluated>("Runtime.evaluate", params, deadline).await?.result.value;
+        let [x, y, width, height] =
+            [0, 1, 2, 3].map(|index| part.as_ref().and_then(|part| part[index].as_f64()).unwrap_or(0.0));
+        Ok(Clip { x, y, width, height })
+    }
+
+    /// The inspector paints the picture afresh, so it doesn't matter whether the window can be seen. In the page's
+    /// coordinates it leaves out the scroll bars.
     pub async fn capture(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
         self.ready(deadline).await?;
-        let (system, Clip { x, y, width, height }) = match clip {
-            Some(clip) => ("Page", clip),
-            None => {
-                let Extent { width, height } = self.viewport(deadline).await?;
-                ("Viewport", Clip { x: 0.0, y: 0.0, width, height })
-            }
+        let Clip { x, y, width, height } = match clip {
+            Some(clip) => clip,
+            None => self.visible_part(deadline).await?,
         };
         let [x, y, width, height] = [x, y, width.max(1.0), height.max(1.0)].map(|length| length.round() as i64);
-        let params = json!({"x": x, "y": y, "width": width, "height": height, "coordinateSystem": system});
+        let params = json!({"x": x, "y": y, "width": width, "height": height, "coordinateSystem": "Page"});
         let snapshot: Snapshot = self.inspector.call("Page.snapshotRect", params, deadline).await?;
         let png =
             snapshot.data_url.strip_prefix("data:image/png;base64,").and_then(|it| BASE64_STANDARD.decode(it).ok());
