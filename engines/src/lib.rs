@@ -13,6 +13,7 @@ mod kind;
 mod network;
 mod options;
 mod process;
+mod remote_object;
 mod rpc;
 mod tracker;
 mod traits;

@@ -1,35 +1,8 @@
-//! The page's values and exceptions, as text.
+//! The page's logs and exceptions, as text.
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use crate::{ConsoleLevel, PageEvent};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RemoteObject {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub subtype: Option<String>,
-    pub value: Option<Value>,
-    pub object_id: Option<String>,
-    description: Option<String>,
-    preview: Option<Preview>,
-}
-
-#[derive(Deserialize)]
-struct Preview {
-    overflow: bool,
-    properties: Vec<Property>,
-}
-
-#[derive(Deserialize)]
-struct Property {
-    name: String,
-    #[serde(rename = "type")]
-    kind: String,
-    value: Option<String>,
-}
+use crate::{ConsoleLevel, PageEvent, remote_object::RemoteObject};
 
 #[derive(Deserialize)]
 pub struct ExceptionDetails {
@@ -48,31 +21,6 @@ pub struct ConsoleCall {
     #[serde(rename = "type")]
     kind: String,
     args: Vec<RemoteObject>,
-}
-
-impl RemoteObject {
-    fn into_text(self) -> String {
-        match (self.subtype.as_deref(), self.value, self.description, self.preview) {
-            (_, Some(Value::String(text)), ..) => text,
-            (Some("null"), ..) => "null".into(),
-            (Some("error"), _, Some(stack), _) => stack.split("\n    at ").next().unwrap_or_default().into(),
-            (Some("array"), _, _, Some(preview)) => format!("[{}]", preview.list(false)),
-            (None, _, _, Some(preview)) => format!("{{{}}}", preview.list(true)),
-            (_, _, Some(description), _) => description,
-            (_, Some(value), ..) => value.to_string(),
-            _ => self.kind,
-        }
-    }
-}
-
-impl Preview {
-    fn list(self, with_names: bool) -> String {
-        let entries = self.properties.into_iter().map(|Property { name, kind, value }| {
-            let value = value.filter(|value| !value.is_empty() || kind == "string").unwrap_or(kind);
-            if with_names { format!("{name}: {value}") } else { value }
-        });
-        entries.chain(self.overflow.then(|| "…".into())).collect::<Vec<_>>().join(", ")
-    }
 }
 
 impl ExceptionDetails {

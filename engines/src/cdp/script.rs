@@ -12,12 +12,8 @@ use futures_util::future::try_join_all;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{
-    console::{ExceptionDetails, RemoteObject},
-    page::CdpPage,
-    session::Session,
-};
-use crate::{Call, Deadline, Error, FrameId, Result, World, lock, rpc::Channel};
+use super::{console::ExceptionDetails, page::CdpPage, session::Session};
+use crate::{Call, Deadline, Error, FrameId, Result, World, lock, remote_object::RemoteObject, rpc::Channel};
 
 pub const ISOLATED_WORLD: &str = "browser-mcp";
 

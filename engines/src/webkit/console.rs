@@ -3,20 +3,20 @@
 use super::{
     navigation::Step,
     page::WebKitPage,
-    protocol::{ConsoleMessage, PropertyPreview, RemoteObject},
+    protocol::{ConsoleMessage, context_of},
     script::KEY,
 };
-use crate::{ConsoleLevel, DialogKind, PageEvent, lock};
+use crate::{ConsoleLevel, DialogKind, PageEvent, lock, remote_object::RemoteObject};
 
 impl WebKitPage {
     pub fn on_console(&self, message: ConsoleMessage) {
         let is_silent = matches!(message.kind.as_deref(), Some("clear" | "endGroup" | "profile" | "profileEnd"));
         match (message.source.as_str(), &message.parameters[..]) {
             ("console-api", [_, sender, what, detail]) if message.text == KEY => {
-                self.on_report(sender, &what.text(), detail.text());
+                self.on_report(sender, &what.clone().into_text(), detail.clone().into_text());
             }
             ("console-api", arguments) if !is_silent => {
-                let words: Vec<_> = arguments.iter().map(display).collect();
+                let words: Vec<_> = arguments.iter().cloned().map(RemoteObject::into_text).collect();
                 let text = if words.is_empty() { message.text.clone() } else { words.join(" ") };
                 self.tracker.emit(PageEvent::Console { level: level(&message.level), text });
             }
@@ -33,7 +33,7 @@ impl WebKitPage {
     }
 
     fn on_report(&self, sender: &RemoteObject, what: &str, detail: String) {
-        let frame = sender.context().and_then(|context| lock(&self.documents).frame_of(context));
+        let frame = context_of(sender).and_then(|context| lock(&self.documents).frame_of(context));
         let is_at = |frame: &crate::FrameId| self.tracker.frames().iter().any(|it| it.id == *frame && it.url == detail);
         match (what, frame) {
             ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
@@ -82,21 +82,4 @@ fn level(name: &str) -> ConsoleLevel {
         "error" => ConsoleLevel::Error,
         _ => ConsoleLevel::Info,
     }
-}
-
-/// Arrays and plain objects show their first level.
-fn display(value: &RemoteObject) -> String {
-    let is_array = value.subtype.as_deref() == Some("array");
-    let Some(preview) = value.preview.as_ref().filter(|_| is_array || value.subtype.is_none()) else {
-        return value.text();
-    };
-    let entry = |property: &PropertyPreview| {
-        let text = match (property.kind.as_str(), &property.value) {
-            (kind, Some(text)) if !text.is_empty() || kind == "string" => text.clone(),
-            (kind, _) => kind.into(),
-        };
-        if is_array { text } else { format!("{}: {text}", property.name) }
-    };
-    let entries: Vec<_> = preview.properties.iter().map(entry).chain(preview.overflow.then(|| "…".into())).collect();
-    if is_array { format!("[{}]", entries.join(", ")) } else { format!("{{{}}}", entries.join(", ")) }
 }

@@ -29,8 +29,13 @@ impl WebKitPage {
             }
             _ => None,
         });
-        let params = json!({"url": url, "pageLoadStrategy": "None"});
-        self.automate::<Ignored>("Automation.navigateBrowsingContext", params, deadline).await?;
+        if url.contains('#') && self.tracker.frames()[0].url == url {
+            // Asked from outside, WebKit would reload.
+            self.inspector.post("Runtime.evaluate", evaluation("location.replace(location.href)", None));
+        } else {
+            let params = json!({"url": url, "pageLoadStrategy": "None"});
+            self.automate::<Ignored>("Automation.navigateBrowsingContext", params, deadline).await?;
+        }
         if url.contains('#') {
             self.let_navigation_start(deadline).await?;
             // Nothing reports a move to the fragment that the page is at, or within a page that runs no scripts.

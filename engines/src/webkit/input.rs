@@ -1,18 +1,23 @@
 //! Trusted input. WebKit routes it from the top of the page, into frames of any origin.
 
-use serde_json::{Value, json};
+use std::{sync::Arc, time::Duration};
 
-use super::page::WebKitPage;
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, oneshot};
+
+use super::page::{WebKitPage, closed_if_windowless};
 use crate::{Button, Deadline, Error, Input, Key, Point, Result, lock, rpc::Ignored};
 
 const MOUSE: &str = "Automation.performMouseInteraction";
 const KEYBOARD: &str = "Automation.performKeyboardInteractions";
 const SEQUENCE: &str = "Automation.performInteractionSequence";
+const TURN_TIME: Duration = Duration::from_secs(2);
 
 type Command = (&'static str, Value);
 
 #[derive(Default)]
 pub struct Devices {
+    turn: Arc<Mutex<()>>,
     pointer: Point,
     /// WebKit scrolls by the difference from the last delta, so it is sent these running totals.
     wheel: Point,
@@ -44,13 +49,8 @@ impl WebKitPage {
         let scrolls = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
         let sending = async {
             while let Some((method, mut params)) = self.next_command(&mut steps) {
-                // A move is acknowledged only with the next frame, or at once when a press follows it.
-                if params["interaction"] == "Move" && matches!(steps, [Input::Down { .. } | Input::Up { .. }, ..]) {
-                    params["handle"] = self.handle(deadline).await?.into();
-                    self.automation.post(method, params);
-                } else {
-                    self.automate::<Ignored>(method, params, deadline).await?;
-                }
+                params["handle"] = self.handle(deadline).await?.into();
+                self.perform(method, params, deadline).await?;
             }
             if scrolls {
                 self.await_scrolling(deadline).await?;
@@ -61,6 +61,18 @@ impl WebKitPage {
         self.browser.stir();
         self.report_expected_dialog(deadline).await;
         sent.or_else(|error| if matches!(error, Error::PageClosed | Error::DocumentGone) { Ok(()) } else { Err(error) })
+    }
+
+    /// WebKit refuses input while earlier input is unacknowledged, which it may be if its caller gave up.
+    async fn perform(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<()> {
+        let turn = lock(&self.devices).turn.clone();
+        let turn = tokio::time::timeout_at(deadline.at_most(TURN_TIME).at(), turn.lock_owned()).await;
+        let (done, acknowledged) = oneshot::channel();
+        self.automation.send_then(method, params, move |result: Result<Ignored>| {
+            drop(turn);
+            let _ = done.send(result.map(drop).map_err(closed_if_windowless));
+        });
+        deadline.run(method, async { acknowledged.await.unwrap_or(Err(Error::PageClosed)) }).await
     }
 
     /// Scrolling happens on another thread, and the page learns of it with the next frame.

@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::{
     page::WebKitPage,
-    protocol::{DocumentRoot, Node, Properties, RemoteObject, Resolved},
+    protocol::{DocumentRoot, Node, Properties, Resolved, context_of},
     script::Document,
 };
-use crate::{Call, Deadline, Error, FrameId, Result, lock};
+use crate::{Call, Deadline, Error, FrameId, Result, lock, remote_object::RemoteObject};
 
 const FRAME_OWNERS: &str = "() => {
     const owners = [];
@@ -82,7 +82,7 @@ impl WebKitPage {
             self.tracker.attach_frame(frame.clone(), parent.clone());
             if !lock(&self.documents).has_context(&frame)
                 && let Ok(inner) = resolve(document, node, deadline).await
-                && let Some(context) = inner.context()
+                && let Some(context) = context_of(&inner)
                 && !lock(&self.documents).has_context(&frame)
             {
                 self.note_context(&frame, context);

@@ -207,10 +207,7 @@ impl WebKitPage {
         T: DeserializeOwned + Send + 'static,
     {
         params["handle"] = self.handle(deadline).await?.into();
-        self.automation.call(method, params, deadline).await.map_err(|error| match error {
-            Error::Protocol { message, .. } if message.starts_with("WindowNotFound") => Error::PageClosed,
-            error => error,
-        })
+        self.automation.call(method, params, deadline).await.map_err(closed_if_windowless)
     }
 
     /// Returns once the web process has dealt with all that was sent to it before, and its events have been seen.
@@ -240,6 +237,13 @@ impl WebKitPage {
         self.automation.close(error.clone());
         self.tracker.end(error);
         self.status.send_modify(|_| {});
+    }
+}
+
+pub fn closed_if_windowless(error: Error) -> Error {
+    match error {
+        Error::Protocol { message, .. } if message.starts_with("WindowNotFound") => Error::PageClosed,
+        error => error,
     }
 }
 

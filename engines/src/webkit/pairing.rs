@@ -89,5 +89,5 @@ async fn read_marks(
     let deadline = deadline.at_most(MARK_TIME);
     let params = json!({"expression": format!("(mark => (delete window.{KEY}Mark, mark))(window.{KEY}Mark)")});
     let marks = pages.iter().map(|page| page.inspector.call::<Evaluated>("Runtime.evaluate", &params, deadline));
-    join_all(marks).await.into_iter().map(|mark| Some(mark.ok()?.result.text())).collect()
+    join_all(marks).await.into_iter().map(|mark| Some(mark.ok()?.result.into_text())).collect()
 }

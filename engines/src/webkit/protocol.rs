@@ -3,7 +3,12 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::Headers;
+use crate::{Headers, remote_object::RemoteObject};
+
+/// The execution context that an object lives in, which its id spells out.
+pub fn context_of(object: &RemoteObject) -> Option<u64> {
+    serde_json::from_str::<Value>(object.object_id.as_ref()?).ok()?["injectedScriptId"].as_u64()
+}
 
 #[derive(Deserialize)]
 pub struct Created {
@@ -117,50 +122,6 @@ pub struct Evaluated {
     pub result: RemoteObject,
     #[serde(default)]
     pub was_thrown: bool,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RemoteObject {
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub subtype: Option<String>,
-    pub value: Option<Value>,
-    pub description: Option<String>,
-    pub object_id: Option<String>,
-    pub preview: Option<Preview>,
-}
-
-impl RemoteObject {
-    /// Roughly what `String(value)` gives.
-    pub fn text(&self) -> String {
-        match (&self.value, &self.description) {
-            (Some(Value::String(text)), _) | (_, Some(text)) => text.clone(),
-            (Some(value), None) => value.to_string(),
-            (None, None) => self.subtype.as_ref().unwrap_or(&self.kind).clone(),
-        }
-    }
-
-    /// The execution context that the object lives in, which its id spells out.
-    pub fn context(&self) -> Option<u64> {
-        serde_json::from_str::<Value>(self.object_id.as_ref()?).ok()?["injectedScriptId"].as_u64()
-    }
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Preview {
-    #[serde(default)]
-    pub properties: Vec<PropertyPreview>,
-    #[serde(default)]
-    pub overflow: bool,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct PropertyPreview {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub value: Option<String>,
 }
 
 #[derive(Deserialize)]

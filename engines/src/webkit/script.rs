@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 
 use super::{
     page::WebKitPage,
-    protocol::{Evaluated, Parsed, RemoteObject},
+    protocol::{Evaluated, Parsed},
 };
-use crate::{Call, Deadline, Error, FrameId, InitScript, Result, World, lock, rpc::Channel};
+use crate::{
+    Call, Deadline, Error, FrameId, InitScript, Result, World, lock, remote_object::RemoteObject, rpc::Channel,
+};
 
 /// Marks our hooks' reports in the console, and names their property on `document`.
 pub const KEY: &str = "__browserMcpHooks";
@@ -104,7 +106,7 @@ fn awaitable(function: &str) -> String {
 fn outcome(evaluated: Result<Evaluated>) -> Result<RemoteObject> {
     match evaluated {
         Ok(Evaluated { result, was_thrown: false }) => Ok(result),
-        Ok(Evaluated { result, .. }) => Err(Error::Script(result.text())),
+        Ok(Evaluated { result, .. }) => Err(Error::Script(result.into_text())),
         Err(Error::Protocol { message, .. }) if message.starts_with("Missing injected script") => {
             Err(Error::DocumentGone)
         }

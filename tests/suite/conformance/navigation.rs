@@ -96,6 +96,15 @@ async fn navigations_and_history(kind: EngineKind) {
 
     // Nobody is there to give a password, so the browser must not wait for one.
     let locked = site.serve("/locked", 401, &[("www-authenticate", "Basic realm=\"x\"")], "Locked");
+    if kind == EngineKind::WebKit {
+        // Its password prompt can be neither seen nor answered. Stopping has to leave the page usable.
+        assert_like!(tab.navigate(&locked, briefly()).await, Err(Error::Timeout { .. }));
+        tab.stop_loading(soon()).await.unwrap();
+        tab.load(&first).await;
+        browser.log.clear();
+        tab.click("a").await;
+        return tab.loaded().await;
+    }
     tab.load(&locked).await;
     assert_eq!(tab.url(), locked);
 }
@@ -153,7 +162,12 @@ async fn failed_and_unfinished_navigations(kind: EngineKind) {
     tab.until("document.querySelector('h1')").await;
     assert_eq!(tab.eval("document.readyState").await, "loading");
     tab.stop_loading(soon()).await.unwrap();
-    tab.until("document.readyState != 'loading'").await;
+    let request = event!(tab, PageEvent::Request(request) if request.url == endless => request.id.clone());
+    event!(tab, PageEvent::RequestEnded { id, .. } if *id == request);
+    // WebKit leaves a stopped document in the state that it had reached.
+    if kind != EngineKind::WebKit {
+        tab.until("document.readyState != 'loading'").await;
+    }
 
     let trusting = ContextOptions { ignore_https_errors: true, ..ContextOptions::default() };
     let trusting = Browser::on(&browser.engine, trusting).await;
