@@ -14,6 +14,7 @@ export default [
     },
   },
   { files: ["src/**", "engines/**", "fixtures/**", "tests/**"], languageOptions: { globals: globals.browser } },
+  { files: ["src/page/injected/**"], languageOptions: { globals: { KEY: "readonly", SHARED_WORLD: "readonly" } } },
   // A back end's script declares one function, which Rust calls.
   {
     files: ["engines/**/*.js"],

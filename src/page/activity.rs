@@ -1,0 +1,198 @@
+//! What a tab is doing, as far as its events tell.
+
+use std::{collections::HashMap, time::Duration};
+
+use engines::{Dialog, Error, FrameId, NavigationFailure, PageEvent, RequestId, ResourceKind};
+use tokio::time::Instant;
+
+/// How long a reply waits for `load` once the document is parsed. Images can take for ever.
+const LOAD_PATIENCE: Duration = Duration::from_millis(1500);
+/// How long it waits for a frame, script or style sheet, which may well be an advertisement's.
+const PART_PATIENCE: Duration = Duration::from_secs(3);
+
+/// What a page may cause outside its tab.
+#[derive(Clone, Copy, Debug)]
+pub enum Aside {
+    NewTab,
+    Download,
+}
+
+#[derive(Debug, Default)]
+struct FrameLoad {
+    navigating_since: Option<Instant>,
+    committed: Option<Instant>,
+    parsed: Option<Instant>,
+    loaded: bool,
+    /// The frame holds the browser's own error page.
+    failed: bool,
+}
+
+#[derive(Debug)]
+pub struct Activity {
+    main: FrameId,
+    frames: HashMap<FrameId, FrameLoad>,
+    /// Unfinished requests, with their start where the page can't go on without them.
+    requests: HashMap<RequestId, Option<Instant>>,
+    /// Counts the main frame's documents.
+    pub document: u64,
+    /// Counts the starts and commits of navigations in any frame.
+    pub navigations: u64,
+    /// The last URL that the main frame asked for.
+    pub requested_url: String,
+    /// The tab holds the browser's own error page, which differs on each engine.
+    pub shows_error: bool,
+    pub last_request: Instant,
+    pub last_navigation: Option<Instant>,
+    pub last_aside: Option<Instant>,
+    pub last_download: Option<Instant>,
+    pub last_answered_chooser: Option<Instant>,
+    pub dialog: Option<Dialog>,
+    pub ended: Option<Error>,
+}
+
+/// Whether loading keeps a reply waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    No,
+    Until(Instant),
+    /// There is no document to show yet.
+    Indefinitely,
+}
+
+impl Activity {
+    pub fn new(main: FrameId) -> Self {
+        Self {
+            main,
+            frames: HashMap::new(),
+            requests: HashMap::new(),
+            document: 0,
+            navigations: 0,
+            requested_url: String::new(),
+            shows_error: false,
+            last_request: Instant::now(),
+            last_navigation: None,
+            last_aside: None,
+            last_download: None,
+            last_answered_chooser: None,
+            dialog: None,
+            ended: None,
+        }
+    }
+
+    /// Returns whether anything changed.
+    pub fn record(&mut self, event: &PageEvent) -> bool {
+        let now = Instant::now();
+        match event {
+            PageEvent::NavigationStarted { frame } => {
+                self.load_of(frame).navigating_since = Some(now);
+                self.last_navigation = Some(now);
+                self.navigations += 1;
+            }
+            PageEvent::Committed { frame, .. } => {
+                if *frame == self.main {
+                    self.frames.clear();
+                    self.requests.clear();
+                    self.document += 1;
+                    self.shows_error = false;
+                }
+                *self.load_of(frame) = FrameLoad { committed: Some(now), ..FrameLoad::default() };
+                self.navigations += 1;
+            }
+            PageEvent::NavigationEnded { frame, error } => {
+                let leaves_page =
+                    |error: &Error| !matches!(error, Error::Navigation { cause: NavigationFailure::Aborted, .. });
+                let failed = error.as_ref().is_some_and(leaves_page);
+                let load = self.load_of(frame);
+                load.navigating_since = None;
+                load.failed |= failed;
+                if failed && *frame == self.main {
+                    self.frames.clear();
+                    self.requests.clear();
+                    self.document += 1;
+                    self.shows_error = true;
+                }
+            }
+            PageEvent::UrlChanged { .. } => self.last_navigation = Some(now),
+            PageEvent::DomContentLoaded { frame } => self.load_of(frame).parsed = Some(now),
+            PageEvent::Loaded { frame } => {
+                let load = self.load_of(frame);
+                load.parsed.get_or_insert(now);
+                load.loaded = true;
+            }
+            PageEvent::FrameDetached { frame } => drop(self.frames.remove(frame)),
+            PageEvent::Request(request) => {
+                if request.kind == ResourceKind::Document && request.frame.as_ref() == Some(&self.main) {
+                    self.requested_url.clone_from(&request.url);
+                }
+                let needed = matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet);
+                self.requests.insert(request.id.clone(), needed.then_some(now));
+                self.last_request = now;
+            }
+            PageEvent::RequestEnded { id, .. } => {
+                self.requests.remove(id);
+                self.last_request = now;
+            }
+            PageEvent::DialogOpened(dialog) => self.dialog = Some(dialog.clone()),
+            PageEvent::DialogClosed => self.dialog = None,
+            PageEvent::FileChooser { answered: true } => self.last_answered_chooser = Some(now),
+            PageEvent::Crashed => self.end(Error::PageCrashed),
+            PageEvent::Closed => self.end(Error::PageClosed),
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn end(&mut self, cause: Error) {
+        self.dialog = None;
+        self.ended.get_or_insert(cause);
+    }
+
+    fn load_of(&mut self, frame: &FrameId) -> &mut FrameLoad {
+        self.frames.entry(frame.clone()).or_default()
+    }
+
+    /// The main frame is waiting for another document. Some engines answer no call meanwhile.
+    pub fn is_navigating(&self) -> bool {
+        self.frames.get(&self.main).is_some_and(|load| load.navigating_since.is_some())
+    }
+
+    pub fn is_parsed(&self) -> bool {
+        !self.is_navigating()
+            && self.frames.get(&self.main).is_none_or(|load| load.committed.is_none() || load.parsed.is_some())
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        !self.is_navigating() && self.frames.get(&self.main).is_none_or(|load| load.committed.is_none() || load.loaded)
+    }
+
+    pub fn unfinished_requests(&self) -> usize {
+        self.requests.len()
+    }
+
+    pub fn has_failed(&self, frame: &FrameId) -> bool {
+        self.frames.get(frame).is_some_and(|load| load.failed)
+    }
+
+    pub fn committed(&self, frame: &FrameId) -> Option<Instant> {
+        self.frames.get(frame)?.committed
+    }
+
+    /// What the loading begun since `mark` asks of a reply.
+    pub fn hold(&self, mark: Instant) -> Hold {
+        let frames = self.frames.iter().map(|(frame, load)| {
+            let committed = load.committed.filter(|&at| at >= mark);
+            match (*frame == self.main, load.navigating_since, committed, load.parsed) {
+                (true, Some(_), ..) | (true, _, Some(_), None) => Hold::Indefinitely,
+                (true, _, Some(_), Some(parsed)) if !load.loaded => Hold::Until(parsed + LOAD_PATIENCE),
+                (false, Some(since), ..) if since >= mark => Hold::Until(since + PART_PATIENCE),
+                (false, _, Some(since), None) => Hold::Until(since + PART_PATIENCE),
+                _ => Hold::No,
+            }
+        });
+        let parts = self.requests.values().flatten().filter(|&&since| since >= mark);
+        match frames.chain(parts.map(|&since| Hold::Until(since + PART_PATIENCE))).max() {
+            Some(Hold::Until(end)) if end <= Instant::now() => Hold::No,
+            hold => hold.unwrap_or(Hold::No),
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Waits for the page to be in some state.
+
+use std::time::Duration;
+
+use engines::Deadline;
+use serde::Deserialize;
+
+use super::{
+    Error, Result, Tab, Target, fail,
+    locate::Backoff,
+    read::Facts,
+    text::{brief, fits_pattern, one_line, quoted},
+};
+
+/// The network counts as idle after this long without a request.
+const NETWORK_IDLE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ElementState {
+    Visible,
+    Hidden,
+    Attached,
+    Detached,
+    Enabled,
+    Disabled,
+    Checked,
+    Unchecked,
+    Focused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum LoadState {
+    Load,
+    DomContentLoaded,
+    NetworkIdle,
+}
+
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Text {
+        text: String,
+        present: bool,
+        any_case: bool,
+        within: Option<Target>,
+    },
+    /// A part of it, or a pattern with `*`.
+    Url(String),
+    Title(String),
+    Load(LoadState),
+    State(Target, ElementState),
+    Value(Target, String),
+    Count(Target, usize),
+}
+
+impl std::fmt::Display for Condition {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Text { text, present, within, .. } => {
+                let place = within.as_ref().map(|target| format!(" in {target}")).unwrap_or_default();
+                write!(f, "the text {} is {}{place}", quoted(text, 200), if *present { "shown" } else { "gone" })
+            }
+            Self::Url(pattern) => write!(f, "the URL matches {}", quoted(pattern, 200)),
+            Self::Title(pattern) => write!(f, "the title matches {}", quoted(pattern, 200)),
+            Self::Load(state) => write!(f, "the page reached {}", format!("{state:?}").to_lowercase()),
+            Self::State(target, state) => write!(f, "{target} is {}", format!("{state:?}").to_lowercase()),
+            Self::Value(target, _) => write!(f, "{target} has the given value"),
+            Self::Count(target, count) => write!(f, "{target} matches {count} elements"),
+        }
+    }
+}
+
+/// What is there instead, when a condition does not hold.
+type Mismatch = Option<String>;
+
+impl Tab {
+    /// Waits until all the conditions hold at once.
+    pub async fn wait_until(&self, conditions: &[Condition], timeout: Duration) -> Result<()> {
+        let deadline = Deadline::after(timeout);
+        let mut backoff = Backoff::new();
+        while let Some((condition, found)) = self.first_mismatch(conditions).await? {
+            if deadline.has_passed() {
+                fail!("Timed out after {} ms. Expected: {condition}. Found: {found}.", timeout.as_millis());
+            }
+            backoff.pause(deadline).await;
+        }
+        Ok(())
+    }
+
+    async fn first_mismatch<'a>(&self, conditions: &'a [Condition]) -> Result<Option<(&'a Condition, String)>> {
+        for condition in conditions {
+            match self.mismatch(condition).await {
+                Ok(None) => {}
+                Ok(Some(found)) | Err(Error::NotYet(found)) => return Ok(Some((condition, found))),
+                Err(Error::Detached) => return Ok(Some((condition, "the element is not on the page".into()))),
+                Err(error) if error.is_document_gone() => {
+                    return Ok(Some((condition, "the page is navigating".into())));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    async fn mismatch(&self, condition: &Condition) -> Result<Mismatch> {
+        Ok(match condition {
+            Condition::Text { text, present, any_case, within } => {
+                let scope = match within {
+                    Some(target) => Some(self.locate(target).await?),
+                    None => None,
+                };
+                let shown = one_line(&self.text_now(scope).await?);
+                let wanted = one_line(text);
+                let found = if *any_case {
+                    shown.to_lowercase().contains(&wanted.to_lowercase())
+                } else {
+                    shown.contains(&wanted)
+                };
+                match (found, present) {
+                    (true, false) => Some("it is still shown".into()),
+                    (false, true) => Some(format!("the text is {}", quoted(&shown, 300))),
+                    _ => None,
+                }
+            }
+            Condition::Url(pattern) => {
+                Some(self.url()).filter(|url| !fits_pattern(url, pattern)).map(|url| brief(&url, 300))
+            }
+            Condition::Title(pattern) => {
+                Some(self.title().await).filter(|title| !fits_pattern(title, pattern)).map(|title| quoted(&title, 200))
+            }
+            Condition::Load(state) => self.load_mismatch(*state),
+            Condition::State(target, state) => self.state_mismatch(target, *state).await?,
+            Condition::Value(target, wanted) => match self.facts_of(&self.locate(target).await?).await? {
+                Facts { secret: true, .. } => {
+                    fail!("The value of a password field can't be checked: that would reveal it.")
+                }
+                facts if facts.value == *wanted || facts.label.as_ref() == Some(wanted) => None,
+                facts => Some(format!("its value is {}, not {}", quoted(&facts.value, 200), quoted(wanted, 200))),
+            },
+            Condition::Count(target, wanted) => {
+                let (count, visible) = self.count_now(target).await?;
+                let count = if visible { count } else { 0 };
+                (count != *wanted).then(|| format!("{count} are visible"))
+            }
+        })
+    }
+
+    fn load_mismatch(&self, state: LoadState) -> Mismatch {
+        let activity = self.activity.borrow();
+        let open = activity.unfinished_requests();
+        match state {
+            LoadState::DomContentLoaded if activity.is_parsed() => None,
+            LoadState::Load if activity.is_loaded() => None,
+            LoadState::NetworkIdle
+                if activity.is_loaded() && open == 0 && activity.last_request.elapsed() >= NETWORK_IDLE =>
+            {
+                None
+            }
+            _ => Some(format!("it is still loading, with {open} unfinished requests")),
+        }
+    }
+
+    async fn state_mismatch(&self, target: &Target, state: ElementState) -> Result<Mismatch> {
+        use ElementState::*;
+        let (holds, instead) = if let Visible | Hidden | Attached | Detached = state {
+            let (count, visible) = self.count_now(target).await?;
+            let holds = if let Visible | Hidden = state {
+                visible == (state == Visible)
+            } else {
+                (count > 0) == (state == Attached)
+            };
+            let instead = if visible { "it is visible" } else { "it is there, but hidden" };
+            (holds, if count == 0 { "no element matches" } else { instead })
+        } else {
+            let facts = self.facts_of(&self.locate(target).await?).await?;
+            match (state, facts.checked) {
+                (Enabled, _) => (facts.enabled, "it is disabled"),
+                (Disabled, _) => (!facts.enabled, "it is enabled"),
+                (Focused, _) => (facts.focused, "it is not focused"),
+                (_, None) => fail!("{} is not a checkbox, radio button or switch.", facts.what),
+                (_, Some(checked)) => {
+                    (checked == (state == Checked), if checked { "it is checked" } else { "it is unchecked" })
+                }
+            }
+        };
+        Ok((!holds).then(|| instead.to_owned()))
+    }
+}

@@ -1,0 +1,127 @@
+//! Runs an agent's script in the page's world. It is compiled by the engine, since a page's CSP may forbid `eval`.
+
+use engines::{Call, Deadline, Error as EngineError, FrameId, World};
+use serde_json::json;
+
+use super::{Error, Result, Tab, Target, fail, frames::Element, script::KEY, text::brief};
+
+const LONGEST_SCRIPT: usize = 1_000_000;
+/// How many places are tried as the start of a script's last statement.
+const MOST_SPLITS: usize = 12;
+
+/// The function bodies that a script may mean, the likeliest first: an expression or function; statements whose last
+/// one gives the value, as in a console; plain statements. The first that compiles is run.
+fn readings(script: &str) -> Vec<String> {
+    let script = script.trim().trim_end_matches(|c: char| c == ';' || c.is_whitespace());
+    let ends = script.rmatch_indices([';', '\n', '}']).map(|(index, _)| script.split_at(index + 1));
+    let splits = ends.filter(|(head, tail)| starts_statement(head, tail)).take(MOST_SPLITS);
+    let with_value = splits.map(|(head, tail)| format!("{head} return ({tail}\n)"));
+    [format!("return ({script}\n)")].into_iter().chain(with_value).chain([format!("{script}\n")]).collect()
+}
+
+/// Rules out the splits that would compile and yet change what the script does.
+fn starts_statement(head: &str, tail: &str) -> bool {
+    let (before, tail) = (head.trim_end(), tail.trim_start());
+    let last_line = before.lines().next_back().unwrap_or_default().trim_start();
+    let loop_body = before.ends_with(')') && (last_line.starts_with("for") || last_line.starts_with("while"));
+    let continues = !before.ends_with([';', '}']) && tail.starts_with(['(', '[', '`', '+', '-', '/']);
+    let declares = ["function", "class ", "async function", "{"].iter().any(|start| tail.starts_with(start));
+    !(tail.is_empty() || loop_body || continues || declares)
+}
+
+impl Tab {
+    /// Returns the result as JSON, or `undefined`. The target is the argument of a function, and `element` otherwise.
+    pub async fn evaluate(&self, script: &str, target: Option<&Target>) -> Result<String> {
+        if script.len() > LONGEST_SCRIPT {
+            fail!("The script is over the limit of {LONGEST_SCRIPT} bytes.");
+        }
+        let frame = match target {
+            Some(target) => {
+                let hand_over = |element: Element| async move {
+                    self.ask_about::<()>(&element, "handOver", json!({})).await?;
+                    Ok(element.frame)
+                };
+                self.when_ready("evaluate on", target, hand_over).await?
+            }
+            None => {
+                self.await_document(Deadline::after(self.settings.timeout)).await?;
+                self.begin();
+                self.page.main_frame()
+            }
+        };
+        self.commit("Started the script; its result is not known.");
+        let value = self.run_script(&frame, script, target.is_some()).await?;
+        self.commit(&format!("The script gave {}.", brief(&value, 500)));
+        self.settle().await?;
+        Ok(value)
+    }
+
+    async fn run_script(&self, frame: &FrameId, script: &str, with_element: bool) -> Result<String> {
+        // Makes sure that the probe is there. The script itself may navigate, and must not be cut short for that.
+        let present = format!("() => typeof {}probe === 'function' ? 'yes' : ''", *KEY);
+        let call = Call { frame, world: World::Page, function: &present, argument: "" };
+        self.call_installed(call, super::frames::ANSWER_LIMIT).await?;
+
+        let deadline = Deadline::after(self.settings.navigation_timeout);
+        let parameter = if with_element { "element" } else { "" };
+        let mut syntax_error = String::new();
+        for body in readings(script) {
+            // The inner block lets the script declare an `element` of its own.
+            let function = format!("() => {}probe(async ({parameter}) => {{ {{ {body} }} }}, {with_element})", *KEY);
+            match self.await_script(Call { function: &function, ..call }, deadline).await {
+                Ok(answer) => match answer.strip_prefix('=') {
+                    Some(value) => return Ok(value.to_owned()),
+                    None => fail!(
+                        "The script threw {}. Fix the script and call again.",
+                        brief(answer.trim_start_matches('!'), 1000)
+                    ),
+                },
+                Err(Error::Engine(EngineError::Script(message))) => syntax_error = message,
+                Err(error) if error.is_document_gone() => {
+                    self.remark("The page navigated before the script gave its result.".into());
+                    return Ok("undefined".into());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        fail!("The script does not parse: {}. Give an expression, statements or a function.", brief(&syntax_error, 500))
+    }
+
+    /// Tells a script that waits from one that hangs the page, without waiting out the deadline for the second.
+    async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+        let stuck = async {
+            loop {
+                tokio::time::sleep(super::settle::SETTLE_CAP).await;
+                if !self.has_pulse().await {
+                    break;
+                }
+            }
+        };
+        tokio::select! {
+            () = stuck => Err(Error::Unresponsive),
+            answer = self.page.call(call, deadline) => match answer {
+                Err(EngineError::Timeout { after, .. }) if self.has_pulse().await => {
+                    fail!("The script's promise did not settle within {} ms. Make it resolve sooner.", after.as_millis())
+                }
+                answer => answer.map_err(super::frames::stuck_if_late),
+            },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::readings;
+
+    #[test]
+    fn the_last_statement_gives_the_value() {
+        assert_eq!(readings("let a = 1; a + 1;")[1], "let a = 1; return ( a + 1\n)");
+    }
+
+    #[test]
+    fn a_loop_body_and_a_continued_line_are_no_last_statement() {
+        for script in ["for (const a of b)\n  use(a)", "let a = b\n  [0]"] {
+            assert_eq!(readings(script).len(), 2, "{script}");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Checkboxes, lists of options and file inputs.
+
+use std::{path::PathBuf, time::Duration};
+
+use engines::{Call, Deadline, World};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{
+    Click, Result, Tab, Target, fail,
+    frames::{ANSWER_LIMIT, Element, stuck_if_late, unless_frame_lost},
+    read::Facts,
+    text::quoted,
+};
+
+/// How long after a click has settled the browser may take to report the file chooser that it opened.
+const CHOOSER_NOTICE: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum OptionList {
+    Native { what: String, handle: u64, indexes: Vec<u32>, labels: Vec<String> },
+    Custom { what: String, open: bool },
+}
+
+#[derive(Deserialize)]
+struct FileInput {
+    handle: u64,
+    what: String,
+    multiple: bool,
+}
+
+fn list(items: impl IntoIterator<Item: AsRef<str>>) -> String {
+    items.into_iter().take(20).map(|item| quoted(item.as_ref(), 80)).collect::<Vec<_>>().join(", ")
+}
+
+impl Tab {
+    pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<String> {
+        let (verb, state) = if wanted { ("check", "checked") } else { ("uncheck", "unchecked") };
+        let attempt = |element: Element| async move {
+            let facts = self.facts_of(&element).await?;
+            match facts.checked {
+                None => fail!(
+                    "Cannot {verb} {}: it is not a checkbox, radio button or switch. Click it instead.",
+                    facts.what
+                ),
+                Some(checked) if checked == wanted => return Ok((None, facts.what)),
+                Some(_) if facts.radio && !wanted => {
+                    fail!("Cannot uncheck {}: check another radio button of its group.", facts.what)
+                }
+                Some(_) => {}
+            }
+            let toggle = facts.toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
+            self.press(&toggle, &Click::PLAIN).await?;
+            Ok((Some(toggle), facts.what))
+        };
+        let (toggle, what) = match self.when_ready(verb, target, attempt).await? {
+            (None, what) => return Ok(format!("{what} was already {state}.")),
+            (Some(toggle), what) => (toggle, what),
+        };
+        let document = self.document();
+        self.settle().await?;
+        let mut after = unless_frame_lost(self.facts_of(&toggle).await)?;
+        if after.is_none() && self.document() == document {
+            // A render has replaced it; a selector finds its successor.
+            after = self.facts_now(target).await.ok().flatten();
+        }
+        match after {
+            Some(Facts { checked, .. }) if checked != Some(wanted) => {
+                fail!("Clicked {what}, but it is not {state}: the page did not let it change.")
+            }
+            Some(_) => Ok(format!("{what} is now {state}.")),
+            None => Ok(format!("Clicked {what}, which then left the page.")),
+        }
+    }
+
+    pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<String> {
+        let find = || {
+            self.when_ready("select in", target, move |element: Element| async move {
+                Ok((
+                    self.ask_about::<OptionList>(&element, "findSelect", json!({ "values": values })).await?,
+                    element.frame,
+                ))
+            })
+        };
+        match find().await? {
+            (OptionList::Native { what, handle, indexes, labels }, frame) => {
+                let summary =
+                    format!("Selected {} in {what}.", if labels.is_empty() { "nothing".into() } else { list(&labels) });
+                self.commit(&summary);
+                let stood: bool = self
+                    .ask_about(&Element::held(&frame, handle), "chooseOptions", json!({ "indexes": indexes }))
+                    .await
+                    .or_else(
+                        // Choosing may navigate at once.
+                        |error| if error.is_document_gone() { Ok(true) } else { Err(error) },
+                    )?;
+                self.settle().await?;
+                if !stood {
+                    fail!("The page undid the choice of {} in {what}. Take a snapshot to see why.", list(&labels));
+                }
+                Ok(summary)
+            }
+            (OptionList::Custom { what, mut open }, _) => {
+                if values.is_empty() {
+                    fail!("Give at least one value for {what}.");
+                }
+                for (index, value) in values.iter().enumerate() {
+                    if index > 0 {
+                        open = matches!(find().await?.0, OptionList::Custom { open: true, .. });
+                    }
+                    if !open {
+                        self.click(target, &Click::PLAIN).await?;
+                    }
+                    self.click(&Target::option(value), &Click::PLAIN).await?;
+                }
+                Ok(format!("Clicked the option {} of {what}.", list(values)))
+            }
+        }
+    }
+
+    /// `paths` are existing files.
+    pub async fn upload(&self, target: &Target, paths: &[PathBuf]) -> Result<String> {
+        let names = list(paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy()));
+        let find = |element: Element| async move {
+            Ok((self.ask_about::<Option<FileInput>>(&element, "findFileInput", json!({})).await?, element.frame))
+        };
+        let (Some(input), frame) = self.when_ready("upload to", target, find).await? else {
+            self.upload_through_chooser(target, paths).await?;
+            return Ok(format!("Gave {names} to the file chooser."));
+        };
+        if paths.len() > 1 && !input.multiple {
+            fail!("{} takes one file, not {}.", input.what, paths.len());
+        }
+        let summary = format!("Gave {names} to {}.", input.what);
+        self.commit(&summary);
+        let call = Call {
+            frame: &frame,
+            world: World::Isolated,
+            function: &Self::element_getter(),
+            argument: &input.handle.to_string(),
+        };
+        self.page.set_files(call, paths, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)?;
+        self.settle().await?;
+        Ok(summary)
+    }
+
+    async fn upload_through_chooser(&self, target: &Target, paths: &[PathBuf]) -> Result<()> {
+        let began = Some(Instant::now());
+        self.page.choose_files(paths, Deadline::after(ANSWER_LIMIT)).await?;
+        let answered = async {
+            self.click(target, &Click::PLAIN).await?;
+            self.until_or(Instant::now() + CHOOSER_NOTICE, |activity| activity.last_answered_chooser >= began).await
+        };
+        let answered = answered.await;
+        self.page.choose_files(&[], Deadline::after(ANSWER_LIMIT)).await?;
+        if !answered? {
+            fail!(
+                "Clicked {target}, but it opened no file chooser. Target the file input, or the button that opens it."
+            );
+        }
+        self.settle().await
+    }
+}

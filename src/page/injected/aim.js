@@ -1,0 +1,212 @@
+// Finds a point at which a press really reaches an element.
+import { describeCover, describeElement } from "./describe.js";
+import { boxesOf, boxOf, closest, flatChildrenOf, flatParentOf, isElement, styleOf, tagOf } from "./dom.js";
+import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
+import { labelsOf } from "./names.js";
+import { notYet } from "./outcome.js";
+import { scriptsAreTicking } from "./probe-link.js";
+import { roleOf } from "./roles.js";
+import { revealPoint } from "./scroll.js";
+import { CONTROL_ROLES, isDisabled } from "./states.js";
+
+/** @typedef {import("./scroll.js").Point} Point */
+
+/** Where in the view to put a target, in turn, to get it out from under a sticky header or footer. */
+const VIEW_HEIGHTS = [0.5, 0.9, 0.1, 0.7, 0.3, 0.98, 0.02];
+/** Where in a box to try, the middle first. */
+const BOX_FRACTIONS = [0.5, 0.25, 0.75, 0.06, 0.94];
+const MOST_BOXES = 8;
+/** A box that has not moved for this long, about two frames, is still. */
+const STILL_MS = 30;
+/** What never stops moving is pressed on the move after this long; the guard catches a miss. */
+const LONGEST_MOVE_MS = 1500;
+
+/** @type {WeakMap<Element, {box: string, since: number, movingSince: number, at: number}>} */
+const lastLooks = new WeakMap();
+
+/**
+ * @param {Node} node
+ * @param {Element} ancestor
+ */
+export const isWithin = (node, ancestor) => !!closest(node, (each) => each === ancestor);
+/** @param {Element} element */
+const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
+
+/** @param {Element} element */
+function requireStill(element) {
+  const animated = closest(element, (each) =>
+    each.getAnimations().some((animation) => animation.playState === "running"),
+  );
+  if (!animated && !scriptsAreTicking()) return;
+  const { x, y, width, height } = boxOf(element);
+  const box = [x, y, width, height].join();
+  const at = Date.now();
+  let look = lastLooks.get(element);
+  if (!look || at - look.at > LONGEST_MOVE_MS) look = { box, since: at, movingSince: at, at };
+  if (look.box !== box) Object.assign(look, { box, since: at });
+  lastLooks.set(element, { ...look, at });
+  if (at - look.since < STILL_MS && at - look.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
+}
+
+/**
+ * The boxes of an element, or of its content where it has none itself (floats, `display: contents`).
+ * @param {Element} element
+ */
+function drawnBoxesOf(element) {
+  /** @type {DOMRect[]} */
+  const boxes = [];
+  /** @type {Node[]} */
+  const waiting = [element];
+  for (let node = waiting.shift(); node && boxes.length < MOST_BOXES; node = waiting.shift()) {
+    const range = document.createRange();
+    range.selectNodeContents(node);
+    const own = [...(isElement(node) ? boxesOf(node) : range.getClientRects())].filter(
+      (box) => box.width && box.height,
+    );
+    boxes.push(...own);
+    if (!own.length && isElement(node)) waiting.push(...flatChildrenOf(node));
+  }
+  return boxes.slice(0, MOST_BOXES);
+}
+
+/** @param {DOMRect} box */
+function pointsIn(box) {
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+  if (right <= left || bottom <= top) return [];
+  return BOX_FRACTIONS.flatMap((down) =>
+    BOX_FRACTIONS.map((across) => ({
+      x: Math.floor(left + (right - left) * across),
+      y: Math.floor(top + (bottom - top) * down),
+    })),
+  );
+}
+
+/**
+ * @param {Element} surface
+ * @param {Element} element What the press is for: `surface`, or the control that it labels.
+ * @returns {{point?: Point, cover?: Element}}
+ */
+function findPoint(surface, element) {
+  /** @type {{point?: Point, cover?: Element}} */
+  const found = {};
+  for (const point of drawnBoxesOf(surface).flatMap(pointsIn)) {
+    const hit = elementAt(point.x, point.y);
+    if (!hit) continue;
+    if (!isWithin(hit, surface)) {
+      found.cover ??= hit;
+      continue;
+    }
+    // A control inside the target would take the press for itself, so it is the last resort, and none for a label.
+    const taker = closest(hit, (each) => each === surface || isControl(each));
+    if (taker === surface || taker === element) return { point };
+    if (surface === element) found.point ??= point;
+  }
+  return found;
+}
+
+/**
+ * The elements whose boxes stand for `element` on screen, the best first.
+ * @param {Element} element
+ */
+export function surfacesOf(element) {
+  const labels = /^(input|select|textarea)$/.test(tagOf(element)) ? labelsOf(element).filter(isDrawn) : [];
+  if (!isDrawn(element))
+    return /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type) ? labels : [];
+  const box = boxOf(element);
+  const tuckedAway = box.width <= 2 || box.height <= 2 || box.right + scrollX <= 0 || box.bottom + scrollY <= 0;
+  if (tuckedAway && labels.length) return labels;
+  // The text or icon of a control is often left out of hit testing.
+  const holder = styleOf(element).pointerEvents === "none" && closest(element, isControl);
+  return [holder || element, ...labels];
+}
+
+/** @param {Element} element */
+export function requireLive(element) {
+  const modal = openModal();
+  if (!isInert(element, modal)) return;
+  throw notYet(
+    modal && !isWithin(element, modal) ? `it is covered by the modal ${describeElement(modal)}` : "it is inert",
+  );
+}
+
+/**
+ * Scrolls as little as it can.
+ * @param {Element} element
+ * @param {{enabled: boolean, still: boolean}} needs
+ * @returns {{point: Point, surface: Element, scrolled: boolean}}
+ */
+export function aimAt(element, needs) {
+  const surfaces = surfacesOf(element);
+  if (!surfaces.length) throw notYet("it is hidden");
+  const control =
+    tagOf(element) === "label" ? /** @type {HTMLLabelElement} */ (element).control : closest(element, isControl);
+  if (needs.enabled && isDisabled(control ?? element)) throw notYet("it is disabled");
+  requireLive(surfaces[0]);
+  if (needs.still) requireStill(surfaces[0]);
+
+  let cover;
+  for (const height of [undefined, null, ...VIEW_HEIGHTS]) {
+    for (const surface of surfaces) {
+      const middle = () => {
+        const box = drawnBoxesOf(surface)[0];
+        if (!box) throw notYet("it has no size");
+        return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+      };
+      if (height !== undefined) revealPoint(surface, middle, height);
+      const found = findPoint(surface, element);
+      if (found.point) return { point: found.point, surface, scrolled: height !== undefined };
+      if (height !== undefined) cover ??= found.cover;
+    }
+  }
+  if (styleOf(surfaces[0]).pointerEvents === "none") throw notYet("it takes no pointer input (pointer-events: none)");
+  throw notYet(cover ? `it is covered by ${describeCover(cover, element)}` : "it can't be scrolled into view");
+}
+
+/**
+ * Where a point of a frame's viewport lies in ours, through borders, padding and transforms.
+ * @param {Element} owner
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function pointThroughFrame(owner, point) {
+  let matrix = new DOMMatrix();
+  for (let each = /** @type {Element | null} */ (owner); each; each = flatParentOf(each)) {
+    const { transform, rotate, scale, zoom } = styleOf(each);
+    const turn = /^-?[\d.]+deg$/.test(rotate) ? `rotate(${rotate})` : "";
+    const stretch = scale === "none" ? "" : `scale(${scale.split(" ").slice(0, 2)})`;
+    const own = `scale(${Number(zoom) || 1}) ${turn} ${stretch} ${transform === "none" ? "" : transform}`;
+    matrix = new DOMMatrix(own).multiply(matrix);
+  }
+  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (owner);
+  const { paddingLeft, paddingTop } = styleOf(owner);
+  // A flat transform takes the middle of a box to the middle of its bounds.
+  const x = point.x + clientLeft + parseFloat(paddingLeft) - offsetWidth / 2;
+  const y = point.y + clientTop + parseFloat(paddingTop) - offsetHeight / 2;
+  const box = boxOf(owner);
+  return {
+    x: box.x + box.width / 2 + matrix.a * x + matrix.c * y,
+    y: box.y + box.height / 2 + matrix.b * x + matrix.d * y,
+  };
+}
+
+/**
+ * Like `aimAt`, for a point inside one of this document's frames.
+ * @param {Element} owner
+ * @param {Point} inner
+ */
+export function aimThroughFrame(owner, inner) {
+  if (!isDrawn(owner)) throw notYet("its frame is hidden");
+  requireLive(owner);
+  requireStill(owner);
+  const pointNow = () => pointThroughFrame(owner, inner);
+  let cover;
+  for (const height of [undefined, null, ...VIEW_HEIGHTS]) {
+    if (height !== undefined) revealPoint(owner, pointNow, height);
+    const point = { x: Math.round(pointNow().x), y: Math.round(pointNow().y) };
+    const hit = elementAt(point.x, point.y);
+    if (hit === owner) return { point, scrolled: height !== undefined };
+    if (height !== undefined) cover ??= hit;
+  }
+  throw notYet(cover ? `it is covered by ${describeCover(cover, owner)}` : "its frame can't be scrolled into view");
+}

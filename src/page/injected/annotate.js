@@ -1,0 +1,51 @@
+// Draws each ref beside its element, for a screenshot.
+import { boxOf } from "./dom.js";
+import { openModal } from "./drawn.js";
+import { refOf } from "./refs.js";
+import { buildTree } from "./tree.js";
+
+const MARK_COLOR = "#d6006f";
+
+/** @type {HTMLElement | null} */
+let marks = null;
+
+/**
+ * Styles set by script pass any CSP.
+ * @param {string} css
+ */
+function styledBox(css) {
+  const box = document.createElement("div");
+  box.style.cssText = css;
+  return box;
+}
+
+export function removeMarks() {
+  marks?.remove();
+  marks = null;
+}
+
+export function drawMarks() {
+  removeMarks();
+  if (!document.documentElement) return;
+  const items = [buildTree(openModal() ?? document.documentElement, false)];
+  marks = styledBox("all:initial;position:absolute;left:0;top:0;pointer-events:none");
+  for (const item of items) {
+    for (const child of item.children) items.push(child);
+    const { x, y, width, height } = boxOf(item.element);
+    if (!item.ref || !width || !height) continue;
+    const place = `left:${x + scrollX}px;top:${y + scrollY}px;width:${width}px;height:${height}px`;
+    const outline = styledBox(
+      `all:initial;position:absolute;${place};outline:1px solid ${MARK_COLOR};pointer-events:none`,
+    );
+    const label = styledBox(
+      `all:initial;position:absolute;left:0;top:${y < 12 ? 0 : -12}px;padding:0 2px;background:${MARK_COLOR};color:#fff;font:bold 11px/12px sans-serif`,
+    );
+    label.textContent = refOf(item.element);
+    outline.append(label);
+    marks.append(outline);
+  }
+  // As a popover it is above everything, modal dialogs too.
+  marks.popover = "manual";
+  document.documentElement.append(marks);
+  marks.showPopover();
+}

@@ -1,0 +1,44 @@
+// How replies name an element.
+import { attribute, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
+import { nameOf } from "./names.js";
+import { oneLine, quote, shorten } from "./outcome.js";
+import { refOf } from "./refs.js";
+import { roleOf } from "./roles.js";
+import { visibleText } from "./text.js";
+
+const LONGEST_DESCRIPTION = 60;
+
+/** @param {Element} element */
+const shortTextOf = (element) => shorten(oneLine(visibleText(element).body), LONGEST_DESCRIPTION);
+
+/** @param {Element} element */
+export function describeElement(element) {
+  const role = roleOf(element);
+  const id = oneLine(attribute(element, "id") ?? "");
+  const firstClass = oneLine(attribute(element, "class") ?? "").split(" ")[0];
+  const markup = shorten(tagOf(element) + (id ? `#${id}` : firstClass && `.${firstClass}`), LONGEST_DESCRIPTION);
+  const field = /^(input|textarea|select)$/.test(tagOf(element));
+  const name = shorten(nameOf(element, role), LONGEST_DESCRIPTION) || (field ? "" : shortTextOf(element));
+  return name ? `${role || markup} ${quote(name)}` : role ? `${role} (${markup})` : markup;
+}
+
+/**
+ * One of several matches: with a ref, and the text around it that tells it from the others.
+ * @param {Element} element
+ */
+export function describeCandidate(element) {
+  const own = shortTextOf(element);
+  const parent = flatParentOf(element);
+  const around = parent && closest(parent, (each) => shortTextOf(each) !== own);
+  return `${describeElement(element)} [ref=${refOf(element)}]${around ? ` in ${quote(shortTextOf(around))}` : ""}`;
+}
+
+/**
+ * The whole overlay that a covering element is part of.
+ * @param {Element} cover
+ * @param {Element} covered
+ */
+export function describeCover(cover, covered) {
+  const overlay = closest(cover, (each) => /^(fixed|sticky|absolute)$/.test(styleOf(each).position));
+  return describeElement(overlay && !closest(covered, (each) => each === overlay) ? overlay : cover);
+}

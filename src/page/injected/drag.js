@@ -1,0 +1,83 @@
+// An HTML drag made of synthetic events, for engines in which real input starts a drag but never drops it.
+import { closest } from "./dom.js";
+import { elementAt } from "./drawn.js";
+import { swallowPress } from "./guard.js";
+import { withPageBuiltins } from "./pristine.js";
+import { dispatch } from "./wire.js";
+
+/** @typedef {import("./scroll.js").Point} Point */
+
+/** @type {{source: Element | null, over: Element | null, data: DataTransfer} | null} */
+let drag = null;
+
+/**
+ * @param {Element} element
+ * @param {string} type
+ * @param {Point} point
+ * @returns {boolean} Whether the page cancelled it.
+ */
+function fireDragEvent(element, type, point) {
+  const init = {
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+    clientX: point.x,
+    clientY: point.y,
+    dataTransfer: drag?.data,
+  };
+  const event = new DragEvent(type, init);
+  return !withPageBuiltins(() => dispatch(element, event));
+}
+
+/**
+ * Called with the button down, since libraries make an element draggable only then.
+ * @param {Point} point
+ */
+function findDraggable(point) {
+  const hit = elementAt(point.x, point.y);
+  return hit && closest(hit, (each) => /** @type {HTMLElement} */ (each).draggable === true);
+}
+
+/**
+ * @param {{point: Point}} wish
+ * @returns {[string, string][] | null} What is carried, or null if no HTML drag starts here.
+ */
+export function startDrag({ point }) {
+  const source = findDraggable(point);
+  if (!source) return null;
+  const data = new DataTransfer();
+  drag = { source, over: null, data };
+  if (fireDragEvent(source, "dragstart", point)) return (drag = null);
+  return [...data.types].map((type) => [type, data.getData(type)]);
+}
+
+/**
+ * @param {{point: Point, carried: [string, string][], drop: boolean}} wish
+ * @returns {boolean} Whether what is there takes the drop.
+ */
+export function dragOver({ point, carried, drop }) {
+  if (!drag) {
+    drag = { source: null, over: null, data: new DataTransfer() };
+    for (const [type, value] of carried) drag.data.setData(type, value);
+  }
+  const hit = elementAt(point.x, point.y);
+  if (!hit) return false;
+  if (drag.source) fireDragEvent(drag.source, "drag", point);
+  if (hit !== drag.over) {
+    fireDragEvent(hit, "dragenter", point);
+    if (drag.over) fireDragEvent(drag.over, "dragleave", point);
+    drag.over = hit;
+  }
+  const accepted = fireDragEvent(hit, "dragover", point);
+  if (drop) fireDragEvent(hit, accepted ? "drop" : "dragleave", point);
+  if (drop && !drag.source) drag = null;
+  return accepted;
+}
+
+/** @param {{point: Point}} wish */
+export function endDrag({ point }) {
+  if (drag?.source) fireDragEvent(drag.source, "dragend", point);
+  drag = null;
+  // The real button is still down, and its release would be a click.
+  swallowPress();
+}

@@ -1,0 +1,111 @@
+// Questions about elements and the document that change nothing.
+import { surfacesOf } from "./aim.js";
+import { allElements } from "./css.js";
+import { describeElement } from "./describe.js";
+import { attribute, boxesOf, boxOf, childrenOf, firstChildOf, isElement, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import { hasNoArea, isDrawn } from "./drawn.js";
+import { contentOf, controlFor, focusedElement } from "./fields.js";
+import { isPasswordField } from "./names.js";
+import { handleOf } from "./refs.js";
+import { checkedStateOf, isDisabled, typeOfInput } from "./states.js";
+import { isReachable } from "./selectors.js";
+
+/** Besides custom elements, the tags that can have a shadow root. */
+const HOST_TAGS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+const MOST_SUSPECTS = 100;
+
+/** @type {WeakSet<Element>} */
+const askedAboutRoot = new WeakSet();
+
+/** @param {Element} element */
+export function inspectElement(element) {
+  const toggle = controlFor(element, (each) => checkedStateOf(each) !== null);
+  const secret = isPasswordField(element);
+  const native = /^(select|input|textarea)$/.test(tagOf(element));
+  const select = tagOf(element) === "select" ? /** @type {HTMLSelectElement} */ (element) : null;
+  return {
+    what: describeElement(element),
+    visible: isReachable(element),
+    enabled: !isDisabled(element),
+    focused: focusedElement() === element,
+    checked: toggle && checkedStateOf(toggle) === true,
+    toggle: toggle && handleOf(toggle),
+    radio: !!toggle && /radio/.test(typeOfInput(toggle) || (attribute(toggle, "role") ?? "")),
+    value: native ? /** @type {HTMLInputElement} */ (element).value : contentOf(element),
+    label: select?.selectedOptions[0]?.label ?? null,
+    secret,
+  };
+}
+
+/**
+ * @param {Element} element
+ * @param {{name: string}} wish
+ */
+export const attributeOf = (element, { name }) =>
+  name.toLowerCase() === "value" && isPasswordField(element) ? "(hidden password)" : attribute(element, name);
+
+/**
+ * The inside of an element, or the whole document, without the values of password fields.
+ * @param {Element | null} element
+ */
+export function markupOf(element) {
+  // A copy in a document with no window loads nothing and runs no custom element's code.
+  const copy = document.implementation.createHTMLDocument("").importNode(element ?? document.documentElement, true);
+  for (const field of copy.querySelectorAll("input")) if (isPasswordField(field)) field.removeAttribute("value");
+  return element ? copy.innerHTML : copy.outerHTML;
+}
+
+/**
+ * An element's box in the viewport.
+ * @param {Element} element
+ */
+export function viewportBoxOf(element) {
+  const surface = surfacesOf(element)[0];
+  if (!surface) return null;
+  const range = document.createRange();
+  range.selectNodeContents(surface);
+  const { x, y, width, height } = hasNoArea(surface) ? range.getBoundingClientRect() : boxOf(surface);
+  return width && height ? { x, y, width, height } : null;
+}
+
+export function measureDocument() {
+  const page = document.scrollingElement ?? document.documentElement;
+  return {
+    scroll: { x: scrollX, y: scrollY },
+    density: devicePixelRatio,
+    width: Math.max(page?.scrollWidth ?? 0, innerWidth),
+    height: Math.max(page?.scrollHeight ?? 0, innerHeight),
+  };
+}
+
+/** @param {Element} element */
+const hasBoxOrExcuse = (element) => boxesOf(element).length > 0 || /^(none|contents)$/.test(styleOf(element).display);
+
+/**
+ * Whether an element looks like the host of a closed root that the probe missed, such as one written in the HTML:
+ * it is custom, takes room with nothing in it, or has a child that should be drawn and is not.
+ * @param {Element} element
+ */
+function mayHideRoot(element) {
+  const tag = tagOf(element);
+  if (!HOST_TAGS.test(tag) || shadowRootOf(element) || askedAboutRoot.has(element)) return false;
+  if (tag.includes("-")) return true;
+  const first = firstChildOf(element);
+  const child =
+    first && !isElement(first) ? childrenOf(element).find((node) => isElement(node) || node.nodeValue?.trim()) : first;
+  if (!child) return !hasNoArea(element);
+  return isElement(child) && (attribute(child, "slot") !== null || (tag === "div" && !hasBoxOrExcuse(child)));
+}
+
+/** @type {Element[]} */
+export const rootSuspects = [];
+
+/** Gathers `rootSuspects` for the engine to look into, each only once, and counts them. */
+export function findRootSuspects() {
+  rootSuspects.length = 0;
+  for (const element of allElements()) {
+    if (rootSuspects.length < MOST_SUSPECTS && mayHideRoot(element) && isDrawn(element)) rootSuspects.push(element);
+  }
+  for (const element of rootSuspects) askedAboutRoot.add(element);
+  return rootSuspects.length;
+}

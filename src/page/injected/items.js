@@ -1,0 +1,169 @@
+// The nodes of a snapshot, and how each is made as short as it can be without losing any text.
+import { attribute, tagOf } from "./dom.js";
+import { authoredNameOf, nameOf } from "./names.js";
+import { oneLine } from "./outcome.js";
+import { takesNameFromContent } from "./roles.js";
+import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
+
+/**
+ * @typedef {object} Item
+ * @property {Element} element
+ * @property {string} role
+ * @property {string | null} name Null until it is known.
+ * @property {string[]} states
+ * @property {string} value
+ * @property {Item[]} children
+ * @property {string} text All the text inside it.
+ * @property {number} controls How many refs and frames are inside it.
+ * @property {boolean} ref
+ * @property {boolean} hasAria
+ * @property {boolean} wrapper It earns its line only by having a ref.
+ * @property {boolean} listens It has a listener, which may be for itself or for the controls inside it.
+ * @property {boolean} clickable It has no role but that it can be clicked.
+ * @property {boolean} kept It keeps its line even when empty.
+ */
+
+const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
+const MOST_OPTIONS = 30;
+const LONGEST_CONTENT_NAME = 120;
+/** A listening box with more controls than this inside is listening for them. */
+const MOST_CONTROLS_IN_CLICKABLE = 2;
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @param {boolean} hasAria
+ * @returns {Item}
+ */
+export const makeItem = (element, role, hasAria) => ({
+  element,
+  role,
+  name: null,
+  states: [],
+  value: "",
+  children: [],
+  text: "",
+  controls: 0,
+  ref: false,
+  hasAria,
+  wrapper: false,
+  listens: false,
+  clickable: false,
+  kept: false,
+});
+
+/**
+ * @param {Element} element
+ * @param {string} text
+ */
+export function textItem(element, text) {
+  const item = makeItem(element, "text", false);
+  item.value = item.text = text;
+  return item;
+}
+
+/** @param {string} text */
+const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
+/** @param {Item} item */
+const isText = (item) => item.role === "text";
+
+/** @param {Item} item */
+function addOptions(item) {
+  const options = [.../** @type {HTMLSelectElement} */ (item.element).options].filter((option) => !option.hidden);
+  for (const option of options.slice(0, MOST_OPTIONS)) {
+    const name = oneLine(option.label);
+    item.children.push({
+      ...makeItem(item.element, "option", false),
+      name,
+      states: statesOf(option, "option", name, false),
+    });
+  }
+  const more = options.length - MOST_OPTIONS;
+  if (more > 0) item.children.push(textItem(item.element, `… ${more} more options; browser_get_text lists them all`));
+}
+
+/** @param {Item} item */
+function giveName(item) {
+  const { element, role, children } = item;
+  const fromContent = takesNameFromContent(role) && role !== "row" && !CELL_ROLES.has(role);
+  if (fromContent && !item.controls) {
+    item.name ??= nameOf(element, role);
+    // The name holds the content, unless the author gave another.
+    const told = item.name === item.text || squeeze(item.name).includes(squeeze(item.text));
+    item.children = told ? [] : children.filter((child) => child.text);
+    return;
+  }
+  item.name ??= authoredNameOf(element, role);
+  const [first] = children;
+  if (!item.name && item.ref && (fromContent || item.clickable)) {
+    const picture = children.length === 1 && first.role === "img" && !first.ref;
+    if (picture || (first && isText(first) && first.value.length <= LONGEST_CONTENT_NAME)) {
+      item.name = picture ? first.name : first.value;
+      children.shift();
+    } else if (!first) item.name = oneLine(attribute(element, "title") ?? "");
+  } else if (item.name) {
+    // A legend, a caption, or the text that `aria-labelledby` points to.
+    const same = children.findIndex((child) => isText(child) && child.value === item.name);
+    if (same >= 0) children.splice(same, 1);
+  }
+}
+
+/** @param {Item} item */
+function giveValue(item) {
+  const { role, children } = item;
+  item.value = valueOf(item.element, role);
+  if (tagOf(item.element) === "select") return addOptions(item);
+  const plainCell = (/** @type {Item} */ cell) =>
+    CELL_ROLES.has(cell.role) && !cell.ref && !cell.name && !cell.states.length && !cell.children.length;
+  let joined;
+  if (role === "row" && children.every(plainCell)) {
+    joined = item.text
+      ? children
+          .map((cell) => cell.value.replaceAll("|", "\\|"))
+          .join(" | ")
+          .trim()
+      : "";
+  } else if (role === "link") return;
+  else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
+    joined = children[0].value;
+  } else if (role === "textbox" && !item.value && children.every(isText)) {
+    joined = children.map((child) => child.value).join("\\n");
+  } else return;
+  item.value = joined;
+  item.children = [];
+}
+
+/**
+ * Completes an item whose content is all in, and gives it to its parent.
+ * @param {Item} item
+ * @param {Item} parent
+ * @param {(element: Element) => boolean} isEmptyBox
+ */
+export function finishItem(item, parent, isEmptyBox) {
+  if (item.listens) {
+    const ownText = item.children.some((child) => child.text && !child.controls && !child.ref);
+    item.ref = !item.controls || (item.controls <= MOST_CONTROLS_IN_CLICKABLE && ownText);
+  }
+  if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;
+  parent.text += item.text;
+  if (item.wrapper && !item.ref) {
+    parent.controls += item.controls;
+    for (const child of item.children) parent.children.push(child);
+    return;
+  }
+
+  giveName(item);
+  giveValue(item);
+  const name = item.name ?? "";
+  item.states.unshift(...statesOf(item.element, item.role, name, item.hasAria));
+  if (item.role === "region" && !name && !item.states.length) item.ref = false;
+  if (item.clickable && item.ref) item.role = "clickable";
+  const keepsPlace = item.kept || item.role === "iframe" || CELL_ROLES.has(item.role) || item.role === "progressbar";
+  if (!name && !item.value && !item.ref && !item.children.length && !keepsPlace) return;
+
+  const before = parent.children.at(-1);
+  if (CONTROL_ROLES.has(item.role) && !item.text && before && isText(before) && before.value === name)
+    parent.children.pop();
+  parent.controls += item.controls + (item.ref || item.role === "iframe" ? 1 : 0);
+  parent.children.push(item);
+}

@@ -1,0 +1,144 @@
+// The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
+import { aimAt, aimThroughFrame, pointThroughFrame } from "./aim.js";
+import { drawMarks, removeMarks } from "./annotate.js";
+import { describeCandidate, describeElement } from "./describe.js";
+import { dragOver, endDrag, startDrag } from "./drag.js";
+import { isDrawn } from "./drawn.js";
+import {
+  chooseOptions,
+  findFileInput,
+  findSelect,
+  focusedFrame,
+  giveFocus,
+  prepareField,
+  readField,
+  setValue,
+} from "./fields.js";
+import { armGuard, installGuard, readGuard } from "./guard.js";
+import {
+  attributeOf,
+  findRootSuspects,
+  inspectElement,
+  markupOf,
+  measureDocument,
+  rootSuspects,
+  viewportBoxOf,
+} from "./inspect.js";
+import { resetNameCaches } from "./names.js";
+import { notYet, Refusal } from "./outcome.js";
+import { withPristineBuiltins } from "./pristine.js";
+import { adoptClosedRoot, connectToProbe, handToProbe, whenQuiet } from "./probe-link.js";
+import { elementOf, numbering, resumeNumbering } from "./refs.js";
+import { revealPoint, scrollBox } from "./scroll.js";
+import { findMatches } from "./selectors.js";
+import { takeSnapshot } from "./snapshot.js";
+import { visibleText } from "./text.js";
+
+/** @param {{target?: import("./refs.js").Target}} wish */
+const optionalElement = ({ target }) => (target ? elementOf(target) : null);
+
+/** @param {Element} element */
+function requireBox(element) {
+  const box = viewportBoxOf(element);
+  if (!box) throw notYet("it is hidden");
+  return box;
+}
+
+/**
+ * Each takes the server's arguments. A result's `body` travels beside the JSON, unescaped.
+ * @type {Record<string, (wish: any) => any>}
+ */
+const OPERATIONS = {
+  title: () => document.title,
+  snapshot: (wish) => takeSnapshot(optionalElement(wish), wish.budget),
+  text(wish) {
+    const root = optionalElement(wish) ?? document.documentElement;
+    return root && (!wish.target || isDrawn(root)) ? visibleText(root) : { body: "", frames: [] };
+  },
+  markup: (wish) => ({ body: markupOf(optionalElement(wish)) }),
+  attribute: (wish) => attributeOf(elementOf(wish.target), wish),
+  inspect: (wish) => inspectElement(elementOf(wish.target)),
+  find: findMatches,
+  candidate: (wish) => describeCandidate(elementOf(wish.target)),
+  handOver: (wish) => handToProbe(elementOf(wish.target)),
+
+  aim(wish) {
+    const element = elementOf(wish.target);
+    const { point, surface, scrolled } = aimAt(element, wish);
+    armGuard(surface);
+    return { point, scrolled, what: describeElement(element) };
+  },
+  aimThrough(wish) {
+    const aim = aimThroughFrame(elementOf(wish.target), wish.point);
+    armGuard(null);
+    return aim;
+  },
+  guard: readGuard,
+  startDrag,
+  dragOver,
+  endDrag,
+
+  focus: (wish) => ({ focused: giveFocus(elementOf(wish.target)), what: describeElement(elementOf(wish.target)) }),
+  focusedFrame,
+  prepareField: (wish) => prepareField(elementOf(wish.target), wish),
+  setValue: (wish) => setValue(elementOf(wish.target), wish),
+  readField: (wish) => readField(() => elementOf(wish.target)),
+  findSelect: (wish) => findSelect(elementOf(wish.target), wish),
+  chooseOptions: (wish) => chooseOptions(elementOf(wish.target), wish),
+  findFileInput: (wish) => findFileInput(elementOf(wish.target)),
+
+  scroll: (wish) => scrollBox(optionalElement(wish), wish),
+  reveal(wish) {
+    const element = elementOf(wish.target);
+    const middle = () => {
+      if (wish.point) return pointThroughFrame(element, wish.point);
+      const box = requireBox(element);
+      return { x: box.x + Math.min(box.width, innerWidth) / 2, y: box.y + Math.min(box.height, innerHeight) / 2 };
+    };
+    revealPoint(element, middle, 0.5);
+    return { point: middle(), what: describeElement(element) };
+  },
+  box: (wish) => requireBox(elementOf(wish.target)),
+  pointsThrough: (wish) =>
+    wish.points.map((/** @type {any} */ point) => pointThroughFrame(elementOf(wish.target), point)),
+  measure: measureDocument,
+  drawMarks,
+  removeMarks,
+};
+
+/**
+ * @param {string} request
+ * @returns {string | Promise<string>} A line of JSON, then the body.
+ */
+function answer(request) {
+  const { operation, wish, refs, checkRoots } = JSON.parse(request);
+  if (operation === "settle")
+    return new Promise((report) => whenQuiet(wish, (outcome) => report(`{"value":"${outcome}"}`)));
+  resumeNumbering(refs);
+  resetNameCaches();
+  // Half a surrogate pair would be written as an escape that the server's parser refuses.
+  const write = (/** @type {object} */ head) =>
+    JSON.stringify({ ...head, next: numbering.next }, (key, value) =>
+      key === "body" ? undefined : typeof value === "string" ? value.toWellFormed() : value,
+    );
+  try {
+    if (checkRoots && findRootSuspects()) throw new Refusal("roots", "");
+    const value = OPERATIONS[operation](wish) ?? null;
+    return `${write({ value })}\n${value?.body ?? ""}`;
+  } catch (thrown) {
+    if (thrown instanceof Refusal) return write({ refusal: thrown });
+    throw thrown;
+  }
+}
+
+connectToProbe();
+installGuard();
+Object.defineProperty(globalThis, KEY, {
+  configurable: true,
+  value: {
+    call: (/** @type {string} */ request) => withPristineBuiltins(() => answer(request)),
+    element: (/** @type {string} */ handle) => withPristineBuiltins(() => elementOf({ handle: Number(handle) })),
+    rootSuspects,
+    adoptClosedRoot,
+  },
+});

@@ -1,0 +1,36 @@
+/** Why an operation did not go ahead. The server tries again on `wait` and `detached`, until its deadline.
+ * On `roots` it first looks into `rootSuspects`. */
+export class Refusal {
+  /**
+   * @param {"wait" | "detached" | "roots" | "fail"} kind
+   * @param {string} message
+   */
+  constructor(kind, message) {
+    this.kind = kind;
+    this.message = message;
+  }
+}
+
+/** @param {string} message */
+export const notYet = (message) => new Refusal("wait", message);
+/** @param {string} message */
+export const failure = (message) => new Refusal("fail", message);
+
+/**
+ * Text on one line, with nothing in it that a reader could take for a line break.
+ * @param {string} text
+ */
+// eslint-disable-next-line no-control-regex
+export const oneLine = (text) => text.replace(/[\s\u0000-\u001f\u0085]+/g, " ").trim();
+
+/**
+ * @param {string} text
+ * @param {number} most
+ */
+export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/**
+ * A JSON string, with U+FFFD for half a surrogate pair.
+ * @param {string} text
+ */
+export const quote = (text) => JSON.stringify(text.toWellFormed().replace(/[\u0085\u2028\u2029]/g, " "));

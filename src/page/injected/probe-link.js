@@ -1,0 +1,61 @@
+// The agent's side of its link with the probe. Without a probe everything still works, less sharply.
+import { closedRoots, rootOf } from "./dom.js";
+import { hearPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
+
+/** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
+export const pressables = new WeakSet();
+/** @type {{connected: boolean, ticking: boolean, onQuiet: ((outcome: string) => void) | null}} */
+export const probe = { connected: false, ticking: false, onQuiet: null };
+
+const rememberPressable = WeakSet.prototype.add.bind(pressables);
+const rememberRoot = WeakMap.prototype.set.bind(closedRoots);
+
+/** @param {ShadowRoot} root */
+export function adoptClosedRoot(root) {
+  rememberRoot(root.host, root);
+  hearPointing(root);
+}
+
+export function connectToProbe() {
+  const node = (wire.node = document.createComment(""));
+  /** @type {Node} */
+  let guide;
+  receiveNode(node, "guide", (given) => (guide = given));
+  receive("root", () => adoptClosedRoot(/** @type {ShadowRoot} */ (rootOf(guide))));
+  receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
+  receive("ticking", () => (probe.ticking = true));
+  receive("quiet", (outcome) => probe.onQuiet?.(outcome));
+  receive("connected", () => (probe.connected = true));
+  // Either script may come first.
+  const offer = () => sendNode(window, `${KEY}wire`, node);
+  listen(window, `${KEY}wire?`, offer);
+  offer();
+}
+
+export function refreshPressables() {
+  hearPointing(window);
+  send("pressables?");
+}
+
+export function scriptsAreTicking() {
+  probe.ticking = false;
+  send("ticking?");
+  return probe.ticking;
+}
+
+/** @param {Element} element */
+export function handToProbe(element) {
+  send("hear");
+  pointAt(element);
+}
+
+/**
+ * @param {{since: number, limit: number, paint: boolean}} wish
+ * @param {(outcome: string) => void} report
+ */
+export function whenQuiet(wish, report) {
+  if (!probe.connected) return report("quiet");
+  probe.onQuiet?.("busy");
+  probe.onQuiet = report;
+  send("quiet?", JSON.stringify(wish));
+}

@@ -1,0 +1,95 @@
+// Reports what only the page's world can see of its elements: click listeners, and closed shadow roots.
+import { isConnected, tagOf, uncurry } from "../dom.js";
+import { hearPointing, pointAt, send, sendNode, wire } from "../wire.js";
+import { apply, defineProperty, getOwnPropertyDescriptor, observe } from "./hook.js";
+import { noteListener } from "./requests.js";
+
+/** An element with listeners for more events than this is where a framework listens for all that is inside it. */
+const MOST_LISTENERS = 24;
+/** Elements that are still not in the document are forgotten, oldest first, past this many. */
+const MOST_UNREPORTED = 20000;
+
+/** @type {Record<string, boolean>} */
+const PRESS_EVENTS = Object.assign(Object.create(null), {
+  click: true,
+  dblclick: true,
+  contextmenu: true,
+  mousedown: true,
+  mouseup: true,
+  pointerdown: true,
+  pointerup: true,
+});
+
+const inherits = uncurry(Object.prototype.isPrototypeOf);
+const elementPrototype = Element.prototype;
+const countOf = uncurry(WeakMap.prototype.get);
+const setCount = uncurry(WeakMap.prototype.set);
+const deref = uncurry(WeakRef.prototype.deref);
+const makeComment = Document.prototype.createComment.bind(document);
+const append = uncurry(Node.prototype.appendChild);
+const removeChild = uncurry(Node.prototype.removeChild);
+/** @type {WeakMap<Element, number>} */
+const listenerCounts = new WeakMap();
+/** @type {WeakRef<Element>[]} */
+let unreported = [];
+
+/** @param {Element} element */
+function notePressable(element) {
+  const tag = tagOf(element);
+  if (tag === "button" || tag === "input" || tag === "body" || tag === "html") return;
+  if (unreported.length >= 2 * MOST_UNREPORTED) {
+    for (let i = 0; i < MOST_UNREPORTED; i++) unreported[i] = unreported[i + MOST_UNREPORTED];
+    unreported.length = MOST_UNREPORTED;
+  }
+  unreported[unreported.length] = new WeakRef(element);
+}
+
+/** Points out each element that got a listener since the last time, if it is in the document by now. */
+export function reportPressables() {
+  const waiting = unreported;
+  unreported = [];
+  for (let i = 0; i < waiting.length; i++) {
+    const element = deref(waiting[i]);
+    if (!element || countOf(listenerCounts, element) > MOST_LISTENERS) continue;
+    if (!isConnected(element)) {
+      unreported[unreported.length] = waiting[i];
+      continue;
+    }
+    pointAt(element);
+    send("pressable");
+  }
+}
+
+/** @param {ShadowRoot} root */
+function reportClosedRoot(root) {
+  if (!wire.node) return;
+  hearPointing(root);
+  // No event can carry a closed root out, but a node that the agent already holds can lead it in.
+  const guide = makeComment("");
+  sendNode(wire.node, "guide", guide);
+  append(root, guide);
+  send("root");
+  removeChild(root, guide);
+}
+
+export function trackElements() {
+  observe(EventTarget.prototype, "addEventListener", (target, args) => {
+    if (!inherits(elementPrototype, target)) return target && noteListener(target, args[0]);
+    setCount(listenerCounts, target, (countOf(listenerCounts, target) ?? 0) + 1);
+    if (PRESS_EVENTS[args[0]] && args[1]) notePressable(target);
+  });
+  for (const { prototype } of [HTMLElement, SVGElement]) {
+    for (const type of Object.keys(PRESS_EVENTS)) {
+      const property = getOwnPropertyDescriptor(prototype, `on${type}`);
+      if (!property?.set) continue;
+      const set = new Proxy(property.set, {
+        apply(original, element, args) {
+          apply(original, element, args);
+          if (args[0]) notePressable(element);
+        },
+      });
+      defineProperty(prototype, `on${type}`, { ...property, set });
+    }
+  }
+  observe(Element.prototype, "attachShadow", (_, __, root) => root.mode === "closed" && reportClosedRoot(root));
+}

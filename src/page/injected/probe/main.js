@@ -1,0 +1,52 @@
+// The probe: the small script in the page's own world. It reports the timers, requests, listeners and closed shadow
+// roots that an isolated world can't see, and runs the agent's own scripts.
+import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
+import { trackDepartures } from "./departures.js";
+import { reportPressables, trackElements } from "./elements.js";
+import { defineProperty } from "./hook.js";
+import { trackTasks, watchForQuiet } from "./quiet.js";
+import { trackRequests } from "./requests.js";
+import { isTicking, trackTimers } from "./timers.js";
+import { describeThrown, writeValue } from "./values.js";
+
+const { parse } = JSON;
+
+/**
+ * Answers with `=` and the value, or `!` and what was thrown.
+ * @param {(element: Element | undefined) => Promise<unknown>} script
+ * @param {boolean} withElement
+ */
+async function runScript(script, withElement) {
+  try {
+    const element = (withElement && wire.pointedAt) || undefined;
+    const value = await script(element);
+    return `=${writeValue(typeof value === "function" ? await value(element) : value)}`;
+  } catch (thrown) {
+    return `!${describeThrown(thrown)}`;
+  }
+}
+
+/** @param {Node} node */
+function connectToAgent(node) {
+  wire.node = node;
+  receive("pressables?", reportPressables);
+  receive("ticking?", () => isTicking() && send("ticking"));
+  receive("hear", () => hearPointing(window));
+  receive("quiet?", (text) => {
+    const { since, limit, paint } = parse(text);
+    watchForQuiet(since, limit, paint, (outcome) => send("quiet", outcome));
+  });
+  send("connected");
+}
+
+// A frame's first blank document hands its window, hooks and all, to the next one.
+if (!(`${KEY}probe` in window)) {
+  defineProperty(window, `${KEY}probe`, { value: runScript });
+  trackTimers();
+  trackRequests();
+  trackTasks();
+  trackDepartures();
+  trackElements();
+  receiveNode(window, `${KEY}wire`, connectToAgent);
+  dispatch(window, new CustomEvent(`${KEY}wire?`));
+}

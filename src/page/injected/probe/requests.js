@@ -1,0 +1,168 @@
+import { uncurry } from "../dom.js";
+import { listen } from "../wire.js";
+import { apply, construct, defineProperty, hook, now, observe, then } from "./hook.js";
+import { BACKGROUND, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
+
+/** How long a reply waits for a request whose answer nobody reads (analytics), or for the next piece of a stream. */
+const GRACE_MS = 100;
+/** How long it waits for a worker to answer a message, which it may never do. */
+const WORKER_GRACE_MS = 300;
+
+const promiseCatch = Promise.prototype.catch;
+const stateOf = uncurry(WeakMap.prototype.get);
+const setState = uncurry(WeakMap.prototype.set);
+/** @type {WeakMap<object, {key?: string, work?: import("./work.js").Work, heard?: boolean}>} */
+const states = new WeakMap();
+
+/**
+ * @param {Promise<unknown>} promise
+ * @param {import("./work.js").Work} work
+ */
+function finishWith(promise, work) {
+  return then(
+    promise,
+    (value) => (finishWork(work), value),
+    (error) => {
+      finishWork(work);
+      throw error;
+    },
+  );
+}
+
+/**
+ * Lets `work` hold a reply for as long as it takes, once the page asks for the promise's value.
+ * @param {Promise<unknown>} promise
+ * @param {import("./work.js").Work} work
+ */
+function holdIfAwaited(promise, work) {
+  // Both `await` and `then` look up the constructor.
+  defineProperty(promise, "constructor", { configurable: true, get: () => ((work.until = Infinity), Promise) });
+  defineProperty(promise, "catch", {
+    configurable: true,
+    writable: true,
+    value(/** @type {unknown} */ handler) {
+      const { until } = work;
+      const caught = apply(promiseCatch, promise, [handler]);
+      work.until = until;
+      return holdIfAwaited(caught, work);
+    },
+  });
+  return promise;
+}
+
+function trackFetch() {
+  hook(window, "fetch", (original, receiver, args) => {
+    const answer = apply(original, receiver, args);
+    const body = typeof args[1]?.body === "string" ? args[1].body : "";
+    const work = beginWork(`fetch ${args[0]?.url ?? args[0]} ${body}`, 0, Infinity);
+    work.until = now() + GRACE_MS;
+    const tracked = finishWith(answer, work);
+    return args[1]?.keepalive ? tracked : holdIfAwaited(tracked, work);
+  });
+  for (const type of [Response, Blob]) {
+    for (const name of ["text", "json", "blob", "arrayBuffer", "bytes", "formData"]) {
+      hook(type.prototype, name, (original, receiver, args) =>
+        finishWith(apply(original, receiver, args), beginWork("body", 0, 0)),
+      );
+    }
+  }
+  hook(ReadableStreamDefaultReader.prototype, "read", (original, receiver, args) => {
+    const work = beginWork("read", 0, MOST_REPEATED_MS / 4);
+    work.until = now() + GRACE_MS;
+    return finishWith(apply(original, receiver, args), work);
+  });
+}
+
+/**
+ * Makes the events of each new object of a type continue its work, by listening before the page can.
+ * @param {string} name
+ * @param {string[]} types
+ * @param {(event: Event, source: any) => void} handler
+ */
+function hearFirst(name, types, handler) {
+  const globals = /** @type {any} */ (window);
+  if (!globals[name]) return;
+  const proxy = new Proxy(globals[name], {
+    construct(type, args, newTarget) {
+      const source = /** @type {EventTarget} */ (construct(type, args, newTarget));
+      setState(states, source, {});
+      for (let i = 0; i < types.length; i++) listen(source, types[i], (event) => handler(event, source));
+      return source;
+    },
+  });
+  globals[name] = globals[name].prototype.constructor = proxy;
+}
+
+/**
+ * @param {Event} event
+ * @param {object} source
+ */
+function continueSource(event, source) {
+  const work = stateOf(states, source).work;
+  if (!work) return;
+  // The page's `load` handler may already have sent the next request on the same object.
+  const reused = event.type === "loadend" && /** @type {XMLHttpRequest} */ (source).readyState === 1;
+  if (reused) return;
+  continueWork(work);
+  if (event.type === "loadend") endWork(work);
+}
+
+/**
+ * Notes that the page listens for the answer to a request.
+ * @param {object} source
+ * @param {string} type
+ */
+export function noteListener(source, type) {
+  const state = (type === "load" || type === "loadend" || type === "readystatechange") && stateOf(states, source);
+  if (state) state.heard = true;
+}
+
+/**
+ * @param {any} source
+ * @param {(state: {key?: string, heard?: boolean}) => import("./work.js").Work} begin
+ */
+function restartSource(source, begin) {
+  const state = stateOf(states, source);
+  if (!state) return;
+  endWork(state.work);
+  state.work = begin(state);
+}
+
+function trackEventSources() {
+  const progress = ["readystatechange", "load", "error", "timeout", "abort", "loadend"];
+  hearFirst("XMLHttpRequest", progress, continueSource);
+  observe(XMLHttpRequest.prototype, "open", (request, args) => {
+    const state = stateOf(states, request);
+    if (state) state.key = `fetch ${args[1]}`;
+  });
+  observe(XMLHttpRequest.prototype, "send", (request, args) => {
+    if (request.readyState === 4) return;
+    restartSource(request, (state) => {
+      const work = beginWork(`${state.key} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
+      const heard = state.heard || request.onload || request.onloadend || request.onreadystatechange;
+      if (!heard) work.until = now() + GRACE_MS;
+      return work;
+    });
+  });
+
+  hearFirst("FileReader", progress, continueSource);
+  for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
+    observe(FileReader.prototype, name, (reader) => restartSource(reader, () => beginWork("body", 0, 0)));
+  }
+
+  hearFirst("Worker", ["message"], (_, worker) => finishWork(stateOf(states, worker).work ?? BACKGROUND));
+  observe(Worker.prototype, "postMessage", (worker) =>
+    restartSource(worker, () => {
+      const work = beginWork("worker", 0, Infinity);
+      work.until = now() + WORKER_GRACE_MS;
+      return work;
+    }),
+  );
+
+  for (const name of ["WebSocket", "EventSource"]) hearFirst(name, ["message"], () => continueWork(BACKGROUND));
+}
+
+export function trackRequests() {
+  trackFetch();
+  trackEventSources();
+}

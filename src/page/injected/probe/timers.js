@@ -1,0 +1,93 @@
+import { uncurry } from "../dom.js";
+import { apply, hook, now, observe } from "./hook.js";
+import { BACKGROUND, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
+
+/** A script that moves things runs at least this often. */
+const TICK_MS = 120;
+const SHORTEST_TIMER_MS = 4;
+/** Three frames: enough for the usual "after the next paint", too few for an animation. */
+const FRAME_REPEAT_COST = MOST_REPEATED_MS / 2;
+
+const sourceOf = uncurry(Function.prototype.toString);
+/** @typedef {Record<number, import("./work.js").Work>} WorkById */
+/** @type {WorkById} */
+const timeouts = Object.create(null);
+/** @type {WorkById} */
+const animationFrames = Object.create(null);
+/** @type {WorkById} */
+const idleCallbacks = Object.create(null);
+let lastTick = 0;
+
+/** Whether a script is asking for frames or short timers, and so may be moving something. */
+export const isTicking = () => now() - lastTick < 2 * TICK_MS;
+
+/**
+ * @param {string} name
+ * @param {WorkById} table
+ * @param {(args: any[]) => import("./work.js").Work} begin
+ */
+function trackScheduler(name, table, begin) {
+  hook(window, name, (original, receiver, args) => {
+    const callback = args[0];
+    if (typeof callback !== "function") return apply(original, receiver, args);
+    const work = begin(args);
+    const ticks = name === "setInterval" && args[1] <= TICK_MS;
+    let first = true;
+    /** @this {unknown} */
+    args[0] = function (/** @type {unknown[]} */ ...given) {
+      // Only an interval's first tick counts: some libraries debounce with an interval that they then clear.
+      if (first) finishWork(work);
+      else continueWork(BACKGROUND);
+      if (ticks) lastTick = now();
+      first = false;
+      delete table[id];
+      return apply(callback, this, given);
+    };
+    const id = apply(original, receiver, args);
+    table[id] = work;
+    return id;
+  });
+}
+
+/**
+ * @param {string} name
+ * @param {WorkById} table
+ */
+function trackCancel(name, table) {
+  observe(window, name, (_, args) => {
+    endWork(table[args[0]]);
+    delete table[args[0]];
+  });
+}
+
+/** @param {any[]} args */
+function beginTimer(args) {
+  const delay = args[1] > SHORTEST_TIMER_MS ? +args[1] : SHORTEST_TIMER_MS;
+  if (delay <= TICK_MS) lastTick = now();
+  return beginWork(`${delay} ${sourceOf(args[0])}`, delay, delay);
+}
+
+function beginFrame() {
+  lastTick = now();
+  const work = beginWork("frame", 0, FRAME_REPEAT_COST);
+  // A hidden document gets no frames.
+  if (document.hidden) work.until = 0;
+  return work;
+}
+
+function beginIdleCallback() {
+  const work = beginWork("idle", 0, Infinity);
+  work.until = now() + TICK_MS;
+  return work;
+}
+
+export function trackTimers() {
+  trackScheduler("setTimeout", timeouts, beginTimer);
+  trackScheduler("setInterval", timeouts, beginTimer);
+  trackScheduler("requestAnimationFrame", animationFrames, beginFrame);
+  trackScheduler("requestIdleCallback", idleCallbacks, beginIdleCallback);
+  trackCancel("clearTimeout", timeouts);
+  trackCancel("clearInterval", timeouts);
+  trackCancel("cancelAnimationFrame", animationFrames);
+  trackCancel("cancelIdleCallback", idleCallbacks);
+}

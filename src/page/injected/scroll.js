@@ -1,0 +1,115 @@
+// Scrolling. Boxes are scrolled one by one, never with `scrollIntoView`, which reaches out of a frame later or not at all.
+import { allElements } from "./css.js";
+import { describeElement } from "./describe.js";
+import { boxOf, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
+import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
+import { handleOf } from "./refs.js";
+
+/** @typedef {{x: number, y: number}} Point */
+
+/** The default step leaves a little of the last view in sight. */
+const PAGE_STEP = 0.85;
+
+const pageScroller = () => document.scrollingElement ?? document.documentElement;
+
+/**
+ * Whether the element's own overflow is what the viewport uses.
+ * @param {Element} element
+ */
+const scrollsViewport = (element) =>
+  element === document.documentElement ||
+  (element === document.body && styleOf(document.documentElement).overflow === "visible");
+
+/**
+ * @param {Element} element
+ * @param {boolean} vertical
+ * @param {RegExp} overflows The values of `overflow` that count.
+ */
+function canScroll(element, vertical, overflows) {
+  const room = vertical ? element.scrollHeight - element.clientHeight : element.scrollWidth - element.clientWidth;
+  return (
+    room > 1 && !scrollsViewport(element) && overflows.test(styleOf(element)[vertical ? "overflowY" : "overflowX"])
+  );
+}
+
+/**
+ * Scrolls each box around `element` so that a point of it is in sight.
+ * @param {Element} element
+ * @param {() => Point} pointNow
+ * @param {number | null} height Where in each box to put it, from 0 (top) to 1. Null moves only boxes that hide it.
+ */
+export function revealPoint(element, pointNow, height) {
+  /**
+   * @param {Element} scroller
+   * @param {{left: number, top: number, width: number, height: number}} box
+   */
+  const scrollWithin = (scroller, box) => {
+    const { x, y } = pointNow();
+    const left = x < box.left || x >= box.left + box.width ? x - box.left - box.width / 2 : 0;
+    const hidden = y < box.top || y >= box.top + box.height;
+    const top = hidden || height !== null ? y - box.top - box.height * (height ?? 0.5) : 0;
+    if (left || top) scroller.scrollBy({ left, top, behavior: "instant" });
+  };
+  for (let inner = element, outer = flatParentOf(inner); outer; inner = outer, outer = flatParentOf(outer)) {
+    if (styleOf(inner).position === "fixed" && !(/** @type {HTMLElement} */ (inner).offsetParent)) return;
+    const clips = /auto|scroll|hidden/;
+    if (canScroll(outer, true, clips) || canScroll(outer, false, clips)) scrollWithin(outer, boxOf(outer));
+  }
+  scrollWithin(pageScroller(), { left: 0, top: 0, width: innerWidth, height: innerHeight });
+}
+
+/** @param {Element} element */
+function areaInView(element) {
+  const box = boxOf(element);
+  const width = Math.min(box.right, innerWidth) - Math.max(box.left, 0);
+  return Math.max(0, width) * Math.max(0, Math.min(box.bottom, innerHeight) - Math.max(box.top, 0));
+}
+
+/** @param {boolean} vertical */
+function pageScrolls(vertical) {
+  const page = pageScroller();
+  const source = document.body && scrollsViewport(document.body) ? document.body : document.documentElement;
+  const room = vertical ? page.scrollHeight - innerHeight : page.scrollWidth - innerWidth;
+  return room > 1 && !/hidden|clip/.test(styleOf(source)[vertical ? "overflowY" : "overflowX"]);
+}
+
+/**
+ * The box that a person's wheel would move: the one around `from`, or else the one that fills most of the view.
+ * @param {Element | null} from
+ * @param {boolean} vertical
+ */
+function findScroller(from, vertical) {
+  const scrolls = (/** @type {Element} */ element) => canScroll(element, vertical, /auto|scroll/);
+  if (from) return FRAME_TAGS.has(tagOf(from)) ? from : (closest(from, scrolls) ?? pageScroller());
+  const middle = elementAt(innerWidth / 2, innerHeight / 2);
+  const dialog = openModal() ?? (middle && closest(middle, (each) => each.matches("[aria-modal=true]")));
+  const boxes = allElements()
+    .filter((element) => scrolls(element) || FRAME_TAGS.has(tagOf(element)))
+    .filter(
+      (element) => isDrawn(element) && areaInView(element) && (!dialog || closest(element, (each) => each === dialog)),
+    )
+    .sort((a, b) => areaInView(b) - areaInView(a));
+  const page = pageScroller();
+  const barelyScrolls = vertical && page.scrollHeight - innerHeight < innerHeight / 10;
+  const fillsView = boxes.length && areaInView(boxes[0]) > (innerWidth * innerHeight) / 2;
+  return !dialog && pageScrolls(vertical) && !(barelyScrolls && fillsView) ? page : (boxes[0] ?? page);
+}
+
+/**
+ * @param {Element | null} from
+ * @param {{vertical: boolean, sign: number, amount: number | null}} wish
+ */
+export function scrollBox(from, { vertical, sign, amount }) {
+  const box = findScroller(from, vertical);
+  if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
+  const position = () => Math.round(Math.abs(vertical ? box.scrollTop : box.scrollLeft));
+  const view = vertical ? box.clientHeight : box.clientWidth;
+  const before = position();
+  box.scrollBy({ [vertical ? "top" : "left"]: sign * (amount ?? Math.round(view * PAGE_STEP)), behavior: "instant" });
+  return {
+    what: box === pageScroller() ? "the page" : describeElement(box),
+    moved: Math.abs(position() - before),
+    position: position(),
+    end: Math.max(0, (vertical ? box.scrollHeight : box.scrollWidth) - view),
+  };
+}

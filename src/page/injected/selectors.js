@@ -1,0 +1,169 @@
+// Finds the elements of one frame that a selector means. The server parses selectors, and chooses among frames.
+import { allElements, queryCss } from "./css.js";
+import { attribute, flatParentOf, isElement, tagOf } from "./dom.js";
+import { FRAME_TAGS, isDrawn, isInert, openModal, walkDrawn } from "./drawn.js";
+import { labelsOf, nameOf } from "./names.js";
+import { failure, oneLine } from "./outcome.js";
+import { handleOf } from "./refs.js";
+import { roleOf } from "./roles.js";
+import { CONTROL_ROLES, statesOf } from "./states.js";
+import { textOfControl } from "./text.js";
+import { buildTree } from "./tree.js";
+
+/** @typedef {{text: string, exact: boolean}} Words */
+/**
+ * @typedef {{kind: "css" | "xpath" | "testid", source: string}
+ *   | {kind: "text" | "label" | "placeholder", words: Words}
+ *   | {kind: "role", role: string, name: Words | null, states: [string, boolean][]}} Selector
+ */
+/** @typedef {{element: Element, fit: number}} Match */
+
+/** How well a text fits. Only the best matches count. */
+const Fit = { NONE: 0, PART: 1, WHOLE_BUT_CASE: 2, WHOLE: 3 };
+const MOST_HANDLES = 10;
+
+/**
+ * @param {string} text
+ * @param {Words} words
+ */
+function fitOf(text, words) {
+  if (text === words.text) return Fit.WHOLE;
+  const [have, want] = [text.toLowerCase(), words.text.toLowerCase()];
+  if (have === want) return Fit.WHOLE_BUT_CASE;
+  return !words.exact && have.includes(want) ? Fit.PART : Fit.NONE;
+}
+
+/**
+ * The innermost elements that show the words.
+ * @param {Words} words
+ */
+function queryText(words) {
+  /** @type {Match[]} */
+  const found = [];
+  const open = [{ text: "", matched: false }];
+  const add = (/** @type {string} */ text) => void (open[open.length - 1].text += text);
+  walkDrawn(document.documentElement, {
+    text: add,
+    enter: ({ element, tag, shown }) =>
+      void open.push({ text: shown ? textOfControl(element, tag) : "", matched: false }),
+    leave({ element, tag, inline }) {
+      const { text, matched } = /** @type {(typeof open)[0]} */ (open.pop());
+      const fit = matched ? Fit.NONE : fitOf(oneLine(text), words);
+      // A slot has no box of its own to act on.
+      if (fit) found.push({ element: (tag === "slot" && flatParentOf(element)) || element, fit });
+      if (fit || matched) open[open.length - 1].matched = true;
+      else add(inline && tag !== "br" ? text : ` ${text} `);
+    },
+  });
+  return found;
+}
+
+/** @param {Extract<Selector, {kind: "role"}>} selector */
+function queryRole({ role, name, states }) {
+  if (role === "clickable") {
+    const items = [buildTree(document.documentElement, false)];
+    for (const item of items) items.push(...item.children);
+    const clickables = items.filter((item) => item.role === role);
+    return clickables.map((item) => ({
+      element: item.element,
+      fit: name ? fitOf(item.name || item.text, name) : Fit.WHOLE,
+    }));
+  }
+  return allElements().flatMap((element) => {
+    if (roleOf(element) !== role) return [];
+    const present = states.length ? statesOf(element, role, "", true) : [];
+    if (states.some(([state, wanted]) => present.includes(state) !== wanted)) return [];
+    return [{ element, fit: name ? fitOf(nameOf(element, role), name) : Fit.WHOLE }];
+  });
+}
+
+/** @param {Words} words */
+function queryLabel(words) {
+  return allElements().flatMap((element) => {
+    const field = /^(input|textarea|select|button|meter|output|progress)$/.test(tagOf(element));
+    const stated = attribute(element, "aria-label") !== null || attribute(element, "aria-labelledby") !== null;
+    if (!stated && !(field && labelsOf(element).length)) return [];
+    const role = roleOf(element);
+    const labels = field ? labelsOf(element).map((label) => oneLine(label.textContent ?? "")) : [];
+    const fit = Math.max(...[nameOf(element, role), ...labels].map((text) => fitOf(text, words)));
+    // A field wins over the group or list that shares its label.
+    return [{ element, fit: fit && !CONTROL_ROLES.has(role) ? fit - 0.5 : fit }];
+  });
+}
+
+/** @param {string} path */
+function queryXPath(path) {
+  let result;
+  try {
+    result = Document.prototype.evaluate.call(document, path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  } catch {
+    throw failure(`${path} is not an XPath that gives elements.`);
+  }
+  const nodes = Array.from(
+    { length: result.snapshotLength },
+    (_, index) => /** @type {Node} */ (result.snapshotItem(index)),
+  );
+  return [...new Set(nodes.flatMap((node) => (isElement(node) ? node : (flatParentOf(node) ?? []))))];
+}
+
+/**
+ * @param {Selector} selector
+ * @returns {Match[]}
+ */
+function query(selector) {
+  const whole = (/** @type {Element} */ element) => ({ element, fit: Fit.WHOLE });
+  switch (selector.kind) {
+    case "css":
+      return queryCss(selector.source).map(whole);
+    case "xpath":
+      return queryXPath(selector.source).map(whole);
+    case "testid":
+      return allElements()
+        .filter((element) => attribute(element, "data-testid") === selector.source)
+        .map(whole);
+    case "placeholder":
+      return allElements().map((element) => ({
+        element,
+        fit: fitOf(attribute(element, "placeholder") ?? "", selector.words),
+      }));
+    case "text":
+      return queryText(selector.words);
+    case "label":
+      return queryLabel(selector.words);
+    case "role":
+      return queryRole(selector);
+  }
+}
+
+/**
+ * Drawn, or a hidden input that is worked through its label.
+ * @param {Element} element
+ */
+export const isReachable = (element) =>
+  isDrawn(element) ||
+  (/^(checkbox|radio|file)$/.test(attribute(element, "type") ?? "") && labelsOf(element).some(isDrawn));
+
+/**
+ * The best matches and their rank: what can be used beats what is inert, that beats what is hidden, then the fit.
+ * @param {{selector: Selector, withFrames: boolean}} wish
+ */
+export function findMatches({ selector, withFrames }) {
+  const matched = document.documentElement ? query(selector).filter((match) => match.fit) : [];
+  const modal = matched.length ? openModal() : null;
+  const ranked = matched.map(({ element, fit }) => {
+    const standing = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;
+    return { element, visible: standing > 0, rank: standing * 10 + fit * 2 };
+  });
+  const rank = ranked.reduce((best, match) => Math.max(best, match.rank), 0);
+  const best = ranked.filter((match) => match.rank === rank);
+  const frames = withFrames
+    ? allElements().filter((element) => FRAME_TAGS.has(tagOf(element)) && isDrawn(element))
+    : [];
+  return {
+    rank,
+    count: best.length,
+    visible: best.some((match) => match.visible),
+    handles: best.slice(0, MOST_HANDLES).map((match) => handleOf(match.element)),
+    frames: frames.map(handleOf),
+  };
+}

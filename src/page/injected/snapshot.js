@@ -1,0 +1,75 @@
+// Writes the tree as lines.
+import { attribute, boxOf } from "./dom.js";
+import { isDrawn, openModal } from "./drawn.js";
+import { makeItem } from "./items.js";
+import { nameOf } from "./names.js";
+import { quote } from "./outcome.js";
+import { handleOf, refOf } from "./refs.js";
+import { roleOf } from "./roles.js";
+import { buildTree } from "./tree.js";
+
+/** @typedef {import("./items.js").Item} Item */
+
+/** Deeper lines are indented no further, or a deep tree would cost the square of its size. */
+const DEEPEST_INDENT = 40;
+
+/**
+ * @param {Item} item
+ * @param {number} depth
+ */
+function lineOf({ element, role, name, states, ref, value }, depth) {
+  let line = `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}- ${role}`;
+  if (name) line += ` ${quote(name)}`;
+  for (const state of states) line += ` [${state}]`;
+  if (ref) line += ` [ref=${refOf(element)}]`;
+  return value ? `${line}: ${value}` : line;
+}
+
+/** @param {Element} element */
+function hiddenItem(element) {
+  const role = roleOf(element);
+  return {
+    ...makeItem(element, role || "generic", false),
+    name: nameOf(element, role, { evenIfHidden: true }),
+    states: ["hidden"],
+  };
+}
+
+/** @param {Item} item */
+function isInView({ element }) {
+  const box = boxOf(element);
+  return box.bottom > 0 && box.top < innerHeight && box.right > 0 && box.left < innerWidth;
+}
+
+/** @param {Item} item */
+const isDialog = ({ role, element }) =>
+  role === "dialog" || role === "alertdialog" || (role !== "text" && attribute(element, "aria-modal") === "true");
+
+/**
+ * @param {Element | null} scope
+ * @param {number} budget Past this many characters the text will be cut, and the server needs to know what is in view.
+ */
+export function takeSnapshot(scope, budget) {
+  const root = scope ?? openModal() ?? document.documentElement;
+  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : buildTree(root, !!scope).children;
+  /** @type {Item[]} */
+  const written = [];
+  const lines = [];
+  /** @type {[number, number][]} */
+  const frames = [];
+  /** @type {number[]} */
+  const inDialog = [];
+  const waiting = items.reverse().map((item) => ({ item, depth: 0, dialog: false }));
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    const { item, depth } = next;
+    const dialog = next.dialog || isDialog(item);
+    if (dialog) inDialog.push(lines.length);
+    if (item.role === "iframe") frames.push([lines.length, handleOf(item.element)]);
+    written.push(item);
+    lines.push(lineOf(item, depth));
+    for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1, dialog });
+  }
+  const body = lines.join("\n");
+  const inView = body.length > budget ? written.flatMap((item, index) => (isInView(item) ? [index] : [])) : null;
+  return { body, frames, inView, inDialog, title: document.title };
+}

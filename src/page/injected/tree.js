@@ -1,0 +1,207 @@
+// Builds the snapshot's tree in one walk of the DOM.
+import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
+import { collectGenerators, generatedWords } from "./generators.js";
+import { authoredNameOf, nameOf } from "./names.js";
+import { finishItem, makeItem, textItem } from "./items.js";
+import { oneLine } from "./outcome.js";
+import { pressables, refreshPressables } from "./probe-link.js";
+import { roleOf } from "./roles.js";
+import { CONTROL_ROLES, typeOfInput } from "./states.js";
+
+/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./items.js").Item} Item */
+
+/** Roles that say too little to earn a line, unless they have a name. */
+const WRAPPER_ROLES = new Set(
+  `blockquote caption code definition deletion document emphasis figure generic group insertion mark math paragraph
+   rowgroup sectionfooter sectionheader separator strong subscript superscript term time`.split(/\s+/),
+);
+const PRESS_ATTRIBUTES = new Set([
+  "onclick",
+  "ondblclick",
+  "onmousedown",
+  "onmouseup",
+  "onpointerdown",
+  "onpointerup",
+  "oncontextmenu",
+]);
+const DRAG_CURSORS = new Set(["grab", "grabbing", "move", "-webkit-grab"]);
+const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
+
+/**
+ * What an element hands down to those inside it.
+ * @typedef {object} Scope
+ * @property {Item} container The item that takes their lines.
+ * @property {Item | null} item Its own, if it has one.
+ * @property {string} cursor
+ * @property {boolean} inControl
+ * @property {boolean} muted Its text is already some control's name.
+ * @property {boolean} row It lays its children side by side.
+ * @property {boolean} skipped
+ */
+
+/** @param {Element} element */
+function readAttributes(element) {
+  const found = { role: false, aria: false, named: false, inert: false, press: false, drag: false, focus: false };
+  for (const name of attributeNames(element)) {
+    if (name === "class" || name === "id" || name === "href") continue;
+    if (name === "role") found.role = true;
+    else if (name === "inert") found.inert = true;
+    else if (name === "draggable") found.drag = attribute(element, name) === "true";
+    else if (name === "tabindex") found.focus = Number(attribute(element, name)) >= 0;
+    else if (name === "ondrop" || PRESS_ATTRIBUTES.has(name)) found.press = true;
+    else if (name.startsWith("aria-")) {
+      found.aria = true;
+      found.named ||= name === "aria-label" || name === "aria-labelledby";
+    }
+  }
+  return found;
+}
+
+/**
+ * A hidden checkbox, radio button or file input that people work through this label.
+ * @param {HTMLElement | null} control
+ */
+const standsBehindLabel = (control) => !!control && /^(checkbox|radio|file)$/.test(typeOfInput(control));
+
+/**
+ * The item for an element, or null where only its content matters.
+ * @param {Look} look
+ * @param {Scope} outer
+ * @param {Scope} scope
+ * @param {ReturnType<typeof readAttributes>} has
+ */
+function itemFor({ element, tag, overflow }, outer, scope, has) {
+  let role = roleOf(element, tag, has.role ? attribute(element, "role") : null);
+  if (FRAME_TAGS.has(tag) && (tag === "embed" || /** @type {HTMLIFrameElement} */ (element).contentWindow))
+    role = "iframe";
+  if (!role && MEDIA_TAGS.has(tag)) role = tag;
+  const control = CONTROL_ROLES.has(role);
+  // Libraries keep such fields only to carry a value for the widget that people see.
+  const decoy = (tag === "input" || tag === "textarea" || tag === "select") && attribute(element, "tabindex") === "-1";
+  if (has.aria && (decoy || role === "img") && attribute(element, "aria-hidden") === "true") {
+    if (decoy || scope.cursor === outer.cursor) return null;
+  }
+
+  if (tag === "label" && !role) {
+    const labelled = /** @type {HTMLLabelElement} */ (element).control;
+    if (labelled && isDrawn(labelled)) {
+      scope.muted = attribute(labelled, "aria-label") === null && attribute(labelled, "aria-labelledby") === null;
+      return null;
+    }
+    if (labelled && standsBehindLabel(labelled)) return { ...makeItem(labelled, roleOf(labelled), true), ref: true };
+  }
+
+  const page = tag === "html" || tag === "body";
+  const newCursor = scope.cursor !== outer.cursor && !outer.inControl && !page;
+  const draggable = has.drag || (newCursor && DRAG_CURSORS.has(scope.cursor));
+  const pointed = newCursor && scope.cursor === "pointer";
+  const listens = !page && !outer.inControl && (has.press || has.focus || pressables.has(element));
+  const scrolls = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
+  const wrapper = !role || WRAPPER_ROLES.has(role);
+  const named = wrapper && (has.named || role === "group") && authoredNameOf(element, role);
+  if (wrapper && !named && !draggable && !pointed && !listens && !scrolls) return null;
+
+  const item = makeItem(element, role || "generic", has.aria);
+  item.ref = control || draggable || pointed || scrolls || role === "region" || MEDIA_TAGS.has(role);
+  item.wrapper = wrapper && !named;
+  item.listens = listens && !item.ref;
+  if (wrapper && (draggable || pointed || (listens && !scrolls))) item.clickable = true;
+  if (draggable) item.states.push("draggable");
+  if (scrolls) item.states.push("scrollable");
+  scope.inControl ||= role === "link" || role === "button";
+  return item;
+}
+
+/**
+ * @param {Element} root
+ * @param {boolean} scoped Give `root` a line with its whole name, whatever it is.
+ * @returns {Item} A nameless holder of the lines.
+ */
+export function buildTree(root, scoped) {
+  refreshPressables();
+  /** @type {Set<Element>} */
+  const generators = new Set();
+  collectGenerators(rootOf(root), generators);
+  const top = makeItem(root, "", false);
+  /** @type {Scope[]} */
+  const scopes = [];
+  /** @type {Scope} */
+  let scope = { container: top, item: null, cursor: "", inControl: false, muted: false, row: false, skipped: false };
+  let run = "";
+  let runElement = root;
+
+  const endRun = () => {
+    const text = run && oneLine(run);
+    run = "";
+    if (!text) return;
+    scope.container.children.push(textItem(runElement, text));
+    scope.container.text += text;
+  };
+  /**
+   * @param {string} text
+   * @param {Look} look
+   */
+  const addText = (text, look) => {
+    if (scope.muted) return;
+    if (!run || run === " ") runElement = look.element;
+    run += text;
+  };
+  /**
+   * @param {Look} look
+   * @param {Scope} outer
+   */
+  const separate = (look, outer) => {
+    if (look.inline && look.tag !== "br") return;
+    if (outer.row) run += " ";
+    else endRun();
+  };
+
+  walkDrawn(root, {
+    text: addText,
+    enter(look) {
+      const { element, style, display } = look;
+      const outer = scope;
+      const isRoot = scoped && element === root;
+      const has = readAttributes(element);
+      const row =
+        display === "contents" ? outer.row : display.endsWith("flex") && style.flexDirection.startsWith("row");
+      const { container, inControl, muted } = outer;
+      const cursor = inControl ? outer.cursor : style.cursor;
+      /** @type {Scope} */
+      const inner = { container, item: null, cursor, inControl, muted, row, skipped: has.inert && !isRoot };
+      if (look.shown && !inner.skipped) inner.item = itemFor(look, outer, inner, has);
+      if (isRoot) {
+        inner.item ??= makeItem(element, roleOf(element) || "generic", has.aria);
+        Object.assign(inner.item, { wrapper: false, name: nameOf(inner.item.element, inner.item.role), kept: true });
+        inner.muted = false;
+      }
+      if (inner.item) {
+        endRun();
+        inner.container = inner.item;
+      } else separate(look, outer);
+      scopes.push(outer);
+      scope = inner;
+      if (inner.skipped) return false;
+      const shadow = shadowRootOf(element);
+      if (shadow) collectGenerators(shadow, generators);
+      if (look.shown && generators.has(element)) addText(generatedWords(element, "::before"), look);
+      return inner.item?.role !== "iframe";
+    },
+    leave(look) {
+      const { item, skipped } = scope;
+      if (look.shown && !skipped && generators.has(look.element))
+        addText(generatedWords(look.element, "::after"), look);
+      if (item) endRun();
+      scope = /** @type {Scope} */ (scopes.pop());
+      if (item) finishItem(item, scope.container, isEmptyBox);
+      else separate(look, scope);
+    },
+  });
+  endRun();
+  return top;
+}
+
+/** @param {Element} element */
+const isEmptyBox = (element) => hasNoArea(element) && styleOf(element).display !== "contents" && tagOf(element) !== "a";

@@ -1,0 +1,189 @@
+//! Finds a target's element, and tries an action on it until it is ready. Every wait for an element is this one loop.
+
+use std::time::Duration;
+
+use engines::Deadline;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Error, Result, Tab, Target, fail,
+    frames::{Element, ElementName, unless_frame_lost},
+    selector::{Means, Selector},
+};
+
+const MOST_CANDIDATES: usize = 10;
+
+/// The best matches of a target in all frames.
+#[derive(Default)]
+pub struct Matches {
+    pub count: usize,
+    pub visible: bool,
+    /// The first few.
+    pub elements: Vec<Element>,
+    rank: u32,
+}
+
+#[derive(Deserialize)]
+struct FrameMatches {
+    rank: u32,
+    count: usize,
+    visible: bool,
+    handles: Vec<u64>,
+    frames: Vec<u64>,
+}
+
+/// Spaces out the looks at something that no event announces: quick at first, then easier on the page.
+pub struct Backoff(Duration);
+
+impl Backoff {
+    pub fn new() -> Self {
+        Self(Duration::from_millis(8))
+    }
+
+    pub async fn pause(&mut self, deadline: Deadline) {
+        tokio::time::sleep(self.0.min(deadline.remaining())).await;
+        self.0 = (self.0 * 3 / 2).min(Duration::from_millis(100));
+    }
+}
+
+impl Tab {
+    /// Runs `attempt` on the target's element, again for as long as it is not ready. `verb` is for the error.
+    pub(super) async fn when_ready<T, F>(
+        &self,
+        verb: &str,
+        target: &Target,
+        attempt: impl Fn(Element) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let deadline = Deadline::after(self.settings.timeout);
+        let mut backoff = Backoff::new();
+        loop {
+            self.await_document(deadline).await?;
+            self.begin();
+            let result = match self.locate(target).await {
+                Ok(element) => attempt(element).await,
+                Err(error) => Err(error),
+            };
+            let reason = match result {
+                Err(Error::NotYet(reason)) => reason,
+                Err(Error::Detached) if target.is_ref() => {
+                    fail!(
+                        "The ref {target} is not on this page: its element was removed or replaced. Take a new snapshot and use a ref from it."
+                    )
+                }
+                Err(Error::Detached) => "the page keeps replacing it".into(),
+                Err(error) if error.is_document_gone() => "the page keeps navigating".into(),
+                other => return other,
+            };
+            self.take_done();
+            if deadline.has_passed() {
+                let advice = if reason.contains("covered by") {
+                    "Close or dismiss that first"
+                } else {
+                    "Take a snapshot to see the page"
+                };
+                fail!("Cannot {verb} {target}: {reason} (waited {} ms). {advice}.", deadline.budget().as_millis());
+            }
+            backoff.pause(deadline).await;
+        }
+    }
+
+    /// The one element that a target means now.
+    pub(super) async fn locate(&self, target: &Target) -> Result<Element> {
+        let mut matches = self.matches(target).await?;
+        match matches.count {
+            0 if target.is_ref() => Err(Error::Detached),
+            0 => Err(Error::NotYet("no element matches".into())),
+            1 => matches.elements.pop().ok_or(Error::Detached),
+            count if !matches.visible => Err(Error::NotYet(format!("all {count} matches are hidden"))),
+            count => {
+                let mut message =
+                    format!("{target} matches {count} elements. Use one of their refs, or a narrower selector:");
+                for element in &matches.elements {
+                    message += &format!("\n  {}", self.ask_about::<String>(element, "candidate", json!({})).await?);
+                }
+                if count > matches.elements.len() {
+                    message += &format!("\n  and {} more", count - matches.elements.len());
+                }
+                Err(Error::Failed(message))
+            }
+        }
+    }
+
+    /// A ref counts as a match if its frame is there; whether it is alive shows when it is used.
+    pub(super) async fn matches(&self, target: &Target) -> Result<Matches> {
+        match &target.means {
+            Means::Selector(selector) => self.search_frames(selector).await,
+            Means::Ref { frame, number } => {
+                let frame = frame.map_or(Some(self.page.main_frame()), |number| self.frame_numbered(number));
+                let elements: Vec<_> =
+                    frame.map(|frame| Element { frame, name: ElementName::Ref(*number) }).into_iter().collect();
+                Ok(Matches { count: elements.len(), visible: true, elements, rank: 0 })
+            }
+        }
+    }
+
+    async fn search_frames(&self, selector: &Selector) -> Result<Matches> {
+        let wish = json!({ "selector": selector, "withFrames": self.page.frames().len() > 1 });
+        let main = self.page.main_frame();
+        let mut best = Matches::default();
+        let mut waiting = vec![main.clone()];
+        while let Some(frame) = waiting.pop() {
+            let answer = self.ask::<FrameMatches>(&frame, "find", wish.clone()).await;
+            let Some(found) = (if frame == main { Some(answer?) } else { unless_frame_lost(answer)? }) else {
+                continue;
+            };
+            if found.rank > best.rank {
+                best = Matches { rank: found.rank, visible: found.visible, ..Matches::default() };
+            }
+            if found.rank == best.rank {
+                best.count += found.count;
+                best.elements.extend(found.handles.iter().map(|&handle| Element::held(&frame, handle)));
+                best.elements.truncate(MOST_CANDIDATES);
+            }
+            for &handle in found.frames.iter().rev() {
+                waiting.extend(unless_frame_lost(self.frame_inside(&frame, handle).await)?.flatten());
+            }
+        }
+        Ok(best)
+    }
+
+    /// Runs a read of the whole page, again if a navigation cuts it short.
+    pub(super) async fn on_document<T, F>(&self, read: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let deadline = Deadline::after(self.settings.timeout);
+        let mut backoff = Backoff::new();
+        loop {
+            self.await_document(deadline).await?;
+            match read().await {
+                Err(error) if error.is_document_gone() && !deadline.has_passed() => backoff.pause(deadline).await,
+                other => return other,
+            }
+        }
+    }
+
+    /// Runs `attempt` on the target if there is one, and otherwise on the page.
+    pub(super) async fn on_scope<T, F>(
+        &self,
+        verb: &str,
+        target: Option<&Target>,
+        attempt: impl Fn(Option<Element>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        match target {
+            Some(target) => self.when_ready(verb, target, |element| attempt(Some(element))).await,
+            None => self.on_document(|| attempt(None)).await,
+        }
+    }
+
+    pub(super) fn frame_of(&self, scope: Option<&Element>) -> engines::FrameId {
+        scope.map_or_else(|| self.page.main_frame(), |element| element.frame.clone())
+    }
+}

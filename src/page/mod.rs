@@ -1,0 +1,40 @@
+//! Everything that an agent sees of a page or does to it, written once over the engines' primitives.
+
+mod activity;
+mod conditions;
+mod drag;
+mod error;
+mod evaluate;
+mod forms;
+mod frames;
+mod keys;
+mod locate;
+mod navigate;
+mod picture;
+mod pointer;
+mod read;
+mod screenshot;
+mod script;
+mod scroll;
+mod selector;
+mod settle;
+pub mod snapshot;
+mod tab;
+pub mod text;
+mod typing;
+
+pub use activity::Aside;
+pub use conditions::{Condition, ElementState, LoadState};
+pub(crate) use error::fail;
+pub use error::{Error, Result};
+pub use frames::RefCounter;
+pub use keys::Chord;
+pub use navigate::Journey;
+pub use picture::{Format, Picture};
+pub use pointer::Click;
+pub use screenshot::Area;
+pub use script::init_scripts;
+pub use scroll::Direction;
+pub use selector::Target;
+pub use tab::{Tab, TabSettings};
+pub use typing::Typing;

@@ -1,0 +1,101 @@
+//! Navigation, dialogs and the viewport: what is done to a tab as a whole.
+
+use engines::{Deadline, DialogKind, Error as EngineError, Navigated, NavigationFailure, Size};
+use url::Url;
+
+use super::{Error, Result, Tab, fail, frames::ANSWER_LIMIT, settle::Paint, text::brief};
+
+#[derive(Clone, Debug)]
+pub enum Journey {
+    To(Url),
+    Back,
+    Forward,
+    Reload,
+}
+
+impl Tab {
+    pub async fn travel(&self, journey: &Journey) -> Result<String> {
+        let summary = match journey {
+            Journey::To(_) => "Navigated.",
+            Journey::Back => "Went back.",
+            Journey::Forward => "Went forward.",
+            Journey::Reload => "Reloaded.",
+        };
+        let document = self.document();
+        let deadline = Deadline::after(self.settings.navigation_timeout);
+        self.begin();
+        self.commit("Began to navigate.");
+        let outcome = match journey {
+            Journey::To(url) => self.page.navigate(url.as_str(), deadline).await,
+            Journey::Back => self.page.traverse_history(-1, deadline).await,
+            Journey::Forward => self.page.traverse_history(1, deadline).await,
+            Journey::Reload => self.page.reload(deadline).await,
+        };
+        if self.document() != document {
+            self.remember_title("");
+        }
+        match outcome {
+            Ok(Navigated::Download) => Ok("The address is a download, so the page stayed as it was.".into()),
+            Ok(_) => self.settle().await.map(|()| summary.into()),
+            Err(error) => Err(self.explain_failed(journey, error).await),
+        }
+    }
+
+    async fn explain_failed(&self, journey: &Journey, error: EngineError) -> Error {
+        let url = match journey {
+            Journey::To(url) => brief(url.as_str(), 200),
+            _ => brief(&self.requested_url(), 200),
+        };
+        Error::Failed(match error {
+            EngineError::NoHistory if matches!(journey, Journey::Back) => {
+                "This tab has no earlier page to go back to.".into()
+            }
+            EngineError::NoHistory => "This tab has no later page to go forward to.".into(),
+            EngineError::Timeout { after, .. } => {
+                let _ = self.page.stop_loading(Deadline::after(ANSWER_LIMIT / 4)).await;
+                if !self.has_pulse().await {
+                    return Error::Unresponsive;
+                }
+                format!(
+                    "Cannot open {url}: no answer within {} ms. Try again, or raise --navigation-timeout.",
+                    after.as_millis()
+                )
+            }
+            EngineError::Navigation { cause, detail } => {
+                let advice = match cause {
+                    NavigationFailure::Certificate => "To accept it, start the server with --ignore-https-errors.",
+                    NavigationFailure::Refused => "Check the port, and that the server is running.",
+                    NavigationFailure::Aborted => "Take a snapshot to see where the tab is.",
+                    _ => "Check the address.",
+                };
+                format!("Cannot open {url}: {cause} ({}). {advice}", brief(&detail, 200))
+            }
+            other => return other.into(),
+        })
+    }
+
+    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<String> {
+        let Some(dialog) = self.dialog() else { fail!("No dialog is open.") };
+        if dialog.kind == DialogKind::BeforeUnload && !accept {
+            self.begin();
+        }
+        let text = (accept && dialog.kind == DialogKind::Prompt).then(|| text.unwrap_or(&dialog.default_text));
+        self.page.answer_dialog(accept, text, Deadline::after(ANSWER_LIMIT)).await?;
+        Ok(if accept { "Accepted the dialog." } else { "Dismissed the dialog." }.into())
+    }
+
+    /// Waits for the rest of the action that a dialog held up.
+    pub async fn resume(&self, summary: &str) -> Result<()> {
+        self.commit(summary);
+        self.settle().await
+    }
+
+    pub async fn resize(&self, size: Size) -> Result<String> {
+        self.begin();
+        self.page.set_viewport(size, Deadline::after(ANSWER_LIMIT)).await?;
+        let summary = format!("Resized the viewport to {}x{}.", size.width, size.height);
+        self.commit(&summary);
+        self.settle_after(Paint::Await).await?;
+        Ok(summary)
+    }
+}

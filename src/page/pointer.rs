@@ -1,0 +1,176 @@
+//! Clicking and hovering, with real input whose landing is checked.
+
+use engines::{Button, FrameId, Input, Point, Spot};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Chord, Error, Result, Tab, Target, fail,
+    frames::{Element, unless_frame_lost},
+    settle::Paint,
+};
+
+pub struct Click {
+    pub button: Button,
+    pub double: bool,
+    pub modifiers: Chord,
+}
+
+impl Click {
+    pub const PLAIN: Self = Self { button: Button::Left, double: false, modifiers: Chord::NONE };
+}
+
+/// A place where a press reaches an element. Aiming sets a guard in its frame and in each frame around it.
+pub(super) struct Aim {
+    pub spot: Spot,
+    pub what: String,
+    pub scrolled: bool,
+    outer_frames: Vec<FrameId>,
+}
+
+#[derive(Deserialize)]
+struct FrameAim {
+    point: Point,
+    scrolled: bool,
+    #[serde(default)]
+    what: String,
+}
+
+/// What `injected/guard.js` saw.
+#[derive(Deserialize)]
+pub(super) struct Guard {
+    hovered: bool,
+    pressed: bool,
+    missed: bool,
+    vanished: bool,
+    pub dragged: bool,
+    pub dropped: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Press,
+    Hover,
+    Drop,
+}
+
+/// `spot`, moved within its frame.
+pub(super) fn shifted(spot: &Spot, dx: f64, dy: f64) -> Spot {
+    let shift = |point: Point| Point { x: (point.x + dx).max(0.0).round(), y: (point.y + dy).max(0.0).round() };
+    Spot { in_page: shift(spot.in_page), frame: spot.frame.clone(), in_frame: shift(spot.in_frame) }
+}
+
+impl Tab {
+    pub async fn click(&self, target: &Target, click: &Click) -> Result<String> {
+        let (summary, scrolled) =
+            self.when_ready("click", target, |element| async move { self.press(&element, click).await }).await?;
+        self.settle_after(if scrolled { Paint::Await } else { Paint::Skip }).await?;
+        Ok(summary)
+    }
+
+    /// One try at a click. Returns the summary, and whether it had to scroll.
+    pub(super) async fn press(&self, element: &Element, click: &Click) -> Result<(String, bool)> {
+        let aim = self.aim(element, Purpose::Press).await?;
+        // Browsers route input between frames by a picture of the page that can lag behind it.
+        if !aim.outer_frames.is_empty() || (aim.scrolled && self.page.frames().len() > 1) {
+            self.arrive(&aim).await?;
+        }
+        let verb = match click.button {
+            _ if click.double => "Double-clicked",
+            Button::Left => "Clicked",
+            Button::Middle => "Middle-clicked",
+            Button::Right => "Right-clicked",
+        };
+        let summary = format!("{verb} {}.", aim.what);
+        let button = click.button;
+        let presses = (1..=1 + u8::from(click.double))
+            .flat_map(|clicks| [Input::Down { button, clicks }, Input::Up { button, clicks }]);
+        let steps = click.modifiers.around(std::iter::once(Input::Move(aim.spot.clone())).chain(presses));
+        self.commit(&summary);
+        self.send(&aim.spot.frame, &steps).await?;
+        if self.confirm_press(&aim, true).await?.is_some_and(|guard| guard.vanished) {
+            self.remark(
+                "The page removed the element while the button was down, so it got the press but no click.".into(),
+            );
+        }
+        Ok((summary, aim.scrolled))
+    }
+
+    pub async fn hover(&self, target: &Target) -> Result<String> {
+        let attempt = |element| async move {
+            let aim = self.aim(&element, Purpose::Hover).await?;
+            let summary = format!("Hovering over {}.", aim.what);
+            self.commit(&summary);
+            self.arrive(&aim).await?;
+            self.lift_guards(&aim).await?;
+            Ok(summary)
+        };
+        let summary = self.when_ready("hover over", target, attempt).await?;
+        self.settle_after(Paint::Await).await?;
+        Ok(summary)
+    }
+
+    pub(super) async fn aim(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
+        if purpose != Purpose::Drop {
+            self.release_button(&self.page.main_frame()).await?;
+        }
+        let needs = json!({ "enabled": purpose == Purpose::Press, "still": purpose != Purpose::Drop });
+        let inner: FrameAim = self.ask_about(element, "aim", needs).await?;
+        let spot = Spot { in_page: inner.point, frame: element.frame.clone(), in_frame: inner.point };
+        let mut aim = Aim { spot, what: inner.what, scrolled: inner.scrolled, outer_frames: Vec::new() };
+        for owner in self.owners_of(&element.frame) {
+            let outer: FrameAim = self.ask_about(&owner, "aimThrough", json!({ "point": aim.spot.in_page })).await?;
+            aim.spot.in_page = outer.point;
+            aim.scrolled |= outer.scrolled;
+            aim.outer_frames.push(owner.frame);
+        }
+        Ok(aim)
+    }
+
+    /// Moves the pointer to the aim, and makes sure that the element felt it.
+    async fn arrive(&self, aim: &Aim) -> Result<()> {
+        // A pointer that is already there would send no event.
+        let steps = [
+            Input::Move(shifted(&aim.spot, if aim.spot.in_frame.x < 1.0 { 1.0 } else { -1.0 }, 0.0)),
+            Input::Move(aim.spot.clone()),
+        ];
+        self.send(&aim.spot.frame, &steps).await?;
+        match self.read_guard(&aim.spot.frame, false).await? {
+            Some(guard) if !guard.hovered => Err(Error::NotYet("the pointer does not reach it".into())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails unless the press reached the element. `None` where the page moved on before it could be asked.
+    pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<Option<Guard>> {
+        let guard = self.read_guard(&aim.spot.frame, disarm).await?;
+        let mut stopped = guard.as_ref().is_some_and(|guard| guard.missed);
+        for frame in &aim.outer_frames {
+            stopped |= self.read_guard(frame, true).await?.is_some_and(|guard| guard.missed);
+        }
+        match guard {
+            Some(guard) if !guard.pressed && stopped => {
+                Err(Error::NotYet("it moves away or gets covered when the pointer comes".into()))
+            }
+            // The press may have landed in another frame, so it is not sent again.
+            Some(guard) if !guard.pressed => {
+                fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)
+            }
+            guard => Ok(guard),
+        }
+    }
+
+    pub(super) async fn read_guard(&self, frame: &FrameId, disarm: bool) -> Result<Option<Guard>> {
+        match self.ask(frame, "guard", json!({ "disarm": disarm })).await {
+            Err(Error::Unresponsive) => Err(Error::Unresponsive),
+            answer => Ok(unless_frame_lost(answer)?.flatten()),
+        }
+    }
+
+    pub(super) async fn lift_guards(&self, aim: &Aim) -> Result<()> {
+        for frame in aim.outer_frames.iter().chain([&aim.spot.frame]) {
+            self.read_guard(frame, true).await?;
+        }
+        Ok(())
+    }
+}

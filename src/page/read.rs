@@ -1,0 +1,201 @@
+//! Reads a page, with each frame's content in its place.
+
+use engines::FrameId;
+use futures_util::{FutureExt, future::BoxFuture};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Error, Result, Tab, Target,
+    frames::{Element, unless_frame_lost},
+    snapshot::{Line, Snapshot},
+};
+
+/// Frames inside frames are read down to this depth; a page can embed itself.
+const DEEPEST_FRAME: usize = 10;
+const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
+
+#[derive(Clone, Copy)]
+enum Reading {
+    /// Past `budget` characters, lines are marked as in view or not.
+    Snapshot {
+        budget: usize,
+    },
+    Text,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Layout {
+    /// The line after which each frame's content goes, and the handle of its element.
+    frames: Vec<(usize, u64)>,
+    in_view: Option<Vec<usize>>,
+    #[serde(default)]
+    in_dialog: Vec<usize>,
+    title: Option<String>,
+}
+
+/// The state of an element.
+#[derive(Deserialize)]
+pub struct Facts {
+    pub what: String,
+    pub visible: bool,
+    pub enabled: bool,
+    pub focused: bool,
+    /// `None` for what can't be checked.
+    pub checked: Option<bool>,
+    pub(super) toggle: Option<u64>,
+    pub(super) radio: bool,
+    pub(super) value: String,
+    /// Of the chosen option.
+    pub(super) label: Option<String>,
+    pub(super) secret: bool,
+}
+
+impl Tab {
+    /// `budget` is the size past which the caller will cut it.
+    pub async fn snapshot(&self, target: Option<&Target>, budget: usize) -> Result<Snapshot> {
+        Ok(Snapshot::new(self.read("see", target, Reading::Snapshot { budget }).await?))
+    }
+
+    /// The whole page, or `None` if it is between documents.
+    pub async fn snapshot_now(&self, budget: usize) -> Result<Option<Snapshot>> {
+        match self.read_frame(self.page.main_frame(), None, Reading::Snapshot { budget }, 0).await {
+            Err(error) if error.is_document_gone() => Ok(None),
+            lines => Ok(Some(Snapshot::new(lines?))),
+        }
+    }
+
+    pub async fn text(&self, target: Option<&Target>) -> Result<String> {
+        Ok(join_text(self.read("read", target, Reading::Text).await?))
+    }
+
+    pub(super) async fn text_now(&self, scope: Option<Element>) -> Result<String> {
+        Ok(join_text(self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text, 0).await?))
+    }
+
+    async fn read(&self, verb: &str, target: Option<&Target>, reading: Reading) -> Result<Vec<Line>> {
+        self.on_scope(verb, target, |scope| self.read_frame(self.frame_of(scope.as_ref()), scope, reading, 0)).await
+    }
+
+    fn read_frame(
+        &self,
+        frame: FrameId,
+        scope: Option<Element>,
+        reading: Reading,
+        depth: usize,
+    ) -> BoxFuture<'_, Result<Vec<Line>>> {
+        let (operation, budget) = match reading {
+            Reading::Snapshot { budget } => ("snapshot", budget),
+            Reading::Text => ("text", 0),
+        };
+        let read = async move {
+            if self.activity.borrow().shows_error {
+                self.remember_title("");
+                return Ok(Vec::new());
+            }
+            let (layout, body): (Layout, _) =
+                self.ask_for_body(&frame, operation, json!({ "target": scope, "budget": budget })).await?;
+            if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
+                self.remember_title(&title);
+            }
+            let own = body.split('\n').filter(|_| !body.is_empty() || !layout.frames.is_empty());
+            let mut own: Vec<_> = own
+                .map(|text| Line { text: text.to_owned(), in_view: layout.in_view.is_none(), in_dialog: false })
+                .collect();
+            for &index in layout.in_view.iter().flatten() {
+                own.get_mut(index).into_iter().for_each(|line| line.in_view = true);
+            }
+            for &index in &layout.in_dialog {
+                own.get_mut(index).into_iter().for_each(|line| line.in_dialog = true);
+            }
+            let mut lines = Vec::with_capacity(own.len());
+            let mut frames = layout.frames.into_iter().peekable();
+            for (index, line) in own.into_iter().enumerate() {
+                let mut inside = Vec::new();
+                while let Some((_, handle)) = frames.next_if(|&(after, _)| after <= index) {
+                    let content = self.read_child(&frame, handle, reading, depth + 1).await?;
+                    inside.extend(match reading {
+                        Reading::Text => content.unwrap_or_default(),
+                        Reading::Snapshot { .. } => {
+                            line.nest(content.unwrap_or_else(|| vec![Line::of_text(UNREADABLE_FRAME)]))
+                        }
+                    });
+                }
+                lines.push(line);
+                lines.append(&mut inside);
+            }
+            Ok(lines)
+        };
+        read.boxed()
+    }
+
+    async fn read_child(
+        &self,
+        parent: &FrameId,
+        handle: u64,
+        reading: Reading,
+        depth: usize,
+    ) -> Result<Option<Vec<Line>>> {
+        match unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten() {
+            Some(child) if depth <= DEEPEST_FRAME && !self.activity.borrow().has_failed(&child) => {
+                unless_frame_lost(self.read_frame(child, None, reading, depth).await)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The HTML inside the target, or of the whole document.
+    pub async fn markup(&self, target: Option<&Target>) -> Result<String> {
+        let read = |scope: Option<Element>| async move {
+            self.ask_for_body::<serde::de::IgnoredAny>(
+                &self.frame_of(scope.as_ref()),
+                "markup",
+                json!({ "target": scope }),
+            )
+            .await
+        };
+        Ok(self.on_scope("read", target, read).await?.1)
+    }
+
+    pub async fn attribute(&self, target: &Target, name: &str) -> Result<Option<String>> {
+        self.when_ready("read", target, |element| async move {
+            self.ask_about(&element, "attribute", json!({ "name": name })).await
+        })
+        .await
+    }
+
+    /// Waits for the element to exist.
+    pub async fn facts(&self, target: &Target) -> Result<Facts> {
+        self.when_ready("read", target, |element| async move { self.facts_of(&element).await }).await
+    }
+
+    /// Whether anything that the target means is visible now.
+    pub async fn is_visible(&self, target: &Target) -> Result<bool> {
+        Ok(self.on_document(|| self.count_now(target)).await?.1)
+    }
+
+    /// `None` where there is no such element now.
+    pub(super) async fn facts_now(&self, target: &Target) -> Result<Option<Facts>> {
+        match async { self.facts_of(&self.locate(target).await?).await }.await {
+            Err(Error::NotYet(_) | Error::Detached) => Ok(None),
+            facts => facts.map(Some),
+        }
+    }
+
+    /// How many elements the target means, and whether they are visible: hidden ones count only if all are.
+    pub(super) async fn count_now(&self, target: &Target) -> Result<(usize, bool)> {
+        if target.is_ref() {
+            return Ok(self.facts_now(target).await?.map_or((0, false), |facts| (1, facts.visible)));
+        }
+        self.matches(target).await.map(|matches| (matches.count, matches.visible))
+    }
+
+    pub(super) async fn facts_of(&self, element: &Element) -> Result<Facts> {
+        self.ask_about(element, "inspect", json!({})).await
+    }
+}
+
+fn join_text(lines: Vec<Line>) -> String {
+    lines.into_iter().map(|line| line.text).collect::<Vec<_>>().join("\n").trim_matches('\n').to_owned()
+}

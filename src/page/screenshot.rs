@@ -1,0 +1,113 @@
+use engines::{Clip, Deadline, Point};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Picture, Result, Tab, Target,
+    frames::{Element, unless_frame_lost},
+};
+
+/// In device pixels. Browsers can't draw a picture with a longer side, or need gigabytes for a larger one.
+const LONGEST_SIDE: f64 = 32_000.0;
+const MOST_PIXELS: f64 = 64_000_000.0;
+
+pub enum Area<'a> {
+    Viewport,
+    FullPage,
+    Element(&'a Target),
+}
+
+#[derive(Deserialize)]
+struct DocumentSize {
+    scroll: Point,
+    width: f64,
+    height: f64,
+    density: f64,
+}
+
+impl Tab {
+    /// With `annotate`, each ref is drawn on its element.
+    pub async fn screenshot(&self, area: Area<'_>, annotate: bool) -> Result<Picture> {
+        let deadline = Deadline::after(self.settings.navigation_timeout);
+        // Also finds a page that is stuck, before the engine waits for a picture of it.
+        let measure = || {
+            self.on_document(|| async { self.ask::<DocumentSize>(&self.page.main_frame(), "measure", json!({})).await })
+        };
+        let clip = match area {
+            Area::Viewport if self.activity.borrow().shows_error => None,
+            Area::Viewport => measure().await.map(|_| None)?,
+            Area::FullPage => {
+                let size = measure().await?;
+                Some(self.within_limits(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height }, &size))
+            }
+            Area::Element(target) => {
+                let clip = self
+                    .when_ready("capture", target, |element| async move { self.box_in_viewport(&element).await })
+                    .await?;
+                let size = measure().await?;
+                let (x, y) = ((clip.x + size.scroll.x).max(0.0).round(), (clip.y + size.scroll.y).max(0.0).round());
+                Some(self.within_limits(
+                    Clip { x, y, width: clip.width.round().max(1.0), height: clip.height.round().max(1.0) },
+                    &size,
+                ))
+            }
+        };
+        if annotate {
+            // Gives out the refs, in the order that a snapshot would.
+            self.snapshot(None, usize::MAX).await?;
+            self.in_every_frame("drawMarks").await?;
+        }
+        let png = self.page.screenshot(clip, deadline).await;
+        if annotate {
+            self.in_every_frame("removeMarks").await?;
+        }
+        Ok(Picture::new(png?))
+    }
+
+    async fn in_every_frame(&self, operation: &str) -> Result<()> {
+        let main = self.page.main_frame();
+        // A frame with no known owner is one that no snapshot has shown.
+        for frame in
+            self.page.frames().into_iter().filter(|frame| frame.id == main || !self.owners_of(&frame.id).is_empty())
+        {
+            unless_frame_lost(self.ask::<()>(&frame.id, operation, json!({})).await)?;
+        }
+        Ok(())
+    }
+
+    fn within_limits(&self, clip: Clip, size: &DocumentSize) -> Clip {
+        let longest = (LONGEST_SIDE / size.density).floor();
+        let width = clip.width.min(longest);
+        let height = clip.height.min(longest).min((MOST_PIXELS / size.density.powi(2) / width).floor());
+        if (width, height) != (clip.width, clip.height) {
+            self.remark(format!(
+                "The area is {}x{} px; only its first {width}x{height} could be captured.",
+                clip.width, clip.height
+            ));
+        }
+        Clip { width, height, ..clip }
+    }
+
+    async fn box_in_viewport(&self, element: &Element) -> Result<Clip> {
+        self.reveal(element).await?;
+        let own: Clip = self.ask_about(element, "box", json!({})).await?;
+        let (right, bottom) = (own.x + own.width, own.y + own.height);
+        let mut corners =
+            [(own.x, own.y), (right, own.y), (own.x, bottom), (right, bottom)].map(|(x, y)| Point { x, y });
+        for owner in self.owners_of(&element.frame) {
+            corners = self.ask_about(&owner, "pointsThrough", json!({ "points": corners })).await?;
+        }
+        let span = |values: [f64; 4]| {
+            let least = values.into_iter().fold(f64::MAX, f64::min);
+            (least, values.into_iter().fold(f64::MIN, f64::max) - least)
+        };
+        let ((x, width), (y, height)) = (span(corners.map(|corner| corner.x)), span(corners.map(|corner| corner.y)));
+        Ok(Clip { x, y, width, height })
+    }
+
+    pub async fn pdf(&self) -> Result<Vec<u8>> {
+        let deadline = Deadline::after(self.settings.navigation_timeout);
+        self.await_document(deadline).await?;
+        Ok(self.page.pdf(deadline).await?)
+    }
+}

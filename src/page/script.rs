@@ -1,0 +1,54 @@
+//! Joins the modules in `injected/` into the two scripts that run in every document.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    sync::LazyLock,
+};
+
+use engines::{Capabilities, InitScript, World};
+
+macro_rules! modules {
+    ($($name:literal)+) => { [$(include_str!(concat!("injected/", $name, ".js"))),+] };
+}
+
+// A module comes after those whose constants it reads while loading.
+const AGENT: &[&str] = &modules!(
+    "dom" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "drawn" "generators" "states"
+    "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim" "guard" "fields" "drag" "inspect"
+    "annotate" "main"
+);
+const PROBE: &[&str] = &modules!(
+    "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/quiet"
+    "probe/elements" "probe/values" "probe/main"
+);
+
+/// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.
+const GLOBALS: &str = "Array,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,FocusEvent,\
+    HTMLElement,JSON,Map,Math,MessageChannel,Node,Number,Object,Promise,Proxy,RangeError,Set,String,WeakMap,WeakRef,WeakSet";
+
+/// The name of the agent's global. Random, so that no page can collide with it.
+pub static KEY: LazyLock<String> = LazyLock::new(|| format!("_{:x}", RandomState::new().hash_one(0)));
+
+/// The probe, then the agent.
+pub fn init_scripts(capabilities: Capabilities) -> Vec<InitScript> {
+    let shared_world = !capabilities.isolated_world;
+    let script = |world, modules| InitScript { world, source: bundle(modules, shared_world) };
+    vec![script(World::Page, PROBE), script(World::Isolated, AGENT)]
+}
+
+/// The modules share one scope, so their imports and exports have nothing left to do.
+fn bundle(modules: &[&str], shared_world: bool) -> String {
+    let mut source = format!("(function (KEY,SHARED_WORLD,{GLOBALS}) {{\"use strict\";\n");
+    let (mut in_import, mut in_comment) = (false, false);
+    for line in modules.iter().flat_map(|module| module.lines()).map(str::trim) {
+        in_import |= line.starts_with("import ");
+        in_comment |= line.starts_with("/*") && (line.ends_with("*/") || !line.contains("*/"));
+        if !(in_import || in_comment || line.is_empty() || line.starts_with("//")) {
+            source += line.strip_prefix("export ").unwrap_or(line);
+            source.push('\n');
+        }
+        in_import &= !line.ends_with(';');
+        in_comment &= !line.ends_with("*/");
+    }
+    source + &format!("}})(\"{}\",{shared_world},{GLOBALS});", *KEY)
+}

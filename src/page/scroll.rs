@@ -1,0 +1,92 @@
+use engines::Point;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Error, Result, Tab, Target, frames::Element, settle::Paint};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    Up,
+    Down,
+    Left,
+    Right,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Scrolled {
+    Box {
+        what: String,
+        moved: u64,
+        position: u64,
+        end: u64,
+    },
+    /// What scrolls is inside this frame.
+    Frame {
+        frame: u64,
+    },
+}
+
+#[derive(Deserialize)]
+struct Revealed {
+    point: Point,
+    what: String,
+}
+
+impl Tab {
+    /// Scrolls the box around the target, or the one that fills the view. Without `amount`, by most of a view.
+    pub async fn scroll(&self, target: Option<&Target>, direction: Direction, amount: Option<u32>) -> Result<String> {
+        let (vertical, sign, way, edge) = match direction {
+            Direction::Up => (true, -1, "up", "top"),
+            Direction::Down => (true, 1, "down", "bottom"),
+            Direction::Left => (false, -1, "left", "left edge"),
+            Direction::Right => (false, 1, "right", "right edge"),
+        };
+        let attempt = |mut scope: Option<Element>| async move {
+            self.begin();
+            let mut frame = self.frame_of(scope.as_ref());
+            loop {
+                let wish = json!({ "target": scope.take(), "vertical": vertical, "sign": sign, "amount": amount });
+                let summary = match self.ask(&frame, "scroll", wish).await? {
+                    Scrolled::Frame { frame: owner } => {
+                        frame = self.frame_inside(&frame, owner).await?.ok_or(Error::Detached)?;
+                        continue;
+                    }
+                    Scrolled::Box { what, end: 0, .. } => {
+                        format!("Nothing moved: {what} has no more to show that way.")
+                    }
+                    Scrolled::Box { what, moved: 0, position, end } => {
+                        format!("Nothing moved: {what} is already at the {edge}, at {position} of {end} px.")
+                    }
+                    Scrolled::Box { what, moved, position, end } => {
+                        format!("Scrolled {what} {way} by {moved} px, to {position} of {end} px.")
+                    }
+                };
+                self.commit(&summary);
+                self.next_paint(&frame).await?;
+                return Ok(summary);
+            }
+        };
+        let summary = self.on_scope("scroll", target, attempt).await?;
+        self.settle_after(Paint::Await).await?;
+        Ok(summary)
+    }
+
+    pub async fn scroll_into_view(&self, target: &Target) -> Result<String> {
+        let what = self.when_ready("scroll to", target, |element| async move { self.reveal(&element).await }).await?;
+        let summary = format!("Scrolled {what} into view.");
+        self.commit(&summary);
+        self.settle_after(Paint::Await).await?;
+        Ok(summary)
+    }
+
+    /// Brings an element to the middle of the view, through any frames. Returns its description.
+    pub(super) async fn reveal(&self, element: &Element) -> Result<String> {
+        let Revealed { mut point, what } = self.ask_about(element, "reveal", json!({})).await?;
+        for owner in self.owners_of(&element.frame) {
+            point = self.ask_about::<Revealed>(&owner, "reveal", json!({ "point": point })).await?.point;
+        }
+        Ok(what)
+    }
+}

@@ -1,0 +1,139 @@
+//! Waits for what an action started, and for nothing else. `injected/probe/` tells which timers and requests those are.
+
+use std::time::Duration;
+
+use engines::{Deadline, FrameId};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{Result, Tab, activity::Hold, frames::unless_frame_lost, tab::Mark, text::brief};
+
+/// The longest that a reply waits.
+pub const SETTLE_CAP: Duration = Duration::from_secs(5);
+/// How long the browser may take to report a navigation that the page saw coming, if it comes at all.
+const NAVIGATION_NOTICE: Duration = Duration::from_secs(1);
+/// The same for a new tab or a download, which need more of the browser.
+const ASIDE_NOTICE: Duration = Duration::from_secs(4);
+/// A round that took longer than this waited for work, which may have handed some on to another frame.
+const IDLE_ROUND: Duration = Duration::from_millis(40);
+const MOST_ROUNDS: u32 = 4;
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Report {
+    Quiet,
+    Busy,
+    Navigation,
+    Tab,
+    Download,
+}
+
+/// Scroll, resize and intersection handlers run only with the next frame.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Paint {
+    Await,
+    Skip,
+}
+
+impl Tab {
+    /// Waits for the rest of what the last action started.
+    pub async fn settle(&self) -> Result<()> {
+        self.settle_after(Paint::Skip).await
+    }
+
+    pub(super) async fn settle_after(&self, mut paint: Paint) -> Result<()> {
+        let mark = self.step.lock().unwrap().mark;
+        let cap = Deadline::after(SETTLE_CAP);
+        let mut quiet_rounds = 0;
+        while self.await_loading(mark, cap).await? {
+            let (began, navigations) = (Instant::now(), self.activity.borrow().navigations);
+            let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
+            let reports = self.await_quiet(&frames, mark, cap, paint).await?;
+            paint = Paint::Skip;
+            for (frame, report) in frames.iter().zip(&reports) {
+                self.await_departure(frame, *report, mark, cap).await?;
+            }
+            if reports.contains(&Some(Report::Busy)) {
+                break;
+            }
+            let activity = self.activity.borrow();
+            let moved_on = activity.navigations != navigations || activity.hold(mark.at) != Hold::No;
+            quiet_rounds += u32::from(!moved_on);
+            let may_hand_on = frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > IDLE_ROUND);
+            if !moved_on && (!may_hand_on || quiet_rounds >= MOST_ROUNDS) {
+                return Ok(());
+            }
+        }
+        let activity = self.activity.borrow();
+        let state = match () {
+            () if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
+            () if !activity.is_parsed() => "loading".into(),
+            () => "busy".into(),
+        };
+        drop(activity);
+        self.remark(format!(
+            "The page was still {state} after {} s. Use browser_wait_for to wait longer.",
+            SETTLE_CAP.as_secs()
+        ));
+        Ok(())
+    }
+
+    /// Returns false at the cap.
+    async fn await_loading(&self, mark: Mark, cap: Deadline) -> Result<bool> {
+        loop {
+            let hold = self.activity.borrow().hold(mark.at);
+            let end = match hold {
+                _ if cap.has_passed() => return Ok(false),
+                Hold::No => return self.ended().map_or(Ok(true), |cause| Err(cause.into())),
+                Hold::Until(end) => end.min(cap.at()),
+                Hold::Indefinitely => cap.at(),
+            };
+            self.until_or(end, |activity| activity.hold(mark.at) != hold).await?;
+        }
+    }
+
+    /// `None` for a frame whose document went.
+    async fn await_quiet(
+        &self,
+        frames: &[FrameId],
+        mark: Mark,
+        cap: Deadline,
+        paint: Paint,
+    ) -> Result<Vec<Option<Report>>> {
+        if self.activity.borrow().shows_error {
+            return Ok(Vec::new());
+        }
+        let limit = cap.remaining().as_millis();
+        let reports = frames.iter().enumerate().map(|(index, frame)| async move {
+            let wish = json!({ "since": mark.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
+            match self.ask(frame, "settle", wish).await {
+                Err(error) if index == 0 && !error.is_document_gone() => Err(error),
+                report => unless_frame_lost(report),
+            }
+        });
+        join_all(reports).await.into_iter().collect()
+    }
+
+    /// Waits for the browser to report what the page saw coming.
+    async fn await_departure(&self, frame: &FrameId, report: Option<Report>, mark: Mark, cap: Deadline) -> Result<()> {
+        let since = self.activity.borrow().committed(frame).max(Some(mark.at));
+        let notice = match report {
+            Some(Report::Navigation) => NAVIGATION_NOTICE,
+            Some(Report::Tab | Report::Download) => ASIDE_NOTICE,
+            _ => return Ok(()),
+        };
+        let reported = |activity: &super::activity::Activity| match report {
+            Some(Report::Tab) => activity.last_aside >= since,
+            Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
+            _ => activity.last_aside.max(activity.last_navigation) >= since,
+        };
+        self.until_or(cap.at_most(notice).at(), reported).await.map(drop)
+    }
+
+    /// Waits until the frame has been painted, and has run the tasks that were waiting.
+    pub(super) async fn next_paint(&self, frame: &FrameId) -> Result<()> {
+        self.ask::<Report>(frame, "settle", json!({ "since": u64::MAX, "limit": 0, "paint": true })).await.map(drop)
+    }
+}

@@ -1,0 +1,110 @@
+/// One node of a snapshot: `- role "name" [state] [ref=e1]: value`, indented two spaces for each level.
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub text: String,
+    pub in_view: bool,
+    pub in_dialog: bool,
+}
+
+pub(super) struct Parts<'a> {
+    pub role: &'a str,
+    /// With its quotes, or empty.
+    pub name: &'a str,
+    pub reference: Option<&'a str>,
+    pub value: &'a str,
+    /// Where the line would end without its value.
+    pub head_end: usize,
+    has_states: bool,
+}
+
+impl Parts<'_> {
+    pub fn says_something(&self) -> bool {
+        self.has_states || !self.name.is_empty() || !self.value.is_empty()
+    }
+}
+
+impl Line {
+    pub fn of_text(text: &str) -> Self {
+        Self { text: format!("- text: {text}"), in_view: true, in_dialog: false }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.text.bytes().take_while(|&byte| byte == b' ').count() / 2
+    }
+
+    /// In characters, with its line break.
+    pub(super) fn size(&self) -> usize {
+        self.text.chars().count() + 1
+    }
+
+    /// Without its indent and dash.
+    pub(super) fn content(&self) -> &str {
+        let text = self.text.trim_start();
+        text.strip_prefix("- ").unwrap_or(text)
+    }
+
+    /// A frame's lines, as the children of this line.
+    pub fn nest(&self, lines: Vec<Self>) -> Vec<Self> {
+        let indent = "  ".repeat(self.depth() + 1);
+        let nested = |line: Self| Self {
+            text: format!("{indent}{}", line.text),
+            in_view: self.in_view && line.in_view,
+            in_dialog: self.in_dialog || line.in_dialog,
+        };
+        lines.into_iter().map(nested).collect()
+    }
+
+    pub(super) fn parts(&self) -> Parts<'_> {
+        let content = self.content();
+        let (role, mut rest) = content.split_at(content.find([' ', ':']).unwrap_or(content.len()));
+        let mut name = "";
+        if rest.starts_with(" \"") {
+            (name, rest) = rest[1..].split_at(string_length(&rest[1..]));
+        }
+        let (mut reference, has_states) = (None, rest.starts_with(" ["));
+        while let Some(state) = rest.strip_prefix(" [") {
+            // A state's value may be a string, with any character in it.
+            let from = state.find(['"', ']']).unwrap_or(0);
+            let from = from + if state[from..].starts_with('"') { string_length(&state[from..]) } else { 0 };
+            let end = state[from..].find(']').map_or(state.len(), |end| from + end);
+            reference = state[..end].strip_prefix("ref=");
+            rest = state.get(end + 1..).unwrap_or_default();
+        }
+        let value = rest.strip_prefix(": ").unwrap_or_default();
+        Parts { role, name, reference, value, head_end: self.text.len() - rest.len(), has_states }
+    }
+}
+
+/// The length in bytes of the JSON string that `text` begins with.
+fn string_length(text: &str) -> usize {
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    match strings.next() {
+        Some(Ok(_)) => strings.byte_offset(),
+        _ => text.len(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn page_text_never_passes_for_a_ref(name in r#"(\[ref=e9\]|["\\\]: 한a]){1,6}"#, value in r#"(\[ref=e8\]|["\]: a]){0,4}"#) {
+            let quoted = serde_json::json!(name).to_string();
+            let text = format!("  - textbox {quoted} [placeholder={quoted}] [ref=e1]: {value}");
+            let line = Line { text, in_view: false, in_dialog: false };
+            let parts = line.parts();
+            prop_assert_eq!((parts.role, parts.name, parts.reference, parts.value), ("textbox", &*quoted, Some("e1"), &*value));
+        }
+
+        #[test]
+        fn no_line_makes_the_parser_panic(text in r#"[- "\[\]\\:한a]{0,16}"#) {
+            Line { text, in_view: false, in_dialog: false }.parts();
+        }
+    }
+}

@@ -1,0 +1,224 @@
+use std::{
+    sync::{Arc, Mutex},
+    time::{Duration, SystemTime},
+};
+
+use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
+use serde_json::json;
+use tokio::{sync::watch, time::Instant};
+
+use super::{
+    Aside, RefCounter, Result,
+    activity::Activity,
+    fail,
+    frames::{ANSWER_LIMIT, FrameBook, stuck_if_late},
+    text::brief,
+};
+
+/// How long a page has to show that it is alive.
+const PULSE_LIMIT: Duration = Duration::from_secs(2);
+
+/// What the tabs of a session have in common.
+#[derive(Clone, Debug)]
+pub struct TabSettings {
+    pub capabilities: Capabilities,
+    pub refs: RefCounter,
+    /// How long an action waits for its element.
+    pub timeout: Duration,
+    pub navigation_timeout: Duration,
+}
+
+/// A page, and all that can be done to it. One call at a time; any call may be dropped half way.
+pub struct Tab {
+    pub page: Arc<dyn Page>,
+    pub(super) settings: TabSettings,
+    pub(super) activity: watch::Sender<Activity>,
+    pub(super) frames: Mutex<FrameBook>,
+    pub(super) step: Mutex<Step>,
+}
+
+/// The action under way.
+pub(super) struct Step {
+    pub mark: Mark,
+    /// What to report if a dialog or the tab's end cuts the action short. `None` until it has reached the page.
+    done: Option<String>,
+    remarks: Vec<String>,
+    pub button_held: bool,
+    title: String,
+}
+
+/// The start of an action. Only work begun after it holds the reply.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub at: Instant,
+    /// The same moment as `Date.now()` gives it.
+    pub clock_ms: u128,
+}
+
+impl Mark {
+    fn now() -> Self {
+        // Browsers round their clocks down by up to a millisecond or two.
+        let clock_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().saturating_sub(2);
+        Self { at: Instant::now(), clock_ms }
+    }
+}
+
+impl Tab {
+    pub fn new(page: Arc<dyn Page>, settings: TabSettings) -> Self {
+        let step =
+            Step { mark: Mark::now(), done: None, remarks: Vec::new(), button_held: false, title: String::new() };
+        let activity = watch::Sender::new(Activity::new(page.main_frame()));
+        Self { page, settings, activity, frames: Mutex::default(), step: Mutex::new(step) }
+    }
+
+    pub fn record(&self, event: &PageEvent) {
+        if let PageEvent::FrameDetached { frame } = event {
+            self.frames.lock().unwrap().forget(frame);
+        }
+        self.activity.send_if_modified(|activity| activity.record(event));
+    }
+
+    pub fn record_aside(&self, aside: Aside) {
+        self.activity.send_modify(|activity| {
+            activity.last_aside = Some(Instant::now());
+            if let Aside::Download = aside {
+                activity.last_download = activity.last_aside;
+            }
+        });
+    }
+
+    pub fn record_end(&self, cause: EngineError) {
+        self.activity.send_modify(|activity| activity.end(cause));
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        self.activity.borrow().dialog.clone()
+    }
+
+    /// Why the page is gone, if it is.
+    pub fn ended(&self) -> Option<EngineError> {
+        self.activity.borrow().ended.clone()
+    }
+
+    /// Changes with each document of the main frame.
+    pub fn document(&self) -> u64 {
+        self.activity.borrow().document
+    }
+
+    pub fn is_navigating(&self) -> bool {
+        self.activity.borrow().is_navigating()
+    }
+
+    /// The last URL that the main frame asked for, whether or not it came.
+    pub fn requested_url(&self) -> String {
+        self.activity.borrow().requested_url.clone()
+    }
+
+    pub fn url(&self) -> String {
+        if self.activity.borrow().shows_error {
+            return self.requested_url();
+        }
+        self.page
+            .frames()
+            .into_iter()
+            .next()
+            .map(|frame| frame.url)
+            .filter(|url| !url.is_empty())
+            .unwrap_or("about:blank".into())
+    }
+
+    /// The last title seen, where the page can't be asked now.
+    pub async fn title(&self) -> String {
+        if self.activity.borrow().shows_error {
+            return String::new();
+        }
+        if self.dialog().is_none() {
+            let main = self.page.main_frame();
+            if let Ok(Ok(title)) =
+                tokio::time::timeout(PULSE_LIMIT, self.ask::<String>(&main, "title", json!({}))).await
+            {
+                self.remember_title(&title);
+            }
+        }
+        self.last_title()
+    }
+
+    pub fn last_title(&self) -> String {
+        self.step.lock().unwrap().title.clone()
+    }
+
+    pub(super) fn remember_title(&self, title: &str) {
+        title.clone_into(&mut self.step.lock().unwrap().title);
+    }
+
+    /// Waits for a state of the tab, or for its end.
+    pub(super) async fn until(&self, reached: impl Fn(&Activity) -> bool) {
+        let _ = self.activity.subscribe().wait_for(|activity| activity.ended.is_some() || reached(activity)).await;
+    }
+
+    /// Like [`Self::until`], but gives up at `end`. Returns whether the state was reached.
+    pub(super) async fn until_or(&self, end: Instant, reached: impl Fn(&Activity) -> bool) -> Result<bool> {
+        let in_time = tokio::time::timeout_at(end, self.until(reached)).await.is_ok();
+        self.ended().map_or(Ok(in_time), |cause| Err(cause.into()))
+    }
+
+    /// Waits out a navigation that has no document yet.
+    pub(super) async fn await_document(&self, deadline: Deadline) -> Result<()> {
+        if !self.until_or(deadline.at(), |activity| !activity.is_navigating()).await? {
+            let url = brief(&self.requested_url(), 200);
+            fail!("The tab is still waiting for {url} to answer. Wait with browser_wait_for, or navigate elsewhere.");
+        }
+        Ok(())
+    }
+
+    /// Starts an action, or another try at it.
+    pub(super) fn begin(&self) {
+        let mut step = self.step.lock().unwrap();
+        (step.mark, step.done) = (Mark::now(), None);
+    }
+
+    /// To be called just before the input that does the action is sent.
+    pub(super) fn commit(&self, summary: &str) {
+        self.step.lock().unwrap().done = Some(summary.to_owned());
+    }
+
+    /// What the last action did, if it got as far as the page.
+    pub fn take_done(&self) -> Option<String> {
+        self.step.lock().unwrap().done.take()
+    }
+
+    pub(super) fn remark(&self, text: String) {
+        let remarks = &mut self.step.lock().unwrap().remarks;
+        if !remarks.contains(&text) {
+            remarks.push(text);
+        }
+    }
+
+    /// What the agent should know beside an action's result.
+    pub fn take_remarks(&self) -> Vec<String> {
+        std::mem::take(&mut self.step.lock().unwrap().remarks)
+    }
+
+    pub(super) async fn send(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
+        self.page.input(frame, steps, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
+    }
+
+    /// Lets go of the button, if a drag has it down.
+    pub(super) async fn release_button(&self, frame: &FrameId) -> Result<()> {
+        if std::mem::take(&mut self.step.lock().unwrap().button_held) {
+            self.send(frame, &[Input::Up { button: Button::Left, clicks: 1 }]).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether the page answers a call.
+    pub async fn has_pulse(&self) -> bool {
+        let main = self.page.main_frame();
+        tokio::time::timeout(PULSE_LIMIT, self.ask::<String>(&main, "title", json!({}))).await.is_ok()
+    }
+
+    /// Ends the script that the page is stuck in. Returns whether the page answers again.
+    pub async fn interrupt(&self) -> bool {
+        self.page.interrupt_script(Deadline::after(PULSE_LIMIT)).await.is_ok() && self.has_pulse().await
+    }
+}

@@ -1,0 +1,128 @@
+//! Text from pages, made safe to put in a reply and cut to size.
+
+use super::{Result, fail};
+
+/// With nothing in it that a reader could take for a line break.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// One line of at most `most` characters.
+pub fn brief(text: &str, most: usize) -> String {
+    shorten(&one_line(text), most)
+}
+
+/// A short JSON string.
+pub fn quoted(text: &str, most: usize) -> String {
+    serde_json::Value::from(shorten(text, most).replace(['\u{85}', '\u{2028}', '\u{2029}'], " ")).to_string()
+}
+
+/// Keeps the lines, with a backslash before any that could pass for a snapshot node or a section of the reply.
+pub fn defuse(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    let lines =
+        text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}']);
+    let defused = lines.map(|line| {
+        let (indent, content) = line.split_at(line.len() - line.trim_start().len());
+        let escape = if content.starts_with("- ") || content.starts_with("###") { "\\" } else { "" };
+        format!("{indent}{escape}{content}")
+    });
+    defused.collect::<Vec<_>>().join("\n")
+}
+
+/// A part of a long text.
+#[derive(Debug, PartialEq)]
+pub struct Excerpt<'a> {
+    pub text: &'a str,
+    /// The offset of what follows, and the length of the whole, in characters.
+    pub more: Option<(usize, usize)>,
+}
+
+impl<'a> Excerpt<'a> {
+    /// At most `most` characters from `offset` on, ending with a line unless one line is longer than that.
+    pub fn of(whole: &'a str, offset: usize, most: usize) -> Result<Self> {
+        let total = whole.chars().count();
+        if offset > 0 && offset >= total {
+            fail!("offset {offset} is past the end: there are {total} characters. Start again from offset 0.");
+        }
+        let byte_at = |text: &str, position| text.char_indices().nth(position).map(|(byte, _)| byte);
+        let rest = &whole[byte_at(whole, offset).unwrap_or(0)..];
+        let Some(limit) = byte_at(rest, most.max(1)) else { return Ok(Self { text: rest, more: None }) };
+        let text = &rest[..rest[..limit].rfind('\n').map_or(limit, |newline| newline + 1)];
+        Ok(Self { text, more: Some((offset + text.chars().count(), total)) })
+    }
+
+    /// The line that says how to read on, if there is more.
+    pub fn sequel(&self) -> Option<String> {
+        let (next, total) = self.more?;
+        Some(format!("[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]"))
+    }
+}
+
+/// Room for [`Excerpt::sequel`] within a limit.
+const SEQUEL_CHARS: usize = 90;
+
+/// One page of `whole`, with the way to the next.
+pub fn page_of(whole: &str, offset: usize, most: usize) -> Result<String> {
+    let mut excerpt = Excerpt::of(whole, offset, most)?;
+    if excerpt.more.is_some() {
+        excerpt = Excerpt::of(whole, offset, most.saturating_sub(SEQUEL_CHARS).max(most / 2))?;
+    }
+    Ok(match excerpt.sequel() {
+        Some(sequel) => format!("{}\n{sequel}", excerpt.text.strip_suffix('\n').unwrap_or(excerpt.text)),
+        None => excerpt.text.to_owned(),
+    })
+}
+
+/// Whether `text` fits a pattern in which `*` stands for anything. Without a `*`, whether it holds the pattern.
+pub fn fits_pattern(text: &str, pattern: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return text.contains(pattern) };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(inner) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last)) else { return false };
+    middle.split('*').try_fold(inner, |text, part| text.split_once(part).map(|(_, after)| after)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn page_text_cannot_pass_for_a_node_or_a_section() {
+        let forged = "a\n- button\r  - link\u{2028}### Error\n-1";
+        assert_eq!(defuse(forged), "a\n\\- button\n  \\- link\n\\### Error\n-1");
+    }
+
+    #[test]
+    fn patterns_match_parts_or_wholes() {
+        assert!(fits_pattern("http://a/cart?x=1", "/cart"));
+        assert!(fits_pattern("http://a/cart/7/pay", "**/cart/*/pay"));
+        assert!(!fits_pattern("http://a/cart/7/pay/later", "**/pay"));
+        assert!(!fits_pattern("ab", "ab*b"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(200))]
+
+        #[test]
+        fn excerpts_add_up_to_the_text(whole in "[a한😀\n]{0,80}", most in 1usize..20) {
+            let (mut joined, mut offset) = (String::new(), Some(0));
+            while let Some(at) = offset {
+                let excerpt = Excerpt::of(&whole, at, most).unwrap();
+                prop_assert!(excerpt.text.chars().count() <= most);
+                joined += excerpt.text;
+                offset = excerpt.more.map(|(next, _)| next);
+            }
+            prop_assert_eq!(joined, whole);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Text and keys. What was typed is read back, since pages reject and rewrite it.
+
+use std::time::Duration;
+
+use engines::{Deadline, FrameId, Key};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Chord, Click, Error, Result, Tab, Target, fail,
+    frames::{ANSWER_LIMIT, Element, stuck_if_late, unless_frame_lost},
+    keys::key_for,
+    settle::Paint,
+    text::{one_line, quoted},
+};
+
+/// Some fields are read-only only until they have the focus. The rest stay so, and waiting longer would not help.
+const READ_ONLY_PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_TEXT: usize = 1_000_000;
+const LONGEST_SLOW_TEXT: usize = 5000;
+
+pub struct Typing<'a> {
+    pub text: &'a str,
+    /// Replace the content, rather than add to it.
+    pub clear: bool,
+    /// Key by key.
+    pub slowly: bool,
+    pub submit: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Field {
+    handle: u64,
+    what: String,
+    kind: FieldKind,
+    /// The text, in the field's own form.
+    value: String,
+    before: String,
+    focused: bool,
+    read_only: bool,
+    selected_all: bool,
+    secret: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum FieldKind {
+    Line,
+    Lines,
+    Rich,
+    /// Dates, ranges and colours, whose value is set.
+    Set,
+}
+
+#[derive(Deserialize)]
+struct Focus {
+    focused: bool,
+    what: String,
+}
+
+impl Field {
+    fn expected(&self, typing: &Typing) -> String {
+        if typing.clear || self.kind == FieldKind::Set {
+            self.value.clone()
+        } else {
+            format!("{}{}", self.before, self.value)
+        }
+    }
+
+    fn holds(&self, content: &str, expected: &str) -> bool {
+        // Editors turn white space into paragraphs and no-break spaces.
+        content == expected || (self.kind == FieldKind::Rich && one_line(content) == one_line(expected))
+    }
+
+    fn show(&self, content: &str) -> String {
+        if self.secret { format!("{} characters", content.chars().count()) } else { quoted(content, 200) }
+    }
+
+    /// Whether nothing of the text got in. A mask that gives the old content again from the same digits took it.
+    fn rejected(&self, content: &str, expected: &str) -> bool {
+        let essence = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let same_in_essence = essence(content) == essence(expected) && !essence(content).is_empty();
+        !self.holds(content, expected) && !same_in_essence && (content == self.before || content.is_empty())
+    }
+}
+
+impl Tab {
+    pub async fn type_text(&self, target: &Target, typing: &Typing<'_>) -> Result<String> {
+        let most = if typing.slowly { LONGEST_SLOW_TEXT } else { LONGEST_TEXT };
+        if typing.text.chars().count() > most {
+            fail!("The text is over the limit of {LONGEST_TEXT} characters, or {LONGEST_SLOW_TEXT} with `slowly`.");
+        }
+        let wish = &json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear });
+        let read_only_until = Deadline::after(READ_ONLY_PATIENCE);
+        let prepare = |element: Element| async move {
+            let mut field: Field = self.ask_about(&element, "prepareField", wish.clone()).await?;
+            if !field.focused && field.kind != FieldKind::Set {
+                self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
+                field = self.ask_about(&element, "prepareField", wish.clone()).await?;
+            }
+            match field {
+                Field { read_only: true, .. } if read_only_until.has_passed() => {
+                    fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)
+                }
+                Field { read_only: true, .. } => Err(Error::NotYet("it is read-only".into())),
+                Field { focused: false, kind, .. } if kind != FieldKind::Set => {
+                    fail!(
+                        "Cannot type into {}: the page moves the focus away from it. Take a snapshot to see where to.",
+                        field.what
+                    )
+                }
+                _ => Ok((Element::held(&element.frame, field.handle), field)),
+            }
+        };
+        let (element, field) = self.when_ready("type into", target, prepare).await?;
+        let summary = format!("Typed into {}{}.", field.what, if typing.submit { " and pressed Enter" } else { "" });
+        self.commit(&format!("Typed into {}.", field.what));
+        self.enter_text(&element, &field, typing).await?;
+
+        let expected = field.expected(typing);
+        let mut content = self.read_back(&element).await?;
+        let accepted_at_first = content.as_ref().is_none_or(|content| !field.rejected(content, &expected));
+        // Enter often empties the field, so it is read before; otherwise after the page has had its say.
+        if !typing.submit || content.as_ref().is_some_and(|content| !field.holds(content, &expected)) {
+            self.settle().await?;
+            content = self.read_back(&element).await?;
+        }
+        match content {
+            Some(content) if !accepted_at_first && field.rejected(&content, &expected) => {
+                let advice = if typing.slowly {
+                    "Check the form that it wants"
+                } else {
+                    "Check the form that it wants, or try `slowly`"
+                };
+                fail!("The page rejected the text: {} holds {}. {advice}.", field.what, field.show(&content));
+            }
+            Some(content) if !field.holds(&content, &expected) => {
+                self.remark(format!("The page changed the text: the field holds {}.", field.show(&content)));
+            }
+            _ => {}
+        }
+        if typing.submit {
+            self.commit(&summary);
+            self.send(&element.frame, &Chord::of(Key::Enter).press()).await?;
+            self.settle().await?;
+        }
+        Ok(summary)
+    }
+
+    async fn enter_text(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
+        let frame = &element.frame;
+        let press = |key| async move { self.send(frame, &Chord::of(key).press()).await };
+        match field.kind {
+            FieldKind::Set => return self.ask_about(element, "setValue", json!({ "value": field.value })).await,
+            // Editors learn of the new selection from an event.
+            FieldKind::Rich => self.next_paint(frame).await?,
+            FieldKind::Line | FieldKind::Lines => {}
+        }
+        if !typing.clear && field.selected_all {
+            press(Key::ArrowRight).await?;
+        } else if typing.clear && !field.before.is_empty() && (typing.slowly || field.value.is_empty()) {
+            press(Key::Backspace).await?;
+        }
+        if typing.slowly {
+            for c in field.value.chars() {
+                match key_for(c) {
+                    // These keys would leave the field or submit its form.
+                    Key::Tab => self.insert(frame, "\t").await?,
+                    Key::Enter if field.kind == FieldKind::Line => self.insert(frame, " ").await?,
+                    key => press(key).await?,
+                }
+            }
+        } else if !field.value.is_empty() {
+            self.insert(frame, &field.value).await?;
+            // Inserted text brings no key event, and many pages read a field only when a key comes up.
+            press(Key::Shift).await?;
+        }
+        Ok(())
+    }
+
+    async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {
+        self.page.insert_text(frame, text, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
+    }
+
+    /// `None` where the field is gone.
+    async fn read_back(&self, field: &Element) -> Result<Option<String>> {
+        Ok(unless_frame_lost(self.ask_about(field, "readField", json!({})).await)?.flatten())
+    }
+
+    pub async fn focus(&self, target: &Target) -> Result<String> {
+        let (_, what) = self.give_focus(target).await?;
+        self.settle().await?;
+        Ok(format!("Focused {what}."))
+    }
+
+    async fn give_focus(&self, target: &Target) -> Result<(FrameId, String)> {
+        let attempt = |element: Element| async move {
+            match self.ask_about(&element, "focus", json!({})).await? {
+                Focus { focused: true, what } => Ok((element.frame, what)),
+                Focus { what, .. } => fail!("{what} does not take the focus. Click it instead."),
+            }
+        };
+        self.when_ready("focus", target, attempt).await
+    }
+
+    pub async fn press_key(&self, name: &str, target: Option<&Target>) -> Result<String> {
+        let chord: Chord = name.parse()?;
+        let name = if name.trim().is_empty() { quoted(name, 2) } else { one_line(name) };
+        let (frame, summary) = match target {
+            Some(target) => {
+                self.give_focus(target).await.map(|(frame, what)| (frame, format!("Pressed {name} on {what}.")))?
+            }
+            None => (self.on_document(|| self.focused_frame()).await?, format!("Pressed {name}.")),
+        };
+        self.commit(&summary);
+        self.send(&frame, &chord.press()).await?;
+        self.settle_after(Paint::Await).await?;
+        Ok(summary)
+    }
+
+    async fn focused_frame(&self) -> Result<FrameId> {
+        self.begin();
+        let mut frame = self.page.main_frame();
+        while let Some(handle) = self.ask(&frame, "focusedFrame", json!({})).await? {
+            let Some(inner) = self.frame_inside(&frame, handle).await? else { break };
+            frame = inner;
+        }
+        Ok(frame)
+    }
+}
