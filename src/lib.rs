@@ -4,7 +4,10 @@ pub mod config;
 pub mod doctor;
 pub mod egress;
 mod json_file;
+pub mod mcp;
+mod page;
 pub mod session;
+mod tools;
 
 pub use json_file::FileError;
 

@@ -1,1 +1,36 @@
-fn main() {}
+use std::process::ExitCode;
+
+use browser_mcp::{
+    config::{Command, Config},
+    doctor, mcp,
+};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+fn main() -> ExitCode {
+    let config = match Config::parse(std::env::args_os(), std::env::vars_os()) {
+        Ok(config) => config,
+        Err(error) => return error.report(),
+    };
+    start_logging(config.debug);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
+    let code = runtime.block_on(async {
+        match config.command {
+            Some(Command::Doctor) => doctor::run(&config).await,
+            None => mcp::serve_stdio(config).await,
+        }
+    });
+    // A read of stdin can't be interrupted, and would hold up the exit.
+    runtime.shutdown_background();
+    code
+}
+
+/// Libraries stay at warnings even with `--debug`: their debug lines hold whole requests, passwords included.
+fn start_logging(debug: bool) {
+    let ours = if debug { Level::DEBUG } else { Level::INFO };
+    let targets = Targets::new().with_default(Level::WARN).with_targets([("browser_mcp", ours), ("engines", ours)]);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(targets)
+        .init();
+}

@@ -2,5 +2,6 @@
 
 mod conformance;
 mod egress;
+mod hard;
 mod login;
 mod support;

@@ -1,12 +1,14 @@
 //! What the tests share.
 #![allow(dead_code, unused_imports)]
 
+mod agent;
 mod engines;
 mod routes;
 mod site;
 mod tls;
 
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
+pub use agent::{Agent, Reply, server_command};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};
 pub use tls::SelfSignedSite;

@@ -1,0 +1,6 @@
+//! The MCP server.
+
+mod handler;
+mod stdio;
+
+pub use stdio::serve_stdio;

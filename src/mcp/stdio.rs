@@ -1,0 +1,58 @@
+//! Serves one client on stdin and stdout.
+
+use std::{io, process::ExitCode, sync::Arc};
+
+use rmcp::{ServiceExt, service::ServerInitializeError};
+use tokio_util::sync::CancellationToken;
+
+use super::handler::Handler;
+use crate::{config::Config, session::Sessions, tools::Catalog};
+
+/// Runs until stdin closes or a signal comes, then saves login state and ends every browser.
+///
+/// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
+pub async fn serve_stdio(config: Config) -> ExitCode {
+    let catalog = Catalog::new(&config.tools);
+    let sessions = Arc::new(Sessions::new(config));
+    let stopping = CancellationToken::new();
+    let handler = Handler { catalog, sessions: sessions.clone(), stopping: stopping.clone() };
+    let serve = async {
+        match handler.serve(rmcp::transport::stdio()).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    };
+    let outcome = tokio::select! {
+        biased;
+        signalled = stop_signal() => signalled,
+        served = serve => served,
+    };
+    stopping.cancel();
+    sessions.shut_down().await;
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+#[cfg(unix)]
+async fn stop_signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let [terminate, interrupt, hangup] =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
+    let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,80 @@
+//! The browser processes that sessions share, and the proxy that they go through.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use engines::{Deadline, Engine, EngineKind};
+use tokio::sync::{Mutex, OnceCell};
+
+use super::downloads::DownloadFolder;
+use crate::{
+    config::Config,
+    egress::{Proxy, SystemNetwork},
+    page::{Error, Result},
+};
+
+/// A first start on a busy machine can take many times the usual second or three.
+pub const START_LIMIT: Duration = Duration::from_secs(45);
+
+/// A running browser, which ends with the last session that uses it.
+pub struct Browser(pub Arc<dyn Engine>);
+
+type Slot = Arc<Mutex<Weak<Browser>>>;
+
+pub struct Browsers {
+    pub config: Config,
+    pub downloads: Arc<DownloadFolder>,
+    /// By engine, and by whether it runs on the lasting profile.
+    running: std::sync::Mutex<HashMap<(EngineKind, bool), Slot>>,
+    proxy: OnceCell<Arc<Proxy>>,
+}
+
+impl Browsers {
+    pub fn new(config: Config) -> Self {
+        let downloads = Arc::new(DownloadFolder::new(config.downloads_dir.clone()));
+        Self { config, downloads, running: Default::default(), proxy: OnceCell::new() }
+    }
+
+    /// The one that the options name, or else the first that is installed.
+    pub fn default_engine(&self) -> Result<EngineKind> {
+        let installed = |kind: &EngineKind| engines::find_browser(*kind, &self.config.launch_options(*kind)).is_ok();
+        self.config.browser.or_else(|| EngineKind::ALL.into_iter().find(installed)).ok_or_else(|| {
+            Error::failed(
+                "No browser was found. Install Chromium, Firefox or WebKitGTK (./geckodriver-setup does), or give \
+                 --executable-path. `browser-mcp doctor` checks the result.",
+            )
+        })
+    }
+
+    pub async fn get(&self, kind: EngineKind, persistent: bool, deadline: Deadline) -> Result<Arc<Browser>> {
+        let slot = self.running.lock().unwrap().entry((kind, persistent)).or_default().clone();
+        let mut slot = slot.lock().await;
+        if let Some(browser) = slot.upgrade().filter(|browser| browser.0.is_alive()) {
+            return Ok(browser);
+        }
+        let mut options = self.config.launch_options(kind);
+        options.profile.take_if(|_| !persistent);
+        let browser = Arc::new(Browser(engines::launch(kind, &options, deadline).await?));
+        *slot = Arc::downgrade(&browser);
+        Ok(browser)
+    }
+
+    /// `None` where browsers may connect by themselves.
+    pub async fn proxy(&self) -> Result<Option<Arc<Proxy>>> {
+        let settings = &self.config.egress;
+        if !settings.needs_proxy() {
+            return Ok(None);
+        }
+        let start = || async {
+            let network = Arc::new(SystemNetwork::default());
+            Proxy::start(settings.policy.clone(), settings.upstream.clone(), network.clone(), network)
+                .await
+                .map(Arc::new)
+        };
+        let proxy = self.proxy.get_or_try_init(start).await;
+        Ok(Some(proxy.map_err(|error| Error::Failed(format!("Cannot start the network proxy: {error}.")))?.clone()))
+    }
+}

@@ -1,0 +1,208 @@
+//! One session. It starts on first use, and starts again after a close or a crash.
+
+use std::sync::Arc;
+
+use engines::{Deadline, DialogKind, EngineKind, Error as EngineError};
+
+use super::{
+    browsers::Browsers,
+    tabs::News,
+    view::{Seen, describe_dialog},
+    window::{TAB_LIMIT, Window},
+};
+use crate::{
+    config::Config,
+    page::{Error, Journey, RefCounter, Result, Tab, fail},
+};
+
+pub struct Session {
+    pub name: String,
+    browsers: Arc<Browsers>,
+    /// The engine of its last start.
+    engine: Option<EngineKind>,
+    refs: RefCounter,
+    pub(super) window: Option<Window>,
+    pub(super) seen: Option<Seen>,
+    /// The last script and its result, so that paging through a result does not run the script again.
+    pub last_result: Option<(String, String)>,
+}
+
+impl Session {
+    pub(super) fn new(name: String, browsers: Arc<Browsers>) -> Self {
+        Self { name, browsers, engine: None, refs: RefCounter::default(), window: None, seen: None, last_result: None }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.browsers.config
+    }
+
+    /// The window, if the session is started.
+    pub fn running(&self) -> Option<&Window> {
+        self.window.as_ref()
+    }
+
+    pub async fn start(&mut self, wanted: Option<EngineKind>) -> Result<&Window> {
+        let lost = self.running().and_then(Window::lost);
+        if lost.is_some() {
+            self.close().await?;
+        }
+        let window = match self.window.take() {
+            Some(window) => window,
+            None => {
+                let engine = wanted.or(self.engine).map_or_else(|| self.browsers.default_engine(), Ok)?;
+                Window::open(&self.browsers, &self.name, engine, self.refs.clone()).await?
+            }
+        };
+        self.engine = Some(window.engine);
+        let window = self.window.insert(window);
+        if let Some(cause) = lost {
+            window.tell(format!(
+                "The browser had ended ({cause}), so a new one was started. Its tabs and unsaved logins are lost."
+            ));
+        }
+        match wanted {
+            Some(wanted) if wanted != window.engine => {
+                fail!(
+                    "This session runs on {}. For {wanted}, give a new sessionId, or call browser_close first.",
+                    window.engine
+                )
+            }
+            _ => Ok(window),
+        }
+    }
+
+    /// Returns whether there was anything to close.
+    pub async fn close(&mut self) -> Result<bool> {
+        (self.seen, self.last_result) = (None, None);
+        match self.window.take() {
+            Some(window) => window.close().await.map(|()| true),
+            None => Ok(false),
+        }
+    }
+
+    /// The current tab, ready for a tool.
+    pub async fn tab(&mut self) -> Result<Arc<Tab>> {
+        let window = self.start(None).await?;
+        window.refuse_during_dialog()?;
+        let current = window.tabs().current();
+        match current {
+            Some(tab) if tab.ended().is_some() => {
+                window.tell("The page had crashed, so its tab was replaced with a blank one.".into());
+                window.replace_tab(&tab).await
+            }
+            Some(tab) => Ok(tab),
+            None => Ok(window.new_tab().await?.1),
+        }
+    }
+
+    /// Runs an action, which returns its summary. One that opens a dialog or closes its tab has still been done.
+    pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<String> {
+        self.race(tab, action).await?.map_or_else(Ok, Ok)
+    }
+
+    /// Runs something that only reads the page.
+    pub async fn read<T>(&self, tab: &Tab, reading: impl Future<Output = Result<T>>) -> Result<T> {
+        self.race(tab, reading).await?.map_err(Error::Failed)
+    }
+
+    /// Races work against a dialog, the end of the tab and a stuck page. The inner `Err` is the summary of an action
+    /// that reached the page and was then cut short.
+    pub async fn race<T>(&self, tab: &Tab, work: impl Future<Output = Result<T>>) -> Result<Result<T, String>> {
+        let window = self.running().ok_or(EngineError::PageClosed)?;
+        tab.take_done();
+        let outcome = tokio::select! {
+            biased;
+            () = window.until(|tabs| tabs.with_dialog().is_some()) => None,
+            result = work => Some(result),
+        };
+        match (outcome, tab.take_done()) {
+            (None | Some(Err(Error::Engine(EngineError::PageClosed))), Some(summary)) => Ok(Err(summary)),
+            (None, None) => {
+                fail!("A dialog opened before this could be done. Call browser_handle_dialog, then try again.")
+            }
+            (Some(Err(Error::Unresponsive)), done) => {
+                let done = done.map(|summary| format!("{summary} Then the")).unwrap_or("The".into());
+                fail!("{done} page stopped responding: a script kept running. {}", rescue(window, tab).await?)
+            }
+            (Some(result), _) => result.map(Ok),
+        }
+    }
+
+    pub async fn travel(&mut self, journey: &Journey) -> Result<String> {
+        let mut tab = self.tab().await?;
+        let window = self.running().ok_or(EngineError::PageClosed)?;
+        // A stuck page would hold up its own successor.
+        if !self.read(&tab, async { Ok(tab.has_pulse().await) }).await? {
+            window.tell(format!("The page was not responding. {}", rescue(window, &tab).await?));
+            tab = window.tabs().current().ok_or(EngineError::PageClosed)?;
+        }
+        let result = self.act(&tab, tab.travel(journey)).await;
+        let failed_url = window
+            .tabs()
+            .news
+            .extract_if(.., |news| result.is_err() && matches!(news, News::NavigationFailed { .. }))
+            .last();
+        // To the browser, whatever the proxy refuses is just a network error.
+        match (failed_url, &window.proxy) {
+            (Some(News::NavigationFailed { url, .. }), Some(proxy)) => {
+                proxy.failure(&url).map_or(result, |cause| Err(Error::failed(cause)))
+            }
+            _ => result,
+        }
+    }
+
+    pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {
+        let open = self.running().and_then(|window| window.tabs().with_dialog());
+        let Some((_, tab)) = open else {
+            fail!("No dialog is open. A dialog that the page draws itself is worked with browser_click.")
+        };
+        let dialog = tab.dialog().ok_or(EngineError::NoDialog)?;
+        if text.is_some_and(|text| !text.is_empty()) && dialog.kind != DialogKind::Prompt {
+            fail!("promptText is for a prompt, and this is {}. Call again without it.", describe_dialog(&dialog));
+        }
+        let summary = tab.answer_dialog(accept, text).await?;
+        let rest = async {
+            tab.resume(&summary).await?;
+            Ok(summary.clone())
+        };
+        // The next of several dialogs may be open already.
+        match self.act(&tab, rest).await {
+            Err(_) if tab.dialog().is_some() => Ok(summary),
+            result => result,
+        }
+    }
+
+    fn tab_at(&self, index: Option<usize>) -> Result<(usize, Arc<Tab>)> {
+        let Some(tabs) = self.running().map(Window::tabs).filter(|tabs| !tabs.list.is_empty()) else {
+            fail!("No tab is open. Use browser_navigate to open one.");
+        };
+        let index = index.unwrap_or(tabs.current);
+        match tabs.list.get(index) {
+            Some(tab) => Ok((index, tab.clone())),
+            None => fail!("There is no tab {index}. The indexes go from 0 to {}.", tabs.list.len() - 1),
+        }
+    }
+
+    pub async fn select_tab(&mut self, index: usize) -> Result<String> {
+        let (_, tab) = self.tab_at(Some(index))?;
+        self.running().into_iter().for_each(|window| window.tabs().current = index);
+        if tab.dialog().is_none() && tab.ended().is_none() {
+            tab.page.activate(Deadline::after(TAB_LIMIT)).await?;
+        }
+        Ok(format!("Selected tab {index}."))
+    }
+
+    /// The reply's news tells which tab closed.
+    pub async fn close_tab(&mut self, index: Option<usize>) -> Result<()> {
+        Ok(self.tab_at(index)?.1.page.close(Deadline::after(TAB_LIMIT)).await?)
+    }
+}
+
+/// Frees a session from a page that is stuck in a script, and says how.
+async fn rescue(window: &Window, tab: &Tab) -> Result<&'static str> {
+    if tab.interrupt().await {
+        return Ok("That script was stopped; the page is still open, but may need a reload.");
+    }
+    window.replace_tab(tab).await?;
+    Ok("Its tab was replaced with a blank one; navigate again.")
+}

@@ -1,0 +1,176 @@
+//! What a context's events add up to: its tabs, its logs, and the news that the next reply will carry.
+
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+
+use engines::{ConsoleLevel, Error as EngineError, Page, PageEvent, PageId, ResourceKind};
+
+use super::journal::Journal;
+use crate::page::{Aside, Tab, TabSettings, text::brief};
+
+/// Of each kind that a page can make without end, a reply tells this many and counts the rest.
+const MOST_NEWS_OF_A_KIND: usize = 3;
+const MOST_NEWS: usize = 50;
+
+#[derive(Debug)]
+pub enum News {
+    Told(String),
+    PageError(String),
+    FailedFetch(String),
+    NavigationFailed { url: String, error: EngineError },
+}
+
+pub struct Download {
+    pub name: String,
+    /// A reply has said that it goes on, so no other waits for it.
+    pub reported: bool,
+}
+
+pub struct Tabs {
+    settings: TabSettings,
+    pub list: Vec<Arc<Tab>>,
+    pub current: usize,
+    /// Tabs that no reply has mentioned yet.
+    pub unannounced: Vec<PageId>,
+    pub journal: Journal,
+    pub news: Vec<News>,
+    pub untold_news: usize,
+    /// Those that are unfinished.
+    pub downloads: HashMap<String, Download>,
+    /// Why the browser went, if it did.
+    pub lost: Option<String>,
+}
+
+impl Tabs {
+    pub fn new(settings: TabSettings) -> Self {
+        Self {
+            settings,
+            list: Vec::new(),
+            current: 0,
+            unannounced: Vec::new(),
+            journal: Journal::default(),
+            news: Vec::new(),
+            untold_news: 0,
+            downloads: HashMap::new(),
+            lost: None,
+        }
+    }
+
+    pub fn index_of(&self, id: &PageId) -> Option<usize> {
+        self.list.iter().position(|tab| tab.page.id() == id)
+    }
+
+    pub fn current(&self) -> Option<Arc<Tab>> {
+        self.list.get(self.current).cloned()
+    }
+
+    /// The tab with a dialog, the current one first. Tabs of one site can share a thread, which a dialog stops.
+    pub fn with_dialog(&self) -> Option<(usize, Arc<Tab>)> {
+        let mut indexes = std::iter::once(self.current).chain(0..self.list.len());
+        indexes.find_map(|index| Some((index, self.list.get(index).filter(|tab| tab.dialog().is_some())?.clone())))
+    }
+
+    pub fn tell(&mut self, news: News) {
+        let same_kind = self.news.iter().filter(|told| std::mem::discriminant(*told) == std::mem::discriminant(&news));
+        let most = if let News::Told(_) = news { MOST_NEWS } else { MOST_NEWS_OF_A_KIND };
+        if same_kind.count() < most { self.news.push(news) } else { self.untold_news += 1 }
+    }
+
+    pub fn add(&mut self, page: Arc<dyn Page>) {
+        self.record_aside(Aside::NewTab);
+        self.unannounced.push(page.id().clone());
+        self.list.push(Arc::new(Tab::new(page, self.settings.clone())));
+    }
+
+    /// Takes a tab off the list without a word. Returns the index that it had.
+    pub fn remove(&mut self, id: &PageId) -> Option<usize> {
+        let index = self.index_of(id)?;
+        self.list.remove(index);
+        self.unannounced.retain(|page| page != id);
+        if index <= self.current {
+            self.current = self.current.saturating_sub(1);
+        }
+        Some(index)
+    }
+
+    pub fn start_download(&mut self, id: String, suggested_name: String) {
+        self.record_aside(Aside::Download);
+        self.downloads.insert(id, Download { name: suggested_name, reported: false });
+    }
+
+    pub fn end_download(&mut self, id: &str, result: Result<(PathBuf, u64), String>) {
+        let name = brief(&self.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
+        let line = match result {
+            Ok((path, size)) => format!("Downloaded {} ({size} bytes)", path.display()),
+            Err(cause) => format!("The download of {name} failed: {}", brief(&cause, 200)),
+        };
+        tracing::info!("{line}");
+        self.tell(News::Told(line));
+    }
+
+    pub fn lose_browser(&mut self, cause: String) {
+        self.list.iter().for_each(|tab| tab.record_end(EngineError::Disconnected(cause.clone())));
+        self.lost = Some(cause);
+    }
+
+    fn record_aside(&self, aside: Aside) {
+        self.list.iter().for_each(|tab| tab.record_aside(aside));
+    }
+
+    /// Returns whether anybody may be waiting for this.
+    pub fn record(&mut self, id: &PageId, event: &PageEvent) -> bool {
+        let Some(index) = self.index_of(id) else { return false };
+        let tab = self.list[index].clone();
+        tab.record(event);
+        let is_main = |frame: &engines::FrameId| *frame == tab.page.main_frame();
+        match event {
+            PageEvent::Console { level, text } => self.journal.log(*level, false, text),
+            PageEvent::UncaughtError { text } => {
+                self.journal.log(ConsoleLevel::Error, true, text);
+                self.tell(News::PageError(brief(text, 200)));
+            }
+            PageEvent::Request(request) => self.journal.log_request(id, request),
+            PageEvent::Response(request, response) => {
+                let Some(exchange) = self.journal.exchange(request) else { return false };
+                exchange.response = Some(response.clone());
+                let request = &exchange.request;
+                let line = || {
+                    format!("HTTP {} for {} {}", response.status, brief(&request.method, 20), brief(&request.url, 200))
+                };
+                let news = match request.kind {
+                    _ if response.status < 400 => return false,
+                    ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => News::Told(line()),
+                    ResourceKind::Fetch => News::FailedFetch(line()),
+                    _ => return false,
+                };
+                self.tell(news);
+            }
+            PageEvent::RequestEnded { id, failure } => {
+                self.journal.exchange(id).into_iter().for_each(|exchange| exchange.failure.clone_from(failure));
+            }
+            PageEvent::NavigationEnded { frame, error: Some(error) } if is_main(frame) => {
+                self.tell(News::NavigationFailed { url: tab.requested_url(), error: error.clone() });
+            }
+            PageEvent::FileChooser { answered: false } => {
+                self.tell(News::Told(
+                    "A file chooser opened and was dismissed. Use browser_file_upload on that element.".into(),
+                ));
+            }
+            PageEvent::Closed => self.record_closing(id, index),
+            _ => {}
+        }
+        !matches!(event, PageEvent::Console { .. } | PageEvent::Request(_) | PageEvent::RequestEnded { .. })
+    }
+
+    fn record_closing(&mut self, id: &PageId, index: usize) {
+        let (known, was_current) = (!self.unannounced.contains(id), index == self.current);
+        self.remove(id);
+        if known {
+            let now = if was_current && !self.list.is_empty() {
+                format!(" Tab {} is now current.", self.current)
+            } else {
+                String::new()
+            };
+            self.tell(News::Told(format!("Tab {index} closed.{now}")));
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! What a reply says of the page and of what happened, given what the agent has already seen.
+
+use std::{sync::Arc, time::Duration};
+
+use engines::{Dialog, DialogKind, PageId};
+
+use super::{
+    Session,
+    tabs::{News, Tabs},
+    window::Window,
+};
+use crate::{
+    config::SnapshotMode,
+    page::{
+        Result, Tab,
+        snapshot::{Shown, Snapshot},
+        text::{brief, quoted},
+    },
+};
+
+/// How long a reply waits for a download to finish, and for a new tab to have its address.
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(5);
+const NEW_TAB_PATIENCE: Duration = Duration::from_secs(1);
+
+/// How much of the page a reply carries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Show {
+    /// Only the news.
+    #[default]
+    News,
+    /// The title and URL too.
+    Place,
+    Changes,
+    Whole,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub title: Option<String>,
+    pub url: Option<String>,
+    pub news: Vec<String>,
+    pub page: Option<PageView>,
+}
+
+#[derive(Debug)]
+pub enum PageView {
+    Whole(String),
+    /// Empty if nothing changed. `in_view` has what came into view of a page that was cut.
+    Changes {
+        changes: String,
+        in_view: Option<String>,
+    },
+}
+
+/// The page as the agent knows it.
+pub struct Seen {
+    document: (PageId, u64),
+    snapshot: Snapshot,
+    /// `None` if it was shown all of it.
+    shown: Option<Shown>,
+}
+
+impl Session {
+    /// The whole page as text within the limit. Later replies tell what changed since.
+    pub fn show_whole(&mut self, tab: &Tab, snapshot: Snapshot) -> String {
+        let (text, shown) = snapshot.cut(self.config().snapshot_max_chars);
+        self.seen = Some(Seen { document: (tab.page.id().clone(), tab.document()), snapshot, shown });
+        text
+    }
+
+    /// Makes the next reply show the whole page, where the agent may have missed some of it.
+    pub fn forget_page(&mut self) {
+        self.seen = None;
+    }
+
+    pub async fn report(&mut self, show: Show) -> Report {
+        let mut report = Report::default();
+        let Some(window) = self.running() else { return report };
+        if show >= Show::Changes {
+            await_asides(window).await;
+        }
+        let mut tab = window.tabs().current().filter(|tab| show > Show::News && tab.ended().is_none());
+        let blocked = window.tabs().with_dialog().is_some();
+        if let Some(current) = &tab {
+            if show >= Show::Changes
+                && self.config().snapshot_mode != SnapshotMode::None
+                && !blocked
+                && !current.is_navigating()
+            {
+                match self.read(current, settled_snapshot(current, self.config().snapshot_max_chars)).await {
+                    Ok(Some(snapshot)) => report.page = Some(self.view_of(current, snapshot, show)),
+                    Ok(None) => {}
+                    // The news tells of a dialog or a closed tab.
+                    Err(_)
+                        if current.dialog().is_some()
+                            || matches!(current.ended(), Some(engines::Error::PageClosed)) => {}
+                    Err(error) => report.news.push(format!("The page could not be read. {error}")),
+                }
+            } else if !blocked {
+                current.title().await;
+            }
+        }
+        let Some(window) = self.running() else { return report };
+        if let Some(tab) = tab.take_if(|tab| tab.ended().is_none()) {
+            (report.title, report.url) = (Some(brief(&tab.last_title(), 200)), Some(brief(&tab.url(), 500)));
+        }
+        report.news.splice(..0, take_news(window));
+        report
+    }
+
+    fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
+        let (most, mode) = (self.config().snapshot_max_chars, self.config().snapshot_mode);
+        let comparable = |seen: &&mut Seen| {
+            show == Show::Changes
+                && mode == SnapshotMode::Changes
+                && seen.document == (tab.page.id().clone(), tab.document())
+        };
+        if let Some(seen) = self.seen.as_mut().filter(comparable)
+            && let Some(changes) = snapshot.changes_since(&seen.snapshot, seen.shown.as_mut())
+            && let Some(room) = most.checked_sub(changes.chars().count())
+        {
+            let in_view = seen.shown.as_mut().and_then(|shown| snapshot.newly_in_view(shown, room));
+            seen.snapshot = snapshot;
+            return PageView::Changes { changes, in_view };
+        }
+        PageView::Whole(self.show_whole(tab, snapshot))
+    }
+
+    /// One line for each tab.
+    pub async fn list_tabs(&self) -> Vec<String> {
+        let Some(window) = self.running() else { return Vec::new() };
+        let (list, current, blocked) = {
+            let tabs = window.tabs();
+            (tabs.list.clone(), tabs.current, tabs.with_dialog().is_some())
+        };
+        let line = |(index, tab): (usize, Arc<Tab>)| async move {
+            let title = if blocked { tab.last_title() } else { tab.title().await };
+            let mark = if index == current { " (current)" } else { "" };
+            format!("{index}{mark}: {} {}", quoted(&brief(&title, 100), 101), brief(&tab.url(), 200))
+        };
+        futures_util::future::join_all(list.into_iter().enumerate().map(line)).await
+    }
+}
+
+/// A navigation can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.
+async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> {
+    let document = tab.document();
+    let snapshot = tab.snapshot_now(budget).await?;
+    if snapshot.is_some() && tab.document() == document && !tab.is_navigating() {
+        return Ok(snapshot);
+    }
+    tab.settle().await?;
+    tab.snapshot_now(budget).await
+}
+
+async fn await_asides(window: &Window) {
+    // A tab that a link to a download opens is closed again by the browser.
+    let opened = |tabs: &Tabs| {
+        let mut new = tabs.list.iter().filter(|tab| tabs.unannounced.contains(tab.page.id()));
+        tabs.with_dialog().is_some() || new.all(|tab| tab.url() != "about:blank")
+    };
+    let _ = tokio::time::timeout(NEW_TAB_PATIENCE, window.until(opened)).await;
+    let saved = |tabs: &Tabs| {
+        tabs.downloads.values().all(|download| download.reported) || tabs.with_dialog().is_some() || tabs.lost.is_some()
+    };
+    let _ = tokio::time::timeout(DOWNLOAD_PATIENCE, window.until(saved)).await;
+}
+
+fn take_news(window: &Window) -> Vec<String> {
+    let mut tabs = window.tabs();
+    let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_remarks()).collect();
+    lines.extend(tabs.news.drain(..).map(|news| match news {
+        News::Told(line) | News::FailedFetch(line) => line,
+        News::PageError(text) => format!("Page error: {text}"),
+        News::NavigationFailed { url, error } => match window.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
+            Some(refusal) => refusal.to_string(),
+            None => format!("Cannot open {}: {}", brief(&url, 200), brief(&error.to_string(), 300)),
+        },
+    }));
+    if let untold @ 1.. = std::mem::take(&mut tabs.untold_news) {
+        lines.push(format!("And {untold} more; the console and network logs have them."));
+    }
+    for id in std::mem::take(&mut tabs.unannounced) {
+        lines.extend(
+            tabs.index_of(&id)
+                .map(|index| format!("New tab opened at index {index}: {}", brief(&tabs.list[index].url(), 200))),
+        );
+    }
+    for download in tabs.downloads.values_mut().filter(|download| !download.reported) {
+        download.reported = true;
+        lines.push(format!("Still downloading {}; a later reply gives its path.", brief(&download.name, 100)));
+    }
+    if let Some((index, tab)) = tabs.with_dialog() {
+        let place = if index == tabs.current { String::new() } else { format!(" in tab {index}") };
+        lines.extend(tab.dialog().map(|dialog| {
+            format!("Dialog open{place}: {}. Answer it with browser_handle_dialog.", describe_dialog(&dialog))
+        }));
+    }
+    lines
+}
+
+pub fn describe_dialog(dialog: &Dialog) -> String {
+    let message = quoted(&dialog.message, 1000);
+    match dialog.kind {
+        DialogKind::Alert => format!("alert {message}"),
+        DialogKind::Confirm => format!("confirm {message}"),
+        DialogKind::Prompt if dialog.default_text.is_empty() => format!("prompt {message}"),
+        DialogKind::Prompt => format!("prompt {message} with the default {}", quoted(&dialog.default_text, 200)),
+        DialogKind::BeforeUnload => "beforeunload, which asks whether to leave the page".into(),
+    }
+}

@@ -1,0 +1,206 @@
+//! A started session: its browser context, from the start to the close.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use engines::{Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
+use tokio::sync::watch;
+
+use super::{
+    browsers::{Browser, Browsers, START_LIMIT},
+    downloads::DownloadFolder,
+    login::{Login, PageOpener},
+    tabs::{News, Tabs},
+};
+use crate::{
+    egress::Proxy,
+    page::{Error, RefCounter, Result, Tab, TabSettings, fail, init_scripts},
+};
+
+const MOST_TABS: usize = 100;
+const SAVE_LIMIT: Duration = Duration::from_secs(15);
+pub const TAB_LIMIT: Duration = Duration::from_secs(15);
+const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+
+pub struct Window {
+    pub engine: EngineKind,
+    pub context: Arc<dyn Context>,
+    pub proxy: Option<Arc<Proxy>>,
+    browser: Arc<Browser>,
+    shared: Arc<Shared>,
+}
+
+/// What the event sink writes to.
+struct Shared {
+    tabs: Mutex<Tabs>,
+    changed: watch::Sender<()>,
+    login: Option<Login>,
+    downloads: Arc<DownloadFolder>,
+}
+
+impl Shared {
+    fn take_event(self: &Arc<Self>, event: Event) {
+        let mut tabs = self.tabs.lock().unwrap();
+        match event {
+            Event::PageOpened { page, .. } if tabs.list.len() >= MOST_TABS => {
+                tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
+                tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
+            }
+            Event::PageOpened { page, .. } => tabs.add(page),
+            Event::Page(id, event) => {
+                if let (Some(login), PageEvent::Committed { frame, url }) = (&self.login, &event)
+                    && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
+                {
+                    login.note_visit(url);
+                }
+                if !tabs.record(&id, &event) {
+                    return;
+                }
+            }
+            Event::DownloadStarted { id, suggested_name, .. } => tabs.start_download(id, suggested_name),
+            Event::DownloadEnded { id, result } => {
+                let (shared, name) =
+                    (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
+                tokio::task::spawn_blocking(move || {
+                    let keep = |file: std::path::PathBuf| {
+                        shared.downloads.keep(&file, &name).map_err(|error| format!("it could not be saved: {error}"))
+                    };
+                    let kept = result.and_then(keep);
+                    shared.tabs.lock().unwrap().end_download(&id, kept);
+                    shared.changed.send_replace(());
+                });
+            }
+            Event::Disconnected(cause) => tabs.lose_browser(cause),
+            _ => {}
+        }
+        drop(tabs);
+        self.changed.send_replace(());
+    }
+}
+
+impl Window {
+    pub async fn open(browsers: &Browsers, session: &str, engine: EngineKind, refs: RefCounter) -> Result<Self> {
+        let config = &browsers.config;
+        let is_default = session == config.default_session;
+        let login = Login::open(&config.login, session, is_default, engine).map_err(Error::failed)?;
+        let persistent = is_default && config.login.profile.is_some();
+        let deadline = Deadline::after(START_LIMIT);
+        let proxy = browsers.proxy().await?;
+        let browser = browsers.get(engine, persistent, deadline).await?;
+
+        let capabilities = browser.0.capabilities();
+        let settings =
+            TabSettings { capabilities, refs, timeout: config.timeout, navigation_timeout: config.navigation_timeout };
+        let tabs = Mutex::new(Tabs::new(settings));
+        let shared =
+            Arc::new(Shared { tabs, changed: watch::Sender::new(()), login, downloads: browsers.downloads.clone() });
+        // The pages hold the sink, and the sink would hold the pages.
+        let receiver = Arc::downgrade(&shared);
+        let sink: EventSink = Arc::new(move |event| {
+            if let Some(shared) = receiver.upgrade() {
+                shared.take_event(event);
+            }
+        });
+        let options = ContextOptions {
+            persistent,
+            proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
+            init_scripts: init_scripts(capabilities),
+            ..config.context.clone()
+        };
+        let context = browser.0.new_context(options, sink, deadline).await?;
+        let window = Self { engine, context, proxy, browser, shared };
+        if let Some(login) = &window.shared.login {
+            match login.restore(&*window.context, &window, capabilities, deadline).await {
+                Ok(refusals) => refusals.into_iter().for_each(|line| window.tell(line)),
+                Err(error) => {
+                    let _ = window.close().await;
+                    fail!("The saved login state was not loaded: {error}");
+                }
+            }
+        }
+        Ok(window)
+    }
+
+    pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
+        self.shared.tabs.lock().unwrap()
+    }
+
+    pub fn tell(&self, line: String) {
+        self.tabs().tell(News::Told(line));
+    }
+
+    /// Why the browser is gone, if it is.
+    pub fn lost(&self) -> Option<String> {
+        self.tabs().lost.clone().or_else(|| (!self.browser.0.is_alive()).then(|| "it exited".into()))
+    }
+
+    pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
+        let mut changes = self.shared.changed.subscribe();
+        while !reached(&self.tabs()) && changes.changed().await.is_ok() {}
+    }
+
+    pub fn refuse_during_dialog(&self) -> Result<()> {
+        if self.tabs().with_dialog().is_some() {
+            fail!("A dialog is open, and the page waits for it. Call browser_handle_dialog first.");
+        }
+        Ok(())
+    }
+
+    /// Opens a blank tab and makes it the current one.
+    pub async fn new_tab(&self) -> Result<(usize, Arc<Tab>)> {
+        if self.tabs().list.len() >= MOST_TABS {
+            fail!("A session has at most {MOST_TABS} tabs. Close some first.");
+        }
+        let page = self.context.new_page(Deadline::after(START_LIMIT)).await?;
+        let mut tabs = self.tabs();
+        tabs.current = tabs.index_of(page.id()).ok_or(engines::Error::PageClosed)?;
+        tabs.unannounced.retain(|id| id != page.id());
+        Ok((tabs.current, tabs.list[tabs.current].clone()))
+    }
+
+    /// Puts a blank tab in the place of one that is past saving.
+    pub async fn replace_tab(&self, old: &Tab) -> Result<Arc<Tab>> {
+        let index = self.tabs().remove(old.page.id());
+        old.record_end(engines::Error::PageClosed);
+        old.page.close(Deadline::after(TAB_LIMIT)).await?;
+        let (last, tab) = self.new_tab().await?;
+        let mut tabs = self.tabs();
+        tabs.current = index.unwrap_or(last).min(last);
+        let current = tabs.current;
+        tabs.list.get_mut(current..=last).into_iter().for_each(|moved| moved.rotate_right(1));
+        Ok(tab)
+    }
+
+    pub fn keeps_login(&self) -> bool {
+        self.shared.login.is_some()
+    }
+
+    pub async fn save_login(&self) -> Result<()> {
+        let Some(login) = self.shared.login.as_ref().filter(|_| self.lost().is_none()) else { return Ok(()) };
+        let saved = login.save(&*self.context, self, Deadline::after(SAVE_LIMIT)).await;
+        saved.map_err(|error| Error::Failed(format!("The login state was not saved: {error}")))
+    }
+
+    /// Closes even where saving fails.
+    pub async fn close(self) -> Result<()> {
+        let saved = self.save_login().await;
+        let deadline = Deadline::after(CLOSE_LIMIT);
+        match Arc::into_inner(self.browser) {
+            Some(browser) => browser.0.shut_down(deadline).await,
+            None => drop(self.context.close(deadline).await),
+        }
+        saved
+    }
+}
+
+#[async_trait]
+impl PageOpener for Window {
+    async fn open_helper_page(&self, deadline: Deadline) -> engines::Result<Arc<dyn Page>> {
+        let page = self.context.new_page(deadline).await?;
+        self.tabs().remove(page.id());
+        Ok(page)
+    }
+}

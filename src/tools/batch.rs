@@ -1,0 +1,96 @@
+//! Several tools in one call.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{
+    Tool,
+    reply::Output,
+    schema::SESSION_ID,
+    tool::{Call, Operation},
+};
+use crate::{
+    page::{Error, Result, fail},
+    session::Show,
+};
+
+const MOST_STEPS: usize = 100;
+const MOST_PICTURES: usize = 5;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Batch {
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Step {
+    /// Such as browser_click
+    tool: String,
+    #[serde(default)]
+    arguments: Map<String, Value>,
+}
+
+impl Step {
+    fn check<'a>(self, call: &Call<'a>) -> Result<(&'a Tool, Map<String, Value>)> {
+        let name = self.tool.trim().to_lowercase();
+        let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
+        let arguments = tool.accept(self.arguments)?;
+        match arguments.get(SESSION_ID) {
+            _ if tool.name == "browser_batch" => fail!("A batch can't hold another."),
+            Some(other) if *other != call.session.name && other != "" => {
+                fail!("All steps run in one session: give sessionId to the batch.")
+            }
+            _ => Ok((tool, arguments)),
+        }
+    }
+}
+
+impl Operation for Batch {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let count = self.steps.len();
+        if !(1..=MOST_STEPS).contains(&count) {
+            fail!("A batch has from 1 to {MOST_STEPS} steps.");
+        }
+        let checked = (1..).zip(self.steps).map(|(number, step)| {
+            step.check(call).map_err(|error| Error::Failed(format!("Step {number} is wrong, so none was run. {error}")))
+        });
+        let steps = checked.collect::<Result<Vec<_>>>()?;
+
+        let mut all = Output::default();
+        let mut lines = Vec::new();
+        let mut room = call.session.config().snapshot_max_chars;
+        for (number, (tool, arguments)) in (1..).zip(steps) {
+            let output = tool.run(call, arguments).await.unwrap_or_else(Output::from);
+            if output.failed {
+                let rest = if number < count { " The later steps were not run." } else { "" };
+                lines.insert(0, format!("Step {number} of {count} ({}) failed.{rest}\n{}", tool.name, output.summary));
+                all.failed = true;
+                break;
+            }
+            lines.push(format!("{number}. {}", if output.summary.is_empty() { &tool.name } else { &output.summary }));
+            all.show = all.show.max(output.show);
+            for mut section in output.sections {
+                match room.checked_sub(section.text.chars().count()) {
+                    Some(left) => room = left,
+                    None => {
+                        section.text = "(Left out: the reply is full. Call this tool by itself.)".into();
+                        call.session.forget_page();
+                    }
+                }
+                // A snapshot that was asked for last is the one snapshot of the reply.
+                if section.is_snapshot && number == count {
+                    all.show = Show::Place;
+                }
+                section.heading = format!("{} of step {number}", section.heading);
+                all.sections.push(section);
+            }
+            all.pictures.extend(output.pictures);
+        }
+        if all.pictures.len() > MOST_PICTURES {
+            all.pictures.drain(..all.pictures.len() - MOST_PICTURES);
+            lines.push(format!("Only the last {MOST_PICTURES} images are here."));
+        }
+        Ok(Output { summary: lines.join("\n"), ..all })
+    }
+}

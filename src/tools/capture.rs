@@ -1,0 +1,115 @@
+//! Tools that make pictures and files of the page.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    reply::Output,
+    tool::{Call, Operation, TargetArguments},
+};
+use crate::{
+    page::{Area, Error, Format, Picture, Result, fail},
+    session::Show,
+};
+
+const DEFAULT_QUALITY: u32 = 80;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Screenshot {
+    #[serde(flatten)]
+    target: TargetArguments,
+    #[serde(default)]
+    full_page: bool,
+    /// Also save it there, at full size
+    save_path: Option<PathBuf>,
+    /// Draw each ref on its element
+    #[serde(default)]
+    annotate: bool,
+    r#type: Option<ImageType>,
+    /// JPEG, 1 to 100
+    quality: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ImageType {
+    Png,
+    Jpeg,
+}
+
+impl Screenshot {
+    fn format(&self) -> Result<Format> {
+        let extension = self.save_path.as_ref().and_then(|path| path.extension());
+        let named_jpeg =
+            extension.is_some_and(|extension| ["jpg", "jpeg"].iter().any(|jpeg| extension.eq_ignore_ascii_case(jpeg)));
+        match (self.r#type.map_or(named_jpeg, |kind| kind == ImageType::Jpeg), self.quality.unwrap_or(DEFAULT_QUALITY))
+        {
+            (false, _) => Ok(Format::Png),
+            (true, quality @ 0..=100) => Ok(Format::Jpeg { quality: quality.max(1) as u8 }),
+            (true, _) => fail!("`quality` is from 1 to 100."),
+        }
+    }
+}
+
+impl Operation for Screenshot {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let (target, format) = (self.target.optional()?, self.format()?);
+        let area = match (&target, self.full_page) {
+            (Some(_), true) => fail!("Give either a target or `fullPage`, not both."),
+            (Some(target), false) => Area::Element(target),
+            (None, true) => Area::FullPage,
+            (None, false) => Area::Viewport,
+        };
+        let tab = call.session.tab().await?;
+        let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
+        let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
+        tokio::task::spawn_blocking(move || present(&picture, format, path.as_deref())).await.map_err(Error::failed)?
+    }
+}
+
+fn present(picture: &Picture, format: Format, path: Option<&Path>) -> Result<Output> {
+    let unusable = |error| Error::Failed(format!("The screenshot could not be encoded: {error}."));
+    let inline = picture.for_inline(format).map_err(unusable)?;
+    let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
+    let mut summary = format!("Screenshot of {}x{} px.", full.0, full.1);
+    if shown != full {
+        summary += &format!(" The image here is scaled to {}x{}.", shown.0, shown.1);
+    }
+    if inline.format != format {
+        summary += " It is compressed as JPEG here, to stay under 1 MB.";
+    }
+    if let Some(path) = path {
+        summary += &format!(" {}", save(path, &picture.in_format(format).map_err(unusable)?.bytes)?);
+    }
+    Ok(Output { pictures: vec![inline], ..Output::new(summary, Show::Place) })
+}
+
+fn save(path: &Path, bytes: &[u8]) -> Result<String> {
+    let saved = std::path::absolute(path).and_then(|path| {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::write(&path, bytes).map(|()| path)
+    });
+    match saved {
+        Ok(path) => Ok(format!("Saved {} ({} bytes).", path.display(), bytes.len())),
+        Err(error) => {
+            fail!("Cannot write {}: {error}. Give the path of a file in a folder that can be written.", path.display())
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Pdf {
+    path: PathBuf,
+}
+
+impl Operation for Pdf {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let tab = call.session.tab().await?;
+        let bytes = call.session.read(&tab, tab.pdf()).await?;
+        let summary = tokio::task::spawn_blocking(move || save(&self.path, &bytes)).await.map_err(Error::failed)??;
+        Ok(Output::new(summary, Show::Place))
+    }
+}

@@ -1,0 +1,83 @@
+//! The tools of the chosen sets, and the way of a call from its arguments to its reply.
+
+use serde_json::{Map, Value};
+
+use super::{
+    Reply, Tool, agent_browser,
+    reply::{Form, Output},
+    schema::SESSION_ID,
+    standard,
+    tool::Call,
+};
+use crate::{
+    config::ToolSet,
+    page::{Error, Result, text::brief},
+    session::{Report, Sessions},
+};
+
+pub struct Catalog {
+    tools: Vec<Tool>,
+}
+
+impl Catalog {
+    /// Where sets share a name, the tool takes the arguments of both and is otherwise the first set's.
+    pub fn new(sets: &[ToolSet]) -> Self {
+        let mut tools: Vec<Tool> = Vec::new();
+        let tools_of = |set: &ToolSet| match set {
+            ToolSet::Standard => standard::tools(),
+            ToolSet::Lite => standard::lite_tools(),
+            ToolSet::AgentBrowser => agent_browser::tools(),
+        };
+        for tool in sets.iter().flat_map(tools_of) {
+            match tools.iter_mut().find(|listed| listed.name == tool.name) {
+                Some(listed) => listed.absorb(tool),
+                None => tools.push(tool),
+            }
+        }
+        Self { tools }
+    }
+
+    pub fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    pub(super) fn find(&self, name: &str) -> Result<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let name = brief(name, 60);
+            let nearest = self.tools.iter().min_by_key(|tool| strsim::levenshtein(&tool.name, &name));
+            let nearest = nearest.map_or("", |tool| &tool.name);
+            Error::Failed(format!(
+                "There is no tool {name} in the chosen sets (see --tools). The nearest is {nearest}."
+            ))
+        })
+    }
+
+    /// Takes its place in the session's queue when first polled. Dropping it cancels the call.
+    pub async fn call(&self, sessions: &Sessions, name: &str, arguments: Map<String, Value>) -> Reply {
+        let form = if sessions.config().json { Form::Json } else { Form::Text };
+        let reply = async {
+            let tool = self.find(name)?;
+            let work = self.run(tool, sessions, tool.accept(arguments)?, form);
+            match tool.time_limit {
+                Some(limit) => tokio::time::timeout(limit, work)
+                    .await
+                    .map_err(|_| Error::Failed(format!("Timeout after {}ms", limit.as_millis())))?,
+                None => work.await,
+            }
+        };
+        reply.await.unwrap_or_else(|error| Reply::write(error.into(), Report::default(), form))
+    }
+
+    async fn run(&self, tool: &Tool, sessions: &Sessions, arguments: Map<String, Value>, form: Form) -> Result<Reply> {
+        let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
+        let mut turn = sessions.turn(name).await?;
+        let mut call = Call { session: &mut turn.session, sessions, catalog: self };
+        let output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);
+        // The news waits for a reply that has room for it.
+        if tool.bare && form == Form::Text && output.summary.is_empty() {
+            return Ok(Reply::write(output, Report::default(), Form::Bare));
+        }
+        let report = turn.session.report(output.show).await;
+        Ok(Reply::write(output, report, form))
+    }
+}

@@ -1,0 +1,165 @@
+//! Tools that read what a session has gathered: console messages, requests and cookies.
+
+use std::time::Duration;
+
+use engines::{ConsoleLevel, Deadline, Headers};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    reply::Output,
+    tool::{Call, Operation},
+};
+use crate::page::{
+    Result, fail,
+    text::{fits_pattern, one_line},
+};
+
+const ENGINE_LIMIT: Duration = Duration::from_secs(10);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ConsoleMessages {
+    /// This and more severe ones
+    level: Option<Level>,
+    /// Empty the log afterwards
+    #[serde(default)]
+    clear: bool,
+    offset: Option<usize>,
+    #[serde(default)]
+    only_uncaught: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Error,
+    Warning,
+    Info,
+    Debug,
+}
+
+impl Operation for ConsoleMessages {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let least = match self.level {
+            Some(Level::Error) => ConsoleLevel::Error,
+            Some(Level::Warning) => ConsoleLevel::Warning,
+            Some(Level::Info) => ConsoleLevel::Info,
+            Some(Level::Debug) | None => ConsoleLevel::Debug,
+        };
+        let Some(window) = call.session.running() else { return Ok(Output::value("Console", "")) };
+        let journal = &mut window.tabs().journal;
+        let text = journal.console.lines(|message| {
+            let kind =
+                if message.uncaught { "uncaught error".into() } else { format!("{:?}", message.level).to_lowercase() };
+            let wanted = message.level >= least && (message.uncaught || !self.only_uncaught);
+            // Indented, a message's later lines can't pass for messages.
+            wanted.then(|| format!("[{kind}] {}", message.text.replace('\n', "\n  ")))
+        });
+        let output = call.page("Console", &text, self.offset)?;
+        if self.clear {
+            journal.clear_console();
+        }
+        Ok(output)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NetworkRequests {
+    /// Text in the method, URL or status, or a URL pattern with *
+    filter: Option<String>,
+    /// Empty the log afterwards
+    #[serde(default)]
+    clear: bool,
+    /// A number from the list: gives headers and bodies
+    id: Option<u32>,
+    offset: Option<usize>,
+}
+
+impl Operation for NetworkRequests {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let filter = self.filter.unwrap_or_default().to_lowercase();
+        let text = match (self.id, call.session.running()) {
+            (Some(number), _) => describe_exchange(call, number).await?,
+            (None, None) => String::new(),
+            (None, Some(window)) => window.tabs().journal.network.lines(|exchange| {
+                let wanted = |line: &String| {
+                    line.to_lowercase().contains(&filter) || fits_pattern(&exchange.request.url.to_lowercase(), &filter)
+                };
+                Some(exchange.summary()).filter(wanted)
+            }),
+        };
+        let output = call.page("Network", &text, self.offset)?;
+        if let Some(window) = call.session.running().filter(|_| self.clear) {
+            window.tabs().journal.network = Default::default();
+        }
+        Ok(output)
+    }
+}
+
+async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
+    let found = call.session.running().and_then(|window| {
+        let tabs = window.tabs();
+        let exchange = tabs.journal.network.entries.iter().find(|exchange| exchange.number == number)?;
+        let readable = tabs.index_of(&exchange.page).filter(|_| tabs.with_dialog().is_none());
+        Some((exchange.clone(), readable.map(|index| tabs.list[index].clone())))
+    });
+    let Some((exchange, tab)) = found else {
+        fail!("The log has no request {number}. Call without `id` for the list.")
+    };
+    let bodies = match tab {
+        Some(tab) => tab.page.bodies(&exchange.request.id, Deadline::after(ENGINE_LIMIT)).await?,
+        None => Default::default(),
+    };
+    let headers = |headers: &Headers| {
+        headers
+            .iter()
+            .map(|(name, value)| format!("\n  {}: {}", name.to_lowercase(), one_line(value)))
+            .collect::<String>()
+    };
+    let body = |bytes: Option<Vec<u8>>| match bytes.map(String::from_utf8) {
+        None => " none, or no longer held by the browser".into(),
+        Some(Ok(text)) => format!("\n{text}"),
+        Some(Err(binary)) => format!(" {} bytes that are not UTF-8 text", binary.as_bytes().len()),
+    };
+    let response_headers = exchange.response.as_ref().map(|response| headers(&response.headers)).unwrap_or_default();
+    Ok(format!(
+        "{}\nRequest headers:{}\nRequest body:{}\nResponse headers:{response_headers}\nResponse body:{}",
+        exchange.summary(),
+        headers(&exchange.request.headers),
+        body(bodies.request),
+        body(bodies.response),
+    ))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetCookies {
+    /// Where a cut reply said to go on
+    offset: Option<usize>,
+}
+
+impl Operation for GetCookies {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let mut cookies = call.session.start(None).await?.context.cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
+        let described = cookies.iter().map(|cookie| {
+            json!({
+                "name": cookie.name, "value": cookie.value, "domain": cookie.domain, "path": cookie.path,
+                "expires": cookie.expires.map_or(-1, |seconds| seconds as i64), "httpOnly": cookie.http_only, "secure": cookie.secure,
+                "sameSite": cookie.same_site.map(|same_site| format!("{same_site:?}")),
+            })
+        });
+        call.page("Cookies", &described.collect::<serde_json::Value>().to_string(), self.offset)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ClearCookies {}
+
+impl Operation for ClearCookies {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        call.session.start(None).await?.context.clear_cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        Ok(Output::default())
+    }
+}

@@ -1,0 +1,21 @@
+//! The tools: arguments in, reply out. What they do to a browser is in `session` and `page`.
+
+mod agent_browser;
+mod arguments;
+mod batch;
+mod capture;
+mod catalog;
+mod input;
+mod logs;
+mod navigation;
+mod reading;
+mod reply;
+mod schema;
+mod standard;
+mod tabs;
+mod tool;
+mod waiting;
+
+pub use catalog::Catalog;
+pub use reply::Reply;
+pub use tool::{Effect, Tool};

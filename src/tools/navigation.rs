@@ -1,0 +1,86 @@
+//! Tools that act on a tab as a whole.
+
+use engines::{EngineKind, Size};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    reply::Output,
+    tool::{Call, Operation},
+};
+use crate::{
+    page::{Error, Journey, Result, fail},
+    session::Show,
+};
+
+const VIEWPORT_SIDES: std::ops::RangeInclusive<u32> = 100..=8192;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Navigate {
+    url: String,
+    /// The engine of a new session
+    #[schemars(extend("enum" = EngineKind::ALL.map(EngineKind::name)))]
+    browser: Option<String>,
+}
+
+/// Every URL that a tool is given comes through here.
+pub fn journey_to(call: &Call, url: &str) -> Result<Journey> {
+    call.session.config().egress.policy.check_url(url).map(Journey::To).map_err(Error::failed)
+}
+
+async fn travel(call: &mut Call<'_>, journey: Journey) -> Result<Output> {
+    Ok(Output::new(call.session.travel(&journey).await?, Show::Whole))
+}
+
+impl Operation for Navigate {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let journey = journey_to(call, &self.url)?;
+        call.session.start(self.browser.map(|name| name.parse()).transpose().map_err(Error::Failed)?).await?;
+        travel(call, journey).await
+    }
+}
+
+macro_rules! journeys {
+    ($($name:ident)+) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        pub struct $name {}
+
+        impl Operation for $name {
+            async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+                travel(call, Journey::$name).await
+            }
+        }
+    )+};
+}
+journeys!(Back Forward Reload);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HandleDialog {
+    accept: bool,
+    /// The answer to a prompt
+    prompt_text: Option<String>,
+}
+
+impl Operation for HandleDialog {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        call.session.handle_dialog(self.accept, self.prompt_text.as_deref()).await.map(Output::action)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Resize {
+    width: u32,
+    height: u32,
+}
+
+impl Operation for Resize {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let Self { width, height } = self;
+        if !VIEWPORT_SIDES.contains(&width) || !VIEWPORT_SIDES.contains(&height) {
+            fail!("A viewport's sides are from {} to {} pixels.", VIEWPORT_SIDES.start(), VIEWPORT_SIDES.end());
+        }
+        let tab = call.session.tab().await?;
+        call.act(&tab, tab.resize(Size { width, height })).await
+    }
+}

@@ -1,0 +1,130 @@
+//! Writes replies. Only snapshot nodes begin with `- `, and only we begin a section with `###`.
+
+use serde_json::json;
+
+use crate::{
+    page::{Error, Picture, text::defuse},
+    session::{PageView, Report, Show},
+};
+
+/// What an operation has to say.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub summary: String,
+    pub sections: Vec<Section>,
+    pub pictures: Vec<Picture>,
+    pub show: Show,
+    pub failed: bool,
+}
+
+#[derive(Debug)]
+pub struct Section {
+    pub heading: String,
+    pub text: String,
+    /// Its lines are snapshot nodes. Any other text comes from the page as it is.
+    pub is_snapshot: bool,
+}
+
+pub struct Reply {
+    pub text: String,
+    pub pictures: Vec<Picture>,
+    pub is_error: bool,
+}
+
+impl Output {
+    pub fn new(summary: impl Into<String>, show: Show) -> Self {
+        Self { summary: summary.into(), show, ..Self::default() }
+    }
+
+    /// An action, whose reply shows what it changed.
+    pub fn action(summary: String) -> Self {
+        Self::new(summary, Show::Changes)
+    }
+
+    pub fn value(heading: &str, text: impl Into<String>) -> Self {
+        let section = Section { heading: heading.into(), text: text.into(), is_snapshot: false };
+        Self { sections: vec![section], ..Self::default() }
+    }
+
+    pub fn showing(self, show: Show) -> Self {
+        Self { show, ..self }
+    }
+}
+
+impl From<Error> for Output {
+    fn from(error: Error) -> Self {
+        Self { summary: error.to_string(), failed: true, ..Self::default() }
+    }
+}
+
+impl Section {
+    pub fn snapshot(heading: &str, text: String) -> Self {
+        Self { heading: heading.into(), text, is_snapshot: true }
+    }
+
+    fn safe_text(&self) -> String {
+        if self.is_snapshot { self.text.clone() } else { defuse(&self.text) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Text,
+    /// The value alone.
+    Bare,
+    Json,
+}
+
+impl Reply {
+    pub(super) fn write(mut output: Output, mut report: Report, form: Form) -> Self {
+        match report.page.take() {
+            Some(PageView::Whole(text)) => output.sections.push(Section::snapshot("Snapshot", text)),
+            Some(PageView::Changes { changes, in_view }) => {
+                if changes.is_empty() {
+                    report.news.push("Nothing changed on the page.".into());
+                } else {
+                    output.sections.push(Section::snapshot("Changes", changes));
+                }
+                output.sections.extend(in_view.map(|text| Section::snapshot("Now in view", text)));
+            }
+            None => {}
+        }
+        let text = match form {
+            Form::Json => as_json(&output, &report),
+            Form::Text | Form::Bare => as_text(&output, &report, form),
+        };
+        Self { text, pictures: output.pictures, is_error: output.failed }
+    }
+}
+
+fn as_text(output: &Output, report: &Report, form: Form) -> String {
+    let place = [("Title", &report.title), ("URL", &report.url)];
+    let place = place
+        .iter()
+        .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
+    let head = [defuse(&output.summary)].into_iter().chain(place).chain(report.news.iter().map(|line| defuse(line)));
+    let sections = output.sections.iter().map(|section| match (form, section.safe_text()) {
+        (Form::Bare, text) => text,
+        (_, text) if text.is_empty() => format!("### {}\n(empty)", section.heading),
+        (_, text) => format!("### {}\n{text}", section.heading),
+    });
+    let text = head.chain(sections).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    if text.is_empty() { "OK".into() } else { text }
+}
+
+fn as_json(output: &Output, report: &Report) -> String {
+    let mut reply = json!({ "success": !output.failed });
+    if !output.summary.is_empty() {
+        reply[if output.failed { "error" } else { "summary" }] = json!(output.summary);
+    }
+    if let (Some(title), Some(url)) = (&report.title, &report.url) {
+        (reply["title"], reply["url"]) = (json!(title), json!(url));
+    }
+    if !report.news.is_empty() {
+        reply["events"] = json!(report.news);
+    }
+    for section in &output.sections {
+        reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text);
+    }
+    reply.to_string()
+}

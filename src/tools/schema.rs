@@ -1,0 +1,80 @@
+//! Input schemas in the plain subset of JSON Schema that every client takes: one `type` a value, and no references.
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+pub const SESSION_ID: &str = "sessionId";
+
+#[derive(Clone, Debug)]
+pub struct Schema {
+    pub(super) properties: Map<String, Value>,
+    pub(super) required: Vec<String>,
+}
+
+impl Schema {
+    pub(super) fn of<T: JsonSchema>() -> Self {
+        let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut schema = Self::from_json(&flatten(generator.into_root_schema_for::<T>().as_value()));
+        schema.properties.insert(SESSION_ID.into(), json!({ "type": "string" }));
+        schema
+    }
+
+    pub(super) fn from_json(object: &Value) -> Self {
+        let required = object["required"].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from);
+        Self { properties: object["properties"].as_object().cloned().unwrap_or_default(), required: required.collect() }
+    }
+
+    pub fn to_json(&self) -> Map<String, Value> {
+        let required = (!self.required.is_empty()).then(|| ("required".into(), json!(self.required)));
+        [("type".into(), json!("object")), ("properties".into(), json!(self.properties))]
+            .into_iter()
+            .chain(required)
+            .collect()
+    }
+
+    pub(super) fn rename(&mut self, from: &str, to: &str) {
+        let renamed = |name: String| if name == from { to.to_owned() } else { name };
+        self.properties =
+            std::mem::take(&mut self.properties).into_iter().map(|(name, schema)| (renamed(name), schema)).collect();
+        self.required = self.required.drain(..).map(renamed).collect();
+    }
+
+    pub(super) fn narrow(&mut self, required: &[&str], optional: &[&str]) {
+        let names = required.iter().chain(optional).chain(&[SESSION_ID]);
+        self.properties = names.map(|&name| (name.to_owned(), self.properties[name].clone())).collect();
+        self.required = required.iter().map(|&name| name.to_owned()).collect();
+    }
+
+    /// Takes whatever either schema takes.
+    pub(super) fn widen(&mut self, other: Self) {
+        self.required.retain(|name| other.required.contains(name));
+        for (name, schema) in other.properties {
+            self.properties.entry(name).or_insert(schema);
+        }
+    }
+}
+
+fn flatten(schema: &Value) -> Value {
+    let alternatives = ["anyOf", "allOf"].into_iter().find_map(|key| schema[key].as_array());
+    let mut flat = match alternatives.and_then(|all| all.iter().find(|each| each["type"] != "null")) {
+        Some(only) => flatten(only),
+        None => json!({ "type": schema["type"].get(0).unwrap_or(&schema["type"]) }),
+    };
+    if let Some(values) = schema["enum"].as_array() {
+        flat["enum"] = values.iter().filter(|value| !value.is_null()).cloned().collect();
+    }
+    if let Some(items) = schema.get("items") {
+        flat["items"] = flatten(items);
+    }
+    if schema["type"] == "object" || schema["type"][0] == "object" {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        flat["properties"] =
+            properties.map(|(name, property)| (name.clone(), flatten(property))).collect::<Map<_, _>>().into();
+    }
+    for key in ["required", "description"] {
+        if let Some(value) = schema.get(key) {
+            flat[key] = value.clone();
+        }
+    }
+    flat
+}

@@ -1,0 +1,3 @@
+//! Pages that trip browser agents. Each stands for a kind of fault.
+
+mod classics;
