@@ -59,6 +59,8 @@ function installHooks(key) {
     },
     true,
   );
+  // Our input can't finish a native drag, which would then hold the display's keyboard for good.
+  addEventListener("dragstart", (event) => event.isTrusted && event.preventDefault(), true);
 
   if (document.readyState !== "loading") report(document.readyState);
   if (window !== top) {

@@ -13,5 +13,6 @@ mod lifetime;
 mod navigation;
 mod network;
 mod popups;
+mod quirks;
 mod screen;
 mod scripts;
