@@ -63,6 +63,7 @@ pub struct Browser {
     windows: Mutex<Windows>,
     last_busy: Mutex<Instant>,
     wake_poller: Notify,
+    process: Process,
     group: ProcessGroup,
 }
 
@@ -124,6 +125,7 @@ impl Browser {
             windows: Mutex::default(),
             last_busy: Mutex::new(Instant::now()),
             wake_poller: Notify::new(),
+            process: process.clone(),
             group,
         });
         tokio::spawn(serve(Arc::downgrade(&browser), stream, frames, process.clone()));
@@ -158,8 +160,17 @@ impl Browser {
         lock(&self.windows).last_actor = Some(page.clone());
     }
 
-    /// Opens a window. A tab would stay hidden, without animation frames.
     pub async fn open(self: &Arc<Self>, role: Role, deadline: Deadline) -> Result<Arc<WebKitPage>> {
+        // The first page starts the first web process, which is where a sandbox that can't be made shows.
+        let is_first = self.root.closed().is_none() && lock(&self.windows).adopted.is_empty();
+        match self.open_window(role, deadline).await {
+            Err(error @ Error::Disconnected(_)) if is_first => self.process.while_starting(async { Err(error) }).await,
+            opened => opened,
+        }
+    }
+
+    /// A tab would stay hidden, without animation frames.
+    async fn open_window(self: &Arc<Self>, role: Role, deadline: Deadline) -> Result<Arc<WebKitPage>> {
         // A recovery from a crash holds this lock.
         drop(deadline.run("a new window", async { Ok(self.pairing.lock().await) }).await?);
         let (page, opened) = oneshot::channel();

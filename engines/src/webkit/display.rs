@@ -5,13 +5,14 @@ use std::{
     io::{self, BufRead, BufReader, Read},
     path::{Path, PathBuf},
     process::Command,
+    sync::Mutex,
 };
 
 use futures_util::FutureExt;
 
 use super::did_not_start;
 use crate::{
-    Deadline, EngineKind, Error, Result, Size,
+    Deadline, EngineKind, Error, Result, Size, lock,
     process::{Process, ProcessGroup, find_program},
 };
 
@@ -22,6 +23,8 @@ pub struct Display {
     server: Process,
     name: String,
     authority: PathBuf,
+    /// Sandboxed web processes need this file, and a killed server leaves it behind.
+    socket: Mutex<Option<PathBuf>>,
 }
 
 impl Display {
@@ -35,14 +38,14 @@ impl Display {
         write_authority(&authority).map_err(did_not_start)?;
         let (output, writer) = io::pipe().map_err(did_not_start)?;
         let mut command = group.command(program);
-        // Only the abstract socket stays open, which leaves no file behind when the server is killed.
-        command.args(["-displayfd", "1", "-nolisten", "tcp", "-nolisten", "unix", "-noreset", "-screen", "0"]);
+        command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0"]);
         command.arg(format!("{}x{}x24", SCREEN.width, SCREEN.height)).arg("-auth").arg(&authority).stdout(writer);
         let server = group.spawn(command)?;
         let first_line = tokio::task::spawn_blocking(|| BufReader::new(output).lines().next()?.ok());
         let number = async { first_line.await.ok().flatten().ok_or(Error::Io("Xvfb named no display".into())) };
         let number = server.while_starting(deadline.run("Xvfb", number)).await?;
-        Ok(Self { group, server, name: format!(":{number}"), authority })
+        let socket = Mutex::new(Some(format!("/tmp/.X11-unix/X{number}").into()));
+        Ok(Self { group, server, name: format!(":{number}"), authority, socket })
     }
 
     pub fn show(&self, client: &mut Command) {
@@ -51,11 +54,25 @@ impl Display {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.server.exited().now_or_never().is_none()
+        tokio::task::unconstrained(self.server.exited()).now_or_never().is_none()
     }
 
     pub async fn shut_down(&self) {
+        self.remove_socket();
         self.group.shut_down().await;
+    }
+
+    /// Only while the server runs: after that its number, and the file, may be another's.
+    fn remove_socket(&self) {
+        if let Some(socket) = lock(&self.socket).take().filter(|_| self.is_alive()) {
+            let _ = std::fs::remove_file(socket);
+        }
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        self.remove_socket();
     }
 }
 

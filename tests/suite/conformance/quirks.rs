@@ -79,14 +79,20 @@ async fn windows_stay_usable(kind: EngineKind) {
 
 async fn popups_at_once(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
-    site.page_at("/popup", "<button onclick='window.clicked = name'>Go</button>");
+    site.page_at("/popup", "<button onclick='window.clicked = window.name'>Go</button>");
     let tab = browser
         .open(&site.page("<button onclick='for (const name of `abc`) window.open(`/popup`, name)'>Go</button>"))
         .await;
     tab.click("button").await;
-    let loaded = |seen: &Seen| matches!(seen, Seen::Page(page, PageEvent::Loaded { .. }) if page != tab.id());
-    let three = |_: &Seen| (browser.log.all().iter().filter(|seen| loaded(seen)).count() == 3).then_some(());
-    browser.log.find("three popups", three).await;
+    let mut loaded = vec![tab.id().clone()];
+    for _ in 0..3 {
+        let next = browser.log.find("another popup", |seen| match seen {
+            Seen::Page(page, PageEvent::Loaded { .. }) if !loaded.contains(page) => Some(page.clone()),
+            _ => None,
+        });
+        let next = next.await;
+        loaded.push(next);
+    }
 
     // Each popup must get its own input, though they look alike.
     for popup in browser.context.pages().iter().filter(|page| page.id() != tab.id()) {
