@@ -58,11 +58,13 @@ pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, 
     if let Some(display) = &engine.display {
         display.show(&mut command);
     }
+    let gtk_folder = group.subfolder(".config/gtk-3.0")?;
     if let Some(locale) = &context.locale {
-        set_locale(&mut command, locale, &group.subfolder("locales")?)?;
+        // The sandbox lets web processes read few folders, and this is one.
+        set_locale(&mut command, locale, &gtk_folder)?;
     }
     let style = if engine.options.headless { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
-    fs::write(group.subfolder(".config/gtk-3.0")?.join("gtk.css"), style).map_err(did_not_start)?;
+    fs::write(gtk_folder.join("gtk.css"), style).map_err(did_not_start)?;
     let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", downloads::INBOX);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(did_not_start)?;
     Ok(command)
