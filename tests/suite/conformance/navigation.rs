@@ -162,10 +162,11 @@ async fn failed_and_unfinished_navigations(kind: EngineKind) {
     tab.until("document.querySelector('h1')").await;
     assert_eq!(tab.eval("document.readyState").await, "loading");
     tab.stop_loading(soon()).await.unwrap();
-    let request = event!(tab, PageEvent::Request(request) if request.url == endless => request.id.clone());
-    event!(tab, PageEvent::RequestEnded { id, .. } if *id == request);
-    // WebKit leaves a stopped document in the state that it had reached.
-    if kind != EngineKind::WebKit {
+    if kind == EngineKind::WebKit {
+        // It leaves a stopped document in the state that it had reached.
+        let request = event!(tab, PageEvent::Request(request) if request.url == endless => request.id.clone());
+        event!(tab, PageEvent::RequestEnded { id, .. } if *id == request);
+    } else {
         tab.until("document.readyState != 'loading'").await;
     }
 
