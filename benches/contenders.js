@@ -1,6 +1,6 @@
 // How each server is started, and the cheapest calls with which it acts and then shows the page, text included.
 
-import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 /**
@@ -35,6 +35,8 @@ import { delimiter, join } from "node:path";
  * @property {string} [daemonPidFile] in the run's folder, for a process that has left the server's tree
  */
 
+const ROOT = join(import.meta.dirname, "..");
+const OFFLINE_CHROMIUM = join(ROOT, "tests/sdk/offline-chromium");
 const MODULES = join(import.meta.dirname, "node_modules");
 const VIEWPORT = "1280x720";
 const REF = /\bref=(\w+)/;
@@ -51,16 +53,17 @@ function findProgram(...names) {
 export const chromiumPath = () => findProgram("chromium", "chromium-browser", "google-chrome");
 export const firefoxPath = () => findProgram("firefox-esr", "firefox");
 
-/**
- * Everybody's Chromium: the installed one, unable to resolve any name.
- * @param {string} home
- */
-function offlineChromium(home) {
-  const path = join(home, "chromium");
-  const flags = `--disable-background-networking --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'`;
-  const sandbox = process.getuid?.() === 0 ? "--no-sandbox" : "";
-  writeFileSync(path, `#!/bin/sh\nexec '${chromiumPath()}' ${flags} ${sandbox} "$@"\n`, { mode: 0o755 });
-  return path;
+/** What makes our own Firefox send nothing by itself, as locked defaults that geckodriver's can't override. */
+function offlineFirefoxEnvironment() {
+  const sections = readFileSync(join(ROOT, "engines/src/bidi/firefox/prefs.txt"), "utf8").split("\n\n");
+  const section = sections.find((text) => text.startsWith("# No traffic"));
+  if (!section) throw new Error('prefs.txt has no section "No traffic"');
+  const lines = [...section.split("\n").slice(1), "browser.newtabpage.enabled false", "browser.newtab.preload false"];
+  return {
+    MOZ_DEFAULT_PREFS: lines.map((line) => line.replace(/(\S+) (.*)/, 'pref("$1",$2,locked);')).join(""),
+    MOZ_REMOTE_SETTINGS_DEVTOOLS: "1",
+    MOZ_CRASHREPORTER_DISABLE: "1",
+  };
 }
 
 /**
@@ -115,10 +118,9 @@ const ours = (engine) => ({
   engine,
   label: () => `browser-mcp on ${{ chromium: "Chromium", firefox: "Firefox", webkit: "WebKit" }[engine]}`,
   ref: REF,
-  launch({ binary, home }) {
+  launch({ binary }) {
     const args = ["--headless", "--browser", engine, "--viewport", VIEWPORT, "--snapshot-max-chars", "100000000"];
-    if (engine !== "webkit")
-      args.push("--executable-path", engine === "firefox" ? firefoxPath() : offlineChromium(home));
+    if (engine !== "webkit") args.push("--executable-path", engine === "firefox" ? firefoxPath() : OFFLINE_CHROMIUM);
     return { command: binary, args };
   },
   actions: (call) => ({
@@ -141,10 +143,10 @@ const playwright = (id, flags) => ({
   engine: "chromium",
   label: () => packageLabel("@playwright/mcp", flags.join(" ")),
   ref: REF,
-  launch({ home, site }) {
+  launch({ site }) {
     // An action's own snapshot goes to a file that the model doesn't see, so it is spared that work.
     const args = ["--headless", "--isolated", "--snapshot-mode", "none", "--viewport-size", VIEWPORT, ...flags];
-    return nodeLaunch("playwright-mcp", [...args, "--executable-path", offlineChromium(home)], site);
+    return nodeLaunch("playwright-mcp", [...args, "--executable-path", OFFLINE_CHROMIUM], site);
   },
   actions(call) {
     const snapshot = () => call("browser_snapshot");
@@ -166,9 +168,9 @@ const chromeDevtools = {
   engine: "chromium",
   label: () => packageLabel("chrome-devtools-mcp"),
   ref: UID,
-  launch({ home, site }) {
+  launch({ site }) {
     const args = ["--headless", "--isolated", "--no-usage-statistics", "--no-performance-crux", "--viewport", VIEWPORT];
-    return nodeLaunch("chrome-devtools-mcp", [...args, "--executablePath", offlineChromium(home)], site);
+    return nodeLaunch("chrome-devtools-mcp", [...args, "--executablePath", OFFLINE_CHROMIUM], site);
   },
   actions(call) {
     const pageId = 1;
@@ -199,7 +201,7 @@ const agentBrowser = (delta) => ({
     chmodSync(command, 0o755);
     const env = {
       ...quietEnvironment(site),
-      AGENT_BROWSER_EXECUTABLE_PATH: offlineChromium(home),
+      AGENT_BROWSER_EXECUTABLE_PATH: OFFLINE_CHROMIUM,
       AGENT_BROWSER_IDLE_TIMEOUT_MS: "60000",
       AGENT_BROWSER_SOCKET_DIR: home,
     };
@@ -230,17 +232,14 @@ const firefoxDevtools = {
   launch({ site }) {
     findProgram("geckodriver");
     const preferences = [
-      "captive-portal-service.enabled=false",
-      "connectivity-service.enabled=false",
-      "dns.disablePrefetch=true",
-      "trr.mode=5",
       "proxy.type=1",
       "proxy.failover_direct=false",
       "proxy.allow_bypass=false",
       ...["http", "ssl"].flatMap((scheme) => [`proxy.${scheme}=127.0.0.1`, `proxy.${scheme}_port=${site.port}`]),
     ].flatMap((preference) => ["--pref", `network.${preference}`]);
     const args = ["--headless", "--viewport", VIEWPORT, "--firefoxPath", firefoxPath(), ...preferences];
-    return nodeLaunch("firefox-devtools-mcp", args, site);
+    const launch = nodeLaunch("firefox-devtools-mcp", args, site);
+    return { ...launch, env: { ...launch.env, ...offlineFirefoxEnvironment() } };
   },
   actions(call) {
     // The most that it gives.

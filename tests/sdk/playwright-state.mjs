@@ -5,21 +5,13 @@
 //                                                       {"cookies": {NAME: VALUE}, "localStorage": {KEY: VALUE}}
 
 import assert from "node:assert/strict";
-import { execSync } from "node:child_process";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
 
 const [action, path, url] = process.argv.slice(2);
 assert(url && ["save", "load"].includes(action), "usage: playwright-state.mjs save|load FILE URL");
 
-const findChromium = "command -v chromium || command -v chromium-browser || command -v google-chrome";
-const browser = await chromium.launch({
-  executablePath: execSync(findChromium, { encoding: "utf8" }).trim(),
-  // Only the test's own servers can be reached.
-  args: [
-    "--disable-background-networking",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCLUDE localhost",
-  ],
-});
+const browser = await chromium.launch({ executablePath: join(import.meta.dirname, "offline-chromium") });
 try {
   const context = await browser.newContext(action === "load" ? { storageState: path } : {});
   const page = await context.newPage();
