@@ -10,6 +10,9 @@ const LOAD_PATIENCE: Duration = Duration::from_millis(1500);
 /// How long it waits for a frame, script or style sheet, which may well be an advertisement's.
 const PART_PATIENCE: Duration = Duration::from_secs(3);
 
+/// No event tells when a script that has arrived is run, or that a redirect's next request is about to start.
+const AFTER_PART: Duration = Duration::from_millis(120);
+
 /// What a page may cause outside its tab.
 #[derive(Clone, Copy, Debug)]
 pub enum Aside {
@@ -33,10 +36,12 @@ pub struct Activity {
     frames: HashMap<FrameId, FrameLoad>,
     /// Unfinished requests, with their start where the page can't go on without them.
     requests: HashMap<RequestId, Option<Instant>>,
+    /// When the last such request ended, of those that the document's `load` did not wait for.
+    last_late_part: Option<Instant>,
     /// Counts the main frame's documents.
     pub document: u64,
-    /// Counts the starts and commits of navigations in any frame.
-    pub navigations: u64,
+    /// Counts what begins to load in any frame: documents, scripts and style sheets.
+    pub loads: u64,
     /// The last URL that the main frame asked for.
     pub requested_url: String,
     /// The tab holds the browser's own error page, which differs on each engine.
@@ -65,8 +70,9 @@ impl Activity {
             main,
             frames: HashMap::new(),
             requests: HashMap::new(),
+            last_late_part: None,
             document: 0,
-            navigations: 0,
+            loads: 0,
             requested_url: String::new(),
             shows_error: false,
             last_request: Instant::now(),
@@ -86,7 +92,7 @@ impl Activity {
             PageEvent::NavigationStarted { frame } => {
                 self.load_of(frame).navigating_since = Some(now);
                 self.last_navigation = Some(now);
-                self.navigations += 1;
+                self.loads += 1;
             }
             PageEvent::Committed { frame, .. } => {
                 if *frame == self.main {
@@ -96,7 +102,7 @@ impl Activity {
                     self.shows_error = false;
                 }
                 *self.load_of(frame) = FrameLoad { committed: Some(now), ..FrameLoad::default() };
-                self.navigations += 1;
+                self.loads += 1;
             }
             PageEvent::NavigationEnded { frame, error } => {
                 let leaves_page =
@@ -125,11 +131,14 @@ impl Activity {
                     self.requested_url.clone_from(&request.url);
                 }
                 let needed = matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet);
+                self.loads += u64::from(needed);
                 self.requests.insert(request.id.clone(), needed.then_some(now));
                 self.last_request = now;
             }
             PageEvent::RequestEnded { id, .. } => {
-                self.requests.remove(id);
+                if self.requests.remove(id).flatten().is_some() && self.is_loaded() {
+                    self.last_late_part = Some(now);
+                }
                 self.last_request = now;
             }
             PageEvent::DialogOpened(dialog) => self.dialog = Some(dialog.clone()),
@@ -190,7 +199,8 @@ impl Activity {
             }
         });
         let parts = self.requests.values().flatten().filter(|&&since| since >= mark);
-        match frames.chain(parts.map(|&since| Hold::Until(since + PART_PATIENCE))).max() {
+        let arrived = self.last_late_part.filter(|&at| at >= mark).map(|at| Hold::Until(at + AFTER_PART));
+        match frames.chain(parts.map(|&since| Hold::Until(since + PART_PATIENCE))).chain(arrived).max() {
             Some(Hold::Until(end)) if end <= Instant::now() => Hold::No,
             hold => hold.unwrap_or(Hold::No),
         }

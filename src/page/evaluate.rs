@@ -12,11 +12,12 @@ const MOST_SPLITS: usize = 12;
 /// The function bodies that a script may mean, the likeliest first: an expression or function; statements whose last
 /// one gives the value, as in a console; plain statements. The first that compiles is run.
 fn readings(script: &str) -> Vec<String> {
+    let statements = format!("{script}\n");
     let script = script.trim().trim_end_matches(|c: char| c == ';' || c.is_whitespace());
     let ends = script.rmatch_indices([';', '\n', '}']).map(|(index, _)| script.split_at(index + 1));
     let splits = ends.filter(|(head, tail)| starts_statement(head, tail)).take(MOST_SPLITS);
     let with_value = splits.map(|(head, tail)| format!("{head} return ({tail}\n)"));
-    [format!("return ({script}\n)")].into_iter().chain(with_value).chain([format!("{script}\n")]).collect()
+    [format!("return ({script}\n)")].into_iter().chain(with_value).chain([statements]).collect()
 }
 
 /// Rules out the splits that would compile and yet change what the script does.

@@ -48,7 +48,7 @@ impl Tab {
         let cap = Deadline::after(SETTLE_CAP);
         let mut quiet_rounds = 0;
         while self.await_loading(mark, cap).await? {
-            let (began, navigations) = (Instant::now(), self.activity.borrow().navigations);
+            let (began, loads) = (Instant::now(), self.activity.borrow().loads);
             let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
             let reports = self.await_quiet(&frames, mark, cap, paint).await?;
             paint = Paint::Skip;
@@ -59,7 +59,7 @@ impl Tab {
                 break;
             }
             let activity = self.activity.borrow();
-            let moved_on = activity.navigations != navigations || activity.hold(mark.at) != Hold::No;
+            let moved_on = activity.loads != loads || activity.hold(mark.at) != Hold::No;
             quiet_rounds += u32::from(!moved_on);
             let may_hand_on = frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > IDLE_ROUND);
             if !moved_on && (!may_hand_on || quiet_rounds >= MOST_ROUNDS) {

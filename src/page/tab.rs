@@ -18,6 +18,9 @@ use super::{
 /// How long a page has to show that it is alive.
 const PULSE_LIMIT: Duration = Duration::from_secs(2);
 
+/// Not every engine can end a script on demand; one does so by itself once it has run for 10 s.
+const INTERRUPT_LIMIT: Duration = Duration::from_secs(5);
+
 /// What the tabs of a session have in common.
 #[derive(Clone, Debug)]
 pub struct TabSettings {
@@ -103,6 +106,11 @@ impl Tab {
     /// Changes with each document of the main frame.
     pub fn document(&self) -> u64 {
         self.activity.borrow().document
+    }
+
+    /// Changes whenever something begins to load.
+    pub fn loads(&self) -> u64 {
+        self.activity.borrow().loads
     }
 
     pub fn is_navigating(&self) -> bool {
@@ -219,6 +227,6 @@ impl Tab {
 
     /// Ends the script that the page is stuck in. Returns whether the page answers again.
     pub async fn interrupt(&self) -> bool {
-        self.page.interrupt_script(Deadline::after(PULSE_LIMIT)).await.is_ok() && self.has_pulse().await
+        self.page.interrupt_script(Deadline::after(INTERRUPT_LIMIT)).await.is_ok() && self.has_pulse().await
     }
 }

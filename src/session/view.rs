@@ -142,11 +142,11 @@ impl Session {
     }
 }
 
-/// A navigation can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.
+/// A load can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.
 async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> {
-    let document = tab.document();
+    let loads = tab.loads();
     let snapshot = tab.snapshot_now(budget).await?;
-    if snapshot.is_some() && tab.document() == document && !tab.is_navigating() {
+    if snapshot.is_some() && tab.loads() == loads {
         return Ok(snapshot);
     }
     tab.settle().await?;

@@ -1,6 +1,18 @@
 // Finds a point at which a press really reaches an element.
 import { describeCover, describeElement } from "./describe.js";
-import { boxesOf, boxOf, closest, flatChildrenOf, flatParentOf, isElement, styleOf, tagOf } from "./dom.js";
+import {
+  boxesOf,
+  boxOf,
+  closest,
+  doc,
+  flatChildrenOf,
+  flatParentOf,
+  isElement,
+  styleOf,
+  tagOf,
+  unshadowed,
+  viewport,
+} from "./dom.js";
 import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
 import { labelsOf } from "./names.js";
 import { notYet } from "./outcome.js";
@@ -30,12 +42,14 @@ const lastLooks = new WeakMap();
  */
 export const isWithin = (node, ancestor) => !!closest(node, (each) => each === ancestor);
 /** @param {Element} element */
-const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
+export const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 
 /** @param {Element} element */
 function requireStill(element) {
   const animated = closest(element, (each) =>
-    each.getAnimations().some((animation) => animation.playState === "running"),
+    unshadowed(each)
+      .getAnimations()
+      .some((animation) => animation.playState === "running"),
   );
   if (!animated && !scriptsAreTicking()) return;
   const { x, y, width, height } = boxOf(element);
@@ -58,7 +72,7 @@ function drawnBoxesOf(element) {
   /** @type {Node[]} */
   const waiting = [element];
   for (let node = waiting.shift(); node && boxes.length < MOST_BOXES; node = waiting.shift()) {
-    const range = document.createRange();
+    const range = doc.createRange();
     range.selectNodeContents(node);
     const own = [...(isElement(node) ? boxesOf(node) : range.getClientRects())].filter(
       (box) => box.width && box.height,
@@ -71,8 +85,8 @@ function drawnBoxesOf(element) {
 
 /** @param {DOMRect} box */
 function pointsIn(box) {
-  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
-  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+  const [left, right] = [Math.max(box.left, 0), Math.min(box.right, viewport.innerWidth)];
+  const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, viewport.innerHeight)];
   if (right <= left || bottom <= top) return [];
   return BOX_FRACTIONS.flatMap((down) =>
     BOX_FRACTIONS.map((across) => ({
@@ -114,7 +128,8 @@ export function surfacesOf(element) {
   if (!isDrawn(element))
     return /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type) ? labels : [];
   const box = boxOf(element);
-  const tuckedAway = box.width <= 2 || box.height <= 2 || box.right + scrollX <= 0 || box.bottom + scrollY <= 0;
+  const tuckedAway =
+    box.width <= 2 || box.height <= 2 || box.right + viewport.scrollX <= 0 || box.bottom + viewport.scrollY <= 0;
   if (tuckedAway && labels.length) return labels;
   // The text or icon of a control is often left out of hit testing.
   const holder = styleOf(element).pointerEvents === "none" && closest(element, isControl);

@@ -1,5 +1,5 @@
 // Draws each ref beside its element, for a screenshot.
-import { boxOf } from "./dom.js";
+import { boxOf, doc, viewport } from "./dom.js";
 import { openModal } from "./drawn.js";
 import { refOf } from "./refs.js";
 import { buildTree } from "./tree.js";
@@ -14,7 +14,7 @@ let marks = null;
  * @param {string} css
  */
 function styledBox(css) {
-  const box = document.createElement("div");
+  const box = doc.createElement("div");
   box.style.cssText = css;
   return box;
 }
@@ -26,14 +26,14 @@ export function removeMarks() {
 
 export function drawMarks() {
   removeMarks();
-  if (!document.documentElement) return;
-  const items = [buildTree(openModal() ?? document.documentElement, false)];
+  if (!doc.documentElement) return;
+  const items = [buildTree(openModal() ?? doc.documentElement, false)];
   marks = styledBox("all:initial;position:absolute;left:0;top:0;pointer-events:none");
   for (const item of items) {
     for (const child of item.children) items.push(child);
     const { x, y, width, height } = boxOf(item.element);
     if (!item.ref || !width || !height) continue;
-    const place = `left:${x + scrollX}px;top:${y + scrollY}px;width:${width}px;height:${height}px`;
+    const place = `left:${x + viewport.scrollX}px;top:${y + viewport.scrollY}px;width:${width}px;height:${height}px`;
     const outline = styledBox(
       `all:initial;position:absolute;${place};outline:1px solid ${MARK_COLOR};pointer-events:none`,
     );
@@ -46,6 +46,6 @@ export function drawMarks() {
   }
   // As a popover it is above everything, modal dialogs too.
   marks.popover = "manual";
-  document.documentElement.append(marks);
+  doc.documentElement.append(marks);
   marks.showPopover();
 }

@@ -1,6 +1,6 @@
 // CSS selectors that reach into shadow roots: a host counts as the parent of its root's children.
-import { getterOf, isElement, matches, parentOf, shadowRootOf } from "./dom.js";
-import { isDrawn, queryDocument } from "./drawn.js";
+import { doc, getterOf, isElement, matches, parentOf, shadowRootOf } from "./dom.js";
+import { isDrawn } from "./drawn.js";
 import { failure, oneLine } from "./outcome.js";
 import { visibleText } from "./text.js";
 
@@ -71,7 +71,7 @@ function matchesFrom(element, compounds, index) {
 
 /** Every element of the document and of its shadow roots. */
 export function allElements() {
-  const elements = [...queryDocument("*")];
+  const elements = [...doc.querySelectorAll("*")];
   for (let i = 0; i < elements.length; i++) {
     const root = shadowRootOf(elements[i]);
     if (root) for (const inner of root.querySelectorAll("*")) elements.push(inner);
@@ -82,7 +82,7 @@ export function allElements() {
 /** @param {string} selector */
 export function queryCss(selector) {
   try {
-    queryDocument(selector.replace(EXTRA_PSEUDO, ":is(*)"));
+    doc.querySelectorAll(selector.replace(EXTRA_PSEUDO, ":is(*)"));
   } catch {
     throw failure(`${selector} is not a valid CSS selector. Use CSS, text=, role=, label=, testid=, xpath= or a ref.`);
   }

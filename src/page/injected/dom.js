@@ -51,6 +51,39 @@ const openRootOf = getterOf(Element, "shadowRoot");
 const openSlotOf = getterOf(Element, "assignedSlot");
 const findInDocument = uncurry(Document.prototype.getElementById);
 
+const bind = uncurry(Function.prototype.bind);
+const { get: getInherited, getOwnPropertyDescriptor: ownProperty, getPrototypeOf } = Reflect;
+
+/**
+ * A view of a node in which no named element hides a property.
+ * @template {Node} T
+ * @param {() => T} current
+ */
+function viewOf(current) {
+  const get = (/** @type {unknown} */ _, /** @type {string} */ key) => {
+    const node = current();
+    const value = getInherited(/** @type {object} */ (getPrototypeOf(node)), key, node);
+    return typeof value === "function" ? bind(value, node) : value;
+  };
+  return /** @type {T} */ (new Proxy({}, { get }));
+}
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ */
+export const unshadowed = (element) => (tagOf(element) === "form" ? viewOf(() => element) : element);
+
+/** Not fixed at the start: the first blank document of a frame or popup hands its window, and us, to the next. */
+export const doc = viewOf(() => document);
+
+/** A page's `var scrollY` replaces the window's own. */
+export const viewport = /** @type {Window} */ ({});
+for (const key of ["innerWidth", "innerHeight", "scrollX", "scrollY", "devicePixelRatio"]) {
+  const get = ownProperty(window, key)?.get?.bind(window) ?? (() => getInherited(window, key));
+  Object.defineProperty(viewport, key, { get });
+}
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const closedRoots = new WeakMap();
 

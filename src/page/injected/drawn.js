@@ -1,8 +1,10 @@
 // What is drawn, decided from the DOM and computed style alone: pixel sizes differ between engines.
+import { TAGS_THAT_PART_TEXT } from "./generated.js";
 import {
   attribute,
   boxOf,
   closest,
+  doc,
   ELEMENT,
   flatChildrenOf,
   flatParentOf,
@@ -30,10 +32,11 @@ export const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
 /** Folded content is inside a box of no size that clips it. What is positioned outside that box still shows. */
 const Fold = { NONE: 0, UNLESS_POSITIONED: 1, UNLESS_FIXED: 2 };
 
+/** Engines round lengths smaller than this in their own ways. */
+const LEAST_PIXELS = 0.5;
+const isNoLength = (/** @type {string} */ length) => length[0] === "0" && parseFloat(length) < LEAST_PIXELS;
+
 const checkVisibility = uncurry(Element.prototype.checkVisibility);
-const elementFromPoint = Document.prototype.elementFromPoint.bind(document);
-/** @type {(selector: string) => NodeListOf<Element>} */
-export const queryDocument = Document.prototype.querySelectorAll.bind(document);
 
 /**
  * @typedef {object} Look
@@ -43,6 +46,7 @@ export const queryDocument = Document.prototype.querySelectorAll.bind(document);
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} inline
+ * @property {boolean} spaced Inline, but a word of its own.
  * @property {string} overflow Vertical.
  * @property {boolean} shown Its own box and text are drawn. Descendants may be even where this is false.
  * @property {number} fold
@@ -69,18 +73,19 @@ function lookAt(element, parent) {
     fold = Fold.NONE;
   }
   const clips = overflow !== "visible" && tag !== "html" && tag !== "body" && !REPLACED_TAGS.has(tag);
-  if (!fold && clips && (style.height === "0px" || style.width === "0px") && hasNoArea(element)) {
+  if (!fold && clips && (isNoLength(style.height) || isNoLength(style.width)) && hasNoArea(element)) {
     fold = style.position === "static" ? Fold.UNLESS_POSITIONED : Fold.UNLESS_FIXED;
   }
   const shown = !fold && style.visibility === "visible";
-  const inline = boxless || display.startsWith("inline") || display.startsWith("ruby") || display === "math";
-  return { element, tag, parent, style, display, inline, overflow, shown, fold, children: [], position: 0 };
+  const spaced = tag !== "br" && TAGS_THAT_PART_TEXT.has(tag);
+  const inline = boxless || spaced || display.startsWith("inline") || display.startsWith("ruby");
+  return { element, tag, parent, style, display, inline, spaced, overflow, shown, fold, children: [], position: 0 };
 }
 
 /** @param {Element} element */
 export function hasNoArea(element) {
   const { width, height } = boxOf(element);
-  return !width || !height;
+  return width < LEAST_PIXELS || height < LEAST_PIXELS;
 }
 
 /** @param {Look} look */
@@ -145,7 +150,7 @@ export function isDrawn(element) {
  * @param {number} y
  */
 export function elementAt(x, y) {
-  let element = elementFromPoint(x, y);
+  let element = doc.elementFromPoint(x, y);
   for (let root = element && shadowRootOf(element); root;) {
     const host = root.host;
     // Over slotted text the host comes first, though the press goes to what holds the slot.
@@ -163,7 +168,7 @@ const isModal = (element) => tagOf(element) === "dialog" && matches(element, ":m
 /** The modal `dialog` that makes the rest of the document inert. Its backdrop covers every corner. */
 export function openModal() {
   const corner = elementAt(0, 0);
-  return (corner && closest(corner, isModal)) ?? [...queryDocument("dialog:modal")].pop() ?? null;
+  return (corner && closest(corner, isModal)) ?? [...doc.querySelectorAll("dialog:modal")].pop() ?? null;
 }
 
 /**

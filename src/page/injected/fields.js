@@ -2,7 +2,18 @@
 import { isWithin, requireLive } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, closest, getterOf, isConnected, matches, shadowRootOf, tagOf } from "./dom.js";
+import {
+  attribute,
+  childrenOf,
+  closest,
+  doc,
+  getterOf,
+  isConnected,
+  isElement,
+  matches,
+  shadowRootOf,
+  tagOf,
+} from "./dom.js";
 import { FRAME_TAGS, isDrawn } from "./drawn.js";
 import { isPasswordField } from "./names.js";
 import { failure, notYet, oneLine, quote } from "./outcome.js";
@@ -108,7 +119,7 @@ export const contentOf = (field) =>
  * @param {string} text
  */
 function validValue(field, type, text) {
-  const trial = document.createElement("input");
+  const trial = doc.createElement("input");
   trial.type = type === "range" ? "number" : type;
   trial.value = text.trim();
   const valid =
@@ -117,6 +128,26 @@ function validValue(field, type, text) {
   throw failure(
     `${describeElement(field)} does not take ${quote(text)}. Give a value like ${SET_INPUTS.get(type) ?? "42.5"}.`,
   );
+}
+
+/**
+ * The last place for the caret. After an editor's last paragraph, text would begin a new one.
+ * @param {Element} editor
+ * @returns {[Node, number]}
+ */
+function endOfContent(editor) {
+  /** @type {Node} */
+  let node = editor;
+  for (;;) {
+    const content = childrenOf(node).filter((child) => isElement(child) || child.nodeValue?.trim());
+    const last = content.at(-1);
+    if (!last) return [node, node.childNodes.length];
+    if (!isElement(last)) return [last, /** @type {Text} */ (last).length];
+    const index = childrenOf(node).indexOf(last);
+    if (tagOf(last) === "br") return [node, index];
+    if (!last.firstChild || !(/** @type {HTMLElement} */ (last).isContentEditable)) return [node, index + 1];
+    node = last;
+  }
 }
 
 /**
@@ -149,9 +180,10 @@ export function prepareField(element, { text, clear }) {
 
   let selectedAll = clear;
   if (rich && focused) {
-    const selection = /** @type {Selection} */ (getSelection());
-    selection.selectAllChildren(isWithin(element, field) ? element : field);
-    if (!clear) selection.collapseToEnd();
+    const selection = /** @type {Selection} */ (doc.getSelection());
+    const part = isWithin(element, field) ? element : field;
+    if (clear) selection.selectAllChildren(part);
+    else selection.collapse(...endOfContent(part));
   } else if (!set && focused) {
     // E-mail and number fields have no caret to place, so there the arrow key goes to the end of the selection.
     selectedAll ||= input.selectionStart === null;

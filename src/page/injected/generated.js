@@ -15,7 +15,7 @@ const CSS_ESCAPE = /\\(?:([\da-f]{1,6}) ?|([^]))/gi;
 const PRIVATE_USE = /\p{Co}/gu;
 
 // `<br>` is inline, and engines disagree on the `display` of SVG text and MathML tokens.
-const TAGS_THAT_PART_TEXT = new Set(tokensOf("br foreignObject math mi mn mo ms mspace mtext text"));
+export const TAGS_THAT_PART_TEXT = new Set(tokensOf("br foreignObject math mi mn mo ms mspace mtext text"));
 
 /**
  * Whether a box runs on with the text beside it.

@@ -1,6 +1,6 @@
 // Finds the elements that may have words in `::before` or `::after`. Asking every element would double the time of
 // a snapshot, so the style sheets are asked which ones to try.
-import { queryDocument } from "./drawn.js";
+import { doc } from "./dom.js";
 import { generatedText } from "./generated.js";
 
 const PSEUDO_ELEMENT = /::?(before|after)\b/g;
@@ -48,12 +48,12 @@ function wordySelectorsOf(sheet) {
  * @param {Set<Element>} found
  */
 export function collectGenerators(root, found) {
-  const selectors = new Set([...root.styleSheets].flatMap(wordySelectorsOf));
+  const scope = root === document ? doc : root;
+  const selectors = new Set([...scope.styleSheets].flatMap(wordySelectorsOf));
   if (!selectors.size) return;
   // `:is` forgives the selectors that only a style sheet may hold.
   const selector = `:is(${[...selectors].join(",")})`;
-  for (const element of root === document ? queryDocument(selector) : root.querySelectorAll(selector))
-    found.add(element);
+  for (const element of scope.querySelectorAll(selector)) found.add(element);
 }
 
 /**

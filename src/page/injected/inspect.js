@@ -2,7 +2,19 @@
 import { surfacesOf } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, boxesOf, boxOf, childrenOf, firstChildOf, isElement, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import {
+  attribute,
+  boxesOf,
+  boxOf,
+  childrenOf,
+  doc,
+  firstChildOf,
+  isElement,
+  shadowRootOf,
+  styleOf,
+  tagOf,
+  viewport,
+} from "./dom.js";
 import { hasNoArea, isDrawn } from "./drawn.js";
 import { contentOf, controlFor, focusedElement } from "./fields.js";
 import { isPasswordField } from "./names.js";
@@ -50,7 +62,7 @@ export const attributeOf = (element, { name }) =>
  */
 export function markupOf(element) {
   // A copy in a document with no window loads nothing and runs no custom element's code.
-  const copy = document.implementation.createHTMLDocument("").importNode(element ?? document.documentElement, true);
+  const copy = doc.implementation.createHTMLDocument("").importNode(element ?? doc.documentElement, true);
   for (const field of copy.querySelectorAll("input")) if (isPasswordField(field)) field.removeAttribute("value");
   return element ? copy.innerHTML : copy.outerHTML;
 }
@@ -62,19 +74,19 @@ export function markupOf(element) {
 export function viewportBoxOf(element) {
   const surface = surfacesOf(element)[0];
   if (!surface) return null;
-  const range = document.createRange();
+  const range = doc.createRange();
   range.selectNodeContents(surface);
   const { x, y, width, height } = hasNoArea(surface) ? range.getBoundingClientRect() : boxOf(surface);
   return width && height ? { x, y, width, height } : null;
 }
 
 export function measureDocument() {
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = doc.scrollingElement ?? doc.documentElement;
   return {
-    scroll: { x: scrollX, y: scrollY },
-    density: devicePixelRatio,
-    width: Math.max(page?.scrollWidth ?? 0, innerWidth),
-    height: Math.max(page?.scrollHeight ?? 0, innerHeight),
+    scroll: { x: viewport.scrollX, y: viewport.scrollY },
+    density: viewport.devicePixelRatio,
+    width: Math.max(page?.scrollWidth ?? 0, viewport.innerWidth),
+    height: Math.max(page?.scrollHeight ?? 0, viewport.innerHeight),
   };
 }
 

@@ -141,7 +141,7 @@ function giveValue(item) {
  */
 export function finishItem(item, parent, isEmptyBox) {
   if (item.listens) {
-    const ownText = item.children.some((child) => child.text && !child.controls && !child.ref);
+    const ownText = item.children.some((child) => !child.controls && !child.ref && /[\p{L}\p{N}]/u.test(child.text));
     item.ref = !item.controls || (item.controls <= MOST_CONTROLS_IN_CLICKABLE && ownText);
   }
   if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;

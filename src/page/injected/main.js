@@ -1,5 +1,7 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
-import { aimAt, aimThroughFrame, pointThroughFrame } from "./aim.js";
+import { roleOf } from "./roles.js";
+import { closest, doc, viewport } from "./dom.js";
+import { aimAt, aimThroughFrame, isControl, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
 import { describeCandidate, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
@@ -49,10 +51,10 @@ function requireBox(element) {
  * @type {Record<string, (wish: any) => any>}
  */
 const OPERATIONS = {
-  title: () => document.title,
+  title: () => doc.title,
   snapshot: (wish) => takeSnapshot(optionalElement(wish), wish.budget),
   text(wish) {
-    const root = optionalElement(wish) ?? document.documentElement;
+    const root = optionalElement(wish) ?? doc.documentElement;
     return root && (!wish.target || isDrawn(root)) ? visibleText(root) : { body: "", frames: [] };
   },
   markup: (wish) => ({ body: markupOf(optionalElement(wish)) }),
@@ -66,7 +68,11 @@ const OPERATIONS = {
     const element = elementOf(wish.target);
     const { point, surface, scrolled } = aimAt(element, wish);
     armGuard(surface);
-    return { point, scrolled, what: describeElement(element) };
+    return {
+      point,
+      scrolled,
+      what: describeElement(roleOf(element) ? element : (closest(element, isControl) ?? element)),
+    };
   },
   aimThrough(wish) {
     const aim = aimThroughFrame(elementOf(wish.target), wish.point);
@@ -93,7 +99,10 @@ const OPERATIONS = {
     const middle = () => {
       if (wish.point) return pointThroughFrame(element, wish.point);
       const box = requireBox(element);
-      return { x: box.x + Math.min(box.width, innerWidth) / 2, y: box.y + Math.min(box.height, innerHeight) / 2 };
+      return {
+        x: box.x + Math.min(box.width, viewport.innerWidth) / 2,
+        y: box.y + Math.min(box.height, viewport.innerHeight) / 2,
+      };
     };
     revealPoint(element, middle, 0.5);
     return { point: middle(), what: describeElement(element) };

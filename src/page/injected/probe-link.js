@@ -1,5 +1,5 @@
 // The agent's side of its link with the probe. Without a probe everything still works, less sharply.
-import { closedRoots, rootOf } from "./dom.js";
+import { closedRoots, doc, rootOf } from "./dom.js";
 import { hearPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
@@ -17,7 +17,7 @@ export function adoptClosedRoot(root) {
 }
 
 export function connectToProbe() {
-  const node = (wire.node = document.createComment(""));
+  const node = (wire.node = doc.createComment(""));
   /** @type {Node} */
   let guide;
   receiveNode(node, "guide", (given) => (guide = given));

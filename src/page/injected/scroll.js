@@ -1,7 +1,7 @@
 // Scrolling. Boxes are scrolled one by one, never with `scrollIntoView`, which reaches out of a frame later or not at all.
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { boxOf, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
+import { boxOf, closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewport } from "./dom.js";
 import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
 import { handleOf } from "./refs.js";
 
@@ -10,15 +10,14 @@ import { handleOf } from "./refs.js";
 /** The default step leaves a little of the last view in sight. */
 const PAGE_STEP = 0.85;
 
-const pageScroller = () => document.scrollingElement ?? document.documentElement;
+const pageScroller = () => doc.scrollingElement ?? doc.documentElement;
 
 /**
  * Whether the element's own overflow is what the viewport uses.
  * @param {Element} element
  */
 const scrollsViewport = (element) =>
-  element === document.documentElement ||
-  (element === document.body && styleOf(document.documentElement).overflow === "visible");
+  element === doc.documentElement || (element === doc.body && styleOf(doc.documentElement).overflow === "visible");
 
 /**
  * @param {Element} element
@@ -26,7 +25,8 @@ const scrollsViewport = (element) =>
  * @param {RegExp} overflows The values of `overflow` that count.
  */
 function canScroll(element, vertical, overflows) {
-  const room = vertical ? element.scrollHeight - element.clientHeight : element.scrollWidth - element.clientWidth;
+  const { scrollHeight, clientHeight, scrollWidth, clientWidth } = unshadowed(element);
+  const room = vertical ? scrollHeight - clientHeight : scrollWidth - clientWidth;
   return (
     room > 1 && !scrollsViewport(element) && overflows.test(styleOf(element)[vertical ? "overflowY" : "overflowX"])
   );
@@ -48,28 +48,28 @@ export function revealPoint(element, pointNow, height) {
     const left = x < box.left || x >= box.left + box.width ? x - box.left - box.width / 2 : 0;
     const hidden = y < box.top || y >= box.top + box.height;
     const top = hidden || height !== null ? y - box.top - box.height * (height ?? 0.5) : 0;
-    if (left || top) scroller.scrollBy({ left, top, behavior: "instant" });
+    if (left || top) unshadowed(scroller).scrollBy({ left, top, behavior: "instant" });
   };
   for (let inner = element, outer = flatParentOf(inner); outer; inner = outer, outer = flatParentOf(outer)) {
     if (styleOf(inner).position === "fixed" && !(/** @type {HTMLElement} */ (inner).offsetParent)) return;
     const clips = /auto|scroll|hidden/;
     if (canScroll(outer, true, clips) || canScroll(outer, false, clips)) scrollWithin(outer, boxOf(outer));
   }
-  scrollWithin(pageScroller(), { left: 0, top: 0, width: innerWidth, height: innerHeight });
+  scrollWithin(pageScroller(), { left: 0, top: 0, width: viewport.innerWidth, height: viewport.innerHeight });
 }
 
 /** @param {Element} element */
 function areaInView(element) {
   const box = boxOf(element);
-  const width = Math.min(box.right, innerWidth) - Math.max(box.left, 0);
-  return Math.max(0, width) * Math.max(0, Math.min(box.bottom, innerHeight) - Math.max(box.top, 0));
+  const width = Math.min(box.right, viewport.innerWidth) - Math.max(box.left, 0);
+  return Math.max(0, width) * Math.max(0, Math.min(box.bottom, viewport.innerHeight) - Math.max(box.top, 0));
 }
 
 /** @param {boolean} vertical */
 function pageScrolls(vertical) {
   const page = pageScroller();
-  const source = document.body && scrollsViewport(document.body) ? document.body : document.documentElement;
-  const room = vertical ? page.scrollHeight - innerHeight : page.scrollWidth - innerWidth;
+  const source = doc.body && scrollsViewport(doc.body) ? doc.body : doc.documentElement;
+  const room = vertical ? page.scrollHeight - viewport.innerHeight : page.scrollWidth - viewport.innerWidth;
   return room > 1 && !/hidden|clip/.test(styleOf(source)[vertical ? "overflowY" : "overflowX"]);
 }
 
@@ -81,8 +81,8 @@ function pageScrolls(vertical) {
 function findScroller(from, vertical) {
   const scrolls = (/** @type {Element} */ element) => canScroll(element, vertical, /auto|scroll/);
   if (from) return FRAME_TAGS.has(tagOf(from)) ? from : (closest(from, scrolls) ?? pageScroller());
-  const middle = elementAt(innerWidth / 2, innerHeight / 2);
-  const dialog = openModal() ?? (middle && closest(middle, (each) => each.matches("[aria-modal=true]")));
+  const middle = elementAt(viewport.innerWidth / 2, viewport.innerHeight / 2);
+  const dialog = openModal() ?? (middle && closest(middle, (each) => matches(each, "[aria-modal=true]")));
   const boxes = allElements()
     .filter((element) => scrolls(element) || FRAME_TAGS.has(tagOf(element)))
     .filter(
@@ -90,8 +90,8 @@ function findScroller(from, vertical) {
     )
     .sort((a, b) => areaInView(b) - areaInView(a));
   const page = pageScroller();
-  const barelyScrolls = vertical && page.scrollHeight - innerHeight < innerHeight / 10;
-  const fillsView = boxes.length && areaInView(boxes[0]) > (innerWidth * innerHeight) / 2;
+  const barelyScrolls = vertical && page.scrollHeight - viewport.innerHeight < viewport.innerHeight / 10;
+  const fillsView = boxes.length && areaInView(boxes[0]) > (viewport.innerWidth * viewport.innerHeight) / 2;
   return !dialog && pageScrolls(vertical) && !(barelyScrolls && fillsView) ? page : (boxes[0] ?? page);
 }
 

@@ -1,6 +1,6 @@
 // Finds the elements of one frame that a selector means. The server parses selectors, and chooses among frames.
 import { allElements, queryCss } from "./css.js";
-import { attribute, flatParentOf, isElement, tagOf } from "./dom.js";
+import { attribute, doc, flatParentOf, isElement, tagOf } from "./dom.js";
 import { FRAME_TAGS, isDrawn, isInert, openModal, walkDrawn } from "./drawn.js";
 import { labelsOf, nameOf } from "./names.js";
 import { failure, oneLine } from "./outcome.js";
@@ -42,17 +42,17 @@ function queryText(words) {
   const found = [];
   const open = [{ text: "", matched: false }];
   const add = (/** @type {string} */ text) => void (open[open.length - 1].text += text);
-  walkDrawn(document.documentElement, {
+  walkDrawn(doc.documentElement, {
     text: add,
     enter: ({ element, tag, shown }) =>
       void open.push({ text: shown ? textOfControl(element, tag) : "", matched: false }),
-    leave({ element, tag, inline }) {
+    leave({ element, tag, inline, spaced }) {
       const { text, matched } = /** @type {(typeof open)[0]} */ (open.pop());
       const fit = matched ? Fit.NONE : fitOf(oneLine(text), words);
       // A slot has no box of its own to act on.
       if (fit) found.push({ element: (tag === "slot" && flatParentOf(element)) || element, fit });
       if (fit || matched) open[open.length - 1].matched = true;
-      else add(inline && tag !== "br" ? text : ` ${text} `);
+      else add(inline && !spaced && tag !== "br" ? text : ` ${text} `);
     },
   });
   return found;
@@ -61,7 +61,7 @@ function queryText(words) {
 /** @param {Extract<Selector, {kind: "role"}>} selector */
 function queryRole({ role, name, states }) {
   if (role === "clickable") {
-    const items = [buildTree(document.documentElement, false)];
+    const items = [buildTree(doc.documentElement, false)];
     for (const item of items) items.push(...item.children);
     const clickables = items.filter((item) => item.role === role);
     return clickables.map((item) => ({
@@ -95,7 +95,7 @@ function queryLabel(words) {
 function queryXPath(path) {
   let result;
   try {
-    result = Document.prototype.evaluate.call(document, path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    result = doc.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
   } catch {
     throw failure(`${path} is not an XPath that gives elements.`);
   }
@@ -148,7 +148,7 @@ export const isReachable = (element) =>
  * @param {{selector: Selector, withFrames: boolean}} wish
  */
 export function findMatches({ selector, withFrames }) {
-  const matched = document.documentElement ? query(selector).filter((match) => match.fit) : [];
+  const matched = doc.documentElement ? query(selector).filter((match) => match.fit) : [];
   const modal = matched.length ? openModal() : null;
   const ranked = matched.map(({ element, fit }) => {
     const standing = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;

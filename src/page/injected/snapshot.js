@@ -1,5 +1,5 @@
 // Writes the tree as lines.
-import { attribute, boxOf } from "./dom.js";
+import { attribute, boxOf, doc, viewport } from "./dom.js";
 import { isDrawn, openModal } from "./drawn.js";
 import { makeItem } from "./items.js";
 import { nameOf } from "./names.js";
@@ -30,7 +30,7 @@ function hiddenItem(element) {
   const role = roleOf(element);
   return {
     ...makeItem(element, role || "generic", false),
-    name: nameOf(element, role, { evenIfHidden: true }),
+    name: nameOf(element, role),
     states: ["hidden"],
   };
 }
@@ -38,7 +38,7 @@ function hiddenItem(element) {
 /** @param {Item} item */
 function isInView({ element }) {
   const box = boxOf(element);
-  return box.bottom > 0 && box.top < innerHeight && box.right > 0 && box.left < innerWidth;
+  return box.bottom > 0 && box.top < viewport.innerHeight && box.right > 0 && box.left < viewport.innerWidth;
 }
 
 /** @param {Item} item */
@@ -50,7 +50,7 @@ const isDialog = ({ role, element }) =>
  * @param {number} budget Past this many characters the text will be cut, and the server needs to know what is in view.
  */
 export function takeSnapshot(scope, budget) {
-  const root = scope ?? openModal() ?? document.documentElement;
+  const root = scope ?? openModal() ?? doc.documentElement;
   const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : buildTree(root, !!scope).children;
   /** @type {Item[]} */
   const written = [];
@@ -71,5 +71,5 @@ export function takeSnapshot(scope, budget) {
   }
   const body = lines.join("\n");
   const inView = body.length > budget ? written.flatMap((item, index) => (isInView(item) ? [index] : [])) : null;
-  return { body, frames, inView, inDialog, title: document.title };
+  return { body, frames, inView, inDialog, title: doc.title };
 }

@@ -38,6 +38,7 @@ const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
  * @property {boolean} inControl
  * @property {boolean} muted Its text is already some control's name.
  * @property {boolean} row It lays its children side by side.
+ * @property {boolean} decorative It is within `aria-hidden`, where only what is really seen counts.
  * @property {boolean} skipped
  */
 
@@ -80,9 +81,8 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   const control = CONTROL_ROLES.has(role);
   // Libraries keep such fields only to carry a value for the widget that people see.
   const decoy = (tag === "input" || tag === "textarea" || tag === "select") && attribute(element, "tabindex") === "-1";
-  if (has.aria && (decoy || role === "img") && attribute(element, "aria-hidden") === "true") {
-    if (decoy || scope.cursor === outer.cursor) return null;
-  }
+  if (scope.decorative && decoy) return null;
+  if (scope.decorative && (role === "img" || role === "group") && scope.cursor === outer.cursor) return null;
 
   if (tag === "label" && !role) {
     const labelled = /** @type {HTMLLabelElement} */ (element).control;
@@ -128,7 +128,16 @@ export function buildTree(root, scoped) {
   /** @type {Scope[]} */
   const scopes = [];
   /** @type {Scope} */
-  let scope = { container: top, item: null, cursor: "", inControl: false, muted: false, row: false, skipped: false };
+  let scope = {
+    container: top,
+    item: null,
+    cursor: "",
+    inControl: false,
+    muted: false,
+    row: false,
+    decorative: false,
+    skipped: false,
+  };
   let run = "";
   let runElement = root;
 
@@ -153,8 +162,8 @@ export function buildTree(root, scoped) {
    * @param {Scope} outer
    */
   const separate = (look, outer) => {
-    if (look.inline && look.tag !== "br") return;
-    if (outer.row) run += " ";
+    if (look.inline && !look.spaced && look.tag !== "br") return;
+    if (outer.row || look.spaced) run += " ";
     else endRun();
   };
 
@@ -169,8 +178,10 @@ export function buildTree(root, scoped) {
         display === "contents" ? outer.row : display.endsWith("flex") && style.flexDirection.startsWith("row");
       const { container, inControl, muted } = outer;
       const cursor = inControl ? outer.cursor : style.cursor;
+      const decorative = outer.decorative || (has.aria && attribute(element, "aria-hidden") === "true");
+      const skipped = !isRoot && (has.inert || (decorative && style.opacity === "0"));
       /** @type {Scope} */
-      const inner = { container, item: null, cursor, inControl, muted, row, skipped: has.inert && !isRoot };
+      const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
       if (look.shown && !inner.skipped) inner.item = itemFor(look, outer, inner, has);
       if (isRoot) {
         inner.item ??= makeItem(element, roleOf(element) || "generic", has.aria);

@@ -3,7 +3,8 @@
 use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Agent, Reply, Site, TOTALS_CSV, on_every_engine};
+use super::Visit;
+use crate::support::{TOTALS_CSV, on_every_engine};
 
 on_every_engine!(
     replies_hold_what_the_action_caused,
@@ -12,21 +13,6 @@ on_every_engine!(
     side_effects_are_reported,
     content_is_shown_safely
 );
-
-struct Visit {
-    agent: Agent,
-    site: Site,
-}
-
-impl Visit {
-    async fn start(engine: EngineKind) -> Self {
-        Self { agent: Agent::with(engine, &["--timeout", "3000"]).await, site: Site::start().await }
-    }
-
-    async fn open(&self, page: &str) -> Reply {
-        self.agent.open(&self.site.url(&format!("/hard/{page}.html"))).await
-    }
-}
 
 async fn replies_hold_what_the_action_caused(engine: EngineKind) {
     let visit @ Visit { agent, .. } = &Visit::start(engine).await;

@@ -1,5 +1,6 @@
 // Notes that a navigation, popup or download is on its way. Browsers report these a moment after the input that
 // caused them has returned, and a reply must not slip into that gap.
+import { doc, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { now, observe } from "./hook.js";
 
@@ -63,8 +64,9 @@ function noteClick(event) {
  * @param {SubmitEvent} [event]
  */
 function noteSubmit(form, event) {
-  if (form.method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
-  depart(opensTab(form.target) ? "tab" : "navigation", event);
+  const { method, target } = unshadowed(form);
+  if (method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
+  depart(opensTab(target) ? "tab" : "navigation", event);
 }
 
 export function trackDepartures() {
@@ -83,7 +85,7 @@ export function trackDepartures() {
   });
 
   listen(window, "load", () => {
-    const refresh = /** @type {HTMLMetaElement | null} */ (document.querySelector("meta[http-equiv=refresh i]"));
+    const refresh = /** @type {HTMLMetaElement | null} */ (doc.querySelector("meta[http-equiv=refresh i]"));
     if (refresh && parseFloat(refresh.content) < 1) depart("navigation");
   });
 }

@@ -1,5 +1,5 @@
 // Reports what only the page's world can see of its elements: click listeners, and closed shadow roots.
-import { isConnected, tagOf, uncurry } from "../dom.js";
+import { doc, isConnected, tagOf, uncurry } from "../dom.js";
 import { hearPointing, pointAt, send, sendNode, wire } from "../wire.js";
 import { apply, defineProperty, getOwnPropertyDescriptor, observe } from "./hook.js";
 import { noteListener } from "./requests.js";
@@ -25,7 +25,6 @@ const elementPrototype = Element.prototype;
 const countOf = uncurry(WeakMap.prototype.get);
 const setCount = uncurry(WeakMap.prototype.set);
 const deref = uncurry(WeakRef.prototype.deref);
-const makeComment = Document.prototype.createComment.bind(document);
 const append = uncurry(Node.prototype.appendChild);
 const removeChild = uncurry(Node.prototype.removeChild);
 /** @type {WeakMap<Element, number>} */
@@ -65,7 +64,7 @@ function reportClosedRoot(root) {
   if (!wire.node) return;
   hearPointing(root);
   // No event can carry a closed root out, but a node that the agent already holds can lead it in.
-  const guide = makeComment("");
+  const guide = doc.createComment("");
   sendNode(wire.node, "guide", guide);
   append(root, guide);
   send("root");

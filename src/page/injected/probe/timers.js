@@ -71,7 +71,7 @@ function beginFrame() {
   lastTick = now();
   const work = beginWork("frame", 0, FRAME_REPEAT_COST);
   // A hidden document gets no frames.
-  if (document.hidden) work.until = 0;
+  if (document.hidden === true) work.until = 0;
   return work;
 }
 

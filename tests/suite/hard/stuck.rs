@@ -1,0 +1,97 @@
+//! Whatever a page does, the call is answered and the session stays usable.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use super::Visit;
+use crate::support::on_every_engine;
+
+on_every_engine!(dialogs_and_closing_tabs, endless_scripts, endless_responses);
+
+impl Visit {
+    async fn assert_usable(&self) {
+        self.open("plain-div").await;
+        self.agent.click("text=Upgrade plan").await.has("Upgraded");
+    }
+}
+
+async fn dialogs_and_closing_tabs(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let answer = |accept: bool| agent.call("handle_dialog", json!({ "accept": accept }));
+    visit
+        .show("<p id=said></p><script>alert('One'); said.append(confirm('Two'), prompt('Three', 'usual'))</script>")
+        .await
+        .has("alert \"One\"");
+    answer(true).await.has("confirm \"Two\"");
+    answer(false).await.has("prompt \"Three\"");
+    answer(true).await.has("falseusual");
+    agent.fail("handle_dialog", json!({ "accept": true })).await.has("No dialog");
+
+    let late = "setTimeout(async () => confirm('Sure?') && out.append(await (await fetch('/slow?ms=200&say=Saved')).text()), 200)";
+    let frame = visit.foreign_page("/asks", "<button onclick=\"alert('Framed'); out.append('After')\">Inner</button>");
+    visit
+        .show(&format!(
+            "<button onclick=\"{late}\">Save</button><input oninput=\"alert('Typed')\"><iframe src={frame}></iframe>"
+        ))
+        .await;
+    agent.click("text=Save").await.has("confirm \"Sure?\"");
+    answer(true).await.has("Saved");
+    agent.type_in("input", "x").await.has("alert \"Typed\"");
+    answer(true).await;
+    agent.click("text=Inner").await.has("alert \"Framed\"");
+    answer(true).await.has("After");
+    agent.call("evaluate", json!({ "script": "alert('Script')" })).await.has("alert \"Script\"");
+    answer(true).await;
+    agent.evaluate("setTimeout(() => alert('Early'), 900)").await;
+    agent.fail("click", json!({ "selector": "#never" })).await.has("alert \"Early\"");
+    answer(true).await;
+
+    visit
+        .show("<a href=/hard/date.html>Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>")
+        .await;
+    let mut left = agent.click("text=Leave").await;
+    // WebKit never asks under automation.
+    if engine != EngineKind::WebKit {
+        left.has("beforeunload");
+        answer(false).await.lacks("Arrival");
+        visit.open("date").await.has("beforeunload");
+        left = answer(true).await;
+    }
+    left.has("Arrival");
+
+    site.page_at("/popup", "<button onmousedown='window.close()'>Done</button>");
+    visit.show("<button onclick=\"window.open('/popup')\">Open</button>").await;
+    agent.click("text=Open").await.has("New tab opened at index 1");
+    agent.call("tabs", json!({ "action": "select", "index": 1 })).await;
+    agent.click("text=Done").await.has("Tab 1 closed. Tab 0 is now current.");
+    visit.assert_usable().await;
+}
+
+async fn endless_scripts(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    visit.show("<button onclick='for (;;);'>Spin</button>").await;
+    agent.fail("click", json!({ "selector": "text=Spin" })).await.has("stopped responding");
+    visit.assert_usable().await;
+    agent.fail("evaluate", json!({ "script": "for (;;);" })).await.has("stopped responding");
+    visit.assert_usable().await;
+    agent
+        .fail("navigate", json!({ "url": visit.site.page("<h1>Early</h1><script>for (;;);</script>") }))
+        .await
+        .has("stopped responding");
+    visit.assert_usable().await;
+}
+
+async fn endless_responses(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::with(engine, &["--navigation-timeout", "4000"]).await;
+    agent.open(&site.url("/endless")).await.has("still loading");
+    visit
+        .show("<h1>Shown</h1><img src=/slow?ms=60000><a href=/slow?ms=60001>Slow</a>")
+        .await
+        .has("Shown")
+        .lacks("still");
+    agent.click("text=Slow").await.has("still waiting for");
+    visit.assert_usable().await;
+    agent.fail("navigate", json!({ "url": site.url("/slow?ms=60002") })).await.has("no answer within 4000 ms");
+    agent.fail("evaluate", json!({ "script": "new Promise(() => {})" })).await.has("did not settle");
+    visit.assert_usable().await;
+}

@@ -1,0 +1,114 @@
+//! Text gets into any field, and the reply says when the page rejected or changed it.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use super::Visit;
+use crate::support::on_every_engine;
+
+on_every_engine!(fields_take_text_in_every_form, rejected_and_changed_text_is_reported);
+
+const ECHO: &str = "oninput=\"out.textContent = `Holds <${this.value ?? this.innerText.trim()}>`\"";
+
+async fn fields_take_text_in_every_form(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let kinds = [
+        ("number value=1", "-42.5"),
+        ("email value=a@b", "kim@example.test"),
+        ("search value=x", "한글 👩‍👩‍👧 é"),
+        ("time", "13:45"),
+        ("datetime-local", "2027-03-04T13:45"),
+        ("month", "2027-03"),
+        ("range", "80"),
+        ("color", "#3366cc"),
+        ("text value=old", ""),
+    ];
+    let fields: String =
+        kinds.iter().enumerate().map(|(n, (kind, _))| format!("<input id=k{n} type={kind} {ECHO}>")).collect();
+    visit.show(&fields).await;
+    for (n, (_, text)) in kinds.iter().enumerate() {
+        agent.type_in(&format!("#k{n}"), text).await.has(&format!("Holds <{text}>")).lacks("changed the text");
+    }
+    agent.call("type", json!({ "selector": "#k1", "text": "s", "clear": false })).await.has("<kim@example.tests>");
+    agent.call("type", json!({ "selector": "#k2", "text": "aB!한😀", "slowly": true })).await.has("<aB!한😀>");
+
+    let formatter = r#"<input id=t value=5.00 onkeydown="if (event.ctrlKey || event.metaKey) return false"
+        onchange="out.append('Changed'); this.value = Number(this.value).toFixed(2)"><button>Away</button>"#;
+    visit.show(formatter).await;
+    agent.type_in("#t", "12").await.has(": 12").lacks("Changed");
+    agent.call("type", json!({ "selector": "#t", "text": "13", "slowly": true })).await.has(": 13").lacks("Changed");
+    agent.call("press_key", json!({ "key": "tab" })).await.has(": 13.00").has("Changed");
+
+    let editor = visit.foreign_page("/editor", "<body><script>document.designMode = 'on'</script>Draft");
+    let others = format!(
+        r#"<input id=keys onkeyup="out.textContent = `Up ${{this.value}}`">
+        <input id=locked readonly onfocus="this.readOnly = false" {ECHO}>
+        <div id=rich contenteditable {ECHO}><p>One</p></div><div id=wrap><input {ECHO}></div>
+        <form onsubmit="out.textContent = `Sent ${{this.q.value}}`; this.reset(); return false"><input name=q></form>
+        <div id=view></div><iframe src={editor}></iframe>
+        <script>
+        const draw = (value) => {{
+          view.innerHTML = `<input id=redrawn value="${{value}}" oninput="draw(this.value); redrawn.focus(); redrawn.selectionStart = 99">`;
+        }};
+        draw("");
+        </script>"#
+    );
+    let page = visit.show(&others).await;
+    agent.type_in("#keys", "abc").await.has("Up abc");
+    agent.type_in("#locked", "open").await.has("Holds <open>");
+    agent.call("type", json!({ "selector": "#rich", "text": " two", "clear": false })).await.has("Holds <One two>");
+    agent.type_in("#rich", "줄\n바꿈").await.has(r": 줄\n바꿈").lacks("changed the text");
+    agent.type_in("#wrap", "inner").await.has("Holds <inner>");
+    agent.call("type", json!({ "selector": "[name=q]", "text": "find", "submit": true })).await.has("Sent find");
+    agent
+        .call("type", json!({ "selector": "#redrawn", "text": "new", "slowly": true }))
+        .await
+        .has(": new")
+        .lacks("changed the text");
+    agent
+        .call("type", json!({ "ref": page.ref_of("Draft"), "text": "Framed" }))
+        .await
+        .has("Framed")
+        .lacks("changed the text");
+}
+
+async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let fields = r#"<input id=digits value=12 oninput="this.value = this.value.replace(/\D/g, '')">
+        <input id=frozen value=kept onbeforeinput="return false"><input id=short maxlength=3>
+        <input id=late oninput="setTimeout(() => this.value = this.value.toUpperCase(), 100)">
+        <input id=card oninput="this.value = this.value.replace(/\D/g, '').replace(/(....)(?=.)/g, '$1 ')">
+        <input id=number type=number value=7><input id=date type=date value=2020-01-01><input id=range type=range max=10>
+        <input id=secret type=password maxlength=6><input id=shy onfocus="this.blur()"><button id=button>Go</button>
+        <form onsubmit="out.append('Submitted'); return false"><input id=form oninput="this.value = ''"></form>"#;
+    visit.show(fields).await;
+    let refused = [
+        ("#digits", "abc", "rejected"),
+        ("#frozen", "new", "holds \"kept\""),
+        ("#number", "seven", "like 42.5"),
+        ("#date", "03/04/2027", "like 2027-03-04"),
+        ("#shy", "x", "focus"),
+        ("#button", "x", "does not take text"),
+    ];
+    for (selector, text, cause) in refused {
+        agent.fail("type", json!({ "selector": selector, "text": text })).await.has(cause);
+    }
+    agent.fail("type", json!({ "selector": "#form", "text": "x", "submit": true })).await.has("rejected");
+    agent.snapshot().await.has(": 7\n").has(": 2020-01-01\n").lacks("Submitted");
+
+    let changed = [
+        ("#short", "abcdef", "\"abc\""),
+        ("#late", "kim", "\"KIM\""),
+        ("#card", "12345678", "\"1234 5678\""),
+        ("#card", "12345678", "\"1234 5678\""),
+        ("#range", "50", "\"10\""),
+        ("#secret", "hunter2-hunter2", "6 characters"),
+    ];
+    for (selector, text, content) in changed {
+        agent
+            .type_in(selector, text)
+            .await
+            .has(&format!("The page changed the text: the field holds {content}"))
+            .lacks("hunter");
+    }
+}
