@@ -115,7 +115,9 @@ impl Tab {
         loop {
             let (refs, limit) = self.terms_for(frame, is_main, patience);
             let request = json!({ "operation": operation, "wish": wish, "refs": refs, "checkRoots": check_roots });
+            let began = tokio::time::Instant::now();
             let answer = self.call_agent(frame, &request.to_string(), limit).await;
+            tracing::debug!(operation, ok = answer.is_ok(), took = ?began.elapsed(), "page");
             self.frames.lock().unwrap().0.entry(frame.clone()).or_default().stuck =
                 matches!(answer, Err(Error::Unresponsive));
             let mut body = answer?;

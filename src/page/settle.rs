@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Result, Tab, activity::Hold, frames::unless_frame_lost, tab::Mark, text::brief};
+use super::{Error, Result, Tab, activity::Hold, frames::unless_frame_lost, tab::Mark, text::brief};
 
 /// The longest that a reply waits.
 pub const SETTLE_CAP: Duration = Duration::from_secs(5);
@@ -66,13 +66,14 @@ impl Tab {
                 return Ok(());
             }
         }
-        let activity = self.activity.borrow();
-        let state = match () {
-            () if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
-            () if !activity.is_parsed() => "loading".into(),
-            () => "busy".into(),
+        if !self.has_pulse().await {
+            return Err(Error::Unresponsive);
+        }
+        let state = match &*self.activity.borrow() {
+            activity if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
+            activity if !activity.is_parsed() => "loading".into(),
+            _ => "busy".into(),
         };
-        drop(activity);
         self.remark(format!(
             "The page was still {state} after {} s. Use browser_wait_for to wait longer.",
             SETTLE_CAP.as_secs()

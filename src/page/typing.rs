@@ -99,6 +99,11 @@ impl Tab {
                 self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
                 field = self.ask_about(&element, "prepareField", wish.clone()).await?;
             }
+            if field.kind == FieldKind::Rich {
+                // On getting the focus, an editor puts back the selection that it had.
+                self.settle_after(Paint::Await).await?;
+                field = self.ask_about(&element, "prepareField", wish.clone()).await?;
+            }
             match field {
                 Field { read_only: true, .. } if read_only_until.has_passed() => {
                     fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)

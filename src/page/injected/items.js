@@ -85,7 +85,7 @@ function addOptions(item) {
 /** @param {Item} item */
 function giveName(item) {
   const { element, role, children } = item;
-  const fromContent = takesNameFromContent(role) && role !== "row" && !CELL_ROLES.has(role);
+  const fromContent = takesNameFromContent(role) && role !== "row" && (item.ref || !CELL_ROLES.has(role));
   if (fromContent && !item.controls) {
     item.name ??= nameOf(element, role);
     // The name holds the content, unless the author gave another.

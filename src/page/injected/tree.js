@@ -78,7 +78,9 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   if (FRAME_TAGS.has(tag) && (tag === "embed" || /** @type {HTMLIFrameElement} */ (element).contentWindow))
     role = "iframe";
   if (!role && MEDIA_TAGS.has(tag)) role = tag;
-  const control = CONTROL_ROLES.has(role);
+  // A link or button can be pressed whatever role it is given.
+  const native = tag === "button" || (tag === "a" && attribute(element, "href") !== null);
+  const control = native || CONTROL_ROLES.has(role);
   // Libraries keep such fields only to carry a value for the widget that people see.
   const decoy = (tag === "input" || tag === "textarea" || tag === "select") && attribute(element, "tabindex") === "-1";
   if (scope.decorative && decoy) return null;
@@ -101,16 +103,16 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   const scrolls = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
   const wrapper = !role || WRAPPER_ROLES.has(role);
   const named = wrapper && (has.named || role === "group") && authoredNameOf(element, role);
-  if (wrapper && !named && !draggable && !pointed && !listens && !scrolls) return null;
+  if (wrapper && !control && !named && !draggable && !pointed && !listens && !scrolls) return null;
 
   const item = makeItem(element, role || "generic", has.aria);
   item.ref = control || draggable || pointed || scrolls || role === "region" || MEDIA_TAGS.has(role);
   item.wrapper = wrapper && !named;
   item.listens = listens && !item.ref;
-  if (wrapper && (draggable || pointed || (listens && !scrolls))) item.clickable = true;
+  if (wrapper && (control || draggable || pointed || (listens && !scrolls))) item.clickable = true;
   if (draggable) item.states.push("draggable");
   if (scrolls) item.states.push("scrollable");
-  scope.inControl ||= role === "link" || role === "button";
+  scope.inControl ||= native || role === "link" || role === "button";
   return item;
 }
 
@@ -215,4 +217,5 @@ export function buildTree(root, scoped) {
 }
 
 /** @param {Element} element */
-const isEmptyBox = (element) => hasNoArea(element) && styleOf(element).display !== "contents" && tagOf(element) !== "a";
+const isEmptyBox = (element) =>
+  hasNoArea(element) && styleOf(element).display !== "contents" && !/^(a|button)$/.test(tagOf(element));
