@@ -6,6 +6,8 @@ pub mod egress;
 mod json_file;
 pub mod mcp;
 mod page;
+mod private_file;
+pub mod remote;
 pub mod session;
 mod tools;
 

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use browser_mcp::{
     config::{Command, Config},
-    doctor, mcp,
+    doctor, mcp, remote,
 };
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
@@ -17,6 +17,7 @@ fn main() -> ExitCode {
     let code = runtime.block_on(async {
         match config.command {
             Some(Command::Doctor) => doctor::run(&config).await,
+            None if config.is_remote() => remote::serve(config).await,
             None => mcp::serve_stdio(config).await,
         }
     });

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::{fmt::Debug, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use url::Url;
 
@@ -15,11 +15,28 @@ pub struct LaunchOptions {
     /// A profile that outlives the browser, used by the context that is `persistent`.
     pub profile: Option<PathBuf>,
     pub color_scheme: Option<ColorScheme>,
+    pub port_guard: Option<Arc<dyn PortGuard>>,
 }
+
+/// Keeps pages away from the ports on which browsers take commands without asking who sends them.
+pub trait PortGuard: Debug + Send + Sync {
+    /// The result is kept for as long as the browser listens there.
+    fn guard(&self, address: SocketAddr) -> GuardedPort;
+}
+
+pub type GuardedPort = Box<dyn Send + Sync>;
 
 impl Default for LaunchOptions {
     fn default() -> Self {
-        Self { executable: None, channel: None, headless: true, sandbox: true, profile: None, color_scheme: None }
+        Self {
+            executable: None,
+            channel: None,
+            headless: true,
+            sandbox: true,
+            profile: None,
+            color_scheme: None,
+            port_guard: None,
+        }
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Capabilities {
     /// Pointer input carries an HTML drag through to its `drop`.
     pub native_drop: bool,
     pub pdf: bool,
+    /// Each context is a browser process of its own.
+    pub process_per_context: bool,
 }
 
 /// A running browser. Dropping it kills its processes and removes its temporary files.

@@ -47,7 +47,8 @@ pub fn entries<'a>(file: &JsonFile, settings: &'a [Setting]) -> Result<Vec<Entry
 
 /// `None` for null and an empty string, which leave the option unset.
 fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static str> {
-    let is_list = setting.arg.get_value_names().is_some_and(|names| ["HOSTS", "SETS"].contains(&names[0].as_str()));
+    let is_list =
+        setting.arg.get_value_names().is_some_and(|names| ["HOSTS", "SETS", "TOKENS"].contains(&names[0].as_str()));
     Ok(Some(match serde_json::from_str(json).map_err(|_| "the value is not valid JSON")? {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),
@@ -55,7 +56,11 @@ fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static s
         Value::Number(_) => json.to_owned(),
         Value::Bool(_) if is_switch(&setting.arg) => json.to_owned(),
         // An empty list of allowed domains could mean all or none, so it stays an error.
-        Value::Array(items) if items.is_empty() && setting.flag == "proxy-bypass" => return Ok(None),
+        Value::Array(items)
+            if items.is_empty() && setting.flag != "allowed-domains" && setting.flag != "tools" && is_list =>
+        {
+            return Ok(None);
+        }
         Value::Array(items) if is_list => {
             items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().ok_or("expected a list of strings")?.join(",")
         }
@@ -85,7 +90,7 @@ fn nearest<'a>(name: &str, settings: &'a [Setting]) -> &'a str {
 }
 
 /// Keys and values as slices of the file, which gives their places. Repeats are kept.
-struct Members<'a>(Vec<(&'a RawValue, &'a RawValue)>);
+pub struct Members<'a>(pub Vec<(&'a RawValue, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -97,7 +102,7 @@ impl<'de> Visitor<'de> for Members<'de> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object of options")
+        f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {

@@ -2,17 +2,19 @@
 //!
 //! `env` names an option's agent-browser variable. Its `BROWSER_MCP_` variable and config key follow from its name.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 use engines::{ColorScheme, EngineKind, Size};
+use url::Url;
 
 use super::{
     SnapshotMode, ToolSet,
+    remote::{AdminToken, FixedToken},
     values::{self, List, UserPath},
 };
 use crate::{
-    egress::{HostPattern, Upstream},
+    egress::{Endpoint, HostPattern, Upstream},
     session::login::EncryptionKey,
 };
 
@@ -34,6 +36,8 @@ pub struct Flags {
     pub logins: Logins,
     #[command(flatten, next_help_heading = "Network")]
     pub network: Network,
+    #[command(flatten, next_help_heading = "Remote server")]
+    pub remote: Remote,
     #[command(flatten, next_help_heading = "General")]
     pub general: General,
 }
@@ -143,15 +147,67 @@ pub struct Network {
     /// The only hosts that any request may go to, such as example.com,*.example.org [default: all]
     #[arg(long, value_name = "HOSTS", env = "AGENT_BROWSER_ALLOWED_DOMAINS")]
     pub allowed_domains: Option<List<HostPattern>>,
-    /// Allow loopback, private and other reserved addresses [default: on]
+    /// Allow loopback, private and other reserved addresses [default: on, but off with --http]
     #[arg(long, value_parser = values::switch)]
     pub allow_private_network: Option<bool>,
-    /// Allow file: and data: URLs [default: on]
+    /// Private sites that are open all the same, each as host:port. May be repeated
+    #[arg(long, value_name = "HOSTS")]
+    pub allow_host: Vec<List<Endpoint>>,
+    /// Allow file: and data: URLs [default: on, but off with --http]
     #[arg(long, value_parser = values::switch)]
     pub allow_file_access: Option<bool>,
     /// Accept certificates that are not trusted
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_IGNORE_HTTPS_ERRORS")]
     pub ignore_https_errors: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct Remote {
+    /// Serve many users over HTTP, instead of one over stdio
+    #[arg(long, value_parser = values::switch)]
+    pub http: Option<bool>,
+    /// The address to listen on
+    #[arg(long, value_name = "ADDRESS", value_parser = values::listen_address, default_value = "127.0.0.1")]
+    pub host: IpAddr,
+    /// The port to listen on; 0 picks a free one
+    #[arg(long, value_name = "N", value_parser = values::port, default_value = "3000")]
+    pub port: u16,
+    /// The address that clients see, such as https://browser.example.com [default: the Host of each request]
+    #[arg(long, value_name = "URL", value_parser = values::public_url)]
+    pub public_url: Option<Url>,
+    /// Where users' files, logins and issued tokens are kept
+    #[arg(long, value_name = "DIR", default_value = "~/.browser-mcp")]
+    pub data_dir: UserPath,
+    /// Fixed tokens, as token:user,token:user. Best given as a variable
+    #[arg(long, value_name = "TOKENS")]
+    pub tokens: Option<List<FixedToken>>,
+    /// A JSON file of fixed tokens, as {"token": "user"}
+    #[arg(long, value_name = "FILE")]
+    pub tokens_file: Option<UserPath>,
+    /// Serve requests without a token, as the user local. Loopback only
+    #[arg(long, value_parser = values::switch)]
+    pub allow_unauthenticated: Option<bool>,
+    /// Serve /tokens, which issues and revokes tokens
+    #[arg(long, value_parser = values::switch)]
+    pub issue_tokens: Option<bool>,
+    /// Guards /tokens and /metrics; none opens /tokens to everybody [default: both are open, on loopback only]
+    #[arg(long, value_name = "TOKEN")]
+    pub admin_token: Option<AdminToken>,
+    /// 64 hex digits that seal issued tokens [default: vault.key in --data-dir, made on first start]
+    #[arg(long, value_name = "HEX")]
+    pub vault_key: Option<EncryptionKey>,
+    /// How long a browser or an MCP session may go unused before it is closed
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "900")]
+    pub idle_timeout: Duration,
+    /// The most browser processes at once: one per user and engine, and one per WebKit session
+    #[arg(long, value_name = "N", value_parser = values::sessions, default_value = "20")]
+    pub max_sessions: usize,
+    /// The most MCP sessions of one user, and likewise named sessions. The longest idle one goes
+    #[arg(long, value_name = "N", value_parser = values::sessions, default_value = "10")]
+    pub max_sessions_per_user: usize,
+    /// The room for one user's files, screenshots and downloads
+    #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "1GB")]
+    pub max_user_disk: u64,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod file;
 mod flags;
 mod layers;
+pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -47,6 +48,8 @@ pub struct Config {
     pub tools: Vec<ToolSet>,
     pub json: bool,
     pub debug: bool,
+    /// Present with `--http`.
+    pub(crate) remote: Option<Arc<remote::Settings>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +110,9 @@ impl Config {
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
-        let flags::Flags { command, browser, pages, tools, logins, network, general } = flags;
+        let flags::Flags { command, browser, pages, tools, logins, network, remote, general } = flags;
+        let is_remote = remote.http == Some(true);
+        let remote = (is_remote && command.is_none()).then(|| remote::Settings::new(remote, &sources)).transpose()?;
         let is_agent_browser = tools.tools.0[0] == ToolSet::AgentBrowser;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
@@ -116,7 +121,8 @@ impl Config {
             browser: engine(&browser, executable.as_deref(), &sources)?,
             launch: LaunchOptions {
                 executable,
-                headless: headless(&browser, &sources)?.unwrap_or(is_agent_browser || !environment.has_display()),
+                headless: is_remote
+                    || headless(&browser, &sources)?.unwrap_or(is_agent_browser || !environment.has_display()),
                 channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
                 color_scheme: pages.color_scheme,
@@ -135,13 +141,19 @@ impl Config {
             snapshot_max_chars: tools.snapshot_max_chars,
             snapshot_mode: tools.snapshot_mode,
             downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
-            egress: egress_settings(network),
+            egress: egress_settings(network, is_remote),
             login: login_settings(&logins, &sources)?,
             default_session: logins.session,
             tools: tools.tools.0,
             json: tools.json == Some(true),
             debug: general.debug == Some(true),
+            remote: remote.map(Arc::new),
         })
+    }
+
+    /// Whether `--http` was given.
+    pub fn is_remote(&self) -> bool {
+        self.remote.is_some()
     }
 
     /// How to start an engine. A program or channel that was named for another engine is left out.
@@ -151,6 +163,7 @@ impl Config {
             executable: self.launch.executable.clone().filter(|_| is_chosen),
             channel: self.launch.channel.clone().filter(|_| is_chosen),
             profile: self.login.profile.as_ref().map(|profile| profile.folder_of(engine)),
+            port_guard: Some(Arc::new(self.egress.policy.own_ports.clone())),
             ..self.launch.clone()
         }
     }
@@ -205,18 +218,19 @@ fn folder(flag: &str, given: Option<&UserPath>, sources: &Sources) -> Result<Opt
     }
 }
 
-fn egress_settings(flags: flags::Network) -> egress::Settings {
+fn egress_settings(flags: flags::Network, is_shared: bool) -> egress::Settings {
     let mut upstream = flags.proxy;
     if let (Some(upstream), Some(bypass)) = (&mut upstream, flags.proxy_bypass) {
         upstream.bypass = bypass.0;
     }
     let policy = egress::Policy {
         allowed_domains: flags.allowed_domains.map(|list| list.0).unwrap_or_default(),
-        allow_private_network: flags.allow_private_network != Some(false),
-        allow_file_access: flags.allow_file_access != Some(false),
+        allow_private_network: flags.allow_private_network.unwrap_or(!is_shared),
+        allow_file_access: flags.allow_file_access.unwrap_or(!is_shared),
+        allow_hosts: flags.allow_host.into_iter().flat_map(|list| list.0).collect(),
         ..egress::Policy::default()
     };
-    egress::Settings { policy, upstream }
+    egress::Settings { policy, upstream, is_shared }
 }
 
 fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Settings, Error> {
@@ -232,6 +246,7 @@ fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Set
         storage_state: storage_state.transpose()?.map(Arc::new),
         profile: folder("user-data-dir", flags.user_data_dir.as_ref(), sources)?.map(Profile::new),
         named: named.transpose()?,
+        state_file: None,
         encryption_key: flags.encryption_key.clone(),
     })
 }

@@ -54,6 +54,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
     let folder = Folder::new();
     let (state, key) = (folder.file("state.json", r#"{"cookies":[]}"#), "ab".repeat(32));
     let nested = folder.file("nested.json", r#"{"debug":true}"#);
+    let tokens = folder.file("tokens.json", "\u{feff}{\r\n\"0123456789abcdef\": \"bob\"}\r\n");
     for setting in Setting::all() {
         let flag = setting.flag.as_str();
         let value = match flag {
@@ -67,7 +68,14 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "color-scheme" => "dark",
             "tools" => "lite",
             "snapshot-mode" => "full",
-            "encryption-key" => &key,
+            "encryption-key" | "vault-key" | "admin-token" => &key,
+            "allow-host" => "localhost:1,[::1]:2",
+            "host" => "::1",
+            "public-url" => "https://example.com",
+            "tokens" => "0123456789abcdef:bob",
+            "tokens-file" => &tokens,
+            "max-user-disk" => "5 MB",
+            "port" | "idle-timeout" | "max-sessions" | "max-sessions-per-user" => "123",
             "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
             "downloads-dir" | "user-data-dir" => folder.0.path().to_str().unwrap(),
             "headed" => "true",
@@ -79,6 +87,11 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             let mut variables = vec![("HOME", "/home/a"), ("BROWSER_MCP_TOOLS", "agent-browser")];
             variables.truncate(if flag.starts_with("head") { 2 } else { 1 });
             variables.extend((flag == "proxy-bypass").then_some(("BROWSER_MCP_PROXY", "localhost:1")));
+            if setting.arg.get_help_heading() == Some("Remote server") {
+                variables.extend((flag != "http").then_some(("BROWSER_MCP_HTTP", "1")));
+                variables.extend((flag != "tokens").then_some(("BROWSER_MCP_TOKENS", "fedcba9876543210:al")));
+                variables.extend((flag == "tokens").then_some(("BROWSER_MCP_ISSUE_TOKENS", "1")));
+            }
             variables.extend(variable.map(|name| (name, value)));
             format!("{:?}", parse(args, &variables))
         };
@@ -208,6 +221,44 @@ fn a_wrong_value_is_named_by_where_it_came_from_and_secrets_are_not_repeated() {
         assert!(!failure(&[flag], &[]).contains("hunter2"), "{flag}");
     }
     assert!(!format!("{:?}", parse(&["--proxy=socks5://me:hunter2@a.test"], &[])).contains("hunter2"));
+}
+
+#[test]
+fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
+    let folder = Folder::new();
+    let file = |name, content| format!("--tokens-file={}", folder.file(name, content));
+    let home = [("HOME", "/home/a")];
+    for (flags, expected) in [
+        ("", "--http: nobody could authenticate"),
+        (&file("none.json", "{}"), "--http: nobody could authenticate"),
+        ("--allow-unauthenticated --host=0.0.0.0", "needs a loopback --host"),
+        ("--allow-unauthenticated --public-url=https://a.test", "and no --public-url"),
+        ("--issue-tokens --host=::", "give --admin-token"),
+        ("--issue-tokens --public-url=https://a.test", "give --admin-token"),
+        ("--issue-tokens --public-url=http://a.test", "has to start with https://"),
+        ("--issue-tokens --public-url=https://a.test/mcp", "give the origin alone: https://a.test"),
+        ("--issue-tokens --admin-token=hunter2", "a token has 16 to"),
+        ("--issue-tokens --max-user-disk=500", "such as 500MB"),
+        ("--issue-tokens --user-data-dir=a", "all users would share it"),
+        ("--issue-tokens --session-name=a", "all users would share it"),
+        ("--tokens=hunter2hunter2hunter2", "write each as token:user"),
+        ("--tokens=al:hunter2hunter2hunter2", "a token has 16 to"),
+        ("--tokens=hunter2hunter2hunter2:../al", "a user name is"),
+        ("--tokens=hunter2hunter2hunter2:Kakao-12", "are reserved"),
+        ("--tokens=hunter2hunter2hunter2:al,hunter2hunter2hunter2:bo", "al and bo have the same token"),
+        ("--tokens=hunter2hunter2hunter2:al,hunter2hunter2hunter3:AL", "differ only in case"),
+        ("--tokens=hunter2hunter2hunter2:al --admin-token=hunter2hunter2hunter2", "also a user's token"),
+        (&file("short.json", "{\n\"hunter2\": \"al\"}"), "short.json, line 2, column 1: a token has"),
+        (&file("bare.json", "\"hunter2hunter2hunter2\""), "expected an object such as"),
+    ] {
+        let message = failure(&["--http"].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>(), &home);
+        assert!(message.contains(expected) && !message.contains("hunter2"), "{flags}: {message}");
+    }
+    let config = parse(&["--http", "--issue-tokens", "--headed", "--allow-host=a:1", "--allow-host=b:2,c:3"], &home);
+    let policy = &config.egress.policy;
+    assert!(config.launch.headless && !policy.allow_private_network && !policy.allow_file_access);
+    assert_eq!(policy.allow_hosts.len(), 3);
+    assert!(parse(&["--http", "--issue-tokens", "--allow-private-network"], &home).egress.needs_proxy());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::{
     fmt::Display,
+    net::{IpAddr, Ipv4Addr},
     ops::RangeInclusive,
     path::{Path, PathBuf},
     str::FromStr,
@@ -9,8 +10,9 @@ use std::{
 };
 
 use engines::{ColorScheme, Size};
+use url::Url;
 
-use super::{SnapshotMode, ToolSet};
+use super::{SnapshotMode, ToolSet, remote::is_loopback};
 
 type Parsed<T> = Result<T, String>;
 
@@ -46,6 +48,49 @@ pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {
 
 pub fn milliseconds(text: &str) -> Parsed<Duration> {
     number(text, 1..=3_600_000, "milliseconds").map(|count| Duration::from_millis(count.into()))
+}
+
+pub fn seconds(text: &str) -> Parsed<Duration> {
+    number(text, 1..=31_536_000, "seconds").map(|count| Duration::from_secs(count.into()))
+}
+
+pub fn sessions(text: &str) -> Parsed<usize> {
+    number(text, 1..=10_000, "sessions").map(|count| count as usize)
+}
+
+pub fn port(text: &str) -> Parsed<u16> {
+    text.trim().parse().map_err(|_| format!("{text:?} is not a port from 0 to 65535"))
+}
+
+/// The unit is required: a bare 500 could be bytes or megabytes.
+pub fn bytes(text: &str) -> Parsed<u64> {
+    let (count, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = one_of(
+        unit.trim().trim_end_matches(['B', 'b']).trim_end_matches('i'),
+        &[("K", 10), ("M", 20), ("G", 30), ("T", 40)],
+    );
+    match (number(count, 1..=1_000_000, ""), shift) {
+        (Ok(count), Ok(shift)) => Ok(u64::from(count) << shift),
+        _ => Err(format!("{text:?} is not a whole number with a unit, such as 500MB or 2GB")),
+    }
+}
+
+pub fn listen_address(text: &str) -> Parsed<IpAddr> {
+    match text.trim().trim_matches(['[', ']']) {
+        name if name.eq_ignore_ascii_case("localhost") => Ok(Ipv4Addr::LOCALHOST.into()),
+        address => address.parse().map_err(|_| format!("{text:?} is not an IP address, such as 127.0.0.1 or 0.0.0.0")),
+    }
+}
+
+pub fn public_url(text: &str) -> Parsed<Url> {
+    let url = Url::parse(text.trim()).map_err(|error| format!("it is not a URL like https://example.com ({error})"))?;
+    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
+        return Err("it has to start with https://, except on loopback".into());
+    }
+    if url.as_str() != format!("{}/", url.origin().ascii_serialization()) {
+        return Err(format!("give the origin alone: {}", url.origin().ascii_serialization()));
+    }
+    Ok(url)
 }
 
 pub fn characters(text: &str) -> Parsed<usize> {

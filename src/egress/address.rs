@@ -59,6 +59,10 @@ static RANGES: LazyLock<Vec<(IpNet, AddressClass)>> = LazyLock::new(|| {
     classes.into_iter().flat_map(|(ranges, class)| ranges.iter().map(move |range| (parse(range), class))).collect()
 });
 
+pub fn is_public(address: IpAddr) -> bool {
+    classify(address) == AddressClass::Public
+}
+
 pub fn classify(address: IpAddr) -> AddressClass {
     let address = match address {
         IpAddr::V6(v6) => embedded_ipv4(v6).map_or(address, IpAddr::V4),

@@ -28,7 +28,6 @@ const MAX_HEADERS: usize = 500;
 type Reply = Response<Either<Incoming, Empty<Bytes>>>;
 
 pub async fn serve(stream: TcpStream, connector: Arc<Connector>, failures: Arc<Failures>) {
-    let _ = stream.set_nodelay(true);
     let client = Mutex::new(Client { connector: &connector, failures: &failures, link: None, tunnel: None });
     let service = service_fn(|request| async { client.lock().await.answer(request).await });
     let mut http = server::Builder::new();

@@ -109,6 +109,12 @@ impl OwnPorts {
     }
 }
 
+impl engines::PortGuard for OwnPorts {
+    fn guard(&self, address: SocketAddr) -> engines::GuardedPort {
+        Box::new(self.reserve(address))
+    }
+}
+
 #[derive(Debug)]
 #[must_use]
 pub struct OwnPort {

@@ -1,12 +1,15 @@
 use std::{
     collections::VecDeque,
     io,
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddr},
     sync::{Arc, Mutex},
     time::Duration,
 };
 
-use tokio::{net::TcpListener, task::JoinSet};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    task::JoinSet,
+};
 use url::Url;
 
 use super::{CannotOpen, Cause, Dialer, Endpoint, OwnPort, Policy, Resolver, Upstream, connect::Connector, forward};
@@ -56,15 +59,24 @@ async fn accept(listener: TcpListener, connector: Arc<Connector>, failures: Arc<
     let mut clients = JoinSet::new();
     loop {
         tokio::select! {
-            accepted = listener.accept() => match accepted {
-                Ok((client, _)) => drop(clients.spawn(forward::serve(client, connector.clone(), failures.clone()))),
-                Err(error) => {
-                    // Out of file descriptors, most likely: trying again at once would spin.
-                    tracing::warn!("the egress proxy could not accept a connection: {error}");
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                }
-            },
+            (client, _) = next_connection(&listener) => drop(clients.spawn(forward::serve(client, connector.clone(), failures.clone()))),
             Some(_) = clients.join_next() => {}
+        }
+    }
+}
+
+pub async fn next_connection(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, peer)) => {
+                let _ = stream.set_nodelay(true);
+                return (stream, peer);
+            }
+            Err(error) => {
+                // Out of file descriptors, most likely: trying again at once would spin.
+                tracing::warn!("a connection could not be accepted: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
         }
     }
 }

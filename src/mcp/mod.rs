@@ -4,3 +4,7 @@ mod handler;
 mod stdio;
 
 pub use stdio::serve_stdio;
+pub(crate) use {
+    handler::{Client, Handler},
+    stdio::stop_signal,
+};

@@ -3,19 +3,43 @@
 use std::{io, process::ExitCode, sync::Arc};
 
 use rmcp::{ServiceExt, service::ServerInitializeError};
+use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::handler::Handler;
-use crate::{config::Config, session::Sessions, tools::Catalog};
+use super::{Client, Handler};
+use crate::{
+    config::Config,
+    session::{Sessions, Viewer},
+    tools::{Catalog, Reply},
+};
+
+struct OnlyClient {
+    catalog: Catalog,
+    sessions: Arc<Sessions>,
+}
+
+impl Client for OnlyClient {
+    fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
+        self.catalog.call(&self.sessions, Viewer::Known(0), tool, arguments).await
+    }
+}
 
 /// Runs until stdin closes or a signal comes, then saves login state and ends every browser.
 ///
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
     let catalog = Catalog::new(&config.tools);
-    let sessions = Arc::new(Sessions::new(config));
+    let sessions = Arc::new(Sessions::new(config, None));
     let stopping = CancellationToken::new();
-    let handler = Handler { catalog, sessions: sessions.clone(), stopping: stopping.clone() };
+    let handler = Handler {
+        client: OnlyClient { catalog, sessions: sessions.clone() },
+        sends_progress: true,
+        stopping: stopping.clone(),
+    };
     let serve = async {
         match handler.serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
@@ -40,7 +64,7 @@ pub async fn serve_stdio(config: Config) -> ExitCode {
 }
 
 #[cfg(unix)]
-async fn stop_signal() -> io::Result<()> {
+pub async fn stop_signal() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let [terminate, interrupt, hangup] =
         [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
@@ -53,6 +77,6 @@ async fn stop_signal() -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-async fn stop_signal() -> io::Result<()> {
+pub async fn stop_signal() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }

@@ -7,9 +7,9 @@ use std::{
 };
 
 use engines::{Deadline, Engine, EngineKind};
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
 
-use super::downloads::DownloadFolder;
+use super::{Home, downloads::DownloadFolder};
 use crate::{
     config::Config,
     egress::{Proxy, SystemNetwork},
@@ -20,12 +20,24 @@ use crate::{
 pub const START_LIMIT: Duration = Duration::from_secs(45);
 
 /// A running browser, which ends with the last session that uses it.
-pub struct Browser(pub Arc<dyn Engine>);
+pub struct Browser(
+    pub Arc<dyn Engine>,
+    #[expect(dead_code, reason = "held for its drop")] Option<OwnedSemaphorePermit>,
+);
+
+/// What holds for one user of a server that many share.
+pub struct Tenancy {
+    pub home: Arc<Home>,
+    /// The browser processes that all users together may still start.
+    pub processes: Arc<Semaphore>,
+    pub most_sessions: usize,
+}
 
 type Slot = Arc<Mutex<Weak<Browser>>>;
 
 pub struct Browsers {
     pub config: Config,
+    pub tenancy: Option<Tenancy>,
     pub downloads: Arc<DownloadFolder>,
     /// By engine, and by whether it runs on the lasting profile.
     running: std::sync::Mutex<HashMap<(EngineKind, bool), Slot>>,
@@ -33,9 +45,10 @@ pub struct Browsers {
 }
 
 impl Browsers {
-    pub fn new(config: Config) -> Self {
-        let downloads = Arc::new(DownloadFolder::new(config.downloads_dir.clone()));
-        Self { config, downloads, running: Default::default(), proxy: OnceCell::new() }
+    pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
+        let home = tenancy.as_ref().map(|tenancy| tenancy.home.clone());
+        let downloads = Arc::new(DownloadFolder::new(config.downloads_dir.clone(), home));
+        Self { config, tenancy, downloads, running: Default::default(), proxy: OnceCell::new() }
     }
 
     /// The one that the options name, or else the first that is installed.
@@ -57,8 +70,18 @@ impl Browsers {
         }
         let mut options = self.config.launch_options(kind);
         options.profile.take_if(|_| !persistent);
-        let browser = Arc::new(Browser(engines::launch(kind, &options, deadline).await?));
-        *slot = Arc::downgrade(&browser);
+        let place = self.tenancy.as_ref().map(|tenancy| tenancy.processes.clone().try_acquire_owned()).transpose();
+        let place = place.map_err(|_| {
+            Error::failed(
+                "The server is running as many browsers as it may (--max-sessions). Close one of yours with \
+                 browser_close, or try again later.",
+            )
+        })?;
+        let browser = Arc::new(Browser(engines::launch(kind, &options, deadline).await?, place));
+        // A second context there would be a process that nobody counted.
+        if self.tenancy.is_none() || !browser.0.capabilities().process_per_context {
+            *slot = Arc::downgrade(&browser);
+        }
         Ok(browser)
     }
 

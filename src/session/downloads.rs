@@ -4,10 +4,12 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Arc, Mutex},
 };
 
 use engines::TempFolder;
+
+use super::{Home, Saved};
 
 /// In bytes, with room for a number within the usual limit of 255.
 const LONGEST_STEM: usize = 200;
@@ -16,11 +18,13 @@ const LONGEST_EXTENSION: usize = 20;
 pub struct DownloadFolder {
     chosen: Option<PathBuf>,
     temporary: Mutex<Option<TempFolder>>,
+    /// A remote user's downloads go there instead.
+    home: Option<Arc<Home>>,
 }
 
 impl DownloadFolder {
-    pub fn new(chosen: Option<PathBuf>) -> Self {
-        Self { chosen, temporary: Mutex::default() }
+    pub fn new(chosen: Option<PathBuf>, home: Option<Arc<Home>>) -> Self {
+        Self { chosen, temporary: Mutex::default(), home }
     }
 
     fn path(&self) -> io::Result<PathBuf> {
@@ -32,21 +36,27 @@ impl DownloadFolder {
         Ok(temporary.insert(folder).path().to_owned())
     }
 
-    /// Moves a finished download in. Returns its path and size.
-    pub fn keep(&self, file: &Path, suggested_name: &str) -> io::Result<(PathBuf, u64)> {
-        let path = claim_name(&self.path()?, suggested_name)?;
-        // The browser's folder may be on another file system.
-        let moved = fs::rename(file, &path).or_else(|_| fs::copy(file, &path).and_then(|_| fs::remove_file(file)));
-        if let Err(error) = moved {
-            let _ = fs::remove_file(&path);
-            return Err(error);
+    /// Moves a finished download in.
+    pub fn keep(&self, file: &Path, suggested_name: &str) -> io::Result<Saved> {
+        let size = fs::metadata(file)?.len();
+        match &self.home {
+            Some(home) => home
+                .take_download(size, |folder| move_into(folder, file, suggested_name))
+                .inspect_err(|_| drop(fs::remove_file(file))),
+            None => Ok(Saved::local(&move_into(&self.path()?, file, suggested_name)?, size)),
         }
-        Ok((path.clone(), fs::metadata(path)?.len()))
     }
 
     pub fn remove_temporary(&self) {
         self.temporary.lock().unwrap().take();
     }
+}
+
+fn move_into(folder: &Path, file: &Path, suggested_name: &str) -> io::Result<PathBuf> {
+    let path = claim_name(folder, suggested_name)?;
+    // The browser's folder may be on another file system.
+    let moved = fs::rename(file, &path).or_else(|_| fs::copy(file, &path).and_then(|_| fs::remove_file(file)));
+    moved.inspect_err(|_| drop(fs::remove_file(&path))).map(|()| path)
 }
 
 /// Makes an empty file with that name, or with the first free number after it.

@@ -2,6 +2,7 @@
 
 mod browsers;
 mod downloads;
+mod home;
 mod journal;
 pub mod login;
 mod one;
@@ -11,7 +12,9 @@ mod view;
 mod window;
 
 pub(crate) use self::{
+    browsers::Tenancy,
+    home::{Folder, Home, Saved},
     one::Session,
-    registry::Sessions,
+    registry::{Sessions, Viewer},
     view::{PageView, Report, Show},
 };

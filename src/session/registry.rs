@@ -2,20 +2,17 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
 use engines::EngineKind;
-use tokio::sync::OwnedMutexGuard;
+use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Session, browsers::Browsers};
+use super::{Home, Session, Tenancy, browsers::Browsers};
 use crate::{
     config::Config,
-    page::{Result, fail},
+    page::{Result, fail, text::brief},
 };
 
 const MOST_OPEN_SESSIONS: usize = 32;
@@ -25,6 +22,14 @@ const LONGEST_NAME: usize = 100;
 /// Login state is saved this long after a call, so that a burst of calls costs one save.
 const SAVE_DELAY: Duration = Duration::from_secs(2);
 
+/// Who reads a reply. It shows only what changed if the one before went to the same reader.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Viewer {
+    #[default]
+    Unknown,
+    Known(u64),
+}
+
 pub struct Sessions {
     browsers: Arc<Browsers>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
@@ -33,54 +38,138 @@ pub struct Sessions {
 struct Slot {
     /// Tokio's mutex is fair, which keeps calls in order.
     session: Arc<tokio::sync::Mutex<Session>>,
-    /// Its engine while it is open, to be read without waiting for a turn.
-    engine: Mutex<Option<EngineKind>>,
-    save_due: AtomicBool,
+    status: Mutex<Status>,
+}
+
+/// What can be read without waiting for a turn.
+#[derive(Default)]
+struct Status {
+    /// Present while it is open.
+    engine: Option<EngineKind>,
+    /// Running or waiting.
+    calls: usize,
+    last_used: Option<Instant>,
+    viewer: Viewer,
+    keeps_login: bool,
+    save_due: bool,
+    save_failed: bool,
+    is_closing: bool,
+    /// Why it was closed, for the next reply.
+    notice: Option<String>,
 }
 
 /// The use of a session for one call.
 pub struct Turn {
     pub session: OwnedMutexGuard<Session>,
-    slot: Arc<Slot>,
+    call: CountedCall,
 }
 
+struct CountedCall(Arc<Slot>);
+
 impl Sessions {
-    pub fn new(config: Config) -> Self {
-        Self { browsers: Arc::new(Browsers::new(config)), slots: Mutex::default() }
+    pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
+        Self { browsers: Arc::new(Browsers::new(config, tenancy)), slots: Mutex::default() }
     }
 
     pub fn config(&self) -> &Config {
         &self.browsers.config
     }
 
-    pub async fn turn(&self, name: Option<&str>) -> Result<Turn> {
-        let slot = self.slot(name.unwrap_or(&self.config().default_session))?;
-        Ok(Turn { session: slot.session.clone().lock_owned().await, slot })
+    /// `None` for a local user, whose paths may lead anywhere.
+    pub fn home(&self) -> Option<Arc<Home>> {
+        self.browsers.tenancy.as_ref().map(|tenancy| tenancy.home.clone())
     }
 
-    fn slot(&self, name: &str) -> Result<Arc<Slot>> {
+    pub async fn turn(&self, name: Option<&str>, viewer: Viewer) -> Result<Turn> {
+        let call = self.admit(name.unwrap_or(&self.config().default_session))?;
+        let mut session = call.0.session.clone().lock_owned().await;
+        if std::mem::replace(&mut call.0.status().viewer, viewer) != viewer || viewer == Viewer::Unknown {
+            session.forget_page();
+        }
+        Ok(Turn { session, call })
+    }
+
+    fn admit(&self, name: &str) -> Result<CountedCall> {
         if name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
             fail!("A sessionId is a name of at most {LONGEST_NAME} characters, on one line.");
         }
         let mut slots = self.slots.lock().unwrap();
-        let in_use = |slot: &&Arc<Slot>| slot.engine.lock().unwrap().is_some() || slot.session.try_lock().is_err();
-        if slots.get(name).filter(in_use).is_none() && slots.values().filter(in_use).count() >= MOST_OPEN_SESSIONS {
-            fail!("{MOST_OPEN_SESSIONS} sessions are open, which is the limit. Close one with browser_close.");
+        // A remote user's idle session gives way instead: see `close_surplus`.
+        let most = self.browsers.tenancy.as_ref().map(|tenancy| tenancy.most_sessions);
+        let in_use = |slot: &&Arc<Slot>| {
+            let status = slot.status();
+            status.calls > 0 || most.is_none() && status.engine.is_some()
+        };
+        if slots.get(name).filter(in_use).is_none()
+            && slots.values().filter(in_use).count() >= most.unwrap_or(MOST_OPEN_SESSIONS)
+        {
+            match most {
+                Some(most) => {
+                    fail!("{most} sessions are busy, which is the limit (--max-sessions-per-user). Wait for one.")
+                }
+                None => {
+                    fail!("{MOST_OPEN_SESSIONS} sessions are open, which is the limit. Close one with browser_close.")
+                }
+            }
         }
         if !slots.contains_key(name) && slots.len() >= MOST_NAMES {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
             let session = Arc::new(Session::new(name.to_owned(), self.browsers.clone()).into());
-            Arc::new(Slot { session, engine: Mutex::default(), save_due: AtomicBool::new(false) })
+            Arc::new(Slot { session, status: Mutex::default() })
         });
-        Ok(slot.clone())
+        slot.status().calls += 1;
+        Ok(CountedCall(slot.clone()))
     }
 
     /// The open sessions and their engines.
     pub fn list(&self) -> Vec<(String, EngineKind)> {
         let slots = self.slots.lock().unwrap();
-        slots.iter().filter_map(|(name, slot)| Some((name.clone(), (*slot.engine.lock().unwrap())?))).collect()
+        slots.iter().filter_map(|(name, slot)| Some((name.clone(), slot.status().engine?))).collect()
+    }
+
+    /// No session is open, and no call is under way.
+    pub fn is_dormant(&self) -> bool {
+        self.slots
+            .lock()
+            .unwrap()
+            .values()
+            .map(|slot| slot.status())
+            .all(|status| status.engine.is_none() && status.calls == 0)
+    }
+
+    /// Those that are open and staying so, the longest unused first.
+    fn open_slots(&self) -> Vec<Arc<Slot>> {
+        let is_open = |status: &Status| status.engine.is_some() && !status.is_closing;
+        let mut open: Vec<_> =
+            self.slots.lock().unwrap().values().filter(|slot| is_open(&slot.status())).cloned().collect();
+        open.sort_by_cached_key(|slot| slot.status().last_used);
+        open
+    }
+
+    /// Starts to close the sessions that have gone unused for so long.
+    pub fn close_idle(&self, timeout: Duration) {
+        for slot in self.open_slots() {
+            if slot.status().last_used.is_some_and(|used| used.elapsed() >= timeout) {
+                slot.close_if_unused(format!("after {} s without a call", timeout.as_secs()));
+            }
+        }
+    }
+
+    /// Starts to close the longest unused sessions of a remote user who has too many.
+    pub fn close_surplus(&self) {
+        let Some(Tenancy { most_sessions, .. }) = self.browsers.tenancy else { return };
+        let open = self.open_slots();
+        let surplus = open.len().saturating_sub(most_sessions);
+        for slot in open.into_iter().filter(|slot| slot.status().calls == 0).take(surplus) {
+            slot.close_if_unused(format!("to stay within {most_sessions} open sessions"));
+        }
+    }
+
+    /// For what pages change by themselves, between calls.
+    pub fn save_logins_soon(&self) {
+        self.open_slots().iter().for_each(Slot::save_soon);
     }
 
     /// Saves and closes every session. Calls under way must have been cancelled.
@@ -96,25 +185,91 @@ impl Sessions {
     }
 }
 
-impl Drop for Turn {
-    fn drop(&mut self) {
-        let window = self.session.running();
-        *self.slot.engine.lock().unwrap() = window.map(|window| window.engine);
-        if window.is_some_and(|window| window.keeps_login()) && !self.slot.save_due.swap(true, Ordering::Relaxed) {
-            tokio::spawn(save_soon(self.slot.clone()));
+impl Slot {
+    fn status(&self) -> MutexGuard<'_, Status> {
+        self.status.lock().unwrap()
+    }
+
+    /// A call that comes before the close has its turn keeps the session open.
+    fn close_if_unused(self: Arc<Self>, when: String) {
+        let last_used = {
+            let mut status = self.status();
+            if status.calls > 0 {
+                return;
+            }
+            status.is_closing = true;
+            status.last_used
+        };
+        tokio::spawn(async move {
+            let mut session = self.session.lock().await;
+            if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
+                let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
+                let logins = match session.close().await.inspect_err(|error| tracing::error!("{error}")) {
+                    Err(error) => format!("Its tabs are gone. {error}."),
+                    Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),
+                    Ok(_) => "Its tabs and logins are gone.".into(),
+                };
+                let mut status = self.status();
+                status.notice =
+                    Some(format!("This session had been closed {when}. {logins}{}", place.unwrap_or_default()));
+                status.engine = None;
+            }
+            self.status().is_closing = false;
+        });
+    }
+
+    fn save_soon(self: &Arc<Self>) {
+        let mut status = self.status();
+        if status.keeps_login && !std::mem::replace(&mut status.save_due, true) {
+            tokio::spawn(self.clone().save_after_delay());
         }
+    }
+
+    async fn save_after_delay(self: Arc<Self>) {
+        tokio::time::sleep(SAVE_DELAY).await;
+        let session = self.session.lock().await;
+        // A page that waits for a dialog can't be read; the call that answers it brings the next save.
+        if let Some(window) = session.running().filter(|window| window.tabs().with_dialog().is_none()) {
+            let saved = window.save_login().await;
+            if let (false, Err(error)) = (std::mem::replace(&mut self.status().save_failed, saved.is_err()), saved) {
+                tracing::warn!("{error}");
+                window.tell(error.to_string());
+            }
+        }
+        self.status().save_due = false;
     }
 }
 
-async fn save_soon(slot: Arc<Slot>) {
-    tokio::time::sleep(SAVE_DELAY).await;
-    let session = slot.session.lock().await;
-    slot.save_due.store(false, Ordering::Relaxed);
-    // A page that waits for a dialog can't be read; the call that answers it brings the next save.
-    if let Some(window) = session.running().filter(|window| window.tabs().with_dialog().is_none())
-        && let Err(error) = window.save_login().await
-    {
-        tracing::warn!("{error}");
-        window.tell(error.to_string());
+fn current_url(session: &Session) -> Option<String> {
+    Some(session.running()?.tabs().current()?.url())
+}
+
+impl Turn {
+    pub fn url(&self) -> Option<String> {
+        current_url(&self.session)
+    }
+
+    /// What to say of a close that the agent did not ask for.
+    pub fn take_notice(&self) -> Option<String> {
+        self.call.0.status().notice.take()
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let window = self.session.running();
+        let mut status = self.call.0.status();
+        status.engine = window.map(|window| window.engine);
+        status.keeps_login = window.is_some_and(|window| window.keeps_login());
+        drop(status);
+        self.call.0.save_soon();
+    }
+}
+
+impl Drop for CountedCall {
+    fn drop(&mut self) {
+        let mut status = self.0.status();
+        status.calls -= 1;
+        status.last_used = Some(Instant::now());
     }
 }

@@ -1,10 +1,10 @@
 //! What a context's events add up to: its tabs, its logs, and the news that the next reply will carry.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use engines::{ConsoleLevel, Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
-use super::journal::Journal;
+use super::{Saved, journal::Journal};
 use crate::page::{Aside, Tab, TabSettings, text::brief};
 
 /// Of each kind that a page can make without end, a reply tells this many and counts the rest.
@@ -97,14 +97,14 @@ impl Tabs {
         self.downloads.insert(id, Download { name: suggested_name, reported: false });
     }
 
-    pub fn end_download(&mut self, id: &str, result: Result<(PathBuf, u64), String>) {
+    pub fn end_download(&mut self, id: &str, result: Result<Saved, String>) {
         let name = brief(&self.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
-        let line = match result {
-            Ok((path, size)) => format!("Downloaded {} ({size} bytes)", path.display()),
+        let line = match &result {
+            Ok(saved) => format!("Downloaded {saved}"),
             Err(cause) => format!("The download of {name} failed: {}", brief(&cause, 200)),
         };
         tracing::info!("{line}");
-        self.tell(News::Told(line));
+        self.tell(News::Told(line + &result.map(|saved| saved.link_line()).unwrap_or_default()));
     }
 
     pub fn lose_browser(&mut self, cause: String) {

@@ -10,8 +10,8 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{Area, Error, Format, Picture, Result, fail},
-    session::Show,
+    page::{Area, Error, Format, Picture, Result, fail, text::brief},
+    session::{Folder, Home, Saved, Show},
 };
 
 const DEFAULT_QUALITY: u32 = 80;
@@ -66,11 +66,14 @@ impl Operation for Screenshot {
         let tab = call.session.tab().await?;
         let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
-        tokio::task::spawn_blocking(move || present(&picture, format, path.as_deref())).await.map_err(Error::failed)?
+        let home = call.sessions.home();
+        tokio::task::spawn_blocking(move || present(&picture, format, path.as_deref(), home.as_deref()))
+            .await
+            .map_err(Error::failed)?
     }
 }
 
-fn present(picture: &Picture, format: Format, path: Option<&Path>) -> Result<Output> {
+fn present(picture: &Picture, format: Format, path: Option<&Path>, home: Option<&Home>) -> Result<Output> {
     let unusable = |error| Error::Failed(format!("The screenshot could not be encoded: {error}."));
     let inline = picture.for_inline(format).map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
@@ -82,21 +85,24 @@ fn present(picture: &Picture, format: Format, path: Option<&Path>) -> Result<Out
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
     if let Some(path) = path {
-        summary += &format!(" {}", save(path, &picture.in_format(format).map_err(unusable)?.bytes)?);
+        summary += &format!(
+            " {}",
+            save(home, Folder::Screenshots, path, &picture.in_format(format).map_err(unusable)?.bytes)?
+        );
     }
     Ok(Output { pictures: vec![inline], ..Output::new(summary, Show::Place) })
 }
 
-fn save(path: &Path, bytes: &[u8]) -> Result<String> {
-    let saved = std::path::absolute(path).and_then(|path| {
+fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result<String> {
+    let anywhere = || {
+        let path = std::path::absolute(path)?;
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::write(&path, bytes).map(|()| path)
-    });
-    match saved {
-        Ok(path) => Ok(format!("Saved {} ({} bytes).", path.display(), bytes.len())),
-        Err(error) => {
-            fail!("Cannot write {}: {error}. Give the path of a file in a folder that can be written.", path.display())
-        }
+        std::fs::write(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
+    };
+    let advice = if home.is_some() { "" } else { " Give the path of a file in a folder that can be written." };
+    match home.map_or_else(anywhere, |home| home.save(path, usual, bytes)) {
+        Ok(saved) => Ok(format!("Saved {saved}.{}", saved.link_line())),
+        Err(error) => fail!("Cannot write {}: {error}.{advice}", brief(&path.to_string_lossy(), 300)),
     }
 }
 
@@ -109,7 +115,9 @@ impl Operation for Pdf {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let tab = call.session.tab().await?;
         let bytes = call.session.read(&tab, tab.pdf()).await?;
-        let summary = tokio::task::spawn_blocking(move || save(&self.path, &bytes)).await.map_err(Error::failed)??;
+        let home = call.sessions.home();
+        let saving = move || save(home.as_deref(), Folder::Files, &self.path, &bytes);
+        let summary = tokio::task::spawn_blocking(saving).await.map_err(Error::failed)??;
         Ok(Output::new(summary, Show::Place))
     }
 }

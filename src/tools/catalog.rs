@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Reply, Tool, agent_browser,
+    Reply, Tool, agent_browser, input,
     reply::{Form, Output},
     schema::SESSION_ID,
     standard,
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     config::ToolSet,
     page::{Error, Result, text::brief},
-    session::{Report, Sessions},
+    session::{Report, Sessions, Viewer},
 };
 
 pub struct Catalog {
@@ -37,6 +37,15 @@ impl Catalog {
         Self { tools }
     }
 
+    /// For agents that share no disk with the server.
+    pub fn for_remote(sets: &[ToolSet]) -> Self {
+        let mut catalog = Self::new(sets);
+        for tool in catalog.tools.iter_mut().filter(|tool| tool.name == "browser_file_upload") {
+            *tool = Tool::new::<input::RemoteUpload>("file_upload", tool.title, tool.effect, tool.description);
+        }
+        catalog
+    }
+
     pub fn tools(&self) -> &[Tool] {
         &self.tools
     }
@@ -53,11 +62,11 @@ impl Catalog {
     }
 
     /// Takes its place in the session's queue when first polled. Dropping it cancels the call.
-    pub async fn call(&self, sessions: &Sessions, name: &str, arguments: Map<String, Value>) -> Reply {
+    pub async fn call(&self, sessions: &Sessions, viewer: Viewer, name: &str, arguments: Map<String, Value>) -> Reply {
         let form = if sessions.config().json { Form::Json } else { Form::Text };
         let reply = async {
             let tool = self.find(name)?;
-            let work = self.run(tool, sessions, tool.accept(arguments)?, form);
+            let work = self.run(tool, sessions, viewer, tool.accept(arguments)?, form);
             match tool.time_limit {
                 Some(limit) => tokio::time::timeout(limit, work)
                     .await
@@ -68,16 +77,26 @@ impl Catalog {
         reply.await.unwrap_or_else(|error| Reply::write(error.into(), Report::default(), form))
     }
 
-    async fn run(&self, tool: &Tool, sessions: &Sessions, arguments: Map<String, Value>, form: Form) -> Result<Reply> {
+    async fn run(
+        &self,
+        tool: &Tool,
+        sessions: &Sessions,
+        viewer: Viewer,
+        arguments: Map<String, Value>,
+        form: Form,
+    ) -> Result<Reply> {
         let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
-        let mut turn = sessions.turn(name).await?;
+        let mut turn = sessions.turn(name, viewer).await?;
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
         let output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);
         // The news waits for a reply that has room for it.
-        if tool.bare && form == Form::Text && output.summary.is_empty() {
-            return Ok(Reply::write(output, Report::default(), Form::Bare));
-        }
-        let report = turn.session.report(output.show).await;
-        Ok(Reply::write(output, report, form))
+        let reply = if tool.bare && form == Form::Text && output.summary.is_empty() {
+            Reply::write(output, Report::default(), Form::Bare)
+        } else {
+            let mut report = turn.session.report(output.show).await;
+            report.news.splice(..0, turn.take_notice());
+            Reply::write(output, report, form)
+        };
+        Ok(Reply { url: turn.url(), ..reply })
     }
 }

@@ -1,7 +1,14 @@
 //! Tools that use the pointer and the keyboard.
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
+use base64::{
+    Engine as _, alphabet,
+    engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
+};
 use engines::Button;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,9 +17,16 @@ use super::{
     reply::Output,
     tool::{Call, Operation, TargetArguments, target_from},
 };
-use crate::page::{self, Chord, Direction, Error, Result, Typing, fail};
+use crate::{
+    page::{self, Chord, Direction, Error, Result, Typing, fail, text::brief},
+    session::{Folder, Home},
+};
 
 const MOST_FILES: usize = 100;
+const STANDARD_PAD_INDIFFERENT: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -197,18 +211,69 @@ pub struct FileUpload {
 
 impl Operation for FileUpload {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        if !(1..=MOST_FILES).contains(&self.paths.len()) {
-            fail!("Give from 1 to {MOST_FILES} `paths`.");
+        RemoteUpload { target: self.target, paths: self.paths, files: Vec::new() }.run(call).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RemoteUpload {
+    #[serde(flatten)]
+    target: TargetArguments,
+    /// On the server, in files/, downloads/ or screenshots/
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+    /// Files of your own
+    #[serde(default)]
+    files: Vec<SentFile>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SentFile {
+    name: String,
+    base64: String,
+}
+
+impl SentFile {
+    fn keep(&self, home: &Home) -> io::Result<PathBuf> {
+        // `base64` wraps its lines, and FileReader gives a data URL.
+        let text = self.base64.split_once(";base64,").map_or(&*self.base64, |(_, text)| text);
+        let text: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+        let bytes = STANDARD_PAD_INDIFFERENT
+            .decode(text)
+            .map_err(|error| io::Error::other(format!("it is not base64 ({error})")))?;
+        home.keep_upload(&self.name, &bytes)
+    }
+}
+
+impl Operation for RemoteUpload {
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let (Self { target, paths, files }, home) = (self, call.sessions.home());
+        if !(1..=MOST_FILES).contains(&(paths.len() + files.len())) {
+            fail!("Give from 1 to {MOST_FILES} `paths`{}.", if home.is_some() { " or `files`" } else { "" });
         }
-        let readable = |path: &PathBuf| {
-            let found = std::fs::metadata(path).and_then(|about| match about.is_file() {
-                true => std::fs::File::open(path).and_then(|_| std::path::absolute(path)),
-                false => Err(std::io::Error::other("it is not a file")),
+        let target = target.required()?;
+        let gather = move || {
+            let refusal =
+                |name: &str, cause: String| Error::Failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
+            let named = paths.iter().map(|path| {
+                readable(home.as_deref(), path)
+                    .map_err(|error| refusal(&path.to_string_lossy(), format!("{error}. Check the path.")))
             });
-            found.map_err(|error| Error::Failed(format!("Cannot upload {}: {error}. Check the path.", path.display())))
+            let sent = home.iter().flat_map(|home| {
+                files.iter().map(|file| file.keep(home).map_err(|error| refusal(&file.name, format!("{error}."))))
+            });
+            named.chain(sent).collect::<Result<Vec<_>>>()
         };
-        let paths = self.paths.iter().map(readable).collect::<Result<Vec<_>>>()?;
-        let (target, tab) = (self.target.required()?, call.session.tab().await?);
+        let paths = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)??;
+        let tab = call.session.tab().await?;
         call.act(&tab, tab.upload(&target, &paths)).await
     }
+}
+
+fn readable(home: Option<&Home>, given: &Path) -> io::Result<PathBuf> {
+    let path = home.map_or_else(|| std::path::absolute(given), |home| home.locate(given, Folder::Files))?;
+    if !std::fs::metadata(&path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    std::fs::File::open(&path).map(|_| path)
 }

@@ -29,6 +29,8 @@ pub struct Reply {
     pub text: String,
     pub pictures: Vec<Picture>,
     pub is_error: bool,
+    /// Where the session's current tab was afterwards, for the log.
+    pub url: Option<String>,
 }
 
 impl Output {
@@ -93,7 +95,7 @@ impl Reply {
             Form::Json => as_json(&output, &report),
             Form::Text | Form::Bare => as_text(&output, &report, form),
         };
-        Self { text, pictures: output.pictures, is_error: output.failed }
+        Self { text, pictures: output.pictures, is_error: output.failed, url: None }
     }
 }
 

@@ -73,7 +73,13 @@ impl Engine for Chromium {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { isolated_world: true, persistent_profile: true, native_drop: true, pdf: true }
+        Capabilities {
+            isolated_world: true,
+            persistent_profile: true,
+            native_drop: true,
+            pdf: true,
+            process_per_context: false,
+        }
     }
 
     fn is_alive(&self) -> bool {

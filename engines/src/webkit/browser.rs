@@ -64,6 +64,7 @@ pub struct Browser {
     last_busy: Mutex<Instant>,
     wake_poller: Notify,
     process: Process,
+    _port: Option<crate::GuardedPort>,
     group: ProcessGroup,
 }
 
@@ -95,6 +96,7 @@ impl Browser {
     ) -> Result<Arc<Self>> {
         let group = ProcessGroup::new(EngineKind::WebKit)?;
         let port = ReservedPort::new().map_err(did_not_start)?;
+        let guarded = engine.options.port_guard.as_ref().map(|ports| ports.guard(port.address));
         let downloads = Downloads::new(&group)?;
         let process = group.spawn(start::command(engine, &options, &group, port.address)?)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
@@ -124,6 +126,7 @@ impl Browser {
             outbox,
             windows: Mutex::default(),
             last_busy: Mutex::new(Instant::now()),
+            _port: guarded,
             wake_poller: Notify::new(),
             process: process.clone(),
             group,

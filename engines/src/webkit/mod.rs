@@ -65,7 +65,13 @@ impl Engine for WebKit {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { isolated_world: false, persistent_profile: false, native_drop: false, pdf: false }
+        Capabilities {
+            isolated_world: false,
+            persistent_profile: false,
+            native_drop: false,
+            pdf: false,
+            process_per_context: true,
+        }
     }
 
     fn is_alive(&self) -> bool {

@@ -16,6 +16,7 @@ use std::{
 
 use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
 
+pub(crate) use self::seal::Envelope;
 pub use self::{
     local_storage::PageOpener,
     profile::{Profile, ProfileLock},
@@ -36,6 +37,8 @@ pub struct Settings {
     /// Used by the default session.
     pub profile: Option<Profile>,
     pub named: Option<NamedState>,
+    /// Loaded and saved by the default session, in the place of its `named` file.
+    pub state_file: Option<PathBuf>,
     pub encryption_key: Option<EncryptionKey>,
 }
 
@@ -104,9 +107,10 @@ impl Login {
             store.read().map(|_| store)
         };
         let seed = settings.storage_state.clone().filter(|_| is_default);
-        let named = match &settings.named {
-            Some(named) => Some(store(named.file(session_id)?)?),
-            None => None,
+        let named = match (&settings.state_file, &settings.named) {
+            (Some(file), _) if is_default => Some(store(file.clone())?),
+            (_, Some(named)) => Some(store(named.file(session_id)?)?),
+            (_, None) => None,
         };
         let profile = match settings.profile.as_ref().filter(|_| is_default) {
             Some(profile) => {

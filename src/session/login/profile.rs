@@ -9,8 +9,8 @@ use std::{
 
 use engines::EngineKind;
 
-use super::{LoginError, store::open_lock_file};
-use crate::FileError;
+use super::LoginError;
+use crate::{FileError, private_file::open_lock_file};
 
 const LOCK_FILE: &str = "browser-mcp.lock";
 

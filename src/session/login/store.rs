@@ -1,8 +1,8 @@
 //! A file of saved state that is ours to write.
 
 use std::{
-    fs::{DirBuilder, File},
-    io::{self, Write},
+    fs::File,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +10,10 @@ use super::{
     seal::{EncryptionKey, Envelope},
     state::{MAX_MEGABYTES, StorageState},
 };
-use crate::json_file::{FileError, JsonFile};
+use crate::{
+    json_file::{FileError, JsonFile},
+    private_file::{self, open_lock_file},
+};
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -49,10 +52,10 @@ impl Store {
         if state == old && !needs_seal {
             return Ok(());
         }
-        self.write(folder, &state).map_err(cannot_write)
+        self.write(&state).map_err(cannot_write)
     }
 
-    fn write(&self, folder: &Path, state: &StorageState) -> io::Result<()> {
+    fn write(&self, state: &StorageState) -> io::Result<()> {
         let mut text = serde_json::to_string_pretty(state)?;
         if let Some(key) = &self.key {
             text = serde_json::to_string_pretty(&Envelope::seal(&text, key))?;
@@ -60,12 +63,7 @@ impl Store {
         if text.len() as u64 >= MAX_MEGABYTES << 20 {
             return Err(io::Error::other(format!("it is over the limit of {MAX_MEGABYTES} MB")));
         }
-        // A temporary file is private to its owner from the start.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{text}")?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        Ok(())
+        private_file::write(&self.path, (text + "\n").as_bytes())
     }
 }
 
@@ -73,15 +71,6 @@ fn wait_for_turn(folder: &Path) -> io::Result<File> {
     let file = open_lock_file(folder, ".browser-mcp-saving")?;
     file.lock()?;
     Ok(file)
-}
-
-/// Makes the folder too, private to its owner.
-pub fn open_lock_file(folder: &Path, name: &str) -> io::Result<File> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
-    File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name))
 }
 
 /// One file for each pair of names, whatever they hold, even where the file system ignores case.

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    net::{Ipv4Addr, SocketAddr},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -15,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::prefs;
 use crate::{
-    Context, ContextOptions, Deadline, EngineKind, Error, EventSink, LaunchOptions, Result,
+    Context, ContextOptions, Deadline, EngineKind, Error, EventSink, GuardedPort, LaunchOptions, Result,
     bidi::{context::BidiContext, session::Session},
     lock,
     process::{Process, ProcessGroup},
@@ -45,6 +46,7 @@ pub struct Instance {
     process: Process,
     group: ProcessGroup,
     contexts_made: AtomicU64,
+    _port: Option<GuardedPort>,
 }
 
 impl Instance {
@@ -76,9 +78,12 @@ impl Instance {
             command.envs(SANDBOX_SWITCHES.map(|name| (name, "1")));
         }
         let process = group.spawn(command)?;
-        let connecting = connect(&profile, &add_on, is_lasting && context.ignore_https_errors, deadline);
+        let address =
+            process.while_starting(deadline.run("the browser's address", published_address(&profile))).await?;
+        let port = options.port_guard.as_ref().map(|ports| ports.guard(address));
+        let connecting = connect(address, &add_on, is_lasting && context.ignore_https_errors, deadline);
         let session = process.while_starting(connecting).await?;
-        Ok(Self { is_lasting, session, process, group, contexts_made: AtomicU64::new(0) })
+        Ok(Self { is_lasting, session, process, group, contexts_made: AtomicU64::new(0), _port: port })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -130,26 +135,30 @@ fn prepare_lasting(profile: &Path) -> std::io::Result<PathBuf> {
     std::path::absolute(profile)
 }
 
-async fn connect(
-    profile: &Path,
-    add_on: &Path,
-    trusts_any_certificate: bool,
-    deadline: Deadline,
-) -> Result<Arc<Session>> {
+async fn published_address(profile: &Path) -> Result<SocketAddr> {
     #[derive(Deserialize)]
     struct Address {
         ws_host: String,
         ws_port: u16,
     }
-    let published = async {
-        loop {
-            match serde_json::from_slice(&fs::read(profile.join(ADDRESS_FILE)).unwrap_or_default()) {
-                Ok(Address { ws_host, ws_port }) => return Ok(format!("ws://{ws_host}:{ws_port}/session")),
-                Err(_) => tokio::time::sleep(ADDRESS_POLL).await,
+    loop {
+        match serde_json::from_slice(&fs::read(profile.join(ADDRESS_FILE)).unwrap_or_default()) {
+            Ok(Address { ws_host, ws_port }) => {
+                let host = ws_host.trim_matches(['[', ']']).parse().unwrap_or(Ipv4Addr::LOCALHOST.into());
+                return Ok(SocketAddr::new(host, ws_port));
             }
+            Err(_) => tokio::time::sleep(ADDRESS_POLL).await,
         }
-    };
-    let session = Session::connect(&deadline.run("the browser's address", published).await?, deadline).await?;
+    }
+}
+
+async fn connect(
+    address: SocketAddr,
+    add_on: &Path,
+    trusts_any_certificate: bool,
+    deadline: Deadline,
+) -> Result<Arc<Session>> {
+    let session = Session::connect(&format!("ws://{address}/session"), deadline).await?;
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
     let params = json!({ "capabilities": { "alwaysMatch": wanted } });

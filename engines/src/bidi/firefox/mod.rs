@@ -73,7 +73,13 @@ impl Engine for Firefox {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { isolated_world: true, persistent_profile: true, native_drop: false, pdf: true }
+        Capabilities {
+            isolated_world: true,
+            persistent_profile: true,
+            native_drop: false,
+            pdf: true,
+            process_per_context: false,
+        }
     }
 
     fn is_alive(&self) -> bool {

@@ -1,0 +1,136 @@
+//! `--http`: one server for many users, each with their own browsers and folder.
+
+mod admin;
+mod endpoint;
+mod gate;
+mod links;
+mod metrics;
+mod request;
+mod routes;
+mod tokens;
+mod users;
+
+use std::{
+    fs::{File, TryLockError},
+    process::ExitCode,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{net::TcpListener, time::interval};
+
+use self::{gate::Gate, metrics::Metrics, tokens::Tokens, users::Users};
+use crate::{
+    FileError,
+    config::{
+        Config, ToolSet,
+        remote::{AdminToken, Settings},
+    },
+    mcp::stop_signal,
+    private_file,
+    tools::Catalog,
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+/// Bounds what a crash can lose of a login that no call caused.
+const SAVE_EVERY: Duration = Duration::from_secs(4);
+
+struct Server {
+    settings: Arc<Settings>,
+    gate: Gate,
+    tokens: Tokens,
+    users: Users,
+    metrics: Metrics,
+    full_catalog: Catalog,
+    lite_catalog: Catalog,
+}
+
+/// Serves until a signal comes, then saves login state and ends every browser. `config` must have had `--http`.
+///
+/// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
+pub async fn serve(config: Config) -> ExitCode {
+    match run(config).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(config: Config) -> Result<(), Box<dyn std::error::Error>> {
+    let settings = config.remote.clone().ok_or("--http was not given")?;
+    let listener = TcpListener::bind(settings.address).await;
+    let listener =
+        listener.map_err(|error| format!("cannot listen on {}: {error}; see --host and --port", settings.address))?;
+    let address = listener.local_addr()?;
+    let _port = config.egress.policy.own_ports.reserve(address);
+    let _lock = claim_data_dir(&settings)?;
+    warn_of_openings(&config, &settings);
+    let server = Arc::new(Server {
+        gate: Gate::default(),
+        tokens: Tokens::load(settings.clone())?,
+        metrics: Metrics::default(),
+        full_catalog: Catalog::for_remote(&config.tools),
+        lite_catalog: Catalog::for_remote(&[ToolSet::Lite]),
+        users: Users::new(config, settings.clone()),
+        settings,
+    });
+    let serving = async {
+        tracing::info!("listening on http://{address}/mcp");
+        tokio::join!(routes::accept(listener, server.clone()), keep_house(&server))
+    };
+    let signalled = tokio::select! {
+        biased;
+        signalled = stop_signal() => signalled,
+        _ = serving => Ok(()),
+    };
+    server.users.shut_down().await;
+    Ok(signalled?)
+}
+
+/// Two servers on one folder would overwrite each other's tokens.
+fn claim_data_dir(settings: &Settings) -> Result<File, FileError> {
+    let unusable = |error| FileError::new(&settings.data_dir, format!("unusable as --data-dir: {error}"));
+    let file = private_file::open_lock_file(&settings.data_dir, "server.lock").map_err(unusable)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(unusable(error)),
+        Err(TryLockError::WouldBlock) => {
+            Err(FileError::new(&settings.data_dir, "another server is using it; give this one its own --data-dir"))
+        }
+    }
+}
+
+fn warn_of_openings(config: &Config, settings: &Settings) {
+    if config.egress.policy.allow_file_access {
+        tracing::warn!("--allow-file-access lets every user read all that this server can, other users' data included");
+    }
+    if settings.issue_tokens && matches!(settings.admin_token, Some(AdminToken::Waived)) {
+        tracing::warn!("--admin-token none lets anybody issue, read and revoke tokens");
+    }
+}
+
+async fn keep_house(server: &Server) {
+    let (mut sweeps, mut saves) = (interval(SWEEP_EVERY), interval(SAVE_EVERY));
+    loop {
+        tokio::select! {
+            _ = sweeps.tick() => {
+                server.users.sweep();
+                server.gate.sweep();
+            }
+            _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
+        }
+    }
+}
+
+/// That many random bytes, in hex.
+fn random_hex<const BYTES: usize>() -> String {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).expect("the system gives random numbers");
+    hex::encode(bytes)
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("work on files does not panic")
+}
