@@ -77,7 +77,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "max-user-disk" => "5 MB",
             "port" | "idle-timeout" | "max-sessions" | "max-sessions-per-user" => "123",
             "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
-            "downloads-dir" | "user-data-dir" => folder.0.path().to_str().unwrap(),
+            "downloads-dir" | "user-data-dir" | "data-dir" => folder.0.path().to_str().unwrap(),
             "headed" => "true",
             "headless" | "allow-private-network" | "allow-file-access" => "false",
             _ if layers::is_switch(&setting.arg) => "1",
