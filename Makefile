@@ -15,7 +15,7 @@ lint: development node_modules/.package-lock.json
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	npx eslint .
 	npx tsc
-	shellcheck geckodriver-setup .ci/run tests/sdk/offline-chromium
+	shellcheck geckodriver-setup .ci/run deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
 bench: browsers development

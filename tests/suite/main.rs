@@ -1,6 +1,7 @@
 //! Every end-to-end test, in one binary.
 
 mod conformance;
+mod deploy;
 mod docs;
 mod egress;
 mod hard;

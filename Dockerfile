@@ -1,0 +1,31 @@
+# The remote server with all three engines. docs/deploy.md says how to run it.
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/source/target \
+    cargo build --locked --release && cp target/release/browser-mcp /usr/local/bin/
+
+FROM debian:bookworm-slim
+# No version is pinned: browsers need their security updates, and Debian drops the older builds.
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+        chromium firefox-esr webkit2gtk-driver xvfb \
+        fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
+        ca-certificates curl tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --create-home browser \
+    && install -d -o browser -g browser -m 700 /data
+COPY --from=build /usr/local/bin/browser-mcp /usr/local/bin/
+
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+ENV BROWSER_MCP_HOST=0.0.0.0 BROWSER_MCP_PORT=3000 BROWSER_MCP_DATA_DIR=/data
+EXPOSE 3000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=15s \
+    CMD ["sh", "-c", "curl -fsS --noproxy '*' http://127.0.0.1:$BROWSER_MCP_PORT/healthz"]
+# tini reaps the helper processes that browsers orphan.
+ENTRYPOINT ["tini", "--"]
+CMD ["browser-mcp", "--http"]

@@ -1,0 +1,5 @@
+//! The files that deploy the server, as far as they can be run without Docker.
+
+mod host;
+mod proxied;
+mod scripts;

@@ -1,0 +1,134 @@
+use std::process::Output;
+
+use super::host::Host;
+
+const TOKENS: (&str, &str) = ("STATIC_TOKENS", "secret-$HOME-#-`id`-\"1\":ann, secret-0123456789:bo@example.com");
+const ENV: &str = "opt/browser-mcp/.env";
+const LOG: &str = "var/log/browser-mcp-setup.log";
+const SCHEDULE: &str = "etc/cron.d/browser-mcp-update";
+
+#[track_caller]
+fn ends_with(code: i32, output: &Output) -> String {
+    let text = String::from_utf8_lossy(&[&*output.stdout, &*output.stderr].concat()).into_owned();
+    assert_eq!(output.status.code(), Some(code), "{text}");
+    text
+}
+
+#[test]
+fn launch_sets_up_a_small_machine_once() {
+    let host = Host::with_memory(2);
+    let settings = [
+        TOKENS,
+        ("DOMAIN", "browser.example.com"),
+        ("ISSUE_TOKENS", "True"),
+        ("ADMIN_TOKEN", "secret-of-the-admin"),
+        ("KAKAO_CLIENT_ID", "app"),
+        ("KAKAO_CLIENT_SECRET", "secret-of-the-app"),
+        ("ALLOWED_USERS", "*"),
+    ];
+    let said = ends_with(0, &host.launch(&settings));
+    let expected = [
+        ("APPARMOR_PROFILE", "browser-mcp"),
+        ("BROWSER_MCP_ADMIN_TOKEN", "secret-of-the-admin"),
+        ("BROWSER_MCP_ALLOWED_USERS", "*"),
+        ("BROWSER_MCP_ISSUE_TOKENS", "true"),
+        ("BROWSER_MCP_KAKAO_CLIENT_ID", "app"),
+        ("BROWSER_MCP_KAKAO_CLIENT_SECRET", "secret-of-the-app"),
+        ("BROWSER_MCP_PUBLIC_URL", "https://browser.example.com"),
+        ("BROWSER_MCP_TOKENS", TOKENS.1),
+        ("COMPOSE_PROFILES", "https"),
+        ("DOMAIN", "browser.example.com"),
+    ];
+    assert_eq!(host.env_file(), expected.map(|(name, value)| (name.into(), value.into())).into());
+    assert_eq!([ENV, LOG, "swapfile", SCHEDULE].map(|path| host.mode(path)), [0o600, 0o600, 0o600, 0o644]);
+    let calls = host.take_calls();
+    let mut rest = calls.as_str();
+    for step in ["docker.io", "systemctl enable", "mkswap", "swapon", "apparmor_parser", "docker compose up"] {
+        rest = rest.split_once(step).unwrap_or_else(|| panic!("{step} is missing or out of order in:\n{calls}")).1;
+    }
+    assert!(host.read(LOG).ends_with("The server is running.\n"));
+    assert!(![said, calls, host.read(LOG)].concat().contains("secret"));
+    let update = host.path("opt/browser-mcp/deploy/update.sh");
+    assert!(host.read(SCHEDULE).starts_with(&format!("17 * * * * root {} ", update.display())));
+
+    host.write(ENV, "EDITED=1\r\n");
+    ends_with(0, &host.launch(&[TOKENS, ("REPO_URL", ""), ("AUTO_UPDATE", "false")]));
+    assert_eq!(host.read(ENV), "EDITED=1\r\n");
+    assert_eq!(host.read("etc/fstab"), "LABEL=root / ext4 defaults 0 1\n/swapfile none swap sw 0 0\n");
+    let calls = host.take_calls();
+    assert!(!calls.contains("docker.io") && !calls.contains("swap") && !host.path(SCHEDULE).exists(), "{calls}");
+}
+
+#[test]
+fn launch_without_a_domain_on_a_large_machine() {
+    let host = Host::with_memory(4);
+    ends_with(0, &host.launch(&[TOKENS]));
+    let names: Vec<_> = host.env_file().into_keys().collect();
+    assert_eq!(names, ["APPARMOR_PROFILE", "BROWSER_MCP_ISSUE_TOKENS", "BROWSER_MCP_TOKENS"]);
+    assert!(!host.take_calls().contains("swap"));
+}
+
+#[test]
+fn launch_refuses_bad_settings_before_changing_anything() {
+    let host = Host::with_memory(2);
+    let cases: [(&[(&str, &str)], &str); 11] = [
+        (&[], "Nobody could authenticate"),
+        (&[("KAKAO_CLIENT_ID", "app"), ("KAKAO_CLIENT_SECRET", "secret"), ("ALLOWED_USERS", "*")], "no Kakao login"),
+        (&[("ISSUE_TOKENS", "true")], "needs ADMIN_TOKEN"),
+        (&[("ISSUE_TOKENS", "true"), ("ADMIN_TOKEN", "secret")], "ADMIN_TOKEN must"),
+        (&[("STATIC_TOKENS", "secret:ann")], "STATIC_TOKENS must"),
+        (&[("STATIC_TOKENS", "secret-0123456789")], "STATIC_TOKENS must"),
+        (&[("STATIC_TOKENS", "secret-0123456789':ann")], "single quote"),
+        (&[TOKENS, ("ALLOWED_USERS", "1\n")], "line break"),
+        (&[TOKENS, ("DOMAIN", "https://browser.example.com")], "DOMAIN must"),
+        (&[TOKENS, ("AUTO_UPDATE", "maybe")], "AUTO_UPDATE must"),
+        (&[TOKENS, ("REPO_URL", "")], "Set REPO_URL"),
+    ];
+    for (settings, cause) in cases {
+        let said = ends_with(2, &host.launch(settings));
+        assert!(said.contains(cause) && host.read(LOG).contains(cause) && !said.contains("secret"), "{said}");
+        assert!(host.take_calls().is_empty() && !host.path("opt/browser-mcp").exists());
+    }
+}
+
+#[test]
+fn launch_reports_a_failed_step_and_can_be_repeated() {
+    let host = Host::with_memory(2);
+    for step in ["apt-get update", "apt-get install", "docker compose up"] {
+        host.write("failing", step);
+        let said = ends_with(1, &host.launch(&[TOKENS]));
+        assert!(said.contains("The setup failed") && !said.contains("is running"), "{said}");
+    }
+    host.write("failing", "");
+    ends_with(0, &host.launch(&[TOKENS]));
+}
+
+#[test]
+fn update_rebuilds_only_when_the_branch_has_moved() {
+    let host = Host::with_memory(4);
+    ends_with(0, &host.launch(&[TOKENS]));
+    let env = host.read(ENV);
+    host.take_calls();
+    let does_nothing = || assert_eq!(ends_with(0, &host.update()) + &host.take_calls(), "");
+    does_nothing();
+
+    host.push("second");
+    let running = std::fs::File::create(host.path("opt/browser-mcp/.git/update.lock")).unwrap();
+    running.lock().unwrap();
+    does_nothing();
+    running.unlock().unwrap();
+
+    host.write("failing", "docker compose build");
+    assert!(ends_with(1, &host.update()).contains("The update failed"));
+    assert_eq!(host.take_calls(), "docker compose build --pull\n", "the old server is left running");
+    host.write("failing", "");
+    ends_with(0, &host.update());
+    assert!(host.take_calls().contains("docker compose up"));
+    assert_eq!((host.read("opt/browser-mcp/version"), host.read(ENV)), ("second".into(), env));
+    does_nothing();
+
+    host.write("opt/browser-mcp/version", "edited here");
+    host.push("third");
+    ends_with(1, &host.update());
+    assert_eq!((host.read("opt/browser-mcp/version"), host.take_calls()), ("edited here".into(), String::new()));
+}
