@@ -18,7 +18,8 @@ pub fn check(owner: &str, schema: &Schema, given: Map<String, Value>) -> Result<
     };
     let mut checked = Map::new();
     for (name, value) in given.into_iter().filter(|(name, value)| name != IGNORED && !value.is_null()) {
-        let Some(property) = schema.properties.get(&name) else {
+        let Some((name, property)) = schema.properties.iter().find(|(listed, _)| listed.eq_ignore_ascii_case(&name))
+        else {
             fail!("Unknown argument `{}`. {}", brief(&name, 60), takes())
         };
         // An empty string for what is not free text is one more way to leave it out.
@@ -26,7 +27,7 @@ pub fn check(owner: &str, schema: &Schema, given: Map<String, Value>) -> Result<
             || (property["type"] == "string" && property.get("enum").is_none())
             || property["type"] == "array"
         {
-            checked.insert(name.clone(), coerce(&name, property, value)?);
+            checked.insert(name.clone(), coerce(name, property, value)?);
         }
     }
     match schema.required.iter().find(|name| !checked.contains_key(*name)) {

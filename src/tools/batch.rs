@@ -10,10 +10,7 @@ use super::{
     schema::SESSION_ID,
     tool::{Call, Operation},
 };
-use crate::{
-    page::{Error, Result, fail},
-    session::Show,
-};
+use crate::page::{Error, Result, fail};
 
 const MOST_STEPS: usize = 100;
 const MOST_PICTURES: usize = 5;
@@ -69,7 +66,9 @@ impl Operation for Batch {
                 break;
             }
             lines.push(format!("{number}. {}", if output.summary.is_empty() { &tool.name } else { &output.summary }));
-            all.show = all.show.max(output.show);
+            // A snapshot that was asked for stands for all the steps before it.
+            let is_snapshot = output.sections.iter().any(|section| section.is_snapshot);
+            all.show = if is_snapshot { output.show } else { all.show.max(output.show) };
             for mut section in output.sections {
                 match room.checked_sub(section.text.chars().count()) {
                     Some(left) => room = left,
@@ -77,10 +76,6 @@ impl Operation for Batch {
                         section.text = "(Left out: the reply is full. Call this tool by itself.)".into();
                         call.session.forget_page();
                     }
-                }
-                // A snapshot that was asked for last is the one snapshot of the reply.
-                if section.is_snapshot && number == count {
-                    all.show = Show::Place;
                 }
                 section.heading = format!("{} of step {number}", section.heading);
                 all.sections.push(section);

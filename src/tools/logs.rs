@@ -23,7 +23,7 @@ const ENGINE_LIMIT: Duration = Duration::from_secs(10);
 pub struct ConsoleMessages {
     /// This and more severe ones
     level: Option<Level>,
-    /// Empty the log afterwards
+    /// Empty the log once it is read to its end
     #[serde(default)]
     clear: bool,
     offset: Option<usize>,
@@ -58,18 +58,23 @@ impl Operation for ConsoleMessages {
             wanted.then(|| format!("[{kind}] {}", message.text.replace('\n', "\n  ")))
         });
         let output = call.page("Console", &text, self.offset)?;
-        if self.clear {
+        if self.clear && is_last_page(call, &text, self.offset) {
             journal.clear_console();
         }
         Ok(output)
     }
 }
 
+/// Clearing a log any earlier would lose what the reply offers to page through.
+fn is_last_page(call: &Call, text: &str, offset: Option<usize>) -> bool {
+    text.chars().count() <= offset.unwrap_or(0) + call.session.config().snapshot_max_chars
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub struct NetworkRequests {
     /// Text in the method, URL or status, or a URL pattern with *
     filter: Option<String>,
-    /// Empty the log afterwards
+    /// Empty the log once it is read to its end
     #[serde(default)]
     clear: bool,
     /// A number from the list: gives headers and bodies
@@ -91,7 +96,7 @@ impl Operation for NetworkRequests {
             }),
         };
         let output = call.page("Network", &text, self.offset)?;
-        if let Some(window) = call.session.running().filter(|_| self.clear) {
+        if let Some(window) = call.session.running().filter(|_| self.clear && is_last_page(call, &text, self.offset)) {
             window.tabs().journal.network = Default::default();
         }
         Ok(output)

@@ -38,6 +38,9 @@ impl Operation for Tabs {
             (None, _) if url.is_some() || self.index.is_some() => {
                 fail!("Give an `action`: list, new, select or close.")
             }
+            (Some(TabAction::Select | TabAction::Close), _) if url.is_some() => {
+                fail!("`url` is for the action new. A tab is selected or closed by its `index`.")
+            }
             (None | Some(TabAction::List), _) => (String::new(), Show::News),
             (Some(TabAction::New), _) => (open_tab(call, url).await?, Show::Whole),
             (Some(TabAction::Select), Some(index)) => (call.session.select_tab(index).await?, Show::Whole),

@@ -23,14 +23,14 @@ async fn wait(
     conditions: &[Condition],
     timeout: Option<u64>,
 ) -> Result<Vec<String>> {
-    let timeout = timeout.map_or(call.session.config().timeout, Duration::from_millis);
-    if pause.unwrap_or_default().max(timeout) > LONGEST_WAIT {
+    let timeout = timeout.map(Duration::from_millis);
+    if pause.max(timeout) > Some(LONGEST_WAIT) {
         fail!(
             "A wait lasts at most {} s. `time` is in seconds, and `timeout` in milliseconds.",
             LONGEST_WAIT.as_secs()
         );
     }
-    let tab = call.session.tab().await?;
+    let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);
     if let Some(pause) = pause {
         tokio::time::sleep(pause).await;
     }
@@ -78,8 +78,9 @@ impl Operation for WaitFor {
         match (given(self.selector), self.state) {
             (Some(selector), state) => conditions
                 .push(Condition::State(Target::from_selector(&selector)?, state.unwrap_or(ElementState::Visible))),
-            (None, Some(_)) if conditions.is_empty() => fail!("`state` needs a `selector`."),
-            (None, _) => {}
+            // Models fill in the default.
+            (None, None | Some(ElementState::Visible)) => {}
+            (None, Some(_)) => fail!("`state` needs a `selector`. To wait for text to go, give `textGone`."),
         }
         conditions.extend(self.load_state.map(Condition::Load).into_iter().chain(given(self.url).map(Condition::Url)));
         if conditions.is_empty() && self.time.is_none() {
