@@ -5,5 +5,8 @@ mod deploy;
 mod docs;
 mod egress;
 mod hard;
+mod lifetime;
 mod login;
+mod options;
 mod support;
+mod tools;

@@ -4,7 +4,7 @@ use engines::{Call, ContextOptions, EngineKind, Error, LaunchOptions, PageEvent,
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::harness::*;
-use crate::support::{Site, on_every_engine};
+use crate::support::{Site, descendants, on_every_engine};
 
 on_every_engine!(failing_to_start, stuck_and_closing_pages, dying_while_in_use);
 
@@ -79,14 +79,6 @@ async fn stuck_and_closing_pages(kind: EngineKind) {
     assert!(tab.saw(|event| matches!(event, PageEvent::Closed)));
     let next = Browser::on(&browser.engine, ContextOptions::default()).await;
     assert_eq!(next.open(&page).await.eval("1 + 1").await, "2");
-}
-
-/// The processes below `parent`.
-fn descendants(parent: Pid) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
-    let lists: Vec<_> = threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
-    let children = lists.iter().flat_map(|list| list.split_whitespace()).flat_map(|id| Pid::from_raw(id.parse().ok()?));
-    children.flat_map(|child| [vec![child], descendants(child)].concat()).collect()
 }
 
 fn renders_pages(process: Pid) -> bool {

@@ -3,12 +3,18 @@
 
 mod agent;
 mod engines;
+mod home;
+mod processes;
 mod routes;
 mod site;
 mod tls;
+mod wire;
 
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
 pub use agent::{Agent, Reply, server_command};
+pub use home::Home;
+pub use processes::{descendants, eventually, pid_of, process_file};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};
 pub use tls::SelfSignedSite;
+pub use wire::Wire;

@@ -1,0 +1,59 @@
+use super::*;
+
+on_every_engine!(two_servers_use_pythons_manual_at_once, doctor_starts_the_browser_or_gives_the_fix);
+
+/// Debian's python3.11-doc.
+const MANUAL: &str = "/usr/share/doc/python3.11/html";
+
+async fn look_up(agent: &Agent, site: &Site, module: &str, purpose: &str) {
+    let search = agent.open(&site.url("/search.html")).await;
+    agent.call("type", json!({ "ref": search.ref_of("textbox \"Search\""), "text": module, "submit": true })).await;
+    agent.call("wait_for", json!({ "text": "Search finished", "timeout": 90_000 })).await;
+    let link = format!("link \"{module} — {purpose}");
+    let result = agent.call("snapshot", json!({ "find": link })).await.ref_of(&link);
+    agent.call("click", json!({ "ref": result })).await.has(&site.url(&format!("/library/{module}.html")));
+    agent.call("get_text", json!({})).await.has(purpose).has(&format!("Source code: Lib/{module}.py"));
+    let picture = agent.call("screenshot", json!({})).await.image();
+    assert_eq!(picture.dimensions(), (1280, 720));
+    assert!(picture.pixels().filter(|pixel| pixel.0[0] < 128).count() > 2000, "the picture has no text");
+}
+
+async fn two_servers_use_pythons_manual_at_once(engine: EngineKind) {
+    let (home, site) = (Home::new(), Site::of_folder(MANUAL).await);
+    let (one, other) = (home.agent(engine, &[]).await, home.agent(engine, &[]).await);
+    tokio::join!(look_up(&one, &site, "zipapp", "Manage executable Python zip archives"), async {
+        other.open(&site.url("/set-cookie?header=who%3Dother&to=/echo")).await.has("who=other");
+    });
+    assert_eq!(one.evaluate("document.cookie").await, "");
+    assert!(one.finish().await.success());
+    other.open(&site.url("/echo?again")).await.has("who=other");
+}
+
+#[tokio::test]
+async fn no_flag_is_needed_where_only_firefox_is_installed() {
+    let (home, site) = (Home::new(), Site::start().await);
+    home.browser_script("bin/firefox-esr", EngineKind::Firefox);
+    let agent = Agent::of(home.bare_command().env("BROWSER_MCP_SEARCH_PATH", home.join("bin"))).await;
+    agent.open(&site.url("/echo")).await.has("Firefox/");
+}
+
+async fn doctor_starts_the_browser_or_gives_the_fix(engine: EngineKind) {
+    let home = Home::new();
+    let report = async |command: &mut tokio::process::Command| {
+        let output = command.arg("doctor").output().await.unwrap();
+        (output.status.success(), String::from_utf8(output.stdout).unwrap())
+    };
+    let (works, text) = report(&mut home.command(engine, &[])).await;
+    let program = engines::find_browser(engine, &Default::default()).unwrap();
+    assert!(works && text.starts_with(&format!("{engine}: works")) && text.contains(" ms\n"), "{text}");
+    assert!(text.contains(program.to_str().unwrap()), "{text}");
+    assert!(text.split_once("version: ").unwrap().1.contains(char::is_numeric) && !text.contains("unknown"), "{text}");
+    assert_eq!(home.list(""), [""; 0]);
+
+    let (works, text) = report(home.bare_command().env("BROWSER_MCP_SEARCH_PATH", home.path())).await;
+    assert!(!works && text.contains(&format!("./geckodriver-setup {engine}")), "{text}");
+
+    home.script("broken", "echo 'libexample.so is missing' >&2; exit 3");
+    let (works, text) = report(&mut home.command(engine, &["--executable-path", "./broken"])).await;
+    assert!(!works && text.contains("libexample.so is missing"), "{text}");
+}

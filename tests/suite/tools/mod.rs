@@ -1,0 +1,30 @@
+//! Every tool and argument, through the built binary, judged by what it does to the page.
+
+mod agent_browser;
+mod input;
+mod listing;
+mod logs;
+mod navigation;
+mod protocol;
+mod reading;
+mod screenshots;
+mod sessions;
+mod sets;
+mod waiting;
+
+use engines::EngineKind;
+use serde_json::{Value, json};
+
+use crate::support::{Agent, Home, Reply, Site, on_every_engine, run_with_time_limit};
+
+/// An agent on a page of its own, and the reply that showed it the page.
+async fn visit(engine: EngineKind, flags: &[&str], html: &str) -> (Agent, Site, Reply) {
+    let (agent, site) = (Agent::with(engine, flags).await, Site::start().await);
+    let page = agent.open(&site.page_at("/start", html)).await;
+    (agent, site, page)
+}
+
+/// What the page has pushed to its `events` since the last look.
+async fn events(agent: &Agent) -> Value {
+    agent.evaluate("events.splice(0).join(' ')").await
+}
