@@ -1,7 +1,7 @@
 //! The three ways of keeping a login across a restart.
 
 use super::*;
-use crate::support::pid_of;
+use crate::support::{descendants, is_running, pid_of};
 
 on_every_engine!(
     a_profile_keeps_a_login_and_has_one_user,
@@ -45,7 +45,10 @@ async fn a_profile_keeps_a_login_and_has_one_user(engine: EngineKind) {
 
     shop.expect(&second, "default", true).await;
     let third = start().await;
+    let browser = descendants(pid_of(&second.server));
     second.server.kill().await.unwrap();
+    // A dying browser rightly holds its profile until the last of its threads has gone.
+    eventually(|| browser.iter().any(|&process| is_running(process)).then(|| "the browser lives on".into())).await;
     shop.expect(&third, "default", true).await;
     shop.expect(&third, "guest", false).await;
     third.finish().await;

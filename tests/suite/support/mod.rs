@@ -13,7 +13,7 @@ mod wire;
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
 pub use agent::{Agent, Reply, server_command};
 pub use home::Home;
-pub use processes::{descendants, eventually, pid_of, process_file};
+pub use processes::{descendants, eventually, is_running, pid_of, process_file};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};
 pub use tls::SelfSignedSite;

@@ -14,6 +14,12 @@ pub fn process_file(process: Pid, name: &str) -> String {
     String::from_utf8_lossy(&fs::read(format!("/proc/{}/{name}", process.as_raw_nonzero())).unwrap_or_default()).into()
 }
 
+/// False once all its threads have ended, whether or not anybody has reaped it.
+pub fn is_running(process: Pid) -> bool {
+    let status = process_file(process, "status");
+    !(status.is_empty() || status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n"))
+}
+
 /// The processes below `parent`.
 pub fn descendants(parent: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
