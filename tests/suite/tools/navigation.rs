@@ -20,13 +20,13 @@ async fn history_tabs_and_dialogs(engine: EngineKind) {
     agent.open(&site.url(&format!("/redirect?to={second}"))).await.has(&format!("URL: {second}"));
     agent.open(site.url("/start").trim_start_matches("http://")).await.has("Title: Start").lacks("Narrow");
 
-    dialogs(agent).await;
     tabs(agent, &second).await;
 
     agent.open(&site.url("/start")).await;
     agent.call("resize", json!({ "width": "500", "height": 400 })).await.has("Narrow layout");
     assert_eq!(agent.evaluate("[innerWidth, innerHeight]").await, json!([500, 400]));
     assert_eq!(agent.call("screenshot", json!({})).await.image().dimensions(), (500, 400));
+    dialogs(agent).await;
 }
 
 async fn dialogs(agent: &Agent) {
