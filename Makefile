@@ -1,4 +1,4 @@
-.PHONY: run test lint bench browsers development
+.PHONY: run test lint bench load browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -22,6 +22,11 @@ bench: browsers development
 	cargo build --locked --release
 	npm --prefix benches run --silent peers
 	node benches/main.js $(BENCH)
+
+# Options go in LOAD, as in: make load LOAD="--engines firefox --users 10"
+load: browsers development
+	cargo build --locked --release
+	node benches/load.js $(LOAD)
 
 browsers:
 	./geckodriver-setup

@@ -21,6 +21,10 @@ impl FileError {
     pub(crate) fn new(path: &Path, cause: impl fmt::Display) -> Self {
         Self { path: path.to_owned(), place: None, cause: cause.to_string() }
     }
+
+    pub(crate) fn without_folder(self) -> Self {
+        Self { path: self.path.file_name().unwrap_or_default().into(), ..self }
+    }
 }
 
 impl fmt::Display for FileError {

@@ -108,9 +108,9 @@ pub struct Tools {
     #[arg(long, value_name = "N", value_parser = values::characters, default_value = "30000")]
     #[arg(env = "AGENT_BROWSER_MAX_OUTPUT")]
     pub snapshot_max_chars: usize,
-    /// What an action's reply shows of the page: changes, full or none
-    #[arg(long, value_name = "MODE", value_parser = values::snapshot_mode, default_value = "changes")]
-    pub snapshot_mode: SnapshotMode,
+    /// What an action's reply shows of the page: changes, full or none [default: changes, or full with --tools lite]
+    #[arg(long, value_name = "MODE", value_parser = values::snapshot_mode)]
+    pub snapshot_mode: Option<SnapshotMode>,
     /// Reply with JSON text
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]
     pub json: Option<bool>,

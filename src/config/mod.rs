@@ -115,6 +115,7 @@ impl Config {
         let remote = (is_remote && command.is_none()).then(|| remote::Settings::new(remote, &sources)).transpose()?;
         let is_agent_browser = tools.tools.0[0] == ToolSet::AgentBrowser;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
+        let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
         Ok(Self {
             command,
@@ -139,7 +140,7 @@ impl Config {
             timeout: tools.timeout.unwrap_or(default_timeout),
             navigation_timeout: tools.navigation_timeout,
             snapshot_max_chars: tools.snapshot_max_chars,
-            snapshot_mode: tools.snapshot_mode,
+            snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
             downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
             egress: egress_settings(network, is_remote),
             login: login_settings(&logins, &sources)?,

@@ -111,6 +111,7 @@ impl OwnPorts {
 
 impl engines::PortGuard for OwnPorts {
     fn guard(&self, address: SocketAddr) -> engines::GuardedPort {
+        tracing::debug!("no page may reach the control port {address}");
         Box::new(self.reserve(address))
     }
 }

@@ -8,5 +8,6 @@ mod hard;
 mod lifetime;
 mod login;
 mod options;
+mod remote;
 mod support;
 mod tools;

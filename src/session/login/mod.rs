@@ -102,23 +102,29 @@ impl Login {
         is_default: bool,
         engine: EngineKind,
     ) -> Result<Option<Self>, LoginError> {
-        let store = |path| {
-            let store = Store { path, key: settings.encryption_key.clone(), only_session_cookies: false };
-            store.read().map(|_| store)
+        let store = |path| Store {
+            path,
+            key: settings.encryption_key.clone(),
+            only_session_cookies: false,
+            hides_folder: settings.state_file.is_some(),
         };
         let seed = settings.storage_state.clone().filter(|_| is_default);
         let named = match (&settings.state_file, &settings.named) {
-            (Some(file), _) if is_default => Some(store(file.clone())?),
-            (_, Some(named)) => Some(store(named.file(session_id)?)?),
+            (Some(file), _) if is_default => Some(store(file.clone())),
+            (_, Some(named)) => Some(store(named.file(session_id)?)),
             (_, None) => None,
         };
         let profile = match settings.profile.as_ref().filter(|_| is_default) {
             Some(profile) => {
                 let lock = profile.claim()?;
-                Some((store(profile.state_file(engine))?, lock))
+                Some((store(profile.state_file(engine)), lock))
             }
             None => None,
         };
+        // A remote user's file is first read by `restore`, off the thread that all users share.
+        if settings.state_file.is_none() {
+            named.iter().chain(profile.iter().map(|(store, _)| store)).try_for_each(|store| store.read().map(drop))?;
+        }
         let has_state = seed.is_some() || named.is_some() || profile.is_some();
         Ok(has_state.then(|| Self { seed, named, profile, visited: Mutex::default(), saved: Default::default() }))
     }

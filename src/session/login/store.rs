@@ -21,11 +21,21 @@ pub struct Store {
     pub key: Option<EncryptionKey>,
     /// The browser's own profile keeps the rest.
     pub only_session_cookies: bool,
+    /// Its errors go to a remote user, who has no business with the server's paths.
+    pub hides_folder: bool,
 }
 
 impl Store {
     /// The state, which is empty if there is no file yet, and whether the file still has to be sealed.
     pub fn read(&self) -> Result<(StorageState, bool), FileError> {
+        self.read_file().map_err(|error| self.fit_to_show(error))
+    }
+
+    fn fit_to_show(&self, error: FileError) -> FileError {
+        if self.hides_folder { error.without_folder() } else { error }
+    }
+
+    fn read_file(&self) -> Result<(StorageState, bool), FileError> {
         if !self.path.try_exists().map_err(|error| FileError::new(&self.path, error))? {
             return Ok((StorageState::default(), false));
         }
@@ -39,8 +49,9 @@ impl Store {
 
     /// Changes the state as it is on disk now, since another process may share it. A file that can't be read stays.
     pub fn update(&self, change: impl FnOnce(&mut StorageState)) -> Result<(), FileError> {
-        let cannot_write =
-            |error: io::Error| FileError::new(&self.path, format!("cannot save the login state: {error}"));
+        let cannot_write = |error: io::Error| {
+            self.fit_to_show(FileError::new(&self.path, format!("cannot save the login state: {error}")))
+        };
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let _turn = wait_for_turn(folder).map_err(cannot_write)?;
         let (old, needs_seal) = self.read()?;

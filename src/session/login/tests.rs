@@ -10,7 +10,7 @@ const PLAYWRIGHT_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/log
 
 fn store_in(folder: &TempDir, key: Option<&str>) -> Store {
     let key = key.map(|digits| digits.repeat(64).parse().unwrap());
-    Store { path: folder.path().join("sessions/state.json"), key, only_session_cookies: false }
+    Store { path: folder.path().join("sessions/state.json"), key, only_session_cookies: false, hides_folder: false }
 }
 
 fn fill(store: &Store) -> StorageState {

@@ -1,0 +1,200 @@
+// Many users at once on one `--http` server: their latency, its memory, and whether anything crosses between them.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { availableParallelism, tmpdir, totalmem } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { parseArgs } from "node:util";
+
+import { processesUnder } from "./processes.js";
+
+const USAGE = `Usage: node benches/load.js [options]
+  --engines LIST  chromium,firefox,webkit
+  --users N       at once, on each engine (20 on Chromium, 5 on the others)
+  --steps N       of each user (50)
+  --binary FILE   target/release/browser-mcp
+  --most-mb N     the server's peak memory at which the run fails (60)`;
+const CALL_LIMIT_MS = 300_000;
+const MARK = /mark-[0-9a-f]{12}/g;
+
+const { values: options } = parseArgs({
+  options: {
+    engines: { type: "string", default: "chromium,firefox,webkit" },
+    users: { type: "string" },
+    steps: { type: "string", default: "50" },
+    binary: { type: "string", default: join(import.meta.dirname, "../target/release/browser-mcp") },
+    "most-mb": { type: "string", default: "60" },
+    help: { type: "boolean" },
+  },
+});
+
+/** @typedef {{name: string, token: string, mark: string}} User */
+
+/** The shop, under a line that shows the cookies and the storage of whoever loads it. */
+async function startShop() {
+  const shop = readFileSync(join(import.meta.dirname, "../fixtures/hard/shop.html"), "utf8");
+  const site = createServer((request, response) => {
+    const mark = request.url?.match(MARK)?.[0];
+    response.writeHead(200, {
+      "content-type": "text/html; charset=utf-8",
+      ...(mark && { "set-cookie": `${mark}=1; Path=/; HttpOnly` }),
+    });
+    response.end(`${shop}<p>Cookies: ${request.headers.cookie ?? "none"}</p><p id="stored"></p><script>
+      ${mark ? `localStorage["${mark}"] = 1;` : ""} stored.textContent = "Stored: " + Object.keys(localStorage);</script>`);
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (site.address());
+  return { host: `127.0.0.1:${port}`, close: () => site.close().closeAllConnections() };
+}
+
+/**
+ * @param {string} engine
+ * @param {User[]} users
+ * @param {string} host the one site that the browsers may reach
+ */
+async function startServer(engine, users, host) {
+  const home = mkdtempSync(join(tmpdir(), "browser-mcp-load-"));
+  const flags = ["--http", "--port=0", `--browser=${engine}`, `--max-sessions=${users.length}`];
+  const tokens = users.map(({ token, name }) => `${token}:${name}`).join();
+  const server = spawn(options.binary, [...flags, `--allow-host=${host}`, `--allowed-domains=${host}`], {
+    env: { PATH: process.env.PATH, HOME: home, TMPDIR: home, BROWSER_MCP_TOKENS: tokens },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(server, "exit");
+  const [line] = await Promise.race([once(createInterface(server.stderr), "line"), exited]);
+  const url = String(line).match(/listening on (\S+)/)?.[1];
+  assert(url && server.pid, `the server did not start: ${line}`);
+  const stop = async () => {
+    server.kill();
+    await exited;
+    rmSync(home, { recursive: true, force: true });
+  };
+  return { url, pid: server.pid, stop };
+}
+
+/**
+ * Begins an MCP session, and returns a way to call its tools.
+ * @param {string} url
+ * @param {User} user
+ */
+async function connect(url, { token }) {
+  /** @type {Record<string, string>} */
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  let id = 0;
+  /** @type {(method: string, params: object) => Promise<any>} */
+  const request = async (method, params) => {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: ++id, method, params });
+    const response = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(CALL_LIMIT_MS) });
+    headers["mcp-session-id"] ??= response.headers.get("mcp-session-id") ?? "";
+    const { result, error } = await response.json();
+    if (error || result.isError) throw new Error(error?.message ?? result.content[0].text);
+    return result;
+  };
+  const clientInfo = { name: "load", version: "1.0.0" };
+  await request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo });
+  /** @type {(tool: string, input: object) => Promise<string>} */
+  return async (tool, input) =>
+    (await request("tools/call", { name: `browser_${tool}`, arguments: input })).content[0].text;
+}
+
+/**
+ * Logs in, then goes in rounds of ten: a page load, a typed search, seven clicks and a snapshot.
+ * @param {number} step
+ * @param {string} host
+ * @param {string} mark
+ * @returns {[tool: string, input: object, expected: string[]]}
+ */
+function stepOf(step, host, mark) {
+  const place = (step - 1) % 10;
+  const loggedIn = [`Cookies: ${mark}=1`, `Stored: ${mark}`];
+  if (step === 0) return ["navigate", { url: `http://${host}/${mark}` }, [loggedIn[1]]];
+  if (place === 0) return ["navigate", { url: `http://${host}/` }, loggedIn];
+  if (place === 1) return ["type", { selector: "label=Search", text: `${mark} ${step}` }, [`${mark} ${step}`]];
+  if (place === 9) return ["snapshot", {}, [...loggedIn, "Cart holds 7"]];
+  return ["click", { selector: `role=button[name="Add Item ${place}"]` }, [`Cart holds ${place - 1}`]];
+}
+
+/**
+ * @param {number} pid
+ * @param {string} file under the process's folder in /proc
+ * @param {string} field
+ */
+function megabytes(pid, file, field) {
+  try {
+    return Number(readFileSync(`/proc/${pid}/${file}`, "utf8").match(`\n${field}:\\s+(\\d+)`)?.[1] ?? 0) / 1024;
+  } catch {
+    // It ended in the meantime.
+    return 0;
+  }
+}
+
+/** @param {string} engine */
+async function measure(engine) {
+  const count = Number(options.users ?? (engine === "chromium" ? 20 : 5));
+  const hex = (/** @type {number} */ bytes) => randomBytes(bytes).toString("hex");
+  const users = Array.from({ length: count }, (_, at) => ({ name: `user${at}`, token: hex(16), mark: `mark-${hex(6)}` }));
+  /** @type {{first: number[], later: number[], errors: string[], leaks: string[]}} */
+  const { first, later, errors, leaks } = { first: [], later: [], errors: [], leaks: [] };
+  const shop = await startShop();
+  const server = await startServer(engine, users, shop.host);
+
+  /** @param {User} user */
+  const browse = async (user) => {
+    const call = await connect(server.url, user);
+    for (let step = 0; step <= Number(options.steps); step++) {
+      const [tool, input, expected] = stepOf(step, shop.host, user.mark);
+      const began = performance.now();
+      const reply = await call(tool, input);
+      (step === 0 ? first : later).push(performance.now() - began);
+      if (reply.match(MARK)?.some((mark) => mark !== user.mark)) leaks.push(`${user.name}, step ${step}: ${reply}`);
+      for (const text of expected) assert(reply.includes(text), `step ${step} lacks "${text}": ${reply.slice(0, 500)}`);
+    }
+  };
+  try {
+    await Promise.all(users.map((user) => browse(user).catch((error) => errors.push(`${user.name}: ${error}`))));
+    const peak = megabytes(server.pid, "status", "VmHWM");
+    const browsers = processesUnder([server.pid]).filter(({ pid }) => pid !== server.pid);
+    const perUser = browsers.reduce((sum, { pid }) => sum + megabytes(pid, "smaps_rollup", "Pss"), 0) / count;
+    const times = [percentile(first, 0.5), ...[0.5, 0.95, 1].map((share) => percentile(later, share))];
+    const cells = [engine, count, later.length, errors.length, leaks.length, ...times.map((ms) => `${ms.toFixed(0)} ms`)];
+    console.log(`| ${[...cells, `${peak.toFixed(1)} MB`, `${perUser.toFixed(0)} MB`].join(" | ")} |`);
+    const tooLarge = peak >= Number(options["most-mb"]) ? [`the server took ${peak.toFixed(1)} MB`] : [];
+    return [...errors, ...leaks, ...tooLarge].map((fault) => `${engine}: ${fault}`);
+  } finally {
+    await server.stop();
+    shop.close();
+  }
+}
+
+/**
+ * @param {number[]} samples
+ * @param {number} share
+ */
+function percentile(samples, share) {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1] ?? NaN;
+}
+
+if (options.help) {
+  console.log(USAGE);
+} else {
+  const counts = [options.users ?? "1", options.steps, options["most-mb"]];
+  assert(
+    counts.every((count) => /^[1-9]\d*$/.test(count)),
+    `--users, --steps and --most-mb are whole numbers from 1.\n${USAGE}`,
+  );
+  assert(process.platform === "linux", "memory is read from /proc, so this runs on Linux only");
+  console.log(`${availableParallelism()} cores, ${(totalmem() / 2 ** 30).toFixed(0)} GB\n`);
+  console.log(
+    "| Engine | Users | Steps | Errors | Leaks | First page, median | Step, median | Step, 95th percentile | Slowest step " +
+      `| Server, peak | Browser, per user |\n${"|---".repeat(11)}|`,
+  );
+  const faults = [];
+  for (const engine of options.engines.split(",")) faults.push(...(await measure(engine)));
+  faults.forEach((fault) => console.error(fault));
+  process.exitCode = faults.length ? 1 : 0;
+}

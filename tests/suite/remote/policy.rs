@@ -1,0 +1,111 @@
+//! What a remote user's browser may reach. Every address here is a loopback server or a file of the test's own.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use super::harness::*;
+use crate::support::{Site, on_every_engine};
+
+on_every_engine!(only_an_allowed_host_and_no_file_is_reached, the_servers_own_ports_stay_closed);
+
+/// Each way of making a request, as a function that returns when the request is over.
+const WAYS: &str = r#"<body><script>
+    const add = (tag, properties) => document.body.append(Object.assign(document.createElement(tag), properties));
+    const ways = {
+      fetch: url => fetch(url, { mode: "no-cors" }),
+      redirect: url => fetch("/redirect?to=" + url, { mode: "no-cors" }),
+      image: src => new Promise(onerror => add("img", { onerror, src })),
+      script: src => new Promise(done => add("script", { onerror: done, onload: done, src })),
+      socket: url => new Promise(done => Object.assign(new WebSocket(url.replace("http", "ws")), { onopen: done, onerror: done })),
+      worker: url => new Promise(done => {
+        const source = `fetch("${url}", { mode: "no-cors" }).catch(() => {}).then(() => postMessage(0))`;
+        new Worker(URL.createObjectURL(new Blob([source]))).onmessage = done;
+      }),
+    };
+    const reach = origin => {
+      add("iframe", { src: origin + "/frame" });
+      return Promise.allSettled(Object.entries(ways).map(([name, way]) => way(`${origin}/${name}`))).then(() => "done");
+    };
+    </script>"#;
+
+async fn only_an_allowed_host_and_no_file_is_reached(engine: EngineKind) {
+    let (home, allowed, refused) = (Site::start().await, Site::start().await, Site::start().await);
+    let server = Server::for_site(engine, &home, &[&allowed.url("").replace("http://", "--allow-host=")]).await;
+    let (alice, page) = (server.bare(ALICE), home.page(WAYS));
+    for (site, is_refused) in [(&refused, true), (&allowed, false)] {
+        alice.open(&page).await;
+        assert_eq!(alice.evaluate(&format!("reach({:?})", site.url(""))).await, "done");
+        alice.evaluate(&format!("void open({:?})", site.url("/popup"))).await;
+        for (tool, url) in [
+            ("navigate", site.url("/navigation")),
+            ("navigate", home.url(&format!("/redirect?to={}", site.url("/redirected-page")))),
+            ("tabs", site.url("/tab")),
+        ] {
+            let arguments = if tool == "tabs" { json!({ "action": "new", "url": url }) } else { json!({ "url": url }) };
+            let reply = alice.try_call(tool, arguments).await;
+            assert_eq!(reply.is_error, is_refused, "{}", reply.text);
+            if is_refused {
+                reply
+                    .has(&format!("Cannot open {}", site.url("/")))
+                    .has("private or reserved address; --allow-private-network");
+            }
+        }
+    }
+    let paths = "fetch redirect image script socket worker frame popup navigation redirected-page tab";
+    until(async || paths.split(' ').all(|path| allowed.requests().iter().any(|seen| seen.path[1..] == *path))).await;
+    assert!(refused.requests().is_empty(), "{:?}", refused.requests());
+
+    let secret = server.home().join("secret.html");
+    std::fs::write(&secret, "<title>Top secret</title>Top secret").unwrap();
+    let file = format!("file://{}", secret.display());
+    for url in [&file, "data:text/html,%54op secret"] {
+        alice.fail("navigate", json!({ "url": url })).await.has("--allow-file-access");
+        alice.fail("tabs", json!({ "action": "new", "url": url })).await.has("--allow-file-access");
+        alice.fail("navigate", json!({ "url": format!("view-source:{url}") })).await.has("only http, https");
+        let redirect = home.serve("/away", 302, &[("location", url)], "");
+        alice.fail("navigate", json!({ "url": redirect })).await.lacks("Top secret");
+        // A tab's first blank page has other rights than a site's page.
+        for start in ["", &page] {
+            for script in [
+                "location = URL",
+                "void open(URL)",
+                "open().location = URL",
+                "fetch(FILE).then(got => got.text())",
+                "document.body.innerHTML = `<iframe src='${FILE}'></iframe>`",
+            ] {
+                alice.call("tabs", json!({ "action": "new", "url": start })).await;
+                let script = script.replace("URL", &format!("{url:?}")).replace("FILE", &format!("{file:?}"));
+                alice.try_call("evaluate", json!({ "script": script })).await.lacks("Top secret");
+                alice.try_call("snapshot", json!({})).await.lacks("Top secret");
+                let tabs = alice.call("tabs", json!({})).await;
+                assert!(
+                    !tabs.section("Tabs").contains("Top secret") && !tabs.section("Tabs").contains(" data:"),
+                    "{script}"
+                );
+            }
+        }
+    }
+    server.stop().await;
+}
+
+async fn the_servers_own_ports_stay_closed(engine: EngineKind) {
+    let site = Site::start().await;
+    let flags = ["--browser", engine.name(), "--allow-private-network", "--allow-file-access", "--debug"];
+    let server = Server::start(&flags).await;
+    server.logged_after("--allow-file-access lets every user").await;
+    let alice = server.bare(ALICE);
+    std::fs::write(server.home().join("a.html"), "Open to all").unwrap();
+    alice.open(&format!("file://{}/a.html", server.home().display())).await.has("Open to all");
+    alice.open(&site.page("Private")).await.has("Private");
+    let mut closed = vec![server.url.clone(), server.url.replace("127.0.0.1", "localhost")];
+    // Chromium is driven through a pipe.
+    if engine != EngineKind::Chromium {
+        closed.push(format!("http://{}", server.logged_after("the control port ").await));
+    }
+    for origin in closed {
+        for url in [site.url(&format!("/redirect?to={origin}/healthz")), origin] {
+            alice.fail("navigate", json!({ "url": url })).await.has("is a port of this server or its browsers");
+        }
+    }
+    server.stop().await;
+}
