@@ -67,6 +67,8 @@ async fn run(config: Config) -> Result<(), Box<dyn std::error::Error>> {
     let _port = config.egress.policy.own_ports.reserve(address);
     let _lock = claim_data_dir(&settings)?;
     warn_of_openings(&config, &settings);
+    #[cfg(unix)]
+    allow_more_open_files();
     let server = Arc::new(Server {
         gate: Gate::default(),
         tokens: Tokens::load(settings.clone())?,
@@ -100,6 +102,16 @@ fn claim_data_dir(settings: &Settings) -> Result<File, FileError> {
             Err(FileError::new(&settings.data_dir, "another server is using it; give this one its own --data-dir"))
         }
     }
+}
+
+/// Each connection of each browser takes two in the proxy, and the usual limit is 1,024.
+#[cfg(unix)]
+fn allow_more_open_files() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+    const WANTED: u64 = 65_536;
+    let mut limit = getrlimit(Resource::Nofile);
+    limit.current = limit.current.map(|current| current.max(limit.maximum.unwrap_or(WANTED).min(WANTED)));
+    let _ = setrlimit(Resource::Nofile, limit);
 }
 
 fn warn_of_openings(config: &Config, settings: &Settings) {

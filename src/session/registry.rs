@@ -21,6 +21,9 @@ const MOST_NAMES: usize = 10_000;
 const LONGEST_NAME: usize = 100;
 /// Login state is saved this long after a call, so that a burst of calls costs one save.
 const SAVE_DELAY: Duration = Duration::from_secs(2);
+/// A save with no call behind it waits this many times as long as the last one took. On WebKit one can take seconds.
+const REST_PER_SAVE: u32 = 10;
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// Who reads a reply. It shows only what changed if the one before went to the same reader.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -53,6 +56,7 @@ struct Status {
     keeps_login: bool,
     save_due: bool,
     save_failed: bool,
+    rests_until: Option<Instant>,
     is_closing: bool,
     /// Why it was closed, for the next reply.
     notice: Option<String>,
@@ -169,7 +173,8 @@ impl Sessions {
 
     /// For what pages change by themselves, between calls.
     pub fn save_logins_soon(&self) {
-        self.open_slots().iter().for_each(Slot::save_soon);
+        let is_rested = |slot: &&Arc<Slot>| slot.status().rests_until < Some(Instant::now());
+        self.open_slots().iter().filter(is_rested).for_each(Slot::save_soon);
     }
 
     /// Saves and closes every session. Calls under way must have been cancelled.
@@ -230,7 +235,9 @@ impl Slot {
         let session = self.session.lock().await;
         // A page that waits for a dialog can't be read; the call that answers it brings the next save.
         if let Some(window) = session.running().filter(|window| window.tabs().with_dialog().is_none()) {
+            let began = Instant::now();
             let saved = window.save_login().await;
+            self.status().rests_until = Some(Instant::now() + LONGEST_REST.min(began.elapsed() * REST_PER_SAVE));
             if let (false, Err(error)) = (std::mem::replace(&mut self.status().save_failed, saved.is_err()), saved) {
                 tracing::warn!("{error}");
                 window.tell(error.to_string());
