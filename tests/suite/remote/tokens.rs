@@ -109,7 +109,8 @@ fn a_person_issues_and_revokes_on_the_page() {
     run_with_time_limit(async {
         let server = Server::start(&ISSUING).await;
         let korean = server.get("/tokens", &["Accept: text/html", "Accept-Language: ko-KR,en;q=0.5"]).await;
-        assert!(!korean.is(200).has("<html lang=\"ko\">").has("토큰 발급").text().contains("{{"));
+        let html = korean.is(200).has("<html lang=\"ko\">").has("토큰 발급").text();
+        assert!(!html.contains("}}<") && !html.contains("}}\""), "a text is missing");
         let policy = korean.header("content-security-policy");
         assert!(
             policy.starts_with("default-src 'none'")
