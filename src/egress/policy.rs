@@ -40,6 +40,17 @@ impl Policy {
         Ok(url)
     }
 
+    /// Checks a document that a frame already holds. Browsers keep sites from files, but not their own address bar.
+    pub(crate) fn check_document(&self, url: &str, is_main_frame: bool) -> Result<(), CannotOpen> {
+        let is_refused = match url.split_once(':').unwrap_or_default() {
+            ("file" | "view-source" | "jar", _) => true,
+            ("data" | "chrome" | "resource", _) => is_main_frame,
+            ("about", page) => is_main_frame && !page.starts_with("blank"),
+            _ => false,
+        };
+        if is_refused && !self.allow_file_access { Err(CannotOpen::new(url, Cause::FileAccess)) } else { Ok(()) }
+    }
+
     pub(super) fn check_endpoint(&self, endpoint: &Endpoint) -> Result<(), Cause> {
         if !self.allowed_domains.is_empty() && !self.allowed_domains.iter().any(|pattern| pattern.matches(endpoint)) {
             return Err(Cause::Domain(endpoint.host.to_string()));
@@ -189,6 +200,15 @@ mod tests {
         assert!(refusal(&strict, &format!("data:,{}", "é".repeat(9000))).chars().count() < 300);
         let listed = Policy { allowed_domains: vec!["example.com".parse().unwrap()], ..open() };
         assert!(refusal(&listed, "http://example.com@other.test/").ends_with("other.test is not in --allowed-domains"));
+    }
+
+    #[test]
+    fn only_web_documents_may_stay_in_a_frame() {
+        let stays = |url| [true, false].map(|is_main| Policy::default().check_document(url, is_main).is_ok());
+        assert_eq!(["https://a.test/", "blob:https://a.test/1", "about:blank#a", ""].map(stays), [[true; 2]; 4]);
+        assert_eq!(["data:,a", "about:srcdoc", "chrome://version"].map(stays), [[false, true]; 3]);
+        assert_eq!(["file:///a", "view-source:file:///a"].map(stays), [[false; 2]; 2]);
+        assert!(open().check_document("file:///a", true).is_ok());
     }
 
     #[test]

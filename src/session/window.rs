@@ -16,7 +16,7 @@ use super::{
     tabs::{News, Tabs},
 };
 use crate::{
-    egress::Proxy,
+    egress::{Policy, Proxy},
     page::{Error, RefCounter, Result, Tab, TabSettings, fail, init_scripts},
 };
 
@@ -39,6 +39,7 @@ struct Shared {
     changed: watch::Sender<()>,
     login: Option<Login>,
     downloads: Arc<DownloadFolder>,
+    policy: Policy,
 }
 
 impl Shared {
@@ -50,6 +51,14 @@ impl Shared {
                 tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
             }
             Event::PageOpened { page, .. } => tabs.add(page),
+            Event::Page(id, PageEvent::Committed { frame, url })
+                if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
+                    && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
+            {
+                tabs.tell(News::Told(refusal.to_string()));
+                tabs.record(&id, &PageEvent::Closed);
+                tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
+            }
             Event::Page(id, event) => {
                 if let (Some(login), PageEvent::Committed { frame, url }) = (&self.login, &event)
                     && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
@@ -95,8 +104,13 @@ impl Window {
         let settings =
             TabSettings { capabilities, refs, timeout: config.timeout, navigation_timeout: config.navigation_timeout };
         let tabs = Mutex::new(Tabs::new(settings));
-        let shared =
-            Arc::new(Shared { tabs, changed: watch::Sender::new(()), login, downloads: browsers.downloads.clone() });
+        let shared = Arc::new(Shared {
+            tabs,
+            changed: watch::Sender::new(()),
+            login,
+            downloads: browsers.downloads.clone(),
+            policy: config.egress.policy.clone(),
+        });
         // The pages hold the sink, and the sink would hold the pages.
         let receiver = Arc::downgrade(&shared);
         let sink: EventSink = Arc::new(move |event| {

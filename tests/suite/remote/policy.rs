@@ -6,7 +6,11 @@ use serde_json::json;
 use super::harness::*;
 use crate::support::{Site, on_every_engine};
 
-on_every_engine!(only_an_allowed_host_and_no_file_is_reached, the_servers_own_ports_stay_closed);
+on_every_engine!(
+    only_an_allowed_host_and_no_file_is_reached,
+    a_refused_popup_leaves_the_session_usable,
+    the_servers_own_ports_stay_closed
+);
 
 /// Each way of making a request, as a function that returns when the request is over.
 const WAYS: &str = r#"<body><script>
@@ -64,27 +68,39 @@ async fn only_an_allowed_host_and_no_file_is_reached(engine: EngineKind) {
         alice.fail("navigate", json!({ "url": format!("view-source:{url}") })).await.has("only http, https");
         let redirect = home.serve("/away", 302, &[("location", url)], "");
         alice.fail("navigate", json!({ "url": redirect })).await.lacks("Top secret");
-        // A tab's first blank page has other rights than a site's page.
-        for start in ["", &page] {
-            for script in [
-                "location = URL",
-                "void open(URL)",
-                "open().location = URL",
-                "fetch(FILE).then(got => got.text())",
-                "document.body.innerHTML = `<iframe src='${FILE}'></iframe>`",
-            ] {
-                alice.call("tabs", json!({ "action": "new", "url": start })).await;
-                let script = script.replace("URL", &format!("{url:?}")).replace("FILE", &format!("{file:?}"));
-                alice.try_call("evaluate", json!({ "script": script })).await.lacks("Top secret");
-                alice.try_call("snapshot", json!({})).await.lacks("Top secret");
-                let tabs = alice.call("tabs", json!({})).await;
-                assert!(
-                    !tabs.section("Tabs").contains("Top secret") && !tabs.section("Tabs").contains(" data:"),
-                    "{script}"
-                );
-            }
-        }
     }
+
+    let by_script = format!(
+        "for (const url of [{file:?}, 'data:text/html,%54op secret']) {{
+           for (const way of [() => (open().location = url), () => open(url), () => (location = url)]) try {{ way() }} catch {{}}
+         }}"
+    );
+    let by_content =
+        format!("document.body.innerHTML = '<iframe src={file}></iframe>'; fetch({file:?}).then(got => got.text())");
+    let address_bar = ["Control+l".into()].into_iter().chain(file.chars().map(String::from)).chain(["Enter".into()]);
+    let keys: Vec<_> = address_bar.map(|key| json!({ "tool": "press_key", "arguments": { "key": key } })).collect();
+    // A tab's first blank page has other rights than a site's page.
+    for start in ["", &page] {
+        alice.call("tabs", json!({ "action": "new", "url": start })).await;
+        alice.fail("evaluate", json!({ "script": by_content })).await.lacks("Top secret");
+        alice.call("snapshot", json!({})).await.lacks("Top secret");
+    }
+    alice.try_call("batch", json!({ "steps": keys })).await.lacks("Top secret");
+    alice.call("tabs", json!({ "action": "new" })).await;
+    alice.try_call("evaluate", json!({ "script": by_script })).await.lacks("Top secret");
+    alice.open(&page).await;
+    alice.try_call("evaluate", json!({ "script": by_script })).await.lacks("Top secret");
+    let tabs = alice.call("tabs", json!({})).await;
+    assert!(["Top secret", " file:", " data:"].iter().all(|sign| !tabs.section("Tabs").contains(sign)));
+}
+
+async fn a_refused_popup_leaves_the_session_usable(engine: EngineKind) {
+    let server = Server::start(&["--browser", engine.name()]).await;
+    let alice = server.bare(ALICE);
+    alice
+        .try_call("evaluate", json!({ "script": format!("void open('file://{}/absent')", server.home().display()) }))
+        .await;
+    alice.call("tabs", json!({ "action": "new" })).await;
     server.stop().await;
 }
 
