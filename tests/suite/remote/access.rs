@@ -2,6 +2,10 @@
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use super::harness::*;
 
@@ -124,6 +128,21 @@ async fn limits_on_size_rate_and_guessing_hold_only_the_offender() {
         .await
         .is(413)
         .has("64 KB");
+
+    let (address, mut unfinished) = (server.url.trim_start_matches("http://"), Vec::new());
+    for _ in 0..64 {
+        let mut stream = TcpStream::connect(address).await.unwrap();
+        let head = format!(
+            "POST /mcp HTTP/1.1\r\nHost: a\r\n{}\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n",
+            bearer(BOB)
+        );
+        stream.write_all(head.as_bytes()).await.unwrap();
+        stream.read_u8().await.unwrap();
+        unfinished.push(stream);
+    }
+    server.send("GET", "/mcp", &[&bearer(BOB)], "").await.is(429).has("64 of your requests");
+    alice.ping().await.is(200);
+    drop(unfinished);
 
     let from_gateway = |token: &str| server.bare(token).with("X-Forwarded-For: 192.0.2.1");
     from_gateway(ALICE).ping().await.is(200);

@@ -77,7 +77,7 @@ fn a_stuck_or_crashed_browser_holds_up_only_its_own_session() {
         let signal = |signal| of_alice.iter().for_each(|&pid| _ = kill_process(pid, signal));
         bob.open(&page).await;
 
-        // The answers to a frozen browser's calls come in the order of the calls.
+        // Calls queue up behind a frozen browser, and one of them is cancelled there.
         signal(Signal::STOP);
         let push = async |number: usize| {
             let script = format!("(globalThis.order ??= []).push({number})");

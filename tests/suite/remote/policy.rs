@@ -92,6 +92,7 @@ async fn only_an_allowed_host_and_no_file_is_reached(engine: EngineKind) {
     alice.try_call("evaluate", json!({ "script": by_script })).await.lacks("Top secret");
     let tabs = alice.call("tabs", json!({})).await;
     assert!(["Top secret", " file:", " data:"].iter().all(|sign| !tabs.section("Tabs").contains(sign)));
+    server.stop().await;
 }
 
 async fn a_refused_popup_leaves_the_session_usable(engine: EngineKind) {
