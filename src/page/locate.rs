@@ -78,7 +78,7 @@ impl Tab {
                 Err(error) if error.is_document_gone() => "the page keeps navigating".into(),
                 other => return other,
             };
-            self.take_done();
+            self.forget_done();
             if deadline.has_passed() {
                 let advice = if reason.contains("covered by") {
                     "Close or dismiss that first"

@@ -25,12 +25,14 @@ impl Tab {
         let deadline = Deadline::after(self.settings.navigation_timeout);
         self.begin();
         self.commit("Began to navigate.");
+        self.step.lock().unwrap().travelling = true;
         let outcome = match journey {
             Journey::To(url) => self.page.navigate(url.as_str(), deadline).await,
             Journey::Back => self.page.traverse_history(-1, deadline).await,
             Journey::Forward => self.page.traverse_history(1, deadline).await,
             Journey::Reload => self.page.reload(deadline).await,
         };
+        self.step.lock().unwrap().travelling = false;
         if self.document() != document {
             self.remember_title("");
         }
@@ -39,6 +41,17 @@ impl Tab {
             Ok(_) => self.settle().await.map(|()| summary.into()),
             Err(error) => Err(self.explain_failed(journey, error).await),
         }
+    }
+
+    /// Stops a navigation whose call was cancelled, which would hold up every later call.
+    pub async fn drop_cancelled_journey(&self) -> Result<()> {
+        let cancelled = std::mem::take(&mut self.step.lock().unwrap().travelling);
+        if cancelled && self.is_navigating() {
+            let deadline = Deadline::after(ANSWER_LIMIT);
+            self.page.stop_loading(deadline).await?;
+            self.until_or(deadline.at(), |activity| !activity.is_navigating()).await?;
+        }
+        Ok(())
     }
 
     async fn explain_failed(&self, journey: &Journey, error: EngineError) -> Error {
@@ -76,6 +89,7 @@ impl Tab {
 
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<String> {
         let Some(dialog) = self.dialog() else { fail!("No dialog is open.") };
+        self.step.lock().unwrap().travelling = false;
         if dialog.kind == DialogKind::BeforeUnload && !accept {
             self.begin();
         }

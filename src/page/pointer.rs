@@ -40,11 +40,22 @@ struct FrameAim {
 #[derive(Deserialize)]
 pub(super) struct Guard {
     hovered: bool,
-    pressed: bool,
-    missed: bool,
-    vanished: bool,
+    landing: Landing,
     pub dragged: bool,
     pub dropped: bool,
+}
+
+/// What became of a press; `guard.js` describes each.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Landing {
+    None,
+    Missed,
+    Pressed,
+    Slipped,
+    Consumed,
+    Disabled,
+    Clicked,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -88,10 +99,12 @@ impl Tab {
         let steps = click.modifiers.around(std::iter::once(Input::Move(aim.spot.clone())).chain(presses));
         self.commit(&summary);
         self.send(&aim.spot.frame, &steps).await?;
-        if self.confirm_press(&aim, true).await?.is_some_and(|guard| guard.vanished) {
-            self.remark(
-                "The page removed the element while the button was down, so it got the press but no click.".into(),
+        if self.confirm_press(&aim, true).await? == Landing::Consumed && button == Button::Left {
+            let summary = format!(
+                "Pressed {}. The page answered the press itself by moving, covering or removing it, so no click followed.",
+                aim.what
             );
+            return Ok((summary, aim.scrolled));
         }
         Ok((summary, aim.scrolled))
     }
@@ -141,22 +154,26 @@ impl Tab {
         }
     }
 
-    /// Fails unless the press reached the element. `None` where the page moved on before it could be asked.
-    pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<Option<Guard>> {
-        let guard = self.read_guard(&aim.spot.frame, disarm).await?;
-        let mut stopped = guard.as_ref().is_some_and(|guard| guard.missed);
+    /// Fails unless the press reached the element. A page that moved on before it could be asked has taken it.
+    pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<Landing> {
+        let mut landing =
+            self.read_guard(&aim.spot.frame, disarm).await?.map_or(Landing::Pressed, |guard| guard.landing);
         for frame in &aim.outer_frames {
-            stopped |= self.read_guard(frame, true).await?.is_some_and(|guard| guard.missed);
+            let outer = self.read_guard(frame, true).await?;
+            if landing == Landing::None && outer.is_some_and(|guard| guard.landing == Landing::Missed) {
+                landing = Landing::Missed;
+            }
         }
-        match guard {
-            Some(guard) if !guard.pressed && stopped => {
+        match landing {
+            Landing::Missed | Landing::Slipped => {
                 Err(Error::NotYet("it moves away or gets covered when the pointer comes".into()))
             }
             // The press may have landed in another frame, so it is not sent again.
-            Some(guard) if !guard.pressed => {
+            Landing::None => {
                 fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)
             }
-            guard => Ok(guard),
+            Landing::Disabled => fail!("{} got no click: what lay under the pointer was disabled by then.", aim.what),
+            landing => Ok(landing),
         }
     }
 

@@ -9,6 +9,7 @@ use super::{
     Error, Result, Tab, Target,
     frames::{Element, unless_frame_lost},
     snapshot::{Line, Snapshot},
+    text::brief,
 };
 
 /// Frames inside frames are read down to this depth; a page can embed itself.
@@ -33,6 +34,8 @@ struct Layout {
     #[serde(default)]
     in_dialog: Vec<usize>,
     title: Option<String>,
+    /// Why the browser refuses to submit a form.
+    bubble: Option<String>,
 }
 
 /// The state of an element.
@@ -98,6 +101,9 @@ impl Tab {
                 self.ask_for_body(&frame, operation, json!({ "target": scope, "budget": budget })).await?;
             if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
                 self.remember_title(&title);
+            }
+            if let Some(bubble) = layout.bubble {
+                self.remark(format!("The form can't be sent: {}.", brief(&bubble, 300)));
             }
             let own = body.split('\n').filter(|_| !body.is_empty() || !layout.frames.is_empty());
             let mut own: Vec<_> = own

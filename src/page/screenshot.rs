@@ -92,11 +92,8 @@ impl Tab {
         self.reveal(element).await?;
         let own: Clip = self.ask_about(element, "box", json!({})).await?;
         let (right, bottom) = (own.x + own.width, own.y + own.height);
-        let mut corners =
-            [(own.x, own.y), (right, own.y), (own.x, bottom), (right, bottom)].map(|(x, y)| Point { x, y });
-        for owner in self.owners_of(&element.frame) {
-            corners = self.ask_about(&owner, "pointsThrough", json!({ "points": corners })).await?;
-        }
+        let corners = [(own.x, own.y), (right, own.y), (own.x, bottom), (right, bottom)].map(|(x, y)| Point { x, y });
+        let corners = self.points_in_page(&element.frame, corners).await?;
         let span = |values: [f64; 4]| {
             let least = values.into_iter().fold(f64::MAX, f64::min);
             (least, values.into_iter().fold(f64::MIN, f64::max) - least)

@@ -13,12 +13,13 @@ macro_rules! modules {
 
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
-    "dom" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "drawn" "generators" "states"
+    "dom" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "image-map" "drawn" "generators" "states"
     "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim" "guard" "fields" "drag" "inspect"
-    "annotate" "main"
+    "annotate" "validation" "main"
 );
 const PROBE: &[&str] = &modules!(
-    "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/quiet"
+    "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"
+    "probe/quiet"
     "probe/elements" "probe/values" "probe/main"
 );
 

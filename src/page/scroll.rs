@@ -1,4 +1,4 @@
-use engines::Point;
+use engines::{FrameId, Input, Point, Spot};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -21,6 +21,12 @@ enum Scrolled {
         moved: u64,
         position: u64,
         end: u64,
+    },
+    /// Only the page's own script can move this box.
+    Wheel {
+        what: String,
+        point: Point,
+        pixels: f64,
     },
     /// What scrolls is inside this frame.
     Frame {
@@ -53,6 +59,16 @@ impl Tab {
                         frame = self.frame_inside(&frame, owner).await?.ok_or(Error::Detached)?;
                         continue;
                     }
+                    Scrolled::Wheel { what, point, pixels } => {
+                        let [in_page] = self.points_in_page(&frame, [point]).await?;
+                        let (dx, dy) = if vertical { (0.0, pixels) } else { (pixels, 0.0) };
+                        let spot = Spot { in_page, frame: frame.clone(), in_frame: point };
+                        self.send(&frame, &[Input::Move(spot), Input::Wheel { dx, dy }]).await?;
+                        format!(
+                            "Turned the wheel {way} by {} px over {what}, which only the page can scroll.",
+                            pixels.abs()
+                        )
+                    }
                     Scrolled::Box { what, end: 0, .. } => {
                         format!("Nothing moved: {what} has no more to show that way.")
                     }
@@ -79,6 +95,19 @@ impl Tab {
         self.commit(&summary);
         self.settle_after(Paint::Await).await?;
         Ok(summary)
+    }
+
+    /// Where points of a frame's viewport lie in the page's.
+    pub(super) async fn points_in_page<const N: usize>(
+        &self,
+        frame: &FrameId,
+        mut points: [Point; N],
+    ) -> Result<[Point; N]> {
+        for owner in self.owners_of(frame) {
+            let outer: Vec<Point> = self.ask_about(&owner, "pointsThrough", json!({ "points": &points[..] })).await?;
+            points = outer.try_into().map_err(|_| Error::Detached)?;
+        }
+        Ok(points)
     }
 
     /// Brings an element to the middle of the view, through any frames. Returns its description.

@@ -43,6 +43,12 @@ impl Tab {
         self.settle_after(Paint::Skip).await
     }
 
+    /// Waits for the first page of a tab that a page opened, which no action has waited for.
+    pub async fn catch_up(&self) -> Result<()> {
+        let is_first = std::mem::take(&mut self.step.lock().unwrap().is_first);
+        if is_first { self.settle().await } else { Ok(()) }
+    }
+
     pub(super) async fn settle_after(&self, mut paint: Paint) -> Result<()> {
         let mark = self.step.lock().unwrap().mark;
         let cap = Deadline::after(SETTLE_CAP);

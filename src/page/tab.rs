@@ -47,6 +47,10 @@ pub(super) struct Step {
     done: Option<String>,
     remarks: Vec<String>,
     pub button_held: bool,
+    /// A navigation of ours has begun and nobody has seen its outcome.
+    pub travelling: bool,
+    /// No action has begun, so the mark is still the tab's opening.
+    pub is_first: bool,
     title: String,
 }
 
@@ -68,8 +72,15 @@ impl Mark {
 
 impl Tab {
     pub fn new(page: Arc<dyn Page>, settings: TabSettings) -> Self {
-        let step =
-            Step { mark: Mark::now(), done: None, remarks: Vec::new(), button_held: false, title: String::new() };
+        let step = Step {
+            mark: Mark::now(),
+            done: None,
+            remarks: Vec::new(),
+            button_held: false,
+            travelling: false,
+            is_first: true,
+            title: String::new(),
+        };
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
         Self { page, settings, activity, frames: Mutex::default(), step: Mutex::new(step) }
     }
@@ -182,7 +193,7 @@ impl Tab {
     /// Starts an action, or another try at it.
     pub(super) fn begin(&self) {
         let mut step = self.step.lock().unwrap();
-        (step.mark, step.done) = (Mark::now(), None);
+        (step.mark, step.done, step.is_first) = (Mark::now(), None, false);
     }
 
     /// To be called just before the input that does the action is sent.
@@ -191,8 +202,12 @@ impl Tab {
     }
 
     /// What the last action did, if it got as far as the page.
-    pub fn take_done(&self) -> Option<String> {
-        self.step.lock().unwrap().done.take()
+    pub fn done(&self) -> Option<String> {
+        self.step.lock().unwrap().done.clone()
+    }
+
+    pub fn forget_done(&self) {
+        self.step.lock().unwrap().done = None;
     }
 
     pub(super) fn remark(&self, text: String) {

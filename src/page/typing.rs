@@ -37,6 +37,7 @@ struct Field {
     /// The text, in the field's own form.
     value: String,
     before: String,
+    had_focus: bool,
     focused: bool,
     read_only: bool,
     selected_all: bool,
@@ -91,41 +92,16 @@ impl Tab {
         if typing.text.chars().count() > most {
             fail!("The text is over the limit of {LONGEST_TEXT} characters, or {LONGEST_SLOW_TEXT} with `slowly`.");
         }
-        let wish = &json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear });
         let read_only_until = Deadline::after(READ_ONLY_PATIENCE);
-        let prepare = |element: Element| async move {
-            let mut field: Field = self.ask_about(&element, "prepareField", wish.clone()).await?;
-            if !field.focused && field.kind != FieldKind::Set {
-                self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
-                field = self.ask_about(&element, "prepareField", wish.clone()).await?;
-            }
-            if field.kind == FieldKind::Rich {
-                // On getting the focus, an editor puts back the selection that it had.
-                self.settle_after(Paint::Await).await?;
-                field = self.ask_about(&element, "prepareField", wish.clone()).await?;
-            }
-            match field {
-                Field { read_only: true, .. } if read_only_until.has_passed() => {
-                    fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)
-                }
-                Field { read_only: true, .. } => Err(Error::NotYet("it is read-only".into())),
-                Field { focused: false, kind, .. } if kind != FieldKind::Set => {
-                    fail!(
-                        "Cannot type into {}: the page moves the focus away from it. Take a snapshot to see where to.",
-                        field.what
-                    )
-                }
-                _ => Ok((Element::held(&element.frame, field.handle), field)),
-            }
-        };
+        let prepare = |element| self.prepare_field(element, typing, read_only_until);
         let (element, field) = self.when_ready("type into", target, prepare).await?;
         let summary = format!("Typed into {}{}.", field.what, if typing.submit { " and pressed Enter" } else { "" });
         self.commit(&format!("Typed into {}.", field.what));
-        self.enter_text(&element, &field, typing).await?;
+        let took_key = self.enter_text(&element, &field, typing).await?;
 
         let expected = field.expected(typing);
         let mut content = self.read_back(&element).await?;
-        let accepted_at_first = content.as_ref().is_none_or(|content| !field.rejected(content, &expected));
+        let accepted_at_first = took_key || content.as_ref().is_none_or(|content| !field.rejected(content, &expected));
         // Enter often empties the field, so it is read before; otherwise after the page has had its say.
         if !typing.submit || content.as_ref().is_some_and(|content| !field.holds(content, &expected)) {
             self.settle().await?;
@@ -141,7 +117,9 @@ impl Tab {
                 fail!("The page rejected the text: {} holds {}. {advice}.", field.what, field.show(&content));
             }
             Some(content) if !field.holds(&content, &expected) => {
-                self.remark(format!("The page changed the text: the field holds {}.", field.show(&content)));
+                let cut_short = !typing.slowly && content.chars().count() == 1 && expected.starts_with(&content);
+                let advice = if cut_short { " For a code with one box for each character, use `slowly`." } else { "" };
+                self.remark(format!("The page changed the text: the field holds {}.{advice}", field.show(&content)));
             }
             _ => {}
         }
@@ -153,35 +131,74 @@ impl Tab {
         Ok(summary)
     }
 
-    async fn enter_text(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
+    /// Focuses the field, and selects what the text replaces.
+    async fn prepare_field(
+        &self,
+        element: Element,
+        typing: &Typing<'_>,
+        read_only_until: Deadline,
+    ) -> Result<(Element, Field)> {
+        let wish = |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
+        let mut field: Field = self.ask_about(&element, "prepareField", wish(true)).await?;
+        if !field.focused && field.kind != FieldKind::Set {
+            self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
+        }
+        // On getting the focus a field may change its type, value or selection, or pass the focus on.
+        if !field.had_focus {
+            self.settle_after(if field.kind == FieldKind::Rich { Paint::Await } else { Paint::Skip }).await?;
+            field = self.ask_about(&element, "prepareField", wish(false)).await?;
+        }
+        match field {
+            Field { read_only: true, .. } if read_only_until.has_passed() => {
+                fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)
+            }
+            Field { read_only: true, .. } => Err(Error::NotYet("it is read-only".into())),
+            Field { focused: false, kind, .. } if kind != FieldKind::Set => {
+                self.commit("Focused the field.");
+                fail!(
+                    "Cannot type into {}: the page moves the focus away from it. Type into the field that it opens.",
+                    field.what
+                )
+            }
+            _ => Ok((Element::held(&element.frame, field.handle), field)),
+        }
+    }
+
+    /// Returns whether the field was seen to take a first key. Tag and code inputs pass later ones on.
+    async fn enter_text(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<bool> {
         let frame = &element.frame;
         let press = |key| async move { self.send(frame, &Chord::of(key).press()).await };
         match field.kind {
-            FieldKind::Set => return self.ask_about(element, "setValue", json!({ "value": field.value })).await,
+            FieldKind::Set => {
+                return self.ask_about(element, "setValue", json!({ "value": field.value })).await.map(|()| false);
+            }
             // Editors learn of the new selection from an event.
             FieldKind::Rich => self.next_paint(frame).await?,
             FieldKind::Line | FieldKind::Lines => {}
         }
         if !typing.clear && field.selected_all {
             press(Key::ArrowRight).await?;
-        } else if typing.clear && !field.before.is_empty() && (typing.slowly || field.value.is_empty()) {
+        } else if typing.clear && !field.before.is_empty() && field.value.is_empty() {
             press(Key::Backspace).await?;
         }
+        let mut took_key = false;
         if typing.slowly {
-            for c in field.value.chars() {
+            for (index, c) in field.value.chars().enumerate() {
                 match key_for(c) {
                     // These keys would leave the field or submit its form.
                     Key::Tab => self.insert(frame, "\t").await?,
                     Key::Enter if field.kind == FieldKind::Line => self.insert(frame, " ").await?,
+                    Key::Enter => self.insert(frame, "\n").await?,
                     key => press(key).await?,
                 }
+                took_key |= index == 0 && self.read_back(element).await?.is_some_and(|content| content.ends_with(c));
             }
         } else if !field.value.is_empty() {
             self.insert(frame, &field.value).await?;
             // Inserted text brings no key event, and many pages read a field only when a key comes up.
             press(Key::Shift).await?;
         }
-        Ok(())
+        Ok(took_key)
     }
 
     async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {

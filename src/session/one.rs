@@ -90,7 +90,7 @@ impl Session {
                 window.tell("The page had crashed, so its tab was replaced with a blank one.".into());
                 window.replace_tab(&tab).await
             }
-            Some(tab) => Ok(tab),
+            Some(tab) => tab.drop_cancelled_journey().await.map(|()| tab.clone()),
             None => Ok(window.new_tab().await?.1),
         }
     }
@@ -109,13 +109,13 @@ impl Session {
     /// that reached the page and was then cut short.
     pub async fn race<T>(&self, tab: &Tab, work: impl Future<Output = Result<T>>) -> Result<Result<T, String>> {
         let window = self.running().ok_or(EngineError::PageClosed)?;
-        tab.take_done();
+        tab.forget_done();
         let outcome = tokio::select! {
             biased;
             () = window.until(|tabs| tabs.with_dialog().is_some()) => None,
             result = work => Some(result),
         };
-        match (outcome, tab.take_done()) {
+        match (outcome, tab.done()) {
             (None | Some(Err(Error::Engine(EngineError::PageClosed))), Some(summary)) => Ok(Err(summary)),
             (None, None) => {
                 fail!("A dialog opened before this could be done. Call browser_handle_dialog, then try again.")
@@ -188,6 +188,8 @@ impl Session {
         self.running().into_iter().for_each(|window| window.tabs().current = index);
         if tab.dialog().is_none() && tab.ended().is_none() {
             tab.page.activate(Deadline::after(TAB_LIMIT)).await?;
+            // The news tells of a dialog that the loading page opens.
+            self.read(&tab, tab.catch_up()).await.or_else(|error| tab.dialog().map(drop).ok_or(error))?;
         }
         Ok(format!("Selected tab {index}."))
     }

@@ -8,10 +8,7 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{
-        ElementState, Result, fail,
-        text::{page_of, quoted},
-    },
+    page::{ElementState, Result, fail, text::quoted},
     session::Show,
 };
 
@@ -51,7 +48,7 @@ impl Operation for TakeSnapshot {
             }
         }
         let text = match self.offset {
-            Some(offset) => page_of(&snapshot.text(), offset, most)?,
+            Some(offset) => snapshot.page(offset, most)?,
             None if whole => call.session.show_whole(&tab, snapshot),
             None => snapshot.cut(most).0,
         };

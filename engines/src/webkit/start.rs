@@ -21,8 +21,9 @@ const FLAGS: [&str; 7] = [
     "--enable-tabs-to-links=true",
     "--javascript-can-open-windows-automatically=true",
     // Without the viewer a PDF is a download. DNS prefetching would bypass a proxy. An opener policy moves the page to
-    // a new process, where it would start before the inspector is attached.
-    "--features=-PDFJSViewer,-LinkDNSPrefetch,-CrossOriginOpenerPolicy",
+    // a new process, where it would start before the inspector is attached. A view transition crashes the browser when
+    // it runs without the DMA-BUF renderer.
+    "--features=-PDFJSViewer,-LinkDNSPrefetch,-CrossOriginOpenerPolicy,-ViewTransitions,-CrossDocumentViewTransitions",
 ];
 
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.

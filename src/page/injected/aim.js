@@ -1,6 +1,8 @@
 // Finds a point at which a press really reaches an element.
+import { boxOfArea, imageOfArea } from "./image-map.js";
 import { describeCover, describeElement } from "./describe.js";
 import {
+  attribute,
   boxesOf,
   boxOf,
   closest,
@@ -15,11 +17,11 @@ import {
 } from "./dom.js";
 import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
 import { labelsOf } from "./names.js";
-import { notYet } from "./outcome.js";
-import { scriptsAreTicking } from "./probe-link.js";
+import { failure, notYet } from "./outcome.js";
+import { pressables, scriptsAreTicking } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { revealPoint } from "./scroll.js";
-import { CONTROL_ROLES, isDisabled } from "./states.js";
+import { CONTROL_ROLES, isDisabled, typeOfInput } from "./states.js";
 
 /** @typedef {import("./scroll.js").Point} Point */
 
@@ -32,9 +34,11 @@ const MOST_BOXES = 8;
 const STILL_MS = 30;
 /** What never stops moving is pressed on the move after this long; the guard catches a miss. */
 const LONGEST_MOVE_MS = 1500;
+/** A look after a longer pause than this belongs to another action. */
+const LONGEST_PAUSE_MS = 1000;
 
-/** @type {WeakMap<Element, {box: string, since: number, movingSince: number, at: number}>} */
-const lastLooks = new WeakMap();
+/** Not kept by element, since a page may replace it between looks. */
+let lastLook = { box: "", since: 0, movingSince: 0, at: 0 };
 
 /**
  * @param {Node} node
@@ -43,6 +47,13 @@ const lastLooks = new WeakMap();
 export const isWithin = (node, ancestor) => !!closest(node, (each) => each === ancestor);
 /** @param {Element} element */
 export const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
+
+/**
+ * @param {DOMRect} a
+ * @param {DOMRect} b
+ */
+const overlaps = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom && a.width < 4 * b.width;
 
 /** @param {Element} element */
 function requireStill(element) {
@@ -55,11 +66,9 @@ function requireStill(element) {
   const { x, y, width, height } = boxOf(element);
   const box = [x, y, width, height].join();
   const at = Date.now();
-  let look = lastLooks.get(element);
-  if (!look || at - look.at > LONGEST_MOVE_MS) look = { box, since: at, movingSince: at, at };
-  if (look.box !== box) Object.assign(look, { box, since: at });
-  lastLooks.set(element, { ...look, at });
-  if (at - look.since < STILL_MS && at - look.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
+  if (at - lastLook.at > LONGEST_PAUSE_MS) lastLook = { box, since: at, movingSince: at, at };
+  lastLook = { ...lastLook, box, since: lastLook.box === box ? lastLook.since : at, at };
+  if (at - lastLook.since < STILL_MS && at - lastLook.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
 }
 
 /**
@@ -67,6 +76,8 @@ function requireStill(element) {
  * @param {Element} element
  */
 function drawnBoxesOf(element) {
+  const image = imageOfArea(element);
+  if (image) return [boxOfArea(element, image)];
   /** @type {DOMRect[]} */
   const boxes = [];
   /** @type {Node[]} */
@@ -133,7 +144,15 @@ export function surfacesOf(element) {
   if (tuckedAway && labels.length) return labels;
   // The text or icon of a control is often left out of hit testing.
   const holder = styleOf(element).pointerEvents === "none" && closest(element, isControl);
-  return [holder || element, ...labels];
+  // Libraries lay a listening box of their own over a checkbox.
+  const skins = /^(checkbox|radio)$/.test(typeOfInput(element))
+    ? [element.previousElementSibling, element.nextElementSibling]
+    : [];
+  const listening = skins.filter(
+    (skin) =>
+      skin && !isControl(skin) && overlaps(boxOf(skin), box) && (pressables.has(skin) || attribute(skin, "onclick")),
+  );
+  return [holder || element, ...labels, .../** @type {Element[]} */ (listening)];
 }
 
 /** @param {Element} element */
@@ -153,6 +172,8 @@ export function requireLive(element) {
  */
 export function aimAt(element, needs) {
   const surfaces = surfacesOf(element);
+  const list = tagOf(element) === "option" && closest(element, (each) => roleOf(each) === "combobox");
+  if (list) throw failure(`That is an option of ${describeElement(list)}. Use browser_select_option on the list.`);
   if (!surfaces.length) throw notYet("it is hidden");
   const control =
     tagOf(element) === "label" ? /** @type {HTMLLabelElement} */ (element).control : closest(element, isControl);
@@ -175,7 +196,28 @@ export function aimAt(element, needs) {
     }
   }
   if (styleOf(surfaces[0]).pointerEvents === "none") throw notYet("it takes no pointer input (pointer-events: none)");
+  if (cover && isWithin(element, cover))
+    throw notYet("it is clipped out of sight, so only browser_press_key can work it");
   throw notYet(cover ? `it is covered by ${describeCover(cover, element)}` : "it can't be scrolled into view");
+}
+
+/**
+ * A field needs no point to press, and labels often lie over it; but a wall over the page keeps people from it.
+ * @param {Element} field
+ */
+export function requireNoWall(field) {
+  const box = drawnBoxesOf(field)[0];
+  if (!box) return;
+  const middle = () => {
+    const [{ x, y, width, height }] = drawnBoxesOf(field);
+    return { x: x + width / 2, y: y + height / 2 };
+  };
+  revealPoint(field, middle, null);
+  const { cover, point } = findPoint(field, field);
+  const wall = !point && cover && closest(cover, (each) => styleOf(each).position === "fixed");
+  const fills =
+    wall && boxOf(wall).width >= viewport.innerWidth * 0.9 && boxOf(wall).height >= viewport.innerHeight * 0.9;
+  if (fills && !isWithin(field, wall)) throw notYet(`it is covered by ${describeElement(wall)}`);
 }
 
 /**

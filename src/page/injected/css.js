@@ -71,10 +71,15 @@ function matchesFrom(element, compounds, index) {
 
 /** Every element of the document and of its shadow roots. */
 export function allElements() {
-  const elements = [...doc.querySelectorAll("*")];
+  /** @type {Element[]} */
+  const elements = [];
+  const addAll = (/** @type {NodeListOf<Element>} */ list) => {
+    for (let i = 0, count = list.length; i < count; i++) elements.push(list[i]);
+  };
+  addAll(doc.querySelectorAll("*"));
   for (let i = 0; i < elements.length; i++) {
     const root = shadowRootOf(elements[i]);
-    if (root) for (const inner of root.querySelectorAll("*")) elements.push(inner);
+    if (root) addAll(root.querySelectorAll("*"));
   }
   return elements;
 }

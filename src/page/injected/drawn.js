@@ -1,4 +1,5 @@
 // What is drawn, decided from the DOM and computed style alone: pixel sizes differ between engines.
+import { imageOfArea } from "./image-map.js";
 import { TAGS_THAT_PART_TEXT } from "./generated.js";
 import {
   attribute,
@@ -8,6 +9,7 @@ import {
   ELEMENT,
   flatChildrenOf,
   flatParentOf,
+  getterOf,
   matches,
   shadowRootOf,
   styleOf,
@@ -34,8 +36,13 @@ const Fold = { NONE: 0, UNLESS_POSITIONED: 1, UNLESS_FIXED: 2 };
 
 /** Engines round lengths smaller than this in their own ways. */
 const LEAST_PIXELS = 0.5;
-const isNoLength = (/** @type {string} */ length) => length[0] === "0" && parseFloat(length) < LEAST_PIXELS;
 
+const WORD_GAP_PIXELS = 3;
+const WORD_END = /[\p{L}\p{N}\p{Sc}%.:!?]/u;
+const WORD_START = /[\p{L}\p{N}\p{Sc}]/u;
+
+const clientHeightOf = getterOf(Element, "clientHeight");
+const clientWidthOf = getterOf(Element, "clientWidth");
 const checkVisibility = uncurry(Element.prototype.checkVisibility);
 
 /**
@@ -46,7 +53,7 @@ const checkVisibility = uncurry(Element.prototype.checkVisibility);
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} inline
- * @property {boolean} spaced Inline, but a word of its own.
+ * @property {boolean} math
  * @property {string} overflow Vertical.
  * @property {boolean} shown Its own box and text are drawn. Descendants may be even where this is false.
  * @property {number} fold
@@ -66,20 +73,27 @@ function lookAt(element, parent) {
   const { display } = style;
   if (display === "none" || display === "") return null;
   const boxless = display === "inline" || display === "contents";
+  // Transparency alone is no hiding: content fades in as it is scrolled to, and real inputs lie unseen over styled ones.
+  if (!boxless && style.opacity === "0" && style.pointerEvents === "none") return null;
+  // Trackers and payment libraries keep frames of a pixel or none.
+  if (tag === "iframe" && (clientHeightOf(element) <= 1 || clientWidthOf(element) <= 1)) return null;
   const overflow = boxless ? "visible" : style.overflowY;
 
   let fold = parent?.fold ?? Fold.NONE;
   if (fold && (style.position === "fixed" || (fold === Fold.UNLESS_POSITIONED && style.position === "absolute"))) {
     fold = Fold.NONE;
   }
-  const clips = overflow !== "visible" && tag !== "html" && tag !== "body" && !REPLACED_TAGS.has(tag);
-  if (!fold && clips && (isNoLength(style.height) || isNoLength(style.width)) && hasNoArea(element)) {
+  const clips =
+    overflow !== "visible" && tag !== "html" && tag !== "body" && tag !== "foreignObject" && !REPLACED_TAGS.has(tag);
+  if (!fold && clips && !(clientHeightOf(element) && clientWidthOf(element))) {
     fold = style.position === "static" ? Fold.UNLESS_POSITIONED : Fold.UNLESS_FIXED;
   }
   const shown = !fold && style.visibility === "visible";
-  const spaced = tag !== "br" && TAGS_THAT_PART_TEXT.has(tag);
-  const inline = boxless || spaced || display.startsWith("inline") || display.startsWith("ruby");
-  return { element, tag, parent, style, display, inline, spaced, overflow, shown, fold, children: [], position: 0 };
+  // Engines disagree on the `display` of everything in MathML.
+  const math = tag === "math" || !!parent?.math;
+  const inline =
+    boxless || math || TAGS_THAT_PART_TEXT.has(tag) || display.startsWith("inline") || display.startsWith("ruby");
+  return { element, tag, parent, style, display, inline, math, overflow, shown, fold, children: [], position: 0 };
 }
 
 /** @param {Element} element */
@@ -91,11 +105,35 @@ export function hasNoArea(element) {
 /** @param {Look} look */
 function drawnChildrenOf({ element, tag, style, display }) {
   if (REPLACED_TAGS.has(tag) || (display !== "inline" && style.contentVisibility === "hidden")) return [];
+  if (tag === "object" && /** @type {HTMLObjectElement} */ (element).contentWindow) return [];
   const children = flatChildrenOf(element, tag);
   if (tag !== "details" || attribute(element, "open") !== null) return children;
   return children
     .filter((child) => typeOf(child) === ELEMENT && tagOf(/** @type {Element} */ (child)) === "summary")
     .slice(0, 1);
+}
+
+/**
+ * Whether an inline box keeps its text apart from the text beside it, though no space stands between them.
+ * @param {Look} look
+ */
+function standsApart({ tag, display, style }) {
+  if (TAGS_THAT_PART_TEXT.has(tag) || (display !== "inline" && display !== "contents")) return true;
+  return [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight].some(
+    (gap) => parseFloat(gap) >= WORD_GAP_PIXELS,
+  );
+}
+
+/**
+ * What to put between two texts that meet at the edges of boxes, so that `1` and `20` don't read as `120`.
+ * @param {string} before
+ * @param {string} after
+ * @param {Look[]} edges
+ */
+function joinerOf(before, after, edges) {
+  if (!WORD_END.test(before.slice(-1)) || !WORD_START.test(after[0]) || edges.some((edge) => !edge.inline)) return "";
+  if (edges.some(standsApart)) return " ";
+  return /\d\d/.test(before.slice(-1) + after[0]) && edges.at(-1)?.tag === "sup" ? "^" : "";
 }
 
 /**
@@ -105,6 +143,9 @@ function drawnChildrenOf({ element, tag, style, display }) {
  *   `enter` returns false to skip the children.
  */
 export function walkDrawn(root, visitor) {
+  let lastText = "";
+  /** The boxes entered or left since the last text. @type {Look[]} */
+  const edges = [];
   /**
    * @param {Element} element
    * @param {Look | null} parent
@@ -112,6 +153,7 @@ export function walkDrawn(root, visitor) {
   const enter = (element, parent) => {
     const entered = lookAt(element, parent);
     if (entered && visitor.enter(entered) !== false) entered.children = drawnChildrenOf(entered);
+    if (entered) edges.push(entered);
     return entered;
   };
   let look = enter(root, null);
@@ -119,19 +161,27 @@ export function walkDrawn(root, visitor) {
     const child = look.children[look.position++];
     if (!child) {
       visitor.leave?.(look);
+      edges.push(look);
       look = look.parent;
       continue;
     }
     const type = typeOf(child);
     if (type === ELEMENT) look = enter(/** @type {Element} */ (child), look) ?? look;
-    else if (type === TEXT && look.shown) visitor.text?.(/** @type {Text} */ (child).data, look);
+    else if (type === TEXT && look.shown) {
+      const { data } = /** @type {Text} */ (child);
+      if (!data) continue;
+      visitor.text?.(joinerOf(lastText, data, edges) + data, look);
+      lastText = data;
+      edges.length = 0;
+    }
   }
 }
 
 /** @param {Element} element */
 export function isDrawn(element) {
   const chain = [];
-  for (let each = /** @type {Element | null} */ (element); each; each = flatParentOf(each)) chain.push(each);
+  for (let each = /** @type {Element | null} */ (imageOfArea(element) ?? element); each; each = flatParentOf(each))
+    chain.push(each);
   const boxed = chain.find((each) => styleOf(each).display !== "contents");
   if (!boxed || !checkVisibility(boxed)) return false;
   /** @type {Look | null} */

@@ -1,5 +1,5 @@
 // Form fields: preparing them for real input, setting those that take none, and reading them back.
-import { isWithin, requireLive } from "./aim.js";
+import { isWithin, requireLive, requireNoWall } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
 import {
@@ -83,6 +83,7 @@ function requireUsable(element) {
   if (!isDrawn(element)) throw notYet("it is hidden");
   if (isDisabled(element)) throw notYet("it is disabled");
   requireLive(element);
+  if (focusedElement() !== element) requireNoWall(element);
 }
 
 /**
@@ -96,8 +97,13 @@ export function giveFocus(element) {
     : HTMLElement.prototype;
   const focusIt = focus.bind(element);
   withPageBuiltins(() => focusIt());
+  return hasFocus(element);
+}
+
+/** @param {Element} element */
+function hasFocus(element) {
   const focused = focusedElement();
-  return tagOf(element) === "body" || (!!focused && isWithin(focused, element));
+  return tagOf(element) === "body" || tagOf(element) === "html" || (!!focused && isWithin(focused, element));
 }
 
 /** @param {Element} element */
@@ -153,9 +159,9 @@ function endOfContent(editor) {
 /**
  * Focuses a field and selects what the text should replace.
  * @param {Element} element
- * @param {{text: string, clear: boolean}} wish
+ * @param {{text: string, clear: boolean, focus: boolean}} wish
  */
-export function prepareField(element, { text, clear }) {
+export function prepareField(element, { text, clear, focus }) {
   const field =
     closest(element, isEditorRoot) ?? controlFor(element, (each) => isTextControl(each) || isEditorRoot(each));
   if (!field) {
@@ -172,7 +178,8 @@ export function prepareField(element, { text, clear }) {
   const type = typeOfInput(field);
   const set = SET_INPUTS.has(type);
   const value = set || (type === "number" && clear) ? validValue(field, type, text) : text;
-  const focused = giveFocus(field);
+  const hadFocus = hasFocus(field);
+  const focused = focus ? giveFocus(field) : hadFocus;
   const input = /** @type {HTMLInputElement} */ (field);
   const readOnly = input.readOnly === true || attribute(field, "aria-readonly") === "true";
   const rich = !isTextControl(field);
@@ -198,6 +205,7 @@ export function prepareField(element, { text, clear }) {
     kind,
     value,
     before,
+    hadFocus,
     focused,
     readOnly,
     selectedAll,
@@ -232,7 +240,7 @@ export function readField(find) {
  * @param {string} wanted
  */
 function findOption(select, wanted) {
-  const options = [...select.options];
+  const options = [...select.options].filter((option) => !option.hidden);
   const label = (/** @type {HTMLOptionElement} */ option) => oneLine(option.label);
   const list = (/** @type {HTMLOptionElement[]} */ some) =>
     some

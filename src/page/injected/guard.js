@@ -1,26 +1,36 @@
 // Watches the real events of a press. The page can change between aiming and pressing, so a press that lands on
 // something else is stopped before the page sees it, and one that lands nowhere is not taken for a success.
 import { isWithin } from "./aim.js";
-import { isConnected, shadowRootOf } from "./dom.js";
+import { closest, isElement, matches, shadowRootOf } from "./dom.js";
 import { elementAt } from "./drawn.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { probe } from "./probe-link.js";
 import { listen, pathOf } from "./wire.js";
 
 const GUARDED_EVENTS =
-  "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop dragend".split(" ");
+  "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop dragend change blur".split(
+    " ",
+  );
 /** If the server never comes back, a person at the window gets their clicks again after this long. */
 const GUARD_LIFE_MS = 10000;
+
+/**
+ * What became of a press.
+ * - `missed`: it landed on something else, and was kept from the page.
+ * - `slipped`: the field that lost the focus changed the page, so the release landed elsewhere and was kept from it.
+ * - `consumed`: the page answered the press itself by moving, covering or removing the element, so no click followed.
+ * @typedef {"none" | "missed" | "pressed" | "slipped" | "consumed" | "disabled" | "clicked"} Landing
+ */
 
 /**
  * @typedef {object} Watch
  * @property {Element | null} surface Null where no press should land in this document at all.
  * @property {number} until
+ * @property {Landing} landing
+ * @property {MouseEvent} [down]
+ * @property {Element | null} [hit] The innermost element that was pressed.
+ * @property {boolean} [blurred] The press took the focus from something, with the element still in its place.
  * @property {boolean} hovered
- * @property {boolean} pressed
- * @property {boolean} missed
- * @property {boolean} clicked
- * @property {boolean} vanished It left the page between the press and the release.
  * @property {boolean} dragged An HTML drag ended.
  * @property {boolean} dropped
  */
@@ -32,13 +42,20 @@ let watch = null;
  * @param {MouseEvent} event
  * @param {Element | null} surface
  */
+function liesUnder(event, surface) {
+  const hit = elementAt(event.clientX, event.clientY);
+  return !!hit && !!surface && isWithin(hit, surface);
+}
+
+/**
+ * @param {MouseEvent} event
+ * @param {Element | null} surface
+ */
 function reaches(event, surface) {
-  if (!surface) return false;
   const path = pathOf(event);
-  if (path.includes(surface)) return true;
+  if (surface && path.includes(surface)) return true;
   // From the window, a path stops at the host of a closed root.
-  const hit = shadowRootOf(/** @type {Element} */ (path[0])) && elementAt(event.clientX, event.clientY);
-  return !!hit && isWithin(hit, surface);
+  return isElement(path[0]) && !!shadowRootOf(path[0]) && liesUnder(event, surface);
 }
 
 /**
@@ -47,16 +64,25 @@ function reaches(event, surface) {
  */
 function judge(event, current) {
   const { type } = event;
-  if (type === "pointermove") return void (current.hovered = reaches(event, current.surface));
+  const { surface, landing, down } = current;
+  if (type === "pointermove") return void (current.hovered = reaches(event, surface));
   if (type === "dragend") return void (current.dragged = true);
   if (type === "drop") return void (current.dropped = true);
-  if (type === "pointerdown" && !current.pressed && !current.missed) {
-    current.pressed = reaches(event, current.surface);
-    current.missed = !current.pressed;
+  if (type === "change" || type === "blur") {
+    // The browser moves the focus once the press has been dispatched; a handler that does so means to.
+    if (landing === "pressed" && down && !down.eventPhase) current.blurred ??= liesUnder(down, surface);
+    return;
   }
-  if (type === "pointerup" && !current.clicked) current.vanished = !!current.surface && !isConnected(current.surface);
-  if (type === "click") current.clicked = true;
-  if (current.missed && Date.now() < current.until) {
+  if (type === "pointerdown" && landing === "none") {
+    current.landing = reaches(event, surface) ? "pressed" : "missed";
+    current.hit = elementAt(event.clientX, event.clientY);
+  } else if (type === "mousedown") current.down ??= event;
+  else if (type === "pointerup" && landing === "pressed" && !reaches(event, surface)) {
+    current.landing = current.blurred && !liesUnder(event, surface) ? "slipped" : "consumed";
+  } else if (type === "click" && (landing === "pressed" || landing === "consumed") && reaches(event, surface)) {
+    current.landing = "clicked";
+  }
+  if ((current.landing === "missed" || current.landing === "slipped") && Date.now() < current.until) {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
@@ -77,22 +103,12 @@ export function installGuard() {
 export function armGuard(surface) {
   installGuard();
   const until = Date.now() + GUARD_LIFE_MS;
-  watch = {
-    surface,
-    until,
-    hovered: false,
-    pressed: false,
-    missed: false,
-    clicked: false,
-    vanished: false,
-    dragged: false,
-    dropped: false,
-  };
+  watch = { surface, until, landing: "none", hovered: false, dragged: false, dropped: false };
 }
 
 /** Keeps the rest of the current press from the page. */
 export function swallowPress() {
-  if (watch) watch.missed = true;
+  if (watch) watch.landing = "missed";
 }
 
 /**
@@ -100,7 +116,13 @@ export function swallowPress() {
  * @param {{disarm: boolean}} wish
  */
 export function readGuard({ disarm }) {
-  const seen = watch && probe.connected ? { ...watch, surface: null } : null;
+  const seen = watch;
   if (disarm) watch = null;
-  return seen;
+  if (!seen || !probe.connected) return null;
+  const { landing, hit, hovered, dragged, dropped } = seen;
+  const disabled =
+    (landing === "pressed" || landing === "consumed") &&
+    !!hit &&
+    !!closest(hit, (each) => matches(each, ":disabled:not(fieldset)"));
+  return { landing: disabled ? "disabled" : landing, hovered, dragged, dropped };
 }

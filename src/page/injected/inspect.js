@@ -23,8 +23,13 @@ import { checkedStateOf, isDisabled, typeOfInput } from "./states.js";
 import { isReachable } from "./selectors.js";
 
 /** Besides custom elements, the tags that can have a shadow root. */
-const HOST_TAGS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+const HOST_TAGS = new Set(
+  "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
+);
 const MOST_SUSPECTS = 100;
+/** A root that shows its host's own content gives no sign, so this many hosts of each document are asked about anyway. */
+const HOSTS_ALWAYS_ASKED = 24;
+let hostsSeen = 0;
 
 /** @type {WeakSet<Element>} */
 const askedAboutRoot = new WeakSet();
@@ -100,9 +105,9 @@ const hasBoxOrExcuse = (element) => boxesOf(element).length > 0 || /^(none|conte
  */
 function mayHideRoot(element) {
   const tag = tagOf(element);
-  if (!HOST_TAGS.test(tag) || shadowRootOf(element) || askedAboutRoot.has(element)) return false;
-  if (tag.includes("-")) return true;
+  if (!HOST_TAGS.has(tag)) return tag.includes("-");
   const first = firstChildOf(element);
+  if (first && (tag === "span" || tag === "p")) return false;
   const child =
     first && !isElement(first) ? childrenOf(element).find((node) => isElement(node) || node.nodeValue?.trim()) : first;
   if (!child) return !hasNoArea(element);
@@ -116,7 +121,9 @@ export const rootSuspects = [];
 export function findRootSuspects() {
   rootSuspects.length = 0;
   for (const element of allElements()) {
-    if (rootSuspects.length < MOST_SUSPECTS && mayHideRoot(element) && isDrawn(element)) rootSuspects.push(element);
+    const early = hostsSeen < HOSTS_ALWAYS_ASKED && HOST_TAGS.has(tagOf(element)) && ++hostsSeen > 0;
+    const unknown = (early || mayHideRoot(element)) && !shadowRootOf(element) && !askedAboutRoot.has(element);
+    if (unknown && isDrawn(element) && rootSuspects.push(element) === MOST_SUSPECTS) break;
   }
   for (const element of rootSuspects) askedAboutRoot.add(element);
   return rootSuspects.length;

@@ -1,4 +1,5 @@
 // The nodes of a snapshot, and how each is made as short as it can be without losing any text.
+import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { oneLine } from "./outcome.js";
@@ -70,9 +71,15 @@ const isText = (item) => item.role === "text";
 /** @param {Item} item */
 function addOptions(item) {
   const options = [.../** @type {HTMLSelectElement} */ (item.element).options].filter((option) => !option.hidden);
+  let group = item;
   for (const option of options.slice(0, MOST_OPTIONS)) {
     const name = oneLine(option.label);
-    item.children.push({
+    const parent = /** @type {HTMLOptGroupElement} */ (option.parentElement);
+    const heading = tagOf(parent) === "optgroup" ? oneLine(parent.label) : "";
+    if (!heading) group = item;
+    else if (group === item || group.name !== heading)
+      item.children.push((group = { ...makeItem(item.element, "group", false), name: heading }));
+    group.children.push({
       ...makeItem(item.element, "option", false),
       name,
       states: statesOf(option, "option", name, false),
@@ -113,6 +120,8 @@ function giveValue(item) {
   const { role, children } = item;
   item.value = valueOf(item.element, role);
   if (tagOf(item.element) === "select") return addOptions(item);
+  const caption = oneLine(textOfControl(item.element, tagOf(item.element)));
+  if (caption && !item.name?.includes(caption)) item.value = caption;
   const plainCell = (/** @type {Item} */ cell) =>
     CELL_ROLES.has(cell.role) && !cell.ref && !cell.name && !cell.states.length && !cell.children.length;
   let joined;
@@ -123,14 +132,28 @@ function giveValue(item) {
           .join(" | ")
           .trim()
       : "";
-  } else if (role === "link") return;
-  else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
+  } else if (role === "link") {
+    if (item.value === item.name) item.value = "";
+    return;
+  } else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
     joined = children[0].value;
   } else if (role === "textbox" && !item.value && children.every(isText)) {
     joined = children.map((child) => child.value).join("\\n");
   } else return;
   item.value = joined;
   item.children = [];
+}
+
+/**
+ * A list or table that can be clicked is listening for its items.
+ * @param {Item} item
+ */
+function shareRef(item) {
+  const members = item.children.filter((child) => child.role === "listitem" || child.role === "row");
+  if (members.length < 2) return;
+  for (const member of members) member.ref = true;
+  item.controls += members.length;
+  item.ref = false;
 }
 
 /**
@@ -152,6 +175,7 @@ export function finishItem(item, parent, isEmptyBox) {
     return;
   }
 
+  if (item.ref && !item.states.length && (item.role === "list" || item.role === "table")) shareRef(item);
   giveName(item);
   giveValue(item);
   const name = item.name ?? "";

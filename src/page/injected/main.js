@@ -1,4 +1,5 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
+import { takeValidationBubble, watchValidation } from "./validation.js";
 import { roleOf } from "./roles.js";
 import { closest, doc, viewport } from "./dom.js";
 import { aimAt, aimThroughFrame, isControl, pointThroughFrame } from "./aim.js";
@@ -52,7 +53,11 @@ function requireBox(element) {
  */
 const OPERATIONS = {
   title: () => doc.title,
-  snapshot: (wish) => takeSnapshot(optionalElement(wish), wish.budget),
+  snapshot(wish) {
+    // A screenshot that was cancelled leaves its marks behind.
+    removeMarks();
+    return { ...takeSnapshot(optionalElement(wish), wish.budget), bubble: takeValidationBubble() };
+  },
   text(wish) {
     const root = optionalElement(wish) ?? doc.documentElement;
     return root && (!wish.target || isDrawn(root)) ? visibleText(root) : { body: "", frames: [] };
@@ -142,6 +147,7 @@ function answer(request) {
 
 connectToProbe();
 installGuard();
+watchValidation();
 Object.defineProperty(globalThis, KEY, {
   configurable: true,
   value: {

@@ -58,6 +58,9 @@ const selectAllInElement = uncurry(Element.prototype.querySelectorAll);
 /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} */
 const labelsByRoot = new Map();
 
+/** @type {WeakSet<Element>} */
+const passwordFields = new WeakSet();
+
 /** Forgets what was learnt of the DOM. Call it before each pass over a page that may have changed. */
 export function resetNameCaches() {
   labelsByRoot.clear();
@@ -85,9 +88,14 @@ export function labelsOf(control) {
  * Whether a field holds a password, even one that the page is showing for the moment.
  * @param {Element} element
  */
-export const isPasswordField = (element) =>
-  tagOf(element) === "input" &&
-  (inputTypeOf(element) === "password" || /-password\b/i.test(attribute(element, "autocomplete") ?? ""));
+export function isPasswordField(element) {
+  if (tagOf(element) !== "input") return false;
+  const marked = inputTypeOf(element) === "password" || /-password\b/i.test(attribute(element, "autocomplete") ?? "");
+  if (marked || /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"))) {
+    passwordFields.add(element);
+  }
+  return passwordFields.has(element);
+}
 
 /**
  * @param {Element} element

@@ -96,12 +96,34 @@ function findScroller(from, vertical) {
 }
 
 /**
+ * A box that clips its content and has no scroll bars of the browser's: editors and grids move it on the wheel.
+ * @param {Element | null} from
+ * @param {boolean} vertical
+ */
+function scriptedScroller(from, vertical) {
+  const clips = (/** @type {Element} */ element) => canScroll(element, vertical, /hidden/) && areaInView(element) > 0;
+  return from
+    ? closest(from, clips)
+    : allElements()
+        .filter(clips)
+        .sort((a, b) => areaInView(b) - areaInView(a))[0];
+}
+
+/**
  * @param {Element | null} from
  * @param {{vertical: boolean, sign: number, amount: number | null}} wish
  */
 export function scrollBox(from, { vertical, sign, amount }) {
   const box = findScroller(from, vertical);
   if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
+  const scripted = box === pageScroller() && (from || !pageScrolls(vertical)) && scriptedScroller(from, vertical);
+  if (scripted) {
+    const { left, right, top, bottom } = boxOf(scripted);
+    const x = (Math.max(left, 0) + Math.min(right, viewport.innerWidth)) / 2;
+    const y = (Math.max(top, 0) + Math.min(bottom, viewport.innerHeight)) / 2;
+    const pixels = sign * (amount ?? Math.round((vertical ? bottom - top : right - left) * PAGE_STEP));
+    return { what: describeElement(scripted), point: { x: Math.floor(x), y: Math.floor(y) }, pixels };
+  }
   const position = () => Math.round(Math.abs(vertical ? box.scrollTop : box.scrollLeft));
   const view = vertical ? box.clientHeight : box.clientWidth;
   const before = position();

@@ -46,13 +46,13 @@ function queryText(words) {
     text: add,
     enter: ({ element, tag, shown }) =>
       void open.push({ text: shown ? textOfControl(element, tag) : "", matched: false }),
-    leave({ element, tag, inline, spaced }) {
+    leave({ element, tag, inline }) {
       const { text, matched } = /** @type {(typeof open)[0]} */ (open.pop());
       const fit = matched ? Fit.NONE : fitOf(oneLine(text), words);
       // A slot has no box of its own to act on.
       if (fit) found.push({ element: (tag === "slot" && flatParentOf(element)) || element, fit });
       if (fit || matched) open[open.length - 1].matched = true;
-      else add(inline && !spaced && tag !== "br" ? text : ` ${text} `);
+      else add(inline && tag !== "br" ? text : ` ${text} `);
     },
   });
   return found;

@@ -68,6 +68,7 @@ export function statesOf(element, role, name, hasAria) {
   if (hasAria && (attribute(element, "aria-current") ?? "false") !== "false") states.push("current");
   if (stated("invalid")) states.push("invalid");
   const field = tag === "input" || tag === "textarea" ? /** @type {HTMLInputElement} */ (element) : null;
+  if (field && typeOfInput(field) === "file") states.push("file");
   if (field?.readOnly || stated("readonly")) states.push("readonly");
   if (field?.value && isPasswordField(field)) states.push("filled");
   const placeholder = field && !field.value ? oneLine(field.placeholder) : "";

@@ -48,7 +48,6 @@ export function visibleText(root) {
     enter(look) {
       const { element, tag, shown } = look;
       if (breaksLine(look) || tag === "br") endLine(tag === "br" && !line && look.parent?.children.length === 1);
-      if (look.spaced) addCollapsed(" ");
       if (!shown) return;
       const control = textOfControl(element, tag);
       if (control) addCollapsed(` ${control} `);

@@ -1,4 +1,5 @@
 // Builds the snapshot's tree in one walk of the DOM.
+import { areasOf } from "./image-map.js";
 import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { collectGenerators, generatedWords } from "./generators.js";
@@ -14,7 +15,7 @@ import { CONTROL_ROLES, typeOfInput } from "./states.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = new Set(
-  `blockquote caption code definition deletion document emphasis figure generic group insertion mark math paragraph
+  `blockquote caption code definition document emphasis figure generic group insertion mark math paragraph
    rowgroup sectionfooter sectionheader separator strong subscript superscript term time`.split(/\s+/),
 );
 const PRESS_ATTRIBUTES = new Set([
@@ -105,11 +106,16 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   const named = wrapper && (has.named || role === "group") && authoredNameOf(element, role);
   if (wrapper && !control && !named && !draggable && !pointed && !listens && !scrolls) return null;
 
+  if (outer.muted && !control && role !== "iframe") return null;
+
   const item = makeItem(element, role || "generic", has.aria);
   item.ref = control || draggable || pointed || scrolls || role === "region" || MEDIA_TAGS.has(role);
   item.wrapper = wrapper && !named;
   item.listens = listens && !item.ref;
   if (wrapper && (control || draggable || pointed || (listens && !scrolls))) item.clickable = true;
+  // It may load only once it is scrolled to.
+  if (role === "iframe" && attribute(element, "loading") === "lazy")
+    Object.assign(item, { ref: true, states: ["lazy"] });
   if (draggable) item.states.push("draggable");
   if (scrolls) item.states.push("scrollable");
   scope.inControl ||= native || role === "link" || role === "button";
@@ -164,8 +170,8 @@ export function buildTree(root, scoped) {
    * @param {Scope} outer
    */
   const separate = (look, outer) => {
-    if (look.inline && !look.spaced && look.tag !== "br") return;
-    if (outer.row || look.spaced) run += " ";
+    if (look.inline && look.tag !== "br") return;
+    if (outer.row) run += " ";
     else endRun();
   };
 
@@ -207,6 +213,10 @@ export function buildTree(root, scoped) {
       if (look.shown && !skipped && generators.has(look.element))
         addText(generatedWords(look.element, "::after"), look);
       if (item) endRun();
+      if (look.tag === "img" && look.shown) {
+        for (const area of areasOf(look.element))
+          finishItem({ ...makeItem(area, "link", false), ref: true }, scope.container, isEmptyBox);
+      }
       scope = /** @type {Scope} */ (scopes.pop());
       if (item) finishItem(item, scope.container, isEmptyBox);
       else separate(look, scope);

@@ -6,11 +6,12 @@ use std::{
 };
 
 use super::{Line, Snapshot};
-use crate::page::text::page_of;
 
 /// Room for the line that stands for a gap, and for the advice at the end.
 const GAP_CHARS: usize = 40;
 const ADVICE_CHARS: usize = 200;
+/// A line this long that does not fit is passed over, so that it does not hide what comes after it.
+const LONG_LINE_CHARS: usize = 1000;
 /// What follows the view is worth this many times more than what comes before it.
 const BACKWARD_COST: usize = 4;
 
@@ -71,7 +72,11 @@ impl<'a> Selection<'a> {
     }
 
     fn choose_while_room(&mut self, indexes: impl Iterator<Item = usize>) {
-        let _ = indexes.into_iter().try_for_each(|index| self.choose(index).then_some(()));
+        for index in indexes {
+            if !self.choose(index) && self.lines[index].size() < LONG_LINE_CHARS {
+                break;
+            }
+        }
     }
 
     /// The lines not yet chosen, nearest to the chosen ones first.
@@ -126,7 +131,7 @@ impl Snapshot {
         selection.choose_while_room(selection.neighbours().into_iter());
         let mut shown = Shown::default();
         if !selection.chosen.contains(&true) {
-            return (page_of(&self.text(), 0, most).unwrap_or_default(), Some(shown));
+            return (self.page(0, most).unwrap_or_default(), Some(shown));
         }
         let (text, offset) = selection.write(&mut shown);
         let advice = format!(

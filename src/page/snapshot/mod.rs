@@ -7,7 +7,10 @@ mod line;
 pub use cut::Shown;
 pub use line::Line;
 
-use super::text::one_line;
+use super::{
+    Result,
+    text::{defuse, one_line, page_of},
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -25,6 +28,15 @@ impl Snapshot {
 
     pub fn text(&self) -> String {
         self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// One page of the text. Where that starts within a line, what the page wrote there must not start one.
+    pub fn page(&self, offset: usize, most: usize) -> Result<String> {
+        let whole = self.text();
+        let page = page_of(&whole, offset, most)?;
+        let within_line = offset > 0 && whole.chars().nth(offset - 1) != Some('\n');
+        let (first, rest) = page.split_at(if within_line { page.find('\n').unwrap_or(page.len()) } else { 0 });
+        Ok(defuse(first) + rest)
     }
 
     /// The length of [`Self::text`] in characters, and one more.

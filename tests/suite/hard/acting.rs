@@ -43,7 +43,24 @@ async fn awkward_targets_are_hit(engine: EngineKind) {
         format!("<div id=list></div><script>const draw = () => list.innerHTML = `<button id=t {HIT}>Go</button>`; draw(); list.onpointerover = () => {{ list.onpointerover = null; draw(); }}</script>"),
         format!("<div id=gap></div><button id=t onpointerover=\"gap.style.height = '90px'\" {HIT}>Go</button>"),
     ];
-    for page in pages {
+    let field = |handler: &str| format!("<input id=field autofocus {handler}><script>field.focus()</script>");
+    let more = [
+        format!(
+            "{}<p id=hint hidden style='height:60px'>Bad</p><div><button id=t {HIT}>Go</button></div>",
+            field("onblur='hint.hidden = false'")
+        ),
+        format!(
+            "{}<div id=view><button id=t {HIT}>Go</button></div>",
+            field("onblur='view.innerHTML = view.innerHTML'")
+        ),
+        format!(
+            "<img usemap=#m width=300 height=200 alt=Map src=\"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>\"><map name=m><area id=t shape=circle coords=250,150,20 href=# alt=North {HIT}></map>"
+        ),
+        format!(
+            "<span style='position:relative'><input id=t type=checkbox><ins style='position:absolute;inset:-5px' {HIT}></ins></span>"
+        ),
+    ];
+    for page in pages.into_iter().chain(more) {
         visit.show(&page).await;
         visit.agent.click("#t").await.has("Hit true").lacks("trueHit").lacks("Inner");
     }
@@ -56,6 +73,11 @@ async fn false_successes_are_errors(engine: EngineKind) {
     let veil = "<div id=veil style='position:fixed;inset:0' onpointerdown=\"out.append('Hit veil')\"";
     let pages = [
         (format!("<button id=t disabled {HIT}>Go</button>"), "disabled"),
+        (
+            format!("<input id=f onblur='t.disabled = true'><button id=t {HIT}>Go</button><script>f.focus()</script>"),
+            "disabled",
+        ),
+        ("<select><option>A<option id=t>B</select>".into(), "browser_select_option"),
         (format!("<div aria-disabled=true><div id=t role=button {HIT}>Go</div></div>"), "disabled"),
         (format!("<button id=t style='visibility:hidden' {HIT}>Go</button>"), "hidden"),
         (format!("<button id=t style='pointer-events:none' {HIT}>Go</button>"), "pointer-events"),
@@ -71,6 +93,13 @@ async fn false_successes_are_errors(engine: EngineKind) {
         agent.fail("click", json!({ "selector": "#t" })).await.has(cause);
         agent.snapshot().await.lacks("Hit");
     }
+
+    visit.show(&format!("<button id=t onmousedown='veil.hidden = false' {HIT}>Go</button>{veil} hidden></div>")).await;
+    agent.click("#t").await.has("no click followed").lacks("Clicked");
+    visit.show(&format!("<input id=t>{veil}></div>")).await;
+    agent.fail("fill", json!({ "selector": "#t", "value": "x" })).await.has("covered by div#veil");
+    visit.show("<form><input aria-label=Mail required><button>Send</button></form>").await;
+    agent.click("text=Send").await.has("textbox \"Mail\" is invalid: it is required");
 
     visit
         .show(
@@ -124,6 +153,10 @@ async fn things_are_dragged_and_scrolled(engine: EngineKind) {
         ))
         .await;
     agent.call("scroll", json!({ "direction": "down", "amount": 300 })).await.has("to 300 of").has("Frame moved");
+
+    let wheeled = "<div style='height:300px;overflow:hidden' onwheel='this.scrollTop += event.deltaY' onscroll=\"out.textContent = 'Wheeled'\"><p style='height:900px'>Rows</div>";
+    visit.show(wheeled).await;
+    agent.call("scroll", json!({ "direction": "down" })).await.has("Wheeled");
 
     let feed = r#"<div style="height:900px"></div><p id=end>End</p>
         <script>new IntersectionObserver(async ([{ isIntersecting }]) => isIntersecting && out.append(await (await fetch("/slow?ms=150&say=More")).text())).observe(end)</script>"#;

@@ -88,6 +88,29 @@ b</textarea><img alt=Logo><img alt="">
     ];
     visit.assert_snapshot(structure, &expected).await;
 
+    let meanings = r#"<p><span style="margin-right:20px">Qty 1</span><span>20 USD</span>, un<b>broken</b>, 10<sup>3</sup></p>
+        <p><del>$20</del><ins>$10</ins></p><div style="opacity:0;pointer-events:none">No</div>
+        <div style="max-height:0;overflow:hidden;border:1px solid">No</div><input type=submit aria-label=Order value="Send now">
+        <select aria-label=Pick><optgroup label=One><option>a</optgroup><option>b</select>
+        <ul style="cursor:pointer"><li>Apple<li>Pear</ul><label><input type=radio><h3>Plan</h3></label>
+        <p><math><mi>x</mi><mo>=</mo><mfrac><mn>1</mn><mn>2</mn></mfrac></math> holds"#;
+    let expected = [
+        "- text: Qty 1 20 USD, unbroken, 10^3",
+        "- deletion: $20",
+        "- text: $10",
+        r#"- button "Order" [ref]: Send now"#,
+        r#"- combobox "Pick" [ref]: a"#,
+        r#"  - group "One""#,
+        r#"    - option "a" [selected]"#,
+        r#"  - option "b""#,
+        "- list",
+        "  - listitem [ref]: Apple",
+        "  - listitem [ref]: Pear",
+        r#"- radio "Plan" [ref]"#,
+        "- text: x=1 2 holds",
+    ];
+    visit.assert_snapshot(meanings, &expected).await;
+
     let clickables = r#"<div id=a>Listener</div><span id=b>Property</span><div onclick="">Attribute</div>
         <div style="cursor:pointer"><span>Cursor</span></div><div draggable=true>Dragged</div>
         <ul id=c><li><button>1</button><li><button>2</button><li><button>3</button></ul><div id=host></div><div>Plain</div>
@@ -110,7 +133,7 @@ b</textarea><img alt=Logo><img alt="">
 async fn shadow_roots_and_frames(engine: EngineKind) {
     let visit @ Visit { agent, site } = &Visit::start(engine).await;
     let shadows = r#"<section class=outer><x-box>Slotted<i slot=none>Unslotted</i></x-box></section>
-        <div><template shadowrootmode=closed><button onclick="out.textContent = 'Declared hit'">Declared</button></template></div>
+        <div><template shadowrootmode=closed><button onclick="out.textContent = 'Declared hit'">Declared</button><slot></slot></template>Light</div>
         <script>
         customElements.define("x-box", class extends HTMLElement {
           connectedCallback() {
@@ -125,6 +148,7 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
         "- text: Fallback",
         r#"- textbox "Code" [ref]"#,
         r#"- button "Declared" [ref]"#,
+        "- text: Light",
     ];
     visit.assert_snapshot(shadows, &expected).await;
     agent.click("section.outer x-box > button").await.has("Closed true");
@@ -148,7 +172,7 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
             <iframe sandbox=allow-scripts src={boxed}></iframe>
             <iframe srcdoc="<button onclick='this.append(1)'>Inline</button>"></iframe>
             <iframe sandbox srcdoc="<label><input type=checkbox>Scriptless</label>"></iframe>
-            <iframe hidden srcdoc="Unseen"></iframe><iframe title=Broken src={}></iframe><iframe id=written></iframe><div id=host></div>
+            <iframe hidden srcdoc="Unseen"></iframe><iframe width=1 height=1 srcdoc="Unseen"></iframe><iframe title=Broken src={}></iframe><iframe id=written></iframe><div id=host></div>
             <div style="height:1000px"></div><iframe src={middle} width=400 height=250></iframe>
             <script>
             host.attachShadow({{ mode: "open" }}).innerHTML = "<iframe src={in_shadow}></iframe>";

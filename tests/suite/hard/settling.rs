@@ -37,6 +37,14 @@ async fn replies_wait_for_what_was_caused(engine: EngineKind) {
         "history.pushState(0, '', '/route'); const { word } = await import('/redirect?to=/chunk.js'); say(await get(word))",
         "onhashchange = () => get('Done').then(say); location.hash = 'two'",
         "const worker = new Worker(URL.createObjectURL(new Blob(['onmessage = () => postMessage(`Done`)']))); await new Promise((wake) => { worker.onmessage = wake; worker.postMessage(0); }); say('Done')",
+        "const socket = new WebSocket(`ws://${location.host}/ws`); await get('x'); socket.onmessage = ({ data }) => say(data); await sleep(200); socket.send('Done')",
+        "indexedDB.open(String(Math.random())).onsuccess = () => crypto.subtle.digest('SHA-256', new Uint8Array(9)).then(() => say('Done'))",
+        "document.startViewTransition ? document.startViewTransition(() => say('Done')) : say('Done')",
+        "await t.animate({ color: ['red', 'blue'] }, 250).finished; say('Done')",
+        "const x = new XMLHttpRequest(); x.open('GET', '/slow?ms=400&say=Done'); x.send(); x.onload = () => say(x.response)",
+        "out.style = 'visibility:hidden;transition:.3s .1s'; say('Done'); out.clientHeight; out.style.visibility = 'visible'",
+        "out.style = 'max-height:0;overflow:hidden;transition:60s linear'; say('Done'); out.clientHeight; out.style.maxHeight = '9000px'",
+        "out.addEventListener('transitionend', () => say('Done')); out.style.transition = '.3s'; out.clientHeight; out.style.opacity = 0",
         "location.href = '/redirect?to=/next'",
         "await get('x'); setTimeout(() => location.href = '/hop', 300)",
         "location.href = '/refresh'",
@@ -56,6 +64,10 @@ async fn replies_wait_for_what_was_caused(engine: EngineKind) {
         ))
         .await;
     agent.click("#t").await.has("Done");
+
+    visit.show("<a href=/redirect?to=/next target=_blank>Open</a>").await;
+    agent.click("text=Open").await.has("New tab opened at index 1");
+    agent.call("tabs", json!({ "action": "select", "index": 1 })).await.has("Done");
 
     visit.show(&button("fetch('/status?code=503').then(() => missing())")).await;
     agent.click("#t").await.has("HTTP 503 for GET").has("Page error: ReferenceError");
@@ -77,6 +89,8 @@ async fn replies_do_not_wait_for_the_rest(engine: EngineKind) {
         "(function tick() { requestAnimationFrame(tick); })()",
         "(function tick() { setTimeout(tick, 0); })()",
         "t.animate({ opacity: [1, 0.5] }, { duration: 300, iterations: Infinity })",
+        "t.style.transition = 'width .4s'; setInterval(() => t.style.width = `${Math.random() * 400}px`, 200)",
+        "(function poll() { const x = new XMLHttpRequest(); x.open('GET', '/slow?ms=200'); x.onload = poll; x.send(); })()",
         "setTimeout(() => {}, 60000)",
         "fetch('/slow?ms=60000').catch(() => {}); navigator.sendBeacon('/slow?ms=60001'); new Image().src = '/slow?ms=60002'",
         "const x = new XMLHttpRequest(); x.open('POST', '/slow?ms=60003'); x.send('{}')",

@@ -96,6 +96,22 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
     agent.fail("type", json!({ "selector": "#form", "text": "x", "submit": true })).await.has("rejected");
     agent.snapshot().await.has(": 7\n").has(": 2020-01-01\n").lacks("Submitted");
 
+    let shifting = r#"<input id=proxy onfocus="setTimeout(() => real.focus())"><input id=real>
+        <input id=day onfocus="this.type = 'date'">
+        <input id=tags onkeydown="if (event.key === ',') { out.append('Tag ', this.value); this.value = ''; return false; }">
+        <p id=code oninput="event.target.nextSibling?.focus()"><input maxlength=1><input maxlength=1><input maxlength=1></p>
+        <input id=shown type=password><button onclick="shown.type = 'text'">Show</button>
+        <input style="-webkit-text-security:disc" value=hunter1>"#;
+    visit.show(shifting).await.lacks("hunter");
+    agent.fail("type", json!({ "selector": "#proxy", "text": "lost" })).await.has("moves the focus").lacks("lost");
+    agent.type_in("#day", "2027-03-04").await.has(": 2027-03-04");
+    agent.call("type", json!({ "selector": "#tags", "text": "red,", "slowly": true })).await.has("Tag red");
+    agent.call("type", json!({ "selector": "#code :first-child", "text": "123", "slowly": true })).await.has(": 3");
+    agent.type_in("#shown", "hunter2").await;
+    agent.click("text=Show").await;
+    agent.snapshot().await.lacks("hunter").lacks("lost");
+
+    visit.show(fields).await;
     let changed = [
         ("#short", "abcdef", "\"abc\""),
         ("#late", "kim", "\"KIM\""),

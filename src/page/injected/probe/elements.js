@@ -1,4 +1,5 @@
 // Reports what only the page's world can see of its elements: click listeners, and closed shadow roots.
+import { endListeners } from "./animations.js";
 import { doc, isConnected, tagOf, uncurry } from "../dom.js";
 import { hearPointing, pointAt, send, sendNode, wire } from "../wire.js";
 import { apply, defineProperty, getOwnPropertyDescriptor, observe } from "./hook.js";
@@ -73,9 +74,14 @@ function reportClosedRoot(root) {
 
 export function trackElements() {
   observe(EventTarget.prototype, "addEventListener", (target, args) => {
+    if (args[0] === "transitionend" || args[0] === "animationend") endListeners.any = true;
     if (!inherits(elementPrototype, target)) return target && noteListener(target, args[0]);
     setCount(listenerCounts, target, (countOf(listenerCounts, target) ?? 0) + 1);
     if (PRESS_EVENTS[args[0]] && args[1]) notePressable(target);
+  });
+  observe(EventTarget.prototype, "removeEventListener", (target) => {
+    const count = target && countOf(listenerCounts, target);
+    if (count) setCount(listenerCounts, target, count - 1);
   });
   for (const { prototype } of [HTMLElement, SVGElement]) {
     for (const type of Object.keys(PRESS_EVENTS)) {

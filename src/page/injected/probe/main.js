@@ -1,5 +1,6 @@
 // The probe: the small script in the page's own world. It reports the timers, requests, listeners and closed shadow
 // roots that an isolated world can't see, and runs the agent's own scripts.
+import { trackAnimations } from "./animations.js";
 import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
 import { trackDepartures } from "./departures.js";
 import { reportPressables, trackElements } from "./elements.js";
@@ -45,6 +46,7 @@ if (!(`${KEY}probe` in window)) {
   trackTimers();
   trackRequests();
   trackTasks();
+  trackAnimations();
   trackDepartures();
   trackElements();
   receiveNode(window, `${KEY}wire`, connectToAgent);

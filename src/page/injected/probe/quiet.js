@@ -1,4 +1,6 @@
 // Tells the agent when the work begun since some moment has ended.
+import { listen } from "../wire.js";
+import { animationHold } from "./animations.js";
 import { uncurry } from "../dom.js";
 import { departureSince } from "./departures.js";
 import { nativeFrame, nativeTimeout, now, observe } from "./hook.js";
@@ -6,8 +8,10 @@ import { pendingWork, tracker } from "./work.js";
 
 /** Frameworks render in tasks that they post to themselves; one that never stops doing so is an animation. */
 const MOST_TASK_TURNS = 30;
+/** A progress bar that starts a new transition at each step is an animation too. */
+const MOST_ANIMATION_WAITS = 3;
 /** A frame that is out of sight is never painted. */
-const LONGEST_FRAME_MS = 100;
+const LONGEST_FRAME_MS = 250;
 
 const post = uncurry(MessagePort.prototype.postMessage);
 /** @type {MessageChannel | undefined} */
@@ -16,6 +20,8 @@ let tasksPosted = 0;
 let currentWatch = 0;
 
 export function trackTasks() {
+  // A hook on `postMessage` would make this window the source of what other frames post to it.
+  listen(window, "message", () => tasksPosted++, true);
   observe(MessagePort.prototype, "postMessage", () => tasksPosted++);
   observe(/** @type {any} */ (window).Scheduler?.prototype, "postTask", () => tasksPosted++);
 }
@@ -50,18 +56,23 @@ export function watchForQuiet(since, limit, paint, report) {
   const watch = ++currentWatch;
   const end = now() + limit;
   let turns = 0;
+  let animationWaits = 0;
   let seenTasks = tasksPosted;
   let alarm = Infinity;
 
   function check() {
     if (watch !== currentWatch) return;
     const until = heldUntil(since);
+    let hold;
     if (until > now() && now() < end) {
       tracker.onChange = recheck;
       const wake = until < end ? until : end;
       if (wake < alarm) nativeTimeout(() => ((alarm = Infinity), recheck()), (alarm = wake) - now() + 1);
     } else if (seenTasks !== tasksPosted && turns++ < MOST_TASK_TURNS) {
       recheck();
+    } else if (now() < end && animationWaits < MOST_ANIMATION_WAITS && (hold = animationHold(since)) > 0) {
+      animationWaits++;
+      nativeTimeout(afterPaint, hold);
     } else {
       currentWatch++;
       report(until > now() ? "busy" : (departureSince(since) ?? "quiet"));
@@ -75,7 +86,13 @@ export function watchForQuiet(since, limit, paint, report) {
     afterQueuedTasks(check);
   }
 
-  if (!paint) return recheck();
-  nativeFrame(() => nativeTimeout(recheck, 0));
-  nativeTimeout(recheck, LONGEST_FRAME_MS);
+  function afterPaint() {
+    let painted = false;
+    const once = () => painted || ((painted = true), recheck());
+    nativeFrame(() => nativeTimeout(once, 0));
+    nativeTimeout(once, LONGEST_FRAME_MS);
+  }
+
+  if (paint) afterPaint();
+  else recheck();
 }

@@ -1,12 +1,22 @@
 import { uncurry } from "../dom.js";
 import { listen } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then } from "./hook.js";
-import { BACKGROUND, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
+import {
+  BACKGROUND,
+  beginBriefWork,
+  beginWork,
+  continueWorkIn,
+  endWork,
+  finishWork,
+  MOST_REPEATED_MS,
+  resolvedPromise,
+} from "./work.js";
 
 /** How long a reply waits for a request whose answer nobody reads (analytics), or for the next piece of a stream. */
 const GRACE_MS = 100;
-/** How long it waits for a worker to answer a message, which it may never do. */
-const WORKER_GRACE_MS = 300;
+/** How long it waits for a worker or a socket to answer a message, which they may never do. */
+const ANSWER_GRACE_MS = 500;
+const SERVICE_GRACE_MS = 1000;
 
 const promiseCatch = Promise.prototype.catch;
 const stateOf = uncurry(WeakMap.prototype.get);
@@ -54,8 +64,7 @@ function trackFetch() {
   hook(window, "fetch", (original, receiver, args) => {
     const answer = apply(original, receiver, args);
     const body = typeof args[1]?.body === "string" ? args[1].body : "";
-    const work = beginWork(`fetch ${args[0]?.url ?? args[0]} ${body}`, 0, Infinity);
-    work.until = now() + GRACE_MS;
+    const work = beginBriefWork(`fetch ${args[0]?.url ?? args[0]} ${body}`, GRACE_MS);
     const tracked = finishWith(answer, work);
     return args[1]?.keepalive ? tracked : holdIfAwaited(tracked, work);
   });
@@ -67,8 +76,7 @@ function trackFetch() {
     }
   }
   hook(ReadableStreamDefaultReader.prototype, "read", (original, receiver, args) => {
-    const work = beginWork("read", 0, MOST_REPEATED_MS / 4);
-    work.until = now() + GRACE_MS;
+    const work = beginBriefWork("read", GRACE_MS, MOST_REPEATED_MS / 4);
     return finishWith(apply(original, receiver, args), work);
   });
 }
@@ -103,7 +111,7 @@ function continueSource(event, source) {
   // The page's `load` handler may already have sent the next request on the same object.
   const reused = event.type === "loadend" && /** @type {XMLHttpRequest} */ (source).readyState === 1;
   if (reused) return;
-  continueWork(work);
+  continueWorkIn(event, work);
   if (event.type === "loadend") endWork(work);
 }
 
@@ -139,8 +147,11 @@ function trackEventSources() {
     if (request.readyState === 4) return;
     restartSource(request, (state) => {
       const work = beginWork(`${state.key} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
-      const heard = state.heard || request.onload || request.onloadend || request.onreadystatechange;
-      if (!heard) work.until = now() + GRACE_MS;
+      // Handlers are often set just after the request is sent.
+      then(resolvedPromise, () => {
+        const heard = state.heard || request.onload || request.onloadend || request.onreadystatechange;
+        if (!heard) work.until = now() + GRACE_MS;
+      });
       return work;
     });
   });
@@ -150,19 +161,65 @@ function trackEventSources() {
     observe(FileReader.prototype, name, (reader) => restartSource(reader, () => beginWork("body", 0, 0)));
   }
 
-  hearFirst("Worker", ["message"], (_, worker) => finishWork(stateOf(states, worker).work ?? BACKGROUND));
-  observe(Worker.prototype, "postMessage", (worker) =>
-    restartSource(worker, () => {
-      const work = beginWork("worker", 0, Infinity);
-      work.until = now() + WORKER_GRACE_MS;
-      return work;
-    }),
-  );
+  for (const name of ["Worker", "WebSocket", "EventSource"]) hearFirst(name, ["message"], takeMessage);
+  observe(Worker.prototype, "postMessage", awaitMessage);
+  observe(WebSocket.prototype, "send", awaitMessage);
+}
 
-  for (const name of ["WebSocket", "EventSource"]) hearFirst(name, ["message"], () => continueWork(BACKGROUND));
+/** @param {object} source */
+function awaitMessage(source) {
+  restartSource(source, () => beginBriefWork("message", ANSWER_GRACE_MS));
+}
+
+/**
+ * The first message after one was sent is taken for its answer, and the rest for a stream.
+ * @param {Event} event
+ * @param {object} source
+ */
+function takeMessage(event, source) {
+  const state = stateOf(states, source);
+  continueWorkIn(event, state.work ?? BACKGROUND);
+  endWork(state.work);
+  state.work = undefined;
+}
+
+/** What the browser does for a page without the network. */
+function trackServices() {
+  const globals = /** @type {any} */ (window);
+  /** @type {[string, string[]][]} */
+  const promising = [
+    ["SubtleCrypto", ["digest", "encrypt", "decrypt", "sign", "verify", "importKey", "deriveKey", "deriveBits"]],
+    ["Clipboard", ["write", "writeText"]],
+  ];
+  for (const [type, names] of promising) {
+    for (const name of names) {
+      hook(globals[type]?.prototype, name, (original, receiver, args) =>
+        finishWith(apply(original, receiver, args), beginBriefWork(name, SERVICE_GRACE_MS, 0)),
+      );
+    }
+  }
+  /** @param {EventTarget} request */
+  const trackStorage = (request) => {
+    const work = beginBriefWork("storage", SERVICE_GRACE_MS, 0);
+    listen(request, "success", (event) => continueWorkIn(event, work), true);
+    const ends = "readyState" in request ? ["success", "error"] : ["complete", "abort"];
+    for (let i = 0; i < ends.length; i++)
+      listen(request, ends[i], (event) => (continueWorkIn(event, work), endWork(work)));
+  };
+  observe(globals.IDBFactory?.prototype, "open", (_, __, request) => trackStorage(request));
+  observe(globals.IDBDatabase?.prototype, "transaction", (_, __, transaction) => trackStorage(transaction));
+  observe(Document.prototype, "startViewTransition", (_, __, transition) => {
+    const work = beginBriefWork("view transition", SERVICE_GRACE_MS);
+    then(
+      transition.updateCallbackDone,
+      () => finishWork(work),
+      () => endWork(work),
+    );
+  });
 }
 
 export function trackRequests() {
   trackFetch();
   trackEventSources();
+  trackServices();
 }

@@ -1,6 +1,6 @@
 import { uncurry } from "../dom.js";
 import { apply, hook, now, observe } from "./hook.js";
-import { BACKGROUND, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
+import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
 
 /** A script that moves things runs at least this often. */
 const TICK_MS = 120;
@@ -75,17 +75,11 @@ function beginFrame() {
   return work;
 }
 
-function beginIdleCallback() {
-  const work = beginWork("idle", 0, Infinity);
-  work.until = now() + TICK_MS;
-  return work;
-}
-
 export function trackTimers() {
   trackScheduler("setTimeout", timeouts, beginTimer);
   trackScheduler("setInterval", timeouts, beginTimer);
   trackScheduler("requestAnimationFrame", animationFrames, beginFrame);
-  trackScheduler("requestIdleCallback", idleCallbacks, beginIdleCallback);
+  trackScheduler("requestIdleCallback", idleCallbacks, () => beginBriefWork("idle", TICK_MS));
   trackCancel("clearTimeout", timeouts);
   trackCancel("clearInterval", timeouts);
   trackCancel("cancelAnimationFrame", animationFrames);

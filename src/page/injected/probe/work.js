@@ -22,13 +22,15 @@ const MOST_STEPS = 100;
 /** How many turns of the microtask queue still count as the continuation of a callback. */
 const CONTINUATION_TURNS = 40;
 
-const resolvedPromise = Promise.resolve();
+export const resolvedPromise = Promise.resolve();
 
 /** @type {Work[]} */
 export const pendingWork = [];
 /** @type {{running: Work | null, onChange: (() => void) | null}} */
 export const tracker = { running: null, onChange: null };
 let turnsLeft = 0;
+/** Promise callbacks run between two listeners, so an event carries its work itself. @type {{event: Event, work: Work} | undefined} */
+let heard;
 
 /**
  * @param {string} key
@@ -37,7 +39,7 @@ let turnsLeft = 0;
  * @returns {Work}
  */
 export function beginWork(key, delay, repeatCost) {
-  const parent = tracker.running;
+  const parent = tracker.running ?? (heard?.event.eventPhase ? heard.work : null);
   let earlier = parent;
   while (earlier && earlier.key !== key) earlier = earlier.parent;
   const steps = (parent?.steps ?? 0) + 1;
@@ -49,6 +51,17 @@ export function beginWork(key, delay, repeatCost) {
   const slot = holds ? pendingWork.length : -1;
   const work = { parent: holds ? parent : null, key, origin, steps, waited, repeated, holds, until: Infinity, slot };
   if (holds) pendingWork[slot] = work;
+  return work;
+}
+
+/**
+ * Work that may never end, and so holds a reply only for a while.
+ * @param {string} key
+ * @param {number} patience
+ */
+export function beginBriefWork(key, patience, repeatCost = Infinity) {
+  const work = beginWork(key, 0, repeatCost);
+  work.until = now() + patience;
   return work;
 }
 
@@ -76,6 +89,15 @@ export function continueWork(work) {
   tracker.running = work;
   if (turnsLeft <= 0) then(resolvedPromise, countTurn);
   turnsLeft = CONTINUATION_TURNS;
+}
+
+/**
+ * Says that the page's listeners for an event continue `work`.
+ * @param {Event} event
+ * @param {Work} work
+ */
+export function continueWorkIn(event, work) {
+  heard = { event, work };
 }
 
 /** @param {Work} work */
