@@ -29,6 +29,8 @@ impl Tab {
         let summary = format!("Dragged {} to {}.", start.what, end.what);
 
         let dropped = async {
+            // Some libraries want the button held for a moment first, and time that themselves.
+            self.settle().await?;
             let carried = match self.settings.capabilities.native_drop {
                 true => Value::Null,
                 false => self.ask(&start.spot.frame, "startDrag", json!({ "point": start.spot.in_frame })).await?,

@@ -89,16 +89,16 @@ impl Tab {
                 let summary =
                     format!("Selected {} in {what}.", if labels.is_empty() { "nothing".into() } else { list(&labels) });
                 self.commit(&summary);
-                let stood: bool = self
-                    .ask_about(&Element::held(&frame, handle), "chooseOptions", json!({ "indexes": indexes }))
-                    .await
-                    .or_else(
-                        // Choosing may navigate at once.
-                        |error| if error.is_document_gone() { Ok(true) } else { Err(error) },
-                    )?;
+                let select = Element::held(&frame, handle);
+                match self.ask_about::<()>(&select, "chooseOptions", json!({ "indexes": indexes })).await {
+                    // Choosing may navigate at once.
+                    Err(error) if error.is_document_gone() => {}
+                    chosen => chosen?,
+                }
                 self.settle().await?;
-                if !stood {
-                    fail!("The page undid the choice of {} in {what}. Take a snapshot to see why.", list(&labels));
+                let chosen = unless_frame_lost(self.ask_about::<Vec<u32>>(&select, "chosenIndexes", json!({})).await)?;
+                if chosen.is_some_and(|chosen| chosen != indexes) {
+                    fail!("The page undid the choice of {} in {what}: the list does not hold it now.", list(&labels));
                 }
                 Ok(summary)
             }

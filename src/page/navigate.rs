@@ -101,7 +101,8 @@ impl Tab {
     /// Waits for the rest of the action that a dialog held up.
     pub async fn resume(&self, summary: &str) -> Result<()> {
         self.commit(summary);
-        self.settle().await
+        // Our scripts can run while the dialog is still closing, but frames resume only after the page's own script.
+        self.settle_after(Paint::Await).await
     }
 
     pub async fn resize(&self, size: Size) -> Result<String> {

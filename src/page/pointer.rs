@@ -40,6 +40,7 @@ struct FrameAim {
 #[derive(Deserialize)]
 pub(super) struct Guard {
     hovered: bool,
+    framed: bool,
     landing: Landing,
     pub dragged: bool,
     pub dropped: bool,
@@ -83,8 +84,8 @@ impl Tab {
     pub(super) async fn press(&self, element: &Element, click: &Click) -> Result<(String, bool)> {
         let aim = self.aim(element, Purpose::Press).await?;
         // Browsers route input between frames by a picture of the page that can lag behind it.
-        if !aim.outer_frames.is_empty() || (aim.scrolled && self.page.frames().len() > 1) {
-            self.arrive(&aim).await?;
+        if self.page.frames().len() > 1 && self.arrive(&aim).await?.is_some_and(|guard| guard.framed) {
+            return Err(Error::NotYet("a frame covers it when the pointer comes".into()));
         }
         let verb = match click.button {
             _ if click.double => "Double-clicked",
@@ -141,7 +142,7 @@ impl Tab {
     }
 
     /// Moves the pointer to the aim, and makes sure that the element felt it.
-    async fn arrive(&self, aim: &Aim) -> Result<()> {
+    async fn arrive(&self, aim: &Aim) -> Result<Option<Guard>> {
         // A pointer that is already there would send no event.
         let steps = [
             Input::Move(shifted(&aim.spot, if aim.spot.in_frame.x < 1.0 { 1.0 } else { -1.0 }, 0.0)),
@@ -150,7 +151,7 @@ impl Tab {
         self.send(&aim.spot.frame, &steps).await?;
         match self.read_guard(&aim.spot.frame, false).await? {
             Some(guard) if !guard.hovered => Err(Error::NotYet("the pointer does not reach it".into())),
-            _ => Ok(()),
+            guard => Ok(guard),
         }
     }
 

@@ -101,7 +101,7 @@ impl Tabs {
         let name = brief(&self.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
         let line = match &result {
             Ok(saved) => format!("Downloaded {saved}"),
-            Err(cause) => format!("The download of {name} failed: {}", brief(&cause, 200)),
+            Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
         };
         tracing::info!("{line}");
         self.tell(News::Told(line + &result.map(|saved| saved.link_line()).unwrap_or_default()));

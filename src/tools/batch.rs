@@ -62,7 +62,7 @@ impl Operation for Batch {
             if output.failed {
                 let rest = if number < count { " The later steps were not run." } else { "" };
                 lines.insert(0, format!("Step {number} of {count} ({}) failed.{rest}\n{}", tool.name, output.summary));
-                all.failed = true;
+                (all.failed, all.show) = (true, all.show.max(output.show));
                 break;
             }
             lines.push(format!("{number}. {}", if output.summary.is_empty() { &tool.name } else { &output.summary }));

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::{Catalog, arguments, reply::Output, schema::Schema};
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
-    session::{Session, Sessions},
+    session::{Session, Sessions, Show},
 };
 
 /// What an operation works with.
@@ -167,7 +167,11 @@ pub fn target_from(reference: Option<&str>, selector: Option<&str>) -> Result<Op
 impl Call<'_> {
     /// Runs an action, whose reply shows what it changed.
     pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<Output> {
-        self.session.act(tab, action).await.map(Output::action)
+        match self.session.act(tab, action).await {
+            // What a failed action did to the page is the agent's best clue.
+            Err(error) if tab.done().is_some() => Ok(Output::from(error).showing(Show::Changes)),
+            result => result.map(Output::action),
+        }
     }
 
     /// The page of a long text that starts at `offset`.

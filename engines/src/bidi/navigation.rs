@@ -86,7 +86,11 @@ impl Navigations<'_> {
 
     pub fn request_failed(&self, frame: FrameId, request: &str, code: &str) {
         let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
-        if code.starts_with("NS_BINDING_") {
+        // A download link that meets an HTTP error shows it in a new tab, and its own frame hears no more.
+        let is_remote = |flight: &Flight| is_it(flight) && flight.url.starts_with("http");
+        if code == "NS_ERROR_FILE_NOT_FOUND" && self.land(&frame, is_remote) {
+            self.0.tracker.emit(PageEvent::NavigationEnded { frame, error: None });
+        } else if code.starts_with("NS_BINDING_") {
             self.end(frame, is_it, None);
         } else if code == "NS_ERROR_ABORT" {
             self.end(frame, is_it, Some(failure(code.to_owned())));

@@ -37,6 +37,8 @@ function installHooks(key) {
 
   for (const name of ["alert", "confirm", "prompt", "open"]) {
     wrap(window, name, (proceed, args) => {
+      // WebKit refuses this anyway, and can then open no window again.
+      if (name === "open" && location.protocol !== "file:" && /^\s*file:/i.test(`${args[0]}`)) return null;
       const preset = name === "prompt" ? args[1] : undefined;
       report(name, preset === undefined ? "" : `${preset}`);
       return proceed();

@@ -35,10 +35,10 @@ const STILL_MS = 30;
 /** What never stops moving is pressed on the move after this long; the guard catches a miss. */
 const LONGEST_MOVE_MS = 1500;
 /** A look after a longer pause than this belongs to another action. */
-const LONGEST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 10000;
 
 /** Not kept by element, since a page may replace it between looks. */
-let lastLook = { box: "", since: 0, movingSince: 0, at: 0 };
+let lastLook = { box: "", since: 0, movingSince: 0 };
 
 /**
  * @param {Node} node
@@ -66,9 +66,12 @@ function requireStill(element) {
   const { x, y, width, height } = boxOf(element);
   const box = [x, y, width, height].join();
   const at = Date.now();
-  if (at - lastLook.at > LONGEST_PAUSE_MS) lastLook = { box, since: at, movingSince: at, at };
-  lastLook = { ...lastLook, box, since: lastLook.box === box ? lastLook.since : at, at };
+  if (lastLook.box !== box) {
+    const movingSince = at - lastLook.since < LONGEST_PAUSE_MS ? lastLook.movingSince || at : at;
+    lastLook = { box, since: at, movingSince };
+  }
   if (at - lastLook.since < STILL_MS && at - lastLook.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
+  lastLook.movingSince = 0;
 }
 
 /**
@@ -118,6 +121,8 @@ function findPoint(surface, element) {
   for (const point of drawnBoxesOf(surface).flatMap(pointsIn)) {
     const hit = elementAt(point.x, point.y);
     if (!hit) continue;
+    // Some engines give the image for a point of its map.
+    if (hit === imageOfArea(surface)) return { point };
     if (!isWithin(hit, surface)) {
       found.cover ??= hit;
       continue;

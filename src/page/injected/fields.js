@@ -2,18 +2,7 @@
 import { isWithin, requireLive, requireNoWall } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import {
-  attribute,
-  childrenOf,
-  closest,
-  doc,
-  getterOf,
-  isConnected,
-  isElement,
-  matches,
-  shadowRootOf,
-  tagOf,
-} from "./dom.js";
+import { attribute, childrenOf, closest, doc, getterOf, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, isDrawn } from "./drawn.js";
 import { isPasswordField } from "./names.js";
 import { failure, notYet, oneLine, quote } from "./outcome.js";
@@ -290,15 +279,17 @@ export function findSelect(element, { values }) {
 /**
  * @param {Element} element
  * @param {{indexes: number[]}} wish
- * @returns {boolean} Whether the page let the choice stand.
  */
 export function chooseOptions(element, { indexes }) {
   const select = /** @type {HTMLSelectElement} */ (element);
   giveFocus(select);
   for (const option of select.options) option.selected = indexes.includes(option.index);
   announceChange(select);
-  return !isConnected(select) || [...select.selectedOptions].map((option) => option.index).join() === indexes.join();
 }
+
+/** @param {Element} select */
+export const chosenIndexes = (select) =>
+  [.../** @type {HTMLSelectElement} */ (select).selectedOptions].map((option) => option.index);
 
 /**
  * The file input that an element stands for, if any.

@@ -1,8 +1,8 @@
 // Watches the real events of a press. The page can change between aiming and pressing, so a press that lands on
 // something else is stopped before the page sees it, and one that lands nowhere is not taken for a success.
 import { isWithin } from "./aim.js";
-import { closest, isElement, matches, shadowRootOf } from "./dom.js";
-import { elementAt } from "./drawn.js";
+import { closest, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
+import { elementAt, FRAME_TAGS } from "./drawn.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { probe } from "./probe-link.js";
 import { listen, pathOf } from "./wire.js";
@@ -30,7 +30,7 @@ const GUARD_LIFE_MS = 10000;
  * @property {MouseEvent} [down]
  * @property {Element | null} [hit] The innermost element that was pressed.
  * @property {boolean} [blurred] The press took the focus from something, with the element still in its place.
- * @property {boolean} hovered
+ * @property {MouseEvent} [move] The last move, if it reached the element.
  * @property {boolean} dragged An HTML drag ended.
  * @property {boolean} dropped
  */
@@ -65,7 +65,7 @@ function reaches(event, surface) {
 function judge(event, current) {
   const { type } = event;
   const { surface, landing, down } = current;
-  if (type === "pointermove") return void (current.hovered = reaches(event, surface));
+  if (type === "pointermove") return void (current.move = reaches(event, surface) ? event : undefined);
   if (type === "dragend") return void (current.dragged = true);
   if (type === "drop") return void (current.dropped = true);
   if (type === "change" || type === "blur") {
@@ -103,7 +103,7 @@ export function installGuard() {
 export function armGuard(surface) {
   installGuard();
   const until = Date.now() + GUARD_LIFE_MS;
-  watch = { surface, until, landing: "none", hovered: false, dragged: false, dropped: false };
+  watch = { surface, until, landing: "none", dragged: false, dropped: false };
 }
 
 /** Keeps the rest of the current press from the page. */
@@ -119,10 +119,14 @@ export function readGuard({ disarm }) {
   const seen = watch;
   if (disarm) watch = null;
   if (!seen || !probe.connected) return null;
-  const { landing, hit, hovered, dragged, dropped } = seen;
+  const { landing, hit, move, dragged, dropped } = seen;
+  const hovered = !!move;
+  // A frame that comes up under the pointer would get the press, and no guard could stop it.
+  const under = move && elementAt(move.clientX, move.clientY);
+  const framed = !!under && under !== seen.surface && FRAME_TAGS.has(tagOf(under));
   const disabled =
     (landing === "pressed" || landing === "consumed") &&
     !!hit &&
     !!closest(hit, (each) => matches(each, ":disabled:not(fieldset)"));
-  return { landing: disabled ? "disabled" : landing, hovered, dragged, dropped };
+  return { landing: disabled ? "disabled" : landing, hovered, framed, dragged, dropped };
 }

@@ -2,13 +2,14 @@
 import { takeValidationBubble, watchValidation } from "./validation.js";
 import { roleOf } from "./roles.js";
 import { closest, doc, viewport } from "./dom.js";
-import { aimAt, aimThroughFrame, isControl, pointThroughFrame } from "./aim.js";
+import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
 import { describeCandidate, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
-import { isDrawn } from "./drawn.js";
+import { elementAt, isDrawn } from "./drawn.js";
 import {
   chooseOptions,
+  chosenIndexes,
   findFileInput,
   findSelect,
   focusedFrame,
@@ -73,11 +74,11 @@ const OPERATIONS = {
     const element = elementOf(wish.target);
     const { point, surface, scrolled } = aimAt(element, wish);
     armGuard(surface);
-    return {
-      point,
-      scrolled,
-      what: describeElement(roleOf(element) ? element : (closest(element, isControl) ?? element)),
-    };
+    // The reply names the control that takes the press, which may be around the target or fill it.
+    const hit = elementAt(point.x, point.y);
+    const taker = surface === element && hit && closest(hit, isControl);
+    const named = taker && (isWithin(taker, element) || !roleOf(element)) ? taker : element;
+    return { point, scrolled, what: describeElement(named) };
   },
   aimThrough(wish) {
     const aim = aimThroughFrame(elementOf(wish.target), wish.point);
@@ -96,6 +97,7 @@ const OPERATIONS = {
   readField: (wish) => readField(() => elementOf(wish.target)),
   findSelect: (wish) => findSelect(elementOf(wish.target), wish),
   chooseOptions: (wish) => chooseOptions(elementOf(wish.target), wish),
+  chosenIndexes: (wish) => chosenIndexes(elementOf(wish.target)),
   findFileInput: (wish) => findFileInput(elementOf(wish.target)),
 
   scroll: (wish) => scrollBox(optionalElement(wish), wish),

@@ -86,6 +86,12 @@ async fn false_successes_are_errors(engine: EngineKind) {
             format!("<button id=t onpointerover='veil.hidden = false' {HIT}>Go</button>{veil} hidden></div>"),
             "covered by div#veil",
         ),
+        (
+            format!(
+                "<button id=t onmouseover='ad.hidden = false'>Go</button><iframe id=ad hidden style='position:fixed;inset:0' srcdoc=\"<html style='height:100%' onclick='parent.out.append(`Hit`)'>\"></iframe>"
+            ),
+            "covered by iframe",
+        ),
         (format!("<iframe src={frame}></iframe>{veil}></div>"), "covered by div#veil"),
     ];
     for (page, cause) in pages {
@@ -96,6 +102,8 @@ async fn false_successes_are_errors(engine: EngineKind) {
 
     visit.show(&format!("<button id=t onmousedown='veil.hidden = false' {HIT}>Go</button>{veil} hidden></div>")).await;
     agent.click("#t").await.has("no click followed").lacks("Clicked");
+    visit.show("<div id=t style='display:inline-flex' onclick=''><button>Delete</button></div>").await;
+    agent.click("#t").await.has("Clicked button \"Delete\"");
     visit.show(&format!("<input id=t>{veil}></div>")).await;
     agent.fail("fill", json!({ "selector": "#t", "value": "x" })).await.has("covered by div#veil");
     visit.show("<form><input aria-label=Mail required><button>Send</button></form>").await;
@@ -106,7 +114,7 @@ async fn false_successes_are_errors(engine: EngineKind) {
             r#"<input id=stuck type=checkbox onclick="return false"><div id=fake role=checkbox aria-checked=false>Fake</div>
             <input id=one type=radio checked><button id=plain onclick="out.append('Hit')">Go</button>
             <div id=slow role=switch aria-checked=false onclick="setTimeout(() => this.ariaChecked = true, 200)">Slow</div>
-            <select id=fixed onchange="this.value = 'A'"><option>A<option>B<option disabled>C</select>"#,
+            <select id=fixed onchange="setTimeout(() => this.value = 'A', 100)"><option>A<option>B<option disabled>C</select>"#,
         )
         .await;
     agent.fail("check", json!({ "selector": "#stuck" })).await.has("not checked");

@@ -59,11 +59,20 @@ async fn dialogs_and_closing_tabs(engine: EngineKind) {
     }
     left.has("Arrival");
 
+    let prompts = "<button onclick='print(); Notification.requestPermission().then((answer) => out.append(answer))'>Print</button><a href=/status?code=404 download>Lost</a>";
+    visit.show(prompts).await;
+    agent.click("text=Print").await;
+    agent.call("expect", json!({ "text": "denied" })).await;
+
     site.page_at("/popup", "<button onmousedown='window.close()'>Done</button>");
     visit.show("<button onclick=\"window.open('/popup')\">Open</button>").await;
     agent.click("text=Open").await.has("New tab opened at index 1");
     agent.call("tabs", json!({ "action": "select", "index": 1 })).await;
     agent.click("text=Done").await.has("Tab 1 closed. Tab 0 is now current.");
+
+    visit.show(prompts).await;
+    agent.click("text=Lost").await.lacks("still");
+    agent.click("text=Print").await;
     visit.assert_usable().await;
 }
 

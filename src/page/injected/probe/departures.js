@@ -2,7 +2,7 @@
 // caused them has returned, and a reply must not slip into that gap.
 import { doc, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
-import { now, observe } from "./hook.js";
+import { hook, now, observe } from "./hook.js";
 
 /** @typedef {"navigation" | "tab" | "download"} Departure */
 
@@ -70,6 +70,8 @@ function noteSubmit(form, event) {
 }
 
 export function trackDepartures() {
+  // No protocol can close a print dialog, and the page stops until it is closed.
+  hook(window, "print", () => {});
   listen(window, "beforeunload", () => depart("navigation"), true);
   listen(window, "click", noteClick, true);
   listen(window, "auxclick", noteClick, true);
