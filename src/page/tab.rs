@@ -134,7 +134,7 @@ impl Tab {
     }
 
     pub fn url(&self) -> String {
-        if self.activity.borrow().shows_error {
+        if self.activity.borrow().shows_error && !self.requested_url().is_empty() {
             return self.requested_url();
         }
         self.page

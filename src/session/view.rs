@@ -174,6 +174,7 @@ fn take_news(window: &Window) -> Vec<String> {
         News::PageError(text) => format!("Page error: {text}"),
         News::NavigationFailed { url, error } => match window.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
             Some(refusal) => refusal.to_string(),
+            None if url.is_empty() => format!("A page did not open: {}", brief(&error.to_string(), 300)),
             None => format!("Cannot open {}: {}", brief(&url, 200), brief(&error.to_string(), 300)),
         },
     }));

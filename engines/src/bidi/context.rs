@@ -111,6 +111,8 @@ impl BidiContext {
         let opener = opener.and_then(|frame| self.page_holding(&frame)).map(|page| page.id().clone());
         let page = BidiPage::new(&self.session, tab, self.sink.clone());
         *lock(&self.session.front) = None;
+        let others = lock(&self.pages).clone();
+        others.iter().for_each(|other| other.navigations().tab_opened());
         lock(&self.pages).push(page.clone());
         (self.sink)(Event::PageOpened { page, opener });
     }

@@ -36,6 +36,7 @@ struct Flight {
     request: Option<String>,
     /// Why the request failed, while the error page is on its way.
     failure: Option<String>,
+    has_error_status: bool,
 }
 
 /// A page's navigations.
@@ -69,7 +70,8 @@ impl Navigations<'_> {
     /// `url` is empty while the page is being asked whether to leave.
     pub fn started(&self, frame: FrameId, id: String, url: String) {
         if url.is_empty() || DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
-            lock(&self.0.in_flight.0).insert(frame.clone(), Flight { id, url, request: None, failure: None });
+            lock(&self.0.in_flight.0)
+                .insert(frame.clone(), Flight { id, url, request: None, failure: None, has_error_status: false });
             self.0.tracker.emit(PageEvent::NavigationStarted { frame });
         }
     }
@@ -84,13 +86,24 @@ impl Navigations<'_> {
         }
     }
 
+    pub fn answered(&self, frame: &FrameId, request: &str, status: u16) {
+        if let Some(flight) =
+            lock(&self.0.in_flight.0).get_mut(frame).filter(|flight| flight.request.as_deref() == Some(request))
+        {
+            flight.has_error_status = status >= 400;
+        }
+    }
+
+    /// A download link that meets an HTTP error shows it in a new tab, and its own frame hears no more.
+    pub fn tab_opened(&self) {
+        for frame in self.0.tracker.frames() {
+            self.end(frame.id, |flight| flight.has_error_status, None);
+        }
+    }
+
     pub fn request_failed(&self, frame: FrameId, request: &str, code: &str) {
         let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
-        // A download link that meets an HTTP error shows it in a new tab, and its own frame hears no more.
-        let is_remote = |flight: &Flight| is_it(flight) && flight.url.starts_with("http");
-        if code == "NS_ERROR_FILE_NOT_FOUND" && self.land(&frame, is_remote) {
-            self.0.tracker.emit(PageEvent::NavigationEnded { frame, error: None });
-        } else if code.starts_with("NS_BINDING_") {
+        if code.starts_with("NS_BINDING_") {
             self.end(frame, is_it, None);
         } else if code == "NS_ERROR_ABORT" {
             self.end(frame, is_it, Some(failure(code.to_owned())));

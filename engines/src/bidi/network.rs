@@ -130,6 +130,7 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
         }
         "responseStarted" if lock(&page.traffic).open.contains(&id) => {
             if let Some(WireResponse { status, headers }) = event.response {
+                page.navigations().answered(&frame, &request.request, status);
                 page.tracker.emit(PageEvent::Response(id, Response { status, headers: plain(headers) }));
             }
         }

@@ -17,8 +17,7 @@ pub const BYPASS_NOTHING: &str = "<-loopback>";
 #[rustfmt::skip]
 const FLAGS: &[&str] = &[
     // Nothing to greet, ask or tell a person.
-    "--no-startup-window", "--no-first-run",
-    "--deny-permission-prompts", "--no-default-browser-check", "--enable-automation", "--disable-infobars",
+    "--no-startup-window", "--no-first-run", "--no-default-browser-check", "--enable-automation", "--disable-infobars",
     "--disable-search-engine-choice-screen", "--disable-hang-monitor", "--disable-prompt-on-repost",
     "--disable-popup-blocking", "--deny-permission-prompts", "--password-store=basic", "--use-mock-keychain",
     // No traffic but the pages' own, and none that could pass a proxy by.
