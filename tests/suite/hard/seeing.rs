@@ -238,6 +238,7 @@ async fn hostile_and_huge_pages(engine: EngineKind) {
     agent.click("text=Go").await.has("button \"Gone\"");
     agent.type_in("label=Field", "ok").await.has(": ok");
     assert_eq!(agent.evaluate("const n = await 20; n + 1").await, 21);
+    agent.fail("evaluate", json!({ "script": "'x'.repeat(6e6)" })).await.has("over 5000000 characters");
     agent.call("screenshot", json!({ "annotate": true })).await.lacks("Page error");
 
     let deep = r#"<script>

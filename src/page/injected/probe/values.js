@@ -3,13 +3,19 @@ import { uncurry } from "../dom.js";
 import { stringify } from "./hook.js";
 
 const DEEPEST_VALUE = 64;
-const LONGEST_VALUE = 20_000_000;
+const LONGEST_VALUE = 5_000_000;
 
 const classOf = uncurry(Object.prototype.toString);
 const eachOfMap = uncurry(Map.prototype.forEach);
 const eachOfSet = uncurry(Set.prototype.forEach);
 const keysOf = Object.keys;
 const { isArray } = Array;
+
+/** @param {string} text */
+function withinLimit(text) {
+  if (text.length > LONGEST_VALUE) throw new RangeError(`the result is over ${LONGEST_VALUE} characters`);
+  return text;
+}
 
 /** @param {any} thrown */
 export const describeThrown = (thrown) =>
@@ -37,7 +43,7 @@ function itemsOf(value, kind) {
  * @returns {string}
  */
 export function writeValue(value, ancestors = []) {
-  if (typeof value === "string") return stringify(value);
+  if (typeof value === "string") return stringify(withinLimit(value));
   if (typeof value === "function") return stringify(`[function ${value.name}]`);
   if (typeof value === "symbol") return stringify(value.toString());
   if (value === undefined && ancestors.length) return "null";
@@ -47,7 +53,7 @@ export function writeValue(value, ancestors = []) {
   if (value.window === value) return '"[window]"';
   if (kind === "[object Error]" || kind === "[object DOMException]") return stringify(describeThrown(value));
   if (kind === "[object RegExp]") return stringify(`${value}`);
-  if (kind !== "[object Object]" && value.nodeType) return stringify(value.outerHTML ?? value.nodeValue ?? kind);
+  if (kind !== "[object Object]" && value.nodeType) return writeValue(value.outerHTML ?? value.nodeValue ?? kind);
   for (let i = 0; i < ancestors.length; i++) if (ancestors[i] === value) return '"[circular]"';
   if (ancestors.length >= DEEPEST_VALUE) return '"[too deep]"';
 
@@ -62,7 +68,7 @@ export function writeValue(value, ancestors = []) {
       if (!items && value[key] === undefined) continue;
       text += text && ",";
       text += items ? writeValue(items[i], ancestors) : `${stringify(key)}:${writeValue(value[key], ancestors)}`;
-      if (text.length > LONGEST_VALUE) throw new RangeError(`the result is over ${LONGEST_VALUE} characters`);
+      withinLimit(text);
     }
     text = items ? `[${text}]` : `{${text}}`;
   }
