@@ -1,15 +1,15 @@
-// Form fields: preparing them for real input, setting those that take none, and reading them back.
-import { isWithin, requireLive, requireNoWall } from "./aim.js";
+// Text fields: preparing them for real input, setting those that take none, and reading them back.
+import { isWithin } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, childrenOf, closest, doc, getterOf, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
-import { FRAME_TAGS, isDrawn } from "./drawn.js";
+import { attribute, childrenOf, closest, doc, isElement, tagOf } from "./dom.js";
+import { isDrawn } from "./drawn.js";
+import { focusedElement, giveFocus, hasFocus } from "./focus.js";
 import { isPasswordField } from "./names.js";
-import { failure, notYet, oneLine, quote } from "./outcome.js";
+import { failure, quote } from "./outcome.js";
 import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
-import { roleOf } from "./roles.js";
-import { isDisabled, typeOfInput } from "./states.js";
+import { typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { dispatch } from "./wire.js";
 
@@ -24,9 +24,7 @@ const SET_INPUTS = new Map([
   ["range", "50"],
 ]);
 const UNTYPED_INPUTS = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
-const MOST_LISTED_OPTIONS = 20;
 
-const focusedInDocument = getterOf(Document, "activeElement");
 // Frameworks put their own `value` on the element, to ignore changes that they made themselves.
 const setInputValue = /** @type {(value: string) => void} */ (
   Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set
@@ -55,48 +53,8 @@ export function controlFor(element, fits) {
   return drawn.length === 1 ? drawn[0] : null;
 }
 
-export function focusedElement() {
-  let element = focusedInDocument(document);
-  for (let inner = element; inner; inner = shadowRootOf(inner)?.activeElement) element = inner;
-  return /** @type {Element | null} */ (element);
-}
-
-/** The frame that holds the focus, if one does. */
-export function focusedFrame() {
-  const element = focusedElement();
-  return element && FRAME_TAGS.has(tagOf(element)) ? handleOf(element) : null;
-}
-
 /** @param {Element} element */
-function requireUsable(element) {
-  if (!isDrawn(element)) throw notYet("it is hidden");
-  if (isDisabled(element)) throw notYet("it is disabled");
-  requireLive(element);
-  if (focusedElement() !== element) requireNoWall(element);
-}
-
-/**
- * @param {Element} element
- * @returns {boolean} Whether it, or something in it, has the focus now.
- */
-export function giveFocus(element) {
-  requireUsable(element);
-  const { focus } = /** @type {HTMLElement} */ (element).namespaceURI?.endsWith("svg")
-    ? SVGElement.prototype
-    : HTMLElement.prototype;
-  const focusIt = focus.bind(element);
-  withPageBuiltins(() => focusIt());
-  return hasFocus(element);
-}
-
-/** @param {Element} element */
-function hasFocus(element) {
-  const focused = focusedElement();
-  return tagOf(element) === "body" || tagOf(element) === "html" || (!!focused && isWithin(focused, element));
-}
-
-/** @param {Element} element */
-function announceChange(element) {
+export function announceChange(element) {
   withPageBuiltins(() => {
     dispatch(element, new Event("input", { bubbles: true, composed: true }));
     dispatch(element, new Event("change", { bubbles: true }));
@@ -222,81 +180,4 @@ export function readField(find) {
     const successor = focusedElement();
     return successor && (isTextControl(successor) || isEditorRoot(successor)) ? contentOf(successor) : null;
   }
-}
-
-/**
- * @param {HTMLSelectElement} select
- * @param {string} wanted
- */
-function findOption(select, wanted) {
-  const options = [...select.options].filter((option) => !option.hidden);
-  const label = (/** @type {HTMLOptionElement} */ option) => oneLine(option.label);
-  const list = (/** @type {HTMLOptionElement[]} */ some) =>
-    some
-      .slice(0, MOST_LISTED_OPTIONS)
-      .map((option) => `${quote(label(option))} (value ${quote(option.value)})`)
-      .join(", ");
-  const lower = oneLine(wanted).toLowerCase();
-  let found = options.filter((option) => option.value === wanted || label(option) === oneLine(wanted));
-  if (!found.length)
-    found = options.filter((option) => option.value.toLowerCase() === lower || label(option).toLowerCase() === lower);
-  if (!found.length) throw notYet(`it has no option ${quote(wanted)}. It has ${list(options) || "none"}`);
-  if (found.some((option) => option.value !== found[0].value)) {
-    throw failure(`${quote(wanted)} is ambiguous: it fits ${list(found)}. Give a value or label that only one has.`);
-  }
-  if (matches(found[0], ":disabled"))
-    throw failure(`The option ${quote(label(found[0]))} is disabled. Choose another.`);
-  return found[0];
-}
-
-/**
- * The list that an element stands for. A handle only for a native `select`: other lists are worked by clicking.
- * @param {Element} element
- * @param {{values: string[]}} wish
- */
-export function findSelect(element, { values }) {
-  const role = roleOf(element);
-  const custom =
-    tagOf(element) !== "select" && (role === "combobox" || role === "listbox" || attribute(element, "aria-haspopup"));
-  if (custom)
-    return {
-      what: describeElement(element),
-      open: role === "listbox" || attribute(element, "aria-expanded") === "true",
-    };
-  const select = /** @type {HTMLSelectElement | null} */ (controlFor(element, (each) => tagOf(each) === "select"));
-  if (!select) throw failure(`${describeElement(element)} is not a list of options. Click it, then click the option.`);
-  requireUsable(select);
-  if (values.length !== 1 && !select.multiple) throw failure(`${describeElement(select)} takes exactly one value.`);
-  const labels = [...new Set(values.map((value) => findOption(select, value)))].sort((a, b) => a.index - b.index);
-  return {
-    what: describeElement(select),
-    handle: handleOf(select),
-    indexes: labels.map((option) => option.index),
-    labels: labels.map((option) => oneLine(option.label)),
-  };
-}
-
-/**
- * @param {Element} element
- * @param {{indexes: number[]}} wish
- */
-export function chooseOptions(element, { indexes }) {
-  const select = /** @type {HTMLSelectElement} */ (element);
-  giveFocus(select);
-  for (const option of select.options) option.selected = indexes.includes(option.index);
-  announceChange(select);
-}
-
-/** @param {Element} select */
-export const chosenIndexes = (select) =>
-  [.../** @type {HTMLSelectElement} */ (select).selectedOptions].map((option) => option.index);
-
-/**
- * The file input that an element stands for, if any.
- * @param {Element} element
- */
-export function findFileInput(element) {
-  const input = /** @type {HTMLInputElement | null} */ (controlFor(element, (each) => typeOfInput(each) === "file"));
-  if (input && isDisabled(input)) throw notYet("it is disabled");
-  return input && { handle: handleOf(input), what: describeElement(input), multiple: input.multiple };
 }

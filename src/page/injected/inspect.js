@@ -16,7 +16,8 @@ import {
   viewport,
 } from "./dom.js";
 import { hasNoArea, isDrawn } from "./drawn.js";
-import { contentOf, controlFor, focusedElement } from "./fields.js";
+import { contentOf, controlFor } from "./fields.js";
+import { focusedElement } from "./focus.js";
 import { isPasswordField } from "./names.js";
 import { handleOf } from "./refs.js";
 import { checkedStateOf, isDisabled, typeOfInput } from "./states.js";

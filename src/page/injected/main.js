@@ -7,17 +7,9 @@ import { drawMarks, removeMarks } from "./annotate.js";
 import { describeCandidate, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
-import {
-  chooseOptions,
-  chosenIndexes,
-  findFileInput,
-  findSelect,
-  focusedFrame,
-  giveFocus,
-  prepareField,
-  readField,
-  setValue,
-} from "./fields.js";
+import { chooseOptions, chosenIndexes, findFileInput, findSelect } from "./choices.js";
+import { prepareField, readField, setValue } from "./fields.js";
+import { focusedFrame, giveFocus } from "./focus.js";
 import { armGuard, installGuard, readGuard } from "./guard.js";
 import {
   attributeOf,

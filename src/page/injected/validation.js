@@ -1,6 +1,6 @@
 // A browser that refuses to submit a form says why in a bubble, which is not part of the page.
 import { describeElement } from "./describe.js";
-import { focusedElement } from "./fields.js";
+import { focusedElement } from "./focus.js";
 import { listen, pathOf } from "./wire.js";
 
 /** In our own words, since each engine has its own. @type {[keyof ValidityState, string][]} */

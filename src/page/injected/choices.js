@@ -1,0 +1,88 @@
+// Controls that are chosen from, not typed into: selects and file inputs.
+import { describeElement } from "./describe.js";
+import { attribute, matches, tagOf } from "./dom.js";
+import { announceChange, controlFor } from "./fields.js";
+import { giveFocus, requireUsable } from "./focus.js";
+import { failure, notYet, oneLine, quote } from "./outcome.js";
+import { handleOf } from "./refs.js";
+import { roleOf } from "./roles.js";
+import { isDisabled, typeOfInput } from "./states.js";
+
+const MOST_LISTED_OPTIONS = 20;
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {string} wanted
+ */
+function findOption(select, wanted) {
+  const options = [...select.options].filter((option) => !option.hidden);
+  const label = (/** @type {HTMLOptionElement} */ option) => oneLine(option.label);
+  const list = (/** @type {HTMLOptionElement[]} */ some) =>
+    some
+      .slice(0, MOST_LISTED_OPTIONS)
+      .map((option) => `${quote(label(option))} (value ${quote(option.value)})`)
+      .join(", ");
+  const lower = oneLine(wanted).toLowerCase();
+  let found = options.filter((option) => option.value === wanted || label(option) === oneLine(wanted));
+  if (!found.length)
+    found = options.filter((option) => option.value.toLowerCase() === lower || label(option).toLowerCase() === lower);
+  if (!found.length) throw notYet(`it has no option ${quote(wanted)}. It has ${list(options) || "none"}`);
+  if (found.some((option) => option.value !== found[0].value)) {
+    throw failure(`${quote(wanted)} is ambiguous: it fits ${list(found)}. Give a value or label that only one has.`);
+  }
+  if (matches(found[0], ":disabled"))
+    throw failure(`The option ${quote(label(found[0]))} is disabled. Choose another.`);
+  return found[0];
+}
+
+/**
+ * The list that an element stands for. A handle only for a native `select`: other lists are worked by clicking.
+ * @param {Element} element
+ * @param {{values: string[]}} wish
+ */
+export function findSelect(element, { values }) {
+  const role = roleOf(element);
+  const custom =
+    tagOf(element) !== "select" && (role === "combobox" || role === "listbox" || attribute(element, "aria-haspopup"));
+  if (custom)
+    return {
+      what: describeElement(element),
+      open: role === "listbox" || attribute(element, "aria-expanded") === "true",
+    };
+  const select = /** @type {HTMLSelectElement | null} */ (controlFor(element, (each) => tagOf(each) === "select"));
+  if (!select) throw failure(`${describeElement(element)} is not a list of options. Click it, then click the option.`);
+  requireUsable(select);
+  if (values.length !== 1 && !select.multiple) throw failure(`${describeElement(select)} takes exactly one value.`);
+  const labels = [...new Set(values.map((value) => findOption(select, value)))].sort((a, b) => a.index - b.index);
+  return {
+    what: describeElement(select),
+    handle: handleOf(select),
+    indexes: labels.map((option) => option.index),
+    labels: labels.map((option) => oneLine(option.label)),
+  };
+}
+
+/**
+ * @param {Element} element
+ * @param {{indexes: number[]}} wish
+ */
+export function chooseOptions(element, { indexes }) {
+  const select = /** @type {HTMLSelectElement} */ (element);
+  giveFocus(select);
+  for (const option of select.options) option.selected = indexes.includes(option.index);
+  announceChange(select);
+}
+
+/** @param {Element} select */
+export const chosenIndexes = (select) =>
+  [.../** @type {HTMLSelectElement} */ (select).selectedOptions].map((option) => option.index);
+
+/**
+ * The file input that an element stands for, if any.
+ * @param {Element} element
+ */
+export function findFileInput(element) {
+  const input = /** @type {HTMLInputElement | null} */ (controlFor(element, (each) => typeOfInput(each) === "file"));
+  if (input && isDisabled(input)) throw notYet("it is disabled");
+  return input && { handle: handleOf(input), what: describeElement(input), multiple: input.multiple };
+}

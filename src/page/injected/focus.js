@@ -1,0 +1,50 @@
+// The keyboard focus, through shadow roots.
+import { isWithin, requireLive, requireNoWall } from "./aim.js";
+import { getterOf, shadowRootOf, tagOf } from "./dom.js";
+import { FRAME_TAGS, isDrawn } from "./drawn.js";
+import { notYet } from "./outcome.js";
+import { withPageBuiltins } from "./pristine.js";
+import { handleOf } from "./refs.js";
+import { isDisabled } from "./states.js";
+
+const focusedInDocument = getterOf(Document, "activeElement");
+
+export function focusedElement() {
+  let element = focusedInDocument(document);
+  for (let inner = element; inner; inner = shadowRootOf(inner)?.activeElement) element = inner;
+  return /** @type {Element | null} */ (element);
+}
+
+/** The frame that holds the focus, if one does. */
+export function focusedFrame() {
+  const element = focusedElement();
+  return element && FRAME_TAGS.has(tagOf(element)) ? handleOf(element) : null;
+}
+
+/** @param {Element} element */
+export function requireUsable(element) {
+  if (!isDrawn(element)) throw notYet("it is hidden");
+  if (isDisabled(element)) throw notYet("it is disabled");
+  requireLive(element);
+  if (focusedElement() !== element) requireNoWall(element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean} Whether it, or something in it, has the focus now.
+ */
+export function giveFocus(element) {
+  requireUsable(element);
+  const { focus } = /** @type {HTMLElement} */ (element).namespaceURI?.endsWith("svg")
+    ? SVGElement.prototype
+    : HTMLElement.prototype;
+  const focusIt = focus.bind(element);
+  withPageBuiltins(() => focusIt());
+  return hasFocus(element);
+}
+
+/** @param {Element} element */
+export function hasFocus(element) {
+  const focused = focusedElement();
+  return tagOf(element) === "body" || tagOf(element) === "html" || (!!focused && isWithin(focused, element));
+}
