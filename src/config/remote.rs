@@ -180,8 +180,22 @@ pub struct FixedToken {
 
 impl FixedToken {
     fn new(token: &str, user: &str) -> Result<Self, String> {
-        Ok(Self { token: token.parse()?, user: user.parse()? })
+        // The wrong way round, the secret would go into logs and a folder's name, and the name would let anybody in.
+        let sign = if is_like_email(token.trim()) {
+            "a token looks like an e-mail address"
+        } else if user.trim().len() >= 32 && user.trim().bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            "a user name looks like a token"
+        } else {
+            return Ok(Self { token: token.parse()?, user: user.parse()? });
+        };
+        Err(format!("{sign}; the token comes first, and then its user"))
     }
+}
+
+fn is_like_email(text: &str) -> bool {
+    let ending = text.split_once('@').and_then(|(_, domain)| domain.rsplit_once('.'));
+    ending.is_some_and(|(_, ending)| ending.len() >= 2 && ending.bytes().all(|byte| byte.is_ascii_alphabetic()))
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-+@".contains(&byte))
 }
 
 impl FromStr for FixedToken {

@@ -249,11 +249,17 @@ fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
         ("--tokens=hunter2hunter2hunter2:al,hunter2hunter2hunter3:AL", "differ only in case"),
         ("--tokens=hunter2hunter2hunter2:al --admin-token=hunter2hunter2hunter2", "also a user's token"),
         (&file("short.json", "{\n\"hunter2\": \"al\"}"), "short.json, line 2, column 1: a token has"),
+        ("--tokens=alice@example.com:hunter2hunter2hunter2", "like an e-mail address; the token comes first"),
+        ("--tokens=alice-of-accounting:0123456789abcdef0123456789ABCDEF", "like a token; the token comes first"),
+        (&file("turned.json", r#"{"al@a.test": "hunter2hunter2hunter2"}"#), "the token comes first"),
+        (&file("hex.json", r#"{"al": "0123456789abcdef0123456789abcdef"}"#), "the token comes first"),
         (&file("bare.json", "\"hunter2hunter2hunter2\""), "expected an object such as"),
     ] {
         let message = failure(&["--http"].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>(), &home);
-        assert!(message.contains(expected) && !message.contains("hunter2"), "{flags}: {message}");
+        let tells_secret = message.contains("hunter2") || message.contains("0123456789");
+        assert!(message.contains(expected) && !tells_secret, "{flags}: {message}");
     }
+    parse(&["--http", "--tokens=hunter2@hunter2.hunter2:alice@example.com"], &home);
     let config = parse(&["--http", "--issue-tokens", "--headed", "--allow-host=a:1", "--allow-host=b:2,c:3"], &home);
     let policy = &config.egress.policy;
     assert!(config.launch.headless && !policy.allow_private_network && !policy.allow_file_access);

@@ -16,13 +16,13 @@ use rmcp::transport::streamable_http_server::{
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
-use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 use warp::{Reply as _, reply::Response};
 
 use super::{
     Server, gate,
+    places::Place,
     request::{Answer, Body, Refusal, Request, with_headers},
     users::{McpSession, User},
 };
@@ -30,7 +30,7 @@ use crate::{
     mcp::{Client, Handler},
     page::text::brief,
     session::Viewer,
-    tools::{Catalog, Reply},
+    tools::{Allowance, Catalog, Reply},
 };
 
 const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -61,7 +61,7 @@ pub async fn serve(server: Arc<Server>, request: Request, body: Body, endpoint: 
     if user.is_none() && endpoint == Endpoint::Full {
         return Err(gate::no_token());
     }
-    let place = user.as_ref().map(|user| user.admit()).transpose()?;
+    user.iter().try_for_each(|user| user.admit())?;
     let find_session = |user: &Arc<User>| request.header(SESSION_HEADER).map(|id| user.mcp_session(id)).transpose();
     if request.method == Method::DELETE {
         let user = user.ok_or_else(gate::no_token)?;
@@ -74,14 +74,21 @@ pub async fn serve(server: Arc<Server>, request: Request, body: Body, endpoint: 
         return Err(Refusal::method("POST, DELETE"));
     }
 
-    let body = request.read(body, if user.is_some() { MOST_BODY_BYTES } else { MOST_BODY_BYTES_WITHOUT_TOKEN }).await?;
+    let mut place = user.as_ref().map(|user| user.places.take()).transpose()?;
+    let most_bytes = if user.is_some() { MOST_BODY_BYTES } else { MOST_BODY_BYTES_WITHOUT_TOKEN };
+    let body = request.read(body, most_bytes, place.as_mut()).await?;
+    Allowance::default()
+        .spend(&body)
+        .map_err(|error| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, error.to_string()))?;
     let outline: Outline = serde_json::from_slice(&body).unwrap_or_default();
     if user.is_none() && !OPEN_ON_LITE.contains(&&*outline.method) {
         return Err(gate::no_token());
     }
+    let cancels = outline.method == "notifications/cancelled";
+    place.iter().filter(|_| !cancels).try_for_each(Place::require_regular)?;
     let begins = outline.method == "initialize";
     let session = user.as_ref().filter(|_| !begins).map(find_session).transpose()?.flatten();
-    if let (Some(session), "notifications/cancelled", Some(params)) = (&session, &*outline.method, outline.params) {
+    if let (Some(session), true, Some(params)) = (&session, cancels, outline.params) {
         let id = serde_json::from_str::<Value>(params.get()).unwrap_or_default()["requestId"].to_string();
         session.requests.lock().unwrap().get(&id).inspect(|request| request.cancel());
     }
@@ -135,7 +142,7 @@ struct Caller {
     user: Option<Arc<User>>,
     session: Option<Arc<McpSession>>,
     id: Option<String>,
-    _place: Option<OwnedSemaphorePermit>,
+    _place: Option<Place>,
 }
 
 impl Drop for Caller {

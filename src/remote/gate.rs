@@ -52,8 +52,8 @@ impl Gate {
         self.strangers.check_key(&request.sender()).map_err(|_| too_fast())
     }
 
-    /// `owner` is whose token the request has, if it is anybody's. A guesser is refused even a right one: any other
-    /// answer would tell them that it was.
+    /// `owner` is whose token the request has, if it is anybody's. A locked address gets the same answer to a right
+    /// token as to a wrong one, unless that token's owner has come from there before.
     fn judge(&self, request: &Request, owner: Option<Option<UserName>>) -> Result<(), Refusal> {
         let (sender, mut guesses) = (request.sender(), self.guesses.lock().unwrap());
         let entry = owner.map(|owner| (sender, owner));
@@ -61,6 +61,7 @@ impl Gate {
             return Ok(());
         }
         if let Some((since, _)) = guesses.wrong.get(&sender).filter(|(_, wrong)| wrong.len() >= MOST_WRONG_TOKENS) {
+            self.limit_stranger(request)?;
             let message = format!("{MOST_WRONG_TOKENS} wrong tokens came from this address within a minute");
             return Err(Refusal::too_many(message, WRONG_TOKEN_WINDOW.saturating_sub(since.elapsed())));
         }

@@ -5,6 +5,7 @@ mod endpoint;
 mod gate;
 mod links;
 mod metrics;
+mod places;
 mod request;
 mod routes;
 mod tokens;

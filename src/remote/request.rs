@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use url::Url;
 use warp::{Reply, reply::Response};
 
+use super::places::Place;
 use crate::{config::remote::is_loopback, egress};
 
 const BODY_TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -87,7 +88,12 @@ impl Request {
         }
     }
 
-    pub async fn read(&self, Body(mut chunks): Body, most_bytes: usize) -> Result<Bytes, Refusal> {
+    pub async fn read(
+        &self,
+        Body(mut chunks): Body,
+        most_bytes: usize,
+        mut place: Option<&mut Place>,
+    ) -> Result<Bytes, Refusal> {
         let too_large = || {
             let limit = if most_bytes >= 1 << 20 {
                 format!("{} MB", most_bytes >> 20)
@@ -96,18 +102,19 @@ impl Request {
             };
             Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {limit}"))
         };
-        if self.header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()) > Some(most_bytes) {
-            return Err(too_large());
-        }
+        let mut make_room = |size| match &mut place {
+            _ if size > most_bytes => Err(too_large()),
+            Some(place) => place.grow_to(size),
+            None => Ok(()),
+        };
+        make_room(self.header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0))?;
         let reading = async {
             let mut bytes = Vec::new();
             while let Some(chunk) = chunks.next().await {
                 bytes.extend_from_slice(
                     &chunk.map_err(|_| Refusal::new(StatusCode::BAD_REQUEST, "The body is incomplete"))?,
                 );
-                if bytes.len() > most_bytes {
-                    return Err(too_large());
-                }
+                make_room(bytes.len())?;
             }
             let start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
             Ok(Bytes::from(bytes).slice(start..))

@@ -64,6 +64,11 @@ impl Tokens {
             if tokens.user_of(token).is_some_and(|other| other != entry.user) {
                 return Err(refusal("another user has the same".into()));
             }
+            if tokens.fixed_users().any(|fixed| fixed == entry.user) {
+                let cause = "the server's options have a user of that name too, and the two would share one account; \
+                             take that user out of the options, then revoke this token if it is the one to go";
+                return Err(refusal(cause.into()));
+            }
             tokens.issued.write().unwrap().push((token, entry.clone()));
         }
         tokens.check_spellings()?;
@@ -99,10 +104,13 @@ impl Tokens {
         self.issued.read().unwrap().iter().map(|(_, entry)| entry.clone()).collect()
     }
 
-    fn users(&self) -> Vec<UserName> {
+    fn fixed_users(&self) -> impl Iterator<Item = UserName> {
         let fixed = self.settings.tokens.iter().map(|fixed| fixed.user.clone());
-        let local = self.settings.allow_unauthenticated.then(UserName::local);
-        fixed.chain(local).chain(self.issued().into_iter().map(|entry| entry.user)).collect()
+        fixed.chain(self.settings.allow_unauthenticated.then(UserName::local))
+    }
+
+    fn users(&self) -> Vec<UserName> {
+        self.fixed_users().chain(self.issued().into_iter().map(|entry| entry.user)).collect()
     }
 
     /// Must not be cancelled, or the file and the list could differ.

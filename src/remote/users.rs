@@ -12,10 +12,10 @@ use std::{
 use governor::{DefaultDirectRateLimiter, RateLimiter};
 use hyper::StatusCode;
 use serde::Serialize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::{gate, links::Links, off_thread, random_hex, request::Refusal};
+use super::{gate, links::Links, off_thread, places::Places, random_hex, request::Refusal};
 use crate::{
     config::{
         Config,
@@ -23,8 +23,6 @@ use crate::{
     },
     session::{Home, Sessions, Tenancy, Viewer},
 };
-
-const MOST_OPEN_REQUESTS: usize = 64;
 
 pub struct Users {
     config: Config,
@@ -42,7 +40,7 @@ pub struct User {
     pub links: Arc<Links>,
     pub ended: CancellationToken,
     rate: DefaultDirectRateLimiter,
-    requests: Arc<Semaphore>,
+    pub places: Places,
     /// A call has come since the uploads were last removed.
     may_have_uploads: AtomicBool,
     mcp_sessions: Mutex<HashMap<String, Arc<McpSession>>>,
@@ -98,7 +96,7 @@ impl Users {
             links,
             ended: self.stopping.child_token(),
             rate: RateLimiter::direct(gate::REQUEST_RATE),
-            requests: Arc::new(Semaphore::new(MOST_OPEN_REQUESTS)),
+            places: Places::default(),
             may_have_uploads: AtomicBool::new(false),
             mcp_sessions: Mutex::default(),
             mcp_sessions_made: AtomicU64::new(0),
@@ -127,7 +125,7 @@ impl Users {
             user.links.remove_expired();
             user.sessions.close_idle(timeout);
             user.sessions.close_surplus();
-            let is_dormant = user.sessions.is_dormant() && user.requests.available_permits() == MOST_OPEN_REQUESTS;
+            let is_dormant = user.sessions.is_dormant() && user.places.are_free();
             if is_dormant && user.may_have_uploads.swap(false, Ordering::Relaxed) {
                 tokio::task::spawn_blocking(move || user.home.remove_uploads());
             }
@@ -150,16 +148,10 @@ impl Users {
 }
 
 impl User {
-    /// The result counts as a request under way.
-    pub fn admit(&self) -> Result<OwnedSemaphorePermit, Refusal> {
+    pub fn admit(&self) -> Result<(), Refusal> {
         self.rate.check().map_err(|_| gate::too_fast())?;
         self.may_have_uploads.store(true, Ordering::Relaxed);
-        self.requests.clone().try_acquire_owned().map_err(|_| {
-            Refusal::too_many(
-                format!("{MOST_OPEN_REQUESTS} of your requests are under way, which is the limit"),
-                Duration::ZERO,
-            )
-        })
+        Ok(())
     }
 
     /// The longest idle one makes room.

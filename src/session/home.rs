@@ -121,6 +121,12 @@ impl Home {
         private_file::write(&path, bytes).map(|()| path)
     }
 
+    /// Takes what `keep_upload` returned.
+    pub fn discard_upload(&self, path: &Path) {
+        let _turn = self.writing.lock().unwrap();
+        let _ = path.parent().map(fs::remove_dir_all);
+    }
+
     pub fn remove_uploads(&self) {
         let _ = fs::remove_dir_all(self.root.join(UPLOADS));
     }

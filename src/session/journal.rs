@@ -2,13 +2,18 @@
 
 use std::collections::VecDeque;
 
-use engines::{ConsoleLevel, PageId, Request, RequestId, Response};
+use engines::{ConsoleLevel, Headers, PageId, Request, RequestId, Response};
 
 use crate::page::text::{brief, shorten};
 
 const MOST_ENTRIES: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_URL: usize = 2000;
+const LONGEST_METHOD: usize = 20;
+const LONGEST_FAILURE: usize = 200;
+/// Of a request, and again of its response.
+const MOST_HEADER_BYTES: usize = 3000;
+const MOST_HEADERS: usize = 60;
 
 #[derive(Debug)]
 pub struct Log<T> {
@@ -57,6 +62,14 @@ pub struct Exchange {
 }
 
 impl Exchange {
+    pub fn set_response(&mut self, response: &Response) {
+        self.response = Some(Response { status: response.status, headers: shorten_headers(&response.headers) });
+    }
+
+    pub fn set_failure(&mut self, failure: Option<&str>) {
+        self.failure = failure.map(|failure| shorten(failure, LONGEST_FAILURE));
+    }
+
     pub fn summary(&self) -> String {
         let outcome = match (&self.response, &self.failure) {
             (Some(response), None) => response.status.to_string(),
@@ -99,7 +112,14 @@ impl Journal {
 
     pub fn log_request(&mut self, page: &PageId, request: &Request) {
         self.requests_seen += 1;
-        let request = Request { url: shorten(&request.url, LONGEST_URL), ..request.clone() };
+        let request = Request {
+            id: request.id.clone(),
+            frame: request.frame.clone(),
+            kind: request.kind,
+            method: shorten(&request.method, LONGEST_METHOD),
+            url: shorten(&request.url, LONGEST_URL),
+            headers: shorten_headers(&request.headers),
+        };
         self.network.push(Exchange {
             number: self.requests_seen,
             page: page.clone(),
@@ -111,5 +131,41 @@ impl Journal {
 
     pub fn exchange(&mut self, id: &RequestId) -> Option<&mut Exchange> {
         self.network.entries.iter_mut().rev().find(|exchange| exchange.request.id == *id)
+    }
+}
+
+/// Cuts the longest texts, so that one huge header doesn't crowd out the others.
+fn shorten_headers(headers: &Headers) -> Headers {
+    let (kept, left_out) = headers.split_at(headers.len().min(MOST_HEADERS));
+    let mut lengths: Vec<_> = kept.iter().flat_map(|(name, value)| [name.len(), value.len()]).collect();
+    lengths.sort_unstable();
+    let mut room = MOST_HEADER_BYTES;
+    let longest = lengths.iter().enumerate().find_map(|(index, &length)| {
+        let share = room / (lengths.len() - index);
+        room = room.saturating_sub(length);
+        (length > share).then_some(share)
+    });
+    let cut = |text: &String| match longest {
+        Some(longest) if text.len() > longest => [&text[..text.floor_char_boundary(longest)], "…"].concat(),
+        _ => text.clone(),
+    };
+    let note = (!left_out.is_empty()).then(|| ("…".into(), format!("{} more were left out", left_out.len())));
+    kept.iter().map(|(name, value)| (cut(name), cut(value))).chain(note).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_longest_headers_are_cut() {
+        let header = |name: &str, value: &str| (name.to_owned(), value.to_owned());
+        let fitting = vec![header("a", &"x".repeat(2997)), header("b", "c")];
+        assert_eq!(shorten_headers(&fitting), fitting);
+        let huge = vec![header("a", &"한".repeat(100_000)), header("b", "cd")];
+        assert_eq!(shorten_headers(&huge), [header("a", &("한".repeat(998) + "…")), header("b", "cd")]);
+        let many = shorten_headers(&vec![header(&"n".repeat(99), &"v".repeat(99)); 1000]);
+        assert_eq!(many[..60], vec![header(&("n".repeat(25) + "…"), &("v".repeat(25) + "…")); 60]);
+        assert_eq!(many[60..], [header("…", "940 more were left out")]);
     }
 }

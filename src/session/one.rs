@@ -8,7 +8,7 @@ use super::{
     browsers::Browsers,
     tabs::News,
     view::{Seen, describe_dialog},
-    window::{TAB_LIMIT, Window},
+    window::{CookieSaver, TAB_LIMIT, Window},
 };
 use crate::{
     config::Config,
@@ -22,6 +22,7 @@ pub struct Session {
     engine: Option<EngineKind>,
     refs: RefCounter,
     pub(super) window: Option<Window>,
+    pub(super) cookie_saver: Arc<CookieSaver>,
     pub(super) seen: Option<Seen>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
@@ -29,7 +30,16 @@ pub struct Session {
 
 impl Session {
     pub(super) fn new(name: String, browsers: Arc<Browsers>) -> Self {
-        Self { name, browsers, engine: None, refs: RefCounter::default(), window: None, seen: None, last_result: None }
+        Self {
+            name,
+            browsers,
+            engine: None,
+            refs: RefCounter::default(),
+            window: None,
+            cookie_saver: Arc::default(),
+            seen: None,
+            last_result: None,
+        }
     }
 
     pub fn config(&self) -> &Config {
@@ -54,6 +64,7 @@ impl Session {
             }
         };
         self.engine = Some(window.engine);
+        self.cookie_saver.follow(&window);
         let window = self.window.insert(window);
         if let Some(cause) = lost {
             window.tell(format!(

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    pin::pin,
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
@@ -9,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Home, Session, Tenancy, browsers::Browsers};
+use super::{Home, Session, Tenancy, browsers::Browsers, window::CookieSaver};
 use crate::{
     config::Config,
     page::{Result, fail, text::brief},
@@ -21,6 +22,8 @@ const MOST_NAMES: usize = 10_000;
 const LONGEST_NAME: usize = 100;
 /// Login state is saved this long after a call, so that a burst of calls costs one save.
 const SAVE_DELAY: Duration = Duration::from_secs(2);
+/// A save that has waited this long for its turn takes the cookies meanwhile. A call of usual length is left alone.
+const SAVE_PATIENCE: Duration = Duration::from_secs(3);
 /// A save with no call behind it waits this many times as long as the last one took. On WebKit one can take seconds.
 const REST_PER_SAVE: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(60);
@@ -41,6 +44,7 @@ pub struct Sessions {
 struct Slot {
     /// Tokio's mutex is fair, which keeps calls in order.
     session: Arc<tokio::sync::Mutex<Session>>,
+    cookie_saver: Arc<CookieSaver>,
     status: Mutex<Status>,
 }
 
@@ -120,8 +124,9 @@ impl Sessions {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
-            let session = Arc::new(Session::new(name.to_owned(), self.browsers.clone()).into());
-            Arc::new(Slot { session, status: Mutex::default() })
+            let session = Session::new(name.to_owned(), self.browsers.clone());
+            let cookie_saver = session.cookie_saver.clone();
+            Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, status: Mutex::default() })
         });
         slot.status().calls += 1;
         Ok(CountedCall(slot.clone()))
@@ -171,10 +176,10 @@ impl Sessions {
         }
     }
 
-    /// For what pages change by themselves, between calls.
+    /// For what pages change by themselves, and during a long call.
     pub fn save_logins_soon(&self) {
         let is_rested = |slot: &&Arc<Slot>| slot.status().rests_until < Some(Instant::now());
-        self.open_slots().iter().filter(is_rested).for_each(Slot::save_soon);
+        self.slots.lock().unwrap().values().filter(is_rested).for_each(Slot::save_soon);
     }
 
     /// Saves and closes every session. Calls under way must have been cancelled.
@@ -224,20 +229,28 @@ impl Slot {
     }
 
     fn save_soon(self: &Arc<Self>) {
-        let mut status = self.status();
-        if status.keeps_login && !std::mem::replace(&mut status.save_due, true) {
+        if self.cookie_saver.has_work() && !std::mem::replace(&mut self.status().save_due, true) {
             tokio::spawn(self.clone().save_after_delay());
         }
     }
 
     async fn save_after_delay(self: Arc<Self>) {
         tokio::time::sleep(SAVE_DELAY).await;
-        let session = self.session.lock().await;
-        // A page that waits for a dialog can't be read; the call that answers it brings the next save.
-        if let Some(window) = session.running().filter(|window| window.tabs().with_dialog().is_none()) {
+        let (mut turn, mut patience) = (pin!(self.session.lock()), SAVE_PATIENCE);
+        let session = loop {
+            if let Ok(session) = tokio::time::timeout(patience, &mut turn).await {
+                break session;
+            }
             let began = Instant::now();
-            let saved = window.save_login().await;
-            self.status().rests_until = Some(Instant::now() + LONGEST_REST.min(began.elapsed() * REST_PER_SAVE));
+            // A failure that lasts is reported by the save below.
+            let _ = self.cookie_saver.save().await;
+            patience = SAVE_PATIENCE.max(rest_after(began));
+        };
+        if let Some(window) = session.running() {
+            // A page that waits for a dialog can't be read; the call that answers it brings the next save.
+            let (began, has_dialog) = (Instant::now(), window.tabs().with_dialog().is_some());
+            let saved = if has_dialog { self.cookie_saver.save().await } else { window.save_login().await };
+            self.status().rests_until = Some(Instant::now() + rest_after(began));
             if let (false, Err(error)) = (std::mem::replace(&mut self.status().save_failed, saved.is_err()), saved) {
                 tracing::warn!("{error}");
                 window.tell(error.to_string());
@@ -245,6 +258,10 @@ impl Slot {
         }
         self.status().save_due = false;
     }
+}
+
+fn rest_after(save_began: Instant) -> Duration {
+    LONGEST_REST.min(save_began.elapsed() * REST_PER_SAVE)
 }
 
 fn current_url(session: &Session) -> Option<String> {

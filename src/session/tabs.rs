@@ -131,7 +131,7 @@ impl Tabs {
             PageEvent::Request(request) => self.journal.log_request(id, request),
             PageEvent::Response(request, response) => {
                 let Some(exchange) = self.journal.exchange(request) else { return false };
-                exchange.response = Some(response.clone());
+                exchange.set_response(response);
                 let request = &exchange.request;
                 let line = || {
                     format!("HTTP {} for {} {}", response.status, brief(&request.method, 20), brief(&request.url, 200))
@@ -145,7 +145,7 @@ impl Tabs {
                 self.tell(news);
             }
             PageEvent::RequestEnded { id, failure } => {
-                self.journal.exchange(id).into_iter().for_each(|exchange| exchange.failure.clone_from(failure));
+                self.journal.exchange(id).into_iter().for_each(|exchange| exchange.set_failure(failure.as_deref()));
             }
             PageEvent::NavigationEnded { frame, error: Some(error) } if is_main(frame) => {
                 self.tell(News::NavigationFailed { url: tab.requested_url(), error: error.clone() });

@@ -1,7 +1,7 @@
 //! A started session: its browser context, from the start to the close.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard, Weak},
     time::Duration,
 };
 
@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use super::{
     browsers::{Browser, Browsers, START_LIMIT},
     downloads::DownloadFolder,
-    login::{Login, PageOpener},
+    login::{Login, LoginError, PageOpener},
     tabs::{News, Tabs},
 };
 use crate::{
@@ -195,12 +195,15 @@ impl Window {
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = self.shared.login.as_ref().filter(|_| self.lost().is_none()) else { return Ok(()) };
         let saved = login.save(&*self.context, self, Deadline::after(SAVE_LIMIT)).await;
-        saved.map_err(|error| Error::Failed(format!("The login state was not saved: {error}")))
+        saved.map_err(not_saved)
     }
 
     /// Closes even where saving fails.
     pub async fn close(self) -> Result<()> {
         let saved = self.save_login().await;
+        if let Some(login) = &self.shared.login {
+            login.stop_saving().await;
+        }
         let deadline = Deadline::after(CLOSE_LIMIT);
         match Arc::into_inner(self.browser) {
             Some(browser) => browser.0.shut_down(deadline).await,
@@ -208,6 +211,38 @@ impl Window {
         }
         saved
     }
+}
+
+/// Saves the cookies of a session's window without having the session's turn.
+#[derive(Default)]
+pub struct CookieSaver(Mutex<Option<(Weak<Shared>, Weak<dyn Context>)>>);
+
+impl CookieSaver {
+    pub fn follow(&self, window: &Window) {
+        *self.0.lock().unwrap() =
+            window.keeps_login().then(|| (Arc::downgrade(&window.shared), Arc::downgrade(&window.context)));
+    }
+
+    fn window(&self) -> Option<(Arc<Shared>, Arc<dyn Context>)> {
+        self.0.lock().unwrap().as_ref().and_then(|(shared, context)| shared.upgrade().zip(context.upgrade()))
+    }
+
+    /// A window is open that keeps its login state.
+    pub fn has_work(&self) -> bool {
+        self.window().is_some()
+    }
+
+    pub async fn save(&self) -> Result<()> {
+        let Some((shared, context)) = self.window() else { return Ok(()) };
+        let Some(login) = shared.login.as_ref().filter(|_| shared.tabs.lock().unwrap().lost.is_none()) else {
+            return Ok(());
+        };
+        login.save_cookies(&*context, Deadline::after(SAVE_LIMIT)).await.map_err(not_saved)
+    }
+}
+
+fn not_saved(error: LoginError) -> Error {
+    Error::Failed(format!("The login state was not saved: {error}"))
 }
 
 #[async_trait]

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::schema::Schema;
+use super::{Allowance, schema::Schema};
 use crate::page::{Result, fail, text::brief};
 
 /// Another server's clients describe the element in words beside its ref.
@@ -10,7 +10,12 @@ const IGNORED: &str = "element";
 const SYNONYMS: [(&str, &str); 5] =
     [("warn", "warning"), ("log", "info"), ("all", "debug"), ("jpg", "jpeg"), ("chrome", "chromium")];
 
-pub fn check(owner: &str, schema: &Schema, given: Map<String, Value>) -> Result<Map<String, Value>> {
+pub fn check(
+    owner: &str,
+    schema: &Schema,
+    given: Map<String, Value>,
+    allowance: &mut Allowance,
+) -> Result<Map<String, Value>> {
     let takes = || {
         let name =
             |name: &String| if schema.required.contains(name) { format!("{name} (required)") } else { name.clone() };
@@ -27,7 +32,7 @@ pub fn check(owner: &str, schema: &Schema, given: Map<String, Value>) -> Result<
             || (property["type"] == "string" && property.get("enum").is_none())
             || property["type"] == "array"
         {
-            checked.insert(name.clone(), coerce(name, property, value)?);
+            checked.insert(name.clone(), coerce(name, property, value, allowance)?);
         }
     }
     match schema.required.iter().find(|name| !checked.contains_key(*name)) {
@@ -36,10 +41,12 @@ pub fn check(owner: &str, schema: &Schema, given: Map<String, Value>) -> Result<
     }
 }
 
-fn coerce(name: &str, schema: &Value, value: Value) -> Result<Value> {
+fn coerce(name: &str, schema: &Value, value: Value, allowance: &mut Allowance) -> Result<Value> {
     let kind = schema["type"].as_str().unwrap_or_default();
     // Whatever is not a string may have been sent as one.
-    let parsed = value.as_str().filter(|_| kind != "string").and_then(|text| match kind {
+    let json = value.as_str().filter(|_| kind != "string");
+    allowance.spend(json.unwrap_or_default().as_bytes())?;
+    let parsed = json.and_then(|text| match kind {
         "boolean" => serde_json::from_str(&text.to_lowercase()).ok(),
         _ => serde_json::from_str::<Value>(text).ok().filter(|parsed| kind != "array" || parsed.is_array()),
     });
@@ -59,13 +66,18 @@ fn coerce(name: &str, schema: &Value, value: Value) -> Result<Value> {
             }
         }
         ("array", Value::Array(items)) => {
-            return items.into_iter().map(|item| coerce(name, &schema["items"], item)).collect();
+            return items.into_iter().map(|item| coerce(name, &schema["items"], item, allowance)).collect();
         }
-        ("array", one) => return Ok(vec![coerce(name, &schema["items"], one)?].into()),
+        ("array", one) => return Ok(vec![coerce(name, &schema["items"], one, allowance)?].into()),
         (_, Value::Object(fields)) => {
             let inner = Schema::from_json(schema);
             let free_form = inner.properties.is_empty();
-            return Ok(if free_form { fields } else { check(&format!("Each of `{name}`"), &inner, fields)? }.into());
+            return Ok(if free_form {
+                fields
+            } else {
+                check(&format!("Each of `{name}`"), &inner, fields, allowance)?
+            }
+            .into());
         }
         _ => "an object",
     };
@@ -101,7 +113,9 @@ mod tests {
                 "free": { "type": "object", "properties": {} },
             },
         }));
-        check("tool", &schema, given.as_object().unwrap().clone()).map(Value::from).map_err(|error| error.to_string())
+        check("tool", &schema, given.as_object().unwrap().clone(), &mut Allowance::default())
+            .map(Value::from)
+            .map_err(|error| error.to_string())
     }
 
     #[test]

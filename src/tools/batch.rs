@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    Tool,
+    Allowance, Tool,
     reply::Output,
     schema::SESSION_ID,
     tool::{Call, Operation},
@@ -29,10 +29,10 @@ struct Step {
 }
 
 impl Step {
-    fn check<'a>(self, call: &Call<'a>) -> Result<(&'a Tool, Map<String, Value>)> {
+    fn check<'a>(self, call: &Call<'a>, allowance: &mut Allowance) -> Result<(&'a Tool, Map<String, Value>)> {
         let name = self.tool.trim().to_lowercase();
         let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
-        let arguments = tool.accept(self.arguments)?;
+        let arguments = tool.accept(self.arguments, allowance)?;
         match arguments.get(SESSION_ID) {
             _ if tool.name == "browser_batch" => fail!("A batch can't hold another."),
             Some(other) if *other != call.session.name && other != "" => {
@@ -49,8 +49,10 @@ impl Operation for Batch {
         if !(1..=MOST_STEPS).contains(&count) {
             fail!("A batch has from 1 to {MOST_STEPS} steps.");
         }
+        let mut allowance = Allowance::default();
         let checked = (1..).zip(self.steps).map(|(number, step)| {
-            step.check(call).map_err(|error| Error::Failed(format!("Step {number} is wrong, so none was run. {error}")))
+            step.check(call, &mut allowance)
+                .map_err(|error| Error::Failed(format!("Step {number} is wrong, so none was run. {error}")))
         });
         let steps = checked.collect::<Result<Vec<_>>>()?;
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Reply, Tool, agent_browser, input,
+    Allowance, Reply, Tool, agent_browser, input,
     reply::{Form, Output},
     schema::SESSION_ID,
     standard,
@@ -66,7 +66,7 @@ impl Catalog {
         let form = if sessions.config().json { Form::Json } else { Form::Text };
         let reply = async {
             let tool = self.find(name)?;
-            let work = self.run(tool, sessions, viewer, tool.accept(arguments)?, form);
+            let work = self.run(tool, sessions, viewer, tool.accept(arguments, &mut Allowance::default())?, form);
             match tool.time_limit {
                 Some(limit) => tokio::time::timeout(limit, work)
                     .await

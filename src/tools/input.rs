@@ -3,6 +3,7 @@
 use std::{
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use base64::{
@@ -12,13 +13,14 @@ use base64::{
 use engines::Button;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::{runtime::Handle, task::JoinHandle};
 
 use super::{
     reply::Output,
     tool::{Call, Operation, TargetArguments, target_from},
 };
 use crate::{
-    page::{self, Chord, Direction, Error, Result, Typing, fail, text::brief},
+    page::{self, Chord, Direction, Error, Result, Tab, Typing, fail, text::brief},
     session::{Folder, Home},
 };
 
@@ -253,20 +255,69 @@ impl Operation for RemoteUpload {
         }
         let target = target.required()?;
         let gather = move || {
-            let refusal =
-                |name: &str, cause: String| Error::Failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
-            let named = paths.iter().map(|path| {
-                readable(home.as_deref(), path)
-                    .map_err(|error| refusal(&path.to_string_lossy(), format!("{error}. Check the path.")))
-            });
-            let sent = home.iter().flat_map(|home| {
-                files.iter().map(|file| file.keep(home).map_err(|error| refusal(&file.name, format!("{error}."))))
-            });
-            named.chain(sent).collect::<Result<Vec<_>>>()
+            let mut kept = KeptFiles { home, paths: Vec::new(), tab: None };
+            (kept.gather(&paths, &files), kept)
         };
-        let paths = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)??;
-        let tab = call.session.tab().await?;
-        call.act(&tab, tab.upload(&target, &paths)).await
+        let (paths, mut kept) = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)?;
+        let upload = async {
+            let (paths, tab) = (paths?, call.session.tab().await?);
+            kept.tab = Some(tab.clone());
+            call.act(&tab, tab.upload(&target, &paths)).await
+        };
+        let result = upload.await;
+        match &result {
+            Ok(output) if !output.failed => kept.paths.clear(),
+            // The click reached the page, but the files did not.
+            Ok(output) if output.summary.contains("opened no file chooser") => kept.tab = None,
+            _ => {}
+        }
+        // The room is free by the time of the reply.
+        if let Some(discarding) = kept.discard_unless_given() {
+            discarding.await.map_err(Error::failed)?;
+        }
+        result
+    }
+}
+
+/// The files that one call sent by value. They go again if it fails or is cancelled before the page has them.
+struct KeptFiles {
+    home: Option<Arc<Home>>,
+    paths: Vec<PathBuf>,
+    /// Set as the action begins.
+    tab: Option<Arc<Tab>>,
+}
+
+impl KeptFiles {
+    /// The paths of all that is to be uploaded.
+    fn gather(&mut self, named: &[PathBuf], sent: &[SentFile]) -> Result<Vec<PathBuf>> {
+        let refusal = |name: &str, cause: String| Error::Failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
+        let named = named.iter().map(|path| {
+            readable(self.home.as_deref(), path)
+                .map_err(|error| refusal(&path.to_string_lossy(), format!("{error}. Check the path.")))
+        });
+        let named = named.collect::<Result<Vec<_>>>()?;
+        if let Some(home) = &self.home {
+            for file in sent {
+                self.paths.push(file.keep(home).map_err(|error| refusal(&file.name, format!("{error}.")))?);
+            }
+        }
+        Ok([named, self.paths.clone()].concat())
+    }
+
+    fn discard_unless_given(&mut self) -> Option<JoinHandle<()>> {
+        let (home, paths) = (self.home.take()?, std::mem::take(&mut self.paths));
+        if paths.is_empty() || self.tab.as_ref().is_some_and(|tab| tab.done().is_some()) {
+            return None;
+        }
+        Some(
+            Handle::try_current().ok()?.spawn_blocking(move || paths.iter().for_each(|path| home.discard_upload(path))),
+        )
+    }
+}
+
+impl Drop for KeptFiles {
+    fn drop(&mut self) {
+        self.discard_unless_given();
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tools: arguments in, reply out. What they do to a browser is in `session` and `page`.
 
 mod agent_browser;
+mod allowance;
 mod arguments;
 mod batch;
 mod capture;
@@ -16,6 +17,7 @@ mod tabs;
 mod tool;
 mod waiting;
 
+pub use allowance::Allowance;
 pub use catalog::Catalog;
 pub use reply::Reply;
 pub use tool::{Effect, Tool};

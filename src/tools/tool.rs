@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Catalog, arguments, reply::Output, schema::Schema};
+use super::{Allowance, Catalog, arguments, reply::Output, schema::Schema};
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
     session::{Session, Sessions, Show},
@@ -117,7 +117,7 @@ impl Tool {
     }
 
     /// Checks what a model sent, and puts it in the form that the operation reads.
-    pub(super) fn accept(&self, given: Map<String, Value>) -> Result<Map<String, Value>> {
+    pub(super) fn accept(&self, given: Map<String, Value>, allowance: &mut Allowance) -> Result<Map<String, Value>> {
         let real_name = |name: String| {
             self.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, real)| (*real).to_owned())
         };
@@ -125,7 +125,7 @@ impl Tool {
             |name: String| if self.schema.properties.contains_key(&name) { name } else { real_name(name) };
         let given =
             given.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (listed_name(name), value));
-        let checked = arguments::check(&self.name, &self.schema, given.collect())?;
+        let checked = arguments::check(&self.name, &self.schema, given.collect(), allowance)?;
         let mut accepted = self.defaults.clone();
         accepted.extend(checked.into_iter().map(|(name, value)| (real_name(name), value)));
         Ok(accepted)

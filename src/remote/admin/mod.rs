@@ -32,7 +32,7 @@ pub async fn tokens(server: Arc<Server>, request: Request, body: Body) -> Answer
     match request.method {
         Method::GET if wants_page => Ok(page::respond(request.header(header::ACCEPT_LANGUAGE), asks_for_token)),
         Method::GET => Ok(json_response(StatusCode::OK, &json!({ "tokens": server.tokens.issued() }))),
-        Method::POST => issue(server, &request.read(body, MOST_BODY_BYTES).await?).await,
+        Method::POST => issue(server, &request.read(body, MOST_BODY_BYTES, None).await?).await,
         _ => Err(Refusal::method("GET, POST")),
     }
 }

@@ -182,6 +182,26 @@ impl Login {
         opener: &dyn PageOpener,
         deadline: Deadline,
     ) -> Result<(), LoginError> {
+        self.save_with(context, Some(opener), deadline).await
+    }
+
+    /// Touches no tab, so it can run beside a call or a dialog.
+    pub async fn save_cookies(&self, context: &dyn Context, deadline: Deadline) -> Result<(), LoginError> {
+        self.save_with(context, None, deadline).await
+    }
+
+    /// Waits for a save under way, and makes later ones do nothing: a closing context may seem to have no cookies.
+    pub async fn stop_saving(&self) {
+        *self.saved.lock().await = None;
+    }
+
+    /// Without an `opener`, local storage is left for later.
+    async fn save_with(
+        &self,
+        context: &dyn Context,
+        opener: Option<&dyn PageOpener>,
+        deadline: Deadline,
+    ) -> Result<(), LoginError> {
         let mut saved = self.saved.lock().await;
         let Some(saved) = saved.as_mut().filter(|saved| !saved.stores.is_empty()) else { return Ok(()) };
         let cookies = by_key(context.cookies(deadline).await?);
@@ -197,10 +217,11 @@ impl Login {
         changes.cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
 
         let mut unsaved = Unsaved::take(&self.visited);
-        let mut reading = Reading::default();
-        if saved.stores.iter().any(|store| !store.only_session_cookies) {
-            reading = local_storage::read_all(context, opener, &mut unsaved.origins, deadline).await;
-        }
+        let reading = match opener {
+            _ if saved.stores.iter().all(|store| store.only_session_cookies) => Reading::default(),
+            Some(opener) => local_storage::read_all(context, opener, &mut unsaved.origins, deadline).await,
+            None => Reading { still_due: unsaved.origins.clone(), ..Reading::default() },
+        };
         let has_changed = |(origin, items): &(String, Vec<Item>)| {
             *items != saved.local_storage.get(origin).map_or(&[][..], Vec::as_slice)
         };

@@ -27,18 +27,14 @@ const OFFLINE_CADDY: &str = "{
     default_bind 127.0.0.1
     servers {
         protocols h1 h2
-    }
-}";
+    }";
 
 on_every_engine!(serves_behind_caddy_with_its_sandbox_on);
 
 async fn serves_behind_caddy_with_its_sandbox_on(engine: EngineKind) {
     let (site, home, host) = (Site::start().await, tempfile::tempdir().unwrap(), Host::with_memory(4));
     assert!(host.launch(&[("STATIC_TOKENS", &format!("{TOKEN}:ann")), ("DOMAIN", "127.0.0.1")]).status.success());
-    // Held but not listening, so that only Caddy can have the port.
-    let port = TcpSocket::new_v4().unwrap();
-    port.set_reuseaddr(true).unwrap();
-    port.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let port = held_port();
     let origin = format!("https://{}", port.local_addr().unwrap());
 
     // Debian's own Python, which has its seccomp module.
@@ -68,6 +64,27 @@ async fn serves_behind_caddy_with_its_sandbox_on(engine: EngineKind) {
     assert!(server.wait().await.unwrap().success());
     let state = fs::read_to_string(home.path().join(".browser-mcp/users/ann/storage-state.json")).unwrap();
     assert!(state.contains("\"seen\""), "{state}");
+}
+
+#[tokio::test]
+async fn caddy_logs_no_secret_while_the_server_is_down() {
+    let (port, upstream) = (held_port(), held_port());
+    let origin = format!("https://{}", port.local_addr().unwrap());
+    let caddy = Caddy::start(origin, &upstream.local_addr().unwrap().to_string()).await;
+    let answer = caddy.curl("/files/code-of-a-link", &["--header", &format!("X-API-Key: {TOKEN}")]).await;
+    assert!(answer.unwrap_err().contains("502"));
+    let log = caddy.log();
+    // One is from the wait for its start.
+    assert_eq!(log.matches("\"status\":502").count(), 2, "{log}");
+    assert!(!log.contains("code-of-a-link") && !log.contains(TOKEN), "{log}");
+}
+
+/// It doesn't listen, and only a program that is told of it can take it.
+fn held_port() -> TcpSocket {
+    let port = TcpSocket::new_v4().unwrap();
+    port.set_reuseaddr(true).unwrap();
+    port.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    port
 }
 
 #[tokio::test]
@@ -121,8 +138,9 @@ struct Caddy {
 impl Caddy {
     async fn start(origin: String, upstream: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("Caddyfile"), format!("{OFFLINE_CADDY}\nimport \"{DEPLOY}/Caddyfile\"\n"))
-            .unwrap();
+        // There can be only one block of global options.
+        let ours = fs::read_to_string(format!("{DEPLOY}/Caddyfile")).unwrap();
+        fs::write(folder.path().join("Caddyfile"), [OFFLINE_CADDY, ours.strip_prefix('{').unwrap()].concat()).unwrap();
         let mut command = Command::new("caddy");
         command.arg("run").current_dir(&folder).env("DOMAIN", &origin).env("UPSTREAM", upstream);
         command.envs(["XDG_DATA_HOME", "XDG_CONFIG_HOME"].map(|name| (name, folder.path())));
@@ -130,12 +148,15 @@ impl Caddy {
         let process = command.kill_on_drop(true).spawn().expect("caddy, from `./geckodriver-setup development`");
         let mut caddy = Self { origin, process, folder };
         // Nothing in its log marks the moment at which the certificate is in use.
-        while caddy.curl("/healthz", &[]).await.is_err() {
-            let log = fs::read_to_string(caddy.folder.path().join("log")).unwrap();
-            assert!(caddy.process.try_wait().unwrap().is_none(), "{log}");
+        while caddy.curl("/healthz", &["--no-fail"]).await.is_err() {
+            assert!(caddy.process.try_wait().unwrap().is_none(), "{}", caddy.log());
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
         caddy
+    }
+
+    fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
     async fn curl(&self, path: &str, arguments: &[&str]) -> Result<String, String> {

@@ -57,7 +57,7 @@ async fn bare_stateless_and_session_clients_are_all_served() {
     }
     bare.send("POST", "\u{feff}{\"jsonrpc\": \"2.0\",\r\n\"id\": 1, \"method\": \"ping\"}\r\n").await.is(200);
     assert_eq!(bare.send("POST", "{").await.is(400).json()["error"]["code"], -32700);
-    bare.send("POST", &"[".repeat(100_000)).await.is(400);
+    bare.send("POST", &"[".repeat(40_000)).await.is(400);
     assert_eq!(bare.send("GET", "").await.is(405).header("allow"), "POST, DELETE");
 
     let meta = json!({
@@ -129,21 +129,6 @@ async fn limits_on_size_rate_and_guessing_hold_only_the_offender() {
         .is(413)
         .has("64 KB");
 
-    let (address, mut unfinished) = (server.url.trim_start_matches("http://"), Vec::new());
-    for _ in 0..64 {
-        let mut stream = TcpStream::connect(address).await.unwrap();
-        let head = format!(
-            "POST /mcp HTTP/1.1\r\nHost: a\r\n{}\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n",
-            bearer(BOB)
-        );
-        stream.write_all(head.as_bytes()).await.unwrap();
-        stream.read_u8().await.unwrap();
-        unfinished.push(stream);
-    }
-    server.send("GET", "/mcp", &[&bearer(BOB)], "").await.is(429).has("64 of your requests");
-    alice.ping().await.is(200);
-    drop(unfinished);
-
     let from_gateway = |token: &str| server.bare(token).with("X-Forwarded-For: 192.0.2.1");
     from_gateway(ALICE).ping().await.is(200);
     for guess in (0..5).map(|_| 0).chain(1..20) {
@@ -151,12 +136,15 @@ async fn limits_on_size_rate_and_guessing_hold_only_the_offender() {
     }
     assert_ne!(from_gateway("one-more").ping().await.is(429).has("20 wrong tokens").header("retry-after"), "");
     from_gateway(BOB).ping().await.is(429);
+    let flood = async |token, sender| {
+        let (mut curl, urls) = (curl_command(), format!("{}/mcp?[1-1000]", server.url));
+        curl.args(["--header", &bearer(token), "--header", &format!("X-Forwarded-For: {sender}"), &urls]);
+        String::from_utf8(curl.output().await.unwrap().stdout).unwrap()
+    };
+    assert!(flood("one-more", "192.0.2.1").await.contains("the limit is 50 a second"));
     from_gateway(ALICE).ping().await.is(200);
 
-    let mut flood = curl_command();
-    let flood =
-        flood.args(["--header", &bearer(ALICE), &format!("{}/mcp?[1-1000]", server.url)]).output().await.unwrap();
-    let flood = String::from_utf8(flood.stdout).unwrap();
+    let flood = flood(ALICE, "192.0.2.2").await;
     assert!(flood.matches("takes POST").count() >= 190 && flood.contains("the limit is 50 a second"));
     bob.call("close", json!({})).await;
     bob.fail("made\nup", json!({})).await;
@@ -169,4 +157,54 @@ async fn limits_on_size_rate_and_guessing_hold_only_the_offender() {
         .has("calls_total{tool=\"browser_close\",ok=\"true\"} 1\n")
         .has("calls_total{tool=\"unknown\",ok=\"false\"} 1\n");
     server.restart(Signal::INT).await.bare(ALICE).ping().await.is(200);
+}
+
+/// A request that the server has admitted, and whose body never comes.
+async fn unfinished(server: &Server, token: &str, length: usize) -> TcpStream {
+    let mut stream = TcpStream::connect(server.url.trim_start_matches("http://")).await.unwrap();
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nHost: a\r\n{}\r\nContent-Length: {length}\r\nExpect: 100-continue\r\n\r\n",
+        bearer(token)
+    );
+    let mut status = [0; 12];
+    stream.write_all(head.as_bytes()).await.unwrap();
+    stream.read_exact(&mut status).await.unwrap();
+    assert_eq!(&status, b"HTTP/1.1 100");
+    stream
+}
+
+#[tokio::test]
+async fn requests_under_way_are_bounded_and_can_still_be_cancelled() {
+    let server = Server::start(&[]).await;
+    let (alice, bob) = (server.bare(ALICE), server.connect(BOB).await);
+    let padded = async |client: &Client| client.request("ping", json!({ "_meta": { "a": "a".repeat(5000) } })).await;
+    let mut held = vec![unfinished(&server, BOB, 16 << 20).await, unfinished(&server, BOB, 16 << 20).await];
+    padded(&bob).await.is(429).has("32 MB");
+    padded(&bob.with("Transfer-Encoding: chunked")).await.is(429).has("32 MB");
+    bob.ping().await.is(200);
+    while held.len() < 64 {
+        held.push(unfinished(&server, BOB, 9).await);
+    }
+    bob.ping().await.is(429).has("64 of your requests");
+    padded(&alice).await.is(200);
+    bob.post(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 1 } }))
+        .await
+        .is(202);
+    bob.send("DELETE", "").await.is(200);
+    drop(held);
+    until(async || padded(&server.bare(BOB)).await.status() == 200).await;
+}
+
+#[tokio::test]
+async fn json_values_are_bounded_however_they_are_sent() {
+    let server = Server::start(&[]).await;
+    let (alice, limit) = (server.bare(ALICE), "limit of 50000 JSON values");
+    let zeros = |count| json!(vec![0; count]);
+    alice.request("ping", json!({ "_meta": { "a": zeros(49_000), "b": ",".repeat(99_000) } })).await.is(200);
+    alice.request("ping", json!({ "_meta": { "a": zeros(50_000) } })).await.is(413).has(limit);
+    alice.fail("select_option", json!({ "values": zeros(50_001).to_string() })).await.has(limit);
+    let step = |values: Value| json!({ "tool": "select_option", "arguments": { "values": values } });
+    for step in [step(zeros(30_000).to_string().into()), step(zeros(30_000)).to_string().into()] {
+        alice.fail("batch", json!({ "steps": [step, step] })).await.has(limit);
+    }
 }

@@ -6,7 +6,7 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{Reply, Site, TOTALS_CSV, on_every_engine};
+use crate::support::{Reply, Site, TOTALS_CSV, on_every_engine, run_with_time_limit};
 
 on_every_engine!(files_travel_by_value_and_link_and_no_path_leaves_the_folder);
 
@@ -92,4 +92,31 @@ async fn files_travel_by_value_and_link_and_no_path_leaves_the_folder(engine: En
     assert_eq!(fs::read_dir(server.data("users/alice/downloads")).unwrap().count(), 3);
     alice.call("close", json!({})).await;
     until(async || !server.data("users/alice/uploads").exists()).await;
+}
+
+#[test]
+fn a_failed_upload_leaves_no_file() {
+    run_with_time_limit(async {
+        let site = Site::start().await;
+        let server = Server::for_site(EngineKind::Chromium, &site, &["--timeout=1000"]).await;
+        let alice = server.bare(ALICE);
+        alice.open(&site.page("<input type=file><button>Nothing</button>")).await;
+        let uploads = || fs::read_dir(server.data("users/alice/uploads")).unwrap().count();
+        let (good, bad) = (json!({ "name": "a", "base64": "YQ" }), json!({ "name": "b", "base64": "?" }));
+        alice.call("file_upload", json!({ "selector": "input", "files": [good] })).await;
+        for (selector, files, cause) in [
+            ("input", json!([good, bad]), "not base64"),
+            ("input", json!([good, good]), "takes one file"),
+            ("#absent", json!([good]), "#absent"),
+            ("button", json!([good]), "opened no file chooser"),
+        ] {
+            alice.fail("file_upload", json!({ "selector": selector, "files": files })).await.has(cause);
+            assert_eq!(uploads(), 1, "{cause}");
+        }
+        assert_eq!(
+            alice.evaluate("document.querySelector('input').files[0].text().then(text => [text])").await,
+            json!(["a"])
+        );
+        server.stop().await;
+    });
 }

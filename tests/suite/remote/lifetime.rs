@@ -10,6 +10,7 @@ use super::harness::*;
 use crate::support::{Site, on_every_engine};
 
 on_every_engine!(a_login_survives_idleness_a_stop_and_a_kill);
+on_every_engine!(cookies_are_saved_during_a_call_and_a_dialog);
 
 async fn a_login_survives_idleness_a_stop_and_a_kill(engine: EngineKind) {
     let site = Site::start().await;
@@ -55,4 +56,37 @@ async fn a_login_survives_idleness_a_stop_and_a_kill(engine: EngineKind) {
     refusal.has("storage-state.json, line 1").lacks(server.home().to_str().unwrap());
     let _home = server.stop().await;
     assert_eq!(fs::read_to_string(&file).unwrap(), "{\"cookies\": [");
+}
+
+async fn cookies_are_saved_during_a_call_and_a_dialog(engine: EngineKind) {
+    let site = Site::start().await;
+    let server = Server::for_site(engine, &site, &[]).await;
+    let (alice, file) = (server.bare(ALICE), server.data("users/alice/storage-state.json"));
+    let is_saved = |value| fs::read_to_string(&file).is_ok_and(|state| state.contains(value));
+    let page = site.page(
+        "<input><button onclick='document.cookie = `b=in-dialog`; localStorage.c = `stored`; alert(1)'>Ask</button><script>
+        document.cookie = 'a=in-call'; let blurs = 0; document.querySelector('input').onblur = () => blurs++;
+        setInterval(async () => (await fetch('/go')).ok && document.body.append('Gone on'), 200)</script>",
+    );
+    // The session's very first call, in which WebKit has yet to open the window that it reads cookies through.
+    let steps = json!([
+        { "tool": "navigate", "arguments": { "url": page } },
+        { "tool": "click", "arguments": { "selector": "input" } },
+        { "tool": "wait_for", "arguments": { "text": "Gone on", "timeout": 60_000 } },
+        { "tool": "press_key", "arguments": { "key": "x" } },
+    ]);
+    let release = async {
+        until(async || is_saved("in-call")).await;
+        site.serve("/go", 200, &[], "");
+    };
+    tokio::join!(alice.call("batch", json!({ "steps": steps })), release);
+    let undisturbed = alice.evaluate("[document.activeElement.value, blurs, document.hasFocus()]").await;
+    assert_eq!(undisturbed, json!(["x", 0, true]));
+
+    alice.click("text=Ask").await.has("Dialog open");
+    until(async || is_saved("in-dialog")).await;
+    alice.call("handle_dialog", json!({ "accept": true })).await;
+    until(async || is_saved("stored")).await;
+    server.stop().await;
+    assert!(is_saved("in-call") && is_saved("in-dialog"));
 }

@@ -79,6 +79,7 @@ async fn a_plain_list_is_imported_and_an_unreadable_file_is_left_alone() {
         (r#"{"sealedVersion": 2}"#, "a newer browser-mcp"),
         (&json!([{ "token": token, "user": "../a" }]).to_string(), "a user name is"),
         (&json!([{ "token": token, "user": "Alice" }]).to_string(), "differ only in case"),
+        (&json!([{ "token": token, "user": "alice" }]).to_string(), "of alice: the server's options have a user"),
         (&json!([{ "token": BOB, "user": "dan" }]).to_string(), "another user has the same"),
     ] {
         fs::write(&file, content).unwrap();

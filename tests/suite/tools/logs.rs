@@ -51,6 +51,12 @@ async fn network(agent: &Agent, site: &Site) {
         response.contains("content-type: text/plain") && response.contains("POST\n") && response.ends_with("tea=3")
     );
 
+    site.serve("/long", 200, &[("x-long", &"r".repeat(9000)), ("x-short", "whole")], "");
+    agent.evaluate("fetch('/long', { headers: { 'X-Long': 'q'.repeat(9000) } }).then(answer => answer.text())").await;
+    let listed = requests(json!({ "filter": "/long" })).await;
+    let long = requests(json!({ "id": listed.section("Network")[1..].split_once(']').unwrap().0 })).await;
+    assert!(long.has("qqq…").has("rrr…").has("x-short: whole").text.len() < 8000);
+
     requests(json!({ "clear": true })).await.has("/app.js");
     agent.evaluate(&format!("fetch({:?}).catch(() => 0)", site.refused_url())).await;
     requests(json!({})).await.has(&format!("{} => failed", site.refused_url())).lacks("/app.js");
