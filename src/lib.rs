@@ -10,6 +10,7 @@ mod private_file;
 pub mod remote;
 pub mod session;
 mod tools;
+mod web;
 
 pub use json_file::FileError;
 

@@ -119,7 +119,9 @@ impl Server {
                 || public.is_some_and(|public| public.origin() == origin.origin())
         };
         let origin = request.header(header::ORIGIN).and_then(|origin| origin.parse().ok());
-        if request.headers.contains_key(header::ORIGIN) && !origin.is_some_and(is_ours) {
+        // Our pages send no referrer, which makes the Origin of their forms `null`.
+        let is_our_form = request.header("sec-fetch-site") == Some("same-origin");
+        if request.headers.contains_key(header::ORIGIN) && !origin.map_or(is_our_form, is_ours) {
             return Err(forbidden("Pages of another Origin may not call this server"));
         }
         Ok(public.cloned().unwrap_or(addressed))

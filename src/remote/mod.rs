@@ -30,6 +30,7 @@ use crate::{
     mcp::stop_signal,
     private_file,
     tools::Catalog,
+    web::random_hex,
 };
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -135,13 +136,6 @@ async fn keep_house(server: &Server) {
             _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
         }
     }
-}
-
-/// That many random bytes, in hex.
-fn random_hex<const BYTES: usize>() -> String {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).expect("the system gives random numbers");
-    hex::encode(bytes)
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -16,7 +16,7 @@ use url::Url;
 use warp::{Reply, reply::Response};
 
 use super::places::Place;
-use crate::{config::remote::is_loopback, egress};
+use crate::{config::remote::is_loopback, egress, web::Page};
 
 const BODY_TIME_LIMIT: Duration = Duration::from_secs(120);
 
@@ -38,6 +38,11 @@ impl Request {
     pub fn accepts(&self, media_type: &str) -> bool {
         let values = self.headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
         values.flat_map(|value| value.split([',', ';'])).any(|part| part.trim().eq_ignore_ascii_case(media_type))
+    }
+
+    /// For an answer in the sender's language.
+    pub fn page(&self) -> Page {
+        Page::new(self.header(header::ACCEPT_LANGUAGE))
     }
 
     /// A gateway may use one of the two headers for itself, so either may hold ours.

@@ -1,10 +1,9 @@
 //! `/tokens`: issuing, listing and revoking, as a JSON API and a page over it.
 
-mod page;
-
 use std::sync::Arc;
 
-use hyper::{Method, StatusCode, header};
+use askama::Template;
+use hyper::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,7 +12,7 @@ use super::{
     Server,
     request::{Answer, Body, Refusal, Request, json_response},
 };
-use crate::config::remote::AdminToken;
+use crate::{config::remote::AdminToken, web::Page};
 
 const MOST_BODY_BYTES: usize = 4 << 10;
 
@@ -24,13 +23,25 @@ struct Order {
     reuse: Option<bool>,
 }
 
+/// It holds no data: its script asks the API, and shows the answers as text.
+#[derive(Template)]
+#[template(path = "tokens.html")]
+struct TokensPage<'a> {
+    page: &'a Page,
+    asks_for_token: bool,
+    script: &'static str,
+}
+
 pub async fn tokens(server: Arc<Server>, request: Request, body: Body) -> Answer {
     // A browser can't send the admin token with the page's own request. The page holds no data, and asks for it.
     let wants_page = request.method == Method::GET && request.accepts("text/html");
     let asks_for_token = matches!(server.settings.admin_token, Some(AdminToken::Is(_)));
     admit(&server, &request, wants_page && asks_for_token)?;
     match request.method {
-        Method::GET if wants_page => Ok(page::respond(request.header(header::ACCEPT_LANGUAGE), asks_for_token)),
+        Method::GET if wants_page => {
+            let page = &request.page();
+            Ok(page.respond(&TokensPage { page, asks_for_token, script: include_str!("page.js") }))
+        }
         Method::GET => Ok(json_response(StatusCode::OK, &json!({ "tokens": server.tokens.issued() }))),
         Method::POST => issue(server, &request.read(body, MOST_BODY_BYTES, None).await?).await,
         _ => Err(Refusal::method("GET, POST")),

@@ -1,11 +1,19 @@
 // The admin token stays in its field, and is gone with the page.
 
-const texts = /** @type {Record<string, string>} */ (document.body.dataset);
+const texts = /** @type {Record<string, string>} */ (document.querySelector("main")?.dataset);
 /** @type {Record<number, string>} */
-const CAUSES = { 400: texts.wrongName, 401: texts.wrongAdmin, 409: texts.takenName };
+const CAUSES = { 400: texts.wrongName, 401: texts.wrongAdmin, 409: texts.takenName, 429: texts.tooMany };
 
 /** @param {string} id */
 const part = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+
+/**
+ * @param {string} cause In the page's language.
+ * @param {unknown} detail In English.
+ */
+function complain(cause, detail) {
+  part("problem").textContent = document.documentElement.lang === "en" ? `${cause}\n${detail}` : cause;
+}
 
 /**
  * Calls the API. If that fails, says why and returns null.
@@ -20,9 +28,9 @@ async function send(method, path, body) {
     const response = await fetch(path, { method, headers, body: JSON.stringify(body) });
     const answer = await response.json();
     if (response.ok) return answer;
-    part("problem").textContent = `${CAUSES[response.status] ?? texts.failed}\n${answer.error}`;
+    complain(CAUSES[response.status] ?? `${texts.failed} (HTTP ${response.status})`, answer.error);
   } catch (error) {
-    part("problem").textContent = `${texts.failed}\n${error}`;
+    complain(texts.failed, error);
   }
   return null;
 }
@@ -32,7 +40,7 @@ function rowOf({ user, createdAt }) {
   const name = Object.assign(document.createElement("strong"), { textContent: user });
   const time = document.createElement("time");
   time.textContent = createdAt ? new Date(createdAt).toLocaleString(document.documentElement.lang) : "";
-  const button = Object.assign(document.createElement("button"), { textContent: texts.revoke });
+  const button = Object.assign(document.createElement("button"), { textContent: texts.revoke, className: "danger" });
   button.ariaLabel = `${texts.revoke} ${user}`;
   button.onclick = async () => {
     if (!confirm(`${user}\n${texts.confirm}`) || !(await send("DELETE", `/tokens/${encodeURIComponent(user)}`))) return;
