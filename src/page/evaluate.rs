@@ -1,6 +1,6 @@
 //! Runs an agent's script in the page's world. It is compiled by the engine, since a page's CSP may forbid `eval`.
 
-use engines::{Call, Deadline, Error as EngineError, FrameId, World};
+use engines::{Call, Deadline, Error as EngineError, FrameId, Page, World};
 use serde_json::json;
 
 use super::{Error, Result, Tab, Target, fail, frames::Element, script::KEY, text::brief};
@@ -8,6 +8,27 @@ use super::{Error, Result, Tab, Target, fail, frames::Element, script::KEY, text
 const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.
 const MOST_SPLITS: usize = 12;
+
+/// Is told wherever a script of the agent's may have run.
+pub trait ScriptWitness: std::fmt::Debug + Send + Sync {
+    fn note_script(&self, page: &dyn Page, frame: &FrameId);
+}
+
+/// Tells the witness again when a script has ended or been given up, since its frame may have navigated just before it.
+struct Witnessed<'a>(&'a Tab, &'a FrameId);
+
+impl<'a> Witnessed<'a> {
+    fn begin(tab: &'a Tab, frame: &'a FrameId) -> Self {
+        tab.settings.witness.note_script(&*tab.page, frame);
+        Self(tab, frame)
+    }
+}
+
+impl Drop for Witnessed<'_> {
+    fn drop(&mut self) {
+        self.0.settings.witness.note_script(&*self.0.page, self.1);
+    }
+}
 
 /// The function bodies that a script may mean, the likeliest first: an expression or function; statements whose last
 /// one gives the value, as in a console; plain statements. The first that compiles is run.
@@ -63,6 +84,7 @@ impl Tab {
         let call = Call { frame, world: World::Page, function: &present, argument: "" };
         self.call_installed(call, super::frames::ANSWER_LIMIT).await?;
 
+        let _witnessed = Witnessed::begin(self, frame);
         let deadline = Deadline::after(self.settings.navigation_timeout);
         let parameter = if with_element { "element" } else { "" };
         let mut syntax_error = String::new();

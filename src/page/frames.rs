@@ -125,6 +125,7 @@ impl Tab {
             let unreadable =
                 |error| Error::Failed(format!("The page gave an unreadable answer to {operation}: {error}."));
             let head: Head = serde_json::from_str(&head).map_err(unreadable)?;
+            self.settings.secrets.redact_in_place(&mut body);
             if let Some(next) = head.next {
                 self.count_refs(frame, is_main, next.saturating_sub(1));
             }

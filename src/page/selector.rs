@@ -11,6 +11,21 @@ use super::{
 
 const LONGEST_SELECTOR: usize = 4000;
 const STATES: [&str; 7] = ["checked", "disabled", "expanded", "pressed", "selected", "readonly", "current"];
+/// Attributes into which no page copies what a field holds.
+const FIXED_ATTRIBUTES: [&str; 12] = [
+    "type",
+    "name",
+    "id",
+    "class",
+    "for",
+    "form",
+    "role",
+    "href",
+    "placeholder",
+    "autocomplete",
+    "aria-label",
+    "data-testid",
+];
 
 /// An element, as an agent names it.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +88,19 @@ impl Target {
         let name = Some(Words { text: one_line(label), exact: true });
         let selector = Selector::Role { role: "option".into(), name, states: Vec::new() };
         Self { written: format!("the option {:?}", brief(label, 80)), means: Means::Selector(selector) }
+    }
+
+    /// Whether its matching or not could tell something of a field's value, which pages mirror in attributes.
+    pub fn could_test_a_value(&self) -> bool {
+        let is_fixed = |test: &str| {
+            let name = test.split(['=', ']']).next().unwrap_or_default().trim_end_matches(['^', '$', '*', '~', '|']);
+            FIXED_ATTRIBUTES.contains(&name.trim().to_lowercase().as_str())
+        };
+        match &self.means {
+            Means::Selector(Selector::Xpath { .. }) => true,
+            Means::Selector(Selector::Css { source }) => !source.split('[').skip(1).all(is_fixed),
+            _ => false,
+        }
     }
 
     pub(super) fn is_ref(&self) -> bool {

@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::{sync::watch, time::Instant};
 
 use super::{
-    Aside, RefCounter, Result,
+    Aside, RefCounter, Result, ScriptWitness, Secrets,
     activity::Activity,
     fail,
     frames::{ANSWER_LIMIT, FrameBook, stuck_if_late},
@@ -26,6 +26,9 @@ const INTERRUPT_LIMIT: Duration = Duration::from_secs(5);
 pub struct TabSettings {
     pub capabilities: Capabilities,
     pub refs: RefCounter,
+    /// Taken out of all that is read from a page, before anything cuts or searches it.
+    pub secrets: Secrets,
+    pub witness: Arc<dyn ScriptWitness>,
     /// How long an action waits for its element.
     pub timeout: Duration,
     pub navigation_timeout: Duration,

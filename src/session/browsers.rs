@@ -13,7 +13,7 @@ use super::{Home, downloads::DownloadFolder};
 use crate::{
     config::Config,
     egress::{Proxy, SystemNetwork},
-    page::{Error, Result},
+    page::{Error, Result, Secrets},
 };
 
 /// A first start on a busy machine can take many times the usual second or three.
@@ -39,6 +39,7 @@ pub struct Browsers {
     pub config: Config,
     pub tenancy: Option<Tenancy>,
     pub downloads: Arc<DownloadFolder>,
+    pub secrets: Secrets,
     /// By engine, and by whether it runs on the lasting profile.
     running: std::sync::Mutex<HashMap<(EngineKind, bool), Slot>>,
     proxy: OnceCell<Arc<Proxy>>,
@@ -48,7 +49,14 @@ impl Browsers {
     pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
         let home = tenancy.as_ref().map(|tenancy| tenancy.home.clone());
         let downloads = Arc::new(DownloadFolder::new(config.downloads_dir.clone(), home));
-        Self { config, tenancy, downloads, running: Default::default(), proxy: OnceCell::new() }
+        Self {
+            config,
+            tenancy,
+            downloads,
+            secrets: Secrets::default(),
+            running: Default::default(),
+            proxy: OnceCell::new(),
+        }
     }
 
     /// The one that the options name, or else the first that is installed.

@@ -59,6 +59,8 @@ pub struct Exchange {
     pub request: Request,
     pub response: Option<Response>,
     pub failure: Option<String>,
+    /// Its body may hold a value from the vault, in any encoding.
+    pub is_confidential: bool,
 }
 
 impl Exchange {
@@ -110,7 +112,7 @@ impl Journal {
         (self.console, self.uncaught) = Default::default();
     }
 
-    pub fn log_request(&mut self, page: &PageId, request: &Request) {
+    pub fn log_request(&mut self, page: &PageId, request: &Request, is_confidential: bool) {
         self.requests_seen += 1;
         let request = Request {
             id: request.id.clone(),
@@ -126,6 +128,7 @@ impl Journal {
             request,
             response: None,
             failure: None,
+            is_confidential,
         });
     }
 

@@ -6,6 +6,7 @@ mod home;
 mod journal;
 pub mod login;
 mod one;
+mod privacy;
 mod registry;
 mod tabs;
 mod view;
@@ -15,6 +16,7 @@ pub(crate) use self::{
     browsers::Tenancy,
     home::{Folder, Home, Saved},
     one::Session,
+    privacy::Privacy,
     registry::{Sessions, Viewer},
     view::{PageView, Report, Show},
 };

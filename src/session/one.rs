@@ -5,6 +5,7 @@ use std::sync::Arc;
 use engines::{Deadline, DialogKind, EngineKind, Error as EngineError};
 
 use super::{
+    Privacy,
     browsers::Browsers,
     tabs::News,
     view::{Seen, describe_dialog},
@@ -17,6 +18,7 @@ use crate::{
 
 pub struct Session {
     pub name: String,
+    pub privacy: Arc<Privacy>,
     browsers: Arc<Browsers>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
@@ -32,6 +34,7 @@ impl Session {
     pub(super) fn new(name: String, browsers: Arc<Browsers>) -> Self {
         Self {
             name,
+            privacy: Arc::new(Privacy::new(browsers.secrets.clone())),
             browsers,
             engine: None,
             refs: RefCounter::default(),
@@ -60,7 +63,7 @@ impl Session {
             Some(window) => window,
             None => {
                 let engine = wanted.or(self.engine).map_or_else(|| self.browsers.default_engine(), Ok)?;
-                Window::open(&self.browsers, &self.name, engine, self.refs.clone()).await?
+                Window::open(&self.browsers, &self.name, engine, self.refs.clone(), self.privacy.clone()).await?
             }
         };
         self.engine = Some(window.engine);
@@ -85,6 +88,7 @@ impl Session {
     /// Returns whether there was anything to close.
     pub async fn close(&mut self) -> Result<bool> {
         (self.seen, self.last_result) = (None, None);
+        self.privacy.start_afresh();
         match self.window.take() {
             Some(window) => window.close().await.map(|()| true),
             None => Ok(false),

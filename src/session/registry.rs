@@ -10,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Home, Session, Tenancy, browsers::Browsers, window::CookieSaver};
+use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, privacy::Control, window::CookieSaver};
 use crate::{
     config::Config,
     page::{Result, fail, text::brief},
@@ -45,6 +45,7 @@ struct Slot {
     /// Tokio's mutex is fair, which keeps calls in order.
     session: Arc<tokio::sync::Mutex<Session>>,
     cookie_saver: Arc<CookieSaver>,
+    privacy: Arc<Privacy>,
     status: Mutex<Status>,
 }
 
@@ -97,6 +98,11 @@ impl Sessions {
         Ok(Turn { session, call })
     }
 
+    /// That of a session that has been used, without waiting for its turn.
+    pub fn privacy_of(&self, name: Option<&str>) -> Option<Arc<Privacy>> {
+        Some(self.slots.lock().unwrap().get(name.unwrap_or(&self.config().default_session))?.privacy.clone())
+    }
+
     fn admit(&self, name: &str) -> Result<CountedCall> {
         if name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
             fail!("A sessionId is a name of at most {LONGEST_NAME} characters, on one line.");
@@ -125,8 +131,8 @@ impl Sessions {
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
             let session = Session::new(name.to_owned(), self.browsers.clone());
-            let cookie_saver = session.cookie_saver.clone();
-            Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, status: Mutex::default() })
+            let (cookie_saver, privacy) = (session.cookie_saver.clone(), session.privacy.clone());
+            Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, privacy, status: Mutex::default() })
         });
         slot.status().calls += 1;
         Ok(CountedCall(slot.clone()))
@@ -204,7 +210,7 @@ impl Slot {
     fn close_if_unused(self: Arc<Self>, when: String) {
         let last_used = {
             let mut status = self.status();
-            if status.calls > 0 {
+            if status.calls > 0 || self.privacy.control() != Control::Agent {
                 return;
             }
             status.is_closing = true;
@@ -270,7 +276,7 @@ fn current_url(session: &Session) -> Option<String> {
 
 impl Turn {
     pub fn url(&self) -> Option<String> {
-        current_url(&self.session)
+        current_url(&self.session).map(|url| self.session.privacy.redact(&url).into_owned())
     }
 
     /// What to say of a close that the agent did not ask for.

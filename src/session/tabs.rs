@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use engines::{ConsoleLevel, Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
-use super::{Saved, journal::Journal};
+use super::{Privacy, Saved, journal::Journal};
 use crate::page::{Aside, Tab, TabSettings, text::brief};
 
 /// Of each kind that a page can make without end, a reply tells this many and counts the rest.
@@ -27,6 +27,7 @@ pub struct Download {
 
 pub struct Tabs {
     settings: TabSettings,
+    pub(super) privacy: Arc<Privacy>,
     pub list: Vec<Arc<Tab>>,
     pub current: usize,
     /// Tabs that no reply has mentioned yet.
@@ -41,9 +42,10 @@ pub struct Tabs {
 }
 
 impl Tabs {
-    pub fn new(settings: TabSettings) -> Self {
+    pub fn new(settings: TabSettings, privacy: Arc<Privacy>) -> Self {
         Self {
             settings,
+            privacy,
             list: Vec::new(),
             current: 0,
             unannounced: Vec::new(),
@@ -103,7 +105,7 @@ impl Tabs {
             Ok(saved) => format!("Downloaded {saved}"),
             Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
         };
-        tracing::info!("{line}");
+        tracing::info!("{}", self.privacy.redact(&line));
         self.tell(News::Told(line + &result.map(|saved| saved.link_line()).unwrap_or_default()));
     }
 
@@ -122,13 +124,24 @@ impl Tabs {
         let tab = self.list[index].clone();
         tab.record(event);
         let is_main = |frame: &engines::FrameId| *frame == tab.page.main_frame();
-        match event {
+        match &*self.privacy.censor(event) {
+            PageEvent::Closed => self.record_closing(id, index),
+            // Requests from before may still end.
+            PageEvent::Console { .. }
+            | PageEvent::UncaughtError { .. }
+            | PageEvent::Request(_)
+            | PageEvent::NavigationEnded { .. }
+            | PageEvent::FileChooser { .. }
+                if self.privacy.is_handed_over() => {}
             PageEvent::Console { level, text } => self.journal.log(*level, false, text),
             PageEvent::UncaughtError { text } => {
                 self.journal.log(ConsoleLevel::Error, true, text);
                 self.tell(News::PageError(brief(text, 200)));
             }
-            PageEvent::Request(request) => self.journal.log_request(id, request),
+            PageEvent::Request(request) => {
+                let is_confidential = self.privacy.was_filled(&request.url) || self.privacy.was_filled(&tab.url());
+                self.journal.log_request(id, request, is_confidential);
+            }
             PageEvent::Response(request, response) => {
                 let Some(exchange) = self.journal.exchange(request) else { return false };
                 exchange.set_response(response);
@@ -155,7 +168,6 @@ impl Tabs {
                     "A file chooser opened and was dismissed. Use browser_file_upload on that element.".into(),
                 ));
             }
-            PageEvent::Closed => self.record_closing(id, index),
             _ => {}
         }
         !matches!(event, PageEvent::Console { .. } | PageEvent::Request(_) | PageEvent::RequestEnded { .. })

@@ -6,12 +6,14 @@ use std::{
 };
 
 use async_trait::async_trait;
-use engines::{Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
+use engines::{Bodies, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
 use tokio::sync::watch;
 
 use super::{
+    Privacy,
     browsers::{Browser, Browsers, START_LIMIT},
     downloads::DownloadFolder,
+    journal::Exchange,
     login::{Login, LoginError, PageOpener},
     tabs::{News, Tabs},
 };
@@ -29,6 +31,7 @@ pub struct Window {
     pub engine: EngineKind,
     pub context: Arc<dyn Context>,
     pub proxy: Option<Arc<Proxy>>,
+    pub privacy: Arc<Privacy>,
     browser: Arc<Browser>,
     shared: Arc<Shared>,
 }
@@ -45,6 +48,7 @@ struct Shared {
 impl Shared {
     fn take_event(self: &Arc<Self>, event: Event) {
         let mut tabs = self.tabs.lock().unwrap();
+        tabs.privacy.follow(&event);
         match event {
             Event::PageOpened { page, .. } if tabs.list.len() >= MOST_TABS => {
                 tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
@@ -91,7 +95,13 @@ impl Shared {
 }
 
 impl Window {
-    pub async fn open(browsers: &Browsers, session: &str, engine: EngineKind, refs: RefCounter) -> Result<Self> {
+    pub async fn open(
+        browsers: &Browsers,
+        session: &str,
+        engine: EngineKind,
+        refs: RefCounter,
+        privacy: Arc<Privacy>,
+    ) -> Result<Self> {
         let config = &browsers.config;
         let is_default = session == config.default_session;
         let login = Login::open(&config.login, session, is_default, engine).map_err(Error::failed)?;
@@ -101,9 +111,15 @@ impl Window {
         let browser = browsers.get(engine, persistent, deadline).await?;
 
         let capabilities = browser.0.capabilities();
-        let settings =
-            TabSettings { capabilities, refs, timeout: config.timeout, navigation_timeout: config.navigation_timeout };
-        let tabs = Mutex::new(Tabs::new(settings));
+        let settings = TabSettings {
+            capabilities,
+            refs,
+            secrets: privacy.secrets.clone(),
+            witness: privacy.clone(),
+            timeout: config.timeout,
+            navigation_timeout: config.navigation_timeout,
+        };
+        let tabs = Mutex::new(Tabs::new(settings, privacy.clone()));
         let shared = Arc::new(Shared {
             tabs,
             changed: watch::Sender::new(()),
@@ -125,7 +141,7 @@ impl Window {
             ..config.context.clone()
         };
         let context = browser.0.new_context(options, sink, deadline).await?;
-        let window = Self { engine, context, proxy, browser, shared };
+        let window = Self { engine, context, proxy, privacy, browser, shared };
         if let Some(login) = &window.shared.login {
             match login.restore(&*window.context, &window, capabilities, deadline).await {
                 Ok(refusals) => refusals.into_iter().for_each(|line| window.tell(line)),
@@ -186,6 +202,24 @@ impl Window {
         let current = tabs.current;
         tabs.list.get_mut(current..=last).into_iter().for_each(|moved| moved.rotate_right(1));
         Ok(tab)
+    }
+
+    /// What the browser still holds of a request and its response, less what may not be shown.
+    pub async fn bodies(&self, exchange: &Exchange, deadline: Deadline) -> Result<Bodies> {
+        let tab = {
+            let tabs = self.tabs();
+            let index = tabs.index_of(&exchange.page).filter(|_| tabs.with_dialog().is_none());
+            index.map(|index| tabs.list[index].clone())
+        };
+        let Some(tab) = tab else { return Ok(Bodies::default()) };
+        let Bodies { request, response } = tab.page.bodies(&exchange.request.id, deadline).await?;
+        let withheld = |_| b"(withheld: the vault filled a login on this site)".to_vec();
+        let redacted = |bytes: Vec<u8>| match String::from_utf8(bytes) {
+            Ok(text) => self.privacy.redact(&text).into_owned().into_bytes(),
+            Err(binary) => binary.into_bytes(),
+        };
+        let request = if exchange.is_confidential { request.map(withheld) } else { request.map(redacted) };
+        Ok(Bodies { request, response: response.map(redacted) })
     }
 
     pub fn keeps_login(&self) -> bool {

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Reply, Tool, agent_browser, input,
-    reply::{Form, Output},
+    Allowance, Reply, Tool, agent_browser, discretion, input,
+    reply::{Form, Output, redact},
     schema::SESSION_ID,
     standard,
     tool::Call,
@@ -86,17 +86,24 @@ impl Catalog {
         form: Form,
     ) -> Result<Reply> {
         let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
-        let mut turn = sessions.turn(name, viewer).await?;
+        // The call that waits for a person holds the turn, and the others are not kept waiting for their refusal.
+        let mut turn = match sessions.privacy_of(name).filter(|_| !discretion::runs_during_hand_off(&tool.name)) {
+            Some(privacy) => privacy.unless_handed_over(sessions.turn(name, viewer)).await,
+            None => Some(sessions.turn(name, viewer).await),
+        }
+        .ok_or_else(discretion::person_in_control)??;
+        let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
-        let output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);
+        let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);
         // The news waits for a reply that has room for it.
-        let reply = if tool.bare && form == Form::Text && output.summary.is_empty() {
-            Reply::write(output, Report::default(), Form::Bare)
+        let (mut report, form) = if tool.bare && form == Form::Text && output.summary.is_empty() {
+            (Report::default(), Form::Bare)
         } else {
-            let mut report = turn.session.report(output.show).await;
+            let mut report = privacy.unless_handed_over(turn.session.report(output.show)).await.unwrap_or_default();
             report.news.splice(..0, turn.take_notice());
-            Reply::write(output, report, form)
+            (report, form)
         };
-        Ok(Reply { url: turn.url(), ..reply })
+        redact(&mut output, &mut report, &privacy.secrets);
+        Ok(Reply { url: turn.url(), ..Reply::write(output, report, form) })
     }
 }

@@ -107,16 +107,12 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
     let found = call.session.running().and_then(|window| {
         let tabs = window.tabs();
         let exchange = tabs.journal.network.entries.iter().find(|exchange| exchange.number == number)?;
-        let readable = tabs.index_of(&exchange.page).filter(|_| tabs.with_dialog().is_none());
-        Some((exchange.clone(), readable.map(|index| tabs.list[index].clone())))
+        Some((exchange.clone(), window))
     });
-    let Some((exchange, tab)) = found else {
+    let Some((exchange, window)) = found else {
         fail!("The log has no request {number}. Call without `id` for the list.")
     };
-    let bodies = match tab {
-        Some(tab) => tab.page.bodies(&exchange.request.id, Deadline::after(ENGINE_LIMIT)).await?,
-        None => Default::default(),
-    };
+    let bodies = window.bodies(&exchange, Deadline::after(ENGINE_LIMIT)).await?;
     let headers = |headers: &Headers| {
         headers
             .iter()

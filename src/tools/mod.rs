@@ -6,6 +6,7 @@ mod arguments;
 mod batch;
 mod capture;
 mod catalog;
+mod discretion;
 mod input;
 mod logs;
 mod navigation;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    page::{Error, Picture, text::defuse},
+    page::{Error, Picture, Secrets, text::defuse},
     session::{PageView, Report, Show},
 };
 
@@ -51,6 +51,13 @@ impl Output {
     pub fn showing(self, show: Show) -> Self {
         Self { show, ..self }
     }
+}
+
+/// The last step before a reply is written.
+pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets) {
+    let sections = output.sections.iter_mut().map(|section| &mut section.text);
+    let texts = sections.chain([&mut output.summary]).chain(&mut report.title).chain(&mut report.url);
+    texts.chain(&mut report.news).for_each(|text| secrets.redact_in_place(text));
 }
 
 impl From<Error> for Output {

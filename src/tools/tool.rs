@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Allowance, Catalog, arguments, reply::Output, schema::Schema};
+use super::{Allowance, Catalog, arguments, discretion, reply::Output, schema::Schema};
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
     session::{Session, Sessions, Show},
@@ -132,7 +132,15 @@ impl Tool {
     }
 
     pub(super) async fn run(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
-        (self.run)(call, accepted.into()).await
+        let privacy = call.session.privacy.clone();
+        let work = async {
+            discretion::admit(&self.name, &accepted, &privacy)?;
+            (self.run)(call, accepted.into()).await
+        };
+        if discretion::runs_during_hand_off(&self.name) {
+            return work.await;
+        }
+        privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(discretion::person_in_control()))
     }
 }
 
@@ -176,6 +184,7 @@ impl Call<'_> {
 
     /// The page of a long text that starts at `offset`.
     pub fn page(&self, heading: &str, text: &str, offset: Option<usize>) -> Result<Output> {
-        Ok(Output::value(heading, page_of(text, offset.unwrap_or(0), self.session.config().snapshot_max_chars)?))
+        let text = self.session.privacy.redact(text);
+        Ok(Output::value(heading, page_of(&text, offset.unwrap_or(0), self.session.config().snapshot_max_chars)?))
     }
 }

@@ -1,0 +1,298 @@
+//! What a session keeps from its agent: all that a person does in it, and the values that the vault filled in.
+//!
+//! Everything here follows the engine's own events and URLs, never what a script in a page reports.
+
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use engines::{Event, FrameId, Interception, Interceptor, Page, PageEvent, PageId, Request};
+use tokio::sync::watch;
+use url::{Host, Origin, Url};
+
+use crate::page::{ScriptWitness, Secrets};
+
+/// Past this, a set of sites stands for all of them.
+const MOST_SITES: usize = 10_000;
+
+/// Who works the session.
+#[allow(dead_code, reason = "the hand-off comes next")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Control {
+    #[default]
+    Agent,
+    /// A link is out, and nobody has opened it yet.
+    Offered,
+    Person,
+}
+
+#[derive(Debug)]
+pub struct Privacy {
+    pub secrets: Secrets,
+    control: watch::Sender<Control>,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    pages: HashMap<PageId, PageRecord>,
+    visited: Sites,
+    /// Where the agent has run a script or set a route.
+    altered: Sites,
+    filled_sites: Sites,
+}
+
+#[derive(Debug)]
+struct PageRecord {
+    main_frame: FrameId,
+    /// The first of the pages that opened one another. A script in one can reach the rest.
+    family: PageId,
+    /// Code of the agent's may be running in it.
+    altered: bool,
+    /// The frames whose document holds a value from the vault.
+    filled: Vec<FrameId>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Sites {
+    named: HashSet<String>,
+    all: bool,
+}
+
+impl Sites {
+    fn extend(&mut self, sites: impl IntoIterator<Item = String>) {
+        for site in sites {
+            self.all |= self.named.len() >= MOST_SITES;
+            if !self.all {
+                self.named.insert(site);
+            }
+        }
+    }
+
+    fn has(&self, url: &str) -> bool {
+        self.all || site_of(url).is_some_and(|site| self.named.contains(&site))
+    }
+}
+
+/// The registrable domain, whose hosts share cookies and can often script one another.
+fn site_of(url: &str) -> Option<String> {
+    let Origin::Tuple(_, host, _) = Url::parse(url).ok()?.origin() else { return None };
+    Some(match host {
+        Host::Domain(name) => {
+            let name = name.trim_end_matches('.');
+            psl::domain_str(name).unwrap_or(name).to_owned()
+        }
+        address => address.to_string(),
+    })
+}
+
+#[allow(dead_code, reason = "the hand-off, the vault and the dev tools come next")]
+impl Privacy {
+    pub(super) fn new(secrets: Secrets) -> Self {
+        Self { secrets, control: watch::Sender::default(), state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub fn control(&self) -> Control {
+        *self.control.borrow()
+    }
+
+    pub fn set_control(&self, control: Control) {
+        self.control.send_replace(control);
+    }
+
+    /// A person is in control.
+    pub fn is_handed_over(&self) -> bool {
+        self.control() == Control::Person
+    }
+
+    /// The result of `work`, unless a person is in control or takes it first.
+    pub async fn unless_handed_over<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut control = self.control.subscribe();
+        tokio::select! {
+            biased;
+            _ = control.wait_for(|control| *control == Control::Person) => None,
+            result = work => Some(result),
+        }
+    }
+
+    /// A document is open that holds a value from the vault.
+    pub fn holds_filled_value(&self) -> bool {
+        self.state().pages.values().any(|page| !page.filled.is_empty())
+    }
+
+    /// Whether a picture of the session may be kept now.
+    pub fn may_record(&self) -> bool {
+        !self.is_handed_over() && !self.holds_filled_value()
+    }
+
+    pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.secrets.redact(text)
+    }
+
+    /// An event as the logs may have it. They shorten what they keep, which would hide a value from a later search.
+    pub(super) fn censor<'a>(&self, event: &'a PageEvent) -> Cow<'a, PageEvent> {
+        if self.secrets.is_empty() {
+            return Cow::Borrowed(event);
+        }
+        let mut event = event.clone();
+        let texts = match &mut event {
+            PageEvent::Console { text, .. } | PageEvent::UncaughtError { text } => vec![text],
+            PageEvent::Request(Request { url, headers, .. }) => {
+                headers.iter_mut().map(|(_, value)| value).chain([url]).collect()
+            }
+            PageEvent::Response(_, response) => response.headers.iter_mut().map(|(_, value)| value).collect(),
+            _ => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| self.secrets.redact_in_place(text));
+        Cow::Owned(event)
+    }
+
+    /// To be called before the value is sent.
+    pub fn note_fill(&self, page: &dyn Page, frame: &FrameId) {
+        let frames = page.frames().into_iter().filter(|each| each.id == *frame || each.parent.is_none());
+        let mut state = self.state();
+        state.filled_sites.extend(frames.filter_map(|frame| site_of(&frame.url)));
+        state.pages.get_mut(page.id()).into_iter().for_each(|page| page.filled.push(frame.clone()));
+    }
+
+    /// Whether the vault has filled a value on the site of this URL.
+    pub fn was_filled(&self, url: &str) -> bool {
+        self.state().filled_sites.has(url)
+    }
+
+    /// Whether the agent has run a script or set a route on the site of this URL.
+    pub fn was_altered(&self, url: &str) -> bool {
+        self.state().altered.has(url)
+    }
+
+    /// For a route, with its URL pattern. One that names no single site counts for all.
+    pub fn note_route(&self, pattern: &str) {
+        let site = site_of(pattern).filter(|site| !site.contains(['*', '?', '{', '[']));
+        let mut state = self.state();
+        state.altered.all |= site.is_none();
+        state.altered.extend(site);
+    }
+
+    /// For whatever may have put the agent's code in any page.
+    pub fn note_unknown_influence(&self) {
+        let mut state = self.state();
+        state.altered.all = true;
+        state.pages.values_mut().for_each(|page| page.altered = true);
+    }
+
+    /// Turns routes off while a person is in control. Also marks the page that they answer, since a route on one site
+    /// can supply another's script.
+    pub fn guard_routes(self: &Arc<Self>, page: &Arc<dyn Page>, routes: Interceptor) -> Interceptor {
+        let (privacy, page) = (self.clone(), Arc::downgrade(page));
+        Arc::new(move |url| {
+            let verdict = if privacy.is_handed_over() { Interception::Continue } else { routes(url) };
+            if let Some(page) = page.upgrade().filter(|_| !matches!(verdict, Interception::Continue)) {
+                let urls = page.frames().into_iter().map(|frame| frame.url).chain([url.to_owned()]);
+                let mut state = privacy.state();
+                state.altered.extend(urls.filter_map(|url| site_of(&url)));
+                state.alter_family_of(page.id());
+            }
+            verdict
+        })
+    }
+
+    /// Whether code of the agent's may be running in a page.
+    pub fn is_altered(&self, page: &PageId) -> bool {
+        self.state().pages.get(page).is_some_and(|page| page.altered)
+    }
+
+    /// To be called once every altered page has been loaded afresh.
+    pub fn note_reloaded(&self) {
+        self.state().pages.values_mut().for_each(|page| page.altered = false);
+    }
+
+    pub(super) fn follow(&self, event: &Event) {
+        let mut state = self.state();
+        match event {
+            Event::PageOpened { page, opener } => {
+                let opener = opener.as_ref().and_then(|opener| state.pages.get(opener));
+                let record = PageRecord {
+                    main_frame: page.main_frame(),
+                    family: opener.map_or(page.id(), |opener| &opener.family).clone(),
+                    altered: opener.is_some_and(|opener| opener.altered),
+                    filled: Vec::new(),
+                };
+                state.pages.insert(page.id().clone(), record);
+            }
+            Event::Page(id, PageEvent::Committed { frame, url }) => {
+                state.visited.extend(site_of(url));
+                state.leave_document(id, frame);
+            }
+            Event::Page(id, PageEvent::FrameDetached { frame }) => state.leave_document(id, frame),
+            Event::Page(id, PageEvent::Closed | PageEvent::Crashed) => drop(state.pages.remove(id)),
+            Event::Disconnected(_) => state.pages.clear(),
+            _ => {}
+        }
+    }
+
+    /// The session has closed, and its documents with it.
+    pub(super) fn start_afresh(&self) {
+        *self.state() = State::default();
+        self.set_control(Control::Agent);
+    }
+}
+
+impl ScriptWitness for Privacy {
+    fn note_script(&self, page: &dyn Page, frame: &FrameId) {
+        let frames = page.frames();
+        let find = |id: &FrameId| frames.iter().find(|frame| frame.id == *id);
+        let mut outward = std::iter::successors(find(frame), |inner| inner.parent.as_ref().and_then(find));
+        let site = outward.find_map(|frame| site_of(&frame.url));
+        let mut state = self.state();
+        // A blank document can have the origin of any page that opened it.
+        let sites = site.map_or_else(|| state.visited.clone(), |site| Sites { named: [site].into(), all: false });
+        state.altered.all |= sites.all;
+        state.altered.extend(sites.named);
+        state.alter_family_of(page.id());
+    }
+}
+
+impl State {
+    fn alter_family_of(&mut self, id: &PageId) {
+        let family = self.pages.get(id).map(|page| page.family.clone());
+        self.pages.values_mut().for_each(|page| page.altered |= Some(&page.family) == family.as_ref());
+    }
+
+    fn leave_document(&mut self, id: &PageId, frame: &FrameId) {
+        let Some(family) = self.pages.get(id).map(|page| &page.family) else { return };
+        let in_reach = self.pages.iter().any(|(other, page)| other != id && page.family == *family && page.altered);
+        let Some(page) = self.pages.get_mut(id) else { return };
+        if *frame == page.main_frame {
+            page.filled.clear();
+            page.altered = in_reach;
+        }
+        page.filled.retain(|filled| filled != frame);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_route_marks_its_site_or_else_all() {
+        let marked = |pattern| {
+            let privacy = Privacy::new(Secrets::default());
+            privacy.note_route(pattern);
+            ["https://login.shop.co.kr./", "blob:https://shop.co.kr/1", "https://bank.co.kr/"]
+                .map(|url| privacy.was_altered(url))
+        };
+        for pattern in ["https://api.shop.co.kr/**", "http://*.shop.co.kr:8080/a"] {
+            assert_eq!(marked(pattern), [true, true, false], "{pattern}");
+        }
+        for pattern in ["**/api/*", "https://*.co.kr/", "https://shop.*/", "/cart"] {
+            assert_eq!(marked(pattern), [true; 3], "{pattern}");
+        }
+    }
+}
