@@ -22,6 +22,12 @@ pub struct Capabilities {
     pub pdf: bool,
     /// Each context is a browser process of its own.
     pub process_per_context: bool,
+    /// `Console` and `UncaughtError` events are sent. Without them, an empty log proves nothing.
+    pub console: bool,
+    /// Requests are reported, and can be intercepted. Without that, an empty log proves nothing.
+    pub network: bool,
+    /// The URLs of frames come from the browser. Otherwise they are read in the page, which could forge them.
+    pub trusted_urls: bool,
 }
 
 /// A running browser. Dropping it kills its processes and removes its temporary files.

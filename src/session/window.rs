@@ -6,7 +6,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use engines::{Bodies, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
+use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
 use tokio::sync::watch;
 
 use super::{
@@ -152,6 +152,18 @@ impl Window {
             }
         }
         Ok(window)
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
+        self.browser.0.capabilities()
+    }
+
+    /// Fails where the browser's route is blind to `what`, so that silence doesn't pass for a clean result.
+    pub fn require_sight(&self, sees: fn(Capabilities) -> bool, what: &str) -> Result<()> {
+        if !sees(self.capabilities()) {
+            fail!("Not checked: this {} is driven through classic WebDriver, which can't see {what}.", self.engine);
+        }
+        Ok(())
     }
 
     pub fn tabs(&self) -> MutexGuard<'_, Tabs> {

@@ -49,6 +49,7 @@ impl Operation for ConsoleMessages {
             Some(Level::Debug) | None => ConsoleLevel::Debug,
         };
         let Some(window) = call.session.running() else { return Ok(Output::value("Console", "")) };
+        window.require_sight(|route| route.console, "console messages or page errors")?;
         let journal = &mut window.tabs().journal;
         let text = journal.console.lines(|message| {
             let kind =
@@ -84,6 +85,9 @@ pub struct NetworkRequests {
 
 impl Operation for NetworkRequests {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        if let Some(window) = call.session.running() {
+            window.require_sight(|route| route.network, "requests")?;
+        }
         let filter = self.filter.unwrap_or_default().to_lowercase();
         let text = match (self.id, call.session.running()) {
             (Some(number), _) => describe_exchange(call, number).await?,

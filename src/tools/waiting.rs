@@ -31,6 +31,10 @@ async fn wait(
         );
     }
     let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);
+    let needs_requests = conditions.iter().any(|wanted| matches!(wanted, Condition::Load(LoadState::NetworkIdle)));
+    if let Some(window) = call.session.running().filter(|_| needs_requests) {
+        window.require_sight(|route| route.network, "whether the network is idle")?;
+    }
     if let Some(pause) = pause {
         tokio::time::sleep(pause).await;
     }
@@ -146,10 +150,9 @@ impl Operation for Expect {
             fail!("Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count.");
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;
-        if self.no_errors {
-            if let Some((count, first)) =
-                call.session.running().and_then(|window| window.tabs().journal.uncaught.clone())
-            {
+        if let Some(window) = call.session.running().filter(|_| self.no_errors) {
+            window.require_sight(|route| route.console, "page errors")?;
+            if let Some((count, first)) = window.tabs().journal.uncaught.clone() {
                 fail!("Expected: no uncaught errors. Found: {count}, the first being {}.", brief(&first, 300));
             }
             held.push("there is no uncaught error".into());

@@ -79,6 +79,9 @@ impl Engine for Chromium {
             native_drop: true,
             pdf: true,
             process_per_context: false,
+            console: true,
+            network: true,
+            trusted_urls: true,
         }
     }
 

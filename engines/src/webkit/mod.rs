@@ -71,6 +71,9 @@ impl Engine for WebKit {
             native_drop: false,
             pdf: false,
             process_per_context: true,
+            console: true,
+            network: true,
+            trusted_urls: true,
         }
     }
 

@@ -79,6 +79,9 @@ impl Engine for Firefox {
             native_drop: false,
             pdf: true,
             process_per_context: false,
+            console: true,
+            network: true,
+            trusted_urls: true,
         }
     }
 
