@@ -122,7 +122,7 @@ async fn cookies_in_far_corners(kind: EngineKind) {
     browser.log.clear();
 
     let mut found: Vec<_> =
-        browser.context.cookies(soon()).await.unwrap().into_iter().map(|it| it.name + &it.path).collect();
+        browser.context.cookies(soon()).await.unwrap().into_iter().map(|it| it.name + it.path.as_str()).collect();
     found.sort();
     assert_eq!(found, ["deep/deep", "far/never/visited", "hop/hop"]);
     assert_eq!(browser.context.pages().len(), 1);

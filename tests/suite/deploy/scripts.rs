@@ -109,7 +109,7 @@ fn update_rebuilds_only_when_the_branch_has_moved() {
     ends_with(0, &host.launch(&[TOKENS]));
     let env = host.read(ENV);
     host.take_calls();
-    let does_nothing = || assert_eq!(ends_with(0, &host.update()) + &host.take_calls(), "");
+    let does_nothing = || assert_eq!(ends_with(0, &host.update()) + host.take_calls().as_str(), "");
     does_nothing();
 
     host.push("second");

@@ -4,6 +4,7 @@
 mod agent;
 mod engines;
 mod home;
+mod person;
 mod processes;
 mod routes;
 mod site;
@@ -13,6 +14,7 @@ mod wire;
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
 pub use agent::{Agent, Reply, server_command};
 pub use home::Home;
+pub use person::{Person, http_client};
 pub use processes::{descendants, eventually, is_running, pid_of, process_file};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};
