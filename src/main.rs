@@ -1,7 +1,7 @@
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
 use browser_mcp::{
-    config::{Command, Config},
+    config::{Command, Config, completions},
     doctor, mcp, remote,
 };
 use tracing::Level;
@@ -17,11 +17,14 @@ fn main() -> ExitCode {
     let code = runtime.block_on(async {
         match config.command {
             Some(Command::Doctor) => doctor::run(&config).await,
+            Some(Command::Completions { shell }) => {
+                std::io::stdout().write_all(&completions(shell)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+            }
             None if config.is_remote() => remote::serve(config).await,
             None => mcp::serve_stdio(config).await,
         }
     });
-    // A read of stdin can't be interrupted, and would hold up the exit.
+    // A write to a client that has stopped reading would hold up the exit.
     runtime.shutdown_background();
     code
 }

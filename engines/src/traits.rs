@@ -57,6 +57,10 @@ pub trait Context: Send + Sync {
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>>;
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()>;
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()>;
+    /// The folder in which downloads grow, if it is ours and on this machine.
+    fn download_folder(&self) -> Option<PathBuf> {
+        None
+    }
     /// Closes every page, even a stuck one, without asking it.
     async fn close(&self, deadline: Deadline) -> Result<()>;
 }

@@ -47,6 +47,8 @@ pub struct Flags {
 pub enum Command {
     /// Start each browser, or the one of --browser, and say how to fix what doesn't work
     Doctor,
+    /// Print the script that makes a shell complete these options
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -91,6 +93,9 @@ pub struct Pages {
     /// Where downloads go [default: a temporary folder]
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_DOWNLOAD_PATH")]
     pub downloads_dir: Option<UserPath>,
+    /// The room for a session's unfinished downloads. Past it, the browser is closed
+    #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "2GB")]
+    pub max_download: u64,
 }
 
 #[derive(Args)]

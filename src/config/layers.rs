@@ -147,6 +147,12 @@ impl Layers {
     }
 }
 
+pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
+    script
+}
+
 fn command() -> clap::Command {
     Flags::command().mut_args(|arg| {
         let arg = arg.env(None).global(true);

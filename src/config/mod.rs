@@ -19,7 +19,7 @@ use std::{
 
 use engines::{ContextOptions, EngineKind, LaunchOptions};
 
-pub use self::flags::Command;
+pub use self::{flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
 use crate::{
     FileError, egress,
@@ -41,6 +41,7 @@ pub struct Config {
     pub snapshot_mode: SnapshotMode,
     /// Absolute. It may not exist yet.
     pub downloads_dir: Option<PathBuf>,
+    pub max_download: u64,
     pub egress: egress::Settings,
     pub default_session: String,
     pub login: login::Settings,
@@ -142,6 +143,7 @@ impl Config {
             snapshot_max_chars: tools.snapshot_max_chars,
             snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
             downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
+            max_download: pages.max_download,
             egress: egress_settings(network, is_remote),
             login: login_settings(&logins, &sources)?,
             default_session: logins.session,

@@ -1,6 +1,8 @@
 //! The MCP server.
 
 mod handler;
+mod lines;
+mod orphan;
 mod stdio;
 
 pub use stdio::serve_stdio;

@@ -4,9 +4,10 @@ use std::{io, process::ExitCode, sync::Arc};
 
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use serde_json::{Map, Value};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Client, Handler};
+use super::{Client, Handler, lines::Lines, orphan};
 use crate::{
     config::Config,
     session::{Sessions, Viewer},
@@ -28,7 +29,7 @@ impl Client for OnlyClient {
     }
 }
 
-/// Runs until stdin closes or a signal comes, then saves login state and ends every browser.
+/// Runs until stdin closes, the client dies or a signal comes, then saves login state and ends every browser.
 ///
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
@@ -41,8 +42,12 @@ pub async fn serve_stdio(config: Config) -> ExitCode {
         stopping: stopping.clone(),
     };
     let serve = async {
-        match handler.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+        let (ancestors, (hear, heard)) = (orphan::ancestors(), watch::channel(()));
+        match handler.serve(Lines::on_stdio(hear)?).await {
+            Ok(service) => tokio::select! {
+                () = orphan::until_orphaned(ancestors, service.peer().clone(), heard) => Ok(()),
+                ended = service.waiting() => ended.map(drop).map_err(io::Error::other),
+            },
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
         }

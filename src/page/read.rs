@@ -36,6 +36,7 @@ struct Layout {
     title: Option<String>,
     /// Why the browser refuses to submit a form.
     bubble: Option<String>,
+    remark: Option<String>,
 }
 
 /// The state of an element.
@@ -104,6 +105,9 @@ impl Tab {
             }
             if let Some(bubble) = layout.bubble {
                 self.remark(format!("The form can't be sent: {}.", brief(&bubble, 300)));
+            }
+            if let Some(remark) = layout.remark {
+                self.remark(brief(&remark, 300));
             }
             let own = body.split('\n').filter(|_| !body.is_empty() || !layout.frames.is_empty());
             let mut own: Vec<_> = own

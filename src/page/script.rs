@@ -19,7 +19,7 @@ const AGENT: &[&str] = &modules!(
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"
-    "probe/quiet" "probe/elements" "probe/values" "probe/main"
+    "probe/quiet" "probe/floods" "probe/elements" "probe/values" "probe/main"
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.

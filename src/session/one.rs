@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    page::{Error, Journey, RefCounter, Result, Tab, fail},
+    page::{Error, Journey, RefCounter, Result, Tab, fail, text::brief},
 };
 
 pub struct Session {
@@ -55,7 +55,7 @@ impl Session {
     }
 
     pub async fn start(&mut self, wanted: Option<EngineKind>) -> Result<&Window> {
-        let lost = self.running().and_then(Window::lost);
+        let lost = self.running().and_then(|window| Some((window.lost()?, window.tabs().last_url.clone())));
         if lost.is_some() {
             self.close().await?;
         }
@@ -69,10 +69,14 @@ impl Session {
         self.engine = Some(window.engine);
         self.cookie_saver.follow(&window);
         let window = self.window.insert(window);
-        if let Some(cause) = lost {
-            window.tell(format!(
-                "The browser had ended ({cause}), so a new one was started. Its tabs and unsaved logins are lost."
-            ));
+        if let Some((cause, url)) = lost {
+            let logins = if window.keeps_login() {
+                "Its tabs are lost; its saved logins were loaded."
+            } else {
+                "Its tabs and logins are lost."
+            };
+            let place = url.map(|url| format!(" It was on {}", brief(&url, 500))).unwrap_or_default();
+            window.tell(format!("The browser had ended ({cause}), so a new one was started. {logins}{place}"));
         }
         match wanted {
             Some(wanted) if wanted != window.engine => {
@@ -102,7 +106,8 @@ impl Session {
         let current = window.tabs().current();
         match current {
             Some(tab) if tab.ended().is_some() => {
-                window.tell("The page had crashed, so its tab was replaced with a blank one.".into());
+                let url = brief(&tab.url(), 500);
+                window.tell(format!("The page had crashed, so its tab was replaced with a blank one. It was on {url}"));
                 window.replace_tab(&tab).await
             }
             Some(tab) => tab.drop_cancelled_journey().await.map(|()| tab.clone()),
@@ -137,7 +142,10 @@ impl Session {
             }
             (Some(Err(Error::Unresponsive)), done) => {
                 let done = done.map(|summary| format!("{summary} Then the")).unwrap_or("The".into());
-                fail!("{done} page stopped responding: a script kept running. {}", rescue(window, tab).await?)
+                fail!(
+                    "{done} page stopped responding: a script or its layout kept it busy. {}",
+                    rescue(window, tab).await?
+                )
             }
             (Some(result), _) => result.map(Ok),
         }

@@ -39,6 +39,8 @@ pub struct Tabs {
     pub downloads: HashMap<String, Download>,
     /// Why the browser went, if it did.
     pub lost: Option<String>,
+    /// The URL of the tab that was last current when it went.
+    pub last_url: Option<String>,
 }
 
 impl Tabs {
@@ -54,6 +56,7 @@ impl Tabs {
             untold_news: 0,
             downloads: HashMap::new(),
             lost: None,
+            last_url: None,
         }
     }
 
@@ -86,7 +89,10 @@ impl Tabs {
     /// Takes a tab off the list without a word. Returns the index that it had.
     pub fn remove(&mut self, id: &PageId) -> Option<usize> {
         let index = self.index_of(id)?;
-        self.list.remove(index);
+        let tab = self.list.remove(index);
+        if index == self.current {
+            self.last_url = Some(tab.url());
+        }
         self.unannounced.retain(|page| page != id);
         if index <= self.current {
             self.current = self.current.saturating_sub(1);
@@ -111,7 +117,11 @@ impl Tabs {
 
     pub fn lose_browser(&mut self, cause: String) {
         self.list.iter().for_each(|tab| tab.record_end(EngineError::Disconnected(cause.clone())));
-        self.lost = Some(cause);
+        self.last_url = self.current().map(|tab| tab.url()).or(self.last_url.take());
+        for id in self.downloads.keys().cloned().collect::<Vec<_>>() {
+            self.end_download(&id, Err(format!("the browser is gone: {cause}")));
+        }
+        self.lost.get_or_insert(cause);
     }
 
     fn record_aside(&self, aside: Aside) {

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::{
     Privacy,
     browsers::{Browser, Browsers, START_LIMIT},
+    download_guard::DownloadGuard,
     downloads::DownloadFolder,
     journal::Exchange,
     login::{Login, LoginError, PageOpener},
@@ -42,6 +43,7 @@ struct Shared {
     changed: watch::Sender<()>,
     login: Option<Login>,
     downloads: Arc<DownloadFolder>,
+    is_downloading: watch::Sender<bool>,
     policy: Policy,
 }
 
@@ -73,7 +75,10 @@ impl Shared {
                     return;
                 }
             }
-            Event::DownloadStarted { id, suggested_name, .. } => tabs.start_download(id, suggested_name),
+            Event::DownloadStarted { id, suggested_name, .. } => {
+                tabs.start_download(id, suggested_name);
+                self.is_downloading.send_replace(true);
+            }
             Event::DownloadEnded { id, result } => {
                 let (shared, name) =
                     (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
@@ -82,7 +87,10 @@ impl Shared {
                         shared.downloads.keep(&file, &name).map_err(|error| format!("it could not be saved: {error}"))
                     };
                     let kept = result.and_then(keep);
-                    shared.tabs.lock().unwrap().end_download(&id, kept);
+                    let mut tabs = shared.tabs.lock().unwrap();
+                    tabs.end_download(&id, kept);
+                    shared.is_downloading.send_replace(!tabs.downloads.is_empty());
+                    drop(tabs);
                     shared.changed.send_replace(());
                 });
             }
@@ -125,6 +133,7 @@ impl Window {
             changed: watch::Sender::new(()),
             login,
             downloads: browsers.downloads.clone(),
+            is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
         });
         // The pages hold the sink, and the sink would hold the pages.
@@ -140,7 +149,12 @@ impl Window {
             init_scripts: init_scripts(capabilities),
             ..config.context.clone()
         };
-        let context = browser.0.new_context(options, sink, deadline).await?;
+        let context = browser.0.new_context(options, sink.clone(), deadline).await?;
+        if let Some(folder) = context.download_folder() {
+            let (browser, is_downloading) = (Arc::downgrade(&browser), shared.is_downloading.subscribe());
+            let guard = DownloadGuard { folder, most_bytes: config.max_download, browser, is_downloading };
+            tokio::spawn(guard.run(move |cause| sink(Event::Disconnected(cause))));
+        }
         let window = Self { engine, context, proxy, privacy, browser, shared };
         if let Some(login) = &window.shared.login {
             match login.restore(&*window.context, &window, capabilities, deadline).await {
@@ -261,7 +275,9 @@ impl Window {
 
 /// Saves the cookies of a session's window without having the session's turn.
 #[derive(Default)]
-pub struct CookieSaver(Mutex<Option<(Weak<Shared>, Weak<dyn Context>)>>);
+pub struct CookieSaver(Mutex<Option<WeakWindow>>);
+
+type WeakWindow = (Weak<Shared>, Weak<dyn Context>);
 
 impl CookieSaver {
     pub fn follow(&self, window: &Window) {

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     page::{Area, Error, Format, Picture, Result, fail, text::brief},
+    private_file,
     session::{Folder, Home, Saved, Show},
 };
 
@@ -96,8 +97,7 @@ fn present(picture: &Picture, format: Format, path: Option<&Path>, home: Option<
 fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result<String> {
     let anywhere = || {
         let path = std::path::absolute(path)?;
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        std::fs::write(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
+        private_file::write_shared(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
     };
     let advice = if home.is_some() { "" } else { " Give the path of a file in a folder that can be written." };
     match home.map_or_else(anywhere, |home| home.save(path, usual, bytes)) {

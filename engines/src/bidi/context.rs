@@ -164,6 +164,10 @@ impl Context for BidiContext {
         lock(&self.pages).iter().map(|page| page.clone() as _).collect()
     }
 
+    fn download_folder(&self) -> Option<PathBuf> {
+        Some(self.downloads.folder.clone())
+    }
+
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
         cookies::read(&self.channel, &self.id, deadline).await
     }

@@ -46,20 +46,27 @@ impl Session {
                     reader.channel.receive(text.as_bytes(), |event| _ = events::dispatch(&reader, &event));
                 }
             }
-            let cause = "it exited or closed its connection";
-            for context in reader.end(cause) {
-                (context.sink)(Event::Disconnected(cause.into()));
-            }
+            reader.lose("it exited or closed its connection");
         });
         Ok(session)
     }
 
     /// Turns the events on, in a session that has been started.
-    pub async fn listen(&self, deadline: Deadline) -> Result<()> {
+    pub async fn listen(self: &Arc<Self>, deadline: Deadline) -> Result<()> {
         let subscribe = self.channel.run("session.subscribe", json!({ "events": events::SUBSCRIPTIONS }), deadline);
         // Otherwise the browser asks for the password itself, and the request waits for ever.
         let challenges = self.channel.run("network.addIntercept", json!({ "phases": ["authRequired"] }), deadline);
-        tokio::try_join!(subscribe, challenges).map(drop)
+        tokio::try_join!(subscribe, challenges)?;
+        let session = Arc::downgrade(self);
+        self.channel
+            .watch_for_freeze("session.status", move |cause| _ = session.upgrade().inspect(|it| it.lose(&cause)));
+        Ok(())
+    }
+
+    fn lose(&self, cause: &str) {
+        for context in self.end(cause) {
+            (context.sink)(Event::Disconnected(cause.into()));
+        }
     }
 
     /// Fails all calls, now and later, and gives up the contexts, which get no more events.

@@ -111,6 +111,13 @@ impl Browser {
         self.channel.run("Target.setAutoAttach", params, deadline).await
     }
 
+    pub fn watch_for_freeze(self: &Arc<Self>) {
+        let browser = Arc::downgrade(self);
+        self.channel.watch_for_freeze("Browser.getVersion", move |cause| {
+            browser.upgrade().inspect(|browser| browser.disconnect(Error::Disconnected(cause)));
+        });
+    }
+
     /// Takes the transport's next message, or `None` at its end.
     pub fn receive(&self, message: Option<&[u8]>) {
         match message {

@@ -142,6 +142,10 @@ impl Context for CdpContext {
         lock(&self.pages).iter().map(|page| page.clone() as _).collect()
     }
 
+    fn download_folder(&self) -> Option<PathBuf> {
+        Some(self.download_folder.clone())
+    }
+
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
         #[derive(Deserialize)]
         struct Jar {

@@ -58,6 +58,7 @@ impl Chromium {
 
     async fn start(&self, profile: Option<LastingProfile<'_>>, deadline: Deadline) -> Result<Arc<Browser>> {
         let browser = launch::start(&self.program, &self.options, profile, deadline).await?;
+        browser.watch_for_freeze();
         let mut started = lock(&self.started);
         let started = started.as_mut().ok_or_else(browser::was_shut_down)?;
         started.retain(|browser| !browser.was_dismissed());

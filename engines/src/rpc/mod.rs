@@ -1,6 +1,7 @@
 //! One request/response multiplexer for every JSON protocol. It does no I/O: a back end hands it a function that
 //! transmits, and feeds what arrives to [`Channel::receive`].
 
+mod heartbeat;
 mod text;
 
 use std::{
@@ -33,6 +34,8 @@ pub struct Channel {
 struct Calls {
     last_id: u64,
     pending: HashMap<u64, Pending>,
+    /// A message has come since the heartbeat last looked.
+    was_heard: bool,
 }
 
 struct Pending {
@@ -178,6 +181,7 @@ impl Channel {
 
     /// Takes one message from the wire. No lock is held during `on_event`, which may send, and receive wrapped messages.
     pub fn receive(&self, message: &[u8], on_event: impl FnOnce(Notification<'_>)) {
+        lock(&self.calls).was_heard = true;
         let text = text::well_formed(message);
         let incoming: Incoming = match serde_json::from_str(&text) {
             Ok(incoming) => incoming,

@@ -136,6 +136,10 @@ impl Browser {
         let handshake = async { started.wait_for(Option::is_some).await.map(drop).map_err(did_not_start) };
         process.while_starting(deadline.run("the automation handshake", handshake)).await?;
         tokio::spawn(browser.clone().poll());
+        let watched = Arc::downgrade(&browser);
+        browser.automation.watch_for_freeze("Automation.getBrowsingContexts", |cause| {
+            tokio::spawn(lose(watched, cause));
+        });
         Ok(browser)
     }
 
@@ -363,7 +367,10 @@ async fn serve(browser: Weak<Browser>, stream: TcpStream, frames: mpsc::Unbounde
         ended = socket::write(writer, frames) => ended,
     };
     let hung_up = ended.map_or_else(|error| error.to_string(), |()| "it closed the connection".into());
-    let cause = timeout(EXIT_LAG, process.exited()).await.unwrap_or(hung_up);
+    lose(browser, timeout(EXIT_LAG, process.exited()).await.unwrap_or(hung_up)).await;
+}
+
+async fn lose(browser: Weak<Browser>, cause: String) {
     if let Some(browser) = browser.upgrade() {
         let error = Error::Disconnected(cause.clone());
         if browser.end(error.clone()) {

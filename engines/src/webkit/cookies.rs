@@ -62,9 +62,6 @@ impl WebKitPage {
 pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cookie>> {
     browser.root.closed().map_or(Ok(()), Err)?;
     let places = lock(&browser.cookie_places).clone().0;
-    if places.is_empty() {
-        return Ok(Vec::new());
-    }
     let found = browser.with_helper(deadline, async |helper| {
         let mut found = BTreeMap::new();
         for (host, paths) in places {

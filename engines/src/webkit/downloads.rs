@@ -26,7 +26,7 @@ const MATCHING_TIME: Duration = Duration::from_secs(3);
 pub struct Downloads {
     /// The URL of the last `download` link that was clicked, whose request the inspector doesn't show.
     pub clicked_link: Option<String>,
-    inbox: PathBuf,
+    pub inbox: PathBuf,
     finished: PathBuf,
     files: HashMap<OsString, File>,
     count: u64,

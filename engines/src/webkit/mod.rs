@@ -131,6 +131,10 @@ impl Context for WebKitContext {
         self.0.pages().into_iter().filter(|page| page.role != page::Role::Helper).map(|page| page as _).collect()
     }
 
+    fn download_folder(&self) -> Option<PathBuf> {
+        Some(lock(&self.0.downloads).inbox.clone())
+    }
+
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
         cookies::read(&self.0, deadline).await
     }

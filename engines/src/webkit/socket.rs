@@ -73,5 +73,7 @@ pub async fn read(mut socket: OwnedReadHalf, mut on_message: impl FnMut(Message<
             unread = rest;
         }
         buffer.drain(..buffer.len() - unread.len());
+        // A flood of events must leave room for other tasks.
+        tokio::task::yield_now().await;
     }
 }

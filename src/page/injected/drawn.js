@@ -1,4 +1,5 @@
 // What is drawn, decided from the DOM and computed style alone: pixel sizes differ between engines.
+import { failure } from "./outcome.js";
 import { imageOfArea } from "./image-map.js";
 import { TAGS_THAT_PART_TEXT } from "./generated.js";
 import {
@@ -136,14 +137,29 @@ function joinerOf(before, after, edges) {
   return /\d\d/.test(before.slice(-1) + after[0]) && edges.at(-1)?.tag === "sup" ? "^" : "";
 }
 
+const MOST_ELEMENTS = 250_000;
+/** How many are read of a part that has more than the most. */
+const FIRST_ELEMENTS = 20_000;
+const elementsByTag = uncurry(Element.prototype.getElementsByTagName);
+export const TOO_BIG = `The page has over ${MOST_ELEMENTS} elements, too many to read at once. Pick a part by CSS selector or ref.`;
+
+/**
+ * @typedef {object} Visitor
+ * @property {(look: Look) => boolean | void} enter Returns false to skip the children.
+ * @property {(look: Look) => void} [leave]
+ * @property {(text: string, look: Look) => void} [text]
+ * @property {() => void} [cut] Takes the start of a page that is too big, which is otherwise refused.
+ */
+
 /**
  * Visits what is drawn, in order, through shadow roots. It keeps its own stack: pages nest deeper than calls can.
  * @param {Element} root
- * @param {{enter: (look: Look) => boolean | void, leave?: (look: Look) => void, text?: (text: string, look: Look) => void}} visitor
- *   `enter` returns false to skip the children.
+ * @param {Visitor} visitor
  */
 export function walkDrawn(root, visitor) {
   let lastText = "";
+  let count = 0;
+  let isCut = false;
   /** The boxes entered or left since the last text. @type {Look[]} */
   const edges = [];
   /**
@@ -151,6 +167,9 @@ export function walkDrawn(root, visitor) {
    * @param {Look | null} parent
    */
   const enter = (element, parent) => {
+    isCut = ++count > MOST_ELEMENTS || (count === FIRST_ELEMENTS && !!elementsByTag(root, "*")[MOST_ELEMENTS]);
+    if (isCut && !visitor.cut) throw failure(TOO_BIG);
+    if (isCut) visitor.cut?.();
     const entered = lookAt(element, parent);
     if (entered && visitor.enter(entered) !== false) entered.children = drawnChildrenOf(entered);
     if (entered) edges.push(entered);
@@ -159,7 +178,7 @@ export function walkDrawn(root, visitor) {
   let look = enter(root, null);
   while (look) {
     const child = look.children[look.position++];
-    if (!child) {
+    if (!child || isCut) {
       visitor.leave?.(look);
       edges.push(look);
       look = look.parent;

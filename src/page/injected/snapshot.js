@@ -1,6 +1,6 @@
 // Writes the tree as lines.
 import { attribute, boxOf, doc, viewport } from "./dom.js";
-import { isDrawn, openModal } from "./drawn.js";
+import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
 import { makeItem } from "./items.js";
 import { nameOf } from "./names.js";
 import { quote } from "./outcome.js";
@@ -51,7 +51,9 @@ const isDialog = ({ role, element }) =>
  */
 export function takeSnapshot(scope, budget) {
   const root = scope ?? openModal() ?? doc.documentElement;
-  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : buildTree(root, !!scope).children;
+  let remark;
+  const cut = () => (remark = `${TOO_BIG} The snapshot holds only its start.`);
+  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : buildTree(root, !!scope, cut).children;
   /** @type {Item[]} */
   const written = [];
   const lines = [];
@@ -71,5 +73,5 @@ export function takeSnapshot(scope, budget) {
   }
   const body = lines.join("\n");
   const inView = body.length > budget ? written.flatMap((item, index) => (isInView(item) ? [index] : [])) : null;
-  return { body, frames, inView, inDialog, title: doc.title };
+  return { body, frames, inView, inDialog, remark, title: doc.title };
 }

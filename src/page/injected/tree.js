@@ -125,9 +125,10 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
 /**
  * @param {Element} root
  * @param {boolean} scoped Give `root` a line with its whole name, whatever it is.
+ * @param {() => void} [cut]
  * @returns {Item} A nameless holder of the lines.
  */
-export function buildTree(root, scoped) {
+export function buildTree(root, scoped, cut) {
   refreshPressables();
   /** @type {Set<Element>} */
   const generators = new Set();
@@ -176,6 +177,7 @@ export function buildTree(root, scoped) {
   };
 
   walkDrawn(root, {
+    cut,
     text: addText,
     enter(look) {
       const { element, style, display } = look;

@@ -280,9 +280,8 @@ async fn give_cookies(
     cookies: &[Cookie],
     deadline: Deadline,
 ) -> Result<HashMap<CookieKey, Cookie>, Error> {
-    if cookies.is_empty() {
-        return Ok(HashMap::new());
-    }
+    // Even with none to give, this has an engine open the window that it reads cookies through. Later, that window
+    // would take the focus from the page.
     let set = async |cookies| match context.set_cookies(cookies, deadline).await {
         Err(Error::Protocol { .. }) => Ok(false),
         other => other.map(|()| true),

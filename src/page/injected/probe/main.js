@@ -4,6 +4,7 @@ import { trackAnimations } from "./animations.js";
 import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
 import { trackDepartures } from "./departures.js";
 import { reportPressables, trackElements } from "./elements.js";
+import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { trackRequests } from "./requests.js";
@@ -49,6 +50,7 @@ if (!(`${KEY}probe` in window)) {
   trackAnimations();
   trackDepartures();
   trackElements();
+  limitFloods();
   receiveNode(window, `${KEY}wire`, connectToAgent);
   dispatch(window, new CustomEvent(`${KEY}wire?`));
 }

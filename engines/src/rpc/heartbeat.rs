@@ -1,0 +1,34 @@
+//! Tells a frozen browser from a slow page: the browser itself answers at once, whatever its pages do.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Channel;
+use crate::lock;
+
+const ASK_EVERY_SECONDS: u32 = 2;
+const FROZEN_AFTER_SECONDS: u32 = 12;
+
+impl Channel {
+    /// Sends `method` whenever the browser falls silent, and calls `on_frozen` with the cause if it stays so.
+    pub fn watch_for_freeze(&self, method: &'static str, on_frozen: impl FnOnce(String) + Send + 'static) {
+        let channel = self.clone();
+        tokio::spawn(async move {
+            // Counting sleeps, not the clock, keeps a pause of this process from looking like one of the browser.
+            let mut silent_seconds = 0;
+            while silent_seconds < FROZEN_AFTER_SECONDS {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                if channel.closed().is_some() {
+                    return;
+                }
+                let was_heard = std::mem::take(&mut lock(&channel.calls).was_heard);
+                silent_seconds = if was_heard { 0 } else { silent_seconds + 1 };
+                if !was_heard && silent_seconds % ASK_EVERY_SECONDS == 0 {
+                    channel.post(method, json!({}));
+                }
+            }
+            on_frozen(format!("it froze, and answered nothing for {FROZEN_AFTER_SECONDS} s"));
+        });
+    }
+}
