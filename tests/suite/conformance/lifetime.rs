@@ -4,7 +4,7 @@ use engines::{Call, ContextOptions, EngineKind, Error, LaunchOptions, PageEvent,
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::harness::*;
-use crate::support::{Site, descendants, on_every_engine};
+use crate::support::{Site, descendants, on_every_engine, renders_pages};
 
 on_every_engine!(failing_to_start, stuck_and_closing_pages, dying_while_in_use);
 
@@ -79,11 +79,6 @@ async fn stuck_and_closing_pages(kind: EngineKind) {
     assert!(tab.saw(|event| matches!(event, PageEvent::Closed)));
     let next = Browser::on(&browser.engine, ContextOptions::default()).await;
     assert_eq!(next.open(&page).await.eval("1 + 1").await, "2");
-}
-
-fn renders_pages(process: Pid) -> bool {
-    let command = fs::read_to_string(format!("/proc/{}/cmdline", process.as_raw_nonzero())).unwrap_or_default();
-    ["--type=renderer", "-isForBrowser", "WebKitWebProcess"].iter().any(|mark| command.contains(mark))
 }
 
 async fn dying_while_in_use(kind: EngineKind) {

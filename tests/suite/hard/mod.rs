@@ -12,13 +12,13 @@ mod widgets;
 
 use engines::EngineKind;
 
-use crate::support::{Agent, Reply, Site};
+use crate::support::{Borrowed, Reply, Site};
 
 /// Follows a test's own page, for its scripts to write in.
 const OUTPUT: &str = "<p id=out></p>";
 
 struct Visit {
-    agent: Agent,
+    agent: Borrowed,
     site: Site,
 }
 
@@ -29,7 +29,10 @@ impl Visit {
 
     /// The time-out is short, since many of these pages must wait it out.
     async fn with(engine: EngineKind, flags: &[&str]) -> Self {
-        Self { agent: Agent::with(engine, &[&["--timeout", "4000"], flags].concat()).await, site: Site::start().await }
+        Self {
+            agent: Borrowed::with(engine, &[&["--timeout", "4000"], flags].concat()).await,
+            site: Site::start().await,
+        }
     }
 
     /// A page of `fixtures/hard`.

@@ -1,7 +1,5 @@
-use rustix::process::{Signal, kill_process};
-
 use super::*;
-use crate::support::{SelfSignedSite, descendants, eventually, pid_of, process_file};
+use crate::support::SelfSignedSite;
 
 on_every_engine!(each_failure_is_explained_and_the_next_call_works);
 
@@ -40,18 +38,6 @@ async fn each_failure_is_explained_and_the_next_call_works(engine: EngineKind) {
     let button = agent.snapshot().await.ref_of("Vanish");
     agent.call("click", json!({ "ref": button })).await;
     agent.fail("click", json!({ "ref": button })).await.has("removed").has("snapshot").lacks("waited");
-
-    let kill_the_browser = async {
-        eventually(|| site.requests().iter().all(|seen| seen.path != "/begun").then(|| "no request".into())).await;
-        let processes = descendants(pid_of(&agent.server)).into_iter();
-        for process in processes.filter(|&process| !["sh\n", "Xvfb\n"].contains(&&*process_file(process, "comm"))) {
-            // It may have followed its parent already.
-            let _ = kill_process(process, Signal::KILL);
-        }
-    };
-    let endless = json!({ "script": "fetch('/begun'), new Promise(done => window.keep = done)" });
-    tokio::join!(agent.fail("evaluate", endless), kill_the_browser).0.has("browser is gone");
-    agent.open(&url).await.has("Vanish").has("new one was started").lacks(&format!("[ref={button}]"));
 }
 
 #[tokio::test]

@@ -1,7 +1,11 @@
 //! The server from its start to its end, and what goes wrong in between.
 
+mod clients;
+mod crashes;
+mod disks;
 mod ending;
 mod failures;
+mod floods;
 mod starting;
 
 use engines::EngineKind;

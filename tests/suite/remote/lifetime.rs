@@ -87,6 +87,6 @@ async fn cookies_are_saved_during_a_call_and_a_dialog(engine: EngineKind) {
     until(async || is_saved("in-dialog")).await;
     alice.call("handle_dialog", json!({ "accept": true })).await;
     until(async || is_saved("stored")).await;
-    server.stop().await;
+    let _home = server.stop().await;
     assert!(is_saved("in-call") && is_saved("in-dialog"));
 }

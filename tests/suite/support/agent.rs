@@ -31,6 +31,8 @@ pub fn server_command(home: &Path) -> Command {
 pub struct Agent {
     pub client: RunningService<RoleClient, ()>,
     pub server: Child,
+    /// The `sessionId` of calls that name none.
+    pub session: Option<String>,
     stderr: Arc<Mutex<String>>,
     _home: Option<TempDir>,
 }
@@ -58,7 +60,7 @@ impl Agent {
             }
         });
         let client = ().serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap();
-        Self { client, server, stderr, _home: None }
+        Self { client, server, session: None, stderr, _home: None }
     }
 
     pub fn stderr(&self) -> String {
@@ -67,8 +69,11 @@ impl Agent {
 
     /// Calls `browser_<tool>`, whatever comes of it.
     pub async fn try_call(&self, tool: &str, arguments: Value) -> Reply {
-        let request = CallToolRequestParams::new(format!("browser_{tool}"))
-            .with_arguments(arguments.as_object().unwrap().clone());
+        let mut sent = arguments.as_object().unwrap().clone();
+        if let Some(session) = &self.session {
+            sent.entry("sessionId").or_insert(json!(session));
+        }
+        let request = CallToolRequestParams::new(format!("browser_{tool}")).with_arguments(sent);
         let reply = Reply::of(self.client.call_tool(request).await.unwrap());
         eprintln!("> {tool} {:.300}\n{:.1500}", arguments.to_string(), reply.text);
         reply

@@ -20,6 +20,11 @@ pub fn is_running(process: Pid) -> bool {
     !(status.is_empty() || status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n"))
 }
 
+pub fn renders_pages(process: Pid) -> bool {
+    let command = process_file(process, "cmdline");
+    ["--type=renderer", "-isForBrowser", "WebKitWebProcess"].iter().any(|mark| command.contains(mark))
+}
+
 /// The processes below `parent`.
 pub fn descendants(parent: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();

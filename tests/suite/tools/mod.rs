@@ -15,11 +15,11 @@ mod waiting;
 use engines::EngineKind;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Home, Reply, Site, on_every_engine, run_with_time_limit};
+use crate::support::{Agent, Borrowed, Home, Reply, Site, on_every_engine, run_with_time_limit};
 
 /// An agent on a page of its own, and the reply that showed it the page.
-async fn visit(engine: EngineKind, flags: &[&str], html: &str) -> (Agent, Site, Reply) {
-    let (agent, site) = (Agent::with(engine, flags).await, Site::start().await);
+async fn visit(engine: EngineKind, flags: &[&str], html: &str) -> (Borrowed, Site, Reply) {
+    let (agent, site) = (Borrowed::with(engine, flags).await, Site::start().await);
     let page = agent.open(&site.page_at("/start", html)).await;
     (agent, site, page)
 }

@@ -13,7 +13,8 @@ async fn evaluate_in(agent: &Agent, session: &str, script: &str) -> Value {
 }
 
 async fn sessions_are_apart_and_run_side_by_side(engine: EngineKind) {
-    let (agent, site, first) = &visit(engine, &[], PAGE).await;
+    let (agent, site) = &(Agent::start(engine).await, Site::start().await);
+    let first = agent.open(&site.page_at("/start", PAGE)).await;
     let url = site.url("/start");
     let stored = async |session| evaluate_in(agent, session, "[document.cookie, localStorage.who ?? null]").await;
     agent.evaluate("document.cookie = 'who=first', localStorage.who = 'first', console.log('from first')").await;

@@ -1,0 +1,93 @@
+//! Saving to a full disk, to a read-only one, and while being killed. No engine has a part in these.
+
+use std::{fs, path::PathBuf};
+
+use rustix::process::{Signal, kill_process};
+use tokio::process::Command;
+
+use super::*;
+use crate::support::{eventually, pid_of};
+
+const STATE: &str = ".browser-mcp/sessions/work-default.json";
+
+/// The server with a small disk on `.browser-mcp`, which only its own mount namespace has.
+async fn on_a_small_disk(home: &Home) -> (Agent, PathBuf) {
+    fs::create_dir(home.join(".browser-mcp")).unwrap();
+    let server = home.command(EngineKind::Chromium, &["--session-name=work", "--downloads-dir=.browser-mcp"]);
+    let mut command = Command::new("unshare");
+    command.args([
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        "mount -t tmpfs -o size=256k none .browser-mcp && exec \"$@\"",
+        "sh",
+    ]);
+    command.arg(server.as_std().get_program()).args(server.as_std().get_args()).current_dir(home.path());
+    command.env_clear().envs(server.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let agent = Agent::of(command.kill_on_drop(true)).await;
+    let its_home = format!("/proc/{}/cwd", agent.server.id().unwrap());
+    (agent, its_home.into())
+}
+
+#[tokio::test]
+async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let (agent, its_home) = on_a_small_disk(&home).await;
+    let (url, shot) = (site.page("<a href=/attachment>Export</a>"), json!({ "savePath": ".browser-mcp/shot.png" }));
+    agent.open(&url).await;
+    agent.evaluate("document.cookie = 'who=first'").await;
+    agent.call("screenshot", shot.clone()).await;
+    agent.call("close", json!({})).await;
+    let stored = || [STATE, ".browser-mcp/shot.png"].map(|name| fs::read(its_home.join(name)).unwrap());
+    let before = stored();
+
+    let assert_refused = async |cause: &str| {
+        agent.open(&url).await;
+        agent.click("text=Export").await.has("totals.csv failed").has(cause);
+        agent.fail("screenshot", shot.clone()).await.has("shot.png").has(cause);
+        agent.evaluate("document.cookie = 'who=second'").await;
+        agent.fail("close", json!({})).await.has("login state was not saved").has(cause);
+        assert!(stored() == before);
+        assert_eq!(fs::read_dir(its_home.join(".browser-mcp")).unwrap().count(), 3);
+    };
+    assert!(fs::write(its_home.join(".browser-mcp/filler"), vec![0; 1 << 20]).is_err());
+    assert_refused("No space left").await;
+
+    let mut remount = Command::new("nsenter");
+    remount.args(["--user", "--mount", "--preserve-credentials", "--target", &agent.server.id().unwrap().to_string()]);
+    assert!(
+        remount
+            .args(["mount", "-o", "remount,ro,bind"])
+            .arg(home.join(".browser-mcp"))
+            .status()
+            .await
+            .unwrap()
+            .success()
+    );
+    assert_refused("ead-only file").await;
+}
+
+#[tokio::test]
+async fn a_kill_during_a_save_leaves_a_whole_file() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let url = site.page("Page");
+    let agent = home.agent(EngineKind::Chromium, &["--session-name=work"]).await;
+    agent.open(&url).await;
+    agent.evaluate("localStorage.big = 'old', 0").await;
+    eventually(|| (!home.join(STATE).exists()).then(|| "nothing is saved".into())).await;
+    let files = || home.list(".browser-mcp/sessions");
+    let at_rest = files();
+
+    agent.evaluate("localStorage.big = 'new'.repeat(1e6), 0").await;
+    // No pause: the new file is there for only a moment before it takes the old one's place.
+    while files() == at_rest && fs::metadata(home.join(STATE)).unwrap().len() < 1_000_000 {
+        tokio::task::yield_now().await;
+    }
+    kill_process(pid_of(&agent.server), Signal::KILL).unwrap();
+
+    let next = home.agent(EngineKind::Chromium, &["--session-name=work"]).await;
+    next.open(&url).await;
+    let length = next.evaluate("localStorage.big.length").await;
+    assert!(length == 3 || length == 3_000_000, "{length}");
+}

@@ -1,0 +1,47 @@
+//! Pages that ask for too much meet a limit, and the session goes on.
+
+use std::time::Duration;
+
+use super::*;
+
+on_every_engine!(floods_meet_a_limit);
+
+/// Asks again until the reply holds `text`.
+async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, text: &str) {
+    while !agent.try_call(tool, arguments.clone()).await.text.contains(text) {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
+async fn floods_meet_a_limit(engine: EngineKind) {
+    let (agent, site) = (Agent::with(engine, &["--max-download", "2MB"]).await, Site::start().await);
+    let url = site.page("<a href=/endless-download>Download</a><p id=some></p><p id=rest hidden></p>");
+    // The flood begins after the reply, so how long it keeps a slow machine busy decides nothing. The console log is
+    // the server's own, and can be read meanwhile.
+    let flood = async |script: &str, logged: &str| {
+        agent.open(&url).await;
+        site.serve("/go", 404, &[], "");
+        let once_told = "setInterval(async () => (await fetch('/go', {method: 'POST'})).ok && run(), 600)";
+        agent.evaluate(&format!("let run = () => {{ run = () => {{}}; {script} }}; {once_told}")).await;
+        site.serve("/go", 200, &[], "");
+        until_told(&agent, "console_messages", json!({ "level": "warning" }), logged).await;
+    };
+
+    flood("for (let i = 0; i < 1e6; i++) i == 2000 ? console.error('Amid') : console.log(i)", "log() were dropped").await;
+    agent.call("console_messages", json!({ "level": "warning" })).await.has("Amid").has("may make 1000 in 5 s");
+
+    let grow = "some.innerHTML = '<i></i>'.repeat(21e3) + 'End'; rest.innerHTML = '<i></i>'.repeat(48e4); console.warn('Grown')";
+    flood(grow, "Grown").await;
+    agent.snapshot().await.has("over 250000 elements").has("only its start").lacks("End");
+    agent.fail("expect", json!({ "textGone": "End" })).await.has("over 250000 elements");
+    agent.call("get_text", json!({ "selector": "a" })).await.has("Download");
+
+    flood("for (let i = 0; i < 500; i++) window.open()", "open() were dropped").await;
+    let tabs = agent.call("tabs", json!({})).await.section("Tabs").lines().count();
+    assert!((2..50).contains(&tabs), "{tabs} tabs");
+
+    agent.try_call("navigate", json!({ "url": site.url("/endless-download") })).await;
+    let cause = "(it was closed when unfinished downloads passed the 2 MB of --max-download), so a new one was started";
+    until_told(&agent, "get_text", json!({}), cause).await;
+    agent.open(&url).await.has("Download");
+}
