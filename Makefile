@@ -1,4 +1,4 @@
-.PHONY: run test lint bench load browsers development
+.PHONY: run test lint bench load soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -17,7 +17,7 @@ lint: development node_modules/.package-lock.json
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	npx eslint .
 	npx tsc
-	shellcheck geckodriver-setup .ci/run deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
+	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
 bench: browsers development
@@ -29,6 +29,15 @@ bench: browsers development
 load: browsers development
 	cargo build --locked --release
 	node benches/load.js $(LOAD)
+
+# Options go in SOAK, as in: make soak SOAK="--engines webkit --steps 500"
+soak: browsers
+	cargo build --locked --release
+	node benches/soak.js $(SOAK)
+
+# Installs the last commit from its git URL and from its packages, and uses each binary.
+install-test: browsers
+	tests/install
 
 browsers:
 	./geckodriver-setup

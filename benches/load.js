@@ -11,7 +11,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 
-import { processesUnder } from "./processes.js";
+import { megabytesIn, processesUnder } from "./processes.js";
 
 const USAGE = `Usage: node benches/load.js [options]
   --engines LIST  chromium,firefox,webkit
@@ -119,20 +119,6 @@ function stepOf(step, host, mark) {
   return ["click", { selector: `role=button[name="Add Item ${place}"]` }, [`Cart holds ${place - 1}`]];
 }
 
-/**
- * @param {number} pid
- * @param {string} file under the process's folder in /proc
- * @param {string} field
- */
-function megabytes(pid, file, field) {
-  try {
-    return Number(readFileSync(`/proc/${pid}/${file}`, "utf8").match(`\n${field}:\\s+(\\d+)`)?.[1] ?? 0) / 1024;
-  } catch {
-    // It ended in the meantime.
-    return 0;
-  }
-}
-
 /** @param {string} engine */
 async function measure(engine) {
   const count = Number(options.users ?? (engine === "chromium" ? 20 : 5));
@@ -157,9 +143,9 @@ async function measure(engine) {
   };
   try {
     await Promise.all(users.map((user) => browse(user).catch((error) => errors.push(`${user.name}: ${error}`))));
-    const peak = megabytes(server.pid, "status", "VmHWM");
+    const peak = megabytesIn(server.pid, "status", "VmHWM");
     const browsers = processesUnder([server.pid]).filter(({ pid }) => pid !== server.pid);
-    const perUser = browsers.reduce((sum, { pid }) => sum + megabytes(pid, "smaps_rollup", "Pss"), 0) / count;
+    const perUser = browsers.reduce((sum, { pid }) => sum + megabytesIn(pid, "smaps_rollup", "Pss"), 0) / count;
     const times = [percentile(first, 0.5), ...[0.5, 0.95, 1].map((share) => percentile(later, share))];
     const cells = [engine, count, later.length, errors.length, leaks.length, ...times.map((ms) => `${ms.toFixed(0)} ms`)];
     console.log(`| ${[...cells, `${peak.toFixed(1)} MB`, `${perUser.toFixed(0)} MB`].join(" | ")} |`);

@@ -1,6 +1,7 @@
 // The processes that a contender started: their memory, and their end.
 
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 
 const BROWSER = /^(chromium(-browser?)?|chrome|chrome_crashpad.*|firefox(-esr|-bin)?|MiniBrowser|Xvfb)$/;
@@ -34,6 +35,20 @@ export function processesUnder(roots) {
 
 /** @param {Process[]} processes */
 export const megabytesOf = (processes) => processes.reduce((sum, each) => sum + each.megabytes, 0);
+
+/**
+ * @param {number} pid
+ * @param {string} file under the process's folder in /proc
+ * @param {string} field
+ */
+export function megabytesIn(pid, file, field) {
+  try {
+    return Number(readFileSync(`/proc/${pid}/${file}`, "utf8").match(`\n${field}:\\s+(\\d+)`)?.[1] ?? 0) / 1024;
+  } catch {
+    // It ended in the meantime.
+    return 0;
+  }
+}
 
 /**
  * Ends whatever is left of these, lest it slow the next contender.

@@ -1,6 +1,7 @@
 //! A small MCP client. It orders seeds on a page of its own, on each engine, and prints what an agent would see.
 //!
 //! `make run` builds the server and runs this. To pick engines: `cargo run --example tour -- firefox webkit`.
+//! `TOUR_SERVER` names another binary to try.
 
 use std::{
     env,
@@ -56,7 +57,8 @@ async fn serve_shop() -> Result<String> {
 
 async fn tour(engine: &str, url: &str) -> Result<()> {
     // Cargo puts examples one folder below the binaries.
-    let program = env::current_exe()?.with_file_name("..").join("browser-mcp");
+    let built = env::current_exe()?.with_file_name("..").join("browser-mcp");
+    let program = env::var_os("TOUR_SERVER").map_or(built, Into::into);
     let mut server = Command::new(&program)
         .args(["--headless", "--browser", engine])
         .stdin(Stdio::piped())
