@@ -1,4 +1,4 @@
-.PHONY: run test lint bench load soak install-test browsers development
+.PHONY: run test lint style bench load soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -12,9 +12,11 @@ test: export RUST_TEST_THREADS ?= 4
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace
 
-lint: development node_modules/.package-lock.json
-	cargo fmt --all --check
+lint: style
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+style: development node_modules/.package-lock.json
+	cargo fmt --all --check
 	npx eslint .
 	npx tsc
 	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh

@@ -8,7 +8,7 @@ use tokio::process::Command;
 use super::*;
 use crate::support::{eventually, pid_of};
 
-const STATE: &str = ".browser-mcp/sessions/work-default.json";
+const STATE: &str = ".browser-mcp/sessions/work@default.json";
 
 /// The server with a small disk on `.browser-mcp`, which only its own mount namespace has.
 async fn on_a_small_disk(home: &Home) -> (Agent, PathBuf) {
