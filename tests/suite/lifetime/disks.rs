@@ -43,7 +43,6 @@ async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
     let before = stored();
 
     let assert_refused = async |cause: &str| {
-        agent.open(&url).await;
         agent.click("text=Export").await.has("totals.csv failed").has(cause);
         agent.fail("screenshot", shot.clone()).await.has("shot.png").has(cause);
         agent.evaluate("document.cookie = 'who=second'").await;
@@ -51,9 +50,11 @@ async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
         assert!(stored() == before);
         assert_eq!(fs::read_dir(its_home.join(".browser-mcp")).unwrap().count(), 3);
     };
+    agent.open(&url).await;
     assert!(fs::write(its_home.join(".browser-mcp/filler"), vec![0; 1 << 20]).is_err());
     assert_refused("No space left").await;
 
+    agent.open(&url).await;
     let mut remount = Command::new("nsenter");
     remount.args(["--user", "--mount", "--preserve-credentials", "--target", &agent.server.id().unwrap().to_string()]);
     assert!(
@@ -66,6 +67,7 @@ async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
             .success()
     );
     assert_refused("ead-only file").await;
+    agent.fail("navigate", json!({ "url": url })).await.has("work@default.json").has("Read-only file system");
 }
 
 #[tokio::test]

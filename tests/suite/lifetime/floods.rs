@@ -27,8 +27,12 @@ async fn floods_meet_a_limit(engine: EngineKind) {
         until_told(&agent, "console_messages", json!({ "level": "warning" }), logged).await;
     };
 
-    flood("for (let i = 0; i < 1e6; i++) i == 2000 ? console.error('Amid') : console.log(i)", "log() were dropped").await;
-    agent.call("console_messages", json!({ "level": "warning" })).await.has("Amid").has("may make 1000 in 5 s");
+    flood("for (let i = 0; i < 1e6; i++) console.log(i)", "log() were dropped").await;
+    agent
+        .call("console_messages", json!({ "level": "warning" }))
+        .await
+        .has("the log keeps 1000")
+        .has("may make 1000 in 5 s");
 
     let grow = "some.innerHTML = '<i></i>'.repeat(21e3) + 'End'; rest.innerHTML = '<i></i>'.repeat(48e4); console.warn('Grown')";
     flood(grow, "Grown").await;
