@@ -6,6 +6,7 @@
 mod bidi;
 mod cdp;
 mod deadline;
+mod emulation;
 mod error;
 mod event;
 mod input;
@@ -22,6 +23,7 @@ mod webkit;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use deadline::Deadline;
+pub use emulation::{Device, Emulation, Position};
 pub use error::{Error, NavigationFailure, Result};
 pub use event::*;
 pub use input::*;

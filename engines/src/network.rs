@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub type Headers = Vec<(String, String)>;
 
@@ -41,8 +41,17 @@ pub struct Bodies {
     pub response: Option<Vec<u8>>,
 }
 
-/// Decides, from its URL, what becomes of a request before it reaches the network.
-pub type Interceptor = Arc<dyn Fn(&str) -> Interception + Send + Sync>;
+/// A request that waits for an [`Interceptor`].
+#[derive(Clone, Copy)]
+pub struct Paused<'a> {
+    pub page: &'a dyn crate::Page,
+    pub method: &'a str,
+    pub url: &'a str,
+    pub headers: &'a [(String, String)],
+}
+
+/// Decides what becomes of a request before it reaches the network.
+pub type Interceptor = Arc<dyn Fn(Paused<'_>) -> Interception + Send + Sync>;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -50,6 +59,15 @@ pub enum Interception {
     Continue,
     Abort,
     Fulfill { status: u16, headers: Headers, body: Vec<u8> },
+    Delayed(Duration, Box<Interception>),
+}
+
+/// Carries out an [`Interception::Delayed`].
+pub(crate) fn after(delay: Duration, release: impl FnOnce() + Send + 'static) {
+    tokio::spawn(async move {
+        tokio::time::sleep(delay).await;
+        release();
+    });
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -55,6 +55,8 @@ pub struct ContextOptions {
     pub proxy: Option<Url>,
     /// Run before the page's own scripts, in order, in every document of every frame.
     pub init_scripts: Vec<InitScript>,
+    /// What [`crate::Context::emulate`] will first be asked for, for engines that can set a part only at the start.
+    pub emulation: crate::Emulation,
 }
 
 impl Default for ContextOptions {
@@ -68,6 +70,7 @@ impl Default for ContextOptions {
             ignore_https_errors: false,
             proxy: None,
             init_scripts: Vec::new(),
+            emulation: crate::Emulation::default(),
         }
     }
 }

@@ -6,8 +6,8 @@ use std::{path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 
 use crate::{
-    Bodies, ContextOptions, Cookie, Deadline, EngineKind, EventSink, FrameId, Input, Interceptor, PageId, RequestId,
-    Result, Size, World,
+    Bodies, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, EventSink, FrameId, Input, Interceptor,
+    PageId, RequestId, Result, Size, World,
 };
 
 /// What differs between engines, for callers that have another way.
@@ -61,8 +61,22 @@ pub trait Context: Send + Sync {
     fn download_folder(&self) -> Option<PathBuf> {
         None
     }
+    /// Replaces what every page, now or later, pretends to be. A part that the engine lacks fails the call before
+    /// anything changes, but for the traits of a device: for each of those that is missing, the result says why.
+    async fn emulate(&self, _emulation: &Emulation, _deadline: Deadline) -> Result<Vec<Error>> {
+        Err(beyond_classic_webdriver("emulate anything over classic WebDriver"))
+    }
+    /// Like [`Page::intercept`], for every page, now or later, that has no interceptor of its own.
+    async fn intercept(&self, _interceptor: Option<Interceptor>, _deadline: Deadline) -> Result<()> {
+        Err(beyond_classic_webdriver("intercept requests over classic WebDriver"))
+    }
     /// Closes every page, even a stuck one, without asking it.
     async fn close(&self, deadline: Deadline) -> Result<()>;
+}
+
+/// Only WebKit's drivers speak nothing newer.
+fn beyond_classic_webdriver(what: &'static str) -> Error {
+    Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

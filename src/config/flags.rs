@@ -100,7 +100,7 @@ pub struct Pages {
 
 #[derive(Args)]
 pub struct Tools {
-    /// Tool sets, separated by commas: standard, lite, agent-browser. The first one's defaults apply
+    /// Tool sets, separated by commas: standard, lite, agent-browser, dev. The first one's defaults apply
     #[arg(long, value_name = "SETS", value_parser = values::tool_sets, default_value = "standard")]
     pub tools: List<ToolSet>,
     /// How long an action waits for its element [default: 15000, or 25000 with --tools agent-browser]

@@ -6,7 +6,7 @@ mod layers;
 pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
-mod values;
+pub(crate) mod values;
 
 use std::{
     collections::HashMap,
@@ -65,6 +65,7 @@ pub enum ToolSet {
     Standard,
     Lite,
     AgentBrowser,
+    Dev,
 }
 
 #[derive(Debug, thiserror::Error)]

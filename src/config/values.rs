@@ -42,7 +42,12 @@ pub fn channel(text: &str) -> Parsed<String> {
 }
 
 pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {
-    let names = [("standard", ToolSet::Standard), ("lite", ToolSet::Lite), ("agent-browser", ToolSet::AgentBrowser)];
+    let names = [
+        ("standard", ToolSet::Standard),
+        ("lite", ToolSet::Lite),
+        ("agent-browser", ToolSet::AgentBrowser),
+        ("dev", ToolSet::Dev),
+    ];
     List::parse(text, |name| one_of(name, &names))
 }
 

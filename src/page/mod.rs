@@ -2,6 +2,7 @@
 
 mod activity;
 mod conditions;
+mod debugging;
 mod drag;
 mod error;
 mod evaluate;
@@ -9,6 +10,7 @@ mod forms;
 mod frames;
 mod keys;
 mod locate;
+mod mouse;
 mod navigate;
 mod picture;
 mod pointer;
@@ -26,18 +28,20 @@ mod typing;
 
 pub use activity::Aside;
 pub use conditions::{Condition, ElementState, LoadState};
+pub use debugging::{Passwords, StorageArea, StorageChange};
 pub(crate) use error::fail;
 pub use error::{Error, Result};
 pub use evaluate::ScriptWitness;
 pub use frames::RefCounter;
 pub use keys::Chord;
+pub use mouse::Gesture;
 pub use navigate::Journey;
 pub use picture::{Format, Picture};
 pub use pointer::Click;
 pub use screenshot::Area;
 pub use script::init_scripts;
 pub use scroll::Direction;
-pub use secrets::Secrets;
+pub use secrets::{REDACTED, Secrets};
 pub use selector::Target;
 pub use tab::{Tab, TabSettings};
 pub use typing::Typing;

@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine as _};
 
 use super::text::one_line;
 
-const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 /// A shorter value counts only where it stands alone, or it would be found inside most words.
 const SHORTEST_INSIDE_A_WORD: usize = 4;
 const ENTITIES: [(char, &str); 5] = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];

@@ -28,6 +28,7 @@ pub struct TabSettings {
     pub refs: RefCounter,
     /// Taken out of all that is read from a page, before anything cuts or searches it.
     pub secrets: Secrets,
+    pub passwords: super::Passwords,
     pub witness: Arc<dyn ScriptWitness>,
     /// How long an action waits for its element.
     pub timeout: Duration,
@@ -49,7 +50,9 @@ pub(super) struct Step {
     /// What to report if a dialog or the tab's end cuts the action short. `None` until it has reached the page.
     done: Option<String>,
     remarks: Vec<String>,
-    pub button_held: bool,
+    pub button_held: Option<Button>,
+    /// Where the last gesture left it.
+    pub mouse: Option<engines::Point>,
     /// A navigation of ours has begun and nobody has seen its outcome.
     pub travelling: bool,
     /// No action has begun, so the mark is still the tab's opening.
@@ -79,7 +82,8 @@ impl Tab {
             mark: Mark::now(),
             done: None,
             remarks: Vec::new(),
-            button_held: false,
+            button_held: None,
+            mouse: None,
             travelling: false,
             is_first: true,
             title: String::new(),
@@ -231,8 +235,9 @@ impl Tab {
 
     /// Lets go of the button, if a drag has it down.
     pub(super) async fn release_button(&self, frame: &FrameId) -> Result<()> {
-        if std::mem::take(&mut self.step.lock().unwrap().button_held) {
-            self.send(frame, &[Input::Up { button: Button::Left, clicks: 1 }]).await?;
+        let held = self.step.lock().unwrap().button_held.take();
+        if let Some(button) = held {
+            self.send(frame, &[Input::Up { button, clicks: 1 }]).await?;
         }
         Ok(())
     }

@@ -97,6 +97,9 @@ impl Tab {
         let (element, field) = self.when_ready("type into", target, prepare).await?;
         let summary = format!("Typed into {}{}.", field.what, if typing.submit { " and pressed Enter" } else { "" });
         self.commit(&format!("Typed into {}.", field.what));
+        if field.secret {
+            [typing.text, &field.expected(typing)].into_iter().for_each(|text| self.settings.passwords.note(text));
+        }
         let took_key = self.enter_text(&element, &field, typing).await?;
 
         let expected = field.expected(typing);

@@ -1,6 +1,7 @@
 //! Named sessions: each an isolated browser context with its tabs, logs, downloads and saved login state.
 
 mod browsers;
+pub(crate) mod dev;
 mod download_guard;
 mod downloads;
 mod home;

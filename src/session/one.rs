@@ -7,6 +7,7 @@ use engines::{Deadline, DialogKind, EngineKind, Error as EngineError};
 use super::{
     Privacy,
     browsers::Browsers,
+    dev::Workbench,
     tabs::News,
     view::{Seen, describe_dialog},
     window::{CookieSaver, TAB_LIMIT, Window},
@@ -19,6 +20,7 @@ use crate::{
 pub struct Session {
     pub name: String,
     pub privacy: Arc<Privacy>,
+    pub bench: Arc<Workbench>,
     browsers: Arc<Browsers>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
@@ -35,6 +37,7 @@ impl Session {
         Self {
             name,
             privacy: Arc::new(Privacy::new(browsers.secrets.clone())),
+            bench: Arc::default(),
             browsers,
             engine: None,
             refs: RefCounter::default(),
@@ -57,13 +60,17 @@ impl Session {
     pub async fn start(&mut self, wanted: Option<EngineKind>) -> Result<&Window> {
         let lost = self.running().and_then(|window| Some((window.lost()?, window.tabs().last_url.clone())));
         if lost.is_some() {
-            self.close().await?;
+            let bench = self.bench.clone();
+            let closed = self.close().await;
+            self.bench = bench;
+            closed?;
         }
         let window = match self.window.take() {
             Some(window) => window,
             None => {
                 let engine = wanted.or(self.engine).map_or_else(|| self.browsers.default_engine(), Ok)?;
-                Window::open(&self.browsers, &self.name, engine, self.refs.clone(), self.privacy.clone()).await?
+                let (refs, privacy) = (self.refs.clone(), self.privacy.clone());
+                Window::open(&self.browsers, &self.name, engine, refs, privacy, self.bench.clone()).await?
             }
         };
         self.engine = Some(window.engine);
@@ -93,6 +100,7 @@ impl Session {
     pub async fn close(&mut self) -> Result<bool> {
         (self.seen, self.last_result) = (None, None);
         self.privacy.start_afresh();
+        self.bench = Arc::default();
         match self.window.take() {
             Some(window) => window.close().await.map(|()| true),
             None => Ok(false),

@@ -51,6 +51,8 @@ struct PageRecord {
     family: PageId,
     /// Code of the agent's may be running in it.
     altered: bool,
+    /// A route has answered it since its document came, and so may have supplied the next one.
+    was_routed: bool,
     /// The frames whose document holds a value from the vault.
     filled: Vec<FrameId>,
 }
@@ -188,15 +190,16 @@ impl Privacy {
 
     /// Turns routes off while a person is in control. Also marks the page that they answer, since a route on one site
     /// can supply another's script.
-    pub fn guard_routes(self: &Arc<Self>, page: &Arc<dyn Page>, routes: Interceptor) -> Interceptor {
-        let (privacy, page) = (self.clone(), Arc::downgrade(page));
-        Arc::new(move |url| {
-            let verdict = if privacy.is_handed_over() { Interception::Continue } else { routes(url) };
-            if let Some(page) = page.upgrade().filter(|_| !matches!(verdict, Interception::Continue)) {
-                let urls = page.frames().into_iter().map(|frame| frame.url).chain([url.to_owned()]);
+    pub fn guard_routes(self: &Arc<Self>, routes: Interceptor) -> Interceptor {
+        let privacy = self.clone();
+        Arc::new(move |request| {
+            let verdict = if privacy.is_handed_over() { Interception::Continue } else { routes(request) };
+            if !matches!(verdict, Interception::Continue) {
+                let urls = request.page.frames().into_iter().map(|frame| frame.url).chain([request.url.to_owned()]);
                 let mut state = privacy.state();
                 state.altered.extend(urls.filter_map(|url| site_of(&url)));
-                state.alter_family_of(page.id());
+                state.alter_family_of(request.page.id());
+                state.pages.get_mut(request.page.id()).into_iter().for_each(|page| page.was_routed = true);
             }
             verdict
         })
@@ -221,6 +224,7 @@ impl Privacy {
                     main_frame: page.main_frame(),
                     family: opener.map_or(page.id(), |opener| &opener.family).clone(),
                     altered: opener.is_some_and(|opener| opener.altered),
+                    was_routed: false,
                     filled: Vec::new(),
                 };
                 state.pages.insert(page.id().clone(), record);
@@ -270,7 +274,7 @@ impl State {
         let Some(page) = self.pages.get_mut(id) else { return };
         if *frame == page.main_frame {
             page.filled.clear();
-            page.altered = in_reach;
+            page.altered = std::mem::take(&mut page.was_routed) || in_reach;
         }
         page.filled.retain(|filled| filled != frame);
     }

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::{
     Privacy,
     browsers::{Browser, Browsers, START_LIMIT},
+    dev::Workbench,
     download_guard::DownloadGuard,
     downloads::DownloadFolder,
     journal::Exchange,
@@ -45,6 +46,7 @@ struct Shared {
     downloads: Arc<DownloadFolder>,
     is_downloading: watch::Sender<bool>,
     policy: Policy,
+    bench: Arc<Workbench>,
 }
 
 impl Shared {
@@ -70,6 +72,9 @@ impl Shared {
                     && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
                 {
                     login.note_visit(url);
+                }
+                if let Some(index) = tabs.index_of(&id) {
+                    self.bench.observe(&tabs.list[index], &event, &tabs.privacy);
                 }
                 if !tabs.record(&id, &event) {
                     return;
@@ -109,6 +114,7 @@ impl Window {
         engine: EngineKind,
         refs: RefCounter,
         privacy: Arc<Privacy>,
+        bench: Arc<Workbench>,
     ) -> Result<Self> {
         let config = &browsers.config;
         let is_default = session == config.default_session;
@@ -123,6 +129,7 @@ impl Window {
             capabilities,
             refs,
             secrets: privacy.secrets.clone(),
+            passwords: bench.passwords.clone(),
             witness: privacy.clone(),
             timeout: config.timeout,
             navigation_timeout: config.navigation_timeout,
@@ -135,6 +142,7 @@ impl Window {
             downloads: browsers.downloads.clone(),
             is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
+            bench: bench.clone(),
         });
         // The pages hold the sink, and the sink would hold the pages.
         let receiver = Arc::downgrade(&shared);
@@ -147,6 +155,7 @@ impl Window {
             persistent,
             proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
             init_scripts: init_scripts(capabilities),
+            emulation: bench.emulation.lock().unwrap().clone(),
             ..config.context.clone()
         };
         let context = browser.0.new_context(options, sink.clone(), deadline).await?;
@@ -164,6 +173,10 @@ impl Window {
                     fail!("The saved login state was not loaded: {error}");
                 }
             }
+        }
+        if let Err(error) = window.take_up(&bench).await {
+            let _ = window.close().await;
+            return Err(error);
         }
         Ok(window)
     }
@@ -246,6 +259,10 @@ impl Window {
         };
         let request = if exchange.is_confidential { request.map(withheld) } else { request.map(redacted) };
         Ok(Bodies { request, response: response.map(redacted) })
+    }
+
+    pub(super) fn login(&self) -> Option<&Login> {
+        self.shared.login.as_ref()
     }
 
     pub fn keeps_login(&self) -> bool {

@@ -7,6 +7,8 @@ use crate::page::{Result, fail, text::brief};
 
 /// Another server's clients describe the element in words beside its ref.
 const IGNORED: &str = "element";
+/// The text of a mocked answer, which models send as the JSON itself.
+const MAY_BE_JSON: &str = "body";
 const SYNONYMS: [(&str, &str); 5] =
     [("warn", "warning"), ("log", "info"), ("all", "debug"), ("jpg", "jpeg"), ("chrome", "chromium")];
 
@@ -54,6 +56,7 @@ fn coerce(name: &str, schema: &Value, value: Value, allowance: &mut Allowance) -
     let expected = match (kind, value) {
         ("string", Value::String(text)) => return one_of(name, schema, text),
         ("string", value @ (Value::Number(_) | Value::Bool(_))) => return one_of(name, schema, value.to_string()),
+        ("string", json) if name == MAY_BE_JSON => return Ok(json.to_string().into()),
         ("string", _) => "a string",
         ("boolean", value @ Value::Bool(_)) => return Ok(value),
         ("boolean", value) if value == 0 || value == 1 => return Ok((value == 1).into()),

@@ -99,6 +99,31 @@ fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result
         let path = std::path::absolute(path)?;
         private_file::write_shared(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
     };
+    save_or(anywhere, home, usual, path, bytes)
+}
+
+/// For text that may hold logins, which only its owner gets to read.
+pub async fn save_private(home: Option<std::sync::Arc<Home>>, path: PathBuf, text: String) -> Result<String> {
+    let saving = move || {
+        let anywhere = || {
+            let path = std::path::absolute(&path)?;
+            if path.exists() && !path.is_file() {
+                return Err(std::io::Error::other("it is not a regular file"));
+            }
+            crate::private_file::write(&path, text.as_bytes()).map(|()| Saved::local(&path, text.len() as u64))
+        };
+        save_or(anywhere, home.as_deref(), Folder::Files, &path, text.as_bytes())
+    };
+    tokio::task::spawn_blocking(saving).await.map_err(Error::failed)?
+}
+
+fn save_or(
+    anywhere: impl FnOnce() -> std::io::Result<Saved>,
+    home: Option<&Home>,
+    usual: Folder,
+    path: &Path,
+    bytes: &[u8],
+) -> Result<String> {
     let advice = if home.is_some() { "" } else { " Give the path of a file in a folder that can be written." };
     match home.map_or_else(anywhere, |home| home.save(path, usual, bytes)) {
         Ok(saved) => Ok(format!("Saved {saved}.{}", saved.link_line())),

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Reply, Tool, agent_browser, discretion, input,
+    Allowance, Reply, Tool, agent_browser, dev, discretion, input,
     reply::{Form, Output, redact},
     schema::SESSION_ID,
     standard,
@@ -26,6 +26,7 @@ impl Catalog {
         let tools_of = |set: &ToolSet| match set {
             ToolSet::Standard => standard::tools(),
             ToolSet::Lite => standard::lite_tools(),
+            ToolSet::Dev => dev::tools(),
             ToolSet::AgentBrowser => agent_browser::tools(),
         };
         for tool in sets.iter().flat_map(tools_of) {

@@ -45,19 +45,25 @@ pub struct Click {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum ButtonName {
+pub enum ButtonName {
     Left,
     Right,
     Middle,
 }
 
+impl From<ButtonName> for Button {
+    fn from(name: ButtonName) -> Self {
+        match name {
+            ButtonName::Left => Self::Left,
+            ButtonName::Right => Self::Right,
+            ButtonName::Middle => Self::Middle,
+        }
+    }
+}
+
 impl Operation for Click {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let button = match self.button {
-            None | Some(ButtonName::Left) => Button::Left,
-            Some(ButtonName::Right) => Button::Right,
-            Some(ButtonName::Middle) => Button::Middle,
-        };
+        let button = self.button.map(Button::from).unwrap_or_default();
         let click = page::Click { button, double: self.double_click, modifiers: Chord::modifiers(&self.modifiers)? };
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
         call.act(&tab, tab.click(&target, &click)).await

@@ -16,7 +16,7 @@ use crate::page::{
     text::{fits_pattern, one_line},
 };
 
-const ENGINE_LIMIT: Duration = Duration::from_secs(10);
+pub const ENGINE_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -146,17 +146,21 @@ pub struct GetCookies {
 
 impl Operation for GetCookies {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let mut cookies = call.session.start(None).await?.context.cookies(Deadline::after(ENGINE_LIMIT)).await?;
-        cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
-        let described = cookies.iter().map(|cookie| {
+        let cookies = call.session.start(None).await?.context.cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        call.page("Cookies", &describe_cookies(cookies), self.offset)
+    }
+}
+
+pub fn describe_cookies(mut cookies: Vec<engines::Cookie>) -> String {
+    cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
+    let described = cookies.iter().map(|cookie| {
             json!({
                 "name": cookie.name, "value": cookie.value, "domain": cookie.domain, "path": cookie.path,
                 "expires": cookie.expires.map_or(-1, |seconds| seconds as i64), "httpOnly": cookie.http_only, "secure": cookie.secure,
                 "sameSite": cookie.same_site.map(|same_site| format!("{same_site:?}")),
             })
         });
-        call.page("Cookies", &described.collect::<serde_json::Value>().to_string(), self.offset)
-    }
+    described.collect::<serde_json::Value>().to_string()
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -6,6 +6,7 @@ mod arguments;
 mod batch;
 mod capture;
 mod catalog;
+mod dev;
 mod discretion;
 mod input;
 mod logs;

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Allowance, Catalog, arguments, discretion, reply::Output, schema::Schema};
+use super::{Allowance, Catalog, arguments, dev::trace::Traced, discretion, reply::Output, schema::Schema};
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
     session::{Session, Sessions, Show},
@@ -132,6 +132,13 @@ impl Tool {
     }
 
     pub(super) async fn run(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
+        let traced = Traced::begin(call.session, &self.name, &accepted);
+        let result = self.run_discreetly(call, accepted).await;
+        traced.end(call.session, &self.name, &result).await;
+        result
+    }
+
+    async fn run_discreetly(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
         let privacy = call.session.privacy.clone();
         let work = async {
             discretion::admit(&self.name, &accepted, &privacy)?;

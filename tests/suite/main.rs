@@ -2,6 +2,7 @@
 
 mod conformance;
 mod deploy;
+mod dev;
 mod docs;
 mod egress;
 mod hard;

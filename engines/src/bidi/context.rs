@@ -8,10 +8,18 @@ use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{cookies, downloads::Downloads, navigation, page::BidiPage, script, session::Session};
+use super::{
+    cookies,
+    downloads::Downloads,
+    emulation::{Overrides, bypass_cache},
+    navigation,
+    page::BidiPage,
+    script,
+    session::Session,
+};
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Error, Event, EventSink, FrameId, Page, PageEvent, Result, World, lock,
-    rpc::Channel,
+    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page,
+    PageEvent, Result, World, lock, rpc::Channel,
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
@@ -20,9 +28,10 @@ const DEFAULT_USER_CONTEXT: &str = "default";
 const LARGEST_BODY: usize = 20_000_000;
 
 pub struct BidiContext {
-    id: String,
-    session: Arc<Session>,
-    channel: Channel,
+    pub id: String,
+    pub session: Arc<Session>,
+    pub channel: Channel,
+    pub overrides: Overrides,
     pub sink: EventSink,
     pub pages: Mutex<Vec<Arc<BidiPage>>>,
     pub downloads: Downloads,
@@ -51,6 +60,7 @@ impl BidiContext {
             downloads: Downloads::new(download_folder, sink.clone()),
             sink,
             pages: Mutex::default(),
+            overrides: Overrides::new(options),
             undo: Mutex::default(),
         });
         if let Err(error) = context.configure(options, deadline).await {
@@ -110,6 +120,9 @@ impl BidiContext {
     pub fn add_page(&self, tab: FrameId, opener: Option<FrameId>) {
         let opener = opener.and_then(|frame| self.page_holding(&frame)).map(|page| page.id().clone());
         let page = BidiPage::new(&self.session, tab, self.sink.clone());
+        if lock(&self.overrides.interceptor).is_some() {
+            bypass_cache(&page, true);
+        }
         *lock(&self.session.front) = None;
         let others = lock(&self.pages).clone();
         others.iter().for_each(|other| other.navigations().tab_opened());
@@ -182,6 +195,14 @@ impl Context for BidiContext {
         cookies::clear(&self.channel, &self.id, deadline).await
     }
 
+    async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        self.change_emulation(emulation, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        self.change_interceptor(interceptor, deadline).await
+    }
+
     async fn close(&self, deadline: Deadline) -> Result<()> {
         if self.channel.closed().is_some() {
             return Ok(());
@@ -191,6 +212,7 @@ impl Context for BidiContext {
             try_join_all(pages.iter().map(|page| page.close(deadline))).await?;
         }
         lock(&self.session.contexts).remove(&self.id);
+        self.end_overrides();
         self.channel.close(Error::PageClosed);
         let browser = &self.session.channel;
         lock(&self.undo).drain(..).for_each(|(method, params)| browser.post(method, params));

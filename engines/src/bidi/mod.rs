@@ -3,6 +3,7 @@
 mod context;
 mod cookies;
 mod downloads;
+mod emulation;
 mod events;
 pub mod firefox;
 mod input;

@@ -11,8 +11,8 @@ use super::{
     wire::{Bytes, has_code},
 };
 use crate::{
-    Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Request, RequestId, ResourceKind,
-    Response, Result, lock, rpc::Channel,
+    Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
+    Response, Result, lock, network::after, rpc::Channel,
 };
 
 /// A page's requests.
@@ -53,10 +53,14 @@ struct WireResponse {
     headers: Vec<Header>,
 }
 
-#[derive(Deserialize, Serialize)]
-struct Header {
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Header {
     name: String,
     value: Bytes,
+}
+
+pub fn on_wire(headers: Headers) -> Vec<Header> {
+    headers.into_iter().map(|(name, value)| Header { name, value: Bytes::String(value) }).collect()
 }
 
 fn plain(headers: Vec<Header>) -> Headers {
@@ -78,7 +82,10 @@ impl WireRequest {
 
 pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
     let frame = event.context.take().map(FrameId);
-    let page = frame.as_ref().and_then(|frame| session.owners(frame)).map(|(_, page)| page);
+    let (context, page) = frame.as_ref().and_then(|frame| session.owners(frame)).unzip();
+    if let (Some(context), Some(_)) = (&context, &event.navigation) {
+        drop(context.allow_position(&event.request.url));
+    }
     let (request, is_blocked) = (event.request.request.clone(), event.is_blocked);
     match name {
         "authRequired" if is_blocked => {
@@ -86,8 +93,12 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
         }
         "beforeRequestSent" if is_blocked => {
             let interceptor = page.as_ref().and_then(|page| lock(&page.traffic).interceptor.clone());
-            let decision = interceptor.map_or(Interception::Continue, |decide| decide(&event.request.url));
-            release(&session.channel, &request, decision);
+            let interceptor = interceptor.or_else(|| lock(&context?.overrides.interceptor).clone());
+            let WireRequest { method, url, headers, .. } = &event.request;
+            let decision = interceptor.zip(page.as_deref()).map_or(Interception::Continue, |(decide, page)| {
+                decide(Paused { page, method, url, headers: &plain(headers.clone()) })
+            });
+            release(session.channel.clone(), request, decision);
         }
         _ => {}
     }
@@ -96,13 +107,13 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
     }
 }
 
-fn release(channel: &Channel, request: &str, decision: Interception) {
+fn release(channel: Channel, request: String, decision: Interception) {
     match decision {
+        Interception::Delayed(delay, then) => after(delay, move || release(channel, request, *then)),
         Interception::Continue => channel.post("network.continueRequest", json!({ "request": request })),
         Interception::Abort => channel.post("network.failRequest", json!({ "request": request })),
         Interception::Fulfill { status, headers, body } => {
-            let headers: Vec<_> =
-                headers.into_iter().map(|(name, value)| Header { name, value: Bytes::String(value) }).collect();
+            let headers = on_wire(headers);
             let params =
                 json!({ "request": request, "statusCode": status, "headers": headers, "body": Bytes::Base64(body) });
             channel.post("network.provideResponse", params);

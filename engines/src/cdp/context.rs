@@ -17,7 +17,8 @@ use super::{
     session::{Session, Target},
 };
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Error, Event, EventSink, FrameId, Page, PageId, Result, SameSite, lock,
+    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page, PageId,
+    Result, SameSite, emulation::unless_page_gone, lock,
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -32,7 +33,9 @@ pub struct CdpContext {
     /// The ids of those in progress.
     pub downloads: Mutex<HashSet<String>>,
     download_folder: PathBuf,
-    pages: Mutex<Vec<Arc<CdpPage>>>,
+    pub emulation: Mutex<Emulation>,
+    pub interceptor: Mutex<Option<Interceptor>>,
+    pub pages: Mutex<Vec<Arc<CdpPage>>>,
     closed_pages: Mutex<VecDeque<FrameId>>,
 }
 
@@ -57,8 +60,19 @@ pub async fn create(
         id = Some(created.browser_context_id);
     }
     let download_folder = browser.group.subfolder(format!("downloads-{}", id.as_deref().unwrap_or_default()))?;
-    let (downloads, pages, closed_pages) = Default::default();
-    let context = Arc::new(CdpContext { browser, id, options, sink, downloads, download_folder, pages, closed_pages });
+    let (downloads, emulation, interceptor, pages, closed_pages) = Default::default();
+    let context = Arc::new(CdpContext {
+        browser,
+        id,
+        options,
+        sink,
+        downloads,
+        download_folder,
+        emulation,
+        interceptor,
+        pages,
+        closed_pages,
+    });
     let path = context.download_folder.to_string_lossy();
     let behavior = context.scoped(json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true }));
     context.browser.channel.run("Browser.setDownloadBehavior", behavior, deadline).await?;
@@ -67,7 +81,7 @@ pub async fn create(
 }
 
 impl CdpContext {
-    fn scoped(&self, mut params: Value) -> Value {
+    pub fn scoped(&self, mut params: Value) -> Value {
         if let Some(id) = &self.id {
             params["browserContextId"] = json!(id);
         }
@@ -162,6 +176,17 @@ impl Context for CdpContext {
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
         self.browser.channel.run("Storage.clearCookies", self.scoped(json!({})), deadline).await
+    }
+
+    async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        self.change_emulation(emulation, deadline).await.map(|()| Vec::new())
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        *lock(&self.interceptor) = interceptor;
+        let pages = lock(&self.pages).clone();
+        let outcomes = futures_util::future::join_all(pages.iter().map(|page| page.follow_interceptor(deadline))).await;
+        outcomes.into_iter().try_for_each(unless_page_gone)
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {

@@ -81,7 +81,7 @@ impl CdpPage {
         if session.frame.is_some() {
             commands.extend(session::documents(&self.context));
             commands.push(session::file_chooser(!lock(&self.chosen_files).is_empty()));
-            commands.extend(lock(&self.interceptor).iter().flat_map(|_| session::interception(true)));
+            commands.extend(self.interceptor().iter().flat_map(|_| session::interception(true)));
         }
         if session.id == self.main.id {
             commands.push(session::viewport(options.viewport, options.pixel_density));
@@ -93,6 +93,11 @@ impl CdpPage {
                 // Refused where another page has already set it for the same process.
                 channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));
             }
+        }
+        for (method, params) in self.emulation_since(&Default::default(), session) {
+            channel.post(method, params);
+        }
+        if session.frame.is_some() {
             let (page, session) = (self.clone(), session.clone());
             channel.send_then("Page.getFrameTree", json!({}), move |frames| {
                 frames.into_iter().for_each(|frames: Frames| page.catch_up(&session, frames.frame_tree));

@@ -3,6 +3,7 @@
 mod browser;
 mod console;
 mod context;
+mod emulation;
 mod events;
 mod input;
 mod keys;

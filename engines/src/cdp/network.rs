@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::{decode_base64, page::CdpPage, session::Session};
 use crate::{
-    Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Request, RequestId, ResourceKind, Response,
-    Result, lock, tracker::PageTracker,
+    Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
+    Response, Result, lock, network::after, rpc::Channel, tracker::PageTracker,
 };
 
 const REMEMBERED_REDIRECTS: usize = 1000;
@@ -180,28 +180,13 @@ impl CdpPage {
     }
 
     pub fn request_paused(&self, session: &Session, RequestPaused { request_id: id, request }: RequestPaused) {
-        let interceptor = lock(&self.interceptor).clone();
-        let (method, params) = match interceptor.map_or(Interception::Continue, |decide| decide(&request.url)) {
-            Interception::Continue => ("Fetch.continueRequest", json!({ "requestId": id })),
-            Interception::Abort => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" })),
-            Interception::Fulfill { status, headers, body } => {
-                let headers: Vec<_> =
-                    headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
-                // Without a phrase, the browser refuses a status that it doesn't know.
-                let response = json!({
-                    "requestId": id, "responseCode": status, "responsePhrase": "Mocked", "responseHeaders": headers,
-                    "body": BASE64_STANDARD.encode(body),
-                });
-                ("Fetch.fulfillRequest", response)
-            }
-        };
-        let channel = session.channel.clone();
-        session.channel.send_then::<crate::rpc::Ignored>(method, params, move |result| {
-            // A response that is refused, for a bad header say, must not leave the request waiting.
-            if let Err(Error::Protocol { .. }) = result {
-                channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }));
-            }
-        });
+        let paused =
+            Paused { page: self, method: &request.method, url: &request.url, headers: &header_list(request.headers) };
+        release(
+            session.channel.clone(),
+            id,
+            self.interceptor().map_or(Interception::Continue, |decide| decide(paused)),
+        );
     }
 
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
@@ -236,4 +221,27 @@ impl CdpPage {
         }
         Ok(None)
     }
+}
+
+fn release(channel: Channel, id: String, decision: Interception) {
+    let (method, params) = match decision {
+        Interception::Delayed(delay, then) => return after(delay, move || release(channel, id, *then)),
+        Interception::Continue => ("Fetch.continueRequest", json!({ "requestId": id })),
+        Interception::Abort => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" })),
+        Interception::Fulfill { status, headers, body } => {
+            let headers: Vec<_> = headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+            // Without a phrase, the browser refuses a status that it doesn't know.
+            let response = json!({
+                "requestId": id, "responseCode": status, "responsePhrase": "Mocked", "responseHeaders": headers,
+                "body": BASE64_STANDARD.encode(body),
+            });
+            ("Fetch.fulfillRequest", response)
+        }
+    };
+    channel.clone().send_then::<crate::rpc::Ignored>(method, params, move |result| {
+        // A response that is refused, for a bad header say, must not leave the request waiting.
+        if let Err(Error::Protocol { .. }) = result {
+            channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }));
+        }
+    });
 }

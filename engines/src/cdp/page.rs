@@ -104,6 +104,15 @@ impl CdpPage {
         all_done(self.send_to_frames(commands), deadline).await
     }
 
+    /// Its own, or else its context's.
+    pub fn interceptor(&self) -> Option<Interceptor> {
+        lock(&self.interceptor).clone().or_else(|| lock(&self.context.interceptor).clone())
+    }
+
+    pub async fn follow_interceptor(&self, deadline: Deadline) -> Result<()> {
+        self.run_in_frames(session::interception(self.interceptor().is_some()), deadline).await
+    }
+
     /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.
     pub fn repeat_close(&self) {
         if self.is_closing.load(Ordering::SeqCst) {
@@ -252,7 +261,8 @@ impl Page for CdpPage {
             const check = () => `${innerWidth}x${innerHeight}` === size ? done('') : requestAnimationFrame(check);
             check(); })";
         let _turn = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
-        let (method, params) = session::viewport(size, self.context.options.pixel_density);
+        let density = lock(&self.context.emulation).device_or(&self.context.options).pixel_density;
+        let (method, params) = session::viewport(size, density);
         self.main.channel.run(method, params, deadline).await?;
         let argument = &format!("{}x{}", size.width, size.height);
         let resized = Call { frame: &self.tracker.main_frame, world: World::Isolated, function: RESIZED, argument };
@@ -267,9 +277,8 @@ impl Page for CdpPage {
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-        let commands = session::interception(interceptor.is_some());
         *lock(&self.interceptor) = interceptor;
-        self.run_in_frames(commands, deadline).await
+        self.follow_interceptor(deadline).await
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {

@@ -4,8 +4,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{context::CdpContext, script::ISOLATED_WORLD};
-use crate::{ColorScheme, FrameId, Size, World, rpc::Channel};
+use super::{context::CdpContext, emulation, script::ISOLATED_WORLD};
+use crate::{FrameId, Size, World, rpc::Channel};
 
 /// How much of the bodies of past responses the browser keeps, in each session.
 const KEPT_BODY_BYTES: usize = 64 << 20;
@@ -70,24 +70,15 @@ pub fn observing() -> Vec<Command> {
 /// For the sessions that have documents.
 pub fn documents(context: &CdpContext) -> Vec<Command> {
     let options = &context.options;
-    let scheme = match context.browser.color_scheme {
-        Some(ColorScheme::Dark) => "dark",
-        Some(ColorScheme::Light | ColorScheme::NoPreference) => "light",
-        None => "",
-    };
     let mut commands = vec![
         ("Page.enable", json!({})),
         ("Page.setLifecycleEventsEnabled", json!({ "enabled": true })),
         // This also keeps a covered tab drawing.
         ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
-        ("Emulation.setEmulatedMedia", json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] })),
+        emulation::color_scheme(context.browser.color_scheme),
     ];
     if options.user_agent.is_some() || options.locale.is_some() {
-        let mut identity = json!({ "userAgent": options.user_agent.as_deref().unwrap_or_default() });
-        if let Some(locale) = &options.locale {
-            identity["acceptLanguage"] = json!(locale);
-        }
-        commands.push(("Emulation.setUserAgentOverride", identity));
+        commands.push(emulation::identity(options.user_agent.as_deref(), options.locale.as_deref()));
     }
     if options.ignore_https_errors {
         commands.push(("Security.setIgnoreCertificateErrors", json!({ "ignore": true })));

@@ -43,6 +43,8 @@ const EXIT_LAG: Duration = Duration::from_millis(300);
 pub struct Browser {
     pub options: ContextOptions,
     pub color_scheme: Option<ColorScheme>,
+    pub emulation: Mutex<crate::Emulation>,
+    pub interceptor: Mutex<Option<crate::Interceptor>>,
     pub headless: bool,
     pub sink: EventSink,
     /// Our hooks and the init scripts.
@@ -111,6 +113,8 @@ impl Browser {
         let browser = Arc::new(Self {
             options,
             color_scheme: engine.options.color_scheme,
+            emulation: Mutex::default(),
+            interceptor: Mutex::default(),
             headless: engine.options.headless,
             sink,
             bootstrap: Default::default(),

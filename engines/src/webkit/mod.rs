@@ -7,6 +7,7 @@ mod cookies;
 mod dialogs;
 pub mod display;
 mod downloads;
+mod emulation;
 mod events;
 mod files;
 mod history;
@@ -33,8 +34,8 @@ use browser::Browser;
 use display::Display;
 
 use crate::{
-    Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,
-    Result, find_browser, lock,
+    Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
+    Interceptor, LaunchOptions, Page, Result, emulation::unless_page_gone, find_browser, lock,
 };
 
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
@@ -147,6 +148,18 @@ impl Context for WebKitContext {
         let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
         let cookies: Vec<_> = self.cookies(deadline).await?.into_iter().map(expired).collect();
         self.set_cookies(&cookies, deadline).await
+    }
+
+    async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        self.0.change_emulation(emulation, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        *lock(&self.0.interceptor) = interceptor;
+        for page in self.0.pages() {
+            unless_page_gone(page.follow_interceptor(deadline).await)?;
+        }
+        Ok(())
     }
 
     async fn close(&self, _: Deadline) -> Result<()> {

@@ -12,8 +12,10 @@ use super::{
     },
 };
 use crate::{
-    Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Request, RequestId, ResourceKind, Response, Result,
-    lock,
+    Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
+    Result, lock,
+    network::after,
+    rpc::{Ignored, Reply},
 };
 
 /// The inspector shows a request's body only once, so the latest are kept, up to this many bytes.
@@ -142,20 +144,42 @@ impl WebKitPage {
     }
 
     pub async fn set_interceptor(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        lock(&self.requests).interceptor = interceptor;
+        self.follow_interceptor(deadline).await
+    }
+
+    /// Its own, or else its browser's.
+    pub fn interceptor(&self) -> Option<Interceptor> {
+        lock(&self.requests).interceptor.clone().or_else(|| lock(&self.browser.interceptor).clone())
+    }
+
+    pub async fn follow_interceptor(&self, deadline: Deadline) -> Result<()> {
         self.ready(deadline).await?;
-        let enabled = interceptor.is_some();
-        if std::mem::replace(&mut lock(&self.requests).interceptor, interceptor).is_some() != enabled {
-            // The rule outlasts a pause, and adding it again is refused without harm.
-            self.inspector.post("Network.addInterception", json!({"url": ".", "isRegex": true, "stage": "request"}));
-            self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled}));
-        }
+        self.switch_interception().wait(deadline).await.map(drop)
+    }
+
+    pub fn switch_interception(&self) -> Reply<Ignored> {
+        let enabled = self.interceptor().is_some();
+        // The rule outlasts a pause. Adding it again, or repeating the switch, is refused without harm.
+        self.inspector.post("Network.addInterception", json!({"url": ".", "isRegex": true, "stage": "request"}));
+        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled}));
         // What comes from the memory cache is not intercepted.
-        self.inspector.run("Network.setResourceCachingDisabled", json!({"disabled": enabled}), deadline).await
+        self.inspector.send("Network.setResourceCachingDisabled", json!({"disabled": enabled}))
     }
 
     pub fn on_intercepted(&self, Intercepted { request_id, request }: &Intercepted) {
-        let interceptor = lock(&self.requests).interceptor.clone().filter(|_| !request.url.starts_with("data:"));
-        let (method, mut params) = match interceptor.map_or(Interception::Continue, |decide| decide(&request.url)) {
+        let interceptor = self.interceptor().filter(|_| !request.url.starts_with("data:"));
+        let paused =
+            Paused { page: self, method: &request.method, url: &request.url, headers: &request.headers.pairs() };
+        self.release(request_id, interceptor.map_or(Interception::Continue, |decide| decide(paused)));
+    }
+
+    fn release(&self, request_id: &str, decision: Interception) {
+        let (method, mut params) = match decision {
+            Interception::Delayed(delay, then) => {
+                let (page, id) = (self.this.clone(), request_id.to_owned());
+                return after(delay, move || page.upgrade().iter().for_each(|page| page.release(&id, (*then).clone())));
+            }
             Interception::Continue => ("Network.interceptContinue", json!({"stage": "request"})),
             Interception::Abort => ("Network.interceptRequestWithError", json!({"errorType": "General"})),
             Interception::Fulfill { status, headers, mut body } => {
@@ -178,7 +202,7 @@ impl WebKitPage {
                 ("Network.interceptRequestWithResponse", params)
             }
         };
-        params["requestId"] = request_id.as_str().into();
+        params["requestId"] = request_id.into();
         self.inspector.post(method, params);
     }
 }

@@ -29,8 +29,8 @@ use super::{
     wire::{self, Address},
 };
 use crate::{
-    Bodies, Call, Clip, ColorScheme, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Size, lock,
+    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
+    RequestId, Result, Size, lock,
     rpc::{Channel, Ignored},
     tracker::{PageTracker, Seen},
 };
@@ -150,9 +150,12 @@ impl WebKitPage {
             }
         });
         inspector.post("Network.enable", json!({}));
-        if let Some(scheme) = self.browser.color_scheme {
-            let value = if scheme == ColorScheme::Dark { "Dark" } else { "Light" };
-            inspector.post("Page.overrideUserPreference", json!({"name": "PrefersColorScheme", "value": value}));
+        if self.interceptor().is_some() {
+            drop(self.switch_interception());
+        }
+        let scheme = self.browser.color_scheme.map(|scheme| super::emulation::color_scheme(Some(scheme)));
+        for (method, params) in scheme.into_iter().chain(self.emulation_since(&Default::default())) {
+            inspector.post(method, params);
         }
         inspector.post("Runtime.enable", json!({}));
         inspector.run("Console.enable", json!({}), deadline).await?;

@@ -49,7 +49,9 @@ pub async fn try_program(program: &Path, display: Option<&Display>, deadline: De
 pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, server: SocketAddr) -> Result<Command> {
     let mut command = group.command(&engine.program);
     command.args(FLAGS).env("WEBKIT_INSPECTOR_SERVER", server.to_string());
-    command.env("GDK_SCALE", context.pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
+    let emulation = &context.emulation;
+    command.args(emulation.time_zone.iter().map(|zone| format!("--time-zone={zone}")));
+    command.env("GDK_SCALE", emulation.device_or(context).pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
     // With this renderer, a dialog during a load can stop a window's animation frames for good.
     command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
     command.args(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
@@ -60,7 +62,7 @@ pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, 
         display.show(&mut command);
     }
     let gtk_folder = group.subfolder(".config/gtk-3.0")?;
-    if let Some(locale) = &context.locale {
+    if let Some(locale) = emulation.locale_or(context) {
         // The sandbox lets web processes read few folders, and this is one.
         set_locale(&mut command, locale, &gtk_folder)?;
     }

@@ -26,7 +26,8 @@ impl WebKitPage {
             return self.automate::<Ignored>(SET_FRAME, params, deadline).await.map(drop);
         }
         self.bring_to_front(deadline).await?;
-        match self.resize(self.browser.options.viewport, deadline).await {
+        let device = lock(&self.browser.emulation).device_or(&self.browser.options);
+        match self.resize(device.viewport, deadline).await {
             // A window manager may insist on another size, which is no reason to lose the page.
             Err(error @ Error::Protocol { .. }) if !self.browser.headless => tracing::warn!(%error),
             resized => resized?,
@@ -42,7 +43,7 @@ impl WebKitPage {
         }
         // With no window manager the focus follows the X server's own pointer, which rests in the middle of the screen.
         // So the window in front has its corner there, and the others stand aside.
-        let scale = self.browser.options.pixel_density.max(1);
+        let scale = self.browser.pixel_density();
         let origin = |offset| json!({"x": SCREEN.width / 2 / scale + offset, "y": SCREEN.height / 2 / scale});
         for other in self.browser.pages().iter().filter(|it| it.role != Role::Helper && it.address != self.address) {
             if let Some(handle) = other.known_handle() {

@@ -4,6 +4,7 @@ import { roleOf } from "./roles.js";
 import { closest, doc, viewport } from "./dom.js";
 import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
+import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
 import { describeCandidate, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
@@ -112,6 +113,11 @@ const OPERATIONS = {
   measure: measureDocument,
   drawMarks,
   removeMarks,
+
+  lookAtPoint,
+  useStorage,
+  findPasswords,
+  isInTimeZone,
 };
 
 /**

@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use engines::{Call, Context, Deadline, Error, Interception, Page, Result, World};
+use engines::{Call, Context, Deadline, Error, Interception, Page, Paused, Result, World};
 
 use super::state::{Item, web_origin};
 
@@ -143,7 +143,7 @@ async fn close(page: Arc<dyn Page>) {
     }
 }
 
-fn blank_document(_url: &str) -> Interception {
+fn blank_document(_: Paused<'_>) -> Interception {
     let headers = [("content-type", "text/html"), ("cache-control", "no-store")];
     let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
     Interception::Fulfill { status: 200, headers, body: BLANK_DOCUMENT.into() }

@@ -7,9 +7,10 @@ mod state;
 mod store;
 #[cfg(test)]
 mod tests;
+mod transfer;
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -17,15 +18,17 @@ use std::{
 use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
 
 pub(crate) use self::seal::Envelope;
+pub(crate) use self::state::web_origin;
 pub use self::{
     local_storage::PageOpener,
     profile::{Profile, ProfileLock},
     seal::EncryptionKey,
     state::StorageState,
+    transfer::{capture, give},
 };
 use self::{
-    local_storage::{Helper, Reading},
-    state::{Changes, CookieKey, Item, StoredCookie, web_origin},
+    local_storage::Reading,
+    state::{Changes, CookieKey, Item},
     store::Store,
 };
 use crate::FileError;
@@ -145,29 +148,14 @@ impl Login {
         let stores: Vec<_> = self.named.iter().cloned().chain(profile).collect();
         let state = self.load(stores.clone()).await?;
 
-        let cookies: Vec<_> = state.cookies.iter().filter_map(StoredCookie::to_restore).collect();
-        let held = give_cookies(context, &cookies, deadline).await?;
-        let missing = cookies.iter().filter(|cookie| !held.contains_key(&CookieKey::of(cookie)));
-        let mut refused: Vec<_> = missing
-            .map(|cookie| format!("The browser refused the saved cookie {:?} of {}.", cookie.name, cookie.domain))
-            .collect();
-
-        let (mut helper, mut local_storage) = (Helper::new(opener), HashMap::new());
-        for stored in state.origins {
-            if stored.local_storage.is_empty() || web_origin(&stored.origin).is_none() {
-                continue;
-            }
-            match helper.write(&stored.origin, &stored.local_storage, deadline).await {
-                Ok(()) => drop(local_storage.insert(stored.origin, stored.local_storage)),
-                Err(error) if local_storage::is_refusal(&error) => {
-                    refused.push(format!("The local storage of {} was not restored: {error}", stored.origin));
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        helper.close().await;
-        *saved = Some(Saved { stores, cookies: held, local_storage });
+        let transfer::Given { cookies, local_storage, refused } = give(state, context, opener, deadline).await?;
+        *saved = Some(Saved { stores, cookies, local_storage });
         Ok(refused)
+    }
+
+    /// Those with local storage that was restored or saved.
+    pub async fn origins(&self) -> Vec<String> {
+        self.saved.lock().await.iter().flat_map(|saved| saved.local_storage.keys().cloned()).collect()
     }
 
     /// To be told of every document that a tab's main frame commits.
@@ -272,30 +260,6 @@ impl Drop for Unsaved<'_> {
     fn drop(&mut self) {
         self.visited.lock().unwrap().append(&mut self.origins);
     }
-}
-
-/// Returns those that the browser took, as it now has them.
-async fn give_cookies(
-    context: &dyn Context,
-    cookies: &[Cookie],
-    deadline: Deadline,
-) -> Result<HashMap<CookieKey, Cookie>, Error> {
-    // Even with none to give, this has an engine open the window that it reads cookies through. Later, that window
-    // would take the focus from the page.
-    let set = async |cookies| match context.set_cookies(cookies, deadline).await {
-        Err(Error::Protocol { .. }) => Ok(false),
-        other => other.map(|()| true),
-    };
-    // One bad cookie fails them all.
-    if !set(cookies).await? {
-        for cookie in cookies.chunks(1) {
-            set(cookie).await?;
-        }
-    }
-    let given: HashSet<_> = cookies.iter().map(CookieKey::of).collect();
-    let mut held = by_key(context.cookies(deadline).await?);
-    held.retain(|key, _| given.contains(key));
-    Ok(held)
 }
 
 fn by_key(cookies: Vec<Cookie>) -> HashMap<CookieKey, Cookie> {

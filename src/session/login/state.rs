@@ -47,6 +47,14 @@ impl StorageState {
         Ok(state)
     }
 
+    pub fn origins(&self) -> impl Iterator<Item = String> {
+        self.origins.iter().filter_map(|stored| web_origin(&stored.origin))
+    }
+
+    pub fn contents(&self) -> String {
+        format!("cookies: {}, origins with local storage: {}", self.cookies.len(), self.origins.len())
+    }
+
     /// Takes the cookies and origins of `older` that this state lacks.
     pub(super) fn fill_from(&mut self, older: &Self) {
         let mut cookies: HashSet<_> = self.cookies.iter().map(StoredCookie::key).collect();

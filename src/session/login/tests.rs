@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::*;
+use super::{state::StoredCookie, *};
 
 const PLAYWRIGHT_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/login/playwright-state.json");
 

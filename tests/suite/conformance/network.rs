@@ -1,7 +1,8 @@
 use std::sync::{Arc, Mutex};
 
 use engines::{
-    ContextOptions, EngineKind, Error, Headers, Interception, NavigationFailure, PageEvent, Request, ResourceKind,
+    ContextOptions, EngineKind, Error, Headers, Interception, NavigationFailure, PageEvent, Paused, Request,
+    ResourceKind,
 };
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
@@ -96,7 +97,7 @@ async fn requests_and_interception(kind: EngineKind) {
     }
     tab.load(&page).await;
 
-    let mock = |url: &str| match url.rsplit('/').next() {
+    let mock = |request: Paused<'_>| match request.url.rsplit('/').next() {
         Some("mocked") => {
             let headers = vec![("content-type".into(), "text/html; charset=utf-8".into())];
             Interception::Fulfill { status: 201, headers, body: "mock 한".into() }

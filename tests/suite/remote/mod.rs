@@ -2,6 +2,7 @@
 
 mod access;
 mod browsing;
+mod dev;
 mod files;
 mod harness;
 mod lifetime;

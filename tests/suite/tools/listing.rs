@@ -108,7 +108,7 @@ fn assert_portable(schema: &Value, place: &str) {
 
 #[tokio::test]
 async fn schemas_are_portable_and_small() {
-    for sets in ["standard", "lite", "agent-browser", "standard,agent-browser", "agent-browser,lite,standard"] {
+    for sets in ["standard", "lite", "agent-browser", "standard,agent-browser,dev", "agent-browser,lite,standard"] {
         for (name, tool) in listed(sets).await {
             assert_portable(&tool["inputSchema"], &name);
             assert!(tool["inputSchema"].to_string().len() < 4096, "{name}");

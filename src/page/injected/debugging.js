@@ -1,0 +1,85 @@
+// What the tools for developers ask of a document.
+import { pointThroughFrame } from "./aim.js";
+import { allElements } from "./css.js";
+import { describeElement } from "./describe.js";
+import { doc, styleOf, tagOf, viewport } from "./dom.js";
+import { elementAt, FRAME_TAGS, isDrawn } from "./drawn.js";
+import { isPasswordField } from "./names.js";
+import { failure } from "./outcome.js";
+import { handleOf } from "./refs.js";
+import { typeOfInput } from "./states.js";
+import { visibleText } from "./text.js";
+
+/**
+ * What lies at a point of the viewport. For a frame, also where the point is within it.
+ * @param {{point: import("./scroll.js").Point}} wish
+ */
+export function lookAtPoint({ point }) {
+  const { innerWidth, innerHeight } = viewport;
+  if (point.x >= innerWidth || point.y >= innerHeight) {
+    throw failure(`(${point.x}, ${point.y}) is outside the viewport of ${innerWidth}x${innerHeight} CSS pixels.`);
+  }
+  const hit = elementAt(point.x, point.y);
+  if (!hit || /^(html|body)$/.test(tagOf(hit))) return { what: "the page" };
+  if (!FRAME_TAGS.has(tagOf(hit))) return { what: describeElement(hit) };
+  const outer = (/** @type {number} */ x, /** @type {number} */ y) => pointThroughFrame(hit, { x, y });
+  const [{ x, y }, right, down] = [outer(0, 0), outer(1, 0), outer(0, 1)];
+  const inward = new DOMMatrix([right.x - x, right.y - y, down.x - x, down.y - y, x, y]).inverse();
+  const inner = inward.transformPoint(point);
+  const isInside = inner.x >= 0 && inner.y >= 0;
+  return { what: describeElement(hit), frame: isInside ? [handleOf(hit), { x: inner.x, y: inner.y }] : null };
+}
+
+/**
+ * Sets or removes an item, or with no key removes all, and returns the items that there are afterwards.
+ * @param {{area: "localStorage" | "sessionStorage", change?: {key: string | null, value: string | null}}} wish
+ */
+export function useStorage({ area, change }) {
+  // An item named `key` or `clear` must not hide the method.
+  const { key, getItem, setItem, removeItem, clear } = Storage.prototype;
+  try {
+    const storage = window[area];
+    if (change?.key === null) clear.call(storage);
+    else if (change?.value === null) removeItem.call(storage, change.key);
+    else if (change) setItem.call(storage, change.key, change.value);
+    const items = [];
+    for (let index = 0, name; (name = key.call(storage, index)) !== null; index++) {
+      items.push([name, getItem.call(storage, name)]);
+    }
+    return items;
+  } catch (error) {
+    const isFull = /** @type {Error} */ (error).name === "QuotaExceededError";
+    throw failure(isFull ? `The site's ${area} is full.` : `This page has no ${area}. Navigate to a site first.`);
+  }
+}
+
+/** The values of the password fields, and all the text that a picture of the document could show. */
+export function findPasswords() {
+  const values = [];
+  const shown = [doc.documentElement ? visibleText(doc.documentElement).body : ""];
+  for (const element of allElements()) {
+    if (!/^(input|textarea)$/.test(tagOf(element))) continue;
+    const { value } = /** @type {HTMLInputElement} */ (element);
+    const isPassword = isPasswordField(element);
+    if (isPassword) values.push(value);
+    const isMasked = () =>
+      typeOfInput(element) === "password" ||
+      /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
+    if (value && isDrawn(element) && !(isPassword && isMasked())) shown.push(value);
+  }
+  return { values, body: shown.join("\n") };
+}
+
+/**
+ * Whether the page's clock is in this zone, whichever of its names is given.
+ * @param {{zone: string}} wish
+ */
+export function isInTimeZone({ zone }) {
+  const resolve = (/** @type {string | undefined} */ timeZone) =>
+    new Intl.DateTimeFormat("en", { timeZone, dateStyle: "short", timeStyle: "short" }).format(0);
+  try {
+    return resolve(zone) === resolve(undefined);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,109 @@
+//! A recording as one page that needs no script and no network.
+
+use std::time::Instant;
+
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use super::{Recording, har::Entry, scrub::Scrubber};
+use crate::page::{Picture, text::shorten};
+
+/// The HAR has the rest.
+const LONGEST_BODY: usize = 4000;
+
+#[derive(Template)]
+#[template(path = "trace.html")]
+struct Trace<'a> {
+    engine: &'a str,
+    began: String,
+    contents: &'a str,
+    steps: Vec<Step<'a>>,
+}
+
+struct Step<'a> {
+    tool: &'a str,
+    arguments: String,
+    outcome: String,
+    url: String,
+    failed: bool,
+    second: f32,
+    took_ms: u128,
+    picture: Result<Image, &'a str>,
+    messages: Vec<(&'a str, String)>,
+    requests: Vec<&'a Entry>,
+}
+
+struct Image {
+    number: usize,
+    width: u32,
+    height: u32,
+    /// Only where it first shows. Later steps refer to that.
+    source: Option<String>,
+}
+
+impl Step<'_> {
+    fn has_errors(&self) -> bool {
+        self.messages.iter().any(|(level, _)| matches!(*level, "error" | "uncaught"))
+            || self.requests.iter().any(|request| request.went_wrong())
+    }
+}
+
+impl Entry {
+    fn went_wrong(&self) -> bool {
+        self.status >= 400 || self.failure.is_some()
+    }
+
+    fn parts(&self) -> Vec<(&'static str, String)> {
+        let lines = |headers: &engines::Headers| {
+            headers.iter().map(|(name, value)| format!("{}: {value}\n", name.to_lowercase())).collect::<String>()
+        };
+        let body = |body: &Option<String>| shorten(body.as_deref().unwrap_or_default(), LONGEST_BODY);
+        let withheld = if self.is_confidential { "Withheld: the vault filled a login on this site." } else { "" };
+        let parts = [
+            ("URL", self.url.clone()),
+            ("Failure", body(&self.failure)),
+            ("Request headers", lines(&self.request_headers)),
+            ("Request body", body(&self.request_body)),
+            ("Response headers", lines(&self.response_headers)),
+            ("Response body", body(&self.response_body)),
+            ("Bodies", withheld.into()),
+        ];
+        parts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+    }
+}
+
+pub fn write(recording: &Recording, entries: &[Entry], contents: &str, scrubber: &Scrubber) -> askama::Result<String> {
+    let mut unshown: Vec<Option<&Picture>> = recording.pictures.iter().map(Some).collect();
+    let mut image = |number: usize| {
+        let (width, height) = recording.pictures[number].size().unwrap_or_default();
+        let as_url = |picture: &Picture| {
+            format!("data:{};base64,{}", picture.mime_type(), BASE64_STANDARD.encode(&picture.bytes))
+        };
+        Image { number, width, height, source: unshown[number].take().map(as_url) }
+    };
+    let steps = recording.steps.iter().map(|step| Step {
+        tool: &step.tool,
+        arguments: scrubber.text(&step.arguments),
+        outcome: scrubber.text(&step.outcome),
+        url: scrubber.text(&step.sight.url),
+        failed: step.failed,
+        second: step.began.saturating_duration_since(recording.began.0).as_secs_f32(),
+        took_ms: step.took.as_millis(),
+        picture: step.sight.picture.map(&mut image),
+        messages: Vec::new(),
+        requests: Vec::new(),
+    });
+    let mut steps: Vec<_> = steps.collect();
+    // What happens between two steps goes with the earlier.
+    let index_at = |at: Instant| recording.steps.partition_point(|step| step.began <= at).saturating_sub(1);
+    for message in &recording.messages {
+        if let Some(step) = steps.get_mut(index_at(message.at)) {
+            step.messages.push((message.level, scrubber.text(&message.text)));
+        }
+    }
+    for entry in entries {
+        steps.get_mut(index_at(entry.sent)).into_iter().for_each(|step| step.requests.push(entry));
+    }
+    let began = humantime::format_rfc3339_seconds(recording.began.1).to_string();
+    Trace { engine: recording.engine.name(), began, contents, steps }.render()
+}

@@ -1,0 +1,67 @@
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use crate::support::{Agent, Home, Site};
+
+/// No form of it may be left, and all of them hold its digits.
+const PASSWORD: &str = "p\"w &한-90210417";
+const LOGIN: &str = r#"<title>Log in</title><h1>Log in</h1><form action=/echo>
+    <label>User <input name=user></label> <label>Key <input type=password name=k id=key></label>
+    <button type=button onclick="key.type = key.type == 'text' ? 'password' : 'text'">Show</button>
+    <button type=button onclick="send()">Send</button> <button>Submit</button></form><script>
+    const digits = 90210416 + 1;
+    async function send() {
+      console.warn('sending', key.value, '</pre><h1>Forged</h1>');
+      const headers = { authorization: 'Basic ' + btoa('al:basic-' + digits), 'content-type': 'application/json' };
+      await fetch('/echo?a[]=|', { method: 'POST', headers, body: JSON.stringify({ k: key.value, pwd: 'named-' + digits }) });
+      await fetch('/status?code=500');
+      throw new Error('no luck');
+    }</script>"#;
+
+pub async fn shows_steps_and_no_secret(agent: &Agent, site: &Site, home: &Home) {
+    agent.fail("trace", json!({ "action": "stop" })).await.has("No trace");
+    agent.call("trace", json!({ "action": "start" })).await;
+    agent.open(&site.page_at("/login", LOGIN)).await;
+    agent.call("cookies", json!({ "action": "set", "name": "id", "value": "cookie-90210417" })).await;
+    let steps = json!([
+        { "tool": "type", "arguments": { "selector": "label=User", "text": "alice" } },
+        { "tool": "type", "arguments": { "selector": "label=Key", "text": PASSWORD } },
+    ]);
+    agent.call("batch", json!({ "steps": steps })).await;
+    agent.fail("type", json!({ "ref": "e99999", "text": "astray-90210417" })).await;
+    for button in ["Show", "Show", "Send", "Submit"] {
+        agent.click(&format!("text={button}")).await;
+    }
+    agent.fail("navigate", json!({ "url": site.refused_url().replace("://", "://al:url-90210417@") })).await;
+    home.write("file", "");
+    agent.fail("trace", json!({ "action": "stop", "path": "file/a.html" })).await.has("Cannot write");
+    agent.call("trace", json!({ "action": "stop", "path": "out/login" })).await.has("steps: 11");
+
+    let (html, har) = (home.read("out/login.html"), home.read("out/login.har"));
+    if let Some(folder) = std::env::var_os("PICTURES") {
+        std::fs::write(std::path::Path::new(&folder).join("trace.html"), &html).unwrap();
+    }
+    for text in [&html, &har] {
+        assert!(!text.contains("90210417"), "{:?}", text.lines().find(|line| line.contains("90210417")));
+        assert!(!text.contains(&BASE64_STANDARD.encode("al:basic-90210417")));
+    }
+    let validator = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdk/validate-har.mjs");
+    assert!(Command::new("node").arg(validator).arg(home.join("out/login.har")).status().await.unwrap().success());
+    let har: Value = serde_json::from_str(&har).unwrap();
+    let post =
+        har["log"]["entries"].as_array().unwrap().iter().find(|entry| entry["request"]["method"] == "POST").unwrap();
+    assert_eq!(post["request"]["postData"]["text"], r#"{"k":"[redacted]","pwd":"[redacted]"}"#);
+    assert_eq!(post["request"]["queryString"], json!([{ "name": "a[]", "value": "|" }]));
+    assert!(post["response"]["content"]["text"].as_str().unwrap().starts_with("POST\n"));
+
+    let asked = site.requests().len();
+    agent.open(&format!("file://{}", home.join("out/login.html").display())).await;
+    let text = agent.call("get_text", json!({})).await;
+    text.has(r#""text":"alice""#).has("6. type (failed)").has("[uncaught] Error: no luck").has("500 GET");
+    text.has("[warning] sending [redacted] </pre><h1>Forged</h1>").has("/echo?user=alice&k=[redacted]");
+    let pictures =
+        "[...document.querySelectorAll('figure')].map(it => +(it.querySelector('image, use')?.getBBox().width == 800))";
+    assert_eq!(agent.evaluate(pictures).await.as_array().unwrap()[..10], [1, 1, 1, 1, 1, 1, 0, 1, 1, 1]);
+    assert_eq!(site.requests().len(), asked);
+}
