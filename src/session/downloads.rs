@@ -27,6 +27,11 @@ impl DownloadFolder {
         Self { chosen, temporary: Mutex::default(), home }
     }
 
+    /// The remote user whose downloads these are.
+    pub fn user(&self) -> Option<&str> {
+        self.home.as_ref()?.user()
+    }
+
     fn path(&self) -> io::Result<PathBuf> {
         if let Some(chosen) = &self.chosen {
             return fs::create_dir_all(chosen).map(|()| chosen.clone());

@@ -79,6 +79,11 @@ impl Home {
         Self { root, most_bytes, linker, writing: Mutex::default() }
     }
 
+    /// The folder is named for its user.
+    pub fn user(&self) -> Option<&str> {
+        self.root.file_name()?.to_str()
+    }
+
     /// The full path for a path argument. One that names none of the folders is in `usual`.
     pub fn locate(&self, given: &Path, usual: Folder) -> io::Result<PathBuf> {
         let inner = confine(given, usual)?;

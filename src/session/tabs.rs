@@ -28,6 +28,8 @@ pub struct Download {
 pub struct Tabs {
     settings: TabSettings,
     pub(super) privacy: Arc<Privacy>,
+    /// A remote one, for the log.
+    user: Option<String>,
     pub list: Vec<Arc<Tab>>,
     pub current: usize,
     /// Tabs that no reply has mentioned yet.
@@ -44,10 +46,11 @@ pub struct Tabs {
 }
 
 impl Tabs {
-    pub fn new(settings: TabSettings, privacy: Arc<Privacy>) -> Self {
+    pub fn new(settings: TabSettings, privacy: Arc<Privacy>, user: Option<String>) -> Self {
         Self {
             settings,
             privacy,
+            user,
             list: Vec::new(),
             current: 0,
             unannounced: Vec::new(),
@@ -111,7 +114,8 @@ impl Tabs {
             Ok(saved) => format!("Downloaded {saved}"),
             Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
         };
-        tracing::info!("{}", self.privacy.redact(&line));
+        let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
+        tracing::info!("{whose}{}", self.privacy.redact(&line));
         self.tell(News::Told(line + &result.map(|saved| saved.link_line()).unwrap_or_default()));
     }
 

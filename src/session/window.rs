@@ -134,7 +134,7 @@ impl Window {
             timeout: config.timeout,
             navigation_timeout: config.navigation_timeout,
         };
-        let tabs = Mutex::new(Tabs::new(settings, privacy.clone()));
+        let tabs = Mutex::new(Tabs::new(settings, privacy.clone(), browsers.downloads.user().map(Into::into)));
         let shared = Arc::new(Shared {
             tabs,
             changed: watch::Sender::new(()),

@@ -33,6 +33,7 @@ async fn files_travel_by_value_and_link_and_no_path_leaves_the_folder(engine: En
     assert!(file.header("content-disposition").starts_with("attachment; filename=\"totals.csv\""));
     assert!(file.header("content-security-policy").starts_with("sandbox"));
     server.get(&format!("/files/{}", "0".repeat(32)), &[]).await.is(404);
+    server.logged_after("user=alice Downloaded downloads/totals.csv").await;
     assert!(!server.log().contains(link.rsplit('/').next().unwrap()));
 
     let proxied = alice.with("Host: browser.test").with("X-Forwarded-Proto: https");
