@@ -9,9 +9,10 @@ DOMAIN=${DOMAIN:-''}                           # A name that points here, for HT
 STATIC_TOKENS=${STATIC_TOKENS:-''}             # token:user,token:user
 ISSUE_TOKENS=${ISSUE_TOKENS:-'false'}          # Serve /tokens
 ADMIN_TOKEN=${ADMIN_TOKEN:-''}                 # Guards /tokens
-KAKAO_CLIENT_ID=${KAKAO_CLIENT_ID:-''}         # These three are saved in .env, but the server has no Kakao login
+KAKAO_CLIENT_ID=${KAKAO_CLIENT_ID:-''}         # A Kakao app's REST API key, for login. It needs DOMAIN
 KAKAO_CLIENT_SECRET=${KAKAO_CLIENT_SECRET:-''}
-ALLOWED_USERS=${ALLOWED_USERS:-''}
+ALLOWED_USERS=${ALLOWED_USERS:-''}             # Who may log in: Kakao ids and e-mail addresses
+OAUTH_CLIENTS=${OAUTH_CLIENTS:-''}             # id:secret:redirect, for a gateway such as PlayMCP
 AUTO_UPDATE=${AUTO_UPDATE:-'true'}             # Follow the branch, hourly
 
 # Tests put every path below a folder of their own.
@@ -46,7 +47,8 @@ is_on() {
 }
 
 check_settings() {
-    case $(printf '%s.' "$DOMAIN$STATIC_TOKENS$ADMIN_TOKEN$KAKAO_CLIENT_ID$KAKAO_CLIENT_SECRET$ALLOWED_USERS") in
+    for_login=$KAKAO_CLIENT_SECRET$ALLOWED_USERS$OAUTH_CLIENTS
+    case $(printf '%s.' "$DOMAIN$STATIC_TOKENS$ADMIN_TOKEN$KAKAO_CLIENT_ID$for_login") in
         *[\'\\]* | *[[:cntrl:]]*) refuse "A setting holds a single quote, a backslash or a line break, which .env can't." ;;
     esac
     matches "$DOMAIN" '([A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*)?' ||
@@ -59,9 +61,11 @@ check_settings() {
         issue_tokens=true
         [ -n "$ADMIN_TOKEN" ] || refuse "ISSUE_TOKENS needs ADMIN_TOKEN, or anybody could issue tokens."
     fi
-    [ -z "$KAKAO_CLIENT_ID" ] || say "The server has no Kakao login, so KAKAO_CLIENT_ID lets nobody in."
-    [ -n "$STATIC_TOKENS" ] || "$issue_tokens" ||
-        refuse "Nobody could authenticate. Set STATIC_TOKENS, or ISSUE_TOKENS=true with ADMIN_TOKEN."
+    [ -z "$KAKAO_CLIENT_ID" ] || [ -n "$DOMAIN" ] || refuse "KAKAO_CLIENT_ID needs DOMAIN, which Kakao sends people back to."
+    [ -n "$KAKAO_CLIENT_ID" ] || [ -z "$for_login" ] ||
+        refuse "KAKAO_CLIENT_SECRET, ALLOWED_USERS and OAUTH_CLIENTS need KAKAO_CLIENT_ID."
+    [ -n "$STATIC_TOKENS$KAKAO_CLIENT_ID" ] || "$issue_tokens" ||
+        refuse "Nobody could authenticate. Set STATIC_TOKENS, KAKAO_CLIENT_ID, or ISSUE_TOKENS=true with ADMIN_TOKEN."
 }
 
 install_docker() {
@@ -105,6 +109,7 @@ write_env() (
         setting BROWSER_MCP_KAKAO_CLIENT_ID "$KAKAO_CLIENT_ID"
         setting BROWSER_MCP_KAKAO_CLIENT_SECRET "$KAKAO_CLIENT_SECRET"
         setting BROWSER_MCP_ALLOWED_USERS "$ALLOWED_USERS"
+        setting BROWSER_MCP_OAUTH_CLIENTS "$OAUTH_CLIENTS"
         setting BROWSER_MCP_PUBLIC_URL "${DOMAIN:+https://$DOMAIN}"
         setting DOMAIN "$DOMAIN"
         setting COMPOSE_PROFILES "${DOMAIN:+https}"

@@ -47,8 +47,10 @@ pub fn entries<'a>(file: &JsonFile, settings: &'a [Setting]) -> Result<Vec<Entry
 
 /// `None` for null and an empty string, which leave the option unset.
 fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static str> {
-    let is_list =
-        setting.arg.get_value_names().is_some_and(|names| ["HOSTS", "SETS", "TOKENS"].contains(&names[0].as_str()));
+    let is_list = setting
+        .arg
+        .get_value_names()
+        .is_some_and(|names| ["HOSTS", "SETS", "TOKENS", "USERS", "ITEMS"].contains(&names[0].as_str()));
     Ok(Some(match serde_json::from_str(json).map_err(|_| "the value is not valid JSON")? {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),

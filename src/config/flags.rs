@@ -6,10 +6,11 @@ use std::{net::IpAddr, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 use engines::{ColorScheme, EngineKind, Size};
+use secrecy::SecretString;
 use url::Url;
 
 use super::{
-    SnapshotMode, ToolSet,
+    SnapshotMode, ToolSet, oauth,
     remote::{AdminToken, FixedToken},
     values::{self, List, UserPath},
 };
@@ -38,6 +39,8 @@ pub struct Flags {
     pub network: Network,
     #[command(flatten, next_help_heading = "Remote server")]
     pub remote: Remote,
+    #[command(flatten, next_help_heading = "Login to the remote server")]
+    pub login: Login,
     #[command(flatten, next_help_heading = "General")]
     pub general: General,
 }
@@ -204,6 +207,9 @@ pub struct Remote {
     /// How long a browser or an MCP session may go unused before it is closed
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "900")]
     pub idle_timeout: Duration,
+    /// The most connections at once. One that is waiting for a request makes room
+    #[arg(long, value_name = "N", value_parser = values::connections, default_value = "2000")]
+    pub max_connections: usize,
     /// The most browser processes at once: one per user and engine, and one per WebKit session
     #[arg(long, value_name = "N", value_parser = values::sessions, default_value = "20")]
     pub max_sessions: usize,
@@ -213,6 +219,40 @@ pub struct Remote {
     /// The room for one user's files, screenshots and downloads
     #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "1GB")]
     pub max_user_disk: u64,
+}
+
+#[derive(Args)]
+pub struct Login {
+    /// A Kakao app's REST API key, which turns Kakao login on
+    #[arg(long, value_name = "KEY", value_parser = values::one_line)]
+    pub kakao_client_id: Option<String>,
+    /// That app's client secret. Best given as a variable
+    #[arg(long, value_name = "SECRET", value_parser = oauth::secret)]
+    pub kakao_client_secret: Option<SecretString>,
+    /// The consent items to ask for, such as profile_nickname,account_email [default: those set in the app]
+    #[arg(long, value_name = "ITEMS", value_parser = values::one_line)]
+    pub kakao_scope: Option<String>,
+    /// A stand-in for Kakao's servers, for tests [default: kauth.kakao.com and kapi.kakao.com]
+    #[arg(long, value_name = "URL", value_parser = values::public_url)]
+    pub kakao_url: Option<Url>,
+    /// An OpenID Connect provider's issuer, which turns login through it on
+    #[arg(long, value_name = "URL", value_parser = oauth::issuer)]
+    pub oidc_issuer: Option<String>,
+    /// This server's client id at that provider
+    #[arg(long, value_name = "ID", value_parser = values::one_line)]
+    pub oidc_client_id: Option<String>,
+    /// Its secret there. Best given as a variable
+    #[arg(long, value_name = "SECRET", value_parser = oauth::secret)]
+    pub oidc_client_secret: Option<SecretString>,
+    /// Who may log in: Kakao ids, oidc:SUBJECT, verified e-mail addresses, or * [default: nobody]
+    #[arg(long, value_name = "USERS")]
+    pub allowed_users: Option<List<String>>,
+    /// How long an access token lasts. A refresh token lasts 30 days
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "86400")]
+    pub access_token_ttl: Duration,
+    /// Clients that don't register by themselves, as id:secret:redirect, joined by semicolons. Best given as a variable
+    #[arg(long, value_name = "CLIENTS")]
+    pub oauth_clients: Option<oauth::Clients>,
 }
 
 #[derive(Args)]

@@ -3,6 +3,8 @@
 mod file;
 mod flags;
 mod layers;
+pub(crate) mod oauth;
+pub(crate) mod redirect;
 pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
@@ -112,9 +114,10 @@ impl Config {
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
-        let flags::Flags { command, browser, pages, tools, logins, network, remote, general } = flags;
+        let flags::Flags { command, browser, pages, tools, logins, network, remote, login, general } = flags;
         let is_remote = remote.http == Some(true);
-        let remote = (is_remote && command.is_none()).then(|| remote::Settings::new(remote, &sources)).transpose()?;
+        let remote =
+            (is_remote && command.is_none()).then(|| remote::Settings::new(remote, login, &sources)).transpose()?;
         let is_agent_browser = tools.tools.0[0] == ToolSet::AgentBrowser;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };

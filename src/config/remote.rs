@@ -5,6 +5,7 @@ use std::{
     net::SocketAddr,
     path::{Path, PathBuf},
     str::FromStr,
+    sync::Arc,
     time::Duration,
 };
 
@@ -12,7 +13,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use url::{Host, Url};
 
-use super::{Error, file::Members, flags, folder, layers::Sources};
+use super::{Error, file::Members, flags, folder, layers::Sources, oauth};
 use crate::{FileError, json_file::JsonFile, session::login::EncryptionKey};
 
 /// Every user would share what these name.
@@ -31,14 +32,16 @@ pub struct Settings {
     pub issue_tokens: bool,
     pub admin_token: Option<AdminToken>,
     pub vault_key: Option<EncryptionKey>,
+    pub login: Option<Arc<oauth::Settings>>,
     pub idle_timeout: Duration,
+    pub max_connections: usize,
     pub max_sessions: usize,
     pub max_sessions_per_user: usize,
     pub max_user_disk: u64,
 }
 
 impl Settings {
-    pub(super) fn new(flags: flags::Remote, sources: &Sources) -> Result<Self, Error> {
+    pub(super) fn new(flags: flags::Remote, login: flags::Login, sources: &Sources) -> Result<Self, Error> {
         if let Some(flag) = SHARED_BY_ALL.into_iter().find(|flag| sources.layer(flag).is_some()) {
             let cause = "it can't be used with --http, since all users would share it; each has a folder in --data-dir";
             return Err(sources.error(flag, cause));
@@ -55,6 +58,7 @@ impl Settings {
         }
         let settings = Self {
             address: SocketAddr::new(flags.host, flags.port),
+            login: oauth::Settings::new(login, flags.public_url.as_ref(), sources)?.map(Arc::new),
             public_url: flags.public_url,
             data_dir: folder("data-dir", Some(&flags.data_dir), sources)?.unwrap_or_default(),
             tokens,
@@ -63,6 +67,7 @@ impl Settings {
             admin_token: flags.admin_token,
             vault_key: flags.vault_key,
             idle_timeout: flags.idle_timeout,
+            max_connections: flags.max_connections,
             max_sessions: flags.max_sessions,
             max_sessions_per_user: flags.max_sessions_per_user,
             max_user_disk: flags.max_user_disk,
@@ -74,9 +79,9 @@ impl Settings {
     fn check(&self) -> Result<(), (&'static str, &'static str)> {
         let is_admin =
             |fixed: &FixedToken| matches!(self.admin_token, Some(AdminToken::Is(admin)) if admin == fixed.token);
-        if self.tokens.is_empty() && !self.issue_tokens && !self.allow_unauthenticated {
-            let cause = "nobody could authenticate; give BROWSER_MCP_TOKENS, --tokens-file or --issue-tokens, or \
-                         --allow-unauthenticated on loopback";
+        if self.tokens.is_empty() && !self.issue_tokens && self.login.is_none() && !self.allow_unauthenticated {
+            let cause = "nobody could authenticate; give BROWSER_MCP_TOKENS, --tokens-file, --issue-tokens, \
+                         --kakao-client-id or --oidc-issuer, or --allow-unauthenticated on loopback";
             Err(("http", cause))
         } else if self.allow_unauthenticated && !self.is_local() {
             Err(("allow-unauthenticated", "it needs a loopback --host and no --public-url"))
@@ -136,7 +141,7 @@ fn add_token(tokens: &mut Vec<FixedToken>, new: FixedToken) -> Result<(), String
 
 /// A token's digest, which is compared in constant time.
 #[derive(Clone, Copy)]
-pub struct Token([u8; 32]);
+pub struct Token(pub [u8; 32]);
 
 impl Token {
     pub fn of(text: &str) -> Self {
@@ -231,6 +236,11 @@ impl UserName {
     /// Whoever comes without a token, under `--allow-unauthenticated`.
     pub fn local() -> Self {
         Self("local".into())
+    }
+
+    /// One of the reserved names, which the server makes from a provider's id.
+    pub fn of_account(name: String) -> Self {
+        Self(name)
     }
 
     pub fn as_str(&self) -> &str {

@@ -71,7 +71,9 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "encryption-key" | "vault-key" | "admin-token" => &key,
             "allow-host" => "localhost:1,[::1]:2",
             "host" => "::1",
-            "public-url" => "https://example.com",
+            "public-url" | "kakao-url" | "oidc-issuer" => "https://example.com",
+            "allowed-users" | "access-token-ttl" | "max-connections" => "123",
+            "oauth-clients" => "a:0123456789abcdef:https://example.com/*",
             "tokens" => "0123456789abcdef:bob",
             "tokens-file" => &tokens,
             "max-user-disk" => "5 MB",
@@ -91,6 +93,17 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
                 variables.extend((flag != "http").then_some(("BROWSER_MCP_HTTP", "1")));
                 variables.extend((flag != "tokens").then_some(("BROWSER_MCP_TOKENS", "fedcba9876543210:al")));
                 variables.extend((flag == "tokens").then_some(("BROWSER_MCP_ISSUE_TOKENS", "1")));
+            }
+            if setting.arg.get_help_heading() == Some("Login to the remote server") {
+                variables.extend([
+                    ("BROWSER_MCP_HTTP", "1"),
+                    ("BROWSER_MCP_PUBLIC_URL", "https://a.test"),
+                    ("BROWSER_MCP_KAKAO_CLIENT_ID", "a"),
+                    ("BROWSER_MCP_OIDC_ISSUER", "https://a.test"),
+                    ("BROWSER_MCP_OIDC_CLIENT_ID", "a"),
+                ]);
+                // A variable would beat the config file.
+                variables.retain(|&(name, _)| name != setting.variable || !args.contains(&"--config"));
             }
             variables.extend(variable.map(|name| (name, value)));
             format!("{:?}", parse(args, &variables))

@@ -63,6 +63,10 @@ pub fn sessions(text: &str) -> Parsed<usize> {
     number(text, 1..=10_000, "sessions").map(|count| count as usize)
 }
 
+pub fn connections(text: &str) -> Parsed<usize> {
+    number(text, 1..=50_000, "connections").map(|count| count as usize)
+}
+
 pub fn port(text: &str) -> Parsed<u16> {
     text.trim().parse().map_err(|_| format!("{text:?} is not a port from 0 to 65535"))
 }

@@ -45,6 +45,15 @@ pub enum Endpoint {
     Lite,
 }
 
+impl Endpoint {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Full => "/mcp",
+            Self::Lite => "/mcp/lite",
+        }
+    }
+}
+
 /// As much of a message as decides its way. rmcp reads the rest, and answers one that is malformed.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -56,6 +65,16 @@ struct Outline<'a> {
 }
 
 pub async fn serve(server: Arc<Server>, request: Request, body: Body, endpoint: Endpoint) -> Answer {
+    let had_token = !request.tokens().is_empty();
+    answer(server.clone(), request, body, endpoint).await.map_err(|refusal| match &server.login {
+        Some(login) if refusal.status == StatusCode::UNAUTHORIZED => {
+            refusal.with_challenge(&login.challenge(endpoint, had_token))
+        }
+        _ => refusal,
+    })
+}
+
+async fn answer(server: Arc<Server>, request: Request, body: Body, endpoint: Endpoint) -> Answer {
     let base = server.check_host_and_origin(&request)?;
     let user = server.identify(&request)?;
     if user.is_none() && endpoint == Endpoint::Full {

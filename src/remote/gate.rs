@@ -13,7 +13,7 @@ use hyper::{StatusCode, header};
 use url::Url;
 
 use super::{
-    Server,
+    Server, oauth,
     request::{Refusal, Request},
     users::User,
 };
@@ -104,8 +104,8 @@ fn forbidden(message: &str) -> Refusal {
 }
 
 impl Server {
-    /// Returns the address that links are built from.
-    pub(super) fn check_host_and_origin(&self, request: &Request) -> Result<Url, Refusal> {
+    /// Returns the address that the client used.
+    pub(super) fn check_host(&self, request: &Request) -> Result<Url, Refusal> {
         let addressed = request.addressed_to();
         let addressed = addressed
             .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "The Host header is missing or malformed"))?;
@@ -113,6 +113,12 @@ impl Server {
         if public.is_some_and(|public| public.host() != addressed.host() && !is_loopback(&addressed)) {
             return Err(forbidden("The Host header is not that of --public-url"));
         }
+        Ok(addressed)
+    }
+
+    /// Returns the address that links are built from.
+    pub(super) fn check_host_and_origin(&self, request: &Request) -> Result<Url, Refusal> {
+        let (addressed, public) = (self.check_host(request)?, self.settings.public_url.as_ref());
         // A proxy that ends TLS need not say so, which leaves the scheme unknown.
         let is_ours = |origin: Url| {
             (origin.host(), origin.port()) == (addressed.host(), addressed.port())
@@ -132,12 +138,27 @@ impl Server {
         let name = match &*request.tokens() {
             [] if self.settings.allow_unauthenticated => Some(require_local(request).map(|()| UserName::local())?),
             [] => self.gate.limit_stranger(request).map(|()| None)?,
-            tokens => {
-                let name = tokens.iter().find_map(|token| self.tokens.user_of(Token::of(token)));
-                self.gate.judge(request, name.clone().map(Some)).map(|()| name)?
-            }
+            tokens => self.owner_of(tokens, request)?,
         };
         name.map(|name| self.users.get(name)).transpose()
+    }
+
+    /// Login's tokens can't be guessed, and expire in the normal course of things, so none counts as a guess. Many
+    /// people's come from one address of a chat service.
+    fn owner_of(&self, tokens: &[&str], request: &Request) -> Result<Option<UserName>, Refusal> {
+        if let Some(login) = &self.login {
+            if let Some(token) = tokens.iter().find(|token| oauth::is_access_token(token))
+                && let Some(name) = login.user_of(token)?
+            {
+                return Ok(Some(name));
+            }
+            if tokens.iter().all(|token| oauth::is_access_token(token)) {
+                self.gate.limit_stranger(request)?;
+                return Err(Refusal::unauthorized("The token has expired, or its login has ended"));
+            }
+        }
+        let name = tokens.iter().find_map(|token| self.tokens.user_of(Token::of(token)));
+        self.gate.judge(request, name.clone().map(Some)).map(|()| name)
     }
 
     pub(super) fn require_admin(&self, request: &Request) -> Result<(), Refusal> {

@@ -1,10 +1,12 @@
 //! `--http`: one server for many users, each with their own browsers and folder.
 
 mod admin;
+mod connections;
 mod endpoint;
 mod gate;
 mod links;
 mod metrics;
+mod oauth;
 mod places;
 mod request;
 mod routes;
@@ -20,7 +22,7 @@ use std::{
 
 use tokio::{net::TcpListener, time::interval};
 
-use self::{gate::Gate, metrics::Metrics, tokens::Tokens, users::Users};
+use self::{gate::Gate, metrics::Metrics, oauth::Login, tokens::Tokens, users::Users};
 use crate::{
     FileError,
     config::{
@@ -41,6 +43,7 @@ struct Server {
     settings: Arc<Settings>,
     gate: Gate,
     tokens: Tokens,
+    login: Option<Login>,
     users: Users,
     metrics: Metrics,
     full_catalog: Catalog,
@@ -71,7 +74,9 @@ async fn run(config: Config) -> Result<(), Box<dyn std::error::Error>> {
     warn_of_openings(&config, &settings);
     #[cfg(unix)]
     allow_more_open_files();
+    let login = settings.login.clone().map(|login| Login::new(login, settings.data_dir.clone(), config.egress.clone()));
     let server = Arc::new(Server {
+        login: login.transpose()?,
         gate: Gate::default(),
         tokens: Tokens::load(settings.clone())?,
         metrics: Metrics::default(),
@@ -82,7 +87,7 @@ async fn run(config: Config) -> Result<(), Box<dyn std::error::Error>> {
     });
     let serving = async {
         tracing::info!("listening on http://{address}/mcp");
-        tokio::join!(routes::accept(listener, server.clone()), keep_house(&server))
+        tokio::join!(connections::accept(listener, server.clone()), keep_house(&server))
     };
     let signalled = tokio::select! {
         biased;
@@ -132,6 +137,7 @@ async fn keep_house(server: &Server) {
             _ = sweeps.tick() => {
                 server.users.sweep();
                 server.gate.sweep();
+                server.login.iter().for_each(Login::sweep);
             }
             _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
         }

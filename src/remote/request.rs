@@ -19,6 +19,9 @@ use super::places::Place;
 use crate::{config::remote::is_loopback, egress, web::Page};
 
 const BODY_TIME_LIMIT: Duration = Duration::from_secs(120);
+/// A stranger may send only small bodies, and must not hold a connection long with one.
+const SMALL_BODY_BYTES: usize = 64 << 10;
+const SMALL_BODY_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub type Answer = Result<Response, Refusal>;
 
@@ -86,11 +89,7 @@ impl Request {
                 .parse()
                 .ok()
         };
-        match forwarded().filter(|_| !egress::is_public(self.peer)).unwrap_or(self.peer).to_canonical() {
-            // One subscriber has a whole /64.
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        }
+        subscriber(forwarded().filter(|_| !egress::is_public(self.peer)).unwrap_or(self.peer))
     }
 
     pub async fn read(
@@ -124,10 +123,18 @@ impl Request {
             let start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
             Ok(Bytes::from(bytes).slice(start..))
         };
-        let too_slow = |_| {
-            Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("The body took over {} s", BODY_TIME_LIMIT.as_secs()))
-        };
-        tokio::time::timeout(BODY_TIME_LIMIT, reading).await.map_err(too_slow)?
+        let limit = if most_bytes > SMALL_BODY_BYTES { BODY_TIME_LIMIT } else { SMALL_BODY_TIME_LIMIT };
+        let too_slow =
+            |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, format!("The body took over {} s", limit.as_secs()));
+        tokio::time::timeout(limit, reading).await.map_err(too_slow)?
+    }
+}
+
+/// One subscriber has a whole /64.
+pub fn subscriber(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
     }
 }
 
@@ -146,6 +153,10 @@ impl Refusal {
     pub fn unauthorized(message: &str) -> Self {
         let header = Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")));
         Self { header, ..Self::new(StatusCode::UNAUTHORIZED, message) }
+    }
+
+    pub fn with_challenge(self, challenge: &str) -> Self {
+        Self { header: Some((header::WWW_AUTHENTICATE, challenge.parse().expect("a valid header"))), ..self }
     }
 
     pub fn too_many(message: String, wait: Duration) -> Self {

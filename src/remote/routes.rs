@@ -1,15 +1,10 @@
-//! From a connection to the route that answers it.
+//! From a request to the route that answers it.
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc};
 
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use hyper::{StatusCode, header, server::conn::http1};
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    service::TowerToHyperService,
-};
+use hyper::{StatusCode, header};
 use serde_json::json;
-use tokio::net::TcpListener;
 use warp::{Buf, Filter, filters::BoxedFilter, path, reply::Response};
 
 use super::{
@@ -17,25 +12,11 @@ use super::{
     endpoint::{self, Endpoint},
     links,
     metrics::Metrics,
+    oauth,
     request::{Answer, Body, Refusal, Request, json_response, with_headers},
 };
 
-/// Also ends an idle connection, so it is above the two minutes for which proxies keep one.
-const HEADER_TIME_LIMIT: Duration = Duration::from_secs(150);
-const MOST_BUFFERED_BYTES: usize = 64 << 10;
-
-/// warp's own server has no time limit on headers, and leaves Nagle's delay on.
-pub async fn accept(listener: TcpListener, server: Arc<Server>) {
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME_LIMIT).max_buf_size(MOST_BUFFERED_BYTES);
-    loop {
-        let (stream, peer) = crate::egress::next_connection(&listener).await;
-        let service = TowerToHyperService::new(warp::service(routes(server.clone(), peer.ip().to_canonical())));
-        tokio::spawn(http.serve_connection(TokioIo::new(stream), service));
-    }
-}
-
-fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
+pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
     let shared = server.clone();
     let request = warp::method().and(warp::header::headers_cloned()).map(move |method, headers| Request {
         method,
@@ -55,9 +36,11 @@ fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
     let tokens = path!("tokens").and(call.clone()).and(body).then(admin::tokens);
     let token =
         path!("tokens" / String).and(call.clone()).then(|user, server, request| admin::revoke(server, request, user));
+    let login = oauth::routes().and(call.clone()).and(body).then(oauth::serve);
     let file = path!("files" / String).and(call).then(|code, server, request| links::serve(server, request, code));
     let nothing =
         warp::any().map(|| Err(Refusal::new(StatusCode::NOT_FOUND, "Nothing is here. The MCP endpoint is /mcp")));
+    let nothing = login.or(nothing).unify();
     let others = health.or(metrics).unify().or(tokens).unify().or(token).unify().or(file).unify().or(nothing).unify();
 
     let mcp = mcp.map(|answer: Answer| answer.unwrap_or_else(Refusal::into_json_rpc));

@@ -71,12 +71,13 @@ async fn caddy_logs_no_secret_while_the_server_is_down() {
     let (port, upstream) = (held_port(), held_port());
     let origin = format!("https://{}", port.local_addr().unwrap());
     let caddy = Caddy::start(origin, &upstream.local_addr().unwrap().to_string()).await;
-    let answer = caddy.curl("/files/code-of-a-link", &["--header", &format!("X-API-Key: {TOKEN}")]).await;
+    let answer =
+        caddy.curl("/files/code-of-a-link?code=code-of-a-login", &["--header", &format!("X-API-Key: {TOKEN}")]).await;
     assert!(answer.unwrap_err().contains("502"));
     let log = caddy.log();
     // One is from the wait for its start.
     assert_eq!(log.matches("\"status\":502").count(), 2, "{log}");
-    assert!(!log.contains("code-of-a-link") && !log.contains(TOKEN), "{log}");
+    assert!(!log.contains("code-of-a-l") && !log.contains(TOKEN), "{log}");
 }
 
 /// It doesn't listen, and only a program that is told of it can take it.

@@ -69,11 +69,20 @@ fn launch_without_a_domain_on_a_large_machine() {
 }
 
 #[test]
+fn launch_with_login_alone() {
+    let (host, client) = (Host::with_memory(4), "gateway:secret-0123456789:https://a.test/a|https://a.test/b/*");
+    ends_with(0, &host.launch(&[("DOMAIN", "a.test"), ("KAKAO_CLIENT_ID", "app"), ("OAUTH_CLIENTS", client)]));
+    assert_eq!(host.env_file()["BROWSER_MCP_OAUTH_CLIENTS"], client);
+    browser_mcp::config::Config::parse(["browser-mcp", "--http", "--data-dir=data"], host.env_file()).unwrap();
+}
+
+#[test]
 fn launch_refuses_bad_settings_before_changing_anything() {
     let host = Host::with_memory(2);
-    let cases: [(&[(&str, &str)], &str); 11] = [
+    let cases: [(&[(&str, &str)], &str); 12] = [
         (&[], "Nobody could authenticate"),
-        (&[("KAKAO_CLIENT_ID", "app"), ("KAKAO_CLIENT_SECRET", "secret"), ("ALLOWED_USERS", "*")], "no Kakao login"),
+        (&[("KAKAO_CLIENT_ID", "app"), ("KAKAO_CLIENT_SECRET", "secret"), ("ALLOWED_USERS", "*")], "needs DOMAIN"),
+        (&[TOKENS, ("ALLOWED_USERS", "1")], "need KAKAO_CLIENT_ID"),
         (&[("ISSUE_TOKENS", "true")], "needs ADMIN_TOKEN"),
         (&[("ISSUE_TOKENS", "true"), ("ADMIN_TOKEN", "secret")], "ADMIN_TOKEN must"),
         (&[("STATIC_TOKENS", "secret:ann")], "STATIC_TOKENS must"),

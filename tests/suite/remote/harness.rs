@@ -22,6 +22,8 @@ use crate::support::{Reply, Site, server_command};
 pub const ALICE: &str = "token-of-alice-0123456789";
 pub const BOB: &str = "token-of-bob-0123456789";
 pub const ADMIN: &str = "token-of-admin-0123456789";
+/// A file of this name in a server's home replaces the system's certificates.
+pub const TRUSTED_CERTIFICATE: &str = "trusted.pem";
 
 pub struct Server {
     pub url: String,
@@ -34,6 +36,9 @@ pub struct Server {
 fn command(home: &Path, flags: &[impl AsRef<std::ffi::OsStr>]) -> Command {
     let mut command = server_command(home);
     command.env("BROWSER_MCP_TOKENS", format!("{ALICE}:alice,{BOB}:bob"));
+    if home.join(TRUSTED_CERTIFICATE).exists() {
+        command.env("SSL_CERT_FILE", TRUSTED_CERTIFICATE);
+    }
     command.args(["--http", "--port=0", "--data-dir=data"]).args(flags);
     command
 }
@@ -257,7 +262,10 @@ pub async fn curl(method: &str, url: &str, headers: &[&str], body: &str) -> Resp
     command.args(["--include", "--path-as-is", "--request", method, url]);
     command.args(headers.iter().flat_map(|header| ["--header", header]));
     if !body.is_empty() {
-        command.args(["--header", "Content-Type: application/json", "--data-binary", "@-"]);
+        command.args(["--data-binary", "@-"]);
+        if !headers.iter().any(|header| header.starts_with("Content-Type:")) {
+            command.args(["--header", "Content-Type: application/json"]);
+        }
     }
     let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     process.stdin.take().unwrap().write_all(body.as_bytes()).await.unwrap();
@@ -290,7 +298,12 @@ impl Response {
 
     /// Empty if it is absent.
     pub fn header(&self, name: &str) -> &str {
-        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default()
+        self.headers(name).first().copied().unwrap_or_default()
+    }
+
+    pub fn headers(&self, name: &str) -> Vec<&str> {
+        let all = self.head.lines().filter_map(|line| line.split_once(": "));
+        all.filter(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value).collect()
     }
 
     /// The body, or the last event of a stream.

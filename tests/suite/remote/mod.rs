@@ -2,9 +2,11 @@
 
 mod access;
 mod browsing;
+mod connections;
 mod dev;
 mod files;
 mod harness;
 mod lifetime;
+mod oauth;
 mod policy;
 mod tokens;

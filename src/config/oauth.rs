@@ -1,0 +1,228 @@
+//! The options of login, checked against each other.
+
+use std::{str::FromStr, time::Duration};
+
+use secrecy::SecretString;
+use url::Url;
+
+use super::{
+    Error, flags,
+    layers::Sources,
+    redirect::Redirect,
+    remote::{Token, is_loopback},
+};
+
+pub const REFRESH_TOKEN_TTL: Duration = Duration::from_secs(30 * 86_400);
+
+#[derive(Debug)]
+pub struct Settings {
+    /// `--public-url`, without its last slash.
+    pub issuer: String,
+    pub kakao: Option<Kakao>,
+    pub oidc: Option<Oidc>,
+    pub allowed: Vec<Allowed>,
+    pub access_token_ttl: Duration,
+    pub clients: Vec<Preregistered>,
+}
+
+#[derive(Debug)]
+pub struct Kakao {
+    pub client_id: String,
+    pub client_secret: Option<SecretString>,
+    /// Joined by commas.
+    pub scope: Option<String>,
+    pub stand_in: Option<Url>,
+}
+
+#[derive(Debug)]
+pub struct Oidc {
+    /// As it was written, since a provider's own has to match it to the last slash.
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: Option<SecretString>,
+}
+
+impl Settings {
+    /// `None` if no provider is on.
+    pub(super) fn new(flags: flags::Login, public_url: Option<&Url>, sources: &Sources) -> Result<Option<Self>, Error> {
+        let is_given = |flag| sources.layer(flag).is_some();
+        for (flag, needed) in [
+            ("kakao-client-secret", "kakao-client-id"),
+            ("kakao-scope", "kakao-client-id"),
+            ("kakao-url", "kakao-client-id"),
+            ("oidc-issuer", "oidc-client-id"),
+            ("oidc-client-id", "oidc-issuer"),
+            ("oidc-client-secret", "oidc-issuer"),
+        ] {
+            if is_given(flag) && !is_given(needed) {
+                return Err(sources.error(flag, format!("it needs --{needed}")));
+            }
+        }
+        let Some(provider) = ["kakao-client-id", "oidc-issuer"].into_iter().find(|&flag| is_given(flag)) else {
+            let stray = ["allowed-users", "oauth-clients"].into_iter().find(|&flag| is_given(flag));
+            let cause = "it applies to login, which needs --kakao-client-id or --oidc-issuer";
+            return stray.map_or(Ok(None), |flag| Err(sources.error(flag, cause)));
+        };
+        let public_url = public_url.ok_or_else(|| sources.error(provider, "login needs --public-url"))?;
+        if flags.access_token_ttl > REFRESH_TOKEN_TTL {
+            let cause = format!("the most is {}, the life of a refresh token", REFRESH_TOKEN_TTL.as_secs());
+            return Err(sources.error("access-token-ttl", cause));
+        }
+        let kakao = flags.kakao_client_id.map(|client_id| Kakao {
+            client_id,
+            client_secret: flags.kakao_client_secret,
+            scope: flags
+                .kakao_scope
+                .map(|scope| scope.replace(',', " ").split_whitespace().collect::<Vec<_>>().join(",")),
+            stand_in: flags.kakao_url,
+        });
+        let oidc = flags.oidc_issuer.zip(flags.oidc_client_id).map(|(issuer, client_id)| Oidc {
+            issuer,
+            client_id,
+            client_secret: flags.oidc_client_secret,
+        });
+        let entries = flags.allowed_users.into_iter().flat_map(|list| list.0);
+        let allowed: Result<_, _> = entries.map(|text| Allowed::read(&text, kakao.is_some(), oidc.is_some())).collect();
+        Ok(Some(Self {
+            issuer: public_url.origin().ascii_serialization(),
+            allowed: allowed.map_err(|cause| sources.error("allowed-users", cause))?,
+            kakao,
+            oidc,
+            access_token_ttl: flags.access_token_ttl,
+            clients: flags.oauth_clients.map(|clients| clients.0).unwrap_or_default(),
+        }))
+    }
+
+    pub fn client(&self, id: &str) -> Option<&Preregistered> {
+        self.clients.iter().find(|client| client.id == id)
+    }
+}
+
+pub fn issuer(text: &str) -> Result<String, String> {
+    let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
+    let url = Url::parse(text).map_err(|error| format!("it is not a URL like https://id.example.com ({error})"))?;
+    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
+        return Err("it has to start with https://, except on loopback".into());
+    }
+    Ok(text.to_owned())
+}
+
+pub fn secret(text: &str) -> Result<SecretString, String> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(SecretString::from).ok_or_else(|| "it is empty".into())
+}
+
+/// An entry of `--allowed-users`.
+#[derive(Debug, PartialEq)]
+pub enum Allowed {
+    Everybody,
+    Email(String),
+    Kakao(i64),
+    OidcSubject(String),
+}
+
+impl Allowed {
+    fn read(text: &str, has_kakao: bool, has_oidc: bool) -> Result<Self, String> {
+        let after = |prefix: &str| {
+            let (start, rest) = text.split_at_checked(prefix.len())?;
+            start.eq_ignore_ascii_case(prefix).then_some(rest.trim())
+        };
+        let kakao_id = after("kakao:").or(after("kakao-")).or(has_kakao.then_some(text)).and_then(|id| id.parse().ok());
+        match (kakao_id, after("oidc:")) {
+            _ if text == "*" => Ok(Self::Everybody),
+            (Some(id), _) => Ok(Self::Kakao(id)),
+            (_, Some(subject)) if !subject.is_empty() => Ok(Self::OidcSubject(subject.into())),
+            _ if text.contains(['*', ';']) || text.contains(char::is_whitespace) || text.starts_with('@') => {
+                Err(format!("{text:?} is not one account; separate accounts by commas, and use * only by itself"))
+            }
+            _ if text.contains('@') => Ok(Self::Email(text.into())),
+            _ if has_oidc && !has_kakao => Ok(Self::OidcSubject(text.into())),
+            _ => Err(format!("{text:?} is not a Kakao id, an e-mail address or oidc:SUBJECT")),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Preregistered {
+    pub id: String,
+    pub secret: Option<Token>,
+    pub redirects: Vec<Redirect>,
+}
+
+impl FromStr for Preregistered {
+    /// Never repeats the text.
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (id, rest) = text.split_once(':').ok_or("write it as id:secret or id:secret:redirect|redirect")?;
+        let (id, (secret, redirects)) = (id.trim(), rest.split_once(':').unwrap_or((rest, "")));
+        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
+            return Err("an id is made of A-Z a-z 0-9 . _ -".into());
+        }
+        let secret = Some(secret.trim()).filter(|secret| !secret.is_empty()).map(str::parse).transpose();
+        let secret = secret.map_err(|cause: String| cause.replace("a token", "a secret"))?;
+        let redirects = redirects.split('|').map(str::trim).filter(|redirect| !redirect.is_empty());
+        let redirects = redirects.map(Redirect::exact_or_prefix).collect::<Result<_, _>>()?;
+        Ok(Self { id: id.into(), secret, redirects })
+    }
+}
+
+#[derive(Clone)]
+pub struct Clients(Vec<Preregistered>);
+
+impl FromStr for Clients {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut clients: Vec<Preregistered> = Vec::new();
+        for (number, text) in (1..).zip(text.split(';').filter(|text| !text.trim().is_empty())) {
+            let client: Preregistered = text.parse().map_err(|cause| format!("client {number}: {cause}"))?;
+            if clients.iter().any(|other| other.id == client.id) {
+                return Err(format!("client {number}: an earlier one has the same id"));
+            }
+            clients.push(client);
+        }
+        Ok(Self(clients))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    #[test]
+    fn a_bare_id_belongs_to_the_provider_that_is_on() {
+        let subject = |text: &str| Ok(Allowed::OidcSubject(text.into()));
+        assert_eq!(Allowed::read("12", true, true), Ok(Allowed::Kakao(12)));
+        assert_eq!(Allowed::read("12", false, true), subject("12"));
+        assert_eq!(Allowed::read("Kakao-12", false, true), Ok(Allowed::Kakao(12)));
+        assert_eq!(Allowed::read("OIDC:Al@b", true, true), subject("Al@b"));
+        assert_eq!(Allowed::read("al@b.test", false, true), Ok(Allowed::Email("al@b.test".into())));
+        for text in ["al", "kakao:al", "oidc:", "*@b.test", "@b.test", "a@b.test c@b.test", "한글 이름"] {
+            assert!(Allowed::read(text, true, true).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_names_its_option_and_no_secret() {
+        let on = "--public-url=https://a.test --kakao-client-id=app";
+        for (flags, expected) in [
+            ("--kakao-client-id=app".into(), "--kakao-client-id: login needs --public-url"),
+            ("--kakao-client-secret=hunter2".into(), "it needs --kakao-client-id"),
+            ("--oidc-issuer=https://a.test".into(), "it needs --oidc-client-id"),
+            ("--oidc-issuer=http://a.test".into(), "start with https://"),
+            ("--issue-tokens --allowed-users=1".into(), "--allowed-users: it applies to login"),
+            (format!("{on} --allowed-users=1,al"), "\"al\" is not a Kakao id"),
+            (format!("{on} --access-token-ttl=2592001"), "the most is 2592000"),
+            (format!("{on} --oauth-clients=hunter2"), "client 1: write it as"),
+            (format!("{on} --oauth-clients=a:;b:hunter2"), "client 2: a secret has 16"),
+            (format!("{on} --oauth-clients=a:;a:"), "the same id"),
+            (format!("{on} --oauth-clients=a:hunter2hunter2hunter2:hunter2"), "a redirect is"),
+        ] {
+            let flags: String = flags;
+            let args = ["browser-mcp", "--http"].into_iter().chain(flags.split(' '));
+            let message = Config::parse(args, [("HOME", "/")]).expect_err(&flags).to_string();
+            assert!(message.contains(expected) && !message.contains("hunter2"), "{flags}: {message}");
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Who a provider says that somebody is, and whether they may come in.
+
+use std::{fmt, path::Path};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::message::{Rejection, one_line};
+use crate::{
+    FileError,
+    config::{
+        oauth::{Allowed, Settings},
+        remote::UserName,
+    },
+    json_file::JsonFile,
+    private_file,
+};
+
+const PROFILE_VERSION: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Provider {
+    Kakao,
+    Oidc,
+}
+
+impl Provider {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Kakao => "kakao",
+            Self::Oidc => "oidc",
+        }
+    }
+
+    /// The cause is for the operator alone.
+    pub fn failed(self, cause: &str) -> Rejection {
+        tracing::warn!("{self} login failed: {}", one_line(cause, 400));
+        Rejection::new("server_error", format!("{self} login failed; the server's log says why"))
+    }
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Kakao => "Kakao",
+            Self::Oidc => "OIDC",
+        })
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "provider", rename_all = "lowercase")]
+pub enum Id {
+    Kakao { id: i64 },
+    Oidc { issuer: String, subject: String },
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Kakao { id } => write!(f, "Kakao id {id}"),
+            Self::Oidc { subject, .. } => write!(f, "OIDC id {}", one_line(subject, 255)),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Account {
+    pub id: Id,
+    pub nickname: Option<String>,
+    /// Only one that the provider has verified.
+    email: Option<String>,
+}
+
+impl Account {
+    pub fn new(id: Id, nickname: Option<&str>, verified_email: Option<&str>) -> Self {
+        Self { id, nickname: nickname.map(|name| one_line(name, 100)), email: verified_email.map(Into::into) }
+    }
+
+    pub fn user(&self) -> UserName {
+        UserName::of_account(match &self.id {
+            Id::Kakao { id } => format!("kakao-{id}"),
+            Id::Oidc { issuer, subject } => {
+                format!("oidc-{}", hex::encode(&Sha256::digest(format!("{issuer}\n{subject}"))[..16]))
+            }
+        })
+    }
+
+    pub fn is_allowed(&self, settings: &Settings) -> bool {
+        let has_provider = match &self.id {
+            Id::Kakao { .. } => settings.kakao.is_some(),
+            Id::Oidc { issuer, .. } => settings.oidc.as_ref().is_some_and(|oidc| oidc.issuer == *issuer),
+        };
+        let names_it = |allowed: &Allowed| match (allowed, &self.id) {
+            (Allowed::Everybody, _) => true,
+            (Allowed::Email(listed), _) => self.email.as_ref().is_some_and(|email| email.eq_ignore_ascii_case(listed)),
+            (Allowed::Kakao(listed), Id::Kakao { id }) => listed == id,
+            (Allowed::OidcSubject(listed), Id::Oidc { subject, .. }) => listed == subject,
+            _ => false,
+        };
+        has_provider && settings.allowed.iter().any(names_it)
+    }
+
+    pub fn refusal(&self) -> String {
+        format!("{} is not allowed on this server", self.id)
+    }
+
+    /// Tells the operator whose folder this is. Blocks.
+    pub fn save_profile(&self, folder: &Path) -> Result<(), FileError> {
+        #[derive(Deserialize)]
+        struct Earlier {
+            #[serde(default)]
+            version: u32,
+        }
+        let path = folder.join("profile.json");
+        if path.exists() && JsonFile::read(&path, 1)?.parse::<Earlier>()?.version > PROFILE_VERSION {
+            return Err(FileError::new(&path, "a newer browser-mcp wrote it"));
+        }
+        let profile =
+            json!({ "version": PROFILE_VERSION, "account": self.id, "nickname": self.nickname, "email": self.email });
+        private_file::write(&path, format!("{profile:#}\n").as_bytes()).map_err(|error| FileError::new(&path, error))
+    }
+}

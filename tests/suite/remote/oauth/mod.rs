@@ -1,0 +1,9 @@
+//! Login, against a stand-in for Kakao and against npm's oidc-provider.
+
+mod clients;
+mod grants;
+mod harness;
+mod kakao;
+mod pages;
+mod providers;
+mod requests;
