@@ -11,7 +11,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    pub(super) fn of(url: &Url) -> Option<Self> {
+    pub(crate) fn of(url: &Url) -> Option<Self> {
         Self::new(url.host_str()?, url.port_or_known_default()?)
     }
 

@@ -20,6 +20,8 @@ pub struct Policy {
     /// Private sites that are open even without `allow_private_network`.
     pub allow_hosts: Vec<Endpoint>,
     pub own_ports: OwnPorts,
+    /// This server, by way of its TLS proxy. An agent has the links to the pages that are meant for its person.
+    pub own_site: Option<Endpoint>,
 }
 
 impl Policy {
@@ -54,6 +56,9 @@ impl Policy {
     pub(super) fn check_endpoint(&self, endpoint: &Endpoint) -> Result<(), Cause> {
         if !self.allowed_domains.is_empty() && !self.allowed_domains.iter().any(|pattern| pattern.matches(endpoint)) {
             return Err(Cause::Domain(endpoint.host.to_string()));
+        }
+        if self.own_site.as_ref() == Some(endpoint) {
+            return Err(Cause::OwnPort(endpoint.clone()));
         }
         // An upstream proxy may be the one that looks this name up.
         if matches!(&endpoint.host, Host::Domain(name) if name == "metadata.google.internal") {

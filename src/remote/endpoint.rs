@@ -224,10 +224,8 @@ impl Drop for Record<'_> {
 /// Without what may be a secret: a password, parameters, a query, a fragment, or the code of one of our links.
 fn loggable(url: &str) -> Option<String> {
     let url = Url::parse(url).ok()?;
-    let path = match url.path().strip_prefix("/files/") {
-        Some(_) => "/files/",
-        None => url.path().split(';').next()?,
-    };
+    let link = ["/files/", "/view/", "/secrets/"].into_iter().find(|start| url.path().starts_with(start));
+    let path = link.or(url.path().split(';').next())?;
     Some(match url.scheme() {
         "http" | "https" => brief(&(url.origin().ascii_serialization() + path), 200),
         "about" if path == "blank" => "about:blank".into(),
@@ -242,6 +240,7 @@ mod tests {
         for (url, logged) in [
             ("https://me:secret@a.test:8443/b c;jsessionid=secret?key=secret#secret", "https://a.test:8443/b%20c"),
             ("https://a.test/files/secret", "https://a.test/files/"),
+            ("https://a.test/view/secret/events", "https://a.test/view/"),
             ("data:text/html,secret", "data:"),
             ("about:blank#secret", "about:blank"),
         ] {

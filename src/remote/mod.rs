@@ -29,6 +29,7 @@ use crate::{
         Config, ToolSet,
         remote::{AdminToken, Settings},
     },
+    egress,
     mcp::stop_signal,
     private_file,
     tools::Catalog,
@@ -63,13 +64,14 @@ pub async fn serve(config: Config) -> ExitCode {
     }
 }
 
-async fn run(config: Config) -> Result<(), Box<dyn std::error::Error>> {
+async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     let settings = config.remote.clone().ok_or("--http was not given")?;
     let listener = TcpListener::bind(settings.address).await;
     let listener =
         listener.map_err(|error| format!("cannot listen on {}: {error}; see --host and --port", settings.address))?;
     let address = listener.local_addr()?;
     let _port = config.egress.policy.own_ports.reserve(address);
+    config.egress.policy.own_site = settings.public_url.as_ref().and_then(egress::Endpoint::of);
     let _lock = claim_data_dir(&settings)?;
     warn_of_openings(&config, &settings);
     #[cfg(unix)]

@@ -126,3 +126,16 @@ async fn the_servers_own_ports_stay_closed(engine: EngineKind) {
     }
     server.stop().await;
 }
+
+#[test]
+fn no_browser_reaches_the_server_by_its_public_address() {
+    crate::support::run_with_time_limit(async {
+        // The site stands where the TLS proxy would.
+        let site = Site::start().await;
+        let server = Server::for_site(EngineKind::Chromium, &site, &["--public-url", &site.url("")]).await;
+        let refusal = server.bare(ALICE).fail("navigate", json!({ "url": site.url("/view/code-of-a-link") })).await;
+        refusal.has("is a port of this server");
+        assert!(site.requests().is_empty() && !server.log().contains("code-of-a-link"));
+        server.stop().await;
+    });
+}
