@@ -3,6 +3,7 @@
 //! [`launch`] gives an [`Engine`], which makes isolated [`Context`]s, which hold [`Page`]s. The crate knows nothing of
 //! selectors, refs or users: whatever can be written once for every browser belongs above it.
 
+mod attach;
 mod bidi;
 mod cdp;
 mod deadline;
@@ -22,6 +23,7 @@ mod webkit;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use attach::{Standing, attach};
 pub use deadline::Deadline;
 pub use emulation::{Device, Emulation, Position};
 pub use error::{Error, NavigationFailure, Result};

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use tokio::sync::oneshot;
 
 use crate::{
-    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, PageEvent, PageId, Result, error::NavigationFailure,
-    lock,
+    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, PageEvent, PageId, Result, Standing,
+    error::NavigationFailure, lock,
 };
 
 /// What a [`Watch`] is shown.
@@ -33,6 +33,7 @@ struct State {
     frames: Vec<Frame>,
     watchers: Vec<Watcher>,
     ended: Option<Error>,
+    standing: Standing,
 }
 
 impl State {
@@ -52,11 +53,24 @@ impl State {
 impl PageTracker {
     pub fn new(id: PageId, main_frame: FrameId, sink: EventSink) -> Self {
         let frames = vec![blank_frame(main_frame.clone(), None)];
-        Self { id, main_frame, sink, state: Mutex::new(State { frames, watchers: Vec::new(), ended: None }) }
+        Self {
+            id,
+            main_frame,
+            sink,
+            state: Mutex::new(State { frames, watchers: Vec::new(), ended: None, standing: Standing::Own }),
+        }
     }
 
     pub fn frames(&self) -> Vec<Frame> {
         lock(&self.state).frames.clone()
+    }
+
+    pub fn standing(&self) -> Standing {
+        lock(&self.state).standing
+    }
+
+    pub fn set_standing(&self, standing: Standing) {
+        lock(&self.state).standing = standing;
     }
 
     pub fn has_frame(&self, frame: &FrameId) -> bool {
@@ -107,7 +121,9 @@ impl PageTracker {
     }
 
     fn publish(&self, event: PageEvent) {
-        (self.sink)(Event::Page(self.id.clone(), event.clone()));
+        if self.standing() != Standing::Untouched || matches!(event, PageEvent::Closed) {
+            (self.sink)(Event::Page(self.id.clone(), event.clone()));
+        }
         self.show(Seen::Event(&event));
         match event {
             PageEvent::Closed => self.end(Error::PageClosed),

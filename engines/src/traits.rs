@@ -70,6 +70,10 @@ pub trait Context: Send + Sync {
     async fn intercept(&self, _interceptor: Option<Interceptor>, _deadline: Deadline) -> Result<()> {
         Err(beyond_classic_webdriver("intercept requests over classic WebDriver"))
     }
+    /// The page that the user of an attached browser sees, if one says so in time.
+    async fn page_in_front(&self) -> Option<PageId> {
+        None
+    }
     /// Closes every page, even a stuck one, without asking it.
     async fn close(&self, deadline: Deadline) -> Result<()>;
 }
@@ -122,6 +126,13 @@ pub trait Page: Send + Sync {
     fn main_frame(&self) -> FrameId;
     /// The main frame first, with the URLs that the browser reports.
     fn frames(&self) -> Vec<Frame>;
+    fn standing(&self) -> crate::Standing {
+        crate::Standing::Own
+    }
+    /// The title of an untouched page, found without waking it. Brings its URL up to date too.
+    async fn glance(&self) -> Option<String> {
+        None
+    }
 
     /// Returns as soon as the outcome is known, without waiting for the document to load.
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated>;

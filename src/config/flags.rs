@@ -71,6 +71,9 @@ pub struct Browser {
     /// The browser's program [default: found on PATH and in the usual places]
     #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_EXECUTABLE_PATH")]
     pub executable_path: Option<UserPath>,
+    /// Give the default session a Chromium or Firefox that runs with --remote-debugging-port: its port, or host:port
+    #[arg(long, value_name = "ADDRESS", value_parser = super::connect::address)]
+    pub connect: Option<Url>,
     /// Turn the browser's sandbox off, for containers that can't provide it
     #[arg(long, value_parser = values::switch)]
     pub no_sandbox: Option<bool>,

@@ -1,5 +1,6 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
+mod connect;
 mod file;
 mod flags;
 mod layers;
@@ -35,6 +36,8 @@ pub struct Config {
     /// Given, or implied by `--channel` or `--executable-path`. `None` means the first that is installed.
     pub browser: Option<EngineKind>,
     launch: LaunchOptions,
+    /// The user's own browser, which the default session works in.
+    pub connect: Option<url::Url>,
     /// A template: `persistent`, `proxy` and `init_scripts` are the session's to set.
     pub context: ContextOptions,
     pub timeout: Duration,
@@ -122,7 +125,8 @@ impl Config {
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
-        Ok(Self {
+        let config = Self {
+            connect: browser.connect.clone().filter(|_| command.is_none()),
             command,
             browser: engine(&browser, executable.as_deref(), &sources)?,
             launch: LaunchOptions {
@@ -155,7 +159,11 @@ impl Config {
             json: tools.json == Some(true),
             debug: general.debug == Some(true),
             remote: remote.map(Arc::new),
-        })
+        };
+        if config.connect.is_some() {
+            connect::check(&config.egress, &config.login, &sources)?;
+        }
+        Ok(config)
     }
 
     /// Whether `--http` was given.

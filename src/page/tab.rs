@@ -158,7 +158,9 @@ impl Tab {
         if self.activity.borrow().shows_error {
             return String::new();
         }
-        if self.dialog().is_none() {
+        if self.page.standing() == engines::Standing::Untouched {
+            self.page.glance().await.inspect(|title| self.remember_title(title));
+        } else if self.dialog().is_none() {
             let main = self.page.main_frame();
             if let Ok(Ok(title)) =
                 tokio::time::timeout(PULSE_LIMIT, self.ask::<String>(&main, "title", json!({}))).await

@@ -22,7 +22,7 @@ pub const START_LIMIT: Duration = Duration::from_secs(45);
 /// A running browser, which ends with the last session that uses it.
 pub struct Browser(
     pub Arc<dyn Engine>,
-    #[expect(dead_code, reason = "held for its drop")] Option<OwnedSemaphorePermit>,
+    #[expect(dead_code, reason = "held for its drop")] pub Option<OwnedSemaphorePermit>,
 );
 
 /// What holds for one user of a server that many share.
@@ -62,7 +62,9 @@ impl Browsers {
     /// The one that the options name, or else the first that is installed.
     pub fn default_engine(&self) -> Result<EngineKind> {
         let installed = |kind: &EngineKind| engines::find_browser(*kind, &self.config.launch_options(*kind)).is_ok();
-        self.config.browser.or_else(|| EngineKind::ALL.into_iter().find(installed)).ok_or_else(|| {
+        // A browser that is attached to says for itself what it is.
+        let any = self.config.connect.as_ref().map(|_| EngineKind::ALL[0]);
+        self.config.browser.or_else(|| EngineKind::ALL.into_iter().find(installed)).or(any).ok_or_else(|| {
             Error::failed(
                 "No browser was found. Install Chromium, Firefox or WebKitGTK (./geckodriver-setup does), or give \
                  --executable-path. `browser-mcp doctor` checks the result.",

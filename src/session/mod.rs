@@ -1,5 +1,6 @@
 //! Named sessions: each an isolated browser context with its tabs, logs, downloads and saved login state.
 
+mod attached;
 mod browsers;
 pub(crate) mod dev;
 mod download_guard;

@@ -118,7 +118,10 @@ impl Session {
                 window.tell(format!("The page had crashed, so its tab was replaced with a blank one. It was on {url}"));
                 window.replace_tab(&tab).await
             }
-            Some(tab) => tab.drop_cancelled_journey().await.map(|()| tab.clone()),
+            Some(tab) => {
+                self.wake(&tab).await?;
+                tab.drop_cancelled_journey().await.map(|()| tab.clone())
+            }
             None => Ok(window.new_tab().await?.1),
         }
     }
@@ -160,6 +163,9 @@ impl Session {
     }
 
     pub async fn travel(&mut self, journey: &Journey) -> Result<String> {
+        if let Journey::To(_) = journey {
+            self.spare_untouched_tab().await?;
+        }
         let mut tab = self.tab().await?;
         let window = self.running().ok_or(EngineError::PageClosed)?;
         // A stuck page would hold up its own successor.

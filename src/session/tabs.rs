@@ -67,6 +67,11 @@ impl Tabs {
         self.list.iter().position(|tab| tab.page.id() == id)
     }
 
+    /// How many there are, less those of the browser's user that were never worked in.
+    pub fn in_use(&self) -> usize {
+        self.list.iter().filter(|tab| tab.page.standing() != engines::Standing::Untouched).count()
+    }
+
     pub fn current(&self) -> Option<Arc<Tab>> {
         self.list.get(self.current).cloned()
     }

@@ -79,7 +79,9 @@ impl Session {
         if show >= Show::Changes {
             await_asides(window).await;
         }
-        let mut tab = window.tabs().current().filter(|tab| show > Show::News && tab.ended().is_none());
+        let mut tab = window.tabs().current().filter(|tab| {
+            show > Show::News && tab.ended().is_none() && tab.page.standing() != engines::Standing::Untouched
+        });
         let blocked = window.tabs().with_dialog().is_some();
         if let Some(current) = &tab {
             if show >= Show::Changes

@@ -6,7 +6,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent};
+use engines::{
+    Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent, Standing,
+};
 use tokio::sync::watch;
 
 use super::{
@@ -46,6 +48,8 @@ struct Shared {
     downloads: Arc<DownloadFolder>,
     is_downloading: watch::Sender<bool>,
     policy: Policy,
+    /// The browser is the user's own, and so is its folder for downloads.
+    is_users: bool,
     bench: Arc<Workbench>,
 }
 
@@ -54,7 +58,7 @@ impl Shared {
         let mut tabs = self.tabs.lock().unwrap();
         tabs.privacy.follow(&event);
         match event {
-            Event::PageOpened { page, .. } if tabs.list.len() >= MOST_TABS => {
+            Event::PageOpened { page, .. } if page.standing() == Standing::Own && tabs.in_use() >= MOST_TABS => {
                 tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
                 tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
             }
@@ -89,7 +93,11 @@ impl Shared {
                     (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
                 tokio::task::spawn_blocking(move || {
                     let keep = |file: std::path::PathBuf| {
-                        shared.downloads.keep(&file, &name).map_err(|error| format!("it could not be saved: {error}"))
+                        let kept = match shared.is_users {
+                            true => file.metadata().map(|about| super::Saved::local(&file, about.len())),
+                            false => shared.downloads.keep(&file, &name),
+                        };
+                        kept.map_err(|error| format!("it could not be saved: {error}"))
                     };
                     let kept = result.and_then(keep);
                     let mut tabs = shared.tabs.lock().unwrap();
@@ -122,7 +130,12 @@ impl Window {
         let persistent = is_default && config.login.profile.is_some();
         let deadline = Deadline::after(START_LIMIT);
         let proxy = browsers.proxy().await?;
-        let browser = browsers.get(engine, persistent, deadline).await?;
+        let users_browser = config.connect.as_ref().filter(|_| is_default);
+        let browser = match users_browser {
+            Some(address) => super::attached::attach(address, deadline).await?,
+            None => browsers.get(engine, persistent, deadline).await?,
+        };
+        let engine = browser.0.kind();
 
         let capabilities = browser.0.capabilities();
         let settings = TabSettings {
@@ -142,6 +155,7 @@ impl Window {
             downloads: browsers.downloads.clone(),
             is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
+            is_users: users_browser.is_some(),
             bench: bench.clone(),
         });
         // The pages hold the sink, and the sink would hold the pages.
@@ -173,6 +187,9 @@ impl Window {
                     fail!("The saved login state was not loaded: {error}");
                 }
             }
+        }
+        if users_browser.is_some() {
+            window.join_user().await;
         }
         if let Err(error) = window.take_up(&bench).await {
             let _ = window.close().await;
@@ -220,7 +237,7 @@ impl Window {
 
     /// Opens a blank tab and makes it the current one.
     pub async fn new_tab(&self) -> Result<(usize, Arc<Tab>)> {
-        if self.tabs().list.len() >= MOST_TABS {
+        if self.tabs().in_use() >= MOST_TABS {
             fail!("A session has at most {MOST_TABS} tabs. Close some first.");
         }
         let page = self.context.new_page(Deadline::after(START_LIMIT)).await?;
@@ -234,7 +251,9 @@ impl Window {
     pub async fn replace_tab(&self, old: &Tab) -> Result<Arc<Tab>> {
         let index = self.tabs().remove(old.page.id());
         old.record_end(engines::Error::PageClosed);
-        old.page.close(Deadline::after(TAB_LIMIT)).await?;
+        if old.page.standing() == Standing::Own {
+            old.page.close(Deadline::after(TAB_LIMIT)).await?;
+        }
         let (last, tab) = self.new_tab().await?;
         let mut tabs = self.tabs();
         tabs.current = index.unwrap_or(last).min(last);

@@ -33,6 +33,7 @@ enum TabAction {
 
 impl Operation for Tabs {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        call.session.attach().await?;
         let url = self.url.filter(|url| !url.trim().is_empty());
         let (summary, show) = match (self.action, self.index) {
             (None, _) if url.is_some() || self.index.is_some() => {

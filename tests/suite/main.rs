@@ -1,6 +1,7 @@
 //! Every end-to-end test, in one binary.
 
 mod conformance;
+mod connect;
 mod deploy;
 mod dev;
 mod docs;

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page,
-    PageEvent, Result, World, lock, rpc::Channel,
+    PageEvent, Result, Standing, World, attach, lock, rpc::Channel,
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
@@ -63,7 +63,9 @@ impl BidiContext {
             overrides: Overrides::new(options),
             undo: Mutex::default(),
         });
-        if let Err(error) = context.configure(options, deadline).await {
+        if !session.is_users()
+            && let Err(error) = context.configure(options, deadline).await
+        {
             let _ = context.close(deadline).await;
             return Err(error);
         }
@@ -77,26 +79,12 @@ impl BidiContext {
         let mut settings = vec![
             ("browsingContext.setViewport", json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density })),
             ("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })),
-            (
-                "network.addDataCollector",
-                json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": LARGEST_BODY }),
-            ),
         ];
         settings.extend(options.locale.iter().map(|name| ("emulation.setLocaleOverride", json!({ "locale": name }))));
         settings.extend(
             options.user_agent.iter().map(|agent| ("emulation.setUserAgentOverride", json!({ "userAgent": agent }))),
         );
-        let channel = json!([{ "type": "channel", "value": { "channel": "url" } }]);
-        let given =
-            options.init_scripts.iter().map(|init| (init.world, format!("() => {{{}\n}}", init.source), json!([])));
-        for (world, function, arguments) in
-            [(World::Isolated, navigation::REPORT_LOST_FRAGMENT.into(), channel)].into_iter().chain(given)
-        {
-            let mut preload = script::in_world(world);
-            preload["functionDeclaration"] = function.into();
-            preload["arguments"] = arguments;
-            settings.push(("script.addPreloadScript", preload));
-        }
+        settings.extend(observing(options));
 
         let replies = settings.into_iter().map(|(method, mut params)| {
             params["userContexts"] = json!([self.id]);
@@ -118,16 +106,24 @@ impl BidiContext {
     }
 
     pub fn add_page(&self, tab: FrameId, opener: Option<FrameId>) {
-        let opener = opener.and_then(|frame| self.page_holding(&frame)).map(|page| page.id().clone());
+        if self.page_holding(&tab).is_some() {
+            return;
+        }
+        let opener = opener.and_then(|frame| self.page_holding(&frame));
         let page = BidiPage::new(&self.session, tab, self.sink.clone());
-        if lock(&self.overrides.interceptor).is_some() {
+        if self.session.is_users() {
+            match opener.as_ref().map(|opener| opener.standing()) {
+                Some(Standing::Own | Standing::Borrowed) => self.take_on(&page, Standing::Borrowed),
+                Some(Standing::Untouched) | None => page.tracker.set_standing(Standing::Untouched),
+            }
+        } else if lock(&self.overrides.interceptor).is_some() {
             bypass_cache(&page, true);
         }
         *lock(&self.session.front) = None;
         let others = lock(&self.pages).clone();
         others.iter().for_each(|other| other.navigations().tab_opened());
         lock(&self.pages).push(page.clone());
-        (self.sink)(Event::PageOpened { page, opener });
+        (self.sink)(Event::PageOpened { page, opener: opener.map(|opener| opener.id().clone()) });
     }
 
     pub fn remove_page(&self, page: &Arc<BidiPage>) {
@@ -136,6 +132,23 @@ impl BidiContext {
         page.tracker.emit(PageEvent::Closed);
         page.gone(Error::PageClosed);
     }
+}
+
+/// The commands that keep bodies and run the init scripts, less what they are for.
+pub fn observing(options: &ContextOptions) -> Vec<(&'static str, Value)> {
+    let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": LARGEST_BODY });
+    let mut settings = vec![("network.addDataCollector", bodies)];
+    let channel = json!([{ "type": "channel", "value": { "channel": "url" } }]);
+    let given = options.init_scripts.iter().map(|init| (init.world, format!("() => {{{}\n}}", init.source), json!([])));
+    for (world, function, arguments) in
+        [(World::Isolated, navigation::REPORT_LOST_FRAGMENT.into(), channel)].into_iter().chain(given)
+    {
+        let mut preload = script::in_world(world);
+        preload["functionDeclaration"] = function.into();
+        preload["arguments"] = arguments;
+        settings.push(("script.addPreloadScript", preload));
+    }
+    settings
 }
 
 async fn create_user_context(channel: &Channel, options: &ContextOptions, deadline: Deadline) -> Result<String> {
@@ -169,16 +182,20 @@ impl Context for BidiContext {
         let params = json!({ "type": "tab", "userContext": self.id, "background": true });
         let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
         let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
+        if self.session.is_users() {
+            self.take_on(&page, Standing::Own);
+        }
         page.activate(deadline).await?;
         Ok(page)
     }
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
-        lock(&self.pages).iter().map(|page| page.clone() as _).collect()
+        let pages = lock(&self.pages);
+        pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
     }
 
     fn download_folder(&self) -> Option<PathBuf> {
-        Some(self.downloads.folder.clone())
+        (!self.session.is_users()).then(|| self.downloads.folder.clone())
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
@@ -192,6 +209,9 @@ impl Context for BidiContext {
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        if self.session.is_users() {
+            return Err(attach::keeps_its_cookies());
+        }
         cookies::clear(&self.channel, &self.id, deadline).await
     }
 
@@ -203,8 +223,16 @@ impl Context for BidiContext {
         self.change_interceptor(interceptor, deadline).await
     }
 
+    async fn page_in_front(&self) -> Option<crate::PageId> {
+        self.visible_page().await
+    }
+
     async fn close(&self, deadline: Deadline) -> Result<()> {
         if self.channel.closed().is_some() {
+            return Ok(());
+        }
+        if self.session.is_users() {
+            attach::close_own_pages(self, deadline).await;
             return Ok(());
         }
         // A page may open another while it is being closed.

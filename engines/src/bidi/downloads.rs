@@ -60,6 +60,10 @@ impl Downloads {
 
     /// Frees the file's name for later downloads.
     fn set_aside(&self, file: &Path, id: &str) -> std::io::Result<PathBuf> {
+        // With no folder of ours, the browser is its user's, and so is the file.
+        if self.folder.as_os_str().is_empty() {
+            return Ok(file.to_owned());
+        }
         // Browsers save no file under a name that starts with a dot.
         let kept = self.folder.join(format!(".{id}"));
         fs::rename(file, &kept).map(|()| kept)

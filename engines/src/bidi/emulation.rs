@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub struct Overrides {
-    options: ContextOptions,
+    pub options: ContextOptions,
     emulation: Mutex<Emulation>,
     /// The origins that may read the position. The protocol grants that to one at a time.
     located: Mutex<HashSet<String>>,
@@ -35,6 +35,9 @@ fn unsupported(what: &'static str) -> Error {
 
 impl BidiContext {
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        if self.session.is_users() {
+            return Err(unsupported("emulate in its user's own browser, where all tabs would change"));
+        }
         if wanted.color_scheme.is_some() {
             return Err(unsupported("set the colour scheme of one session (--color-scheme sets it for all)"));
         }
@@ -86,7 +89,10 @@ impl BidiContext {
         let is_wanted = interceptor.is_some();
         *lock(&self.overrides.interceptor) = interceptor;
         let pages = lock(&self.pages).clone();
-        pages.iter().for_each(|page| bypass_cache(page, is_wanted));
+        pages
+            .iter()
+            .filter(|page| page.tracker.standing() != crate::Standing::Untouched)
+            .for_each(|page| bypass_cache(page, is_wanted));
         if !is_wanted {
             self.end_interception();
         } else if lock(&self.overrides.intercept).is_none() {

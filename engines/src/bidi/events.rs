@@ -73,7 +73,8 @@ fn frame_created(session: &Session, event: FrameEvent) -> Option<()> {
     match event.parent.map(FrameId) {
         Some(parent) => session.owners(&parent)?.1.tracker.attach_frame(frame, parent),
         None => {
-            let context = lock(&session.contexts).get(&event.user_context)?.clone();
+            let context =
+                session.users_context().or_else(|| lock(&session.contexts).get(&event.user_context).cloned())?;
             context.add_page(frame, event.original_opener.map(FrameId));
         }
     }
@@ -103,6 +104,9 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "fragmentNavigated" | "historyUpdated" => tracker.emit(PageEvent::UrlChanged { frame, url }),
         "domContentLoaded" => navigations.progressed(&url, PageEvent::DomContentLoaded { frame }),
         "load" => navigations.progressed(&url, PageEvent::Loaded { frame }),
+        "downloadWillBegin" if page.standing() == crate::Standing::Untouched => {
+            navigations.given_up(frame, &event.navigation?)
+        }
         "downloadWillBegin" => {
             context.downloads.start(page.id(), url, event.suggested_filename);
             navigations.became_download(frame, &event.navigation?);

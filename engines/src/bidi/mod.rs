@@ -1,5 +1,6 @@
 //! WebDriver BiDi. Only [`firefox`] knows how a browser is started; the rest needs just a WebSocket.
 
+pub mod attach;
 mod context;
 mod cookies;
 mod downloads;

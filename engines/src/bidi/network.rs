@@ -95,9 +95,11 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
             let interceptor = page.as_ref().and_then(|page| lock(&page.traffic).interceptor.clone());
             let interceptor = interceptor.or_else(|| lock(&context?.overrides.interceptor).clone());
             let WireRequest { method, url, headers, .. } = &event.request;
-            let decision = interceptor.zip(page.as_deref()).map_or(Interception::Continue, |(decide, page)| {
-                decide(Paused { page, method, url, headers: &plain(headers.clone()) })
-            });
+            let decision = interceptor
+                .zip(page.as_deref().filter(|page| page.tracker.standing() != crate::Standing::Untouched))
+                .map_or(Interception::Continue, |(decide, page)| {
+                    decide(Paused { page, method, url, headers: &plain(headers.clone()) })
+                });
             release(session.channel.clone(), request, decision);
         }
         _ => {}

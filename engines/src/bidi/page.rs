@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page,
-    PageEvent, PageId, RequestId, Result, Size, World, lock,
+    PageEvent, PageId, RequestId, Result, Size, Standing, World, lock,
     rpc::{Channel, Ignored},
     tracker::{PageTracker, Seen, Watch},
 };
@@ -29,7 +29,7 @@ const AWAIT_FOCUS: &str = "async () => {
 }";
 
 pub struct BidiPage {
-    session: Arc<Session>,
+    pub session: Arc<Session>,
     /// Closed when the page closes or crashes.
     pub channel: Channel,
     pub tracker: PageTracker,
@@ -72,7 +72,7 @@ impl BidiPage {
     }
 
     pub fn crashed(&self) {
-        if self.tracker.ended().is_none() {
+        if self.tracker.ended().is_none() && self.standing() != Standing::Untouched {
             self.tracker.emit(PageEvent::Crashed);
             self.channel.close(Error::PageCrashed);
         }
@@ -89,7 +89,9 @@ impl BidiPage {
 
     /// Only the tab in front has the focus, and so gets `focus`, `blur` and `change` events.
     pub async fn come_to_front(&self, deadline: Deadline) -> Result<()> {
-        if lock(&self.session.front).as_ref() != Some(&self.tracker.main_frame) {
+        let was_in_front = lock(&self.session.front).as_ref() == Some(&self.tracker.main_frame);
+        // A user changes tabs without a word to us.
+        if !was_in_front || self.session.is_users() && !self.is_visible().await {
             self.activate(deadline).await?;
         }
         self.channel.closed().map_or(Ok(()), Err)
@@ -129,6 +131,14 @@ impl Page for BidiPage {
         self.tracker.frames()
     }
 
+    fn standing(&self) -> Standing {
+        self.tracker.standing()
+    }
+
+    async fn glance(&self) -> Option<String> {
+        self.title_from_outside().await.ok()
+    }
+
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
         self.navigations().run("browsingContext.navigate", self.here(json!({ "url": url })), deadline).await
     }
@@ -138,7 +148,12 @@ impl Page for BidiPage {
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
-        self.navigations().run("browsingContext.traverseHistory", self.here(json!({ "delta": delta })), deadline).await
+        let (navigations, params) = (self.navigations(), self.here(json!({ "delta": delta })));
+        tokio::select! {
+            biased;
+            outcome = navigations.run("browsingContext.traverseHistory", params, deadline) => outcome,
+            () = self.restored_from_cache() => self.reload(deadline).await,
+        }
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
@@ -228,6 +243,9 @@ impl Page for BidiPage {
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
+        if let (Standing::Untouched, Some(context)) = (self.standing(), self.session.users_context()) {
+            context.take_on(self, Standing::Borrowed);
+        }
         // The reply waits for the covered tab to be hidden, and tabs are set to stay visible.
         self.channel.post("browsingContext.activate", self.here(json!({})));
         *lock(&self.session.front) = Some(self.main_frame());
@@ -238,6 +256,9 @@ impl Page for BidiPage {
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
+        if let Some(context) = self.session.users_context() {
+            crate::attach::check_closable(self.standing(), lock(&context.pages).len() == 1)?;
+        }
         let closing = self.session.channel.run("browsingContext.close", self.here(json!({})), deadline);
         let closed = async {
             closing.await.or_else(|error| if lost_its_document(&error) { Ok(()) } else { Err(error) })?;

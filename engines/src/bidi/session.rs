@@ -19,6 +19,8 @@ pub struct Session {
     pub contexts: Mutex<HashMap<String, Arc<BidiContext>>>,
     /// The tab that is known to be in front.
     pub front: Mutex<Option<FrameId>>,
+    /// The browser is its user's own.
+    pub is_users: std::sync::atomic::AtomicBool,
 }
 
 impl Session {
@@ -38,7 +40,8 @@ impl Session {
             {}
         });
         let channel = Channel::new(move |command| _ = queue.send(command));
-        let session = Arc::new(Self { channel, contexts: Mutex::default(), front: Mutex::default() });
+        let session =
+            Arc::new(Self { channel, contexts: Mutex::default(), front: Mutex::default(), is_users: false.into() });
         let reader = session.clone();
         tokio::spawn(async move {
             while let Some(Ok(message)) = incoming.next().await {
@@ -57,10 +60,14 @@ impl Session {
         // Otherwise the browser asks for the password itself, and the request waits for ever.
         let challenges = self.channel.run("network.addIntercept", json!({ "phases": ["authRequired"] }), deadline);
         tokio::try_join!(subscribe, challenges)?;
+        self.watch_for_freeze();
+        Ok(())
+    }
+
+    pub fn watch_for_freeze(self: &Arc<Self>) {
         let session = Arc::downgrade(self);
         self.channel
             .watch_for_freeze("session.status", move |cause| _ = session.upgrade().inspect(|it| it.lose(&cause)));
-        Ok(())
     }
 
     fn lose(&self, cause: &str) {

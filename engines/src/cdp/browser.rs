@@ -31,7 +31,10 @@ pub struct Browser {
     pub contexts: Mutex<Vec<Arc<CdpContext>>>,
     /// Their target ids, which are also the ids of the requests for their scripts.
     pub shared_workers: Mutex<HashSet<String>>,
-    process: Process,
+    /// What carries the messages of the user's own browser. Ending it hangs up.
+    pub connection: Mutex<tokio::task::JoinSet<()>>,
+    /// `None` for the user's own browser.
+    process: Option<Process>,
     dismissed: AtomicBool,
     sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
 }
@@ -74,6 +77,8 @@ struct DownloadWillBegin {
 struct DownloadProgress {
     guid: String,
     state: String,
+    #[serde(rename = "filePath")]
+    file: Option<std::path::PathBuf>,
 }
 
 pub fn was_shut_down() -> Error {
@@ -84,11 +89,11 @@ impl Browser {
     pub fn new(
         channel: Channel,
         group: ProcessGroup,
-        process: Process,
+        process: Option<Process>,
         has_lasting_profile: bool,
         color_scheme: Option<ColorScheme>,
     ) -> Self {
-        let (contexts, shared_workers, dismissed, sessions) = Default::default();
+        let (contexts, shared_workers, connection, dismissed, sessions) = Default::default();
         Self {
             channel,
             group,
@@ -96,6 +101,7 @@ impl Browser {
             color_scheme,
             contexts,
             shared_workers,
+            connection,
             process,
             dismissed,
             sessions,
@@ -148,7 +154,7 @@ impl Browser {
             "Browser.downloadProgress" => {
                 let progress = event.parse::<DownloadProgress>().filter(|progress| progress.state != "inProgress")?;
                 let context = self.context(|context| lock(&context.downloads).remove(&progress.guid))?;
-                context.download_ended(progress.guid, progress.state == "completed");
+                context.download_ended(progress.guid, progress.state == "completed", progress.file);
             }
             _ => source.and_then(|(page, session)| page.handle(&session, event))?,
         }
@@ -165,7 +171,7 @@ impl Browser {
         parent: Option<(Arc<CdpPage>, Session)>,
     ) {
         let adopted = match (target.kind.as_str(), &parent) {
-            ("page", None) => self
+            ("page", None) if target.subtype.is_none() && !target.url.starts_with("devtools:") => self
                 .context(|context| context.id.is_none() || context.id == target.browser_context_id)
                 .map(|context| context.adopt(&session_id, &target)),
             ("iframe" | "worker", Some((page, parent))) => {
@@ -195,7 +201,12 @@ impl Browser {
         let contexts = std::mem::take(&mut *lock(&self.contexts));
         self.channel.close(error.clone());
         lock(&self.sessions).clear();
+        lock(&self.connection).abort_all();
         contexts.iter().for_each(|context| context.disconnect(&error, !self.was_dismissed()));
+    }
+
+    pub fn is_users(&self) -> bool {
+        self.process.is_none()
     }
 
     /// Whether we ended it.
@@ -204,9 +215,15 @@ impl Browser {
     }
 
     pub async fn shut_down(&self, deadline: Deadline) {
-        if !self.dismissed.swap(true, Ordering::SeqCst) && self.has_lasting_profile {
+        let users_context = self.context(|_| self.is_users());
+        if let Some(context) = users_context {
+            crate::attach::close_own_pages(&*context, deadline).await;
+        }
+        if !self.dismissed.swap(true, Ordering::SeqCst)
+            && let Some(process) = self.process.as_ref().filter(|_| self.has_lasting_profile)
+        {
             self.channel.post("Browser.close", json!({}));
-            let _ = tokio::time::timeout_at(deadline.at(), self.process.exited()).await;
+            let _ = tokio::time::timeout_at(deadline.at(), process.exited()).await;
         }
         self.disconnect(was_shut_down());
         self.group.shut_down().await;

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page, PageId,
-    Result, SameSite, emulation::unless_page_gone, lock,
+    Result, SameSite, Standing, attach, emulation::unless_page_gone, lock,
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -50,6 +50,7 @@ pub async fn create(
     struct Created {
         browser_context_id: String,
     }
+    let options = if browser.is_users() { super::attach::as_the_user_has_it(options) } else { options };
     let mut id = None;
     if !browser.has_lasting_profile {
         let params = match &options.proxy {
@@ -74,9 +75,15 @@ pub async fn create(
         closed_pages,
     });
     let path = context.download_folder.to_string_lossy();
-    let behavior = context.scoped(json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true }));
+    let behavior = match context.browser.is_users() {
+        true => json!({ "behavior": "default", "eventsEnabled": true }),
+        false => context.scoped(json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true })),
+    };
     context.browser.channel.run("Browser.setDownloadBehavior", behavior, deadline).await?;
     lock(&context.browser.contexts).push(context.clone());
+    if context.browser.is_users() {
+        context.browser.attach_to_pages(deadline).await?;
+    }
     Ok(context)
 }
 
@@ -88,12 +95,13 @@ impl CdpContext {
         params
     }
 
-    fn page_with(&self, frame: &FrameId) -> Option<Arc<CdpPage>> {
+    pub fn page_with(&self, frame: &FrameId) -> Option<Arc<CdpPage>> {
         lock(&self.pages).iter().find(|page| page.tracker.has_frame(frame)).cloned()
     }
 
     pub fn has_had(&self, frame: &FrameId) -> bool {
-        self.page_with(frame).is_some() || lock(&self.closed_pages).contains(frame)
+        self.page_with(frame).is_some_and(|page| page.standing() != Standing::Untouched)
+            || lock(&self.closed_pages).contains(frame)
     }
 
     /// Takes in a page that has just appeared and is paused.
@@ -119,8 +127,12 @@ impl CdpContext {
         }
     }
 
-    pub fn download_ended(&self, id: String, is_complete: bool) {
-        let result = is_complete.then(|| self.download_folder.join(&id)).ok_or("the download was interrupted".into());
+    pub fn download_ended(&self, id: String, is_complete: bool, file: Option<PathBuf>) {
+        let file = if self.browser.is_users() { file } else { Some(self.download_folder.join(&id)) };
+        let result = match is_complete {
+            true => file.ok_or("the browser did not say where it saved the file".into()),
+            false => Err("the download was interrupted".into()),
+        };
         (self.sink)(Event::DownloadEnded { id, result });
     }
 
@@ -148,16 +160,17 @@ impl Context for CdpContext {
         let created: Created = self.browser.channel.call("Target.createTarget", params, deadline).await?;
         // The browser attaches us before it replies.
         let page = self.page_with(&FrameId(created.target_id)).ok_or(Error::PageClosed)?;
-        page.ready(deadline).await?;
+        page.wake(Standing::Own, deadline).await?;
         Ok(page)
     }
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
-        lock(&self.pages).iter().map(|page| page.clone() as _).collect()
+        let pages = lock(&self.pages);
+        pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
     }
 
     fn download_folder(&self) -> Option<PathBuf> {
-        Some(self.download_folder.clone())
+        (!self.browser.is_users()).then(|| self.download_folder.clone())
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
@@ -175,6 +188,9 @@ impl Context for CdpContext {
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        if self.browser.is_users() {
+            return Err(attach::keeps_its_cookies());
+        }
         self.browser.channel.run("Storage.clearCookies", self.scoped(json!({})), deadline).await
     }
 
@@ -189,9 +205,17 @@ impl Context for CdpContext {
         outcomes.into_iter().try_for_each(unless_page_gone)
     }
 
+    async fn page_in_front(&self) -> Option<crate::PageId> {
+        self.visible_page().await
+    }
+
     async fn close(&self, deadline: Deadline) -> Result<()> {
         let is_this = |other: &Arc<Self>| std::ptr::eq(&**other, self);
         if !lock(&self.browser.contexts).iter().any(is_this) {
+            return Ok(());
+        }
+        if self.browser.is_users() {
+            self.browser.shut_down(deadline).await;
             return Ok(());
         }
         let pages = lock(&self.pages).clone();

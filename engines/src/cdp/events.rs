@@ -101,6 +101,7 @@ impl CdpPage {
             let (page, session) = (self.clone(), session.clone());
             channel.send_then("Page.getFrameTree", json!({}), move |frames| {
                 frames.into_iter().for_each(|frames: Frames| page.catch_up(&session, frames.frame_tree));
+                page.replay_loading(&session);
             });
         }
         replies.push(channel.send("Runtime.runIfWaitingForDebugger", json!({})));
@@ -146,14 +147,22 @@ impl CdpPage {
         #[derive(Deserialize)]
         struct FrameNavigated {
             frame: WireFrame,
+            #[serde(default, rename = "type")]
+            kind: String,
         }
         match event.method {
+            // To a session, a tab that is discarded seems to crash.
+            _ if self.tracker.standing() == crate::Standing::Untouched => {}
             "Page.frameAttached"
             | "Page.frameDetached"
             | "Page.frameStartedNavigating"
             | "Page.navigatedWithinDocument"
             | "Page.lifecycleEvent" => self.frame_changed(session, event.method, event.parse()?),
-            "Page.frameNavigated" => self.frame_navigated(session, event.parse::<FrameNavigated>()?.frame),
+            "Page.frameNavigated" => match event.parse::<FrameNavigated>()? {
+                // The user's own browser has that cache on. Such a document comes with none of its frames' events.
+                FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.load_afresh(),
+                FrameNavigated { frame, .. } => self.frame_navigated(session, frame),
+            },
             "Page.javascriptDialogOpening" => self.dialog_opened(event.parse()?),
             "Page.javascriptDialogClosed" => self.dialog_closed(event.parse()?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.parse()?),

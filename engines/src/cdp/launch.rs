@@ -106,7 +106,8 @@ pub async fn start(
     };
 
     let process = group.spawn_as(program, command)?;
-    let browser = Arc::new(Browser::new(channel, group, process.clone(), lasting.is_some(), options.color_scheme));
+    let browser =
+        Arc::new(Browser::new(channel, group, Some(process.clone()), lasting.is_some(), options.color_scheme));
     // Weak, so that giving up on this future kills the browser.
     let receiver = Arc::downgrade(&browser);
     incoming.forward(move |message| receiver.upgrade().iter().for_each(|it| it.receive(message))).map_err(failed)?;

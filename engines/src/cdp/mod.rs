@@ -1,5 +1,6 @@
 //! Chromium, Chrome and Edge, over the Chrome DevTools Protocol.
 
+pub mod attach;
 mod browser;
 mod console;
 mod context;

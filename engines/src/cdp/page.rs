@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Size, World, lock,
+    PageId, RequestId, Result, Size, Standing, World, lock,
     rpc::{Ignored, Reply},
     tracker::PageTracker,
 };
@@ -45,7 +45,7 @@ pub struct CdpPage {
     /// Unlike the tracker's watches, this outlasts a crash.
     pub is_gone: watch::Sender<bool>,
     is_closing: AtomicBool,
-    setup: Mutex<Vec<Reply<Ignored>>>,
+    pub setup: Mutex<Vec<Reply<Ignored>>>,
     /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
     metrics: tokio::sync::Mutex<()>,
 }
@@ -77,7 +77,13 @@ impl CdpPage {
             metrics: Default::default(),
         });
         page.realms.place(&page.tracker.main_frame, &page.main);
-        *lock(&page.setup) = page.set_up(&page.main);
+        page.tracker.set_standing(page.context.standing_of(target));
+        if page.standing() == Standing::Untouched {
+            page.tracker.set_url(&page.tracker.main_frame, &target.url);
+            page.main.channel.post("Runtime.runIfWaitingForDebugger", json!({}));
+        } else {
+            *lock(&page.setup) = page.set_up(&page.main);
+        }
         page
     }
 
@@ -174,6 +180,14 @@ impl Page for CdpPage {
 
     fn frames(&self) -> Vec<Frame> {
         self.tracker.frames()
+    }
+
+    fn standing(&self) -> Standing {
+        self.tracker.standing()
+    }
+
+    async fn glance(&self) -> Option<String> {
+        self.title_from_browser().await.ok()
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
@@ -282,10 +296,16 @@ impl Page for CdpPage {
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
+        if self.standing() == Standing::Untouched {
+            return self.wake(Standing::Borrowed, deadline).await;
+        }
         self.main.channel.run("Page.bringToFront", json!({}), deadline).await
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
+        if self.context.browser.is_users() {
+            crate::attach::check_closable(self.standing(), lock(&self.context.pages).len() == 1)?;
+        }
         self.is_closing.store(true, Ordering::SeqCst);
         self.main.channel.close(Error::PageClosed);
         self.repeat_close();

@@ -16,6 +16,10 @@ pub struct Target {
     pub target_id: String,
     #[serde(rename = "type")]
     pub kind: String,
+    #[serde(default)]
+    pub url: String,
+    /// Set for a page that is no tab yet, such as one that is prerendered.
+    pub subtype: Option<String>,
     pub opener_id: Option<String>,
     pub browser_context_id: Option<String>,
 }

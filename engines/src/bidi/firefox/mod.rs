@@ -19,6 +19,17 @@ use crate::{
     find_browser, lock,
 };
 
+pub const CAPABILITIES: Capabilities = Capabilities {
+    isolated_world: true,
+    persistent_profile: true,
+    native_drop: false,
+    pdf: true,
+    process_per_context: false,
+    console: true,
+    network: true,
+    trusted_urls: true,
+};
+
 struct Firefox {
     program: PathBuf,
     options: LaunchOptions,
@@ -73,16 +84,7 @@ impl Engine for Firefox {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            isolated_world: true,
-            persistent_profile: true,
-            native_drop: false,
-            pdf: true,
-            process_per_context: false,
-            console: true,
-            network: true,
-            trusted_urls: true,
-        }
+        CAPABILITIES
     }
 
     fn is_alive(&self) -> bool {

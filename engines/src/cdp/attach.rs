@@ -1,0 +1,123 @@
+//! The user's own Chromium. We get a session for each tab, and set one up only when the tab is first used.
+
+use std::sync::{Arc, Mutex};
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::{Message, protocol::WebSocketConfig};
+
+use super::{
+    Chromium,
+    browser::Browser,
+    context::CdpContext,
+    page::CdpPage,
+    session::{Session, Target},
+};
+use crate::{
+    ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Page, PageId, Result, Size, Standing,
+    attach::{GLANCE_LIMIT, first_visible},
+    lock,
+    process::ProcessGroup,
+    rpc::Channel,
+};
+
+const RELOAD_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
+
+pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+    let connecting = async {
+        let connected = tokio_tungstenite::connect_async_with_config(socket, Some(unlimited), true).await;
+        connected.map_err(|error| Error::Io(format!("cannot connect to the browser: {error}")))
+    };
+    let (mut outgoing, mut incoming) = deadline.run("the connection", connecting).await?.0.split();
+    let (queue, mut queued) = mpsc::unbounded_channel();
+    let channel = Channel::new(move |command| _ = queue.send(Message::text(command)));
+    let browser = Arc::new(Browser::new(channel, ProcessGroup::new(EngineKind::Chromium)?, None, true, None));
+    let receiver = Arc::downgrade(&browser);
+    lock(&browser.connection).spawn(async move {
+        let write = async {
+            while let Some(command) = queued.recv().await
+                && outgoing.send(command).await.is_ok()
+            {}
+        };
+        let read = async {
+            while let Some(Ok(message)) = incoming.next().await {
+                if let (Message::Text(text), Some(browser)) = (message, receiver.upgrade()) {
+                    browser.receive(Some(text.as_bytes()));
+                }
+            }
+        };
+        tokio::select! { () = write => {}, () = read => {} }
+        receiver.upgrade().iter().for_each(|browser| browser.receive(None));
+    });
+    browser.watch_for_freeze();
+    Ok(Arc::new(Chromium {
+        program: Default::default(),
+        options: LaunchOptions::default(),
+        shared: browser.clone().into(),
+        started: Mutex::new(Some(vec![browser])),
+    }))
+}
+
+/// To the browser, a size and density of zero are the window's own.
+pub fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
+    let viewport = Size { width: 0, height: 0 };
+    ContextOptions { viewport, pixel_density: 0, init_scripts: options.init_scripts, ..ContextOptions::default() }
+}
+
+impl CdpContext {
+    pub fn standing_of(&self, target: &Target) -> Standing {
+        let opener = target.opener_id.clone().and_then(|opener| self.page_with(&FrameId(opener)));
+        match opener.map(|opener| opener.standing()) {
+            _ if !self.browser.is_users() => Standing::Own,
+            Some(Standing::Own | Standing::Borrowed) => Standing::Borrowed,
+            Some(Standing::Untouched) | None => Standing::Untouched,
+        }
+    }
+
+    pub async fn visible_page(&self) -> Option<PageId> {
+        let look = |page: Arc<CdpPage>| async move {
+            let question = json!({ "expression": "document.hidden" });
+            let answer =
+                page.main.channel.call::<Value>("Runtime.evaluate", question, Deadline::after(GLANCE_LIMIT)).await;
+            (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
+        };
+        let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
+        first_visible(looks).await
+    }
+}
+
+impl CdpPage {
+    /// Begins to work in an untouched tab. Coming to the front thaws a frozen one, and reloads one that was discarded.
+    pub async fn wake(&self, standing: Standing, deadline: Deadline) -> Result<()> {
+        if self.standing() == Standing::Untouched {
+            let this = self.context.page_with(&self.tracker.main_frame).ok_or(Error::PageClosed)?;
+            let target = json!({ "targetId": self.tracker.id.0 });
+            self.context.browser.channel.run("Target.activateTarget", target, deadline).await?;
+            self.tracker.set_standing(standing);
+            *lock(&self.setup) = this.set_up(&self.main);
+        }
+        self.ready(deadline).await
+    }
+
+    pub async fn title_from_browser(&self) -> Result<String> {
+        let (channel, target) = (&self.context.browser.channel, json!({ "targetId": self.tracker.id.0 }));
+        let answer: Value = channel.call("Target.getTargetInfo", target, Deadline::after(GLANCE_LIMIT)).await?;
+        let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
+        self.tracker.set_url(&self.tracker.main_frame, text("url"));
+        Ok(text("title").to_owned())
+    }
+
+    pub fn load_afresh(self: &Arc<Self>) {
+        let page = self.clone();
+        tokio::spawn(async move { page.reload(Deadline::after(RELOAD_LIMIT)).await });
+    }
+
+    /// Has the browser tell again how far the documents have loaded that were there before us.
+    pub fn replay_loading(&self, session: &Session) {
+        if self.context.browser.is_users() {
+            session.channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
+        }
+    }
+}
