@@ -60,6 +60,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
         let value = match flag {
             "browser" => "firefox",
             "channel" => "msedge",
+            "connect" => "9222",
             "executable-path" | "storage-state" => &state,
             "config" => &nested,
             "viewport" => "800x600",
@@ -76,7 +77,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "oauth-clients" => "a:0123456789abcdef:https://example.com/*",
             "tokens" => "0123456789abcdef:bob",
             "tokens-file" => &tokens,
-            "max-user-disk" => "5 MB",
+            "max-user-disk" | "max-download" => "5 MB",
             "port" | "idle-timeout" | "max-sessions" | "max-sessions-per-user" => "123",
             "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
             "downloads-dir" | "user-data-dir" | "data-dir" => folder.0.path().to_str().unwrap(),

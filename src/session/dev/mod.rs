@@ -170,6 +170,15 @@ impl Session {
         given.map(|given| given.refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
     }
 
+    /// Cookies and storage may be moved through a window of their own, which takes the focus.
+    pub async fn refocus(&self) {
+        let current = self.running().and_then(|window| window.tabs().current());
+        if let Some(tab) = current.filter(|tab| tab.page.standing() == engines::Standing::Own && tab.dialog().is_none())
+        {
+            let _ = tab.page.activate(Deadline::after(TAB_LIMIT)).await;
+        }
+    }
+
     /// To be told just before and after a person is offered the session.
     pub fn note_hand_off(&self) {
         let pages = self.running().map(|window| window.context.pages()).unwrap_or_default();

@@ -99,8 +99,10 @@ impl Cookies {
             Policy::Lax => SameSite::Lax,
             Policy::None => SameSite::None,
         });
-        if same_site == Some(SameSite::None) && !self.secure {
-            fail!("A cookie with sameSite None has to be `secure`.");
+        // Some engines take such a cookie from us, though never from a site.
+        let is_prefixed = ["__Secure-", "__Host-"].iter().any(|prefix| name.starts_with(prefix));
+        if (is_prefixed || same_site == Some(SameSite::None)) && !self.secure {
+            fail!("A cookie with sameSite None, or a name that starts with __Secure- or __Host-, has to be `secure`.");
         }
         Ok(Cookie {
             name: name.into(),
@@ -127,9 +129,7 @@ async fn set(context: &dyn Context, cookie: Cookie) -> Result<String> {
     };
     let what = format!("the cookie {:?} for {}", brief(&cookie.name, 100), cookie.domain);
     if !context.cookies(deadline).await?.iter().any(is_it) {
-        fail!(
-            "The browser refused {what}. A cookie has at most 4096 bytes, and a __Secure- or __Host- one is `secure`."
-        );
+        fail!("The browser refused {what}. A cookie has at most 4096 bytes.");
     }
     Ok(format!("Set {what}."))
 }
@@ -138,14 +138,22 @@ impl Operation for Cookies {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let window = call.session.start(None).await?;
         let (context, page_url) = (window.context.clone(), window.tabs().current().map(|tab| tab.url()));
+        let output = self.carry_out(call, &*context, page_url).await;
+        call.session.refocus().await;
+        output
+    }
+}
+
+impl Cookies {
+    async fn carry_out(self, call: &Call<'_>, context: &dyn Context, page_url: Option<String>) -> Result<Output> {
         let summary = match self.action {
             None if self.value.is_some() => return Err(Error::failed("Give an `action`: get, set or clear.")),
             None | Some(Action::Get) => {
-                return call.page("Cookies", &describe_cookies(self.matching(&*context).await?), self.offset);
+                return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
             }
-            Some(Action::Set) => set(&*context, self.cookie(page_url)?).await?,
+            Some(Action::Set) => set(context, self.cookie(page_url)?).await?,
             Some(Action::Clear) => {
-                let (doomed, deadline) = (self.matching(&*context).await?, Deadline::after(ENGINE_LIMIT));
+                let (doomed, deadline) = (self.matching(context).await?, Deadline::after(ENGINE_LIMIT));
                 let expired: Vec<_> =
                     doomed.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
                 if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {
@@ -153,7 +161,7 @@ impl Operation for Cookies {
                 } else if !expired.is_empty() {
                     context.set_cookies(&expired, deadline).await?;
                 }
-                match self.matching(&*context).await?.len() {
+                match self.matching(context).await?.len() {
                     0 => format!("Cookies cleared: {}.", expired.len()),
                     left => {
                         fail!("{left} of {} cookies are still there. A page may be setting them again.", expired.len())

@@ -119,13 +119,16 @@ impl Operation for Emulate {
         if wanted == before {
             return Ok(Output::new(lines.concat(), Default::default()));
         }
-        lines.extend(call.session.emulate(wanted.clone()).await.map_err(|error| match error {
-            Error::Engine(gap @ engines::Error::Unsupported { .. }) => Error::Failed(format!(
-                "Nothing was changed: {gap}. To emulate from a session's start, call browser_close and then this; \
-                 for another engine, give browser_navigate a new sessionId and `browser`."
-            )),
+        let gaps = call.session.emulate(wanted.clone()).await.map_err(|error| match error {
+            Error::Engine(gap @ engines::Error::Unsupported { what, .. }) if what.ends_with("has started") => {
+                Error::Failed(format!("Nothing was changed: {gap}. Call browser_close, and then this first."))
+            }
+            gap @ Error::Engine(engines::Error::Unsupported { .. }) => {
+                Error::Failed(format!("Nothing was changed: {gap}"))
+            }
             other => other,
-        })?);
+        })?;
+        lines.extend(gaps.into_iter().filter(|_| wanted.device != before.device));
         let tab = call.session.tab().await?;
         if tab.url() == "about:blank" {
             return Ok(Output::new(lines.join("\n"), Default::default()));

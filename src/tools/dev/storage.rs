@@ -81,6 +81,7 @@ impl Operation for Storage {
 
 async fn save(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     let state = call.session.storage_state().await?;
+    call.session.refocus().await;
     let text = serde_json::to_string_pretty(&state).map_err(Error::failed)? + "\n";
     // A site may keep what the vault filled in, and the agent can read this file.
     let text = call.session.privacy.redact(&text).into_owned();
@@ -101,6 +102,7 @@ async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     let state = state.map_err(|cause| Error::Failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;
     let contents = state.contents();
     let refused = call.session.load_storage_state(state).await?;
+    call.session.refocus().await;
     let but = if refused.is_empty() { String::new() } else { format!(", less {} that were refused", refused.len()) };
     let summary = format!("Loaded the state ({contents}){but}. Open pages see them once they are loaded again.");
     let lines: Vec<_> = [summary].into_iter().chain(refused.iter().take(10).map(|line| brief(line, 300))).collect();
