@@ -1,4 +1,4 @@
-.PHONY: run test lint style bench load soak install-test browsers development
+.PHONY: run test lint style bench check-bench load soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -26,6 +26,11 @@ bench: browsers development
 	cargo build --locked --release
 	npm --prefix benches run --silent peers
 	node benches/main.js $(BENCH)
+
+# Options go in CHECK_BENCH, as in: make check-bench CHECK_BENCH="--only flow --runs 9"
+check-bench: browsers development
+	cargo build --locked --release
+	node benches/check.js $(CHECK_BENCH)
 
 # Options go in LOAD, as in: make load LOAD="--engines firefox --users 10"
 load: browsers development

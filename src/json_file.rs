@@ -13,8 +13,8 @@ use serde::Deserialize;
 pub struct FileError {
     path: PathBuf,
     /// Line and column, from 1.
-    place: Option<(usize, usize)>,
-    cause: String,
+    pub(crate) place: Option<(usize, usize)>,
+    pub(crate) cause: String,
 }
 
 impl FileError {

@@ -1,8 +1,10 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
 
+pub mod check;
 pub mod config;
 pub mod doctor;
 pub mod egress;
+mod flow;
 mod json_file;
 pub mod mcp;
 mod page;

@@ -1,6 +1,7 @@
 use std::{io::Write, process::ExitCode};
 
 use browser_mcp::{
+    check,
     config::{Command, Config, completions},
     doctor, mcp, remote,
 };
@@ -15,7 +16,8 @@ fn main() -> ExitCode {
     start_logging(config.debug);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
     let code = runtime.block_on(async {
-        match config.command {
+        match config.command.clone() {
+            Some(Command::Check(options)) => check::run(config, options).await,
             Some(Command::Doctor) => doctor::run(&config).await,
             Some(Command::Completions { shell }) => {
                 std::io::stdout().write_all(&completions(shell)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

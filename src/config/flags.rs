@@ -10,7 +10,9 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::{
-    SnapshotMode, ToolSet, oauth,
+    SnapshotMode, ToolSet,
+    check::{self, CheckOptions},
+    oauth,
     remote::{AdminToken, FixedToken},
     values::{self, List, UserPath},
 };
@@ -46,8 +48,10 @@ pub struct Flags {
 }
 
 /// What to do instead of serving MCP.
-#[derive(Clone, Debug, PartialEq, Eq, Subcommand)]
+#[derive(Clone, Debug, PartialEq, Subcommand)]
 pub enum Command {
+    /// Replay flows on each engine, and report where they fail or differ
+    Check(CheckOptions),
     /// Start each browser, or the one of --browser, and say how to fix what doesn't work
     Doctor,
     /// Print the script that makes a shell complete these options
@@ -56,10 +60,10 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Browser {
-    /// chromium, firefox or webkit [default: the first of these that is installed]
-    #[arg(long, value_name = "ENGINE")]
-    pub browser: Option<EngineKind>,
-    /// Show no window [default: on where there is no display, or with --tools agent-browser]
+    /// chromium, firefox or webkit; for check, a list of them or all [default: the first that is installed; all for check]
+    #[arg(long, value_name = "ENGINE", value_parser = check::engines)]
+    pub browser: Option<List<EngineKind>>,
+    /// Show no window [default: on where there is no display, for check, or with --tools agent-browser]
     #[arg(long, value_parser = values::switch)]
     pub headless: Option<bool>,
     /// Show the browser's window
@@ -81,9 +85,9 @@ pub struct Browser {
 
 #[derive(Args)]
 pub struct Pages {
-    /// The size of a page, in CSS pixels
+    /// The size of a page, in CSS pixels. For check, it may be repeated
     #[arg(long, value_name = "WxH", value_parser = values::viewport, default_value = "1280x720")]
-    pub viewport: Size,
+    pub viewport: Vec<Size>,
     /// Device pixels for each CSS pixel, from 1 to 4
     #[arg(long, value_name = "N", value_parser = values::scale_factor, default_value = "1")]
     pub device_scale_factor: u32,

@@ -14,7 +14,7 @@ use clap::{
     parser::ValueSource,
 };
 
-use super::{Environment, Error, file, flags::Flags, values::UserPath};
+use super::{Environment, Error, check, file, flags::Flags, values::UserPath};
 use crate::json_file::JsonFile;
 
 const MAX_CONFIG_MEGABYTES: u64 = 1;
@@ -85,8 +85,9 @@ impl Sources {
     }
 }
 
-pub fn parse(args: Vec<OsString>, environment: &Environment) -> Result<(Flags, Sources), Error> {
+pub fn parse(mut args: Vec<OsString>, environment: &Environment) -> Result<(Flags, Sources), Error> {
     let settings = Setting::all();
+    check::close_switches(&mut args, settings.iter().map(|setting| &setting.arg).filter(|arg| is_switch(arg)));
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(PathBuf::from);
     let sources = Sources { given: HashMap::new(), config_folder: PathBuf::new(), home };
     let mut layers = Layers { command: command(), args, sources };

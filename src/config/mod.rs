@@ -1,5 +1,6 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
+mod check;
 mod connect;
 mod file;
 mod flags;
@@ -20,9 +21,9 @@ use std::{
     time::Duration,
 };
 
-use engines::{ContextOptions, EngineKind, LaunchOptions};
+use engines::{ContextOptions, EngineKind, LaunchOptions, Size};
 
-pub use self::{flags::Command, layers::completions};
+pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
 use crate::{
     FileError, egress,
@@ -35,6 +36,9 @@ pub struct Config {
     pub command: Option<Command>,
     /// Given, or implied by `--channel` or `--executable-path`. `None` means the first that is installed.
     pub browser: Option<EngineKind>,
+    /// What `check` runs each flow on. Neither is empty.
+    pub engines: Vec<EngineKind>,
+    pub viewports: Vec<Size>,
     launch: LaunchOptions,
     /// The user's own browser, which the default session works in.
     pub connect: Option<url::Url>,
@@ -125,21 +129,28 @@ impl Config {
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
+        let is_check = matches!(command, Some(Command::Check(_)));
+        check::refuse_misfits(is_check, &browser, &sources)?;
+        let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
+        let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
         let config = Self {
             connect: browser.connect.clone().filter(|_| command.is_none()),
             command,
             browser: engine(&browser, executable.as_deref(), &sources)?,
+            engines: browser.browser.clone().map_or(EngineKind::ALL.into(), |list| list.0),
+            viewports,
             launch: LaunchOptions {
                 executable,
                 headless: is_remote
-                    || headless(&browser, &sources)?.unwrap_or(is_agent_browser || !environment.has_display()),
+                    || headless(&browser, &sources)?
+                        .unwrap_or(is_check || is_agent_browser || !environment.has_display()),
                 channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
                 color_scheme: pages.color_scheme,
                 ..LaunchOptions::default()
             },
             context: ContextOptions {
-                viewport: pages.viewport,
+                viewport: *pages.viewport.last().expect("it has a default"),
                 pixel_density: pages.device_scale_factor,
                 user_agent: pages.user_agent,
                 locale: pages.locale,
@@ -200,8 +211,9 @@ fn headless(flags: &flags::Browser, sources: &Sources) -> Result<Option<bool>, E
 }
 
 fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) -> Result<Option<EngineKind>, Error> {
+    let only = flags.browser.as_ref().filter(|list| list.0.len() == 1).map(|list| list.0[0]);
     if flags.channel.is_some() {
-        return match flags.browser {
+        return match only {
             None | Some(EngineKind::Chromium) => Ok(Some(EngineKind::Chromium)),
             // A choice for this run beats a standing one.
             other if sources.layer("browser") < sources.layer("channel") => Ok(other),
@@ -213,7 +225,7 @@ fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) 
         name if name.contains("minibrowser") || name.contains("webkit") => EngineKind::WebKit,
         _ => EngineKind::Chromium,
     };
-    Ok(flags.browser.or(executable.map(by_name)))
+    Ok(only.or(executable.map(by_name)))
 }
 
 fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {

@@ -111,7 +111,7 @@ impl Tab {
     ) -> Result<(T, String)> {
         let is_main = *frame == self.page.main_frame();
         let patience = Duration::from_millis(wish["limit"].as_u64().unwrap_or(0));
-        let mut check_roots = matches!(operation, "snapshot" | "text" | "find");
+        let mut check_roots = matches!(operation, "snapshot" | "survey" | "text" | "find");
         loop {
             let (refs, limit) = self.terms_for(frame, is_main, patience);
             let request = json!({ "operation": operation, "wish": wish, "refs": refs, "checkRoots": check_roots });

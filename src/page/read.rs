@@ -13,8 +13,8 @@ use super::{
 };
 
 /// Frames inside frames are read down to this depth; a page can embed itself.
-const DEEPEST_FRAME: usize = 10;
-const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
+pub(super) const DEEPEST_FRAME: usize = 10;
+pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
 
 #[derive(Clone, Copy)]
 enum Reading {

@@ -18,11 +18,11 @@ pub enum Area<'a> {
 }
 
 #[derive(Deserialize)]
-struct DocumentSize {
-    scroll: Point,
-    width: f64,
-    height: f64,
-    density: f64,
+pub(super) struct DocumentSize {
+    pub scroll: Point,
+    pub width: f64,
+    pub height: f64,
+    pub density: f64,
 }
 
 impl Tab {

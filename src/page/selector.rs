@@ -103,7 +103,7 @@ impl Target {
         }
     }
 
-    pub(super) fn is_ref(&self) -> bool {
+    pub fn is_ref(&self) -> bool {
         matches!(self.means, Means::Ref { .. })
     }
 }

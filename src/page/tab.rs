@@ -53,6 +53,7 @@ pub(super) struct Step {
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
     pub mouse: Option<engines::Point>,
+    pub typed_secret: Option<bool>,
     /// A navigation of ours has begun and nobody has seen its outcome.
     pub travelling: bool,
     /// No action has begun, so the mark is still the tab's opening.
@@ -84,6 +85,7 @@ impl Tab {
             remarks: Vec::new(),
             button_held: None,
             mouse: None,
+            typed_secret: None,
             travelling: false,
             is_first: true,
             title: String::new(),

@@ -95,6 +95,7 @@ impl Tab {
         let read_only_until = Deadline::after(READ_ONLY_PATIENCE);
         let prepare = |element| self.prepare_field(element, typing, read_only_until);
         let (element, field) = self.when_ready("type into", target, prepare).await?;
+        self.step.lock().unwrap().typed_secret = Some(field.secret);
         let summary = format!("Typed into {}{}.", field.what, if typing.submit { " and pressed Enter" } else { "" });
         self.commit(&format!("Typed into {}.", field.what));
         if field.secret {

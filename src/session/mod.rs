@@ -10,7 +10,9 @@ mod journal;
 pub mod login;
 mod one;
 mod privacy;
+mod recording;
 mod registry;
+mod stage;
 mod tabs;
 mod view;
 mod window;
@@ -20,6 +22,8 @@ pub(crate) use self::{
     home::{Folder, Home, Saved},
     one::Session,
     privacy::Privacy,
+    recording::Recorded,
     registry::{Sessions, Viewer},
+    stage::{NEEDS_BROWSER, Stage},
     view::{PageView, Report, Show},
 };

@@ -8,6 +8,8 @@ use super::{
     Privacy,
     browsers::Browsers,
     dev::Workbench,
+    recording::Recording,
+    stage::{NEEDS_BROWSER, Purpose},
     tabs::News,
     view::{Seen, describe_dialog},
     window::{CookieSaver, TAB_LIMIT, Window},
@@ -21,6 +23,8 @@ pub struct Session {
     pub name: String,
     pub privacy: Arc<Privacy>,
     pub bench: Arc<Workbench>,
+    pub recording: Recording,
+    purpose: Purpose,
     browsers: Arc<Browsers>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
@@ -38,6 +42,8 @@ impl Session {
             name,
             privacy: Arc::new(Privacy::new(browsers.secrets.clone())),
             bench: Arc::default(),
+            recording: Recording::default(),
+            purpose: Purpose::Agent,
             browsers,
             engine: None,
             refs: RefCounter::default(),
@@ -46,6 +52,15 @@ impl Session {
             seen: None,
             last_result: None,
         }
+    }
+
+    /// It has the default name, which is the one that loads `--storage-state`.
+    pub(super) fn staged(browsers: Arc<Browsers>, engine: EngineKind, purpose: Purpose) -> Self {
+        Self { engine: Some(engine), purpose, ..Self::new(browsers.config.default_session.clone(), browsers) }
+    }
+
+    pub fn is_for_agent(&self) -> bool {
+        self.purpose == Purpose::Agent
     }
 
     pub fn config(&self) -> &Config {
@@ -67,10 +82,11 @@ impl Session {
         }
         let window = match self.window.take() {
             Some(window) => window,
+            None if self.purpose == Purpose::Rehearsal => fail!("{NEEDS_BROWSER}"),
             None => {
                 let engine = wanted.or(self.engine).map_or_else(|| self.browsers.default_engine(), Ok)?;
-                let (refs, privacy) = (self.refs.clone(), self.privacy.clone());
-                Window::open(&self.browsers, &self.name, engine, refs, privacy, self.bench.clone()).await?
+                let (refs, privacy, bench) = (self.refs.clone(), self.privacy.clone(), self.bench.clone());
+                Window::open(&self.browsers, &self.name, engine, refs, privacy, bench, self.purpose).await?
             }
         };
         self.engine = Some(window.engine);
@@ -101,6 +117,10 @@ impl Session {
         (self.seen, self.last_result) = (None, None);
         self.privacy.start_afresh();
         self.bench = Arc::default();
+        // A remote user may leave thousands of closed sessions behind.
+        if self.browsers.tenancy.is_some() && self.name != self.config().default_session {
+            self.recording = Recording::default();
+        }
         match self.window.take() {
             Some(window) => window.close().await.map(|()| true),
             None => Ok(false),

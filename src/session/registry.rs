@@ -37,7 +37,7 @@ pub enum Viewer {
 }
 
 pub struct Sessions {
-    browsers: Arc<Browsers>,
+    pub(super) browsers: Arc<Browsers>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
 }
 

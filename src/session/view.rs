@@ -73,6 +73,13 @@ impl Session {
         self.seen = None;
     }
 
+    /// Waits for the tab that the last action opened, and the download that it began.
+    pub async fn await_asides(&self) {
+        if let Some(window) = self.running() {
+            await_asides(window).await;
+        }
+    }
+
     pub async fn report(&mut self, show: Show) -> Report {
         let mut report = Report::default();
         let Some(window) = self.running() else { return report };

@@ -19,6 +19,7 @@ use super::{
     downloads::DownloadFolder,
     journal::Exchange,
     login::{Login, LoginError, PageOpener},
+    stage::Purpose,
     tabs::{News, Tabs},
 };
 use crate::{
@@ -29,14 +30,14 @@ use crate::{
 const MOST_TABS: usize = 100;
 const SAVE_LIMIT: Duration = Duration::from_secs(15);
 pub const TAB_LIMIT: Duration = Duration::from_secs(15);
-const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+pub const CLOSE_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Window {
     pub engine: EngineKind,
     pub context: Arc<dyn Context>,
     pub proxy: Option<Arc<Proxy>>,
     pub privacy: Arc<Privacy>,
-    browser: Arc<Browser>,
+    pub(super) browser: Arc<Browser>,
     shared: Arc<Shared>,
 }
 
@@ -123,14 +124,16 @@ impl Window {
         refs: RefCounter,
         privacy: Arc<Privacy>,
         bench: Arc<Workbench>,
+        purpose: Purpose,
     ) -> Result<Self> {
         let config = &browsers.config;
         let is_default = session == config.default_session;
-        let login = Login::open(&config.login, session, is_default, engine).map_err(Error::failed)?;
-        let persistent = is_default && config.login.profile.is_some();
+        let logins = purpose.login_settings(&config.login);
+        let login = Login::open(&logins, session, is_default, engine).map_err(Error::failed)?;
+        let persistent = is_default && logins.profile.is_some();
         let deadline = Deadline::after(START_LIMIT);
         let proxy = browsers.proxy().await?;
-        let users_browser = config.connect.as_ref().filter(|_| is_default);
+        let users_browser = config.connect.as_ref().filter(|_| is_default && purpose == Purpose::Agent);
         let browser = match users_browser {
             Some(address) => super::attached::attach(address, deadline).await?,
             None => browsers.get(engine, persistent, deadline).await?,
@@ -170,6 +173,7 @@ impl Window {
             proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
             init_scripts: init_scripts(capabilities),
             emulation: bench.emulation.lock().unwrap().clone(),
+            viewport: if let Purpose::Replay(size) = purpose { size } else { config.context.viewport },
             ..config.context.clone()
         };
         let context = browser.0.new_context(options, sink.clone(), deadline).await?;

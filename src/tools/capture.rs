@@ -94,7 +94,7 @@ fn present(picture: &Picture, format: Format, path: Option<&Path>, home: Option<
     Ok(Output { pictures: vec![inline], ..Output::new(summary, Show::Place) })
 }
 
-fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result<String> {
+pub fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result<String> {
     let anywhere = || {
         let path = std::path::absolute(path)?;
         private_file::write_shared(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))

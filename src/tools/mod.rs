@@ -8,6 +8,7 @@ mod capture;
 mod catalog;
 mod dev;
 mod discretion;
+mod flows;
 mod input;
 mod logs;
 mod navigation;
@@ -21,5 +22,6 @@ mod waiting;
 
 pub use allowance::Allowance;
 pub use catalog::Catalog;
+pub use flows::{Plan, Progress, Replay, Setting, explain_problems};
 pub use reply::Reply;
 pub use tool::{Effect, Tool};

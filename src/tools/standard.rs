@@ -2,7 +2,7 @@
 
 use super::{
     Effect::{Acts, Moves, Reads},
-    Tool, batch, capture, input, logs, navigation, reading, tabs, waiting,
+    Tool, batch, capture, flows, input, logs, navigation, reading, tabs, waiting,
 };
 
 const LITE: [&str; 14] = [
@@ -65,6 +65,10 @@ pub fn tools() -> Vec<Tool> {
             "Run several tools in one call, such as filling a form. Stops at the first failure, and returns one snapshot."),
         Tool::new::<waiting::Expect>("expect", "Expect", Reads,
             "Assert on the page or a target, retrying until the timeout. Fails with what was found instead."),
+        Tool::new::<flows::Compare>("compare", "Compare engines", Acts,
+            "Open a URL, or redo this session's steps, in a fresh session on each engine. Fails with where their snapshots, errors, requests or controls differ."),
+        Tool::new::<flows::FlowAction>("flow", "Flow", Acts,
+            "Export this session's steps as a flow for `browser-mcp check` in CI, run a flow's file here, or clear the steps."),
     ]
 }
 

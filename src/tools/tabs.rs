@@ -75,6 +75,7 @@ impl Operation for Close {
         let trace = super::dev::trace::stop(call, None)
             .await
             .unwrap_or_else(|error| Some(format!("The trace is lost. {error}")));
+        call.session.recording.is_finished = true;
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
         Ok(Output::new([summary.into()].into_iter().chain(trace).collect::<Vec<_>>().join("\n"), Show::News))
     }

@@ -1,13 +1,15 @@
 //! An operation is written once. A tool is one spelling of it: a name, the arguments that it shows, and defaults.
 
-use std::time::Duration;
+use std::{any::TypeId, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Allowance, Catalog, arguments, dev::trace::Traced, discretion, reply::Output, schema::Schema};
+use super::{
+    Allowance, Catalog, arguments, dev::trace::Traced, discretion, flows::Note, reply::Output, schema::Schema,
+};
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
     session::{Session, Sessions, Show},
@@ -49,6 +51,8 @@ pub struct Tool {
     pub(super) time_limit: Option<Duration>,
     /// The reply is the value alone.
     pub(super) bare: bool,
+    /// The same for all spellings of an operation.
+    pub(super) operation: TypeId,
     run: Run,
 }
 
@@ -75,6 +79,7 @@ impl Tool {
             defaults,
             time_limit: None,
             bare: false,
+            operation: TypeId::of::<T>(),
             run,
         }
     }
@@ -142,7 +147,10 @@ impl Tool {
         let privacy = call.session.privacy.clone();
         let work = async {
             discretion::admit(&self.name, &accepted, &privacy)?;
-            (self.run)(call, accepted.into()).await
+            let note = Note::before(self, &accepted, call).await?;
+            let output = (self.run)(call, accepted.into()).await;
+            note.after(call.session, output.as_ref().is_ok_and(|output| !output.failed));
+            output
         };
         if discretion::runs_during_hand_off(&self.name) {
             return work.await;

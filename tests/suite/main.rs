@@ -1,5 +1,6 @@
 //! Every end-to-end test, in one binary.
 
+mod check;
 mod conformance;
 mod connect;
 mod deploy;

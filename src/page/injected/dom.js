@@ -121,6 +121,12 @@ export function childrenOf(parent) {
 }
 
 /**
+ * What a comparison was told to ignore. Empty but while it reads the page.
+ * @type {Set<Node>}
+ */
+export const leftOut = new Set();
+
+/**
  * The children as they are drawn: a host shows its shadow root, and a slot what is assigned to it.
  * @param {Element} element
  * @param {string} [tag]
@@ -128,7 +134,8 @@ export function childrenOf(parent) {
  */
 export function flatChildrenOf(element, tag = tagOf(element)) {
   const assigned = tag === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : undefined;
-  return assigned?.length ? [...assigned] : childrenOf(shadowRootOf(element) ?? element);
+  const children = assigned?.length ? [...assigned] : childrenOf(shadowRootOf(element) ?? element);
+  return leftOut.size ? children.filter((child) => !leftOut.has(child)) : children;
 }
 
 /**

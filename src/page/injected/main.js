@@ -21,6 +21,7 @@ import {
   rootSuspects,
   viewportBoxOf,
 } from "./inspect.js";
+import { lastingSelectors } from "./lasting.js";
 import { resetNameCaches } from "./names.js";
 import { notYet, Refusal } from "./outcome.js";
 import { withPristineBuiltins } from "./pristine.js";
@@ -29,6 +30,7 @@ import { elementOf, numbering, resumeNumbering } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { findMatches } from "./selectors.js";
 import { takeSnapshot } from "./snapshot.js";
+import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
 
 /** @param {{target?: import("./refs.js").Target}} wish */
@@ -61,6 +63,8 @@ const OPERATIONS = {
   inspect: (wish) => inspectElement(elementOf(wish.target)),
   find: findMatches,
   candidate: (wish) => describeCandidate(elementOf(wish.target)),
+  lasting: (wish) => lastingSelectors(elementOf(wish.target), wish),
+  survey: (wish) => takeSurvey(optionalElement(wish), wish),
   handOver: (wish) => handToProbe(elementOf(wish.target)),
 
   aim(wish) {

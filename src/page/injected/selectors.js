@@ -110,7 +110,7 @@ function queryXPath(path) {
  * @param {Selector} selector
  * @returns {Match[]}
  */
-function query(selector) {
+export function query(selector) {
   const whole = (/** @type {Element} */ element) => ({ element, fit: Fit.WHOLE });
   switch (selector.kind) {
     case "css":

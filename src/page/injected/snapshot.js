@@ -17,7 +17,7 @@ const DEEPEST_INDENT = 40;
  * @param {Item} item
  * @param {number} depth
  */
-function lineOf({ element, role, name, states, ref, value }, depth) {
+export function lineOf({ element, role, name, states, ref, value }, depth) {
   let line = `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}- ${role}`;
   if (name) line += ` ${quote(name)}`;
   for (const state of states) line += ` [${state}]`;
@@ -26,7 +26,7 @@ function lineOf({ element, role, name, states, ref, value }, depth) {
 }
 
 /** @param {Element} element */
-function hiddenItem(element) {
+export function hiddenItem(element) {
   const role = roleOf(element);
   return {
     ...makeItem(element, role || "generic", false),

@@ -28,6 +28,12 @@ impl Line {
         Self { text: format!("- text: {text}"), in_view: true, in_dialog: false }
     }
 
+    /// The name and the value on a line.
+    pub fn words_of(text: &str) -> [String; 2] {
+        let line = Self { text: text.into(), in_view: false, in_dialog: false };
+        [serde_json::from_str(line.parts().name).unwrap_or_default(), line.parts().value.into()]
+    }
+
     pub(super) fn depth(&self) -> usize {
         self.text.bytes().take_while(|&byte| byte == b' ').count() / 2
     }

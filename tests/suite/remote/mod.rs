@@ -5,6 +5,7 @@ mod browsing;
 mod connections;
 mod dev;
 mod files;
+mod flows;
 mod harness;
 mod lifetime;
 mod oauth;

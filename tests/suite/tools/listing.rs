@@ -29,7 +29,9 @@ const STANDARD: &str = "navigate url! browser
     network_requests filter clear id
     close
     batch steps!
-    expect text textGone url title noErrors ref selector state value count timeout";
+    expect text textGone url title noErrors ref selector state value count timeout
+    compare url browsers name ref selector ignore
+    flow action! path";
 
 const AGENT_BROWSER: &str = "navigate url!\n go_back\n go_forward\n reload
     click selector!\n hover selector!\n check selector!\n uncheck selector!\n focus selector!
@@ -63,9 +65,7 @@ fn entries(contract: &str) -> impl Iterator<Item = (&str, Vec<&str>)> {
 
 #[tokio::test]
 async fn each_set_lists_its_tools_with_their_arguments() {
-    for (set, contract, tested_elsewhere) in
-        [("standard", STANDARD, "compare flow"), ("agent-browser", AGENT_BROWSER, "")]
-    {
+    for (set, contract) in [("standard", STANDARD), ("agent-browser", AGENT_BROWSER)] {
         let mut tools = listed(set).await;
         for (name, arguments) in entries(contract) {
             let schema = &tools.remove(name).unwrap_or_else(|| panic!("{set} lacks {name}"))["inputSchema"];
@@ -75,7 +75,7 @@ async fn each_set_lists_its_tools_with_their_arguments() {
             let required: Vec<_> = arguments.iter().filter_map(|argument| argument.strip_suffix('!')).collect();
             assert_eq!(schema.get("required").unwrap_or(&json!([])), &json!(required), "{set}: {name}");
         }
-        assert!(tools.keys().all(|name| tested_elsewhere.split(' ').any(|known| known == name)), "{:?}", tools.keys());
+        assert!(tools.is_empty(), "{:?}", tools.keys());
     }
     assert_eq!(entries(AGENT_BROWSER).count(), 38 + 1);
 

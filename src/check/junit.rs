@@ -1,0 +1,74 @@
+//! JUnit XML: a suite for each flow, with a case for each engine and each comparison.
+
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::flow::{Outcome, Status};
+
+const NAME: &str = "browser-mcp check";
+
+/// quick-junit drops control characters, but not these two, which XML forbids as well.
+fn write(report: &Report) -> String {
+    report.to_string().expect("writing to memory works").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+fn status(status: Status, message: &str, details: &str) -> TestCaseStatus {
+    let mut status = match status {
+        Status::Passed => return TestCaseStatus::success(),
+        Status::NotChecked => TestCaseStatus::skipped(),
+        Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::CouldNotRun => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    status.set_message(message).set_description(details);
+    status
+}
+
+/// What stands in the file until the check ends.
+pub fn unfinished() -> String {
+    let (mut report, mut suite, message) = (Report::new(NAME), TestSuite::new(NAME), "The check did not finish.");
+    suite.add_test_case(TestCase::new(NAME, status(Status::CouldNotRun, message, message)));
+    write(report.add_test_suite(suite))
+}
+
+pub fn of(outcomes: &[Outcome]) -> String {
+    write(Report::new(NAME).add_test_suites(outcomes.iter().map(suite)))
+}
+
+fn suite(outcome: &Outcome) -> TestSuite {
+    let case = |what: &str, status, output: Vec<String>, line: Option<usize>| {
+        let mut case = TestCase::new(format!("{}: {what}", outcome.name), status);
+        case.set_classname(&outcome.name);
+        case.extra.extend(outcome.file.iter().map(|file| ("file".into(), file.into())));
+        case.extra.extend(line.map(|line| ("line".into(), line.to_string().into())));
+        if !output.is_empty() {
+            case.set_system_out(output.join("\n"));
+        }
+        case
+    };
+    let mut suite = TestSuite::new(&outcome.name);
+    suite.add_property(("viewport", &*outcome.viewport));
+    for run in &outcome.runs {
+        let problem = run.problem.as_deref().unwrap_or_default();
+        let logs =
+            run.steps.iter().flat_map(|step| step.console.iter().chain(&step.failed_requests)).cloned().collect();
+        let line = run.problem.as_ref().and(run.steps.last()).and_then(|step| step.line);
+        let mut case =
+            case(run.engine, status(run.status, problem.lines().next().unwrap_or_default(), problem), logs, line);
+        case.set_time(Duration::from_millis(run.milliseconds));
+        suite.add_test_case(case);
+    }
+    for comparison in &outcome.comparisons {
+        let (place, details) = (outcome.place_of(comparison), comparison.details());
+        let message = format!("{place}: {}", details.first().map_or("", |line| line));
+        let status = status(comparison.status, &message, &format!("{place}\n{}", details.join("\n")));
+        suite.add_test_case(case(
+            &format!("compare {}", comparison.name),
+            status,
+            comparison.remarks(),
+            comparison.line,
+        ));
+    }
+    suite.set_time(Duration::from_millis(outcome.runs.iter().map(|run| run.milliseconds).max().unwrap_or(0)));
+    suite
+}

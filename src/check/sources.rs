@@ -1,0 +1,107 @@
+//! Turns the command's arguments into plans, and finds all that is wrong with any of them.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Map, json};
+use url::Url;
+
+use crate::{
+    config::CheckOptions,
+    flow::{self, Flow, Problem, Step},
+    page::text::brief,
+    session::Sessions,
+    tools::{Plan, Setting, explain_problems},
+};
+
+enum Source {
+    File(PathBuf),
+    Page(String),
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+fn is_flow(path: &Path) -> bool {
+    has_extension(path, &["yaml", "yml", "json"])
+}
+
+fn sources_of(argument: &str, has_base_url: bool) -> Result<Vec<Source>, String> {
+    let path = Path::new(argument);
+    let one = match argument {
+        // The root of a site, not of the disk.
+        "/" if has_base_url => Source::Page(argument.into()),
+        _ if argument.contains("://") => Source::Page(argument.into()),
+        _ if path.is_dir() => return flows_in(path),
+        _ if path.is_file() && has_extension(path, &["html", "htm"]) && !has_base_url => {
+            let url = std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok());
+            Source::Page(url.ok_or("It has no file: URL.")?.into())
+        }
+        _ if is_flow(path) || path.exists() && !has_extension(path, &["html", "htm"]) => Source::File(path.into()),
+        _ if argument.contains(['.', ':']) || argument.starts_with('/') && has_base_url => {
+            Source::Page(argument.into())
+        }
+        _ => return Err("There is no such file or folder, and it is no URL.".into()),
+    };
+    Ok(vec![one])
+}
+
+fn flows_in(folder: &Path) -> Result<Vec<Source>, String> {
+    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = entries.map_err(|error| format!("Cannot read it: {error}."))?;
+    let is_other = |name: &str| name.starts_with('.') || name.ends_with(".schema.json");
+    paths.retain(|path| is_flow(path) && !path.file_name().is_some_and(|name| is_other(&name.to_string_lossy())));
+    paths.sort();
+    if paths.is_empty() {
+        return Err("The folder has no .yaml, .yml or .json file.".into());
+    }
+    Ok(paths.into_iter().map(Source::File).collect())
+}
+
+fn flow_of_page(url: &str) -> Flow {
+    let step = |tool, name: &str, value: &str| Step::new(tool, Map::from_iter([(name.into(), json!(value))]));
+    let steps = vec![step("navigate", "url", &flow::escape(url)), step("compare", "name", "page")];
+    Flow { name: brief(url, 200), steps, ..Flow::default() }
+}
+
+/// An empty variable counts as unset, since that is what CI makes of a secret that it lacks.
+fn variable(name: &str) -> Result<String, String> {
+    let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+    value.ok_or_else(|| {
+        format!("${{{name}}} needs the variable {name}, which is not set. For the text itself, write $${{{name}}}.")
+    })
+}
+
+pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<Vec<Plan>, String> {
+    let (mut plans, mut complaints) = (Vec::<Plan>::new(), Vec::new());
+    for argument in &options.sources {
+        let sources = sources_of(argument, options.base_url.is_some()).unwrap_or_else(|cause| {
+            complaints.push(explain_problems(argument, &[Problem::at(None, cause)]));
+            Vec::new()
+        });
+        for source in sources {
+            let mut problems = Vec::new();
+            let (flow, path) = match &source {
+                Source::File(path) => (Flow::read(path, &mut problems), Some(path)),
+                Source::Page(url) => (flow_of_page(url), None),
+            };
+            let (base_url, max_pixel_diff) = (options.base_url.as_deref(), options.max_pixel_diff);
+            let folder = path.and_then(|path| path.parent());
+            let setting = Setting { sessions, folder, base_url, max_pixel_diff, variables: &variable };
+            let mut plan = Plan::of(&flow, &setting, &mut problems).await;
+            (plan.file, plan.needs_pages_found) = (path.map(|path| path.display().to_string()), path.is_none());
+            if !problems.is_empty() {
+                complaints.push(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));
+            }
+            // Reports tell flows apart by their names.
+            let mut names =
+                [flow.name.clone()].into_iter().chain((2..).map(|number| format!("{} ({number})", flow.name)));
+            plan.name = names.find(|name| plans.iter().all(|other| other.name != *name)).unwrap_or_default();
+            plans.push(plan);
+        }
+    }
+    if complaints.is_empty() { Ok(plans) } else { Err(complaints.join("\n")) }
+}

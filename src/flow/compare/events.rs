@@ -1,0 +1,65 @@
+//! Uncaught errors and failed requests that only some engines have. Each comes with what tells it in another run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::seen_by;
+use crate::{
+    flow::{Difference, Kind, Sight, outcome::listed},
+    page::text::shorten,
+};
+
+/// Engines word one error in three ways, and may give it three types, so only the numbers are compared. An engine has
+/// more only if it has more in all and more that differ: the first varies with timing, and the second with wording.
+pub fn errors(sights: &[&Sight]) -> Vec<(String, Difference)> {
+    let logs: Vec<_> = sights.iter().filter_map(|sight| Some((sight.engine, sight.errors.as_ref()?))).collect();
+    let total = |log: &BTreeMap<String, usize>| log.values().sum::<usize>();
+    let has_more =
+        |log: &BTreeMap<_, _>| logs.iter().any(|(_, other)| log.len() > other.len() && total(log) > total(other));
+    let engines: Vec<_> = logs.iter().filter(|(_, log)| has_more(log)).map(|(engine, _)| *engine).collect();
+    let unshared = |log: &BTreeMap<String, usize>| -> Vec<String> {
+        log.keys().filter(|text| !logs.iter().all(|(_, other)| other.contains_key(*text))).cloned().collect()
+    };
+    let Some((_, first)) = logs.iter().find(|(_, log)| has_more(log)) else { return Vec::new() };
+    let summary = match &*unshared(first) {
+        [only] => format!("Only on {}, an error is not caught: {}", listed(&engines), shorten(only, 120)),
+        _ => format!("Only on {}, more errors are not caught", listed(&engines)),
+    };
+    let seen = seen_by(logs.iter().map(|(engine, log)| (*engine, unshared(log))).collect(), "(no such error)");
+    vec![(String::new(), Difference { kind: Kind::Error, engines, summary, seen, marks: Vec::new() })]
+}
+
+/// A request with the parts of its path that hold a digit left out, as they may be an id.
+fn shape(request: &str) -> String {
+    let part = |(index, part): (usize, &'_ str)| {
+        if index > 2 && part.contains(char::is_numeric) { "*".into() } else { part.to_owned() }
+    };
+    request.split('/').enumerate().map(part).collect::<Vec<_>>().join("/")
+}
+
+pub fn requests(sights: &[&Sight]) -> Vec<(String, Difference)> {
+    let logs: Vec<_> = sights.iter().filter_map(|sight| Some((sight.engine, sight.requests.as_ref()?))).collect();
+    let may_fail_everywhere = |request: &String| {
+        logs.iter().all(|(_, log)| log.failed.contains_key(request) || log.unfinished.contains(request))
+    };
+    let mut by_shape: BTreeMap<String, BTreeMap<&str, (&String, &String)>> = BTreeMap::new();
+    for (engine, log) in &logs {
+        for (request, cause) in log.failed.iter().filter(|(request, _)| !may_fail_everywhere(request)) {
+            by_shape.entry(shape(request)).or_default().entry(engine).or_insert((request, cause));
+        }
+    }
+    let unfinished: Vec<BTreeSet<_>> =
+        logs.iter().map(|(_, log)| log.unfinished.iter().map(|request| shape(request)).collect()).collect();
+    let difference = |(shape, failures): (String, BTreeMap<&str, (&String, &String)>)| {
+        let knows = |(index, (engine, _)): &(usize, &(&str, _))| {
+            failures.contains_key(engine) || !unfinished[*index].contains(&shape)
+        };
+        let known: Vec<_> = logs.iter().enumerate().filter(knows).map(|(_, (engine, _))| *engine).collect();
+        let engines: Vec<_> = known.iter().copied().filter(|engine| failures.contains_key(engine)).collect();
+        let (request, _) = failures.values().next().filter(|_| engines.len() < known.len())?;
+        let summary = format!("Only on {}, a request fails: {}", listed(&engines), shorten(request, 200));
+        let causes = |engine| (engine, failures.get(engine).map(|(_, cause)| (*cause).clone()).into_iter().collect());
+        let seen = seen_by(known.into_iter().map(causes).collect(), "(no such failure)");
+        Some((shape, Difference { kind: Kind::Request, engines, summary, seen, marks: Vec::new() }))
+    };
+    by_shape.into_iter().filter_map(difference).collect()
+}

@@ -1,0 +1,128 @@
+//! Differences in the page: its lines, and whether its controls can be clicked.
+
+use super::{
+    Findings, LONGEST_LINE,
+    align::align,
+    groups, seen_by,
+    unsteady::{self, Unsteady},
+};
+use crate::{
+    flow::{Difference, Kind, Mark, Sight, outcome::listed},
+    page::{Reach, SurveyLine, text::shorten},
+};
+
+const LONGEST_ELEMENT: usize = 80;
+const MOST_MARKS: usize = 20;
+/// Of a long line, this much is shown before the place where it begins to differ.
+const LEAD_IN: usize = 60;
+
+fn content(line: &SurveyLine) -> &str {
+    line.text.trim_start().trim_start_matches("- ")
+}
+
+fn lines_of<'a>(sights: &[&'a Sight]) -> Vec<&'a [SurveyLine]> {
+    sights.iter().map(|sight| &*sight.survey.lines).collect()
+}
+
+fn marks_of(engine: &'static str, lines: &[&SurveyLine]) -> Vec<Mark> {
+    lines.iter().filter_map(|line| Some(Mark { engine, area: line.area? })).take(MOST_MARKS).collect()
+}
+
+/// Controls that every engine has, and that only some can click. Each comes with what tells it in another run.
+pub fn controls(sights: &[&Sight]) -> Vec<(String, Difference)> {
+    let texts = lines_of(sights);
+    let difference = |row: Vec<usize>| {
+        let lines: Vec<_> = row.iter().zip(&texts).map(|(&index, text)| &text[index]).collect();
+        let obstacles = sights.iter().zip(&lines).filter_map(|(sight, line)| match &line.reach {
+            Reach::Blocked(obstacle) => Some((sight.engine, obstacle)),
+            _ => None,
+        });
+        let (engines, obstacles): (Vec<_>, Vec<_>) = obstacles.unzip();
+        let obstacle = obstacles.first().filter(|_| lines.iter().any(|line| line.reach == Reach::Clear))?;
+        let element = shorten(content(lines[0]), LONGEST_ELEMENT);
+        let had = sights.iter().zip(&lines).filter_map(|(sight, line)| match &line.reach {
+            Reach::Blocked(obstacle) => Some((sight.engine, vec![obstacle.clone()])),
+            Reach::Clear => Some((sight.engine, Vec::new())),
+            _ => None,
+        });
+        let difference = Difference {
+            kind: Kind::Control,
+            summary: format!("Only on {}, {element} can't be clicked: {obstacle}", listed(&engines)),
+            engines,
+            seen: seen_by(had.collect(), "it can be clicked"),
+            marks: sights.iter().zip(&lines).flat_map(|(sight, line)| marks_of(sight.engine, &[line])).collect(),
+        };
+        Some((element.replace(char::is_numeric, ""), difference))
+    };
+    align(&texts).same.into_iter().filter_map(difference).collect()
+}
+
+pub fn lines(sights: &[&Sight], second: &[&Sight], findings: &mut Findings) {
+    let texts = lines_of(sights);
+    let stretches = align(&texts).different;
+    if stretches.is_empty() {
+        return;
+    }
+    let unsteady: Vec<_> =
+        texts.iter().zip(lines_of(second)).map(|(first, second)| Unsteady::between(first, second)).collect();
+    for stretch in stretches {
+        let steady = unsteady::steady_lines(&stretch, &texts, &unsteady);
+        let groups = groups(
+            &steady.iter().map(|lines| lines.iter().map(|(_, gist)| gist).collect::<Vec<_>>()).collect::<Vec<_>>(),
+        );
+        if groups.len() > 1 {
+            let lines: Vec<_> = steady.iter().map(|lines| lines.iter().map(|(line, _)| *line).collect()).collect();
+            findings.differences.push(describe(sights, &lines, &groups));
+        } else {
+            let first = stretch.iter().zip(&texts).find_map(|(range, text)| text[range.clone()].first());
+            findings.unsteady.extend(first.map(|line| shorten(content(line), LONGEST_ELEMENT)));
+        }
+    }
+}
+
+fn describe(sights: &[&Sight], lines: &[Vec<&SurveyLine>], groups: &[Vec<usize>]) -> Difference {
+    let has_majority = groups[0].len() > groups[1].len();
+    let odd: Vec<usize> = if has_majority { groups[1..].concat() } else { (0..sights.len()).collect() };
+    let engines: Vec<_> = odd.iter().map(|&index| sights[index].engine).collect();
+    let (usual, unusual) = (&lines[groups[0][0]], &lines[groups[1][0]]);
+    let first = usual.first().or(unusual.first()).map_or("", |line| content(line));
+    let (element, who) = (shorten(first, LONGEST_ELEMENT), listed(&engines));
+    let is_collapsed = || sights[odd[0]].survey.collapsed.iter().any(|control| first.starts_with(control));
+    let (kind, summary) = match (has_majority, usual.is_empty(), unusual.is_empty()) {
+        (false, ..) => (Kind::Snapshot, format!("No two of {who} agree on {element}")),
+        (_, _, true) if is_collapsed() => {
+            (Kind::Control, format!("Only on {who}, {element} can't be clicked: it has zero size"))
+        }
+        (_, _, true) => (Kind::Snapshot, format!("Only on {who}, the page lacks {element}")),
+        (_, true, _) => (Kind::Snapshot, format!("Only on {who}, the page has {element}")),
+        _ => (Kind::Snapshot, format!("Only on {who}, the page differs at {element}")),
+    };
+    let mut shown: Vec<Vec<String>> =
+        lines.iter().map(|lines| lines.iter().map(|line| content(line).to_owned()).collect()).collect();
+    if shown.iter().all(|lines| lines.len() == 1) {
+        show_where_they_part(&mut shown, lines);
+    }
+    Difference {
+        kind,
+        engines,
+        summary,
+        seen: seen_by(sights.iter().map(|sight| sight.engine).zip(shown).collect(), "(nothing)"),
+        marks: sights.iter().zip(lines).flat_map(|(sight, lines)| marks_of(sight.engine, lines)).collect(),
+    }
+}
+
+/// Makes the difference between single lines visible, where it is far along them or only in their depth.
+fn show_where_they_part(shown: &mut [Vec<String>], lines: &[Vec<&SurveyLine>]) {
+    let first = shown[0][0].clone();
+    let shared_with = |line: &str| line.chars().zip(first.chars()).take_while(|(a, b)| a == b).count();
+    let shared = shown.iter().map(|own| shared_with(&own[0])).min().unwrap_or(0);
+    let is_same = shown.iter().all(|own| own[0] == first);
+    for (own, lines) in shown.iter_mut().zip(lines) {
+        if is_same {
+            let depth = (lines[0].text.len() - lines[0].text.trim_start().len()) / 2;
+            own[0] = format!("(at depth {depth}) {first}");
+        } else if shared + LEAD_IN > LONGEST_LINE {
+            own[0] = "…".chars().chain(own[0].chars().skip(shared - LEAD_IN)).collect();
+        }
+    }
+}

@@ -1,0 +1,113 @@
+use std::collections::BTreeMap;
+
+use engines::{Request, RequestId, ResourceKind, Response};
+use proptest::prelude::*;
+
+use super::*;
+use crate::{
+    flow::RequestLog,
+    page::{Survey, SurveyLine},
+};
+
+const ENGINES: [&str; 3] = ["a", "b", "c"];
+
+/// A page for each engine, with `|` between its lines.
+fn sights(pages: [&str; 3]) -> [Sight; 3] {
+    std::array::from_fn(|index| {
+        let line = |text: &str| SurveyLine { text: format!("- text: {text}"), ..SurveyLine::default() };
+        let survey = Survey { lines: pages[index].split_terminator('|').map(line).collect(), ..Survey::default() };
+        Sight { engine: ENGINES[index], survey, errors: Some(BTreeMap::new()), requests: Some(RequestLog::default()) }
+    })
+}
+
+fn findings(first: &[Sight; 3], second: &[Sight; 3]) -> Findings {
+    compare(&first.each_ref(), &second.each_ref().map(Some))
+}
+
+/// The odd engines of each difference.
+fn odd(findings: Findings) -> Vec<String> {
+    findings.differences.iter().map(|difference| difference.engines.concat()).collect()
+}
+
+#[test]
+fn a_second_run_excuses_only_what_it_changes() {
+    let cases: [(_, _, &[&str]); 11] = [
+        (["at 1:01", "at 1:02", "at 1:03"], ["at 1:07", "at 1:08", "at 1:09"], &[]),
+        // A clock of minutes, which turned during the first run.
+        (["at 1:01", "at 1:02", "at 1:02"], ["at 1:02", "at 1:02", "at 1:02"], &[]),
+        (["heads", "tails", "tails"], ["tails", "tails", "tails"], &[]),
+        (["x|p|y", "x|q|r|y", "x|s|t|u|y"], ["x|v|w|y", "x|k|l|y", "x|m|n|o|y"], &[]),
+        (["x|done|y", "x|y", "x|done|y"], ["x|done|y", "x|done|y", "x|done|y"], &[]),
+        (["x|p|y", "x|q|r|y", "x|s|t|u|y"], ["x|v|y", "x|k|l|y", "x|m|n|o|y"], &[]),
+        (["at 1:01", "at NaN", "at 1:03"], ["at 1:07", "at NaN", "at 1:09"], &["b"]),
+        (["5 at 1:01", "5 at 1:02", "6 at 1:03"], ["5 at 1:07", "5 at 1:08", "6 at 1:09"], &["c"]),
+        (["1:01|Pay", "1:02", "1:03|Pay"], ["1:07|Pay", "1:08", "1:09|Pay"], &["b"]),
+        (["x|1:01", "x", "x|1:03"], ["x|1:07", "x", "x|1:09"], &["b"]),
+        (["p", "q", "r"], ["p", "q", "r"], &["abc"]),
+    ];
+    for (first, second, expected) in cases {
+        assert_eq!(odd(findings(&sights(first), &sights(second))), expected, "{first:?}, then {second:?}");
+    }
+}
+
+#[test]
+fn errors_are_counted_whatever_their_words() {
+    let with = |errors: [&[&str]; 3]| {
+        let mut sights = sights([""; 3]);
+        for (sight, texts) in sights.iter_mut().zip(errors) {
+            texts.iter().for_each(|text| Sight::note_error(sight.errors.as_mut().unwrap(), text));
+        }
+        sights
+    };
+    let same = with([&["p", "p"], &["q", "r"], &["s", "s", "s", "ResizeObserver loop completed"]]);
+    let extra = with([&["p"], &["q", "new"], &["s"]]);
+    assert_eq!(odd(findings(&same, &same)), [""; 0]);
+    assert_eq!(odd(findings(&extra, &extra)), ["b"]);
+    assert_eq!(odd(findings(&extra, &same)), [""; 0]);
+}
+
+#[test]
+fn only_a_request_that_is_known_to_fail_on_some_counts() {
+    let with = |outcomes: [(Option<u16>, Option<&str>); 3], url: &str| {
+        let mut sights = sights([""; 3]);
+        for (sight, (status, failure)) in sights.iter_mut().zip(outcomes) {
+            let (id, headers) = (RequestId(String::new()), vec![("Origin".into(), "http://a".into())]);
+            let request =
+                Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url: url.into(), headers };
+            let response = status.map(|status| Response { status, headers: Vec::new() });
+            sight.requests.as_mut().unwrap().note(&request, response.as_ref(), failure);
+        }
+        odd(findings(&sights, &sights))
+    };
+    let (fine, absent, pending) = ((Some(200), None), (Some(404), None), (None, None));
+    assert_eq!(with([fine, absent, pending], "http://a/x"), ["b"]);
+    assert_eq!(with([(None, Some("net::ERR_FAILED")), absent, pending], "http://a/x"), [""; 0]);
+    assert_eq!(with([fine, (None, Some("NS_BINDING_ABORTED")), fine], "http://a/x"), [""; 0]);
+    let refused = (None, Some("net::ERR_FAILED"));
+    assert_eq!(with([refused, fine, refused], "http://a/x"), ["ac"]);
+    assert_eq!(with([refused, fine, refused], "http://without-cors/x"), [""; 0]);
+    assert_eq!(with([fine, absent, fine], "http://a/favicon.ico?2"), [""; 0]);
+}
+
+#[test]
+fn what_a_route_cannot_observe_is_not_checked() {
+    let mut sights = sights(["x"; 3]);
+    (sights[2].errors, sights[2].requests) = (None, None);
+    sights[..2].iter_mut().for_each(|sight| Sight::note_error(sight.errors.as_mut().unwrap(), "p"));
+    let found = findings(&sights, &sights);
+    assert!(found.differences.is_empty());
+    assert!(matches!(&*found.not_checked, [errors, requests]
+        if errors.starts_with("uncaught errors on c,") && requests.starts_with("requests on c,")));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    #[test]
+    fn a_steady_difference_is_always_found_and_pinned(usual in "([pqr]\\|){0,8}", other in "([pqr]\\|){0,8}", at in 0usize..3) {
+        let sights = sights(std::array::from_fn(|index| if index == at { &*other } else { &*usual }));
+        let odd = odd(findings(&sights, &sights));
+        prop_assert_eq!(odd.is_empty(), usual == other);
+        prop_assert!(odd.iter().all(|engine| engine == ENGINES[at]));
+    }
+}

@@ -1,0 +1,107 @@
+//! What changed between two runs on one engine: clocks, random ids, rotating content.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use super::align::align;
+use crate::page::SurveyLine;
+
+/// Bounds the work on a long stretch, where each is tried on every line.
+const MOST_REWORDINGS: usize = 100;
+
+#[derive(Default)]
+pub struct Unsteady<'a> {
+    /// Lines of the first run that read otherwise in the second, by their index.
+    reworded: HashMap<usize, Rewording<'a>>,
+    /// Lines of either run that have no counterpart in the other.
+    fleeting: HashSet<&'a str>,
+}
+
+/// Only the words that changed are excused, so a clock doesn't hide a wrong total beside it.
+struct Rewording<'a> {
+    kept: HashSet<&'a str>,
+    /// Each word that changed has a digit, in both runs.
+    is_numeric: bool,
+}
+
+fn words(line: &str) -> HashSet<&str> {
+    line.split([' ', '"']).filter(|word| !word.is_empty()).collect()
+}
+
+fn has_digit(word: &&str) -> bool {
+    word.contains(char::is_numeric)
+}
+
+impl<'a> Unsteady<'a> {
+    pub fn between(first: &'a [SurveyLine], second: &'a [SurveyLine]) -> Self {
+        let mut unsteady = Self::default();
+        for stretch in align(&[first, second]).different {
+            match (&first[stretch[0].clone()], &second[stretch[1].clone()]) {
+                ([before], [after]) => {
+                    let (before, after) = (words(&before.text), words(&after.text));
+                    let is_numeric = before.symmetric_difference(&after).all(has_digit);
+                    unsteady.reworded.insert(stretch[0].start, Rewording { kept: &before & &after, is_numeric });
+                }
+                (before, after) => unsteady.fleeting.extend(before.iter().chain(after).map(|line| &*line.text)),
+            }
+        }
+        unsteady
+    }
+}
+
+impl Rewording<'_> {
+    /// Whether another engine's line could be this one at another moment. `Invalid Date` on every run is no clock.
+    fn covers(&self, line: &str, is_steady: bool) -> bool {
+        let words = words(line);
+        let rest: Vec<_> = words.difference(&self.kept).copied().collect();
+        let fits_numbers = !rest.is_empty() && rest.iter().all(has_digit);
+        self.kept.is_subset(&words) && (!is_steady || !self.is_numeric || fits_numbers)
+    }
+}
+
+/// What a line is compared by.
+#[derive(PartialEq)]
+pub enum Gist<'a> {
+    Text(&'a str),
+    /// The first of the stretch's rewordings that covers it.
+    Rewording(usize),
+}
+
+/// Each engine's lines in a stretch, without those that a second run explains.
+pub fn steady_lines<'a>(
+    stretch: &[Range<usize>],
+    texts: &[&'a [SurveyLine]],
+    unsteady: &[Unsteady],
+) -> Vec<Vec<(&'a SurveyLine, Gist<'a>)>> {
+    let places =
+        || stretch.iter().enumerate().flat_map(|(engine, range)| range.clone().map(move |index| (engine, index)));
+    let rewording_at = |(engine, index): (usize, usize)| unsteady[engine].reworded.get(&index);
+    let covers = |rewording: &Rewording, (engine, index): (usize, usize)| {
+        rewording.covers(&texts[engine][index].text, rewording_at((engine, index)).is_none())
+    };
+    let is_fleeting = |(engine, index): (usize, usize)| {
+        unsteady.iter().any(|each| each.fleeting.contains(&*texts[engine][index].text))
+    };
+    let has_fleeting = places().any(is_fleeting);
+    let is_one_line = stretch.iter().all(|range| range.len() == 1);
+
+    let mut rewordings: Vec<_> = places().filter_map(rewording_at).take(MOST_REWORDINGS).collect();
+    rewordings.sort_by_key(|rewording| rewording.kept.len());
+    let is_shared = |rewording: &Rewording| {
+        stretch.iter().enumerate().all(|(engine, range)| range.clone().any(|index| covers(rewording, (engine, index))))
+    };
+    // A clock that one engine lacks is a difference. One that all have is none, and nor is a list of changing length.
+    let excuses: Vec<_> = rewordings.iter().map(|rewording| has_fleeting || is_shared(rewording)).collect();
+    let mut steady: Vec<_> = stretch.iter().map(|_| Vec::new()).collect();
+    for place @ (engine, index) in places().filter(|&place| !(is_fleeting(place) || has_fleeting && is_one_line)) {
+        let line = &texts[engine][index];
+        let covering: Vec<_> = (0..rewordings.len()).filter(|&number| covers(rewordings[number], place)).collect();
+        if !covering.iter().any(|&number| excuses[number]) {
+            steady[engine]
+                .push((line, covering.first().map_or(Gist::Text(&line.text), |&number| Gist::Rewording(number))));
+        }
+    }
+    steady
+}

@@ -1,0 +1,185 @@
+//! What came of a flow. Serialized, it is the output of `check --json`.
+
+use engines::Clip;
+use serde::Serialize;
+
+use super::Shot;
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Status {
+    #[default]
+    Passed,
+    /// Nothing failed, but something could not be looked at.
+    NotChecked,
+    Failed,
+    /// The browser did not start, or was lost.
+    CouldNotRun,
+}
+
+/// One flow at one viewport.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub name: String,
+    pub file: Option<String>,
+    pub viewport: String,
+    pub status: Status,
+    pub runs: Vec<Run>,
+    pub comparisons: Vec<Comparison>,
+}
+
+/// The steps on one engine, as far as they got.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    pub engine: &'static str,
+    pub status: Status,
+    pub milliseconds: u64,
+    /// Where it stopped, and why.
+    pub problem: Option<String>,
+    pub steps: Vec<StepResult>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StepResult {
+    /// As the flow has it.
+    pub step: String,
+    pub line: Option<usize>,
+    pub status: Status,
+    pub message: String,
+    pub console: Vec<String>,
+    pub failed_requests: Vec<String>,
+    #[serde(skip)]
+    pub shot: Option<Shot>,
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    pub name: String,
+    /// From 1.
+    pub step: usize,
+    pub line: Option<usize>,
+    pub status: Status,
+    pub differences: Vec<Difference>,
+    /// What differs between the engines, but also between two runs on one of them.
+    pub unsteady: Vec<String>,
+    pub not_checked: Vec<String>,
+    pub pixels: Vec<PixelDifference>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    Snapshot,
+    Control,
+    Error,
+    Request,
+    Pixels,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Difference {
+    pub kind: Kind,
+    /// The odd ones out. All of them, where no two agree.
+    pub engines: Vec<&'static str>,
+    /// Names them, and the element.
+    pub summary: String,
+    pub seen: Vec<Seen>,
+    #[serde(skip)]
+    pub marks: Vec<Mark>,
+}
+
+/// What some engines had.
+#[derive(Debug, Serialize)]
+pub struct Seen {
+    pub engines: Vec<&'static str>,
+    pub lines: Vec<String>,
+}
+
+/// Where a difference is, in an engine's viewport.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub engine: &'static str,
+    pub area: Clip,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PixelDifference {
+    pub engines: [&'static str; 2],
+    pub percent: f64,
+    /// A PNG with the differing pixels in colour.
+    #[serde(skip)]
+    pub picture: Option<Vec<u8>>,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::NotChecked => "not checked",
+            Self::Failed => "failed",
+            Self::CouldNotRun => "could not run",
+        }
+    }
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+pub fn listed(names: &[&str]) -> String {
+    match names {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+impl Seen {
+    pub fn label(&self) -> String {
+        self.engines.join(", ")
+    }
+}
+
+impl Comparison {
+    /// Each difference with what the engines had, then what was not checked. Every line begins with words of ours.
+    pub fn details(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for difference in &self.differences {
+            lines.push(difference.summary.clone());
+            for seen in &difference.seen {
+                lines.extend(seen.lines.iter().map(|line| format!("  {}: {line}", seen.label())));
+            }
+        }
+        lines.extend(self.not_checked.iter().map(|what| format!("Not checked: {what}")));
+        lines
+    }
+
+    /// What fails nothing.
+    pub fn remarks(&self) -> Vec<String> {
+        let unsteady = self.unsteady.iter().map(|line| format!("Ignored, as it changes from run to run: {line}"));
+        let share = |PixelDifference { engines: [a, b], percent, .. }: &PixelDifference| {
+            format!("{percent:.1}% between {a} and {b}")
+        };
+        let shares: Vec<_> = self.pixels.iter().map(share).collect();
+        let pixels = (!shares.is_empty()).then(|| format!("Pixels that differ: {}.", shares.join(", ")));
+        unsteady.chain(pixels).collect()
+    }
+}
+
+impl Outcome {
+    /// The file and line of a step, its number, and the step.
+    pub fn place(file: Option<&str>, line: Option<usize>, number: usize, step: &str) -> String {
+        match file.zip(line) {
+            Some((file, line)) => format!("{file}:{line}: step {number} ({step})"),
+            None => format!("Step {number} ({step})"),
+        }
+    }
+
+    pub fn place_of(&self, comparison: &Comparison) -> String {
+        let step = format!("compare: {}", comparison.name);
+        Self::place(self.file.as_deref(), comparison.line, comparison.step, &step)
+    }
+}

@@ -1,0 +1,133 @@
+//! Screenshots of a replay, and how they differ. All of it is slow: run it off the runtime.
+
+use std::io::Cursor;
+
+use engines::Clip;
+use image::{ImageFormat, ImageResult, RgbImage};
+
+use super::{
+    Comparison, Difference, Kind,
+    outcome::{PixelDifference, listed},
+};
+
+/// Of 255. Engines smooth edges and convert colours each in their own way.
+const SAME_SHADE: u8 = 32;
+const MARK: [u8; 3] = [214, 0, 111];
+
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub png: Vec<u8>,
+    /// The part of the page that it shows, measured from the viewport in CSS pixels.
+    pub area: Clip,
+    /// What a comparison of pixels leaves out.
+    pub ignored: Vec<Clip>,
+}
+
+fn encode(image: &RgbImage) -> ImageResult<Vec<u8>> {
+    let mut png = Vec::new();
+    image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png).map(|()| png)
+}
+
+impl Shot {
+    fn decode(&self) -> ImageResult<RgbImage> {
+        image::load_from_memory_with_format(&self.png, ImageFormat::Png).map(image::DynamicImage::into_rgb8)
+    }
+
+    fn paint_over(&self, image: &mut RgbImage, areas: &[Clip]) {
+        let (width, height) = (image.width() as usize, image.height() as usize);
+        let scale = width as f64 / self.area.width;
+        let span = |start: f64, length: f64, most: usize| {
+            ((start * scale).floor() as usize).min(most)..(((start + length) * scale).ceil() as usize).min(most)
+        };
+        for area in areas {
+            let across = span(area.x - self.area.x, area.width, width);
+            for y in span(area.y - self.area.y, area.height, height).filter(|_| !across.is_empty()) {
+                image.as_flat_samples_mut().samples[3 * (y * width + across.start)..3 * (y * width + across.end)]
+                    .fill(96);
+            }
+        }
+    }
+
+    /// With grey boxes over the areas.
+    pub fn hiding(self, areas: &[Clip]) -> ImageResult<Self> {
+        let mut image = self.decode()?;
+        self.paint_over(&mut image, areas);
+        Ok(Self { png: encode(&image)?, ..self })
+    }
+}
+
+/// Adds the share of differing pixels for each pair of engines, and a difference if one is over `most_percent`.
+pub fn compare_pixels(
+    comparison: &mut Comparison,
+    shots: &[(&'static str, Shot)],
+    most_percent: Option<f64>,
+    with_pictures: bool,
+) -> ImageResult<()> {
+    let mut images = Vec::new();
+    for (_, shot) in shots {
+        let mut image = shot.decode()?;
+        // Wherever any engine has an ignored element, so that its size makes no difference either.
+        shots.iter().for_each(|(_, any)| any.paint_over(&mut image, &any.ignored));
+        images.push(image);
+    }
+    for (first, second) in (0..shots.len()).flat_map(|a| (a + 1..shots.len()).map(move |b| (a, b))) {
+        let (percent, picture) = overlay(&images[first], &images[second]);
+        let picture = with_pictures.then(|| encode(&picture)).transpose()?;
+        comparison.pixels.push(PixelDifference { engines: [shots[first].0, shots[second].0], percent, picture });
+    }
+    let Some(most) = most_percent else { return Ok(()) };
+    let over: Vec<_> = comparison.pixels.iter().filter(|pair| pair.percent > most).collect();
+    let Some(worst) = over.iter().map(|pair| pair.percent).reduce(f64::max) else { return Ok(()) };
+    let count = |engine: &str| over.iter().filter(|pair| pair.engines.contains(&engine)).count();
+    let highest = shots.iter().map(|(engine, _)| count(engine)).max();
+    let engines: Vec<_> =
+        shots.iter().map(|(engine, _)| *engine).filter(|engine| Some(count(engine)) == highest).collect();
+    let summary = format!("On {}, up to {worst:.1}% of the pixels differ, and {most}% may", listed(&engines));
+    comparison.differences.push(Difference {
+        kind: Kind::Pixels,
+        engines,
+        summary,
+        seen: Vec::new(),
+        marks: Vec::new(),
+    });
+    Ok(())
+}
+
+/// The percentage of pixels that differ, and the first image, faded, with those in colour. What only one image covers
+/// counts as different.
+fn overlay(first: &RgbImage, second: &RgbImage) -> (f64, RgbImage) {
+    let (width, height) = (first.width().max(second.width()), first.height().max(second.height()));
+    let row_length = 3 * width as usize;
+    let mut picture = MARK.repeat(width as usize * height as usize);
+    let mut same = 0;
+    let rows = first.chunks(3 * first.width() as usize).zip(second.chunks(3 * second.width() as usize));
+    // Pages are mostly rows like the one above, which need no second look.
+    let (mut above, mut same_in_row) = (None, 0);
+    for (y, (a, b)) in rows.enumerate() {
+        let start = y * row_length;
+        if above.replace((a, b)) == Some((a, b)) {
+            picture.copy_within(start - row_length..start, start);
+        } else {
+            same_in_row = fade_same_pixels(a, b, &mut picture[start..start + row_length]);
+        }
+        same += same_in_row;
+    }
+    let percent = 100.0 - 100.0 * same as f64 / (f64::from(width) * f64::from(height));
+    (percent, RgbImage::from_raw(width, height, picture).expect("three bytes a pixel"))
+}
+
+fn fade_same_pixels(a: &[u8], b: &[u8], row: &mut [u8]) -> usize {
+    let (mut same, mut at, end) = (0, 0, a.len().min(b.len()));
+    while at < end {
+        if a[at].abs_diff(b[at]) <= SAME_SHADE
+            && a[at + 1].abs_diff(b[at + 1]) <= SAME_SHADE
+            && a[at + 2].abs_diff(b[at + 2]) <= SAME_SHADE
+        {
+            let faded = 192 + a[at + 1] / 4;
+            (row[at], row[at + 1], row[at + 2]) = (faded, faded, faded);
+            same += 1;
+        }
+        at += 3;
+    }
+    same
+}

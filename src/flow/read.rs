@@ -1,0 +1,151 @@
+//! Reads the shape of a flow. Whether its steps are right is for the tools to say.
+
+use std::path::Path;
+
+use serde_json::Map;
+
+use super::{
+    Flow, MOST_MEGABYTES, MOST_STEPS, Problem, Step, VERSION,
+    document::{self, Content, Entry, Node},
+    main_argument,
+};
+use crate::{json_file::JsonFile, page::text::brief};
+
+const KEYS: [&str; 5] = ["version", "name", "baseUrl", "ignore", "steps"];
+const LONGEST_NAME: usize = 200;
+
+/// The known name that is most like `given`.
+pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let given = brief(given, 60).to_lowercase();
+    let likeness = |name: &&str| strsim::jaro_winkler(&given, &name.to_lowercase());
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}
+
+impl Flow {
+    /// A flow without a name takes that of its file. What is wrong goes in `problems`, and is left out.
+    pub fn read(path: &Path, problems: &mut Vec<Problem>) -> Self {
+        let mut flow = match JsonFile::read(path, MOST_MEGABYTES) {
+            Ok(file) => Self::parse(&file.text, problems),
+            Err(error) => {
+                problems
+                    .push(Problem::at(error.place.map(|(line, _)| line), format!("Cannot read it: {}.", error.cause)));
+                Self::default()
+            }
+        };
+        if flow.name.is_empty() {
+            flow.name = brief(&path.file_stem().unwrap_or_default().to_string_lossy(), LONGEST_NAME);
+        }
+        flow
+    }
+
+    pub(super) fn parse(text: &str, problems: &mut Vec<Problem>) -> Self {
+        let mut flow = Self::default();
+        let entries = match document::parse(text).and_then(entries_of_version_one) {
+            Ok(entries) => entries,
+            Err(problem) => {
+                problems.push(problem);
+                return flow;
+            }
+        };
+        let before = problems.len();
+        for entry in entries {
+            let taken = flow.take(entry, problems);
+            problems.extend(taken.err());
+        }
+        if flow.steps.is_empty() && problems.len() == before {
+            problems.push(Problem::at(None, "The flow has no `steps`."));
+        }
+        flow
+    }
+
+    fn take(&mut self, Entry { key, line, value }: Entry, problems: &mut Vec<Problem>) -> Result<(), Problem> {
+        let wrong = |expected: &str| Err(Problem::at(line, format!("`{key}` has to be {expected}.")));
+        match (key.to_lowercase().replace(['-', '_'], "").trim(), value.content) {
+            ("$schema" | "version", _) | ("name" | "baseurl" | "ignore" | "steps", Content::Nothing) => {}
+            ("name", Content::Text(name)) => self.name = brief(&name, LONGEST_NAME),
+            ("baseurl", Content::Text(url)) => self.base_url = Some(url).filter(|url| !url.trim().is_empty()),
+            ("name" | "baseurl", _) => return wrong("text"),
+            ("ignore", Content::Text(one)) => self.ignore.push(one),
+            ("ignore", Content::List(items)) => {
+                for item in items {
+                    match item.content {
+                        Content::Text(text) => self.ignore.push(text),
+                        _ => problems.push(Problem::at(item.line, format!("This is no selector or pattern. {QUOTES}"))),
+                    }
+                }
+            }
+            ("ignore", _) => return wrong("a list of selectors and patterns"),
+            ("steps", Content::List(items)) if items.len() <= MOST_STEPS => {
+                self.steps
+                    .extend(items.into_iter().filter_map(|item| step_of(item).map_err(|p| problems.push(p)).ok()));
+            }
+            ("steps", Content::List(_)) => return wrong(&format!("a list of at most {MOST_STEPS} steps")),
+            ("steps", _) => return wrong("a list, with `- ` before each step"),
+            _ => {
+                let (key, nearest) = (brief(&key, 60), nearest(&key, KEYS));
+                let cause =
+                    format!("Unknown key `{key}`; the nearest is `{nearest}`. A flow has: {}.", KEYS.join(", "));
+                return Err(Problem::at(line, cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+const QUOTES: &str = "Put quotes around text that begins with #, [, { or *, or holds `: `.";
+
+/// A list alone is taken as the steps.
+fn entries_of_version_one(root: Node) -> Result<Vec<Entry>, Problem> {
+    let entries = match root.content {
+        Content::Map(entries) => entries,
+        Content::List(_) => vec![Entry { key: "steps".into(), line: root.line, value: root }],
+        _ => return Err(Problem::at(root.line, "This is not a flow, which has `steps:` and a list of them.")),
+    };
+    match entries.iter().find(|entry| entry.key.eq_ignore_ascii_case("version")) {
+        Some(Entry { value: Node { content: Content::Text(version), .. }, .. })
+            if version.trim().parse() == Ok(f64::from(VERSION)) => {}
+        Some(Entry { value: Node { content: Content::Nothing, .. }, .. }) | None => {}
+        Some(Entry { line, .. }) => {
+            let cause =
+                format!("This program reads flows of `version: {VERSION}`. A later one needs a newer browser-mcp.");
+            return Err(Problem::at(*line, cause));
+        }
+    }
+    Ok(entries)
+}
+
+fn step_of(node: Node) -> Result<Step, Problem> {
+    let Entry { key, line, value } = match node.content {
+        Content::Text(key) => {
+            Entry { key, line: node.line, value: Node { line: node.line, content: Content::Nothing } }
+        }
+        Content::Map(mut entries) if entries.len() == 1 => entries.remove(0),
+        Content::Map(entries) if entries.len() > 1 => {
+            let (first, second) = (brief(&entries[0].key, 60), brief(&entries[1].key, 60));
+            let cause = format!(
+                "A step names one tool, and this has `{first}` and `{second}`. Put `- ` before `{second}` if it is the \
+                 next step, or indent it further if it is an argument."
+            );
+            return Err(Problem::at(entries[1].line, cause));
+        }
+        _ => return Err(Problem::at(node.line, "A step is a tool and its arguments, as in `- click: text=Save`.")),
+    };
+    let name = key.trim().to_lowercase().replace('-', "_");
+    let tool = name.strip_prefix("browser_").unwrap_or(&name);
+    let mut step = Step { line: Some(line), ..Step::new(tool, Map::new()) };
+    match value.content {
+        Content::Nothing => {}
+        // A tool without a main argument is told of that once its name is known to be right.
+        Content::Text(text) => drop(step.arguments.insert(main_argument(tool).unwrap_or_default().into(), text.into())),
+        Content::List(_) => {
+            return Err(Problem::at(line, format!("`{}` does not take a list. {QUOTES}", brief(&key, 60))));
+        }
+        Content::Map(entries) => {
+            for Entry { key, line, value } in entries {
+                step.argument_lines.push(line);
+                step.arguments.insert(key, value.into_json());
+            }
+        }
+    }
+    Ok(step)
+}

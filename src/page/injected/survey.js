@@ -1,0 +1,132 @@
+// What a comparison of engines looks at: the snapshot without refs, where its lines are, and which controls are unusable.
+import { aimAt } from "./aim.js";
+import { allElements } from "./css.js";
+import { boxesOf, boxOf, closest, doc, flatParentOf, leftOut, styleOf, unshadowed } from "./dom.js";
+import { hasNoArea, isDrawn, openModal } from "./drawn.js";
+import { nameOf } from "./names.js";
+import { quote, Refusal } from "./outcome.js";
+import { handleOf } from "./refs.js";
+import { roleOf } from "./roles.js";
+import { query } from "./selectors.js";
+import { hiddenItem, lineOf } from "./snapshot.js";
+import { CONTROL_ROLES } from "./states.js";
+import { buildTree } from "./tree.js";
+
+/** @typedef {import("./items.js").Item} Item */
+
+/** One engine ends a script that runs for 10 s. The controls that are left by then count as not tried. */
+const LONGEST_TRYING_MS = 6000;
+
+/**
+ * In the viewport. Text has the box of its block, since a run of it spans elements.
+ * @param {Element} element
+ * @param {boolean} isText
+ */
+function areaOf(element, isText = false) {
+  const hasOwnBox = (/** @type {Element} */ each) =>
+    styleOf(each).display !== "contents" && !(isText && styleOf(each).display === "inline");
+  const { x, y, width, height } = boxOf(closest(element, hasOwnBox) ?? element);
+  return { x, y, width, height };
+}
+
+/**
+ * Why a click would not reach a control, or nothing.
+ * @param {Element} control
+ */
+function obstacleOf(control) {
+  try {
+    aimAt(control, { enabled: false, still: false });
+    return "";
+  } catch (thrown) {
+    if (!(thrown instanceof Refusal)) throw thrown;
+    return thrown.message
+      .replace("it can't be scrolled into view", "it is off screen")
+      .replace("it has no size", "it has zero size")
+      .replace(/, so only .*/, "");
+  }
+}
+
+/**
+ * Aims at each control as a click would, and scrolls everything back before the page can paint.
+ * @param {Element[]} controls
+ * @returns {(string | null)[]}
+ */
+function tryControls(controls) {
+  /** @type {Map<Element, {left: number, top: number}>} */
+  const positions = new Map();
+  for (const control of controls) {
+    for (let each = flatParentOf(control); each && !positions.has(each); each = flatParentOf(each))
+      positions.set(each, { left: unshadowed(each).scrollLeft, top: unshadowed(each).scrollTop });
+  }
+  const end = Date.now() + LONGEST_TRYING_MS;
+  const obstacles = controls.map((control) => (Date.now() < end ? obstacleOf(control) : null));
+  for (const [element, { left, top }] of positions) {
+    const box = unshadowed(element);
+    if (box.scrollLeft !== left || box.scrollTop !== top) box.scrollTo({ left, top, behavior: "instant" });
+  }
+  return obstacles;
+}
+
+/** The controls that the snapshot leaves out for having no size, as their lines would begin. */
+function collapsedControls() {
+  return allElements().flatMap((element) => {
+    const role = roleOf(element);
+    const collapsed = CONTROL_ROLES.has(role) && boxesOf(element).length && hasNoArea(element) && !isDrawn(element);
+    return collapsed ? [`${role} ${quote(nameOf(element, role))}`] : [];
+  });
+}
+
+/** @param {{selector: import("./selectors.js").Selector, isPatternToo: boolean}} ignored */
+function elementsToIgnore({ selector, isPatternToo }) {
+  try {
+    return query(selector).flatMap(({ element, fit }) => (fit ? [element] : []));
+  } catch (thrown) {
+    if (isPatternToo && thrown instanceof Refusal) return [];
+    throw thrown;
+  }
+}
+
+/**
+ * @param {Element} root
+ * @param {boolean} scoped
+ * @param {Element[]} ignored
+ */
+function itemsInOrder(root, scoped, ignored) {
+  for (const element of ignored) leftOut.add(element);
+  try {
+    const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped).children;
+    const waiting = top.reverse().map((item) => ({ item, depth: 0 }));
+    const ordered = [];
+    for (let next = waiting.pop(); next; next = waiting.pop()) {
+      const { item, depth } = next;
+      ordered.push(next);
+      for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1 });
+    }
+    return ordered;
+  } finally {
+    leftOut.clear();
+  }
+}
+
+/**
+ * @param {Element | null} scope
+ * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], withControls: boolean}} wish
+ */
+export function takeSurvey(scope, { ignore, withControls }) {
+  const root = scope ?? openModal() ?? doc.documentElement;
+  const ignored = root ? ignore.flatMap(elementsToIgnore) : [];
+  const ordered = root ? itemsInOrder(root, !!scope, ignored) : [];
+  const areas = ordered.map(({ item }) => areaOf(item.element, item.role === "text"));
+  const isTried = (/** @type {Item} */ { ref, role }) =>
+    withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role));
+  const controls = ordered.flatMap(({ item }, index) => (isTried(item) ? [index] : []));
+  const obstacles = tryControls(controls.map((index) => ordered[index].item.element));
+  return {
+    body: ordered.map(({ item, depth }) => lineOf({ ...item, ref: false }, depth)).join("\n"),
+    areas,
+    controls: controls.map((index, position) => [index, obstacles[position]]),
+    collapsed: withControls ? collapsedControls() : [],
+    ignored: ignored.map((element) => areaOf(element)),
+    frames: ordered.flatMap(({ item }, index) => (item.role === "iframe" ? [[index, handleOf(item.element)]] : [])),
+  };
+}

@@ -1,0 +1,166 @@
+//! The page as a comparison of engines sees it. `injected/survey.js` reads each frame.
+
+use engines::{Clip, Deadline, FrameId, Point};
+use futures_util::{FutureExt, future::BoxFuture};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Result, Tab, Target,
+    frames::{Element, unless_frame_lost},
+    read::{DEEPEST_FRAME, UNREADABLE_FRAME},
+    screenshot::DocumentSize,
+    selector::Means,
+};
+
+/// Trying every control of a large page takes longer than a call usually may.
+const PATIENCE_MS: u64 = 20_000;
+/// In CSS pixels. A picture of a page or an element ends here.
+const LONGEST_PICTURE_SIDE: f64 = 4000.0;
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub lines: Vec<SurveyLine>,
+    /// Controls that have no line because they have no size, as `role "name"`.
+    pub collapsed: Vec<String>,
+    /// Where the ignored elements are.
+    pub ignored: Vec<Clip>,
+    /// Of the main frame. Added to a place in the viewport, it gives the place in the document.
+    pub scroll: (f64, f64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SurveyLine {
+    /// As in a snapshot, without the ref.
+    pub text: String,
+    /// In the viewport.
+    pub area: Option<Clip>,
+    pub reach: Reach,
+}
+
+/// Whether a click would reach a line's element.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Reach {
+    #[default]
+    NoControl,
+    Untried,
+    Clear,
+    /// Such as `it is covered by div#banner`.
+    Blocked(String),
+}
+
+#[derive(Deserialize)]
+struct FrameSurvey {
+    areas: Vec<Clip>,
+    controls: Vec<(usize, Option<String>)>,
+    collapsed: Vec<String>,
+    ignored: Vec<Clip>,
+    frames: Vec<(usize, u64)>,
+}
+
+impl Survey {
+    /// Adds lines that belong to no element.
+    pub fn put_first(&mut self, texts: [String; 2]) {
+        self.lines.splice(..0, texts.map(|text| SurveyLine { text, ..SurveyLine::default() }));
+    }
+}
+
+impl Tab {
+    /// Each of `ignore` is a selector. One with a `*` may be a pattern instead, and then matches nothing here.
+    pub async fn survey(&self, target: Option<&Target>, ignore: &[String], with_controls: bool) -> Result<Survey> {
+        let selectors = ignore.iter().filter_map(|text| match Target::from_selector(text).ok()?.means {
+            Means::Selector(selector) => Some(json!({ "selector": selector, "isPatternToo": text.contains('*') })),
+            Means::Ref { .. } => None,
+        });
+        let ignore: Vec<_> = selectors.collect();
+        let wish = &json!({ "ignore": ignore, "withControls": with_controls, "limit": PATIENCE_MS });
+        let read = |scope: Option<Element>| async move {
+            let frame = self.frame_of(scope.as_ref());
+            let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
+            let mut survey = self.survey_frame(frame, scope, wish, origin, 0).await?;
+            let DocumentSize { scroll, .. } = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
+            survey.scroll = (scroll.x, scroll.y);
+            Ok(survey)
+        };
+        if self.activity.borrow().shows_error {
+            return Ok(Survey::default());
+        }
+        self.on_scope("compare", target, read).await
+    }
+
+    /// `origin` is where the frame's viewport begins in that of the page.
+    fn survey_frame<'a>(
+        &'a self,
+        frame: FrameId,
+        scope: Option<Element>,
+        wish: &'a Value,
+        origin: Point,
+        depth: usize,
+    ) -> BoxFuture<'a, Result<Survey>> {
+        let read = async move {
+            let mut own_wish = wish.clone();
+            own_wish["target"] = json!(scope);
+            let (own, body): (FrameSurvey, _) = self.ask_for_body(&frame, "survey", own_wish).await?;
+            let in_page = |area: Clip| Clip { x: area.x + origin.x, y: area.y + origin.y, ..area };
+            let line = |(text, area): (&str, Clip)| SurveyLine {
+                text: text.into(),
+                area: Some(in_page(area)),
+                reach: Reach::NoControl,
+            };
+            let mut survey = Survey {
+                lines: body.split('\n').zip(own.areas).map(line).collect(),
+                collapsed: own.collapsed,
+                ignored: own.ignored.into_iter().map(in_page).collect(),
+                scroll: Default::default(),
+            };
+            for (index, obstacle) in own.controls {
+                let reach = obstacle.map_or(Reach::Untried, |reason| {
+                    if reason.is_empty() { Reach::Clear } else { Reach::Blocked(reason) }
+                });
+                survey.lines.get_mut(index).into_iter().for_each(|line| line.reach = reach.clone());
+            }
+            // From the last, so that the indexes of the others hold.
+            for (index, handle) in own.frames.into_iter().rev() {
+                let Some(SurveyLine { text, area: Some(area), .. }) = survey.lines.get(index).cloned() else {
+                    continue;
+                };
+                let inner = self.survey_child(&frame, handle, wish, Point { x: area.x, y: area.y }, depth + 1).await?;
+                let indent = " ".repeat(text.len() - text.trim_start().len() + 2);
+                let nested = |line: SurveyLine| SurveyLine { text: format!("{indent}{}", line.text), ..line };
+                survey.lines.splice(index + 1..index + 1, inner.lines.into_iter().map(nested));
+                survey.collapsed.extend(inner.collapsed);
+                survey.ignored.extend(inner.ignored);
+            }
+            Ok(survey)
+        };
+        read.boxed()
+    }
+
+    async fn survey_child(
+        &self,
+        parent: &FrameId,
+        handle: u64,
+        wish: &Value,
+        origin: Point,
+        depth: usize,
+    ) -> Result<Survey> {
+        let survey = match unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten() {
+            Some(child) if depth <= DEEPEST_FRAME && !self.activity.borrow().has_failed(&child) => {
+                unless_frame_lost(self.survey_frame(child, None, wish, origin, depth).await)?
+            }
+            _ => None,
+        };
+        let unreadable = || SurveyLine { text: format!("- text: {UNREADABLE_FRAME}"), ..SurveyLine::default() };
+        Ok(survey.unwrap_or_else(|| Survey { lines: vec![unreadable()], ..Survey::default() }))
+    }
+
+    /// A PNG of a part of the document, or of the document from its top, and the part that it shows.
+    pub async fn picture_of_document(&self, part: Option<Clip>) -> Result<(Vec<u8>, Clip)> {
+        let size: DocumentSize = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
+        let part = part.unwrap_or(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height });
+        let side = |length: f64| length.round().clamp(1.0, (LONGEST_PICTURE_SIDE / size.density).floor());
+        let (x, y) = (part.x.max(0.0).round(), part.y.max(0.0).round());
+        let clip = Clip { x, y, width: side(part.width), height: side(part.height) };
+        Ok((self.page.screenshot(Some(clip), Deadline::after(self.settings.navigation_timeout)).await?, clip))
+    }
+}

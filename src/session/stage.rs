@@ -1,0 +1,123 @@
+//! Fresh sessions that replay a flow. They share the user's browsers, network policy and limits, and no logins or tabs.
+
+use std::sync::{Arc, Mutex};
+
+use engines::{Deadline, EngineKind, Size};
+
+use super::{
+    Session, Sessions, Viewer,
+    browsers::{Browser, Browsers},
+    login,
+    registry::Turn,
+    window::CLOSE_LIMIT,
+};
+use crate::page::{Result, fail};
+
+/// How a session that is only for rehearsal answers whatever needs a browser.
+pub const NEEDS_BROWSER: &str = "This needs a browser.";
+const PLACE_PREFIX: &str = "(comparison on ";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Agent,
+    /// With this viewport.
+    Replay(Size),
+    /// Lets a tool check its arguments, and starts nothing.
+    Rehearsal,
+}
+
+impl Purpose {
+    /// A replay starts from `--storage-state`, and saves nothing.
+    pub(super) fn login_settings(self, all: &login::Settings) -> login::Settings {
+        match self {
+            Self::Agent => all.clone(),
+            _ => login::Settings { storage_state: all.storage_state.clone(), ..Default::default() },
+        }
+    }
+}
+
+pub type StagedSession = Arc<tokio::sync::Mutex<Session>>;
+
+pub struct Stage {
+    browsers: Arc<Browsers>,
+    in_use: Mutex<InUse>,
+}
+
+#[derive(Default)]
+struct InUse {
+    sessions: Vec<StagedSession>,
+    /// Kept running from one replay to the next.
+    browsers: Vec<Arc<Browser>>,
+}
+
+impl Sessions {
+    pub fn stage(&self) -> Stage {
+        Stage { browsers: self.browsers.clone(), in_use: Mutex::default() }
+    }
+
+    pub fn rehearsal(&self) -> Session {
+        Session::staged(self.browsers.clone(), EngineKind::ALL[0], Purpose::Rehearsal)
+    }
+
+    /// Counts a comparison's sessions against the limit, and makes the user's other comparisons wait for this one.
+    pub async fn places_for(&self, asker: &str, engines: &[EngineKind]) -> Result<Vec<Turn>> {
+        if asker.starts_with(PLACE_PREFIX) {
+            fail!("That sessionId is kept for comparisons. Use another.");
+        }
+        let mut places = Vec::new();
+        // Always in one order, or two comparisons could wait for each other.
+        for engine in EngineKind::ALL.into_iter().filter(|engine| engines.contains(engine)) {
+            places.push(self.turn(Some(&format!("{PLACE_PREFIX}{engine})")), Viewer::Unknown).await?);
+        }
+        Ok(places)
+    }
+}
+
+impl Stage {
+    /// Starts a session, which is to be given to [`Self::dismiss`].
+    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<StagedSession> {
+        let staged = Session::staged(self.browsers.clone(), engine, Purpose::Replay(viewport));
+        let staged = Arc::new(tokio::sync::Mutex::new(staged));
+        self.in_use.lock().unwrap().sessions.push(staged.clone());
+        let browser = staged.lock().await.start(None).await?.browser.clone();
+        let kept = &mut self.in_use.lock().unwrap().browsers;
+        kept.retain(|other| other.0.is_alive() && !Arc::ptr_eq(other, &browser));
+        // One that `Browsers` has no hold on serves only this session.
+        if Arc::weak_count(&browser) > 0 && !browser.0.capabilities().process_per_context {
+            kept.push(browser);
+        }
+        Ok(staged)
+    }
+
+    pub async fn dismiss(&self, staged: StagedSession) {
+        // There is no login to save, which is all that can fail.
+        let _ = staged.lock().await.close().await;
+        self.in_use.lock().unwrap().sessions.retain(|other| !Arc::ptr_eq(other, &staged));
+    }
+
+    /// Closes what is left. Replays under way must have been cancelled.
+    pub async fn close(&self) {
+        let in_use = std::mem::take(&mut *self.in_use.lock().unwrap());
+        in_use.close().await;
+    }
+}
+
+impl InUse {
+    async fn close(self) {
+        let sessions = self.sessions.iter().map(|staged| async { staged.lock().await.close().await });
+        futures_util::future::join_all(sessions).await;
+        let unshared = self.browsers.into_iter().filter_map(Arc::into_inner);
+        let ends = unshared.map(|browser| async move { browser.0.shut_down(Deadline::after(CLOSE_LIMIT)).await });
+        futures_util::future::join_all(ends).await;
+    }
+}
+
+/// A comparison that is cancelled leaves no context behind in a browser that goes on running.
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let in_use = std::mem::take(self.in_use.get_mut().unwrap());
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(in_use.close());
+        }
+    }
+}

@@ -1,0 +1,296 @@
+//! Checks a whole flow against the tools, before any browser starts, and puts its steps in the form that they run in.
+
+use std::{path::Path, sync::LazyLock};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::compare::Wish;
+use crate::{
+    config::ToolSet,
+    flow::{self, Flow, Masks, Problem, Step, main_argument, nearest},
+    page::{Chord, Error, Result, Target, fail, text::brief},
+    session::{NEEDS_BROWSER, Sessions},
+    tools::{Allowance, Catalog, Tool, tool::Call},
+};
+
+const MOST_PROBLEMS: usize = 20;
+const NO_STEPS: [&str; 2] = ["batch", "flow"];
+/// Arguments that mean something only in the session of an agent.
+const AGENTS_ONLY: [&str; 7] = ["sessionId", "ref", "startRef", "endRef", "offset", "browser", "browsers"];
+pub const SELECTORS: [&str; 3] = ["selector", "startSelector", "endSelector"];
+
+/// Steps are the `standard` tools, whichever sets the server lists.
+pub static STANDARD: LazyLock<Catalog> = LazyLock::new(|| Catalog::new(&[ToolSet::Standard]));
+
+pub fn short_name(tool: &Tool) -> &str {
+    tool.name.trim_start_matches("browser_")
+}
+
+pub fn step_tools() -> impl Iterator<Item = &'static Tool> {
+    STANDARD.tools().iter().filter(|tool| !NO_STEPS.contains(&short_name(tool)))
+}
+
+/// The arguments that a step may have, with their schemas.
+pub fn step_arguments(tool: &Tool) -> impl Iterator<Item = (&String, &Value)> {
+    let is_for_steps = move |name: &str| !AGENTS_ONLY.contains(&name) && (short_name(tool), name) != ("compare", "url");
+    tool.schema.properties.iter().filter(move |(name, _)| is_for_steps(name))
+}
+
+pub struct Plan {
+    pub name: String,
+    /// As messages name it.
+    pub file: Option<String>,
+    /// An HTTP error status fails a step that opens a page.
+    pub needs_pages_found: bool,
+    pub(super) steps: Vec<Planned>,
+    pub(super) masks: Masks,
+}
+
+pub(super) struct Planned {
+    /// As the flow has it, so without the values of variables.
+    pub shown: String,
+    pub line: Option<usize>,
+    pub action: Action,
+}
+
+pub(super) enum Action {
+    Tool(&'static Tool, Map<String, Value>),
+    Compare(Wish),
+}
+
+/// What a flow is read against.
+pub struct Setting<'a> {
+    pub sessions: &'a Sessions,
+    /// Where the relative paths of uploads start.
+    pub folder: Option<&'a Path>,
+    /// Wins over the flow's own.
+    pub base_url: Option<&'a str>,
+    /// For comparisons that give none.
+    pub max_pixel_diff: Option<f64>,
+    /// The value of `${NAME}`, or why it has none.
+    pub variables: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
+}
+
+struct Planner<'a> {
+    setting: &'a Setting<'a>,
+    base: Option<Url>,
+    ignore: Vec<String>,
+    masks: Masks,
+    comparisons: usize,
+}
+
+impl Plan {
+    /// Adds to `problems` all that is wrong. The plan is of use only if there are none.
+    pub async fn of(flow: &Flow, setting: &Setting<'_>, problems: &mut Vec<Problem>) -> Self {
+        let mut planner = Planner { setting, base: None, ignore: Vec::new(), masks: Masks::default(), comparisons: 0 };
+        problems.extend(planner.take_head(flow).err().map(|error| Problem::at(None, error)));
+        let mut steps = Vec::new();
+        for step in &flow.steps {
+            match planner.plan(step).await {
+                Ok(action) => steps.push(Planned { shown: step.to_string(), line: step.line, action }),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        problems.iter_mut().for_each(|problem| problem.cause = planner.masks.apply(&problem.cause));
+        problems.sort_by_key(|problem| problem.line);
+        Self { name: flow.name.clone(), file: None, needs_pages_found: false, steps, masks: planner.masks }
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+}
+
+/// A line for each, as compilers write them.
+pub fn explain_problems(file: &str, problems: &[Problem]) -> String {
+    let line = |Problem { line, cause }: &Problem| match line {
+        Some(line) => format!("{file}:{line}: {cause}"),
+        None => format!("{file}: {cause}"),
+    };
+    let more =
+        (problems.len() > MOST_PROBLEMS).then(|| format!("{file}: And {} more.", problems.len() - MOST_PROBLEMS));
+    problems.iter().take(MOST_PROBLEMS).map(line).chain(more).collect::<Vec<_>>().join("\n")
+}
+
+impl Planner<'_> {
+    fn take_head(&mut self, flow: &Flow) -> Result<()> {
+        let base = match (self.setting.base_url, &flow.base_url) {
+            (Some(given), _) => Some(given.to_owned()),
+            (None, own) => own.as_ref().map(|own| self.fill(own, false)).transpose()?,
+        };
+        let policy = &self.setting.sessions.config().egress.policy;
+        let base = base.map(|base| policy.check_url(&base)).transpose();
+        self.base = base.map_err(|error| Error::Failed(format!("The base URL is wrong. {error}")))?;
+        self.ignore = flow.ignore.iter().map(|entry| self.fill(entry, false)).collect::<Result<_>>()?;
+        self.ignore.iter().try_for_each(|entry| check_ignored(entry))
+    }
+
+    fn fill(&mut self, text: &str, is_script: bool) -> Result<String> {
+        let mut missing = None;
+        let filled = flow::fill(text, is_script, &mut |name| match (self.setting.variables)(name) {
+            Ok(value) => {
+                self.masks.add(name, &value);
+                value
+            }
+            Err(cause) => missing.get_or_insert(cause).clone(),
+        });
+        missing.map_or(Ok(filled), |cause| Err(Error::Failed(cause)))
+    }
+
+    async fn plan(&mut self, step: &Step) -> Result<Action, Problem> {
+        let wrong = |error: Error| Problem::at(step.line, error);
+        let tool = tool_for(step).map_err(wrong)?;
+        let (mut arguments, mut allowance) = (Map::new(), Allowance::default());
+        for (index, (name, value)) in step.arguments.iter().enumerate() {
+            let line = step.argument_lines.get(index).copied().or(step.line);
+            let (name, value) = self.argument(tool, name, value.clone()).map_err(|error| Problem::at(line, error))?;
+            arguments.insert(name, value);
+        }
+        if arguments.values().all(Value::is_null) && step.line.is_some() && ["click", "hover"].contains(&&*step.tool) {
+            let cause = format!("`{}` needs a selector. Put quotes around one that begins with #.", step.tool);
+            return Err(Problem::at(step.line, cause));
+        }
+        let mut arguments = tool.accept(arguments, &mut allowance).map_err(|error| wrong(in_flow_words(error)))?;
+        if step.tool == "compare" {
+            return self.comparison(arguments).map(Action::Compare).map_err(wrong);
+        }
+        self.place(&step.tool, &mut arguments).map_err(wrong)?;
+        self.rehearse(tool, &arguments).await.map_err(|error| wrong(in_flow_words(error)))?;
+        Ok(Action::Tool(tool, arguments))
+    }
+
+    /// An argument under its real name, with its variables filled in.
+    fn argument(&mut self, tool: &Tool, given: &str, mut value: Value) -> Result<(String, Value)> {
+        let (step, names) = (short_name(tool), step_arguments(tool).map(|(name, _)| &**name).collect::<Vec<_>>());
+        let plain = given.trim().replace(['-', '_'], "");
+        let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&plain)) else {
+            let takes = names.join(", ");
+            match given {
+                _ if names.is_empty() => fail!("`{step}` takes no arguments."),
+                "" => fail!(
+                    "`{step}` needs its arguments by name, as in `{step}: {{ {}: … }}`. It takes: {takes}.",
+                    names[0]
+                ),
+                "ref" | "startRef" | "endRef" => fail!("{REFS}"),
+                _ => fail!(
+                    "Unknown argument `{}`; the nearest is `{}`. `{step}` takes: {takes}.",
+                    brief(given, 60),
+                    nearest(given, names)
+                ),
+            }
+        };
+        let mut filled = Ok(());
+        flow::for_each_text(&mut value, &mut |text| match self.fill(text, *name == "script") {
+            Ok(whole) => *text = whole,
+            Err(error) => filled = Err(error),
+        });
+        filled?;
+        match (*name, value.as_str()) {
+            (_, Some(selector)) if SELECTORS.contains(name) && Target::from_selector(selector)?.is_ref() => {
+                fail!("{REFS}")
+            }
+            ("key", Some(key)) => drop(key.parse::<Chord>()?),
+            _ => {}
+        }
+        Ok(((*name).to_owned(), value))
+    }
+
+    fn comparison(&mut self, arguments: Map<String, Value>) -> Result<Wish> {
+        let mut wish = Wish::deserialize(Value::from(arguments)).map_err(Error::failed)?;
+        wish.ignore.iter().try_for_each(|entry| check_ignored(entry))?;
+        wish.ignore.extend(self.ignore.iter().cloned());
+        wish.max_pixel_diff = wish.max_pixel_diff.or(self.setting.max_pixel_diff);
+        if wish.max_pixel_diff > Some(100.0) {
+            fail!("`maxPixelDiff` is a percentage, from 0 to 100.");
+        }
+        self.comparisons += 1;
+        let name = wish.name.map(|name| brief(&self.masks.apply(&name), 200)).filter(|name| !name.is_empty());
+        Ok(Wish { name: name.or_else(|| Some(format!("comparison {}", self.comparisons))), ..wish })
+    }
+
+    /// Makes relative URLs and paths absolute.
+    fn place(&self, tool: &str, arguments: &mut Map<String, Value>) -> Result<()> {
+        match (tool, self.setting.folder) {
+            ("navigate" | "tabs", _) => {
+                if let Some(Value::String(url)) = arguments.get_mut("url").filter(|url| *url != "") {
+                    *url = absolute_url(url.trim(), self.base.as_ref())?;
+                }
+            }
+            ("file_upload", Some(folder)) => flow::for_each_text(&mut arguments["paths"], &mut |path| {
+                *path = folder.join(&path).to_string_lossy().into_owned();
+            }),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A tool checks its arguments before it asks for a browser, so a session that has none finds what is wrong in them.
+    async fn rehearse(&self, tool: &Tool, arguments: &Map<String, Value>) -> Result<()> {
+        let action = arguments.get("action").and_then(Value::as_str);
+        let needs_earlier_steps = match short_name(tool) {
+            "handle_dialog" | "network_requests" => true,
+            "tabs" => action == Some("close") || action == Some("select") && arguments.contains_key("index"),
+            _ => false,
+        };
+        if needs_earlier_steps {
+            return Ok(());
+        }
+        let sessions = self.setting.sessions;
+        let mut call = Call { session: &mut sessions.rehearsal(), sessions, catalog: &STANDARD };
+        match tool.run(&mut call, arguments.clone()).await {
+            Err(error) if error.to_string() != NEEDS_BROWSER => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+const REFS: &str = "A ref lasts only as long as its session. Give a `selector`, such as role=button[name=\"Save\"].";
+
+fn tool_for(step: &Step) -> Result<&'static Tool> {
+    if NO_STEPS.contains(&&*step.tool) {
+        fail!("`{}` is no step. Write the steps that it would run.", step.tool);
+    }
+    step_tools().find(|tool| short_name(tool) == step.tool).ok_or_else(|| {
+        let (given, nearest) = (brief(&step.tool, 60), nearest(&step.tool, step_tools().map(short_name)));
+        let spaced = given.split_once(':').filter(|(tool, _)| main_argument(tool).is_some());
+        let advice = if spaced.is_some() { " Put a space after the colon." } else { "" };
+        Error::Failed(format!("Unknown step `{given}`; the nearest is `{nearest}`.{advice}"))
+    })
+}
+
+/// Tools tell an agent of refs and sessions, which a flow can't use.
+fn in_flow_words(error: Error) -> Error {
+    let unusable =
+        ["`ref` (from the snapshot) or ", "`ref` or ", "`startRef` or ", "`endRef` or ", "browser_", " ref,"];
+    let text = unusable.iter().fold(error.to_string(), |text, words| text.replace(words, ""));
+    Error::Failed(AGENTS_ONLY.iter().fold(text, |text, name| text.replace(&format!(", {name}."), ".")))
+}
+
+fn check_ignored(entry: &str) -> Result<()> {
+    match Target::from_selector(entry) {
+        Ok(target) if target.is_ref() => fail!("{REFS}"),
+        _ if entry.trim().trim_matches('*').is_empty() => {
+            fail!("An entry of `ignore` is empty, or would match everything.")
+        }
+        Err(error) if !entry.contains('*') => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn absolute_url(given: &str, base: Option<&Url>) -> Result<String> {
+    let first = given.split(['/', '?', '#']).next().unwrap_or_default();
+    // `localhost:3000` and `127.0.0.1:3000` have no scheme, but are no paths either.
+    if first.contains(':') {
+        return Ok(given.into());
+    }
+    let is_path = ["", ".", ".."].contains(&first) || [".html", ".htm", ".php"].iter().any(|end| first.ends_with(end));
+    match base {
+        Some(base) => {
+            base.join(given).map(String::from).map_err(|error| Error::Failed(format!("The URL is wrong: {error}.")))
+        }
+        None if is_path => fail!("{} is relative, so give --base-url, or `baseUrl` in the flow.", brief(given, 200)),
+        None => Ok(given.into()),
+    }
+}

@@ -1,0 +1,239 @@
+//! Plays a plan's steps in a fresh session on one engine, and notes what each did and what the comparisons need.
+
+use std::{collections::BTreeMap, path::Path, time::Instant};
+
+use engines::{Clip, EngineKind, Request, ResourceKind};
+use serde_json::{Map, Value};
+
+use super::{
+    compare::Wish,
+    plan::{Action, Planned, STANDARD},
+    replay::{Progress, Replay},
+};
+use crate::{
+    flow::{Outcome, RequestLog, Run, Shot, Sight, Status, StepResult},
+    page::{Area, Error, Reach, Result, Survey, Tab, Target, fail, text::brief},
+    session::Session,
+    tools::{Tool, tool::Call},
+};
+
+/// Of a step's console messages, and again of its failed requests.
+const MOST_LOG_LINES: usize = 50;
+
+/// A run, with what it saw at each comparison by the index of that step.
+#[derive(Default)]
+pub struct Played {
+    pub run: Run,
+    pub sights: BTreeMap<usize, Sight>,
+}
+
+struct Player<'a> {
+    replay: &'a Replay<'a>,
+    session: &'a mut Session,
+    engine: EngineKind,
+    /// A second run only tells what is unsteady, and nobody sees its pictures.
+    is_first_run: bool,
+    errors: BTreeMap<String, usize>,
+    requests: RequestLog,
+}
+
+pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is_first_run: bool) -> Played {
+    let began = Instant::now();
+    let mut played = Played { run: Run { engine: engine.name(), ..Run::default() }, ..Played::default() };
+    match replay.stage.open(engine, replay.viewport).await {
+        Ok(staged) => {
+            let (errors, requests) = Default::default();
+            Player { replay, session: &mut *staged.lock().await, engine, is_first_run, errors, requests }
+                .play(steps, &mut played)
+                .await;
+            replay.stage.dismiss(staged).await;
+        }
+        Err(error) => (played.run.status, played.run.problem) = (Status::CouldNotRun, Some(error.to_string())),
+    }
+    played.run.milliseconds = began.elapsed().as_millis() as u64;
+    played
+}
+
+impl Player<'_> {
+    async fn play(&mut self, steps: &[Planned], played: &mut Played) {
+        let plan = self.replay.plan;
+        for (index, step) in steps.iter().enumerate() {
+            let (engine, is_second_run) = (self.engine, !self.is_first_run);
+            (self.replay.on_step)(Progress { engine, number: index + 1, step: &step.shown, is_second_run });
+            let mut result = StepResult { step: step.shown.clone(), line: step.line, ..StepResult::default() };
+            let done = match &step.action {
+                Action::Tool(tool, arguments) => self.act(tool, arguments, &mut result).await,
+                Action::Compare(wish) => {
+                    self.look(wish, &mut result).await.map(|sight| drop(played.sights.insert(index, sight)))
+                }
+            };
+            let lost = self.session.running().and_then(|window| window.lost());
+            (result.status, result.message) = match (lost, done) {
+                (Some(cause), _) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
+                (None, Err(error)) => (Status::Failed, error.to_string()),
+                (None, Ok(())) => (Status::Passed, result.message),
+            };
+            result.message = plan.masks.apply(&result.message);
+            if result.shot.is_none() && self.is_first_run && self.replay.pictures_each_step {
+                result.shot = self.picture_of_viewport().await;
+            }
+            let run = &mut played.run;
+            if result.status != Status::Passed {
+                let place = Outcome::place(plan.file.as_deref(), step.line, index + 1, &step.shown);
+                (run.status, run.problem) =
+                    (result.status, Some(format!("{place} failed on {engine}: {}", result.message)));
+            }
+            run.steps.push(result);
+            if run.problem.is_some() {
+                return;
+            }
+        }
+    }
+
+    async fn act(&mut self, tool: &Tool, arguments: &Map<String, Value>, result: &mut StepResult) -> Result<()> {
+        let mut arguments = arguments.clone();
+        if let Some(Value::String(path)) = arguments.get_mut("savePath").filter(|path| *path != "") {
+            *path = self.own_path(Path::new(path));
+        }
+        let mut call = Call { session: self.session, sessions: self.replay.sessions, catalog: &STANDARD };
+        let output = tool.run(&mut call, arguments).await;
+        // Waits, as an agent's reply does, for the tab that the step opened and the download that it began.
+        self.session.await_asides().await;
+        let page_status = self.take_logs(result);
+        match (output?, page_status) {
+            (output, _) if output.failed => Err(Error::Failed(output.summary)),
+            (_, Some(status @ 400..)) if self.replay.plan.needs_pages_found => {
+                fail!("Expected: a page. Found: HTTP status {status}.")
+            }
+            (output, _) => {
+                result.message = output.summary;
+                Ok(())
+            }
+        }
+    }
+
+    /// Engines and viewports would otherwise write over each other's file.
+    fn own_path(&self, path: &Path) -> String {
+        let (size, stem) = (self.replay.viewport, path.file_stem().unwrap_or_default().to_string_lossy());
+        let extension =
+            path.extension().map(|extension| format!(".{}", extension.to_string_lossy())).unwrap_or_default();
+        let name = format!("{stem}-{}-{}x{}{extension}", self.engine, size.width, size.height);
+        path.with_file_name(name).to_string_lossy().into_owned()
+    }
+
+    /// Empties the session's logs, which are bounded, into ours. Returns the status of the page if it has just come.
+    fn take_logs(&mut self, result: &mut StepResult) -> Option<u16> {
+        let (masks, mut tabs) = (&self.replay.plan.masks, self.session.running()?.tabs());
+        let main_frame = tabs.current().map(|tab| tab.page.main_frame());
+        for message in tabs.journal.console.entries.drain(..) {
+            let text = brief(&masks.apply(&message.text), 500);
+            if message.uncaught {
+                Sight::note_error(&mut self.errors, &text);
+            }
+            let kind =
+                if message.uncaught { "uncaught error".into() } else { format!("{:?}", message.level).to_lowercase() };
+            result.console.push(format!("[{kind}] {text}"));
+        }
+        let mut page_status = None;
+        tabs.journal.network.entries.retain(|exchange| {
+            let (request, status) = (&exchange.request, exchange.response.as_ref().map(|response| response.status));
+            let masked = Request { url: masks.apply(&request.url), ..request.clone() };
+            let failure = self.requests.note(&masked, exchange.response.as_ref(), exchange.failure.as_deref());
+            result.failed_requests.extend(failure.map(|line| brief(&line, 500)));
+            if request.kind == ResourceKind::Document && request.frame == main_frame {
+                page_status = status;
+            }
+            status.is_none() && exchange.failure.is_none()
+        });
+        for lines in [&mut result.console, &mut result.failed_requests] {
+            if let Some(more @ 1..) = lines.len().checked_sub(MOST_LOG_LINES) {
+                lines.splice(MOST_LOG_LINES.., [format!("(and {more} more)")]);
+            }
+        }
+        page_status
+    }
+
+    async fn look(&mut self, wish: &Wish, result: &mut StepResult) -> Result<Sight> {
+        let target = wish.selector.as_deref().filter(|text| !text.trim().is_empty());
+        let (target, tab) = (target.map(Target::from_selector).transpose()?, self.session.tab().await?);
+        let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &wish.ignore, true)).await?;
+        if self.is_first_run && (self.replay.pictures_comparisons || wish.max_pixel_diff.is_some()) {
+            let part = survey.lines.first().and_then(|line| line.area).filter(|_| target.is_some());
+            result.shot =
+                Some(self.picture_of_document(&tab, part, &survey, target.is_none() && wish.ignore.is_empty()).await?);
+        }
+        if target.is_none() {
+            survey.put_first([
+                format!("- title: {}", brief(&tab.title().await, 500)),
+                format!("- url: {}", brief(&tab.url(), 2000)),
+            ]);
+        }
+        self.take_logs(result);
+        let masks = &self.replay.plan.masks;
+        for line in &mut survey.lines {
+            line.text = masks.apply(&line.text);
+            if let Reach::Blocked(obstacle) = &mut line.reach {
+                *obstacle = masks.apply(obstacle);
+            }
+        }
+        let route = self.session.running().ok_or(engines::Error::PageClosed)?.capabilities();
+        let (errors, requests) =
+            (route.console.then_some(std::mem::take(&mut self.errors)), route.network.then_some(self.requests.take()));
+        let mut sight = Sight { engine: self.engine.name(), survey, errors, requests };
+        sight.ignore(&wish.ignore);
+        result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&sight.survey.ignored));
+        Ok(sight)
+    }
+
+    /// `part` is in the viewport.
+    async fn picture_of_document(
+        &self,
+        tab: &Tab,
+        part: Option<Clip>,
+        survey: &Survey,
+        is_whole: bool,
+    ) -> Result<Shot> {
+        let moved = |area: Clip, sign: f64| Clip {
+            x: area.x + sign * survey.scroll.0,
+            y: area.y + sign * survey.scroll.1,
+            ..area
+        };
+        let (png, area) = self.session.read(tab, tab.picture_of_document(part.map(|part| moved(part, 1.0)))).await?;
+        let shot = Shot { png, area: moved(area, -1.0), ignored: Vec::new() };
+        self.without_secrets(tab, shot, is_whole.then_some(survey)).await
+    }
+
+    /// `None` where the page can't be pictured, as behind a dialog. That fails no step.
+    async fn picture_of_viewport(&self) -> Option<Shot> {
+        let tab = self.session.running()?.tabs().current()?;
+        let picture = self.session.read(&tab, tab.screenshot(Area::Viewport, false)).await.ok()?;
+        let (width, height) = picture.size().ok()?;
+        let density = f64::from(self.session.config().context.pixel_density);
+        let area = Clip { x: 0.0, y: 0.0, width: f64::from(width) / density, height: f64::from(height) / density };
+        self.without_secrets(&tab, Shot { png: picture.bytes, area, ignored: Vec::new() }, None).await.ok()
+    }
+
+    /// Paints over each element that shows the value of a variable. `whole` is a survey of all the page, if one is at hand.
+    async fn without_secrets(&self, tab: &Tab, shot: Shot, whole: Option<&Survey>) -> Result<Shot> {
+        let masks = &self.replay.plan.masks;
+        if masks.is_empty() {
+            return Ok(shot);
+        }
+        let showing = |survey: &Survey| -> Vec<_> {
+            survey
+                .lines
+                .iter()
+                .filter(|line| masks.apply(&line.text) != line.text)
+                .filter_map(|line| line.area)
+                .collect()
+        };
+        let areas = match whole {
+            Some(survey) => showing(survey),
+            None => showing(&self.session.read(tab, tab.survey(None, &[], false)).await?),
+        };
+        if areas.is_empty() {
+            return Ok(shot);
+        }
+        tokio::task::spawn_blocking(move || shot.hiding(&areas)).await.map_err(Error::failed)?.map_err(Error::failed)
+    }
+}

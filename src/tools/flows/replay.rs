@@ -1,0 +1,128 @@
+//! Replays a plan on several engines side by side, and compares what they saw.
+
+use engines::{EngineKind, Size};
+use futures_util::future::join_all;
+
+use super::{
+    compare::Wish,
+    plan::{Action, Plan},
+    player::{Played, play},
+};
+use crate::{
+    flow::{self, Comparison, Outcome, Sight, Status, listed},
+    session::{Sessions, Stage},
+};
+
+pub struct Replay<'a> {
+    pub plan: &'a Plan,
+    pub sessions: &'a Sessions,
+    pub stage: &'a Stage,
+    pub engines: &'a [EngineKind],
+    pub viewport: Size,
+    /// For a report, which also gets pictures of where the pixels differ.
+    pub pictures_each_step: bool,
+    pub pictures_comparisons: bool,
+    pub on_step: &'a (dyn Fn(Progress) + Sync),
+}
+
+/// A step is about to run.
+pub struct Progress<'a> {
+    pub engine: EngineKind,
+    /// From 1.
+    pub number: usize,
+    pub step: &'a str,
+    pub is_second_run: bool,
+}
+
+impl Replay<'_> {
+    pub async fn run(&self) -> Outcome {
+        let steps = &self.plan.steps;
+        let first = join_all(self.engines.iter().map(|&engine| play(self, engine, steps, true))).await;
+        let wishes: Vec<_> = (steps.iter().enumerate())
+            .filter_map(
+                |(index, step)| if let Action::Compare(wish) = &step.action { Some((index, wish)) } else { None },
+            )
+            .collect();
+
+        // Only a second run tells a fault from a clock. It goes no further than the last comparison that differed.
+        let differs = |index: &usize| {
+            let sights = sights_at(&first, *index);
+            sights.len() > 1 && !flow::compare(&sights, &[]).differences.is_empty()
+        };
+        let differing: Vec<_> = wishes.iter().map(|(index, _)| *index).filter(differs).collect();
+        let again = self.engines.iter().zip(&first).map(async |(&engine, played)| {
+            match differing.iter().rfind(|index| played.sights.contains_key(index)) {
+                Some(&last) => play(self, engine, &steps[..=last], false).await,
+                None => Played::default(),
+            }
+        });
+        let second = join_all(again).await;
+
+        let mut comparisons = Vec::new();
+        for (index, wish) in wishes {
+            let mut comparison = self.compare_at(index, wish, &first, &second).await;
+            comparison.status = match (comparison.differences.is_empty(), comparison.not_checked.is_empty()) {
+                (false, _) => Status::Failed,
+                (true, false) => Status::NotChecked,
+                (true, true) => Status::Passed,
+            };
+            comparisons.push(comparison);
+        }
+        let runs: Vec<_> = first.into_iter().map(|played| played.run).collect();
+        let statuses = runs.iter().map(|run| run.status).chain(comparisons.iter().map(|comparison| comparison.status));
+        Outcome {
+            name: self.plan.name.clone(),
+            file: self.plan.file.clone(),
+            viewport: format!("{}x{}", self.viewport.width, self.viewport.height),
+            status: statuses.max().unwrap_or_default(),
+            runs,
+            comparisons,
+        }
+    }
+
+    async fn compare_at(&self, index: usize, wish: &Wish, first: &[Played], second: &[Played]) -> Comparison {
+        let name = wish.name.clone().unwrap_or_default();
+        let mut comparison =
+            Comparison { name, step: index + 1, line: self.plan.steps[index].line, ..Comparison::default() };
+        let (there, absent): (Vec<_>, Vec<_>) =
+            first.iter().zip(second).partition(|(played, _)| played.sights.contains_key(&index));
+        let absent: Vec<_> = absent.iter().map(|(played, _)| played.run.engine).collect();
+        if !absent.is_empty() {
+            comparison.not_checked.push(format!("{}, which did not get this far", listed(&absent)));
+        } else if there.len() < 2 {
+            comparison.not_checked.push("the page, since a comparison needs two engines".into());
+        }
+        if there.len() < 2 {
+            return comparison;
+        }
+        let again: Vec<_> = there.iter().map(|(_, again)| again.sights.get(&index)).collect();
+        let findings = flow::compare(&sights_at(first, index), &again);
+        (comparison.differences, comparison.unsteady) = (findings.differences, findings.unsteady);
+        comparison.not_checked.extend(findings.not_checked);
+        let stopped =
+            there.iter().zip(&again).filter(|(_, sight)| sight.is_none() && !comparison.differences.is_empty());
+        let stopped: Vec<_> = stopped.map(|((played, _), _)| played.run.engine).collect();
+        if !stopped.is_empty() {
+            comparison.not_checked.push(format!(
+                "what changes from run to run on {}, where a second run stopped early",
+                listed(&stopped)
+            ));
+        }
+
+        let shots = there
+            .iter()
+            .filter_map(|(played, _)| Some((played.run.engine, played.run.steps.get(index)?.shot.clone()?)));
+        let (shots, most, with_pictures) = (shots.collect::<Vec<_>>(), wish.max_pixel_diff, self.pictures_each_step);
+        let with_pixels = move || {
+            if let Err(error) = flow::compare_pixels(&mut comparison, &shots, most, with_pictures) {
+                comparison.not_checked.push(format!("the pixels: {error}"));
+            }
+            comparison
+        };
+        tokio::task::spawn_blocking(with_pixels).await.expect("comparing pixels does not panic")
+    }
+}
+
+fn sights_at(runs: &[Played], index: usize) -> Vec<&Sight> {
+    runs.iter().filter_map(|played| played.sights.get(&index)).collect()
+}
