@@ -5,6 +5,7 @@ pub mod config;
 pub mod doctor;
 pub mod egress;
 mod flow;
+mod human;
 mod json_file;
 pub mod mcp;
 mod page;

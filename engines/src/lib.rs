@@ -17,6 +17,7 @@ mod options;
 mod process;
 mod remote_object;
 mod rpc;
+mod screencast;
 mod tracker;
 mod traits;
 mod webkit;
@@ -33,6 +34,7 @@ pub use kind::EngineKind;
 pub use network::*;
 pub use options::*;
 pub use process::{TempFolder, browser_version, find_browser};
+pub use screencast::{Screencast, Still};
 pub use traits::*;
 
 /// Starts a browser of the given kind.

@@ -4,10 +4,11 @@
 use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
+use tokio::sync::Notify;
 
 use crate::{
     Bodies, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, EventSink, FrameId, Input, Interceptor,
-    PageId, RequestId, Result, Size, World,
+    PageId, RequestId, Result, Screencast, Size, Still, World, screencast::by_polling,
 };
 
 /// What differs between engines, for callers that have another way.
@@ -168,6 +169,10 @@ pub trait Page: Send + Sync {
 
     /// A PNG, in device pixels, of the viewport or of `clip`. Scroll bars take no room, on any engine.
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>>;
+    /// By default it polls screenshots, more slowly while nothing changes. Notify `stirred` to hurry it after input.
+    fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {
+        by_polling(move |deadline| async move { self.screenshot(None, deadline).await.map(Still::Png) }, stirred)
+    }
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>>;
     /// Returns once `innerWidth` and `innerHeight` are `size`.
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()>;

@@ -110,7 +110,7 @@ pub struct Pages {
 
 #[derive(Args)]
 pub struct Tools {
-    /// Tool sets, separated by commas: standard, lite, agent-browser, dev. The first one's defaults apply
+    /// Tool sets, separated by commas: standard, lite, agent-browser, dev, human. The first one's defaults apply
     #[arg(long, value_name = "SETS", value_parser = values::tool_sets, default_value = "standard")]
     pub tools: List<ToolSet>,
     /// How long an action waits for its element [default: 15000, or 25000 with --tools agent-browser]
@@ -208,7 +208,7 @@ pub struct Remote {
     /// Guards /tokens and /metrics; none opens /tokens to everybody [default: both are open, on loopback only]
     #[arg(long, value_name = "TOKEN")]
     pub admin_token: Option<AdminToken>,
-    /// 64 hex digits that seal issued tokens [default: vault.key in --data-dir, made on first start]
+    /// 64 hex digits that seal saved logins and issued tokens [default: vault.key in --data-dir, made on first use]
     #[arg(long, value_name = "HEX")]
     pub vault_key: Option<EncryptionKey>,
     /// How long a browser or an MCP session may go unused before it is closed

@@ -56,6 +56,9 @@ pub struct Config {
     pub login: login::Settings,
     /// In the order given; never empty.
     pub tools: Vec<ToolSet>,
+    /// `None` where it would be in a home folder that is not set.
+    pub data_dir: Option<PathBuf>,
+    pub vault_key: Option<login::EncryptionKey>,
     pub json: bool,
     pub debug: bool,
     /// Present with `--http`.
@@ -75,6 +78,7 @@ pub enum ToolSet {
     Lite,
     AgentBrowser,
     Dev,
+    Human,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -122,6 +126,9 @@ impl Config {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
         let flags::Flags { command, browser, pages, tools, logins, network, remote, login, general } = flags;
+        let is_homeless = remote.data_dir.0.starts_with("~") && sources.home.is_none();
+        let data_dir = (!is_homeless).then(|| sources.path("data-dir", &remote.data_dir));
+        let vault_key = remote.vault_key.clone();
         let is_remote = remote.http == Some(true);
         let remote =
             (is_remote && command.is_none()).then(|| remote::Settings::new(remote, login, &sources)).transpose()?;
@@ -167,6 +174,8 @@ impl Config {
             login: login_settings(&logins, &sources)?,
             default_session: logins.session,
             tools: tools.tools.0,
+            data_dir,
+            vault_key,
             json: tools.json == Some(true),
             debug: general.debug == Some(true),
             remote: remote.map(Arc::new),

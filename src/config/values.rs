@@ -47,6 +47,7 @@ pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {
         ("lite", ToolSet::Lite),
         ("agent-browser", ToolSet::AgentBrowser),
         ("dev", ToolSet::Dev),
+        ("human", ToolSet::Human),
     ];
     List::parse(text, |name| one_of(name, &names))
 }

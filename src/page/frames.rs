@@ -116,7 +116,7 @@ impl Tab {
             let (refs, limit) = self.terms_for(frame, is_main, patience);
             let request = json!({ "operation": operation, "wish": wish, "refs": refs, "checkRoots": check_roots });
             let began = tokio::time::Instant::now();
-            let answer = self.call_agent(frame, &request.to_string(), limit).await;
+            let answer = self.call_agent(frame, &request.to_string(), wish.get("onlyAtOrigin"), limit).await;
             tracing::debug!(operation, ok = answer.is_ok(), took = ?began.elapsed(), "page");
             self.frames.lock().unwrap().0.entry(frame.clone()).or_default().stuck =
                 matches!(answer, Err(Error::Unresponsive));
@@ -173,8 +173,18 @@ impl Tab {
         }
     }
 
-    async fn call_agent(&self, frame: &FrameId, request: &str, limit: Duration) -> Result<String> {
-        let function = format!("r => typeof {key} === 'object' ? {key}.call(r) : ''", key = *KEY);
+    /// With an `origin`, no script of any other sees the request: not even ours, which a page may have replaced. No
+    /// page can forge `location`.
+    async fn call_agent(
+        &self,
+        frame: &FrameId,
+        request: &str,
+        origin: Option<&Value>,
+        limit: Duration,
+    ) -> Result<String> {
+        let elsewhere = r#"'{"refusal":{"kind":"wait","message":"its frame has left the site"}}'"#;
+        let guard = origin.map(|origin| format!("location.origin !== {origin} ? {elsewhere} : ")).unwrap_or_default();
+        let function = format!("r => {guard}typeof {key} === 'object' ? {key}.call(r) : ''", key = *KEY);
         self.call_installed(Call { frame, world: World::Isolated, function: &function, argument: request }, limit).await
     }
 

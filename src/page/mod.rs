@@ -2,6 +2,7 @@
 
 mod activity;
 mod conditions;
+mod credential;
 mod debugging;
 mod drag;
 mod error;
@@ -13,6 +14,7 @@ mod lasting;
 mod locate;
 mod mouse;
 mod navigate;
+mod person;
 mod picture;
 mod pointer;
 mod read;
@@ -30,6 +32,7 @@ mod typing;
 
 pub use activity::Aside;
 pub use conditions::{Condition, ElementState, LoadState};
+pub use credential::{Custodian, Entry};
 pub use debugging::{Passwords, StorageArea, StorageChange};
 pub(crate) use error::fail;
 pub use error::{Error, Result};
@@ -38,6 +41,7 @@ pub use frames::RefCounter;
 pub use keys::Chord;
 pub use mouse::Gesture;
 pub use navigate::Journey;
+pub use person::DropDown;
 pub use picture::{Format, Picture};
 pub use pointer::Click;
 pub use screenshot::Area;

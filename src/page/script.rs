@@ -15,7 +15,8 @@ macro_rules! modules {
 const AGENT: &[&str] = &modules!(
     "dom" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "image-map" "drawn" "generators"
     "states" "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim" "guard" "focus" "fields"
-    "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey" "main"
+    "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey" "credential" "person"
+    "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"

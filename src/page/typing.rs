@@ -55,8 +55,8 @@ enum FieldKind {
 }
 
 #[derive(Deserialize)]
-struct Focus {
-    focused: bool,
+pub(super) struct Focus {
+    pub focused: bool,
     what: String,
 }
 
@@ -205,12 +205,12 @@ impl Tab {
         Ok(took_key)
     }
 
-    async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {
+    pub(super) async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {
         self.page.insert_text(frame, text, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
     }
 
     /// `None` where the field is gone.
-    async fn read_back(&self, field: &Element) -> Result<Option<String>> {
+    pub(super) async fn read_back(&self, field: &Element) -> Result<Option<String>> {
         Ok(unless_frame_lost(self.ask_about(field, "readField", json!({})).await)?.flatten())
     }
 
@@ -245,7 +245,7 @@ impl Tab {
         Ok(summary)
     }
 
-    async fn focused_frame(&self) -> Result<FrameId> {
+    pub(super) async fn focused_frame(&self) -> Result<FrameId> {
         self.begin();
         let mut frame = self.page.main_frame();
         while let Some(handle) = self.ask(&frame, "focusedFrame", json!({})).await? {

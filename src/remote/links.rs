@@ -36,12 +36,16 @@ impl Links {
         *self.base.lock().unwrap() = base.into();
     }
 
+    pub fn base(&self) -> String {
+        self.base.lock().unwrap().clone()
+    }
+
     /// An earlier link to that path ends, since it was given out for other content.
     pub fn add(&self, path: &Path) -> String {
         let (code, mut by_code) = (random_hex::<16>(), self.by_code.lock().unwrap());
         by_code.retain(|_, (linked, _)| linked != path);
         by_code.insert(code.clone(), (path.to_owned(), Instant::now()));
-        format!("{}files/{code} (for {} minutes)", self.base.lock().unwrap(), LIFETIME.as_secs() / 60)
+        format!("{}files/{code} (for {} minutes)", self.base(), LIFETIME.as_secs() / 60)
     }
 
     pub fn remove_expired(&self) {

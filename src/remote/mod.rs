@@ -30,6 +30,7 @@ use crate::{
         remote::{AdminToken, Settings},
     },
     egress,
+    human::Desk,
     mcp::stop_signal,
     private_file,
     tools::Catalog,
@@ -47,6 +48,7 @@ struct Server {
     login: Option<Login>,
     users: Users,
     metrics: Metrics,
+    desk: Arc<Desk>,
     full_catalog: Catalog,
     lite_catalog: Catalog,
 }
@@ -77,13 +79,15 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     #[cfg(unix)]
     allow_more_open_files();
     let login = settings.login.clone().map(|login| Login::new(login, settings.data_dir.clone(), config.egress.clone()));
+    let desk = Arc::<Desk>::default();
     let server = Arc::new(Server {
         login: login.transpose()?,
         gate: Gate::default(),
         tokens: Tokens::load(settings.clone())?,
         metrics: Metrics::default(),
-        full_catalog: Catalog::for_remote(&config.tools),
-        lite_catalog: Catalog::for_remote(&[ToolSet::Lite]),
+        full_catalog: Catalog::for_remote(&config.tools, desk.clone()),
+        lite_catalog: Catalog::for_remote(&[ToolSet::Lite], desk.clone()),
+        desk,
         users: Users::new(config, settings.clone()),
         settings,
     });

@@ -15,6 +15,7 @@ use super::{
     oauth,
     request::{Answer, Body, Refusal, Request, json_response, with_headers},
 };
+use crate::human::{self, Visit};
 
 pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
     let shared = server.clone();
@@ -37,10 +38,11 @@ pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
     let token =
         path!("tokens" / String).and(call.clone()).then(|user, server, request| admin::revoke(server, request, user));
     let login = oauth::routes().and(call.clone()).and(body).then(oauth::serve);
+    let link = human::visits().and(call.clone()).then(follow_link);
     let file = path!("files" / String).and(call).then(|code, server, request| links::serve(server, request, code));
     let nothing =
         warp::any().map(|| Err(Refusal::new(StatusCode::NOT_FOUND, "Nothing is here. The MCP endpoint is /mcp")));
-    let nothing = login.or(nothing).unify();
+    let nothing = link.or(login).unify().or(nothing).unify();
     let others = health.or(metrics).unify().or(tokens).unify().or(token).unify().or(file).unify().or(nothing).unify();
 
     let mcp = mcp.map(|answer: Answer| answer.unwrap_or_else(Refusal::into_json_rpc));
@@ -59,6 +61,15 @@ pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
 
 fn body_of(chunks: impl Stream<Item = Result<impl Buf, warp::Error>> + Send + 'static) -> Body {
     Body(chunks.map_ok(|mut chunk| chunk.copy_to_bytes(chunk.remaining())).boxed())
+}
+
+async fn follow_link(visit: Visit, server: Arc<Server>, request: Request) -> Answer {
+    server.check_host_and_origin(&request)?;
+    // A live link has a rate of its own, which a viewer needs.
+    if !server.desk.expects(&visit) {
+        server.gate.limit_stranger(&request)?;
+    }
+    Ok(server.desk.answer(visit).await)
 }
 
 /// Takes any Host, since load balancers ask by address.

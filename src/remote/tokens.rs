@@ -16,6 +16,7 @@ use super::{off_thread, random_hex, request::Refusal};
 use crate::{
     FileError,
     config::remote::{Settings, Token, UserName},
+    human::stored_key,
     json_file::JsonFile,
     private_file,
     session::login::{EncryptionKey, Envelope},
@@ -51,7 +52,8 @@ impl Tokens {
             .filter(|file| file.text.trim_start().starts_with('{'))
             .map(JsonFile::parse::<Envelope>)
             .transpose()?;
-        let key = settings.vault_key.clone().map_or_else(|| stored_key(&settings, envelope.is_none()), Ok)?;
+        let sealed = envelope.as_ref().map(|_| "issued-tokens.json");
+        let key = settings.vault_key.clone().map_or_else(|| stored_key(&settings.data_dir, sealed), Ok)?;
         let issued: Vec<Issued> = match (&envelope, &file) {
             (Some(envelope), _) => unseal(envelope, &key, &path)?,
             (None, Some(plain)) => plain.parse()?,
@@ -181,21 +183,6 @@ fn storage_failed(error: io::Error) -> Refusal {
 fn folder_names(place: &Path) -> io::Result<Vec<String>> {
     private_file::create_folder(place)?;
     fs::read_dir(place)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-}
-
-fn stored_key(settings: &Settings, may_make: bool) -> Result<EncryptionKey, FileError> {
-    let path = settings.data_dir.join("vault.key");
-    if !path.exists() {
-        if !may_make {
-            return Err(FileError::new(
-                &path,
-                "it is missing, and issued-tokens.json is sealed; restore it, or give --vault-key",
-            ));
-        }
-        private_file::write(&path, (random_hex::<32>() + "\n").as_bytes())
-            .map_err(|error| FileError::new(&path, error))?;
-    }
-    JsonFile::read(&path, 1)?.text.parse().map_err(|cause| FileError::new(&path, cause))
 }
 
 fn seal(issued: &[Issued], key: &EncryptionKey, path: &Path) -> io::Result<()> {

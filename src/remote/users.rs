@@ -88,13 +88,21 @@ impl Users {
         let linker = links.clone();
         let home = Arc::new(Home::new(folder, self.settings.max_user_disk, Box::new(move |path| linker.add(path))));
         let most_sessions = self.settings.max_sessions_per_user;
-        let tenancy = Tenancy { home: home.clone(), processes: self.processes.clone(), most_sessions };
+        let (ended, base) = (self.stopping.child_token(), links.clone());
+        let tenancy = Tenancy {
+            user: name.to_string(),
+            address: Box::new(move || base.base()),
+            ended: ended.clone(),
+            home: home.clone(),
+            processes: self.processes.clone(),
+            most_sessions,
+        };
         User {
             name: name.clone(),
             sessions: Sessions::new(config, Some(tenancy)),
             home,
             links,
-            ended: self.stopping.child_token(),
+            ended,
             rate: RateLimiter::direct(gate::REQUEST_RATE),
             places: Places::default(),
             may_have_uploads: AtomicBool::new(false),
@@ -121,6 +129,9 @@ impl Users {
     pub fn sweep(&self) {
         let timeout = self.settings.idle_timeout;
         for user in self.all() {
+            if user.sessions.await_person() {
+                user.mcp_sessions.lock().unwrap().values().for_each(|session| session.touch());
+            }
             user.mcp_sessions.lock().unwrap().retain(|_, session| session.idle_for().is_none_or(|idle| idle < timeout));
             user.links.remove_expired();
             user.sessions.close_idle(timeout);

@@ -8,6 +8,7 @@ use std::{
 
 use engines::{Deadline, Engine, EngineKind};
 use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
 
 use super::{Home, downloads::DownloadFolder};
 use crate::{
@@ -27,6 +28,11 @@ pub struct Browser(
 
 /// What holds for one user of a server that many share.
 pub struct Tenancy {
+    pub user: String,
+    /// Where that user last reached the server. Ends with a slash.
+    pub address: Box<dyn Fn() -> String + Send + Sync>,
+    /// Cancelled when their access ends.
+    pub ended: CancellationToken,
     pub home: Arc<Home>,
     /// The browser processes that all users together may still start.
     pub processes: Arc<Semaphore>,

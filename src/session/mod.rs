@@ -2,6 +2,7 @@
 
 mod attached;
 mod browsers;
+mod controls;
 pub(crate) mod dev;
 mod download_guard;
 mod downloads;
@@ -19,9 +20,10 @@ mod window;
 
 pub(crate) use self::{
     browsers::Tenancy,
+    controls::Controls,
     home::{Folder, Home, Saved},
     one::Session,
-    privacy::Privacy,
+    privacy::{Privacy, is_served},
     recording::Recorded,
     registry::{Sessions, Viewer},
     stage::{NEEDS_BROWSER, Stage},

@@ -10,6 +10,7 @@ use std::{
 
 use engines::{Event, FrameId, Interception, Interceptor, Page, PageEvent, PageId, Request};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use url::{Host, Origin, Url};
 
 use crate::page::{ScriptWitness, Secrets};
@@ -18,9 +19,8 @@ use crate::page::{ScriptWitness, Secrets};
 const MOST_SITES: usize = 10_000;
 
 /// Who works the session.
-#[allow(dead_code, reason = "the hand-off comes next")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Control {
+enum Control {
     #[default]
     Agent,
     /// A link is out, and nobody has opened it yet.
@@ -42,6 +42,8 @@ struct State {
     /// Where the agent has run a script or set a route.
     altered: Sites,
     filled_sites: Sites,
+    /// Ends the hand-off that is under way.
+    hand_off: CancellationToken,
 }
 
 #[derive(Debug)]
@@ -90,7 +92,11 @@ fn site_of(url: &str) -> Option<String> {
     })
 }
 
-#[allow(dead_code, reason = "the hand-off, the vault and the dev tools come next")]
+/// Any other document, such as a `blob:`, can be a script's own work.
+pub fn is_served(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https" | "file"))
+}
+
 impl Privacy {
     pub(super) fn new(secrets: Secrets) -> Self {
         Self { secrets, control: watch::Sender::default(), state: Mutex::default() }
@@ -100,17 +106,30 @@ impl Privacy {
         self.state.lock().unwrap()
     }
 
-    pub fn control(&self) -> Control {
-        *self.control.borrow()
+    /// Begins a hand-off. The token is cancelled when it ends, for whatever reason.
+    pub fn offer(&self) -> CancellationToken {
+        self.end_hand_off();
+        self.control.send_replace(Control::Offered);
+        self.state().hand_off.clone()
     }
 
-    pub fn set_control(&self, control: Control) {
-        self.control.send_replace(control);
+    pub fn hand_over(&self) {
+        self.control.send_replace(Control::Person);
+    }
+
+    pub fn end_hand_off(&self) {
+        std::mem::take(&mut self.state().hand_off).cancel();
+        self.control.send_replace(Control::Agent);
+    }
+
+    /// A hand-off link is live, whether or not anybody has opened it.
+    pub fn awaits_person(&self) -> bool {
+        *self.control.borrow() != Control::Agent
     }
 
     /// A person is in control.
     pub fn is_handed_over(&self) -> bool {
-        self.control() == Control::Person
+        *self.control.borrow() == Control::Person
     }
 
     /// The result of `work`, unless a person is in control or takes it first.
@@ -155,8 +174,9 @@ impl Privacy {
         Cow::Owned(event)
     }
 
-    /// To be called before the value is sent.
+    /// To be called before the value is sent. A link that is out ends, since the agent could look through it.
     pub fn note_fill(&self, page: &dyn Page, frame: &FrameId) {
+        self.end_hand_off();
         let frames = page.frames().into_iter().filter(|each| each.id == *frame || each.parent.is_none());
         let mut state = self.state();
         state.filled_sites.extend(frames.filter_map(|frame| site_of(&frame.url)));
@@ -210,9 +230,9 @@ impl Privacy {
         self.state().pages.get(page).is_some_and(|page| page.altered)
     }
 
-    /// To be called once every altered page has been loaded afresh.
-    pub fn note_reloaded(&self) {
-        self.state().pages.values_mut().for_each(|page| page.altered = false);
+    /// Whether another page that can script this one is altered.
+    pub fn has_altered_kin(&self, page: &PageId) -> bool {
+        self.state().has_altered_kin(page)
     }
 
     pub(super) fn follow(&self, event: &Event) {
@@ -231,9 +251,9 @@ impl Privacy {
             }
             Event::Page(id, PageEvent::Committed { frame, url }) => {
                 state.visited.extend(site_of(url));
-                state.leave_document(id, frame);
+                state.leave_document(id, frame, is_served(url));
             }
-            Event::Page(id, PageEvent::FrameDetached { frame }) => state.leave_document(id, frame),
+            Event::Page(id, PageEvent::FrameDetached { frame }) => state.leave_document(id, frame, false),
             Event::Page(id, PageEvent::Closed | PageEvent::Crashed) => drop(state.pages.remove(id)),
             Event::Disconnected(_) => state.pages.clear(),
             _ => {}
@@ -242,8 +262,8 @@ impl Privacy {
 
     /// The session has closed, and its documents with it.
     pub(super) fn start_afresh(&self) {
+        self.end_hand_off();
         *self.state() = State::default();
-        self.set_control(Control::Agent);
     }
 }
 
@@ -268,13 +288,17 @@ impl State {
         self.pages.values_mut().for_each(|page| page.altered |= Some(&page.family) == family.as_ref());
     }
 
-    fn leave_document(&mut self, id: &PageId, frame: &FrameId) {
-        let Some(family) = self.pages.get(id).map(|page| &page.family) else { return };
-        let in_reach = self.pages.iter().any(|(other, page)| other != id && page.family == *family && page.altered);
+    fn has_altered_kin(&self, id: &PageId) -> bool {
+        let family = self.pages.get(id).map(|page| &page.family);
+        self.pages.iter().any(|(other, page)| other != id && Some(&page.family) == family && page.altered)
+    }
+
+    fn leave_document(&mut self, id: &PageId, frame: &FrameId, next_is_served: bool) {
+        let in_reach = self.has_altered_kin(id);
         let Some(page) = self.pages.get_mut(id) else { return };
         if *frame == page.main_frame {
             page.filled.clear();
-            page.altered = std::mem::take(&mut page.was_routed) || in_reach;
+            page.altered = std::mem::take(&mut page.was_routed) || in_reach || page.altered && !next_is_served;
         }
         page.filled.retain(|filled| filled != frame);
     }

@@ -10,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, privacy::Control, window::CookieSaver};
+use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, window::CookieSaver};
 use crate::{
     config::Config,
     page::{Result, fail, text::brief},
@@ -84,6 +84,10 @@ impl Sessions {
         &self.browsers.config
     }
 
+    pub fn tenancy(&self) -> Option<&Tenancy> {
+        self.browsers.tenancy.as_ref()
+    }
+
     /// `None` for a local user, whose paths may lead anywhere.
     pub fn home(&self) -> Option<Arc<Home>> {
         self.browsers.tenancy.as_ref().map(|tenancy| tenancy.home.clone())
@@ -154,6 +158,11 @@ impl Sessions {
             .all(|status| status.engine.is_none() && status.calls == 0)
     }
 
+    /// A hand-off link is live.
+    pub fn await_person(&self) -> bool {
+        self.slots.lock().unwrap().values().any(|slot| slot.privacy.awaits_person())
+    }
+
     /// Those that are open and staying so, the longest unused first.
     fn open_slots(&self) -> Vec<Arc<Slot>> {
         let is_open = |status: &Status| status.engine.is_some() && !status.is_closing;
@@ -166,6 +175,9 @@ impl Sessions {
     /// Starts to close the sessions that have gone unused for so long.
     pub fn close_idle(&self, timeout: Duration) {
         for slot in self.open_slots() {
+            if slot.privacy.awaits_person() {
+                slot.status().last_used = Some(Instant::now());
+            }
             if slot.status().last_used.is_some_and(|used| used.elapsed() >= timeout) {
                 slot.close_if_unused(format!("after {} s without a call", timeout.as_secs()));
             }
@@ -210,7 +222,7 @@ impl Slot {
     fn close_if_unused(self: Arc<Self>, when: String) {
         let last_used = {
             let mut status = self.status();
-            if status.calls > 0 || self.privacy.control() != Control::Agent {
+            if status.calls > 0 || self.privacy.awaits_person() {
                 return;
             }
             status.is_closing = true;
@@ -235,7 +247,9 @@ impl Slot {
     }
 
     fn save_soon(self: &Arc<Self>) {
-        if self.cookie_saver.has_work() && !std::mem::replace(&mut self.status().save_due, true) {
+        // A save can open pages of its own, which would get in a person's way. Their Done saves.
+        let is_wanted = self.cookie_saver.has_work() && !self.privacy.is_handed_over();
+        if is_wanted && !std::mem::replace(&mut self.status().save_due, true) {
             tokio::spawn(self.clone().save_after_delay());
         }
     }
@@ -249,10 +263,12 @@ impl Slot {
             }
             let began = Instant::now();
             // A failure that lasts is reported by the save below.
-            let _ = self.cookie_saver.save().await;
+            if !self.privacy.is_handed_over() {
+                let _ = self.cookie_saver.save().await;
+            }
             patience = SAVE_PATIENCE.max(rest_after(began));
         };
-        if let Some(window) = session.running() {
+        if let Some(window) = session.running().filter(|_| !self.privacy.is_handed_over()) {
             // A page that waits for a dialog can't be read; the call that answers it brings the next save.
             let (began, has_dialog) = (Instant::now(), window.tabs().with_dialog().is_some());
             let saved = if has_dialog { self.cookie_saver.save().await } else { window.save_login().await };

@@ -28,7 +28,7 @@ use crate::{
 };
 
 const MOST_TABS: usize = 100;
-const SAVE_LIMIT: Duration = Duration::from_secs(15);
+pub(super) const SAVE_LIMIT: Duration = Duration::from_secs(15);
 pub const TAB_LIMIT: Duration = Duration::from_secs(15);
 pub const CLOSE_LIMIT: Duration = Duration::from_secs(5);
 
@@ -38,14 +38,14 @@ pub struct Window {
     pub proxy: Option<Arc<Proxy>>,
     pub privacy: Arc<Privacy>,
     pub(super) browser: Arc<Browser>,
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
 }
 
 /// What the event sink writes to.
-struct Shared {
-    tabs: Mutex<Tabs>,
-    changed: watch::Sender<()>,
-    login: Option<Login>,
+pub(super) struct Shared {
+    pub tabs: Mutex<Tabs>,
+    pub changed: watch::Sender<()>,
+    pub login: Option<Login>,
     downloads: Arc<DownloadFolder>,
     is_downloading: watch::Sender<bool>,
     policy: Policy,
@@ -343,7 +343,7 @@ impl CookieSaver {
     }
 }
 
-fn not_saved(error: LoginError) -> Error {
+pub(super) fn not_saved(error: LoginError) -> Error {
     Error::Failed(format!("The login state was not saved: {error}"))
 }
 

@@ -1,9 +1,11 @@
 //! The tools of the chosen sets, and the way of a call from its arguments to its reply.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Reply, Tool, agent_browser, dev, discretion, input,
+    Allowance, Reply, Tool, agent_browser, dev, discretion, human, input,
     reply::{Form, Output, redact},
     schema::SESSION_ID,
     standard,
@@ -11,12 +13,14 @@ use super::{
 };
 use crate::{
     config::ToolSet,
+    human::Desk,
     page::{Error, Result, text::brief},
     session::{Report, Sessions, Viewer},
 };
 
 pub struct Catalog {
     tools: Vec<Tool>,
+    pub(super) desk: Arc<Desk>,
 }
 
 impl Catalog {
@@ -25,7 +29,8 @@ impl Catalog {
         let mut tools: Vec<Tool> = Vec::new();
         let tools_of = |set: &ToolSet| match set {
             ToolSet::Standard => standard::tools(),
-            ToolSet::Lite => standard::lite_tools(),
+            ToolSet::Lite => [standard::lite_tools(), human::tools()].concat(),
+            ToolSet::Human => human::tools(),
             ToolSet::Dev => dev::tools(),
             ToolSet::AgentBrowser => agent_browser::tools(),
         };
@@ -35,12 +40,12 @@ impl Catalog {
                 None => tools.push(tool),
             }
         }
-        Self { tools }
+        Self { tools, desk: Arc::default() }
     }
 
-    /// For agents that share no disk with the server.
-    pub fn for_remote(sets: &[ToolSet]) -> Self {
-        let mut catalog = Self::new(sets);
+    /// For agents that share no disk or screen with the server.
+    pub fn for_remote(sets: &[ToolSet], desk: Arc<Desk>) -> Self {
+        let mut catalog = Self { desk, ..Self::new(&[sets, &[ToolSet::Human]].concat()) };
         for tool in catalog.tools.iter_mut().filter(|tool| tool.name == "browser_file_upload") {
             *tool = Tool::new::<input::RemoteUpload>("file_upload", tool.title, tool.effect, tool.description);
         }

@@ -9,6 +9,7 @@ mod catalog;
 mod dev;
 mod discretion;
 mod flows;
+mod human;
 mod input;
 mod logs;
 mod navigation;

@@ -8,6 +8,7 @@ mod dev;
 mod docs;
 mod egress;
 mod hard;
+mod human;
 mod lifetime;
 mod login;
 mod options;

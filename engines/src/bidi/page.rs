@@ -6,6 +6,7 @@ use std::{
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 
 use super::{
     input::{self, Devices},
@@ -17,8 +18,9 @@ use super::{
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page,
-    PageEvent, PageId, RequestId, Result, Size, Standing, World, lock,
+    PageEvent, PageId, RequestId, Result, Screencast, Size, Standing, Still, World, lock,
     rpc::{Channel, Ignored},
+    screencast::{JPEG_QUALITY, by_polling},
     tracker::{PageTracker, Seen, Watch},
 };
 
@@ -222,6 +224,16 @@ impl Page for BidiPage {
             json!({ "origin": "document", "clip": { "type": "box", "x": x, "y": y, "width": width, "height": height } })
         });
         Ok(self.command::<Rendering>("browsingContext.captureScreenshot", self.here(area), deadline).await?.data)
+    }
+
+    /// JPEG takes a quarter of PNG's time.
+    fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {
+        let capture = move |deadline| async move {
+            let format = json!({ "format": { "type": "image/jpeg", "quality": f64::from(JPEG_QUALITY) / 100.0 } });
+            let capturing = self.command::<Rendering>("browsingContext.captureScreenshot", self.here(format), deadline);
+            Ok(Still::Jpeg(capturing.await?.data))
+        };
+        by_polling(capture, stirred)
     }
 
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {

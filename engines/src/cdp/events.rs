@@ -166,6 +166,7 @@ impl CdpPage {
             "Page.javascriptDialogOpening" => self.dialog_opened(event.parse()?),
             "Page.javascriptDialogClosed" => self.dialog_closed(event.parse()?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.parse()?),
+            "Page.screencastFrame" => self.screencast.take_in(event.parse()?),
             "Runtime.executionContextCreated" => self.realms.created(session, event.parse()?),
             "Runtime.executionContextDestroyed" => self.realms.destroyed(event.parse()?),
             "Runtime.executionContextsCleared" => self.realms.clear(session),

@@ -11,7 +11,7 @@ use std::{
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 use super::{
     context::CdpContext,
@@ -19,12 +19,13 @@ use super::{
     input::Devices,
     navigation::Navigations,
     network::Requests,
+    screencast::{self, Inbox},
     script::Realms,
     session::{self, Command, Session, Target},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Size, Standing, World, lock,
+    PageId, RequestId, Result, Screencast, Size, Standing, World, lock,
     rpc::{Ignored, Reply},
     tracker::PageTracker,
 };
@@ -38,6 +39,7 @@ pub struct CdpPage {
     pub navigations: Arc<Navigations>,
     pub requests: Requests,
     pub realms: Realms,
+    pub screencast: Inbox,
     pub devices: Mutex<Devices>,
     pub dialog: Mutex<Option<Dialog>>,
     pub chosen_files: Mutex<Vec<String>>,
@@ -67,6 +69,7 @@ impl CdpPage {
             tracker,
             sessions: Mutex::default(),
             realms: Realms::default(),
+            screencast: Inbox::default(),
             devices: Mutex::default(),
             dialog: Mutex::default(),
             chosen_files: Mutex::default(),
@@ -263,6 +266,10 @@ impl Page for CdpPage {
             params["captureBeyondViewport"] = json!(!self.is_in_view(clip, deadline).await?);
         }
         decode_base64(&self.between_commits::<Encoded>("Page.captureScreenshot", params, deadline).await?.data)
+    }
+
+    fn screencast<'a>(&'a self, _: &'a Notify) -> Screencast<'a> {
+        screencast::of(self)
     }
 
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {

@@ -4,6 +4,7 @@ import { roleOf } from "./roles.js";
 import { closest, doc, viewport } from "./dom.js";
 import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
+import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
 import { describeCandidate, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
@@ -24,6 +25,7 @@ import {
 import { lastingSelectors } from "./lasting.js";
 import { resetNameCaches } from "./names.js";
 import { notYet, Refusal } from "./outcome.js";
+import { viewportSize, whatIsAt } from "./person.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, whenQuiet } from "./probe-link.js";
 import { elementOf, numbering, resumeNumbering } from "./refs.js";
@@ -96,6 +98,10 @@ const OPERATIONS = {
   chooseOptions: (wish) => chooseOptions(elementOf(wish.target), wish),
   chosenIndexes: (wish) => chosenIndexes(elementOf(wish.target)),
   findFileInput: (wish) => findFileInput(elementOf(wish.target)),
+  findLoginField: (wish) => findLoginField(elementOf(wish.target), wish),
+  fillLoginField: (wish) => fillLoginField(elementOf(wish.target), wish),
+  whatIsAt,
+  viewportSize,
 
   scroll: (wish) => scrollBox(optionalElement(wish), wish),
   reveal(wish) {

@@ -97,6 +97,9 @@ export function isPasswordField(element) {
   return passwordFields.has(element);
 }
 
+/** Hides a field's value from now on. @param {Element} field */
+export const treatAsPassword = (field) => void passwordFields.add(field);
+
 /**
  * @param {Element} element
  * @param {string} role

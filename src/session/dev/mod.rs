@@ -15,7 +15,6 @@ use self::trace::Recording;
 use super::{
     Privacy, Session,
     login::{self, StorageState},
-    privacy::Control,
     window::{TAB_LIMIT, Window},
 };
 use crate::page::{Error, Passwords, Result, Tab, fail};
@@ -45,7 +44,7 @@ impl Workbench {
             PageEvent::Closed => return self.handed_over.lock().unwrap().retain(|page| page != id),
             _ => {}
         }
-        if privacy.control() != Control::Agent {
+        if privacy.awaits_person() {
             self.handed_over.lock().unwrap().insert(id.clone());
         }
         if !self.was_handed_over(tab) {

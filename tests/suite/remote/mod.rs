@@ -6,7 +6,7 @@ mod connections;
 mod dev;
 mod files;
 mod flows;
-mod harness;
+pub mod harness;
 mod lifetime;
 mod oauth;
 mod policy;

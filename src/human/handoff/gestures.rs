@@ -1,0 +1,195 @@
+//! What the viewer sends, and doing it to the page.
+
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
+
+use engines::{Button, Deadline, Input, Point, Size};
+use serde::Deserialize;
+
+use super::HandOff;
+use crate::page::{Chord, DropDown, Error, Result, Tab, fail};
+
+const MOST_GESTURES: usize = 200;
+const LONGEST_TYPING: usize = 1000;
+const LONGEST_SCROLL: f64 = 10_000.0;
+const VIEWPORT_SIDES: RangeInclusive<u32> = 320..=2560;
+const CALL_LIMIT: Duration = Duration::from_secs(15);
+
+/// A place is given from 0 to 1 across the picture. No `Debug`: these hold passwords.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Gesture {
+    Move(Point),
+    Down(Press),
+    Up {
+        #[serde(default)]
+        double: bool,
+    },
+    Wheel {
+        x: f64,
+        y: f64,
+        dx: f64,
+        dy: f64,
+    },
+    Key {
+        key: String,
+    },
+    Text {
+        text: String,
+    },
+    Paste {
+        text: String,
+    },
+    /// From the drop-down that was last pressed.
+    Choose {
+        index: u32,
+    },
+    Dialog {
+        accept: bool,
+        text: Option<String>,
+    },
+    Tab {
+        index: usize,
+    },
+    Back,
+    Reload,
+    /// Lays the page out for the person's screen, until the hand-off ends.
+    Fit {
+        width: u32,
+        height: u32,
+    },
+    Unfit,
+}
+
+#[derive(Deserialize)]
+pub struct Press {
+    #[serde(flatten)]
+    at: Point,
+    /// The second press of a double click.
+    #[serde(default)]
+    double: bool,
+}
+
+/// What one gesture leaves for the next.
+#[derive(Default)]
+pub struct Hands {
+    pressed_in: Option<Arc<Tab>>,
+    pub drop_down: Option<(Arc<Tab>, DropDown)>,
+    /// With the document that each had then.
+    pub typed_in: Vec<(Arc<Tab>, u64)>,
+    /// With the size that each had before.
+    fitted: Vec<(Arc<Tab>, Size)>,
+}
+
+impl HandOff {
+    /// In order, up to the first that fails.
+    pub(super) async fn perform(&self, hands: &mut Hands, gestures: Vec<Gesture>) -> Result<()> {
+        if gestures.len() > MOST_GESTURES {
+            fail!("A request has at most {MOST_GESTURES} events.");
+        }
+        for gesture in gestures {
+            let result = self.perform_one(hands, gesture).await;
+            self.stirred.notify_one();
+            result?;
+        }
+        Ok(())
+    }
+
+    async fn perform_one(&self, hands: &mut Hands, gesture: Gesture) -> Result<()> {
+        let with_dialog = self.controls.tabs().with_dialog();
+        let Some(tab) = self.shown_tab() else { fail!("No page is open.") };
+        match (gesture, with_dialog) {
+            (Gesture::Tab { index }, _) => self.show_tab(index),
+            (Gesture::Dialog { accept, text }, Some((_, tab))) => {
+                drop(tab.answer_dialog(accept, text.as_deref()).await?)
+            }
+            (Gesture::Move(_) | Gesture::Up { .. }, Some(_)) => {}
+            (_, Some(_)) => fail!("A dialog is open."),
+            (gesture, None) => {
+                // These come after a press that has already made the page leave.
+                let is_afterthought = matches!(gesture, Gesture::Move(_) | Gesture::Up { .. });
+                match self.unless_dialog(hands.perform(&tab, gesture)).await {
+                    Some(Err(error)) if !is_afterthought => return Err(error),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Hands {
+    async fn perform(&mut self, tab: &Arc<Tab>, gesture: Gesture) -> Result<()> {
+        let deadline = Deadline::after(CALL_LIMIT);
+        let (button, clicks) = (Button::Left, |double: bool| 1 + u8::from(double));
+        if matches!(gesture, Gesture::Text { .. } | Gesture::Paste { .. }) {
+            self.typed_in.retain(|(other, _)| !Arc::ptr_eq(other, tab) && other.ended().is_none());
+            self.typed_in.push((tab.clone(), tab.document()));
+        }
+        match gesture {
+            Gesture::Move(at) => point(tab, at, None).await,
+            Gesture::Down(press) => {
+                self.release().await;
+                let (spot, drop_down) = tab.look_at(press.at).await?;
+                self.drop_down = drop_down.map(|drop_down| (tab.clone(), drop_down));
+                if self.drop_down.is_some() {
+                    return Ok(());
+                }
+                self.pressed_in = Some(tab.clone());
+                let steps = [Input::Move(spot.clone()), Input::Down { button, clicks: clicks(press.double) }];
+                tab.pass_pointer(&spot.frame, &steps).await
+            }
+            Gesture::Up { double } => match self.pressed_in.take() {
+                Some(tab) => {
+                    tab.pass_pointer(&tab.page.main_frame(), &[Input::Up { button, clicks: clicks(double) }]).await
+                }
+                None => Ok(()),
+            },
+            Gesture::Wheel { x, y, dx, dy } => {
+                let [dx, dy] = [dx, dy].map(|length| length.clamp(-LONGEST_SCROLL, LONGEST_SCROLL).round());
+                point(tab, Point { x, y }, Some(Input::Wheel { dx, dy })).await
+            }
+            Gesture::Key { key } => tab.pass_chord(&key.parse::<Chord>()?).await,
+            Gesture::Text { text } if text.chars().count() <= LONGEST_TYPING => tab.pass_typing(&text).await,
+            Gesture::Text { text } | Gesture::Paste { text } => tab.pass_paste(&text).await,
+            Gesture::Choose { index } => match self.drop_down.take() {
+                Some((tab, drop_down)) => tab.pass_choice(&drop_down, index).await,
+                None => fail!("No list is open."),
+            },
+            Gesture::Back => Ok(tab.page.traverse_history(-1, deadline).await.map(drop)?),
+            Gesture::Reload => Ok(tab.page.reload(deadline).await.map(drop)?),
+            Gesture::Fit { width, height } => {
+                if !self.fitted.iter().any(|(fitted, _)| Arc::ptr_eq(fitted, tab)) {
+                    self.fitted.push((tab.clone(), tab.viewport_size().await?));
+                }
+                let [width, height] =
+                    [width, height].map(|side| side.clamp(*VIEWPORT_SIDES.start(), *VIEWPORT_SIDES.end()));
+                Ok(tab.page.set_viewport(Size { width, height }, deadline).await?)
+            }
+            Gesture::Unfit => {
+                self.let_go().await;
+                Ok(())
+            }
+            Gesture::Dialog { .. } | Gesture::Tab { .. } => Err(Error::Engine(engines::Error::NoDialog)),
+        }
+    }
+
+    async fn release(&mut self) {
+        if let Some(tab) = self.pressed_in.take() {
+            let _ = tab.pass_pointer(&tab.page.main_frame(), &[Input::Up { button: Button::Left, clicks: 1 }]).await;
+        }
+    }
+
+    /// Leaves the pointer and the viewports as the agent had them.
+    pub async fn let_go(&mut self) {
+        self.release().await;
+        while let Some((tab, size)) = self.fitted.pop() {
+            let _ = tab.page.set_viewport(size, Deadline::after(CALL_LIMIT)).await;
+        }
+    }
+}
+
+async fn point(tab: &Tab, at: Point, then: Option<Input>) -> Result<()> {
+    let (spot, _) = tab.look_at(at).await?;
+    let steps: Vec<_> = [Input::Move(spot.clone())].into_iter().chain(then).collect();
+    tab.pass_pointer(&spot.frame, &steps).await
+}

@@ -1,0 +1,225 @@
+//! One hand-off, from the link being made to the agent getting its session back.
+
+mod gestures;
+mod page;
+mod reload;
+mod stream;
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use serde::Serialize;
+use tokio::{
+    sync::{Notify, watch},
+    time::Instant,
+};
+use tokio_util::sync::CancellationToken;
+
+use self::gestures::Hands;
+pub use self::page::answer;
+use crate::{
+    page::Tab,
+    session::{Controls, Privacy},
+};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Done,
+    Expired,
+    /// The session closed, or went on without the person.
+    Withdrawn,
+}
+
+impl Outcome {
+    /// What the agent is told.
+    pub fn news(self) -> &'static str {
+        match self {
+            Self::Done => "The person pressed Done.",
+            Self::Expired => "The hand-off link expired before anybody pressed Done.",
+            Self::Withdrawn => "The hand-off link has ended without anybody pressing Done.",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Offered,
+    /// A person has come, and the page is being rid of the agent's scripts.
+    Preparing,
+    Live,
+    Ending,
+    Ended(Outcome),
+}
+
+pub struct HandOff {
+    controls: Controls,
+    reason: Mutex<String>,
+    expires: watch::Sender<Instant>,
+    phase: watch::Sender<Phase>,
+    withdrawn: CancellationToken,
+    done: CancellationToken,
+    /// The tabs, the one that the person sees last. When it closes they see the one before.
+    trail: Mutex<Vec<Arc<Tab>>>,
+    hands: tokio::sync::Mutex<Hands>,
+    /// Input has been sent, so the page is likely to change.
+    stirred: Notify,
+    audience: stream::Audience,
+    /// Why the login state was not saved.
+    unsaved: Mutex<Option<String>>,
+}
+
+impl HandOff {
+    pub(super) fn offer(controls: Controls, reason: String, lifetime: Duration) -> Arc<Self> {
+        Arc::new(Self {
+            withdrawn: controls.privacy.offer(),
+            controls,
+            reason: reason.into(),
+            expires: watch::Sender::new(Instant::now() + lifetime),
+            phase: watch::Sender::new(Phase::Offered),
+            done: CancellationToken::new(),
+            trail: Mutex::default(),
+            hands: Default::default(),
+            stirred: Notify::new(),
+            audience: Default::default(),
+            unsaved: Mutex::default(),
+        })
+    }
+
+    pub(super) fn is_of(&self, privacy: &Arc<Privacy>) -> bool {
+        Arc::ptr_eq(&self.controls.privacy, privacy)
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        matches!(*self.phase.borrow(), Phase::Ended(_)) || self.withdrawn.is_cancelled()
+    }
+
+    /// The agent can't cut short the time of a person who has begun.
+    pub fn renew(&self, reason: Option<String>, lifetime: Option<Duration>) {
+        let lifetime =
+            lifetime.filter(|lifetime| !self.controls.privacy.is_handed_over() || *lifetime > self.time_left());
+        reason.into_iter().for_each(|reason| *self.reason.lock().unwrap() = reason);
+        lifetime.inspect(|lifetime| self.expires.send_modify(|end| *end = Instant::now() + *lifetime));
+        self.controls.announce_change();
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.expires.borrow().saturating_duration_since(Instant::now())
+    }
+
+    async fn phase_when(&self, reached: impl Fn(Phase) -> bool) -> Phase {
+        *self.phase.subscribe().wait_for(|phase| reached(*phase)).await.expect("the sender is in self")
+    }
+
+    /// Waits until the agent has its session back.
+    pub async fn outcome(&self) -> Outcome {
+        match self.phase_when(|phase| matches!(phase, Phase::Ended(_))).await {
+            Phase::Ended(outcome) => outcome,
+            _ => unreachable!("the phase that was waited for"),
+        }
+    }
+
+    /// Puts the person in control at once. Returns when the page is ready for them, or false if it is too late.
+    async fn connect(&self) -> bool {
+        if *self.phase.borrow() == Phase::Offered && !self.withdrawn.is_cancelled() {
+            self.controls.privacy.hand_over();
+            self.phase.send_replace(Phase::Preparing);
+        }
+        self.phase_when(|phase| !matches!(phase, Phase::Offered | Phase::Preparing)).await == Phase::Live
+    }
+
+    pub(super) async fn run(&self) {
+        let serving = async {
+            self.phase_when(|phase| phase == Phase::Preparing).await;
+            self.drop_agent_scripts().await;
+            self.phase.send_replace(Phase::Live);
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            biased;
+            () = self.withdrawn.cancelled() => Outcome::Withdrawn,
+            () = self.controls.until(|tabs| tabs.lost.is_some()) => Outcome::Withdrawn,
+            () = self.done.cancelled() => Outcome::Done,
+            () = self.expiry() => Outcome::Expired,
+            never = serving => never,
+        };
+        let was_live = self.phase.send_replace(Phase::Ending) == Phase::Live;
+        if was_live && outcome != Outcome::Withdrawn {
+            self.withdrawn.run_until_cancelled(self.hand_back(outcome)).await;
+        }
+        self.controls.tell(outcome.news().into());
+        // Once withdrawn, the session may be in another hand-off already.
+        if !self.withdrawn.is_cancelled() {
+            self.controls.privacy.end_hand_off();
+        }
+        self.phase.send_replace(Phase::Ended(outcome));
+    }
+
+    async fn expiry(&self) {
+        let mut expires = self.expires.subscribe();
+        loop {
+            let end = *expires.borrow_and_update();
+            if tokio::time::timeout_at(end, expires.changed()).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Lets the page finish what the person began, such as a login that they have only just submitted.
+    async fn hand_back(&self, outcome: Outcome) {
+        let mut hands = self.hands.lock().await;
+        // They had no chance to clear what they were typing.
+        for (tab, document) in std::mem::take(&mut hands.typed_in) {
+            if outcome == Outcome::Expired && tab.document() == document && !self.reload(&tab).await {
+                self.close(&tab, "A tab that held the person's unsent typing was closed.").await;
+            }
+        }
+        let tidy = async {
+            if let Some(tab) = self.shown_tab() {
+                let _ = tab.settle().await;
+                tab.take_remarks();
+            }
+            hands.let_go().await;
+        };
+        self.unless_dialog(tidy).await;
+        self.shown_tab();
+        if let Err(error) = self.controls.save_login().await {
+            tracing::warn!("{error}");
+            self.controls.tell(error.to_string());
+            *self.unsaved.lock().unwrap() = Some(error.to_string());
+        }
+    }
+
+    /// A dialog holds up every call into its page.
+    async fn unless_dialog<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.controls.until(|tabs| tabs.with_dialog().is_some()) => None,
+            result = work => Some(result),
+        }
+    }
+
+    /// Follows a popup as it opens, and goes back when it closes. That tab is also the agent's current one afterwards.
+    fn shown_tab(&self) -> Option<Arc<Tab>> {
+        let (mut tabs, mut trail) = (self.controls.tabs(), self.trail.lock().unwrap());
+        let first = tabs.current().filter(|_| trail.is_empty());
+        let is_in = |list: &[Arc<Tab>], tab: &Arc<Tab>| list.iter().any(|other| Arc::ptr_eq(other, tab));
+        let new: Vec<_> = tabs.list.iter().filter(|tab| !is_in(&trail, tab)).cloned().collect();
+        trail.retain(|tab| is_in(&tabs.list, tab));
+        trail.extend(new.into_iter().chain(first));
+        let shown = trail.last()?;
+        tabs.current = tabs.index_of(shown.page.id())?;
+        Some(shown.clone())
+    }
+
+    fn show_tab(&self, index: usize) {
+        self.shown_tab();
+        let tab = self.controls.tabs().list.get(index).cloned();
+        let mut trail = self.trail.lock().unwrap();
+        trail.retain(|other| tab.as_ref().is_none_or(|tab| !Arc::ptr_eq(other, tab)));
+        trail.extend(tab);
+        self.controls.announce_change();
+    }
+}

@@ -1,0 +1,62 @@
+//! Replacing documents whose content must not pass from the agent to the person, or back.
+
+use std::{sync::Arc, time::Duration};
+
+use engines::{Deadline, DialogKind};
+
+use super::HandOff;
+use crate::{page::Tab, session::is_served};
+
+const LIMIT: Duration = Duration::from_secs(30);
+/// The first new document may be one that a route had answered already.
+const MOST_RELOADS: u32 = 2;
+
+impl HandOff {
+    /// A script of the agent's could listen to the person's keys. Of tabs that can script one another only one is
+    /// kept, since a slower one could pass the script on to a fresh document.
+    pub(super) async fn drop_agent_scripts(&self) {
+        let privacy = &self.controls.privacy;
+        let shown = self.shown_tab();
+        for round in 0.. {
+            let mut altered = self.controls.tabs().list.clone();
+            altered.retain(|tab| privacy.is_altered(tab.page.id()));
+            altered.sort_by_key(|tab| shown.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, tab)));
+            if altered.is_empty() {
+                return;
+            }
+            for tab in altered {
+                if round < MOST_RELOADS && is_served(&tab.url()) && !privacy.has_altered_kin(tab.page.id()) {
+                    self.reload(&tab).await;
+                } else {
+                    self.close(&tab, "A tab that your script could reach was closed for the hand-off.").await;
+                }
+            }
+        }
+    }
+
+    /// Returns whether the document has gone. It can't hold on with a dialog.
+    pub(super) async fn reload(&self, tab: &Tab) -> bool {
+        let document = tab.document();
+        let overrule_dialogs = async {
+            loop {
+                self.controls.until(|_| tab.dialog().is_some()).await;
+                let leaves = tab.dialog().is_some_and(|dialog| dialog.kind == DialogKind::BeforeUnload);
+                if tab.answer_dialog(leaves, None).await.is_err() {
+                    std::future::pending::<()>().await;
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            _ = tab.page.reload(Deadline::after(LIMIT)) => {}
+            () = overrule_dialogs => {}
+        }
+        tab.document() != document
+    }
+
+    pub(super) async fn close(&self, tab: &Tab, news: &str) {
+        self.controls.tabs().remove(tab.page.id());
+        self.controls.tell(news.into());
+        let _ = tab.page.close(Deadline::after(LIMIT)).await;
+    }
+}

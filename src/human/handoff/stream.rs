@@ -1,0 +1,180 @@
+//! The Server-Sent Events that a viewer gets: `status`, `frame`, and last `ended` or `replaced`.
+
+use std::{
+    convert::Infallible,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use engines::{Deadline, Still};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+use url::Url;
+use warp::sse::Event;
+
+use super::{HandOff, Phase};
+use crate::page::{Format, Picture, Tab, text::shorten};
+
+/// Sockets and proxies would hold many seconds of frames, so the viewer says which it has drawn. Three keep a distant
+/// one busy.
+const MOST_UNSEEN_FRAMES: u64 = 3;
+/// A larger PNG is a photograph, and worth the time to compress.
+const LARGEST_PNG: usize = 300_000;
+const COMPRESSED: Format = Format::Jpeg { quality: 70 };
+const LONGEST_DIALOG_TEXT: usize = 5000;
+const ACTIVATE_LIMIT: Duration = Duration::from_secs(2);
+
+/// There is one viewer at a time, so nobody else who has the link can watch unnoticed.
+#[derive(Default)]
+pub struct Audience {
+    replaced: Mutex<CancellationToken>,
+    sent: AtomicU64,
+    seen: watch::Sender<u64>,
+}
+
+impl Audience {
+    pub fn note_seen(&self, frame: u64) {
+        self.seen.send_modify(|seen| *seen = frame.min(self.sent.load(Ordering::Relaxed)).max(*seen));
+    }
+
+    /// Sends the last viewer away.
+    fn admit(&self) -> CancellationToken {
+        let token = CancellationToken::new();
+        std::mem::replace(&mut *self.replaced.lock().unwrap(), token.clone()).cancel();
+        self.note_seen(u64::MAX);
+        token
+    }
+
+    async fn room_for_frame(&self) {
+        let has_room = |seen: &u64| self.sent.load(Ordering::Relaxed) - seen < MOST_UNSEEN_FRAMES;
+        let _ = self.seen.subscribe().wait_for(has_room).await;
+    }
+}
+
+impl HandOff {
+    pub(super) fn events(self: Arc<Self>) -> impl Stream<Item = Result<Event, Infallible>> + Send + Sync {
+        let (sender, mut receiver) = mpsc::channel(1);
+        let replaced = self.audience.admit();
+        tokio::spawn(async move {
+            let show = async {
+                if self.connect().await {
+                    tokio::select! {
+                        biased;
+                        _ = self.phase_when(|phase| phase != Phase::Live) => {}
+                        () = self.send_status(&sender) => {}
+                        () = self.send_frames(&sender) => {}
+                    }
+                }
+                self.outcome().await
+            };
+            let last = tokio::select! {
+                outcome = show => Event::default().event("ended").data(json!(outcome).to_string()),
+                () = replaced.cancelled() => Event::default().event("replaced").data("null"),
+                () = sender.closed() => return,
+            };
+            // A viewer that reads nothing must not keep the session's browser context.
+            drop(self);
+            let _ = sender.send(last).await;
+        });
+        stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok)
+    }
+
+    async fn send_status(&self, sender: &mpsc::Sender<Event>) {
+        let (mut changes, mut last) = (self.controls.changes(), None);
+        loop {
+            let now = (self.status(), *self.expires.borrow());
+            if last.as_ref() != Some(&now) {
+                let mut status = now.0.clone();
+                status["secondsLeft"] = self.time_left().as_secs().into();
+                let _ = sender.send(Event::default().event("status").data(status.to_string())).await;
+                last = Some(now);
+            }
+            let _ = changes.changed().await;
+        }
+    }
+
+    fn status(&self) -> Value {
+        self.shown_tab();
+        let tabs = self.controls.tabs();
+        let dialog = tabs.with_dialog().and_then(|(_, tab)| {
+            let dialog = tab.dialog()?;
+            Some(json!({
+                "origin": origin_of(&tab),
+                "kind": format!("{:?}", dialog.kind).to_lowercase(),
+                "message": shorten(&dialog.message, LONGEST_DIALOG_TEXT),
+                "text": shorten(&dialog.default_text, LONGEST_DIALOG_TEXT),
+            }))
+        });
+        let origins: Vec<_> = tabs.list.iter().map(|tab| origin_of(tab)).collect();
+        json!({ "tabs": origins, "current": tabs.current, "dialog": dialog })
+    }
+
+    /// The tab to take pictures of. A dialog stops its page from drawing.
+    fn tab_to_watch(&self) -> Option<Arc<Tab>> {
+        self.shown_tab().filter(|_| self.controls.tabs().with_dialog().is_none())
+    }
+
+    async fn send_frames(&self, sender: &mpsc::Sender<Event>) {
+        let mut changes = self.controls.changes();
+        loop {
+            let tab = self.tab_to_watch();
+            let casting = async {
+                if let Some(tab) = &tab {
+                    self.cast(tab, sender).await;
+                }
+                std::future::pending::<()>().await
+            };
+            let moved_on = async {
+                while self.tab_to_watch().as_ref().map(Arc::as_ptr) == tab.as_ref().map(Arc::as_ptr) {
+                    let _ = changes.changed().await;
+                }
+            };
+            tokio::select! {
+                biased;
+                () = moved_on => {}
+                () = casting => {}
+            }
+        }
+    }
+
+    /// A picture is taken only when the viewer has room for it, so a slow one skips frames and is never behind.
+    async fn cast(&self, tab: &Tab, sender: &mpsc::Sender<Event>) {
+        let _ = tab.page.activate(Deadline::after(ACTIVATE_LIMIT)).await;
+        let mut stills = tab.page.screencast(&self.stirred);
+        loop {
+            self.audience.room_for_frame().await;
+            let Some(still) = stills.next().await else { return };
+            let data = tokio::task::spawn_blocking(|| data_url(still)).await.expect("encoding does not panic");
+            let Ok(place) = sender.reserve().await else { return };
+            let number = self.audience.sent.fetch_add(1, Ordering::Relaxed) + 1;
+            place.send(Event::default().event("frame").id(number.to_string()).data(data));
+        }
+    }
+}
+
+/// With a host in Punycode, so that no other script's letters can pass for it.
+fn origin_of(tab: &Tab) -> String {
+    match Url::parse(&tab.url()) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => url.origin().ascii_serialization(),
+        Ok(url) if url.as_str() == "about:blank" => url.into(),
+        Ok(url) => format!("{}:", url.scheme()),
+        Err(_) => String::new(),
+    }
+}
+
+fn data_url(still: Still) -> String {
+    let mut picture = match still {
+        Still::Png(bytes) => Picture { bytes, format: Format::Png },
+        Still::Jpeg(bytes) => Picture { bytes, format: COMPRESSED },
+    };
+    if picture.format == Format::Png && picture.bytes.len() > LARGEST_PNG {
+        picture = picture.in_format(COMPRESSED).unwrap_or(picture);
+    }
+    format!("data:{};base64,{}", picture.mime_type(), BASE64_STANDARD.encode(&picture.bytes))
+}

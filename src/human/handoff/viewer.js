@@ -1,0 +1,226 @@
+// The viewer: draws the page's pictures, and sends the person's input back in order.
+import { connectKeyboard } from "./keyboard.js";
+import { connectPointer } from "./pointer.js";
+
+/** @typedef {{origin: string, kind: string, message: string, text: string}} PageDialog */
+/** @typedef {{tabs: string[], current: number, dialog: PageDialog | null, secondsLeft: number}} Status */
+
+const MOST_EVENTS_A_REQUEST = 100;
+const NARROW_SCREEN = 700;
+const NOTICE_MS = 4000;
+
+const base = location.pathname.replace(/\/$/, "");
+/** @type {(id: string) => any} */
+const part = (id) => document.getElementById(id);
+const texts = /** @type {Record<string, string>} */ (part("viewer").dataset);
+const screen = /** @type {HTMLCanvasElement} */ (part("screen"));
+
+/** @type {any[]} */
+const waiting = [];
+let sending = Promise.resolve();
+/** @type {EventSource | null} */
+let source = null;
+let isOver = false;
+let endsAt = 0;
+let drawn = 0;
+let shownTab = "";
+let shownDialog = "null";
+let isFitted = innerWidth < NARROW_SCREEN;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let noticeTimer;
+
+/**
+ * @param {string} text
+ * @param {boolean} [lasts]
+ */
+function notify(text, lasts) {
+  clearTimeout(noticeTimer);
+  part("notice").textContent = text;
+  if (!lasts) noticeTimer = setTimeout(() => (part("notice").textContent = ""), NOTICE_MS);
+}
+
+/** @param {string} outcome The id of what to say. */
+function finish(outcome) {
+  if (isOver) return;
+  isOver = true;
+  source?.close();
+  for (const id of ["dialog", "chooser"]) part(id).close();
+  part("viewer").hidden = true;
+  part(outcome).hidden = false;
+  part(outcome).focus();
+}
+
+/**
+ * @param {string} path
+ * @param {object} body
+ */
+async function post(path, body) {
+  const response = await fetch(`${base}/${path}`, { method: "POST", body: JSON.stringify(body) });
+  if (!response.ok) throw response;
+  return response.json();
+}
+
+/** One request at a time keeps the order. What comes meanwhile goes together. @param {any} event */
+function send(event) {
+  const last = waiting.at(-1);
+  if (event.type === "text" && last?.type === "text") last.text += event.text;
+  else if (event.type === "wheel" && last?.type === "wheel") {
+    Object.assign(last, event, { dx: last.dx + event.dx, dy: last.dy + event.dy });
+  } else if (event.type === "move" && last?.type === "move") Object.assign(last, event);
+  else waiting.push(event);
+  sending = sending.then(async () => {
+    const events = waiting.splice(0, MOST_EVENTS_A_REQUEST);
+    if (!events.length || isOver) return;
+    try {
+      const { choices } = await post("input", { events });
+      if (choices) offerChoices(choices);
+    } catch {
+      // What was typed next must not land wherever the caret happens to be.
+      waiting.length = 0;
+      notify(texts.notSent);
+    }
+  });
+}
+
+/** @param {{index: number, label: string, chosen: boolean}[]} choices */
+function offerChoices(choices) {
+  const buttons = choices.map(({ index, label, chosen }) => {
+    const button = Object.assign(document.createElement("button"), { textContent: label || "—", autofocus: chosen });
+    button.classList.toggle("plain", !chosen);
+    button.onclick = () => send({ type: "choose", index });
+    return button;
+  });
+  part("choices").replaceChildren(...buttons);
+  part("chooser").showModal();
+}
+
+/** @param {PageDialog | null} dialog */
+function showDialog(dialog) {
+  if (JSON.stringify(dialog) === shownDialog) return;
+  shownDialog = JSON.stringify(dialog);
+  if (!dialog) return part("dialog").close();
+  part("dialog-origin").textContent = dialog.origin;
+  part("dialog-message").textContent = dialog.kind === "beforeunload" ? texts.leave : dialog.message;
+  Object.assign(part("dialog-text"), { hidden: dialog.kind !== "prompt", value: dialog.text });
+  part("dialog-cancel").hidden = dialog.kind === "alert";
+  if (!part("dialog").open) part("dialog").showModal();
+}
+
+/** The dialog stays until the server says that it has gone, since the next may look the same. @param {boolean} accept */
+function answerDialog(accept) {
+  shownDialog = "";
+  send({ type: "dialog", accept, text: part("dialog-text").value });
+}
+
+function fit() {
+  part("fit").ariaPressed = String(isFitted);
+  const { clientWidth: width, clientHeight: height } = part("stage");
+  send(isFitted ? { type: "fit", width, height } : { type: "unfit" });
+}
+
+/** @param {Status} status */
+function showStatus({ tabs, current, dialog, secondsLeft }) {
+  const origin = tabs[current] ?? texts.noPage;
+  part("origin").textContent = origin;
+  part("insecure").hidden = !origin.startsWith("http:");
+  part("tabs").replaceChildren(...tabs.map((each, index) => new Option(`${index + 1}. ${each}`)));
+  Object.assign(part("tabs"), { hidden: tabs.length < 2, selectedIndex: current });
+  if (shownTab !== `${current}/${tabs.length}` && !dialog) {
+    shownTab = `${current}/${tabs.length}`;
+    if (isFitted) fit();
+  }
+  endsAt = Date.now() + secondsLeft * 1000;
+  showTime();
+  showDialog(dialog);
+}
+
+function showTime() {
+  const seconds = Math.max(0, Math.round((endsAt - Date.now()) / 1000));
+  if (endsAt) part("time").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** @param {MessageEvent} event */
+async function draw({ data, lastEventId }) {
+  const seen = Number(lastEventId);
+  const image = Object.assign(new Image(), { src: data });
+  try {
+    await image.decode();
+    if (seen < drawn) return;
+    drawn = seen;
+    if (screen.width !== image.width || screen.height !== image.height) {
+      Object.assign(screen, { width: image.width, height: image.height });
+    }
+    screen.getContext("2d")?.drawImage(image, 0, 0);
+    screen.hidden = false;
+    part("connecting").hidden = true;
+  } finally {
+    post("input", { seen }).catch(() => {});
+  }
+}
+
+/** While the person is in another app, to fetch a code, no pictures are taken. */
+function listen() {
+  source?.close();
+  if (isOver || document.hidden) return;
+  const events = (source = new EventSource(`${base}/events`));
+  events.addEventListener("open", () => notify(""));
+  events.addEventListener("status", ({ data }) => showStatus(JSON.parse(data)));
+  events.addEventListener("frame", draw);
+  events.addEventListener("ended", ({ data }) => finish(JSON.parse(data) === "done" ? "finished" : "ended"));
+  events.addEventListener("replaced", () => finish("replaced"));
+  events.addEventListener("error", () =>
+    events.readyState === EventSource.CLOSED ? finish("ended") : notify(texts.reconnecting, true),
+  );
+}
+
+const focusKeys = () => part("keys").focus({ preventScroll: true });
+const startAfresh = connectKeyboard(part("keys"), {
+  send,
+  showComposing: (text) => notify(text, true),
+  leave: () => part("done").focus(),
+});
+connectPointer(screen, {
+  send,
+  beforePress({ pointerType }) {
+    startAfresh();
+    // On a phone the focus brings up the keyboard, which has a button of its own.
+    if (pointerType !== "touch") focusKeys();
+  },
+});
+
+part("back").onclick = () => send({ type: "back" });
+part("reload").onclick = () => send({ type: "reload" });
+part("tabs").onchange = () => send({ type: "tab", index: part("tabs").selectedIndex });
+part("keyboard").onclick = focusKeys;
+part("paste").onclick = async () => {
+  startAfresh();
+  const text = await navigator.clipboard?.readText().catch(() => "");
+  if (text) send({ type: "paste", text });
+  else notify(texts.noClipboard);
+};
+part("fit").onclick = () => {
+  isFitted = !isFitted;
+  fit();
+};
+part("dialog-cancel").onclick = () => answerDialog(false);
+part("dialog").oncancel = part("dialog").onsubmit = (/** @type {Event} */ event) => {
+  event.preventDefault();
+  answerDialog(event.type === "submit");
+};
+part("done").onclick = async () => {
+  part("done").disabled = true;
+  startAfresh();
+  await sending;
+  try {
+    const { unsaved } = await post("done", {});
+    part("unsaved").textContent = unsaved ?? "";
+    finish("finished");
+  } catch (failure) {
+    if (failure instanceof Response && failure.status === 410) return finish("ended");
+    part("done").disabled = false;
+    notify(texts.notSent);
+  }
+};
+document.addEventListener("visibilitychange", listen);
+setInterval(showTime, 1000);
+listen();

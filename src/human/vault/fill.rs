@@ -1,0 +1,71 @@
+//! The rules for where a saved login may go.
+
+use engines::FrameId;
+use url::Url;
+
+use super::Login;
+use crate::{
+    page::{Custodian, Entry, Result, Tab, Target, fail, text::brief},
+    session::Privacy,
+};
+
+struct Rules<'a> {
+    login: &'a Login,
+    tab: &'a Tab,
+    privacy: &'a Privacy,
+}
+
+impl Login {
+    /// Returns the summary.
+    pub async fn fill(
+        &self,
+        tab: &Tab,
+        privacy: &Privacy,
+        [username, password]: [Option<Target>; 2],
+        submit: bool,
+    ) -> Result<String> {
+        let mut entries = Vec::new();
+        for (target, value, is_password) in [(username, &self.username, false), (password, &self.password, true)] {
+            if target.is_some() && value.is_empty() {
+                fail!(
+                    "This login has no {}. Leave that field out.",
+                    if is_password { "password" } else { "user name" }
+                );
+            }
+            entries.extend(target.map(|target| Entry { target, value, is_password }));
+        }
+        tab.fill_login(&entries, submit, &Rules { login: self, tab, privacy }).await
+    }
+}
+
+impl Custodian for Rules<'_> {
+    fn allow(&self, tab: &str, frame: &str) -> Result<()> {
+        let domain = &self.login.domain;
+        for (what, url) in [("the tab", tab), ("the field's frame", frame)] {
+            if !domain.covers(url) {
+                let origin = Url::parse(url).map(|url| url.origin()).ok().filter(|origin| origin.is_tuple());
+                let place = origin.map_or_else(|| brief(url, 100), |origin| origin.ascii_serialization());
+                fail!(
+                    "This login is filled only on https://{domain} and its subdomains, and {what} is on {place}. Go to \
+                     that site's own login page, or ask the person with browser_request_human."
+                );
+            }
+        }
+        if self.privacy.was_altered(tab) || self.privacy.is_altered(self.tab.page.id()) {
+            fail!(
+                "You have run a script or set a route on this site in this session, which could read the login. Close \
+                 the session with browser_close and start again."
+            );
+        }
+        Ok(())
+    }
+
+    fn note_fill(&self, frame: &FrameId) {
+        let Login { username, password, .. } = self.login;
+        // The pair is how HTTP Basic authentication sends them.
+        for value in [username, password, &format!("{username}:{password}")] {
+            self.privacy.secrets.add(value);
+        }
+        self.privacy.note_fill(&*self.tab.page, frame);
+    }
+}

@@ -1,0 +1,95 @@
+//! Filling a login form with values that the agent may not see.
+
+use engines::{FrameId, Key};
+use serde_json::json;
+use url::Url;
+
+use super::{
+    Chord, Click, Error, Result, Tab, Target, fail,
+    frames::{Element, unless_frame_lost},
+    typing::Focus,
+};
+
+/// One value, and where it goes.
+pub struct Entry<'a> {
+    pub target: Target,
+    pub value: &'a str,
+    pub is_password: bool,
+}
+
+/// Decides where the values may go.
+pub trait Custodian: Sync {
+    /// Is given the address of the tab and of the field's frame, as the engine reports them.
+    fn allow(&self, tab: &str, frame: &str) -> Result<()>;
+    /// Is told just before a value is sent.
+    fn note_fill(&self, frame: &FrameId);
+}
+
+impl Tab {
+    /// Fills nothing unless every field is allowed.
+    pub async fn fill_login(&self, entries: &[Entry<'_>], submit: bool, custodian: &impl Custodian) -> Result<String> {
+        self.allowed_origin(&self.page.main_frame(), custodian)?;
+        for entry in entries {
+            self.when_ready("fill", &entry.target, |element| self.login_field(element, entry, custodian)).await?;
+        }
+        let (mut filled, mut frame) = (Vec::new(), self.page.main_frame());
+        let summary = |filled: &[String], end| format!("Filled {}{end}.", filled.join(" and "));
+        for entry in entries {
+            let fill = |element| self.fill_field(element, entry, custodian);
+            let (field, what) = self.when_ready("fill", &entry.target, fill).await?;
+            filled.push(what.clone());
+            self.commit(&summary(&filled, ""));
+            // Many pages read a field only when a key comes up.
+            unless_frame_lost(self.send(&field.frame, &Chord::of(Key::Shift).press()).await)?;
+            self.settle().await?;
+            match self.read_back(&field).await? {
+                Some(content) if content.is_empty() => fail!("The page rejected the value: {what} is empty again."),
+                Some(content) if content != entry.value => {
+                    self.remark(format!("The page changed the value of {what}."))
+                }
+                _ => {}
+            }
+            frame = field.frame;
+        }
+        let summary = summary(&filled, if submit { " and pressed Enter" } else { "" });
+        if submit {
+            self.begin();
+            self.commit(&summary);
+            self.send(&frame, &Chord::of(Key::Enter).press()).await?;
+            self.settle().await?;
+        }
+        Ok(summary)
+    }
+
+    async fn login_field(&self, element: Element, entry: &Entry<'_>, custodian: &impl Custodian) -> Result<Element> {
+        self.allowed_origin(&element.frame, custodian)?;
+        let handle = self.ask_about(&element, "findLoginField", json!({ "isPassword": entry.is_password })).await?;
+        Ok(Element::held(&element.frame, handle))
+    }
+
+    async fn fill_field(
+        &self,
+        element: Element,
+        entry: &Entry<'_>,
+        custodian: &impl Custodian,
+    ) -> Result<(Element, String)> {
+        let field = self.login_field(element, entry, custodian).await?;
+        // An engine may deny the focus to a frame that nobody has clicked, and Enter would then go elsewhere.
+        if !self.ask_about::<Focus>(&field, "focus", json!({})).await?.focused {
+            self.press(&field, &Click::PLAIN).await?;
+            self.forget_done();
+        }
+        let origin = self.allowed_origin(&field.frame, custodian)?;
+        custodian.note_fill(&field.frame);
+        let wish = json!({ "isPassword": entry.is_password, "value": entry.value, "onlyAtOrigin": origin });
+        let what = self.ask_about(&field, "fillLoginField", wish).await?;
+        Ok((field, what))
+    }
+
+    fn allowed_origin(&self, frame: &FrameId, custodian: &impl Custodian) -> Result<String> {
+        let frames = self.page.frames();
+        let (top, own) = frames.first().zip(frames.iter().find(|each| each.id == *frame)).ok_or(Error::Detached)?;
+        custodian.allow(&top.url, &own.url)?;
+        Ok(Url::parse(&own.url).map_err(Error::failed)?.origin().ascii_serialization())
+    }
+}

@@ -1,0 +1,54 @@
+// What lies where a person points, during a hand-off.
+import { pointThroughFrame } from "./aim.js";
+import { matches, tagOf, viewport } from "./dom.js";
+import { elementAt, FRAME_TAGS } from "./drawn.js";
+import { readGuard } from "./guard.js";
+import { oneLine } from "./outcome.js";
+import { handleOf } from "./refs.js";
+
+/** @typedef {{x: number, y: number}} Point */
+
+const MOST_CHOICES = 2000;
+
+export const viewportSize = () => [viewport.innerWidth, viewport.innerHeight];
+
+/**
+ * The place in a frame's viewport that is drawn at `point`.
+ * @param {Element} owner
+ * @param {Point} point
+ */
+function pointIntoFrame(owner, point) {
+  const corner = pointThroughFrame(owner, { x: 0, y: 0 });
+  const right = pointThroughFrame(owner, { x: 1, y: 0 });
+  const down = pointThroughFrame(owner, { x: 0, y: 1 });
+  const axes = [right.x - corner.x, right.y - corner.y, down.x - corner.x, down.y - corner.y];
+  const { x, y } = new DOMMatrix([...axes, corner.x, corner.y]).inverse().transformPoint(point);
+  return { x: x || 0, y: y || 0 };
+}
+
+/**
+ * The browser draws a drop-down's list outside the page, where no picture of the page shows it.
+ * @param {Element} element
+ */
+function dropDownOf(element) {
+  const select = /** @type {HTMLSelectElement} */ (element);
+  if (tagOf(select) !== "select" || select.multiple || select.size > 1 || matches(select, ":disabled")) return null;
+  const usable = [...select.options].filter((option) => !option.hidden && !matches(option, ":disabled"));
+  const choices = usable.slice(0, MOST_CHOICES).map((option) => {
+    return { index: option.index, label: oneLine(option.label), chosen: option.selected };
+  });
+  return { handle: handleOf(select), choices };
+}
+
+/** @param {{point: Point, asShare: boolean}} wish `asShare` gives the point from 0 to 1 across the viewport. */
+export function whatIsAt({ point: given, asShare }) {
+  // The guard of an action that the hand-off cut short would swallow the person's press.
+  readGuard({ disarm: true });
+  const [width, height] = viewportSize();
+  const within = (/** @type {number} */ at, /** @type {number} */ size) =>
+    Math.max(0, Math.min(Math.round(asShare ? at * size : at), size - 1));
+  const point = { x: within(given.x, width), y: within(given.y, height) };
+  const hit = elementAt(point.x, point.y);
+  if (hit && FRAME_TAGS.has(tagOf(hit))) return { point, frame: [handleOf(hit), pointIntoFrame(hit, point)] };
+  return { point, dropDown: hit && dropDownOf(hit) };
+}

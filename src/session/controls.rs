@@ -1,0 +1,83 @@
+//! A hold on a session's window that needs no turn, for the person who has taken it over.
+
+use std::sync::{Arc, MutexGuard};
+
+use async_trait::async_trait;
+use engines::{Context, Deadline, Page};
+use tokio::sync::watch;
+
+use super::{
+    Privacy,
+    login::PageOpener,
+    tabs::{News, Tabs},
+    window::{SAVE_LIMIT, Shared, Window, not_saved},
+};
+use crate::page::Result;
+
+pub struct Controls {
+    pub privacy: Arc<Privacy>,
+    /// The engine reports addresses that a page can't forge.
+    pub trusts_urls: bool,
+    context: Arc<dyn Context>,
+    shared: Arc<Shared>,
+}
+
+impl Window {
+    pub fn controls(&self) -> Controls {
+        Controls {
+            privacy: self.privacy.clone(),
+            trusts_urls: self.capabilities().trusted_urls,
+            context: self.context.clone(),
+            shared: self.shared.clone(),
+        }
+    }
+}
+
+impl Controls {
+    pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
+        self.shared.tabs.lock().unwrap()
+    }
+
+    /// Marked whenever a tab opens, closes, navigates or shows a dialog.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.shared.changed.subscribe()
+    }
+
+    pub fn announce_change(&self) {
+        self.shared.changed.send_replace(());
+    }
+
+    pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
+        let mut changes = self.changes();
+        while !reached(&self.tabs()) && changes.changed().await.is_ok() {}
+    }
+
+    /// For the agent's next reply.
+    pub fn tell(&self, line: String) {
+        self.tabs().news.push(News::Told(line));
+    }
+
+    /// Whether `line` still waits for a reply.
+    pub fn has_untold(&self, line: &str) -> bool {
+        self.tabs().news.iter().any(|news| matches!(news, News::Told(told) if told == line))
+    }
+
+    pub async fn save_login(&self) -> Result<()> {
+        let Some(login) = &self.shared.login else { return Ok(()) };
+        let (deadline, has_dialog) = (Deadline::after(SAVE_LIMIT), self.tabs().with_dialog().is_some());
+        match has_dialog {
+            true => login.save_cookies(&*self.context, deadline).await,
+            false => login.save(&*self.context, self, deadline).await,
+        }
+        .map_err(not_saved)
+    }
+}
+
+#[async_trait]
+impl PageOpener for Controls {
+    async fn open_helper_page(&self, deadline: Deadline) -> engines::Result<Arc<dyn Page>> {
+        let page = self.context.new_page(deadline).await?;
+        self.tabs().remove(page.id());
+        Ok(page)
+    }
+}
