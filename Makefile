@@ -1,4 +1,4 @@
-.PHONY: run test lint style bench check-bench load soak install-test browsers development
+.PHONY: run test lint style bench check-bench load handoff soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -36,6 +36,11 @@ check-bench: browsers development
 load: browsers development
 	cargo build --locked --release
 	node benches/load.js $(LOAD)
+
+# Options go in HANDOFF, as in: make handoff HANDOFF="--engines webkit --keys 50"
+handoff: browsers development
+	cargo build --locked --release
+	node benches/handoff.js $(HANDOFF)
 
 # Options go in SOAK, as in: make soak SOAK="--engines webkit --steps 500"
 soak: browsers
