@@ -88,11 +88,9 @@ impl CdpPage {
             commands.push(("Input.setInterceptDrags", json!({ "enabled": true })));
         }
         let mut replies: Vec<_> = commands.into_iter().map(|(method, params)| channel.send(method, params)).collect();
-        if session.frame.is_some() {
-            if let Some(locale) = &options.locale {
-                // Refused where another page has already set it for the same process.
-                channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));
-            }
+        if let Some(locale) = options.locale.as_ref().filter(|_| session.frame.is_some()) {
+            // Refused where another page has already set it for the same process.
+            channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));
         }
         for (method, params) in self.emulation_since(&Default::default(), session) {
             channel.post(method, params);

@@ -7,10 +7,30 @@ mod state;
 mod trace;
 
 use engines::EngineKind;
+use rustix::process::{Signal, kill_process};
+use serde_json::json;
 
-use crate::support::{Home, Site, on_every_engine};
+use crate::support::{Home, Site, descendants, on_every_engine, pid_of, process_file};
 
 on_every_engine!(the_tools_for_developers_work);
+
+#[tokio::test]
+async fn routes_emulation_and_a_trace_outlast_the_browser() {
+    let (site, home) = (Site::start().await, Home::new());
+    let agent = home.agent(EngineKind::Chromium, &["--tools=standard,dev"]).await;
+    agent.call("emulate", json!({ "locale": "ko-KR" })).await;
+    agent.call("route", json!({ "url": "/mock", "body": "<script>document.write(navigator.language)</script>" })).await;
+    agent.call("trace", json!({ "action": "start" })).await;
+    let processes = descendants(pid_of(&agent.server));
+    let browsers: Vec<_> = processes.into_iter().filter(|id| process_file(*id, "comm").starts_with("chrom")).collect();
+    browsers.iter().for_each(|id| _ = kill_process(*id, Signal::KILL));
+    // This call may be the one that finds the browser gone.
+    agent.try_call("snapshot", json!({})).await;
+    agent.open(&site.url("/mock")).await.has("ko-KR");
+    agent.call("close", json!({})).await.has("The trace has ended (steps: 3, requests: 1");
+    agent.call("emulate", json!({})).await.has("Nothing is emulated.");
+    agent.call("route", json!({})).await.has("(empty)");
+}
 
 async fn the_tools_for_developers_work(engine: EngineKind) {
     let (site, home) = (Site::start().await, Home::new());
@@ -19,7 +39,7 @@ async fn the_tools_for_developers_work(engine: EngineKind) {
     mouse::reaches_canvases_and_frames(&agent, &site).await;
     trace::shows_steps_and_no_secret(&agent, &site, &home).await;
     state::cookies_and_storage_change_and_travel(&agent, &site, &home).await;
-    let pdf = agent.try_call("pdf", serde_json::json!({ "path": "page.pdf" })).await;
+    let pdf = agent.try_call("pdf", json!({ "path": "page.pdf" })).await;
     match engine {
         EngineKind::WebKit => assert!(pdf.has("webkit cannot print to PDF; chromium can").is_error),
         _ => assert!(std::fs::read(home.join("page.pdf")).unwrap().starts_with(b"%PDF")),

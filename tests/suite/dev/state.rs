@@ -16,6 +16,7 @@ pub async fn cookies_and_storage_change_and_travel(agent: &Agent, site: &Site, h
     cookies(json!({ "action": "set", "name": "a", "value": "1", "httpOnly": true })).await.has("for 127.0.0.1.");
     cookies(json!({ "action": "set", "name": "b", "value": "2", "domain": site.other_url("") })).await;
     agent.fail("cookies", json!({ "action": "set", "name": "c", "value": "3;" })).await.has("no semicolon");
+    agent.fail("cookies", json!({ "action": "set", "name": "__Host-c", "value": "3" })).await.has("has to be `secure`");
     agent.open(&site.url("/echo")).await.has("cookie: a=1");
     cookies(json!({ "domain": "127.0.0.2" })).await.has(r#""name":"b""#).lacks(r#""name":"a""#);
 

@@ -4,4 +4,5 @@ mod handoff;
 mod https;
 mod link;
 mod pages;
+mod traced;
 mod vault;

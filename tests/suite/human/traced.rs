@@ -1,0 +1,62 @@
+//! The `dev` tools beside a hand-off and the vault. No engine affects these rules.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use super::{https::Web, link::Link};
+use crate::support::{Home, Site, eventually};
+
+const LOGIN: &str = r#"<form method=post action=/echo><input id=user name=a><input id=pass name=b type=password>
+<button>Go</button></form><script>
+oninput = ({ target }) => { console.log(target.value); fetch('/echo?' + target.value, { method: 'POST', body: btoa('x' + target.value) }) };
+</script>"#;
+
+#[tokio::test]
+async fn a_trace_holds_nothing_of_a_person_or_the_vault_and_routes_keep_off_both() {
+    let (site, home) = (Site::start().await, Home::new());
+    site.page_at("/login", LOGIN);
+    let web = Web::of(&site).await;
+    let flags = ["--tools=standard,human,dev", "--ignore-https-errors", "--proxy", web.proxy_url()];
+    let agent = home.agent(EngineKind::Chromium, &flags).await;
+    let login =
+        json!({ "name": "Shop", "domain": "shop.test", "username": "vault-user-1865", "password": "vault-key-1865" });
+    Link::of(&agent.call("request_credentials", json!({})).await).post("logins", login).await;
+    let fill = json!({ "name": "Shop", "usernameSelector": "#user", "passwordSelector": "#pass" });
+
+    agent.call("trace", json!({ "action": "start" })).await;
+    agent.open("https://shop.test/login").await;
+    agent.call("fill_credential", fill.clone()).await;
+    agent.fail("storage", json!({})).await.has("is refused while a page holds a saved login");
+    agent.click("text=Go").await;
+
+    agent.call("route", json!({ "url": "/echo", "abort": true })).await;
+    agent.open("https://shop.test/login").await;
+    agent.fail("fill_credential", fill).await.has("Close the session");
+
+    agent.open("https://other.test/login").await;
+    agent.click("#user").await;
+    let link = Link::of(&agent.call("request_human", json!({})).await);
+    let mut viewer = link.watch().await;
+    viewer.status(|_| true).await;
+    link.send(json!([{ "type": "text", "text": "by-hand-1865" }])).await;
+    let is_sent = || site.requests().iter().any(|request| request.path == "/echo?by-hand-1865");
+    eventually(|| (!is_sent()).then(|| "the route held the person's request".into())).await;
+    link.post("done", json!({})).await;
+    viewer.until("ended", |_| true).await;
+    agent.call("route", json!({ "action": "remove" })).await;
+    agent.type_in("#pass", "after").await;
+    agent.call("expect", json!({ "selector": "#user", "value": "by-hand-1865" })).await;
+    agent.open("https://other.test/status?code=200").await;
+    agent.call("trace", json!({ "action": "stop", "path": "trace.html" })).await;
+
+    let html = home.read("trace.html");
+    let texts =
+        html.lines().filter(|line| !line.contains("data:image/")).collect::<String>() + home.read("trace.har").as_str();
+    for secret in ["-1865", "eHZhdWx0", "eGJ5LWhh", link.url.rsplit('/').next().unwrap()] {
+        assert!(!texts.contains(secret), "{secret} is in {texts}");
+    }
+    let count = |part| html.matches(part).count();
+    let without_picture = ["the page holds a saved login.", "the page shows a password", "was handed to a person"];
+    assert_eq!(without_picture.map(|why| count(why).min(1)), [1, 1, 1]);
+    assert_eq!(count("was handed to a person"), 4);
+}
