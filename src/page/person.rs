@@ -72,8 +72,12 @@ impl Tab {
 
     /// Key by key, since login pages listen to keys.
     pub async fn pass_typing(&self, text: &str) -> Result<()> {
-        let steps: Vec<_> = text.chars().flat_map(|c| Chord::of(key_for(c)).press()).collect();
-        self.send(&self.focused_frame().await?, &steps).await
+        let frame = self.focused_frame().await?;
+        // Each key has a deadline of its own, or a slow page would lose the end of a long text.
+        for c in text.chars() {
+            self.send(&frame, &Chord::of(key_for(c)).press()).await?;
+        }
+        Ok(())
     }
 
     pub async fn pass_paste(&self, text: &str) -> Result<()> {

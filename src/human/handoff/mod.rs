@@ -179,7 +179,6 @@ impl HandOff {
         let tidy = async {
             if let Some(tab) = self.shown_tab() {
                 let _ = tab.settle().await;
-                tab.take_remarks();
             }
             hands.let_go().await;
         };

@@ -21,6 +21,7 @@ let sending = Promise.resolve();
 /** @type {EventSource | null} */
 let source = null;
 let isOver = false;
+let failures = 0;
 let endsAt = 0;
 let drawn = 0;
 let shownTab = "";
@@ -77,6 +78,7 @@ function send(event) {
     } catch {
       // What was typed next must not land wherever the caret happens to be.
       waiting.length = 0;
+      failures++;
       notify(texts.notSent);
     }
   });
@@ -209,9 +211,11 @@ part("dialog").oncancel = part("dialog").onsubmit = (/** @type {Event} */ event)
 };
 part("done").onclick = async () => {
   part("done").disabled = true;
+  const failuresBefore = failures;
   startAfresh();
   await sending;
   try {
+    if (failures > failuresBefore) throw new Error("the last input was lost");
     const { unsaved } = await post("done", {});
     part("unsaved").textContent = unsaved ?? "";
     finish("finished");

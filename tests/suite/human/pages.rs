@@ -10,7 +10,7 @@ use thirtyfour::Key;
 use super::link::Link;
 use crate::{
     remote::harness::{ALICE, Server},
-    support::{Person, Site, on_every_engine, run_with_time_limit},
+    support::{Person, Site, eventually, on_every_engine, run_with_time_limit},
 };
 
 on_every_engine!(a_person_logs_in_and_the_agent_stays_logged_in);
@@ -58,8 +58,8 @@ async fn a_person_logs_in_and_the_agent_stays_logged_in(engine: EngineKind) {
     let (login, account) = (site.page_at("/login", LOGIN), site.page_at("/account", ACCOUNT));
     let server = Server::for_site(engine, &site, &[]).await;
     let agent = server.connect(ALICE).await;
-    let (person, page) = tokio::join!(Person::start("en"), agent.open(&login));
-    page.has("Log in");
+    agent.open(&login).await.has("Log in");
+    let person = Person::start("en").await;
     let reason = "Please log in <b>here</b>, at https://bank.test";
     let link = Link::of(&agent.call("request_human", json!({ "reason": reason })).await);
 
@@ -71,6 +71,8 @@ async fn a_person_logs_in_and_the_agent_stays_logged_in(engine: EngineKind) {
         keys(&person, &format!("홍길동{}S3cret pa55?{}!", Key::Tab.value(), Key::Backspace.value())).await;
         person.picture(&format!("view-{engine}")).await;
         keys(&person, &Key::Enter.value().to_string()).await;
+        let has_arrived = || site.requests().iter().any(|request| request.method == "GET" && request.path == "/echo");
+        eventually(|| (!has_arrived()).then(|| "the account page has not loaded".into())).await;
         person.click("#done").await;
         person.sees("All done").await;
     };
