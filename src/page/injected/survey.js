@@ -14,8 +14,8 @@ import { buildTree } from "./tree.js";
 
 /** @typedef {import("./items.js").Item} Item */
 
-/** One engine ends a script that runs for 10 s. The controls that are left by then count as not tried. */
-const LONGEST_TRYING_MS = 6000;
+/** One engine ends a script that runs for 10 s. Controls that are left after this long count as not tried. */
+const LONGEST_SURVEY_MS = 6000;
 
 /**
  * In the viewport. Text has the box of its block, since a run of it spans elements.
@@ -49,16 +49,16 @@ function obstacleOf(control) {
 /**
  * Aims at each control as a click would, and scrolls everything back before the page can paint.
  * @param {Element[]} controls
+ * @param {number} end
  * @returns {(string | null)[]}
  */
-function tryControls(controls) {
+function tryControls(controls, end) {
   /** @type {Map<Element, {left: number, top: number}>} */
   const positions = new Map();
   for (const control of controls) {
     for (let each = flatParentOf(control); each && !positions.has(each); each = flatParentOf(each))
       positions.set(each, { left: unshadowed(each).scrollLeft, top: unshadowed(each).scrollTop });
   }
-  const end = Date.now() + LONGEST_TRYING_MS;
   const obstacles = controls.map((control) => (Date.now() < end ? obstacleOf(control) : null));
   for (const [element, { left, top }] of positions) {
     const box = unshadowed(element);
@@ -113,6 +113,7 @@ function itemsInOrder(root, scoped, ignored) {
  * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], withControls: boolean}} wish
  */
 export function takeSurvey(scope, { ignore, withControls }) {
+  const end = Date.now() + LONGEST_SURVEY_MS;
   const root = scope ?? openModal() ?? doc.documentElement;
   const ignored = root ? ignore.flatMap(elementsToIgnore) : [];
   const ordered = root ? itemsInOrder(root, !!scope, ignored) : [];
@@ -120,12 +121,14 @@ export function takeSurvey(scope, { ignore, withControls }) {
   const isTried = (/** @type {Item} */ { ref, role }) =>
     withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role));
   const controls = ordered.flatMap(({ item }, index) => (isTried(item) ? [index] : []));
-  const obstacles = tryControls(controls.map((index) => ordered[index].item.element));
+  const collapsed = withControls ? collapsedControls() : [];
+  const elements = controls.map((index) => ordered[index].item.element);
+  const obstacles = tryControls(elements, end);
   return {
     body: ordered.map(({ item, depth }) => lineOf({ ...item, ref: false }, depth)).join("\n"),
     areas,
     controls: controls.map((index, position) => [index, obstacles[position]]),
-    collapsed: withControls ? collapsedControls() : [],
+    collapsed,
     ignored: ignored.map((element) => areaOf(element)),
     frames: ordered.flatMap(({ item }, index) => (item.role === "iframe" ? [[index, handleOf(item.element)]] : [])),
   };
