@@ -14,7 +14,7 @@ const MOST_REMEMBERED: usize = 2000;
 pub struct Sight {
     pub engine: &'static str,
     pub survey: Survey,
-    /// Each uncaught error since the last comparison, and how often it came. `None` where the route to the browser can't observe them.
+    /// Each uncaught error since the last comparison, and how often it came. `None` where some may have gone unseen.
     pub errors: Option<BTreeMap<String, usize>>,
     pub requests: Option<RequestLog>,
 }

@@ -40,7 +40,7 @@ fn a_wrong_shape_is_told_with_its_line() {
         ("steps: [close]\nignore:\n- #ad", Some(3), "Put quotes"),
         ("- close\n---\n- close", Some(3), "A second document"),
         (&format!("{}{}", "[".repeat(100), "]".repeat(100)), Some(1), "limit of 16 levels"),
-        (&format!("a0: &a0 x\n{doubling}"), Some(15), "limit of 50000 values"),
+        (&format!("a0: &a0 x\n{doubling}"), Some(14), "limit of 50000 values"),
         (&"- close\n".repeat(1001), Some(1), "at most 1000 steps"),
     ];
     for (text, line, cause) in cases {

@@ -56,8 +56,14 @@ fn blind_spots(sights: &[&Sight]) -> Vec<String> {
         (!blind.is_empty()).then(|| what.replace("ENGINES", &listed(&blind)))
     };
     let spots = [
-        on("uncaught errors on ENGINES, which this route to the browser can't observe", |sight| sight.errors.is_none()),
-        on("requests on ENGINES, which this route to the browser can't observe", |sight| sight.requests.is_none()),
+        on(
+            "uncaught errors on ENGINES, which this route to the browser can't observe, or which overflowed the log",
+            |sight| sight.errors.is_none(),
+        ),
+        on(
+            "requests on ENGINES, which this route to the browser can't observe, or which overflowed the log",
+            |sight| sight.requests.is_none(),
+        ),
         on(
             "whether the last controls can be clicked on ENGINES: there are too many, so compare parts by `selector`",
             |sight| sight.survey.lines.iter().any(|line| line.reach == Reach::Untried),

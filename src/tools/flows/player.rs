@@ -35,6 +35,9 @@ struct Player<'a> {
     is_first_run: bool,
     errors: BTreeMap<String, usize>,
     requests: RequestLog,
+    /// Entries that the logs have dropped since the last comparison, any of which may have been a failure.
+    lost_messages: usize,
+    lost_requests: usize,
 }
 
 pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is_first_run: bool) -> Played {
@@ -42,10 +45,19 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
     let mut played = Played { run: Run { engine: engine.name(), ..Run::default() }, ..Played::default() };
     match replay.stage.open(engine, replay.viewport).await {
         Ok(staged) => {
-            let (errors, requests) = Default::default();
-            Player { replay, session: &mut *staged.lock().await, engine, is_first_run, errors, requests }
-                .play(steps, &mut played)
-                .await;
+            let (errors, requests, lost_messages, lost_requests) = Default::default();
+            Player {
+                replay,
+                session: &mut *staged.lock().await,
+                engine,
+                is_first_run,
+                errors,
+                requests,
+                lost_messages,
+                lost_requests,
+            }
+            .play(steps, &mut played)
+            .await;
             replay.stage.dismiss(staged).await;
         }
         Err(error) => (played.run.status, played.run.problem) = (Status::CouldNotRun, Some(error.to_string())),
@@ -125,6 +137,8 @@ impl Player<'_> {
     fn take_logs(&mut self, result: &mut StepResult) -> Option<u16> {
         let (masks, mut tabs) = (&self.replay.plan.masks, self.session.running()?.tabs());
         let main_frame = tabs.current().map(|tab| tab.page.main_frame());
+        self.lost_messages += std::mem::take(&mut tabs.journal.console.dropped);
+        self.lost_requests += std::mem::take(&mut tabs.journal.network.dropped);
         for message in tabs.journal.console.entries.drain(..) {
             let text = brief(&masks.apply(&message.text), 500);
             if message.uncaught {
@@ -177,8 +191,10 @@ impl Player<'_> {
             }
         }
         let route = self.session.running().ok_or(engines::Error::PageClosed)?.capabilities();
-        let (errors, requests) =
-            (route.console.then_some(std::mem::take(&mut self.errors)), route.network.then_some(self.requests.take()));
+        let has_all_errors = std::mem::take(&mut self.lost_messages) == 0 && route.console;
+        let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && route.network;
+        let errors = has_all_errors.then_some(std::mem::take(&mut self.errors));
+        let requests = has_all_requests.then_some(self.requests.take());
         let mut sight = Sight { engine: self.engine.name(), survey, errors, requests };
         sight.ignore(&wish.ignore);
         result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&sight.survey.ignored));

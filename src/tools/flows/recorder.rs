@@ -5,7 +5,7 @@ use url::Url;
 
 use super::plan::{short_name, step_arguments, step_tools};
 use crate::{
-    flow::{self, Flow, Step},
+    flow::{self, Flow, Masks, Step},
     page::{Error, Result, Target},
     session::{Recorded, Session},
     tools::{Effect, Tool, tool::Call},
@@ -14,6 +14,7 @@ use crate::{
 /// They leave the page as it is, or their steps are noted one by one.
 const NEITHER_STEP_NOR_GAP: [&str; 7] = ["batch", "flow", "compare", "close", "trace", "pdf", "request_credentials"];
 const TARGETS: [(&str, &str); 3] = [("ref", "selector"), ("startRef", "startSelector"), ("endRef", "endSelector")];
+const FREE_TEXTS: [&str; 4] = ["text", "textGone", "value", "promptText"];
 /// A shorter password is too likely to be part of other words to be replaced in them.
 const SHORTEST_ECHO: usize = 6;
 
@@ -35,7 +36,8 @@ impl Note {
         let action = given.get("action").and_then(Value::as_str);
         let only_reads = tool.effect == Effect::Reads && !["wait_for", "expect"].contains(&name)
             || matches!(action, Some("get" | "list"))
-            || name == "tabs" && action.is_none()
+            || ["tabs", "cookies", "storage", "route"].contains(&name)
+                && given.keys().all(|argument| argument == "sessionId")
             || given.get("offset").is_some_and(|offset| offset != 0);
         if !call.session.is_for_agent()
             || call.catalog.find("browser_flow").is_err()
@@ -160,7 +162,8 @@ pub fn recorded_flow(session: &Session, name: &str) -> (Flow, Vec<(String, Strin
         let mut arguments = arguments.clone();
         for (argument, value) in &mut arguments {
             flow::for_each_text(value, &mut |text| {
-                let whole = passwords.iter().find(|(_, password)| *secret == Some(&**argument) && password == text);
+                let may_be_password = *secret == Some(argument.as_str()) || FREE_TEXTS.contains(&argument.as_str());
+                let whole = passwords.iter().find(|(_, password)| may_be_password && password == text);
                 *text = match whole {
                     Some((name, _)) => format!("${{{name}}}"),
                     None => portable_text(
@@ -186,6 +189,25 @@ fn portable_text(text: &str, passwords: &[(String, String)], base_url: Option<&s
             let parts: Vec<_> = text.split(password).map(|part| portable_text(part, passwords, None)).collect();
             parts.join(&format!("${{{name}}}"))
         }
-        None => flow::escape(text),
+        None => {
+            // What is left are the spellings of URLs, JSON and HTML.
+            let mut masks = Masks::default();
+            for (name, password) in passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_ECHO) {
+                masks.add(name, password);
+            }
+            masks.apply(&flow::escape(text))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_replaced_wherever_a_later_step_repeats_it() {
+        let passwords = [("PASSWORD".to_owned(), "pass word".to_owned())];
+        let portable = portable_text("http://a/?p=pass%20word#pass word ${b}", &passwords, Some("http://a"));
+        assert_eq!(portable, "/?p=${PASSWORD}#${PASSWORD} $${b}");
     }
 }
