@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::{Error, layers::Sources};
+use super::{Error, ToolSet, layers::Sources};
 use crate::{egress, session::login};
 
 /// A port, `host:port`, or an `http:` or `ws:` URL.
@@ -22,11 +22,18 @@ pub fn address(text: &str) -> Result<Url, String> {
 }
 
 /// Refuses the options that could not hold in the user's own browser.
-pub fn check(egress: &egress::Settings, login: &login::Settings, sources: &Sources) -> Result<(), Error> {
+pub fn check(
+    tools: &[ToolSet],
+    egress: &egress::Settings,
+    login: &login::Settings,
+    sources: &Sources,
+) -> Result<(), Error> {
     let cause = if egress.needs_proxy() {
         "a running browser can't be put behind --proxy, --allowed-domains or --allow-private-network=false"
     } else if login.profile.is_some() || login.storage_state.is_some() || login.named.is_some() {
         "the browser has its own logins, so leave out --user-data-dir, --storage-state and --session-name"
+    } else if tools.iter().any(|set| matches!(set, ToolSet::Human | ToolSet::Lite)) {
+        "the agent can reach every tab of that browser, so the tool sets human and lite could keep no password from it"
     } else {
         return Ok(());
     };

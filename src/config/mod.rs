@@ -181,7 +181,7 @@ impl Config {
             remote: remote.map(Arc::new),
         };
         if config.connect.is_some() {
-            connect::check(&config.egress, &config.login, &sources)?;
+            connect::check(&config.tools, &config.egress, &config.login, &sources)?;
         }
         Ok(config)
     }

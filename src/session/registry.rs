@@ -232,6 +232,8 @@ impl Slot {
             let mut session = self.session.lock().await;
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
+                let was_tracing = session.bench.recording.lock().unwrap().is_some();
+                let trace = if was_tracing { " Its unfinished trace is lost." } else { "" };
                 let logins = match session.close().await.inspect_err(|error| tracing::error!("{error}")) {
                     Err(error) => format!("Its tabs are gone. {error}."),
                     Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),
@@ -239,7 +241,7 @@ impl Slot {
                 };
                 let mut status = self.status();
                 status.notice =
-                    Some(format!("This session had been closed {when}. {logins}{}", place.unwrap_or_default()));
+                    Some(format!("This session had been closed {when}. {logins}{trace}{}", place.unwrap_or_default()));
                 status.engine = None;
             }
             self.status().is_closing = false;

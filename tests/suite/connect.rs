@@ -168,7 +168,9 @@ async fn what_cannot_work_is_refused_with_the_cause() {
         let agent = Agent::of(home.bare_command().args(["--connect", &address])).await;
         agent.fail("snapshot", json!({})).await.has("Cannot attach").has(cause);
     }
-    for flags in ["--http --allow-unauthenticated --port=0", "--allowed-domains=a.test", "--session-name=a"] {
+    for flags in
+        ["--http --allow-unauthenticated --port=0", "--allowed-domains=a.test", "--session-name=a", "--tools=human"]
+    {
         let output =
             home.bare_command().args(["--connect", &site.refused_url()]).args(flags.split(' ')).output().await.unwrap();
         let message = String::from_utf8(output.stderr).unwrap();

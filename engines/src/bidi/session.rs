@@ -71,6 +71,10 @@ impl Session {
     }
 
     fn lose(&self, cause: &str) {
+        // The user's browser may thaw, and would then refuse the next session.
+        if self.is_users() {
+            self.channel.post("session.end", json!({}));
+        }
         for context in self.end(cause) {
             (context.sink)(Event::Disconnected(cause.into()));
         }
