@@ -77,7 +77,7 @@ impl Report {
 const GENERATOR: &str = "browser-mcp check report";
 
 #[derive(Template)]
-#[template(path = "report.html")]
+#[template(path = "check/report.html")]
 struct Page<'a> {
     generator: &'static str,
     tally: String,

@@ -1,4 +1,4 @@
-//! What the pages for people share: `templates/layout.html`, a stylesheet, two languages and strict headers.
+//! What the pages for people share: `layout.html`, a stylesheet, two languages and strict headers.
 //!
 //! A page is an askama template that extends the layout and has a field `page: &Page`.
 
@@ -68,7 +68,7 @@ impl Page {
 }
 
 #[derive(Template)]
-#[template(path = "notice.html")]
+#[template(path = "web/notice.html")]
 struct Notice<'a> {
     page: &'a Page,
     title: &'a str,

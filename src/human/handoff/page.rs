@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Template)]
-#[template(path = "view.html")]
+#[template(path = "human/handoff/view.html")]
 struct Viewer<'a> {
     page: &'a Page,
     reason: &'a str,

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Template)]
-#[template(path = "secrets.html")]
+#[template(path = "human/vault/secrets.html")]
 struct Secrets<'a> {
     page: &'a Page,
     script: &'static str,

@@ -25,7 +25,7 @@ struct Order {
 
 /// It holds no data: its script asks the API, and shows the answers as text.
 #[derive(Template)]
-#[template(path = "tokens.html")]
+#[template(path = "remote/admin/tokens.html")]
 struct TokensPage<'a> {
     page: &'a Page,
     asks_for_token: bool,

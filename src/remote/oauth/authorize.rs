@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Template)]
-#[template(path = "consent.html")]
+#[template(path = "remote/oauth/consent.html")]
 struct Consent<'a> {
     page: &'a Page,
     id: &'a str,

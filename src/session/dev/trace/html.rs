@@ -12,7 +12,7 @@ use crate::page::{Picture, text::shorten};
 const LONGEST_BODY: usize = 4000;
 
 #[derive(Template)]
-#[template(path = "trace.html")]
+#[template(path = "session/dev/trace/trace.html")]
 struct Trace<'a> {
     engine: &'a str,
     began: String,
