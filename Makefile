@@ -1,4 +1,4 @@
-.PHONY: run test lint style bench check-bench load handoff soak install-test browsers development
+.PHONY: run test conformance lint style bench check-bench load handoff soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -11,6 +11,10 @@ run: browsers
 test: export RUST_TEST_THREADS ?= 4
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace
+
+# Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
+conformance: browsers development
+	cargo test --locked --workspace --test suite -- --ignored conformance::drivers webdriver::
 
 lint: style
 	cargo clippy --locked --workspace --all-targets -- -D warnings

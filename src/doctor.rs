@@ -40,14 +40,21 @@ async fn examine(
     config: &Config,
     details: &mut Vec<String>,
 ) -> Result<Duration> {
-    let program = engines::find_browser(kind, options)?;
-    let version = engines::browser_version(kind, &program, Deadline::after(SHORT_LIMIT)).await;
-    details.push(format!("program: {}", program.display()));
-    details.push(format!("version: {}", version.unwrap_or_else(|error| format!("unknown ({error})"))));
+    if let Some(webdriver) = &options.webdriver {
+        details.push(format!("endpoint: {}", engines::without_login(&webdriver.url)));
+    } else {
+        let program = engines::find_browser(kind, options)?;
+        let version = engines::browser_version(kind, &program, Deadline::after(SHORT_LIMIT)).await;
+        details.push(format!("program: {}", program.display()));
+        details.push(format!("version: {}", version.unwrap_or_else(|error| format!("unknown ({error})"))));
+    }
 
     let (start, deadline) = (Instant::now(), Deadline::after(START_LIMIT));
     let engine = engines::launch(kind, options, deadline).await?;
     let outcome = show_first_page(&*engine, config, deadline).await;
+    if !engine.capabilities().console {
+        details.push("route: classic WebDriver, which sees no console, page errors or requests".into());
+    }
     engine.shut_down(Deadline::after(SHORT_LIMIT)).await;
     outcome.map(|end| end - start)
 }

@@ -26,6 +26,7 @@ fn main() -> ExitCode {
             None => mcp::serve_stdio(config).await,
         }
     });
+    runtime.block_on(engines::end_webdriver_sessions());
     // A write to a client that has stopped reading would hold up the exit.
     runtime.shutdown_background();
     code

@@ -20,6 +20,8 @@ mod rpc;
 mod screencast;
 mod tracker;
 mod traits;
+mod upload;
+mod webdriver;
 mod webkit;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -36,16 +38,19 @@ pub use options::*;
 pub use process::{TempFolder, browser_version, find_browser};
 pub use screencast::{Screencast, Still};
 pub use traits::*;
+pub use webdriver::{end_webdriver_sessions, without_login};
 
 /// Starts a browser of the given kind.
 pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
-    let _ = (options, deadline);
-    match kind {
-        EngineKind::Chromium => cdp::launch(options, deadline).await,
-
-        EngineKind::Firefox => bidi::firefox::launch(options, deadline).await,
-
-        EngineKind::WebKit => webkit::launch(options, deadline).await,
+    if let Some(webdriver) = &options.webdriver {
+        return webdriver::launch(kind, webdriver, options, deadline).await;
+    }
+    match (kind, options.webkit_route) {
+        (EngineKind::Chromium, _) => cdp::launch(options, deadline).await,
+        (EngineKind::Firefox, _) => bidi::firefox::launch(options, deadline).await,
+        (EngineKind::WebKit, WebKitRoute::Auto) => webdriver::launch_with_fallback(options, deadline).await,
+        (EngineKind::WebKit, WebKitRoute::Socket) => webkit::launch(options, deadline).await,
+        (EngineKind::WebKit, WebKitRoute::Classic) => webdriver::launch_classic(options, deadline).await,
     }
 }
 

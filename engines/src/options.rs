@@ -1,6 +1,9 @@
-use std::{fmt::Debug, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, fmt::Debug, net::SocketAddr, path::PathBuf, sync::Arc};
 
+use serde_json::{Map, Value};
 use url::Url;
+
+use crate::EngineKind;
 
 /// What holds for a whole browser.
 #[derive(Clone, Debug)]
@@ -16,6 +19,28 @@ pub struct LaunchOptions {
     pub profile: Option<PathBuf>,
     pub color_scheme: Option<ColorScheme>,
     pub port_guard: Option<Arc<dyn PortGuard>>,
+    /// Where to take the browser from, in place of starting it here.
+    pub webdriver: Option<WebDriver>,
+    pub webkit_route: WebKitRoute,
+    /// What the first context will ask for. A WebDriver session has to be told at its start.
+    pub first_context: ContextOptions,
+}
+
+/// A W3C WebDriver endpoint: a driver, or a Selenium Grid.
+#[derive(Clone, Debug)]
+pub struct WebDriver {
+    pub url: Url,
+    /// Laid over the capabilities that we ask for.
+    pub capabilities: BTreeMap<EngineKind, Map<String, Value>>,
+}
+
+/// How a local WebKit is driven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WebKitRoute {
+    /// The socket, or with a warning classic WebDriver, where the socket's handshake fails.
+    Auto,
+    Socket,
+    Classic,
 }
 
 /// Keeps pages away from the ports on which browsers take commands without asking who sends them.
@@ -36,6 +61,9 @@ impl Default for LaunchOptions {
             profile: None,
             color_scheme: None,
             port_guard: None,
+            webdriver: None,
+            webkit_route: WebKitRoute::Socket,
+            first_context: ContextOptions::default(),
         }
     }
 }
@@ -72,6 +100,14 @@ impl Default for ContextOptions {
             init_scripts: Vec::new(),
             emulation: crate::Emulation::default(),
         }
+    }
+}
+
+impl ContextOptions {
+    /// Whether the two agree in all that a WebDriver session is told at its start.
+    pub(crate) fn starts_like(&self, other: &Self) -> bool {
+        (&self.proxy, self.ignore_https_errors, &self.user_agent, &self.locale)
+            == (&other.proxy, other.ignore_https_errors, &other.user_agent, &other.locale)
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Capabilities {
     pub pdf: bool,
     /// Each context is a browser process of its own.
     pub process_per_context: bool,
+    /// A context is better off with an engine of its own: it takes a slot of a Grid, or can be lost by itself.
+    pub engine_per_context: bool,
     /// `Console` and `UncaughtError` events are sent. Without them, an empty log proves nothing.
     pub console: bool,
     /// Requests are reported, and can be intercepted. Without that, an empty log proves nothing.

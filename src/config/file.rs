@@ -70,6 +70,7 @@ fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static s
             (Some(width), Some(height)) if size.len() == 2 => format!("{width}x{height}"),
             _ => return Err("expected \"1280x720\", or a width and a height"),
         },
+        Value::Object(_) if setting.flag == "webdriver-capabilities" => json.to_owned(),
         _ if is_switch(&setting.arg) => return Err("expected true or false"),
         _ => return Err("expected a string or a number"),
     }))

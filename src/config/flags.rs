@@ -5,7 +5,7 @@
 use std::{net::IpAddr, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
-use engines::{ColorScheme, EngineKind, Size};
+use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
 use secrecy::SecretString;
 use url::Url;
 
@@ -39,6 +39,8 @@ pub struct Flags {
     pub logins: Logins,
     #[command(flatten, next_help_heading = "Network")]
     pub network: Network,
+    #[command(flatten, next_help_heading = "Browsers on other machines")]
+    pub webdriver: super::webdriver::Flags,
     #[command(flatten, next_help_heading = "Remote server")]
     pub remote: Remote,
     #[command(flatten, next_help_heading = "Login to the remote server")]
@@ -81,6 +83,9 @@ pub struct Browser {
     /// Turn the browser's sandbox off, for containers that can't provide it
     #[arg(long, value_parser = values::switch)]
     pub no_sandbox: Option<bool>,
+    /// How a local WebKit is driven: socket, classic, or auto, which tries both, except with --http and check
+    #[arg(long, value_name = "ROUTE", value_parser = values::webkit_route, default_value = "auto")]
+    pub webkit_route: WebKitRoute,
 }
 
 #[derive(Args)]

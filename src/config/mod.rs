@@ -11,6 +11,7 @@ pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
+mod webdriver;
 
 use std::{
     collections::HashMap,
@@ -21,7 +22,7 @@ use std::{
     time::Duration,
 };
 
-use engines::{ContextOptions, EngineKind, LaunchOptions, Size};
+use engines::{ContextOptions, EngineKind, LaunchOptions, Size, WebKitRoute};
 
 pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
@@ -125,7 +126,7 @@ impl Config {
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
-        let flags::Flags { command, browser, pages, tools, logins, network, remote, login, general } = flags;
+        let flags::Flags { command, browser, pages, tools, logins, network, webdriver, remote, login, general } = flags;
         let is_homeless = remote.data_dir.0.starts_with("~") && sources.home.is_none();
         let data_dir = (!is_homeless).then(|| sources.path("data-dir", &remote.data_dir));
         let vault_key = remote.vault_key.clone();
@@ -140,6 +141,14 @@ impl Config {
         check::refuse_misfits(is_check, &browser, &sources)?;
         let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
+        let ignore_https_errors = network.ignore_https_errors == Some(true);
+        let mut egress = egress_settings(network, is_remote);
+        let webdriver = webdriver.resolve(&mut egress, &sources)?;
+        // Nobody would see the warning, and checks would go blind to page errors.
+        let webkit_route = match browser.webkit_route {
+            WebKitRoute::Auto if is_remote || command.is_some() => WebKitRoute::Socket,
+            route => route,
+        };
         let config = Self {
             connect: browser.connect.clone().filter(|_| command.is_none()),
             command,
@@ -154,6 +163,8 @@ impl Config {
                 channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
                 color_scheme: pages.color_scheme,
+                webdriver,
+                webkit_route,
                 ..LaunchOptions::default()
             },
             context: ContextOptions {
@@ -161,7 +172,7 @@ impl Config {
                 pixel_density: pages.device_scale_factor,
                 user_agent: pages.user_agent,
                 locale: pages.locale,
-                ignore_https_errors: network.ignore_https_errors == Some(true),
+                ignore_https_errors,
                 ..ContextOptions::default()
             },
             timeout: tools.timeout.unwrap_or(default_timeout),
@@ -170,7 +181,7 @@ impl Config {
             snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
             downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
             max_download: pages.max_download,
-            egress: egress_settings(network, is_remote),
+            egress,
             login: login_settings(&logins, &sources)?,
             default_session: logins.session,
             tools: tools.tools.0,
@@ -191,6 +202,11 @@ impl Config {
         self.remote.is_some()
     }
 
+    /// The endpoint that browsers come from, unless they are started here.
+    pub fn webdriver(&self) -> Option<&engines::WebDriver> {
+        self.launch.webdriver.as_ref()
+    }
+
     /// How to start an engine. A program or channel that was named for another engine is left out.
     pub fn launch_options(&self, engine: EngineKind) -> LaunchOptions {
         let is_chosen = self.browser == Some(engine);
@@ -199,6 +215,7 @@ impl Config {
             channel: self.launch.channel.clone().filter(|_| is_chosen),
             profile: self.login.profile.as_ref().map(|profile| profile.folder_of(engine)),
             port_guard: Some(Arc::new(self.egress.policy.own_ports.clone())),
+            first_context: self.context.clone(),
             ..self.launch.clone()
         }
     }
@@ -266,7 +283,7 @@ fn egress_settings(flags: flags::Network, is_shared: bool) -> egress::Settings {
         allow_hosts: flags.allow_host.into_iter().flat_map(|list| list.0).collect(),
         ..egress::Policy::default()
     };
-    egress::Settings { policy, upstream, is_shared }
+    egress::Settings { policy, upstream, is_shared, address: None, listening: Default::default() }
 }
 
 fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Settings, Error> {

@@ -81,6 +81,10 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "port" | "idle-timeout" | "max-sessions" | "max-sessions-per-user" => "123",
             "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
             "downloads-dir" | "user-data-dir" | "data-dir" => folder.0.path().to_str().unwrap(),
+            "webkit-route" => "classic",
+            "webdriver-url" => "http://localhost:4444",
+            "webdriver-capabilities" => r#"{"WebKit": {"browserName": "safari"}}"#,
+            "egress-address" => "localhost:1",
             "headed" => "true",
             "headless" | "allow-private-network" | "allow-file-access" => "false",
             _ if layers::is_switch(&setting.arg) => "1",
@@ -90,6 +94,8 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             let mut variables = vec![("HOME", "/home/a"), ("BROWSER_MCP_TOOLS", "agent-browser")];
             variables.truncate(if flag.starts_with("head") { 2 } else { 1 });
             variables.extend((flag == "proxy-bypass").then_some(("BROWSER_MCP_PROXY", "localhost:1")));
+            let needs_endpoint = ["webdriver-capabilities", "egress-address"].contains(&flag);
+            variables.extend(needs_endpoint.then_some(("BROWSER_MCP_WEBDRIVER_URL", "http://localhost:4444")));
             if setting.arg.get_help_heading() == Some("Remote server") {
                 variables.extend((flag != "http").then_some(("BROWSER_MCP_HTTP", "1")));
                 variables.extend((flag != "tokens").then_some(("BROWSER_MCP_TOKENS", "fedcba9876543210:al")));
@@ -131,6 +137,39 @@ fn a_flag_beats_our_variable_which_beats_agent_browsers_which_beats_the_file() {
     assert_eq!(timeout(&["--timeout=1"], &variables), 1);
     assert_eq!([0, 1, 2].map(|skipped| timeout(&[], &variables[skipped..])), [2, 3, 4]);
     assert_eq!(parse(&[], &[("BROWSER_MCP_TIMEOUT", ""), variables[1]]).timeout.as_millis(), 3);
+}
+
+#[test]
+fn a_webdriver_endpoint_is_refused_where_an_option_would_not_hold() {
+    let endpoint = [("BROWSER_MCP_WEBDRIVER_URL", "http://me:secret@localhost:4444")];
+    for (args, words) in [
+        (&["--allowed-domains=example.com"][..], "Give --egress-address"),
+        (&["--proxy=localhost:1"], "Give --egress-address"),
+        (&["--http", "--allow-unauthenticated"], "Give --egress-address"),
+        (&["--egress-address=0.0.0.0:1"], "name one that they can reach"),
+        (&["--user-data-dir=profile"], "--user-data-dir: it is for a browser on this machine"),
+        (&["--webdriver-url=me:secret@grid"], "it is not an http or https URL"),
+        (&[r#"--webdriver-capabilities={"key": "secret"}"#], r#""key" is no engine"#),
+        (&[r#"--webdriver-capabilities={"webkit": "secret"}"#], "the capabilities of webkit have to be an object"),
+        (&[r#"--webdriver-capabilities={"secret"#], "it is not JSON"),
+    ] {
+        let error = failure(args, &endpoint);
+        assert!(error.contains(words) && !error.contains("secret"), "{args:?}: {error}");
+    }
+    assert_eq!(failure(&["--egress-address=localhost:1"], &[]), "--egress-address: it needs --webdriver-url");
+
+    let folder = Folder::new();
+    let file = folder.file("config.json", r#"{"webdriverCapabilities": {"webkit": {"browserName": "safari"}}}"#);
+    let config = parse(&["--config", &file], &endpoint);
+    assert_eq!(config.webdriver().unwrap().capabilities[&EngineKind::WebKit]["browserName"], "safari");
+}
+
+#[test]
+fn only_a_server_for_one_user_falls_back_to_classic_webdriver() {
+    let route = |args| parse(args, &[]).launch.webkit_route;
+    assert_eq!(route(&[]), WebKitRoute::Auto);
+    assert_eq!([route(&["--http", "--allow-unauthenticated"]), route(&["doctor"])], [WebKitRoute::Socket; 2]);
+    assert_eq!(route(&["doctor", "--webkit-route=classic"]), WebKitRoute::Classic);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use engines::{ColorScheme, Size};
+use engines::{ColorScheme, Size, WebKitRoute};
 use url::Url;
 
 use super::{SnapshotMode, ToolSet, remote::is_loopback};
@@ -32,6 +32,10 @@ pub fn color_scheme(text: &str) -> Parsed<ColorScheme> {
     let schemes =
         [("dark", ColorScheme::Dark), ("light", ColorScheme::Light), ("no-preference", ColorScheme::NoPreference)];
     one_of(text, &schemes)
+}
+
+pub fn webkit_route(text: &str) -> Parsed<WebKitRoute> {
+    one_of(text, &[("auto", WebKitRoute::Auto), ("socket", WebKitRoute::Socket), ("classic", WebKitRoute::Classic)])
 }
 
 pub const CHANNELS: [&str; 8] =

@@ -10,6 +10,10 @@ mod policy;
 mod proxy;
 mod upstream;
 
+use std::{io, sync::Arc};
+
+use tokio::sync::OnceCell;
+
 pub use error::{CannotOpen, Cause};
 pub use network::{Dialer, Resolver, SystemNetwork};
 pub use pattern::{Endpoint, HostPattern};
@@ -25,6 +29,10 @@ pub struct Settings {
     pub upstream: Option<Upstream>,
     /// The users are not the operator, so metadata addresses and our own ports are closed whatever else is open.
     pub(crate) is_shared: bool,
+    /// Where browsers on other machines reach the proxy.
+    pub(crate) address: Option<Endpoint>,
+    /// Only one proxy can listen there, so all users share it.
+    pub(crate) listening: Arc<OnceCell<Arc<Proxy>>>,
 }
 
 impl Settings {
@@ -34,5 +42,19 @@ impl Settings {
             || self.upstream.is_some()
             || !self.policy.allowed_domains.is_empty()
             || !self.policy.allow_private_network
+    }
+
+    pub async fn start_proxy(&self) -> io::Result<Arc<Proxy>> {
+        let (policy, upstream, network) =
+            (self.policy.clone(), self.upstream.clone(), Arc::new(SystemNetwork::default()));
+        let Some(address) = &self.address else {
+            return Proxy::start(policy, upstream, network.clone(), network).await.map(Arc::new);
+        };
+        let start = || async {
+            let proxy = Proxy::start_at(address, policy, upstream, network.clone(), network).await;
+            let at = |error| io::Error::other(format!("--egress-address {address} can't be listened on: {error}"));
+            proxy.map(Arc::new).map_err(at)
+        };
+        self.listening.get_or_try_init(start).await.cloned()
     }
 }

@@ -1,6 +1,6 @@
 use std::{
     collections::VecDeque,
-    io,
+    fmt, io,
     net::{Ipv4Addr, SocketAddr},
     sync::{Arc, Mutex},
     time::Duration,
@@ -10,11 +10,11 @@ use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
 };
-use url::Url;
+use url::{Host, Url};
 
 use super::{CannotOpen, Cause, Dialer, Endpoint, OwnPort, Policy, Resolver, Upstream, connect::Connector, forward};
 
-/// An HTTP proxy on loopback. It looks each name up once, checks the addresses, and dials only those.
+/// An HTTP proxy. It looks each name up once, checks the addresses, and dials only those.
 /// Dropping it closes its connections.
 pub struct Proxy {
     url: Url,
@@ -24,19 +24,31 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    /// On a free port of loopback.
     pub async fn start(
         policy: Policy,
         upstream: Option<Upstream>,
         resolver: Arc<dyn Resolver>,
         dialer: Arc<dyn Dialer>,
     ) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let loopback = Endpoint { host: Host::Ipv4(Ipv4Addr::LOCALHOST), port: 0 };
+        Self::start_at(&loopback, policy, upstream, resolver, dialer).await
+    }
+
+    pub(super) async fn start_at(
+        place: &Endpoint,
+        policy: Policy,
+        upstream: Option<Upstream>,
+        resolver: Arc<dyn Resolver>,
+        dialer: Arc<dyn Dialer>,
+    ) -> io::Result<Self> {
+        let listener = TcpListener::bind(place.to_string()).await?;
         let address = listener.local_addr()?;
         let port = policy.own_ports.reserve(address);
         let failures = Arc::<Failures>::default();
         let mut accepting = JoinSet::new();
         accepting.spawn(accept(listener, Arc::new(Connector { policy, upstream, resolver, dialer }), failures.clone()));
-        let url = Url::parse(&format!("http://{address}")).map_err(io::Error::other)?;
+        let url = Url::parse(&format!("http://{}:{}", place.host, address.port())).map_err(io::Error::other)?;
         Ok(Self { url, failures, _accepting: accepting, _port: port })
     }
 
@@ -52,6 +64,12 @@ impl Proxy {
         let failures = self.failures.0.lock().unwrap();
         let (_, cause) = failures.iter().find(|(failed, _)| *failed == endpoint)?;
         Some(CannotOpen::new(url, cause.clone()))
+    }
+}
+
+impl fmt::Debug for Proxy {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Proxy({})", self.url)
     }
 }
 

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Home, downloads::DownloadFolder};
 use crate::{
     config::Config,
-    egress::{Proxy, SystemNetwork},
+    egress::Proxy,
     page::{Error, Result, Secrets},
 };
 
@@ -67,7 +67,10 @@ impl Browsers {
 
     /// The one that the options name, or else the first that is installed.
     pub fn default_engine(&self) -> Result<EngineKind> {
-        let installed = |kind: &EngineKind| engines::find_browser(*kind, &self.config.launch_options(*kind)).is_ok();
+        let installed = |kind: &EngineKind| match self.config.webdriver() {
+            Some(webdriver) => webdriver.capabilities.is_empty() || webdriver.capabilities.contains_key(kind),
+            None => engines::find_browser(*kind, &self.config.launch_options(*kind)).is_ok(),
+        };
         // A browser that is attached to says for itself what it is.
         let any = self.config.connect.as_ref().map(|_| EngineKind::ALL[0]);
         self.config.browser.or_else(|| EngineKind::ALL.into_iter().find(installed)).or(any).ok_or_else(|| {
@@ -86,6 +89,7 @@ impl Browsers {
         }
         let mut options = self.config.launch_options(kind);
         options.profile.take_if(|_| !persistent);
+        options.first_context.proxy = self.proxy().await?.map(|proxy| proxy.url().clone());
         let place = self.tenancy.as_ref().map(|tenancy| tenancy.processes.clone().try_acquire_owned()).transpose();
         let place = place.map_err(|_| {
             Error::failed(
@@ -94,8 +98,10 @@ impl Browsers {
             )
         })?;
         let browser = Arc::new(Browser(engines::launch(kind, &options, deadline).await?, place));
+        let capabilities = browser.0.capabilities();
         // A second context there would be a process that nobody counted.
-        if self.tenancy.is_none() || !browser.0.capabilities().process_per_context {
+        let is_counted = self.tenancy.is_none() || !capabilities.process_per_context;
+        if is_counted && !capabilities.engine_per_context {
             *slot = Arc::downgrade(&browser);
         }
         Ok(browser)
@@ -107,13 +113,7 @@ impl Browsers {
         if !settings.needs_proxy() {
             return Ok(None);
         }
-        let start = || async {
-            let network = Arc::new(SystemNetwork::default());
-            Proxy::start(settings.policy.clone(), settings.upstream.clone(), network.clone(), network)
-                .await
-                .map(Arc::new)
-        };
-        let proxy = self.proxy.get_or_try_init(start).await;
+        let proxy = self.proxy.get_or_try_init(|| settings.start_proxy()).await;
         Ok(Some(proxy.map_err(|error| Error::Failed(format!("Cannot start the network proxy: {error}.")))?.clone()))
     }
 }

@@ -2,6 +2,7 @@
 
 mod attached;
 mod browsers;
+mod bypass;
 mod controls;
 pub(crate) mod dev;
 mod download_guard;

@@ -183,6 +183,12 @@ impl Window {
             tokio::spawn(guard.run(move |cause| sink(Event::Disconnected(cause))));
         }
         let window = Self { engine, context, proxy, privacy, browser, shared };
+        if let Some(proxy) = window.proxy.as_ref().filter(|_| config.webdriver().is_some())
+            && let Err(error) = super::bypass::rule_out(&window, proxy, deadline).await
+        {
+            let _ = window.close().await;
+            return Err(error);
+        }
         if let Some(login) = &window.shared.login {
             match login.restore(&*window.context, &window, capabilities, deadline).await {
                 Ok(refusals) => refusals.into_iter().for_each(|line| window.tell(line)),

@@ -15,3 +15,4 @@ mod options;
 mod remote;
 mod support;
 mod tools;
+mod webdriver;

@@ -18,8 +18,8 @@ use super::{
     session::Session,
 };
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page,
-    PageEvent, Result, Standing, World, attach, lock, rpc::Channel,
+    Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
+    Page, PageEvent, Result, Standing, World, attach, lock, rpc::Channel,
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
@@ -51,7 +51,7 @@ impl BidiContext {
         let id = if options.persistent {
             DEFAULT_USER_CONTEXT.to_owned()
         } else {
-            create_user_context(&session.channel, options, deadline).await?
+            create_user_context(session, options, deadline).await?
         };
         let context = Arc::new(Self {
             id: id.clone(),
@@ -76,10 +76,13 @@ impl BidiContext {
     async fn configure(&self, options: &ContextOptions, deadline: Deadline) -> Result<()> {
         let viewport = json!({ "width": options.viewport.width, "height": options.viewport.height });
         let saving = json!({ "type": "allowed", "destinationFolder": self.downloads.folder.to_string_lossy() });
-        let mut settings = vec![
-            ("browsingContext.setViewport", json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density })),
-            ("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })),
-        ];
+        let mut settings = vec![(
+            "browsingContext.setViewport",
+            json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density }),
+        )];
+        if !self.session.faraway.get().is_some_and(|faraway| faraway.keeps_downloads()) {
+            settings.push(("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })));
+        }
         settings.extend(options.locale.iter().map(|name| ("emulation.setLocaleOverride", json!({ "locale": name }))));
         settings.extend(
             options.user_agent.iter().map(|agent| ("emulation.setUserAgentOverride", json!({ "userAgent": agent }))),
@@ -123,6 +126,9 @@ impl BidiContext {
         let others = lock(&self.pages).clone();
         others.iter().for_each(|other| other.navigations().tab_opened());
         lock(&self.pages).push(page.clone());
+        if page.is_chromium() {
+            page.clone().report_choosers();
+        }
         (self.sink)(Event::PageOpened { page, opener: opener.map(|opener| opener.id().clone()) });
     }
 
@@ -151,7 +157,7 @@ pub fn observing(options: &ContextOptions) -> Vec<(&'static str, Value)> {
     settings
 }
 
-async fn create_user_context(channel: &Channel, options: &ContextOptions, deadline: Deadline) -> Result<String> {
+async fn create_user_context(session: &Session, options: &ContextOptions, deadline: Deadline) -> Result<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Created {
@@ -162,8 +168,12 @@ async fn create_user_context(channel: &Channel, options: &ContextOptions, deadli
         let (host, port) = proxy_address(proxy)?;
         // Firefox sends all of a user context's traffic to `httpProxy`, and would speak TLS to an `sslProxy`.
         params["proxy"] = json!({ "proxyType": "manual", "httpProxy": format!("{host}:{port}") });
+        if session.kind() == EngineKind::Chromium {
+            params["proxy"]["sslProxy"] = format!("{host}:{port}").into();
+            params["proxy"]["noProxy"] = json!([crate::cdp::launch::BYPASS_NOTHING]);
+        }
     }
-    Ok(channel.call::<Created>("browser.createUserContext", params, deadline).await?.user_context)
+    Ok(session.channel.call::<Created>("browser.createUserContext", params, deadline).await?.user_context)
 }
 
 pub fn proxy_address(proxy: &url::Url) -> Result<(&str, u16)> {

@@ -18,6 +18,7 @@ struct WireCookie {
     expiry: Option<u64>,
     http_only: bool,
     secure: bool,
+    #[serde(skip_serializing_if = "String::is_empty")]
     same_site: String,
 }
 
@@ -40,14 +41,16 @@ pub async fn read(channel: &Channel, user_context: &str, deadline: Deadline) -> 
         expires: cookie.expiry.map(|seconds| seconds as f64),
         http_only: cookie.http_only,
         secure: cookie.secure,
-        same_site: SAME_SITE.iter().find(|(_, name)| *name == cookie.same_site).map(|(policy, _)| *policy),
+        // Chromium says `none` for no attribute too, and browsers refuse a real one on an insecure cookie.
+        same_site: (SAME_SITE.iter().find(|(_, name)| *name == cookie.same_site).map(|(policy, _)| *policy))
+            .filter(|policy| cookie.secure || *policy != SameSite::None),
     });
     Ok(cookies.collect())
 }
 
 pub async fn set(channel: &Channel, user_context: &str, cookie: &Cookie, deadline: Deadline) -> Result<()> {
     let Cookie { name, value, domain, path, expires, http_only, secure, same_site } = cookie.clone();
-    let same_site = SAME_SITE.iter().find(|(policy, _)| Some(*policy) == same_site).map_or("default", |(_, name)| name);
+    let same_site = SAME_SITE.iter().find(|(policy, _)| Some(*policy) == same_site).map_or("", |(_, name)| name);
     let (value, expiry) = (Bytes::String(value), expires.map(|seconds| seconds as u64));
     let cookie = WireCookie { name, value, domain, path, expiry, http_only, secure, same_site: same_site.into() };
     channel.run("storage.setCookie", json!({ "cookie": cookie, "partition": partition(user_context) }), deadline).await

@@ -3,21 +3,24 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Arc, Mutex},
 };
 
+use super::Faraway;
 use crate::{Event, EventSink, PageId, lock};
 
 pub struct Downloads {
     pub folder: PathBuf,
     sink: EventSink,
-    state: Mutex<State>,
+    state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
 struct State {
     count: u64,
     running: Vec<Download>,
+    /// Those that have ended, and are on their way here from a Grid.
+    in_transit: usize,
 }
 
 struct Download {
@@ -29,7 +32,7 @@ struct Download {
 
 impl Downloads {
     pub fn new(folder: PathBuf, sink: EventSink) -> Self {
-        Self { folder, sink, state: Mutex::default() }
+        Self { folder, sink, state: Arc::default() }
     }
 
     pub fn start(&self, page: &PageId, url: String, file_name: String) {
@@ -45,17 +48,45 @@ impl Downloads {
         (self.sink)(Event::DownloadStarted { id, url, suggested_name });
     }
 
-    pub fn end(&self, url: &str, file: Option<&Path>) {
-        let is_it = |download: &mut Download| match file {
-            Some(file) => file.ends_with(&download.file_name),
-            None => download.url == url,
-        };
-        let Some(Download { id, .. }) = lock(&self.state).running.extract_if(.., is_it).next() else { return };
-        let result = match file {
-            Some(file) => self.set_aside(file, &id).map_err(|error| format!("the file could not be moved: {error}")),
-            None => Err("the transfer failed or was cancelled".into()),
+    pub fn end(&self, url: &str, file: Option<&Path>, faraway: Option<&Arc<dyn Faraway>>) {
+        let Some(Download { id, .. }) = self.take(url, file) else { return };
+        let result = match (file, faraway) {
+            (None, _) => Err("the transfer failed or was cancelled".into()),
+            (Some(file), Some(faraway)) if faraway.keeps_downloads() => return self.fetch(id, file, faraway.clone()),
+            // Another machine's word is no reason to move just any file of this one.
+            (Some(file), Some(_)) if file.parent() != Some(&self.folder) || !file.is_file() => {
+                Err("it was saved on the browser's machine; only a Selenium Grid can hand such files over".into())
+            }
+            (Some(file), _) => {
+                self.set_aside(file, &id).map_err(|error| format!("the file could not be moved: {error}"))
+            }
         };
         (self.sink)(Event::DownloadEnded { id, result });
+    }
+
+    fn take(&self, url: &str, file: Option<&Path>) -> Option<Download> {
+        let running = &mut lock(&self.state).running;
+        let by_name = running.iter().position(|download| file.is_some_and(|file| file.ends_with(&download.file_name)));
+        by_name.or_else(|| running.iter().position(|download| download.url == url)).map(|index| running.remove(index))
+    }
+
+    fn fetch(&self, id: String, file: &Path, faraway: Arc<dyn Faraway>) {
+        // The path is written as the browser's system writes them.
+        let name = file.to_string_lossy().rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        let (kept, state, sink) = (self.folder.join(format!(".{id}")), self.state.clone(), self.sink.clone());
+        lock(&state).in_transit += 1;
+        tokio::spawn(async move {
+            let result = faraway.fetch_download(&name, &kept).await.map(|()| kept).map_err(|error| error.to_string());
+            let is_last = {
+                let mut state = lock(&state);
+                state.in_transit -= 1;
+                state.in_transit == 0 && state.running.is_empty()
+            };
+            if is_last && result.is_ok() {
+                faraway.clear_downloads().await;
+            }
+            sink(Event::DownloadEnded { id, result });
+        });
     }
 
     /// Frees the file's name for later downloads.

@@ -29,17 +29,20 @@ impl Overrides {
     }
 }
 
-fn unsupported(what: &'static str) -> Error {
-    Error::Unsupported { engine: EngineKind::Firefox, what, alternative: EngineKind::Chromium }
-}
-
 impl BidiContext {
+    fn unsupported(&self, what: &'static str) -> Error {
+        match self.session.kind() {
+            EngineKind::Chromium => Error::Io(format!("chromium cannot {what} through WebDriver; a local one can")),
+            engine => Error::Unsupported { engine, what, alternative: EngineKind::Chromium },
+        }
+    }
+
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
         if self.session.is_users() {
-            return Err(unsupported("emulate in its user's own browser, where all tabs would change"));
+            return Err(self.unsupported("emulate in its user's own browser, where all tabs would change"));
         }
         if wanted.color_scheme.is_some() {
-            return Err(unsupported("set the colour scheme of one session (--color-scheme sets it for all)"));
+            return Err(self.unsupported("set the colour scheme of one session (--color-scheme sets it for all)"));
         }
         let before = std::mem::replace(&mut *lock(&self.overrides.emulation), wanted.clone());
         let send = |(method, mut params): (&'static str, Value)| {
@@ -57,7 +60,7 @@ impl BidiContext {
             reply.wait(deadline).await?;
         }
         let wants_touch = wanted.device.is_some_and(|device| device.touch);
-        Ok(wants_touch.then(|| unsupported("emulate a touch screen")).into_iter().collect())
+        Ok(wants_touch.then(|| self.unsupported("emulate a touch screen")).into_iter().collect())
     }
 
     /// To be told of each URL that a frame is about to show.

@@ -90,7 +90,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         let file = event.filepath.as_deref();
         let holder =
             contexts.into_iter().find(|context| file.is_some_and(|file| file.starts_with(&context.downloads.folder)));
-        owner.or(holder)?.downloads.end(&url, file);
+        owner.or(holder)?.downloads.end(&url, file, session.faraway.get());
         return Some(());
     }
     let (context, page) = session.owners(&frame)?;
@@ -129,6 +129,13 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "fileDialogOpened" => {
             let files = std::mem::take(&mut *lock(&page.chosen_files));
             match event.element.filter(|_| !files.is_empty()) {
+                Some(input) if session.faraway.get().is_some() => {
+                    let chooser = page.clone();
+                    tokio::spawn(async move {
+                        let given = chooser.fill_chooser(&frame, input.reference(), &files).await;
+                        chooser.tracker.emit(PageEvent::FileChooser { answered: given.is_ok() });
+                    });
+                }
                 Some(input) => {
                     let params = json!({ "context": frame.0, "element": input.reference(), "files": files });
                     let chooser = page.clone();

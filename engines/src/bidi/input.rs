@@ -7,11 +7,13 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{page::BidiPage, wire::lost_its_document};
+use super::{
+    actions::{Batch, KEY_CODES, button_number},
+    page::BidiPage,
+    wire::lost_its_document,
+};
 use crate::{Button, Deadline, EngineKind, Error, FrameId, Input, Key, Point, Result, Spot, lock, rpc::Ignored};
 
-/// The characters that the protocol takes for keys.
-const KEY_CODES: std::ops::RangeInclusive<char> = '\u{E000}'..='\u{E05D}';
 /// A move to where the pointer is would be left out, so it goes this much further.
 const NUDGE: f64 = 0.01;
 
@@ -30,38 +32,6 @@ pub struct Devices {
 struct FrameDevices {
     pointer: Point,
     modifiers: Vec<Key>,
-}
-
-/// The actions of one command, by source. Each has a tick of its own.
-#[derive(Default)]
-struct Batch {
-    ticks: usize,
-    sources: Vec<(&'static str, Vec<Value>)>,
-}
-
-impl Batch {
-    fn has(&self, source: &str) -> bool {
-        self.sources.iter().any(|(name, _)| *name == source)
-    }
-
-    fn push(&mut self, source: &'static str, action: Value) {
-        if !self.has(source) {
-            self.sources.push((source, Vec::new()));
-        }
-        for (_, actions) in self.sources.iter_mut().filter(|(name, _)| *name == source) {
-            actions.resize(self.ticks, json!({ "type": "pause" }));
-            actions.push(action.clone());
-        }
-        self.ticks += 1;
-    }
-
-    fn key(&mut self, action: &str, key: Key) {
-        self.push("key", json!({ "type": action, "value": key_value(key) }));
-    }
-
-    fn move_to(&mut self, Point { x, y }: Point) {
-        self.push("pointer", json!({ "type": "pointerMove", "x": x, "y": y }));
-    }
 }
 
 impl Devices {
@@ -106,9 +76,7 @@ impl Devices {
         }
         there.modifiers.clone_from(&self.modifiers);
         self.frames.insert(frame.clone(), there);
-        let sources =
-            batch.sources.into_iter().map(|(kind, actions)| json!({ "type": kind, "id": kind, "actions": actions }));
-        Some(json!({ "context": frame.0, "actions": sources.collect::<Vec<_>>() }))
+        Some(json!({ "context": frame.0, "actions": batch.into_actions() }))
     }
 
     fn add(&mut self, step: &Input, batch: &mut Batch, frame: &FrameId, pointer: &mut Point, frames: &[FrameId]) {
@@ -151,7 +119,7 @@ impl Devices {
 pub async fn perform(page: &BidiPage, focused: &FrameId, mut steps: &[Input], deadline: Deadline) -> Result<()> {
     if steps.iter().any(|step| matches!(step, Input::KeyDown(Key::Char(letter)) if KEY_CODES.contains(letter))) {
         let what = "press a key for the private-use characters U+E000 to U+E05D";
-        return Err(Error::Unsupported { engine: EngineKind::Firefox, what, alternative: EngineKind::Chromium });
+        return Err(Error::Unsupported { engine: page.session.kind(), what, alternative: EngineKind::Chromium });
     }
     page.come_to_front(deadline).await?;
     let spots = steps.iter().filter_map(|step| if let Input::Move(spot) = step { Some(&spot.frame) } else { None });
@@ -175,38 +143,5 @@ pub async fn perform(page: &BidiPage, focused: &FrameId, mut steps: &[Input], de
         devices.modifiers.clear();
         devices.frames.retain(|known, _| frame != known.0);
         return if lost_its_document(&error) || matches!(error, Error::PageClosed) { Ok(()) } else { Err(error) };
-    }
-}
-
-fn button_number(button: Button) -> u8 {
-    match button {
-        Button::Left => 0,
-        Button::Middle => 1,
-        Button::Right => 2,
-    }
-}
-
-fn key_value(key: Key) -> char {
-    match key {
-        Key::Backspace => '\u{E003}',
-        Key::Tab | Key::Char('\t') => '\u{E004}',
-        Key::Enter | Key::Char('\n' | '\r') => '\u{E006}',
-        Key::Shift => '\u{E008}',
-        Key::Control => '\u{E009}',
-        Key::Alt => '\u{E00A}',
-        Key::Escape => '\u{E00C}',
-        Key::PageUp => '\u{E00E}',
-        Key::PageDown => '\u{E00F}',
-        Key::End => '\u{E010}',
-        Key::Home => '\u{E011}',
-        Key::ArrowLeft => '\u{E012}',
-        Key::ArrowUp => '\u{E013}',
-        Key::ArrowRight => '\u{E014}',
-        Key::ArrowDown => '\u{E015}',
-        Key::Insert => '\u{E016}',
-        Key::Delete => '\u{E017}',
-        Key::Function(number) => ('\u{E030}'..='\u{E03C}').nth(number.into()).unwrap_or('\u{E000}'),
-        Key::Meta => '\u{E03D}',
-        Key::Char(letter) => letter,
     }
 }

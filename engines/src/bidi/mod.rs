@@ -1,11 +1,14 @@
 //! WebDriver BiDi. Only [`firefox`] knows how a browser is started; the rest needs just a WebSocket.
 
+pub mod actions;
 pub mod attach;
+mod chromium;
 mod context;
 mod cookies;
 mod downloads;
 mod emulation;
 mod events;
+mod faraway;
 pub mod firefox;
 mod input;
 mod navigation;
@@ -14,3 +17,10 @@ mod page;
 mod script;
 mod session;
 mod wire;
+
+pub use self::{
+    context::{BidiContext, proxy_address},
+    faraway::Faraway,
+    session::Session,
+    wire::has_code,
+};

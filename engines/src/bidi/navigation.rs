@@ -1,6 +1,10 @@
-//! Gives each navigation one start and one end. Firefox reports neither reliably, so requests fill the gaps.
+//! Gives each navigation one start and one end. Browsers report neither reliably, so requests fill the gaps.
 
-use std::{collections::HashMap, sync::Mutex};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Mutex,
+    time::Duration,
+};
 
 use serde_json::Value;
 
@@ -16,19 +20,25 @@ const DOCUMENT_SCHEMES: [&str; 6] = ["http:", "https:", "file:", "data:", "blob:
 const ERROR_PAGES: [&str; 5] =
     ["about:neterror", "about:certerror", "about:httpsonlyerror", "about:blocked", "about:framecrashed"];
 
-/// Parts of Firefox's error codes, and of the URLs of its error pages.
+/// How long Chromium may take to say that a navigation which it gave up was a download.
+const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
+
+/// Parts of error codes, and of the URLs of Firefox's error pages.
 const FAILURES: [(NavigationFailure, &[&str]); 6] = [
-    (NavigationFailure::Proxy, &["PROXY", "e=proxy"]),
+    (NavigationFailure::Proxy, &["PROXY", "ERR_TUNNEL", "e=proxy"]),
     (NavigationFailure::Refused, &["CONNECTION_REFUSED", "e=connectionFailure"]),
-    (NavigationFailure::NameNotResolved, &["UNKNOWN_HOST", "e=dnsNotFound"]),
-    (NavigationFailure::Certificate, &["e=nssBadCert"]),
+    (NavigationFailure::NameNotResolved, &["UNKNOWN_HOST", "NAME_NOT_RESOLVED", "e=dnsNotFound"]),
+    (NavigationFailure::Certificate, &["e=nssBadCert", "ERR_CERT_"]),
     (NavigationFailure::FileNotFound, &["FILE_NOT_FOUND", "e=fileNotFound"]),
-    (NavigationFailure::Aborted, &["NS_BINDING_", "interrupted", "Beforeunload"]),
+    (NavigationFailure::Aborted, &["NS_BINDING_", "ERR_ABORTED", "canceled", "interrupted", "Beforeunload"]),
 ];
 
 /// The navigations that have started and not yet ended, by frame.
 #[derive(Default)]
-pub struct InFlight(Mutex<HashMap<FrameId, Flight>>);
+pub struct InFlight(Mutex<HashMap<FrameId, Flight>>, ErrorPages);
+
+/// The frames that hold Chromium's error page, which loads under the URL that failed.
+type ErrorPages = Mutex<HashSet<FrameId>>;
 
 struct Flight {
     id: String,
@@ -36,7 +46,7 @@ struct Flight {
     request: Option<String>,
     /// Why the request failed, while the error page is on its way.
     failure: Option<String>,
-    has_error_status: bool,
+    status: Option<u16>,
 }
 
 /// A page's navigations.
@@ -54,6 +64,9 @@ impl Navigations<'_> {
         };
         match refusal {
             _ if has_code(&refusal, "no such history entry") => Err(Error::NoHistory),
+            // Chromium's events tell more, such as that it was a download.
+            Error::Protocol { message, .. } if message.contains("net::ERR_") => outcome.await,
+            Error::Protocol { message, .. } if message.contains("canceled by a concurrent") => Err(failure(message)),
             Error::Protocol { message, .. } => {
                 let error = failure(message);
                 self.end(page.tracker.main_frame.clone(), |_| true, Some(error.clone()));
@@ -71,7 +84,7 @@ impl Navigations<'_> {
     pub fn started(&self, frame: FrameId, id: String, url: String) {
         if url.is_empty() || DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
             lock(&self.0.in_flight.0)
-                .insert(frame.clone(), Flight { id, url, request: None, failure: None, has_error_status: false });
+                .insert(frame.clone(), Flight { id, url, request: None, failure: None, status: None });
             self.0.tracker.emit(PageEvent::NavigationStarted { frame });
         }
     }
@@ -90,14 +103,14 @@ impl Navigations<'_> {
         if let Some(flight) =
             lock(&self.0.in_flight.0).get_mut(frame).filter(|flight| flight.request.as_deref() == Some(request))
         {
-            flight.has_error_status = status >= 400;
+            flight.status = Some(status);
         }
     }
 
     /// A download link that meets an HTTP error shows it in a new tab, and its own frame hears no more.
     pub fn tab_opened(&self) {
         for frame in self.0.tracker.frames() {
-            self.end(frame.id, |flight| flight.has_error_status, None);
+            self.end(frame.id, |flight| flight.status >= Some(400), None);
         }
     }
 
@@ -114,10 +127,11 @@ impl Navigations<'_> {
 
     pub fn committed(&self, frame: FrameId, url: String) {
         let tracker = &self.0.tracker;
+        lock(&self.0.in_flight.1).remove(&frame);
         let flight = lock(&self.0.in_flight.0).remove(&frame);
         let is_new_url = || self.url_of(&frame).is_some_and(|old| old != url);
         // A covered tab that has crashed just goes blank.
-        let went_blank = flight.is_none() && url == "about:blank" && is_new_url();
+        let went_blank = !self.0.is_chromium() && flight.is_none() && url == "about:blank" && is_new_url();
         if frame == tracker.main_frame && (went_blank || url.starts_with("about:tabcrashed")) {
             self.0.crashed();
         } else if is_error_page(&url) {
@@ -133,19 +147,49 @@ impl Navigations<'_> {
     }
 
     pub fn given_up(&self, frame: FrameId, id: &str) {
-        self.end(frame, |flight| flight.id == id, None);
+        let is_it = |flight: &Flight| flight.id == id;
+        let flights = lock(&self.0.in_flight.0);
+        let known = flights.get(&frame).filter(|flight| is_it(flight) && self.0.is_chromium());
+        let known = known.and_then(|flight| Some((flight.failure.clone()?, flight.status, flight.url.clone())));
+        drop(flights);
+        match known {
+            // An error status with no body.
+            Some((code, _, url)) if code.ends_with("RESPONSE_CODE_FAILURE") => self.committed(frame, url),
+            Some((code, _, url)) if !code.ends_with("ERR_ABORTED") => {
+                lock(&self.0.in_flight.1).insert(frame.clone());
+                self.0.tracker.detach_children(&frame);
+                self.0.tracker.set_url(&frame, &url);
+                self.end(frame, is_it, Some(failure(code)));
+            }
+            Some((_, Some(status), _)) if !matches!(status, 204 | 205) => {
+                let (session, id) = (self.0.session.clone(), id.to_owned());
+                tokio::spawn(async move {
+                    tokio::time::sleep(DOWNLOAD_NOTICE).await;
+                    if let Some((_, page)) = session.owners(&frame) {
+                        page.navigations().end(frame, |flight| flight.id == id, None);
+                    }
+                });
+            }
+            _ => self.end(frame, is_it, None),
+        }
     }
 
     pub fn became_download(&self, frame: FrameId, id: &str) {
         if frame != self.0.tracker.main_frame {
-            self.given_up(frame, id);
+            self.end(frame, |flight| flight.id == id, None);
         } else if self.land(&frame, |flight| flight.id == id) {
             self.0.tracker.navigation_became_download();
         }
     }
 
     pub fn progressed(&self, url: &str, event: PageEvent) {
-        if !is_error_page(url) {
+        let (PageEvent::DomContentLoaded { frame } | PageEvent::Loaded { frame }) = &event else { return };
+        // Chromium reports no commit for the first document of a popup.
+        let has_arrived = |flight: &Flight| flight.url == url && flight.status.is_some() && flight.failure.is_none();
+        if self.0.is_chromium() && lock(&self.0.in_flight.0).get(frame).is_some_and(has_arrived) {
+            self.committed(frame.clone(), url.to_owned());
+        }
+        if !is_error_page(url) && !lock(&self.0.in_flight.1).contains(frame) {
             self.0.tracker.emit(event);
         }
     }

@@ -45,6 +45,8 @@ struct WireRequest {
     headers: Vec<Header>,
     destination: Option<String>,
     initiator_type: Option<String>,
+    #[serde(rename = "goog:resourceType")]
+    chromium_type: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +77,7 @@ impl WireRequest {
             ("style", _) => ResourceKind::Stylesheet,
             ("image", _) => ResourceKind::Image,
             (_, Some("fetch" | "xmlhttprequest")) => ResourceKind::Fetch,
+            _ if matches!(self.chromium_type.as_deref(), Some("XHR" | "Fetch")) => ResourceKind::Fetch,
             _ => ResourceKind::Other,
         }
     }
@@ -146,6 +149,10 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
                 page.navigations().answered(&frame, &request.request, status);
                 page.tracker.emit(PageEvent::Response(id, Response { status, headers: plain(headers) }));
             }
+        }
+        // Chromium completes the response of a navigation before it fails it.
+        "fetchError" if page.is_chromium() && !lock(&page.traffic).open.contains(&id) => {
+            page.navigations().request_failed(frame, &request.request, &event.error_text.unwrap_or_default());
         }
         "responseCompleted" | "fetchError" if lock(&page.traffic).open.remove(&id) => {
             page.tracker.emit(PageEvent::RequestEnded { id, failure: event.error_text.clone() });

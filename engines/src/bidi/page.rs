@@ -1,6 +1,7 @@
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -29,6 +30,7 @@ const AWAIT_FOCUS: &str = "async () => {
     for (const end = Date.now() + 500; !document.hasFocus() && Date.now() < end; ) await new Promise(go => setTimeout(go, 2));
     return '';
 }";
+const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct BidiPage {
     pub session: Arc<Session>,
@@ -114,6 +116,14 @@ impl BidiPage {
         }
     }
 
+    /// Gives files by value to the input of a file chooser.
+    pub async fn fill_chooser(&self, frame: &FrameId, input: Value, paths: &[PathBuf]) -> Result<()> {
+        let deadline = Deadline::after(CHOOSER_LIMIT);
+        let call = Call { frame, world: World::Isolated, function: "() => globalThis.chooser", argument: "" };
+        script::pass_nodes(self, call, "input => { globalThis.chooser = input }", vec![input], deadline).await?;
+        self.set_files(call, paths, deadline).await
+    }
+
     fn watch_dialog_close(&self) -> Watch<()> {
         self.tracker.watch("the dialog", |seen| matches!(seen, Seen::Event(PageEvent::DialogClosed)).then_some(Ok(())))
     }
@@ -150,6 +160,9 @@ impl Page for BidiPage {
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        if self.is_chromium() && self.would_return_to_blank(delta, deadline).await? {
+            return Err(Error::NoHistory);
+        }
         let (navigations, params) = (self.navigations(), self.here(json!({ "delta": delta })));
         tokio::select! {
             biased;
@@ -159,11 +172,18 @@ impl Page for BidiPage {
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
+        // It runs no script while a navigation is under way.
+        if self.is_chromium() {
+            return self.devtools("Page.stopLoading", json!({}), deadline).await.map(drop);
+        }
         self.run_unless_replaced("() => (window.stop(), '')", deadline).await
     }
 
     /// No command reaches a stuck page. Firefox is set to end such a script by itself, and this waits until it has.
     async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
+        if self.is_chromium() {
+            return self.devtools("Runtime.terminateExecution", json!({}), deadline).await.map(drop);
+        }
         self.run_unless_replaced("() => ''", deadline).await
     }
 
@@ -185,11 +205,17 @@ impl Page for BidiPage {
 
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
         self.come_to_front(deadline).await?;
+        if self.is_chromium() {
+            return self.devtools("Input.insertText", json!({ "text": text }), deadline).await.map(drop);
+        }
         let call = Call { frame, world: World::Isolated, function: include_str!("insert-text.js"), argument: text };
         self.call(call, deadline).await.map(drop)
     }
 
     async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        if self.session.faraway.get().is_some() {
+            return crate::upload::by_value(self, input, paths, deadline).await;
+        }
         // Giving an input the files that it has already would fire `cancel`.
         let prepare = if paths.is_empty() {
             "input => input"

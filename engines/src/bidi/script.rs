@@ -13,6 +13,10 @@ const SANDBOX: &str = "browser-mcp";
 const THROWN_WITHOUT_STACK: &str = "unable to build exceptionDetails for exception: ";
 /// How Firefox trips over the missing result of a script that it ended.
 const ENDED_BY_BROWSER: &str = "'in' should be an object, got null";
+/// chromedriver drops a reply that holds half a surrogate pair.
+const WELL_FORMED: &str = "async text => typeof (text = await text) == 'string' ? text.toWellFormed() : text";
+/// The elements, besides custom ones, that a page can give a shadow root. Chromium also shows its own, of a `video`, say.
+const SHADOW_HOSTS: &str = "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span";
 /// How long after a call has lost its document the browser may take to say why.
 const EXPLANATION_TIME: Duration = Duration::from_secs(2);
 
@@ -111,7 +115,9 @@ pub async fn evaluate(page: &BidiPage, call: Call<'_>, then: &str, deadline: Dea
 }
 
 pub async fn call(page: &BidiPage, call: Call<'_>, deadline: Deadline) -> Result<String> {
-    let value = run(page, "script.evaluate", call, json!({ "expression": invocation(call) }), deadline).await?;
+    let expression =
+        if page.is_chromium() { format!("({WELL_FORMED})({})", invocation(call)) } else { invocation(call) };
+    let value = run(page, "script.evaluate", call, json!({ "expression": expression }), deadline).await?;
     let wrong_type = Error::Script(format!("TypeError: the function returned {}, not a string", value.r#type));
     value.into_string().ok_or(wrong_type)
 }
@@ -140,13 +146,29 @@ pub async fn content_frame(page: &BidiPage, owner: Call<'_>, deadline: Deadline)
 
 pub async fn reveal_closed_roots(page: &BidiPage, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
     let found = evaluate(page, hosts, "hosts => hosts", deadline).await?;
-    let roots = found.value.as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]);
+    let is_the_pages = |host: &&Value| {
+        let name = host["value"]["localName"].as_str().unwrap_or_default();
+        name.contains('-') || SHADOW_HOSTS.split(' ').any(|known| known == name)
+    };
+    let roots =
+        found.value.as_array().into_iter().flatten().filter(is_the_pages).map(|host| &host["value"]["shadowRoot"]);
     let closed = roots.filter(|root| root["value"]["mode"] == "closed");
     let references: Vec<_> = closed.map(|root| json!({ "sharedId": root["sharedId"] })).collect();
     if references.is_empty() {
         return Ok(());
     }
     let function = format!("(...roots) => {{ for (const root of roots) ({receiver}\n)(root) }}");
+    pass_nodes(page, hosts, &function, references, deadline).await
+}
+
+/// Calls `function` with nodes, in the frame and world of `place`.
+pub async fn pass_nodes(
+    page: &BidiPage,
+    place: Call<'_>,
+    function: &str,
+    references: Vec<Value>,
+    deadline: Deadline,
+) -> Result<()> {
     let params = json!({ "functionDeclaration": function, "arguments": references });
-    run(page, "script.callFunction", hosts, params, deadline).await.map(drop)
+    run(page, "script.callFunction", place, params, deadline).await.map(drop)
 }

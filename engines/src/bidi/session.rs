@@ -2,16 +2,22 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::json;
-use tokio::sync::mpsc;
-use tokio_tungstenite::tungstenite::{Message, protocol::WebSocketConfig};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+    sync::mpsc,
+};
+use tokio_tungstenite::tungstenite::{
+    Message, client::IntoClientRequest, handshake::client::Request, protocol::WebSocketConfig,
+};
 
-use super::{context::BidiContext, events, page::BidiPage};
-use crate::{Deadline, Error, Event, FrameId, Result, lock, rpc::Channel};
+use super::{Faraway, context::BidiContext, events, page::BidiPage};
+use crate::{Deadline, EngineKind, Error, Event, FrameId, Result, lock, rpc::Channel};
 
 pub struct Session {
     pub channel: Channel,
@@ -21,14 +27,31 @@ pub struct Session {
     pub front: Mutex<Option<FrameId>>,
     /// The browser is its user's own.
     pub is_users: std::sync::atomic::AtomicBool,
+    /// Unset for a Firefox that we started.
+    pub faraway: OnceLock<Arc<dyn Faraway>>,
 }
 
 impl Session {
     pub async fn connect(url: &str, deadline: Deadline) -> Result<Arc<Self>> {
+        let unreachable = |error: &dyn std::error::Error| Error::Io(format!("cannot connect to the browser: {error}"));
+        let request = url.into_client_request().map_err(|error| unreachable(&error))?;
+        let address = request.uri().authority().map(ToString::to_string).unwrap_or_default();
+        let connecting = async {
+            let stream = TcpStream::connect(address).await.map_err(|error| unreachable(&error))?;
+            stream.set_nodelay(true).map(|()| stream).map_err(|error| unreachable(&error))
+        };
+        Self::connect_over(deadline.run("the connection", connecting).await?, request, deadline).await
+    }
+
+    pub async fn connect_over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        request: Request,
+        deadline: Deadline,
+    ) -> Result<Arc<Self>> {
         // A full-page screenshot comes as one frame.
         let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
         let connecting = async {
-            let connected = tokio_tungstenite::connect_async_with_config(url, Some(unlimited), true).await;
+            let connected = tokio_tungstenite::client_async_with_config(request, stream, Some(unlimited)).await;
             connected.map_err(|error| Error::Io(format!("cannot connect to the browser: {error}")))
         };
         let (mut outgoing, mut incoming) = deadline.run("the connection", connecting).await?.0.split();
@@ -40,8 +63,13 @@ impl Session {
             {}
         });
         let channel = Channel::new(move |command| _ = queue.send(command));
-        let session =
-            Arc::new(Self { channel, contexts: Mutex::default(), front: Mutex::default(), is_users: false.into() });
+        let session = Arc::new(Self {
+            channel,
+            contexts: Mutex::default(),
+            front: Mutex::default(),
+            is_users: false.into(),
+            faraway: OnceLock::new(),
+        });
         let reader = session.clone();
         tokio::spawn(async move {
             while let Some(Ok(message)) = incoming.next().await {
@@ -49,9 +77,17 @@ impl Session {
                     reader.channel.receive(text.as_bytes(), |event| _ = events::dispatch(&reader, &event));
                 }
             }
-            reader.lose("it exited or closed its connection");
+            let known = match reader.faraway.get().filter(|_| reader.channel.closed().is_none()) {
+                Some(faraway) => faraway.why_lost().await,
+                None => None,
+            };
+            reader.lose(known.as_deref().unwrap_or("it exited or closed its connection"));
         });
         Ok(session)
+    }
+
+    pub fn kind(&self) -> EngineKind {
+        self.faraway.get().map_or(EngineKind::Firefox, |faraway| faraway.kind())
     }
 
     /// Turns the events on, in a session that has been started.

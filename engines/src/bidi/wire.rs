@@ -49,5 +49,7 @@ pub fn has_code(error: &Error, code: &str) -> bool {
 
 /// Whether a command failed because its frame, or the document in it, went away.
 pub fn lost_its_document(error: &Error) -> bool {
+    const IN_CHROMIUM: [&str; 3] = ["target navigated or closed", "context was destroyed", "Cannot find context"];
     has_code(error, "no such frame")
+        || matches!(error, Error::Protocol { message, .. } if IN_CHROMIUM.iter().any(|words| message.contains(words)))
 }

@@ -65,7 +65,7 @@ pub struct LastingProfile<'a> {
     pub proxy: Option<&'a Url>,
 }
 
-pub async fn start(
+pub(super) async fn start(
     program: &Path,
     options: &LaunchOptions,
     lasting: Option<LastingProfile<'_>>,
@@ -115,17 +115,24 @@ pub async fn start(
     Ok(browser)
 }
 
+/// For a browser that chromedriver starts, which needs a first window.
+pub fn flags_for_driver(headless: bool) -> Vec<String> {
+    let flags = FLAGS.iter().chain(HEADLESS_FLAGS.iter().filter(|_| headless));
+    let flags = flags.filter(|flag| **flag != "--no-startup-window");
+    flags
+        .map(|flag| (*flag).to_owned())
+        .chain([format!("--disable-features={}", DISABLED_FEATURES.join(","))])
+        .collect()
+}
+
 /// Chromium ignores a proxy that is written with a path, even `/`.
 pub fn proxy_server(proxy: &Url) -> String {
     proxy.origin().ascii_serialization()
 }
 
-/// Sets what has no flag, and keeps the rest of a lasting profile's preferences.
-fn write_preferences(profile: &Path) -> io::Result<()> {
-    let folder = profile.join("Default");
-    let file = folder.join("Preferences");
-    let mut preferences = if file.exists() { serde_json::from_slice(&fs::read(&file)?)? } else { json!({}) };
-    let ours = json!({
+/// What has no flag.
+pub fn preferences() -> Value {
+    json!({
         "plugins": { "always_open_pdf_externally": true },
         "credentials_enable_service": false,
         "profile": { "password_manager_leak_detection": false, "exit_type": "Normal" },
@@ -135,8 +142,15 @@ fn write_preferences(profile: &Path) -> io::Result<()> {
         "alternate_error_pages": { "enabled": false },
         "browser": { "enable_spellchecking": false },
         "net": { "network_prediction_options": 2 },
-    });
-    merge(&mut preferences, ours);
+    })
+}
+
+/// Keeps the rest of a lasting profile's preferences.
+fn write_preferences(profile: &Path) -> io::Result<()> {
+    let folder = profile.join("Default");
+    let file = folder.join("Preferences");
+    let mut preferences = if file.exists() { serde_json::from_slice(&fs::read(&file)?)? } else { json!({}) };
+    merge(&mut preferences, self::preferences());
     fs::create_dir_all(folder)?;
     fs::write(file, preferences.to_string())
 }

@@ -8,7 +8,7 @@ mod emulation;
 mod events;
 mod input;
 mod keys;
-mod launch;
+pub mod launch;
 mod navigation;
 mod network;
 mod page;
@@ -83,6 +83,7 @@ impl Engine for Chromium {
             native_drop: true,
             pdf: true,
             process_per_context: false,
+            engine_per_context: false,
             console: true,
             network: true,
             trusted_urls: true,

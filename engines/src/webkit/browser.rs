@@ -90,7 +90,7 @@ struct Claim {
 }
 
 impl Browser {
-    pub async fn start(
+    pub(super) async fn start(
         engine: &WebKit,
         options: ContextOptions,
         sink: EventSink,

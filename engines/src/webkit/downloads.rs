@@ -17,9 +17,9 @@ use crate::{Event, Result, lock, process::ProcessGroup};
 
 pub const INBOX: &str = "inbox";
 /// A download from the network grows under this extension, beside an empty file of its final name.
-const PARTIAL: &str = "wkdownload";
+pub const PARTIAL: &str = "wkdownload";
 /// A `blob:` is written under its final name, and nothing marks its end but that it stops growing.
-const QUIET_TIME: Duration = Duration::from_millis(120);
+pub const QUIET_TIME: Duration = Duration::from_millis(120);
 /// How far apart a file and the end of the navigation that it came from may be.
 const MATCHING_TIME: Duration = Duration::from_secs(3);
 

@@ -6,7 +6,7 @@ mod console;
 mod cookies;
 mod dialogs;
 pub mod display;
-mod downloads;
+pub mod downloads;
 mod emulation;
 mod events;
 mod files;
@@ -19,8 +19,8 @@ mod page;
 mod pairing;
 mod protocol;
 mod script;
-mod socket;
-mod start;
+pub mod socket;
+pub mod start;
 mod window;
 mod wire;
 
@@ -72,6 +72,7 @@ impl Engine for WebKit {
             native_drop: false,
             pdf: false,
             process_per_context: true,
+            engine_per_context: false,
             console: true,
             network: true,
             trusted_urls: true,

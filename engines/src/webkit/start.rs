@@ -9,7 +9,7 @@ use std::{
 
 use super::{WebKit, did_not_start, display::Display, downloads, unsupported};
 use crate::{
-    ContextOptions, Deadline, EngineKind, Result,
+    ContextOptions, Deadline, EngineKind, LaunchOptions, Result,
     process::{ProcessGroup, is_root},
 };
 
@@ -46,31 +46,56 @@ pub async fn try_program(program: &Path, display: Option<&Display>, deadline: De
     process.while_starting(std::future::pending()).await
 }
 
-pub fn command(engine: &WebKit, context: &ContextOptions, group: &ProcessGroup, server: SocketAddr) -> Result<Command> {
+pub(super) fn command(
+    engine: &WebKit,
+    context: &ContextOptions,
+    group: &ProcessGroup,
+    server: SocketAddr,
+) -> Result<Command> {
     let mut command = group.command(&engine.program);
-    command.args(FLAGS).env("WEBKIT_INSPECTOR_SERVER", server.to_string());
+    command.args(arguments(context)).args(sandbox_flag(&engine.options));
+    command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
+    furnish(&mut command, group, engine.display.as_ref(), context)?;
+    Ok(command)
+}
+
+pub fn arguments(context: &ContextOptions) -> Vec<String> {
+    let mut arguments = FLAGS.map(str::to_owned).to_vec();
+    arguments.extend(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
+    arguments.extend(context.proxy.iter().map(|proxy| format!("--proxy={}", proxy.as_str().trim_end_matches('/'))));
+    arguments.extend(context.ignore_https_errors.then(|| "--ignore-tls-errors".into()));
+    arguments.extend(context.emulation.time_zone.iter().map(|zone| format!("--time-zone={zone}")));
+    arguments
+}
+
+pub fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
+    (options.sandbox && !is_root()).then_some("--enable-sandbox")
+}
+
+/// Sets up the environment and the home folder, for the browser or for a driver that will start it.
+pub fn furnish(
+    command: &mut Command,
+    group: &ProcessGroup,
+    display: Option<&Display>,
+    context: &ContextOptions,
+) -> Result<()> {
     let emulation = &context.emulation;
-    command.args(emulation.time_zone.iter().map(|zone| format!("--time-zone={zone}")));
     command.env("GDK_SCALE", emulation.device_or(context).pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
     // With this renderer, a dialog during a load can stop a window's animation frames for good.
     command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
-    command.args(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
-    command.args(context.proxy.iter().map(|proxy| format!("--proxy={}", proxy.as_str().trim_end_matches('/'))));
-    command.args(context.ignore_https_errors.then_some("--ignore-tls-errors"));
-    command.args((engine.options.sandbox && !is_root()).then_some("--enable-sandbox"));
-    if let Some(display) = &engine.display {
-        display.show(&mut command);
+    if let Some(display) = display {
+        display.show(command);
     }
     let gtk_folder = group.subfolder(".config/gtk-3.0")?;
     if let Some(locale) = emulation.locale_or(context) {
         // The sandbox lets web processes read few folders, and this is one.
-        set_locale(&mut command, locale, &gtk_folder)?;
+        set_locale(command, locale, &gtk_folder)?;
     }
-    let style = if engine.options.headless { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
+    let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
     fs::write(gtk_folder.join("gtk.css"), style).map_err(did_not_start)?;
     let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", downloads::INBOX);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(did_not_start)?;
-    Ok(command)
+    Ok(())
 }
 
 /// WebKit takes its language from the name of the C library's character locale, and has its own data for the rest. So

@@ -68,7 +68,7 @@ pub async fn read_all(
 
 /// Whether the fault lies with one origin, so that trying again is no use and the other origins are not affected.
 pub fn is_refusal(error: &Error) -> bool {
-    matches!(error, Error::Script(_) | Error::Navigation { .. })
+    matches!(error, Error::Script(_) | Error::Navigation { .. } | Error::Unsupported { .. })
 }
 
 async fn exchange(page: &dyn Page, origin: &str, items: Option<&[Item]>, deadline: Deadline) -> Result<Vec<Item>> {

@@ -26,7 +26,7 @@ async fn jar(browser: &Browser) -> Vec<Cookie> {
     cookies
 }
 
-async fn cookies_and_isolation(kind: EngineKind) {
+pub async fn cookies_and_isolation(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let page = site.page("Home");
     let tab = browser.open(&site.url("/set-cookie?header=a%3D1;HttpOnly;SameSite%3DStrict")).await;
@@ -38,6 +38,8 @@ async fn cookies_and_isolation(kind: EngineKind) {
         cookie("b", "127.0.0.2"),
         Cookie { path: "/deep".into(), same_site: Some(SameSite::Lax), ..cookie("c", "127.0.0.1") },
     ];
+    // Classic WebDriver shows only the cookies of a document.
+    let set_by_sites = &set_by_sites[..if browser.is_classic() { 1 } else { 3 }];
     assert_eq!(jar(&browser).await, set_by_sites);
 
     let other = Browser::on(&browser.engine, ContextOptions::default()).await;

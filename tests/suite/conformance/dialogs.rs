@@ -14,7 +14,7 @@ async fn answer(browser: &Browser, tab: &Tab, accept: bool, text: Option<&str>) 
     dialog
 }
 
-async fn dialogs(kind: EngineKind) {
+pub async fn dialogs(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let tab = browser.blank_tab().await;
     assert_like!(tab.answer_dialog(true, None, soon()).await, Err(Error::NoDialog));

@@ -27,7 +27,7 @@ async fn downloaded(browser: &Browser) -> (String, String, PathBuf) {
     (started, name, file)
 }
 
-async fn downloads(kind: EngineKind) {
+pub async fn downloads(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let page = site.page(
         "<a id=link href=/attachment>Link</a> <a id=pdf href=/report.pdf>PDF</a> <a id=tab href=/attachment target=_blank>Tab</a>
@@ -85,7 +85,7 @@ async fn downloads(kind: EngineKind) {
     assert_eq!(std::fs::read(downloaded(&browser).await.2).unwrap().len(), 8192);
 }
 
-async fn uploads(kind: EngineKind) {
+pub async fn uploads(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let folder = tempfile::tempdir().unwrap();
     let paths = [("a.txt", "first"), ("한 글.txt", "second")].map(|(name, content)| {

@@ -5,7 +5,7 @@ use crate::support::{Site, on_every_engine};
 
 on_every_engine!(frames_of_every_kind, closed_shadow_roots);
 
-async fn frames_of_every_kind(kind: EngineKind) {
+pub async fn frames_of_every_kind(kind: EngineKind) {
     let options =
         with_init_scripts(&[(World::Page, "window.early = 'page'"), (World::Isolated, "globalThis.ours = 'ours'")]);
     let (site, browser) = (Site::start().await, Browser::start_with(kind, options).await);
@@ -87,7 +87,7 @@ async fn frames_of_every_kind(kind: EngineKind) {
     assert_eq!(tab.frames().len(), 1);
 }
 
-async fn closed_shadow_roots(kind: EngineKind) {
+pub async fn closed_shadow_roots(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     site.page_at(
         "/roots",

@@ -8,6 +8,8 @@ use engines::{
 };
 use tokio::sync::watch;
 
+use super::drivers::ROUTE;
+
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A deadline that only a fault reaches.
@@ -21,6 +23,9 @@ pub fn briefly() -> Deadline {
 }
 
 pub async fn launch(kind: EngineKind, options: &LaunchOptions) -> Arc<dyn Engine> {
+    if let Ok(shared) = ROUTE.try_with(|route| route.engine.clone()) {
+        return shared;
+    }
     engines::launch(kind, options, Deadline::after(3 * PATIENCE)).await.unwrap()
 }
 
@@ -96,7 +101,13 @@ impl Browser {
         let log = Log::default();
         let recorder = log.clone();
         let context = engine.new_context(options, Arc::new(move |event| recorder.record(event)), soon()).await.unwrap();
+        let _ = ROUTE.try_with(|route| route.contexts.lock().unwrap().push(context.clone()));
         Self { engine: engine.clone(), context, log }
+    }
+
+    /// Classic WebDriver lacks some things, which docs/engines.md lists.
+    pub fn is_classic(&self) -> bool {
+        !self.engine.capabilities().network
     }
 
     pub async fn blank_tab(&self) -> Tab {

@@ -17,7 +17,7 @@ async fn take_seen(tab: &Tab) -> String {
     tab.eval("seen.splice(0).join(' ')").await
 }
 
-async fn pointer_input(kind: EngineKind) {
+pub async fn pointer_input(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let recorder =
         recorder("mousedown mouseup click dblclick", "e.type + e.button + 'x' + e.detail + (e.shiftKey ? 'S' : '')");
@@ -50,7 +50,9 @@ async fn pointer_input(kind: EngineKind) {
     assert_eq!(take_seen(&tab).await, single);
 
     tab.send(&press(Button::Middle, 1)).await;
-    assert!(take_seen(&tab).await.starts_with("mousedown1x1 mouseup1x1"));
+    // WebKitWebDriver calls every button that comes up the left one.
+    let middle = if browser.is_classic() { "mousedown1x1" } else { "mousedown1x1 mouseup1x1" };
+    assert!(take_seen(&tab).await.starts_with(middle));
     tab.send(&press(Button::Right, 1)).await;
     assert!(take_seen(&tab).await.starts_with("mousedown2x1"));
     assert_eq!(tab.eval("window.menu").await, "true");
@@ -81,7 +83,7 @@ async fn pointer_input(kind: EngineKind) {
     }
 }
 
-async fn keys_and_text(kind: EngineKind) {
+pub async fn keys_and_text(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let form = "<form action=/echo><input id=line name=line></form><textarea id=area></textarea><div id=rich contenteditable>old</div>";
     let keys = recorder("keydown", "e.key + (e.ctrlKey ? '+C' : '') + (e.altKey ? '+A' : '')");

@@ -47,7 +47,7 @@ async fn jam(tab: &Tab) {
     assert_like!(error, Error::Timeout { .. });
 }
 
-async fn stuck_and_closing_pages(kind: EngineKind) {
+pub async fn stuck_and_closing_pages(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     assert_eq!(browser.engine.kind(), kind);
     let page = site.page("Page");

@@ -5,6 +5,7 @@
 mod chromium;
 mod contexts;
 mod dialogs;
+mod drivers;
 mod files;
 mod frames;
 pub mod harness;

@@ -24,7 +24,7 @@ fn full_load(url: &str) -> [String; 4] {
     ["started", &format!("committed {url}"), "parsed", "loaded"].map(str::to_owned)
 }
 
-async fn navigations_and_history(kind: EngineKind) {
+pub async fn navigations_and_history(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let first = site.page_at("/first", "<title>First</title><a href='{{OTHER_ORIGIN}}/second'>Next</a>");
     site.page_at("/second", "<title>Second</title>");
@@ -39,7 +39,9 @@ async fn navigations_and_history(kind: EngineKind) {
     assert!(story(&tab).contains(&format!("committed {first}")), "the commit comes before the reply");
     tab.loaded().await;
     assert_eq!(story(&tab), full_load(&first));
-    assert_like!(tab.traverse_history(-1, soon()).await, Err(Error::NoHistory));
+    if !browser.is_classic() {
+        assert_like!(tab.traverse_history(-1, soon()).await, Err(Error::NoHistory));
+    }
     assert_like!(tab.traverse_history(1, soon()).await, Err(Error::NoHistory));
 
     tab.eval("window.visited = true").await;
@@ -109,7 +111,7 @@ async fn navigations_and_history(kind: EngineKind) {
     assert_eq!(tab.url(), locked);
 }
 
-async fn failed_and_unfinished_navigations(kind: EngineKind) {
+pub async fn failed_and_unfinished_navigations(kind: EngineKind) {
     let (site, untrusted) = (Site::start().await, SelfSignedSite::start().await);
     let browser = Browser::start(kind).await;
     let home = site.page(&format!("<title>Home</title><a href='{}'>Dead link</a>", site.refused_url()));

@@ -29,7 +29,7 @@ async fn exchange(tab: &Tab, url: &str) -> (Request, Option<u16>, Option<String>
     (request, status, failure)
 }
 
-async fn requests_and_interception(kind: EngineKind) {
+pub async fn requests_and_interception(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let script = ("content-type", "text/javascript");
     site.serve("/app.js", 200, &[script], "import('/lazy.js')");
@@ -140,7 +140,7 @@ async fn relay(client: TcpStream, hosts: Vec<String>, lines: Arc<Mutex<Vec<Strin
     tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
 }
 
-async fn proxy_carries_everything(kind: EngineKind) {
+pub async fn proxy_carries_everything(kind: EngineKind) {
     let (site, sockets, secure) = (Site::start().await, Site::start().await, SelfSignedSite::start().await);
     let host = |url: String| url.split('/').nth(2).unwrap().to_owned();
     let hosts = [site.url(""), sockets.url(""), secure.url()].map(host);

@@ -5,7 +5,7 @@ use crate::support::{Site, on_every_engine};
 
 on_every_engine!(popups_and_covered_tabs);
 
-async fn popups_and_covered_tabs(kind: EngineKind) {
+pub async fn popups_and_covered_tabs(kind: EngineKind) {
     let options = with_init_scripts(&[(World::Page, "window.early = 'set'")]);
     let (site, browser) = (Site::start().await, Browser::start_with(kind, options).await);
     let child = site.page_at(
@@ -27,7 +27,8 @@ async fn popups_and_covered_tabs(kind: EngineKind) {
         let about_popup =
             |seen: &Seen| matches!(seen, Seen::Opened { page, .. } | Seen::Page(page, _) if page == popup.id());
         assert_like!(browser.log.all().into_iter().find(about_popup), Some(Seen::Opened { .. }));
-        assert_eq!([popup.url(), popup.eval("window.atStart").await], [&url, "set"]);
+        let early = if browser.is_classic() { "window.early" } else { "window.atStart" };
+        assert_eq!([popup.url(), popup.eval(early).await], [&url, "set"]);
         popup.until("innerWidth == 1280 && innerHeight == 720").await;
         assert_eq!(browser.context.pages().len(), 2);
 

@@ -7,7 +7,7 @@ use crate::support::{Site, on_every_engine};
 
 on_every_engine!(scripted_navigation_and_history, windows_stay_usable, popups_at_once, cookies_in_far_corners);
 
-async fn scripted_navigation_and_history(kind: EngineKind) {
+pub async fn scripted_navigation_and_history(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let (first, second) = (site.page("First"), site.page("Second"));
     let tab = browser.open(&first).await;
@@ -38,7 +38,7 @@ async fn scripted_navigation_and_history(kind: EngineKind) {
     assert_eq!(width.unwrap(), "320");
 }
 
-async fn windows_stay_usable(kind: EngineKind) {
+pub async fn windows_stay_usable(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let tab = browser.blank_tab().await;
     let asking = site.page("<script>alert(1); confirm(2)</script><iframe srcdoc=Inner></iframe>");
@@ -77,7 +77,7 @@ async fn windows_stay_usable(kind: EngineKind) {
     }
 }
 
-async fn popups_at_once(kind: EngineKind) {
+pub async fn popups_at_once(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     site.page_at("/popup", "<button onclick='window.clicked = window.name'>Go</button>");
     let tab = browser
@@ -106,7 +106,7 @@ async fn popups_at_once(kind: EngineKind) {
     }
 }
 
-async fn cookies_in_far_corners(kind: EngineKind) {
+pub async fn cookies_in_far_corners(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     let onward = site.url("/status?code=200");
     site.serve("/hop", 302, &[("set-cookie", "hop=1; Path=/hop; SameSite=Strict"), ("location", &onward)], "");

@@ -19,7 +19,7 @@ fn corners(image: &RgbImage) -> ((u32, u32), [u8; 3], [u8; 3]) {
     (image.dimensions(), image.get_pixel(0, 0).0, image.get_pixel(image.width() - 1, image.height() - 1).0)
 }
 
-async fn screenshots_and_emulation(kind: EngineKind) {
+pub async fn screenshots_and_emulation(kind: EngineKind) {
     let site = Site::start().await;
     let engine =
         launch(kind, &LaunchOptions { color_scheme: Some(ColorScheme::Dark), ..LaunchOptions::default() }).await;

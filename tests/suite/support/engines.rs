@@ -29,6 +29,10 @@ macro_rules! on_every_engine {
 pub(crate) use on_every_engine;
 
 pub fn run_with_time_limit(test: impl Future<Output = ()>) {
+    run_within(TIME_LIMIT, test);
+}
+
+pub fn run_within(limit: Duration, test: impl Future<Output = ()>) {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-    runtime.block_on(async { tokio::time::timeout(TIME_LIMIT, Box::pin(test)).await.expect("the test hung") });
+    runtime.block_on(async { tokio::time::timeout(limit, Box::pin(test)).await.expect("the test hung") });
 }

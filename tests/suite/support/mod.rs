@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod agent;
+mod drivers;
 mod engines;
 mod home;
 mod person;
@@ -12,8 +13,9 @@ mod site;
 mod tls;
 mod wire;
 
-pub(crate) use self::engines::{on_every_engine, run_with_time_limit};
+pub(crate) use self::engines::{on_every_engine, run_with_time_limit, run_within};
 pub use agent::{Agent, Reply, server_command};
+pub use drivers::{Port, Service};
 pub use home::Home;
 pub use person::{Person, http_client};
 pub use pool::Borrowed;

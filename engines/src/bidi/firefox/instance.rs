@@ -14,7 +14,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::prefs;
+use super::{add_on, prefs};
 use crate::{
     Context, ContextOptions, Deadline, EngineKind, Error, EventSink, GuardedPort, LaunchOptions, Result,
     bidi::{context::BidiContext, session::Session},
@@ -27,10 +27,6 @@ const OLDEST_VERSION: u32 = 153;
 /// Where in the profile Firefox writes the address that it listens on.
 const ADDRESS_FILE: &str = "WebDriverBiDiServer.json";
 const ADDRESS_POLL: Duration = Duration::from_millis(10);
-const ADD_ON: [(&str, &str); 2] = [
-    ("manifest.json", include_str!("text_input/manifest.json")),
-    ("content.js", include_str!("text_input/content.js")),
-];
 const SANDBOX_SWITCHES: [&str; 5] = [
     "MOZ_DISABLE_CONTENT_SANDBOX",
     "MOZ_DISABLE_GMP_SANDBOX",
@@ -64,7 +60,7 @@ impl Instance {
             None => group.subfolder("profile")?,
         };
         let add_on = group.subfolder("add-on")?;
-        for (name, content) in ADD_ON {
+        for (name, content) in add_on::FILES {
             fs::write(add_on.join(name), content).map_err(|error| cannot_write(&add_on, error))?;
         }
 

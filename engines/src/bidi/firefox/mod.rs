@@ -3,8 +3,9 @@
 //! Throwaway contexts are user contexts of one process with a temporary profile. A persistent context has a process of
 //! its own: its proxy can only be set at the start, and nothing of other contexts gets into the lasting profile.
 
+pub mod add_on;
 mod instance;
-mod prefs;
+pub mod prefs;
 
 use std::{
     path::PathBuf,
@@ -25,6 +26,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     native_drop: false,
     pdf: true,
     process_per_context: false,
+    engine_per_context: false,
     console: true,
     network: true,
     trusted_urls: true,

@@ -1,0 +1,35 @@
+//! What Chromium's BiDi lacks, through the DevTools protocol that it passes on.
+
+use std::{sync::Arc, time::Duration};
+
+use serde_json::{Value, json};
+
+use super::page::BidiPage;
+use crate::{Deadline, EngineKind, Result};
+
+const SETUP_LIMIT: Duration = Duration::from_secs(30);
+
+impl BidiPage {
+    pub fn is_chromium(&self) -> bool {
+        self.session.kind() == EngineKind::Chromium
+    }
+
+    pub async fn devtools(&self, method: &str, params: Value, deadline: Deadline) -> Result<Value> {
+        let page = json!({ "context": self.tracker.main_frame.0 });
+        let found: Value = self.channel.call("goog:cdp.getSession", page, deadline).await?;
+        let command = json!({ "method": method, "params": params, "session": found["session"] });
+        Ok(self.channel.call::<Value>("goog:cdp.sendCommand", command, deadline).await?["result"].take())
+    }
+
+    /// Chromium reports no file chooser that it is set to dismiss.
+    pub fn report_choosers(self: Arc<Self>) {
+        let (method, params) = ("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
+        tokio::spawn(async move { self.devtools(method, params, Deadline::after(SETUP_LIMIT)).await });
+    }
+
+    /// Chromium keeps the blank page that a tab starts on in the history.
+    pub async fn would_return_to_blank(&self, delta: i32, deadline: Deadline) -> Result<bool> {
+        let history = self.devtools("Page.getNavigationHistory", json!({}), deadline).await?;
+        Ok(history["currentIndex"] == -delta && history["entries"][0]["url"] == "about:blank")
+    }
+}

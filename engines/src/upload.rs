@@ -1,0 +1,52 @@
+//! Gives files to a browser that may share no disk with us: their bytes go to the page, which makes them files again.
+
+use std::{path::PathBuf, time::SystemTime};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+use crate::{Call, Deadline, Error, Page, Result};
+
+const MOST_MEGABYTES: u64 = 50;
+/// Grids and the proxies before them limit the size of a message.
+const PIECE_BYTES: usize = 1 << 20;
+const PIECES: &str = "document.browserMcpUpload";
+
+/// Like [`Page::set_files`], but the events are not trusted.
+pub async fn by_value(page: &dyn Page, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+    let files = Value::from(read(paths).await?).to_string();
+    let (mut rest, mut operator) = (files.as_str(), "=");
+    while !rest.is_empty() {
+        let (piece, later) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
+        let function = format!("piece => ({PIECES} {operator} piece, '')");
+        page.call(Call { function: &function, argument: piece, ..input }, deadline).await?;
+        (rest, operator) = (later, "+=");
+    }
+    let function = format!(
+        "argument => {{ const files = {PIECES}; delete {PIECES}; return ({})(({}\n)(argument), files) }}",
+        include_str!("upload.js"),
+        input.function
+    );
+    page.call(Call { function: &function, ..input }, deadline).await.map(drop)
+}
+
+async fn read(paths: &[PathBuf]) -> Result<Vec<Value>> {
+    let (mut files, mut total) = (Vec::new(), 0);
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let unreadable = |error| Error::Io(format!("cannot read {name}: {error}"));
+        let about = tokio::fs::metadata(path).await.map_err(unreadable)?;
+        total += about.len();
+        if total > MOST_MEGABYTES << 20 {
+            return Err(Error::Io(format!("a browser behind WebDriver takes at most {MOST_MEGABYTES} MB at a time")));
+        }
+        let modified = about.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        files.push(json!({
+            "name": name,
+            "type": mime_guess::from_path(path).first_raw().unwrap_or_default(),
+            "lastModified": modified.unwrap_or_default().as_millis() as u64,
+            "base64": BASE64_STANDARD.encode(tokio::fs::read(path).await.map_err(unreadable)?),
+        }));
+    }
+    Ok(files)
+}

@@ -1,0 +1,68 @@
+//! A WebKitWebDriver of our own. It serves one session, so each context gets a driver.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{capabilities, endpoint::Endpoint, lease::Lease};
+use crate::{
+    ColorScheme, ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result, find_browser,
+    process::{ProcessGroup, find_program},
+    webkit::{display::Display, socket::ReservedPort, start},
+};
+
+const START_POLL: Duration = Duration::from_millis(5);
+
+pub struct Installation {
+    driver: PathBuf,
+    browser: PathBuf,
+    pub display: Option<Display>,
+}
+
+impl Installation {
+    pub async fn find(options: &LaunchOptions, deadline: Deadline) -> Result<Self> {
+        let browser = find_browser(EngineKind::WebKit, options)?;
+        let driver = find_program(&["WebKitWebDriver"], &["/usr/bin/WebKitWebDriver".into()]);
+        let driver = driver.ok_or_else(|| Error::NotInstalled {
+            program: "WebKitWebDriver".into(),
+            fix: "Run `./geckodriver-setup webkit` (on Debian: `apt-get install webkit2gtk-driver`).".into(),
+        })?;
+        let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
+        start::try_program(&browser, display.as_ref(), deadline).await?;
+        Ok(Self { driver, browser, display })
+    }
+
+    /// The browser inherits the driver's environment, and ends with its group.
+    pub async fn open(
+        &self,
+        options: &LaunchOptions,
+        context: &ContextOptions,
+        deadline: Deadline,
+    ) -> Result<(Arc<Lease>, ProcessGroup)> {
+        let failed = |error: &dyn std::error::Error| Error::Io(format!("no port for WebKitWebDriver: {error}"));
+        let group = ProcessGroup::new(EngineKind::WebKit)?;
+        let port = ReservedPort::new().map_err(|error| failed(&error))?;
+        let mut command = group.command(&self.driver);
+        command.arg("--host=127.0.0.1").arg(format!("--port={}", port.address.port()));
+        command.envs((options.color_scheme == Some(ColorScheme::Dark)).then_some(("GTK_THEME", "Adwaita:dark")));
+        start::furnish(&mut command, &group, self.display.as_ref(), context)?;
+        let process = group.spawn(command)?;
+
+        let endpoint = Endpoint::new(&format!("http://{}", port.address).parse().map_err(|error| failed(&error))?)?;
+        let mut wanted = capabilities::wanted(EngineKind::WebKit, options, context)?;
+        let mut args = start::arguments(context);
+        args.extend(start::sandbox_flag(options).map(str::to_owned));
+        wanted["webkitgtk:browserOptions"] = json!({ "binary": self.browser.to_string_lossy(), "args": args });
+        let opening = async {
+            while let Err(Error::Disconnected(_)) = endpoint.send(Method::GET, "status", Value::Null, deadline).await {
+                tokio::time::sleep(START_POLL).await;
+            }
+            Lease::take(EngineKind::WebKit, &endpoint, wanted, options, deadline).await.map_err(|error| match error {
+                Error::Launch { cause, .. } => Error::Io(cause),
+                other => other,
+            })
+        };
+        Ok((process.while_starting(opening).await?, group))
+    }
+}
