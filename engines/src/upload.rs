@@ -9,17 +9,17 @@ use crate::{Call, Deadline, Error, Page, Result};
 
 const MOST_MEGABYTES: u64 = 50;
 /// Grids and the proxies before them limit the size of a message.
-const PIECE_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 1 << 18;
 const PIECES: &str = "document.browserMcpUpload";
 
-/// Like [`Page::set_files`], but the events are not trusted.
+/// Like [`Page::set_files`], but the events are not trusted. The time allowed holds for each piece.
 pub async fn by_value(page: &dyn Page, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
     let files = Value::from(read(paths).await?).to_string();
     let (mut rest, mut operator) = (files.as_str(), "=");
     while !rest.is_empty() {
         let (piece, later) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
         let function = format!("piece => ({PIECES} {operator} piece, '')");
-        page.call(Call { function: &function, argument: piece, ..input }, deadline).await?;
+        page.call(Call { function: &function, argument: piece, ..input }, Deadline::after(deadline.budget())).await?;
         (rest, operator) = (later, "+=");
     }
     let function = format!(
@@ -27,7 +27,7 @@ pub async fn by_value(page: &dyn Page, input: Call<'_>, paths: &[PathBuf], deadl
         include_str!("upload.js"),
         input.function
     );
-    page.call(Call { function: &function, ..input }, deadline).await.map(drop)
+    page.call(Call { function: &function, ..input }, Deadline::after(deadline.budget())).await.map(drop)
 }
 
 async fn read(paths: &[PathBuf]) -> Result<Vec<Value>> {

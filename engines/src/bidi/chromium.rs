@@ -27,6 +27,16 @@ impl BidiPage {
         tokio::spawn(async move { self.devtools(method, params, Deadline::after(SETUP_LIMIT)).await });
     }
 
+    /// A popup's first document can take over the window of its blank one. chromedriver then waits for ever for a new
+    /// realm, unless it is shown the old ones again.
+    pub fn recall_realms(self: Arc<Self>) {
+        tokio::spawn(async move {
+            let deadline = Deadline::after(SETUP_LIMIT);
+            self.devtools("Runtime.disable", json!({}), deadline).await?;
+            self.devtools("Runtime.enable", json!({}), deadline).await
+        });
+    }
+
     /// Chromium keeps the blank page that a tab starts on in the history.
     pub async fn would_return_to_blank(&self, delta: i32, deadline: Deadline) -> Result<bool> {
         let history = self.devtools("Page.getNavigationHistory", json!({}), deadline).await?;

@@ -1,6 +1,6 @@
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::Ordering},
 };
 
 use async_trait::async_trait;
@@ -126,6 +126,7 @@ impl BidiContext {
         let others = lock(&self.pages).clone();
         others.iter().for_each(|other| other.navigations().tab_opened());
         lock(&self.pages).push(page.clone());
+        page.is_new_popup.store(opener.is_some(), Ordering::Relaxed);
         if page.is_chromium() {
             page.clone().report_choosers();
         }

@@ -1,6 +1,6 @@
 //! Hands each of the browser's events to the page or context that it is about.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::atomic::Ordering};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -99,7 +99,12 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "contextDestroyed" if frame == tracker.main_frame => context.remove_page(&page),
         "contextDestroyed" => navigations.frame_removed(frame),
         "navigationStarted" => navigations.started(frame, event.navigation?, url),
-        "navigationCommitted" => navigations.committed(frame, url),
+        "navigationCommitted" => {
+            if frame == tracker.main_frame && page.is_new_popup.swap(false, Ordering::Relaxed) && page.is_chromium() {
+                page.clone().recall_realms();
+            }
+            navigations.committed(frame, url);
+        }
         "navigationFailed" | "navigationAborted" => navigations.given_up(frame, &event.navigation?),
         "fragmentNavigated" | "historyUpdated" => tracker.emit(PageEvent::UrlChanged { frame, url }),
         "domContentLoaded" => navigations.progressed(&url, PageEvent::DomContentLoaded { frame }),

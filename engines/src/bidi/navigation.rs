@@ -83,6 +83,8 @@ impl Navigations<'_> {
     /// `url` is empty while the page is being asked whether to leave.
     pub fn started(&self, frame: FrameId, id: String, url: String) {
         if url.is_empty() || DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+            // Chromium may not have said yet that the one before was overtaken.
+            self.end(frame.clone(), |flight| self.0.is_chromium() && flight.id != id, None);
             lock(&self.0.in_flight.0)
                 .insert(frame.clone(), Flight { id, url, request: None, failure: None, status: None });
             self.0.tracker.emit(PageEvent::NavigationStarted { frame });
@@ -116,7 +118,9 @@ impl Navigations<'_> {
 
     pub fn request_failed(&self, frame: FrameId, request: &str, code: &str) {
         let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
-        if code.starts_with("NS_BINDING_") {
+        if self.0.is_chromium() {
+            self.failed_in_chromium(frame, is_it, code);
+        } else if code.starts_with("NS_BINDING_") {
             self.end(frame, is_it, None);
         } else if code == "NS_ERROR_ABORT" {
             self.end(frame, is_it, Some(failure(code.to_owned())));
@@ -129,6 +133,9 @@ impl Navigations<'_> {
         let tracker = &self.0.tracker;
         lock(&self.0.in_flight.1).remove(&frame);
         let flight = lock(&self.0.in_flight.0).remove(&frame);
+        if let Some(flight) = flight.as_ref().filter(|_| self.0.is_chromium() && frame == tracker.main_frame) {
+            super::network::abandon_requests(self.0, flight.request.as_deref());
+        }
         let is_new_url = || self.url_of(&frame).is_some_and(|old| old != url);
         // A covered tab that has crashed just goes blank.
         let went_blank = !self.0.is_chromium() && flight.is_none() && url == "about:blank" && is_new_url();
@@ -147,31 +154,47 @@ impl Navigations<'_> {
     }
 
     pub fn given_up(&self, frame: FrameId, id: &str) {
-        let is_it = |flight: &Flight| flight.id == id;
+        let has_request = lock(&self.0.in_flight.0).get(&frame).is_some_and(|flight| flight.request.is_some());
+        // Chromium may say why only afterwards, with the request's failure.
+        if self.0.is_chromium() && has_request {
+            self.end_unless_explained(frame, id.to_owned());
+        } else {
+            self.end(frame, |flight| flight.id == id, None);
+        }
+    }
+
+    fn end_unless_explained(&self, frame: FrameId, id: String) {
+        let session = self.0.session.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(DOWNLOAD_NOTICE).await;
+            if let Some((_, page)) = session.owners(&frame) {
+                page.navigations().end(frame, |flight| flight.id == id, None);
+            }
+        });
+    }
+
+    fn failed_in_chromium(&self, frame: FrameId, is_it: impl Fn(&Flight) -> bool, code: &str) {
         let flights = lock(&self.0.in_flight.0);
-        let known = flights.get(&frame).filter(|flight| is_it(flight) && self.0.is_chromium());
-        let known = known.and_then(|flight| Some((flight.failure.clone()?, flight.status, flight.url.clone())));
+        let Some(flight) = flights.get(&frame).filter(|flight| is_it(flight)) else { return };
+        let (id, url, status) = (flight.id.clone(), flight.url.clone(), flight.status);
         drop(flights);
-        match known {
+        match code {
             // An error status with no body.
-            Some((code, _, url)) if code.ends_with("RESPONSE_CODE_FAILURE") => self.committed(frame, url),
-            Some((code, _, url)) if !code.ends_with("ERR_ABORTED") => {
+            "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => self.committed(frame, url),
+            "net::ERR_ABORTED" if matches!(status, None | Some(204 | 205)) => self.end(frame, is_it, None),
+            "net::ERR_ABORTED" => self.end_unless_explained(frame, id),
+            _ => {
                 lock(&self.0.in_flight.1).insert(frame.clone());
                 self.0.tracker.detach_children(&frame);
                 self.0.tracker.set_url(&frame, &url);
-                self.end(frame, is_it, Some(failure(code)));
+                self.end(frame, is_it, Some(failure(code.to_owned())));
             }
-            Some((_, Some(status), _)) if !matches!(status, 204 | 205) => {
-                let (session, id) = (self.0.session.clone(), id.to_owned());
-                tokio::spawn(async move {
-                    tokio::time::sleep(DOWNLOAD_NOTICE).await;
-                    if let Some((_, page)) = session.owners(&frame) {
-                        page.navigations().end(frame, |flight| flight.id == id, None);
-                    }
-                });
-            }
-            _ => self.end(frame, is_it, None),
         }
+    }
+
+    /// Chromium's error page comes a moment after the failure, with no event of its own.
+    pub fn has_failed(&self, frame: &FrameId) -> bool {
+        lock(&self.0.in_flight.1).contains(frame) && !self.is_under_way(frame)
     }
 
     pub fn became_download(&self, frame: FrameId, id: &str) {
@@ -185,7 +208,7 @@ impl Navigations<'_> {
     pub fn progressed(&self, url: &str, event: PageEvent) {
         let (PageEvent::DomContentLoaded { frame } | PageEvent::Loaded { frame }) = &event else { return };
         // Chromium reports no commit for the first document of a popup.
-        let has_arrived = |flight: &Flight| flight.url == url && flight.status.is_some() && flight.failure.is_none();
+        let has_arrived = |flight: &Flight| flight.url == url && flight.status.is_some();
         if self.0.is_chromium() && lock(&self.0.in_flight.0).get(frame).is_some_and(has_arrived) {
             self.committed(frame.clone(), url.to_owned());
         }

@@ -51,7 +51,8 @@ struct WireRequest {
 
 #[derive(Deserialize)]
 struct WireResponse {
-    status: u16,
+    /// Chromium gives -1 with a challenge.
+    status: i32,
     headers: Vec<Header>,
 }
 
@@ -146,6 +147,7 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
         }
         "responseStarted" if lock(&page.traffic).open.contains(&id) => {
             if let Some(WireResponse { status, headers }) = event.response {
+                let status = u16::try_from(status).unwrap_or_default();
                 page.navigations().answered(&frame, &request.request, status);
                 page.tracker.emit(PageEvent::Response(id, Response { status, headers: plain(headers) }));
             }
@@ -161,6 +163,15 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
             }
         }
         _ => {}
+    }
+}
+
+/// Chromium says nothing more of the requests of a page that has been left.
+pub fn abandon_requests(page: &BidiPage, except: Option<&str>) {
+    let is_left = |id: &RequestId| id.0.rsplit_once('#').map(|(request, _)| request) != except;
+    let left: Vec<_> = lock(&page.traffic).open.extract_if(is_left).collect();
+    for id in left {
+        page.tracker.emit(PageEvent::RequestEnded { id, failure: Some("net::ERR_ABORTED".into()) });
     }
 }
 
@@ -181,6 +192,7 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
         match page.channel.call("network.getData", json!({ "request": request, "dataType": part }), deadline).await {
             Ok(Data { bytes }) => Ok(Some(Vec::from(bytes)).filter(|body| !body.is_empty())),
             Err(error) if has_code(&error, "no such network data") || has_code(&error, "unavailable") => Ok(None),
+            Err(error) if has_code(&error, "unknown error: No ") => Ok(None),
             Err(error) => Err(error),
         }
     };

@@ -1,6 +1,6 @@
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::AtomicBool},
     time::Duration,
 };
 
@@ -43,6 +43,8 @@ pub struct BidiPage {
     pub intercept: tokio::sync::Mutex<Option<String>>,
     pub devices: Mutex<Devices>,
     pub dialog: Mutex<Option<Dialog>>,
+    /// Another page opened it, and it has committed no document yet.
+    pub is_new_popup: AtomicBool,
     pub chosen_files: Mutex<Vec<PathBuf>>,
     /// Unlike the tracker's watches, this one outlasts a crash.
     closed: tokio::sync::SetOnce<()>,
@@ -59,6 +61,7 @@ impl BidiPage {
             intercept: tokio::sync::Mutex::default(),
             devices: Mutex::default(),
             dialog: Mutex::default(),
+            is_new_popup: AtomicBool::default(),
             chosen_files: Mutex::default(),
             closed: tokio::sync::SetOnce::new(),
         })

@@ -77,7 +77,8 @@ async fn run(
     params["awaitPromise"] = true.into();
     // A page that closes or crashes loses its document first, and says so later.
     let main = page.tracker.main_frame.clone();
-    let was_leaving = *call.frame != main || page.navigations().is_under_way(&main);
+    let was_leaving =
+        *call.frame != main || page.navigations().is_under_way(&main) || page.navigations().has_failed(&main);
     let explanation = page.tracker.watch("the page", move |seen| match seen {
         Seen::Event(PageEvent::NavigationStarted { frame } | PageEvent::Committed { frame, .. }) if *frame == main => {
             Some(Ok(()))
@@ -117,7 +118,12 @@ pub async fn evaluate(page: &BidiPage, call: Call<'_>, then: &str, deadline: Dea
 pub async fn call(page: &BidiPage, call: Call<'_>, deadline: Deadline) -> Result<String> {
     let expression =
         if page.is_chromium() { format!("({WELL_FORMED})({})", invocation(call)) } else { invocation(call) };
-    let value = run(page, "script.evaluate", call, json!({ "expression": expression }), deadline).await?;
+    let attempt = || run(page, "script.evaluate", call, json!({ "expression": expression }), deadline);
+    let had_failed = page.navigations().has_failed(call.frame);
+    let value = match attempt().await {
+        Err(Error::DocumentGone) if had_failed && page.navigations().has_failed(call.frame) => attempt().await?,
+        value => value?,
+    };
     let wrong_type = Error::Script(format!("TypeError: the function returned {}, not a string", value.r#type));
     value.into_string().ok_or(wrong_type)
 }

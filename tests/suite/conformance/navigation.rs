@@ -1,6 +1,6 @@
 use engines::{ContextOptions, EngineKind, Error, Navigated, NavigationFailure, PageEvent};
 
-use super::harness::*;
+use super::{drivers::ROUTE, harness::*};
 use crate::support::{SelfSignedSite, Site, on_every_engine};
 
 on_every_engine!(navigations_and_history, failed_and_unfinished_navigations);
@@ -93,7 +93,9 @@ pub async fn navigations_and_history(kind: EngineKind) {
     ] {
         tab.load(&url).await;
         assert_eq!(story(&tab), full_load(&url));
-        assert_eq!(tab.eval("document.title").await, title);
+        // Through its driver, Chromium fills an empty error response with a page of its own.
+        let is_filled = kind == EngineKind::Chromium && url.ends_with("/empty") && ROUTE.try_with(|_| ()).is_ok();
+        assert_eq!(tab.eval("document.title").await, if is_filled { "127.0.0.1" } else { title });
     }
 
     // Nobody is there to give a password, so the browser must not wait for one.

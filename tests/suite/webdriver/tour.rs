@@ -38,11 +38,11 @@ pub async fn main_tools(agent: &Agent, home: &Home, route: Route) {
     agent.call("handle_dialog", json!({ "accept": true, "promptText": "HALF" })).await.has("HALF");
 
     // Larger than one message, and gone before the page reads it again.
-    let file = home.write("메모.txt", "x".repeat(1_200_000));
+    let file = home.write("메모.txt", "x".repeat(300_000));
     agent.call("file_upload", json!({ "selector": "label=File", "paths": [file] })).await;
-    agent.call("expect", json!({ "text": "메모.txt,text/plain,1200000" })).await;
+    agent.call("expect", json!({ "text": "메모.txt,text/plain,300000" })).await;
     std::fs::remove_file(file).unwrap();
-    assert_eq!(agent.evaluate("(await document.querySelector('[type=file]').files[0].text()).length").await, 1_200_000);
+    assert_eq!(agent.evaluate("(await document.querySelector('[type=file]').files[0].text()).length").await, 300_000);
 
     let mut told = agent.click("text=Totals").await.text;
     while !told.contains("Downloaded") && !told.contains("failed") {

@@ -71,7 +71,9 @@ pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
     let listed = listed.map_err(|_| Error::Io("the driver's list of cookies can't be read".into()))?;
     let found: Vec<Cookie> = listed.into_iter().map(Into::into).collect();
     let mut jar = lock(&page.browser.jar);
-    jar.retain(|known| !is_sent_to(known, &url) && !found.iter().any(|cookie| is_same(known, cookie)));
+    // A strict cookie is hidden from a document that another site led to, so its absence says nothing.
+    let is_deleted = |known: &Cookie| is_sent_to(known, &url) && known.same_site != Some(SameSite::Strict);
+    jar.retain(|known| !is_deleted(known) && !found.iter().any(|cookie| is_same(known, cookie)));
     jar.extend(found);
     Ok(())
 }

@@ -276,10 +276,14 @@ impl ClassicPage {
         self.fly("refresh", &here, deadline).await
     }
 
-    pub async fn traverse(&self, direction: &str, deadline: Deadline) -> Result<Navigated> {
+    pub async fn traverse(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
         self.prepare_to_leave(deadline).await?;
         let outcome = self.tracker.watch_navigation();
-        self.command(Method::POST, direction, json!({}), deadline).await?;
+        // WebKit's own command skips the entries that scripts have added.
+        match self.call_on_top("delta => history.go(+delta)", &delta.to_string(), deadline).await {
+            Ok(_) | Err(Error::DocumentGone) => {}
+            Err(error) => return Err(error),
+        }
         let has_not_moved = async {
             tokio::time::sleep(STANDSTILL).await;
             self.check_on(deadline).await;

@@ -27,6 +27,7 @@ pub struct ClassicPage {
     pub gone: SetOnce<Error>,
     /// The driver's reference to the element that holds each frame. A frame is known once it has been asked for.
     owners: Mutex<HashMap<FrameId, Value>>,
+    viewport: Mutex<Size>,
     chosen_files: Mutex<Vec<PathBuf>>,
     this: Weak<Self>,
 }
@@ -40,6 +41,7 @@ impl ClassicPage {
             dialog: Mutex::default(),
             gone: SetOnce::new(),
             owners: Mutex::default(),
+            viewport: Mutex::new(browser.options.viewport),
             chosen_files: Mutex::default(),
             this: this.clone(),
         })
@@ -102,7 +104,7 @@ impl Page for ClassicPage {
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
-        self.traverse(if delta < 0 { "back" } else { "forward" }, deadline).await
+        self.traverse(delta, deadline).await
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
@@ -176,6 +178,9 @@ impl Page for ClassicPage {
     }
 
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
+        // A bar of the browser's, such as the one for downloads, may have taken some of the window.
+        let size = *lock(&self.viewport);
+        self.resize(size, deadline).await?;
         match clip {
             Some(clip) => self.capture_area(clip, deadline).await,
             None => self.capture_viewport(deadline).await,
@@ -191,7 +196,7 @@ impl Page for ClassicPage {
 
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {
         self.browser.note_use(self.id());
-        self.resize(size, deadline).await
+        self.resize(size, deadline).await.inspect(|()| *lock(&self.viewport) = size)
     }
 
     async fn bodies(&self, _: &RequestId, _: Deadline) -> Result<Bodies> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use http::Method;
 use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
@@ -68,7 +69,7 @@ impl ClassicPage {
     pub async fn turn(&self, frame: &FrameId, deadline: Deadline) -> Result<Turn<'_>> {
         loop {
             while self.has_dialog() && self.gone.get().is_none() {
-                deadline.run("the page", async { Ok(tokio::time::sleep(DIALOG_POLL).await) }).await?;
+                deadline.run("the page", tokio::time::sleep(DIALOG_POLL).map(Ok)).await?;
             }
             let mut turn = self.window_turn(deadline).await?;
             match turn.enter(frame).await {
