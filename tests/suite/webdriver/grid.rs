@@ -95,7 +95,9 @@ async fn users_get_browsers_under_the_policy(grid: &Grid) {
         let (client, go) =
             (server.bare(user), |url: &str| json!({ "url": url, "browser": engine, "sessionId": engine }));
         client.call("navigate", go(&page)).await.has("heading \"Open\"");
-        client.fail("navigate", go(&detour)).await.has("private or reserved address");
+        // Classic WebDriver doesn't show where a quick redirect led.
+        let refusal = if engine == "webkit" { "Cannot open" } else { "private or reserved address" };
+        client.fail("navigate", go(&detour)).await.has(refusal);
         if engine == "chromium" {
             client.call("close", json!({ "sessionId": engine })).await;
         }
