@@ -87,9 +87,7 @@ async fn false_successes_are_errors(engine: EngineKind) {
             "covered by div#veil",
         ),
         (
-            format!(
-                "<button id=t onmouseover='ad.hidden = false'>Go</button><iframe id=ad hidden style='position:fixed;inset:0' srcdoc=\"<html style='height:100%' onclick='parent.out.append(`Hit`)'>\"></iframe>"
-            ),
+            "<button id=t onmouseover='ad.hidden = false'>Go</button><iframe id=ad hidden style='position:fixed;inset:0' srcdoc=\"<html style='height:100%' onclick='parent.out.append(`Hit`)'>\"></iframe>".into(),
             "covered by iframe",
         ),
         (format!("<iframe src={frame}></iframe>{veil}></div>"), "covered by div#veil"),
