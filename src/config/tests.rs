@@ -145,7 +145,7 @@ fn a_webdriver_endpoint_is_refused_where_an_option_would_not_hold() {
     for (args, words) in [
         (&["--allowed-domains=example.com"][..], "Give --egress-address"),
         (&["--proxy=localhost:1"], "Give --egress-address"),
-        (&["--http", "--allow-unauthenticated"], "Give --egress-address"),
+        (&["--http", "--allow-unauthenticated", "--data-dir=data"], "Give --egress-address"),
         (&["--egress-address=0.0.0.0:1"], "name one that they can reach"),
         (&["--user-data-dir=profile"], "--user-data-dir: it is for a browser on this machine"),
         (&["--webdriver-url=me:secret@grid"], "it is not an http or https URL"),
@@ -166,9 +166,12 @@ fn a_webdriver_endpoint_is_refused_where_an_option_would_not_hold() {
 
 #[test]
 fn only_a_server_for_one_user_falls_back_to_classic_webdriver() {
-    let route = |args| parse(args, &[]).launch.webkit_route;
+    let route = |args: &[&str]| parse(args, &[]).launch.webkit_route;
     assert_eq!(route(&[]), WebKitRoute::Auto);
-    assert_eq!([route(&["--http", "--allow-unauthenticated"]), route(&["doctor"])], [WebKitRoute::Socket; 2]);
+    assert_eq!(
+        [route(&["--http", "--allow-unauthenticated", "--data-dir=data"]), route(&["doctor"])],
+        [WebKitRoute::Socket; 2]
+    );
     assert_eq!(route(&["doctor", "--webkit-route=classic"]), WebKitRoute::Classic);
 }
 

@@ -17,6 +17,11 @@ pub fn soon() -> Deadline {
     Deadline::after(PATIENCE)
 }
 
+/// The same for a call that may start a browser, as making a context may.
+fn after_a_start() -> Deadline {
+    Deadline::after(4 * PATIENCE)
+}
+
 /// A deadline for a call that is expected never to finish.
 pub fn briefly() -> Deadline {
     Deadline::after(Duration::from_millis(700))
@@ -26,7 +31,7 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions) -> Arc<dyn Engine
     if let Ok(shared) = ROUTE.try_with(|route| route.engine.clone()) {
         return shared;
     }
-    engines::launch(kind, options, Deadline::after(3 * PATIENCE)).await.unwrap()
+    engines::launch(kind, options, after_a_start()).await.unwrap()
 }
 
 pub fn with_init_scripts(scripts: &[(World, &str)]) -> ContextOptions {
@@ -100,7 +105,8 @@ impl Browser {
     pub async fn on(engine: &Arc<dyn Engine>, options: ContextOptions) -> Self {
         let log = Log::default();
         let recorder = log.clone();
-        let context = engine.new_context(options, Arc::new(move |event| recorder.record(event)), soon()).await.unwrap();
+        let context =
+            engine.new_context(options, Arc::new(move |event| recorder.record(event)), after_a_start()).await.unwrap();
         let _ = ROUTE.try_with(|route| route.contexts.lock().unwrap().push(context.clone()));
         Self { engine: engine.clone(), context, log }
     }
