@@ -70,11 +70,11 @@ function matchesFrom(element, compounds, index) {
 }
 
 /** Every element of the document and of its shadow roots. */
-export function allElements() {
+export function allElements(most = Infinity) {
   /** @type {Element[]} */
   const elements = [];
   const addAll = (/** @type {NodeListOf<Element>} */ list) => {
-    for (let i = 0, count = list.length; i < count; i++) elements.push(list[i]);
+    for (let i = 0, count = list.length; i < count && elements.length < most; i++) elements.push(list[i]);
   };
   addAll(doc.querySelectorAll("*"));
   for (let i = 0; i < elements.length; i++) {

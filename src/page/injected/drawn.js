@@ -139,8 +139,10 @@ function joinerOf(before, after, edges) {
 
 const MOST_ELEMENTS = 250_000;
 /** How many are read of a part that has more than the most. */
-const FIRST_ELEMENTS = 20_000;
+export const FIRST_ELEMENTS = 5000;
 const elementsByTag = uncurry(Element.prototype.getElementsByTagName);
+/** @param {Element | null} root */
+export const isTooBig = (root) => !!root && !!elementsByTag(root, "*")[MOST_ELEMENTS];
 export const TOO_BIG = `The page has over ${MOST_ELEMENTS} elements, too many to read at once. Pick a part by CSS selector or ref.`;
 
 /**
@@ -167,7 +169,7 @@ export function walkDrawn(root, visitor) {
    * @param {Look | null} parent
    */
   const enter = (element, parent) => {
-    isCut = ++count > MOST_ELEMENTS || (count === FIRST_ELEMENTS && !!elementsByTag(root, "*")[MOST_ELEMENTS]);
+    isCut = ++count > MOST_ELEMENTS || (count === FIRST_ELEMENTS && isTooBig(root));
     if (isCut && !visitor.cut) throw failure(TOO_BIG);
     if (isCut) visitor.cut?.();
     const entered = lookAt(element, parent);

@@ -15,7 +15,7 @@ import {
   tagOf,
   viewport,
 } from "./dom.js";
-import { hasNoArea, isDrawn } from "./drawn.js";
+import { FIRST_ELEMENTS, hasNoArea, isDrawn, isTooBig } from "./drawn.js";
 import { contentOf, controlFor } from "./fields.js";
 import { focusedElement } from "./focus.js";
 import { isPasswordField } from "./names.js";
@@ -121,7 +121,7 @@ export const rootSuspects = [];
 /** Gathers `rootSuspects` for the engine to look into, each only once, and counts them. */
 export function findRootSuspects() {
   rootSuspects.length = 0;
-  for (const element of allElements()) {
+  for (const element of allElements(isTooBig(doc.documentElement) ? FIRST_ELEMENTS : Infinity)) {
     const early = hostsSeen < HOSTS_ALWAYS_ASKED && HOST_TAGS.has(tagOf(element)) && ++hostsSeen > 0;
     const unknown = (early || mayHideRoot(element)) && !shadowRootOf(element) && !askedAboutRoot.has(element);
     if (unknown && isDrawn(element) && rootSuspects.push(element) === MOST_SUSPECTS) break;

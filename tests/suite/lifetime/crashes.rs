@@ -15,6 +15,7 @@ enum Part {
 }
 
 struct LoggedIn {
+    engine: EngineKind,
     agent: Agent,
     site: Site,
     _home: Home,
@@ -30,7 +31,7 @@ impl LoggedIn {
             files.flat_map(|file| std::fs::read_to_string(file.path())).any(|text| text.contains("alice"))
         };
         eventually(|| (!is_saved()).then(|| "the login is not saved".into())).await;
-        Self { agent, site, _home: home }
+        Self { engine, agent, site, _home: home }
     }
 
     async fn signal(&self, part: Part, signal: Signal) {
@@ -39,7 +40,12 @@ impl LoggedIn {
             (Part::Browser, name) => !["sh", "Xvfb"].contains(&name),
             (Part::Display, name) => name == "Xvfb",
         };
-        let processes: Vec<_> = descendants(pid_of(&self.agent.server)).into_iter().filter(is_it).collect();
+        let mut processes: Vec<_> = descendants(pid_of(&self.agent.server)).into_iter().filter(is_it).collect();
+        if let (Part::Page, EngineKind::WebKit) = (part, self.engine) {
+            // The oldest belongs to the window that reads cookies.
+            processes.sort_by_key(|&process| process_file(process, "stat").split(' ').nth(21)?.parse::<u64>().ok());
+            processes.remove(0);
+        }
         assert!(!processes.is_empty());
         // One may have followed its parent already.
         processes.iter().for_each(|&process| _ = kill_process(process, signal));

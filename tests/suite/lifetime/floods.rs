@@ -34,11 +34,12 @@ async fn floods_meet_a_limit(engine: EngineKind) {
         .has("the log keeps 1000")
         .has("may make 1000 in 5 s");
 
-    let grow = "some.innerHTML = '<i></i>'.repeat(21e3) + 'End'; rest.innerHTML = '<i></i>'.repeat(48e4); console.warn('Grown')";
+    let grow = "some.innerHTML = '<i></i>'.repeat(6e3) + 'End'; rest.innerHTML = '<i></i>'.repeat(494e3); console.warn('Grown')";
     flood(grow, "Grown").await;
-    agent.snapshot().await.has("over 250000 elements").has("only its start").lacks("End");
+    let start = agent.snapshot().await;
+    start.has("over 250000 elements").has("only its start").lacks("End");
     agent.fail("expect", json!({ "textGone": "End" })).await.has("over 250000 elements");
-    agent.call("get_text", json!({ "selector": "a" })).await.has("Download");
+    agent.call("get_text", json!({ "ref": start.ref_of("Download") })).await.has("Download");
 
     flood("for (let i = 0; i < 500; i++) window.open()", "open() were dropped").await;
     let tabs = agent.call("tabs", json!({})).await.section("Tabs").lines().count();
