@@ -21,12 +21,6 @@ impl BidiPage {
         Ok(self.channel.call::<Value>("goog:cdp.sendCommand", command, deadline).await?["result"].take())
     }
 
-    /// Chromium reports no file chooser that it is set to dismiss.
-    pub fn report_choosers(self: Arc<Self>) {
-        let (method, params) = ("Page.setInterceptFileChooserDialog", json!({ "enabled": true }));
-        tokio::spawn(async move { self.devtools(method, params, Deadline::after(SETUP_LIMIT)).await });
-    }
-
     /// A popup's first document can take over the window of its blank one. chromedriver then waits for ever for a new
     /// realm, unless it is shown the old ones again.
     pub fn recall_realms(self: Arc<Self>) {

@@ -127,9 +127,6 @@ impl BidiContext {
         others.iter().for_each(|other| other.navigations().tab_opened());
         lock(&self.pages).push(page.clone());
         page.is_new_popup.store(opener.is_some(), Ordering::Relaxed);
-        if page.is_chromium() {
-            page.clone().report_choosers();
-        }
         (self.sink)(Event::PageOpened { page, opener: opener.map(|opener| opener.id().clone()) });
     }
 

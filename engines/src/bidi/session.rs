@@ -77,11 +77,7 @@ impl Session {
                     reader.channel.receive(text.as_bytes(), |event| _ = events::dispatch(&reader, &event));
                 }
             }
-            let known = match reader.faraway.get().filter(|_| reader.channel.closed().is_none()) {
-                Some(faraway) => faraway.why_lost().await,
-                None => None,
-            };
-            reader.lose(known.as_deref().unwrap_or("it exited or closed its connection"));
+            reader.lose("it exited or closed its connection".into()).await;
         });
         Ok(session)
     }
@@ -102,17 +98,26 @@ impl Session {
 
     pub fn watch_for_freeze(self: &Arc<Self>) {
         let session = Arc::downgrade(self);
-        self.channel
-            .watch_for_freeze("session.status", move |cause| _ = session.upgrade().inspect(|it| it.lose(&cause)));
+        self.channel.watch_for_freeze("session.status", move |sign| {
+            if let Some(session) = session.upgrade() {
+                let sign = if session.faraway.get().is_some() { format!("its node was lost, or {sign}") } else { sign };
+                tokio::spawn(session.lose(sign));
+            }
+        });
     }
 
-    fn lose(&self, cause: &str) {
+    /// An endpoint may know more than `sign` says: a Grid leaves the socket of a session that it ended open and silent.
+    async fn lose(self: Arc<Self>, sign: String) {
+        let cause = match self.faraway.get().filter(|_| self.channel.closed().is_none()) {
+            Some(faraway) => faraway.why_lost().await.unwrap_or(sign),
+            None => sign,
+        };
         // The user's browser may thaw, and would then refuse the next session.
         if self.is_users() {
             self.channel.post("session.end", json!({}));
         }
-        for context in self.end(cause) {
-            (context.sink)(Event::Disconnected(cause.into()));
+        for context in self.end(&cause) {
+            (context.sink)(Event::Disconnected(cause.clone()));
         }
     }
 

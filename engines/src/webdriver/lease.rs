@@ -142,7 +142,7 @@ impl Faraway for Lease {
         match error {
             Error::Disconnected(cause) => Some(format!("the Grid at {cause}")),
             Error::Protocol { message, .. } if message.contains("java.") && !is_unknown => {
-                Some("its node of the Grid was lost".into())
+                Some("its node was lost".into())
             }
             _ => is_unknown.then(|| {
                 let limit = grid.session_timeout().map(|seconds| format!(" after {seconds} s")).unwrap_or_default();

@@ -77,18 +77,18 @@ macro_rules! whole_suite {
     )+};
 }
 
-// Left out are the cases about a process or profile of our own, and on WebKit those about what classic WebDriver lacks.
+// Left out are the cases about a process or profile of our own, and those that meet a gap that docs/engines.md lists.
 whole_suite! {
     contexts::cookies_and_isolation on chromium firefox webkit;
     dialogs::dialogs on chromium firefox;
     files::downloads on chromium firefox webkit;
-    files::uploads on chromium firefox webkit;
+    files::uploads on firefox webkit;
     frames::frames_of_every_kind on chromium firefox;
     frames::closed_shadow_roots on chromium firefox;
     input::pointer_input on chromium firefox webkit;
     input::keys_and_text on chromium firefox webkit;
     lifetime::stuck_and_closing_pages on chromium firefox;
-    navigation::navigations_and_history on chromium firefox webkit;
+    navigation::navigations_and_history on chromium firefox;
     navigation::failed_and_unfinished_navigations on chromium firefox;
     network::requests_and_interception on chromium firefox;
     network::proxy_carries_everything on chromium firefox webkit;

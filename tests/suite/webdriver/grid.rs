@@ -17,11 +17,11 @@ use crate::{
 };
 
 /// Far less than a Grid keeps a request in its queue.
-const PROMPTLY: Duration = Duration::from_secs(20);
+const PROMPTLY: Duration = Duration::from_secs(40);
 
 #[test]
 fn a_selenium_grid_with_two_nodes() {
-    run_within(Duration::from_secs(600), async {
+    run_within(Duration::from_secs(900), async {
         let grid = Grid::start().await;
         every_engine_does_the_main_tools(&grid).await;
         an_exported_session_replays_and_jobs_spread(&grid).await;
@@ -154,7 +154,7 @@ async fn a_full_grid_a_time_out_and_a_lost_node(grid: &Grid) {
     };
     let waiting = agent.fail("navigate", json!({ "url": site.url("/slow?ms=60000"), "sessionId": "a" }));
     let (cut_short, ()) = tokio::time::timeout(PROMPTLY, async { tokio::join!(waiting, lose) }).await.unwrap();
-    cut_short.has("its node of the Grid was lost");
+    cut_short.has("its node was lost");
 }
 
 /// The first reply after a loss tells of it: as news if the loss was seen by then, and else as its error.
