@@ -27,7 +27,9 @@ async fn value_of(agent: &Agent, script: &str) -> String {
 }
 
 async fn every_tool_does_its_work(engine: EngineKind) {
-    let (agent, site, _) = &visit(engine, &SET, FORM).await;
+    // The list of sessions is among the results, so no server is borrowed.
+    let (agent, site) = &(Agent::with(engine, &SET).await, Site::start().await);
+    agent.open(&site.page_at("/start", FORM)).await;
     reading(agent, site).await;
     input(agent).await;
     files(agent, engine).await;
