@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A first start on a busy machine can take many times the usual second or three.
-pub const START_LIMIT: Duration = Duration::from_secs(45);
+pub const START_LIMIT: Duration = Duration::from_secs(90);
 
 /// A running browser, which ends with the last session that uses it.
 pub struct Browser(
