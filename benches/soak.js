@@ -44,7 +44,7 @@ function roundOf(origin, round) {
     ...[1, 2, 3, 4, 5, 6, 7, 8].map(add),
     ["type", { selector: "label=Search", text: `round ${round} 한글` }, `round ${round} 한글`],
     ["press_key", { key: "Backspace" }, `round ${round} 한`],
-    ["hover", { selector: 'role=button[name="Add Item 1"]' }, "Hovered"],
+    ["hover", { selector: 'role=button[name="Add Item 1"]' }, "Hovering"],
     ["scroll", { direction: "down" }, "Scrolled"],
     ["snapshot", {}, "Cart holds 8"],
     ["get_text", {}, "Cart holds 8"],
