@@ -10,6 +10,7 @@ use serde_json::json;
 use tokio::{
     net::TcpStream,
     sync::{Notify, mpsc, oneshot, watch},
+    task::AbortHandle,
     time::{Instant, sleep, timeout},
 };
 
@@ -81,6 +82,7 @@ struct Windows {
     claims: VecDeque<Claim>,
     /// WebKit doesn't say who opened a popup: the page that acted last is taken for it.
     last_actor: Option<PageId>,
+    recovery: Option<AbortHandle>,
 }
 
 struct Claim {
@@ -264,6 +266,8 @@ impl Browser {
         windows.listed = targets;
         drop(windows);
         closed.iter().for_each(|page| page.closed());
+        // This comes first, because a claim's handle is of the session that may be ending.
+        self.adopt_new_windows();
 
         let before = *self.session.borrow();
         if before != session {
@@ -272,10 +276,11 @@ impl Browser {
             // WebKit ends the session when a web process dies, and gives no other sign of it.
             if session.is_none() {
                 self.pages().iter().for_each(|page| page.set_handle(None));
-                tokio::spawn(pairing::recover(self.clone()));
+                let mut windows = lock(&self.windows);
+                windows.recovery.take().inspect(AbortHandle::abort);
+                windows.recovery = Some(tokio::spawn(pairing::recover(self.clone())).abort_handle());
             }
         }
-        self.adopt_new_windows();
     }
 
     fn adopt_new_windows(self: &Arc<Self>) {

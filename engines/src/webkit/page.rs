@@ -125,7 +125,7 @@ impl WebKitPage {
         let deadline = Deadline::after(PREPARING_TIME);
         let prepared = tokio::try_join!(self.attach(deadline), pairing::pair(&self, deadline));
         let prepared = match prepared {
-            Ok(_) => self.place_window(deadline).await,
+            Ok(_) => pairing::despite_crashes(|| self.place_window(deadline)).await,
             Err(error) => Err(error),
         };
         self.status.send_modify(|status| status.prepared = Some(prepared));
@@ -134,8 +134,12 @@ impl WebKitPage {
     async fn attach(&self, deadline: Deadline) -> Result<()> {
         if self.role != Role::Popup {
             // Otherwise the blank page might be reported as a navigation.
-            let params = json!({"browsingContextHandle": self.handle(deadline).await?, "pageLoadStrategy": "Normal"});
-            self.automation.run("Automation.waitForNavigationToComplete", params, deadline).await?;
+            let loaded = || async {
+                let handle = self.handle(deadline).await?;
+                let params = json!({"browsingContextHandle": handle, "pageLoadStrategy": "Normal"});
+                self.automation.run("Automation.waitForNavigationToComplete", params, deadline).await
+            };
+            pairing::despite_crashes(loaded).await?;
             self.browser.send(wire::attach(self.address));
         }
         self.until("the inspector", deadline, |_| self.inner_target.get().map(drop)).await?;

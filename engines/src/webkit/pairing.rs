@@ -4,12 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use serde_json::json;
+use tokio::sync::watch;
 
 use super::{
     browser::Browser,
     page::WebKitPage,
     protocol::{Evaluated, Window, Windows},
     script::KEY,
+    wire::Address,
 };
 use crate::{Deadline, Error, Result};
 
@@ -17,32 +19,68 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// A page that takes longer to read its mark is dead, stuck or showing a dialog.
 const MARK_TIME: Duration = Duration::from_millis(500);
 
+const INTERRUPTED: &str = "the crash of another page interrupted it";
+
 type Pairs = Vec<(Arc<WebKitPage>, String)>;
+type Session = watch::Receiver<Option<Address>>;
 
 /// Finds the handle of a popup.
 pub async fn pair(page: &WebKitPage, deadline: Deadline) -> Result<()> {
     let browser = &page.browser;
     while page.needs_handle() {
         let _alone = browser.pairing.lock().await;
-        let (pairs, _) = find_pairs(browser, deadline).await?;
-        pairs.into_iter().for_each(|(page, handle)| page.set_handle(Some(handle)));
+        let mut session = browser.session.subscribe();
+        if let Some(found) = find_in_session(browser, &mut session, deadline).await {
+            hand_out(found?.0, &session);
+        }
     }
     Ok(())
 }
 
 /// Carries on in a new session after a web process died. It has new handles, and none for the pages that crashed.
+/// The next death ends this task, and starts another.
 pub async fn recover(browser: Arc<Browser>) {
     let _alone = browser.pairing.lock().await;
-    let deadline = Deadline::after(TIME_LIMIT);
     let mut session = browser.session.subscribe();
-    let restarted = session.wait_for(|session| session.is_some() || browser.root.closed().is_some());
-    let _ = tokio::time::timeout_at(deadline.at(), restarted).await;
-    let (pairs, crashed) = find_pairs(&browser, deadline).await.unwrap_or_else(|_| (Vec::new(), browser.pages()));
+    let Some(found) = find_in_session(&browser, &mut session, Deadline::after(TIME_LIMIT)).await else { return };
+    let (pairs, crashed) = found.unwrap_or_else(|_| (Vec::new(), browser.pages()));
     crashed.iter().for_each(|page| page.crashed());
-    let message = "the crash of another page interrupted it".into();
-    browser.automation.fail_pending(Error::Protocol { method: "a command".into(), message });
+    browser.automation.fail_pending(Error::Protocol { method: "a command".into(), message: INTERRUPTED.into() });
     crate::lock(&browser.offered_files).clear();
-    pairs.into_iter().for_each(|(page, handle)| page.set_handle(Some(handle)));
+    hand_out(pairs, &session);
+}
+
+/// Does work that is harmless to repeat, again after each crash of another page that interrupts it.
+pub async fn despite_crashes<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+    loop {
+        match work().await {
+            Err(Error::Protocol { message, .. }) if message == INTERRUPTED => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// `None` if the session ends meanwhile, which leaves its commands unanswered and its handles void.
+async fn find_in_session(
+    browser: &Browser,
+    session: &mut Session,
+    deadline: Deadline,
+) -> Option<Result<(Pairs, Vec<Arc<WebKitPage>>)>> {
+    let started = session.wait_for(|session| session.is_some() || browser.root.closed().is_some());
+    let _ = tokio::time::timeout_at(deadline.at(), started).await;
+    tokio::select! {
+        biased;
+        _ = session.changed() => None,
+        found = find_pairs(browser, deadline) => Some(found),
+    }
+}
+
+fn hand_out(pairs: Pairs, session: &Session) {
+    // The session can't end while it is borrowed.
+    let session = session.borrow();
+    if !session.has_changed() {
+        pairs.into_iter().for_each(|(page, handle)| page.set_handle(Some(handle)));
+    }
 }
 
 /// Also returns the pages that are left without a handle.

@@ -15,7 +15,6 @@ enum Part {
 }
 
 struct LoggedIn {
-    engine: EngineKind,
     agent: Agent,
     site: Site,
     _home: Home,
@@ -31,7 +30,7 @@ impl LoggedIn {
             files.flat_map(|file| std::fs::read_to_string(file.path())).any(|text| text.contains("alice"))
         };
         eventually(|| (!is_saved()).then(|| "the login is not saved".into())).await;
-        Self { engine, agent, site, _home: home }
+        Self { agent, site, _home: home }
     }
 
     async fn signal(&self, part: Part, signal: Signal) {
@@ -40,12 +39,7 @@ impl LoggedIn {
             (Part::Browser, name) => !["sh", "Xvfb"].contains(&name),
             (Part::Display, name) => name == "Xvfb",
         };
-        let mut processes: Vec<_> = descendants(pid_of(&self.agent.server)).into_iter().filter(is_it).collect();
-        if let (Part::Page, EngineKind::WebKit) = (part, self.engine) {
-            // The oldest belongs to the window that reads cookies.
-            processes.sort_by_key(|&process| process_file(process, "stat").split(' ').nth(21)?.parse::<u64>().ok());
-            processes.remove(0);
-        }
+        let processes: Vec<_> = descendants(pid_of(&self.agent.server)).into_iter().filter(is_it).collect();
         assert!(!processes.is_empty());
         // One may have followed its parent already.
         processes.iter().for_each(|&process| _ = kill_process(process, signal));
