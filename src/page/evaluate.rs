@@ -82,7 +82,7 @@ impl Tab {
         // Makes sure that the probe is there. The script itself may navigate, and must not be cut short for that.
         let present = format!("() => typeof {}probe === 'function' ? 'yes' : ''", *KEY);
         let call = Call { frame, world: World::Page, function: &present, argument: "" };
-        self.call_installed(call, super::frames::ANSWER_LIMIT).await?;
+        self.call_installed(call, super::patience::ANSWER_LIMIT).await?;
 
         let _witnessed = Witnessed::begin(self, frame);
         let deadline = Deadline::after(self.settings.navigation_timeout);

@@ -2,14 +2,15 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use engines::{Call, Deadline, World};
+use engines::{Call, World};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
     Click, Result, Tab, Target, fail,
-    frames::{ANSWER_LIMIT, Element, stuck_if_late, unless_frame_lost},
+    frames::{Element, stuck_if_late, unless_frame_lost},
+    patience::answer_deadline,
     read::Facts,
     text::quoted,
 };
@@ -141,20 +142,20 @@ impl Tab {
             function: &Self::element_getter(),
             argument: &input.handle.to_string(),
         };
-        self.page.set_files(call, paths, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)?;
+        self.page.set_files(call, paths, answer_deadline()).await.map_err(stuck_if_late)?;
         self.settle().await?;
         Ok(summary)
     }
 
     async fn upload_through_chooser(&self, target: &Target, paths: &[PathBuf]) -> Result<()> {
         let began = Some(Instant::now());
-        self.page.choose_files(paths, Deadline::after(ANSWER_LIMIT)).await?;
+        self.page.choose_files(paths, answer_deadline()).await?;
         let answered = async {
             self.click(target, &Click::PLAIN).await?;
             self.until_or(Instant::now() + CHOOSER_NOTICE, |activity| activity.last_answered_chooser >= began).await
         };
         let answered = answered.await;
-        self.page.choose_files(&[], Deadline::after(ANSWER_LIMIT)).await?;
+        self.page.choose_files(&[], answer_deadline()).await?;
         if !answered? {
             fail!(
                 "Clicked {target}, but it opened no file chooser. Target the file input, or the button that opens it."

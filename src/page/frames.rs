@@ -10,10 +10,12 @@ use engines::{Call, Deadline, Error as EngineError, FrameId, World};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{Error, Result, Tab, script::KEY};
+use super::{
+    Error, Result, Tab,
+    patience::{ANSWER_LIMIT, answer_deadline, stretched},
+    script::KEY,
+};
 
-/// A page that leaves a call unanswered for this long is stuck in a script.
-pub const ANSWER_LIMIT: Duration = Duration::from_secs(8);
 /// A frame of another site can be stuck on its own, and must not cost the whole page that long.
 const CHILD_ANSWER_LIMIT: Duration = Duration::from_secs(3);
 const STUCK_CHILD_ANSWER_LIMIT: Duration = Duration::from_millis(200);
@@ -190,7 +192,7 @@ impl Tab {
 
     /// Calls a function that answers with an empty string where our scripts came too late for the document.
     pub(super) async fn call_installed(&self, call: Call<'_>, limit: Duration) -> Result<String> {
-        let deadline = Deadline::after(limit);
+        let deadline = Deadline::after(stretched(limit));
         let work = async {
             let answer = self.page.call(call, deadline).await?;
             if !answer.is_empty() {
@@ -221,7 +223,7 @@ impl Tab {
         let (hosts, receiver) =
             (format!("() => {}.rootSuspects", *KEY), format!("root => {}.adoptClosedRoot(root)", *KEY));
         let hosts = Call { frame, world: World::Isolated, function: &hosts, argument: "" };
-        self.page.reveal_closed_roots(hosts, &receiver, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
+        self.page.reveal_closed_roots(hosts, &receiver, answer_deadline()).await.map_err(stuck_if_late)
     }
 
     /// The source of a function that gives an engine the element with the handle in its argument.
@@ -241,7 +243,7 @@ impl Tab {
             function: &Self::element_getter(),
             argument: &handle.to_string(),
         };
-        let child = match self.page.content_frame(call, Deadline::after(ANSWER_LIMIT)).await {
+        let child = match self.page.content_frame(call, answer_deadline()).await {
             // The element has left the page since it was seen.
             Err(EngineError::Script(_)) => None,
             other => other.map_err(stuck_if_late)?,

@@ -3,7 +3,12 @@
 use engines::{Deadline, DialogKind, Error as EngineError, Navigated, NavigationFailure, Size};
 use url::Url;
 
-use super::{Error, Result, Tab, fail, frames::ANSWER_LIMIT, settle::Paint, text::brief};
+use super::{
+    Error, Result, Tab, fail,
+    patience::{ANSWER_LIMIT, answer_deadline},
+    settle::Paint,
+    text::brief,
+};
 
 #[derive(Clone, Debug)]
 pub enum Journey {
@@ -47,7 +52,7 @@ impl Tab {
     pub async fn drop_cancelled_journey(&self) -> Result<()> {
         let cancelled = std::mem::take(&mut self.step.lock().unwrap().travelling);
         if cancelled && self.is_navigating() {
-            let deadline = Deadline::after(ANSWER_LIMIT);
+            let deadline = answer_deadline();
             self.page.stop_loading(deadline).await?;
             self.until_or(deadline.at(), |activity| !activity.is_navigating()).await?;
         }
@@ -94,7 +99,7 @@ impl Tab {
             self.begin();
         }
         let text = (accept && dialog.kind == DialogKind::Prompt).then(|| text.unwrap_or(&dialog.default_text));
-        self.page.answer_dialog(accept, text, Deadline::after(ANSWER_LIMIT)).await?;
+        self.page.answer_dialog(accept, text, answer_deadline()).await?;
         Ok(if accept { "Accepted the dialog." } else { "Dismissed the dialog." }.into())
     }
 
@@ -107,7 +112,7 @@ impl Tab {
 
     pub async fn resize(&self, size: Size) -> Result<String> {
         self.begin();
-        self.page.set_viewport(size, Deadline::after(ANSWER_LIMIT)).await?;
+        self.page.set_viewport(size, answer_deadline()).await?;
         let summary = format!("Resized the viewport to {}x{}.", size.width, size.height);
         self.commit(&summary);
         self.settle_after(Paint::Await).await?;

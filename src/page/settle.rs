@@ -8,7 +8,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Error, Result, Tab, activity::Hold, frames::unless_frame_lost, tab::Mark, text::brief};
+use super::{
+    Error, Result, Tab, activity::Hold, frames::unless_frame_lost, patience::stretched, tab::Mark, text::brief,
+};
 
 /// The longest that a reply waits.
 pub const SETTLE_CAP: Duration = Duration::from_secs(5);
@@ -51,7 +53,7 @@ impl Tab {
 
     pub(super) async fn settle_after(&self, mut paint: Paint) -> Result<()> {
         let mark = self.step.lock().unwrap().mark;
-        let cap = Deadline::after(SETTLE_CAP);
+        let cap = Deadline::after(stretched(SETTLE_CAP));
         let mut quiet_rounds = 0;
         while self.await_loading(mark, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
@@ -82,7 +84,7 @@ impl Tab {
         };
         self.remark(format!(
             "The page was still {state} after {} s. Use browser_wait_for to wait longer.",
-            SETTLE_CAP.as_secs()
+            cap.budget().as_secs()
         ));
         Ok(())
     }
@@ -136,7 +138,7 @@ impl Tab {
             Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
             _ => activity.last_aside.max(activity.last_navigation) >= since,
         };
-        self.until_or(cap.at_most(notice).at(), reported).await.map(drop)
+        self.until_or(cap.at_most(stretched(notice)).at(), reported).await.map(drop)
     }
 
     /// Waits until the frame has been painted, and has run the tasks that were waiting.

@@ -11,7 +11,8 @@ use super::{
     Aside, RefCounter, Result, ScriptWitness, Secrets,
     activity::Activity,
     fail,
-    frames::{ANSWER_LIMIT, FrameBook, stuck_if_late},
+    frames::{FrameBook, stuck_if_late},
+    patience::{answer_deadline, stretched},
     text::brief,
 };
 
@@ -165,7 +166,7 @@ impl Tab {
         } else if self.dialog().is_none() {
             let main = self.page.main_frame();
             if let Ok(Ok(title)) =
-                tokio::time::timeout(PULSE_LIMIT, self.ask::<String>(&main, "title", json!({}))).await
+                tokio::time::timeout(stretched(PULSE_LIMIT), self.ask::<String>(&main, "title", json!({}))).await
             {
                 self.remember_title(&title);
             }
@@ -234,7 +235,7 @@ impl Tab {
     }
 
     pub(super) async fn send(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
-        self.page.input(frame, steps, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
+        self.page.input(frame, steps, answer_deadline()).await.map_err(stuck_if_late)
     }
 
     /// Lets go of the button, if a drag has it down.
@@ -249,7 +250,7 @@ impl Tab {
     /// Whether the page answers a call.
     pub async fn has_pulse(&self) -> bool {
         let main = self.page.main_frame();
-        tokio::time::timeout(PULSE_LIMIT, self.ask::<String>(&main, "title", json!({}))).await.is_ok()
+        tokio::time::timeout(stretched(PULSE_LIMIT), self.ask::<String>(&main, "title", json!({}))).await.is_ok()
     }
 
     /// Ends the script that the page is stuck in. Returns whether the page answers again.

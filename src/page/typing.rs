@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::{
     Chord, Click, Error, Result, Tab, Target, fail,
-    frames::{ANSWER_LIMIT, Element, stuck_if_late, unless_frame_lost},
+    frames::{Element, stuck_if_late, unless_frame_lost},
     keys::key_for,
+    patience::answer_deadline,
     settle::Paint,
     text::{one_line, quoted},
 };
@@ -206,7 +207,7 @@ impl Tab {
     }
 
     pub(super) async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {
-        self.page.insert_text(frame, text, Deadline::after(ANSWER_LIMIT)).await.map_err(stuck_if_late)
+        self.page.insert_text(frame, text, answer_deadline()).await.map_err(stuck_if_late)
     }
 
     /// `None` where the field is gone.

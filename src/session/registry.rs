@@ -13,7 +13,7 @@ use tokio::{sync::OwnedMutexGuard, time::Instant};
 use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, window::CookieSaver};
 use crate::{
     config::Config,
-    page::{Result, fail, text::brief},
+    page::{Demand, Result, fail, text::brief},
 };
 
 const MOST_OPEN_SESSIONS: usize = 32;
@@ -71,6 +71,7 @@ struct Status {
 pub struct Turn {
     pub session: OwnedMutexGuard<Session>,
     call: CountedCall,
+    _demand: Demand,
 }
 
 struct CountedCall(Arc<Slot>);
@@ -99,7 +100,7 @@ impl Sessions {
         if std::mem::replace(&mut call.0.status().viewer, viewer) != viewer || viewer == Viewer::Unknown {
             session.forget_page();
         }
-        Ok(Turn { session, call })
+        Ok(Turn { session, call, _demand: Demand::begin() })
     }
 
     /// That of a session that has been used, without waiting for its turn.
