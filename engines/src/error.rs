@@ -64,3 +64,9 @@ pub enum NavigationFailure {
     #[error("the page could not be loaded")]
     Other,
 }
+
+impl Error {
+    pub(crate) fn shut_down() -> Self {
+        Self::Disconnected("it was shut down".into())
+    }
+}

@@ -16,6 +16,7 @@ mod network;
 mod options;
 mod process;
 mod remote_object;
+mod roster;
 mod rpc;
 mod screencast;
 mod tracker;

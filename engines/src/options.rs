@@ -17,6 +17,8 @@ pub struct LaunchOptions {
     pub sandbox: bool,
     /// A profile that outlives the browser, used by the context that is `persistent`.
     pub profile: Option<PathBuf>,
+    /// A folder for what makes later starts quicker. Any number of processes may share it, and it may be deleted.
+    pub cache: Option<PathBuf>,
     pub color_scheme: Option<ColorScheme>,
     pub port_guard: Option<Arc<dyn PortGuard>>,
     /// Where to take the browser from, in place of starting it here.
@@ -59,6 +61,7 @@ impl Default for LaunchOptions {
             headless: true,
             sandbox: true,
             profile: None,
+            cache: None,
             color_scheme: None,
             port_guard: None,
             webdriver: None,

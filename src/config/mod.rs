@@ -113,6 +113,11 @@ impl Environment {
         self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
+    fn cache_folder(&self, home: Option<&Path>) -> Option<PathBuf> {
+        let named = self.get("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        Some(named.or_else(|| Some(home?.join(".cache")))?.join("browser-mcp"))
+    }
+
     fn has_display(&self) -> bool {
         cfg!(any(windows, target_os = "macos")) || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
     }
@@ -162,6 +167,7 @@ impl Config {
                         .unwrap_or(is_check || is_agent_browser || !environment.has_display()),
                 channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
+                cache: environment.cache_folder(sources.home.as_deref()),
                 color_scheme: pages.color_scheme,
                 webdriver,
                 webkit_route,

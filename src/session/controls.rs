@@ -48,8 +48,7 @@ impl Controls {
     }
 
     pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
-        let mut changes = self.changes();
-        while !reached(&self.tabs()) && changes.changed().await.is_ok() {}
+        self.shared.until(reached).await;
     }
 
     /// For the agent's next reply.

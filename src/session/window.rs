@@ -5,9 +5,8 @@ use std::{
     time::Duration,
 };
 
-use async_trait::async_trait;
 use engines::{
-    Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Page, PageEvent, Standing,
+    Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, PageEvent, Standing,
 };
 use tokio::sync::watch;
 
@@ -18,7 +17,7 @@ use super::{
     download_guard::DownloadGuard,
     downloads::DownloadFolder,
     journal::Exchange,
-    login::{Login, LoginError, PageOpener},
+    login::{Login, LoginError},
     stage::Purpose,
     tabs::{News, Tabs},
 };
@@ -55,6 +54,11 @@ pub(super) struct Shared {
 }
 
 impl Shared {
+    pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
+        let mut changes = self.changed.subscribe();
+        while !reached(&self.tabs.lock().unwrap()) && changes.changed().await.is_ok() {}
+    }
+
     fn take_event(self: &Arc<Self>, event: Event) {
         let mut tabs = self.tabs.lock().unwrap();
         tabs.privacy.follow(&event);
@@ -190,7 +194,7 @@ impl Window {
             return Err(error);
         }
         if let Some(login) = &window.shared.login {
-            match login.restore(&*window.context, &window, capabilities, deadline).await {
+            match login.restore(&*window.context, &window.controls(), capabilities, deadline).await {
                 Ok(refusals) => refusals.into_iter().for_each(|line| window.tell(line)),
                 Err(error) => {
                     let _ = window.close().await;
@@ -234,8 +238,7 @@ impl Window {
     }
 
     pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
-        let mut changes = self.shared.changed.subscribe();
-        while !reached(&self.tabs()) && changes.changed().await.is_ok() {}
+        self.shared.until(reached).await;
     }
 
     pub fn refuse_during_dialog(&self) -> Result<()> {
@@ -300,7 +303,7 @@ impl Window {
 
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = self.shared.login.as_ref().filter(|_| self.lost().is_none()) else { return Ok(()) };
-        let saved = login.save(&*self.context, self, Deadline::after(SAVE_LIMIT)).await;
+        let saved = login.save(&*self.context, &self.controls(), Deadline::after(SAVE_LIMIT)).await;
         saved.map_err(not_saved)
     }
 
@@ -351,13 +354,4 @@ impl CookieSaver {
 
 pub(super) fn not_saved(error: LoginError) -> Error {
     Error::Failed(format!("The login state was not saved: {error}"))
-}
-
-#[async_trait]
-impl PageOpener for Window {
-    async fn open_helper_page(&self, deadline: Deadline) -> engines::Result<Arc<dyn Page>> {
-        let page = self.context.new_page(deadline).await?;
-        self.tabs().remove(page.id());
-        Ok(page)
-    }
 }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::{
     conformance::harness::{Browser, Tab, event, launch, soon},
-    support::{Site, on_every_engine},
+    support::{Site, borrow_engine, on_every_engine},
 };
 
 on_every_engine!(
@@ -68,7 +68,7 @@ impl Setup {
     async fn new(kind: EngineKind) -> Self {
         let folder = TempDir::new().unwrap();
         let named = Some(NamedState { name: "work".into(), folder: folder.path().into() });
-        let engine = launch(kind, &LaunchOptions::default()).await;
+        let engine = borrow_engine(kind).await;
         Self { site: Site::start().await, engine, settings: Settings { named, ..Settings::default() }, folder }
     }
 
@@ -126,7 +126,6 @@ async fn a_login_passes_from_and_to_playwright(kind: EngineKind) {
     tab.eval("localStorage.token = 'new', document.cookie = 'added=1; max-age=9999'").await;
     run.save().await;
     assert_eq!(setup.saved()["origins"][0]["indexedDB"][0]["name"], "auth");
-    setup.engine.shut_down(soon()).await;
 
     let mut playwright = tokio::process::Command::new("node");
     playwright.arg(root.join("tests/sdk/playwright-state.mjs")).arg("load").arg(setup.file()).arg(setup.site.page(""));

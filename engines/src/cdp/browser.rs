@@ -81,10 +81,6 @@ struct DownloadProgress {
     file: Option<std::path::PathBuf>,
 }
 
-pub fn was_shut_down() -> Error {
-    Error::Disconnected("it was shut down".into())
-}
-
 impl Browser {
     pub fn new(
         channel: Channel,
@@ -225,13 +221,13 @@ impl Browser {
             self.channel.post("Browser.close", json!({}));
             let _ = tokio::time::timeout_at(deadline.at(), process.exited()).await;
         }
-        self.disconnect(was_shut_down());
+        self.disconnect(Error::shut_down());
         self.group.shut_down().await;
     }
 
     pub fn kill(&self) {
         self.dismissed.store(true, Ordering::SeqCst);
-        self.disconnect(was_shut_down());
+        self.disconnect(Error::shut_down());
         self.group.kill();
     }
 }

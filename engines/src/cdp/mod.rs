@@ -63,7 +63,7 @@ impl Chromium {
         let browser = launch::start(&self.program, &self.options, profile, deadline).await?;
         browser.watch_for_freeze();
         let mut started = lock(&self.started);
-        let started = started.as_mut().ok_or_else(browser::was_shut_down)?;
+        let started = started.as_mut().ok_or_else(Error::shut_down)?;
         started.retain(|browser| !browser.was_dismissed());
         started.push(browser.clone());
         Ok(browser)

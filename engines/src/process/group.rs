@@ -58,7 +58,7 @@ impl ProcessGroup {
 
     /// Makes a folder within [`Self::path`], for a profile or downloads.
     pub fn subfolder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
-        lock(&self.owned).as_ref().ok_or_else(was_shut_down)?.folder.subfolder(name)
+        lock(&self.owned).as_ref().ok_or_else(Error::shut_down)?.folder.subfolder(name)
     }
 
     /// A command with a clean environment, and neither standard input nor output, to adjust and pass to [`Self::spawn`].
@@ -86,7 +86,7 @@ impl ProcessGroup {
     /// The same for a command that runs `program` through a wrapper, which errors should not name.
     pub fn spawn_as(&self, program: &Path, mut command: Command) -> Result<Process> {
         let mut owned = lock(&self.owned);
-        let owned = owned.as_mut().ok_or_else(was_shut_down)?;
+        let owned = owned.as_mut().ok_or_else(Error::shut_down)?;
         let cause = |error| format!("cannot run {}: {error}", program.display());
         let process = (owned.leader.spawn_in_group(command.stderr(Stdio::piped())))
             .and_then(|child| Process::watch(self.engine, program, child))
@@ -112,10 +112,6 @@ impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-fn was_shut_down() -> Error {
-    Error::Disconnected("it was shut down".into())
 }
 
 #[cfg(all(test, unix))]

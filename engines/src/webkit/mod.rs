@@ -24,10 +24,7 @@ pub mod start;
 mod window;
 mod wire;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex, Weak},
-};
+use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 use browser::Browser;
@@ -35,28 +32,20 @@ use display::Display;
 
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
-    Interceptor, LaunchOptions, Page, Result, emulation::unless_page_gone, find_browser, lock,
+    Interceptor, LaunchOptions, Page, Result, emulation::unless_page_gone, find_browser, lock, roster::Roster,
 };
 
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let program = find_browser(EngineKind::WebKit, options)?;
     let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
-    start::try_program(&program, display.as_ref(), deadline).await?;
-    Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: Mutex::new(Some(Vec::new())) }))
+    Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: Roster::new() }))
 }
 
 struct WebKit {
     program: PathBuf,
     options: LaunchOptions,
     display: Option<Display>,
-    /// `None` once shut down.
-    browsers: Mutex<Option<Vec<Weak<Browser>>>>,
-}
-
-impl WebKit {
-    fn take_browsers(&self) -> Vec<Arc<Browser>> {
-        lock(&self.browsers).take().iter().flatten().filter_map(Weak::upgrade).collect()
-    }
+    browsers: Roster<Browser>,
 }
 
 #[async_trait]
@@ -81,8 +70,8 @@ impl Engine for WebKit {
 
     fn is_alive(&self) -> bool {
         // One context's death leaves the others usable, so the engine is dead only when none is left.
-        let Some(browsers) = lock(&self.browsers).clone() else { return false };
-        let ends: Vec<_> = browsers.iter().filter_map(Weak::upgrade).map(|browser| browser.root.closed()).collect();
+        let Ok(browsers) = self.browsers.members() else { return false };
+        let ends: Vec<_> = browsers.iter().map(|browser| browser.root.closed()).collect();
         let all_lost =
             ends.iter().all(Option::is_some) && ends.iter().any(|end| matches!(end, Some(Error::Disconnected(_))));
         !all_lost && self.display.as_ref().is_none_or(Display::is_alive)
@@ -94,20 +83,15 @@ impl Engine for WebKit {
         sink: EventSink,
         deadline: Deadline,
     ) -> Result<Arc<dyn Context>> {
-        if lock(&self.browsers).is_none() {
-            return Err(was_shut_down());
-        }
+        self.browsers.members()?;
         let context = WebKitContext(Browser::start(self, options, sink, deadline).await?);
-        let mut browsers = lock(&self.browsers);
-        let browsers = browsers.as_mut().ok_or_else(was_shut_down)?;
-        browsers.retain(|browser| browser.strong_count() > 0);
-        browsers.push(Arc::downgrade(&context.0));
+        self.browsers.add(&context.0)?;
         Ok(Arc::new(context))
     }
 
     async fn shut_down(&self, _: Deadline) {
-        for browser in self.take_browsers() {
-            browser.shut_down(was_shut_down()).await;
+        for browser in self.browsers.close() {
+            browser.shut_down(Error::shut_down()).await;
         }
         if let Some(display) = &self.display {
             display.shut_down().await;
@@ -117,7 +101,7 @@ impl Engine for WebKit {
 
 impl Drop for WebKit {
     fn drop(&mut self) {
-        self.take_browsers().iter().for_each(|browser| browser.kill(was_shut_down()));
+        self.browsers.close().iter().for_each(|browser| browser.kill(Error::shut_down()));
     }
 }
 
@@ -174,10 +158,6 @@ impl Drop for WebKitContext {
     fn drop(&mut self) {
         self.0.kill(Error::PageClosed);
     }
-}
-
-fn was_shut_down() -> Error {
-    Error::Disconnected("it was shut down".into())
 }
 
 fn unsupported(what: &'static str) -> Error {

@@ -32,7 +32,7 @@ const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { m
 const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
     toolbar, window > box > box { margin: -2000px; opacity: 0; }";
 
-/// No browser starts before the first context, which sets its flags. This finds out early whether one can run at all.
+/// Finds out why the browser can't run, which its driver would not say.
 pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
     let group = ProcessGroup::new(EngineKind::WebKit)?;
     let mut command = group.command(program);

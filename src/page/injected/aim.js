@@ -272,3 +272,17 @@ export function aimThroughFrame(owner, inner) {
   }
   throw notYet(cover ? `it is covered by ${describeCover(cover, owner)}` : "its frame can't be scrolled into view");
 }
+
+/**
+ * The place in a frame's viewport that is drawn at `point`.
+ * @param {Element} owner
+ * @param {Point} point
+ */
+export function pointIntoFrame(owner, point) {
+  const corner = pointThroughFrame(owner, { x: 0, y: 0 });
+  const right = pointThroughFrame(owner, { x: 1, y: 0 });
+  const down = pointThroughFrame(owner, { x: 0, y: 1 });
+  const axes = [right.x - corner.x, right.y - corner.y, down.x - corner.x, down.y - corner.y];
+  const { x, y } = new DOMMatrix([...axes, corner.x, corner.y]).inverse().transformPoint(point);
+  return { x: x || 0, y: y || 0 };
+}

@@ -1,5 +1,5 @@
 // What the tools for developers ask of a document.
-import { pointThroughFrame } from "./aim.js";
+import { pointIntoFrame } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
 import { doc, styleOf, tagOf, viewport } from "./dom.js";
@@ -22,12 +22,9 @@ export function lookAtPoint({ point }) {
   const hit = elementAt(point.x, point.y);
   if (!hit || /^(html|body)$/.test(tagOf(hit))) return { what: "the page" };
   if (!FRAME_TAGS.has(tagOf(hit))) return { what: describeElement(hit) };
-  const outer = (/** @type {number} */ x, /** @type {number} */ y) => pointThroughFrame(hit, { x, y });
-  const [{ x, y }, right, down] = [outer(0, 0), outer(1, 0), outer(0, 1)];
-  const inward = new DOMMatrix([right.x - x, right.y - y, down.x - x, down.y - y, x, y]).inverse();
-  const inner = inward.transformPoint(point);
+  const inner = pointIntoFrame(hit, point);
   const isInside = inner.x >= 0 && inner.y >= 0;
-  return { what: describeElement(hit), frame: isInside ? [handleOf(hit), { x: inner.x, y: inner.y }] : null };
+  return { what: describeElement(hit), frame: isInside ? [handleOf(hit), inner] : null };
 }
 
 /**

@@ -1,5 +1,5 @@
 // What lies where a person points, during a hand-off.
-import { pointThroughFrame } from "./aim.js";
+import { pointIntoFrame } from "./aim.js";
 import { matches, tagOf, viewport } from "./dom.js";
 import { elementAt, FRAME_TAGS } from "./drawn.js";
 import { readGuard } from "./guard.js";
@@ -11,20 +11,6 @@ import { handleOf } from "./refs.js";
 const MOST_CHOICES = 2000;
 
 export const viewportSize = () => [viewport.innerWidth, viewport.innerHeight];
-
-/**
- * The place in a frame's viewport that is drawn at `point`.
- * @param {Element} owner
- * @param {Point} point
- */
-function pointIntoFrame(owner, point) {
-  const corner = pointThroughFrame(owner, { x: 0, y: 0 });
-  const right = pointThroughFrame(owner, { x: 1, y: 0 });
-  const down = pointThroughFrame(owner, { x: 0, y: 1 });
-  const axes = [right.x - corner.x, right.y - corner.y, down.x - corner.x, down.y - corner.y];
-  const { x, y } = new DOMMatrix([...axes, corner.x, corner.y]).inverse().transformPoint(point);
-  return { x: x || 0, y: y || 0 };
-}
 
 /**
  * The browser draws a drop-down's list outside the page, where no picture of the page shows it.

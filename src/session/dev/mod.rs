@@ -154,7 +154,7 @@ impl Session {
         if let Some(login) = window.login() {
             origins.extend(login.origins().await);
         }
-        let state = login::capture(&*window.context, window, origins, Deadline::after(TAB_LIMIT * 4)).await;
+        let state = login::capture(&*window.context, &window.controls(), origins, Deadline::after(TAB_LIMIT * 4)).await;
         state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))
     }
 
@@ -165,7 +165,7 @@ impl Session {
         window.refuse_during_dialog()?;
         bench.note_origins(state.origins());
         window.login().into_iter().for_each(|login| state.origins().for_each(|origin| login.note_visit(&origin)));
-        let given = login::give(state, &*window.context, window, Deadline::after(TAB_LIMIT * 4)).await;
+        let given = login::give(state, &*window.context, &window.controls(), Deadline::after(TAB_LIMIT * 4)).await;
         given.map(|given| given.refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
     }
 

@@ -9,6 +9,7 @@ use engines::{
 use tokio::sync::watch;
 
 use super::drivers::ROUTE;
+use crate::support::{borrow_engine, launch_options};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -31,7 +32,8 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions) -> Arc<dyn Engine
     if let Ok(shared) = ROUTE.try_with(|route| route.engine.clone()) {
         return shared;
     }
-    engines::launch(kind, options, after_a_start()).await.unwrap()
+    let options = LaunchOptions { cache: launch_options().cache, ..options.clone() };
+    engines::launch(kind, &options, after_a_start()).await.unwrap()
 }
 
 pub fn with_init_scripts(scripts: &[(World, &str)]) -> ContextOptions {
@@ -98,7 +100,11 @@ impl Browser {
     }
 
     pub async fn start_with(kind: EngineKind, options: ContextOptions) -> Self {
-        Self::on(&launch(kind, &LaunchOptions::default()).await, options).await
+        let engine = match ROUTE.try_with(|route| route.engine.clone()) {
+            Ok(shared) => shared,
+            Err(_) => borrow_engine(kind).await,
+        };
+        Self::on(&engine, options).await
     }
 
     /// A new context of a running engine.

@@ -1,6 +1,6 @@
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, sync::Arc};
 
-use engines::{Call, ContextOptions, EngineKind, Error, LaunchOptions, PageEvent, World};
+use engines::{Call, ContextOptions, Deadline, EngineKind, Error, LaunchOptions, PageEvent, World};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::harness::*;
@@ -18,20 +18,25 @@ fn running_script(folder: &Path, script: &str) -> LaunchOptions {
     LaunchOptions { executable: Some(program), ..LaunchOptions::default() }
 }
 
+/// An engine may put off the start until a context says how.
+async fn failure_to_start(kind: EngineKind, options: &LaunchOptions, deadline: Deadline) -> Option<Error> {
+    match engines::launch(kind, options, deadline).await {
+        Ok(engine) => engine.new_context(ContextOptions::default(), Arc::new(drop), deadline).await.err(),
+        Err(error) => Some(error),
+    }
+}
+
 async fn failing_to_start(kind: EngineKind) {
     let folder = tempfile::tempdir().unwrap();
     let missing = LaunchOptions { executable: Some(folder.path().join("missing")), ..LaunchOptions::default() };
-    assert_like!(engines::launch(kind, &missing, soon()).await.err(), Some(Error::NotInstalled { .. }));
+    assert_like!(failure_to_start(kind, &missing, soon()).await, Some(Error::NotInstalled { .. }));
 
     let dying = running_script(folder.path(), "echo 'libexample.so is missing' >&2; exit 3");
-    let error = engines::launch(kind, &dying, soon()).await.err();
+    let error = failure_to_start(kind, &dying, soon()).await;
     assert_like!(error, Some(Error::Launch { cause, .. }) if cause.ends_with("libexample.so is missing"));
 
     let silent = running_script(folder.path(), "exec sleep 60");
-    assert_like!(
-        engines::launch(kind, &silent, briefly()).await.err(),
-        Some(Error::Launch { .. } | Error::Timeout { .. })
-    );
+    assert_like!(failure_to_start(kind, &silent, briefly()).await, Some(Error::Launch { .. } | Error::Timeout { .. }));
 }
 
 /// Leaves the page in a script that never yields.

@@ -4,16 +4,13 @@ use rustix::process::{Signal, kill_process};
 use serde_json::Value;
 
 use super::*;
-use crate::support::{Wire, descendants, eventually, is_running, pid_of, process_file};
+use crate::support::{SERVER, Wire, command_at_home, descendants, eventually, is_running, pid_of, process_file};
 
 /// The server as the child of a launcher, under a shell that stands for the client or for what started the client.
 async fn launched(home: &Home) -> Wire {
-    let server = home.command(EngineKind::Chromium, &[]);
     home.script("launcher", "\"$@\"; exit");
     home.script("top", "./launcher \"$@\"; exit");
-    let mut top = tokio::process::Command::new("./top");
-    top.env_clear().envs(server.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Wire::of(top.current_dir(home.path()).arg(server.as_std().get_program()).args(server.as_std().get_args())).await
+    Wire::of(command_at_home("./top", home.path()).args([SERVER, "--browser=chromium"])).await
 }
 
 #[tokio::test]

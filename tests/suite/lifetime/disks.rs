@@ -6,26 +6,18 @@ use rustix::process::{Signal, kill_process};
 use tokio::process::Command;
 
 use super::*;
-use crate::support::{eventually, pid_of};
+use crate::support::{SERVER, command_at_home, eventually, pid_of};
 
 const STATE: &str = ".browser-mcp/sessions/work@default.json";
 
 /// The server with a small disk on `.browser-mcp`, which only its own mount namespace has.
 async fn on_a_small_disk(home: &Home) -> (Agent, PathBuf) {
     fs::create_dir(home.join(".browser-mcp")).unwrap();
-    let server = home.command(EngineKind::Chromium, &["--session-name=work", "--downloads-dir=.browser-mcp"]);
-    let mut command = Command::new("unshare");
-    command.args([
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        "mount -t tmpfs -o size=256k none .browser-mcp && exec \"$@\"",
-        "sh",
-    ]);
-    command.arg(server.as_std().get_program()).args(server.as_std().get_args()).current_dir(home.path());
-    command.env_clear().envs(server.as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let agent = Agent::of(command.kill_on_drop(true)).await;
+    let mut command = command_at_home("unshare", home.path());
+    let mount = "mount -t tmpfs -o size=256k none .browser-mcp && exec \"$@\"";
+    command.args(["--map-root-user", "--mount", "sh", "-c", mount, "sh", SERVER]);
+    let agent =
+        Agent::of(command.args(["--browser=chromium", "--session-name=work", "--downloads-dir=.browser-mcp"])).await;
     let its_home = format!("/proc/{}/cwd", agent.server.id().unwrap());
     (agent, its_home.into())
 }

@@ -37,6 +37,22 @@ async fn no_flag_is_needed_where_only_firefox_is_installed() {
     agent.open(&site.url("/echo")).await.has("Firefox/");
 }
 
+#[tokio::test]
+async fn firefox_starts_from_its_cache_and_replaces_a_broken_one() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let archive = home.write(".cache/browser-mcp/firefox-start.zip", "not an archive");
+    let program = engines::find_browser(EngineKind::Firefox, &Default::default()).unwrap();
+    // The profile is the third argument.
+    home.script("firefox", &format!("ls \"$3\"/* > \"$0.log\"; exec '{}' \"$@\"", program.display()));
+    for was_kept in [false, true] {
+        let mut command = home.command(EngineKind::Firefox, &["--executable-path", "./firefox"]);
+        let agent = Agent::of(command.env_remove("XDG_CACHE_HOME")).await;
+        agent.open(&site.url("/echo")).await.has("Firefox/");
+        assert_eq!(home.read("firefox.log").contains("scriptCache.bin"), was_kept);
+        crate::support::eventually(|| (archive.metadata().unwrap().len() < 1 << 20).then(|| "no cache".into())).await;
+    }
+}
+
 async fn doctor_starts_the_browser_or_gives_the_fix(engine: EngineKind) {
     let home = Home::new();
     let report = async |command: &mut tokio::process::Command| {

@@ -46,3 +46,22 @@ async fn the_help_is_grouped() {
     assert!(output.status.success());
     assert_eq!(["--channel <", "--locale <", "--proxy <"].map(group_of), ["Browser:", "Pages:", "Network:"].map(Some));
 }
+
+#[tokio::test]
+async fn completions_name_every_flag_of_the_help() {
+    let home = Home::new();
+    let print = async |arguments: &[&str]| {
+        let output = home.bare_command().args(arguments).output().await.unwrap();
+        assert!(output.status.success(), "{arguments:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let help = print(&["--help"]).await;
+    let flags: Vec<_> =
+        help.lines().filter_map(|line| line.strip_prefix("      --")?.split([' ', '[']).next()).collect();
+    assert!(flags.len() > 50, "{flags:?}");
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = print(&["completions", shell]).await;
+        assert_eq!(flags.iter().find(|flag| !script.contains(**flag)), None, "{shell}");
+    }
+    assert_eq!(print(&["--version"]).await, format!("browser-mcp {}\n", env!("CARGO_PKG_VERSION")));
+}

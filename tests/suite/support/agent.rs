@@ -20,11 +20,18 @@ use tokio::{
     process::{Child, Command},
 };
 
+pub const SERVER: &str = env!("CARGO_BIN_EXE_browser-mcp");
+
 /// The binary, with none of the caller's options, and `home` as its home, temporary and working folder.
 pub fn server_command(home: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_browser-mcp"));
+    command_at_home(SERVER, home)
+}
+
+/// The same for a program that will start the server.
+pub fn command_at_home(program: &str, home: &Path) -> Command {
+    let mut command = Command::new(program);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home).env("TMPDIR", home);
-    command.current_dir(home).kill_on_drop(true);
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).current_dir(home).kill_on_drop(true);
     command
 }
 

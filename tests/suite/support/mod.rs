@@ -14,11 +14,11 @@ mod tls;
 mod wire;
 
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit, run_within};
-pub use agent::{Agent, Reply, server_command};
+pub use agent::{Agent, Reply, SERVER, command_at_home, server_command};
 pub use drivers::{Port, Service};
 pub use home::Home;
 pub use person::{Person, http_client};
-pub use pool::Borrowed;
+pub use pool::{Borrowed, borrow_engine, launch_options};
 pub use processes::{descendants, eventually, is_running, pid_of, process_file, renders_pages};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};

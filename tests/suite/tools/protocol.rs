@@ -1,9 +1,7 @@
 //! What MCP promises around a call.
 
-use tokio::process::Command;
-
 use super::*;
-use crate::support::Wire;
+use crate::support::{SERVER, Wire, command_at_home};
 
 on_every_engine!(calls_keep_their_order_report_progress_and_can_be_cancelled, the_official_sdk_has_no_complaint);
 
@@ -54,10 +52,9 @@ async fn calls_keep_their_order_report_progress_and_can_be_cancelled(engine: Eng
 
 async fn the_official_sdk_has_no_complaint(engine: EngineKind) {
     let (home, site) = (Home::new(), Site::start().await);
-    let mut node = Command::new("node");
-    node.env_clear().envs(home.bare_command().as_std().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut node = command_at_home("node", home.path());
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sdk/client.mjs"));
-    node.args([env!("CARGO_BIN_EXE_browser-mcp"), engine.name(), &site.url("/hard/shop.html")]);
-    let output = node.kill_on_drop(true).output().await.expect("node is needed");
+    node.args([SERVER, engine.name(), &site.url("/hard/shop.html")]);
+    let output = node.output().await.expect("node is needed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -14,7 +14,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{add_on, prefs};
+use super::{add_on, prefs, start_cache::StartCache};
 use crate::{
     Context, ContextOptions, Deadline, EngineKind, Error, EventSink, GuardedPort, LaunchOptions, Result,
     bidi::{context::BidiContext, session::Session},
@@ -59,6 +59,10 @@ impl Instance {
             Some(folder) => prepare_lasting(folder).map_err(|error| cannot_write(folder, error))?,
             None => group.subfolder("profile")?,
         };
+        let cache = match options.cache.as_ref().filter(|_| !is_lasting) {
+            Some(folder) => StartCache::seed(folder, &profile).await,
+            None => None,
+        };
         let add_on = group.subfolder("add-on")?;
         for (name, content) in add_on::FILES {
             fs::write(add_on.join(name), content).map_err(|error| cannot_write(&add_on, error))?;
@@ -70,6 +74,8 @@ impl Instance {
         command.env(prefs::VARIABLE, prefs::source(options.color_scheme, context)?);
         // The second lets the preferences turn off the fetching of remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
+        // The cache may be from a later version, for which Firefox would refuse the profile.
+        command.envs(cache.as_ref().map(|_| ("MOZ_ALLOW_DOWNGRADE", "1")));
         if !options.sandbox {
             command.envs(SANDBOX_SWITCHES.map(|name| (name, "1")));
         }
@@ -79,6 +85,9 @@ impl Instance {
         let port = options.port_guard.as_ref().map(|ports| ports.guard(address));
         let connecting = connect(address, &add_on, is_lasting && context.ignore_https_errors, deadline);
         let session = process.while_starting(connecting).await?;
+        if let Some(cache) = cache {
+            tokio::spawn(cache.renew());
+        }
         Ok(Self { is_lasting, session, process, group, contexts_made: AtomicU64::new(0), _port: port })
     }
 

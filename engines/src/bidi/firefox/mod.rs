@@ -6,6 +6,7 @@
 pub mod add_on;
 mod instance;
 pub mod prefs;
+mod start_cache;
 
 use std::{
     path::PathBuf,
@@ -56,7 +57,7 @@ pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<d
 
 impl Firefox {
     fn with_instances<T>(&self, work: impl FnOnce(&mut Vec<Arc<Instance>>) -> T) -> Result<T> {
-        lock(&self.instances).as_mut().map(work).ok_or_else(|| Error::Disconnected("it was shut down".into()))
+        lock(&self.instances).as_mut().map(work).ok_or_else(Error::shut_down)
     }
 
     async fn instance_for(&self, context: &ContextOptions, deadline: Deadline) -> Result<Arc<Instance>> {

@@ -14,7 +14,7 @@ mod turn;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex},
 };
 
 use async_trait::async_trait;
@@ -24,7 +24,7 @@ use self::browser::Browser;
 use super::{capabilities, endpoint::Endpoint, lease::Lease, local::Installation};
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,
-    Result, lock,
+    Result, lock, roster::Roster,
 };
 
 pub struct Classic {
@@ -33,8 +33,7 @@ pub struct Classic {
     source: Source,
     /// The session that told us which route this is, until a context takes it.
     first: Mutex<Option<Arc<Lease>>>,
-    /// `None` once shut down.
-    browsers: Mutex<Option<Vec<Weak<Browser>>>>,
+    browsers: Roster<Browser>,
 }
 
 enum Source {
@@ -52,7 +51,7 @@ impl Classic {
     }
 
     fn new(kind: EngineKind, source: Source, first: Option<Arc<Lease>>, options: &LaunchOptions) -> Self {
-        let (first, browsers) = (Mutex::new(first), Mutex::new(Some(Vec::new())));
+        let (first, browsers) = (Mutex::new(first), Roster::new());
         Self { kind, options: options.clone(), source, first, browsers }
     }
 
@@ -70,10 +69,6 @@ impl Classic {
         }
         let wanted = capabilities::wanted(self.kind, &self.options, context)?;
         Lease::take(self.kind, endpoint, wanted, &self.options, deadline).await
-    }
-
-    fn take_browsers(&self) -> Vec<Arc<Browser>> {
-        lock(&self.browsers).take().iter().flatten().filter_map(Weak::upgrade).collect()
     }
 }
 
@@ -99,7 +94,7 @@ impl Engine for Classic {
 
     fn is_alive(&self) -> bool {
         let is_lost = |browser: Arc<Browser>| matches!(browser.ended.get(), Some(Error::Disconnected(_)));
-        lock(&self.browsers).as_ref().is_some_and(|browsers| !browsers.iter().filter_map(Weak::upgrade).any(is_lost))
+        self.browsers.members().is_ok_and(|browsers| !browsers.into_iter().any(is_lost))
     }
 
     async fn new_context(
@@ -108,9 +103,7 @@ impl Engine for Classic {
         sink: EventSink,
         deadline: Deadline,
     ) -> Result<Arc<dyn Context>> {
-        if lock(&self.browsers).is_none() {
-            return Err(was_shut_down());
-        }
+        self.browsers.members()?;
         let (lease, group) = match &self.source {
             Source::Remote(endpoint) => (self.lease(endpoint, &options, deadline).await?, None),
             Source::Local(installation) => {
@@ -120,15 +113,12 @@ impl Engine for Classic {
         };
         let context = ClassicContext(Browser::new(lease, group, options, sink)?);
         context.0.start(self.options.color_scheme, deadline).await?;
-        let mut browsers = lock(&self.browsers);
-        let browsers = browsers.as_mut().ok_or_else(was_shut_down)?;
-        browsers.retain(|browser| browser.strong_count() > 0);
-        browsers.push(Arc::downgrade(&context.0));
+        self.browsers.add(&context.0)?;
         Ok(Arc::new(context))
     }
 
     async fn shut_down(&self, deadline: Deadline) {
-        join_all(self.take_browsers().iter().map(|browser| browser.shut_down(was_shut_down(), deadline))).await;
+        join_all(self.browsers.close().iter().map(|browser| browser.shut_down(Error::shut_down(), deadline))).await;
         let first = lock(&self.first).take();
         if let Some(first) = first {
             first.give_back(deadline).await;
@@ -143,7 +133,7 @@ impl Engine for Classic {
 
 impl Drop for Classic {
     fn drop(&mut self) {
-        self.take_browsers().iter().for_each(|browser| browser.kill(was_shut_down()));
+        self.browsers.close().iter().for_each(|browser| browser.kill(Error::shut_down()));
     }
 }
 
@@ -186,8 +176,4 @@ impl Drop for ClassicContext {
     fn drop(&mut self) {
         self.0.kill(Error::PageClosed);
     }
-}
-
-fn was_shut_down() -> Error {
-    Error::Disconnected("it was shut down".into())
 }
