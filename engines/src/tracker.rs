@@ -120,6 +120,14 @@ impl PageTracker {
         self.publish(event);
     }
 
+    /// Sends `Committed` for a document that was there before us, which keeps the frames that are known in it.
+    pub fn emit_found(&self, frame: FrameId, url: String) {
+        if self.ended().is_none() {
+            self.set_url(&frame, &url);
+            self.publish(PageEvent::Committed { frame, url });
+        }
+    }
+
     fn publish(&self, event: PageEvent) {
         if self.standing() != Standing::Untouched || matches!(event, PageEvent::Closed) {
             (self.sink)(Event::Page(self.id.clone(), event.clone()));

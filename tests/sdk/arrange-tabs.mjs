@@ -56,6 +56,8 @@ async function chromium() {
   const answer = await send("Runtime.evaluate", { expression, awaitPromise: true }, discards.sessionId);
   if (answer.result.value !== 1) throw new Error(`The tab was not discarded: ${JSON.stringify(answer)}`);
   await send("Target.closeTarget", { targetId: discards.targetId });
+  // The answer comes before the tab has gone.
+  while ((await send("Target.getTargets")).targetInfos.some(({ targetId }) => targetId === discards.targetId));
 }
 
 await { chromium, firefox }[engine]();

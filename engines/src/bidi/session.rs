@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
+    time::Duration,
 };
 
 use futures_util::{SinkExt, StreamExt};
@@ -104,20 +105,39 @@ impl Session {
                 tokio::spawn(session.lose(sign));
             }
         });
+        if let Some(faraway) = self.faraway.get() {
+            tokio::spawn(self.clone().inquire_when_overdue(faraway.clone()));
+        }
     }
 
-    /// An endpoint may know more than `sign` says: a Grid leaves the socket of a session that it ended open and silent.
+    /// A Grid leaves the socket of a session that it ended open and silent, but says so at once when asked.
+    async fn inquire_when_overdue(self: Arc<Self>, faraway: Arc<dyn Faraway>) {
+        while self.channel.closed().is_none() {
+            if self.channel.is_overdue()
+                && let Some(cause) = faraway.why_lost().await
+            {
+                return self.announce_loss(&cause);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    /// An endpoint may know more than `sign` says.
     async fn lose(self: Arc<Self>, sign: String) {
         let cause = match self.faraway.get().filter(|_| self.channel.closed().is_none()) {
             Some(faraway) => faraway.why_lost().await.unwrap_or(sign),
             None => sign,
         };
+        self.announce_loss(&cause);
+    }
+
+    fn announce_loss(&self, cause: &str) {
         // The user's browser may thaw, and would then refuse the next session.
         if self.is_users() {
             self.channel.post("session.end", json!({}));
         }
-        for context in self.end(&cause) {
-            (context.sink)(Event::Disconnected(cause.clone()));
+        for context in self.end(cause) {
+            (context.sink)(Event::Disconnected(cause.into()));
         }
     }
 

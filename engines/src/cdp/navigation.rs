@@ -148,7 +148,8 @@ impl Navigations {
     /// Notes a document that may have committed before anybody was listening.
     pub fn found(&self, document: WireFrame) {
         if document.url != "about:blank" && !self.shows(&FrameId(document.id.clone()), &document.loader_id) {
-            self.committed(document);
+            // Its frames in other processes have sessions of their own, which may have answered first.
+            self.show(document, PageTracker::emit_found);
         }
     }
 
@@ -159,6 +160,10 @@ impl Navigations {
     }
 
     pub fn committed(&self, document: WireFrame) {
+        self.show(document, |tracker, frame, url| tracker.emit(PageEvent::Committed { frame, url }));
+    }
+
+    fn show(&self, document: WireFrame, announce: fn(&PageTracker, FrameId, String)) {
         let stands_in_for_site = self.stands_in_for_site(&document);
         let (frame, loader) = (FrameId(document.id), document.loader_id);
         let failure = self.update(&loader, |_, pending| pending.failure.take()).flatten();
@@ -181,7 +186,7 @@ impl Navigations {
         let is_overtaken = state.pending.contains_key(&frame);
         drop(state);
         self.record(&frame, loader, Ok(Navigated::NewDocument));
-        self.tracker.emit(PageEvent::Committed { frame: frame.clone(), url });
+        announce(&self.tracker, frame.clone(), url);
         if is_overtaken {
             self.tracker.emit(PageEvent::NavigationStarted { frame });
         }

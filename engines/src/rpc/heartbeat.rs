@@ -11,6 +11,11 @@ const ASK_EVERY_SECONDS: u32 = 2;
 const FROZEN_AFTER_SECONDS: u32 = 12;
 
 impl Channel {
+    /// Whether the heartbeat has asked, and has had to ask again.
+    pub fn is_overdue(&self) -> bool {
+        lock(&self.calls).silent_seconds >= 2 * ASK_EVERY_SECONDS
+    }
+
     /// Sends `method` whenever the browser falls silent, and calls `on_frozen` with the cause if it stays so.
     pub fn watch_for_freeze(&self, method: &'static str, on_frozen: impl FnOnce(String) + Send + 'static) {
         let channel = self.clone();
@@ -24,6 +29,7 @@ impl Channel {
                 }
                 let was_heard = std::mem::take(&mut lock(&channel.calls).was_heard);
                 silent_seconds = if was_heard { 0 } else { silent_seconds + 1 };
+                lock(&channel.calls).silent_seconds = silent_seconds;
                 if !was_heard && silent_seconds % ASK_EVERY_SECONDS == 0 {
                     channel.post(method, json!({}));
                 }

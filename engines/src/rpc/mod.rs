@@ -36,6 +36,7 @@ struct Calls {
     pending: HashMap<u64, Pending>,
     /// A message has come since the heartbeat last looked.
     was_heard: bool,
+    silent_seconds: u32,
 }
 
 struct Pending {
