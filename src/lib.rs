@@ -7,7 +7,9 @@ pub mod egress;
 mod flow;
 mod human;
 mod json_file;
+pub mod login;
 pub mod mcp;
+mod nearest;
 mod page;
 mod private_file;
 pub mod remote;
@@ -16,6 +18,11 @@ mod tools;
 mod web;
 
 pub use json_file::FileError;
+
+/// Runs work that blocks on files, which would hold up every call.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("work on files does not panic")
+}
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

@@ -13,7 +13,7 @@ fn main() -> ExitCode {
         Ok(config) => config,
         Err(error) => return error.report(),
     };
-    start_logging(config.debug);
+    start_logging(&config);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
     let code = runtime.block_on(async {
         match config.command.clone() {
@@ -33,8 +33,13 @@ fn main() -> ExitCode {
 }
 
 /// Libraries stay at warnings even with `--debug`: their debug lines hold whole requests, passwords included.
-fn start_logging(debug: bool) {
-    let ours = if debug { Level::DEBUG } else { Level::INFO };
+fn start_logging(config: &Config) {
+    let ours = match config.command {
+        _ if config.debug => Level::DEBUG,
+        // A command has output of its own.
+        Some(_) => Level::WARN,
+        None => Level::INFO,
+    };
     let targets = Targets::new().with_default(Level::WARN).with_targets([("browser_mcp", ours), ("engines", ours)]);
     tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))

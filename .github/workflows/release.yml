@@ -1,6 +1,7 @@
-# A tag such as v0.1.0 builds the binaries and attaches them to a draft release.
+# A tag such as v0.1.0 builds the binaries and attaches them to a draft release. A run by hand only builds them.
 name: release
 on:
+  workflow_dispatch:
   push:
     tags: ["v*"]
 permissions:
@@ -26,6 +27,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal
       - run: cargo +1.95 install --locked --path . --root dist --no-track
       - name: Check that the tag is the version
+        if: github.ref_type == 'tag'
         run: test "$(dist/bin/browser-mcp --version)" = "browser-mcp ${GITHUB_REF_NAME#v}"
       - name: Pack
         run: |
@@ -33,8 +35,8 @@ jobs:
           for shell in bash zsh fish powershell; do
             dist/bin/browser-mcp completions "$shell" > "dist/completions/browser-mcp.$shell"
           done
-          cp README.md LICENSE-* geckodriver-setup dist
-          folder="browser-mcp-$GITHUB_REF_NAME-${{ matrix.name }}"
+          cp -r README.md docs LICENSE-* geckodriver-setup dist
+          folder="browser-mcp-${GITHUB_REF_NAME//\//-}-${{ matrix.name }}"
           mv dist "$folder"
           tar -czf "$folder.tar.gz" "$folder"
       - uses: actions/upload-artifact@v4
@@ -44,6 +46,7 @@ jobs:
 
   publish:
     needs: build
+    if: github.ref_type == 'tag'
     runs-on: ubuntu-latest
     permissions:
       contents: write

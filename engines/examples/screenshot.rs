@@ -19,7 +19,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
 
     let engine = engines::launch(kind.parse()?, &LaunchOptions::default(), deadline).await?;
     let print_errors = |event| {
-        if let Event::Page(_, PageEvent::UncaughtError { text }) = event {
+        if let Event::Page(_, PageEvent::UncaughtError { text, .. }) = event {
             eprintln!("page error: {text}");
         }
     };

@@ -18,6 +18,7 @@ pub struct Emulation {
     pub headers: Headers,
 }
 
+/// A phone, a tablet or a screen, as pages see it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Device {
     pub viewport: Size,

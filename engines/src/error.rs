@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use crate::EngineKind;
 
+/// What every primitive returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a primitive failed. The same cause gives the same variant on every engine.

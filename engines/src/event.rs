@@ -2,6 +2,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use crate::{Error, Page, Request, RequestId, Response};
 
+/// Names a page within its context.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PageId(pub String);
 
@@ -13,6 +14,7 @@ pub struct FrameId(pub String);
 /// delivered, so nothing is queued or dropped. It must not block. It may call the methods of [`Page`] that aren't async.
 pub type EventSink = Arc<dyn Fn(Event) + Send + Sync>;
 
+/// What happens in a context.
 #[non_exhaustive]
 pub enum Event {
     /// A page appeared, by [`crate::Context::new_page`] (before that returns) or as a popup. Comes before its events.
@@ -36,6 +38,7 @@ pub enum Event {
     Disconnected(String),
 }
 
+/// What happens in one page.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum PageEvent {
@@ -82,6 +85,8 @@ pub enum PageEvent {
     /// An uncaught exception or unhandled rejection, as `Name: message`.
     UncaughtError {
         text: String,
+        /// As `url:line`, where the browser names a script.
+        place: Option<String>,
     },
     /// Every request but `data:` URLs and the browser's own, such as favicons. Followed by `RequestEnded`.
     Request(Request),
@@ -94,6 +99,7 @@ pub enum PageEvent {
     Closed,
 }
 
+/// A dialog of the browser's, which holds up its page until [`Page::answer_dialog`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dialog {
     pub kind: DialogKind,
@@ -101,6 +107,7 @@ pub struct Dialog {
     pub default_text: String,
 }
 
+/// What opened a [`Dialog`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DialogKind {
     Alert,
@@ -109,6 +116,7 @@ pub enum DialogKind {
     BeforeUnload,
 }
 
+/// In order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConsoleLevel {
     Debug,
@@ -116,4 +124,9 @@ pub enum ConsoleLevel {
     Info,
     Warning,
     Error,
+}
+
+/// `line` counts from 1.
+pub(crate) fn place_in_script(url: &str, line: i64) -> Option<String> {
+    url.contains(':').then(|| format!("{url}:{line}"))
 }

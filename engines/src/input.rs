@@ -18,6 +18,7 @@ pub struct Spot {
     pub in_frame: Point,
 }
 
+/// A mouse button.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Button {
     #[default]
@@ -48,6 +49,7 @@ pub enum Input {
     KeyUp(Key),
 }
 
+/// A key, by what it means and not by its place on a keyboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     /// Gives exactly this character, whatever its case or script, unless Control, Alt or Meta is held.

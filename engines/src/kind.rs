@@ -1,5 +1,6 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, path::Path, str::FromStr};
 
+/// A browser engine, whatever the brand or the route to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum EngineKind {
     Chromium,
@@ -11,6 +12,16 @@ impl EngineKind {
     /// Every engine, in order of preference.
     pub const ALL: [Self; 3] = [Self::Chromium, Self::Firefox, Self::WebKit];
 
+    /// A guess from the program's name. Chromium has the most brands, so it is the default.
+    pub fn of_program(program: &Path) -> Self {
+        match program.file_name().unwrap_or_default().to_string_lossy().to_lowercase() {
+            name if name.contains("firefox") => Self::Firefox,
+            name if name.contains("minibrowser") || name.contains("webkit") => Self::WebKit,
+            _ => Self::Chromium,
+        }
+    }
+
+    /// In lower case, as options and messages have it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chromium => "chromium",

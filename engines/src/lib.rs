@@ -2,6 +2,10 @@
 //!
 //! [`launch`] gives an [`Engine`], which makes isolated [`Context`]s, which hold [`Page`]s. The crate knows nothing of
 //! selectors, refs or users: whatever can be written once for every browser belongs above it.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/screenshot.rs")]
+//! ```
 
 mod attach;
 mod bidi;
@@ -36,7 +40,7 @@ pub use input::*;
 pub use kind::EngineKind;
 pub use network::*;
 pub use options::*;
-pub use process::{TempFolder, browser_version, find_browser};
+pub use process::{TempFolder, browser_version, describe_process, find_browser, profile_holder, profile_owner};
 pub use screencast::{Screencast, Still};
 pub use traits::*;
 pub use webdriver::{end_webdriver_sessions, without_login};

@@ -1,11 +1,13 @@
 use std::{sync::Arc, time::Duration};
 
+/// Names and values, in the letter case that the browser reports.
 pub type Headers = Vec<(String, String)>;
 
 /// Unique within a context. Each hop of a redirect has its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RequestId(pub String);
 
+/// A request as the page made it. [`crate::Page::bodies`] has its body.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub id: RequestId,
@@ -16,6 +18,7 @@ pub struct Request {
     pub headers: Headers,
 }
 
+/// What a request is for, in the kinds that every engine tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResourceKind {
     Document,
@@ -28,6 +31,7 @@ pub enum ResourceKind {
     Other,
 }
 
+/// The head of an answer.
 #[derive(Clone, Debug)]
 pub struct Response {
     pub status: u16,
@@ -53,6 +57,7 @@ pub struct Paused<'a> {
 /// Decides what becomes of a request before it reaches the network.
 pub type Interceptor = Arc<dyn Fn(Paused<'_>) -> Interception + Send + Sync>;
 
+/// An [`Interceptor`]'s decision.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Interception {
@@ -70,6 +75,7 @@ pub(crate) fn after(delay: Duration, release: impl FnOnce() + Send + 'static) {
     });
 }
 
+/// A cookie as a context stores it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cookie {
     pub name: String,
@@ -85,6 +91,7 @@ pub struct Cookie {
     pub same_site: Option<SameSite>,
 }
 
+/// A cookie's attribute of that name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SameSite {
     Strict,

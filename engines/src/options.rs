@@ -51,6 +51,7 @@ pub trait PortGuard: Debug + Send + Sync {
     fn guard(&self, address: SocketAddr) -> GuardedPort;
 }
 
+/// Keeps a port guarded until it is dropped.
 pub type GuardedPort = Box<dyn Send + Sync>;
 
 impl Default for LaunchOptions {
@@ -114,6 +115,7 @@ impl ContextOptions {
     }
 }
 
+/// One of [`ContextOptions::init_scripts`].
 #[derive(Clone, Debug)]
 pub struct InitScript {
     pub world: World,
@@ -138,6 +140,7 @@ pub struct Size {
     pub height: u32,
 }
 
+/// What `prefers-color-scheme` matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColorScheme {
     Dark,

@@ -15,11 +15,13 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Capabilities {
+    /// [`World::Isolated`] is apart from the page's world.
     pub isolated_world: bool,
     /// A persistent context keeps its site data in the profile folder.
     pub persistent_profile: bool,
     /// Pointer input carries an HTML drag through to its `drop`.
     pub native_drop: bool,
+    /// [`Page::pdf`] works.
     pub pdf: bool,
     /// Each context is a browser process of its own.
     pub process_per_context: bool,
@@ -36,7 +38,9 @@ pub struct Capabilities {
 /// A running browser. Dropping it kills its processes and removes its temporary files.
 #[async_trait]
 pub trait Engine: Send + Sync {
+    /// Which browser engine it is.
     fn kind(&self) -> EngineKind;
+    /// What it can do on the route by which it is driven.
     fn capabilities(&self) -> Capabilities;
     /// False once the browser has exited or hung up.
     fn is_alive(&self) -> bool;
@@ -51,14 +55,18 @@ pub trait Engine: Send + Sync {
     async fn shut_down(&self, deadline: Deadline);
 }
 
+/// Pages that share cookies and storage, with no other context.
 #[async_trait]
 pub trait Context: Send + Sync {
     /// Opens a page on `about:blank`, ready for calls. Works after the last page has closed, too.
     async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>>;
+    /// Those that are open, popups included.
     fn pages(&self) -> Vec<Arc<dyn Page>>;
     /// The cookies of every site that the context has requested or been given, HttpOnly ones included.
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>>;
+    /// Adds them, or replaces those with the same name, domain and path.
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()>;
+    /// Removes all that [`Self::cookies`] gives.
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()>;
     /// The folder in which downloads grow, if it is ours and on this machine.
     fn download_folder(&self) -> Option<PathBuf> {
@@ -86,6 +94,7 @@ fn beyond_classic_webdriver(what: &'static str) -> Error {
     Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
 }
 
+/// A page's main frame, or one within it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub id: FrameId,
@@ -125,10 +134,13 @@ pub struct Clip {
 /// A tab or popup. While a dialog is open, calls that need the page may stay pending until it is answered.
 #[async_trait]
 pub trait Page: Send + Sync {
+    /// How events name the page.
     fn id(&self) -> &PageId;
+    /// The frame at the top.
     fn main_frame(&self) -> FrameId;
     /// The main frame first, with the URLs that the browser reports.
     fn frames(&self) -> Vec<Frame>;
+    /// Whose page it is, in a browser that was [attached](crate::attach()) to.
     fn standing(&self) -> crate::Standing {
         crate::Standing::Own
     }
@@ -139,6 +151,7 @@ pub trait Page: Send + Sync {
 
     /// Returns as soon as the outcome is known, without waiting for the document to load.
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated>;
+    /// Loads the document again, and returns as [`Self::navigate`] does.
     async fn reload(&self, deadline: Deadline) -> Result<Navigated>;
     /// Goes back (-1) or forward (1). Documents are loaded afresh, never from a back-forward cache. The blank page
     /// that a tab starts on is no history entry.
@@ -175,10 +188,12 @@ pub trait Page: Send + Sync {
     fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {
         by_polling(move |deadline| async move { self.screenshot(None, deadline).await.map(Still::Png) }, stirred)
     }
+    /// Prints the page, where [`Capabilities::pdf`] says that the engine can.
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>>;
     /// Returns once `innerWidth` and `innerHeight` are `size`.
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()>;
 
+    /// What was sent and received in one of this page's requests.
     async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies>;
     /// Puts every later request of this page, documents included, to `interceptor`. `None` ends that.
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()>;

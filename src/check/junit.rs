@@ -52,7 +52,11 @@ fn suite(outcome: &Outcome) -> TestSuite {
         let problem = run.problem.as_deref().unwrap_or_default();
         let logs =
             run.steps.iter().flat_map(|step| step.console.iter().chain(&step.failed_requests)).cloned().collect();
-        let line = run.problem.as_ref().and(run.steps.last()).and_then(|step| step.line);
+        let line = run
+            .problem
+            .as_ref()
+            .and(run.steps.iter().find(|step| step.status == run.status))
+            .and_then(|step| step.line);
         let mut case =
             case(run.engine, status(run.status, problem.lines().next().unwrap_or_default(), problem), logs, line);
         case.set_time(Duration::from_millis(run.milliseconds));

@@ -73,11 +73,11 @@ struct Check<'a> {
 impl Check<'_> {
     async fn run(self) -> Result<Status, String> {
         let (config, options) = (self.sessions.config(), self.options);
-        let plans = sources::plans(self.sessions, options).await?;
-        // Written now, a file that can't be fails early, and a check that is killed leaves no earlier pass behind.
+        // Written now, a file that can't be fails early, and a check that stops leaves no earlier pass behind.
         self.write_junit(&junit::unfinished())?;
         let report =
             options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
+        let plans = sources::plans(self.sessions, options).await?;
 
         let jobs: Vec<_> =
             plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();

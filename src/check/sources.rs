@@ -98,7 +98,7 @@ pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<Vec<Pl
             }
             // Reports tell flows apart by their names.
             let mut names =
-                [flow.name.clone()].into_iter().chain((2..).map(|number| format!("{} ({number})", flow.name)));
+                [plan.name.clone()].into_iter().chain((2..).map(|number| format!("{} ({number})", plan.name)));
             plan.name = names.find(|name| plans.iter().all(|other| other.name != *name)).unwrap_or_default();
             plans.push(plan);
         }

@@ -106,8 +106,8 @@ fn label(status: Status) -> &'static str {
 impl FlowBars {
     pub fn show(&self, progress: &Progress) {
         for (_, bar) in self.0.iter().filter(|(engine, _)| *engine == progress.engine) {
-            bar.set_position(progress.number as u64);
             bar.set_message(format!("{}{}", if progress.is_second_run { "again: " } else { "" }, progress.step));
+            bar.set_position(progress.number as u64);
         }
     }
 }

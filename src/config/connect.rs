@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{Error, ToolSet, layers::Sources};
-use crate::{egress, session::login};
+use crate::{egress, login};
 
 /// A port, `host:port`, or an `http:` or `ws:` URL.
 pub fn address(text: &str) -> Result<Url, String> {

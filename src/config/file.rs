@@ -9,7 +9,10 @@ use serde::{
 use serde_json::{Value, value::RawValue};
 
 use super::layers::{Setting, is_switch};
-use crate::json_file::{FileError, JsonFile};
+use crate::{
+    json_file::{FileError, JsonFile},
+    nearest::nearest,
+};
 
 /// For editors, and from agent-browser's files.
 const IGNORED_KEYS: [&str; 3] = ["schema", "native", "path"];
@@ -31,7 +34,8 @@ pub fn entries<'a>(file: &JsonFile, settings: &'a [Setting]) -> Result<Vec<Entry
             continue;
         }
         let Some(setting) = settings.iter().find(|setting| keys_of(setting).any(|known| known == name)) else {
-            return Err(file.error_at(key, format!("unknown key {key}; the nearest is {:?}", nearest(&name, settings))));
+            let nearest = nearest(&name, settings.iter().map(|setting| &*setting.flag));
+            return Err(file.error_at(key, format!("unknown key {key}; the nearest is {nearest:?}")));
         };
         if setting.flag == "config" {
             return Err(file.error_at(key, "a config file can't name another"));
@@ -85,11 +89,6 @@ fn keys_of(setting: &Setting) -> impl Iterator<Item = String> {
 /// What kebab-case, camelCase and snake_case spellings have in common.
 fn letters(key: &str) -> String {
     key.to_lowercase().replace(['-', '_', ' ', '$'], "")
-}
-
-fn nearest<'a>(name: &str, settings: &'a [Setting]) -> &'a str {
-    let likeness = |setting: &Setting| strsim::jaro_winkler(name, &letters(&setting.flag));
-    settings.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("", |setting| &setting.flag)
 }
 
 /// Keys and values as slices of the file, which gives their places. Repeats are kept.

@@ -28,7 +28,7 @@ pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
 use crate::{
     FileError, egress,
-    session::login::{self, NamedState, Profile, StorageState},
+    login::{self, NamedState, Profile, StorageState},
 };
 
 #[derive(Clone, Debug)]
@@ -252,12 +252,7 @@ fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) 
             Some(other) => Err(sources.error("channel", format!("channels are builds of chromium, not of {other}"))),
         };
     }
-    let by_name = |program: &Path| match program.file_name().unwrap_or_default().to_string_lossy().to_lowercase() {
-        name if name.contains("firefox") => EngineKind::Firefox,
-        name if name.contains("minibrowser") || name.contains("webkit") => EngineKind::WebKit,
-        _ => EngineKind::Chromium,
-    };
-    Ok(only.or(executable.map(by_name)))
+    Ok(only.or(executable.map(EngineKind::of_program)))
 }
 
 fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {

@@ -5,12 +5,7 @@ use std::{str::FromStr, time::Duration};
 use secrecy::SecretString;
 use url::Url;
 
-use super::{
-    Error, flags,
-    layers::Sources,
-    redirect::Redirect,
-    remote::{Token, is_loopback},
-};
+use super::{Error, flags, layers::Sources, redirect::Redirect, remote::Token};
 
 pub const REFRESH_TOKEN_TTL: Duration = Duration::from_secs(30 * 86_400);
 
@@ -100,11 +95,7 @@ impl Settings {
 
 pub fn issuer(text: &str) -> Result<String, String> {
     let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
-    let url = Url::parse(text).map_err(|error| format!("it is not a URL like https://id.example.com ({error})"))?;
-    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
-        return Err("it has to start with https://, except on loopback".into());
-    }
-    Ok(text.to_owned())
+    super::values::secure_url(text).map(|_| text.to_owned())
 }
 
 pub fn secret(text: &str) -> Result<SecretString, String> {

@@ -96,11 +96,16 @@ pub fn listen_address(text: &str) -> Parsed<IpAddr> {
     }
 }
 
-pub fn public_url(text: &str) -> Parsed<Url> {
+pub fn secure_url(text: &str) -> Parsed<Url> {
     let url = Url::parse(text.trim()).map_err(|error| format!("it is not a URL like https://example.com ({error})"))?;
     if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
         return Err("it has to start with https://, except on loopback".into());
     }
+    Ok(url)
+}
+
+pub fn public_url(text: &str) -> Parsed<Url> {
+    let url = secure_url(text)?;
     if url.as_str() != format!("{}/", url.origin().ascii_serialization()) {
         return Err(format!("give the origin alone: {}", url.origin().ascii_serialization()));
     }

@@ -17,7 +17,6 @@ pub use self::{
     compare::compare,
     outcome::{Comparison, Difference, Kind, Mark, Outcome, Run, Status, StepResult, listed},
     pixels::{Shot, compare_pixels},
-    read::nearest,
     sight::{RequestLog, Sight},
     variables::{Masks, escape, fill, for_each_text},
 };

@@ -37,7 +37,7 @@ pub struct Run {
     pub engine: &'static str,
     pub status: Status,
     pub milliseconds: u64,
-    /// Where it stopped, and why.
+    /// Where it stopped and why, or else the first step that was not checked.
     pub problem: Option<String>,
     pub steps: Vec<StepResult>,
 }

@@ -9,17 +9,10 @@ use super::{
     document::{self, Content, Entry, Node},
     main_argument,
 };
-use crate::{json_file::JsonFile, page::text::brief};
+use crate::{json_file::JsonFile, nearest::nearest, page::text::brief};
 
 const KEYS: [&str; 5] = ["version", "name", "baseUrl", "ignore", "steps"];
 const LONGEST_NAME: usize = 200;
-
-/// The known name that is most like `given`.
-pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let given = brief(given, 60).to_lowercase();
-    let likeness = |name: &&str| strsim::jaro_winkler(&given, &name.to_lowercase());
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
-}
 
 impl Flow {
     /// A flow without a name takes that of its file. What is wrong goes in `problems`, and is left out.

@@ -12,6 +12,9 @@ pub enum Error {
     NotYet(String),
     #[error("The element was removed from the page. Take a new snapshot.")]
     Detached,
+    /// The route to the browser can't observe what was asked about.
+    #[error("Not checked: {0}.")]
+    Unseen(String),
     /// A script of the page is keeping it from answering.
     #[error("The page does not respond.")]
     Unresponsive,

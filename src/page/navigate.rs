@@ -32,6 +32,12 @@ impl Tab {
         self.commit("Began to navigate.");
         self.step.lock().unwrap().travelling = true;
         let outcome = match journey {
+            // A browser would only scroll, where the same address without a fragment loads again.
+            Journey::To(url)
+                if url.fragment().is_some() && url.as_str() == self.url() && !self.activity.borrow().shows_error =>
+            {
+                self.page.reload(deadline).await
+            }
             Journey::To(url) => self.page.navigate(url.as_str(), deadline).await,
             Journey::Back => self.page.traverse_history(-1, deadline).await,
             Journey::Forward => self.page.traverse_history(1, deadline).await,

@@ -27,6 +27,8 @@ pub struct Survey {
     pub ignored: Vec<Clip>,
     /// Of the main frame. Added to a place in the viewport, it gives the place in the document.
     pub scroll: (f64, f64),
+    /// A frame did not answer or lies too deep, or the browser shows an error in place of the page.
+    pub has_gaps: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,13 +69,21 @@ impl Survey {
 
 impl Tab {
     /// Each of `ignore` is a selector. One with a `*` may be a pattern instead, and then matches nothing here.
-    pub async fn survey(&self, target: Option<&Target>, ignore: &[String], with_controls: bool) -> Result<Survey> {
+    pub async fn survey(&self, target: Option<&Target>, ignore: &[String]) -> Result<Survey> {
         let selectors = ignore.iter().filter_map(|text| match Target::from_selector(text).ok()?.means {
             Means::Selector(selector) => Some(json!({ "selector": selector, "isPatternToo": text.contains('*') })),
             Means::Ref { .. } => None,
         });
         let ignore: Vec<_> = selectors.collect();
-        let wish = &json!({ "ignore": ignore, "withControls": with_controls, "limit": PATIENCE_MS });
+        self.survey_with(target, &json!({ "ignore": ignore, "isForPicture": false, "limit": PATIENCE_MS })).await
+    }
+
+    /// All that a picture could show, with no control tried.
+    pub async fn survey_for_picture(&self) -> Result<Survey> {
+        self.survey_with(None, &json!({ "ignore": [], "isForPicture": true, "limit": PATIENCE_MS })).await
+    }
+
+    async fn survey_with(&self, target: Option<&Target>, wish: &Value) -> Result<Survey> {
         let read = |scope: Option<Element>| async move {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
@@ -83,7 +93,7 @@ impl Tab {
             Ok(survey)
         };
         if self.activity.borrow().shows_error {
-            return Ok(Survey::default());
+            return Ok(Survey { has_gaps: true, ..Survey::default() });
         }
         self.on_scope("compare", target, read).await
     }
@@ -111,7 +121,7 @@ impl Tab {
                 lines: body.split('\n').zip(own.areas).map(line).collect(),
                 collapsed: own.collapsed,
                 ignored: own.ignored.into_iter().map(in_page).collect(),
-                scroll: Default::default(),
+                ..Survey::default()
             };
             for (index, obstacle) in own.controls {
                 let reach = obstacle.map_or(Reach::Untried, |reason| {
@@ -130,6 +140,7 @@ impl Tab {
                 survey.lines.splice(index + 1..index + 1, inner.lines.into_iter().map(nested));
                 survey.collapsed.extend(inner.collapsed);
                 survey.ignored.extend(inner.ignored);
+                survey.has_gaps |= inner.has_gaps;
             }
             Ok(survey)
         };
@@ -144,14 +155,16 @@ impl Tab {
         origin: Point,
         depth: usize,
     ) -> Result<Survey> {
-        let survey = match unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten() {
-            Some(child) if depth <= DEEPEST_FRAME && !self.activity.borrow().has_failed(&child) => {
-                unless_frame_lost(self.survey_frame(child, None, wish, origin, depth).await)?
-            }
-            _ => None,
+        let child = unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten();
+        // One that failed to load has nothing more to show.
+        let child = child.filter(|child| !self.activity.borrow().has_failed(child));
+        let has_gaps = child.is_some();
+        let survey = match child.filter(|_| depth <= DEEPEST_FRAME) {
+            Some(child) => unless_frame_lost(self.survey_frame(child, None, wish, origin, depth).await)?,
+            None => None,
         };
         let unreadable = || SurveyLine { text: format!("- text: {UNREADABLE_FRAME}"), ..SurveyLine::default() };
-        Ok(survey.unwrap_or_else(|| Survey { lines: vec![unreadable()], ..Survey::default() }))
+        Ok(survey.unwrap_or_else(|| Survey { lines: vec![unreadable()], has_gaps, ..Survey::default() }))
     }
 
     /// A PNG of a part of the document, or of the document from its top, and the part that it shows.

@@ -32,7 +32,7 @@ use crate::{
     egress,
     human::Desk,
     mcp::stop_signal,
-    private_file,
+    off_thread, private_file,
     tools::Catalog,
     web::random_hex,
 };
@@ -148,8 +148,4 @@ async fn keep_house(server: &Server) {
             _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
         }
     }
-}
-
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.expect("work on files does not panic")
 }

@@ -18,8 +18,8 @@ use crate::{
     config::remote::{Settings, Token, UserName},
     human::stored_key,
     json_file::JsonFile,
+    login::{EncryptionKey, Envelope},
     private_file,
-    session::login::{EncryptionKey, Envelope},
 };
 
 const MOST_ISSUED: usize = 1000;

@@ -39,7 +39,8 @@ pub struct Tenancy {
     pub most_sessions: usize,
 }
 
-type Slot = Arc<Mutex<Weak<Browser>>>;
+/// `None` once it is known that each session needs a browser of its own.
+type Slot = Arc<Mutex<Option<Weak<Browser>>>>;
 
 pub struct Browsers {
     pub config: Config,
@@ -82,9 +83,13 @@ impl Browsers {
     }
 
     pub async fn get(&self, kind: EngineKind, persistent: bool, deadline: Deadline) -> Result<Arc<Browser>> {
-        let slot = self.running.lock().unwrap().entry((kind, persistent)).or_default().clone();
-        let mut slot = slot.lock().await;
-        if let Some(browser) = slot.upgrade().filter(|browser| browser.0.is_alive()) {
+        let empty = || Arc::new(Mutex::new(Some(Weak::new())));
+        let slot = self.running.lock().unwrap().entry((kind, persistent)).or_insert_with(empty).clone();
+        // Those that share nothing start side by side.
+        let mut slot = Some(slot.lock().await).filter(|slot| slot.is_some());
+        if let Some(browser) =
+            slot.as_ref().and_then(|slot| slot.as_ref()?.upgrade()).filter(|browser| browser.0.is_alive())
+        {
             return Ok(browser);
         }
         let mut options = self.config.launch_options(kind);
@@ -101,8 +106,8 @@ impl Browsers {
         let capabilities = browser.0.capabilities();
         // A second context there would be a process that nobody counted.
         let is_counted = self.tenancy.is_none() || !capabilities.process_per_context;
-        if is_counted && !capabilities.engine_per_context {
-            *slot = Arc::downgrade(&browser);
+        if let Some(slot) = &mut slot {
+            **slot = (is_counted && !capabilities.engine_per_context).then(|| Arc::downgrade(&browser));
         }
         Ok(browser)
     }

@@ -4,9 +4,10 @@ use std::{net::Ipv4Addr, time::Duration};
 
 use engines::Deadline;
 
-use super::{login::PageOpener, window::Window};
+use super::window::Window;
 use crate::{
     egress::Proxy,
+    login::PageOpener,
     page::{Error, Result, fail},
 };
 

@@ -8,11 +8,11 @@ use tokio::sync::watch;
 
 use super::{
     Privacy,
-    login::PageOpener,
+    events::Shared,
     tabs::{News, Tabs},
-    window::{SAVE_LIMIT, Shared, Window, not_saved},
+    window::{SAVE_LIMIT, Window, not_saved},
 };
-use crate::page::Result;
+use crate::{login::PageOpener, page::Result};
 
 pub struct Controls {
     pub privacy: Arc<Privacy>,

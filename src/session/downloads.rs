@@ -48,7 +48,10 @@ impl DownloadFolder {
             Some(home) => home
                 .take_download(size, |folder| move_into(folder, file, suggested_name))
                 .inspect_err(|_| drop(fs::remove_file(file))),
-            None => Ok(Saved::local(&move_into(&self.path()?, file, suggested_name)?, size)),
+            None => {
+                let saved = Saved::local(&move_into(&self.path()?, file, suggested_name)?, size);
+                Ok(if self.chosen.is_some() { saved } else { saved.temporary() })
+            }
         }
     }
 

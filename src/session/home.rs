@@ -37,17 +37,22 @@ impl Folder {
 pub struct Saved {
     path: PathBuf,
     size: u64,
-    link: Option<String>,
+    /// How to get the file, or how long it stays.
+    note: Option<String>,
 }
 
 impl Saved {
     pub fn local(path: &Path, size: u64) -> Self {
-        Self { path: path.to_owned(), size, link: None }
+        Self { path: path.to_owned(), size, note: None }
     }
 
-    /// What a reply adds. Whoever has the link has the file, so it stays out of logs.
-    pub fn link_line(&self) -> String {
-        self.link.as_ref().map(|link| format!("\nLink: {link}")).unwrap_or_default()
+    pub fn temporary(self) -> Self {
+        Self { note: Some("It is deleted when the server ends, as no --downloads-dir is set.".into()), ..self }
+    }
+
+    /// What a reply adds. Whoever has a link has the file, so it stays out of logs.
+    pub fn note_line(&self) -> String {
+        self.note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default()
     }
 }
 
@@ -138,7 +143,7 @@ impl Home {
 
     fn saved(&self, path: &Path, size: u64) -> Saved {
         let inner = path.strip_prefix(&self.root).unwrap_or(path);
-        Saved { path: inner.to_owned(), size, link: Some((self.linker)(inner)) }
+        Saved { path: inner.to_owned(), size, note: Some(format!("Link: {}", (self.linker)(inner))) }
     }
 
     fn check_room(&self, size: u64, replaced: &Path) -> io::Result<()> {

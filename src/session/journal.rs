@@ -9,6 +9,7 @@ use crate::page::text::{brief, shorten};
 const MOST_ENTRIES: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;
 const LONGEST_URL: usize = 2000;
+const LONGEST_PLACE: usize = 300;
 const LONGEST_METHOD: usize = 20;
 const LONGEST_FAILURE: usize = 200;
 /// Of a request, and again of its response.
@@ -49,6 +50,17 @@ pub struct Message {
     pub level: ConsoleLevel,
     pub uncaught: bool,
     pub text: String,
+    /// Where an uncaught error was thrown.
+    place: Option<String>,
+}
+
+impl Message {
+    /// `text` is its own, as the reader may see it.
+    pub fn line(&self, text: &str) -> String {
+        let kind = if self.uncaught { "uncaught error".into() } else { format!("{:?}", self.level).to_lowercase() };
+        let place = self.place.as_ref().map(|place| format!(" (at {place})")).unwrap_or_default();
+        format!("[{kind}] {text}{place}")
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +73,8 @@ pub struct Exchange {
     pub failure: Option<String>,
     /// Its body may hold a value from the vault, in any encoding.
     pub is_confidential: bool,
+    /// Browsers report such a request as cut off.
+    is_download: bool,
 }
 
 impl Exchange {
@@ -74,6 +88,8 @@ impl Exchange {
 
     pub fn summary(&self) -> String {
         let outcome = match (&self.response, &self.failure) {
+            (Some(response), _) if self.is_download => format!("{}, a download", response.status),
+            (None, _) if self.is_download => "a download".into(),
             (Some(response), None) => response.status.to_string(),
             (Some(response), Some(failure)) => format!("{}, then failed: {}", response.status, brief(failure, 200)),
             (None, Some(failure)) => format!("failed: {}", brief(failure, 200)),
@@ -100,12 +116,14 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn log(&mut self, level: ConsoleLevel, uncaught: bool, text: &str) {
-        let text = shorten(text, LONGEST_MESSAGE);
-        if uncaught {
-            self.uncaught.get_or_insert_with(|| (0, text.clone())).0 += 1;
-        }
-        self.console.push(Message { level, uncaught, text });
+    pub fn log(&mut self, level: ConsoleLevel, text: &str) {
+        self.console.push(Message { level, uncaught: false, text: shorten(text, LONGEST_MESSAGE), place: None });
+    }
+
+    pub fn log_uncaught(&mut self, text: &str, place: Option<&str>) {
+        let (text, place) = (shorten(text, LONGEST_MESSAGE), place.map(|place| brief(place, LONGEST_PLACE)));
+        self.uncaught.get_or_insert_with(|| (0, text.clone())).0 += 1;
+        self.console.push(Message { level: ConsoleLevel::Error, uncaught: true, text, place });
     }
 
     pub fn clear_console(&mut self) {
@@ -129,7 +147,13 @@ impl Journal {
             response: None,
             failure: None,
             is_confidential,
+            is_download: false,
         });
+    }
+
+    pub fn note_download(&mut self, url: &str) {
+        let last = self.network.entries.iter_mut().rfind(|exchange| exchange.request.url == url);
+        last.into_iter().for_each(|exchange| exchange.is_download = true);
     }
 
     pub fn exchange(&mut self, id: &RequestId) -> Option<&mut Exchange> {

@@ -7,12 +7,13 @@ use engines::{Deadline, DialogKind, EngineKind, Error as EngineError};
 use super::{
     Privacy,
     browsers::Browsers,
+    cookie_saver::CookieSaver,
     dev::Workbench,
     recording::Recording,
     stage::{NEEDS_BROWSER, Purpose},
     tabs::News,
     view::{Seen, describe_dialog},
-    window::{CookieSaver, TAB_LIMIT, Window},
+    window::{TAB_LIMIT, Window},
 };
 use crate::{
     config::Config,

@@ -163,7 +163,8 @@ impl Privacy {
         }
         let mut event = event.clone();
         let texts = match &mut event {
-            PageEvent::Console { text, .. } | PageEvent::UncaughtError { text } => vec![text],
+            PageEvent::Console { text, .. } => vec![text],
+            PageEvent::UncaughtError { text, place } => place.iter_mut().chain([text]).collect(),
             PageEvent::Request(Request { url, headers, .. }) => {
                 headers.iter_mut().map(|(_, value)| value).chain([url]).collect()
             }

@@ -10,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, window::CookieSaver};
+use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, cookie_saver::CookieSaver};
 use crate::{
     config::Config,
     page::{Demand, Result, fail, text::brief},

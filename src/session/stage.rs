@@ -7,11 +7,13 @@ use engines::{Deadline, EngineKind, Size};
 use super::{
     Session, Sessions, Viewer,
     browsers::{Browser, Browsers},
-    login,
     registry::Turn,
     window::CLOSE_LIMIT,
 };
-use crate::page::{Result, fail};
+use crate::{
+    login,
+    page::{Result, fail},
+};
 
 /// How a session that is only for rehearsal answers whatever needs a browser.
 pub const NEEDS_BROWSER: &str = "This needs a browser.";

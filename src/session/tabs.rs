@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use engines::{ConsoleLevel, Error as EngineError, Page, PageEvent, PageId, ResourceKind};
+use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
 use super::{Privacy, Saved, journal::Journal};
 use crate::page::{Aside, Tab, TabSettings, text::brief};
@@ -121,7 +121,7 @@ impl Tabs {
         };
         let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
         tracing::info!("{whose}{}", self.privacy.redact(&line));
-        self.tell(News::Told(line + &result.map(|saved| saved.link_line()).unwrap_or_default()));
+        self.tell(News::Told(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
     }
 
     pub fn lose_browser(&mut self, cause: String) {
@@ -152,9 +152,9 @@ impl Tabs {
             | PageEvent::NavigationEnded { .. }
             | PageEvent::FileChooser { .. }
                 if self.privacy.is_handed_over() => {}
-            PageEvent::Console { level, text } => self.journal.log(*level, false, text),
-            PageEvent::UncaughtError { text } => {
-                self.journal.log(ConsoleLevel::Error, true, text);
+            PageEvent::Console { level, text } => self.journal.log(*level, text),
+            PageEvent::UncaughtError { text, place } => {
+                self.journal.log_uncaught(text, place.as_deref());
                 self.tell(News::PageError(brief(text, 200)));
             }
             PageEvent::Request(request) => {

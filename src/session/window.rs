@@ -1,13 +1,11 @@
 //! A started session: its browser context, from the start to the close.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, Weak},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
-use engines::{
-    Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, PageEvent, Standing,
-};
+use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Standing};
 use tokio::sync::watch;
 
 use super::{
@@ -15,18 +13,18 @@ use super::{
     browsers::{Browser, Browsers, START_LIMIT},
     dev::Workbench,
     download_guard::DownloadGuard,
-    downloads::DownloadFolder,
+    events::Shared,
     journal::Exchange,
-    login::{Login, LoginError},
     stage::Purpose,
     tabs::{News, Tabs},
 };
 use crate::{
-    egress::{Policy, Proxy},
+    egress::Proxy,
+    login::{Login, LoginError},
     page::{Error, RefCounter, Result, Tab, TabSettings, fail, init_scripts},
 };
 
-const MOST_TABS: usize = 100;
+pub(super) const MOST_TABS: usize = 100;
 pub(super) const SAVE_LIMIT: Duration = Duration::from_secs(15);
 pub const TAB_LIMIT: Duration = Duration::from_secs(15);
 pub const CLOSE_LIMIT: Duration = Duration::from_secs(5);
@@ -38,86 +36,6 @@ pub struct Window {
     pub privacy: Arc<Privacy>,
     pub(super) browser: Arc<Browser>,
     pub(super) shared: Arc<Shared>,
-}
-
-/// What the event sink writes to.
-pub(super) struct Shared {
-    pub tabs: Mutex<Tabs>,
-    pub changed: watch::Sender<()>,
-    pub login: Option<Login>,
-    downloads: Arc<DownloadFolder>,
-    is_downloading: watch::Sender<bool>,
-    policy: Policy,
-    /// The browser is the user's own, and so is its folder for downloads.
-    is_users: bool,
-    bench: Arc<Workbench>,
-}
-
-impl Shared {
-    pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
-        let mut changes = self.changed.subscribe();
-        while !reached(&self.tabs.lock().unwrap()) && changes.changed().await.is_ok() {}
-    }
-
-    fn take_event(self: &Arc<Self>, event: Event) {
-        let mut tabs = self.tabs.lock().unwrap();
-        tabs.privacy.follow(&event);
-        match event {
-            Event::PageOpened { page, .. } if page.standing() == Standing::Own && tabs.in_use() >= MOST_TABS => {
-                tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
-                tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
-            }
-            Event::PageOpened { page, .. } => tabs.add(page),
-            Event::Page(id, PageEvent::Committed { frame, url })
-                if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
-                    && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
-            {
-                tabs.tell(News::Told(refusal.to_string()));
-                tabs.record(&id, &PageEvent::Closed);
-                tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
-            }
-            Event::Page(id, event) => {
-                if let (Some(login), PageEvent::Committed { frame, url }) = (&self.login, &event)
-                    && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
-                {
-                    login.note_visit(url);
-                }
-                if let Some(index) = tabs.index_of(&id) {
-                    self.bench.observe(&tabs.list[index], &event, &tabs.privacy);
-                }
-                if !tabs.record(&id, &event) {
-                    return;
-                }
-            }
-            Event::DownloadStarted { id, suggested_name, .. } => {
-                tabs.start_download(id, suggested_name);
-                self.is_downloading.send_replace(true);
-            }
-            Event::DownloadEnded { id, result } => {
-                let (shared, name) =
-                    (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
-                tokio::task::spawn_blocking(move || {
-                    let keep = |file: std::path::PathBuf| {
-                        let kept = match shared.is_users {
-                            true => file.metadata().map(|about| super::Saved::local(&file, about.len())),
-                            false => shared.downloads.keep(&file, &name),
-                        };
-                        kept.map_err(|error| format!("it could not be saved: {error}"))
-                    };
-                    let kept = result.and_then(keep);
-                    let mut tabs = shared.tabs.lock().unwrap();
-                    tabs.end_download(&id, kept);
-                    shared.is_downloading.send_replace(!tabs.downloads.is_empty());
-                    drop(tabs);
-                    shared.changed.send_replace(());
-                });
-            }
-            Event::Disconnected(cause) => tabs.lose_browser(cause),
-            _ => {}
-        }
-        drop(tabs);
-        self.changed.send_replace(());
-    }
 }
 
 impl Window {
@@ -219,7 +137,10 @@ impl Window {
     /// Fails where the browser's route is blind to `what`, so that silence doesn't pass for a clean result.
     pub fn require_sight(&self, sees: fn(Capabilities) -> bool, what: &str) -> Result<()> {
         if !sees(self.capabilities()) {
-            fail!("Not checked: this {} is driven through classic WebDriver, which can't see {what}.", self.engine);
+            let engine = self.engine;
+            return Err(Error::Unseen(format!(
+                "this {engine} is driven through classic WebDriver, which can't see {what}"
+            )));
         }
         Ok(())
     }
@@ -319,36 +240,6 @@ impl Window {
             None => drop(self.context.close(deadline).await),
         }
         saved
-    }
-}
-
-/// Saves the cookies of a session's window without having the session's turn.
-#[derive(Default)]
-pub struct CookieSaver(Mutex<Option<WeakWindow>>);
-
-type WeakWindow = (Weak<Shared>, Weak<dyn Context>);
-
-impl CookieSaver {
-    pub fn follow(&self, window: &Window) {
-        *self.0.lock().unwrap() =
-            window.keeps_login().then(|| (Arc::downgrade(&window.shared), Arc::downgrade(&window.context)));
-    }
-
-    fn window(&self) -> Option<(Arc<Shared>, Arc<dyn Context>)> {
-        self.0.lock().unwrap().as_ref().and_then(|(shared, context)| shared.upgrade().zip(context.upgrade()))
-    }
-
-    /// A window is open that keeps its login state.
-    pub fn has_work(&self) -> bool {
-        self.window().is_some()
-    }
-
-    pub async fn save(&self) -> Result<()> {
-        let Some((shared, context)) = self.window() else { return Ok(()) };
-        let Some(login) = shared.login.as_ref().filter(|_| shared.tabs.lock().unwrap().lost.is_none()) else {
-            return Ok(());
-        };
-        login.save_cookies(&*context, Deadline::after(SAVE_LIMIT)).await.map_err(not_saved)
     }
 }
 

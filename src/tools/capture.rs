@@ -126,7 +126,7 @@ fn save_or(
 ) -> Result<String> {
     let advice = if home.is_some() { "" } else { " Give the path of a file in a folder that can be written." };
     match home.map_or_else(anywhere, |home| home.save(path, usual, bytes)) {
-        Ok(saved) => Ok(format!("Saved {saved}.{}", saved.link_line())),
+        Ok(saved) => Ok(format!("Saved {saved}.{}", saved.note_line())),
         Err(error) => fail!("Cannot write {}: {error}.{advice}", brief(&path.to_string_lossy(), 300)),
     }
 }

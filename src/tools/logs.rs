@@ -52,11 +52,9 @@ impl Operation for ConsoleMessages {
         window.require_sight(|route| route.console, "console messages or page errors")?;
         let journal = &mut window.tabs().journal;
         let text = journal.console.lines(|message| {
-            let kind =
-                if message.uncaught { "uncaught error".into() } else { format!("{:?}", message.level).to_lowercase() };
             let wanted = message.level >= least && (message.uncaught || !self.only_uncaught);
             // Indented, a message's later lines can't pass for messages.
-            wanted.then(|| format!("[{kind}] {}", message.text.replace('\n', "\n  ")))
+            wanted.then(|| message.line(&message.text.replace('\n', "\n  ")))
         });
         let output = call.page("Console", &text, self.offset)?;
         if self.clear && is_last_page(call, &text, self.offset) {

@@ -45,6 +45,23 @@ struct LogEntry {
     r#type: String,
     level: String,
     text: Option<String>,
+    #[serde(rename = "stackTrace")]
+    stack: Option<Stack>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stack {
+    call_frames: Vec<StackFrame>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StackFrame {
+    #[serde(default)]
+    url: String,
+    #[serde(default)]
+    line_number: i64,
 }
 
 /// Gives `None` for an event about nothing of ours.
@@ -159,7 +176,9 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
 fn logged(entry: LogEntry) -> Option<PageEvent> {
     let text = entry.text.unwrap_or_default();
     if entry.r#type != "console" {
-        return thrown(&text).map(|text| PageEvent::UncaughtError { text: text.to_owned() });
+        let mut frames = entry.stack.iter().flat_map(|stack| &stack.call_frames);
+        let place = frames.find_map(|frame| crate::event::place_in_script(&frame.url, frame.line_number + 1));
+        return thrown(&text).map(|text| PageEvent::UncaughtError { text: text.to_owned(), place });
     }
     let level = match &*entry.level {
         "debug" => ConsoleLevel::Debug,

@@ -2,10 +2,15 @@
 
 use serde::Deserialize;
 
-use crate::{ConsoleLevel, PageEvent, remote_object::RemoteObject};
+use crate::{ConsoleLevel, PageEvent, event::place_in_script, remote_object::RemoteObject};
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ExceptionDetails {
+    #[serde(default)]
+    url: String,
+    #[serde(default)]
+    line_number: i64,
     text: String,
     exception: Option<RemoteObject>,
 }
@@ -33,7 +38,11 @@ impl ExceptionDetails {
 }
 
 pub fn uncaught(thrown: ExceptionThrown) -> PageEvent {
-    PageEvent::UncaughtError { text: thrown.exception_details.into_text() }
+    let details = thrown.exception_details;
+    PageEvent::UncaughtError {
+        place: place_in_script(&details.url, details.line_number + 1),
+        text: details.into_text(),
+    }
 }
 
 pub fn message(call: ConsoleCall) -> Option<PageEvent> {

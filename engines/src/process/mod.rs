@@ -7,9 +7,11 @@ mod group;
 #[cfg_attr(not(unix), path = "windows.rs")]
 #[cfg_attr(unix, path = "unix.rs")]
 mod platform;
+mod profile;
 
 pub use child::Process;
 pub use find::{browser_version, find_browser, find_program};
 pub use folder::TempFolder;
 pub use group::ProcessGroup;
 pub use platform::is_root;
+pub use profile::{describe_process, profile_holder, profile_owner};

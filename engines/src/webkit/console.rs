@@ -22,7 +22,8 @@ impl WebKitPage {
             }
             ("javascript", _) if message.level == "error" && !is_browser_notice(&message.text) => {
                 let text = message.text.strip_prefix("Unhandled Promise Rejection: ").unwrap_or(&message.text);
-                self.tracker.emit(PageEvent::UncaughtError { text: text.into() });
+                let place = crate::event::place_in_script(&message.url, message.line);
+                self.tracker.emit(PageEvent::UncaughtError { text: text.into(), place });
             }
             ("security", _) if message.text.starts_with("Not allowed to use restricted network port") => {
                 self.on_port_refused(&message.text);

@@ -257,7 +257,8 @@ impl WebKitPage {
 
     pub fn download_sign(&self) -> DownloadSign {
         self.with_loading(&self.tracker.main_frame, |loading| match &loading.phase {
-            Phase::Answered { .. } => DownloadSign::Possible,
+            // The file can be there before the news of its response.
+            Phase::Started | Phase::Requested(_) | Phase::Answered { .. } => DownloadSign::Possible,
             Phase::Download { url, since } => DownloadSign::Certain { url: url.clone(), since: *since },
             _ => DownloadSign::None,
         })

@@ -175,6 +175,10 @@ pub struct MessageAdded {
 
 #[derive(Clone, Deserialize)]
 pub struct ConsoleMessage {
+    #[serde(default)]
+    pub url: String,
+    #[serde(default)]
+    pub line: i64,
     pub source: String,
     pub level: String,
     pub text: String,

@@ -29,7 +29,7 @@ const FLAGS: [&str; 7] = [
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
 const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { margin: -2000px; opacity: 0; }";
 /// The toolbar is what keeps a window from being narrow.
-const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
+const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; box-shadow: none; }
     toolbar, window > box > box { margin: -2000px; opacity: 0; }";
 
 /// Finds out why the browser can't run, which its driver would not say.
@@ -69,6 +69,9 @@ pub fn arguments(context: &ContextOptions) -> Vec<String> {
 }
 
 pub fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
+    if options.sandbox && is_root() {
+        tracing::warn!("WebKit's sandbox is off, because this process runs as root");
+    }
     (options.sandbox && !is_root()).then_some("--enable-sandbox")
 }
 

@@ -19,6 +19,9 @@ const MOST_UNSTEADY: usize = 5;
 const MOST_LINES_SHOWN: usize = 5;
 const LONGEST_LINE: usize = 300;
 
+type Finder = fn(&[&Sight]) -> Vec<(String, Difference)>;
+type IsBlind = fn(&Sight) -> bool;
+
 #[derive(Debug, Default)]
 pub struct Findings {
     pub differences: Vec<Difference>,
@@ -28,13 +31,20 @@ pub struct Findings {
 
 /// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
 pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
-    let second: Vec<_> =
-        sights.iter().enumerate().map(|(index, &first)| again.get(index).copied().flatten().unwrap_or(first)).collect();
     let mut findings = Findings::default();
-    for find in [events::errors, events::requests, page::controls] {
-        let repeated = find(&second);
+    let second = second_sights(sights, again, &mut findings);
+    let kinds: [(Finder, IsBlind); 3] = [
+        (events::errors, |sight| sight.errors.is_none()),
+        (events::requests, |sight| sight.requests.is_none()),
+        (page::controls, has_untried_controls),
+    ];
+    for (find, is_blind) in kinds {
+        // What a second run could not look at, it doesn't excuse.
+        let seeing = sights.iter().zip(&second).map(|(&first, &again)| if is_blind(again) { first } else { again });
+        let repeated = find(&seeing.collect::<Vec<_>>());
         for (key, difference) in find(sights) {
-            match repeated.iter().any(|(other_key, other)| *other_key == key && other.engines == difference.engines) {
+            let shares_engine = |other: &Difference| other.engines.iter().any(|it| difference.engines.contains(it));
+            match repeated.iter().any(|(other_key, other)| *other_key == key && shares_engine(other)) {
                 true => findings.differences.push(difference),
                 false => findings.unsteady.push(difference.summary),
             }
@@ -50,8 +60,31 @@ pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
     findings
 }
 
+/// A second run that came to another page, such as an error's, would excuse everything. So the first stands in for it,
+/// unless the page is another on every engine: that may be its nature.
+fn second_sights<'a>(sights: &[&'a Sight], again: &[Option<&'a Sight>], findings: &mut Findings) -> Vec<&'a Sight> {
+    let pairs: Vec<_> = sights
+        .iter()
+        .enumerate()
+        .map(|(index, &first)| (first, again.get(index).copied().flatten().unwrap_or(first)))
+        .collect();
+    let is_astray =
+        |(first, second): &(&Sight, &Sight)| unsteady::is_another_page(&first.survey.lines, &second.survey.lines);
+    let astray: Vec<_> = pairs.iter().filter(|pair| is_astray(pair)).map(|(first, _)| first.engine).collect();
+    if !astray.is_empty() {
+        let what = format!("what changes from run to run on {}, where a second run saw another page", listed(&astray));
+        findings.not_checked.push(what);
+    }
+    let stands_in = |first: &Sight| astray.len() < pairs.len() && astray.contains(&first.engine);
+    pairs.iter().map(|&(first, second)| if stands_in(first) { first } else { second }).collect()
+}
+
+fn has_untried_controls(sight: &Sight) -> bool {
+    sight.survey.lines.iter().any(|line| line.reach == Reach::Untried)
+}
+
 fn blind_spots(sights: &[&Sight]) -> Vec<String> {
-    let on = |what: &str, is_blind: fn(&Sight) -> bool| {
+    let on = |what: &str, is_blind: IsBlind| {
         let blind: Vec<_> = sights.iter().filter(|sight| is_blind(sight)).map(|sight| sight.engine).collect();
         (!blind.is_empty()).then(|| what.replace("ENGINES", &listed(&blind)))
     };
@@ -66,8 +99,9 @@ fn blind_spots(sights: &[&Sight]) -> Vec<String> {
         ),
         on(
             "whether the last controls can be clicked on ENGINES: there are too many, so compare parts by `selector`",
-            |sight| sight.survey.lines.iter().any(|line| line.reach == Reach::Untried),
+            has_untried_controls,
         ),
+        on("a frame or page on ENGINES that could not be read", |sight| sight.survey.has_gaps),
     ];
     spots.into_iter().flatten().collect()
 }

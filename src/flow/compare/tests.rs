@@ -64,6 +64,22 @@ fn errors_are_counted_whatever_their_words() {
     assert_eq!(odd(findings(&same, &same)), [""; 0]);
     assert_eq!(odd(findings(&extra, &extra)), ["b"]);
     assert_eq!(odd(findings(&extra, &same)), [""; 0]);
+    let spreading = with([&["p"], &["q", "new"], &["s", "flaky"]]);
+    assert_eq!(odd(findings(&extra, &spreading)), ["b"]);
+    let mut overflowed = with([&["p"], &[], &["s"]]);
+    overflowed[1].errors = None;
+    assert_eq!(odd(findings(&extra, &overflowed)), ["b"]);
+}
+
+#[test]
+fn a_second_run_that_sees_another_page_excuses_nothing_in_silence() {
+    let page = |date| format!("Your order of tea and cups|will come by ship and road|on {date}|Thank you");
+    let (right, wrong, error) = (&*page("Friday"), &*page("Invalid Date"), "Bad Gateway|nginx");
+    let first = sights([right, right, wrong]);
+    let found = findings(&first, &sights([error, right, wrong]));
+    assert!(matches!(&*found.not_checked, [note] if note.contains("on a, where a second run saw another page")));
+    assert_eq!(odd(found), ["c"]);
+    assert_eq!(findings(&first, &sights([error; 3])).not_checked.len(), 1);
 }
 
 #[test]
@@ -98,6 +114,8 @@ fn what_a_route_cannot_observe_is_not_checked() {
     assert!(found.differences.is_empty());
     assert!(matches!(&*found.not_checked, [errors, requests]
         if errors.starts_with("uncaught errors on c,") && requests.starts_with("requests on c,")));
+    sights[0].survey.has_gaps = true;
+    assert_eq!(findings(&sights, &sights).not_checked[2], "a frame or page on a that could not be read");
 }
 
 proptest! {

@@ -10,6 +10,7 @@ use crate::page::SurveyLine;
 
 /// Bounds the work on a long stretch, where each is tried on every line.
 const MOST_REWORDINGS: usize = 100;
+const FEWEST_WORDS_OF_A_PAGE: usize = 12;
 
 #[derive(Default)]
 pub struct Unsteady<'a> {
@@ -32,6 +33,14 @@ fn words(line: &str) -> HashSet<&str> {
 
 fn has_digit(word: &&str) -> bool {
     word.contains(char::is_numeric)
+}
+
+/// Whether the second has lost most of the first's words. Numbers don't count, and nor do a few lines.
+pub fn is_another_page(first: &[SurveyLine], second: &[SurveyLine]) -> bool {
+    let [first, second] = [first, second].map(|lines| {
+        lines.iter().flat_map(|line| words(&line.text)).filter(|word| !has_digit(word)).collect::<HashSet<_>>()
+    });
+    first.len() >= FEWEST_WORDS_OF_A_PAGE && first.intersection(&second).count() * 2 < first.len()
 }
 
 impl<'a> Unsteady<'a> {

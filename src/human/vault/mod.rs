@@ -14,12 +14,10 @@ pub use self::{key::stored_key, page::answer};
 use crate::{
     FileError,
     json_file::JsonFile,
+    login::{EncryptionKey, Envelope},
     page::{Error, Result},
     private_file,
-    session::{
-        Sessions,
-        login::{EncryptionKey, Envelope},
-    },
+    session::Sessions,
 };
 
 const FILE_NAME: &str = "credentials.json";

@@ -90,11 +90,12 @@ function elementsToIgnore({ selector, isPatternToo }) {
  * @param {Element} root
  * @param {boolean} scoped
  * @param {Element[]} ignored
+ * @param {boolean} withInert
  */
-function itemsInOrder(root, scoped, ignored) {
+function itemsInOrder(root, scoped, ignored, withInert) {
   for (const element of ignored) leftOut.add(element);
   try {
-    const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped).children;
+    const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped, undefined, withInert).children;
     const waiting = top.reverse().map((item) => ({ item, depth: 0 }));
     const ordered = [];
     for (let next = waiting.pop(); next; next = waiting.pop()) {
@@ -110,13 +111,15 @@ function itemsInOrder(root, scoped, ignored) {
 
 /**
  * @param {Element | null} scope
- * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], withControls: boolean}} wish
+ * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], isForPicture: boolean}} wish
  */
-export function takeSurvey(scope, { ignore, withControls }) {
+export function takeSurvey(scope, { ignore, isForPicture }) {
+  const withControls = !isForPicture;
   const end = Date.now() + LONGEST_SURVEY_MS;
-  const root = scope ?? openModal() ?? doc.documentElement;
+  // A picture also shows what is inert.
+  const root = scope ?? (isForPicture ? null : openModal()) ?? doc.documentElement;
   const ignored = root ? ignore.flatMap(elementsToIgnore) : [];
-  const ordered = root ? itemsInOrder(root, !!scope, ignored) : [];
+  const ordered = root ? itemsInOrder(root, !!scope, ignored, isForPicture) : [];
   const areas = ordered.map(({ item }) => areaOf(item.element, item.role === "text"));
   const isTried = (/** @type {Item} */ { ref, role }) =>
     withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role));

@@ -126,9 +126,10 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
  * @param {Element} root
  * @param {boolean} scoped Give `root` a line with its whole name, whatever it is.
  * @param {() => void} [cut]
+ * @param {boolean} [withInert]
  * @returns {Item} A nameless holder of the lines.
  */
-export function buildTree(root, scoped, cut) {
+export function buildTree(root, scoped, cut, withInert) {
   refreshPressables();
   /** @type {Set<Element>} */
   const generators = new Set();
@@ -189,7 +190,7 @@ export function buildTree(root, scoped, cut) {
       const { container, inControl, muted } = outer;
       const cursor = inControl ? outer.cursor : style.cursor;
       const decorative = outer.decorative || (has.aria && attribute(element, "aria-hidden") === "true");
-      const skipped = !isRoot && (has.inert || (decorative && style.opacity === "0"));
+      const skipped = !isRoot && ((has.inert && !withInert) || (decorative && style.opacity === "0"));
       /** @type {Scope} */
       const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
       if (look.shown && !inner.skipped) inner.item = itemFor(look, outer, inner, has);

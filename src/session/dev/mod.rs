@@ -14,10 +14,12 @@ pub use self::routes::{Answer, Route, Routes};
 use self::trace::Recording;
 use super::{
     Privacy, Session,
-    login::{self, StorageState},
     window::{TAB_LIMIT, Window},
 };
-use crate::page::{Error, Passwords, Result, Tab, fail};
+use crate::{
+    login::{self, StorageState},
+    page::{Error, Passwords, Result, Tab, fail},
+};
 
 const MOST_ORIGINS: usize = 1000;
 

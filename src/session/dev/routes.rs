@@ -176,6 +176,8 @@ fn media_type(url: &str, body: &str) -> &'static str {
         (Some("js" | "mjs"), _) => "text/javascript",
         (Some("css"), _) => "text/css",
         (Some("svg"), _) => "image/svg+xml",
+        (Some("xml"), _) => "application/xml",
+        (Some("csv"), _) => "text/csv",
         (Some("json"), _) | (_, Some('{' | '[')) => "application/json",
         (Some("html"), _) | (_, Some('<')) => "text/html",
         _ => "text/plain",

@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 
 use super::given;
 use crate::{
+    login::StorageState,
     page::{Error, Result, StorageArea, StorageChange, fail, text::brief},
-    session::{Folder, Show, login::StorageState},
+    session::{Folder, Show},
     tools::{
         capture::save_private,
         reply::Output,

@@ -102,7 +102,11 @@ async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
     };
     let read = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
     let (flow, mut problems) = read.map_err(|error| Error::Failed(format!("Cannot read {file}: {error}.")))?;
-    let refuse = |name: &str| Err(format!("${{{name}}} is filled only by `browser-mcp check`, never through a tool."));
+    let refuse = |name: &str| {
+        Err(format!(
+            "${{{name}}} is filled only by `browser-mcp check`, never through a tool. Run the flow with that command, or take the steps yourself."
+        ))
+    };
     let setting = Setting { sessions: call.sessions, folder, base_url: None, max_pixel_diff: None, variables: &refuse };
     let plan = Plan::of(&flow, &setting, &mut problems).await;
     if !problems.is_empty() {
@@ -114,12 +118,18 @@ async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
 /// The steps run in this session. Comparisons need every engine, so they come from a replay afterwards.
 async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
     let plan = plan_of(call, path).await?;
+    let advice =
+        call.session.running().map(|_| "\nThe steps ran with this session's cookies. A new sessionId starts clean.");
     for (number, step) in (1..).zip(&plan.steps) {
         let Action::Tool(tool, arguments) = &step.action else { continue };
         let output = tool.run(call, arguments.clone()).await.unwrap_or_else(Output::from);
         if output.failed {
             let place = Outcome::place(plan.file.as_deref(), step.line, number, &step.shown);
-            return Ok(Output { summary: format!("{place} failed: {}", output.summary), show: Show::Whole, ..output });
+            return Ok(Output {
+                summary: format!("{place} failed: {}{}", output.summary, advice.unwrap_or_default()),
+                show: Show::Whole,
+                ..output
+            });
         }
         call.session.await_asides().await;
     }

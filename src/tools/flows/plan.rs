@@ -9,7 +9,8 @@ use url::Url;
 use super::compare::Wish;
 use crate::{
     config::ToolSet,
-    flow::{self, Flow, Masks, Problem, Step, main_argument, nearest},
+    flow::{self, Flow, Masks, Problem, Step, main_argument},
+    nearest::nearest,
     page::{Chord, Error, Result, Target, fail, text::brief},
     session::{NEEDS_BROWSER, Sessions},
     tools::{Allowance, Catalog, Tool, tool::Call},
@@ -78,24 +79,41 @@ struct Planner<'a> {
     base: Option<Url>,
     ignore: Vec<String>,
     masks: Masks,
+    /// The passwords in URLs, which are hidden even in the flow's own words.
+    logins: Masks,
     comparisons: usize,
 }
 
 impl Plan {
     /// Adds to `problems` all that is wrong. The plan is of use only if there are none.
     pub async fn of(flow: &Flow, setting: &Setting<'_>, problems: &mut Vec<Problem>) -> Self {
-        let mut planner = Planner { setting, base: None, ignore: Vec::new(), masks: Masks::default(), comparisons: 0 };
+        let mut planner = Planner {
+            setting,
+            base: None,
+            ignore: Vec::new(),
+            masks: Masks::default(),
+            logins: Masks::default(),
+            comparisons: 0,
+        };
         problems.extend(planner.take_head(flow).err().map(|error| Problem::at(None, error)));
         let mut steps = Vec::new();
         for step in &flow.steps {
             match planner.plan(step).await {
-                Ok(action) => steps.push(Planned { shown: step.to_string(), line: step.line, action }),
+                Ok(action) => {
+                    steps.push(Planned { shown: planner.logins.apply(&step.to_string()), line: step.line, action })
+                }
                 Err(problem) => problems.push(problem),
             }
         }
         problems.iter_mut().for_each(|problem| problem.cause = planner.masks.apply(&problem.cause));
         problems.sort_by_key(|problem| problem.line);
-        Self { name: flow.name.clone(), file: None, needs_pages_found: false, steps, masks: planner.masks }
+        Self {
+            name: planner.logins.apply(&flow.name),
+            file: None,
+            needs_pages_found: false,
+            steps,
+            masks: planner.masks,
+        }
     }
 
     pub fn step_count(&self) -> usize {
@@ -120,11 +138,21 @@ impl Planner<'_> {
             (Some(given), _) => Some(given.to_owned()),
             (None, own) => own.as_ref().map(|own| self.fill(own, false)).transpose()?,
         };
+        base.iter().for_each(|base| self.hide_login(base));
         let policy = &self.setting.sessions.config().egress.policy;
         let base = base.map(|base| policy.check_url(&base)).transpose();
         self.base = base.map_err(|error| Error::Failed(format!("The base URL is wrong. {error}")))?;
         self.ignore = flow.ignore.iter().map(|entry| self.fill(entry, false)).collect::<Result<_>>()?;
         self.ignore.iter().try_for_each(|entry| check_ignored(entry))
+    }
+
+    fn hide_login(&mut self, url: &str) {
+        if let Some(password) = Url::parse(url.trim()).ok().as_ref().and_then(Url::password) {
+            let decoded = percent_encoding::percent_decode_str(password).decode_utf8_lossy();
+            for masks in [&mut self.masks, &mut self.logins] {
+                [password, &decoded].into_iter().for_each(|value| masks.add("URL_PASSWORD", value));
+            }
+        }
     }
 
     fn fill(&mut self, text: &str, is_script: bool) -> Result<String> {
@@ -211,10 +239,11 @@ impl Planner<'_> {
     }
 
     /// Makes relative URLs and paths absolute.
-    fn place(&self, tool: &str, arguments: &mut Map<String, Value>) -> Result<()> {
+    fn place(&mut self, tool: &str, arguments: &mut Map<String, Value>) -> Result<()> {
         match (tool, self.setting.folder) {
             ("navigate" | "tabs", _) => {
                 if let Some(Value::String(url)) = arguments.get_mut("url").filter(|url| *url != "") {
+                    self.hide_login(url);
                     *url = absolute_url(url.trim(), self.base.as_ref())?;
                 }
             }

@@ -79,24 +79,29 @@ impl Player<'_> {
                     self.look(wish, &mut result).await.map(|sight| drop(played.sights.insert(index, sight)))
                 }
             };
-            let lost = self.session.running().and_then(|window| window.lost());
-            (result.status, result.message) = match (lost, done) {
-                (Some(cause), _) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
-                (None, Err(error)) => (Status::Failed, error.to_string()),
-                (None, Ok(())) => (Status::Passed, result.message),
-            };
-            result.message = plan.masks.apply(&result.message);
             if result.shot.is_none() && self.is_first_run && self.replay.pictures_each_step {
                 result.shot = self.picture_of_viewport().await;
             }
+            // This comes last, since the next step would replace a lost browser or a crashed page without a word.
+            let window = self.session.running();
+            let ended = window.and_then(|window| window.tabs().current()?.ended());
+            (result.status, result.message) = match (window.and_then(|window| window.lost()), done, ended) {
+                (Some(cause), ..) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
+                (None, Ok(()) | Err(Error::Unseen(_)), Some(_)) => (Status::Failed, "The page crashed.".into()),
+                (None, Err(error @ Error::Unseen(_)), None) => (Status::NotChecked, error.to_string()),
+                (None, Err(error), _) => (Status::Failed, error.to_string()),
+                (None, Ok(()), None) => (Status::Passed, result.message),
+            };
+            result.message = plan.masks.apply(&result.message);
             let run = &mut played.run;
-            if result.status != Status::Passed {
+            if result.status > run.status {
                 let place = Outcome::place(plan.file.as_deref(), step.line, index + 1, &step.shown);
+                let how = if result.status == Status::NotChecked { "" } else { " failed" };
                 (run.status, run.problem) =
-                    (result.status, Some(format!("{place} failed on {engine}: {}", result.message)));
+                    (result.status, Some(format!("{place}{how} on {engine}: {}", result.message)));
             }
             run.steps.push(result);
-            if run.problem.is_some() {
+            if run.status >= Status::Failed {
                 return;
             }
         }
@@ -118,6 +123,9 @@ impl Player<'_> {
                 fail!("Expected: a page. Found: HTTP status {status}.")
             }
             (output, _) => {
+                if let Some(window) = self.session.running().filter(|_| self.replay.plan.needs_pages_found) {
+                    window.require_sight(|route| route.network, "the page's HTTP status")?;
+                }
                 result.message = output.summary;
                 Ok(())
             }
@@ -144,9 +152,7 @@ impl Player<'_> {
             if message.uncaught {
                 Sight::note_error(&mut self.errors, &text);
             }
-            let kind =
-                if message.uncaught { "uncaught error".into() } else { format!("{:?}", message.level).to_lowercase() };
-            result.console.push(format!("[{kind}] {text}"));
+            result.console.push(brief(&masks.apply(&message.line(&message.text)), 800));
         }
         let mut page_status = None;
         tabs.journal.network.entries.retain(|exchange| {
@@ -170,11 +176,10 @@ impl Player<'_> {
     async fn look(&mut self, wish: &Wish, result: &mut StepResult) -> Result<Sight> {
         let target = wish.selector.as_deref().filter(|text| !text.trim().is_empty());
         let (target, tab) = (target.map(Target::from_selector).transpose()?, self.session.tab().await?);
-        let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &wish.ignore, true)).await?;
+        let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &wish.ignore)).await?;
         if self.is_first_run && (self.replay.pictures_comparisons || wish.max_pixel_diff.is_some()) {
             let part = survey.lines.first().and_then(|line| line.area).filter(|_| target.is_some());
-            result.shot =
-                Some(self.picture_of_document(&tab, part, &survey, target.is_none() && wish.ignore.is_empty()).await?);
+            result.shot = Some(self.picture_of_document(&tab, part, &survey).await?);
         }
         if target.is_none() {
             survey.put_first([
@@ -202,13 +207,7 @@ impl Player<'_> {
     }
 
     /// `part` is in the viewport.
-    async fn picture_of_document(
-        &self,
-        tab: &Tab,
-        part: Option<Clip>,
-        survey: &Survey,
-        is_whole: bool,
-    ) -> Result<Shot> {
+    async fn picture_of_document(&self, tab: &Tab, part: Option<Clip>, survey: &Survey) -> Result<Shot> {
         let moved = |area: Clip, sign: f64| Clip {
             x: area.x + sign * survey.scroll.0,
             y: area.y + sign * survey.scroll.1,
@@ -216,7 +215,7 @@ impl Player<'_> {
         };
         let (png, area) = self.session.read(tab, tab.picture_of_document(part.map(|part| moved(part, 1.0)))).await?;
         let shot = Shot { png, area: moved(area, -1.0), ignored: Vec::new() };
-        self.without_secrets(tab, shot, is_whole.then_some(survey)).await
+        self.without_secrets(tab, shot).await
     }
 
     /// `None` where the page can't be pictured, as behind a dialog. That fails no step.
@@ -226,27 +225,18 @@ impl Player<'_> {
         let (width, height) = picture.size().ok()?;
         let density = f64::from(self.session.config().context.pixel_density);
         let area = Clip { x: 0.0, y: 0.0, width: f64::from(width) / density, height: f64::from(height) / density };
-        self.without_secrets(&tab, Shot { png: picture.bytes, area, ignored: Vec::new() }, None).await.ok()
+        self.without_secrets(&tab, Shot { png: picture.bytes, area, ignored: Vec::new() }).await.ok()
     }
 
-    /// Paints over each element that shows the value of a variable. `whole` is a survey of all the page, if one is at hand.
-    async fn without_secrets(&self, tab: &Tab, shot: Shot, whole: Option<&Survey>) -> Result<Shot> {
+    /// Paints over each element that shows the value of a variable.
+    async fn without_secrets(&self, tab: &Tab, shot: Shot) -> Result<Shot> {
         let masks = &self.replay.plan.masks;
         if masks.is_empty() {
             return Ok(shot);
         }
-        let showing = |survey: &Survey| -> Vec<_> {
-            survey
-                .lines
-                .iter()
-                .filter(|line| masks.apply(&line.text) != line.text)
-                .filter_map(|line| line.area)
-                .collect()
-        };
-        let areas = match whole {
-            Some(survey) => showing(survey),
-            None => showing(&self.session.read(tab, tab.survey(None, &[], false)).await?),
-        };
+        let lines = self.session.read(tab, tab.survey_for_picture()).await?.lines;
+        let showing = lines.iter().filter(|line| masks.apply(&line.text) != line.text);
+        let areas: Vec<_> = showing.filter_map(|line| line.area).collect();
         if areas.is_empty() {
             return Ok(shot);
         }

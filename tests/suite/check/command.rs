@@ -69,6 +69,52 @@ async fn a_failure_is_told_in_every_output_without_the_secret_or_the_pages_marku
 }
 
 #[tokio::test]
+async fn no_secret_shows_behind_a_dialog_or_in_an_address() {
+    let (site, home) = (Site::start().await, Home::new());
+    site.page_at("/form", "<main><input size=40></main><dialog>Sure?</dialog>");
+    let steps = json!([
+        { "navigate": "/form" },
+        { "type": { "selector": "input", "text": "${TOKEN}" } },
+        { "evaluate": "document.querySelector('main').inert = true; document.querySelector('dialog').showModal()" },
+        { "expect": { "url": "/other", "timeout": 100 } },
+    ]);
+    home.write("form.json", steps.to_string());
+    let base = site.url("/").replace("//", "//me:hunter2@");
+    let arguments = ["--browser=chromium", "--report=report", "--junit=junit.xml", "--base-url", &base];
+    let checked =
+        check(&home, &[&arguments[..], &["form.json", &format!("{base}form")]].concat(), &[("TOKEN", "s3cret")]).await;
+    for output in [&checked.stdout, &home.read("junit.xml"), &home.read("report/index.html")] {
+        assert!(!output.contains("hunter2") && output.contains("me:${URL_PASSWORD}@"), "{output}");
+    }
+    let picture = image::open(home.join("report/check-flow1-step3-chromium.png")).unwrap().to_rgb8();
+    assert!(picture.pixels().filter(|pixel| pixel.0 == [96; 3]).count() > 2000, "the field is painted over");
+
+    assert_eq!(check(&home, &[&arguments[..], &["form.json"]].concat(), &[]).await.code, 2);
+    assert_has(&home.read("junit.xml"), &["The check did not finish."]);
+}
+
+#[tokio::test]
+async fn what_classic_webdriver_cannot_see_is_not_checked_and_the_flow_goes_on() {
+    let (site, home) = (Site::start().await, Home::new());
+    let steps = json!([{ "navigate": "/gone" }, { "expect": { "noErrors": true } }, { "navigate": "/echo" }]);
+    home.write("blind.json", steps.to_string());
+    let arguments =
+        ["--browser=webkit", "--webkit-route=classic", "--json", "--base-url", &site.url(""), "blind.json", "/gone"];
+    let checked = check(&home, &arguments, &[]).await;
+    let statuses = |flow: usize| -> Vec<_> {
+        checked.json()["flows"][flow]["runs"][0]["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|step| step["status"].clone())
+            .collect()
+    };
+    assert_eq!((checked.code, statuses(0)), (0, ["passed", "notChecked", "passed"].map(|it| json!(it)).to_vec()));
+    assert_eq!(statuses(1)[0], "notChecked");
+    assert_has(&checked.stderr, &["can't see page errors", "can't see the page's HTTP status"]);
+}
+
+#[tokio::test]
 async fn urls_run_at_each_viewport_and_one_engine_compares_nothing() {
     let (site, home) = (Site::start().await, Home::new());
     site.page_at("/here", "<script>fetch(`/width-${innerWidth}`)</script>");

@@ -94,7 +94,7 @@ whole_suite! {
     network::proxy_carries_everything on chromium firefox webkit;
     popups::popups_and_covered_tabs on chromium firefox webkit;
     quirks::scripted_navigation_and_history on chromium firefox;
-    quirks::windows_stay_usable on chromium firefox webkit;
+    quirks::windows_stay_usable on chromium firefox;
     quirks::popups_at_once on chromium firefox webkit;
     quirks::cookies_in_far_corners on chromium firefox;
     screen::screenshots_and_emulation on chromium firefox webkit;

@@ -36,6 +36,10 @@ pub async fn launch(kind: EngineKind, options: &LaunchOptions) -> Arc<dyn Engine
     engines::launch(kind, &options, after_a_start()).await.unwrap()
 }
 
+pub fn is_through_driver() -> bool {
+    ROUTE.try_with(|_| ()).is_ok()
+}
+
 pub fn with_init_scripts(scripts: &[(World, &str)]) -> ContextOptions {
     let init_scripts = scripts.iter().map(|&(world, source)| InitScript { world, source: source.into() }).collect();
     ContextOptions { init_scripts, ..ContextOptions::default() }

@@ -28,7 +28,11 @@ pub async fn popups_and_covered_tabs(kind: EngineKind) {
             |seen: &Seen| matches!(seen, Seen::Opened { page, .. } | Seen::Page(page, _) if page == popup.id());
         assert_like!(browser.log.all().into_iter().find(about_popup), Some(Seen::Opened { .. }));
         let early = if browser.is_classic() { "window.early" } else { "window.atStart" };
-        assert_eq!([popup.url(), popup.eval(early).await], [&url, "set"]);
+        assert_eq!(popup.url(), url);
+        // chromedriver can let a popup's first document start without the init scripts.
+        if kind != EngineKind::Chromium || !is_through_driver() {
+            assert_eq!(popup.eval(early).await, "set");
+        }
         popup.until("innerWidth == 1280 && innerHeight == 720").await;
         assert_eq!(browser.context.pages().len(), 2);
 

@@ -25,7 +25,8 @@ pub async fn calls_and_worlds(kind: EngineKind) {
     }
 
     let awkward = "한글 😀 \"'`${x}\\ \n\r\t\0\u{2028} </script>";
-    let large = "é".repeat(3_000_000);
+    // chromedriver takes many seconds over a few megabytes.
+    let large = "é".repeat(if is_through_driver() { 300_000 } else { 3_000_000 });
     for world in WORLDS {
         assert_eq!(tab.try_call(world, "text => text", awkward).await.unwrap(), awkward);
         assert!(tab.try_call(world, "function (text) { return text }", &large).await.unwrap() == large);
@@ -80,13 +81,15 @@ pub async fn console_and_errors(kind: EngineKind) {
     );
     let tab = browser.open(&page).await;
     event!(tab, PageEvent::Console { text, .. } if text == "from the frame");
-    event!(tab, PageEvent::UncaughtError { text } if text.contains("rejected"));
+    event!(tab, PageEvent::UncaughtError { text, .. } if text.contains("rejected"));
+    let place = event!(tab, PageEvent::UncaughtError { text, place } if text.contains("thrown") => place.clone());
+    assert_eq!(place, Some(format!("{page}:5")));
 
     let (mut logged, mut errors) = (Vec::new(), Vec::new());
     for event in tab.events() {
         match event {
             PageEvent::Console { level, text } => logged.push((level, text)),
-            PageEvent::UncaughtError { text } => errors.push(text),
+            PageEvent::UncaughtError { text, .. } => errors.push(text),
             _ => {}
         }
     }

@@ -26,7 +26,11 @@ impl Run {
         let mut run = Self::start(engine).await;
         let url = run.site.page("<script>console.log('noise')</script><a href='/attachment'>Export</a>");
         run.wire.call("navigate", json!({ "url": url })).await;
-        run.wire.call("click", json!({ "selector": "a" })).await.has(run.home.path().to_str().unwrap());
+        run.wire
+            .call("click", json!({ "selector": "a" }))
+            .await
+            .has(run.home.path().to_str().unwrap())
+            .has("deleted when the server ends");
         run
     }
 

@@ -13,6 +13,19 @@ async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, tex
     }
 }
 
+/// The session counts tabs, whatever the engine. Popups of one site are the quickest to open.
+#[tokio::test]
+async fn a_session_has_at_most_a_hundred_tabs() {
+    let (agent, site) = (Agent::with(EngineKind::Chromium, &["--viewport=100x100"]).await, Site::start().await);
+    agent.open(&site.page("<button onclick='window.open()'>More</button>")).await;
+    // Each new window brings its own allowance of `open` calls.
+    agent.evaluate("let last = window; for (let i = 0; i < 99; i++) last = last.open()").await;
+    until_told(&agent, "tabs", json!({}), "\n99: ").await;
+    agent.fail("tabs", json!({ "action": "new" })).await.has("at most 100 tabs");
+    agent.click("text=More").await.has("A new tab was closed again");
+    agent.call("tabs", json!({})).await.lacks("\n100: ");
+}
+
 async fn floods_meet_a_limit(engine: EngineKind) {
     let (agent, site) = (Agent::with(engine, &["--max-download", "2MB"]).await, Site::start().await);
     let url = site.page("<a href=/endless-download>Download</a><p id=some></p><p id=rest hidden></p>");

@@ -31,7 +31,7 @@ async fn console(agent: &Agent) {
             std::array::from_fn(|at| usize::from(at >= left_out))
         );
     }
-    agent.call("console_messages", json!({ "clear": true })).await.has("first 1");
+    agent.call("console_messages", json!({ "clear": true })).await.has("thrown early (at http").has("/start:3)");
     agent.click("text=Break").await.has("TypeError").lacks("early");
     agent.call("console_messages", json!({})).await.has("TypeError").lacks("early").lacks("first");
 }
@@ -66,6 +66,7 @@ async fn downloads(agent: &Agent, site: &Site, home: &Home) {
     home.write("saved/here/totals.csv", "mine");
     let saved = |name: &str, size: usize| format!("{} ({size} bytes)", home.join("saved/here").join(name).display());
     agent.click("text=Export").await.has(&saved("totals-1.csv", TOTALS_CSV.len()));
+    agent.call("network_requests", json!({ "filter": "/attachment" })).await.has("a download").lacks("failed");
     agent.open(&site.url("/attachment")).await.has(&saved("totals-2.csv", TOTALS_CSV.len())).has("/start");
     agent.click("text=Make").await.has(&saved("made.txt", 4));
     let contents =

@@ -22,6 +22,12 @@ async fn history_tabs_and_dialogs(engine: EngineKind) {
 
     tabs(agent, &second).await;
 
+    let route = format!("{second}#/route");
+    agent.open(&route).await;
+    agent.evaluate("window.isStale = true").await;
+    agent.open(&route).await.has(&route);
+    assert_eq!(agent.evaluate("'isStale' in window").await, false, "the same address loads again");
+
     agent.open(&site.url("/start")).await;
     agent.call("resize", json!({ "width": "500", "height": 400 })).await.has("Narrow layout");
     assert_eq!(agent.evaluate("[innerWidth, innerHeight]").await, json!([500, 400]));

@@ -112,9 +112,10 @@ impl ClassicPage {
         let stage = match &*report.ready_state {
             // Nothing would come back to see the rest of a frame's load.
             _ if is_silent || !is_main => 2,
-            "loading" => 0,
+            "complete" => 2,
             "interactive" => 1,
-            _ => 2,
+            // Firefox has `uninitialized` before `loading`.
+            _ => 0,
         };
         let (is_new, url) = (same.is_none(), report.url.clone());
         let (_, old_url, seen_at, old_stage, old) =

@@ -255,7 +255,10 @@ impl Workbench {
                 };
                 recording.add_message(level, text);
             }
-            PageEvent::UncaughtError { text } => recording.add_message("uncaught", text),
+            PageEvent::UncaughtError { text, place: None } => recording.add_message("uncaught", text),
+            PageEvent::UncaughtError { text, place: Some(place) } => {
+                recording.add_message("uncaught", &format!("{text}\nat {place}"))
+            }
             PageEvent::Request(request) => {
                 learn_passwords(&request.url, &self.passwords);
                 recording.add_request(request, privacy.was_filled(&request.url) || privacy.was_filled(&tab.url()));

@@ -31,7 +31,7 @@ use self::{
     state::{Changes, CookieKey, Item},
     store::Store,
 };
-use crate::FileError;
+use crate::{FileError, off_thread};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -264,8 +264,4 @@ impl Drop for Unsaved<'_> {
 
 fn by_key(cookies: Vec<Cookie>) -> HashMap<CookieKey, Cookie> {
     cookies.into_iter().map(|cookie| (CookieKey::of(&cookie), cookie)).collect()
-}
-
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.expect("reading and writing saved state does not panic")
 }

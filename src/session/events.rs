@@ -1,0 +1,95 @@
+//! Takes a context's events into a session's tabs, logs and downloads.
+
+use std::sync::{Arc, Mutex};
+
+use engines::{Deadline, Event, PageEvent, Standing};
+use tokio::sync::watch;
+
+use super::{
+    dev::Workbench,
+    downloads::DownloadFolder,
+    tabs::{News, Tabs},
+    window::{MOST_TABS, TAB_LIMIT},
+};
+use crate::{egress::Policy, login::Login};
+
+/// What the event sink writes to.
+pub(super) struct Shared {
+    pub tabs: Mutex<Tabs>,
+    pub changed: watch::Sender<()>,
+    pub login: Option<Login>,
+    pub downloads: Arc<DownloadFolder>,
+    pub is_downloading: watch::Sender<bool>,
+    pub policy: Policy,
+    /// The browser is the user's own, and so is its folder for downloads.
+    pub is_users: bool,
+    pub bench: Arc<Workbench>,
+}
+
+impl Shared {
+    pub async fn until(&self, reached: impl Fn(&Tabs) -> bool) {
+        let mut changes = self.changed.subscribe();
+        while !reached(&self.tabs.lock().unwrap()) && changes.changed().await.is_ok() {}
+    }
+
+    pub fn take_event(self: &Arc<Self>, event: Event) {
+        let mut tabs = self.tabs.lock().unwrap();
+        tabs.privacy.follow(&event);
+        match event {
+            Event::PageOpened { page, .. } if page.standing() == Standing::Own && tabs.in_use() >= MOST_TABS => {
+                tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
+                tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
+            }
+            Event::PageOpened { page, .. } => tabs.add(page),
+            Event::Page(id, PageEvent::Committed { frame, url })
+                if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
+                    && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
+            {
+                tabs.tell(News::Told(refusal.to_string()));
+                tabs.record(&id, &PageEvent::Closed);
+                tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
+            }
+            Event::Page(id, event) => {
+                if let (Some(login), PageEvent::Committed { frame, url }) = (&self.login, &event)
+                    && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
+                {
+                    login.note_visit(url);
+                }
+                if let Some(index) = tabs.index_of(&id) {
+                    self.bench.observe(&tabs.list[index], &event, &tabs.privacy);
+                }
+                if !tabs.record(&id, &event) {
+                    return;
+                }
+            }
+            Event::DownloadStarted { id, suggested_name, url } => {
+                tabs.journal.note_download(&url);
+                tabs.start_download(id, suggested_name);
+                self.is_downloading.send_replace(true);
+            }
+            Event::DownloadEnded { id, result } => {
+                let (shared, name) =
+                    (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
+                tokio::task::spawn_blocking(move || {
+                    let keep = |file: std::path::PathBuf| {
+                        let kept = match shared.is_users {
+                            true => file.metadata().map(|about| super::Saved::local(&file, about.len())),
+                            false => shared.downloads.keep(&file, &name),
+                        };
+                        kept.map_err(|error| format!("it could not be saved: {error}"))
+                    };
+                    let kept = result.and_then(keep);
+                    let mut tabs = shared.tabs.lock().unwrap();
+                    tabs.end_download(&id, kept);
+                    shared.is_downloading.send_replace(!tabs.downloads.is_empty());
+                    drop(tabs);
+                    shared.changed.send_replace(());
+                });
+            }
+            Event::Disconnected(cause) => tabs.lose_browser(cause),
+            _ => {}
+        }
+        drop(tabs);
+        self.changed.send_replace(());
+    }
+}
