@@ -239,8 +239,8 @@ async fn hold_session(
         _ = exiting.wait_for(|is_exiting| *is_exiting) => {}
     }
     if let Err(error) = endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(DELETE_LIMIT)).await {
-        match has_code(&error, "invalid session id") {
-            true => tracing::debug!("the WebDriver session had ended already"),
+        match has_code(&error, "invalid session id") || matches!(error, Error::Disconnected(_)) {
+            true => tracing::debug!("the WebDriver session or its endpoint had ended already"),
             false => tracing::warn!("a WebDriver session was not deleted, and may stay until it times out: {error}"),
         }
     }

@@ -29,7 +29,7 @@ const FLAGS: [&str; 7] = [
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
 const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { margin: -2000px; opacity: 0; }";
 /// The toolbar is what keeps a window from being narrow.
-const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; box-shadow: none; }
+const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
     toolbar, window > box > box { margin: -2000px; opacity: 0; }";
 
 /// Finds out why the browser can't run, which its driver would not say.
@@ -55,6 +55,9 @@ pub(super) fn command(
     let mut command = group.command(&engine.program);
     command.args(arguments(context)).args(sandbox_flag(&engine.options));
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
+    // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
+    // can't do without it: its screenshots of a still page would never end.
+    command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
     furnish(&mut command, group, engine.display.as_ref(), context)?;
     Ok(command)
 }
@@ -84,8 +87,6 @@ pub fn furnish(
 ) -> Result<()> {
     let emulation = &context.emulation;
     command.env("GDK_SCALE", emulation.device_or(context).pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
-    // With this renderer, a dialog during a load can stop a window's animation frames for good.
-    command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
     if let Some(display) = display {
         display.show(command);
     }

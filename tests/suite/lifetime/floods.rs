@@ -19,7 +19,9 @@ async fn a_session_has_at_most_a_hundred_tabs() {
     let (agent, site) = (Agent::with(EngineKind::Chromium, &["--viewport=100x100"]).await, Site::start().await);
     agent.open(&site.page("<button onclick='window.open()'>More</button>")).await;
     // Each new window brings its own allowance of `open` calls.
-    agent.evaluate("let last = window; for (let i = 0; i < 99; i++) last = last.open()").await;
+    for _ in 0..33 {
+        agent.evaluate("for (let i = 0; i < 3; i++) window.last = (window.last ?? window).open()").await;
+    }
     until_told(&agent, "tabs", json!({}), "\n99: ").await;
     agent.fail("tabs", json!({ "action": "new" })).await.has("at most 100 tabs");
     agent.click("text=More").await.has("A new tab was closed again");

@@ -27,6 +27,8 @@ pub async fn main_tools(agent: &Agent, home: &Home, route: Route) {
          <p id=out></p><iframe src='{{OTHER_ORIGIN}}/inner'></iframe>",
     );
     let button = |name: &str| format!("role=button[name=\"{name}\"]");
+    agent.open(&site.url("/next")).await;
+    assert_eq!(agent.call("screenshot", json!({})).await.image().dimensions(), (1280, 720), "of a still page");
     let first = agent.open(&page).await;
     agent.call("click", json!({ "ref": first.ref_of("button \"Inside\"") })).await.has("Pressed");
     agent.type_in("label=Name", "Zoë 한").await;

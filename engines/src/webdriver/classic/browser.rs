@@ -1,10 +1,7 @@
 //! One session: its windows, and the polling that stands in for events.
 
 use std::{
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU32, Ordering},
-    },
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -53,7 +50,6 @@ pub struct Browser {
     last_actor: Mutex<Option<(PageId, Instant)>>,
     last_answer: Mutex<Instant>,
     pages: Mutex<Vec<Arc<ClassicPage>>>,
-    windows_made: AtomicU32,
     wake_poller: Notify,
     group: Option<ProcessGroup>,
 }
@@ -79,7 +75,6 @@ impl Browser {
             last_actor: Mutex::default(),
             last_answer: Mutex::new(Instant::now()),
             pages: Mutex::default(),
-            windows_made: AtomicU32::new(0),
             wake_poller: Notify::new(),
             group,
         }))
@@ -149,11 +144,6 @@ impl Browser {
 
     pub fn pages(&self) -> Vec<Arc<ClassicPage>> {
         lock(&self.pages).clone()
-    }
-
-    /// WebKit takes no screenshot of a window that is wholly covered, so each leaves an edge of the earlier ones free.
-    pub fn next_offset(&self) -> u32 {
-        self.windows_made.fetch_add(1, Ordering::Relaxed) % 100 * 2
     }
 
     pub fn note_use(&self, page: &PageId) {

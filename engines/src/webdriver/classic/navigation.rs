@@ -114,7 +114,6 @@ impl ClassicPage {
             _ if is_silent || !is_main => 2,
             "complete" => 2,
             "interactive" => 1,
-            // Firefox has `uninitialized` before `loading`.
             _ => 0,
         };
         let (is_new, url) = (same.is_none(), report.url.clone());

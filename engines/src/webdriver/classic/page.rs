@@ -28,8 +28,6 @@ pub struct ClassicPage {
     /// The driver's reference to the element that holds each frame. A frame is known once it has been asked for.
     owners: Mutex<HashMap<FrameId, Value>>,
     viewport: Mutex<Size>,
-    /// From the screen's corner, in pixels.
-    pub offset: u32,
     chosen_files: Mutex<Vec<PathBuf>>,
     this: Weak<Self>,
 }
@@ -44,7 +42,6 @@ impl ClassicPage {
             gone: SetOnce::new(),
             owners: Mutex::default(),
             viewport: Mutex::new(browser.options.viewport),
-            offset: browser.next_offset(),
             chosen_files: Mutex::default(),
             this: this.clone(),
         })

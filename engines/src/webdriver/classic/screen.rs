@@ -51,10 +51,7 @@ impl ClassicPage {
             };
             let (width, height) =
                 (with_trim("width", inner.width, wanted.0), with_trim("height", inner.height, wanted.1));
-            let offset = self.browser.is_webkit().then_some(self.offset);
-            let mut rect = json!({ "width": width, "height": height });
-            offset.into_iter().for_each(|offset| (rect["x"], rect["y"]) = (offset.into(), offset.into()));
-            turn.post("window/rect", rect).await?;
+            turn.post("window/rect", json!({ "width": width, "height": height })).await?;
             drop(turn);
             let attempt = Deadline::after(RESIZE_TIME);
             while (inner.width, inner.height) != wanted && !attempt.has_passed() {

@@ -18,6 +18,9 @@ use crate::{Call, Deadline, Error, FrameId, InitScript, Page, Result};
 /// The property of `document` that holds the hooks.
 pub const KEY: &str = "browserMcpHooks";
 
+/// geckodriver gives each script a global object of its own, where nothing would last.
+const PAGE_GLOBALS: &str = "const globalThis = window;";
+
 /// WebKit never answers a script that reaches it as a document is replaced, so one is sent again after this long.
 pub const LOST_AFTER: Duration = Duration::from_millis(1500);
 
@@ -59,14 +62,15 @@ enum Outcome {
 pub fn installer(init_scripts: &[InitScript]) -> String {
     let scripts = init_scripts.iter().map(|script| format!("try {{ (() => {{{}\n}})() }} catch {{}}", script.source));
     let hooks = include_str!("hooks.js");
-    format!("if (({hooks})('{KEY}', arguments[0])) {{ {} }}", scripts.collect::<String>())
+    format!("{PAGE_GLOBALS} if (({hooks})('{KEY}', arguments[0])) {{ {} }}", scripts.collect::<String>())
 }
 
 impl Turn<'_> {
     /// Asks the hooks of the current frame, and puts them there first if need be. `None` means that a dialog opened.
     async fn exchange(&mut self, request: &Value, function: &str) -> Result<Option<Report>> {
         let script = format!(
-            "document.{KEY} ? document.{KEY}.run(arguments[0], arguments[1], ({function}\n)) : arguments[1]('absent')"
+            "{PAGE_GLOBALS} document.{KEY} ? document.{KEY}.run(arguments[0], arguments[1], ({function}\n)) \
+             : arguments[1]('absent')"
         );
         loop {
             let answer = self.post("execute/async", json!({ "script": script, "args": [request] })).await?;
