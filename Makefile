@@ -13,8 +13,9 @@ test: browsers development $(WIDGETS)
 	cargo test --locked --workspace
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
+# Also the limit of a hundred tabs.
 conformance: browsers development
-	cargo test --locked --workspace --test suite -- --ignored conformance::drivers webdriver::
+	cargo test --locked --workspace --test suite -- --ignored
 
 lint: style
 	cargo clippy --locked --workspace --all-targets -- -D warnings

@@ -15,6 +15,7 @@ async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, tex
 
 /// The session counts tabs, whatever the engine. Popups of one site are the quickest to open.
 #[tokio::test]
+#[ignore = "takes a minute; run by `make conformance`"]
 async fn a_session_has_at_most_a_hundred_tabs() {
     let (agent, site) = (Agent::with(EngineKind::Chromium, &["--viewport=100x100"]).await, Site::start().await);
     agent.open(&site.page("<button onclick='window.open()'>More</button>")).await;
