@@ -27,7 +27,7 @@ async fn awkward_targets_are_hit(engine: EngineKind) {
         format!("<style>@keyframes in {{ from {{ left: 900px }} }}</style><button id=t style='position:relative;left:0;animation:in .8s' {HIT}>Go</button>"),
         format!(
             "<button id=t style='position:relative' {HIT}>Go</button>
-            <script>let x = 0; (function move() {{ t.style.left = `${{x += 12}}px`; if (x < 600) requestAnimationFrame(move); }})()</script>"
+            <script>const start = Date.now(); (function move() {{ const x = Math.min(600, (Date.now() - start) * 0.7); t.style.left = `${{x}}px`; if (x < 600) requestAnimationFrame(move); }})()</script>"
         ),
         format!("<style>@keyframes pulse {{ to {{ scale: 1.2 }} }}</style><button id=t style='animation:pulse .3s infinite' {HIT}>Go</button>"),
         format!("<p style='width:200px;line-height:4;font:16px/4 monospace'>aaaaaaaaaaaaaaaa <a id=t href=# {HIT}>on to</a> bbbbbbbbbbbbbbb"),
