@@ -105,7 +105,8 @@ async function soak(engine, origin) {
     for (const sessionId of sessions) await server.call("browser_close", { sessionId });
     const [after, peak] = [held(), megabytesIn(pid, "status", "VmHWM")];
     await server.close();
-    const left = [after.processes - before.processes, after.files - before.files, readdirSync(home).length];
+    const temporary = readdirSync(home).filter((name) => name !== ".cache");
+    const left = [after.processes - before.processes, after.files - before.files, temporary.length];
     const seconds = ((performance.now() - began) / 1000).toFixed(0);
     const sizes = [memory.map((size) => size.toFixed(1)).join(", "), peak.toFixed(1)];
     console.log(

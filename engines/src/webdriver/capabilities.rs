@@ -46,11 +46,6 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
     };
     lay_over(&mut wanted, particular);
     lay_over(&mut wanted, given.cloned().unwrap_or_default().into());
-    // Classic input starts at the top of the page, and only this way reaches a frame of another site.
-    if kind == EngineKind::Firefox && wanted["webSocketUrl"] != true {
-        let prefs = json!({ "remote.events.async.mouse.enabled": true, "remote.events.async.wheel.enabled": true });
-        lay_over(&mut wanted, json!({ "moz:firefoxOptions": { "prefs": prefs } }));
-    }
     Ok(wanted)
 }
 

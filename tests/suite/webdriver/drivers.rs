@@ -11,7 +11,7 @@ fn main_tools_on_a_local_webkit_through_its_driver() {
     run_with_time_limit(async {
         let home = Home::new();
         let agent = home.agent(EngineKind::WebKit, &["--webkit-route=classic", "--downloads-dir=saved"]).await;
-        main_tools(&agent, &home, Route { sees_all: false, gets_downloads: true }).await;
+        main_tools(&agent, &home, Route { sees_all: false, gets_downloads: true, reaches_other_sites: true }).await;
         assert!(agent.finish().await.success());
         assert_eq!(home.list(""), ["saved"]);
     });
@@ -27,7 +27,8 @@ mod main_tools_on_a_bare_driver {
         let (url, capabilities) = (&*driver.url, &*capabilities.to_string());
         let flags = ["--webdriver-url", url, "--webdriver-capabilities", capabilities, "--downloads-dir=saved"];
         let agent = home.agent(engine, &[&flags[..], &["--no-sandbox"]].concat()).await;
-        main_tools(&agent, &home, Route { sees_all: has_bidi, gets_downloads: has_bidi }).await;
+        let reaches_other_sites = has_bidi || engine != EngineKind::Firefox;
+        main_tools(&agent, &home, Route { sees_all: has_bidi, gets_downloads: has_bidi, reaches_other_sites }).await;
         assert!(agent.finish().await.success());
     }
 

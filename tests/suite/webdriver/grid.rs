@@ -43,7 +43,8 @@ async fn every_engine_does_the_main_tools(grid: &Grid) {
         let mut command = home.command(engine, &[&flags(grid)[..], &["--downloads-dir=saved"]].concat());
         let agent = Agent::of(command.env("BROWSER_MCP_SEARCH_PATH", home.path())).await;
         let has_bidi = engine != EngineKind::WebKit;
-        main_tools(&agent, &home, Route { sees_all: has_bidi, gets_downloads: has_bidi }).await;
+        main_tools(&agent, &home, Route { sees_all: has_bidi, gets_downloads: has_bidi, reaches_other_sites: true })
+            .await;
         assert!(agent.finish().await.success());
         grid.assert_empty().await;
     }

@@ -8,6 +8,7 @@ pub struct Route {
     /// It has console and network events.
     pub sees_all: bool,
     pub gets_downloads: bool,
+    pub reaches_other_sites: bool,
 }
 
 pub async fn main_tools(agent: &Agent, home: &Home, route: Route) {
@@ -30,7 +31,8 @@ pub async fn main_tools(agent: &Agent, home: &Home, route: Route) {
     agent.open(&site.url("/next")).await;
     assert_eq!(agent.call("screenshot", json!({})).await.image().dimensions(), (1280, 720), "of a still page");
     let first = agent.open(&page).await;
-    agent.call("click", json!({ "ref": first.ref_of("button \"Inside\"") })).await.has("Pressed");
+    let inside = agent.try_call("click", json!({ "ref": first.ref_of("button \"Inside\"") })).await;
+    inside.has(if route.reaches_other_sites { "Pressed" } else { "the pointer does not reach it" });
     agent.type_in("label=Name", "Zoë 한").await;
     agent.call("type", json!({ "selector": "label=Name", "text": "Kim, é!", "slowly": true })).await;
     agent.call("select_option", json!({ "selector": "select", "values": ["Large"] })).await;
