@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
 
 import { Connection } from "./connection.js";
@@ -17,6 +18,7 @@ const USAGE = `Usage: node benches/soak.js [options]
 const MOST_MEGABYTES = 30;
 /** From the end of the first fifth, by when the logs are full and all the code has been read in. */
 const MOST_GROWTH_MEGABYTES = 2;
+const CLOSING_MS = 5000;
 const ROUNDS_IN_A_SESSION = 4;
 
 const { values: options } = parseArgs({
@@ -103,6 +105,9 @@ async function soak(engine, origin) {
       if (done === steps) break;
     }
     for (const sessionId of sessions) await server.call("browser_close", { sessionId });
+    // A crash reporter outlives its browser by a moment, and holds a pipe of ours until then.
+    const limit = performance.now() + CLOSING_MS;
+    while (held().files > before.files && performance.now() < limit) await setTimeout(50);
     const [after, peak] = [held(), megabytesIn(pid, "status", "VmHWM")];
     await server.close();
     const temporary = readdirSync(home).filter((name) => name !== ".cache");
