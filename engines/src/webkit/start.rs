@@ -73,7 +73,9 @@ pub fn arguments(context: &ContextOptions) -> Vec<String> {
 
 pub fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
     if options.sandbox && is_root() {
-        tracing::warn!("WebKit's sandbox is off, because this process runs as root");
+        // Each context is a start of its own.
+        static WARNING: std::sync::Once = std::sync::Once::new();
+        WARNING.call_once(|| tracing::warn!("WebKit's sandbox is off, because this process runs as root"));
     }
     (options.sandbox && !is_root()).then_some("--enable-sandbox")
 }

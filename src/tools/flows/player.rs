@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     flow::{Outcome, RequestLog, Run, Shot, Sight, Status, StepResult},
-    page::{Area, Error, Reach, Result, Survey, Tab, Target, fail, text::brief},
+    page::{Area, Demand, Error, Reach, Result, Survey, Tab, Target, fail, text::brief},
     session::Session,
     tools::{Tool, tool::Call},
 };
@@ -41,7 +41,7 @@ struct Player<'a> {
 }
 
 pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is_first_run: bool) -> Played {
-    let began = Instant::now();
+    let (began, _demand) = (Instant::now(), Demand::begin());
     let mut played = Played { run: Run { engine: engine.name(), ..Run::default() }, ..Played::default() };
     match replay.stage.open(engine, replay.viewport).await {
         Ok(staged) => {
