@@ -26,6 +26,7 @@ mod screencast;
 mod tracker;
 mod traits;
 mod upload;
+mod w3c;
 mod webdriver;
 mod webkit;
 

@@ -1,5 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
+use url::{Host, Url};
+
 /// Names and values, in the letter case that the browser reports.
 pub type Headers = Vec<(String, String)>;
 
@@ -73,6 +75,15 @@ pub(crate) fn after(delay: Duration, release: impl FnOnce() + Send + 'static) {
         tokio::time::sleep(delay).await;
         release();
     });
+}
+
+/// Whether the URL names this machine, without asking a resolver.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
 }
 
 /// A cookie as a context stores it.

@@ -1,8 +1,7 @@
 //! Where an OAuth client may have its codes sent.
 
+use engines::is_loopback;
 use url::Url;
-
-use super::remote::is_loopback;
 
 const LONGEST: usize = 2000;
 /// Any other scheme is taken for an app's own, such as `cursor:`.

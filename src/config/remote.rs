@@ -11,7 +11,7 @@ use std::{
 
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use url::{Host, Url};
+use url::Url;
 
 use super::{Error, file::Members, flags, folder, layers::Sources, oauth};
 use crate::{FileError, json_file::JsonFile, login::EncryptionKey};
@@ -99,15 +99,6 @@ impl Settings {
     /// Only programs on this machine are meant to reach the server.
     pub fn is_local(&self) -> bool {
         self.address.ip().is_loopback() && self.public_url.is_none()
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

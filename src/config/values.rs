@@ -12,7 +12,7 @@ use std::{
 use engines::{ColorScheme, Size, WebKitRoute};
 use url::Url;
 
-use super::{SnapshotMode, ToolSet, remote::is_loopback};
+use super::{SnapshotMode, ToolSet};
 
 type Parsed<T> = Result<T, String>;
 
@@ -98,7 +98,7 @@ pub fn listen_address(text: &str) -> Parsed<IpAddr> {
 
 pub fn secure_url(text: &str) -> Parsed<Url> {
     let url = Url::parse(text.trim()).map_err(|error| format!("it is not a URL like https://example.com ({error})"))?;
-    if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback(&url)) {
+    if url.scheme() != "https" && !(url.scheme() == "http" && engines::is_loopback(&url)) {
         return Err("it has to start with https://, except on loopback".into());
     }
     Ok(url)

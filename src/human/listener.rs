@@ -54,5 +54,5 @@ impl Listener {
 /// Any port will do, for a tunnel from another machine.
 fn names_loopback(visit: &Visit) -> bool {
     let url = visit.header(header::HOST).and_then(|host| format!("http://{host}").parse().ok());
-    url.is_some_and(|url| crate::config::remote::is_loopback(&url))
+    url.is_some_and(|url| engines::is_loopback(&url))
 }

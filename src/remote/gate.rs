@@ -17,7 +17,7 @@ use super::{
     request::{Refusal, Request},
     users::User,
 };
-use crate::config::remote::{AdminToken, Token, UserName, is_loopback};
+use crate::config::remote::{AdminToken, Token, UserName};
 
 const REQUESTS_A_SECOND: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const REQUEST_BURST: NonZeroU32 = NonZeroU32::new(200).unwrap();
@@ -110,7 +110,7 @@ impl Server {
         let addressed = addressed
             .ok_or_else(|| Refusal::new(StatusCode::BAD_REQUEST, "The Host header is missing or malformed"))?;
         let public = self.settings.public_url.as_ref();
-        if public.is_some_and(|public| public.host() != addressed.host() && !is_loopback(&addressed)) {
+        if public.is_some_and(|public| public.host() != addressed.host() && !engines::is_loopback(&addressed)) {
             return Err(forbidden("The Host header is not that of --public-url"));
         }
         Ok(addressed)

@@ -16,7 +16,7 @@ use url::Url;
 use warp::{Reply, reply::Response};
 
 use super::places::Place;
-use crate::{config::remote::is_loopback, egress, web::Page};
+use crate::{egress, web::Page};
 
 const BODY_TIME_LIMIT: Duration = Duration::from_secs(120);
 /// A stranger may send only small bodies, and must not hold a connection long with one.
@@ -70,7 +70,7 @@ impl Request {
             name.as_str().starts_with("x-forwarded-") || ["forwarded", "via", "x-real-ip"].contains(&name.as_str())
         };
         self.peer.is_loopback()
-            && self.addressed_to().is_some_and(|url| is_loopback(&url))
+            && self.addressed_to().is_some_and(|url| engines::is_loopback(&url))
             && !self.headers.keys().any(forwards)
     }
 

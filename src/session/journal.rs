@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use engines::{ConsoleLevel, Headers, PageId, Request, RequestId, Response};
 
+use super::dev::MOCK_HEADER;
 use crate::page::text::{brief, shorten};
 
 const MOST_ENTRIES: usize = 1000;
@@ -90,6 +91,11 @@ impl Exchange {
         let outcome = match (&self.response, &self.failure) {
             (Some(response), _) if self.is_download => format!("{}, a download", response.status),
             (None, _) if self.is_download => "a download".into(),
+            (Some(response), None)
+                if response.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(MOCK_HEADER)) =>
+            {
+                format!("{}, from a route", response.status)
+            }
             (Some(response), None) => response.status.to_string(),
             (Some(response), Some(failure)) => format!("{}, then failed: {}", response.status, brief(failure, 200)),
             (None, Some(failure)) => format!("failed: {}", brief(failure, 200)),

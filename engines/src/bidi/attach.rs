@@ -16,13 +16,14 @@ use super::{
     events::SUBSCRIPTIONS,
     page::BidiPage,
     session::Session,
-    wire::has_code,
 };
 use crate::{
     Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Page,
     PageEvent, PageId, Result, Standing, World,
     attach::{GLANCE_LIMIT, close_own_pages, first_visible},
     lock,
+    rpc::WebSocket,
+    w3c::has_code,
 };
 
 /// The reply to a subscription waits for every tab, even one that is stuck. The others send events by then.
@@ -45,7 +46,7 @@ struct Tree {
 }
 
 pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
-    let firefox = UsersFirefox(Session::connect(socket, deadline).await?);
+    let firefox = UsersFirefox(Session::new(WebSocket::connect(socket, deadline).await?));
     let session = &firefox.0;
     session.is_users.store(true, Ordering::Relaxed);
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });

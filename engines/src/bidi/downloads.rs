@@ -6,8 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::Faraway;
-use crate::{Event, EventSink, PageId, lock};
+use crate::{Event, EventSink, PageId, lock, w3c::Faraway};
 
 pub struct Downloads {
     pub folder: PathBuf,

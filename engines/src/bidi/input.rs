@@ -7,12 +7,12 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{
-    actions::{Batch, KEY_CODES, button_number},
-    page::BidiPage,
-    wire::lost_its_document,
+use super::{page::BidiPage, wire::lost_its_document};
+use crate::{
+    Button, Deadline, EngineKind, Error, FrameId, Input, Key, Point, Result, Spot, lock,
+    rpc::Ignored,
+    w3c::actions::{Batch, KEY_CODES, button_number},
 };
-use crate::{Button, Deadline, EngineKind, Error, FrameId, Input, Key, Point, Result, Spot, lock, rpc::Ignored};
 
 /// A move to where the pointer is would be left out, so it goes this much further.
 const NUDGE: f64 = 0.01;

@@ -1,6 +1,5 @@
 //! WebDriver BiDi. Only [`firefox`] knows how a browser is started; the rest needs just a WebSocket.
 
-pub mod actions;
 pub mod attach;
 mod chromium;
 mod context;
@@ -8,7 +7,6 @@ mod cookies;
 mod downloads;
 mod emulation;
 mod events;
-mod faraway;
 pub mod firefox;
 mod input;
 mod navigation;
@@ -20,7 +18,5 @@ mod wire;
 
 pub use self::{
     context::{BidiContext, proxy_address},
-    faraway::Faraway,
     session::Session,
-    wire::has_code,
 };

@@ -8,8 +8,8 @@ use std::{
 
 use serde_json::Value;
 
-use super::{page::BidiPage, wire::has_code};
-use crate::{Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock};
+use super::page::BidiPage;
+use crate::{Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock, w3c::has_code};
 
 /// Going back from a fragment to a URL without one causes no event.
 pub const REPORT_LOST_FRAGMENT: &str =

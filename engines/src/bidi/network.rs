@@ -5,14 +5,10 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{
-    page::BidiPage,
-    session::Session,
-    wire::{Bytes, has_code},
-};
+use super::{page::BidiPage, session::Session, wire::Bytes};
 use crate::{
     Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result, lock, network::after, rpc::Channel,
+    Response, Result, lock, network::after, rpc::Channel, w3c::has_code,
 };
 
 /// A page's requests.

@@ -15,7 +15,7 @@ use super::{
     network::{self, Traffic},
     script,
     session::Session,
-    wire::{Rendering, has_code, lost_its_document},
+    wire::{Rendering, lost_its_document},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page,
@@ -23,6 +23,7 @@ use crate::{
     rpc::{Channel, Ignored},
     screencast::{JPEG_QUALITY, by_polling},
     tracker::{PageTracker, Seen, Watch},
+    w3c::has_code,
 };
 
 /// Gives up after half a second: on a desktop, the focus may be with another program.

@@ -6,19 +6,14 @@ use std::{
     time::Duration,
 };
 
-use futures_util::{SinkExt, StreamExt};
 use serde_json::json;
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::TcpStream,
-    sync::mpsc,
-};
-use tokio_tungstenite::tungstenite::{
-    Message, client::IntoClientRequest, handshake::client::Request, protocol::WebSocketConfig,
-};
 
-use super::{Faraway, context::BidiContext, events, page::BidiPage};
-use crate::{Deadline, EngineKind, Error, Event, FrameId, Result, lock, rpc::Channel};
+use super::{context::BidiContext, events, page::BidiPage};
+use crate::{
+    Deadline, EngineKind, Error, Event, FrameId, Result, lock,
+    rpc::{Channel, WebSocket},
+    w3c::Faraway,
+};
 
 pub struct Session {
     pub channel: Channel,
@@ -33,37 +28,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn connect(url: &str, deadline: Deadline) -> Result<Arc<Self>> {
-        let unreachable = |error: &dyn std::error::Error| Error::Io(format!("cannot connect to the browser: {error}"));
-        let request = url.into_client_request().map_err(|error| unreachable(&error))?;
-        let address = request.uri().authority().map(ToString::to_string).unwrap_or_default();
-        let connecting = async {
-            let stream = TcpStream::connect(address).await.map_err(|error| unreachable(&error))?;
-            stream.set_nodelay(true).map(|()| stream).map_err(|error| unreachable(&error))
-        };
-        Self::connect_over(deadline.run("the connection", connecting).await?, request, deadline).await
-    }
-
-    pub async fn connect_over(
-        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-        request: Request,
-        deadline: Deadline,
-    ) -> Result<Arc<Self>> {
-        // A full-page screenshot comes as one frame.
-        let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-        let connecting = async {
-            let connected = tokio_tungstenite::client_async_with_config(request, stream, Some(unlimited)).await;
-            connected.map_err(|error| Error::Io(format!("cannot connect to the browser: {error}")))
-        };
-        let (mut outgoing, mut incoming) = deadline.run("the connection", connecting).await?.0.split();
-
-        let (queue, mut queued) = mpsc::unbounded_channel();
-        tokio::spawn(async move {
-            while let Some(command) = queued.recv().await
-                && outgoing.send(Message::text::<String>(command)).await.is_ok()
-            {}
-        });
-        let channel = Channel::new(move |command| _ = queue.send(command));
+    pub fn new(WebSocket { channel, writing, incoming }: WebSocket) -> Arc<Self> {
+        tokio::spawn(writing);
         let session = Arc::new(Self {
             channel,
             contexts: Mutex::default(),
@@ -73,14 +39,12 @@ impl Session {
         });
         let reader = session.clone();
         tokio::spawn(async move {
-            while let Some(Ok(message)) = incoming.next().await {
-                if let Message::Text(text) = message {
-                    reader.channel.receive(text.as_bytes(), |event| _ = events::dispatch(&reader, &event));
-                }
-            }
-            reader.lose("it exited or closed its connection".into()).await;
+            let receive =
+                |message: &[u8]| reader.channel.receive(message, |event| _ = events::dispatch(&reader, &event));
+            let sign = incoming.forward(receive).await;
+            reader.lose(sign).await;
         });
-        Ok(session)
+        session
     }
 
     pub fn kind(&self) -> EngineKind {

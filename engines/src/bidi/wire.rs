@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::Error;
+use crate::{Error, w3c::has_code};
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(tag = "type", content = "value", rename_all = "lowercase")]
@@ -40,11 +40,6 @@ fn from_base64<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D:
 
 fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
-}
-
-/// Whether the browser refused a command with this error code.
-pub fn has_code(error: &Error, code: &str) -> bool {
-    matches!(error, Error::Protocol { message, .. } if message.starts_with(code))
 }
 
 /// Whether a command failed because its frame, or the document in it, went away.

@@ -2,10 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
-use tokio_tungstenite::tungstenite::{Message, protocol::WebSocketConfig};
 
 use super::{
     Chromium,
@@ -19,37 +16,20 @@ use crate::{
     attach::{GLANCE_LIMIT, first_visible},
     lock,
     process::ProcessGroup,
-    rpc::Channel,
+    rpc::WebSocket,
 };
 
 const RELOAD_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
 pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
-    let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-    let connecting = async {
-        let connected = tokio_tungstenite::connect_async_with_config(socket, Some(unlimited), true).await;
-        connected.map_err(|error| Error::Io(format!("cannot connect to the browser: {error}")))
-    };
-    let (mut outgoing, mut incoming) = deadline.run("the connection", connecting).await?.0.split();
-    let (queue, mut queued) = mpsc::unbounded_channel();
-    let channel = Channel::new(move |command| _ = queue.send(Message::text(command)));
+    let WebSocket { channel, writing, incoming } = WebSocket::connect(socket, deadline).await?;
     let browser = Arc::new(Browser::new(channel, ProcessGroup::new(EngineKind::Chromium)?, None, true, None));
     let receiver = Arc::downgrade(&browser);
     lock(&browser.connection).spawn(async move {
-        let write = async {
-            while let Some(command) = queued.recv().await
-                && outgoing.send(command).await.is_ok()
-            {}
-        };
-        let read = async {
-            while let Some(Ok(message)) = incoming.next().await {
-                if let (Message::Text(text), Some(browser)) = (message, receiver.upgrade()) {
-                    browser.receive(Some(text.as_bytes()));
-                }
-            }
-        };
-        tokio::select! { () = write => {}, () = read => {} }
-        receiver.upgrade().iter().for_each(|browser| browser.receive(None));
+        let receive = |message: Result<&[u8], String>| receiver.upgrade().map(|browser| browser.receive(message));
+        let reading = incoming.forward(|message| _ = receive(Ok(message)));
+        let cause = tokio::select! { () = writing => "it closed its connection".into(), cause = reading => cause };
+        receive(Err(cause));
     });
     browser.watch_for_freeze();
     Ok(Arc::new(Chromium {

@@ -120,11 +120,11 @@ impl Browser {
         });
     }
 
-    /// Takes the transport's next message, or `None` at its end.
-    pub fn receive(&self, message: Option<&[u8]>) {
+    /// Takes the transport's next message, or why there will be none.
+    pub fn receive(&self, message: Result<&[u8], String>) {
         match message {
-            Some(message) => self.channel.receive(message, |event| _ = self.route(&event)),
-            None => self.disconnect(Error::Disconnected("Chromium exited or closed its pipe".into())),
+            Ok(message) => self.channel.receive(message, |event| _ = self.route(&event)),
+            Err(cause) => self.disconnect(Error::Disconnected(cause)),
         }
     }
 

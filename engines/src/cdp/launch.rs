@@ -110,7 +110,7 @@ pub(super) async fn start(
         Arc::new(Browser::new(channel, group, Some(process.clone()), lasting.is_some(), options.color_scheme));
     // Weak, so that giving up on this future kills the browser.
     let receiver = Arc::downgrade(&browser);
-    incoming.forward(move |message| receiver.upgrade().iter().for_each(|it| it.receive(message))).map_err(failed)?;
+    incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;
     process.while_starting(browser.attach_to_pages(deadline)).await?;
     Ok(browser)
 }

@@ -1,14 +1,17 @@
 //! The transport of `--remote-debugging-pipe`: JSON messages, each ended by a NUL.
 
 use std::{
-    io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write},
+    io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Write},
     path::Path,
     process::Command,
     sync::mpsc,
     thread,
 };
 
-use crate::{process::ProcessGroup, rpc::Channel};
+use crate::{
+    process::ProcessGroup,
+    rpc::{Channel, LARGEST_MESSAGE, oversized},
+};
 
 const READ_BUFFER_BYTES: usize = 64 * 1024;
 
@@ -28,14 +31,22 @@ pub fn connect(group: &ProcessGroup, program: &Path) -> io::Result<(Command, Cha
 }
 
 impl Incoming {
-    /// Hands each message to `receive`, and then `None` when the browser hangs up.
-    pub fn forward(self, receive: impl Fn(Option<&[u8]>) + Send + 'static) -> io::Result<()> {
+    /// Hands each message to `receive`, and then why they ended.
+    pub fn forward(self, receive: impl Fn(Result<&[u8], String>) + Send + 'static) -> io::Result<()> {
         let runtime = tokio::runtime::Handle::current();
         let read = move || {
             let _for_handlers_that_spawn = runtime.enter();
-            let messages = BufReader::with_capacity(READ_BUFFER_BYTES, self.0).split(0);
-            messages.map_while(Result::ok).for_each(|message| receive(Some(&message)));
-            receive(None);
+            let mut pipe = BufReader::with_capacity(READ_BUFFER_BYTES, self.0);
+            let cause = loop {
+                let mut message = Vec::new();
+                let _ = pipe.by_ref().take(LARGEST_MESSAGE as u64).read_until(0, &mut message);
+                match message.strip_suffix(b"\0") {
+                    Some(message) => receive(Ok(message)),
+                    None if message.len() == LARGEST_MESSAGE => break oversized(),
+                    None => break "Chromium exited or closed its pipe".into(),
+                }
+            };
+            receive(Err(cause));
         };
         thread::Builder::new().spawn(read).map(drop)
     }

@@ -1,8 +1,9 @@
-//! One request/response multiplexer for every JSON protocol. It does no I/O: a back end hands it a function that
-//! transmits, and feeds what arrives to [`Channel::receive`].
+//! One request/response multiplexer for every JSON protocol. A [`Channel`] does no I/O: it is given a function that
+//! transmits, and what arrives is fed to [`Channel::receive`].
 
 mod heartbeat;
 mod text;
+mod websocket;
 
 use std::{
     borrow::Cow,
@@ -14,7 +15,16 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
+pub use self::websocket::WebSocket;
 use crate::{Deadline, Error, Result, lock};
+
+/// Above the largest screenshot. A page can make its browser send any amount, and the memory may be shared by many users.
+pub const LARGEST_MESSAGE: usize = 256 << 20;
+
+/// Why a transport gave its browser up: it can't skip a message without leaving that message's caller waiting.
+pub fn oversized() -> String {
+    format!("it sent a message of over {} MB, which is the limit", LARGEST_MESSAGE >> 20)
+}
 
 /// Queues one command for the wire without blocking. A transport that fails closes the channel instead.
 type Transmit = Arc<dyn Fn(String) + Send + Sync>;

@@ -19,9 +19,8 @@ use super::{
     grid::{self, Grid},
 };
 use crate::{
-    Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result,
-    bidi::{Faraway, has_code},
-    lock,
+    Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result, lock,
+    w3c::{Faraway, has_code},
 };
 
 const STATUS_LIMIT: Duration = Duration::from_secs(10);

@@ -11,7 +11,7 @@ use http::header::AUTHORIZATION;
 use tokio::net::TcpStream;
 use tokio_rustls::{TlsConnector, rustls::pki_types::ServerName};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
-use url::{Host, Url};
+use url::Url;
 
 use super::{
     endpoint::{tls_for, without_login},
@@ -21,6 +21,8 @@ use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
     TempFolder,
     bidi::{BidiContext, Session, firefox},
+    is_loopback,
+    rpc::WebSocket,
 };
 
 struct Upgraded {
@@ -64,12 +66,7 @@ fn socket_url(endpoint: &Url, granted: &str) -> Result<Url> {
         let base = without_login(endpoint).replacen("http", "ws", 1);
         return format!("{base}{}{}", endpoint.path(), &url.path()[start + 1..]).parse().map_err(unreadable);
     }
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
-    };
-    if is_loopback {
+    if is_loopback(&url) {
         url.set_host(endpoint.host_str()).map_err(unreadable)?;
     }
     Ok(url)
@@ -87,11 +84,11 @@ async fn open_socket(url: &Url, endpoint: &Url, deadline: Deadline) -> Result<Ar
     let stream = TcpStream::connect((host, url.port_or_known_default().unwrap_or_default())).await;
     let stream = stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)).map_err(|error| failed(&error))?;
     if url.scheme() == "ws" {
-        return Session::connect_over(stream, request, deadline).await;
+        return WebSocket::over(stream, request, deadline).await.map(Session::new);
     }
     let name = ServerName::try_from(host.to_owned()).map_err(|error| failed(&error))?;
     let stream = TlsConnector::from(Arc::new(tls_for(url)?)).connect(name, stream).await;
-    Session::connect_over(stream.map_err(|error| failed(&error))?, request, deadline).await
+    WebSocket::over(stream.map_err(|error| failed(&error))?, request, deadline).await.map(Session::new)
 }
 
 #[async_trait]

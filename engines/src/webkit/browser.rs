@@ -375,7 +375,14 @@ async fn serve(browser: Weak<Browser>, stream: TcpStream, frames: mpsc::Unbounde
         ended = socket::read(reader, on_message) => ended,
         ended = socket::write(writer, frames) => ended,
     };
-    let hung_up = ended.map_or_else(|error| error.to_string(), |()| "it closed the connection".into());
+    let hung_up = match ended {
+        // Its exit then follows from our hanging up, and explains nothing.
+        Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => {
+            return lose(browser, error.to_string()).await;
+        }
+        Err(error) => error.to_string(),
+        Ok(()) => "it closed the connection".into(),
+    };
     lose(browser, timeout(EXIT_LAG, process.exited()).await.unwrap_or(hung_up)).await;
 }
 

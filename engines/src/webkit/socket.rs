@@ -16,6 +16,7 @@ use tokio::{
 };
 
 use super::wire::{self, Message};
+use crate::rpc::{LARGEST_MESSAGE, oversized};
 
 const CONNECT_INTERVAL: Duration = Duration::from_millis(5);
 const READ_SIZE: usize = 64 << 10;
@@ -68,11 +69,17 @@ pub async fn read(mut socket: OwnedReadHalf, mut on_message: impl FnMut(Message<
         let mut unread = &buffer[..];
         while let Some((header, rest)) = unread.split_first_chunk() {
             let length = wire::body_length(*header).ok_or_else(foreign)?;
+            if length > LARGEST_MESSAGE {
+                return Err(io::Error::new(io::ErrorKind::FileTooLarge, oversized()));
+            }
             let Some((body, rest)) = rest.split_at_checked(length) else { break };
             on_message(wire::decode(body).ok_or_else(foreign)?);
             unread = rest;
         }
         buffer.drain(..buffer.len() - unread.len());
+        if buffer.is_empty() {
+            buffer.shrink_to(READ_SIZE);
+        }
         // A flood of events must leave room for other tasks.
         tokio::task::yield_now().await;
     }

@@ -2,8 +2,6 @@
 
 /// The length of the body, and a byte of flags.
 pub const HEADER_LENGTH: usize = 5;
-/// Far above a full-page screenshot.
-const LONGEST_BODY: usize = 512 << 20;
 const LITTLE_ENDIAN: u8 = 1;
 const ALIGNMENT: usize = 8;
 
@@ -54,8 +52,7 @@ fn frame(name: &str, parts: &[&[u8]]) -> Vec<u8> {
 
 /// `None` for a header that WebKit would not send.
 pub fn body_length([length @ .., flags]: [u8; HEADER_LENGTH]) -> Option<usize> {
-    let length = u32::from_be_bytes(length) as usize;
-    (flags == LITTLE_ENDIAN && length <= LONGEST_BODY).then_some(length)
+    (flags == LITTLE_ENDIAN).then_some(u32::from_be_bytes(length) as usize)
 }
 
 /// `None` for a malformed body.
@@ -155,7 +152,6 @@ mod tests {
     #[test]
     fn a_foreign_header_is_refused() {
         assert_eq!(body_length(*b"HTTP/"), None);
-        assert_eq!(body_length([0xff, 0, 0, 0, LITTLE_ENDIAN]), None);
     }
 
     proptest! {

@@ -43,7 +43,7 @@ pub async fn answer(vault: &Vault, visit: &mut Visit) -> Result<Response, Proble
         _ => return Err(Problem::nothing_here()),
     };
     changed.map_err(|refusal| explain(refusal, page))?;
-    let logins = vault.logins().await.map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    let logins = vault.logins().await.map_err(|error| explain(Refusal::Storage(error.to_string()), page))?;
     let describe = |login: &Login| json!({ "name": login.name, "domain": login.domain, "user": login.masked_user() });
     Ok(warp::reply::json(&logins.iter().map(describe).collect::<Value>()).into_response())
 }
@@ -51,7 +51,10 @@ pub async fn answer(vault: &Vault, visit: &mut Visit) -> Result<Response, Proble
 fn explain(refusal: Refusal, page: &Page) -> Problem {
     let (english, korean): (String, String) = match refusal {
         Refusal::Storage(cause) => {
-            let lead = page.say("Nothing was changed.", "아무것도 변경되지 않았습니다.");
+            let lead = page.say(
+                "The saved logins can't be opened or written, and nothing was changed. Tell whoever runs the server:",
+                "저장된 로그인을 열거나 쓸 수 없어 아무것도 변경되지 않았습니다. 서버 운영자에게 다음 내용을 전달하세요:",
+            );
             return Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("{lead} {cause}"));
         }
         Refusal::Name => (

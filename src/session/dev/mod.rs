@@ -10,7 +10,7 @@ use std::{
 
 use engines::{Deadline, Emulation, PageEvent, PageId};
 
-pub use self::routes::{Answer, Route, Routes};
+pub use self::routes::{Answer, MOCK_HEADER, Route, Routes};
 use self::trace::Recording;
 use super::{
     Privacy, Session,

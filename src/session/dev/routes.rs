@@ -12,6 +12,8 @@ use crate::page::{
 const MOST_ROUTES: usize = 100;
 const MOST_BODY_MEGABYTES: usize = 8;
 const MOST_ALTERNATIVES: usize = 64;
+/// Tells a mock from the site's own answer, in the log, a HAR and the browser's tools.
+pub const MOCK_HEADER: &str = "x-browser-mcp-mock";
 
 #[derive(Clone)]
 pub enum Answer {
@@ -161,6 +163,7 @@ fn fill_in(headers: &mut Headers, name: &str, value: &str) {
 fn mock(request: Paused<'_>, status: u16, mut headers: Headers, body: String) -> Interception {
     let given = headers.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     fill_in(&mut headers, "content-type", &format!("{}; charset=utf-8", media_type(request.url, &body)));
+    fill_in(&mut headers, MOCK_HEADER, "1");
     fill_in(&mut headers, "cache-control", "no-store");
     if let Some(origin) = header(request.headers, "origin") {
         fill_in(&mut headers, "access-control-allow-origin", origin);

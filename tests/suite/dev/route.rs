@@ -26,6 +26,8 @@ pub async fn answers_fails_and_delays(agent: &Agent, site: &Site) {
     agent.open(&page).await.has("Title: real");
     let mocked = json!([200, "1", "{\"name\":\"한\"}"]);
     assert_eq!(fetch("/api/users?page=2", "").await, mocked);
+    let logged = agent.call("network_requests", json!({})).await;
+    logged.has("/api/users?page=2 => 200, from a route (fetch)").has("/app.js => 200 (script)");
     let preflighted = "method: 'PUT', credentials: 'include', headers: { 'X-Mine': '1' }";
     assert_eq!(fetch(&site.other_url("/api/users"), preflighted).await, mocked);
     add(json!({ "url": "/api/", "method": "post", "status": 503 })).await;

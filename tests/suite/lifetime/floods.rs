@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::*;
 
-on_every_engine!(floods_meet_a_limit);
+on_every_engine!(floods_meet_a_limit, a_huge_message_meets_a_limit);
 
 /// Asks again until the reply holds `text`.
 async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, text: &str) {
@@ -65,4 +65,14 @@ async fn floods_meet_a_limit(engine: EngineKind) {
     let cause = "(it was closed when unfinished downloads passed the 2 MB of --max-download), so a new one was started";
     until_told(&agent, "get_text", json!({}), cause).await;
     agent.open(&url).await.has("Download");
+}
+
+async fn a_huge_message_meets_a_limit(engine: EngineKind) {
+    let (agent, site) = (Agent::with(engine, &[]).await, Site::start().await);
+    // A control character takes six bytes in JSON.
+    let url = site.page("<button onclick=\"console.log('\\x01'.repeat(45e6))\">Log</button>");
+    agent.open(&url).await;
+    agent.try_call("click", json!({ "selector": "text=Log" })).await;
+    until_told(&agent, "get_text", json!({}), "a message of over 256 MB, which is the limit), so a new one").await;
+    agent.open(&url).await.has("button \"Log\"");
 }

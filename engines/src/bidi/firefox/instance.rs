@@ -20,6 +20,7 @@ use crate::{
     bidi::{context::BidiContext, session::Session},
     lock,
     process::{Process, ProcessGroup},
+    rpc::WebSocket,
 };
 
 /// Earlier ones lack commands, and might ignore the preferences that keep traffic on the proxy.
@@ -163,7 +164,7 @@ async fn connect(
     trusts_any_certificate: bool,
     deadline: Deadline,
 ) -> Result<Arc<Session>> {
-    let session = Session::connect(&format!("ws://{address}/session"), deadline).await?;
+    let session = Session::new(WebSocket::connect(&format!("ws://{address}/session"), deadline).await?);
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
     let params = json!({ "capabilities": { "alwaysMatch": wanted } });

@@ -14,10 +14,9 @@ use tokio::{
 
 use super::{cookies::Jar, downloads::Inbox, input::Devices, page::ClassicPage, script, turn::Cursor};
 use crate::{
-    ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result,
-    bidi::{Faraway, has_code},
-    lock,
+    ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result, lock,
     process::ProcessGroup,
+    w3c::{Faraway, has_code},
     webdriver::lease::Lease,
 };
 

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::page::ClassicPage;
-use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, bidi::has_code, lock};
+use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, lock, w3c::has_code};
 
 /// `hooks.js` joins a dialog's message, kind and default text with this.
 const SEPARATOR: char = '\u{2063}';

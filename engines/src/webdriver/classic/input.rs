@@ -8,9 +8,8 @@ use tokio::time::Instant;
 
 use super::page::ClassicPage;
 use crate::{
-    Button, Call, Deadline, Error, FrameId, Input, Key, Page, Point, Result, World,
-    bidi::actions::{Batch, KEY_CODES, button_number},
-    lock,
+    Button, Call, Deadline, Error, FrameId, Input, Key, Page, Point, Result, World, lock,
+    w3c::actions::{Batch, KEY_CODES, button_number},
 };
 
 /// Drivers add presses at one place up to a double click if they come within half a second, and take no count from us.

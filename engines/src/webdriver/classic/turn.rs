@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
 
 use super::{browser::Browser, page::ClassicPage};
-use crate::{Deadline, Error, FrameId, Page, PageEvent, Result, bidi::has_code, lock};
+use crate::{Deadline, Error, FrameId, Page, PageEvent, Result, lock, w3c::has_code};
 
 const DIALOG_POLL: Duration = Duration::from_millis(10);
 const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
