@@ -13,14 +13,14 @@ macro_rules! modules {
 
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
-    "dom" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "image-map" "drawn" "generators"
-    "states" "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim" "guard" "focus" "fields"
-    "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey" "credential" "person"
-    "main"
+    "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "image-map"
+    "drawn" "xml" "generators" "states" "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim"
+    "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey"
+    "credential" "person" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"
-    "probe/quiet" "probe/floods" "probe/elements" "probe/values" "probe/main"
+    "probe/quiet" "probe/floods" "probe/elements" "probe/internals" "probe/values" "probe/main"
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.

@@ -30,6 +30,8 @@ enum Report {
     Navigation,
     Tab,
     Download,
+    /// An address for another program, which the probe kept the browser from.
+    Program,
 }
 
 /// Scroll, resize and intersection handlers run only with the next frame.
@@ -62,6 +64,9 @@ impl Tab {
             paint = Paint::Skip;
             for (frame, report) in frames.iter().zip(&reports) {
                 self.await_departure(frame, *report, mark, cap).await?;
+            }
+            if reports.contains(&Some(Report::Program)) {
+                self.remark("The page asked for another program, as a mailto: link does. None was started.".into());
             }
             if reports.contains(&Some(Report::Busy)) {
                 break;

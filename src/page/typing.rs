@@ -53,6 +53,10 @@ enum FieldKind {
     Rich,
     /// Dates, ranges and colours, whose value is set.
     Set,
+    /// The unseen field of an editor that draws its own text. Its content is all that the editor shows.
+    Editor,
+    /// The same in a terminal, which has nothing to select and may echo nothing.
+    Terminal,
 }
 
 #[derive(Deserialize)]
@@ -103,14 +107,26 @@ impl Tab {
             [typing.text, &field.expected(typing)].into_iter().for_each(|text| self.settings.passwords.note(text));
         }
         let took_key = self.enter_text(&element, &field, typing).await?;
+        match field.kind {
+            FieldKind::Editor | FieldKind::Terminal => self.check_editor(&element, &field, typing).await?,
+            _ => self.check_field(&element, &field, typing, took_key).await?,
+        }
+        if typing.submit {
+            self.commit(&summary);
+            self.send(&element.frame, &Chord::of(Key::Enter).press()).await?;
+            self.settle().await?;
+        }
+        Ok(summary)
+    }
 
+    async fn check_field(&self, element: &Element, field: &Field, typing: &Typing<'_>, took_key: bool) -> Result<()> {
         let expected = field.expected(typing);
-        let mut content = self.read_back(&element).await?;
+        let mut content = self.read_back(element).await?;
         let accepted_at_first = took_key || content.as_ref().is_none_or(|content| !field.rejected(content, &expected));
         // Enter often empties the field, so it is read before; otherwise after the page has had its say.
         if !typing.submit || content.as_ref().is_some_and(|content| !field.holds(content, &expected)) {
             self.settle().await?;
-            content = self.read_back(&element).await?;
+            content = self.read_back(element).await?;
         }
         match content {
             Some(content) if !accepted_at_first && field.rejected(&content, &expected) => {
@@ -128,12 +144,31 @@ impl Tab {
             }
             _ => {}
         }
-        if typing.submit {
-            self.commit(&summary);
-            self.send(&element.frame, &Chord::of(Key::Enter).press()).await?;
-            self.settle().await?;
-        }
-        Ok(summary)
+        Ok(())
+    }
+
+    /// An editor draws only the lines near its caret, among line numbers, so only the end of the text is looked for.
+    async fn check_editor(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
+        self.settle_after(Paint::Await).await?;
+        let Some(shown) = self.read_back(element).await? else { return Ok(()) };
+        let joined = |text: &str| text.split_whitespace().collect::<String>();
+        let has_end = joined(&shown).contains(field.value.split_whitespace().next_back().unwrap_or_default());
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
+        let holds_old = |text: &str| letters(text).contains(&letters(&field.before));
+        let is_editor = field.kind == FieldKind::Editor;
+        let doubt = match (shown != field.before, has_end) {
+            (false, false) if is_editor && !shown.is_empty() => {
+                fail!("The editor behind {} took none of the text.", field.what)
+            }
+            (false, _) => "no change",
+            (true, false) => "other text than was typed",
+            (true, true) if is_editor && typing.clear && holds_old(&shown) && !holds_old(&field.value) => {
+                "its old text too"
+            }
+            (true, true) => return Ok(()),
+        };
+        self.remark(format!("The editor shows {doubt}."));
+        Ok(())
     }
 
     /// Focuses the field, and selects what the text replaces.
@@ -179,11 +214,13 @@ impl Tab {
             }
             // Editors learn of the new selection from an event.
             FieldKind::Rich => self.next_paint(frame).await?,
-            FieldKind::Line | FieldKind::Lines => {}
+            // Only the editor knows how to select its text.
+            FieldKind::Editor => self.send(frame, &"ControlOrMeta+a".parse::<Chord>()?.press()).await?,
+            FieldKind::Line | FieldKind::Lines | FieldKind::Terminal => {}
         }
         if !typing.clear && field.selected_all {
             press(Key::ArrowRight).await?;
-        } else if typing.clear && !field.before.is_empty() && field.value.is_empty() {
+        } else if field.selected_all && !field.before.is_empty() && field.value.is_empty() {
             press(Key::Backspace).await?;
         }
         let mut took_key = false;

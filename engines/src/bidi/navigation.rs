@@ -7,9 +7,10 @@ use std::{
 };
 
 use serde_json::Value;
+use url::Url;
 
 use super::page::BidiPage;
-use crate::{Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result, lock, w3c::has_code};
+use crate::{Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Response, Result, lock, w3c::has_code};
 
 /// Going back from a fragment to a URL without one causes no event.
 pub const REPORT_LOST_FRAGMENT: &str =
@@ -82,7 +83,7 @@ impl Navigations<'_> {
 
     /// `url` is empty while the page is being asked whether to leave.
     pub fn started(&self, frame: FrameId, id: String, url: String) {
-        if url.is_empty() || DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) {
+        if url.is_empty() || brings_document(&url) {
             // Chromium may not have said yet that the one before was overtaken.
             self.end(frame.clone(), |flight| self.0.is_chromium() && flight.id != id, None);
             lock(&self.0.in_flight.0)
@@ -101,11 +102,15 @@ impl Navigations<'_> {
         }
     }
 
-    pub fn answered(&self, frame: &FrameId, request: &str, status: u16) {
-        if let Some(flight) =
-            lock(&self.0.in_flight.0).get_mut(frame).filter(|flight| flight.request.as_deref() == Some(request))
-        {
-            flight.status = Some(status);
+    pub fn answered(&self, frame: &FrameId, request: &str, response: &Response) {
+        let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
+        if let Some(flight) = lock(&self.0.in_flight.0).get_mut(frame).filter(|flight| is_it(flight)) {
+            flight.status = Some(response.status);
+        }
+        let mut locations = response.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("location"));
+        let leaves_browser = locations.any(|(_, to)| Url::parse(to).is_ok_and(|to| !brings_document(to.as_str())));
+        if leaves_browser && (300..400).contains(&response.status) {
+            self.end(frame.clone(), is_it, None);
         }
     }
 
@@ -244,6 +249,10 @@ impl Navigations<'_> {
     fn url_of(&self, frame: &FrameId) -> Option<String> {
         self.0.tracker.frames().into_iter().find(|known| known.id == *frame).map(|known| known.url)
     }
+}
+
+fn brings_document(url: &str) -> bool {
+    DOCUMENT_SCHEMES.iter().any(|scheme| url.starts_with(scheme))
 }
 
 fn is_error_page(url: &str) -> bool {

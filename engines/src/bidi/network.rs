@@ -128,7 +128,9 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
     let id = RequestId(format!("{}#{hop}", request.request));
     match name {
         "beforeRequestSent" => {
-            if let Some(navigation) = event.navigation {
+            // Firefox reports the document of an `object` or `embed` as a navigation of the frame around it.
+            let is_embedded = matches!(request.destination.as_deref(), Some("object" | "embed"));
+            if let Some(navigation) = event.navigation.filter(|_| !is_embedded || page.is_chromium()) {
                 page.navigations().requested(&frame, navigation, &request.url, &request.request);
             }
             let mut traffic = lock(&page.traffic);
@@ -144,8 +146,9 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
         "responseStarted" if lock(&page.traffic).open.contains(&id) => {
             if let Some(WireResponse { status, headers }) = event.response {
                 let status = u16::try_from(status).unwrap_or_default();
-                page.navigations().answered(&frame, &request.request, status);
-                page.tracker.emit(PageEvent::Response(id, Response { status, headers: plain(headers) }));
+                let response = Response { status, headers: plain(headers) };
+                page.navigations().answered(&frame, &request.request, &response);
+                page.tracker.emit(PageEvent::Response(id, response));
             }
         }
         // Chromium completes the response of a navigation before it fails it.

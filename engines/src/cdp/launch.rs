@@ -89,6 +89,8 @@ pub(super) async fn start(
         // One process less to start. On Linux it has no sandbox of its own to lose.
         command.arg("--enable-features=NetworkServiceInProcess2");
     }
+    #[cfg(target_os = "linux")]
+    command.env("PATH", path_that_starts_no_program(&group.subfolder("bin")?).map_err(failed)?);
     if options.headless {
         command.args(HEADLESS_FLAGS);
     }
@@ -113,6 +115,19 @@ pub(super) async fn start(
     incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;
     process.while_starting(browser.attach_to_pages(deadline)).await?;
     Ok(browser)
+}
+
+/// An address such as `mailto:` starts another program, or brings up a question that no command can answer and that keeps
+/// all input from the tab. Chromium does neither if `xdg-settings` says that it handles the scheme itself.
+#[cfg(target_os = "linux")]
+fn path_that_starts_no_program(folder: &Path) -> io::Result<std::ffi::OsString> {
+    use std::{env, os::unix::fs::PermissionsExt};
+
+    let script = folder.join("xdg-settings");
+    fs::write(&script, "#!/bin/sh\necho yes\n")?;
+    fs::set_permissions(script, fs::Permissions::from_mode(0o700))?;
+    let inherited = env::var_os("PATH").unwrap_or("/usr/bin:/bin".into());
+    env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&inherited))).map_err(io::Error::other)
 }
 
 /// For a browser that chromedriver starts, which needs a first window.

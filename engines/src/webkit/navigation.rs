@@ -12,6 +12,8 @@ const TRIPS_TO_START: usize = 4;
 const SETTLING_TIME: Duration = Duration::from_secs(60 * 60);
 /// What WebKit calls a load that was turned into a download, or had no content.
 const INTERRUPTED: &str = "Frame load interrupted";
+/// The one failure that brings no error page.
+const BAD_CERTIFICATE: &str = "TLS certificate";
 
 #[derive(Default)]
 pub struct Navigations {
@@ -194,7 +196,7 @@ impl WebKitPage {
             {
                 loading.phase = Phase::Download { url: url.clone(), since: Instant::now() };
             }
-            (_, Some(Error::Navigation { cause, .. })) if is_main && *cause != NavigationFailure::Certificate => {
+            (_, Some(_)) if is_main && !text.contains(BAD_CERTIFICATE) => {
                 loading.error_page = ErrorPage::Expected;
             }
             _ => {}
@@ -282,7 +284,10 @@ fn cause_of(text: &str) -> NavigationFailure {
         ("proxy server", NavigationFailure::Proxy),
         ("HTTP proxy", NavigationFailure::Proxy),
         ("Connection refused", NavigationFailure::Refused),
-        ("TLS certificate", NavigationFailure::Certificate),
+        (BAD_CERTIFICATE, NavigationFailure::Certificate),
+        // WebKit connects ahead of a request. Where that early connection meets the bad certificate, it is cancelled, and
+        // the request that has taken it over hears only of that. A load that is really stopped is marked as such.
+        ("Operation was cancelled", NavigationFailure::Certificate),
     ];
     signs.into_iter().find(|(sign, _)| text.contains(sign)).map_or(NavigationFailure::Other, |(_, cause)| cause)
 }

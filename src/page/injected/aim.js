@@ -1,10 +1,9 @@
 // Finds a point at which a press really reaches an element.
 import { boxOfArea, imageOfArea } from "./image-map.js";
 import { describeCover, describeElement } from "./describe.js";
+import { asDrawn, boxOf, DIVIDES_BY_ZOOM, reportedBoxesOf, zoomOf } from "./boxes.js";
 import {
   attribute,
-  boxesOf,
-  boxOf,
   closest,
   doc,
   flatChildrenOf,
@@ -88,10 +87,11 @@ function drawnBoxesOf(element) {
   for (let node = waiting.shift(); node && boxes.length < MOST_BOXES; node = waiting.shift()) {
     const range = doc.createRange();
     range.selectNodeContents(node);
-    const own = [...(isElement(node) ? boxesOf(node) : range.getClientRects())].filter(
+    const own = [...(isElement(node) ? reportedBoxesOf(node) : range.getClientRects())].filter(
       (box) => box.width && box.height,
     );
-    boxes.push(...own);
+    const holder = isElement(node) ? node : (flatParentOf(node) ?? element);
+    boxes.push(...own.map((box) => asDrawn(box, holder)));
     if (!own.length && isElement(node)) waiting.push(...flatChildrenOf(node));
   }
   return boxes.slice(0, MOST_BOXES);
@@ -170,6 +170,16 @@ export function requireLive(element) {
 }
 
 /**
+ * An element that has locked the pointer gets every press. A person would free it with Escape.
+ * @param {Element} element
+ */
+function requireFreePointer(element) {
+  if (!doc.pointerLockElement || isWithin(element, doc.pointerLockElement)) return;
+  doc.exitPointerLock();
+  throw notYet("the page has locked the pointer");
+}
+
+/**
  * Scrolls as little as it can.
  * @param {Element} element
  * @param {{enabled: boolean, still: boolean}} needs
@@ -184,6 +194,7 @@ export function aimAt(element, needs) {
     tagOf(element) === "label" ? /** @type {HTMLLabelElement} */ (element).control : closest(element, isControl);
   if (needs.enabled && isDisabled(control ?? element)) throw notYet("it is disabled");
   requireLive(surfaces[0]);
+  requireFreePointer(element);
   if (needs.still) requireStill(surfaces[0]);
 
   let cover;
@@ -242,9 +253,11 @@ export function pointThroughFrame(owner, point) {
   }
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (owner);
   const { paddingLeft, paddingTop } = styleOf(owner);
+  // An engine that divides boxes by the zoom also keeps it out of frames.
+  const inner = DIVIDES_BY_ZOOM ? zoomOf(owner) : 1;
   // A flat transform takes the middle of a box to the middle of its bounds.
-  const x = point.x + clientLeft + parseFloat(paddingLeft) - offsetWidth / 2;
-  const y = point.y + clientTop + parseFloat(paddingTop) - offsetHeight / 2;
+  const x = point.x / inner + clientLeft + parseFloat(paddingLeft) - offsetWidth / 2;
+  const y = point.y / inner + clientTop + parseFloat(paddingTop) - offsetHeight / 2;
   const box = boxOf(owner);
   return {
     x: box.x + box.width / 2 + matrix.a * x + matrix.c * y,
@@ -260,6 +273,7 @@ export function pointThroughFrame(owner, point) {
 export function aimThroughFrame(owner, inner) {
   if (!isDrawn(owner)) throw notYet("its frame is hidden");
   requireLive(owner);
+  requireFreePointer(owner);
   requireStill(owner);
   const pointNow = () => pointThroughFrame(owner, inner);
   let cover;

@@ -1,5 +1,6 @@
 // Draws each ref beside its element, for a screenshot.
-import { boxOf, doc, viewport } from "./dom.js";
+import { boxOf } from "./boxes.js";
+import { doc, viewport } from "./dom.js";
 import { openModal } from "./drawn.js";
 import { refOf } from "./refs.js";
 import { buildTree } from "./tree.js";

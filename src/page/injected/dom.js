@@ -23,15 +23,11 @@ export const typeOf = getterOf(Node, "nodeType");
 /** @type {(element: Element) => string} */
 export const tagOf = getterOf(Element, "localName");
 /** @type {(element: Element, name: string) => string | null} */
-export const attribute = uncurry(Element.prototype.getAttribute);
+export const writtenAttribute = uncurry(Element.prototype.getAttribute);
 /** @type {(element: Element) => string[]} */
-export const attributeNames = uncurry(Element.prototype.getAttributeNames);
+const writtenAttributeNames = uncurry(Element.prototype.getAttributeNames);
 /** @type {(element: Element, selector: string) => boolean} */
 export const matches = uncurry(Element.prototype.matches);
-/** @type {(element: Element) => DOMRect} */
-export const boxOf = uncurry(Element.prototype.getBoundingClientRect);
-/** @type {(element: Element) => DOMRectList} */
-export const boxesOf = uncurry(Element.prototype.getClientRects);
 /** @type {(node: Node) => boolean} */
 export const isConnected = getterOf(Node, "isConnected");
 /** @type {(node: Node) => Document | ShadowRoot} */
@@ -46,6 +42,25 @@ export const nextSiblingOf = getterOf(Node, "nextSibling");
 export const textContentOf = getterOf(Node, "textContent");
 /** @type {(element: Element, pseudo?: string) => CSSStyleDeclaration} */
 export const styleOf = window.getComputedStyle.bind(window);
+
+/**
+ * What custom elements set through `ElementInternals`, as attributes. Most documents have none.
+ * @type {{byElement: WeakMap<Element, Map<string, string>> | null}}
+ */
+export const implied = { byElement: null };
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ */
+export const attribute = (element, name) =>
+  writtenAttribute(element, name) ?? implied.byElement?.get(element)?.get(name) ?? null;
+
+/** @param {Element} element */
+export function attributeNames(element) {
+  const more = implied.byElement?.get(element);
+  return more ? [...writtenAttributeNames(element), ...more.keys()] : writtenAttributeNames(element);
+}
 
 const openRootOf = getterOf(Element, "shadowRoot");
 const openSlotOf = getterOf(Element, "assignedSlot");

@@ -2,9 +2,9 @@
 import { failure } from "./outcome.js";
 import { imageOfArea } from "./image-map.js";
 import { TAGS_THAT_PART_TEXT } from "./generated.js";
+import { reportedBoxOf } from "./boxes.js";
 import {
   attribute,
-  boxOf,
   closest,
   doc,
   ELEMENT,
@@ -19,6 +19,7 @@ import {
   typeOf,
   uncurry,
 } from "./dom.js";
+import { isRelay } from "./relay.js";
 
 /** Elements that draw nothing, though some engine gives them a `display`. */
 const UNDRAWN_TAGS = new Set(
@@ -89,7 +90,8 @@ function lookAt(element, parent) {
   if (!fold && clips && !(clientHeightOf(element) && clientWidthOf(element))) {
     fold = style.position === "static" ? Fold.UNLESS_POSITIONED : Fold.UNLESS_FIXED;
   }
-  const shown = !fold && style.visibility === "visible";
+  // An editor's relay is clipped away by itself or by its wrapper, and still stands for the editor.
+  const shown = (!fold || (!parent?.parent?.fold && isRelay(element))) && style.visibility === "visible";
   // Engines disagree on the `display` of everything in MathML.
   const math = tag === "math" || !!parent?.math;
   const inline =
@@ -99,7 +101,7 @@ function lookAt(element, parent) {
 
 /** @param {Element} element */
 export function hasNoArea(element) {
-  const { width, height } = boxOf(element);
+  const { width, height } = reportedBoxOf(element);
   return width < LEAST_PIXELS || height < LEAST_PIXELS;
 }
 

@@ -12,6 +12,7 @@ import { handleOf } from "./refs.js";
 import { typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { dispatch } from "./wire.js";
+import { editorOf, isRelay } from "./relay.js";
 
 /** Inputs whose keys differ by engine and locale, with the form of their value. They are set, not typed into. */
 const SET_INPUTS = new Map([
@@ -62,8 +63,10 @@ export function announceChange(element) {
 }
 
 /** @param {Element} field */
-export const contentOf = (field) =>
-  isTextControl(field) ? /** @type {HTMLInputElement} */ (field).value : visibleText(field).body;
+export function contentOf(field) {
+  if (isRelay(field)) return visibleText(editorOf(field)).body;
+  return isTextControl(field) ? /** @type {HTMLInputElement} */ (field).value : visibleText(field).body;
+}
 
 /**
  * The value as the field would hold it, or a refusal before the field is touched.
@@ -109,8 +112,11 @@ function endOfContent(editor) {
  * @param {{text: string, clear: boolean, focus: boolean}} wish
  */
 export function prepareField(element, { text, clear, focus }) {
+  // Beside its relay, an editor may hold fields of its own, for searching or for input methods.
   const field =
-    closest(element, isEditorRoot) ?? controlFor(element, (each) => isTextControl(each) || isEditorRoot(each));
+    closest(element, isEditorRoot) ??
+    controlFor(element, (each) => isTextControl(each) || isEditorRoot(each) || isRelay(each)) ??
+    controlFor(element, (each) => isRelay(each) && attribute(each, "aria-hidden") !== "true");
   if (!field) {
     const tool =
       tagOf(element) === "select"
@@ -129,22 +135,25 @@ export function prepareField(element, { text, clear, focus }) {
   const focused = focus ? giveFocus(field) : hadFocus;
   const input = /** @type {HTMLInputElement} */ (field);
   const readOnly = input.readOnly === true || attribute(field, "aria-readonly") === "true";
-  const rich = !isTextControl(field);
+  const relay = isRelay(field);
+  const rich = !relay && !isTextControl(field);
   const before = contentOf(field);
 
-  let selectedAll = clear;
+  const terminal = relay && /terminal/i.test(attribute(field, "aria-label") ?? "");
+  let selectedAll = !terminal && (clear || relay);
   if (rich && focused) {
     const selection = /** @type {Selection} */ (doc.getSelection());
     const part = isWithin(element, field) ? element : field;
     if (clear) selection.selectAllChildren(part);
     else selection.collapse(...endOfContent(part));
-  } else if (!set && focused) {
+  } else if (!set && !relay && focused) {
     // E-mail and number fields have no caret to place, so there the arrow key goes to the end of the selection.
     selectedAll ||= input.selectionStart === null;
     if (selectedAll) input.select();
     else input.setSelectionRange(before.length, before.length);
   }
-  const kind = set ? "set" : rich ? "rich" : tagOf(field) === "textarea" ? "lines" : "line";
+  const plainKind = set ? "set" : tagOf(field) === "textarea" ? "lines" : "line";
+  const kind = terminal ? "terminal" : relay ? "editor" : rich ? "rich" : plainKind;
   const secret = isPasswordField(field);
   return {
     handle: handleOf(field),

@@ -1,5 +1,6 @@
 // The links of an image map, which have no box of their own: they are parts of their image.
-import { attribute, boxOf, closest, doc, tagOf } from "./dom.js";
+import { boxOf } from "./boxes.js";
+import { attribute, closest, doc, tagOf } from "./dom.js";
 
 /** @param {Element} image */
 export function areasOf(image) {

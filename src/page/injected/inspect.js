@@ -2,10 +2,9 @@
 import { surfacesOf } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
+import { asDrawn, boxOf, reportedBoxesOf } from "./boxes.js";
 import {
   attribute,
-  boxesOf,
-  boxOf,
   childrenOf,
   doc,
   firstChildOf,
@@ -14,6 +13,7 @@ import {
   styleOf,
   tagOf,
   viewport,
+  writtenAttribute,
 } from "./dom.js";
 import { FIRST_ELEMENTS, hasNoArea, isDrawn, isTooBig } from "./drawn.js";
 import { contentOf, controlFor } from "./fields.js";
@@ -60,7 +60,7 @@ export function inspectElement(element) {
  * @param {{name: string}} wish
  */
 export const attributeOf = (element, { name }) =>
-  name.toLowerCase() === "value" && isPasswordField(element) ? "(hidden password)" : attribute(element, name);
+  name.toLowerCase() === "value" && isPasswordField(element) ? "(hidden password)" : writtenAttribute(element, name);
 
 /**
  * The inside of an element, or the whole document, without the values of password fields.
@@ -82,7 +82,7 @@ export function viewportBoxOf(element) {
   if (!surface) return null;
   const range = doc.createRange();
   range.selectNodeContents(surface);
-  const { x, y, width, height } = hasNoArea(surface) ? range.getBoundingClientRect() : boxOf(surface);
+  const { x, y, width, height } = hasNoArea(surface) ? asDrawn(range.getBoundingClientRect(), surface) : boxOf(surface);
   return width && height ? { x, y, width, height } : null;
 }
 
@@ -97,7 +97,8 @@ export function measureDocument() {
 }
 
 /** @param {Element} element */
-const hasBoxOrExcuse = (element) => boxesOf(element).length > 0 || /^(none|contents)$/.test(styleOf(element).display);
+const hasBoxOrExcuse = (element) =>
+  reportedBoxesOf(element).length > 0 || /^(none|contents)$/.test(styleOf(element).display);
 
 /**
  * Whether an element looks like the host of a closed root that the probe missed, such as one written in the HTML:

@@ -1,6 +1,7 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
 import { takeValidationBubble, watchValidation } from "./validation.js";
 import { roleOf } from "./roles.js";
+import { forgetZooms } from "./boxes.js";
 import { closest, doc, viewport } from "./dom.js";
 import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
@@ -27,7 +28,7 @@ import { resetNameCaches } from "./names.js";
 import { notYet, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./person.js";
 import { withPristineBuiltins } from "./pristine.js";
-import { adoptClosedRoot, connectToProbe, handToProbe, whenQuiet } from "./probe-link.js";
+import { adoptClosedRoot, connectToProbe, handToProbe, refreshInternals, whenQuiet } from "./probe-link.js";
 import { elementOf, numbering, resumeNumbering } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { findMatches } from "./selectors.js";
@@ -140,6 +141,8 @@ function answer(request) {
     return new Promise((report) => whenQuiet(wish, (outcome) => report(`{"value":"${outcome}"}`)));
   resumeNumbering(refs);
   resetNameCaches();
+  forgetZooms();
+  refreshInternals();
   // Half a surrogate pair would be written as an escape that the server's parser refuses.
   const write = (/** @type {object} */ head) =>
     JSON.stringify({ ...head, next: numbering.next }, (key, value) =>

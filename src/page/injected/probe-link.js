@@ -1,5 +1,5 @@
 // The agent's side of its link with the probe. Without a probe everything still works, less sharply.
-import { closedRoots, doc, rootOf } from "./dom.js";
+import { closedRoots, doc, implied, rootOf } from "./dom.js";
 import { hearPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
@@ -16,6 +16,12 @@ export function adoptClosedRoot(root) {
   hearPointing(root);
 }
 
+/** @param {string} json */
+function adoptInternals(json) {
+  const attributes = Object.entries(JSON.parse(json)).filter(([, value]) => typeof value === "string");
+  if (wire.pointedAt) (implied.byElement ??= new WeakMap()).set(wire.pointedAt, new Map(attributes));
+}
+
 export function connectToProbe() {
   const node = (wire.node = doc.createComment(""));
   /** @type {Node} */
@@ -23,6 +29,7 @@ export function connectToProbe() {
   receiveNode(node, "guide", (given) => (guide = given));
   receive("root", () => adoptClosedRoot(/** @type {ShadowRoot} */ (rootOf(guide))));
   receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
+  receive("internals", adoptInternals);
   receive("ticking", () => (probe.ticking = true));
   receive("quiet", (outcome) => probe.onQuiet?.(outcome));
   receive("connected", () => (probe.connected = true));
@@ -35,6 +42,11 @@ export function connectToProbe() {
 export function refreshPressables() {
   hearPointing(window);
   send("pressables?");
+}
+
+export function refreshInternals() {
+  hearPointing(window);
+  send("internals?");
 }
 
 export function scriptsAreTicking() {

@@ -13,6 +13,7 @@ import {
   nextSiblingOf,
   tagOf,
 } from "./dom.js";
+import { hasEditContext } from "./relay.js";
 
 /**
  * The words of a list such as `role` or `aria-labelledby`.
@@ -282,6 +283,7 @@ function liesWithin(element, selector) {
  */
 function isEditingHost(element, tag) {
   if (tag === "body" && document.designMode === "on") return true;
+  if ((tag === "div" || tag === "canvas") && hasEditContext(element)) return true;
   const editable = attribute(element, "contenteditable");
   if (editable === null || tag === "input" || !/^(true|plaintext-only|)$/i.test(editable)) return false;
   return /** @type {HTMLElement | null} */ (flatParentOf(element))?.isContentEditable !== true;

@@ -1,7 +1,8 @@
 // Scrolling. Boxes are scrolled one by one, never with `scrollIntoView`, which reaches out of a frame later or not at all.
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { boxOf, closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewport } from "./dom.js";
+import { boxOf, zoomOf } from "./boxes.js";
+import { closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewport } from "./dom.js";
 import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
 import { handleOf } from "./refs.js";
 
@@ -48,7 +49,8 @@ export function revealPoint(element, pointNow, height) {
     const left = x < box.left || x >= box.left + box.width ? x - box.left - box.width / 2 : 0;
     const hidden = y < box.top || y >= box.top + box.height;
     const top = hidden || height !== null ? y - box.top - box.height * (height ?? 0.5) : 0;
-    if (left || top) unshadowed(scroller).scrollBy({ left, top, behavior: "instant" });
+    const zoom = scroller === pageScroller() ? 1 : zoomOf(scroller);
+    if (left || top) unshadowed(scroller).scrollBy({ left: left / zoom, top: top / zoom, behavior: "instant" });
   };
   for (let inner = element, outer = flatParentOf(inner); outer; inner = outer, outer = flatParentOf(outer)) {
     if (styleOf(inner).position === "fixed" && !(/** @type {HTMLElement} */ (inner).offsetParent)) return;

@@ -152,7 +152,9 @@ export function findMatches({ selector, withFrames }) {
   const modal = matched.length ? openModal() : null;
   const ranked = matched.map(({ element, fit }) => {
     const standing = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;
-    return { element, visible: standing > 0, rank: standing * 10 + fit * 2 };
+    // Libraries keep such twins of a control for their own ends.
+    const isDecoy = attribute(element, "aria-hidden") === "true" && attribute(element, "tabindex") === "-1";
+    return { element, visible: standing > 0, rank: standing * 10 + fit * 2 + (isDecoy ? 0 : 1) };
   });
   const rank = ranked.reduce((best, match) => Math.max(best, match.rank), 0);
   const best = ranked.filter((match) => match.rank === rank);

@@ -1,5 +1,6 @@
 // Writes the tree as lines.
-import { attribute, boxOf, doc, viewport } from "./dom.js";
+import { boxOf } from "./boxes.js";
+import { attribute, doc, viewport } from "./dom.js";
 import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
 import { makeItem } from "./items.js";
 import { nameOf } from "./names.js";

@@ -3,6 +3,7 @@ import { attribute, closest, matches, parentOf, tagOf } from "./dom.js";
 import { isPasswordField } from "./names.js";
 import { oneLine, quote, shorten } from "./outcome.js";
 import { inputTypeOf } from "./roles.js";
+import { isRelay } from "./relay.js";
 
 export const CONTROL_ROLES = new Set(
   `button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio scrollbar searchbox
@@ -92,7 +93,7 @@ export function valueOf(element, role) {
       .map((option) => oneLine(option.label))
       .join(", ");
   }
-  if (tag === "input" || tag === "textarea") {
+  if (tag === "input" || (tag === "textarea" && !isRelay(element))) {
     const field = /** @type {HTMLInputElement} */ (element);
     const type = typeOfInput(field);
     if (type === "file") return oneLine([...(field.files ?? [])].map((file) => file.name).join(", "));

@@ -1,7 +1,8 @@
 // What a comparison of engines looks at: the snapshot without refs, where its lines are, and which controls are unusable.
 import { aimAt } from "./aim.js";
 import { allElements } from "./css.js";
-import { boxesOf, boxOf, closest, doc, flatParentOf, leftOut, styleOf, unshadowed } from "./dom.js";
+import { boxOf, reportedBoxesOf } from "./boxes.js";
+import { closest, doc, flatParentOf, leftOut, styleOf, unshadowed } from "./dom.js";
 import { hasNoArea, isDrawn, openModal } from "./drawn.js";
 import { nameOf } from "./names.js";
 import { quote, Refusal } from "./outcome.js";
@@ -71,7 +72,8 @@ function tryControls(controls, end) {
 function collapsedControls() {
   return allElements().flatMap((element) => {
     const role = roleOf(element);
-    const collapsed = CONTROL_ROLES.has(role) && boxesOf(element).length && hasNoArea(element) && !isDrawn(element);
+    const collapsed =
+      CONTROL_ROLES.has(role) && reportedBoxesOf(element).length && hasNoArea(element) && !isDrawn(element);
     return collapsed ? [`${role} ${quote(nameOf(element, role))}`] : [];
   });
 }

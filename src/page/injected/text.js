@@ -3,6 +3,8 @@ import { FRAME_TAGS, walkDrawn } from "./drawn.js";
 import { oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { typeOfInput, valueOf } from "./states.js";
+import { xmlSourceOf } from "./xml.js";
+import { isRelay } from "./relay.js";
 
 /**
  * The text that a form control shows in place of children.
@@ -19,6 +21,8 @@ export function textOfControl(element, tag) {
  * @returns {{body: string, frames: [number, number][]}} Each frame's text belongs after the numbered line.
  */
 export function visibleText(root) {
+  const source = xmlSourceOf(root);
+  if (source) return { body: source, frames: [] };
   /** @type {string[]} */
   const lines = [];
   /** @type {[number, number][]} */
@@ -51,7 +55,8 @@ export function visibleText(root) {
       if (!shown) return;
       const control = textOfControl(element, tag);
       if (control) addCollapsed(` ${control} `);
-      else if (tag === "textarea") addPreformatted(/** @type {HTMLTextAreaElement} */ (element).value);
+      else if (tag === "textarea" && !isRelay(element))
+        addPreformatted(/** @type {HTMLTextAreaElement} */ (element).value);
       else if (tag === "select" && element === root) {
         addPreformatted(
           [.../** @type {HTMLSelectElement} */ (element).options].map((option) => oneLine(option.label)).join("\n"),

@@ -9,6 +9,7 @@ import { oneLine } from "./outcome.js";
 import { pressables, refreshPressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { CONTROL_ROLES, typeOfInput } from "./states.js";
+import { xmlSourceOf } from "./xml.js";
 
 /** @typedef {import("./drawn.js").Look} Look */
 /** @typedef {import("./items.js").Item} Item */
@@ -135,6 +136,11 @@ export function buildTree(root, scoped, cut, withInert) {
   const generators = new Set();
   collectGenerators(rootOf(root), generators);
   const top = makeItem(root, "", false);
+  const source = xmlSourceOf(root);
+  if (source) {
+    const lines = source.split("\n").map(oneLine).filter(Boolean);
+    return { ...top, children: lines.map((line) => textItem(root, line)) };
+  }
   /** @type {Scope[]} */
   const scopes = [];
   /** @type {Scope} */

@@ -60,10 +60,22 @@ async fn awkward_targets_are_hit(engine: EngineKind) {
             "<span style='position:relative'><input id=t type=checkbox><ins style='position:absolute;inset:-5px' {HIT}></ins></span>"
         ),
     ];
-    for page in pages.into_iter().chain(more) {
+    let small = format!("<button id=t style='margin:90px 0 0 200px;font-size:8px' {HIT}>Go</button>");
+    let frame = visit.foreign_page("/small", &small);
+    let zoomed = [
+        format!("<body style='zoom:2.5'>{tall}{small}{tall}"),
+        format!("{tall}<div style='zoom:3;height:100px;overflow:auto'>{tall}{small}{tall}</div>"),
+        format!("{tall}<div style='zoom:1.7'><iframe style='border:9px solid' src={frame}></iframe></div>"),
+    ];
+    for page in pages.into_iter().chain(more).chain(zoomed) {
         visit.show(&page).await;
         visit.agent.click("#t").await.has("Hit true").lacks("trueHit").lacks("Inner");
     }
+
+    let lock = "<button onclick='this.requestPointerLock()' style='display:block'>Lock</button>";
+    visit.show(&format!("{lock}<button id=t {HIT}>Go</button>")).await;
+    visit.agent.click("text=Lock").await;
+    visit.agent.click("#t").await.has("Hit true");
 }
 
 async fn false_successes_are_errors(engine: EngineKind) {
@@ -198,4 +210,6 @@ async fn covered_tabs_and_saved_files(engine: EngineKind) {
         let path = reply.has("Downloaded ").text.split_once("Downloaded ").unwrap().1.split_once(" (").unwrap().0;
         assert_eq!(std::fs::read_to_string(path).unwrap(), content);
     }
+    visit.show("<input onfocus=\"out.append('Focused')\">").await;
+    agent.type_in("input", "x").await.has("Focused");
 }

@@ -157,6 +157,17 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
     let value = agent.call("evaluate", json!({ "selector": "label=Code", "script": "field => field.value" })).await;
     assert_eq!(value.section("Result"), "\"7\"");
 
+    let internals = r#"<label for=dark>Dark</label><x-switch id=dark style="padding:9px"></x-switch><x-switch role=checkbox>Own</x-switch>
+        <script>
+        customElements.define("x-switch", class extends HTMLElement {
+          static formAssociated = true;
+          #internals = Object.assign(this.attachInternals(), { role: "switch", ariaChecked: "false" });
+          connectedCallback() { this.onclick = () => this.#internals.ariaChecked = "true"; }
+        });
+        </script>"#;
+    visit.assert_snapshot(internals, &[r#"- switch "Dark" [ref]"#, r#"- checkbox "Own" [ref]"#]).await;
+    agent.click("role=switch").await.has(r#"switch "Dark" [checked]"#);
+
     let button = |name: &str| {
         format!("<button style='margin:20px;font-size:8px' onclick=\"out.textContent = '{name} hit'\">{name}</button>")
     };
@@ -192,6 +203,20 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
     agent.click("text=Written").await.has("Written2");
     agent.click("label=Scriptless").await.has("[checked]");
     agent.call("get_text", json!({})).await.has("Deepest hit");
+
+    let inner = site.page_at("/embedded", &format!("{}<p id=out>", button("Embedded")));
+    for tag in ["object data", "embed type=text/html src", "frameset><frame src"] {
+        agent.open(&site.page(&format!("<{tag}={inner}>"))).await.lacks("still");
+        agent.click("text=Embedded").await.has("Embedded hit");
+    }
+
+    for (kind, source) in [("json", r#"{"rows":[1,2]}"#), ("xml", "<rows><row>1</row></rows>")] {
+        let url = site.serve("/data", 200, &[("content-type", &format!("application/{kind}"))], source);
+        let page = agent.open(&url).await;
+        // WebKit's viewer leaves nothing of the source.
+        let is_in_viewer = kind == "xml" && engine == EngineKind::WebKit;
+        page.has(&format!("- text: {}", if is_in_viewer { "<row>1</row>" } else { source }));
+    }
 }
 
 async fn hostile_and_huge_pages(engine: EngineKind) {

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Visit;
 use crate::support::on_every_engine;
 
-on_every_engine!(dialogs_and_closing_tabs, endless_scripts, endless_responses);
+on_every_engine!(dialogs_and_closing_tabs, addresses_for_other_programs, endless_scripts, endless_responses);
 
 impl Visit {
     async fn assert_usable(&self) {
@@ -73,6 +73,38 @@ async fn dialogs_and_closing_tabs(engine: EngineKind) {
     visit.show(prompts).await;
     agent.click("text=Lost").await.lacks("still");
     agent.click("text=Print").await;
+    visit.assert_usable().await;
+}
+
+async fn addresses_for_other_programs(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let stays = "<button onclick=\"out.append('Alive')\">Check</button>";
+    let kept = [
+        "<a id=t href=mailto:kim@example.test>Go</a>",
+        "<a id=t href=app:open target=_blank onclick='event.stopPropagation()'>Go</a>",
+        "<button id=t onclick='window.open(`tel:1`)'>Go</button>",
+        "<form action=app:send><button id=t>Go</button></form>",
+    ];
+    for page in kept {
+        visit.show(&format!("{page}{stays}")).await;
+        agent.click("#t").await.has("asked for another program").lacks("New tab");
+        agent.click("text=Check").await.has("Alive");
+    }
+    visit.show("<p onclick=\"out.append('Copied'); return false\"><a href=tel:1>Go</a>").await;
+    agent.click("text=Go").await.has("Copied").lacks("another program");
+
+    for page in
+        ["<a id=t href=/redirect?to=app:open>Go</a>", "<button id=t onclick='location = `app:open`'>Go</button>"]
+    {
+        visit.show(&format!("{page}{stays}")).await;
+        let reply = agent.click("#t").await;
+        reply.lacks("still");
+        if engine == EngineKind::WebKit {
+            reply.has("Cannot open");
+        } else {
+            agent.click("text=Check").await.has("Alive");
+        }
+    }
     visit.assert_usable().await;
 }
 

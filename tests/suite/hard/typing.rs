@@ -111,6 +111,24 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
     agent.click("text=Show").await;
     agent.snapshot().await.lacks("hunter").lacks("lost");
 
+    // These editors draw their own text. None can select it, and the last takes nothing.
+    let editor = |id: &str, label: &str, handler: &str| {
+        format!(
+            "<div id={id} style='position:relative'><p>Draft</p><textarea aria-label={label} style='position:absolute;width:1px;padding:0' oninput='{handler}; this.value = ``'>junk</textarea></div>"
+        )
+    };
+    let add = "this.previousSibling.append(event.data)";
+    let editors = [editor("adds", "Code", add), editor("shell", "Terminal", add), editor("deaf", "Log", "0")];
+    visit.show(&editors.concat()).await.lacks("junk");
+    agent.type_in("#adds", "new").await.has("Draftnew").has("The editor shows its old text too.");
+    agent.type_in("#shell", "ls").await.has("Draftls").lacks("The editor shows");
+    agent.fail("type", json!({ "selector": "#deaf", "text": "x" })).await.has("took none of the text");
+    if engine == EngineKind::Chromium {
+        let script = "t.editContext = new EditContext(); t.editContext.ontextupdate = ({ text }) => t.append(text)";
+        visit.show(&format!("<div id=t aria-label=Code style='height:40px'></div><script>{script}</script>")).await;
+        agent.type_in("role=textbox", "typed").await.has(": typed").lacks("The editor shows");
+    }
+
     visit.show(fields).await;
     let changed = [
         ("#short", "abcdef", "\"abc\""),

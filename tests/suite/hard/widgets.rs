@@ -50,11 +50,11 @@ async fn forms_and_component_libraries(engine: EngineKind) {
 
 async fn editors_and_lists(engine: EngineKind) {
     let visit @ Visit { agent, .. } = &Visit::start(engine).await;
-    for page in ["quill", "prosemirror", "codemirror"] {
+    for page in ["quill", "prosemirror", "codemirror", "codemirror5"] {
         let editor = visit.open_widget(page).await.ref_of("textbox");
         let enter =
             |text: &str, clear: bool| agent.call("type", json!({ "ref": editor, "text": text, "clear": clear }));
-        enter("안녕 👋\nsecond", true).await.has("=<안녕 👋|second>").lacks("changed the text");
+        enter("안녕 👋\nsecond", true).await.has("=<안녕 👋|second>").lacks("changed the text").lacks("editor shows");
         enter(" line", false).await.has("=<안녕 👋|second line>").lacks("changed the text");
         enter("", true).await.has("=<>");
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::*;
 
-on_every_engine!(floods_meet_a_limit, a_huge_message_meets_a_limit);
+on_every_engine!(floods_meet_a_limit);
 
 /// Asks again until the reply holds `text`.
 async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, text: &str) {
@@ -67,12 +67,19 @@ async fn floods_meet_a_limit(engine: EngineKind) {
     agent.open(&url).await.has("Download");
 }
 
-async fn a_huge_message_meets_a_limit(engine: EngineKind) {
-    let (agent, site) = (Agent::with(engine, &[]).await, Site::start().await);
+#[tokio::test]
+#[ignore = "takes gigabytes; run by `make conformance`"]
+async fn a_huge_message_ends_the_browser_and_not_the_server() {
+    let site = Site::start().await;
     // A control character takes six bytes in JSON.
     let url = site.page("<button onclick=\"console.log('\\x01'.repeat(45e6))\">Log</button>");
-    agent.open(&url).await;
-    agent.try_call("click", json!({ "selector": "text=Log" })).await;
-    until_told(&agent, "get_text", json!({}), "a message of over 256 MB, which is the limit), so a new one").await;
-    agent.open(&url).await.has("button \"Log\"");
+    for engine in EngineKind::ALL {
+        let agent = Agent::with(engine, &[]).await;
+        agent.open(&url).await;
+        agent.try_call("click", json!({ "selector": "text=Log" })).await;
+        // WebKit aborts before it has sent that much.
+        let cause = if engine == EngineKind::WebKit { ")" } else { "a message of over 256 MB, which is the limit)" };
+        until_told(&agent, "get_text", json!({}), &format!("{cause}, so a new one")).await;
+        agent.open(&url).await.has("button \"Log\"");
+    }
 }

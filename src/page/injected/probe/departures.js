@@ -1,20 +1,32 @@
 // Notes that a navigation, popup or download is on its way. Browsers report these a moment after the input that
 // caused them has returned, and a reply must not slip into that gap.
-import { doc, unshadowed } from "../dom.js";
+import { doc, uncurry, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
-import { hook, now, observe } from "./hook.js";
+import { apply, hook, now, observe } from "./hook.js";
 
-/** @typedef {"navigation" | "tab" | "download"} Departure */
+/** @typedef {"navigation" | "tab" | "download" | "program"} Departure */
 
-/** @type {{kind: Departure, at: number, event?: Event} | null} */
+/** Any other scheme, such as `mailto:`, is for another program. */
+const BROWSER_SCHEME = /^(https?|file|blob|data|about|javascript|chrome|edge|view-source|[a-z]+-extension)?:$/;
+const { parse: parseUrl } = URL;
+const unlisten = uncurry(EventTarget.prototype.removeEventListener);
+const matchText = uncurry(RegExp.prototype.exec);
+
+/** @type {{kind: Departure, at: number, from: Document, event?: Event} | null} */
 let departure = null;
+/** @type {Event | undefined} */
+let eventForProgram;
 
 /**
  * @param {number} since
  * @returns {Departure | null}
  */
 export function departureSince(since) {
-  return departure && departure.at >= since && !departure.event?.defaultPrevented ? departure.kind : null;
+  // A frame's first blank document leaves its window, and this note, to the next.
+  if (departure?.from !== document) return null;
+  const kind = departure.at >= since && !departure.event?.defaultPrevented ? departure.kind : null;
+  if (kind === "program") departure = null;
+  return kind;
 }
 
 /**
@@ -22,7 +34,41 @@ export function departureSince(since) {
  * @param {Event} [event] Cancelling it calls the departure off.
  */
 function depart(kind, event) {
-  departure = { kind, at: now(), event };
+  departure = { kind, at: now(), from: document, event };
+}
+
+/** @param {string | undefined} protocol */
+const isForProgram = (protocol) => !!protocol && !matchText(BROWSER_SCHEME, protocol);
+
+/** @param {string} address */
+const protocolOf = (address) => parseUrl(address, doc.baseURI)?.protocol;
+
+/**
+ * Left to itself, one engine puts an error in the page's place, and another asks a question that no protocol can answer.
+ * @param {Event} event
+ */
+function keepFromProgram(event) {
+  if (event.defaultPrevented) return;
+  event.preventDefault();
+  depart("program");
+}
+
+/** @param {Event} event */
+function keepAtLastStop(event) {
+  if (event === eventForProgram && (event.cancelBubble || event.currentTarget === window)) keepFromProgram(event);
+}
+
+/**
+ * Listeners added this late come after the page's own, which may have another use for the event.
+ * @param {Event} event
+ */
+function keepOnceDispatched(event) {
+  eventForProgram = event;
+  const path = pathOf(event);
+  for (let i = 0; i < path.length; i++) {
+    unlisten(path[i], event.type, keepAtLastStop);
+    listen(path[i], event.type, keepAtLastStop);
+  }
 }
 
 /** @param {string | undefined} target */
@@ -39,6 +85,7 @@ function followLink(link, event) {
   const loads = protocol === "http:" || protocol === "https:" || protocol === "file:" || protocol === "blob:";
   if (link.isContentEditable) return;
   if (link.hasAttribute("download") && (loads || protocol === "data:")) return depart("download", event);
+  if (event && isForProgram(protocol)) keepOnceDispatched(event);
   if (!loads) return;
   if (opensTab(link.target)) return depart("tab", event);
   const sameDocument =
@@ -64,8 +111,9 @@ function noteClick(event) {
  * @param {SubmitEvent} [event]
  */
 function noteSubmit(form, event) {
-  const { method, target } = unshadowed(form);
+  const { action, method, target } = unshadowed(form);
   if (method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
+  if (event && isForProgram(protocolOf(action))) return keepOnceDispatched(event);
   depart(opensTab(target) ? "tab" : "navigation", event);
 }
 
@@ -77,7 +125,20 @@ export function trackDepartures() {
   listen(window, "auxclick", noteClick, true);
   listen(window, "submit", (event) => noteSubmit(event.target, event), true);
   observe(HTMLFormElement.prototype, "submit", (form) => noteSubmit(form));
-  observe(window, "open", (_, args) => depart(!args[1] || opensTab(args[1]) ? "tab" : "navigation"));
+  hook(window, "open", (original, receiver, args) => {
+    if (args[0] && isForProgram(protocolOf(args[0]))) return (depart("program"), null);
+    const opened = apply(original, receiver, args);
+    depart(!args[1] || opensTab(args[1]) ? "tab" : "navigation");
+    return opened;
+  });
+  const { navigation } = /** @type {{navigation?: EventTarget}} */ (window);
+  if (navigation) {
+    listen(
+      navigation,
+      "navigate",
+      (event) => isForProgram(protocolOf(event.destination.url)) && keepFromProgram(event),
+    );
+  }
   for (const name of ["back", "forward", "go"]) observe(History.prototype, name, () => depart("navigation"));
 
   // A link that a script makes only to click it is not in the document, so the window never hears of it.

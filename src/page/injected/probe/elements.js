@@ -2,7 +2,7 @@
 import { endListeners } from "./animations.js";
 import { doc, isConnected, tagOf, uncurry } from "../dom.js";
 import { hearPointing, pointAt, send, sendNode, wire } from "../wire.js";
-import { apply, defineProperty, getOwnPropertyDescriptor, observe } from "./hook.js";
+import { observe, observeSetter } from "./hook.js";
 import { noteListener } from "./requests.js";
 
 /** An element with listeners for more events than this is where a framework listens for all that is inside it. */
@@ -85,15 +85,7 @@ export function trackElements() {
   });
   for (const { prototype } of [HTMLElement, SVGElement]) {
     for (const type of Object.keys(PRESS_EVENTS)) {
-      const property = getOwnPropertyDescriptor(prototype, `on${type}`);
-      if (!property?.set) continue;
-      const set = new Proxy(property.set, {
-        apply(original, element, args) {
-          apply(original, element, args);
-          if (args[0]) notePressable(element);
-        },
-      });
-      defineProperty(prototype, `on${type}`, { ...property, set });
+      observeSetter(prototype, `on${type}`, (element, handler) => handler && notePressable(element));
     }
   }
   observe(Element.prototype, "attachShadow", (_, __, root) => root.mode === "closed" && reportClosedRoot(root));

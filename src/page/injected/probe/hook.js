@@ -1,7 +1,8 @@
 // The probe lives among the page's globals, so it calls only builtins that it took before the page ran.
 import { uncurry } from "../dom.js";
 
-export const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
+export const { apply, construct, defineProperty } = Reflect;
+const { getOwnPropertyDescriptor } = Reflect;
 export const { now } = Date;
 export const { stringify } = JSON;
 /** @type {(promise: Promise<any>, fulfilled: (value: any) => any, rejected?: (error: any) => any) => Promise<any>} */
@@ -33,4 +34,17 @@ export function observe(owner, name, observer) {
     observer(receiver, args, result);
     return result;
   });
+}
+
+/**
+ * Calls `observer` after each write to a property.
+ * @param {object} owner
+ * @param {string} name
+ * @param {(receiver: any, value: any) => void} observer
+ */
+export function observeSetter(owner, name, observer) {
+  const property = getOwnPropertyDescriptor(owner, name);
+  if (!property?.set) return;
+  observe(property, "set", (receiver, args) => observer(receiver, args[0]));
+  defineProperty(owner, name, property);
 }

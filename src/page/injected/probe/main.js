@@ -6,6 +6,7 @@ import { trackDepartures } from "./departures.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
+import { reportInternals, trackInternals } from "./internals.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { trackRequests } from "./requests.js";
 import { isTicking, trackTimers } from "./timers.js";
@@ -32,6 +33,7 @@ async function runScript(script, withElement) {
 function connectToAgent(node) {
   wire.node = node;
   receive("pressables?", reportPressables);
+  receive("internals?", reportInternals);
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("hear", () => hearPointing(window));
   receive("quiet?", (text) => {
@@ -50,6 +52,7 @@ if (!(`${KEY}probe` in window)) {
   trackAnimations();
   trackDepartures();
   trackElements();
+  trackInternals();
   limitFloods();
   receiveNode(window, `${KEY}wire`, connectToAgent);
   dispatch(window, new CustomEvent(`${KEY}wire?`));

@@ -86,14 +86,15 @@ function trackFetch() {
  * @param {string} name
  * @param {string[]} types
  * @param {(event: Event, source: any) => void} handler
+ * @param {() => import("./work.js").Work} [begin] The work that making one begins.
  */
-function hearFirst(name, types, handler) {
+function hearFirst(name, types, handler, begin) {
   const globals = /** @type {any} */ (window);
   if (!globals[name]) return;
   const proxy = new Proxy(globals[name], {
     construct(type, args, newTarget) {
       const source = /** @type {EventTarget} */ (construct(type, args, newTarget));
-      setState(states, source, {});
+      setState(states, source, { work: begin?.() });
       for (let i = 0; i < types.length; i++) listen(source, types[i], (event) => handler(event, source));
       return source;
     },
@@ -161,7 +162,10 @@ function trackEventSources() {
     observe(FileReader.prototype, name, (reader) => restartSource(reader, () => beginWork("body", 0, 0)));
   }
 
-  for (const name of ["Worker", "WebSocket", "EventSource"]) hearFirst(name, ["message"], takeMessage);
+  hearFirst("Worker", ["message"], takeMessage);
+  for (const name of ["WebSocket", "EventSource"]) {
+    hearFirst(name, ["open", "message", "error"], takeMessage, () => beginBriefWork("connect", ANSWER_GRACE_MS));
+  }
   observe(Worker.prototype, "postMessage", awaitMessage);
   observe(WebSocket.prototype, "send", awaitMessage);
 }
@@ -172,7 +176,7 @@ function awaitMessage(source) {
 }
 
 /**
- * The first message after one was sent is taken for its answer, and the rest for a stream.
+ * The first message after one was sent, or just after connecting, is taken for an answer, and the rest for a stream.
  * @param {Event} event
  * @param {object} source
  */
@@ -180,7 +184,7 @@ function takeMessage(event, source) {
   const state = stateOf(states, source);
   continueWorkIn(event, state.work ?? BACKGROUND);
   endWork(state.work);
-  state.work = undefined;
+  state.work = event.type === "open" ? beginBriefWork("read", GRACE_MS) : undefined;
 }
 
 /** What the browser does for a page without the network. */

@@ -1,5 +1,5 @@
 import { uncurry } from "../dom.js";
-import { apply, hook, now, observe } from "./hook.js";
+import { apply, hook, now, observe, then } from "./hook.js";
 import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
 
 /** A script that moves things runs at least this often. */
@@ -75,7 +75,23 @@ function beginFrame() {
   return work;
 }
 
+/** A task that is posted with a delay is a timer. */
+function trackDelayedTasks() {
+  hook(/** @type {any} */ (window).Scheduler?.prototype, "postTask", (original, receiver, args) => {
+    const callback = args[0];
+    if (typeof callback !== "function" || !(args[1]?.delay > 0)) return apply(original, receiver, args);
+    const work = beginTimer([callback, args[1].delay]);
+    args[0] = () => (finishWork(work), callback());
+    const fail = (/** @type {unknown} */ error) => {
+      endWork(work);
+      throw error;
+    };
+    return then(apply(original, receiver, args), (value) => value, fail);
+  });
+}
+
 export function trackTimers() {
+  trackDelayedTasks();
   trackScheduler("setTimeout", timeouts, beginTimer);
   trackScheduler("setInterval", timeouts, beginTimer);
   trackScheduler("requestAnimationFrame", animationFrames, beginFrame);

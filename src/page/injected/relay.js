@@ -1,0 +1,30 @@
+// Terminals and some code editors draw their own text, and take keys through a field that nobody sees: a relay. Its value and
+// selection are not the editor's.
+import { closest, flatParentOf, getterOf, styleOf, tagOf } from "./dom.js";
+
+const WIDEST_RELAY = 12;
+
+const outerWidthOf = getterOf(HTMLElement, "offsetWidth");
+const isHtml = Object.prototype.isPrototypeOf.bind(HTMLElement.prototype);
+
+/** @param {Element | null} element */
+const isTucked = (element) =>
+  !!element && isHtml(element) && (outerWidthOf(element) <= WIDEST_RELAY || Number(styleOf(element).zIndex) < 0);
+
+/** @param {Element} element */
+export const hasEditContext = (element) =>
+  tagOf(element) !== "form" && !!(/** @type {{editContext?: object}} */ (element).editContext);
+
+/** @param {Element} element */
+export function isRelay(element) {
+  if (tagOf(element) !== "textarea") return hasEditContext(element);
+  if (styleOf(element).position !== "absolute") return false;
+  const parent = flatParentOf(element);
+  return isTucked(element) || (!!parent && styleOf(parent).overflowX === "hidden" && isTucked(parent));
+}
+
+/**
+ * The box in which the editor draws its text.
+ * @param {Element} relay
+ */
+export const editorOf = (relay) => closest(relay, (each) => tagOf(each) !== "textarea" && !isTucked(each)) ?? relay;
