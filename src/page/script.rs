@@ -20,7 +20,7 @@ const AGENT: &[&str] = &modules!(
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"
-    "probe/quiet" "probe/floods" "probe/elements" "probe/internals" "probe/values" "probe/main"
+    "probe/quiet" "probe/floods" "probe/prompts" "probe/elements" "probe/internals" "probe/values" "probe/main"
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.

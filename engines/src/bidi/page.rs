@@ -18,7 +18,7 @@ use super::{
     wire::{Rendering, lost_its_document},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page,
+    Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Key, Navigated, Page,
     PageEvent, PageId, RequestId, Result, Screencast, Size, Standing, Still, World, lock,
     rpc::{Channel, Ignored},
     screencast::{JPEG_QUALITY, by_polling},
@@ -29,6 +29,17 @@ use crate::{
 /// Gives up after half a second: on a desktop, the focus may be with another program.
 const AWAIT_FOCUS: &str = "async () => {
     for (const end = Date.now() + 500; !document.hasFocus() && Date.now() < end; ) await new Promise(go => setTimeout(go, 2));
+    return '';
+}";
+/// Past a page's last control, Tab takes the focus to Firefox's toolbar, from where nothing would bring it back.
+const RECLAIM_FOCUS: &str = "async () => {
+    const until = async (has, end = Date.now() + 500) => {
+        while (document.hasFocus() !== has && Date.now() < end) await new Promise(go => setTimeout(go, 2));
+    };
+    if (document.activeElement !== document.body) return '';
+    await until(false);
+    window.focus();
+    await until(true);
     return '';
 }";
 const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
@@ -204,7 +215,12 @@ impl Page for BidiPage {
     }
 
     async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
-        input::perform(self, frame, steps, deadline).await
+        input::perform(self, frame, steps, deadline).await?;
+        let has_tab = steps.iter().any(|step| matches!(step, Input::KeyUp(Key::Tab)));
+        if has_tab && !self.is_chromium() && lock(&self.dialog).is_none() {
+            self.run_unless_replaced(RECLAIM_FOCUS, deadline).await?;
+        }
+        Ok(())
     }
 
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {

@@ -17,7 +17,7 @@ use super::{
     session::{self, Session, Target},
 };
 use crate::{
-    ColorScheme, Deadline, Error, FrameId, Result, lock,
+    ColorScheme, Deadline, Error, FrameId, LaunchOptions, Result, lock,
     process::{Process, ProcessGroup},
     rpc::{Channel, Ignored, Notification},
 };
@@ -28,6 +28,7 @@ pub struct Browser {
     /// It serves one context, the profile's own.
     pub has_lasting_profile: bool,
     pub color_scheme: Option<ColorScheme>,
+    pub is_headless: bool,
     pub contexts: Mutex<Vec<Arc<CdpContext>>>,
     /// Their target ids, which are also the ids of the requests for their scripts.
     pub shared_workers: Mutex<HashSet<String>>,
@@ -87,14 +88,15 @@ impl Browser {
         group: ProcessGroup,
         process: Option<Process>,
         has_lasting_profile: bool,
-        color_scheme: Option<ColorScheme>,
+        options: Option<&LaunchOptions>,
     ) -> Self {
         let (contexts, shared_workers, connection, dismissed, sessions) = Default::default();
         Self {
             channel,
             group,
             has_lasting_profile,
-            color_scheme,
+            color_scheme: options.and_then(|options| options.color_scheme),
+            is_headless: options.is_some_and(|options| options.headless),
             contexts,
             shared_workers,
             connection,

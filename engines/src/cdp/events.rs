@@ -88,6 +88,10 @@ impl CdpPage {
             commands.push(("Input.setInterceptDrags", json!({ "enabled": true })));
         }
         let mut replies: Vec<_> = commands.into_iter().map(|(method, params)| channel.send(method, params)).collect();
+        if self.context.browser.is_headless && session.frame.is_some() {
+            // The window that asks for a passkey would keep all input from the tab. Now the request just finds none.
+            channel.post("WebAuthn.enable", json!({ "enableUI": false }));
+        }
         if let Some(locale) = options.locale.as_ref().filter(|_| session.frame.is_some()) {
             // Refused where another page has already set it for the same process.
             channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));

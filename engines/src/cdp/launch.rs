@@ -40,6 +40,8 @@ const FLAGS: &[&str] = &[
 #[rustfmt::skip]
 const HEADLESS_FLAGS: &[&str] = &[
     "--headless", "--mute-audio",
+    // The question of which screen to share would keep all input from the tab.
+    "--use-fake-ui-for-media-stream=deny",
     // A mouse, which a machine without one would otherwise deny to `(hover: hover)`.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
@@ -108,8 +110,7 @@ pub(super) async fn start(
     };
 
     let process = group.spawn_as(program, command)?;
-    let browser =
-        Arc::new(Browser::new(channel, group, Some(process.clone()), lasting.is_some(), options.color_scheme));
+    let browser = Arc::new(Browser::new(channel, group, Some(process.clone()), lasting.is_some(), Some(options)));
     // Weak, so that giving up on this future kills the browser.
     let receiver = Arc::downgrade(&browser);
     incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;

@@ -6,7 +6,13 @@ use serde_json::json;
 use super::Visit;
 use crate::support::on_every_engine;
 
-on_every_engine!(dialogs_and_closing_tabs, addresses_for_other_programs, endless_scripts, endless_responses);
+on_every_engine!(
+    dialogs_and_closing_tabs,
+    addresses_for_other_programs,
+    windows_of_the_browser,
+    endless_scripts,
+    endless_responses
+);
 
 impl Visit {
     async fn assert_usable(&self) {
@@ -106,6 +112,31 @@ async fn addresses_for_other_programs(engine: EngineKind) {
         }
     }
     visit.assert_usable().await;
+}
+
+async fn windows_of_the_browser(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let requests = [
+        "navigator.credentials.get({ publicKey: { challenge: new Uint8Array(9) } })",
+        "navigator.mediaDevices.getDisplayMedia()",
+        "navigator.clipboard.readText()",
+    ];
+    for request in requests {
+        let ask = format!("<button onclick='(async () => {request})().catch(() => {{}})'>Ask</button>");
+        site.page_at("/asks", &format!("{ask}<button onclick='this.append(`ed`)'>Check</button>"));
+        // A passkey needs a host name.
+        agent.open(&site.url("/asks").replace("127.0.0.1", "localhost")).await;
+        agent.click("text=Ask").await;
+        agent.call("wait_for", json!({ "time": 0.3 })).await;
+        agent.click("text=Check").await.has("Checked");
+    }
+
+    visit
+        .show("<input onfocus='out.textContent = `Focused`'><button onfocus='out.textContent = ``'>Last</button>")
+        .await;
+    agent.call("press_key", json!({ "selector": "button", "key": "Tab" })).await;
+    agent.type_in("input", "x").await;
+    agent.snapshot().await.has("Focused");
 }
 
 async fn endless_scripts(engine: EngineKind) {

@@ -118,8 +118,6 @@ function noteSubmit(form, event) {
 }
 
 export function trackDepartures() {
-  // No protocol can close a print dialog, and the page stops until it is closed.
-  hook(window, "print", () => {});
   listen(window, "beforeunload", () => depart("navigation"), true);
   listen(window, "click", noteClick, true);
   listen(window, "auxclick", noteClick, true);

@@ -7,6 +7,7 @@ import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
+import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { trackRequests } from "./requests.js";
 import { isTicking, trackTimers } from "./timers.js";
@@ -54,6 +55,7 @@ if (!(`${KEY}probe` in window)) {
   trackElements();
   trackInternals();
   limitFloods();
+  preventPrompts();
   receiveNode(window, `${KEY}wire`, connectToAgent);
   dispatch(window, new CustomEvent(`${KEY}wire?`));
 }
