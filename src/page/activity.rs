@@ -18,6 +18,8 @@ const AFTER_PART: Duration = Duration::from_millis(120);
 pub enum Aside {
     NewTab,
     Download,
+    /// The tab with this index began to navigate.
+    TabMoved(usize),
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +52,7 @@ pub struct Activity {
     pub last_navigation: Option<Instant>,
     pub last_aside: Option<Instant>,
     pub last_download: Option<Instant>,
+    pub last_moved_tab: Option<(Instant, usize)>,
     pub last_answered_chooser: Option<Instant>,
     pub dialog: Option<Dialog>,
     pub ended: Option<Error>,
@@ -79,6 +82,7 @@ impl Activity {
             last_navigation: None,
             last_aside: None,
             last_download: None,
+            last_moved_tab: None,
             last_answered_chooser: None,
             dialog: None,
             ended: None,
@@ -149,6 +153,15 @@ impl Activity {
             _ => return false,
         }
         true
+    }
+
+    pub fn record_aside(&mut self, aside: Aside) {
+        let now = Instant::now();
+        match aside {
+            Aside::NewTab => self.last_aside = Some(now),
+            Aside::Download => (self.last_aside, self.last_download) = (Some(now), Some(now)),
+            Aside::TabMoved(index) => self.last_moved_tab = Some((now, index)),
+        }
     }
 
     pub fn end(&mut self, cause: Error) {

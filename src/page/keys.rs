@@ -10,6 +10,7 @@ use super::{Error, Result, fail, text::brief};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chord(Vec<Key>);
 
+const SHORTCUT_KEY: Key = if cfg!(target_os = "macos") { Key::Meta } else { Key::Control };
 const SHIFTED: (&str, &str) = ("`1234567890-=[]\\;',./", "~!@#$%^&*()_+{}|:\"<>?");
 
 impl Chord {
@@ -36,6 +37,17 @@ impl Chord {
 
     pub fn press(&self) -> Vec<Input> {
         self.around([])
+    }
+
+    /// The editing command, if these are the keys for undo or redo.
+    pub fn undo_command(&self) -> Option<&'static str> {
+        let (last, held) = self.0.split_last()?;
+        let others: Vec<_> = held.iter().copied().filter(|&key| key != Key::Shift).collect();
+        match (last, others == [SHORTCUT_KEY]) {
+            (Key::Char('z'), true) => Some("undo"),
+            (Key::Char('Z' | 'y'), true) => Some("redo"),
+            _ => None,
+        }
     }
 }
 
@@ -99,8 +111,7 @@ fn key_named(name: &str) -> Option<Key> {
         "control" | "ctrl" | "controlleft" => Key::Control,
         "alt" | "option" | "altleft" => Key::Alt,
         "meta" | "cmd" | "command" | "super" | "metaleft" => Key::Meta,
-        "controlormeta" if cfg!(target_os = "macos") => Key::Meta,
-        "controlormeta" => Key::Control,
+        "controlormeta" => SHORTCUT_KEY,
         "enter" | "return" | "numpadenter" => Key::Enter,
         "tab" => Key::Tab,
         "backspace" => Key::Backspace,

@@ -16,7 +16,7 @@ const AGENT: &[&str] = &modules!(
     "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "names" "probe-link" "refs" "image-map"
     "drawn" "xml" "generators" "states" "items" "tree" "snapshot" "text" "css" "selectors" "describe" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey"
-    "credential" "person" "main"
+    "credential" "person" "undo" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"

@@ -9,7 +9,12 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    Error, Result, Tab, activity::Hold, frames::unless_frame_lost, patience::stretched, tab::Mark, text::brief,
+    Error, Result, Tab,
+    activity::{Activity, Hold},
+    frames::unless_frame_lost,
+    patience::stretched,
+    tab::Mark,
+    text::brief,
 };
 
 /// The longest that a reply waits.
@@ -29,6 +34,8 @@ enum Report {
     Busy,
     Navigation,
     Tab,
+    /// For a frame or tab of some name, which may not exist yet.
+    Named,
     Download,
     /// An address for another program, which the probe kept the browser from.
     Program,
@@ -135,15 +142,25 @@ impl Tab {
         let since = self.activity.borrow().committed(frame).max(Some(mark.at));
         let notice = match report {
             Some(Report::Navigation) => NAVIGATION_NOTICE,
-            Some(Report::Tab | Report::Download) => ASIDE_NOTICE,
+            Some(Report::Tab | Report::Named | Report::Download) => ASIDE_NOTICE,
             _ => return Ok(()),
         };
-        let reported = |activity: &super::activity::Activity| match report {
+        let reported = |activity: &Activity| match report {
             Some(Report::Tab) => activity.last_aside >= since,
             Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
             _ => activity.last_aside.max(activity.last_navigation) >= since,
         };
-        self.until_or(cap.at_most(stretched(notice)).at(), reported).await.map(drop)
+        let moved_tab = |activity: &Activity| {
+            let is_ours = |&(at, _): &_| report == Some(Report::Named) && Some(at) >= since && !reported(activity);
+            activity.last_moved_tab.filter(is_ours).map(|(_, index)| index)
+        };
+        let end = cap.at_most(stretched(notice)).at();
+        self.until_or(end, |activity| reported(activity) || moved_tab(activity).is_some()).await?;
+        let moved = moved_tab(&self.activity.borrow());
+        if let Some(index) = moved {
+            self.remark(format!("The page sent tab {index} to another address. Select it with browser_tabs."));
+        }
+        Ok(())
     }
 
     /// Waits until the frame has been painted, and has run the tasks that were waiting.

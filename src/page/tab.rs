@@ -103,12 +103,7 @@ impl Tab {
     }
 
     pub fn record_aside(&self, aside: Aside) {
-        self.activity.send_modify(|activity| {
-            activity.last_aside = Some(Instant::now());
-            if let Aside::Download = aside {
-                activity.last_download = activity.last_aside;
-            }
-        });
+        self.activity.send_modify(|activity| activity.record_aside(aside));
     }
 
     pub fn record_end(&self, cause: EngineError) {

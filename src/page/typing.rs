@@ -277,8 +277,15 @@ impl Tab {
             }
             None => (self.on_document(|| self.focused_frame()).await?, format!("Pressed {name}.")),
         };
+        let undo = chord.undo_command();
+        if undo.is_some() {
+            self.ask::<()>(&frame, "watchUndo", json!({})).await?;
+        }
         self.commit(&summary);
         self.send(&frame, &chord.press()).await?;
+        if let Some(command) = undo {
+            unless_frame_lost(self.ask::<()>(&frame, "completeUndo", json!({ "command": command })).await)?;
+        }
         self.settle_after(Paint::Await).await?;
         Ok(summary)
     }

@@ -145,6 +145,9 @@ impl Tabs {
         let is_main = |frame: &engines::FrameId| *frame == tab.page.main_frame();
         match &*self.privacy.censor(event) {
             PageEvent::Closed => self.record_closing(id, index),
+            PageEvent::NavigationStarted { frame } | PageEvent::UrlChanged { frame, .. } if is_main(frame) => {
+                self.record_aside(Aside::TabMoved(index));
+            }
             // Requests from before may still end.
             PageEvent::Console { .. }
             | PageEvent::UncaughtError { .. }

@@ -20,6 +20,8 @@ pub const REPORT_LOST_FRAGMENT: &str =
 const DOCUMENT_SCHEMES: [&str; 6] = ["http:", "https:", "file:", "data:", "blob:", "about:"];
 const ERROR_PAGES: [&str; 5] =
     ["about:neterror", "about:certerror", "about:httpsonlyerror", "about:blocked", "about:framecrashed"];
+/// Firefox gives up such a navigation before its error page comes.
+const FRAMING_REFUSALS: [&str; 2] = ["NS_ERROR_XFO_VIOLATION", "NS_ERROR_CSP_FRAME_ANCESTOR_VIOLATION"];
 
 /// How long Chromium may take to say that a navigation which it gave up was a download.
 const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
@@ -127,7 +129,7 @@ impl Navigations<'_> {
             self.failed_in_chromium(frame, is_it, code);
         } else if code.starts_with("NS_BINDING_") {
             self.end(frame, is_it, None);
-        } else if code == "NS_ERROR_ABORT" {
+        } else if code == "NS_ERROR_ABORT" || FRAMING_REFUSALS.contains(&code) {
             self.end(frame, is_it, Some(failure(code.to_owned())));
         } else if let Some(flight) = lock(&self.0.in_flight.0).get_mut(&frame).filter(|flight| is_it(flight)) {
             flight.failure = Some(code.to_owned());

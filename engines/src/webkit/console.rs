@@ -28,6 +28,9 @@ impl WebKitPage {
             ("security", _) if message.text.starts_with("Not allowed to use restricted network port") => {
                 self.on_port_refused(&message.text);
             }
+            ("security", _) if ["X-Frame-Options", "frame-ancestors"].iter().any(|it| message.text.contains(it)) => {
+                self.on_framing_refused(&message.text);
+            }
             _ => {}
         }
         *lock(&self.last_message) = Some(message);

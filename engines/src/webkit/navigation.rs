@@ -23,6 +23,7 @@ pub struct Navigations {
     /// History entries after the current one, as far as they are known.
     pub entries_ahead: u32,
     pub step: Step,
+    framing_refusal: Option<String>,
 }
 
 /// How far a step in history that we asked for has come. WebKit schedules one only if the entry exists.
@@ -217,11 +218,24 @@ impl WebKitPage {
         }
     }
 
+    /// The same for a page that may not be framed. The line comes just before an empty document under that page's URL.
+    pub fn on_framing_refused(&self, detail: &str) {
+        if detail.starts_with("Refused to") {
+            lock(&self.navigations).framing_refusal = Some(detail.into());
+        }
+    }
+
     pub fn awaits_error_page(&self) -> bool {
         self.with_loading(&self.tracker.main_frame, |loading| loading.error_page != ErrorPage::None)
     }
 
     pub fn on_committed(&self, frame: FrameId, url: String) {
+        let names_it = |line: &String| line.contains(url.split('#').next().unwrap_or_default());
+        let refusal = lock(&self.navigations).framing_refusal.take().filter(names_it);
+        if let Some(detail) = refusal.filter(|_| frame != self.tracker.main_frame) {
+            self.with_loading(&frame, |loading| loading.error_page = ErrorPage::Loading);
+            self.give_up(frame.clone(), Some(Error::Navigation { cause: NavigationFailure::Other, detail }), |_| true);
+        }
         let (is_error_page, unannounced) = self.with_loading(&frame, |loading| {
             let is_error_page = loading.error_page == ErrorPage::Loading;
             let unannounced = loading.phase == Phase::Idle;

@@ -35,6 +35,7 @@ import { findMatches } from "./selectors.js";
 import { takeSnapshot } from "./snapshot.js";
 import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
+import { completeUndo, watchUndo } from "./undo.js";
 
 /** @param {{target?: import("./refs.js").Target}} wish */
 const optionalElement = ({ target }) => (target ? elementOf(target) : null);
@@ -92,6 +93,8 @@ const OPERATIONS = {
 
   focus: (wish) => ({ focused: giveFocus(elementOf(wish.target)), what: describeElement(elementOf(wish.target)) }),
   focusedFrame,
+  watchUndo,
+  completeUndo,
   prepareField: (wish) => prepareField(elementOf(wish.target), wish),
   setValue: (wish) => setValue(elementOf(wish.target), wish),
   readField: (wish) => readField(() => elementOf(wish.target)),

@@ -124,8 +124,12 @@ export const inputTypeOf = (input) => attribute(input, "type")?.toLowerCase() ??
  * @param {Element} element
  * @returns {Element[]}
  */
-export const labelledByOf = (element) =>
-  tokensOf(attribute(element, "aria-labelledby")).flatMap((id) => elementById(element, id) ?? []);
+export function labelledByOf(element) {
+  const ids = attribute(element, "aria-labelledby");
+  // A script that hands over the elements themselves leaves the attribute empty.
+  if (ids === "") return [...(element.ariaLabelledByElements ?? [])];
+  return tokensOf(ids).flatMap((id) => elementById(element, id) ?? []);
+}
 
 /**
  * @param {Element} parent

@@ -4,6 +4,7 @@ import { describeElement } from "./describe.js";
 import { boxOf, zoomOf } from "./boxes.js";
 import { closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewport } from "./dom.js";
 import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
+import { failure } from "./outcome.js";
 import { handleOf } from "./refs.js";
 
 /** @typedef {{x: number, y: number}} Point */
@@ -116,6 +117,7 @@ function scriptedScroller(from, vertical) {
  * @param {{vertical: boolean, sign: number, amount: number | null}} wish
  */
 export function scrollBox(from, { vertical, sign, amount }) {
+  if (!doc.documentElement) throw failure("The document is empty, so there is nothing to scroll.");
   const box = findScroller(from, vertical);
   if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
   const scripted = box === pageScroller() && (from || !pageScrolls(vertical)) && scriptedScroller(from, vertical);

@@ -167,6 +167,8 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
         </script>"#;
     visit.assert_snapshot(internals, &[r#"- switch "Dark" [ref]"#, r#"- checkbox "Own" [ref]"#]).await;
     agent.click("role=switch").await.has(r#"switch "Dark" [checked]"#);
+    let labelled = "<h2 id=head>Size</h2><input id=size><script>size.ariaLabelledByElements = [head]</script>";
+    visit.show(labelled).await.has(r#"textbox "Size""#);
 
     let button = |name: &str| {
         format!("<button style='margin:20px;font-size:8px' onclick=\"out.textContent = '{name} hit'\">{name}</button>")
@@ -207,6 +209,16 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
     let inner = site.page_at("/embedded", &format!("{}<p id=out>", button("Embedded")));
     for tag in ["object data", "embed type=text/html src", "frameset><frame src"] {
         agent.open(&site.page(&format!("<{tag}={inner}>"))).await.lacks("still");
+        agent.click("text=Embedded").await.has("Embedded hit");
+    }
+
+    for refusal in [("x-frame-options", "DENY"), ("content-security-policy", "frame-ancestors 'none'")] {
+        site.serve("/unframed", 200, &[("content-type", "text/html"), refusal], "Unseen");
+        let frames =
+            format!("<iframe src={}></iframe><iframe src=/unframed#own></iframe>", site.other_url("/unframed"));
+        let unread = ["- iframe", "  - text: (this frame is not loaded or does not respond)"];
+        visit.assert_snapshot(&frames, &unread.repeat(2)).await;
+        agent.evaluate(&format!("document.querySelector('iframe').src = '{inner}'")).await;
         agent.click("text=Embedded").await.has("Embedded hit");
     }
 

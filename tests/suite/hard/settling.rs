@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Visit;
 use crate::support::on_every_engine;
 
-on_every_engine!(replies_wait_for_what_was_caused, replies_do_not_wait_for_the_rest);
+on_every_engine!(replies_wait_for_what_was_caused, replies_do_not_wait_for_the_rest, replies_follow_named_targets);
 
 const HELPERS: &str = r#"<script>
     const say = (text) => out.append(text), get = async (text, ms = 120) => (await fetch(`/slow?ms=${ms}&say=${text}`)).text();
@@ -108,4 +108,18 @@ async fn replies_do_not_wait_for_the_rest(engine: EngineKind) {
     let running = "<script>get('x', 60000); setInterval(() => sleep(400).then(() => get('x', 300)), 100)</script>";
     visit.show(&format!("{}{running}", button("say(await get('Done'))"))).await;
     visit.agent.click("#t").await.has("Done").lacks("still");
+}
+
+async fn replies_follow_named_targets(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    site.page_at("/target", "<body onload='document.body.append(location.search)'>");
+    let page = "<base target=side><a href=/target?link>Link</a><a href=/target?framed target=inner>Frame</a>
+        <form action=/target target=_self><button formtarget=side>Send</button></form>
+        <button onclick='window.open(`/target?script`, `side`)'>Script</button><iframe name=inner></iframe>";
+    visit.show(page).await;
+    agent.click("text=Link").await.has("New tab opened at index 1").lacks("sent tab");
+    for control in ["text=Send", "text=Script", "text=Link"] {
+        agent.click(control).await.has("The page sent tab 1 to another address");
+    }
+    agent.click("text=Frame").await.has("text: ?framed").lacks("sent tab");
 }

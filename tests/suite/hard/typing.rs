@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Visit;
 use crate::support::on_every_engine;
 
-on_every_engine!(fields_take_text_in_every_form, rejected_and_changed_text_is_reported);
+on_every_engine!(fields_take_text_in_every_form, rejected_and_changed_text_is_reported, undo_and_redo);
 
 const ECHO: &str = "oninput=\"out.textContent = `Holds <${this.value ?? this.innerText.trim()}>`\"";
 
@@ -145,4 +145,22 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
             .has(&format!("The page changed the text: the field holds {content}"))
             .lacks("hunter");
     }
+}
+
+async fn undo_and_redo(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let press = |key| agent.call("press_key", json!({ "key": key }));
+    for field in [format!("<input id=f {ECHO}>"), format!("<div id=f contenteditable {ECHO}></div>")] {
+        visit.show(&field).await;
+        agent.call("press_key", json!({ "selector": "#f", "key": "x" })).await.has("Holds <x>");
+        for redo in ["ControlOrMeta+Shift+z", "ControlOrMeta+y"] {
+            press("ControlOrMeta+z").await.has("Holds <>");
+            press(redo).await.has("Holds <x>");
+        }
+    }
+
+    visit.show("<input id=f onkeydown='event.key == `z` && (event.preventDefault(), out.append(`Own`))'>").await;
+    agent.call("press_key", json!({ "selector": "#f", "key": "x" })).await;
+    press("ControlOrMeta+z").await.has("Own");
+    assert_eq!(agent.evaluate("f.value").await, "x");
 }

@@ -71,6 +71,8 @@ async fn scrolling(agent: &Agent, page: &Reply) {
     assert_eq!(agent.evaluate("scrollY > 360 && scrollY <= 720").await, true);
     agent.call("scroll", json!({ "selector": "#end" })).await;
     assert_eq!(agent.evaluate("end.getBoundingClientRect().bottom <= innerHeight").await, true);
+    agent.evaluate("document.documentElement.remove()").await;
+    agent.fail("scroll", json!({ "direction": "down" })).await.has("nothing to scroll");
 }
 
 const FORM: &str = r#"<script>var events = []</script>

@@ -4,10 +4,12 @@ import { doc, uncurry, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { apply, hook, now, observe } from "./hook.js";
 
-/** @typedef {"navigation" | "tab" | "download" | "program"} Departure */
+/** @typedef {"navigation" | "tab" | "named" | "download" | "program"} Departure */
 
 /** Any other scheme, such as `mailto:`, is for another program. */
 const BROWSER_SCHEME = /^(https?|file|blob|data|about|javascript|chrome|edge|view-source|[a-z]+-extension)?:$/;
+const NEW_TAB = /^_blank$/i;
+const OWN_TAB = /^(_self|_parent|_top|)$/i;
 const { parse: parseUrl } = URL;
 const unlisten = uncurry(EventTarget.prototype.removeEventListener);
 const matchText = uncurry(RegExp.prototype.exec);
@@ -71,10 +73,17 @@ function keepOnceDispatched(event) {
   }
 }
 
-/** @param {string | undefined} target */
-function opensTab(target) {
-  return target === "_blank";
+/**
+ * A name may be that of a frame, of another tab, or of a tab that is yet to open.
+ * @param {string} target
+ * @returns {Departure}
+ */
+function departureTo(target) {
+  if (matchText(NEW_TAB, target)) return "tab";
+  return matchText(OWN_TAB, target) ? "navigation" : "named";
 }
+
+const baseTarget = () => doc.querySelector("base[target]")?.getAttribute("target") ?? "";
 
 /**
  * @param {HTMLAnchorElement} link
@@ -87,7 +96,8 @@ function followLink(link, event) {
   if (link.hasAttribute("download") && (loads || protocol === "data:")) return depart("download", event);
   if (event && isForProgram(protocol)) keepOnceDispatched(event);
   if (!loads) return;
-  if (opensTab(link.target)) return depart("tab", event);
+  const kind = departureTo(link.target || baseTarget());
+  if (kind !== "navigation") return depart(kind, event);
   const sameDocument =
     link.origin + link.pathname + link.search === location.origin + location.pathname + location.search;
   const elsewhere = event && (event.ctrlKey || event.metaKey || event.shiftKey || event.button === 1);
@@ -114,7 +124,7 @@ function noteSubmit(form, event) {
   const { action, method, target } = unshadowed(form);
   if (method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
   if (event && isForProgram(protocolOf(action))) return keepOnceDispatched(event);
-  depart(opensTab(target) ? "tab" : "navigation", event);
+  depart(departureTo(event?.submitter?.getAttribute("formtarget") ?? (target || baseTarget())), event);
 }
 
 export function trackDepartures() {
@@ -126,7 +136,9 @@ export function trackDepartures() {
   hook(window, "open", (original, receiver, args) => {
     if (args[0] && isForProgram(protocolOf(args[0]))) return (depart("program"), null);
     const opened = apply(original, receiver, args);
-    depart(!args[1] || opensTab(args[1]) ? "tab" : "navigation");
+    const kind = departureTo(args[1] || "_blank");
+    // With no address, a name may only fetch a window that is there.
+    depart(kind === "named" && !args[0] ? "navigation" : kind);
     return opened;
   });
   const { navigation } = /** @type {{navigation?: EventTarget}} */ (window);
