@@ -29,6 +29,7 @@ pub fn write_shared(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return Err(io::Error::other("it is not a regular file"));
     }
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut temporary = tempfile::Builder::new();
     #[cfg(unix)]
     temporary.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

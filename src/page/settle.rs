@@ -34,6 +34,8 @@ enum Report {
     Busy,
     Navigation,
     Tab,
+    /// A new tab that was given no address.
+    Blank,
     /// For a frame or tab of some name, which may not exist yet.
     Named,
     Download,
@@ -142,11 +144,12 @@ impl Tab {
         let since = self.activity.borrow().committed(frame).max(Some(mark.at));
         let notice = match report {
             Some(Report::Navigation) => NAVIGATION_NOTICE,
-            Some(Report::Tab | Report::Named | Report::Download) => ASIDE_NOTICE,
+            Some(Report::Tab | Report::Blank | Report::Named | Report::Download) => ASIDE_NOTICE,
             _ => return Ok(()),
         };
+        self.step.lock().unwrap().addressed_tab |= matches!(report, Some(Report::Tab | Report::Named));
         let reported = |activity: &Activity| match report {
-            Some(Report::Tab) => activity.last_aside >= since,
+            Some(Report::Tab | Report::Blank) => activity.last_aside >= since,
             Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
             _ => activity.last_aside.max(activity.last_navigation) >= since,
         };

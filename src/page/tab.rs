@@ -59,6 +59,8 @@ pub(super) struct Step {
     pub travelling: bool,
     /// No action has begun, so the mark is still the tab's opening.
     pub is_first: bool,
+    /// The page gave an address to another tab, so a new one that is blank won't stay so.
+    pub addressed_tab: bool,
     title: String,
 }
 
@@ -89,6 +91,7 @@ impl Tab {
             typed_secret: None,
             travelling: false,
             is_first: true,
+            addressed_tab: false,
             title: String::new(),
         };
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
@@ -104,6 +107,16 @@ impl Tab {
 
     pub fn record_aside(&self, aside: Aside) {
         self.activity.send_modify(|activity| activity.record_aside(aside));
+    }
+
+    /// Whether the page has given an address to another tab since this was last asked.
+    pub fn take_addressed_tab(&self) -> bool {
+        std::mem::take(&mut self.step.lock().unwrap().addressed_tab)
+    }
+
+    /// Whether a download has begun in the session since this tab opened.
+    pub fn has_seen_download(&self) -> bool {
+        self.activity.borrow().last_download.is_some()
     }
 
     pub fn record_end(&self, cause: EngineError) {

@@ -18,8 +18,10 @@ use crate::{
     },
 };
 
-/// How long a reply waits for a download to finish, and for a new tab to have its address.
+/// How long a reply waits for a download to finish, and for a new tab's site to answer.
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(5);
+const ADDRESS_PATIENCE: Duration = Duration::from_secs(5);
+/// And then for a tab that is still blank: its opener may yet fill it, and the browser closes one that led to a download.
 const NEW_TAB_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How much of the page a reply carries.
@@ -163,12 +165,18 @@ async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> 
 }
 
 async fn await_asides(window: &Window) {
-    // A tab that a link to a download opens is closed again by the browser.
-    let opened = |tabs: &Tabs| {
-        let mut new = tabs.list.iter().filter(|tab| tabs.unannounced.contains(tab.page.id()));
-        tabs.with_dialog().is_some() || new.all(|tab| tab.url() != "about:blank")
+    let await_new_tabs = |patience, is_ready: fn(&Tab) -> bool| {
+        let are_ready = move |tabs: &Tabs| {
+            let mut new = tabs.list.iter().filter(|tab| tabs.unannounced.contains(tab.page.id()));
+            tabs.with_dialog().is_some() || tabs.lost.is_some() || new.all(|tab| is_ready(tab))
+        };
+        tokio::time::timeout(patience, window.until(are_ready))
     };
-    let _ = tokio::time::timeout(NEW_TAB_PATIENCE, window.until(opened)).await;
+    let addressers = window.tabs().list.iter().filter(|tab| tab.take_addressed_tab()).count();
+    if addressers > 0 {
+        let _ = await_new_tabs(ADDRESS_PATIENCE, |tab| tab.url() != "about:blank" || tab.has_seen_download()).await;
+    }
+    let _ = await_new_tabs(NEW_TAB_PATIENCE, |tab| tab.url() != "about:blank").await;
     let saved = |tabs: &Tabs| {
         tabs.downloads.values().all(|download| download.reported) || tabs.with_dialog().is_some() || tabs.lost.is_some()
     };

@@ -202,7 +202,7 @@ async fn covered_tabs_and_saved_files(engine: EngineKind) {
     let image = shot.has("2560x1440").has("scaled").image();
     assert!(image.width() <= 2000 && shot.images[0].len() * 4 / 3 <= 1_000_000);
 
-    let files = r#"<a href=/report.pdf>Report</a><a href=/report.pdf target=_blank>Elsewhere</a><button id=blob>Blob</button>
+    let files = r#"<a href=/report.pdf>Report</a><a href=/report.pdf?ms=1500 target=_blank>Elsewhere</a><button id=blob>Blob</button>
         <script>blob.onclick = () => Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob(["made"])), download: "../made.txt" }).click()</script>"#;
     visit.show(files).await;
     for (link, content) in [("Report", REPORT_PDF), ("Elsewhere", REPORT_PDF), ("Blob", "made")] {

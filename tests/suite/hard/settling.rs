@@ -122,4 +122,7 @@ async fn replies_follow_named_targets(engine: EngineKind) {
         agent.click(control).await.has("The page sent tab 1 to another address");
     }
     agent.click("text=Frame").await.has("text: ?framed").lacks("sent tab");
+
+    visit.show("<a href=/slow?ms=1500 target=_blank>Slow</a>").await;
+    agent.click("text=Slow").await.has(&format!("New tab opened at index 2: {}", site.url("/slow?ms=1500")));
 }

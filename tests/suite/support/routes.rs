@@ -10,7 +10,7 @@
 //! | `/echo` | the method, a line for each header, a blank line and the body |
 //! | `/endless` | a page that starts and does not end |
 //! | `/endless-download` | a download of 2 MB a second |
-//! | `/report.pdf` | a PDF |
+//! | `/report.pdf?ms=N` | a PDF, after N ms if that is given |
 //! | `/ws` | a WebSocket that echoes |
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
@@ -76,7 +76,11 @@ async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> 
         }
         "/endless" => endless(),
         "/endless-download" => endless_download(),
-        "/report.pdf" => respond(200, &[("content-type", "application/pdf")], REPORT_PDF),
+        "/report.pdf" => {
+            let wait = Duration::from_millis(parameter("ms").unwrap_or("0").parse().ok()?);
+            tokio::time::sleep(wait.min(LONGEST_WAIT)).await;
+            respond(200, &[("content-type", "application/pdf")], REPORT_PDF)
+        }
         _ => return None,
     })
 }

@@ -4,10 +4,11 @@ import { doc, uncurry, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { apply, hook, now, observe } from "./hook.js";
 
-/** @typedef {"navigation" | "tab" | "named" | "download" | "program"} Departure */
+/** @typedef {"navigation" | "tab" | "blank" | "named" | "download" | "program"} Departure */
 
 /** Any other scheme, such as `mailto:`, is for another program. */
 const BROWSER_SCHEME = /^(https?|file|blob|data|about|javascript|chrome|edge|view-source|[a-z]+-extension)?:$/;
+const BLANK_SCHEME = /^(about|javascript):$/;
 const NEW_TAB = /^_blank$/i;
 const OWN_TAB = /^(_self|_parent|_top|)$/i;
 const { parse: parseUrl } = URL;
@@ -137,8 +138,9 @@ export function trackDepartures() {
     if (args[0] && isForProgram(protocolOf(args[0]))) return (depart("program"), null);
     const opened = apply(original, receiver, args);
     const kind = departureTo(args[1] || "_blank");
+    const staysBlank = !args[0] || matchText(BLANK_SCHEME, protocolOf(args[0]) ?? "");
     // With no address, a name may only fetch a window that is there.
-    depart(kind === "named" && !args[0] ? "navigation" : kind);
+    depart(!staysBlank ? kind : kind === "tab" ? "blank" : "navigation");
     return opened;
   });
   const { navigation } = /** @type {{navigation?: EventTarget}} */ (window);
