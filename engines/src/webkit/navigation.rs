@@ -42,6 +42,8 @@ struct Loading {
     awaits_content: bool,
     awaits_load: bool,
     document_request: Option<String>,
+    /// WebKit meets a redirect that it refuses with an empty document, and only then fails the request.
+    unanswered_commit: Option<String>,
     error_page: ErrorPage,
 }
 
@@ -188,9 +190,17 @@ impl WebKitPage {
             }
             return;
         }
+        let unanswered = self.with_loading(&frame, |loading| loading.unanswered_commit.take());
+        let is_refused = unanswered.is_some();
+        if let Some(url) = unanswered.filter(|_| ended.error_text.is_none()) {
+            self.commit(frame.clone(), url);
+            return self.on_progress(&frame, true);
+        }
         // A document that is handed over whole can finish before it commits.
         let Some(text) = &ended.error_text else { return };
-        let error = (!ended.canceled).then(|| Error::Navigation { cause: cause_of(text), detail: text.clone() });
+        // WebKit's own words blame a port for any such refusal.
+        let detail = if is_refused { "it redirects to an address that WebKit refuses" } else { text }.to_owned();
+        let error = (is_refused || !ended.canceled).then(|| Error::Navigation { cause: cause_of(text), detail });
         self.with_loading(&frame, |loading| match (&loading.phase, &error) {
             (Phase::Answered { url, status, .. }, None)
                 if is_main && text == INTERRUPTED && !matches!(status, 204 | 205) =>
@@ -230,6 +240,14 @@ impl WebKitPage {
     }
 
     pub fn on_committed(&self, frame: FrameId, url: String) {
+        let is_unanswered = |loading: &mut Loading| matches!(loading.phase, Phase::Requested(_));
+        if frame == self.tracker.main_frame && url.starts_with("http") && self.with_loading(&frame, is_unanswered) {
+            return self.with_loading(&frame, |loading| loading.unanswered_commit = Some(url));
+        }
+        self.commit(frame, url);
+    }
+
+    fn commit(&self, frame: FrameId, url: String) {
         let names_it = |line: &String| line.contains(url.split('#').next().unwrap_or_default());
         let refusal = lock(&self.navigations).framing_refusal.take().filter(names_it);
         if let Some(detail) = refusal.filter(|_| frame != self.tracker.main_frame) {

@@ -10,6 +10,7 @@ on_every_engine!(
     dialogs_and_closing_tabs,
     addresses_for_other_programs,
     windows_of_the_browser,
+    refused_redirects,
     endless_scripts,
     endless_responses
 );
@@ -137,6 +138,13 @@ async fn windows_of_the_browser(engine: EngineKind) {
     agent.call("press_key", json!({ "selector": "button", "key": "Tab" })).await;
     agent.type_in("input", "x").await;
     agent.snapshot().await.has("Focused");
+}
+
+async fn refused_redirects(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    visit.show("Before").await;
+    agent.fail("navigate", json!({ "url": site.url("/redirect?to=data:text/html,Moved") })).await.has("Cannot open");
+    visit.assert_usable().await;
 }
 
 async fn endless_scripts(engine: EngineKind) {
