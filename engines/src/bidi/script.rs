@@ -5,7 +5,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{page::BidiPage, wire::lost_its_document};
+use super::{
+    page::BidiPage,
+    wire::{left_its_process, lost_its_document},
+};
 use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, tracker::Seen};
 
 const SANDBOX: &str = "browser-mcp";
@@ -90,7 +93,7 @@ async fn run(
         Ok(Evaluated { exception_details, .. }) => {
             Err(Error::Script(exception_details.map(|e| e.text).unwrap_or_default()))
         }
-        Err(error) if lost_its_document(&error) => {
+        Err(error) if lost_its_document(&error) || left_its_process(&error, &page.tracker.frames()[0].url) => {
             if !was_leaving {
                 let _ = explanation.wait(deadline.at_most(EXPLANATION_TIME)).await;
             }

@@ -10,6 +10,7 @@ on_every_engine!(
     dialogs_and_closing_tabs,
     addresses_for_other_programs,
     windows_of_the_browser,
+    each_press_may_open_windows,
     refused_redirects,
     endless_scripts,
     endless_responses
@@ -33,6 +34,10 @@ async fn dialogs_and_closing_tabs(engine: EngineKind) {
     answer(false).await.has("prompt \"Three\"");
     answer(true).await.has("falseusual");
     agent.fail("handle_dialog", json!({ "accept": true })).await.has("No dialog");
+
+    visit.show("<button onclick='setTimeout(() => alert(`Soon`), 50)'>Wait</button>").await;
+    agent.click("text=Wait").await.has("alert \"Soon\"");
+    answer(true).await;
 
     let late = "setTimeout(async () => confirm('Sure?') && out.append(await (await fetch('/slow?ms=200&say=Saved')).text()), 200)";
     let frame = visit.foreign_page("/asks", "<button onclick=\"alert('Framed'); out.append('After')\">Inner</button>");
@@ -138,6 +143,14 @@ async fn windows_of_the_browser(engine: EngineKind) {
     agent.call("press_key", json!({ "selector": "button", "key": "Tab" })).await;
     agent.type_in("input", "x").await;
     agent.snapshot().await.has("Focused");
+}
+
+async fn each_press_may_open_windows(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let four = "for (let i = 0; i < 4; i++) out.append(+!!window.open(`#${out.textContent}`, `_self`))";
+    visit.show(&format!("<button onclick='{four}'>Open</button>")).await;
+    agent.click("text=Open").await;
+    agent.click("text=Open").await.has("text: 11111111");
 }
 
 async fn refused_redirects(engine: EngineKind) {

@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
 
 use super::{browser::Browser, page::ClassicPage};
-use crate::{Deadline, Error, FrameId, Page, PageEvent, Result, lock, w3c::has_code};
+use crate::{
+    Deadline, Error, FrameId, Page, PageEvent, Result, lock,
+    w3c::{OUTSIDE_WEB_PROCESS, has_code},
+};
 
 const DIALOG_POLL: Duration = Duration::from_millis(10);
 const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
@@ -140,7 +143,8 @@ impl Turn<'_> {
         }
         let Error::Protocol { message, .. } = &error else { return error };
         let lost_its_place = ["no such window", "no such frame", "no such element", "stale element reference"];
-        let lost_its_document = ["document unloaded", "Document was unloaded", "aborted by navigation"];
+        let lost_its_document =
+            ["document unloaded", "Document was unloaded", "aborted by navigation", OUTSIDE_WEB_PROCESS];
         if !lost_its_place.iter().any(|code| message.starts_with(code))
             && !lost_its_document.iter().any(|words| message.contains(words))
         {

@@ -1,5 +1,6 @@
 // Each console line and each popup is costly in a browser that is being driven. A flood of either would stall it for
 // minutes, so it is stopped where it starts.
+import { listen } from "../wire.js";
 import { apply, hook, nativeTimeout, now } from "./hook.js";
 
 const PERIOD_MS = 5000;
@@ -17,6 +18,7 @@ const { warn } = console;
  * @param {string} name
  * @param {number} most
  * @param {null} [refusal] What a dropped call returns.
+ * @returns {() => void} Ends the period early.
  */
 function limitCalls(owner, name, most, refusal) {
   let periodEnd = 0;
@@ -36,10 +38,13 @@ function limitCalls(owner, name, most, refusal) {
     if (!dropped++) nativeTimeout(report, REPORT_DELAY_MS);
     return refusal;
   });
+  return () => void (periodEnd = 0);
 }
 
 export function limitFloods() {
   // Each method counts apart, so that a flood of logs hides no error.
   for (let i = 0; i < LOGGERS.length; i++) limitCalls(console, LOGGERS[i], MOST_LINES);
-  limitCalls(window, "open", MOST_POPUPS, null);
+  const renewPopups = limitCalls(window, "open", MOST_POPUPS, null);
+  // An agent presses faster than a person, and that is no flood.
+  for (const type of ["pointerdown", "keydown"]) listen(window, type, (event) => event.isTrusted && renewPopups(), true);
 }

@@ -7,7 +7,7 @@ import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
-import { preventPrompts } from "./prompts.js";
+import { preventPrompts, trackDialogs } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { trackRequests } from "./requests.js";
 import { isTicking, trackTimers } from "./timers.js";
@@ -52,6 +52,7 @@ if (!(`${KEY}probe` in window)) {
   trackTasks();
   trackAnimations();
   trackDepartures();
+  trackDialogs();
   trackElements();
   trackInternals();
   limitFloods();
