@@ -19,8 +19,9 @@ const AGENT: &[&str] = &modules!(
     "credential" "person" "undo" "main"
 );
 const PROBE: &[&str] = &modules!(
-    "dom" "wire" "probe/hook" "probe/work" "probe/timers" "probe/requests" "probe/departures" "probe/animations"
-    "probe/quiet" "probe/floods" "probe/prompts" "probe/elements" "probe/internals" "probe/values" "probe/main"
+    "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
+    "probe/departures" "probe/animations" "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
+    "probe/internals" "probe/values" "probe/main"
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.

@@ -27,7 +27,8 @@ use crate::{
 pub(super) const MOST_TABS: usize = 100;
 pub(super) const SAVE_LIMIT: Duration = Duration::from_secs(15);
 pub const TAB_LIMIT: Duration = Duration::from_secs(15);
-pub const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+/// A browser with a lasting profile needs this to write it out on a busy machine.
+pub const CLOSE_LIMIT: Duration = Duration::from_secs(12);
 
 pub struct Window {
     pub engine: EngineKind,

@@ -8,6 +8,7 @@ use super::page::BidiPage;
 use crate::{Deadline, EngineKind, Result};
 
 const SETUP_LIMIT: Duration = Duration::from_secs(30);
+const CLOSE_INTERVAL: Duration = Duration::from_secs(1);
 
 impl BidiPage {
     pub fn is_chromium(&self) -> bool {
@@ -29,6 +30,14 @@ impl BidiPage {
             self.devtools("Runtime.disable", json!({}), deadline).await?;
             self.devtools("Runtime.enable", json!({}), deadline).await
         });
+    }
+
+    /// Chromium forgets that it was to close a page if a document commits meanwhile, and an error page does so unannounced.
+    pub async fn keep_asking_to_close(&self) -> Result<()> {
+        loop {
+            tokio::time::sleep(CLOSE_INTERVAL).await;
+            self.session.channel.post("browsingContext.close", json!({ "context": self.tracker.main_frame.0 }));
+        }
     }
 
     /// Chromium keeps the blank page that a tab starts on in the history.

@@ -27,21 +27,12 @@ use crate::{
 };
 
 /// Gives up after half a second: on a desktop, the focus may be with another program.
-const AWAIT_FOCUS: &str = "async () => {
-    for (const end = Date.now() + 500; !document.hasFocus() && Date.now() < end; ) await new Promise(go => setTimeout(go, 2));
-    return '';
+const UNTIL_FOCUS: &str = "async (has, end = Date.now() + 500) => {
+    while (document.hasFocus() !== has && Date.now() < end) await new Promise(go => setTimeout(go, 2));
 }";
 /// Past a page's last control, Tab takes the focus to Firefox's toolbar, from where nothing would bring it back.
-const RECLAIM_FOCUS: &str = "async () => {
-    const until = async (has, end = Date.now() + 500) => {
-        while (document.hasFocus() !== has && Date.now() < end) await new Promise(go => setTimeout(go, 2));
-    };
-    if (document.activeElement !== document.body) return '';
-    await until(false);
-    window.focus();
-    await until(true);
-    return '';
-}";
+const RECLAIM_FOCUS: &str =
+    "if (document.activeElement === document.body) await untilFocus(false), window.focus(), await untilFocus(true)";
 const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct BidiPage {
@@ -131,6 +122,11 @@ impl BidiPage {
         }
     }
 
+    async fn follow_focus(&self, statement: &str, deadline: Deadline) -> Result<()> {
+        let function = format!("async () => {{ const untilFocus = {UNTIL_FOCUS}; {statement}; return '' }}");
+        self.run_unless_replaced(&function, deadline).await
+    }
+
     /// Gives files by value to the input of a file chooser.
     pub async fn fill_chooser(&self, frame: &FrameId, input: Value, paths: &[PathBuf]) -> Result<()> {
         let deadline = Deadline::after(CHOOSER_LIMIT);
@@ -218,7 +214,7 @@ impl Page for BidiPage {
         input::perform(self, frame, steps, deadline).await?;
         let has_tab = steps.iter().any(|step| matches!(step, Input::KeyUp(Key::Tab)));
         if has_tab && !self.is_chromium() && lock(&self.dialog).is_none() {
-            self.run_unless_replaced(RECLAIM_FOCUS, deadline).await?;
+            self.follow_focus(RECLAIM_FOCUS, deadline).await?;
         }
         Ok(())
     }
@@ -310,7 +306,7 @@ impl Page for BidiPage {
         if lock(&self.dialog).is_some() {
             return Ok(());
         }
-        self.run_unless_replaced(AWAIT_FOCUS, deadline).await
+        self.follow_focus("await untilFocus(true)", deadline).await
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
@@ -323,7 +319,10 @@ impl Page for BidiPage {
             self.closed.wait().await;
             self.session.channel.closed().map_or(Ok(()), Err)
         };
-        deadline.run("closing the page", closed).await
+        tokio::select! {
+            closed = deadline.run("closing the page", closed) => closed,
+            never = self.keep_asking_to_close(), if self.is_chromium() => never,
+        }
     }
 }
 

@@ -220,6 +220,9 @@ impl Browser {
         if !self.dismissed.swap(true, Ordering::SeqCst)
             && let Some(process) = self.process.as_ref().filter(|_| self.has_lasting_profile)
         {
+            if let Some(context) = self.context(|_| true) {
+                let _ = context.write_out_storage(deadline.at_most(deadline.remaining() / 2)).await;
+            }
             self.channel.post("Browser.close", json!({}));
             let _ = tokio::time::timeout_at(deadline.at(), process.exited()).await;
         }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -136,6 +137,15 @@ impl CdpContext {
         (self.sink)(Event::DownloadEnded { id, result });
     }
 
+    /// Chromium writes local storage seconds late, and may quit without doing so. But it writes at once what no page has
+    /// open, and answers a request to that store only after the writes before it.
+    pub async fn write_out_storage(&self, deadline: Deadline) -> Result<()> {
+        try_join_all(self.pages().iter().map(|page| page.close(deadline))).await?;
+        let blank = self.page_with(&self.new_page(deadline).await?.main_frame()).ok_or(Error::PageClosed)?;
+        let nothing = json!({ "origin": "http://nothing.invalid", "storageTypes": "local_storage" });
+        blank.main.channel.run("Storage.clearDataForOrigin", nothing, deadline).await
+    }
+
     pub fn disconnect(&self, error: &Error, is_unexpected: bool) {
         let pages = std::mem::take(&mut *lock(&self.pages));
         if let (Error::Disconnected(cause), true) = (error, is_unexpected) {
@@ -214,20 +224,15 @@ impl Context for CdpContext {
         if !lock(&self.browser.contexts).iter().any(is_this) {
             return Ok(());
         }
-        if self.browser.is_users() {
+        if self.id.is_none() {
             self.browser.shut_down(deadline).await;
             return Ok(());
         }
         let pages = lock(&self.pages).clone();
         pages.iter().for_each(|page| page.main.channel.close(Error::PageClosed));
-        if self.id.is_some() {
-            self.browser.channel.run("Target.disposeBrowserContext", self.scoped(json!({})), deadline).await?;
-        }
+        self.browser.channel.run("Target.disposeBrowserContext", self.scoped(json!({})), deadline).await?;
         pages.iter().for_each(|page| self.browser.detached(&page.main.id));
         lock(&self.browser.contexts).retain(|other| !is_this(other));
-        if self.id.is_none() {
-            self.browser.shut_down(deadline).await;
-        }
         let _ = tokio::fs::remove_dir_all(&self.download_folder).await;
         Ok(())
     }

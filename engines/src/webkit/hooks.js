@@ -9,7 +9,7 @@ function installHooks(key) {
   if (key in document) return false;
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { debug } = console;
-  const { stop, history, requestAnimationFrame, Promise } = window;
+  const { stop, history, requestAnimationFrame, setTimeout, Promise } = window;
   const { execCommand } = Document.prototype;
   const { go } = History.prototype;
   /** @type {(owner: object, name: string) => Function} */
@@ -49,6 +49,14 @@ function installHooks(key) {
       proceed();
       report(name, location.href);
     });
+  }
+  // The browser would ask in a bar that nobody can answer, and the page would wait for ever.
+  const refusal = Object.create(GeolocationPositionError.prototype, {
+    code: { value: GeolocationPositionError.PERMISSION_DENIED },
+    message: { value: "User denied Geolocation" },
+  });
+  for (const name of ["getCurrentPosition", "watchPosition"]) {
+    wrap(Geolocation.prototype, name, (_, args) => setTimeout(() => /** @type {any} */ (args[1])?.(refusal)));
   }
   for (const type of ["popstate", "hashchange"]) {
     addEventListener(type, (event) => event.isTrusted && report(type, location.href), true);

@@ -46,5 +46,6 @@ export function limitFloods() {
   for (let i = 0; i < LOGGERS.length; i++) limitCalls(console, LOGGERS[i], MOST_LINES);
   const renewPopups = limitCalls(window, "open", MOST_POPUPS, null);
   // An agent presses faster than a person, and that is no flood.
-  for (const type of ["pointerdown", "keydown"]) listen(window, type, (event) => event.isTrusted && renewPopups(), true);
+  for (const type of ["pointerdown", "keydown"])
+    listen(window, type, (event) => event.isTrusted && renewPopups(), true);
 }

@@ -1,15 +1,17 @@
 // The probe: the small script in the page's own world. It reports the timers, requests, listeners and closed shadow
 // roots that an isolated world can't see, and runs the agent's own scripts.
 import { trackAnimations } from "./animations.js";
+import { trackBlockingCalls } from "./blocking.js";
 import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
 import { trackDepartures } from "./departures.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
-import { preventPrompts, trackDialogs } from "./prompts.js";
+import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { trackRequests } from "./requests.js";
+import { trackServices } from "./services.js";
 import { isTicking, trackTimers } from "./timers.js";
 import { describeThrown, writeValue } from "./values.js";
 
@@ -47,12 +49,13 @@ function connectToAgent(node) {
 // A frame's first blank document hands its window, hooks and all, to the next one.
 if (!(`${KEY}probe` in window)) {
   defineProperty(window, `${KEY}probe`, { value: runScript });
+  trackBlockingCalls();
   trackTimers();
   trackRequests();
+  trackServices();
   trackTasks();
   trackAnimations();
   trackDepartures();
-  trackDialogs();
   trackElements();
   trackInternals();
   limitFloods();

@@ -7,7 +7,7 @@ import {
   beginWork,
   continueWorkIn,
   endWork,
-  finishWork,
+  finishWith,
   MOST_REPEATED_MS,
   resolvedPromise,
 } from "./work.js";
@@ -16,28 +16,12 @@ import {
 const GRACE_MS = 100;
 /** How long it waits for a worker or a socket to answer a message, which they may never do. */
 const ANSWER_GRACE_MS = 500;
-const SERVICE_GRACE_MS = 1000;
 
 const promiseCatch = Promise.prototype.catch;
 const stateOf = uncurry(WeakMap.prototype.get);
 const setState = uncurry(WeakMap.prototype.set);
 /** @type {WeakMap<object, {key?: string, work?: import("./work.js").Work, heard?: boolean}>} */
 const states = new WeakMap();
-
-/**
- * @param {Promise<unknown>} promise
- * @param {import("./work.js").Work} work
- */
-function finishWith(promise, work) {
-  return then(
-    promise,
-    (value) => (finishWork(work), value),
-    (error) => {
-      finishWork(work);
-      throw error;
-    },
-  );
-}
 
 /**
  * Lets `work` hold a reply for as long as it takes, once the page asks for the promise's value.
@@ -187,43 +171,7 @@ function takeMessage(event, source) {
   state.work = event.type === "open" ? beginBriefWork("read", GRACE_MS) : undefined;
 }
 
-/** What the browser does for a page without the network. */
-function trackServices() {
-  const globals = /** @type {any} */ (window);
-  /** @type {[string, string[]][]} */
-  const promising = [
-    ["SubtleCrypto", ["digest", "encrypt", "decrypt", "sign", "verify", "importKey", "deriveKey", "deriveBits"]],
-    ["Clipboard", ["write", "writeText"]],
-  ];
-  for (const [type, names] of promising) {
-    for (const name of names) {
-      hook(globals[type]?.prototype, name, (original, receiver, args) =>
-        finishWith(apply(original, receiver, args), beginBriefWork(name, SERVICE_GRACE_MS, 0)),
-      );
-    }
-  }
-  /** @param {EventTarget} request */
-  const trackStorage = (request) => {
-    const work = beginBriefWork("storage", SERVICE_GRACE_MS, 0);
-    listen(request, "success", (event) => continueWorkIn(event, work), true);
-    const ends = "readyState" in request ? ["success", "error"] : ["complete", "abort"];
-    for (let i = 0; i < ends.length; i++)
-      listen(request, ends[i], (event) => (continueWorkIn(event, work), endWork(work)));
-  };
-  observe(globals.IDBFactory?.prototype, "open", (_, __, request) => trackStorage(request));
-  observe(globals.IDBDatabase?.prototype, "transaction", (_, __, transaction) => trackStorage(transaction));
-  observe(Document.prototype, "startViewTransition", (_, __, transition) => {
-    const work = beginBriefWork("view transition", SERVICE_GRACE_MS);
-    then(
-      transition.updateCallbackDone,
-      () => finishWork(work),
-      () => endWork(work),
-    );
-  });
-}
-
 export function trackRequests() {
   trackFetch();
   trackEventSources();
-  trackServices();
 }

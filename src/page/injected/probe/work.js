@@ -106,6 +106,21 @@ export function finishWork(work) {
   endWork(work);
 }
 
+/**
+ * @param {Promise<unknown>} promise
+ * @param {import("./work.js").Work} work
+ */
+export function finishWith(promise, work) {
+  return then(
+    promise,
+    (value) => (finishWork(work), value),
+    (error) => {
+      finishWork(work);
+      throw error;
+    },
+  );
+}
+
 /** The cause of whatever a stream or a repeating timer starts. @type {Work} */
 export const BACKGROUND = {
   parent: null,
