@@ -16,7 +16,7 @@ use super::{
     protocol::{Cookies, ResponseInfo, StoredCookie},
     script::evaluation,
 };
-use crate::{Cookie, Deadline, Result, SameSite, lock};
+use crate::{Cookie, Deadline, PageEvent, Result, SameSite, lock, tracker::Seen};
 
 /// Past this, only paths that a cookie is known to have are added.
 const REQUESTED_PATHS_PER_HOST: usize = 2000;
@@ -83,9 +83,14 @@ pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cook
 
 /// A navigation from outside the page would open a connection to the host ahead of its request.
 async fn visit(helper: &WebKitPage, origin: &str, deadline: Deadline) -> Result<()> {
-    let arrived = helper.tracker.watch_navigation();
+    // Its requests are all answered, so a navigation that seems to have been given up is only late.
+    let arrived = helper.tracker.watch("the cookie store", |seen| match seen {
+        Seen::Event(PageEvent::Committed { .. }) => Some(Ok(())),
+        Seen::Event(PageEvent::NavigationEnded { error, .. }) => error.clone().map(Err),
+        _ => None,
+    });
     helper.inspector.post("Runtime.evaluate", evaluation(&format!("location.replace({})", json!(origin)), None));
-    arrived.wait(deadline).await.map(drop)
+    arrived.wait(deadline).await
 }
 
 async fn read_paths(

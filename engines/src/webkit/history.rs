@@ -37,9 +37,9 @@ impl WebKitPage {
             self.automate::<Ignored>("Automation.navigateBrowsingContext", params, deadline).await?;
         }
         if url.contains('#') {
-            self.let_navigation_start(deadline).await?;
+            let mut began = std::pin::pin!(tokio::task::unconstrained(began.wait(deadline)));
             // Nothing reports a move to the fragment that the page is at, or within a page that runs no scripts.
-            if tokio::task::unconstrained(began.wait(deadline)).now_or_never().is_none() {
+            if !self.starts_navigation(|| began.as_mut().now_or_never().is_some(), deadline).await? {
                 self.tracker.emit(PageEvent::UrlChanged { frame: self.tracker.main_frame.clone(), url: url.into() });
             }
         }

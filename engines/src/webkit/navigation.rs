@@ -129,18 +129,30 @@ impl WebKitPage {
         let Some(page) = self.this.upgrade() else { return };
         tokio::spawn(async move {
             let started = lock(&page.navigations).started;
-            if page.let_navigation_start(Deadline::after(SETTLING_TIME)).await.is_ok() {
-                let is_newer = lock(&page.navigations).started != started;
-                page.give_up(frame, None, |phase| *phase == Phase::Scheduled && !is_newer);
+            let moved_on = || {
+                let navigations = lock(&page.navigations);
+                navigations.started != started
+                    || navigations.frames.get(&frame).is_none_or(|loading| loading.phase != Phase::Scheduled)
+            };
+            if page.starts_navigation(moved_on, Deadline::after(SETTLING_TIME)).await.is_ok_and(|starts| !starts) {
+                page.give_up(frame, None, |phase| *phase == Phase::Scheduled);
             }
         });
     }
 
-    pub async fn let_navigation_start(&self, deadline: Deadline) -> crate::Result<()> {
-        for _ in 0..TRIPS_TO_START {
+    /// Whether a navigation that was asked for shows a `sign`, by the time that it would have had its leave to start.
+    pub async fn starts_navigation(&self, mut sign: impl FnMut() -> bool, deadline: Deadline) -> crate::Result<bool> {
+        for trip in 0..2 * TRIPS_TO_START {
+            if sign() {
+                return Ok(true);
+            }
+            // Leave for a new site is asked of the network process too, which is where cookies come from.
+            if trip == TRIPS_TO_START {
+                let _ = self.inspector.run("Page.getCookies", serde_json::json!({}), deadline).await;
+            }
             self.round_trip(deadline).await?;
         }
-        Ok(())
+        Ok(sign())
     }
 
     pub fn on_started(&self, frame: FrameId) {
