@@ -28,7 +28,7 @@ let shade = 0;
 onkeydown = (event) => {
   if (event.key !== 'PageUp') return;
   event.preventDefault();
-  document.body.style.background = `rgb(${shade += 30} 0 0)`;
+  document.body.style.background = `rgb(${shade += 15} 0 0)`;
 };
 onmessage = (event) => note(event.data);
 addEventListener('scroll', () => note('scrolled'), { once: true });
@@ -116,16 +116,17 @@ async fn frames_come_on_change_and_are_never_queued(link: &Link, viewer: &mut Vi
         unseen.push(viewer.until("frame", |_| true).await);
     }
     assert!(unseen[0] != unseen[1] && unseen[1] != unseen[2]);
-    for _ in 0..4 {
+    for _ in 0..11 {
         link.send(repaint.clone()).await;
     }
     viewer.draws = true;
     link.post("input", json!({ "seen": u32::MAX })).await;
-    // A browser's own screencast may have had one more under way.
-    let newest = |frame: &str| is_close(corner_of(frame), [210, 0, 0]);
-    if !newest(&viewer.until("frame", |_| true).await) {
-        assert!(newest(&viewer.until("frame", |_| true).await));
+    let mut stale = 0;
+    while !is_close(corner_of(&viewer.until("frame", |_| true).await), [210, 0, 0]) {
+        stale += 1;
     }
+    // A browser's own screencast has a few under way. A queue would have held ten.
+    assert!(stale <= 5, "{stale} old frames came");
 }
 
 async fn work_the_page(link: &Link, viewer: &mut Viewer<'_>, site: &Site) {
