@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::Method;
 use serde_json::{Value, json};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{RwLock, oneshot, watch};
 use url::Url;
 
 use super::{
@@ -30,6 +30,8 @@ const FULL_POLL: Duration = Duration::from_millis(200);
 /// A request that we gave up on may still be granted, for as long as a Grid keeps it in its queue.
 const LATE_GRANT: Duration = Duration::from_secs(600);
 const DELETE_LIMIT: Duration = Duration::from_secs(20);
+/// How long the deletion waits for commands under way, which a stuck page never answers.
+const LAST_COMMANDS_LIMIT: Duration = Duration::from_secs(4);
 const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
 const FETCH_LIMIT: Duration = Duration::from_secs(120);
 
@@ -57,6 +59,8 @@ pub struct Lease {
     /// Dropping it starts the deletion, and the other end is dropped after that.
     hold: Mutex<Option<oneshot::Sender<()>>>,
     deletion: watch::Receiver<()>,
+    /// Commands share it, and the deletion holds it alone: WebKit's driver can crash if a session ends during a command.
+    traffic: Arc<RwLock<()>>,
     _ports: Vec<GuardedPort>,
 }
 
@@ -94,7 +98,8 @@ impl Lease {
         let (grid, _request) = find_room(endpoint, &mut wanted, deadline).await.map_err(failed)?;
         let ((granting, answer), (hold, released)) = (oneshot::channel(), oneshot::channel());
         let (deleting, deletion) = watch::channel(());
-        let session = hold_session(endpoint.clone(), wanted, granting, released, EXITING.subscribe());
+        let traffic = Arc::<RwLock<()>>::default();
+        let session = hold_session(endpoint.clone(), wanted, traffic.clone(), granting, released, EXITING.subscribe());
         tokio::spawn(async move { (session.await, drop(deleting)) });
         let answer = async { answer.await.unwrap_or(Err(Error::Io("the request was dropped".into()))) };
         let (id, granted) = deadline.run("the session", answer).await.map_err(failed)?;
@@ -104,11 +109,15 @@ impl Lease {
         places.extend(granted["webSocketUrl"].as_str().and_then(|url| url.parse().ok()));
         let _ports = guard_ports(places, options).await;
         let hold = Mutex::new(Some(hold));
-        Ok(Arc::new(Self { kind, endpoint: endpoint.clone(), id, granted, grid, hold, deletion, _ports }))
+        Ok(Arc::new(Self { kind, endpoint: endpoint.clone(), id, granted, grid, hold, deletion, traffic, _ports }))
     }
 
     pub async fn send(&self, method: Method, path: &str, body: Value, deadline: Deadline) -> Result<Value> {
-        self.endpoint.send(method, &format!("session/{}/{path}", self.id), body, deadline).await
+        let share = deadline.run("the session", async { Ok(self.traffic.clone().read_owned().await) }).await?;
+        let (endpoint, path) = (self.endpoint.clone(), format!("session/{}/{path}", self.id));
+        // The driver goes on with a command whose caller gives up.
+        let exchange = tokio::spawn(async move { (endpoint.send(method, &path, body, deadline).await, drop(share)).0 });
+        exchange.await.unwrap_or_else(|_| Err(Error::shut_down()))
     }
 
     /// Starts to delete the session.
@@ -220,6 +229,7 @@ async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) 
 async fn hold_session(
     endpoint: Arc<Endpoint>,
     wanted: Value,
+    traffic: Arc<RwLock<()>>,
     granting: oneshot::Sender<Result<(String, Value)>>,
     released: oneshot::Receiver<()>,
     mut exiting: watch::Receiver<bool>,
@@ -237,6 +247,7 @@ async fn hold_session(
         _ = released => {}
         _ = exiting.wait_for(|is_exiting| *is_exiting) => {}
     }
+    let _alone = tokio::time::timeout(LAST_COMMANDS_LIMIT, traffic.write()).await;
     if let Err(error) = endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(DELETE_LIMIT)).await {
         match has_code(&error, "invalid session id") || matches!(error, Error::Disconnected(_)) {
             true => tracing::debug!("the WebDriver session or its endpoint had ended already"),
@@ -252,4 +263,53 @@ async fn guard_ports(places: Vec<Url>, options: &LaunchOptions) -> Vec<GuardedPo
         addresses.map(|address| ports.guard(address)).collect()
     };
     tokio::task::spawn_blocking(guard).await.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::{
+        io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+        net::{TcpListener, TcpStream},
+    };
+
+    use super::*;
+
+    /// The first line of the next request, and its connection.
+    async fn request(listener: &TcpListener) -> (String, BufReader<TcpStream>) {
+        let (mut stream, mut line) = (BufReader::new(listener.accept().await.unwrap().0), String::new());
+        stream.read_line(&mut line).await.unwrap();
+        (line, stream)
+    }
+
+    async fn answer(mut stream: BufReader<TcpStream>) {
+        let body = r#"{"value":{"sessionId":"a"}}"#;
+        let head = format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}", body.len());
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await.unwrap();
+        // Closing with a part of the request unread would reset the connection.
+        stream.read_to_end(&mut Vec::new()).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_session_is_deleted_only_after_an_abandoned_command_is_answered() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let endpoint = Endpoint::new(&format!("http://{}", listener.local_addr().unwrap()).parse().unwrap()).unwrap();
+        let (options, deadline) = (LaunchOptions::default(), Deadline::after(Duration::from_secs(60)));
+        let grant = async {
+            for _ in ["status", "session"] {
+                answer(request(&listener).await.1).await;
+            }
+        };
+        let (lease, ()) =
+            tokio::join!(Lease::take(EngineKind::WebKit, &endpoint, json!({}), &options, deadline), grant);
+        let lease = lease.unwrap();
+
+        let (_, command) = tokio::select! {
+            answered = lease.send(Method::GET, "url", Value::Null, deadline) => panic!("{answered:?}"),
+            arrived = request(&listener) => arrived,
+        };
+        lease.release();
+        assert!(tokio::time::timeout(Duration::from_millis(200), listener.accept()).await.is_err());
+        answer(command).await;
+        assert!(request(&listener).await.0.starts_with("DELETE /session/a "));
+    }
 }
