@@ -1,4 +1,4 @@
-.PHONY: run test conformance lint style bench check-bench load handoff soak install-test browsers development
+.PHONY: run test conformance jitter lint style bench check-bench load handoff soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -16,6 +16,11 @@ test: browsers development $(WIDGETS)
 # Also the limit of a hundred tabs.
 conformance: browsers development
 	cargo test --locked --workspace --test suite -- --ignored
+
+# The suite, with browser processes paused at random. It would wake a browser that a test has frozen.
+# Names of tests go in JITTER, as in: make jitter JITTER=login
+jitter: browsers development $(WIDGETS)
+	node benches/jitter.js cargo test --locked --workspace --test suite -- --test-threads 3 --skip freez $(JITTER)
 
 lint: style
 	cargo clippy --locked --workspace --all-targets -- -D warnings

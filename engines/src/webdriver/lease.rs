@@ -283,8 +283,8 @@ mod tests {
 
     async fn answer(mut stream: BufReader<TcpStream>) {
         let body = r#"{"value":{"sessionId":"a"}}"#;
-        let head = format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}", body.len());
-        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).await.unwrap();
+        let head = "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: application/json";
+        stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await.unwrap();
         // Closing with a part of the request unread would reset the connection.
         stream.read_to_end(&mut Vec::new()).await.unwrap();
     }
