@@ -20,7 +20,7 @@ conformance: browsers development
 # The suite, with browser processes paused at random. It would wake a browser that a test has frozen.
 # Names of tests go in JITTER, as in: make jitter JITTER=login
 jitter: browsers development $(WIDGETS)
-	node benches/jitter.js cargo test --locked --workspace --test suite -- --test-threads 3 --skip freez $(JITTER)
+	node benches/jitter.js cargo test --locked --workspace --test suite -- --test-threads 3 --skip freez --skip stuck_or_crashed $(JITTER)
 
 lint: style
 	cargo clippy --locked --workspace --all-targets -- -D warnings
