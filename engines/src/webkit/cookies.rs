@@ -120,11 +120,12 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
         lock(&browser.cookie_places).paths(&host.map_err(refusal)?.to_string()).insert(cookie.path.clone());
     }
     let written = browser.with_helper(deadline, async |helper| {
+        // A blank page has no cookies to read, and a later navigation could end its process with the writes unsent.
+        visit(helper, "https://localhost", deadline).await?;
         let set =
             |cookie| helper.inspector.run("Page.setCookie", json!({"cookie": StoredCookie::from(cookie)}), deadline);
         try_join_all(cookies.iter().map(set)).await?;
         // Writes are not acknowledged, but a read from the same process follows them to the store.
-        visit(helper, "https://localhost", deadline).await?;
         helper.inspector.run("Page.getCookies", json!({}), deadline).await
     });
     written.await
