@@ -183,6 +183,7 @@ pub trait Page: Send + Sync {
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()>;
 
     /// A PNG, in device pixels, of the viewport or of `clip`. Scroll bars take no room, on any engine.
+    /// A clip whose document is replaced meanwhile may fail with `DocumentGone`.
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>>;
     /// By default it polls screenshots, more slowly while nothing changes. Notify `stirred` to hurry it after input.
     fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {

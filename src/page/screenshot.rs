@@ -1,10 +1,18 @@
-use engines::{Clip, Deadline, Point};
+use engines::{
+    Clip, Deadline,
+    Error::{DocumentGone, Protocol},
+    Point,
+};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
     Picture, Result, Tab, Target,
+    activity::Activity,
+    fail,
     frames::{Element, unless_frame_lost},
+    patience::stretched,
+    settle::SETTLE_CAP,
 };
 
 /// In device pixels. Browsers can't draw a picture with a longer side, or need gigabytes for a larger one.
@@ -29,11 +37,42 @@ impl Tab {
     /// With `annotate`, each ref is drawn on its element.
     pub async fn screenshot(&self, area: Area<'_>, annotate: bool) -> Result<Picture> {
         let deadline = Deadline::after(self.settings.navigation_timeout);
+        let main = self.page.main_frame();
+        loop {
+            let document = self.activity.borrow().committed(&main);
+            let clip = self.clip_of(&area).await?;
+            if annotate {
+                // Gives out the refs, in the order that a snapshot would.
+                self.snapshot(None, usize::MAX).await?;
+                self.in_every_frame("drawMarks").await?;
+            }
+            let png = self.page.screenshot(clip, deadline).await;
+            if annotate {
+                self.in_every_frame("removeMarks").await?;
+            }
+            let is_replaced = || self.activity.borrow().committed(&main) != document;
+            // A clip and marks mean nothing in the next document.
+            let is_spoiled = match png {
+                Ok(_) => is_replaced() && (clip.is_some() || annotate),
+                Err(DocumentGone | Protocol { .. }) => self.activity.borrow().is_navigating() || is_replaced(),
+                Err(_) => false,
+            };
+            if !is_spoiled {
+                return Ok(Picture::new(png?));
+            }
+            if deadline.has_passed() {
+                fail!("The page kept loading other documents while its picture was taken.");
+            }
+            self.until_or(deadline.at_most(stretched(SETTLE_CAP)).at(), Activity::is_parsed).await?;
+        }
+    }
+
+    async fn clip_of(&self, area: &Area<'_>) -> Result<Option<Clip>> {
         // Also finds a page that is stuck, before the engine waits for a picture of it.
         let measure = || {
             self.on_document(|| async { self.ask::<DocumentSize>(&self.page.main_frame(), "measure", json!({})).await })
         };
-        let clip = match area {
+        Ok(match area {
             Area::Viewport if self.activity.borrow().shows_error => None,
             Area::Viewport => measure().await.map(|_| None)?,
             Area::FullPage => {
@@ -51,17 +90,7 @@ impl Tab {
                     &size,
                 ))
             }
-        };
-        if annotate {
-            // Gives out the refs, in the order that a snapshot would.
-            self.snapshot(None, usize::MAX).await?;
-            self.in_every_frame("drawMarks").await?;
-        }
-        let png = self.page.screenshot(clip, deadline).await;
-        if annotate {
-            self.in_every_frame("removeMarks").await?;
-        }
-        Ok(Picture::new(png?))
+        })
     }
 
     async fn in_every_frame(&self, operation: &str) -> Result<()> {

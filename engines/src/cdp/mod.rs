@@ -13,6 +13,7 @@ mod navigation;
 mod network;
 mod page;
 mod pipe;
+mod screen;
 mod screencast;
 mod script;
 mod session;

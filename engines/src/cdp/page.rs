@@ -9,7 +9,6 @@ use std::{
 };
 
 use async_trait::async_trait;
-use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::{Notify, watch};
 
@@ -19,13 +18,14 @@ use super::{
     input::Devices,
     navigation::Navigations,
     network::Requests,
+    screen::Encoded,
     screencast::{self, Inbox},
     script::Realms,
     session::{self, Command, Session, Target},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Screencast, Size, Standing, World, lock,
+    PageId, RequestId, Result, Screencast, Size, Standing, lock,
     rpc::{Ignored, Reply},
     tracker::PageTracker,
 };
@@ -49,12 +49,7 @@ pub struct CdpPage {
     is_closing: AtomicBool,
     pub setup: Mutex<Vec<Reply<Ignored>>>,
     /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
-    metrics: tokio::sync::Mutex<()>,
-}
-
-#[derive(Deserialize)]
-struct Encoded {
-    data: String,
+    pub metrics: tokio::sync::Mutex<()>,
 }
 
 impl CdpPage {
@@ -127,26 +122,6 @@ impl CdpPage {
         if self.is_closing.load(Ordering::SeqCst) {
             self.context.browser.channel.post("Target.closeTarget", json!({ "targetId": self.tracker.id.0 }));
         }
-    }
-
-    async fn is_in_view(&self, clip: Clip, deadline: Deadline) -> Result<bool> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Metrics {
-            css_layout_viewport: Viewport,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Viewport {
-            page_x: f64,
-            page_y: f64,
-            client_width: f64,
-            client_height: f64,
-        }
-        let metrics: Metrics = self.main.channel.call("Page.getLayoutMetrics", json!({}), deadline).await?;
-        let view = metrics.css_layout_viewport;
-        let (x, y) = (clip.x - view.page_x, clip.y - view.page_y);
-        Ok(x >= 0.0 && y >= 0.0 && x + clip.width <= view.client_width && y + clip.height <= view.client_height)
     }
 }
 
@@ -258,14 +233,7 @@ impl Page for CdpPage {
     }
 
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
-        let _turn = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
-        let mut params = json!({ "format": "png", "optimizeForSpeed": true });
-        if let Some(clip @ Clip { x, y, width, height }) = clip {
-            params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": 1 });
-            // Only where needed, since the page sees it as a resize.
-            params["captureBeyondViewport"] = json!(!self.is_in_view(clip, deadline).await?);
-        }
-        decode_base64(&self.between_commits::<Encoded>("Page.captureScreenshot", params, deadline).await?.data)
+        self.capture(clip, deadline).await
     }
 
     fn screencast<'a>(&'a self, _: &'a Notify) -> Screencast<'a> {
@@ -278,19 +246,7 @@ impl Page for CdpPage {
     }
 
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {
-        const RESIZED: &str = "size => new Promise(done => {
-            const check = () => `${innerWidth}x${innerHeight}` === size ? done('') : requestAnimationFrame(check);
-            check(); })";
-        let _turn = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
-        let density = lock(&self.context.emulation).device_or(&self.context.options).pixel_density;
-        let (method, params) = session::viewport(size, density);
-        self.main.channel.run(method, params, deadline).await?;
-        let argument = &format!("{}x{}", size.width, size.height);
-        let resized = Call { frame: &self.tracker.main_frame, world: World::Isolated, function: RESIZED, argument };
-        match self.call(resized, deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => Ok(()),
-            Err(error) => Err(error),
-        }
+        self.resize(size, deadline).await
     }
 
     async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {

@@ -61,3 +61,18 @@ async fn screenshots_show_the_page(engine: EngineKind) {
     let noise = shoot(json!({ "savePath": files.join("noise.png") })).await;
     assert!(noise.images[0].len() <= 1_000_000 && files.join("noise.png").metadata().unwrap().len() > 1_000_000);
 }
+
+/// Only Chromium's capture can be met halfway for certain: a page sees it begin, as a resize.
+#[tokio::test]
+async fn a_picture_is_taken_again_when_the_page_moves_on() {
+    let (agent, site, _) = &visit(EngineKind::Chromium, &[], BANDS).await;
+    site.page_at("/next", "<body style='margin: 0; height: 900px; background: blue'>");
+    let leave_and_draw_no_more = format!(
+        "void (onresize = () => {{ location.href = '{}';
+            const request = new XMLHttpRequest(); request.open('GET', '/endless', false); request.send(); }})",
+        site.other_url("/next")
+    );
+    agent.evaluate(&leave_and_draw_no_more).await;
+    assert_plain(&agent.call("screenshot", json!({ "fullPage": true })).await.image(), (1280, 900), BLUE);
+    assert_plain(&agent.call("screenshot", json!({})).await.image(), (1280, 720), BLUE);
+}
