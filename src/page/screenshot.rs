@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Picture, Result, Tab, Target,
+    Error, Picture, Result, Tab, Target,
     activity::Activity,
     fail,
     frames::{Element, unless_frame_lost},
@@ -37,9 +37,7 @@ impl Tab {
     /// With `annotate`, each ref is drawn on its element.
     pub async fn screenshot(&self, area: Area<'_>, annotate: bool) -> Result<Picture> {
         let deadline = Deadline::after(self.settings.navigation_timeout);
-        let main = self.page.main_frame();
-        loop {
-            let document = self.activity.borrow().committed(&main);
+        let png = self.of_one_document(deadline, || async {
             let clip = self.clip_of(&area).await?;
             if annotate {
                 // Gives out the refs, in the order that a snapshot would.
@@ -50,15 +48,28 @@ impl Tab {
             if annotate {
                 self.in_every_frame("removeMarks").await?;
             }
-            let is_replaced = || self.activity.borrow().committed(&main) != document;
-            // A clip and marks mean nothing in the next document.
-            let is_spoiled = match png {
-                Ok(_) => is_replaced() && (clip.is_some() || annotate),
-                Err(DocumentGone | Protocol { .. }) => self.activity.borrow().is_navigating() || is_replaced(),
+            Ok(png?)
+        });
+        Ok(Picture::new(png.await?))
+    }
+
+    /// Draws again if the page moved on meanwhile: browsers then fail, or cut the new document by the old one's clip.
+    async fn of_one_document<F>(&self, deadline: Deadline, draw: impl Fn() -> F) -> Result<Vec<u8>>
+    where
+        F: Future<Output = Result<Vec<u8>>>,
+    {
+        loop {
+            let document = self.document();
+            let drawn = draw().await;
+            let is_spoiled = match drawn {
+                Ok(_) => self.document() != document,
+                Err(Error::Engine(DocumentGone | Protocol { .. })) => {
+                    self.is_navigating() || self.document() != document
+                }
                 Err(_) => false,
             };
             if !is_spoiled {
-                return Ok(Picture::new(png?));
+                return drawn;
             }
             if deadline.has_passed() {
                 fail!("The page kept loading other documents while its picture was taken.");
@@ -133,7 +144,10 @@ impl Tab {
 
     pub async fn pdf(&self) -> Result<Vec<u8>> {
         let deadline = Deadline::after(self.settings.navigation_timeout);
-        self.await_document(deadline).await?;
-        Ok(self.page.pdf(deadline).await?)
+        self.of_one_document(deadline, || async {
+            self.await_document(deadline).await?;
+            Ok(self.page.pdf(deadline).await?)
+        })
+        .await
     }
 }

@@ -65,14 +65,22 @@ async fn screenshots_show_the_page(engine: EngineKind) {
 /// Only Chromium's capture can be met halfway for certain: a page sees it begin, as a resize.
 #[tokio::test]
 async fn a_picture_is_taken_again_when_the_page_moves_on() {
-    let (agent, site, _) = &visit(EngineKind::Chromium, &[], BANDS).await;
-    site.page_at("/next", "<body style='margin: 0; height: 900px; background: blue'>");
-    let leave_and_draw_no_more = format!(
-        "void (onresize = () => {{ location.href = '{}';
-            const request = new XMLHttpRequest(); request.open('GET', '/endless', false); request.send(); }})",
-        site.other_url("/next")
-    );
-    agent.evaluate(&leave_and_draw_no_more).await;
+    let ((agent, site, _), files) = (&visit(EngineKind::Chromium, &["--tools=standard,dev"], BANDS).await, Home::new());
+    site.page_at("/next", "<title>Next</title><body style='margin: 0; height: 900px; background: blue'>");
+    let leave_and_draw_no_more = async |event: &str| {
+        let url = site.other_url("/next");
+        let stall = "const request = new XMLHttpRequest(); request.open('GET', '/endless', false); request.send()";
+        agent.evaluate(&format!("addEventListener('{event}', () => {{ location.href = '{url}'; {stall} }})")).await;
+    };
+    leave_and_draw_no_more("resize").await;
     assert_plain(&agent.call("screenshot", json!({ "fullPage": true })).await.image(), (1280, 900), BLUE);
     assert_plain(&agent.call("screenshot", json!({})).await.image(), (1280, 720), BLUE);
+
+    let path = files.join("next.pdf");
+    // The first page's process is stalled, and could be given the next page of its site.
+    agent.call("close", json!({})).await;
+    agent.open(&site.url("/start")).await;
+    leave_and_draw_no_more("beforeprint").await;
+    agent.call("pdf", json!({ "path": path })).await;
+    assert!(String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("/Title (Next)"));
 }
