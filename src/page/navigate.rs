@@ -26,6 +26,8 @@ impl Tab {
             Journey::Forward => "Went forward.",
             Journey::Reload => "Reloaded.",
         };
+        // Browsers can lose a navigation that begins as another commits. A stuck page won't stop, and is left anyway.
+        let _ = self.stop_navigating(Deadline::after(ANSWER_LIMIT / 4)).await;
         let document = self.document();
         let deadline = Deadline::after(self.settings.navigation_timeout);
         self.begin();
@@ -57,8 +59,11 @@ impl Tab {
     /// Stops a navigation whose call was cancelled, which would hold up every later call.
     pub async fn drop_cancelled_journey(&self) -> Result<()> {
         let cancelled = std::mem::take(&mut self.step.lock().unwrap().travelling);
-        if cancelled && self.is_navigating() {
-            let deadline = answer_deadline();
+        if cancelled { self.stop_navigating(answer_deadline()).await } else { Ok(()) }
+    }
+
+    async fn stop_navigating(&self, deadline: Deadline) -> Result<()> {
+        if self.is_navigating() {
             self.page.stop_loading(deadline).await?;
             self.until_or(deadline.at(), |activity| !activity.is_navigating()).await?;
         }
