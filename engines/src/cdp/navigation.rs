@@ -8,6 +8,7 @@ use std::{
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 
 use super::page::CdpPage;
 use crate::{
@@ -46,6 +47,7 @@ impl WireFrame {
 pub struct Navigations {
     tracker: Arc<PageTracker>,
     state: Mutex<State>,
+    recorded: Notify,
 }
 
 #[derive(Default)]
@@ -53,6 +55,8 @@ struct State {
     pending: HashMap<FrameId, Pending>,
     /// The loader of each frame's document, unless that is an error page.
     shown: HashMap<FrameId, String>,
+    /// The main frame's newest loader. Its outcome is recorded, or will be.
+    latest: Option<String>,
     /// Of the main frame, newest first.
     outcomes: VecDeque<(String, Result<Navigated>)>,
 }
@@ -66,7 +70,7 @@ struct Pending {
 
 impl Navigations {
     pub fn new(tracker: Arc<PageTracker>) -> Arc<Self> {
-        Arc::new(Self { tracker, state: Mutex::default() })
+        Arc::new(Self { tracker, state: Mutex::default(), recorded: Notify::new() })
     }
 
     pub fn shows(&self, frame: &FrameId, loader: &str) -> bool {
@@ -81,7 +85,12 @@ impl Navigations {
         if self.is_pending(&frame, loader) || self.shows(&frame, loader) {
             return;
         }
-        lock(&self.state).pending.insert(frame.clone(), Pending { loader: loader.into(), ..Pending::default() });
+        let mut state = lock(&self.state);
+        state.pending.insert(frame.clone(), Pending { loader: loader.into(), ..Pending::default() });
+        if frame == self.tracker.main_frame {
+            state.latest = Some(loader.into());
+        }
+        drop(state);
         self.tracker.emit(PageEvent::NavigationStarted { frame });
     }
 
@@ -122,27 +131,29 @@ impl Navigations {
 
     fn end(&self, frame: &FrameId, error: Option<Error>) {
         let Some(pending) = lock(&self.state).pending.remove(frame) else { return };
-        self.record(frame, pending.loader, Err(error.clone().unwrap_or_else(|| navigation_error(ABORTED))));
-        self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error });
+        self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error: error.clone() });
+        self.record(frame, pending.loader, Err(error.unwrap_or_else(|| navigation_error(ABORTED))));
     }
 
+    /// Call it after the events. The caller that waits is on another thread, and relies on having had them.
     fn record(&self, frame: &FrameId, loader: String, outcome: Result<Navigated>) {
         if *frame == self.tracker.main_frame {
             let outcomes = &mut lock(&self.state).outcomes;
             outcomes.push_front((loader, outcome));
             outcomes.truncate(REMEMBERED_OUTCOMES);
+            self.recorded.notify_waiters();
         }
     }
 
     pub fn download_started(&self, frame: &FrameId) {
         let became_it = |other: &FrameId, pending: &mut Pending| other == frame && pending.has_content;
         let Some((_, pending)) = lock(&self.state).pending.extract_if(became_it).next() else { return };
-        self.record(frame, pending.loader, Ok(Navigated::Download));
         if *frame == self.tracker.main_frame {
             self.tracker.navigation_became_download();
         } else {
             self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error: None });
         }
+        self.record(frame, pending.loader, Ok(Navigated::Download));
     }
 
     /// Notes a document that may have committed before anybody was listening.
@@ -185,11 +196,11 @@ impl Navigations {
         state.pending.retain(|_, pending| pending.loader != loader);
         let is_overtaken = state.pending.contains_key(&frame);
         drop(state);
-        self.record(&frame, loader, Ok(Navigated::NewDocument));
         announce(&self.tracker, frame.clone(), url);
         if is_overtaken {
-            self.tracker.emit(PageEvent::NavigationStarted { frame });
+            self.tracker.emit(PageEvent::NavigationStarted { frame: frame.clone() });
         }
+        self.record(&frame, loader, Ok(Navigated::NewDocument));
     }
 
     pub fn url_changed(&self, frame: FrameId, url: String) {
@@ -202,14 +213,30 @@ impl Navigations {
         state.shown.retain(|frame, _| !is_gone(frame));
     }
 
+    fn recorded_outcome(&self, loader: &str) -> Option<Result<Navigated>> {
+        lock(&self.state).outcomes.iter().find(|(other, _)| other == loader).map(|(_, outcome)| outcome.clone())
+    }
+
+    fn will_have_outcome(&self, loader: &str) -> bool {
+        let is_latest = lock(&self.state).latest.as_deref() == Some(loader);
+        is_latest || self.recorded_outcome(loader).is_some()
+    }
+
     /// Waits for the outcome of the main frame's navigation with this loader.
     async fn outcome(&self, loader: &str, deadline: Deadline) -> Result<Navigated> {
-        loop {
-            let change = self.tracker.watch("the navigation", |_| Some(Ok(())));
-            if let Some((_, outcome)) = lock(&self.state).outcomes.iter().find(|(other, _)| other == loader) {
-                return outcome.clone();
+        let recorded = async {
+            loop {
+                let change = self.recorded.notified();
+                match self.recorded_outcome(loader) {
+                    Some(outcome) => return outcome,
+                    None => change.await,
+                }
             }
-            change.wait(deadline).await?;
+        };
+        tokio::select! {
+            biased;
+            outcome = recorded => outcome,
+            page_ended = self.tracker.watch("the navigation", |_| None).wait(deadline) => page_ended,
         }
     }
 }
@@ -237,9 +264,7 @@ impl CdpPage {
             (loader, Some(failure)) => {
                 let loader = loader.unwrap_or_default();
                 self.navigations.failed(&loader, &failure);
-                let is_pending = self.navigations.is_pending(main, &loader);
-                let is_known = is_pending || lock(&self.navigations.state).outcomes.iter().any(|(it, _)| *it == loader);
-                if is_known {
+                if self.navigations.will_have_outcome(&loader) {
                     self.navigations.outcome(&loader, deadline).await
                 } else {
                     Err(navigation_error(&failure))
@@ -313,4 +338,45 @@ fn navigation_error(detail: &str) -> Error {
         _ => NavigationFailure::Other,
     };
     Error::Navigation { cause, detail: detail.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{OnceLock, Weak};
+
+    use super::*;
+    use crate::PageId;
+
+    fn document(unreachable_url: Option<&str>) -> WireFrame {
+        let wire = json!({ "id": "main", "loaderId": "L", "url": "http://a.test/", "unreachableUrl": unreachable_url });
+        serde_json::from_value(wire).unwrap()
+    }
+
+    #[test]
+    fn an_outcome_is_awaited_until_its_event_has_been_delivered() {
+        let endings: [fn(&Navigations); 4] = [
+            |navigations| navigations.committed(document(None)),
+            |navigations| navigations.committed(document(Some("http://a.test/"))),
+            |navigations| navigations.stopped(&navigations.tracker.main_frame),
+            |navigations| navigations.download_started(&navigations.tracker.main_frame),
+        ];
+        for end in endings {
+            let (subject, seen) = (Arc::<OnceLock<Weak<Navigations>>>::default(), Arc::<Mutex<Vec<_>>>::default());
+            let sink = Arc::new({
+                let (subject, seen) = (subject.clone(), seen.clone());
+                move |_| {
+                    let navigations = subject.get().and_then(Weak::upgrade).unwrap();
+                    lock(&seen).push((navigations.will_have_outcome("L"), navigations.recorded_outcome("L").is_some()));
+                }
+            });
+            let main = FrameId("main".into());
+            let navigations = Navigations::new(Arc::new(PageTracker::new(PageId("page".into()), main.clone(), sink)));
+            subject.set(Arc::downgrade(&navigations)).unwrap();
+            navigations.started(main, "L");
+            navigations.answered("L", 200);
+            end(&navigations);
+            assert_eq!(*lock(&seen), [(true, false); 2]);
+            assert!(navigations.recorded_outcome("L").is_some());
+        }
+    }
 }
