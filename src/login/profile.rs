@@ -37,6 +37,10 @@ impl Profile {
         Self { folder, lock: Arc::default() }
     }
 
+    pub fn folder(&self) -> &std::path::Path {
+        &self.folder
+    }
+
     /// Where an engine keeps its own files. The folder itself is Chromium's, unless it is a Firefox profile already,
     /// so that one made by another program works as it is. The other engines get a folder inside.
     pub fn folder_of(&self, engine: EngineKind) -> PathBuf {
