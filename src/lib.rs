@@ -4,6 +4,7 @@ pub mod check;
 pub mod config;
 pub mod doctor;
 pub mod egress;
+pub mod file_access;
 mod flow;
 mod human;
 mod json_file;

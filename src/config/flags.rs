@@ -105,7 +105,7 @@ pub struct Pages {
     /// dark, light or no-preference
     #[arg(long, value_name = "SCHEME", value_parser = values::color_scheme, env = "AGENT_BROWSER_COLOR_SCHEME")]
     pub color_scheme: Option<ColorScheme>,
-    /// Where downloads go [default: a temporary folder]
+    /// The output folder, which keeps downloads, and traces that are given no path [default: ~/Downloads/browser-mcp]
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_DOWNLOAD_PATH")]
     pub downloads_dir: Option<UserPath>,
     /// The room for a session's unfinished downloads. Past it, the browser is closed
@@ -173,7 +173,8 @@ pub struct Network {
     /// Private sites that are open all the same, each as host:port. May be repeated
     #[arg(long, value_name = "HOSTS")]
     pub allow_host: Vec<List<Endpoint>>,
-    /// Allow file: and data: URLs [default: on, but off with --http]
+    /// Let paths and file: URLs lead anywhere but to --data-dir; false turns file: and data: URLs off [default: only the
+    /// client's roots and the output folder; false with --http]
     #[arg(long, value_parser = values::switch)]
     pub allow_file_access: Option<bool>,
     /// Accept certificates that are not trusted

@@ -3,6 +3,7 @@
 mod check;
 mod connect;
 mod file;
+mod files;
 mod flags;
 mod layers;
 pub(crate) mod oauth;
@@ -49,7 +50,7 @@ pub struct Config {
     pub navigation_timeout: Duration,
     pub snapshot_max_chars: usize,
     pub snapshot_mode: SnapshotMode,
-    /// Absolute. It may not exist yet.
+    /// As it was given, made absolute. The policy's `files` has the output folder that is in use.
     pub downloads_dir: Option<PathBuf>,
     pub max_download: u64,
     pub egress: egress::Settings,
@@ -147,7 +148,13 @@ impl Config {
         let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
         let ignore_https_errors = network.ignore_https_errors == Some(true);
+        let downloads_dir = folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?;
+        // Only its user names files to `check`.
+        let is_unconfined = network.allow_file_access.unwrap_or(is_check);
         let mut egress = egress_settings(network, is_remote);
+        let profile = logins.user_data_dir.as_ref().map(|path| sources.path("user-data-dir", path));
+        let closed = data_dir.iter().cloned().chain(profile).collect();
+        egress.policy.files = Arc::new(files::access(is_unconfined, downloads_dir.clone(), closed, &sources));
         let webdriver = webdriver.resolve(&mut egress, &sources)?;
         // Nobody would see the warning, and checks would go blind to page errors.
         let webkit_route = match browser.webkit_route {
@@ -185,7 +192,7 @@ impl Config {
             navigation_timeout: tools.navigation_timeout,
             snapshot_max_chars: tools.snapshot_max_chars,
             snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
-            downloads_dir: folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?,
+            downloads_dir,
             max_download: pages.max_download,
             egress,
             login: login_settings(&logins, &sources)?,

@@ -35,6 +35,8 @@ pub enum Cause {
     Scheme,
     #[error("file: and data: URLs are turned off; --allow-file-access turns them on")]
     FileAccess,
+    #[error(transparent)]
+    File(crate::file_access::Denied),
     #[error("{0} is not in --allowed-domains")]
     Domain(String),
     #[error("{} is a private or reserved address; --allow-private-network allows it", .0.host)]

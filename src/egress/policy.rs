@@ -9,6 +9,7 @@ use super::{
     CannotOpen, Cause, Endpoint, HostPattern,
     address::{AddressClass, classify},
 };
+use crate::file_access::FileAccess;
 
 /// What browsers may reach. The default is every public site and nothing else.
 #[derive(Clone, Debug, Default)]
@@ -16,7 +17,9 @@ pub struct Policy {
     /// Empty allows all.
     pub allowed_domains: Vec<HostPattern>,
     pub allow_private_network: bool,
+    /// Whether `file:` and `data:` URLs may be opened at all.
     pub allow_file_access: bool,
+    pub files: Arc<FileAccess>,
     /// Private sites that are open even without `allow_private_network`.
     pub allow_hosts: Vec<Endpoint>,
     pub own_ports: OwnPorts,
@@ -34,7 +37,8 @@ impl Policy {
                 None => Err(Cause::Malformed("invalid host".into())),
             },
             "about" if url.path() == "blank" => Ok(()),
-            "file" | "data" if self.allow_file_access => Ok(()),
+            "file" if self.allow_file_access => self.files.check_url(url.as_str()).map_err(Cause::File),
+            "data" if self.allow_file_access => Ok(()),
             "file" | "data" => Err(Cause::FileAccess),
             _ => Err(Cause::Scheme),
         };
@@ -44,13 +48,18 @@ impl Policy {
 
     /// Checks a document that a frame already holds. Browsers keep sites from files, but not their own address bar.
     pub(crate) fn check_document(&self, url: &str, is_main_frame: bool) -> Result<(), CannotOpen> {
-        let is_refused = match url.split_once(':').unwrap_or_default() {
-            ("file" | "view-source" | "jar", _) => true,
-            ("data" | "chrome" | "resource", _) => is_main_frame,
-            ("about", page) => is_main_frame && !page.starts_with("blank"),
-            _ => false,
+        let (on, off) = (self.allow_file_access, Err(Cause::FileAccess));
+        let verdict = match url.split_once(':').unwrap_or_default() {
+            ("file", _) if on => self.files.check_url(url).map_err(Cause::File),
+            ("view-source", inner) if on => return self.check_document(inner, is_main_frame),
+            ("jar", _) if on => Err(Cause::Scheme),
+            _ if on => Ok(()),
+            ("file" | "view-source" | "jar", _) => off,
+            ("data" | "chrome" | "resource", _) if is_main_frame => off,
+            ("about", page) if is_main_frame && !page.starts_with("blank") => off,
+            _ => Ok(()),
         };
-        if is_refused && !self.allow_file_access { Err(CannotOpen::new(url, Cause::FileAccess)) } else { Ok(()) }
+        verdict.map_err(|cause| CannotOpen::new(url, cause))
     }
 
     pub(super) fn check_endpoint(&self, endpoint: &Endpoint) -> Result<(), Cause> {
@@ -155,7 +164,8 @@ mod tests {
     use super::*;
 
     fn open() -> Policy {
-        Policy { allow_private_network: true, allow_file_access: true, ..Policy::default() }
+        let files = Arc::new(FileAccess { is_unconfined: true, ..FileAccess::default() });
+        Policy { allow_private_network: true, allow_file_access: true, files, ..Policy::default() }
     }
 
     fn refusal(policy: &Policy, url: &str) -> String {
@@ -213,7 +223,10 @@ mod tests {
         assert_eq!(["https://a.test/", "blob:https://a.test/1", "about:blank#a", ""].map(stays), [[true; 2]; 4]);
         assert_eq!(["data:,a", "about:srcdoc", "chrome://version"].map(stays), [[false, true]; 3]);
         assert_eq!(["file:///a", "view-source:file:///a"].map(stays), [[false; 2]; 2]);
-        assert!(open().check_document("file:///a", true).is_ok());
+        let confined = Policy { files: Arc::default(), ..open() };
+        for url in ["file:///a", "view-source:file:///a"] {
+            assert!(open().check_document(url, true).is_ok() && confined.check_document(url, false).is_err(), "{url}");
+        }
     }
 
     #[test]

@@ -9,12 +9,13 @@ use rmcp::{
         self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
         PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
     },
-    service::RequestContext,
+    service::{NotificationContext, RequestContext},
 };
 use serde_json::{Map, Value};
 use tokio::time::{Instant, interval_at};
 use tokio_util::sync::CancellationToken;
 
+use super::roots::Roots;
 use crate::tools::{Catalog, Effect, Reply, Tool};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
@@ -27,6 +28,10 @@ const INSTRUCTIONS: &str = "Start with browser_navigate, which returns a snapsho
 /// Whom a handler serves: the tools that they see, and where their calls go.
 pub trait Client: Send + Sync + 'static {
     fn catalog(&self) -> &Catalog;
+    /// `None` for a client that shares no disk with the server.
+    fn roots(&self) -> Option<&Roots> {
+        None
+    }
     fn call(&self, tool: &str, arguments: Map<String, Value>) -> impl Future<Output = Reply> + Send;
 }
 
@@ -60,6 +65,11 @@ impl<C: Client> ServerHandler for Handler<C> {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let began = Instant::now();
+        if let Some(roots) = self.client.roots()
+            && let Some(question) = roots.refresh(&request, &context).await
+        {
+            return Ok(question.into());
+        }
         let reply = tokio::select! {
             biased;
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("the call was cancelled", None)),
@@ -69,6 +79,10 @@ impl<C: Client> ServerHandler for Handler<C> {
         };
         tracing::debug!(tool = ?request.name, ok = !reply.is_error, ms = began.elapsed().as_millis(), "call");
         Ok(result_of(reply).into())
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.client.roots().inspect(|roots| roots.note_change());
     }
 }
 
@@ -87,9 +101,9 @@ async fn send_progress(context: &RequestContext<RoleServer>, began: Instant) -> 
 fn describe(tool: &Tool) -> model::Tool {
     let hints = ToolAnnotations::new()
         .read_only(tool.effect == Effect::Reads)
-        .destructive(tool.effect == Effect::Acts)
+        .destructive(tool.effect >= Effect::Replaces)
         .idempotent(tool.effect != Effect::Acts)
-        .open_world(true);
+        .open_world(tool.is_open_world);
     model::Tool::new(tool.name.clone(), tool.description, tool.schema.to_json())
         .with_title(tool.title)
         .with_annotations(hints)

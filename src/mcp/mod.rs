@@ -3,6 +3,7 @@
 mod handler;
 mod lines;
 mod orphan;
+mod roots;
 mod stdio;
 
 pub use stdio::serve_stdio;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::{Client, Handler, lines::Lines, orphan};
+use super::{Client, Handler, lines::Lines, orphan, roots::Roots};
 use crate::{
     config::Config,
     session::{Sessions, Viewer},
@@ -17,11 +17,16 @@ use crate::{
 struct OnlyClient {
     catalog: Catalog,
     sessions: Arc<Sessions>,
+    roots: Roots,
 }
 
 impl Client for OnlyClient {
     fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    fn roots(&self) -> Option<&Roots> {
+        Some(&self.roots)
     }
 
     async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
@@ -34,10 +39,11 @@ impl Client for OnlyClient {
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
     let catalog = Catalog::new(&config.tools);
+    let roots = Roots::new(config.egress.policy.files.clone());
     let sessions = Arc::new(Sessions::new(config, None));
     let stopping = CancellationToken::new();
     let handler = Handler {
-        client: OnlyClient { catalog, sessions: sessions.clone() },
+        client: OnlyClient { catalog, sessions: sessions.clone(), roots },
         sends_progress: true,
         stopping: stopping.clone(),
     };

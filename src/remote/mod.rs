@@ -129,7 +129,7 @@ fn allow_more_open_files() {
 
 fn warn_of_openings(config: &Config, settings: &Settings) {
     if config.egress.policy.allow_file_access {
-        tracing::warn!("--allow-file-access lets every user read all that this server can, other users' data included");
+        tracing::warn!("--allow-file-access lets every user read all that this server can, but for its data folder");
     }
     if settings.issue_tokens && matches!(settings.admin_token, Some(AdminToken::Waived)) {
         tracing::warn!("--admin-token none lets anybody issue, read and revoke tokens");

@@ -55,7 +55,7 @@ pub struct Browsers {
 impl Browsers {
     pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
         let home = tenancy.as_ref().map(|tenancy| tenancy.home.clone());
-        let downloads = Arc::new(DownloadFolder::new(config.downloads_dir.clone(), home));
+        let downloads = Arc::new(DownloadFolder::new(&config, home));
         Self {
             config,
             tenancy,

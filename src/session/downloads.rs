@@ -4,27 +4,28 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
-use engines::TempFolder;
-
 use super::{Home, Saved};
+use crate::config::Config;
 
 /// In bytes, with room for a number within the usual limit of 255.
 const LONGEST_STEM: usize = 200;
 const LONGEST_EXTENSION: usize = 20;
 
 pub struct DownloadFolder {
-    chosen: Option<PathBuf>,
-    temporary: Mutex<Option<TempFolder>>,
+    output: Option<PathBuf>,
+    /// `--downloads-dir` named it.
+    is_chosen: bool,
     /// A remote user's downloads go there instead.
     home: Option<Arc<Home>>,
 }
 
 impl DownloadFolder {
-    pub fn new(chosen: Option<PathBuf>, home: Option<Arc<Home>>) -> Self {
-        Self { chosen, temporary: Mutex::default(), home }
+    pub fn new(config: &Config, home: Option<Arc<Home>>) -> Self {
+        let output = config.egress.policy.files.output_folder.clone();
+        Self { output, is_chosen: config.downloads_dir.is_some(), home }
     }
 
     /// The remote user whose downloads these are.
@@ -32,31 +33,21 @@ impl DownloadFolder {
         self.home.as_ref()?.user()
     }
 
-    fn path(&self) -> io::Result<PathBuf> {
-        if let Some(chosen) = &self.chosen {
-            return fs::create_dir_all(chosen).map(|()| chosen.clone());
-        }
-        let mut temporary = self.temporary.lock().unwrap();
-        let folder = temporary.take().map_or_else(TempFolder::new, Ok).map_err(io::Error::other)?;
-        Ok(temporary.insert(folder).path().to_owned())
-    }
-
-    /// Moves a finished download in.
-    pub fn keep(&self, file: &Path, suggested_name: &str) -> io::Result<Saved> {
+    /// Moves a finished download in. A replay would leave a copy for each engine and run, which nobody asked for.
+    pub fn keep(&self, file: &Path, suggested_name: &str, is_replay: bool) -> io::Result<Saved> {
         let size = fs::metadata(file)?.len();
-        match &self.home {
-            Some(home) => home
-                .take_download(size, |folder| move_into(folder, file, suggested_name))
-                .inspect_err(|_| drop(fs::remove_file(file))),
-            None => {
-                let saved = Saved::local(&move_into(&self.path()?, file, suggested_name)?, size);
-                Ok(if self.chosen.is_some() { saved } else { saved.temporary() })
+        let kept = match (&self.home, &self.output) {
+            _ if is_replay && !self.is_chosen => {
+                fs::remove_file(file).map(|()| Saved::discarded(&safe_name(suggested_name), size))
             }
-        }
-    }
-
-    pub fn remove_temporary(&self) {
-        self.temporary.lock().unwrap().take();
+            (Some(home), _) => home.take_download(size, |folder| move_into(folder, file, suggested_name)),
+            (None, Some(folder)) => fs::create_dir_all(folder)
+                .and_then(|()| move_into(folder, file, suggested_name))
+                .map(|path| Saved::local(&path, size))
+                .map_err(|error| io::Error::other(format!("{error}, in {} (--downloads-dir)", folder.display()))),
+            (None, None) => Err(io::Error::other("there is no home folder, so give --downloads-dir")),
+        };
+        kept.inspect_err(|_| drop(fs::remove_file(file)))
     }
 }
 
@@ -67,11 +58,15 @@ fn move_into(folder: &Path, file: &Path, suggested_name: &str) -> io::Result<Pat
     moved.inspect_err(|_| drop(fs::remove_file(&path))).map(|()| path)
 }
 
-/// Makes an empty file with that name, or with the first free number after it.
-fn claim_name(folder: &Path, suggested: &str) -> io::Result<PathBuf> {
+fn safe_name(suggested: &str) -> String {
     let safe = suggested
         .replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c) || matches!(c, '\u{2028}' | '\u{2029}'), "_");
-    let safe = Some(safe.trim_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download");
+    Some(safe.trim_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download").to_owned()
+}
+
+/// Makes an empty file with that name, or with the first free number after it.
+fn claim_name(folder: &Path, suggested: &str) -> io::Result<PathBuf> {
+    let safe = safe_name(suggested);
     let dot = safe.rfind('.').filter(|dot| safe.len() - dot <= LONGEST_EXTENSION);
     let (stem, extension) = safe.split_at(dot.unwrap_or(safe.len()));
     let stem = &stem[..stem.floor_char_boundary(LONGEST_STEM)];

@@ -23,6 +23,7 @@ pub(super) struct Shared {
     pub policy: Policy,
     /// The browser is the user's own, and so is its folder for downloads.
     pub is_users: bool,
+    pub is_replay: bool,
     pub bench: Arc<Workbench>,
 }
 
@@ -74,7 +75,7 @@ impl Shared {
                     let keep = |file: std::path::PathBuf| {
                         let kept = match shared.is_users {
                             true => file.metadata().map(|about| super::Saved::local(&file, about.len())),
-                            false => shared.downloads.keep(&file, &name),
+                            false => shared.downloads.keep(&file, &name, shared.is_replay),
                         };
                         kept.map_err(|error| format!("it could not be saved: {error}"))
                     };

@@ -37,7 +37,7 @@ impl Folder {
 pub struct Saved {
     path: PathBuf,
     size: u64,
-    /// How to get the file, or how long it stays.
+    /// How to get the file, or why that can't be done.
     note: Option<String>,
 }
 
@@ -46,8 +46,9 @@ impl Saved {
         Self { path: path.to_owned(), size, note: None }
     }
 
-    pub fn temporary(self) -> Self {
-        Self { note: Some("It is deleted when the server ends, as no --downloads-dir is set.".into()), ..self }
+    /// A download that was deleted, since nobody asked for it.
+    pub fn discarded(name: &str, size: u64) -> Self {
+        Self { path: name.into(), size, note: Some("A replay keeps its downloads only with --downloads-dir.".into()) }
     }
 
     /// What a reply adds. Whoever has a link has the file, so it stays out of logs.

@@ -6,6 +6,7 @@ mod bypass;
 mod controls;
 mod cookie_saver;
 pub(crate) mod dev;
+mod disk;
 mod download_guard;
 mod downloads;
 mod events;
@@ -23,6 +24,7 @@ mod window;
 pub(crate) use self::{
     browsers::Tenancy,
     controls::Controls,
+    disk::Disk,
     home::{Folder, Home, Saved},
     one::Session,
     privacy::{Privacy, is_served},

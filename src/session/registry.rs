@@ -10,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Home, Privacy, Session, Tenancy, browsers::Browsers, cookie_saver::CookieSaver};
+use super::{Disk, Home, Privacy, Session, Tenancy, browsers::Browsers, cookie_saver::CookieSaver};
 use crate::{
     config::Config,
     page::{Demand, Result, fail, text::brief},
@@ -89,7 +89,11 @@ impl Sessions {
         self.browsers.tenancy.as_ref()
     }
 
-    /// `None` for a local user, whose paths may lead anywhere.
+    pub fn disk(&self) -> Disk {
+        self.home().map_or_else(|| Disk::Local(self.config().egress.policy.files.clone()), Disk::Remote)
+    }
+
+    /// `None` for a local user.
     pub fn home(&self) -> Option<Arc<Home>> {
         self.browsers.tenancy.as_ref().map(|tenancy| tenancy.home.clone())
     }
@@ -210,7 +214,6 @@ impl Sessions {
             }
         };
         futures_util::future::join_all(slots.into_values().map(close)).await;
-        self.browsers.downloads.remove_temporary();
     }
 }
 

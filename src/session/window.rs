@@ -82,6 +82,7 @@ impl Window {
             is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
             is_users: users_browser.is_some(),
+            is_replay: purpose != Purpose::Agent,
             bench: bench.clone(),
         });
         // The pages hold the sink, and the sink would hold the pages.

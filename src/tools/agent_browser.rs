@@ -1,7 +1,7 @@
 //! The `agent-browser` set: the names, arguments and time limits of agent-browser-mcp-native, over our operations.
 
 use super::{
-    Effect::{Acts, Moves, Reads},
+    Effect::{Acts, Moves, Reads, Replaces},
     Tool, capture, input, logs, navigation, reading, standard, tabs, waiting,
 };
 
@@ -23,18 +23,18 @@ pub fn tools() -> Vec<Tool> {
 #[rustfmt::skip]
 fn slow_tools() -> Vec<Tool> {
     vec![
-        Tool::new::<navigation::Navigate>("navigate", "Navigate", Moves, "Open a URL and return the page's snapshot.")
+        Tool::new::<navigation::Navigate>("navigate", "Navigate", Acts, "Open a URL and return the page's snapshot.")
             .taking(&["url"], &["browser"]),
         Tool::new::<navigation::Back>("go_back", "Go back", Acts, "Go to the previous page."),
         Tool::new::<navigation::Forward>("go_forward", "Go forward", Acts, "Go to the next page."),
-        Tool::new::<navigation::Reload>("reload", "Reload", Moves, "Load the page again."),
-        Tool::new::<capture::Screenshot>("screenshot", "Screenshot", Reads, "Take a picture of the viewport or the whole page.")
+        Tool::new::<navigation::Reload>("reload", "Reload", Acts, "Load the page again."),
+        Tool::new::<capture::Screenshot>("screenshot", "Screenshot", Replaces, "Take a picture of the viewport or the whole page.")
             .rename("savePath", "path").taking(&[], &["path", "fullPage", "annotate"]),
-        Tool::new::<capture::Pdf>("pdf", "Save as PDF", Moves, "Save the page as a PDF file."),
+        Tool::new::<capture::Pdf>("pdf", "Save as PDF", Replaces, "Save the page as a PDF file."),
         Tool::new::<waiting::Wait>("wait", "Wait", Reads, "Wait for an element to be visible, or for some milliseconds."),
         Tool::new::<tabs::Tabs>("tab_new", "New tab", Acts, "Open a tab and make it the current one.")
             .taking(&[], &["url"]).with_default("action", "new"),
-        Tool::new::<tabs::Close>("close", "Close", Acts, "Close the session and its tabs. The next call starts it again."),
+        Tool::new::<tabs::Close>("close", "Close", Replaces, "Close the session and its tabs. The next call starts it again."),
     ]
 }
 
@@ -82,12 +82,12 @@ fn reading_tools() -> Vec<Tool> {
         is("is_enabled", "Is it enabled", "enabled", "Answer true if an element is enabled, else false."),
         is("is_checked", "Is it checked", "checked", "Answer true if a checkbox, radio button or switch is checked, else false."),
         Tool::new::<logs::GetCookies>("get_cookies", "Get cookies", Reads, "List the session's cookies as JSON."),
-        Tool::new::<logs::ClearCookies>("clear_cookies", "Clear cookies", Acts, "Delete all the session's cookies."),
+        Tool::new::<logs::ClearCookies>("clear_cookies", "Clear cookies", Replaces, "Delete all the session's cookies.").closed_world(),
         Tool::new::<logs::ConsoleMessages>("get_console", "Console", Reads, "Read the session's console messages.").taking(&[], &["offset"]),
         Tool::new::<logs::ConsoleMessages>("get_errors", "Page errors", Reads, "Read the session's uncaught errors.")
             .taking(&[], &["offset"]).with_default("onlyUncaught", true),
         Tool::new::<tabs::Tabs>("tab_list", "List tabs", Reads, "List the tabs with their indexes.").taking(&[], &[]),
-        Tool::new::<tabs::ListSessions>("session_list", "List sessions", Reads, "List the open sessions and their browsers."),
+        Tool::new::<tabs::ListSessions>("session_list", "List sessions", Reads, "List the open sessions and their browsers.").closed_world(),
     ]
 }
 

@@ -1,18 +1,19 @@
 //! Tools that make pictures and files of the page.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
     reply::Output,
+    saving::{Kind, NewFile, save},
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{Area, Error, Format, Picture, Result, fail, text::brief},
-    private_file,
-    session::{Folder, Home, Saved, Show},
+    off_thread,
+    page::{Area, Error, Format, Picture, Result, fail},
+    session::Show,
 };
 
 const DEFAULT_QUALITY: u32 = 80;
@@ -67,14 +68,16 @@ impl Operation for Screenshot {
         let tab = call.session.tab().await?;
         let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
-        let home = call.sessions.home();
-        tokio::task::spawn_blocking(move || present(&picture, format, path.as_deref(), home.as_deref()))
-            .await
-            .map_err(Error::failed)?
+        let (mut output, file) = off_thread(move || present(&picture, format, path)).await?;
+        if let Some(file) = file {
+            output.summary += &format!(" {}", save(call.sessions.disk(), [file]).await?);
+        }
+        Ok(output)
     }
 }
 
-fn present(picture: &Picture, format: Format, path: Option<&Path>, home: Option<&Home>) -> Result<Output> {
+/// The reply, and the file that is to be saved.
+fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
     let unusable = |error| Error::Failed(format!("The screenshot could not be encoded: {error}."));
     let inline = picture.for_inline(format).map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
@@ -85,50 +88,9 @@ fn present(picture: &Picture, format: Format, path: Option<&Path>, home: Option<
     if inline.format != format {
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
-    if let Some(path) = path {
-        summary += &format!(
-            " {}",
-            save(home, Folder::Screenshots, path, &picture.in_format(format).map_err(unusable)?.bytes)?
-        );
-    }
-    Ok(Output { pictures: vec![inline], ..Output::new(summary, Show::Place) })
-}
-
-pub fn save(home: Option<&Home>, usual: Folder, path: &Path, bytes: &[u8]) -> Result<String> {
-    let anywhere = || {
-        let path = std::path::absolute(path)?;
-        private_file::write_shared(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
-    };
-    save_or(anywhere, home, usual, path, bytes)
-}
-
-/// For text that may hold logins, which only its owner gets to read.
-pub async fn save_private(home: Option<std::sync::Arc<Home>>, path: PathBuf, text: String) -> Result<String> {
-    let saving = move || {
-        let anywhere = || {
-            let path = std::path::absolute(&path)?;
-            if path.exists() && !path.is_file() {
-                return Err(std::io::Error::other("it is not a regular file"));
-            }
-            crate::private_file::write(&path, text.as_bytes()).map(|()| Saved::local(&path, text.len() as u64))
-        };
-        save_or(anywhere, home.as_deref(), Folder::Files, &path, text.as_bytes())
-    };
-    tokio::task::spawn_blocking(saving).await.map_err(Error::failed)?
-}
-
-fn save_or(
-    anywhere: impl FnOnce() -> std::io::Result<Saved>,
-    home: Option<&Home>,
-    usual: Folder,
-    path: &Path,
-    bytes: &[u8],
-) -> Result<String> {
-    let advice = if home.is_some() { "" } else { " Give the path of a file in a folder that can be written." };
-    match home.map_or_else(anywhere, |home| home.save(path, usual, bytes)) {
-        Ok(saved) => Ok(format!("Saved {saved}.{}", saved.note_line())),
-        Err(error) => fail!("Cannot write {}: {error}.{advice}", brief(&path.to_string_lossy(), 300)),
-    }
+    let kind = if format == Format::Png { Kind::Png } else { Kind::Jpeg };
+    let file = path.map(|path| picture.in_format(format).map(|whole| NewFile { kind, path, bytes: whole.bytes }));
+    Ok((Output { pictures: vec![inline], ..Output::new(summary, Show::Place) }, file.transpose().map_err(unusable)?))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -140,9 +102,7 @@ impl Operation for Pdf {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let tab = call.session.tab().await?;
         let bytes = call.session.read(&tab, tab.pdf()).await?;
-        let home = call.sessions.home();
-        let saving = move || save(home.as_deref(), Folder::Files, &self.path, &bytes);
-        let summary = tokio::task::spawn_blocking(saving).await.map_err(Error::failed)??;
+        let summary = save(call.sessions.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
         Ok(Output::new(summary, Show::Place))
     }
 }

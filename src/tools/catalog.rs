@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Reply, Tool, agent_browser, dev, discretion, human, input,
+    Allowance, Reply, Tool, agent_browser, dev, discretion, human,
     reply::{Form, Output, redact},
     schema::SESSION_ID,
     standard,
     tool::Call,
+    upload,
 };
 use crate::{
     config::ToolSet,
@@ -47,7 +48,7 @@ impl Catalog {
     pub fn for_remote(sets: &[ToolSet], desk: Arc<Desk>) -> Self {
         let mut catalog = Self { desk, ..Self::new(&[sets, &[ToolSet::Human]].concat()) };
         for tool in catalog.tools.iter_mut().filter(|tool| tool.name == "browser_file_upload") {
-            *tool = Tool::new::<input::RemoteUpload>("file_upload", tool.title, tool.effect, tool.description);
+            *tool = Tool::new::<upload::RemoteUpload>("file_upload", tool.title, tool.effect, tool.description);
         }
         catalog
     }

@@ -15,10 +15,12 @@ mod logs;
 mod navigation;
 mod reading;
 mod reply;
+mod saving;
 mod schema;
 mod standard;
 mod tabs;
 mod tool;
+mod upload;
 mod waiting;
 
 pub use allowance::Allowance;

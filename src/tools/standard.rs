@@ -1,8 +1,8 @@
 //! The `standard` set, and the part of it that is `lite`.
 
 use super::{
-    Effect::{Acts, Moves, Reads},
-    Tool, batch, capture, flows, input, logs, navigation, reading, tabs, waiting,
+    Effect::{Acts, Moves, Reads, Replaces},
+    Tool, batch, capture, flows, input, logs, navigation, reading, tabs, upload, waiting,
 };
 
 const LITE: [&str; 14] = [
@@ -25,13 +25,13 @@ const LITE: [&str; 14] = [
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
     vec![
-        Tool::new::<navigation::Navigate>("navigate", "Navigate", Moves,
+        Tool::new::<navigation::Navigate>("navigate", "Navigate", Acts,
             "Open a URL in the current tab and return the page's snapshot. The first call starts the browser."),
         Tool::new::<navigation::Back>("navigate_back", "Go back", Acts, "Go to the previous page."),
         Tool::new::<navigation::Forward>("navigate_forward", "Go forward", Acts, "Go to the next page."),
         Tool::new::<reading::TakeSnapshot>("snapshot", "Snapshot", Reads,
             "See the page, or one element, as text with refs. Actions already return what changed: use this to search or look again."),
-        Tool::new::<capture::Screenshot>("screenshot", "Screenshot", Reads,
+        Tool::new::<capture::Screenshot>("screenshot", "Screenshot", Replaces,
             "Take a picture of the viewport, page or an element. For layout and images; a snapshot is cheaper for reading."),
         Tool::new::<reading::GetText>("get_text", "Get text", Reads,
             "Read the visible text of the page or an element, without refs. Best for articles and code."),
@@ -49,7 +49,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new::<input::Scroll>("scroll", "Scroll", Acts,
             "Scroll the page, or the box around a target, to load more. A target alone is scrolled into view."),
         Tool::new::<input::Drag>("drag", "Drag", Acts, "Drag one element onto another. Give each end as a ref or a selector."),
-        Tool::new::<input::FileUpload>("file_upload", "Upload files", Acts,
+        Tool::new::<upload::FileUpload>("file_upload", "Upload files", Acts,
             "Give files to a file input, or to the button that opens a file chooser."),
         Tool::new::<waiting::WaitFor>("wait_for", "Wait", Reads,
             "Wait for text, an element, a URL, a load state or some time. Only for slow things: actions wait for their own effects."),
@@ -57,10 +57,10 @@ pub fn tools() -> Vec<Tool> {
             "Accept or dismiss the open alert, confirm, prompt or beforeunload dialog."),
         Tool::new::<tabs::Tabs>("tabs", "Tabs", Acts, "List, open, select or close tabs."),
         Tool::new::<navigation::Resize>("resize", "Resize", Moves, "Set the viewport of the current tab, in pixels."),
-        Tool::new::<logs::ConsoleMessages>("console_messages", "Console", Reads, "Read the session's console messages and uncaught errors.")
+        Tool::new::<logs::ConsoleMessages>("console_messages", "Console", Replaces, "Read the session's console messages and uncaught errors.")
             .taking(&[], &["level", "clear", "offset"]),
-        Tool::new::<logs::NetworkRequests>("network_requests", "Network", Reads, "List the session's requests, or see one in full."),
-        Tool::new::<tabs::Close>("close", "Close", Acts, "Close the session and its tabs. The next call starts it again."),
+        Tool::new::<logs::NetworkRequests>("network_requests", "Network", Replaces, "List the session's requests, or see one in full."),
+        Tool::new::<tabs::Close>("close", "Close", Replaces, "Close the session and its tabs. The next call starts it again."),
         Tool::new::<batch::Batch>("batch", "Batch", Acts,
             "Run several tools in one call, such as filling a form. Stops at the first failure, and returns one snapshot."),
         Tool::new::<waiting::Expect>("expect", "Expect", Reads,

@@ -27,11 +27,14 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     fn run(self, call: &mut Call<'_>) -> impl Future<Output = Result<Output>> + Send;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The most that a call can do, with any arguments. A client may run a tool that only reads without asking its user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Reads,
-    /// Changes what the browser shows, and does no more if repeated.
+    /// Changes what the browser shows, loses nothing, and does no more if repeated.
     Moves,
+    /// Can replace a file or delete something of the session's, and does no more if repeated.
+    Replaces,
     /// Can do whatever a person on the site can.
     Acts,
 }
@@ -44,6 +47,8 @@ pub struct Tool {
     pub title: &'static str,
     pub description: &'static str,
     pub effect: Effect,
+    /// It deals with sites, or returns what came from them.
+    pub is_open_world: bool,
     pub schema: Schema,
     /// Other names for the operation's arguments.
     aliases: Vec<(&'static str, &'static str)>,
@@ -74,6 +79,7 @@ impl Tool {
             title,
             description,
             effect,
+            is_open_world: true,
             schema: Schema::of::<T>(),
             aliases,
             defaults,
@@ -111,12 +117,17 @@ impl Tool {
         Self { time_limit: Some(Duration::from_secs(seconds)), ..self }
     }
 
+    pub(super) fn closed_world(self) -> Self {
+        Self { is_open_world: false, ..self }
+    }
+
     pub(super) fn bare(self) -> Self {
         Self { bare: true, ..self }
     }
 
     /// Takes the arguments of another set's tool of the same name too.
     pub(super) fn absorb(&mut self, other: Self) {
+        self.effect = self.effect.max(other.effect);
         self.schema.widen(other.schema);
         self.aliases.extend(other.aliases);
     }

@@ -7,6 +7,7 @@ mod deploy;
 mod dev;
 mod docs;
 mod egress;
+mod files;
 mod hard;
 mod human;
 mod lifetime;

@@ -12,7 +12,7 @@ use hyper::header::{HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 
 use super::{
-    Effect::{Acts, Moves},
+    Effect::{Acts, Moves, Replaces},
     Tool, capture,
 };
 use crate::page::{Result, fail, text::brief};
@@ -36,7 +36,7 @@ pub fn tools() -> Vec<Tool> {
              with the cookies and local storage of all sites."),
         Tool::new::<mouse::Mouse>("mouse", "Mouse", Acts,
             "Use the mouse at viewport coordinates, for canvases and maps. To drag: down, move, up. For elements, use browser_click."),
-        Tool::new::<capture::Pdf>("pdf", "Save as PDF", Acts, "Save the page as a PDF."),
+        Tool::new::<capture::Pdf>("pdf", "Save as PDF", Replaces, "Save the page as a PDF."),
         Tool::new::<trace::Trace>("trace", "Trace", Acts,
             "Start or stop recording the session. Stopping saves one HTML file with each step, its picture, console and network, \
              and a HAR beside it."),

@@ -8,10 +8,10 @@ use super::given;
 use crate::{
     login::StorageState,
     page::{Error, Result, StorageArea, StorageChange, fail, text::brief},
-    session::{Folder, Show},
+    session::{Disk, Folder, Show},
     tools::{
-        capture::save_private,
         reply::Output,
+        saving::{self, Kind, NewFile},
         tool::{Call, Operation},
     },
 };
@@ -86,18 +86,17 @@ async fn save(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     let text = serde_json::to_string_pretty(&state).map_err(Error::failed)? + "\n";
     // A site may keep what the vault filled in, and the agent can read this file.
     let text = call.session.privacy.redact(&text).into_owned();
-    let saved = save_private(call.sessions.home(), path, text).await?;
+    let saved =
+        saving::save(call.sessions.disk(), [NewFile { kind: Kind::StorageState, path, bytes: text.into() }]).await?;
     Ok(Output::new(format!("{saved}\n({})", state.contents()), Show::News))
 }
 
 async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
-    let home = call.sessions.home();
-    let read = move || match home {
-        Some(home) => {
-            let path = home.locate(&path, Folder::Files).map_err(|error| error.to_string())?;
-            StorageState::read(&path).map_err(|error| error.without_folder().to_string())
-        }
-        None => StorageState::read(&path).map_err(|error| error.to_string()),
+    let disk = call.sessions.disk();
+    let read = move || {
+        let found = disk.locate(&path, Folder::Files).map_err(|error| format!("{}: {error}", path.display()))?;
+        let is_remote = matches!(disk, Disk::Remote(_));
+        StorageState::read(&found).map_err(|error| if is_remote { error.without_folder() } else { error }.to_string())
     };
     let state = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
     let state = state.map_err(|cause| Error::Failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;

@@ -17,8 +17,8 @@ use crate::{
         dev::trace::{Recording, Step},
     },
     tools::{
-        capture::save_private,
         reply::Output,
+        saving::{Kind, NewFile, save},
         schema::SESSION_ID,
         tool::{Call, Operation},
     },
@@ -70,17 +70,19 @@ pub async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>>
     let bench = call.session.bench.clone();
     let Some(files) = bench.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
     let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '.'], "-");
-    let mut path = path.map_or_else(|| PathBuf::from(format!("trace-{now}")), PathBuf::from);
+    let disk = call.sessions.disk();
+    let mut path = path.map_or_else(|| disk.output_path(&format!("trace-{now}")), PathBuf::from);
     if path
         .extension()
         .is_none_or(|given| !["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end)))
     {
         path.add_extension("html");
     }
-    let html = save_private(call.sessions.home(), path.with_extension("html"), files.html).await?;
-    let har = save_private(call.sessions.home(), path.with_extension("har"), files.har).await?;
+    let html = NewFile { kind: Kind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
+    let har = NewFile { kind: Kind::Har, path: path.with_extension("har"), bytes: files.har.into() };
+    let saved = save(disk, [html, har]).await?;
     *bench.recording.lock().unwrap() = None;
-    Ok(Some(format!("The trace has ended ({}).\n{html}\n{har}", files.contents)))
+    Ok(Some(format!("The trace has ended ({}).\n{saved}", files.contents)))
 }
 
 /// A call under way, as a recording will have it.

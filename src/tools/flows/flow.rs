@@ -8,16 +8,16 @@ use serde::Deserialize;
 
 use super::{
     compare::{replay_for_agent, tell},
-    plan::{Action, Plan, Setting, explain_problems},
+    plan::{Action, Plan, Setting, explain_problems, short_name, step_tools},
     recorder::recorded_flow,
 };
 use crate::{
-    flow::{Flow, Outcome},
+    flow::{Flow, Outcome, Step},
     page::{Error, Result, fail, text::brief},
     session::{Folder, Show},
     tools::{
-        capture::save,
         reply::Output,
+        saving::{Kind, NewFile, save},
         tool::{Call, Operation},
     },
 };
@@ -85,18 +85,24 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
         // A reply escapes the dashes that begin YAML's lines, so it gets JSON, which a flow may be too.
         return Ok(Output { summary: lines.join("\n"), ..call.page("Flow", &flow.to_json_text(false), offset)? });
     };
-    let home = call.sessions.home();
-    let saving = move || save(home.as_deref(), Folder::Files, &path, text.as_bytes());
-    lines.insert(1, tokio::task::spawn_blocking(saving).await.map_err(Error::failed)??);
+    lines.insert(1, save(call.sessions.disk(), [NewFile { kind: Kind::Flow, path, bytes: text.into() }]).await?);
     Ok(Output::new(lines.join("\n"), Show::News))
 }
 
+/// Other programs' files have `steps` too, or are lists, but name none of our tools.
+pub fn is_flow(path: &Path) -> bool {
+    let mut problems = Vec::new();
+    let steps = Flow::read(path, &mut problems).steps;
+    let is_ours = |step: &Step| step_tools().any(|tool| short_name(tool) == step.tool);
+    problems.is_empty() && steps.iter().all(is_ours)
+}
+
 async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
-    let (home, path, file) = (call.sessions.home(), given.to_owned(), brief(&given.to_string_lossy(), 300));
+    let (disk, path, file) = (call.sessions.disk(), given.to_owned(), brief(&given.to_string_lossy(), 300));
     // A remote user's uploads are named from their own folder.
-    let folder = given.parent().filter(|_| home.is_none());
+    let folder = given.parent().filter(|_| call.sessions.home().is_none());
     let read = move || {
-        let path = home.map_or(Ok(path.clone()), |home| home.locate(&path, Folder::Files))?;
+        let path = disk.locate(&path, Folder::Files)?;
         let mut problems = Vec::new();
         std::io::Result::Ok((Flow::read(&path, &mut problems), problems))
     };

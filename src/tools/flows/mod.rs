@@ -9,7 +9,11 @@ mod replay;
 #[cfg(test)]
 mod schema;
 
-pub(super) use self::{compare::Compare, flow::FlowAction, recorder::Note};
+pub(super) use self::{
+    compare::Compare,
+    flow::{FlowAction, is_flow},
+    recorder::Note,
+};
 pub use self::{
     plan::{Plan, Setting, explain_problems},
     replay::{Progress, Replay},

@@ -111,7 +111,8 @@ async fn complete(step: &mut Recorded, call: &mut Call<'_>) {
         }
         ("file_upload", ..) if call.sessions.home().is_none() => {
             flow::for_each_text(&mut step.arguments["paths"], &mut |path| {
-                *path = std::path::absolute(&path).map_or(path.clone(), |whole| whole.to_string_lossy().into_owned());
+                *path =
+                    call.session.config().egress.policy.files.absolute(path.as_ref()).to_string_lossy().into_owned();
             })
         }
         ("press_key", _, Some(key)) if key.trim_start_matches("Shift+").chars().count() == 1 => {

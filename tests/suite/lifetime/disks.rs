@@ -10,14 +10,14 @@ use crate::support::{SERVER, command_at_home, eventually, pid_of};
 
 const STATE: &str = ".browser-mcp/sessions/work@default.json";
 
-/// The server with a small disk on `.browser-mcp`, which only its own mount namespace has.
+/// The server with a small disk for its data and its output, which only its own mount namespace has.
 async fn on_a_small_disk(home: &Home) -> (Agent, PathBuf) {
-    fs::create_dir(home.join(".browser-mcp")).unwrap();
+    fs::create_dir(home.join("small")).unwrap();
+    std::os::unix::fs::symlink("small/data", home.join(".browser-mcp")).unwrap();
     let mut command = command_at_home("unshare", home.path());
-    let mount = "mount -t tmpfs -o size=256k none .browser-mcp && exec \"$@\"";
+    let mount = "mount -t tmpfs -o size=256k none small && mkdir small/data && exec \"$@\"";
     command.args(["--map-root-user", "--mount", "sh", "-c", mount, "sh", SERVER]);
-    let agent =
-        Agent::of(command.args(["--browser=chromium", "--session-name=work", "--downloads-dir=.browser-mcp"])).await;
+    let agent = Agent::of(command.args(["--browser=chromium", "--session-name=work", "--downloads-dir=small"])).await;
     let its_home = format!("/proc/{}/cwd", agent.server.id().unwrap());
     (agent, its_home.into())
 }
@@ -26,12 +26,12 @@ async fn on_a_small_disk(home: &Home) -> (Agent, PathBuf) {
 async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
     let (home, site) = (Home::new(), Site::start().await);
     let (agent, its_home) = on_a_small_disk(&home).await;
-    let (url, shot) = (site.page("<a href=/attachment>Export</a>"), json!({ "savePath": ".browser-mcp/shot.png" }));
+    let (url, shot) = (site.page("<a href=/attachment>Export</a>"), json!({ "savePath": "small/shot.png" }));
     agent.open(&url).await;
     agent.evaluate("document.cookie = 'who=first'").await;
     agent.call("screenshot", shot.clone()).await;
     agent.call("close", json!({})).await;
-    let stored = || [STATE, ".browser-mcp/shot.png"].map(|name| fs::read(its_home.join(name)).unwrap());
+    let stored = || [STATE, "small/shot.png"].map(|name| fs::read(its_home.join(name)).unwrap());
     let before = stored();
 
     let assert_refused = async |cause: &str| {
@@ -40,24 +40,16 @@ async fn a_full_or_read_only_disk_is_named_and_harms_no_file() {
         agent.evaluate("document.cookie = 'who=second'").await;
         agent.fail("close", json!({})).await.has("login state was not saved").has(cause);
         assert!(stored() == before);
-        assert_eq!(fs::read_dir(its_home.join(".browser-mcp")).unwrap().count(), 3);
+        assert_eq!(fs::read_dir(its_home.join("small")).unwrap().count(), 3);
     };
     agent.open(&url).await;
-    assert!(fs::write(its_home.join(".browser-mcp/filler"), vec![0; 1 << 20]).is_err());
+    assert!(fs::write(its_home.join("small/filler"), vec![0; 1 << 20]).is_err());
     assert_refused("No space left").await;
 
     agent.open(&url).await;
     let mut remount = Command::new("nsenter");
     remount.args(["--user", "--mount", "--preserve-credentials", "--target", &agent.server.id().unwrap().to_string()]);
-    assert!(
-        remount
-            .args(["mount", "-o", "remount,ro,bind"])
-            .arg(home.join(".browser-mcp"))
-            .status()
-            .await
-            .unwrap()
-            .success()
-    );
+    assert!(remount.args(["mount", "-o", "remount,ro,bind"]).arg(home.join("small")).status().await.unwrap().success());
     assert_refused("ead-only file").await;
     agent.fail("navigate", json!({ "url": url })).await.has("work@default.json").has("Read-only file system");
 }

@@ -21,16 +21,12 @@ impl Run {
         Self { wire: Wire::of(&mut home.command(engine, &["--debug"])).await, home, site: Site::start().await }
     }
 
-    /// With a page that logs, and a download in a temporary folder.
+    /// With a page that logs, and a download.
     async fn in_use(engine: EngineKind) -> Self {
         let mut run = Self::start(engine).await;
         let url = run.site.page("<script>console.log('noise')</script><a href='/attachment'>Export</a>");
         run.wire.call("navigate", json!({ "url": url })).await;
-        run.wire
-            .call("click", json!({ "selector": "a" }))
-            .await
-            .has(run.home.path().to_str().unwrap())
-            .has("deleted when the server ends");
+        run.wire.call("click", json!({ "selector": "a" })).await.has("Downloads/browser-mcp/totals.csv");
         run
     }
 
@@ -43,11 +39,20 @@ impl Run {
             .collect()
     }
 
+    /// What is in the home folder, less the download, which has to stay.
+    fn leftovers(&self) -> Vec<String> {
+        let mut names = self.home.list("");
+        if names.extract_if(.., |name| name == "Downloads").count() > 0 {
+            assert_eq!(self.home.read("Downloads/browser-mcp/totals.csv"), crate::support::TOTALS_CSV);
+        }
+        names
+    }
+
     /// Sends the signal, or else closes stdin.
     async fn end(mut self, signal: Option<Signal>) {
         let server = pid_of(&self.wire.server);
         let family = descendants(server);
-        assert!(!family.is_empty() && !self.home.list("").is_empty());
+        assert!(!family.is_empty() && !self.leftovers().is_empty());
         // Waiting for a child closes its stdin, which must not be what ends it.
         let stdin = self.wire.server.stdin.take();
         match signal {
@@ -57,11 +62,11 @@ impl Run {
         let status = self.wire.exit().await;
         if signal != Some(Signal::KILL) {
             assert!(status.success(), "{status}");
-            assert_eq!(self.home.list(""), [""; 0]);
+            assert_eq!(self.leftovers(), [""; 0]);
         }
         eventually(|| {
             let commands = family.iter().copied().chain(self.strays()).map(|process| process_file(process, "cmdline"));
-            commands.chain(self.home.list("")).find(|left| !left.is_empty()).map(|left| format!("{left} is left"))
+            commands.chain(self.leftovers()).find(|left| !left.is_empty()).map(|left| format!("{left} is left"))
         })
         .await;
     }

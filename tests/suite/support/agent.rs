@@ -1,7 +1,7 @@
 //! Drives the built binary as an MCP client.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     process::Stdio,
     sync::{Arc, Mutex},
 };
@@ -20,6 +20,8 @@ use tokio::{
     process::{Child, Command},
 };
 
+use super::roots::Roots;
+
 pub const SERVER: &str = env!("CARGO_BIN_EXE_browser-mcp");
 
 /// The binary, with none of the caller's options, and `home` as its home, temporary and working folder.
@@ -36,7 +38,7 @@ pub fn command_at_home(program: &str, home: &Path) -> Command {
 }
 
 pub struct Agent {
-    pub client: RunningService<RoleClient, ()>,
+    pub client: RunningService<RoleClient, Roots>,
     pub server: Child,
     /// The `sessionId` of calls that name none.
     pub session: Option<String>,
@@ -56,7 +58,15 @@ impl Agent {
         Self { _home: Some(home), ..Self::of(&mut command).await }
     }
 
+    /// Its roots are the server's working folder, the temporary folder and the project.
     pub async fn of(command: &mut Command) -> Self {
+        let own = command.as_std().get_current_dir().map(Path::to_owned);
+        let shared = [std::env::temp_dir(), env!("CARGO_MANIFEST_DIR").into()];
+        Self::with_roots(command, Some(own.into_iter().chain(shared).collect())).await
+    }
+
+    /// `None` makes a client that knows nothing of roots.
+    pub async fn with_roots(command: &mut Command, roots: Option<Vec<PathBuf>>) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stderr = Arc::<Mutex<String>>::default();
         let (mut lines, log) = (BufReader::new(server.stderr.take().unwrap()).lines(), stderr.clone());
@@ -66,8 +76,13 @@ impl Agent {
                 log.lock().unwrap().extend([&line, "\n"]);
             }
         });
-        let client = ().serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap();
+        let client =
+            Roots::new(roots).serve((server.stdout.take().unwrap(), server.stdin.take().unwrap())).await.unwrap();
         Self { client, server, session: None, stderr, _home: None }
+    }
+
+    pub async fn change_roots(&self, roots: Vec<PathBuf>) {
+        self.client.service().change(roots, self.client.peer()).await;
     }
 
     pub fn stderr(&self) -> String {

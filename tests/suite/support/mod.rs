@@ -8,6 +8,7 @@ mod home;
 mod person;
 mod pool;
 mod processes;
+mod roots;
 mod routes;
 mod site;
 mod tls;

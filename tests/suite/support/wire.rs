@@ -20,10 +20,14 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub async fn of(command: &mut Command) -> Self {
+    pub fn without_handshake(command: &mut Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let stdout = BufReader::new(server.stdout.take().unwrap()).lines();
-        let mut wire = Self { server, stdout, last_id: 0, received: Vec::new() };
+        Self { server, stdout, last_id: 0, received: Vec::new() }
+    }
+
+    pub async fn of(command: &mut Command) -> Self {
+        let mut wire = Self::without_handshake(command);
         let client = json!({ "name": "wire", "version": "1" });
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
         wire.ask("initialize", hello).await;

@@ -119,9 +119,31 @@ async fn schemas_are_portable_and_small() {
             assert!(tool.get("outputSchema").is_none(), "{name}");
         }
     }
-    let tools = listed("standard").await;
-    assert_eq!(tools["snapshot"]["annotations"]["readOnlyHint"], true);
-    assert_eq!(tools["click"]["annotations"]["readOnlyHint"], false);
+}
+
+#[tokio::test]
+async fn annotations_say_the_most_that_a_tool_can_do() {
+    let reads = "snapshot get_text wait_for wait expect get_html get_attribute get_url get_title is_visible is_enabled \
+        is_checked get_cookies get_console get_errors tab_list session_list request_credentials";
+    let moves = "hover focus resize emulate tab_switch";
+    let replaces = "screenshot pdf console_messages network_requests clear_cookies close";
+    for sets in ["standard", "lite", "agent-browser", "dev", "human", "agent-browser,lite,standard,dev"] {
+        for (name, tool) in listed(sets).await {
+            let is_among = |names: &str| names.split(' ').any(|each| each == name);
+            let expected = json!({
+                "readOnlyHint": is_among(reads),
+                "destructiveHint": !is_among(reads) && !is_among(moves),
+                "idempotentHint": is_among(reads) || is_among(moves) || is_among(replaces),
+                "openWorldHint": !is_among("session_list clear_cookies"),
+            });
+            assert_eq!(tool["annotations"], expected, "{name} of {sets}");
+            // Whatever the lists above say, these arguments write, delete or run something.
+            let can_change = |argument| tool["inputSchema"]["properties"].get(argument).is_some();
+            if ["path", "savePath", "clear", "script", "action"].into_iter().any(can_change) {
+                assert_eq!(tool["annotations"]["destructiveHint"], true, "{name} of {sets}");
+            }
+        }
+    }
 }
 
 #[tokio::test]

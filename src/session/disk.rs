@@ -1,0 +1,54 @@
+//! Where a tool's path arguments lead. Everything here blocks.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{Folder, Home};
+use crate::file_access::FileAccess;
+
+#[derive(Clone)]
+pub enum Disk {
+    Local(Arc<FileAccess>),
+    Remote(Arc<Home>),
+}
+
+impl Disk {
+    /// The full path, with links followed, if it is allowed. A remote user's is in `usual` unless it names a folder.
+    pub fn locate(&self, given: &Path, usual: Folder) -> io::Result<PathBuf> {
+        match self {
+            Self::Local(access) => access.check(given).map_err(io::Error::other),
+            Self::Remote(home) => home.locate(given, usual),
+        }
+    }
+
+    /// A path argument for a file that the agent gave none for.
+    pub fn output_path(&self, name: &str) -> PathBuf {
+        match self {
+            Self::Local(access) => access.output_folder.clone().unwrap_or_default().join(name),
+            Self::Remote(_) => name.into(),
+        }
+    }
+
+    /// Like [`Self::locate`], for a file to upload, where a link keeps its own name.
+    pub fn locate_upload(&self, given: &Path) -> io::Result<PathBuf> {
+        let path = self.locate(given, Folder::Files)?;
+        let Self::Local(access) = self else { return Ok(path) };
+        let named = access.absolute(given);
+        match named.parent().zip(named.file_name()).filter(|_| !path.is_dir()) {
+            Some((folder, name)) => Ok(folder.canonicalize()?.join(name)),
+            None => Ok(path),
+        }
+    }
+
+    /// Checks what was found in an allowed folder.
+    pub fn check_entry(&self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::Local(_) => self.locate(path, Folder::Files).map(drop),
+            Self::Remote(_) if path.is_symlink() => Err(io::Error::other("it is a symbolic link")),
+            Self::Remote(_) => Ok(()),
+        }
+    }
+}

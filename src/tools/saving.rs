@@ -1,0 +1,167 @@
+//! How every tool saves: within the allowed folders, in one step, and over nothing but a file of the same kind.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufReader, ErrorKind, Read},
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, de::IgnoredAny};
+
+use crate::{
+    login::StorageState,
+    off_thread,
+    page::{Error, Result, text::brief},
+    private_file,
+    session::{Disk, Folder, Saved},
+};
+
+/// Holds a format's signature, and a trace's title.
+const HEAD_BYTES: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Png,
+    Jpeg,
+    Pdf,
+    Flow,
+    StorageState,
+    Trace,
+    Har,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Png => "a PNG image",
+            Self::Jpeg => "a JPEG image",
+            Self::Pdf => "a PDF",
+            Self::Flow => "a flow",
+            Self::StorageState => "a storage state",
+            Self::Trace => "a trace",
+            Self::Har => "a HAR file",
+        }
+    }
+
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Png => &["png"],
+            Self::Jpeg => &["jpg", "jpeg"],
+            Self::Pdf => &["pdf"],
+            Self::Flow => &["yaml", "yml", "json"],
+            Self::StorageState => &["json"],
+            Self::Trace => &["html"],
+            Self::Har => &["har"],
+        }
+    }
+
+    fn may_hold_logins(self) -> bool {
+        matches!(self, Self::StorageState | Self::Trace | Self::Har)
+    }
+
+    fn usual_folder(self) -> Folder {
+        if matches!(self, Self::Png | Self::Jpeg) { Folder::Screenshots } else { Folder::Files }
+    }
+
+    /// Goes by the content. Only an empty file, such as `mktemp` makes, is judged by its name.
+    fn is_kind_of(self, path: &Path) -> io::Result<bool> {
+        let mut head = Vec::new();
+        File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        let head_holds = |text| String::from_utf8_lossy(&head).contains(text);
+        Ok(match self {
+            _ if head.is_empty() => {
+                path.extension().is_some_and(|end| self.extensions().iter().any(|own| end.eq_ignore_ascii_case(own)))
+            }
+            Self::Png => head.starts_with(b"\x89PNG\r\n\x1a\n"),
+            Self::Jpeg => head.starts_with(b"\xff\xd8\xff"),
+            Self::Pdf => head.starts_with(b"%PDF-"),
+            Self::Flow => super::flows::is_flow(path),
+            Self::StorageState => StorageState::read(path).is_ok() && is_json::<StateShape>(path, &head)?,
+            Self::Trace => head_holds("<title>Trace of ") && head_holds("default-src 'none'; img-src data:;"),
+            Self::Har => is_json::<HarShape>(path, &head)?,
+        })
+    }
+}
+
+/// Loading takes either key alone, as other programs' settings may have one.
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only the shape matters")]
+struct StateShape {
+    cookies: Vec<IgnoredAny>,
+    origins: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only the shape matters")]
+struct HarShape {
+    log: HarLog,
+}
+
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only the shape matters")]
+struct HarLog {
+    creator: IgnoredAny,
+    entries: Vec<IgnoredAny>,
+}
+
+fn is_json<Shape: for<'a> Deserialize<'a>>(path: &Path, head: &[u8]) -> io::Result<bool> {
+    const BOM: &[u8] = "\u{feff}".as_bytes();
+    let mut file = BufReader::new(File::open(path)?);
+    file.seek_relative(if head.starts_with(BOM) { BOM.len() as i64 } else { 0 })?;
+    Ok(serde_json::from_reader::<_, Shape>(file).is_ok())
+}
+
+pub struct NewFile {
+    pub kind: Kind,
+    /// As the tool was given it.
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+/// Where a file goes.
+struct Destination {
+    path: PathBuf,
+    is_taken: bool,
+}
+
+impl NewFile {
+    fn destination(&self, disk: &Disk) -> io::Result<Destination> {
+        let path = disk.locate(&self.path, self.kind.usual_folder())?;
+        let cause = match fs::metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Destination { path, is_taken: false }),
+            Err(error) => return Err(error),
+            Ok(about) if !about.is_file() => "it is not a regular file".into(),
+            Ok(_) if self.kind.is_kind_of(&path)? => return Ok(Destination { path, is_taken: true }),
+            Ok(_) => format!("a file that is not {} is there, and was left as it is", self.kind.name()),
+        };
+        Err(io::Error::other(cause + ". Give another path"))
+    }
+
+    fn write(&self, disk: &Disk, Destination { path, is_taken }: Destination) -> io::Result<String> {
+        let write = if self.kind.may_hold_logins() { private_file::write } else { private_file::write_shared };
+        let saved = match disk {
+            Disk::Local(_) => write(&path, &self.bytes).map(|()| Saved::local(&path, self.bytes.len() as u64))?,
+            Disk::Remote(home) => home.save(&self.path, self.kind.usual_folder(), &self.bytes)?,
+        };
+        let replaced = if is_taken { " It replaced the file that was there." } else { "" };
+        Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))
+    }
+
+    fn refusal(&self, error: &io::Error) -> Error {
+        Error::Failed(format!("Cannot write {}: {error}.", brief(&self.path.to_string_lossy(), 300)))
+    }
+}
+
+/// Writes none of the files if any has no place. Returns a line for each.
+pub async fn save<const N: usize>(disk: Disk, files: [NewFile; N]) -> Result<String> {
+    off_thread(move || {
+        let places = files.iter().map(|file| file.destination(&disk).map_err(|error| file.refusal(&error)));
+        let places = places.collect::<Result<Vec<_>>>()?;
+        let lines = files
+            .iter()
+            .zip(places)
+            .map(|(file, place)| file.write(&disk, place).map_err(|error| file.refusal(&error)));
+        Ok(lines.collect::<Result<Vec<_>>>()?.join("\n"))
+    })
+    .await
+}
