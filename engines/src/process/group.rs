@@ -23,13 +23,14 @@ const DYING_TIME: Duration = Duration::from_secs(3);
 /// Some processes, all that they start, and a temporary folder that is their home. None of it outlives
 /// [`Self::shut_down`], a drop, or the death of this process.
 pub struct ProcessGroup {
-    engine: EngineKind,
+    pub(super) engine: EngineKind,
     path: PathBuf,
     owned: Arc<Mutex<Option<Owned>>>,
 }
 
 struct Owned {
     members: Vec<Process>,
+    process_ids: Vec<u32>,
     leader: Watchdog,
     folder: TempFolder,
 }
@@ -48,7 +49,8 @@ impl ProcessGroup {
         let leader = Watchdog::leading_group(&folder.watchdog)
             .map_err(|error| Error::Launch { engine, cause: format!("cannot start a watchdog: {error}") })?;
         let path = folder.path().to_owned();
-        Ok(Self { engine, path, owned: Arc::new(Mutex::new(Some(Owned { members: Vec::new(), leader, folder }))) })
+        let owned = Owned { members: Vec::new(), process_ids: Vec::new(), leader, folder };
+        Ok(Self { engine, path, owned: Arc::new(Mutex::new(Some(owned))) })
     }
 
     /// The temporary folder, which is `HOME` and `TMPDIR` to the processes.
@@ -89,10 +91,26 @@ impl ProcessGroup {
         let owned = owned.as_mut().ok_or_else(Error::shut_down)?;
         let cause = |error| format!("cannot run {}: {error}", program.display());
         let process = (owned.leader.spawn_in_group(command.stderr(Stdio::piped())))
+            .inspect(|child| owned.process_ids.push(child.id()))
             .and_then(|child| Process::watch(self.engine, program, child))
             .map_err(|error| Error::Launch { engine: self.engine, cause: cause(error) })?;
         owned.members.push(process.clone());
         Ok(process)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn process_ids(&self) -> Vec<u32> {
+        lock(&self.owned).iter().flat_map(|owned| owned.process_ids.clone()).collect()
+    }
+
+    /// Only Linux lets one process close another's port.
+    #[cfg(not(target_os = "linux"))]
+    pub async fn close_port_after<T>(
+        &self,
+        _: std::net::SocketAddr,
+        connecting: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        connecting.await
     }
 
     /// Kills the processes, waits until they are gone, and removes the folder.

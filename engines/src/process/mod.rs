@@ -7,6 +7,8 @@ mod group;
 #[cfg_attr(not(unix), path = "windows.rs")]
 #[cfg_attr(unix, path = "unix.rs")]
 mod platform;
+#[cfg(target_os = "linux")]
+mod port;
 mod profile;
 
 pub use child::Process;

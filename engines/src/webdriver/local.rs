@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{capabilities, endpoint::Endpoint, lease::Lease};
 use crate::{
@@ -33,7 +33,8 @@ impl Installation {
         Ok(Self { driver, browser, display })
     }
 
-    /// The browser inherits the driver's environment, and ends with its group.
+    /// The driver is given a browser that runs already. Left to start one, it would run any program that the first
+    /// to reach its port names.
     pub async fn open(
         &self,
         options: &LaunchOptions,
@@ -42,27 +43,33 @@ impl Installation {
     ) -> Result<(Arc<Lease>, ProcessGroup)> {
         let failed = |error: &dyn std::error::Error| Error::Io(format!("no port for WebKitWebDriver: {error}"));
         let group = ProcessGroup::new(EngineKind::WebKit)?;
-        let port = ReservedPort::new().map_err(|error| failed(&error))?;
-        let mut command = group.command(&self.driver);
-        command.arg("--host=127.0.0.1").arg(format!("--port={}", port.address.port()));
+        let reserve = || ReservedPort::new().map_err(|error| failed(&error));
+        let (port, target) = (reserve()?, reserve()?);
+        let mut command =
+            start::command(&self.browser, options, self.display.as_ref(), context, &group, target.address)?;
         command.envs((options.color_scheme == Some(ColorScheme::Dark)).then_some(("GTK_THEME", "Adwaita:dark")));
-        start::furnish(&mut command, &group, self.display.as_ref(), context)?;
-        let process = group.spawn(command)?;
+        let browser = group.spawn(command)?;
+        let mut command = group.command(&self.driver);
+        command.args([format!("--host={}", port.address.ip()), format!("--port={}", port.address.port())]);
+        command.arg(format!("--target={}", target.address));
+        let driver = group.spawn(command)?;
 
         let endpoint = Endpoint::new(&format!("http://{}", port.address).parse().map_err(|error| failed(&error))?)?;
-        let mut wanted = capabilities::wanted(EngineKind::WebKit, options, context)?;
-        let mut args = start::arguments(context);
-        args.extend(start::sandbox_flag(options).map(str::to_owned));
-        wanted["webkitgtk:browserOptions"] = json!({ "binary": self.browser.to_string_lossy(), "args": args });
+        let wanted = capabilities::wanted(EngineKind::WebKit, options, context)?;
         let opening = async {
             while let Err(Error::Disconnected(_)) = endpoint.send(Method::GET, "status", Value::Null, deadline).await {
                 tokio::time::sleep(START_POLL).await;
             }
-            Lease::take(EngineKind::WebKit, &endpoint, wanted, options, deadline).await.map_err(|error| match error {
-                Error::Launch { cause, .. } => Error::Io(cause),
-                other => other,
-            })
+            Lease::take(EngineKind::WebKit, &endpoint, wanted, options, deadline).await.map_err(only_cause)
         };
-        Ok((process.while_starting(opening).await?, group))
+        let opening = browser.while_starting(async { driver.while_starting(opening).await.map_err(only_cause) });
+        Ok((group.close_port_after(target.address, opening).await?, group))
+    }
+}
+
+fn only_cause(error: Error) -> Error {
+    match error {
+        Error::Launch { cause, .. } => Error::Io(cause),
+        other => other,
     }
 }

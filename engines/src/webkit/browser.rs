@@ -102,7 +102,12 @@ impl Browser {
         let port = ReservedPort::new().map_err(did_not_start)?;
         let guarded = engine.options.port_guard.as_ref().map(|ports| ports.guard(port.address));
         let downloads = Downloads::new(&group)?;
-        let process = group.spawn(start::command(engine, &options, &group, port.address)?)?;
+        let (address, display) = (port.address, engine.display.as_ref());
+        let mut command = start::command(&engine.program, &engine.options, display, &options, &group, address)?;
+        // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
+        // can't do without it: its screenshots of a still page would never end.
+        command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
+        let process = group.spawn(command)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
         let stream = process.while_starting(deadline.run("the automation socket", connected)).await?;
 
@@ -140,7 +145,9 @@ impl Browser {
         tokio::spawn(serve(Arc::downgrade(&browser), stream, frames, process.clone()));
         browser.send(wire::start_session());
         let handshake = async { started.wait_for(Option::is_some).await.map(drop).map_err(did_not_start) };
-        process.while_starting(deadline.run("the automation handshake", handshake)).await?;
+        // The browser answers through a connection of its own to this port, so the port is needed until then.
+        let handshake = process.while_starting(deadline.run("the automation handshake", handshake));
+        browser.group.close_port_after(address, handshake).await?;
         tokio::spawn(browser.clone().poll());
         let watched = Arc::downgrade(&browser);
         browser.automation.watch_for_freeze("Automation.getBrowsingContexts", |cause| {

@@ -1,6 +1,7 @@
 //! The TCP connection to a browser.
 
 use std::{
+    hash::{BuildHasher, RandomState},
     io,
     net::{Ipv4Addr, SocketAddr},
     time::Duration,
@@ -22,6 +23,8 @@ const CONNECT_INTERVAL: Duration = Duration::from_millis(5);
 const READ_SIZE: usize = 64 << 10;
 
 /// A port that is bound but not listened on. The system gives it to nobody else, yet the browser can listen on it.
+///
+/// It is on a random one of the 16 million loopback addresses, where no page can find it by trying.
 pub struct ReservedPort {
     pub address: SocketAddr,
     _socket: TcpSocket,
@@ -31,7 +34,8 @@ impl ReservedPort {
     pub fn new() -> io::Result<Self> {
         let socket = TcpSocket::new_v4()?;
         socket.set_reuseaddr(true)?;
-        socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+        let [a, b, c, ..] = RandomState::new().hash_one(()).to_ne_bytes();
+        socket.bind((Ipv4Addr::new(127, a.clamp(1, 254), b, c), 0).into())?;
         Ok(Self { address: socket.local_addr()?, _socket: socket })
     }
 

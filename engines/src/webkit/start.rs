@@ -7,7 +7,7 @@ use std::{
     process::{Command, ExitStatus},
 };
 
-use super::{WebKit, did_not_start, display::Display, downloads, unsupported};
+use super::{did_not_start, display::Display, downloads, unsupported};
 use crate::{
     ContextOptions, Deadline, EngineKind, LaunchOptions, Result,
     process::{ProcessGroup, is_root},
@@ -46,19 +46,18 @@ pub async fn try_program(program: &Path, display: Option<&Display>, deadline: De
     process.while_starting(std::future::pending()).await
 }
 
-pub(super) fn command(
-    engine: &WebKit,
+pub fn command(
+    program: &Path,
+    options: &LaunchOptions,
+    display: Option<&Display>,
     context: &ContextOptions,
     group: &ProcessGroup,
     server: SocketAddr,
 ) -> Result<Command> {
-    let mut command = group.command(&engine.program);
-    command.args(arguments(context)).args(sandbox_flag(&engine.options));
+    let mut command = group.command(program);
+    command.args(arguments(context)).args(sandbox_flag(options));
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
-    // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
-    // can't do without it: its screenshots of a still page would never end.
-    command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
-    furnish(&mut command, group, engine.display.as_ref(), context)?;
+    furnish(&mut command, group, display, context)?;
     Ok(command)
 }
 
@@ -71,7 +70,7 @@ pub fn arguments(context: &ContextOptions) -> Vec<String> {
     arguments
 }
 
-pub fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
+fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
     if options.sandbox && is_root() {
         // Each context is a start of its own.
         static WARNING: std::sync::Once = std::sync::Once::new();
@@ -80,8 +79,8 @@ pub fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
     (options.sandbox && !is_root()).then_some("--enable-sandbox")
 }
 
-/// Sets up the environment and the home folder, for the browser or for a driver that will start it.
-pub fn furnish(
+/// Sets up the environment and the home folder.
+fn furnish(
     command: &mut Command,
     group: &ProcessGroup,
     display: Option<&Display>,

@@ -6,6 +6,7 @@ mod disks;
 mod ending;
 mod failures;
 mod floods;
+mod ports;
 mod starting;
 
 use engines::EngineKind;

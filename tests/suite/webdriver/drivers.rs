@@ -56,9 +56,9 @@ fn webkit_falls_back_to_its_driver_with_a_warning() {
     run_with_time_limit(async {
         let (site, home) = (Site::start().await, Home::new());
         let real = engines::find_browser(EngineKind::WebKit, &LaunchOptions::default()).unwrap();
-        // A WebKit that serves its own driver, and dies on anybody else.
+        // A WebKit that serves its own driver, and dies when it is started for the socket.
         let script = format!(
-            "grep -q WebKitWebDriver /proc/$PPID/comm || [ \"$1\" = --version ] || {{ echo no handshake >&2; exit 1; }}
+            "[ -z \"$WEBKIT_DISABLE_DMABUF_RENDERER\" ] || {{ echo no handshake >&2; exit 1; }}
              exec '{}' \"$@\"",
             real.display()
         );

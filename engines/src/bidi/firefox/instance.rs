@@ -84,8 +84,11 @@ impl Instance {
         let address =
             process.while_starting(deadline.run("the browser's address", published_address(&profile))).await?;
         let port = options.port_guard.as_ref().map(|ports| ports.guard(address));
-        let connecting = connect(address, &add_on, is_lasting && context.ignore_https_errors, deadline);
-        let session = process.while_starting(connecting).await?;
+        let url = format!("ws://{address}/session");
+        let socket =
+            group.close_port_after(address, process.while_starting(WebSocket::connect(&url, deadline))).await?;
+        let starting = start_session(socket, &add_on, is_lasting && context.ignore_https_errors, deadline);
+        let session = process.while_starting(starting).await?;
         if let Some(cache) = cache {
             tokio::spawn(cache.renew());
         }
@@ -158,13 +161,13 @@ async fn published_address(profile: &Path) -> Result<SocketAddr> {
     }
 }
 
-async fn connect(
-    address: SocketAddr,
+async fn start_session(
+    socket: WebSocket,
     add_on: &Path,
     trusts_any_certificate: bool,
     deadline: Deadline,
 ) -> Result<Arc<Session>> {
-    let session = Session::new(WebSocket::connect(&format!("ws://{address}/session"), deadline).await?);
+    let session = Session::new(socket);
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
     let params = json!({ "capabilities": { "alwaysMatch": wanted } });
