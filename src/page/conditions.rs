@@ -110,7 +110,7 @@ impl Tab {
                     Some(target) => Some(self.locate(target).await?),
                     None => None,
                 };
-                let shown = one_line(&self.text_now(scope).await?);
+                let shown = one_line(&self.text_now(scope, text.contains("~~")).await?);
                 let wanted = one_line(text);
                 let found = if *any_case {
                     shown.to_lowercase().contains(&wanted.to_lowercase())

@@ -12,6 +12,9 @@ pub enum Error {
     NotYet(String),
     #[error("The element was removed from the page. Take a new snapshot.")]
     Detached,
+    /// A ref's element has come to show something else.
+    #[error("{0}")]
+    Stale(String),
     /// The route to the browser can't observe what was asked about.
     #[error("Not checked: {0}.")]
     Unseen(String),

@@ -53,7 +53,7 @@ impl Tab {
                 Some(_) => {}
             }
             let toggle = facts.toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
-            self.press(&toggle, &Click::PLAIN).await?;
+            self.press_for(Some(target), &toggle, &Click::PLAIN).await?;
             Ok((Some(toggle), facts.what))
         };
         let (toggle, what) = match self.when_ready(verb, target, attempt).await? {

@@ -10,6 +10,7 @@ use super::{
     Error, Result, Tab, Target, fail,
     frames::{Element, ElementName, unless_frame_lost},
     selector::{Means, Selector},
+    text::quoted,
 };
 
 const MOST_CANDIDATES: usize = 10;
@@ -69,11 +70,7 @@ impl Tab {
             };
             let reason = match result {
                 Err(Error::NotYet(reason)) => reason,
-                Err(Error::Detached) if target.is_ref() => {
-                    fail!(
-                        "The ref {target} is not on this page: its element was removed or replaced. Take a new snapshot and use a ref from it."
-                    )
-                }
+                Err(Error::Detached) if target.is_ref() => return Err(self.explain_lost_ref(target).await),
                 Err(Error::Detached) => "the page keeps replacing it".into(),
                 Err(error) if error.is_document_gone() => "the page keeps navigating".into(),
                 other => return other,
@@ -91,6 +88,24 @@ impl Tab {
         }
     }
 
+    async fn explain_lost_ref(&self, target: &Target) -> Error {
+        let change = async {
+            let element = self.locate(target).await.ok()?;
+            self.ask::<Option<[String; 2]>>(&element.frame, "whyRetired", json!(element)).await.ok()?
+        };
+        match change.await {
+            Some([was, became]) => Error::Stale(format!(
+                "The ref {target} stood for {}, but the page has since put {} in its place. Nothing was done. \
+                 Use a ref from the page as it is now, or a selector.",
+                quoted(&was, 100),
+                quoted(&became, 100)
+            )),
+            None => Error::Failed(format!(
+                "The ref {target} is not on this page: its element was removed or replaced. Take a new snapshot and use a ref from it."
+            )),
+        }
+    }
+
     /// The one element that a target means now.
     pub(super) async fn locate(&self, target: &Target) -> Result<Element> {
         let mut matches = self.matches(target).await?;
@@ -102,8 +117,11 @@ impl Tab {
             count => {
                 let mut message =
                     format!("{target} matches {count} elements. Use one of their refs, or a narrower selector:");
-                for element in &matches.elements {
-                    message += &format!("\n  {}", self.ask_about::<String>(element, "candidate", json!({})).await?);
+                for elements in matches.elements.chunk_by(|a, b| a.frame == b.frame) {
+                    let wish = json!({ "elements": elements });
+                    for line in self.ask::<Vec<String>>(&elements[0].frame, "candidates", wish).await? {
+                        message += &format!("\n  {line}");
+                    }
                 }
                 if count > matches.elements.len() {
                     message += &format!("\n  and {} more", count - matches.elements.len());

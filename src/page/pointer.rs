@@ -1,14 +1,20 @@
 //! Clicking and hovering, with real input whose landing is checked.
 
-use engines::{Button, FrameId, Input, Point, Spot};
+use std::time::Duration;
+
+use engines::{Button, Deadline, FrameId, Input, Point, Spot};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
     Chord, Error, Result, Tab, Target, fail,
     frames::{Element, unless_frame_lost},
+    locate::Backoff,
     settle::Paint,
 };
+
+/// How long an element that slipped from under a press has to be ready for the release.
+const RELEASE_LIMIT: Duration = Duration::from_millis(1500);
 
 pub struct Click {
     pub button: Button,
@@ -62,6 +68,8 @@ pub(super) enum Landing {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Press,
+    /// The rest of a press that slipped.
+    Release,
     Hover,
     Drop,
 }
@@ -74,14 +82,25 @@ pub(super) fn shifted(spot: &Spot, dx: f64, dy: f64) -> Spot {
 
 impl Tab {
     pub async fn click(&self, target: &Target, click: &Click) -> Result<String> {
-        let (summary, scrolled) =
-            self.when_ready("click", target, |element| async move { self.press(&element, click).await }).await?;
+        let (summary, scrolled) = self
+            .when_ready("click", target, |element| async move { self.press_for(Some(target), &element, click).await })
+            .await?;
         self.settle_after(if scrolled { Paint::Await } else { Paint::Skip }).await?;
         Ok(summary)
     }
 
     /// One try at a click. Returns the summary, and whether it had to scroll.
     pub(super) async fn press(&self, element: &Element, click: &Click) -> Result<(String, bool)> {
+        self.press_for(None, element, click).await
+    }
+
+    /// The same, where `target` finds the element again if the page draws it anew in the middle of the click.
+    pub(super) async fn press_for(
+        &self,
+        target: Option<&Target>,
+        element: &Element,
+        click: &Click,
+    ) -> Result<(String, bool)> {
         let aim = self.aim(element, Purpose::Press).await?;
         // Browsers route input between frames by a picture of the page that can lag behind it.
         if self.page.frames().len() > 1 && self.arrive(&aim).await?.is_some_and(|guard| guard.framed) {
@@ -94,20 +113,61 @@ impl Tab {
             Button::Right => "Right-clicked",
         };
         let summary = format!("{verb} {}.", aim.what);
+        self.commit(&summary);
+        let landing = match self.send_click(&aim, click).await? {
+            Landing::Slipped => self.finish_click(target, element, click).await?,
+            landing => landing,
+        };
+        let cause = match landing {
+            Landing::Slipped => "The page moved or replaced it as the focus left the last field",
+            Landing::Consumed if click.button == Button::Left => {
+                "The page answered the press itself by moving, covering, disabling or removing it"
+            }
+            _ => return Ok((summary, aim.scrolled)),
+        };
+        let summary = format!("Pressed {}. {cause}, so no click followed.", aim.what);
+        self.commit(&summary);
+        Ok((summary, aim.scrolled))
+    }
+
+    async fn send_click(&self, aim: &Aim, click: &Click) -> Result<Landing> {
         let button = click.button;
         let presses = (1..=1 + u8::from(click.double))
             .flat_map(|clicks| [Input::Down { button, clicks }, Input::Up { button, clicks }]);
         let steps = click.modifiers.around(std::iter::once(Input::Move(aim.spot.clone())).chain(presses));
-        self.commit(&summary);
-        self.send(&aim.spot.frame, &steps).await?;
-        if self.confirm_press(&aim, true).await? == Landing::Consumed && button == Button::Left {
-            let summary = format!(
-                "Pressed {}. The page answered the press itself by moving, covering or removing it, so no click followed.",
-                aim.what
-            );
-            return Ok((summary, aim.scrolled));
+        match self.send(&aim.spot.frame, &steps).await {
+            Err(error) if error.is_document_gone() => {
+                fail!(
+                    "The page navigated during the click on {}, which may have landed. It was not sent again.",
+                    aim.what
+                )
+            }
+            sent => sent?,
         }
-        Ok((summary, aim.scrolled))
+        self.confirm_press(aim, true).await
+    }
+
+    /// Follows an element that has had the press but not the release. The guard keeps the new press from the page,
+    /// which so sees one whole click. Gives `Slipped` if the element can't be reached again.
+    async fn finish_click(&self, target: Option<&Target>, element: &Element, click: &Click) -> Result<Landing> {
+        let (deadline, mut backoff) = (Deadline::after(RELEASE_LIMIT), Backoff::new());
+        loop {
+            let attempt = async {
+                let aim = match (self.aim(element, Purpose::Release).await, target) {
+                    (Err(Error::Detached), Some(target)) => {
+                        self.aim(&self.locate(target).await?, Purpose::Release).await?
+                    }
+                    (aim, _) => aim?,
+                };
+                self.send_click(&aim, click).await
+            };
+            match attempt.await {
+                Err(Error::NotYet(_)) if !deadline.has_passed() => backoff.pause(deadline).await,
+                Err(Error::NotYet(_) | Error::Detached | Error::Failed(_)) => return Ok(Landing::Slipped),
+                Err(error) if error.is_document_gone() => return Ok(Landing::Slipped),
+                landing => return landing,
+            }
+        }
     }
 
     pub async fn hover(&self, target: &Target) -> Result<String> {
@@ -128,7 +188,11 @@ impl Tab {
         if purpose != Purpose::Drop {
             self.release_button(&self.page.main_frame()).await?;
         }
-        let needs = json!({ "enabled": purpose == Purpose::Press, "still": purpose != Purpose::Drop });
+        let needs = json!({
+            "enabled": matches!(purpose, Purpose::Press | Purpose::Release),
+            "still": purpose != Purpose::Drop,
+            "resumed": purpose == Purpose::Release,
+        });
         let inner: FrameAim = self.ask_about(element, "aim", needs).await?;
         let spot = Spot { in_page: inner.point, frame: element.frame.clone(), in_frame: inner.point };
         let mut aim = Aim { spot, what: inner.what, scrolled: inner.scrolled, outer_frames: Vec::new() };
@@ -166,9 +230,7 @@ impl Tab {
             }
         }
         match landing {
-            Landing::Missed | Landing::Slipped => {
-                Err(Error::NotYet("it moves away or gets covered when the pointer comes".into()))
-            }
+            Landing::Missed => Err(Error::NotYet("it moves away or gets covered when the pointer comes".into())),
             // The press may have landed in another frame, so it is not sent again.
             Landing::None => {
                 fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)

@@ -19,10 +19,9 @@ pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not
 #[derive(Clone, Copy)]
 enum Reading {
     /// Past `budget` characters, lines are marked as in view or not.
-    Snapshot {
-        budget: usize,
-    },
-    Text,
+    Snapshot { budget: usize },
+    /// `marked` text shows what is struck out, and keeps a table's cells in their columns.
+    Text { marked: bool },
 }
 
 #[derive(Deserialize)]
@@ -71,11 +70,11 @@ impl Tab {
     }
 
     pub async fn text(&self, target: Option<&Target>) -> Result<String> {
-        Ok(join_text(self.read("read", target, Reading::Text).await?))
+        Ok(join_text(self.read("read", target, Reading::Text { marked: true }).await?))
     }
 
-    pub(super) async fn text_now(&self, scope: Option<Element>) -> Result<String> {
-        Ok(join_text(self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text, 0).await?))
+    pub(super) async fn text_now(&self, scope: Option<Element>, marked: bool) -> Result<String> {
+        Ok(join_text(self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text { marked }, 0).await?))
     }
 
     async fn read(&self, verb: &str, target: Option<&Target>, reading: Reading) -> Result<Vec<Line>> {
@@ -89,17 +88,16 @@ impl Tab {
         reading: Reading,
         depth: usize,
     ) -> BoxFuture<'_, Result<Vec<Line>>> {
-        let (operation, budget) = match reading {
-            Reading::Snapshot { budget } => ("snapshot", budget),
-            Reading::Text => ("text", 0),
+        let (operation, wish) = match reading {
+            Reading::Snapshot { budget } => ("snapshot", json!({ "target": scope, "budget": budget })),
+            Reading::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
         };
         let read = async move {
             if self.activity.borrow().shows_error {
                 self.remember_title("");
                 return Ok(Vec::new());
             }
-            let (layout, body): (Layout, _) =
-                self.ask_for_body(&frame, operation, json!({ "target": scope, "budget": budget })).await?;
+            let (layout, body): (Layout, _) = self.ask_for_body(&frame, operation, wish).await?;
             if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
                 self.remember_title(&title);
             }
@@ -126,7 +124,7 @@ impl Tab {
                 while let Some((_, handle)) = frames.next_if(|&(after, _)| after <= index) {
                     let content = self.read_child(&frame, handle, reading, depth + 1).await?;
                     inside.extend(match reading {
-                        Reading::Text => content.unwrap_or_default(),
+                        Reading::Text { .. } => content.unwrap_or_default(),
                         Reading::Snapshot { .. } => {
                             line.nest(content.unwrap_or_else(|| vec![Line::of_text(UNREADABLE_FRAME)]))
                         }

@@ -2,7 +2,11 @@ use engines::{FrameId, Input, Point, Spot};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Error, Result, Tab, Target, frames::Element, settle::Paint};
+use super::{
+    Error, Result, Tab, Target,
+    frames::{Element, unless_frame_lost},
+    settle::Paint,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -54,6 +58,7 @@ impl Tab {
             let mut frame = self.frame_of(scope.as_ref());
             loop {
                 let wish = json!({ "target": scope.take(), "vertical": vertical, "sign": sign, "amount": amount });
+                let mut if_ignored = None;
                 let summary = match self.ask(&frame, "scroll", wish).await? {
                     Scrolled::Frame { frame: owner } => {
                         frame = self.frame_inside(&frame, owner).await?.ok_or(Error::Detached)?;
@@ -64,13 +69,12 @@ impl Tab {
                         let (dx, dy) = if vertical { (0.0, pixels) } else { (pixels, 0.0) };
                         let spot = Spot { in_page, frame: frame.clone(), in_frame: point };
                         self.send(&frame, &[Input::Move(spot), Input::Wheel { dx, dy }]).await?;
+                        if_ignored =
+                            Some(format!("Nothing moved: the wheel was turned {way} over {what}, to no effect."));
                         format!(
                             "Turned the wheel {way} by {} px over {what}, which only the page can scroll.",
                             pixels.abs()
                         )
-                    }
-                    Scrolled::Box { what, end: 0, .. } => {
-                        format!("Nothing moved: {what} has no more to show that way.")
                     }
                     Scrolled::Box { what, moved: 0, position, end } => {
                         format!("Nothing moved: {what} is already at the {edge}, at {position} of {end} px.")
@@ -80,13 +84,19 @@ impl Tab {
                     }
                 };
                 self.commit(&summary);
-                self.next_paint(&frame).await?;
-                return Ok(summary);
+                if let Err(error) = self.next_paint(&frame).await
+                    && !error.is_document_gone()
+                {
+                    return Err(error);
+                }
+                return Ok((summary, if_ignored, frame));
             }
         };
-        let summary = self.on_scope("scroll", target, attempt).await?;
+        let (summary, if_ignored, frame) = self.on_scope("scroll", target, attempt).await?;
         self.settle_after(Paint::Await).await?;
-        Ok(summary)
+        let Some(if_ignored) = if_ignored else { return Ok(summary) };
+        let is_ignored = unless_frame_lost(self.ask(&frame, "wasWheelIgnored", json!({})).await)?;
+        Ok(if is_ignored == Some(true) { if_ignored } else { summary })
     }
 
     pub async fn scroll_into_view(&self, target: &Target) -> Result<String> {

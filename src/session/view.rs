@@ -51,6 +51,8 @@ pub enum PageView {
     Changes {
         changes: String,
         in_view: Option<String>,
+        /// Where nothing changed, what may have done so unseen.
+        blind_spot: Option<&'static str>,
     },
 }
 
@@ -131,8 +133,9 @@ impl Session {
             && let Some(room) = most.checked_sub(changes.chars().count())
         {
             let in_view = seen.shown.as_mut().and_then(|shown| snapshot.newly_in_view(shown, room));
+            let blind_spot = changes.is_empty().then(|| snapshot.blind_spot()).flatten();
             seen.snapshot = snapshot;
-            return PageView::Changes { changes, in_view };
+            return PageView::Changes { changes, in_view, blind_spot };
         }
         PageView::Whole(self.show_whole(tab, snapshot))
     }

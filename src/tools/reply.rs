@@ -88,11 +88,11 @@ impl Reply {
     pub(super) fn write(mut output: Output, mut report: Report, form: Form) -> Self {
         match report.page.take() {
             Some(PageView::Whole(text)) => output.sections.push(Section::snapshot("Snapshot", text)),
-            Some(PageView::Changes { changes, in_view }) => {
-                if changes.is_empty() {
-                    report.news.push("Nothing changed on the page.".into());
-                } else {
+            Some(PageView::Changes { changes, in_view, blind_spot }) => {
+                if !changes.is_empty() {
                     output.sections.push(Section::snapshot("Changes", changes));
+                } else if !output.failed {
+                    report.news.push(describe_no_change(blind_spot));
                 }
                 output.sections.extend(in_view.map(|text| Section::snapshot("Now in view", text)));
             }
@@ -103,6 +103,17 @@ impl Reply {
             Form::Text | Form::Bare => as_text(&output, &report, form),
         };
         Self { text, pictures: output.pictures, is_error: output.failed, url: None }
+    }
+}
+
+fn describe_no_change(blind_spot: Option<&str>) -> String {
+    match blind_spot {
+        Some(spot) => {
+            format!(
+                "The text and controls are as before. The page also has {spot}, which only browser_screenshot shows."
+            )
+        }
+        None => "Nothing changed in the page's text or controls.".into(),
     }
 }
 

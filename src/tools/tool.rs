@@ -203,7 +203,9 @@ impl Call<'_> {
     pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<Output> {
         match self.session.act(tab, action).await {
             // What a failed action did to the page is the agent's best clue.
-            Err(error) if tab.done().is_some() => Ok(Output::from(error).showing(Show::Changes)),
+            Err(error) if tab.done().is_some() || matches!(error, Error::Stale(_)) => {
+                Ok(Output::from(error).showing(Show::Changes))
+            }
             result => result.map(Output::action),
         }
     }

@@ -1,5 +1,6 @@
 //! Every end-to-end test, in one binary.
 
+mod app;
 mod check;
 mod conformance;
 mod connect;

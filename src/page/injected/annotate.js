@@ -2,7 +2,8 @@
 import { boxOf } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
 import { openModal } from "./drawn.js";
-import { refOf } from "./refs.js";
+import { startOutline } from "./outline.js";
+import { startShowing } from "./seen.js";
 import { buildTree } from "./tree.js";
 
 const MARK_COLOR = "#d6006f";
@@ -28,7 +29,9 @@ export function removeMarks() {
 export function drawMarks() {
   removeMarks();
   if (!doc.documentElement) return;
-  const items = [buildTree(openModal() ?? doc.documentElement, false)];
+  const outline = startOutline();
+  const items = [buildTree(openModal() ?? doc.documentElement, false, undefined, false, outline)];
+  const refFor = startShowing(() => outline);
   marks = styledBox("all:initial;position:absolute;left:0;top:0;pointer-events:none");
   for (const item of items) {
     for (const child of item.children) items.push(child);
@@ -41,7 +44,7 @@ export function drawMarks() {
     const label = styledBox(
       `all:initial;position:absolute;left:0;top:${y < 12 ? 0 : -12}px;padding:0 2px;background:${MARK_COLOR};color:#fff;font:bold 11px/12px sans-serif`,
     );
-    label.textContent = refOf(item.element);
+    label.textContent = refFor(item.element);
     outline.append(label);
     marks.append(outline);
   }

@@ -2,8 +2,8 @@
 import { attribute, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
 import { nameOf } from "./names.js";
 import { oneLine, quote, shorten } from "./outcome.js";
-import { refOf } from "./refs.js";
 import { roleOf } from "./roles.js";
+import { outlineAround, startShowing } from "./seen.js";
 import { visibleText } from "./text.js";
 
 const LONGEST_DESCRIPTION = 60;
@@ -23,14 +23,17 @@ export function describeElement(element) {
 }
 
 /**
- * One of several matches: with a ref, and the text around it that tells it from the others.
- * @param {Element} element
+ * Several matches: each with a ref, and the text around it that tells it from the others.
+ * @param {Element[]} elements
  */
-export function describeCandidate(element) {
-  const own = shortTextOf(element);
-  const parent = flatParentOf(element);
-  const around = parent && closest(parent, (each) => shortTextOf(each) !== own);
-  return `${describeElement(element)} [ref=${refOf(element)}]${around ? ` in ${quote(shortTextOf(around))}` : ""}`;
+export function describeCandidates(elements) {
+  const refFor = startShowing(() => outlineAround(...elements));
+  return elements.map((element) => {
+    const own = shortTextOf(element);
+    const parent = flatParentOf(element);
+    const around = parent && closest(parent, (each) => shortTextOf(each) !== own);
+    return `${describeElement(element)} [ref=${refFor(element)}]${around ? ` in ${quote(shortTextOf(around))}` : ""}`;
+  });
 }
 
 /**

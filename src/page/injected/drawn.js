@@ -143,8 +143,10 @@ const MOST_ELEMENTS = 250_000;
 /** How many are read of a part that has more than the most. */
 export const FIRST_ELEMENTS = 5000;
 const elementsByTag = uncurry(Element.prototype.getElementsByTagName);
+/** @type {(root: Element, count: number) => boolean} */
+export const holdsMoreThan = (root, count) => !!elementsByTag(root, "*")[count];
 /** @param {Element | null} root */
-export const isTooBig = (root) => !!root && !!elementsByTag(root, "*")[MOST_ELEMENTS];
+export const isTooBig = (root) => !!root && holdsMoreThan(root, MOST_ELEMENTS);
 export const TOO_BIG = `The page has over ${MOST_ELEMENTS} elements, too many to read at once. Pick a part by CSS selector or ref.`;
 
 /**

@@ -1,16 +1,18 @@
 // Watches the real events of a press. The page can change between aiming and pressing, so a press that lands on
 // something else is stopped before the page sees it, and one that lands nowhere is not taken for a success.
 import { isWithin } from "./aim.js";
-import { closest, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
-import { elementAt, FRAME_TAGS } from "./drawn.js";
+import { boxOf } from "./boxes.js";
+import { closest, isConnected, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
+import { elementAt, FRAME_TAGS, isDrawn } from "./drawn.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { probe } from "./probe-link.js";
 import { listen, pathOf } from "./wire.js";
 
 const GUARDED_EVENTS =
-  "pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop dragend change blur".split(
-    " ",
-  );
+  `pointermove pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu drop dragend
+  change blur focus`.split(/\s+/);
+/** Any of these can be the first of a press: WebKit sends no `pointerdown` while it thinks that a button is down. */
+const PRESS_EVENTS = new Set(["pointerdown", "mousedown", "contextmenu"]);
 /** If the server never comes back, a person at the window gets their clicks again after this long. */
 const GUARD_LIFE_MS = 10000;
 
@@ -18,18 +20,23 @@ const GUARD_LIFE_MS = 10000;
  * What became of a press.
  * - `missed`: it landed on something else, and was kept from the page.
  * - `slipped`: the field that lost the focus changed the page, so the release landed elsewhere and was kept from it.
- * - `consumed`: the page answered the press itself by moving, covering or removing the element, so no click followed.
+ * - `consumed`: the page answered the press itself, by moving, covering, disabling or removing the element.
+ * - `disabled`: the element was disabled before the press could do anything.
  * @typedef {"none" | "missed" | "pressed" | "slipped" | "consumed" | "disabled" | "clicked"} Landing
  */
 
 /**
  * @typedef {object} Watch
  * @property {Element | null} surface Null where no press should land in this document at all.
+ * @property {() => boolean} isMeant Whether it still shows what the agent saw.
+ * @property {boolean} isResumed It has had the press already, and is to get only the release.
  * @property {number} until
  * @property {Landing} landing
  * @property {MouseEvent} [down]
  * @property {Element | null} [hit] The innermost element that was pressed.
- * @property {boolean} [blurred] The press took the focus from something, with the element still in its place.
+ * @property {string} [place] Where the element was then.
+ * @property {boolean} [blurred] The press took the focus from something, with the element still intact.
+ * @property {boolean} [focused] It was still intact when the focus arrived, so what follows is the press's own doing.
  * @property {MouseEvent} [move] The last move, if it reached the element.
  * @property {boolean} dragged An HTML drag ended.
  * @property {boolean} dropped
@@ -58,32 +65,60 @@ function reaches(event, surface) {
   return isElement(path[0]) && !!shadowRootOf(path[0]) && liesUnder(event, surface);
 }
 
+/** @param {Element | null | undefined} hit */
+const isOnDisabled = (hit) => !!hit && !!closest(hit, (each) => matches(each, ":disabled:not(fieldset)"));
+
+/** @param {Element | null} surface */
+const placeOf = (surface) => (surface && isConnected(surface) ? `${boxOf(surface).x},${boxOf(surface).y}` : "");
+
+/**
+ * @param {string} type
+ * @param {Watch} current
+ */
+function judgeFocus(type, current) {
+  const { surface, landing, down, hit } = current;
+  // The browser moves the focus once the press has been dispatched; a handler that does so means to.
+  if (landing !== "pressed" || !down || down.eventPhase) return;
+  current[type === "focus" ? "focused" : "blurred"] ??= liesUnder(down, surface) && !isOnDisabled(hit);
+}
+
+/**
+ * @param {MouseEvent} release
+ * @param {Watch} current
+ */
+function hasSlipped(release, { surface, blurred, focused, place }) {
+  if (!blurred || liesUnder(release, surface)) return false;
+  // A field may show its error a moment after it has lost the focus.
+  const now = placeOf(surface);
+  return !focused || (!!now && now !== place && isDrawn(/** @type {Element} */ (surface)));
+}
+
 /**
  * @param {MouseEvent} event
  * @param {Watch} current
  */
 function judge(event, current) {
   const { type } = event;
-  const { surface, landing, down } = current;
+  const { surface, landing } = current;
   if (type === "pointermove") return void (current.move = reaches(event, surface) ? event : undefined);
   if (type === "dragend") return void (current.dragged = true);
   if (type === "drop") return void (current.dropped = true);
-  if (type === "change" || type === "blur") {
-    // The browser moves the focus once the press has been dispatched; a handler that does so means to.
-    if (landing === "pressed" && down && !down.eventPhase) current.blurred ??= liesUnder(down, surface);
-    return;
-  }
-  if (type === "pointerdown" && landing === "none") {
-    current.landing = reaches(event, surface) ? "pressed" : "missed";
+  if (type === "change" || type === "blur" || type === "focus") return judgeFocus(type, current);
+  if (type === "mousedown") current.down ??= event;
+  if (PRESS_EVENTS.has(type) && landing === "none") {
     current.hit = elementAt(event.clientX, event.clientY);
-  } else if (type === "mousedown") current.down ??= event;
-  else if (type === "pointerup" && landing === "pressed" && !reaches(event, surface)) {
-    current.landing = current.blurred && !liesUnder(event, surface) ? "slipped" : "consumed";
+    current.place = placeOf(surface);
+    const isHit = reaches(event, surface) && current.isMeant();
+    current.landing = !isHit ? "missed" : isOnDisabled(current.hit) ? "disabled" : "pressed";
+  } else if (type === "pointerup" && landing === "pressed" && !reaches(event, surface)) {
+    current.landing = hasSlipped(event, current) ? "slipped" : "consumed";
   } else if (type === "click" && (landing === "pressed" || landing === "consumed") && reaches(event, surface)) {
     current.landing = "clicked";
   }
   if ((current.landing === "missed" || current.landing === "slipped") && Date.now() < current.until) {
     event.preventDefault();
+    event.stopImmediatePropagation();
+  } else if (current.isResumed && current.landing === "pressed" && type.endsWith("down")) {
     event.stopImmediatePropagation();
   }
 }
@@ -99,16 +134,30 @@ export function installGuard() {
   for (const type of GUARDED_EVENTS) listen(window, type, onGuardedEvent, true);
 }
 
-/** @param {Element | null} surface */
-export function armGuard(surface) {
+/**
+ * @param {Element | null} surface
+ * @param {Partial<Pick<Watch, "isMeant" | "isResumed">>} [terms]
+ */
+export function armGuard(surface, { isMeant = () => true, isResumed = false } = {}) {
   installGuard();
   const until = Date.now() + GUARD_LIFE_MS;
-  watch = { surface, until, landing: "none", dragged: false, dropped: false };
+  watch = { surface, isMeant, isResumed, until, landing: "none", dragged: false, dropped: false };
 }
 
 /** Keeps the rest of the current press from the page. */
 export function swallowPress() {
   if (watch) watch.landing = "missed";
+}
+
+/**
+ * Browsers send no click for a press on what is then disabled or removed, and some send no release either.
+ * @param {Watch} seen
+ * @returns {Landing}
+ */
+function landingOf({ landing, hit, blurred, focused }) {
+  if (landing !== "pressed" && landing !== "consumed") return landing;
+  if (isOnDisabled(hit)) return blurred && !focused ? "disabled" : "consumed";
+  return hit && !isConnected(hit) ? "consumed" : landing;
 }
 
 /**
@@ -119,14 +168,10 @@ export function readGuard({ disarm }) {
   const seen = watch;
   if (disarm) watch = null;
   if (!seen || !probe.connected) return null;
-  const { landing, hit, move, dragged, dropped } = seen;
+  const { move, dragged, dropped } = seen;
   const hovered = !!move;
   // A frame that comes up under the pointer would get the press, and no guard could stop it.
   const under = move && elementAt(move.clientX, move.clientY);
   const framed = !!under && under !== seen.surface && FRAME_TAGS.has(tagOf(under));
-  const disabled =
-    (landing === "pressed" || landing === "consumed") &&
-    !!hit &&
-    !!closest(hit, (each) => matches(each, ":disabled:not(fieldset)"));
-  return { landing: disabled ? "disabled" : landing, hovered, framed, dragged, dropped };
+  return { landing: landingOf(seen), hovered, framed, dragged, dropped };
 }

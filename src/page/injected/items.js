@@ -4,7 +4,9 @@ import { attribute, tagOf } from "./dom.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
+import { CELL_ROLES } from "./spans.js";
 import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
+import { withoutMarks } from "./struck.js";
 
 /**
  * @typedef {object} Item
@@ -24,7 +26,6 @@ import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
  * @property {boolean} kept It keeps its line even when empty.
  */
 
-const CELL_ROLES = new Set(["cell", "gridcell", "columnheader", "rowheader"]);
 const MOST_OPTIONS = 30;
 const LONGEST_CONTENT_NAME = 120;
 /** A listening box with more controls than this inside is listening for them. */
@@ -63,8 +64,16 @@ export function textItem(element, text) {
   return item;
 }
 
+/**
+ * A place in a row that a merged cell covers.
+ * @param {Element} element
+ * @param {string} text
+ * @returns {Item}
+ */
+export const fillerItem = (element, text) => ({ ...makeItem(element, "cell", false), name: "", value: text });
+
 /** @param {string} text */
-const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
+const squeeze = (text) => withoutMarks(text).replace(/\s+/g, "").toLowerCase();
 /** @param {Item} item */
 const isText = (item) => item.role === "text";
 

@@ -7,7 +7,7 @@ import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "
 import { drawMarks, removeMarks } from "./annotate.js";
 import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
-import { describeCandidate, describeElement } from "./describe.js";
+import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
 import { chooseOptions, chosenIndexes, findFileInput, findSelect } from "./choices.js";
@@ -29,13 +29,16 @@ import { notYet, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./person.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshInternals, whenQuiet } from "./probe-link.js";
-import { elementOf, numbering, resumeNumbering } from "./refs.js";
+import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
+import { isAsSeen, requireAsSeen, watchInput } from "./seen.js";
 import { findMatches } from "./selectors.js";
 import { takeSnapshot } from "./snapshot.js";
+import { forgetStrikes } from "./struck.js";
 import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
 import { completeUndo, watchUndo } from "./undo.js";
+import { wasWheelIgnored } from "./wheel.js";
 
 /** @param {{target?: import("./refs.js").Target}} wish */
 const optionalElement = ({ target }) => (target ? elementOf(target) : null);
@@ -60,13 +63,14 @@ const OPERATIONS = {
   },
   text(wish) {
     const root = optionalElement(wish) ?? doc.documentElement;
-    return root && (!wish.target || isDrawn(root)) ? visibleText(root) : { body: "", frames: [] };
+    return root && (!wish.target || isDrawn(root)) ? visibleText(root, wish.marked) : { body: "", frames: [] };
   },
   markup: (wish) => ({ body: markupOf(optionalElement(wish)) }),
   attribute: (wish) => attributeOf(elementOf(wish.target), wish),
   inspect: (wish) => inspectElement(elementOf(wish.target)),
   find: findMatches,
-  candidate: (wish) => describeCandidate(elementOf(wish.target)),
+  candidates: (wish) => describeCandidates(wish.elements.map(elementOf)),
+  whyRetired,
   lasting: (wish) => lastingSelectors(elementOf(wish.target), wish),
   survey: (wish) => takeSurvey(optionalElement(wish), wish),
   handOver: (wish) => handToProbe(elementOf(wish.target)),
@@ -74,7 +78,8 @@ const OPERATIONS = {
   aim(wish) {
     const element = elementOf(wish.target);
     const { point, surface, scrolled } = aimAt(element, wish);
-    armGuard(surface);
+    const isMeant = () => !("ref" in wish.target) || isAsSeen(element, false);
+    armGuard(surface, { isMeant, isResumed: wish.resumed });
     // The reply names the control that takes the press, which may be around the target or fill it.
     const hit = elementAt(point.x, point.y);
     const taker = surface === element && hit && closest(hit, isControl);
@@ -108,6 +113,7 @@ const OPERATIONS = {
   viewportSize,
 
   scroll: (wish) => scrollBox(optionalElement(wish), wish),
+  wasWheelIgnored,
   reveal(wish) {
     const element = elementOf(wish.target);
     const middle = () => {
@@ -134,6 +140,9 @@ const OPERATIONS = {
   isInTimeZone,
 };
 
+/** The operations with which an action begins. */
+const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "findFileInput", "findLoginField"]);
+
 /**
  * @param {string} request
  * @returns {string | Promise<string>} A line of JSON, then the body.
@@ -144,6 +153,7 @@ function answer(request) {
     return new Promise((report) => whenQuiet(wish, (outcome) => report(`{"value":"${outcome}"}`)));
   resumeNumbering(refs);
   resetNameCaches();
+  forgetStrikes();
   forgetZooms();
   refreshInternals();
   // Half a surrogate pair would be written as an escape that the server's parser refuses.
@@ -153,6 +163,7 @@ function answer(request) {
     );
   try {
     if (checkRoots && findRootSuspects()) throw new Refusal("roots", "");
+    requireAsSeen(wish?.target ?? undefined, FIRST_STEPS.has(operation));
     const value = OPERATIONS[operation](wish) ?? null;
     return `${write({ value })}\n${value?.body ?? ""}`;
   } catch (thrown) {
@@ -163,6 +174,7 @@ function answer(request) {
 
 connectToProbe();
 installGuard();
+watchInput();
 watchValidation();
 Object.defineProperty(globalThis, KEY, {
   configurable: true,

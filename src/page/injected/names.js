@@ -15,6 +15,7 @@ import {
 } from "./dom.js";
 import { generatedText, joinsText } from "./generated.js";
 import { firstChildWithTag, inputTypeOf, labelledByOf, roleOf, takesNameFromContent, tokensOf } from "./roles.js";
+import { joinMarks, markIfStruck } from "./struck.js";
 
 /**
  * One computation of a name.
@@ -384,7 +385,7 @@ function contentNameText(top, walk, referenced) {
       const child = frame.children[frame.next++];
       const type = typeOf(child);
       if (type === ELEMENT) enter(/** @type {Element} */ (child));
-      else if (type === TEXT && frame.visible) add(textContentOf(child));
+      else if (type === TEXT && frame.visible) add(markIfStruck(textContentOf(child), frame.element));
       continue;
     }
     frames.pop();
@@ -393,5 +394,5 @@ function contentNameText(top, walk, referenced) {
     const tooltip = wantsTooltip && attribute(frame.element, "title");
     add(tooltip ? ` ${tooltip} ` : frame.gap);
   }
-  return text;
+  return text.includes("~~") ? joinMarks(collapseNameSpace(text)) : text;
 }

@@ -8,6 +8,9 @@ import { Refusal } from "./outcome.js";
 const refNumbers = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
 const refElements = new Map();
+/** What the last retired refs stood for, and what took its place. @type {Map<number, string[]>} */
+const retiredRefs = new Map();
+const MOST_RETIRED_REFS = 10000;
 /** @type {WeakMap<Element, number>} */
 const handleNumbers = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
@@ -27,6 +30,7 @@ export function resumeNumbering({ prefix, next, seen }) {
     const element = refElements.get(number)?.deref();
     if (element) refNumbers.delete(element);
     refElements.delete(number);
+    retiredRefs.delete(number);
   }
   issuedUpTo = Math.min(issuedUpTo, seen);
   Object.assign(numbering, { prefix, next });
@@ -48,6 +52,23 @@ export function refOf(element) {
   }
   return `${numbering.prefix}e${number}`;
 }
+
+/**
+ * Ends the element's ref, so that it gets another when it is next shown.
+ * @param {Element} element
+ * @param {string[]} change The text that it stood for, and the text that is there now.
+ */
+export function retireRef(element, change) {
+  const number = refNumbers.get(element);
+  if (number === undefined) return;
+  refNumbers.delete(element);
+  refElements.delete(number);
+  retiredRefs.set(number, change);
+  if (retiredRefs.size > MOST_RETIRED_REFS) retiredRefs.delete(retiredRefs.keys().next().value ?? 0);
+}
+
+/** @param {{ref: number}} wish */
+export const whyRetired = ({ ref }) => retiredRefs.get(ref);
 
 /** @param {Element} element */
 export function handleOf(element) {

@@ -6,6 +6,7 @@ import { closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewpo
 import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
 import { failure } from "./outcome.js";
 import { handleOf } from "./refs.js";
+import { watchWheel } from "./wheel.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -62,10 +63,24 @@ export function revealPoint(element, pointNow, height) {
 }
 
 /** @param {Element} element */
+function partInView(element) {
+  let [left, top, right, bottom] = [0, 0, viewport.innerWidth, viewport.innerHeight];
+  // A canvas is often larger than the box that shows it.
+  const holder = tagOf(element) === "canvas" && closest(element, (each) => each !== element && clipsContent(each));
+  for (const box of element === pageScroller() ? [] : [element, holder || element].map((each) => boxOf(each))) {
+    [left, top] = [Math.max(left, box.left), Math.max(top, box.top)];
+    [right, bottom] = [Math.min(right, box.right), Math.min(bottom, box.bottom)];
+  }
+  return { left, top, right, bottom };
+}
+
+/** @param {Element} element */
+const clipsContent = (element) => styleOf(element).overflow !== "visible" && !scrollsViewport(element);
+
+/** @param {Element} element */
 function areaInView(element) {
-  const box = boxOf(element);
-  const width = Math.min(box.right, viewport.innerWidth) - Math.max(box.left, 0);
-  return Math.max(0, width) * Math.max(0, Math.min(box.bottom, viewport.innerHeight) - Math.max(box.top, 0));
+  const { left, top, right, bottom } = partInView(element);
+  return Math.max(0, right - left) * Math.max(0, bottom - top);
 }
 
 /** @param {boolean} vertical */
@@ -83,51 +98,78 @@ function pageScrolls(vertical) {
  */
 function findScroller(from, vertical) {
   const scrolls = (/** @type {Element} */ element) => canScroll(element, vertical, /auto|scroll/);
-  if (from) return FRAME_TAGS.has(tagOf(from)) ? from : (closest(from, scrolls) ?? pageScroller());
+  if (from) {
+    if (FRAME_TAGS.has(tagOf(from)) || scrolls(from)) return from;
+    const inner = largestIn(from, scrolls);
+    const fills = inner && areaInView(inner) > areaInView(from) / 2 && !scrollsViewport(from);
+    return fills ? inner : (closest(from, scrolls) ?? pageScroller());
+  }
   const middle = elementAt(viewport.innerWidth / 2, viewport.innerHeight / 2);
   const dialog = openModal() ?? (middle && closest(middle, (each) => matches(each, "[aria-modal=true]")));
-  const boxes = allElements()
-    .filter((element) => scrolls(element) || FRAME_TAGS.has(tagOf(element)))
-    .filter(
-      (element) => isDrawn(element) && areaInView(element) && (!dialog || closest(element, (each) => each === dialog)),
-    )
-    .sort((a, b) => areaInView(b) - areaInView(a));
+  const largest = largestIn(dialog, (element) => scrolls(element) || FRAME_TAGS.has(tagOf(element)));
   const page = pageScroller();
   const barelyScrolls = vertical && page.scrollHeight - viewport.innerHeight < viewport.innerHeight / 10;
-  const fillsView = boxes.length && areaInView(boxes[0]) > (viewport.innerWidth * viewport.innerHeight) / 2;
-  return !dialog && pageScrolls(vertical) && !(barelyScrolls && fillsView) ? page : (boxes[0] ?? page);
+  const fillsView = largest && areaInView(largest) > (viewport.innerWidth * viewport.innerHeight) / 2;
+  return !dialog && pageScrolls(vertical) && !(barelyScrolls && fillsView) ? page : (largest ?? page);
 }
 
 /**
- * A box that clips its content and has no scroll bars of the browser's: editors and grids move it on the wheel.
+ * The largest of the drawn elements in `scope` that pass `test`.
+ * @param {Element | null} scope
+ * @param {(element: Element) => boolean} test
+ * @returns {Element | undefined}
+ */
+const largestIn = (scope, test) =>
+  allElements()
+    .filter((element) => test(element) && (!scope || closest(element, (each) => each === scope)))
+    .filter((element) => isDrawn(element) && areaInView(element))
+    .sort((a, b) => areaInView(b) - areaInView(a))[0];
+
+/**
+ * What only the page can scroll, on the wheel: a canvas, a box that clips its content and has no scroll bars of the
+ * browser's, or anything at all where the browser has nothing to scroll.
  * @param {Element | null} from
+ * @param {Element} box What the browser would scroll.
  * @param {boolean} vertical
  */
-function scriptedScroller(from, vertical) {
+function findWheeled(from, box, vertical) {
+  const isPage = box === pageScroller();
+  const isStill = isPage && !pageScrolls(vertical);
+  if (!from && isPage && !isStill) return null;
+  const canvas = largestIn(from, (element) => tagOf(element) === "canvas");
+  const rival = from ? areaInView(from) / 2 : isPage ? 0 : areaInView(box) * 1.25;
+  const isInsideBox = (/** @type {Element} */ inner) => !isPage && closest(inner, (each) => each === box);
+  if (canvas && areaInView(canvas) > rival && (from ? box !== from : !isInsideBox(canvas))) return canvas;
+  if (!isPage) return null;
   const clips = (/** @type {Element} */ element) => canScroll(element, vertical, /hidden/) && areaInView(element) > 0;
-  return from
-    ? closest(from, clips)
-    : allElements()
-        .filter(clips)
-        .sort((a, b) => areaInView(b) - areaInView(a))[0];
+  const clipping = from ? closest(from, clips) : largestIn(null, clips);
+  const hasRoom = vertical ? box.scrollHeight > box.clientHeight : box.scrollWidth > box.clientWidth;
+  return clipping ?? (hasRoom ? null : from && areaInView(from) ? from : box);
+}
+
+/**
+ * @param {Element} element
+ * @param {{vertical: boolean, sign: number, amount: number | null}} wish
+ */
+function aimWheel(element, { vertical, sign, amount }) {
+  const { left, right, top, bottom } = partInView(element);
+  const point = { x: Math.floor((left + right) / 2), y: Math.floor((top + bottom) / 2) };
+  const pixels = sign * (amount ?? Math.round((vertical ? bottom - top : right - left) * PAGE_STEP));
+  watchWheel(tagOf(element) === "canvas");
+  return { what: element === pageScroller() ? "the page" : describeElement(element), point, pixels };
 }
 
 /**
  * @param {Element | null} from
  * @param {{vertical: boolean, sign: number, amount: number | null}} wish
  */
-export function scrollBox(from, { vertical, sign, amount }) {
+export function scrollBox(from, wish) {
+  const { vertical, sign, amount } = wish;
   if (!doc.documentElement) throw failure("The document is empty, so there is nothing to scroll.");
   const box = findScroller(from, vertical);
   if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
-  const scripted = box === pageScroller() && (from || !pageScrolls(vertical)) && scriptedScroller(from, vertical);
-  if (scripted) {
-    const { left, right, top, bottom } = boxOf(scripted);
-    const x = (Math.max(left, 0) + Math.min(right, viewport.innerWidth)) / 2;
-    const y = (Math.max(top, 0) + Math.min(bottom, viewport.innerHeight)) / 2;
-    const pixels = sign * (amount ?? Math.round((vertical ? bottom - top : right - left) * PAGE_STEP));
-    return { what: describeElement(scripted), point: { x: Math.floor(x), y: Math.floor(y) }, pixels };
-  }
+  const wheeled = findWheeled(from, box, vertical);
+  if (wheeled) return aimWheel(wheeled, wish);
   const position = () => Math.round(Math.abs(vertical ? box.scrollTop : box.scrollLeft));
   const view = vertical ? box.clientHeight : box.clientWidth;
   const before = position();

@@ -7,6 +7,7 @@ import { failure, oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { CONTROL_ROLES, statesOf } from "./states.js";
+import { withoutMarks } from "./struck.js";
 import { textOfControl } from "./text.js";
 import { buildTree } from "./tree.js";
 
@@ -28,7 +29,10 @@ const MOST_HANDLES = 10;
  */
 function fitOf(text, words) {
   if (text === words.text) return Fit.WHOLE;
-  const [have, want] = [text.toLowerCase(), words.text.toLowerCase()];
+  // A name that is struck out is still the same name.
+  const [plain, wanted] = [withoutMarks(text), withoutMarks(words.text) || words.text];
+  if (plain === wanted) return Fit.WHOLE;
+  const [have, want] = [plain.toLowerCase(), wanted.toLowerCase()];
   if (have === want) return Fit.WHOLE_BUT_CASE;
   return !words.exact && have.includes(want) ? Fit.PART : Fit.NONE;
 }

@@ -2,27 +2,32 @@
 import { boxOf } from "./boxes.js";
 import { attribute, doc, viewport } from "./dom.js";
 import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
-import { makeItem } from "./items.js";
+import { makeItem, textItem } from "./items.js";
 import { nameOf } from "./names.js";
 import { quote } from "./outcome.js";
-import { handleOf, refOf } from "./refs.js";
+import { startOutline } from "./outline.js";
+import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
-import { buildTree } from "./tree.js";
+import { outlineAround, startShowing } from "./seen.js";
+import { buildTree, listed } from "./tree.js";
 
 /** @typedef {import("./items.js").Item} Item */
 
 /** Deeper lines are indented no further, or a deep tree would cost the square of its size. */
 const DEEPEST_INDENT = 40;
+/** The server knows this line too. */
+const UNREAD_REST = "(the rest of the page is not read)";
 
 /**
  * @param {Item} item
  * @param {number} depth
+ * @param {string} [ref]
  */
-export function lineOf({ element, role, name, states, ref, value }, depth) {
+export function lineOf({ role, name, states, value }, depth, ref) {
   let line = `${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}- ${role}`;
   if (name) line += ` ${quote(name)}`;
   for (const state of states) line += ` [${state}]`;
-  if (ref) line += ` [ref=${refOf(element)}]`;
+  if (ref) line += ` [ref=${ref}]`;
   return value ? `${line}: ${value}` : line;
 }
 
@@ -54,7 +59,11 @@ export function takeSnapshot(scope, budget) {
   const root = scope ?? openModal() ?? doc.documentElement;
   let remark;
   const cut = () => (remark = `${TOO_BIG} The snapshot holds only its start.`);
-  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : buildTree(root, !!scope, cut).children;
+  const outline = startOutline();
+  const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline).children;
+  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
+  if (remark) items.push(textItem(root, UNREAD_REST));
+  const refFor = startShowing(() => (scope ? outlineAround(scope) : outline));
   /** @type {Item[]} */
   const written = [];
   const lines = [];
@@ -69,7 +78,8 @@ export function takeSnapshot(scope, budget) {
     if (dialog) inDialog.push(lines.length);
     if (item.role === "iframe") frames.push([lines.length, handleOf(item.element)]);
     written.push(item);
-    lines.push(lineOf(item, depth));
+    if (item.ref) listed.add(item.element);
+    lines.push(lineOf(item, depth, item.ref ? refFor(item.element) : ""));
     for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1, dialog });
   }
   const body = lines.join("\n");

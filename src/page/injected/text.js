@@ -2,7 +2,9 @@
 import { FRAME_TAGS, walkDrawn } from "./drawn.js";
 import { oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
+import { trackSpans } from "./spans.js";
 import { typeOfInput, valueOf } from "./states.js";
+import { joinMarks, markIfStruck } from "./struck.js";
 import { xmlSourceOf } from "./xml.js";
 import { isRelay } from "./relay.js";
 
@@ -18,9 +20,10 @@ export function textOfControl(element, tag) {
 
 /**
  * @param {Element} root
+ * @param {boolean} [marked] For a reader: with marks on what is struck out, and fillers for merged cells.
  * @returns {{body: string, frames: [number, number][]}} Each frame's text belongs after the numbered line.
  */
-export function visibleText(root) {
+export function visibleText(root, marked = false) {
   const source = xmlSourceOf(root);
   if (source) return { body: source, frames: [] };
   /** @type {string[]} */
@@ -28,8 +31,11 @@ export function visibleText(root) {
   /** @type {[number, number][]} */
   const frames = [];
   let line = "";
+  const spans = marked ? trackSpans() : null;
+  let hasMarks = false;
   const endLine = (always = false) => {
-    const text = line.trimEnd();
+    const text = (hasMarks ? joinMarks(line) : line).trimEnd();
+    hasMarks = false;
     if (text || always) lines.push(text);
     line = "";
   };
@@ -45,6 +51,8 @@ export function visibleText(root) {
       line += part;
     }
   };
+  /** @param {string[] | undefined} fillers */
+  const addFillers = (fillers) => fillers?.forEach((text) => (line += `${text}\t`));
   /** @param {import("./drawn.js").Look} look */
   const breaksLine = ({ inline, display }) => !inline && display !== "table-cell";
 
@@ -52,6 +60,7 @@ export function visibleText(root) {
     enter(look) {
       const { element, tag, shown } = look;
       if (breaksLine(look) || tag === "br") endLine(tag === "br" && !line && look.parent?.children.length === 1);
+      addFillers(spans?.enter(look, ""));
       if (!shown) return;
       const control = textOfControl(element, tag);
       if (control) addCollapsed(` ${control} `);
@@ -67,11 +76,14 @@ export function visibleText(root) {
         frames.push([lines.length - 1, handleOf(element)]);
       }
     },
-    text(text, { style }) {
+    text(plain, { element, style }) {
+      const text = marked ? markIfStruck(plain, element) : plain;
       if (/\s\s|[\n\t]/.test(text) && /^(pre|break)/.test(style.whiteSpace)) addPreformatted(text);
       else addCollapsed(text);
+      hasMarks ||= text !== plain;
     },
     leave(look) {
+      addFillers(spans?.leave(look, () => visibleText(look.element).body));
       if (look.display === "table-cell") line = `${line.replace(/ $/, "")}\t`;
       else if (breaksLine(look)) endLine();
     },

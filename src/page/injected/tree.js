@@ -4,11 +4,13 @@ import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from 
 import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { collectGenerators, generatedWords } from "./generators.js";
 import { authoredNameOf, nameOf } from "./names.js";
-import { finishItem, makeItem, textItem } from "./items.js";
+import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
 import { pressables, refreshPressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
+import { trackSpans } from "./spans.js";
 import { CONTROL_ROLES, typeOfInput } from "./states.js";
+import { joinMarks, markIfStruck } from "./struck.js";
 import { xmlSourceOf } from "./xml.js";
 
 /** @typedef {import("./drawn.js").Look} Look */
@@ -16,7 +18,7 @@ import { xmlSourceOf } from "./xml.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = new Set(
-  `blockquote caption code definition document emphasis figure generic group insertion mark math paragraph
+  `blockquote caption code definition deletion document emphasis figure generic group insertion mark math paragraph
    rowgroup sectionfooter sectionheader separator strong subscript superscript term time`.split(/\s+/),
 );
 const PRESS_ATTRIBUTES = new Set([
@@ -117,10 +119,27 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   // It may load only once it is scrolled to.
   if (role === "iframe" && attribute(element, "loading") === "lazy")
     Object.assign(item, { ref: true, states: ["lazy"] });
+  if (tag === "canvas" && role !== tag) item.states.push(tag);
   if (draggable) item.states.push("draggable");
   if (scrolls) item.states.push("scrollable");
   scope.inControl ||= native || role === "link" || role === "button";
   return item;
+}
+
+/** What has had a line with a ref. @type {WeakSet<Element>} */
+export const listed = new WeakSet();
+
+/**
+ * A ref that still works stays in the snapshot, though its element no longer looks like a control.
+ * @param {Element} element
+ * @param {Scope} scope
+ * @param {boolean} hasAria
+ */
+function keepRef(element, scope, hasAria) {
+  if (scope.item?.ref) return;
+  scope.item ??= { ...makeItem(element, roleOf(element) || "generic", hasAria), wrapper: true };
+  const { item } = scope;
+  Object.assign(item, { ref: true, listens: false, clickable: item.clickable || item.wrapper });
 }
 
 /**
@@ -128,9 +147,10 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
  * @param {boolean} scoped Give `root` a line with its whole name, whatever it is.
  * @param {() => void} [cut]
  * @param {boolean} [withInert]
+ * @param {import("./outline.js").Outline} [outline] Is filled in on the way.
  * @returns {Item} A nameless holder of the lines.
  */
-export function buildTree(root, scoped, cut, withInert) {
+export function buildTree(root, scoped, cut, withInert, outline) {
   refreshPressables();
   /** @type {Set<Element>} */
   const generators = new Set();
@@ -156,9 +176,10 @@ export function buildTree(root, scoped, cut, withInert) {
   };
   let run = "";
   let runElement = root;
+  const spans = trackSpans();
 
   const endRun = () => {
-    const text = run && oneLine(run);
+    const text = run && joinMarks(oneLine(run));
     run = "";
     if (!text) return;
     scope.container.children.push(textItem(runElement, text));
@@ -169,9 +190,17 @@ export function buildTree(root, scoped, cut, withInert) {
    * @param {Look} look
    */
   const addText = (text, look) => {
+    if (text) outline?.text(text);
     if (scope.muted) return;
     if (!run || run === " ") runElement = look.element;
-    run += text;
+    run += markIfStruck(text, look.element);
+  };
+  /**
+   * @param {string[] | undefined} fillers
+   * @param {Item} row
+   */
+  const addFillers = (fillers, row) => {
+    if (fillers && row.role === "row") for (const text of fillers) row.children.push(fillerItem(row.element, text));
   };
   /**
    * @param {Look} look
@@ -182,6 +211,8 @@ export function buildTree(root, scoped, cut, withInert) {
     if (outer.row) run += " ";
     else endRun();
   };
+
+  const textOfCell = () => (scope.item ? wordsOf(scope.item.children) : "");
 
   walkDrawn(root, {
     cut,
@@ -200,6 +231,7 @@ export function buildTree(root, scoped, cut, withInert) {
       /** @type {Scope} */
       const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
       if (look.shown && !inner.skipped) inner.item = itemFor(look, outer, inner, has);
+      if (outline && look.shown && !skipped && !muted && listed.has(element)) keepRef(element, inner, has.aria);
       if (isRoot) {
         inner.item ??= makeItem(element, roleOf(element) || "generic", has.aria);
         Object.assign(inner.item, { wrapper: false, name: nameOf(inner.item.element, inner.item.role), kept: true });
@@ -209,6 +241,10 @@ export function buildTree(root, scoped, cut, withInert) {
         endRun();
         inner.container = inner.item;
       } else separate(look, outer);
+      addFillers(spans.enter(look, inner.item?.role ?? ""), container);
+      // A cell that shows nothing still takes its column.
+      if (!inner.item && display === "table-cell" && (!look.shown || skipped)) addFillers([""], container);
+      outline?.enter(look, inner.item);
       scopes.push(outer);
       scope = inner;
       if (inner.skipped) return false;
@@ -226,14 +262,19 @@ export function buildTree(root, scoped, cut, withInert) {
         for (const area of areasOf(look.element))
           finishItem({ ...makeItem(area, "link", false), ref: true }, scope.container, isEmptyBox);
       }
+      addFillers(spans.leave(look, textOfCell), scope.container);
       scope = /** @type {Scope} */ (scopes.pop());
       if (item) finishItem(item, scope.container, isEmptyBox);
       else separate(look, scope);
+      outline?.leave(look, item);
     },
   });
   endRun();
   return top;
 }
+
+/** @param {Item[]} items */
+const wordsOf = (items) => items.map((item) => item.text || item.name).join(" ");
 
 /** @param {Element} element */
 const isEmptyBox = (element) =>

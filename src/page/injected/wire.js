@@ -2,7 +2,7 @@
 // messages are events on a detached node that nobody else holds. Events are synchronous: a reply is in on return.
 import { getterOf, uncurry } from "./dom.js";
 
-/** @type {(target: EventTarget, type: string, listener: (event: any) => void, capture?: boolean) => void} */
+/** @type {(target: EventTarget, type: string, listener: (event: any) => void, options?: boolean | AddEventListenerOptions) => void} */
 export const listen = uncurry(EventTarget.prototype.addEventListener);
 /** @type {(target: EventTarget, event: Event) => boolean} */
 export const dispatch = uncurry(EventTarget.prototype.dispatchEvent);

@@ -1,9 +1,13 @@
 //! What changed between two snapshots of a page.
 //!
 //! Each change is a header such as `@ line 12 in main > list, after link "Help": 1 changed, 2 new, 1 gone`, then its
-//! new and changed lines as they stand in the snapshot, then a `gone:` line for each that went.
+//! new and changed lines as they stand in the snapshot, then a `gone:` line for each that went. A line whose ref is
+//! still in the snapshot has moved, and is among the new ones.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use similar::{Algorithm, DiffTag};
 
@@ -29,15 +33,19 @@ impl Snapshot {
             return Some(String::new());
         }
         let (parents, page_size) = (self.parents(), self.size());
+        let new_lines = hunks.iter().flat_map(|hunk| &self.lines[hunk.new.clone()]);
+        let live_refs: HashSet<_> = new_lines.filter_map(|line| line.parts().reference).collect();
         let (mut text, mut size) = (String::new(), 0);
         for hunk in hunks {
             let (before, after) = (&old.lines[hunk.old.clone()], &self.lines[hunk.new.clone()]);
             let changed = before.iter().zip(after).filter(|(before, after)| is_same_node(before, after)).count();
-            let gone = before
+            let (moved, gone): (Vec<_>, Vec<_>) = before
                 .iter()
                 .enumerate()
-                .filter(|&(at, line)| after.get(at).is_none_or(|new| !is_same_node(line, new)));
-            let counts = [(changed, "changed"), (after.len() - changed, "new"), (before.len() - changed, "gone")];
+                .filter(|&(at, line)| after.get(at).is_none_or(|new| !is_same_node(line, new)))
+                .partition(|(_, line)| line.parts().reference.is_some_and(|reference| live_refs.contains(reference)));
+            let counts =
+                [(changed, "changed"), (after.len() - changed, "new"), (moved.len(), "moved"), (gone.len(), "gone")];
             let counts: Vec<_> =
                 counts.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
             let depth = after.first().or(before.first()).map_or(0, Line::depth);
@@ -46,7 +54,7 @@ impl Snapshot {
             let start = text.len();
             text += &format!("@ line {}{place}: {}\n", hunk.new.start + 1, counts.join(", "));
             after.iter().for_each(|line| text.extend([&line.text, "\n"]));
-            gone.take(MOST_GONE_LINES).for_each(|(_, line)| text += &format!("gone: {}\n", label(line, true)));
+            gone.iter().take(MOST_GONE_LINES).for_each(|(_, line)| text += &format!("gone: {}\n", label(line, true)));
             shown.iter_mut().for_each(|shown| shown.add_all(after));
             size += text[start..].chars().count();
             if size >= page_size {
@@ -179,6 +187,14 @@ mod tests {
         let (old, new) = (page("      - button \"Delete\" [ref=e1]\n"), page("      - button \"Undo\" [ref=e2]\n"));
         let expected = "@ line 5 in main > list > listitem (Ash), after text \"Ash\": 1 new, 1 gone\n      \
             - button \"Undo\" [ref=e2]\ngone: button \"Delete\" (e1)";
+        assert_eq!(parse(&new).changes_since(&parse(&old), None).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_ref_that_moved_is_not_gone() {
+        let filler = "- text: filler\n".repeat(20);
+        let (old, new) = (format!("- link \"A\" [ref=e1]\n{filler}"), format!("{filler}- link \"A\" [ref=e1]"));
+        let expected = "@ line 1: 1 moved\n@ line 21, after text \"filler\": 1 new\n- link \"A\" [ref=e1]";
         assert_eq!(parse(&new).changes_since(&parse(&old), None).unwrap(), expected);
     }
 

@@ -9,8 +9,12 @@ pub use line::Line;
 
 use super::{
     Result,
+    read::UNREADABLE_FRAME,
     text::{defuse, one_line, page_of},
 };
+
+/// How `injected/snapshot.js` ends a page that is too big.
+const UNREAD_REST: &str = "(the rest of the page is not read)";
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -28,6 +32,19 @@ impl Snapshot {
 
     pub fn text(&self) -> String {
         self.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The first kind of thing on the page whose changes no snapshot shows.
+    pub fn blind_spot(&self) -> Option<&'static str> {
+        self.lines.iter().find_map(|line| {
+            let parts = line.parts();
+            match (parts.role, parts.value) {
+                ("canvas", _) => Some("a canvas"),
+                ("video", _) => Some("a video"),
+                ("text", UNREADABLE_FRAME | UNREAD_REST) => Some("a part that could not be read"),
+                _ => line.text[..parts.head_end].contains(" [canvas]").then_some("a canvas"),
+            }
+        })
     }
 
     /// One page of the text. Where that starts within a line, what the page wrote there must not start one.

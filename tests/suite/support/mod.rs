@@ -12,6 +12,7 @@ mod roots;
 mod routes;
 mod site;
 mod tls;
+mod visit;
 mod wire;
 
 pub(crate) use self::engines::{on_every_engine, run_with_time_limit, run_within};
@@ -24,4 +25,5 @@ pub use processes::{descendants, eventually, is_running, pid_of, process_file, r
 pub use routes::{REPORT_PDF, TOTALS_CSV};
 pub use site::{SeenRequest, Site};
 pub use tls::SelfSignedSite;
+pub use visit::Visit;
 pub use wire::Wire;

@@ -1,0 +1,128 @@
+// A light record of what one walk of the page showed: its texts in order, and the boxes that hold them. It points to
+// no element, so it can be kept for as long as a ref lives.
+import { attribute, unshadowed } from "./dom.js";
+
+/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./items.js").Item} Item */
+
+/**
+ * @typedef {object} Piece
+ * @property {string} text
+ * @property {"text" | "control" | "address"} kind A control's words are its name or value.
+ * @property {number} fence The depth of the nearest box around it whose content is expected to change.
+ */
+
+/**
+ * @typedef {object} Box
+ * @property {Piece[]} pieces The whole outline's. Its own are those from `start` to `end`.
+ * @property {number} start
+ * @property {number} end
+ * @property {Box | null} parent
+ * @property {Box[]} children Those that hold a piece.
+ * @property {number} index Among its parent's children.
+ * @property {number} depth
+ * @property {string} tag
+ * @property {string} className
+ * @property {string} role
+ * @property {Box | null} heading The last one before it.
+ * @property {boolean} inControl
+ * @property {number} fence
+ * @property {boolean} named It is a control that is ready for use, under a name that says what it does.
+ */
+
+/** @typedef {ReturnType<typeof startOutline>} Outline */
+
+const FENCE_ROLES = new Set("alert feed grid list listbox log marquee menu status table time timer tree".split(" "));
+const FIELD_ROLES = new Set("button combobox searchbox slider spinbutton switch textbox".split(" "));
+const PRESSED_ROLES = new Set("button checkbox clickable link menuitem option radio tab treeitem".split(" "));
+/** Styling inside a phrase, such as a search's highlight. */
+const PHRASE_TAGS = new Set("b em i mark strong u".split(" "));
+const LONGEST_PIECE = 200;
+
+/** @param {Look} look */
+function isFence({ element, tag, overflow }) {
+  if (tag === "time" || tag.endsWith("-time")) return true;
+  if (overflow !== "auto" && overflow !== "scroll") return false;
+  return unshadowed(element).scrollHeight > unshadowed(element).clientHeight + 1;
+}
+
+export function startOutline() {
+  /** @type {Piece[]} */
+  const pieces = [];
+  /** @type {WeakMap<Element, Box>} */
+  const boxes = new WeakMap();
+  /** @type {Box | null} */
+  let box = null;
+  /** @type {Box | null} */
+  let heading = null;
+  let inPhrase = false;
+
+  /** @type {(text: string, kind: Piece["kind"]) => void} */
+  const add = (text, kind) => void pieces.push({ text: text.slice(0, LONGEST_PIECE), kind, fence: box?.fence ?? -1 });
+
+  return {
+    boxes,
+    /** @type {(look: Look, item: Item | null) => void} */
+    enter(look, item) {
+      const { element, tag } = look;
+      const [parent, role, start] = [box, item?.role ?? "", pieces.length];
+      const depth = parent ? parent.depth + 1 : 0;
+      const fence = FENCE_ROLES.has(role) || isFence(look) ? depth : (parent?.fence ?? -1);
+      const inControl = FIELD_ROLES.has(role) || !!parent?.inControl;
+      const className = attribute(element, "class") ?? "";
+      box = {
+        pieces,
+        start,
+        end: start,
+        parent,
+        children: [],
+        index: 0,
+        depth,
+        tag,
+        className,
+        role,
+        heading,
+        inControl,
+        fence,
+        named: false,
+      };
+      if (look.shown) boxes.set(element, box);
+      if (item && item.element !== element) boxes.set(item.element, box);
+      inPhrase &&= PHRASE_TAGS.has(tag);
+    },
+    /** @param {string} text */
+    text(text) {
+      if (inPhrase) {
+        const last = pieces[pieces.length - 1];
+        last.text = (last.text + text).slice(0, LONGEST_PIECE);
+      } else if (/\S/.test(text)) {
+        add(text, box?.inControl ? "control" : "text");
+        inPhrase = true;
+      }
+    },
+    /** @type {(look: Look, item: Item | null) => void} */
+    leave({ element, tag, shown }, item) {
+      const left = /** @type {Box} */ (box);
+      if (item && !item.text && item.name) add(item.name, "control");
+      if (item?.ref && item.value && (!item.text || item.role === "link"))
+        add(item.value, item.role === "link" ? "address" : "control");
+      if (tag === "img" && shown) add(attribute(element, "src")?.slice(-LONGEST_PIECE) ?? "", "address");
+      left.end = pieces.length;
+      left.named = !!item && PRESSED_ROLES.has(item.role) && !item.states.includes("disabled");
+      if (left.parent && left.end > left.start) left.index = left.parent.children.push(left) - 1;
+      if (left.role === "heading") heading = left;
+      box = left.parent;
+      inPhrase &&= PHRASE_TAGS.has(tag);
+    },
+  };
+}
+
+/**
+ * @param {Box} box
+ * @param {number} [from]
+ * @param {number} [to]
+ */
+export const piecesOf = (box, from = box.start, to = box.end) => box.pieces.slice(from, to);
+
+/** @param {Box} box */
+export const sizeOf = (box) => box.end - box.start;

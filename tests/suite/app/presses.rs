@@ -1,0 +1,59 @@
+//! Input that reached its element is never sent twice, and is no error.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use crate::support::{Visit, on_every_engine};
+
+on_every_engine!(a_press_that_took_effect_is_sent_once);
+
+const COUNT: &str = "<script>const seen = [];
+    for (const type of ['mousedown', 'mouseup', 'click', 'contextmenu']) addEventListener(type, () => seen.push(type), true)</script>";
+
+async fn a_press_that_took_effect_is_sent_once(engine: EngineKind) {
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let count = async |kind: &str| agent.evaluate(&format!("seen.filter((type) => type === '{kind}').length")).await;
+
+    let page = agent.open(&site.url("/app/replaced-on-focus.html")).await;
+    agent.type_in("label=Title", "Seeds").await;
+    agent.call("click", json!({ "ref": page.ref_of("Start writing") })).await.has("Blocks 1");
+
+    let answers = [
+        "onfocus='this.replaceWith(this.cloneNode(true))'",
+        "onfocus='veil.hidden = false'",
+        "onfocus='this.disabled = true'",
+        "onfocus='this.hidden = true'",
+        "onmousedown='this.disabled = true'",
+        "onmousedown='this.remove()'",
+    ];
+    let after_field = |on_blur: &str, button: &str| {
+        format!(
+            "{COUNT}<input id=field onblur='{on_blur}'><div id=gap></div><div id=view><button id=t tabindex=0 {button}>Go</button></div>
+            <div id=veil hidden style='position:fixed;inset:0'></div><script>field.focus()</script>"
+        )
+    };
+    for answer in answers {
+        visit.show(&after_field("", answer)).await;
+        agent.click("#t").await.has("Pressed button \"Go\"");
+        assert_eq!(count("mousedown").await, 1, "{answer}");
+    }
+
+    // The page sees one whole click, though the button moved between the press and the release.
+    visit.show(&after_field("gap.style.height = `90px`", "")).await;
+    agent.click("#t").await.has("Clicked");
+    assert_eq!(agent.evaluate("seen.join()").await, "mousedown,mouseup,click");
+    let button = visit.show(&after_field("view.innerHTML = ``", "")).await.ref_of("button");
+    agent.call("click", json!({ "ref": button })).await.has("no click followed");
+    assert_eq!(count("mousedown").await, 1);
+
+    // Context menus open over their row, and come one after another.
+    let menu = "oncontextmenu='event.preventDefault(); veil.hidden = false'";
+    visit.show(&after_field("", menu)).await;
+    for round in 1..=3 {
+        agent.call("click", json!({ "selector": "#t", "button": "right" })).await.has("Right-clicked");
+        assert_eq!(count("contextmenu").await, round);
+        agent.evaluate("veil.hidden = true").await;
+    }
+    agent.click("#t").await.has("Clicked");
+    assert_eq!(count("click").await, 1);
+}
