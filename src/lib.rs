@@ -8,6 +8,8 @@ pub mod file_access;
 mod flow;
 mod human;
 mod json_file;
+pub mod leftovers;
+pub mod log;
 pub mod login;
 pub mod mcp;
 mod nearest;

@@ -3,17 +3,18 @@ use std::{io::Write, process::ExitCode};
 use browser_mcp::{
     check,
     config::{Command, Config, completions},
-    doctor, mcp, remote,
+    doctor, leftovers, log, mcp, remote,
 };
-use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 fn main() -> ExitCode {
     let config = match Config::parse(std::env::args_os(), std::env::vars_os()) {
         Ok(config) => config,
         Err(error) => return error.report(),
     };
-    start_logging(&config);
+    log::start(&config);
+    if config.command.is_none() {
+        leftovers::remove(&config);
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
     let code = runtime.block_on(async {
         match config.command.clone() {
@@ -30,19 +31,4 @@ fn main() -> ExitCode {
     // A write to a client that has stopped reading would hold up the exit.
     runtime.shutdown_background();
     code
-}
-
-/// Libraries stay at warnings even with `--debug`: their debug lines hold whole requests, passwords included.
-fn start_logging(config: &Config) {
-    let ours = match config.command {
-        _ if config.debug => Level::DEBUG,
-        // A command has output of its own.
-        Some(_) => Level::WARN,
-        None => Level::INFO,
-    };
-    let targets = Targets::new().with_default(Level::WARN).with_targets([("browser_mcp", ours), ("engines", ours)]);
-    tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
-        .with(targets)
-        .init();
 }

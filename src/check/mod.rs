@@ -45,7 +45,7 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
         Ok(Status::Failed) => ExitCode::from(FAILED),
         Ok(Status::CouldNotRun) => ExitCode::from(COULD_NOT_RUN),
         Err(error) => {
-            eprintln!("{error}");
+            crate::log::print(&error);
             if sessions.config().json {
                 print_json(&json!({ "version": VERSION, "status": Status::CouldNotRun, "error": error, "flows": [] }));
             }

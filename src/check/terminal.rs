@@ -12,6 +12,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use super::tally;
 use crate::{
     flow::{Outcome, Status},
+    log,
     page::text::brief,
     tools::Progress,
 };
@@ -78,13 +79,8 @@ impl Terminal {
         self.print(&[String::new(), summary].into_iter().chain(report).collect::<Vec<_>>());
     }
 
-    /// Text from a page must not steer the terminal, or pass for one of the commands that CI runners read in a log.
     fn print(&self, lines: &[String]) {
-        let plain = |line: &String| {
-            let line = line.replace(char::is_control, " ").replace("##[", "## [").replace("##vso[", "## vso[");
-            if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
-        };
-        let text: String = lines.iter().map(|line| plain(line) + "\n").collect();
+        let text: String = lines.iter().map(|line| log::line(line, log::LONGEST_PRINTED_LINE)).collect();
         // A reader that has gone, such as `head`, changes no result.
         let _ = if self.uses_stderr {
             io::stderr().write_all(text.as_bytes())

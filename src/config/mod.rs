@@ -100,7 +100,7 @@ impl Error {
         match self {
             Self::Usage(error) if error.print().is_ok() && !error.use_stderr() => return ExitCode::SUCCESS,
             Self::Usage(_) => {}
-            error => eprintln!("error: {error}"),
+            error => crate::log::print(&format!("error: {error}")),
         }
         ExitCode::from(2)
     }

@@ -16,7 +16,10 @@ use tokio::time::{Instant, interval_at};
 use tokio_util::sync::CancellationToken;
 
 use super::roots::Roots;
-use crate::tools::{Catalog, Effect, Reply, Tool};
+use crate::{
+    log::escaped,
+    tools::{Catalog, Effect, Reply, Tool},
+};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
@@ -83,6 +86,16 @@ impl<C: Client> ServerHandler for Handler<C> {
 
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
         self.client.roots().inspect(|roots| roots.note_change());
+    }
+
+    /// A known method comes here too, if its `params` have the wrong shape.
+    async fn on_custom_request(
+        &self,
+        request: model::CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<model::CustomResult, ErrorData> {
+        let message = format!("Unknown method, or wrong params for it: {}", escaped(&request.method, 100));
+        Err(ErrorData::new(model::ErrorCode::METHOD_NOT_FOUND, message, None))
     }
 }
 

@@ -43,7 +43,10 @@ impl Lines {
 impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(&mut self, mut message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        if let ServerJsonRpcMessage::Error(refusal) = &mut message {
+            super::errors::tidy(&mut refusal.error);
+        }
         self.outgoing.send(message)
     }
 

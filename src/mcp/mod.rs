@@ -1,5 +1,6 @@
 //! The MCP server.
 
+mod errors;
 mod handler;
 mod lines;
 mod orphan;
@@ -8,6 +9,7 @@ mod stdio;
 
 pub use stdio::serve_stdio;
 pub(crate) use {
+    errors::tidy_refusal,
     handler::{Client, Handler},
     stdio::stop_signal,
 };

@@ -27,7 +27,7 @@ use super::{
     users::{McpSession, User},
 };
 use crate::{
-    mcp::{Client, Handler},
+    mcp::{Client, Handler, tidy_refusal},
     page::text::brief,
     session::Viewer,
     tools::{Allowance, Catalog, Reply},
@@ -148,7 +148,10 @@ async fn exchange(caller: Caller, request: Request, body: Bytes) -> Response {
     inner.headers_mut().insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     let (head, body) = service.handle(inner).await.into_parts();
     let body = match hyper::body::Body::size_hint(&body).exact() {
-        Some(_) => Response::new(body.collect().await.map(|all| all.to_bytes()).unwrap_or_default().into()),
+        Some(_) => {
+            let bytes = body.collect().await.map(|all| all.to_bytes()).unwrap_or_default();
+            Response::new(if head.status.is_success() { bytes } else { tidy_refusal(&bytes) }.into())
+        }
         None => warp::reply::stream(body.into_data_stream()).into_response(),
     };
     Response::from_parts(head, body.into_body())

@@ -60,7 +60,7 @@ pub async fn serve(config: Config) -> ExitCode {
     match run(config).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            crate::log::print(&format!("error: {error}"));
             ExitCode::FAILURE
         }
     }
@@ -75,6 +75,7 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     let _port = config.egress.policy.own_ports.reserve(address);
     config.egress.policy.own_site = settings.public_url.as_ref().and_then(egress::Endpoint::of);
     let _lock = claim_data_dir(&settings)?;
+    crate::leftovers::remove_for_all_users(&settings.data_dir);
     warn_of_openings(&config, &settings);
     #[cfg(unix)]
     allow_more_open_files();

@@ -83,6 +83,8 @@ impl Process {
             },
         };
         let output = String::from_utf8_lossy(lock(&self.stderr.tail).make_contiguous()).into_owned();
+        // It is shown in replies and on terminals.
+        let output = output.replace(|c: char| c.is_control() && c != '\n', " ");
         let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
         cause.extend(lines[lines.len().saturating_sub(KEPT_LINES)..].iter().flat_map(|line| ["\n", line]));
         Err(Error::Launch { engine: self.engine, cause })

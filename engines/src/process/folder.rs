@@ -15,7 +15,7 @@ impl TempFolder {
         Self::new_in(&std::env::temp_dir())
     }
 
-    pub(super) fn new_in(base: &Path) -> Result<Self> {
+    pub(crate) fn new_in(base: &Path) -> Result<Self> {
         let failed = |error| Error::Io(format!("cannot make a temporary folder in {}: {error}", base.display()));
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]

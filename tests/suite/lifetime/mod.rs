@@ -6,6 +6,7 @@ mod disks;
 mod ending;
 mod failures;
 mod floods;
+mod leftovers;
 mod ports;
 mod starting;
 

@@ -8,6 +8,7 @@ mod files;
 mod flows;
 pub mod harness;
 mod lifetime;
+mod log;
 mod oauth;
 mod policy;
 mod tokens;

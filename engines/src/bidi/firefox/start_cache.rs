@@ -11,6 +11,8 @@ use std::{
 use tokio::task::spawn_blocking;
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
+use crate::TempFolder;
+
 const ARCHIVE: &str = "firefox-start.zip";
 /// Names the build that the profile last ran on.
 const BUILD: &str = "compatibility.ini";
@@ -73,10 +75,13 @@ fn pack(profile: &Path, archive: &Path) -> io::Result<()> {
     }
     let folder = archive.parent().unwrap_or(archive);
     fs::create_dir_all(folder)?;
-    let mut packed = ZipWriter::new(tempfile::NamedTempFile::new_in(folder)?);
+    let scratch = TempFolder::new_in(folder).map_err(io::Error::other)?;
+    let unfinished = scratch.path().join(ARCHIVE);
+    let mut packed = ZipWriter::new(File::create(&unfinished)?);
     for name in names {
         packed.start_file(&name, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
         io::copy(&mut File::open(profile.join(name))?, &mut packed)?;
     }
-    Ok(packed.finish()?.persist(archive).map(drop)?)
+    packed.finish()?;
+    fs::rename(unfinished, archive)
 }
