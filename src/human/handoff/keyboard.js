@@ -68,7 +68,9 @@ export function connectKeyboard(field, { send, showComposing, leave }) {
     const text = event.clipboardData?.getData("text/plain");
     if (text) send({ type: "paste", text });
   });
-  field.addEventListener("keydown", (event) => {
+  // The field may have got the focus only during this event.
+  addEventListener("keydown", (event) => {
+    if (document.activeElement !== field) return;
     const key = chordOf(event);
     if (!key || event.isComposing || (key === "Backspace" && field.value)) return;
     event.preventDefault();

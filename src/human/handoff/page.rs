@@ -21,7 +21,7 @@ struct Viewer<'a> {
     reason: &'a str,
     trusts_urls: bool,
     style: &'static str,
-    scripts: [&'static str; 3],
+    scripts: [&'static str; 5],
 }
 
 #[derive(Deserialize)]
@@ -56,8 +56,14 @@ pub async fn answer(hand_off: &Arc<HandOff>, visit: &mut Visit) -> Result<Respon
 
 fn viewer(hand_off: &HandOff, page: &Page) -> Response {
     // The modules share one scope, so their imports have nothing left to do.
-    let scripts = [include_str!("keyboard.js"), include_str!("pointer.js"), include_str!("viewer.js")]
-        .map(|script| script.rsplit_once(".js\";\n").map_or(script, |(_, rest)| rest));
+    let scripts = [
+        include_str!("chooser.js"),
+        include_str!("focus.js"),
+        include_str!("keyboard.js"),
+        include_str!("pointer.js"),
+        include_str!("viewer.js"),
+    ]
+    .map(|script| script.rsplit_once(".js\";\n").map_or(script, |(_, rest)| rest));
     page.respond(&Viewer {
         page,
         reason: &hand_off.reason.lock().unwrap(),

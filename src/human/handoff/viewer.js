@@ -1,4 +1,6 @@
 // The viewer: draws the page's pictures, and sends the person's input back in order.
+import { connectChooser } from "./chooser.js";
+import { keepFocus } from "./focus.js";
 import { connectKeyboard } from "./keyboard.js";
 import { connectPointer } from "./pointer.js";
 
@@ -8,6 +10,7 @@ import { connectPointer } from "./pointer.js";
 const MOST_EVENTS_A_REQUEST = 100;
 const NARROW_SCREEN = 700;
 const NOTICE_MS = 4000;
+const NEXT_DIALOG_MS = 2000;
 
 const base = location.pathname.replace(/\/$/, "");
 /** @type {(id: string) => any} */
@@ -25,6 +28,8 @@ let failures = 0;
 let endsAt = 0;
 let drawn = 0;
 let shownTab = "";
+/** As the server last told it. @type {PageDialog | null} */
+let pageDialog = null;
 let shownDialog = "null";
 let isFitted = innerWidth < NARROW_SCREEN;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -74,30 +79,21 @@ function send(event) {
     if (!events.length || isOver) return;
     try {
       const { choices } = await post("input", { events });
-      if (choices) offerChoices(choices);
+      // A later press has closed that list already.
+      if (choices && !waiting.some(({ type }) => type === "down")) offerChoices(choices);
     } catch {
       // What was typed next must not land wherever the caret happens to be.
       waiting.length = 0;
       failures++;
-      notify(texts.notSent);
+      // It stays, since a person who types a password may be looking at their keys.
+      notify(texts.notSent, true);
     }
   });
 }
 
-/** @param {{index: number, label: string, chosen: boolean}[]} choices */
-function offerChoices(choices) {
-  const buttons = choices.map(({ index, label, chosen }) => {
-    const button = Object.assign(document.createElement("button"), { textContent: label || "—", autofocus: chosen });
-    button.classList.toggle("plain", !chosen);
-    button.onclick = () => send({ type: "choose", index });
-    return button;
-  });
-  part("choices").replaceChildren(...buttons);
-  part("chooser").showModal();
-}
-
 /** @param {PageDialog | null} dialog */
 function showDialog(dialog) {
+  pageDialog = dialog;
   if (JSON.stringify(dialog) === shownDialog) return;
   shownDialog = JSON.stringify(dialog);
   if (!dialog) return part("dialog").close();
@@ -108,10 +104,15 @@ function showDialog(dialog) {
   if (!part("dialog").open) part("dialog").showModal();
 }
 
-/** The dialog stays until the server says that it has gone, since the next may look the same. @param {boolean} accept */
-function answerDialog(accept) {
+/** It closes at once, or it would swallow the next click and keys. @param {boolean} accept */
+async function answerDialog(accept) {
+  const answered = pageDialog;
   shownDialog = "";
+  part("dialog").close();
   send({ type: "dialog", accept, text: part("dialog-text").value });
+  await sending;
+  // With no news since, the answer was lost or the next dialog looks the same.
+  setTimeout(() => isOver || pageDialog !== answered || showDialog(answered), NEXT_DIALOG_MS);
 }
 
 function fit() {
@@ -175,7 +176,8 @@ function listen() {
   );
 }
 
-const focusKeys = () => part("keys").focus({ preventScroll: true });
+const offerChoices = connectChooser(part("chooser"), part("choices"), (index) => send({ type: "choose", index }));
+const focusKeys = keepFocus(part("keys"));
 const startAfresh = connectKeyboard(part("keys"), {
   send,
   showComposing: (text) => notify(text, true),
@@ -185,7 +187,7 @@ connectPointer(screen, {
   send,
   beforePress({ pointerType }) {
     startAfresh();
-    // On a phone the focus brings up the keyboard, which has a button of its own.
+    if (part("notice").textContent === texts.notSent) notify("");
     if (pointerType !== "touch") focusKeys();
   },
 });
@@ -193,7 +195,11 @@ connectPointer(screen, {
 part("back").onclick = () => send({ type: "back" });
 part("reload").onclick = () => send({ type: "reload" });
 part("tabs").onchange = () => send({ type: "tab", index: part("tabs").selectedIndex });
-part("keyboard").onclick = focusKeys;
+part("keyboard").onclick = () => {
+  // A phone's keyboard that was put away comes back only with a new focus.
+  part("keys").blur();
+  focusKeys();
+};
 part("paste").onclick = async () => {
   startAfresh();
   const text = await navigator.clipboard?.readText().catch(() => "");

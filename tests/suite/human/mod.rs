@@ -5,4 +5,5 @@ mod https;
 mod link;
 mod pages;
 mod traced;
+mod typing;
 mod vault;

@@ -1,0 +1,118 @@
+//! What a person types in the viewer arrives whole, whatever they clicked before. All input is the browser's own.
+
+use engines::{Button, EngineKind, Key};
+use serde_json::json;
+
+use super::link::Link;
+use crate::{
+    conformance::harness::{Browser, Tab, press, soon, strokes, typing},
+    support::{Agent, Site, eventually, on_every_engine, run_with_time_limit},
+};
+
+on_every_engine!(typing_in_chrome_arrives_after_any_click);
+
+/// Each control takes a fifth of the height. The field reports what it holds on Enter, and empties itself.
+const PAGE: &str = r#"<style>body { margin: 0 } body > * { display: block; box-sizing: border-box; width: 100%; height: 20vh }</style>
+<input type="password" onkeydown="if (event.key === 'Enter') { fetch(`/got?${carrier.value}-${value.replaceAll(' ', '_')}`); value = '' }">
+<select id="carrier"><option>None<option>Kestrel<option>Swift<option>Swallow</select>
+<button onclick="alert('Try again'); alert('Try again')">Warn</button>"#;
+
+struct Viewer {
+    tab: Tab,
+    site: Site,
+}
+
+impl Viewer {
+    async fn click_at(&self, place: &str) {
+        let (x, y) = serde_json::from_str(&self.tab.eval(&format!("JSON.stringify({place})")).await).unwrap();
+        self.tab.send(&[&[self.tab.move_to(x, y)], &press(Button::Left, 1)[..]].concat()).await;
+    }
+
+    async fn click_row(&self, row: u8) {
+        let place = format!("(box => [box.x + box.width / 2, box.y + box.height * ({row} + 0.5) / 5].map(Math.round))");
+        self.click_at(&format!("{place}(document.getElementById('screen').getBoundingClientRect())")).await;
+    }
+
+    /// On the letters themselves, once they are shown.
+    async fn click_text(&self, css: &str) {
+        self.tab.until(&format!("document.querySelector('{css}')?.checkVisibility()")).await;
+        let place = "(element => { const range = new Range(); range.selectNodeContents(element);
+            const box = range.getClientRects()[0]; return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round) })";
+        self.click_at(&format!("{place}(document.querySelector('{css}'))")).await;
+    }
+
+    async fn types(&self, text: &str, expected: &str) {
+        self.tab.send(&[typing(text), strokes([Key::Enter])].concat()).await;
+        let got =
+            || self.site.requests().into_iter().rev().find_map(|it| Some(it.path.strip_prefix("/got?")?.to_owned()));
+        eventually(|| {
+            (got().as_deref() != Some(expected)).then(|| format!("the site got {:?}, not {expected}", got()))
+        })
+        .await;
+    }
+
+    async fn picture(&self, name: &str) {
+        if let Some(folder) = std::env::var_os("PICTURES") {
+            let png = self.tab.screenshot(None, soon()).await.unwrap();
+            std::fs::write(std::path::Path::new(&folder).join(format!("{name}.png")), png).unwrap();
+        }
+    }
+}
+
+async fn typing_arrives(persons_browser: EngineKind, engine: EngineKind) {
+    let site = Site::start().await;
+    let agent = Agent::with(engine, &["--tools", "standard,human", "--viewport", "640x400"]).await;
+    agent.open(&site.page(PAGE)).await;
+    let link = Link::of(&agent.call("request_human", json!({ "reason": "Please log in" })).await);
+    let browser = Browser::start(persons_browser).await;
+    let viewer = Viewer { tab: browser.open(&link.url).await, site };
+    viewer.tab.until("!document.getElementById('screen').hidden").await;
+
+    viewer.click_row(0).await;
+    viewer.click_row(1).await;
+    viewer.click_text("#choices button:nth-child(2)").await;
+    viewer.click_row(0).await;
+    viewer.types("after a choice", "Kestrel-after_a_choice").await;
+
+    viewer.click_row(2).await;
+    viewer.click_text("#dialog-message").await;
+    viewer.picture(&format!("alert-{persons_browser}-{engine}")).await;
+    viewer.click_text("#dialog-ok").await;
+    viewer.click_text("#dialog-ok").await;
+    viewer.click_row(0).await;
+    viewer.types("after alerts", "Kestrel-after_alerts").await;
+
+    // The space would press a button that had kept the focus.
+    for css in ["#reason bdi", "#origin", "#hint", "#fit", "#fit"] {
+        viewer.tab.send(&typing("a")).await;
+        viewer.click_text(css).await;
+        viewer.tab.send(&typing(" b")).await;
+    }
+    viewer.click_at("[5, innerHeight / 2 | 0]").await;
+    viewer.types("!", &format!("Kestrel-{}!", "a_b".repeat(5))).await;
+
+    viewer.click_row(1).await;
+    viewer.tab.until("document.getElementById('chooser').open").await;
+    viewer.tab.send(&[typing("s"), strokes([Key::ArrowDown])].concat()).await;
+    viewer.picture(&format!("chooser-{persons_browser}-{engine}")).await;
+    viewer.tab.send(&strokes([Key::Enter])).await;
+    viewer.click_row(0).await;
+    viewer.types("by keys", "Swallow-by_keys").await;
+
+    viewer.tab.send(&strokes([Key::Escape, Key::Escape, Key::Enter])).await;
+    agent.call("request_human", json!({ "wait": 60 })).await.has("The person pressed Done.");
+}
+
+async fn typing_in_chrome_arrives_after_any_click(engine: EngineKind) {
+    typing_arrives(EngineKind::Chromium, engine).await;
+}
+
+#[test]
+fn typing_in_firefox_arrives_after_any_click() {
+    run_with_time_limit(typing_arrives(EngineKind::Firefox, EngineKind::Chromium));
+}
+
+#[test]
+fn typing_in_webkit_arrives_after_any_click() {
+    run_with_time_limit(typing_arrives(EngineKind::WebKit, EngineKind::Chromium));
+}
