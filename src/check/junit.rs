@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::folders::LeftOut;
 use crate::flow::{Outcome, Status};
 
 const NAME: &str = "browser-mcp check";
@@ -31,8 +32,13 @@ pub fn unfinished() -> String {
     write(report.add_test_suite(suite))
 }
 
-pub fn of(outcomes: &[Outcome]) -> String {
-    write(Report::new(NAME).add_test_suites(outcomes.iter().map(suite)))
+pub fn of(outcomes: &[Outcome], left_out: &[LeftOut]) -> String {
+    let mut skipped = TestSuite::new("left out");
+    for LeftOut { path, reason } in left_out {
+        skipped.add_test_case(TestCase::new(path, status(Status::NotChecked, reason, reason)));
+    }
+    let skipped = (!left_out.is_empty()).then_some(skipped);
+    write(Report::new(NAME).add_test_suites(outcomes.iter().map(suite).chain(skipped)))
 }
 
 fn suite(outcome: &Outcome) -> TestSuite {

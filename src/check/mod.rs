@@ -1,5 +1,6 @@
 //! `browser-mcp check`: replays flows on each engine, and reports where they fail or differ.
 
+mod folders;
 mod junit;
 mod report;
 mod sources;
@@ -77,7 +78,7 @@ impl Check<'_> {
         self.write_junit(&junit::unfinished())?;
         let report =
             options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
-        let plans = sources::plans(self.sessions, options).await?;
+        let (plans, left_out) = sources::plans(self.sessions, options).await?;
 
         let jobs: Vec<_> =
             plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
@@ -89,11 +90,11 @@ impl Check<'_> {
         let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
 
         let status = outcomes.iter().map(|outcome| outcome.status).max().unwrap_or_default();
-        self.write_junit(&junit::of(&outcomes))?;
+        self.write_junit(&junit::of(&outcomes, &left_out))?;
         let page = report.map(|report| report.finish(&outcomes).map_err(cannot_write(&report.folder))).transpose()?;
-        terminal.finish(&outcomes, page.as_deref());
+        terminal.finish(&outcomes, &left_out, page.as_deref());
         if config.json {
-            print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes }));
+            print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes, "leftOut": left_out }));
         }
         Ok(status)
     }

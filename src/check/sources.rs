@@ -1,13 +1,11 @@
 //! Turns the command's arguments into plans, and finds all that is wrong with any of them.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, json};
 use url::Url;
 
+use super::folders::{LeftOut, flows_in, has_extension, is_named_as_flow, shown};
 use crate::{
     config::CheckOptions,
     flow::{self, Flow, Problem, Step},
@@ -21,44 +19,26 @@ enum Source {
     Page(String),
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
-
-fn is_flow(path: &Path) -> bool {
-    has_extension(path, &["yaml", "yml", "json"])
-}
-
-fn sources_of(argument: &str, has_base_url: bool) -> Result<Vec<Source>, String> {
+fn sources_of(argument: &str, has_base_url: bool, left_out: &mut Vec<LeftOut>) -> Result<Vec<Source>, String> {
     let path = Path::new(argument);
     let one = match argument {
         // The root of a site, not of the disk.
         "/" if has_base_url => Source::Page(argument.into()),
         _ if argument.contains("://") => Source::Page(argument.into()),
-        _ if path.is_dir() => return flows_in(path),
+        _ if path.is_dir() => return Ok(flows_in(path, left_out)?.into_iter().map(Source::File).collect()),
         _ if path.is_file() && has_extension(path, &["html", "htm"]) && !has_base_url => {
             let url = std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok());
             Source::Page(url.ok_or("It has no file: URL.")?.into())
         }
-        _ if is_flow(path) || path.exists() && !has_extension(path, &["html", "htm"]) => Source::File(path.into()),
+        _ if is_named_as_flow(path) || path.exists() && !has_extension(path, &["html", "htm"]) => {
+            Source::File(path.into())
+        }
         _ if argument.contains(['.', ':']) || argument.starts_with('/') && has_base_url => {
             Source::Page(argument.into())
         }
         _ => return Err("There is no such file or folder, and it is no URL.".into()),
     };
     Ok(vec![one])
-}
-
-fn flows_in(folder: &Path) -> Result<Vec<Source>, String> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(|error| format!("Cannot read it: {error}."))?;
-    let is_other = |name: &str| name.starts_with('.') || name.ends_with(".schema.json");
-    paths.retain(|path| is_flow(path) && !path.file_name().is_some_and(|name| is_other(&name.to_string_lossy())));
-    paths.sort();
-    if paths.is_empty() {
-        return Err("The folder has no .yaml, .yml or .json file.".into());
-    }
-    Ok(paths.into_iter().map(Source::File).collect())
 }
 
 fn flow_of_page(url: &str) -> Flow {
@@ -75,11 +55,11 @@ fn variable(name: &str) -> Result<String, String> {
     })
 }
 
-pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<Vec<Plan>, String> {
-    let (mut plans, mut complaints) = (Vec::<Plan>::new(), Vec::new());
+pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<(Vec<Plan>, Vec<LeftOut>), String> {
+    let (mut plans, mut left_out, mut complaints) = (Vec::<Plan>::new(), Vec::new(), Vec::new());
     for argument in &options.sources {
-        let sources = sources_of(argument, options.base_url.is_some()).unwrap_or_else(|cause| {
-            complaints.push(explain_problems(argument, &[Problem::at(None, cause)]));
+        let sources = sources_of(argument, options.base_url.is_some(), &mut left_out).unwrap_or_else(|cause| {
+            complaints.push(explain_problems(&shown(Path::new(argument)), &[Problem::at(None, cause)]));
             Vec::new()
         });
         for source in sources {
@@ -92,16 +72,20 @@ pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<Vec<Pl
             let folder = path.and_then(|path| path.parent());
             let setting = Setting { sessions, folder, base_url, max_pixel_diff, variables: &variable };
             let mut plan = Plan::of(&flow, &setting, &mut problems).await;
-            (plan.file, plan.needs_pages_found) = (path.map(|path| path.display().to_string()), path.is_none());
+            (plan.file, plan.needs_pages_found) = (path.map(|path| shown(path)), path.is_none());
             if !problems.is_empty() {
                 complaints.push(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));
             }
             // Reports tell flows apart by their names.
+            let subfolder = folder.and_then(|folder| folder.strip_prefix(argument).ok());
+            if let Some(subfolder) = subfolder.filter(|subfolder| *subfolder != "") {
+                plan.name = format!("{}/{}", shown(subfolder), plan.name);
+            }
             let mut names =
                 [plan.name.clone()].into_iter().chain((2..).map(|number| format!("{} ({number})", plan.name)));
             plan.name = names.find(|name| plans.iter().all(|other| other.name != *name)).unwrap_or_default();
             plans.push(plan);
         }
     }
-    if complaints.is_empty() { Ok(plans) } else { Err(complaints.join("\n")) }
+    if complaints.is_empty() { Ok((plans, left_out)) } else { Err(complaints.join("\n")) }
 }

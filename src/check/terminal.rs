@@ -9,7 +9,7 @@ use std::{
 use engines::EngineKind;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::tally;
+use super::{folders::LeftOut, tally};
 use crate::{
     flow::{Outcome, Status},
     log,
@@ -72,11 +72,12 @@ impl Terminal {
         self.bars.suspend(|| self.print(&lines));
     }
 
-    pub fn finish(&self, outcomes: &[Outcome], report: Option<&Path>) {
+    pub fn finish(&self, outcomes: &[Outcome], left_out: &[LeftOut], report: Option<&Path>) {
         self.total.finish_and_clear();
         let summary = format!("Flows: {}, in {:.1} s.", tally(outcomes), self.began.elapsed().as_secs_f64());
         let report = report.map(|page| format!("Report: {}", page.display()));
-        self.print(&[String::new(), summary].into_iter().chain(report).collect::<Vec<_>>());
+        let left_out = left_out.iter().map(|LeftOut { path, reason }| format!("skipped {path}: {reason}"));
+        self.print(&left_out.chain([String::new(), summary]).chain(report).collect::<Vec<_>>());
     }
 
     fn print(&self, lines: &[String]) {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod document;
+mod dropped;
 mod outcome;
 mod pixels;
 mod read;
@@ -17,6 +18,7 @@ pub use self::{
     compare::compare,
     outcome::{Comparison, Difference, Kind, Mark, Outcome, Run, Status, StepResult, listed},
     pixels::{Shot, compare_pixels},
+    read::is_other_data,
     sight::{RequestLog, Sight},
     variables::{Masks, escape, fill, for_each_text},
 };

@@ -17,6 +17,8 @@ pub struct Sight {
     /// Each uncaught error since the last comparison, and how often it came. `None` where some may have gone unseen.
     pub errors: Option<BTreeMap<String, usize>>,
     pub requests: Option<RequestLog>,
+    /// Pixels were to be compared, and the picture ends before the page or element does.
+    pub has_cut_picture: bool,
 }
 
 /// By method and address, without the query, which is where random numbers go.
@@ -26,14 +28,17 @@ pub struct RequestLog {
     pub failed: BTreeMap<String, String>,
     /// Pending, cancelled, unreadable, or failed before the last comparison: no proof that the request works here.
     pub unfinished: BTreeSet<String>,
+    /// One since the last comparison found no room here.
+    has_overflowed: bool,
 }
 
 impl RequestLog {
     /// For a comparison. A request that has failed here may still be on its way on another engine, and fail there later.
-    pub fn take(&mut self) -> Self {
+    /// `None` if some are missing.
+    pub fn take(&mut self) -> Option<Self> {
         let taken = self.clone();
         self.unfinished.extend(std::mem::take(&mut self.failed).into_keys());
-        taken
+        (!std::mem::take(&mut self.has_overflowed)).then_some(taken)
     }
 
     /// Returns a line for a request that failed.
@@ -59,6 +64,8 @@ impl RequestLog {
                 Some(cause) => drop(self.failed.insert(key, cause.clone())),
                 None => drop(self.unfinished.insert(key)),
             }
+        } else {
+            self.has_overflowed = true;
         }
         cause.map(|cause| format!("{method} {url}: {cause}"))
     }
@@ -82,11 +89,14 @@ fn is_readable(request: &Request, response: &Response) -> bool {
 }
 
 impl Sight {
-    pub fn note_error(errors: &mut BTreeMap<String, usize>, text: &str) {
+    /// Returns false if there was no room for it.
+    pub fn note_error(errors: &mut BTreeMap<String, usize>, text: &str) -> bool {
+        let has_room = errors.len() < MOST_REMEMBERED;
         // The browser's own notice that it put off some work, which comes or not by timing.
-        if !text.contains("ResizeObserver loop") && errors.len() < MOST_REMEMBERED {
+        if !text.contains("ResizeObserver loop") && has_room {
             *errors.entry(text.to_owned()).or_default() += 1;
         }
+        has_room
     }
 
     /// Drops the lines, errors and requests that fit one of the patterns. Entries without a `*` are only selectors.

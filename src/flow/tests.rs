@@ -53,6 +53,69 @@ fn a_wrong_shape_is_told_with_its_line() {
 }
 
 #[test]
+fn a_value_that_yaml_would_cut_is_refused_with_how_to_write_it() {
+    let cases = [
+        (
+            "- expect:\n    selector: #nope\n    text: a",
+            2,
+            r##"for a comment, and leaves it out of `selector`. Put quotes around the value: "#nope"."##,
+        ),
+        ("- type:\r\n    selector: 한글\r\n    text: Fixes issue #12\r\n", 3, r#": "Fixes issue #12"."#),
+        ("- type:\n    text: Order # 12", 2, r#": "Order # 12"."#),
+        ("- type:\n    text: Press #", 2, r#": "Press #"."#),
+        ("- type:\n    text: 12 #34", 2, r#": "12 #34"."#),
+        ("- click: form #save", 1, r#": "form #save"."#),
+        ("- compare: #cart\n- close", 1, r##": "#cart"."##),
+        ("- select_option:\n    values:\n      - a\n      - Room #2", 4, r#": "Room #2"."#),
+        ("ignore: #ad\nsteps: [close]", 1, r##": "#ad"."##),
+        (
+            "- type:\n    text: !important\n    selector: a",
+            2,
+            r#"a tag, and leaves it out of `text`. Put quotes around the value: "!important"."#,
+        ),
+        ("- type: { text: !not now }", 1, r#": "!not now"."#),
+        ("- type:\n    text: ! a", 2, r#": "! a"."#),
+        (
+            "- type:\n    text: &more to come",
+            2,
+            r#"an anchor, and leaves it out of `text`. Put quotes around the value: "&more to come"."#,
+        ),
+        ("- type:\n    text: *bold*", 2, "Put quotes"),
+        ("- type:\n    text: >\n    selector: a", 2, "a block of lines"),
+        ("- type: { text: issue #12 }", 1, "Put quotes"),
+        ("- expect: { text: Saved, title }", 1, "`title` has no value"),
+        ("- expect: { selector: a, value: null }", 1, "`value` has no value"),
+        ("- expect:\n    selector: a\n    text: # later", 3, "`text` has no value"),
+        ("- fill_form: { fields: [{ selector: a, value: ~ }] }", 1, "`value` has no value"),
+        ("- expect: { selector: a, text: '' }", 1, "checks nothing"),
+        ("- expect: { selector: '', text: a }", 1, "checks nothing"),
+        ("- expect: { url: '**' }", 1, "checks nothing"),
+    ];
+    for (text, line, cause) in cases {
+        let problems = parse(text).expect_err(text);
+        assert!(
+            matches!(&*problems, [only] if only.line == Some(line) && only.cause.contains(cause)),
+            "{text}: {problems:?}"
+        );
+    }
+}
+
+#[test]
+fn real_comments_anchors_and_types_change_nothing() {
+    let yaml = "# yaml-language-server: $schema=flow.schema.json\nname: a # the name\nsteps: #all\n#- close\n\
+        - navigate: /a#b # 1. open it\n- type: #the code\n    selector: &field '#a' #quoted\n    text: !!str 007  # 3 digits\n\
+        - expect:\n    selector: *field\n    text: C# # a language\n    timeout: 50 #ms\n- compare: # all of it\n- close: #bye\n";
+    let steps = json!([
+        { "navigate": "/a#b" },
+        { "type": { "selector": "#a", "text": "007" } },
+        { "expect": { "selector": "#a", "text": "C#", "timeout": "50" } },
+        "compare",
+        "close",
+    ]);
+    assert_eq!(parse(yaml).unwrap().to_json(), json!({ "version": 1, "name": "a", "steps": steps }));
+}
+
+#[test]
 fn variables_are_filled_but_a_scripts_own_templates_stay() {
     let filled = |text, is_script| fill(text, is_script, &mut |name| format!("<{name}>"));
     assert_eq!(filled("${A}${b_2} $${A} ${} ${1} ${a b} $A ${A", false), "<A><b_2> ${A} ${} ${1} ${a b} $A ${A");
@@ -88,12 +151,19 @@ proptest! {
     }
 
     #[test]
+    fn unquoted_text_is_read_whole_or_refused(text in "[!&a1한]([ ]?[!&#][a1]|[ ]?[a1]){0,4}") {
+        if let Ok(flow) = parse(&format!("- type:\n    text: {text}\n")) {
+            prop_assert_eq!(&flow.steps[0].arguments["text"], &json!(text));
+        }
+    }
+
+    #[test]
     fn escaped_text_is_never_filled(text in AWKWARD) {
         prop_assert_eq!(fill(&escape(&text), false, &mut |_| "filled".into()), text);
     }
 
     #[test]
-    fn any_text_gives_steps_or_problems_within_it(text in r#"(steps:|- |click: |\n|  |&a |\*a|\? |---|[\[\]{}:,"'#|>a한]){0,24}"#) {
+    fn any_text_gives_steps_or_problems_within_it(text in r#"(steps:|- |click: |!|\n|  |&a |\*a|\? |---|[\[\]{}:,"'#|>a한]){0,24}"#) {
         match parse(&text) {
             Ok(flow) => prop_assert!(!flow.steps.is_empty()),
             Err(problems) => prop_assert!(problems.iter().all(|problem| problem.line <= Some(text.lines().count() + 1))),

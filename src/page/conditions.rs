@@ -74,12 +74,18 @@ impl std::fmt::Display for Condition {
 /// What is there instead, when a condition does not hold.
 type Mismatch = Option<String>;
 
+/// Stands for a mismatch where something seems absent, but could be in a frame that was not read.
+const UNREAD: &str = "a frame could not be read";
+
 impl Tab {
     /// Waits until all the conditions hold at once.
     pub async fn wait_until(&self, conditions: &[Condition], timeout: Duration) -> Result<()> {
         let deadline = Deadline::after(timeout);
         let mut backoff = Backoff::new();
         while let Some((condition, found)) = self.first_mismatch(conditions).await? {
+            if deadline.has_passed() && found == UNREAD {
+                return Err(Error::Unseen(format!("{condition} as far as the page was read, but {UNREAD}")));
+            }
             if deadline.has_passed() {
                 fail!("Timed out after {} ms. Expected: {condition}. Found: {found}.", timeout.as_millis());
             }
@@ -110,8 +116,8 @@ impl Tab {
                     Some(target) => Some(self.locate(target).await?),
                     None => None,
                 };
-                let shown = one_line(&self.text_now(scope, text.contains("~~")).await?);
-                let wanted = one_line(text);
+                let (shown, has_gaps) = self.text_now(scope, text.contains("~~")).await?;
+                let (shown, wanted) = (one_line(&shown), one_line(text));
                 let found = if *any_case {
                     shown.to_lowercase().contains(&wanted.to_lowercase())
                 } else {
@@ -120,6 +126,7 @@ impl Tab {
                 match (found, present) {
                     (true, false) => Some("it is still shown".into()),
                     (false, true) => Some(format!("the text is {}", quoted(&shown, 300))),
+                    (false, false) if has_gaps => Some(UNREAD.into()),
                     _ => None,
                 }
             }
@@ -139,9 +146,9 @@ impl Tab {
                 facts => Some(format!("its value is {}, not {}", quoted(&facts.value, 200), quoted(wanted, 200))),
             },
             Condition::Count(target, wanted) => {
-                let (count, visible) = self.count_now(target).await?;
+                let (count, visible, has_gaps) = self.count_now(target).await?;
                 let count = if visible { count } else { 0 };
-                (count != *wanted).then(|| format!("{count} are visible"))
+                (count != *wanted).then(|| format!("{count} are visible")).or(has_gaps.then(|| UNREAD.into()))
             }
         })
     }
@@ -164,12 +171,15 @@ impl Tab {
     async fn state_mismatch(&self, target: &Target, state: ElementState) -> Result<Mismatch> {
         use ElementState::*;
         let (holds, instead) = if let Visible | Hidden | Attached | Detached = state {
-            let (count, visible) = self.count_now(target).await?;
+            let (count, visible, has_gaps) = self.count_now(target).await?;
             let holds = if let Visible | Hidden = state {
                 visible == (state == Visible)
             } else {
                 (count > 0) == (state == Attached)
             };
+            if holds && has_gaps && matches!(state, Hidden | Detached) {
+                return Ok(Some(UNREAD.into()));
+            }
             let instead = if visible { "it is visible" } else { "it is there, but hidden" };
             (holds, if count == 0 { "no element matches" } else { instead })
         } else {

@@ -43,7 +43,7 @@ impl Tab {
             unless_frame_lost(self.send(&field.frame, &Chord::of(Key::Shift).press()).await)?;
             self.settle().await?;
             match self.read_back(&field).await? {
-                Some(content) if content.is_empty() => fail!("The page rejected the value: {what} is empty again."),
+                Some(content) if content.is_empty() => fail!("The value did not stay: {what} is empty again."),
                 Some(content) if content != entry.value => {
                     self.remark(format!("The page changed the value of {what}."))
                 }

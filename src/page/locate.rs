@@ -22,6 +22,8 @@ pub struct Matches {
     pub visible: bool,
     /// The first few.
     pub elements: Vec<Element>,
+    /// A frame could not be searched.
+    pub has_gaps: bool,
     rank: u32,
 }
 
@@ -139,7 +141,7 @@ impl Tab {
                 let frame = frame.map_or(Some(self.page.main_frame()), |number| self.frame_numbered(number));
                 let elements: Vec<_> =
                     frame.map(|frame| Element { frame, name: ElementName::Ref(*number) }).into_iter().collect();
-                Ok(Matches { count: elements.len(), visible: true, elements, rank: 0 })
+                Ok(Matches { count: elements.len(), visible: true, elements, ..Matches::default() })
             }
         }
     }
@@ -152,10 +154,12 @@ impl Tab {
         while let Some(frame) = waiting.pop() {
             let answer = self.ask::<FrameMatches>(&frame, "find", wish.clone()).await;
             let Some(found) = (if frame == main { Some(answer?) } else { unless_frame_lost(answer)? }) else {
+                best.has_gaps |= !self.activity.borrow().has_failed(&frame);
                 continue;
             };
             if found.rank > best.rank {
-                best = Matches { rank: found.rank, visible: found.visible, ..Matches::default() };
+                best =
+                    Matches { rank: found.rank, visible: found.visible, has_gaps: best.has_gaps, ..Matches::default() };
             }
             if found.rank == best.rank {
                 best.count += found.count;

@@ -73,8 +73,11 @@ impl Tab {
         Ok(join_text(self.read("read", target, Reading::Text { marked: true }).await?))
     }
 
-    pub(super) async fn text_now(&self, scope: Option<Element>, marked: bool) -> Result<String> {
-        Ok(join_text(self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text { marked }, 0).await?))
+    /// Also returns whether a frame could not be read.
+    pub(super) async fn text_now(&self, scope: Option<Element>, marked: bool) -> Result<(String, bool)> {
+        let lines = self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text { marked }, 0).await?;
+        let (gaps, read): (Vec<_>, _) = lines.into_iter().partition(|line| line.text == UNREADABLE_FRAME);
+        Ok((join_text(read), !gaps.is_empty()))
     }
 
     async fn read(&self, verb: &str, target: Option<&Target>, reading: Reading) -> Result<Vec<Line>> {
@@ -124,7 +127,9 @@ impl Tab {
                 while let Some((_, handle)) = frames.next_if(|&(after, _)| after <= index) {
                     let content = self.read_child(&frame, handle, reading, depth + 1).await?;
                     inside.extend(match reading {
-                        Reading::Text { .. } => content.unwrap_or_default(),
+                        Reading::Text { .. } => content.unwrap_or_else(|| {
+                            vec![Line { text: UNREADABLE_FRAME.into(), in_view: true, in_dialog: false }]
+                        }),
                         Reading::Snapshot { .. } => {
                             line.nest(content.unwrap_or_else(|| vec![Line::of_text(UNREADABLE_FRAME)]))
                         }
@@ -145,10 +150,13 @@ impl Tab {
         reading: Reading,
         depth: usize,
     ) -> Result<Option<Vec<Line>>> {
-        match unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten() {
-            Some(child) if depth <= DEEPEST_FRAME && !self.activity.borrow().has_failed(&child) => {
+        let Some(child) = unless_frame_lost(self.frame_inside(parent, handle).await)? else { return Ok(None) };
+        match child.filter(|child| !self.activity.borrow().has_failed(child)) {
+            Some(child) if depth <= DEEPEST_FRAME => {
                 unless_frame_lost(self.read_frame(child, None, reading, depth).await)
             }
+            // It has no text to miss.
+            None if matches!(reading, Reading::Text { .. }) => Ok(Some(Vec::new())),
             _ => Ok(None),
         }
     }
@@ -192,11 +200,12 @@ impl Tab {
     }
 
     /// How many elements the target means, and whether they are visible: hidden ones count only if all are.
-    pub(super) async fn count_now(&self, target: &Target) -> Result<(usize, bool)> {
+    /// Last comes whether a frame could not be searched.
+    pub(super) async fn count_now(&self, target: &Target) -> Result<(usize, bool, bool)> {
         if target.is_ref() {
-            return Ok(self.facts_now(target).await?.map_or((0, false), |facts| (1, facts.visible)));
+            return Ok(self.facts_now(target).await?.map_or((0, false, false), |facts| (1, facts.visible, false)));
         }
-        self.matches(target).await.map(|matches| (matches.count, matches.visible))
+        self.matches(target).await.map(|matches| (matches.count, matches.visible, matches.has_gaps))
     }
 
     pub(super) async fn facts_of(&self, element: &Element) -> Result<Facts> {

@@ -167,13 +167,14 @@ impl Tab {
         Ok(survey.unwrap_or_else(|| Survey { lines: vec![unreadable()], has_gaps, ..Survey::default() }))
     }
 
-    /// A PNG of a part of the document, or of the document from its top, and the part that it shows.
-    pub async fn picture_of_document(&self, part: Option<Clip>) -> Result<(Vec<u8>, Clip)> {
+    /// A PNG of a part of the document, or of the document from its top, the part that it shows, and whether that is all.
+    pub async fn picture_of_document(&self, part: Option<Clip>) -> Result<(Vec<u8>, Clip, bool)> {
         let size: DocumentSize = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
         let part = part.unwrap_or(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height });
         let side = |length: f64| length.round().clamp(1.0, (LONGEST_PICTURE_SIDE / size.density).floor());
         let (x, y) = (part.x.max(0.0).round(), part.y.max(0.0).round());
         let clip = Clip { x, y, width: side(part.width), height: side(part.height) };
-        Ok((self.page.screenshot(Some(clip), Deadline::after(self.settings.navigation_timeout)).await?, clip))
+        let png = self.page.screenshot(Some(clip), Deadline::after(self.settings.navigation_timeout)).await?;
+        Ok((png, clip, clip.width >= part.width.round() && clip.height >= part.height.round()))
     }
 }

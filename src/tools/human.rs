@@ -61,7 +61,7 @@ impl Operation for RequestHuman {
             return Ok(match tokio::time::timeout(wait.unwrap_or_default(), hand_off.outcome()).await {
                 Ok(outcome) => ended(call, outcome).await,
                 Err(_) if call.session.privacy.is_handed_over() => {
-                    offer("The person is on the page, and has not pressed Done yet.", &link, hand_off.time_left())
+                    offer("The link was opened, and nobody has pressed Done yet.", &link, hand_off.time_left())
                 }
                 Err(_) => offer("Nobody has opened the link yet.", &link, hand_off.time_left()),
             });
@@ -96,7 +96,11 @@ async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
     if let Some(tab) = call.session.running().and_then(|window| window.tabs().current()) {
         let _ = call.session.read(&tab, tab.catch_up()).await;
     }
-    let summary = if outcome == Outcome::Done { "" } else { "The person did not finish. Call again for a new link." };
+    let summary = if outcome == Outcome::Done {
+        ""
+    } else {
+        "Done was not pressed. See how far the page got, or call again for a new link."
+    };
     Output { failed: outcome != Outcome::Done, ..Output::new(summary, Show::Whole) }
 }
 

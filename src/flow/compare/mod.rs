@@ -55,7 +55,9 @@ pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
         findings.not_checked.push(format!("{more} more differences, after the first {MOST_DIFFERENCES}"));
     }
     findings.differences.truncate(MOST_DIFFERENCES);
-    findings.unsteady.truncate(MOST_UNSTEADY);
+    if let Some(more @ 1..) = findings.unsteady.len().checked_sub(MOST_UNSTEADY) {
+        findings.unsteady.splice(MOST_UNSTEADY.., [format!("(and {more} more)")]);
+    }
     findings.not_checked.extend(blind_spots(sights));
     findings
 }
@@ -98,9 +100,12 @@ fn blind_spots(sights: &[&Sight]) -> Vec<String> {
             |sight| sight.requests.is_none(),
         ),
         on(
-            "whether the last controls can be clicked on ENGINES: there are too many, so compare parts by `selector`",
+            "whether the last controls can be clicked on ENGINES: the time for trying them ran out, so compare parts by `selector`",
             has_untried_controls,
         ),
+        on("the pixels past the first 4,000 of a side on ENGINES, so compare parts by `selector`", |sight| {
+            sight.has_cut_picture
+        }),
         on("a frame or page on ENGINES that could not be read", |sight| sight.survey.has_gaps),
     ];
     spots.into_iter().flatten().collect()

@@ -16,7 +16,13 @@ fn sights(pages: [&str; 3]) -> [Sight; 3] {
     std::array::from_fn(|index| {
         let line = |text: &str| SurveyLine { text: format!("- text: {text}"), ..SurveyLine::default() };
         let survey = Survey { lines: pages[index].split_terminator('|').map(line).collect(), ..Survey::default() };
-        Sight { engine: ENGINES[index], survey, errors: Some(BTreeMap::new()), requests: Some(RequestLog::default()) }
+        Sight {
+            engine: ENGINES[index],
+            survey,
+            errors: Some(BTreeMap::new()),
+            requests: Some(RequestLog::default()),
+            ..Sight::default()
+        }
     })
 }
 
@@ -55,7 +61,7 @@ fn errors_are_counted_whatever_their_words() {
     let with = |errors: [&[&str]; 3]| {
         let mut sights = sights([""; 3]);
         for (sight, texts) in sights.iter_mut().zip(errors) {
-            texts.iter().for_each(|text| Sight::note_error(sight.errors.as_mut().unwrap(), text));
+            texts.iter().for_each(|text| assert!(Sight::note_error(sight.errors.as_mut().unwrap(), text)));
         }
         sights
     };
@@ -106,10 +112,24 @@ fn only_a_request_that_is_known_to_fail_on_some_counts() {
 }
 
 #[test]
+fn a_log_that_had_no_room_for_a_request_is_no_proof() {
+    let mut log = RequestLog::default();
+    let mut fail = |numbers: std::ops::Range<u32>| {
+        for number in numbers {
+            let (id, url, headers) = (RequestId(String::new()), format!("http://a/{number}"), Vec::new());
+            let request = Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url, headers };
+            log.note(&request, None, Some("net::ERR_FAILED"));
+        }
+        log.take().map(|taken| taken.failed.len())
+    };
+    assert_eq!([fail(0..2000), fail(2000..2001)], [Some(2000), None]);
+}
+
+#[test]
 fn what_a_route_cannot_observe_is_not_checked() {
     let mut sights = sights(["x"; 3]);
     (sights[2].errors, sights[2].requests) = (None, None);
-    sights[..2].iter_mut().for_each(|sight| Sight::note_error(sight.errors.as_mut().unwrap(), "p"));
+    sights[..2].iter_mut().for_each(|sight| assert!(Sight::note_error(sight.errors.as_mut().unwrap(), "p")));
     let found = findings(&sights, &sights);
     assert!(found.differences.is_empty());
     assert!(matches!(&*found.not_checked, [errors, requests]

@@ -2,7 +2,7 @@
 import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
 import { authoredNameOf, nameOf } from "./names.js";
-import { oneLine } from "./outcome.js";
+import { capped, oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
 import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
@@ -81,7 +81,7 @@ const isText = (item) => item.role === "text";
 function addOptions(item) {
   const options = [.../** @type {HTMLSelectElement} */ (item.element).options].filter((option) => !option.hidden);
   let group = item;
-  for (const option of options.slice(0, MOST_OPTIONS)) {
+  for (const option of options.slice(0, capped(MOST_OPTIONS))) {
     const name = oneLine(option.label);
     const parent = /** @type {HTMLOptGroupElement} */ (option.parentElement);
     const heading = tagOf(parent) === "optgroup" ? oneLine(parent.label) : "";
@@ -94,7 +94,7 @@ function addOptions(item) {
       states: statesOf(option, "option", name, false),
     });
   }
-  const more = options.length - MOST_OPTIONS;
+  const more = options.length - capped(MOST_OPTIONS);
   if (more > 0) item.children.push(textItem(item.element, `… ${more} more options; browser_get_text lists them all`));
 }
 

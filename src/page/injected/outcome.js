@@ -34,3 +34,8 @@ export const shorten = (text, most) => (text.length > most ? `${text.slice(0, mo
  * @param {string} text
  */
 export const quote = (text) => JSON.stringify(text.toWellFormed().replace(/[\u0085\u2028\u2029]/g, " "));
+
+/** A snapshot cuts long lists and texts to save tokens. A comparison of engines lifts these caps, to miss nothing. */
+export const caps = { areLifted: false };
+/** @param {number} most */
+export const capped = (most) => (caps.areLifted ? Infinity : most);

@@ -1,7 +1,7 @@
 // What a control's line says besides its role and name.
 import { attribute, closest, matches, parentOf, tagOf } from "./dom.js";
 import { isPasswordField } from "./names.js";
-import { oneLine, quote, shorten } from "./outcome.js";
+import { capped, oneLine, quote, shorten } from "./outcome.js";
 import { inputTypeOf } from "./roles.js";
 import { isRelay } from "./relay.js";
 
@@ -86,7 +86,7 @@ export function valueOf(element, role) {
   const tag = tagOf(element);
   if (role === "link") {
     const url = oneLine(attribute(element, "href") ?? "");
-    return url === "#" || /^(javascript|data|blob):/i.test(url) ? "" : shorten(url, LONGEST_URL);
+    return url === "#" || /^(javascript|data|blob):/i.test(url) ? "" : shorten(url, capped(LONGEST_URL));
   }
   if (tag === "select") {
     return [.../** @type {HTMLSelectElement} */ (element).selectedOptions]

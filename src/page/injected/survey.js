@@ -5,7 +5,7 @@ import { boxOf, reportedBoxesOf } from "./boxes.js";
 import { closest, doc, flatParentOf, leftOut, styleOf, unshadowed } from "./dom.js";
 import { hasNoArea, isDrawn, openModal } from "./drawn.js";
 import { nameOf } from "./names.js";
-import { quote, Refusal } from "./outcome.js";
+import { caps, quote, Refusal } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { query } from "./selectors.js";
@@ -96,6 +96,7 @@ function elementsToIgnore({ selector, isPatternToo }) {
  */
 function itemsInOrder(root, scoped, ignored, withInert) {
   for (const element of ignored) leftOut.add(element);
+  caps.areLifted = true;
   try {
     const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped, undefined, withInert).children;
     const waiting = top.reverse().map((item) => ({ item, depth: 0 }));
@@ -108,6 +109,7 @@ function itemsInOrder(root, scoped, ignored, withInert) {
     return ordered;
   } finally {
     leftOut.clear();
+    caps.areLifted = false;
   }
 }
 

@@ -162,6 +162,10 @@ pub fn tell(call: &Call, outcome: &Outcome) -> Output {
         Status::Failed if outcome.runs.iter().all(|run| run.status == Status::Failed) => {
             "The steps failed on every engine.".into()
         }
+        Status::Failed if outcome.comparisons.iter().all(|comparison| comparison.status != Status::Failed) => {
+            let failed = outcome.runs.iter().filter(|run| run.status == Status::Failed).map(|run| run.engine);
+            format!("A step failed only on {}.", listed(&failed.collect::<Vec<_>>()))
+        }
         Status::Failed => format!("{engines} differ."),
         Status::CouldNotRun => "The comparison could not run on every engine. `browsers` chooses among them.".into(),
     }];

@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     flow::{Outcome, RequestLog, Run, Shot, Sight, Status, StepResult},
-    page::{Area, Demand, Error, Reach, Result, Survey, Tab, Target, fail, text::brief},
+    page::{
+        Area, Demand, Error, Reach, Result, Survey, Tab, Target, fail,
+        text::{brief, one_line},
+    },
     session::Session,
     tools::{Tool, tool::Call},
 };
@@ -87,7 +90,7 @@ impl Player<'_> {
             let ended = window.and_then(|window| window.tabs().current()?.ended());
             (result.status, result.message) = match (window.and_then(|window| window.lost()), done, ended) {
                 (Some(cause), ..) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
-                (None, Ok(()) | Err(Error::Unseen(_)), Some(_)) => (Status::Failed, "The page crashed.".into()),
+                (None, Ok(()) | Err(Error::Unseen(_)), Some(end)) => (Status::Failed, format!("Afterwards, {end}.")),
                 (None, Err(error @ Error::Unseen(_)), None) => (Status::NotChecked, error.to_string()),
                 (None, Err(error), _) => (Status::Failed, error.to_string()),
                 (None, Ok(()), None) => (Status::Passed, result.message),
@@ -148,9 +151,8 @@ impl Player<'_> {
         self.lost_messages += std::mem::take(&mut tabs.journal.console.dropped);
         self.lost_requests += std::mem::take(&mut tabs.journal.network.dropped);
         for message in tabs.journal.console.entries.drain(..) {
-            let text = brief(&masks.apply(&message.text), 500);
-            if message.uncaught {
-                Sight::note_error(&mut self.errors, &text);
+            if message.uncaught && !Sight::note_error(&mut self.errors, &one_line(&masks.apply(&message.text))) {
+                self.lost_messages += 1;
             }
             result.console.push(brief(&masks.apply(&message.line(&message.text)), 800));
         }
@@ -177,14 +179,16 @@ impl Player<'_> {
         let target = wish.selector.as_deref().filter(|text| !text.trim().is_empty());
         let (target, tab) = (target.map(Target::from_selector).transpose()?, self.session.tab().await?);
         let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &wish.ignore)).await?;
+        let mut has_cut_picture = false;
         if self.is_first_run && (self.replay.pictures_comparisons || wish.max_pixel_diff.is_some()) {
             let part = survey.lines.first().and_then(|line| line.area).filter(|_| target.is_some());
-            result.shot = Some(self.picture_of_document(&tab, part, &survey).await?);
+            let (shot, is_whole) = self.picture_of_document(&tab, part, &survey).await?;
+            (result.shot, has_cut_picture) = (Some(shot), !is_whole && wish.max_pixel_diff.is_some());
         }
         if target.is_none() {
             survey.put_first([
-                format!("- title: {}", brief(&tab.title().await, 500)),
-                format!("- url: {}", brief(&tab.url(), 2000)),
+                format!("- title: {}", one_line(&tab.title().await)),
+                format!("- url: {}", one_line(&tab.url())),
             ]);
         }
         self.take_logs(result);
@@ -199,23 +203,24 @@ impl Player<'_> {
         let has_all_errors = std::mem::take(&mut self.lost_messages) == 0 && route.console;
         let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && route.network;
         let errors = has_all_errors.then_some(std::mem::take(&mut self.errors));
-        let requests = has_all_requests.then_some(self.requests.take());
-        let mut sight = Sight { engine: self.engine.name(), survey, errors, requests };
+        let requests = self.requests.take().filter(|_| has_all_requests);
+        let mut sight = Sight { engine: self.engine.name(), survey, errors, requests, has_cut_picture };
         sight.ignore(&wish.ignore);
         result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&sight.survey.ignored));
         Ok(sight)
     }
 
-    /// `part` is in the viewport.
-    async fn picture_of_document(&self, tab: &Tab, part: Option<Clip>, survey: &Survey) -> Result<Shot> {
+    /// `part` is in the viewport. Also returns whether the picture shows all of it.
+    async fn picture_of_document(&self, tab: &Tab, part: Option<Clip>, survey: &Survey) -> Result<(Shot, bool)> {
         let moved = |area: Clip, sign: f64| Clip {
             x: area.x + sign * survey.scroll.0,
             y: area.y + sign * survey.scroll.1,
             ..area
         };
-        let (png, area) = self.session.read(tab, tab.picture_of_document(part.map(|part| moved(part, 1.0)))).await?;
+        let (png, area, is_whole) =
+            self.session.read(tab, tab.picture_of_document(part.map(|part| moved(part, 1.0)))).await?;
         let shot = Shot { png, area: moved(area, -1.0), ignored: Vec::new() };
-        self.without_secrets(tab, shot).await
+        Ok((self.without_secrets(tab, shot).await?, is_whole))
     }
 
     /// `None` where the page can't be pictured, as behind a dialog. That fails no step.

@@ -69,8 +69,15 @@ impl Note {
             given.entry("values").or_insert(json!([one]));
         }
         let kept = step_arguments(standard).filter_map(|(name, _)| Some((name.clone(), given.get(name)?.clone())));
-        let is_given =
-            |(name, value): &(String, Value)| value != "" || ["text", "value", "promptText"].contains(&&**name);
+        let is_condition = ["expect", "wait_for"].contains(&name);
+        let is_given = |(name, value): &(String, Value)| match value.as_str() {
+            // A flow refuses a condition that anything meets.
+            Some(text) if is_condition && ["url", "title"].contains(&&**name) => {
+                !text.trim().trim_matches('*').is_empty()
+            }
+            Some(text) if is_condition => name == "value" || !text.trim().is_empty(),
+            _ => value != "" || ["text", "value", "promptText"].contains(&&**name),
+        };
         let mut step = Recorded { tool: name.into(), arguments: kept.filter(is_given).collect(), secret: None };
         complete(&mut step, call).await;
         let url = call.session.running().and_then(|window| window.tabs().current()).map(|tab| tab.url());

@@ -2,8 +2,10 @@
 
 mod command;
 mod faults;
+mod folders;
 mod refusals;
 mod tools;
+mod unseen;
 
 use serde_json::Value;
 

@@ -11,7 +11,7 @@ const WRONG_STEPS: [(&str, &str); 22] = [
     ("type: { selector: a }", "The argument `text` is missing. type takes: selector, text (required)"),
     ("type: { text: a }", "Say which element: give `selector`."),
     ("type: hello", "`type` needs its arguments by name"),
-    ("click: #save", "Put quotes around one that begins with #."),
+    ("click: #save", "Put quotes around the value: \"#save\"."),
     ("click: [data-save]", "`click` does not take a list. Put quotes"),
     ("click: { ref: e3 }", "A ref lasts only as long as its session."),
     ("hover: '@e3'", "A ref lasts only as long as its session."),
