@@ -123,6 +123,7 @@ impl Tab {
             Landing::Consumed if click.button == Button::Left => {
                 "The page answered the press itself by moving, covering, disabling or removing it"
             }
+            Landing::Pressed if click.button == Button::Left => "The browser took the press for something else",
             _ => return Ok((summary, aim.scrolled)),
         };
         let summary = format!("Pressed {}. {cause}, so no click followed.", aim.what);
@@ -222,7 +223,7 @@ impl Tab {
     /// Fails unless the press reached the element. A page that moved on before it could be asked has taken it.
     pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<Landing> {
         let mut landing =
-            self.read_guard(&aim.spot.frame, disarm).await?.map_or(Landing::Pressed, |guard| guard.landing);
+            self.read_guard(&aim.spot.frame, disarm).await?.map_or(Landing::Clicked, |guard| guard.landing);
         for frame in &aim.outer_frames {
             let outer = self.read_guard(frame, true).await?;
             if landing == Landing::None && outer.is_some_and(|guard| guard.landing == Landing::Missed) {

@@ -32,6 +32,11 @@ const NO_BARS: &str = "* { min-width: 0; min-height: 0; } infobar, infobar * { m
 const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
     toolbar, window > box > box { margin: -2000px; opacity: 0; }";
 
+/// A scroll bar that takes no room still takes the presses on the last 21 px of its box. A content filter is
+/// MiniBrowser's only way to a user style sheet.
+const NO_SCROLL_BARS: &str =
+    r#"[{"trigger": {"url-filter": ".*"}, "action": {"type": "css-display-none", "selector": "::-webkit-scrollbar"}}]"#;
+
 /// Finds out why the browser can't run, which its driver would not say.
 pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
     let group = ProcessGroup::new(EngineKind::WebKit)?;
@@ -56,6 +61,10 @@ pub fn command(
 ) -> Result<Command> {
     let mut command = group.command(program);
     command.args(arguments(context)).args(sandbox_flag(options));
+    let filter = group.path().join("filter.json");
+    fs::write(&filter, NO_SCROLL_BARS).map_err(did_not_start)?;
+    // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
+    command.arg("--content-filter").arg(filter).arg("--features=-CSSScrollbarWidth");
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
     furnish(&mut command, group, display, context)?;
     Ok(command)

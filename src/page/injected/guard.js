@@ -157,6 +157,8 @@ export function swallowPress() {
 function landingOf({ landing, hit, blurred, focused }) {
   if (landing !== "pressed" && landing !== "consumed") return landing;
   if (isOnDisabled(hit)) return blurred && !focused ? "disabled" : "consumed";
+  // A list's pop-up takes the release, which is all that a click on it is for.
+  if (hit && closest(hit, (each) => tagOf(each) === "select")) return "clicked";
   return hit && !isConnected(hit) ? "consumed" : landing;
 }
 

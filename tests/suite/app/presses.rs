@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{Visit, on_every_engine};
 
-on_every_engine!(a_press_that_took_effect_is_sent_once);
+on_every_engine!(a_press_that_took_effect_is_sent_once, no_unseen_scroll_bar_takes_a_press);
 
 const COUNT: &str = "<script>const seen = [];
     for (const type of ['mousedown', 'mouseup', 'click', 'contextmenu']) addEventListener(type, () => seen.push(type), true)</script>";
@@ -56,4 +56,16 @@ async fn a_press_that_took_effect_is_sent_once(engine: EngineKind) {
     }
     agent.click("#t").await.has("Clicked");
     assert_eq!(count("click").await, 1);
+}
+
+async fn no_unseen_scroll_bar_takes_a_press(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let button = "<button style='float:right;width:20px;padding:0' onclick=\"out.append('Hit')\">x</button>";
+    let content = format!("{button}<div style='height:2000px'></div>");
+    for style in ["", "scrollbar-width:thin"] {
+        visit.show(&format!("<div style='width:300px;height:99px;overflow:auto;{style}'>{content}</div>")).await;
+        agent.click("button").await.has("Hit");
+    }
+    visit.show(&format!("<body style='margin:0'>{content}")).await;
+    agent.click("button").await.has("Hit");
 }
