@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use engines::Deadline;
+use engines::{Deadline, FrameId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -48,6 +48,10 @@ impl Passwords {
         known.truncate(MOST_PASSWORDS);
     }
 
+    fn has(&self, password: &str) -> bool {
+        self.0.lock().unwrap().iter().any(|known| known == password)
+    }
+
     pub fn as_secrets(&self) -> Secrets {
         let secrets = Secrets::default();
         self.0.lock().unwrap().iter().for_each(|password| secrets.add(password));
@@ -59,6 +63,13 @@ impl std::fmt::Debug for Passwords {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("Passwords")
     }
+}
+
+struct PasswordFields {
+    frame: FrameId,
+    values: Vec<String>,
+    /// All the text that a picture of the frame could show.
+    shown: String,
 }
 
 /// A look at a page for a recording.
@@ -92,21 +103,38 @@ impl Tab {
         self.settle_after(Paint::Await).await.map(|()| summary)
     }
 
-    /// Notes the values of all password fields, and takes a picture unless one of them can be read in it.
-    pub async fn glimpse(&self) -> Result<Glimpse> {
+    async fn password_fields(&self) -> Result<Vec<PasswordFields>> {
         #[derive(Deserialize)]
         struct Fields {
             values: Vec<String>,
         }
-        let (mut shown, mut has_password_field) = (String::new(), false);
+        let mut found = Vec::new();
         let shows_error = self.activity.borrow().shows_error;
         for frame in self.page.frames().into_iter().filter(|_| !shows_error) {
             let answer = self.ask_for_body::<Fields>(&frame.id, "findPasswords", json!({})).await;
             let answer = if frame.parent.is_none() { Some(answer?) } else { unless_frame_lost(answer)? };
-            let Some((fields, text)) = answer else { continue };
+            found.extend(answer.map(|(Fields { values }, shown)| PasswordFields { frame: frame.id, values, shown }));
+        }
+        Ok(found)
+    }
+
+    /// The values of password fields that the agent did not type itself, each with its frame.
+    pub async fn unknown_passwords(&self) -> Result<Vec<(FrameId, String)>> {
+        let mut found = Vec::new();
+        for PasswordFields { frame, values, .. } in self.password_fields().await? {
+            let unknown = values.into_iter().filter(|value| !value.is_empty() && !self.settings.passwords.has(value));
+            found.extend(unknown.map(|value| (frame.clone(), value)));
+        }
+        Ok(found)
+    }
+
+    /// Notes the values of all password fields, and takes a picture unless one of them can be read in it.
+    pub async fn glimpse(&self) -> Result<Glimpse> {
+        let (mut shown, mut has_password_field) = (String::new(), false);
+        for fields in self.password_fields().await? {
             has_password_field |= !fields.values.is_empty();
             fields.values.iter().for_each(|value| self.settings.passwords.note(value));
-            shown.extend([&text, "\n"]);
+            shown.extend([&fields.shown, "\n"]);
         }
         // Values from the vault are marked already in all that is read from a page.
         let is_safe = !self.settings.passwords.as_secrets().redact(&shown).contains(REDACTED);

@@ -10,7 +10,7 @@ use engines::{Deadline, Engine, EngineKind};
 use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use super::{Home, downloads::DownloadFolder};
+use super::{Disk, Home, downloads::DownloadFolder};
 use crate::{
     config::Config,
     egress::Proxy,
@@ -53,6 +53,13 @@ pub struct Browsers {
 }
 
 impl Browsers {
+    pub fn disk(&self) -> Disk {
+        match &self.tenancy {
+            Some(tenancy) => Disk::Remote(tenancy.home.clone()),
+            None => Disk::Local(self.config.egress.policy.files.clone()),
+        }
+    }
+
     pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
         let home = tenancy.as_ref().map(|tenancy| tenancy.home.clone());
         let downloads = Arc::new(DownloadFolder::new(&config, home));

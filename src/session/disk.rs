@@ -6,8 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use super::{Folder, Home};
-use crate::file_access::FileAccess;
+use super::{Folder, Home, Saved};
+use crate::{file_access::FileAccess, private_file};
 
 #[derive(Clone)]
 pub enum Disk {
@@ -22,6 +22,16 @@ impl Disk {
             Self::Local(access) => access.check(given).map_err(io::Error::other),
             Self::Remote(home) => home.locate(given, usual),
         }
+    }
+
+    /// Replaces whatever file is there. Only its owner can read a private one.
+    pub fn write(&self, given: &Path, usual: Folder, bytes: &[u8], is_private: bool) -> io::Result<Saved> {
+        if let Self::Remote(home) = self {
+            return home.save(given, usual, bytes);
+        }
+        let path = self.locate(given, usual)?;
+        let write = if is_private { private_file::write } else { private_file::write_shared };
+        write(&path, bytes).map(|()| Saved::local(&path, bytes.len() as u64))
     }
 
     /// A path argument for a file that the agent gave none for.

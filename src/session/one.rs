@@ -26,7 +26,7 @@ pub struct Session {
     pub bench: Arc<Workbench>,
     pub recording: Recording,
     purpose: Purpose,
-    browsers: Arc<Browsers>,
+    pub(super) browsers: Arc<Browsers>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
     refs: RefCounter,

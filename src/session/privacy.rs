@@ -55,7 +55,7 @@ struct PageRecord {
     altered: bool,
     /// A route has answered it since its document came, and so may have supplied the next one.
     was_routed: bool,
-    /// The frames whose document holds a value from the vault.
+    /// The frames whose document holds a value from the vault, or a password that a person left there.
     filled: Vec<FrameId>,
 }
 
@@ -142,7 +142,7 @@ impl Privacy {
         }
     }
 
-    /// A document is open that holds a value from the vault.
+    /// A document is open that holds a value from the vault, or a person's password.
     pub fn holds_filled_value(&self) -> bool {
         self.state().pages.values().any(|page| !page.filled.is_empty())
     }
@@ -175,16 +175,15 @@ impl Privacy {
         Cow::Owned(event)
     }
 
-    /// To be called before the value is sent. A link that is out ends, since the agent could look through it.
+    /// A frame holds a value that the agent may not see, or is about to.
     pub fn note_fill(&self, page: &dyn Page, frame: &FrameId) {
-        self.end_hand_off();
         let frames = page.frames().into_iter().filter(|each| each.id == *frame || each.parent.is_none());
         let mut state = self.state();
         state.filled_sites.extend(frames.filter_map(|frame| site_of(&frame.url)));
         state.pages.get_mut(page.id()).into_iter().for_each(|page| page.filled.push(frame.clone()));
     }
 
-    /// Whether the vault has filled a value on the site of this URL.
+    /// Whether such a value was filled on the site of this URL.
     pub fn was_filled(&self, url: &str) -> bool {
         self.state().filled_sites.has(url)
     }

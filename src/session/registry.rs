@@ -90,7 +90,7 @@ impl Sessions {
     }
 
     pub fn disk(&self) -> Disk {
-        self.home().map_or_else(|| Disk::Local(self.config().egress.policy.files.clone()), Disk::Remote)
+        self.browsers.disk()
     }
 
     /// `None` for a local user.
@@ -209,7 +209,12 @@ impl Sessions {
     pub async fn shut_down(&self) {
         let slots = std::mem::take(&mut *self.slots.lock().unwrap());
         let close = |slot: Arc<Slot>| async move {
-            if let Err(error) = slot.session.lock().await.close().await {
+            let mut session = slot.session.lock().await;
+            // The lines after the first can hold links, which stay out of logs.
+            if let Some(news) = session.save_unstopped_trace().await {
+                tracing::info!("{}", news.lines().next().unwrap_or_default());
+            }
+            if let Err(error) = session.close().await {
                 tracing::error!("{error}");
             }
         };
@@ -236,8 +241,7 @@ impl Slot {
             let mut session = self.session.lock().await;
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
-                let was_tracing = session.bench.recording.lock().unwrap().is_some();
-                let trace = if was_tracing { " Its unfinished trace is lost." } else { "" };
+                let trace = session.save_unstopped_trace().await.map(|news| format!("\n{news}")).unwrap_or_default();
                 let logins = match session.close().await.inspect_err(|error| tracing::error!("{error}")) {
                     Err(error) => format!("Its tabs are gone. {error}."),
                     Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),
@@ -245,7 +249,7 @@ impl Slot {
                 };
                 let mut status = self.status();
                 status.notice =
-                    Some(format!("This session had been closed {when}. {logins}{trace}{}", place.unwrap_or_default()));
+                    Some(format!("This session had been closed {when}. {logins}{}{trace}", place.unwrap_or_default()));
                 status.engine = None;
             }
             self.status().is_closing = false;

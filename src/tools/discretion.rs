@@ -5,19 +5,20 @@ use engines::Key;
 use serde_json::{Map, Value};
 
 use crate::{
-    page::{Chord, Error, Result, Target, fail},
+    page::{Chord, Error, Result, Target},
     session::Privacy,
 };
 
-/// These read only text that is redacted, or act without showing anything.
+/// These read only text that is redacted, or act without showing anything. `request_human` checks for
+/// itself before it makes a link.
 const HARMLESS: &str = "batch check click close console_messages expect file_upload fill fill_credential focus \
     get_console get_errors get_text get_title get_url go_back go_forward handle_dialog hover is_checked is_enabled \
     is_visible navigate navigate_back navigate_forward network_requests press press_key reload request_credentials \
-    resize scroll select select_option session_list snapshot tab_close tab_list tab_new tab_switch tabs type uncheck \
-    wait wait_for";
+    request_human resize scroll select select_option session_list snapshot tab_close tab_list tab_new tab_switch tabs \
+    type uncheck wait wait_for";
 /// These could show a filled value. The scripts and routes among them are noted where they take effect.
 const REVEALING: &str = "clear_cookies compare cookies drag emulate evaluate flow get_attribute get_cookies get_html \
-    mouse pdf request_human route screenshot storage trace";
+    mouse pdf route screenshot storage trace";
 
 /// Any other key could copy a value, or change it into one that is no longer recognised.
 const HARMLESS_KEYS: [Key; 5] = [Key::Enter, Key::Tab, Key::Escape, Key::PageUp, Key::PageDown];
@@ -38,12 +39,16 @@ pub fn person_in_control() -> Error {
     )
 }
 
+pub fn could_reveal(what: &str) -> Error {
+    Error::Failed(format!(
+        "{what} is refused while a page holds a saved login or a person's password, which it could reveal. Submit the \
+         form, or navigate (to the same address, if the page logs in without leaving), and then try again."
+    ))
+}
+
 pub fn admit(tool: &str, arguments: &Map<String, Value>, privacy: &Privacy) -> Result<()> {
     if let Some(what) = privacy.holds_filled_value().then(|| what_could_reveal(tool, arguments)).flatten() {
-        fail!(
-            "{what} is refused while a page holds a saved login, which it could reveal. Submit the form, or navigate \
-             (to the same address, if the page logs in without leaving), and then try again."
-        );
+        return Err(could_reveal(&what));
     }
     let text = |name: &str| arguments.get(name).and_then(Value::as_str);
     if is_among(tool, "route") && !matches!(text("action"), Some("list" | "remove")) {
@@ -93,7 +98,7 @@ mod tests {
 
     #[test]
     fn only_what_is_known_to_be_harmless_goes_ahead() {
-        for tool in ["evaluate", "screenshot", "pdf", "storage", "request_human", "drag", "some_new_tool"] {
+        for tool in ["evaluate", "screenshot", "pdf", "storage", "drag", "some_new_tool"] {
             assert!(reveals(tool, json!({})), "{tool}");
         }
         for key in ["Control+c", "Control+Insert", "Shift+Delete", "Backspace", "a", "Shift+Home"] {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{
     Effect::{Acts, Reads},
-    Tool,
+    Tool, discretion,
     reply::Output,
     tool::{Call, Operation, target_from},
 };
@@ -71,6 +71,9 @@ impl Operation for RequestHuman {
         // The person was quicker than the agent's wait.
         if wait.is_some() && controls.has_untold(Outcome::Done.news()) {
             return Ok(ended(call, Outcome::Done).await);
+        }
+        if controls.privacy.holds_filled_value() {
+            return Err(discretion::could_reveal("A new hand-off"));
         }
         if window.tabs().with_dialog().is_none() {
             call.session.tab().await?;

@@ -12,8 +12,7 @@ use crate::{
     login::StorageState,
     off_thread,
     page::{Error, Result, text::brief},
-    private_file,
-    session::{Disk, Folder, Saved},
+    session::{Disk, Folder},
 };
 
 /// Holds a format's signature, and a trace's title.
@@ -118,32 +117,23 @@ pub struct NewFile {
     pub bytes: Vec<u8>,
 }
 
-/// Where a file goes.
-struct Destination {
-    path: PathBuf,
-    is_taken: bool,
-}
-
 impl NewFile {
-    fn destination(&self, disk: &Disk) -> io::Result<Destination> {
+    /// Fails where the file may not go.
+    fn replaces_another(&self, disk: &Disk) -> io::Result<bool> {
         let path = disk.locate(&self.path, self.kind.usual_folder())?;
         let cause = match fs::metadata(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Destination { path, is_taken: false }),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             Err(error) => return Err(error),
             Ok(about) if !about.is_file() => "it is not a regular file".into(),
-            Ok(_) if self.kind.is_kind_of(&path)? => return Ok(Destination { path, is_taken: true }),
+            Ok(_) if self.kind.is_kind_of(&path)? => return Ok(true),
             Ok(_) => format!("a file that is not {} is there, and was left as it is", self.kind.name()),
         };
         Err(io::Error::other(cause + ". Give another path"))
     }
 
-    fn write(&self, disk: &Disk, Destination { path, is_taken }: Destination) -> io::Result<String> {
-        let write = if self.kind.may_hold_logins() { private_file::write } else { private_file::write_shared };
-        let saved = match disk {
-            Disk::Local(_) => write(&path, &self.bytes).map(|()| Saved::local(&path, self.bytes.len() as u64))?,
-            Disk::Remote(home) => home.save(&self.path, self.kind.usual_folder(), &self.bytes)?,
-        };
-        let replaced = if is_taken { " It replaced the file that was there." } else { "" };
+    fn write(&self, disk: &Disk, replaces_another: bool) -> io::Result<String> {
+        let saved = disk.write(&self.path, self.kind.usual_folder(), &self.bytes, self.kind.may_hold_logins())?;
+        let replaced = if replaces_another { " It replaced the file that was there." } else { "" };
         Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))
     }
 
@@ -155,12 +145,12 @@ impl NewFile {
 /// Writes none of the files if any has no place. Returns a line for each.
 pub async fn save<const N: usize>(disk: Disk, files: [NewFile; N]) -> Result<String> {
     off_thread(move || {
-        let places = files.iter().map(|file| file.destination(&disk).map_err(|error| file.refusal(&error)));
-        let places = places.collect::<Result<Vec<_>>>()?;
+        let replacing = files.iter().map(|file| file.replaces_another(&disk).map_err(|error| file.refusal(&error)));
+        let replacing = replacing.collect::<Result<Vec<_>>>()?;
         let lines = files
             .iter()
-            .zip(places)
-            .map(|(file, place)| file.write(&disk, place).map_err(|error| file.refusal(&error)));
+            .zip(replacing)
+            .map(|(file, replaces)| file.write(&disk, replaces).map_err(|error| file.refusal(&error)));
         Ok(lines.collect::<Result<Vec<_>>>()?.join("\n"))
     })
     .await

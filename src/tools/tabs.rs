@@ -72,9 +72,7 @@ pub struct Close {}
 
 impl Operation for Close {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let trace = super::dev::trace::stop(call, None)
-            .await
-            .unwrap_or_else(|error| Some(format!("The trace is lost. {error}")));
+        let trace = call.session.save_unstopped_trace().await;
         call.session.recording.is_finished = true;
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
         Ok(Output::new([summary.into()].into_iter().chain(trace).collect::<Vec<_>>().join("\n"), Show::News))

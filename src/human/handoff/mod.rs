@@ -24,6 +24,9 @@ use crate::{
     session::{Controls, Privacy},
 };
 
+/// A stray key or two in a password field must not blank that word out of every later page.
+const SHORTEST_PASSWORD: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -171,9 +174,10 @@ impl HandOff {
     async fn hand_back(&self, outcome: Outcome) {
         let mut hands = self.hands.lock().await;
         // They had no chance to clear what they were typing.
-        for (tab, document) in std::mem::take(&mut hands.typed_in) {
-            if outcome == Outcome::Expired && tab.document() == document && !self.reload(&tab).await {
-                self.close(&tab, "A tab that held the person's unsent typing was closed.").await;
+        let typed_in = std::mem::take(&mut hands.typed_in);
+        for (tab, document) in &typed_in {
+            if outcome == Outcome::Expired && tab.document() == *document && !self.reload(tab).await {
+                self.close(tab, "A tab that held the person's unsent typing was closed.").await;
             }
         }
         let tidy = async {
@@ -183,11 +187,31 @@ impl HandOff {
             hands.let_go().await;
         };
         self.unless_dialog(tidy).await;
+        for (tab, document) in &typed_in {
+            if tab.document() == *document && tab.ended().is_none() {
+                self.guard_passwords(tab).await;
+            }
+        }
         self.shown_tab();
         if let Err(error) = self.controls.save_login().await {
             tracing::warn!("{error}");
             self.controls.tell(error.to_string());
             *self.unsaved.lock().unwrap() = Some(error.to_string());
+        }
+    }
+
+    /// A password that the person left in its field is kept from the agent, as one from the vault is.
+    async fn guard_passwords(&self, tab: &Tab) {
+        let privacy = &self.controls.privacy;
+        let Some(Ok(passwords)) = self.unless_dialog(tab.unknown_passwords()).await else {
+            // A page that can't be read may hold one.
+            return privacy.note_fill(&*tab.page, &tab.page.main_frame());
+        };
+        for (frame, password) in passwords {
+            if password.chars().count() >= SHORTEST_PASSWORD {
+                privacy.secrets.add(&password);
+            }
+            privacy.note_fill(&*tab.page, &frame);
         }
     }
 

@@ -66,6 +66,8 @@ impl Custodian for Rules<'_> {
         for value in [username, password, &format!("{username}:{password}")] {
             self.privacy.secrets.add(value);
         }
+        // The agent could look through a link that is out.
+        self.privacy.end_hand_off();
         self.privacy.note_fill(&*self.tab.page, frame);
     }
 }

@@ -132,7 +132,7 @@ export function takeSurvey(scope, { ignore, isForPicture }) {
   const elements = controls.map((index) => ordered[index].item.element);
   const obstacles = tryControls(elements, end);
   return {
-    body: ordered.map(({ item, depth }) => lineOf({ ...item, ref: false }, depth)).join("\n"),
+    body: ordered.map(({ item, depth }) => lineOf(item, depth)).join("\n"),
     areas,
     controls: controls.map((index, position) => [index, obstacles[position]]),
     collapsed,

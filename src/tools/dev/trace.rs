@@ -1,9 +1,6 @@
 //! The trace tool, and what every other call adds to a recording.
 
-use std::{
-    path::PathBuf,
-    time::{Instant, SystemTime},
-};
+use std::{path::PathBuf, time::Instant};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -14,7 +11,7 @@ use crate::{
     page::{REDACTED, Result, fail},
     session::{
         Session, Show,
-        dev::trace::{Recording, Step},
+        dev::trace::{Recording, Step, default_path},
     },
     tools::{
         reply::Output,
@@ -66,12 +63,11 @@ impl Operation for Trace {
 }
 
 /// Saves and ends the recording, if there is one. Where saving fails it goes on, so that nothing is lost.
-pub async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
+async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
     let bench = call.session.bench.clone();
     let Some(files) = bench.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
-    let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '.'], "-");
     let disk = call.sessions.disk();
-    let mut path = path.map_or_else(|| disk.output_path(&format!("trace-{now}")), PathBuf::from);
+    let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
     if path
         .extension()
         .is_none_or(|given| !["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end)))

@@ -19,6 +19,18 @@ const LOGIN: &str = r#"<title>Log in</title><h1>Log in</h1><form action=/echo>
       throw new Error('no luck');
     }</script>"#;
 
+#[tokio::test]
+async fn a_trace_that_nobody_stopped_is_saved_when_the_server_ends() {
+    let (site, home) = (Site::start().await, Home::new());
+    let agent = home.agent(engines::EngineKind::Chromium, &["--tools=standard,dev", "--downloads-dir=out"]).await;
+    agent.call("trace", json!({ "action": "start" })).await;
+    agent.open(&site.page_at("/seeds", "Basil")).await;
+    assert!(agent.finish().await.success());
+    let files = home.list("out");
+    assert_eq!(files.len(), 2, "{files:?}");
+    assert!(files.iter().all(|file| home.read(&format!("out/{file}")).contains("/seeds")));
+}
+
 pub async fn shows_steps_and_no_secret(agent: &Agent, site: &Site, home: &Home) {
     agent.fail("trace", json!({ "action": "stop" })).await.has("No trace");
     agent.call("trace", json!({ "action": "start" })).await;

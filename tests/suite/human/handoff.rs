@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::link::{Link, Viewer, corner_of, is_close};
 use crate::support::{Agent, Home, Site, eventually, on_every_engine};
 
-on_every_engine!(a_person_works_the_page_and_the_agent_sees_none_of_it);
+on_every_engine!(a_person_works_the_page_and_the_agent_sees_none_of_it, a_password_left_in_its_field_stays_unseen);
 
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 480.0;
@@ -104,6 +104,33 @@ async fn a_person_works_the_page_and_the_agent_sees_none_of_it(engine: EngineKin
 
     an_unfinished_hand_off_leaves_nothing_behind(&agent, &site).await;
     links_end_with_their_time_or_their_session(&agent).await;
+}
+
+async fn a_password_left_in_its_field_stays_unseen(engine: EngineKind) {
+    let site = Site::start().await;
+    let agent = Agent::with(engine, &["--tools", "standard,human", "--viewport", "640x480"]).await;
+    let page = site.page(
+        "<style>body { margin: 0 } input { display: block; height: 40px; box-sizing: border-box }</style>
+        <form method=post action=/echo><input id=key name=key type=password><input name=code><button>Go</button></form>",
+    );
+    let person_types = async |row, text: &str| {
+        let link = Link::of(&agent.call("request_human", json!({})).await);
+        link.send(json!([at("down", 50.0, row), { "type": "up" }, { "type": "text", "text": text }])).await;
+        link.post("done", json!({})).await;
+        agent.call("request_human", json!({ "wait": 60 })).await.has("pressed Done");
+    };
+
+    agent.open(&page).await;
+    agent.type_in("#key", "the agent's own").await;
+    person_types(1, "1865").await;
+    assert_eq!(agent.evaluate("document.forms[0].code.value").await, "1865");
+
+    agent.open(&page).await;
+    person_types(0, "sesame-1865").await;
+    agent.fail("evaluate", json!({ "script": "btoa(document.forms[0].key.value)" })).await.has("a person's password");
+    agent.fail("request_human", json!({})).await.has("a person's password");
+    agent.click("text=Go").await.has("key=[redacted]").lacks("sesame");
+    assert_eq!(agent.evaluate("1 + 1").await, 2);
 }
 
 async fn frames_come_on_change_and_are_never_queued(link: &Link, viewer: &mut Viewer<'_>) {

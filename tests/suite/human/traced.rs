@@ -56,7 +56,7 @@ async fn a_trace_holds_nothing_of_a_person_or_the_vault_and_routes_keep_off_both
         assert!(!texts.contains(secret), "{secret} is in {texts}");
     }
     let count = |part| html.matches(part).count();
-    let without_picture = ["the page holds a saved login.", "the page shows a password", "was handed to a person"];
+    let without_picture = ["the page holds a saved login", "the page shows a password", "was handed to a person"];
     assert_eq!(without_picture.map(|why| count(why).min(1)), [1, 1, 1]);
     assert_eq!(count("was handed to a person"), 4);
 }

@@ -6,6 +6,7 @@
 mod har;
 mod html;
 mod scrub;
+mod unstopped;
 
 use std::{
     collections::HashMap,
@@ -19,6 +20,7 @@ use engines::{
 use tokio::task::JoinSet;
 
 use self::scrub::{Scrubber, learn_passwords};
+pub use self::unstopped::default_path;
 use super::Workbench;
 use crate::{
     page::{Error, Format, Picture, Result, Secrets, Tab},
@@ -318,7 +320,7 @@ impl Session {
         }
         let without = |why| without(why, whole_or_none(&tab.url()), false);
         if !self.privacy.may_record() {
-            return without("No picture: the page holds a saved login.");
+            return without("No picture: the page holds a saved login or a person's password.");
         }
         let glimpse = tokio::select! {
             biased;
