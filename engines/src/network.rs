@@ -100,6 +100,34 @@ pub struct Cookie {
     pub secure: bool,
     /// `None` where the site gave no such attribute.
     pub same_site: Option<SameSite>,
+    /// `None` for a cookie that is sent whichever site is in the address bar.
+    pub partition: Option<Partition>,
+}
+
+/// Where a partitioned cookie is sent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Partition {
+    /// Within pages of one site, such as `https://example.com`.
+    Site { top_level_site: String, has_cross_site_ancestor: bool },
+    /// The browser doesn't say. Such a cookie can't be set.
+    Unknown,
+}
+
+impl Partition {
+    /// That of a cookie for `domain` that is set within the page at `top_level_url`.
+    pub(crate) fn within(top_level_url: &str, domain: &str) -> Option<Self> {
+        let top_level_site = site_of(top_level_url)?;
+        let own_site = site_of(&format!("https://{}", domain.trim_start_matches('.')))?;
+        let [top, own] = [&top_level_site, &own_site].map(|site| site.split_once("://").map(|(_, host)| host));
+        Some(Self::Site { has_cross_site_ancestor: top != own, top_level_site })
+    }
+}
+
+/// The scheme and registrable domain of an http or https URL.
+pub fn site_of(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let host = url.domain().and_then(psl::domain_str).or(url.host_str())?;
+    Some(format!("{}://{host}", url.scheme()))
 }
 
 /// A cookie's attribute of that name.

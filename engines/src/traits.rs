@@ -64,7 +64,7 @@ pub trait Context: Send + Sync {
     fn pages(&self) -> Vec<Arc<dyn Page>>;
     /// The cookies of every site that the context has requested or been given, HttpOnly ones included.
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>>;
-    /// Adds them, or replaces those with the same name, domain and path.
+    /// Adds them, or replaces those with the same name, domain, path and partition.
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()>;
     /// Removes all that [`Self::cookies`] gives.
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()>;

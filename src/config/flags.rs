@@ -148,7 +148,7 @@ pub struct Logins {
     /// A Playwright storage-state file for the default session to load. It is never written
     #[arg(long, value_name = "FILE")]
     pub storage_state: Option<UserPath>,
-    /// Save and restore each session's cookies and local storage under this name
+    /// Save and restore each session's cookies, local storage and IndexedDB under this name
     #[arg(long, value_name = "NAME", value_parser = values::one_line, env = "AGENT_BROWSER_SESSION_NAME")]
     pub session_name: Option<String>,
     /// 64 hex digits that seal saved state with AES-256-GCM

@@ -1,6 +1,8 @@
-//! Logins that last: cookies and local storage, restored into a context and saved from it.
+//! Logins that last: cookies, local storage and IndexedDB, restored into a context and saved from it.
 
-mod local_storage;
+mod indexed_db;
+mod left_out;
+mod origin_storage;
 mod profile;
 mod seal;
 mod state;
@@ -20,18 +22,22 @@ use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
 pub(crate) use self::seal::Envelope;
 pub(crate) use self::state::web_origin;
 pub use self::{
-    local_storage::PageOpener,
+    left_out::LeftOut,
+    origin_storage::PageOpener,
     profile::{Profile, ProfileLock},
     seal::EncryptionKey,
     state::StorageState,
     transfer::{capture, give},
 };
 use self::{
-    local_storage::Reading,
-    state::{Changes, CookieKey, Item},
+    origin_storage::{Known, Reading},
+    state::{Changes, CookieKey},
     store::Store,
 };
 use crate::{FileError, off_thread};
+
+/// A session says no more than this of what it left out.
+const MOST_LEFT_OUT: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -70,8 +76,8 @@ pub enum LoginError {
     ProfileInUse { folder: PathBuf, holder: String },
     #[error("--session-name and sessionId are too long for a file name; keep them under 200 bytes together")]
     NameTooLong,
-    #[error("the local storage of {origin} was not saved: {cause}")]
-    LocalStorage { origin: String, cause: Error },
+    #[error("the storage of {origin} was not saved: {cause}")]
+    OriginStorage { origin: String, cause: Error },
     #[error(transparent)]
     Engine(#[from] Error),
 }
@@ -81,10 +87,12 @@ pub struct Login {
     seed: Option<Arc<StorageState>>,
     named: Option<Store>,
     profile: Option<(Store, Arc<ProfileLock>)>,
-    /// Origins whose local storage may have changed since the last save.
+    /// Origins whose storage may have changed since the last save.
     visited: Mutex<BTreeSet<String>>,
     /// `None` until a restore has finished.
     saved: tokio::sync::Mutex<Option<Saved>>,
+    /// Each thing once, and how many of them have been told.
+    left_out: Mutex<(Vec<LeftOut>, usize)>,
 }
 
 /// What the browser held when it last agreed with the stores. What has gone from it since was deleted; what it never
@@ -93,7 +101,7 @@ pub struct Login {
 struct Saved {
     stores: Vec<Store>,
     cookies: HashMap<CookieKey, Cookie>,
-    local_storage: HashMap<String, Vec<Item>>,
+    origins: Known,
 }
 
 impl Login {
@@ -129,7 +137,14 @@ impl Login {
             named.iter().chain(profile.iter().map(|(store, _)| store)).try_for_each(|store| store.read().map(drop))?;
         }
         let has_state = seed.is_some() || named.is_some() || profile.is_some();
-        Ok(has_state.then(|| Self { seed, named, profile, visited: Mutex::default(), saved: Default::default() }))
+        Ok(has_state.then(|| Self {
+            seed,
+            named,
+            profile,
+            visited: Mutex::default(),
+            saved: Default::default(),
+            left_out: Mutex::default(),
+        }))
     }
 
     /// Fills a new context, which may replace one that crashed. Returns a line for each thing that the browser refused.
@@ -148,14 +163,41 @@ impl Login {
         let stores: Vec<_> = self.named.iter().cloned().chain(profile).collect();
         let state = self.load(stores.clone()).await?;
 
-        let transfer::Given { cookies, local_storage, refused } = give(state, context, opener, deadline).await?;
-        *saved = Some(Saved { stores, cookies, local_storage });
+        let transfer::Given { cookies, origins, refused } = give(state, context, opener, deadline).await?;
+        *saved = Some(Saved { stores, cookies, origins });
         Ok(refused)
     }
 
-    /// Those with local storage that was restored or saved.
+    /// Those with storage that was restored or saved.
     pub async fn origins(&self) -> Vec<String> {
-        self.saved.lock().await.iter().flat_map(|saved| saved.local_storage.keys().cloned()).collect()
+        self.saved
+            .lock()
+            .await
+            .iter()
+            .flat_map(|saved| saved.origins.local_storage.keys().chain(saved.origins.databases.keys()))
+            .cloned()
+            .collect()
+    }
+
+    /// All that saves have left out so far.
+    pub fn left_out(&self) -> Vec<LeftOut> {
+        self.left_out.lock().unwrap().0.clone()
+    }
+
+    /// What they have left out since the last call.
+    pub fn newly_left_out(&self) -> Vec<LeftOut> {
+        let (all, told) = &mut *self.left_out.lock().unwrap();
+        all[std::mem::replace(told, all.len())..].to_vec()
+    }
+
+    fn note_left_out(&self, things: Vec<LeftOut>) {
+        let all = &mut self.left_out.lock().unwrap().0;
+        for thing in things {
+            if all.len() < MOST_LEFT_OUT && all.iter().all(|known| known.what != thing.what) {
+                tracing::warn!("{thing}");
+                all.push(thing);
+            }
+        }
     }
 
     /// To be told of every document that a tab's main frame commits.
@@ -183,7 +225,7 @@ impl Login {
         *self.saved.lock().await = None;
     }
 
-    /// Without an `opener`, local storage is left for later.
+    /// Without an `opener`, the storage of origins is left for later.
     async fn save_with(
         &self,
         context: &dyn Context,
@@ -192,7 +234,10 @@ impl Login {
     ) -> Result<(), LoginError> {
         let mut saved = self.saved.lock().await;
         let Some(saved) = saved.as_mut().filter(|saved| !saved.stores.is_empty()) else { return Ok(()) };
-        let cookies = by_key(context.cookies(deadline).await?);
+        let only_session_cookies = saved.stores.iter().all(|store| store.only_session_cookies);
+        let mut cookies = context.cookies(deadline).await?;
+        self.note_left_out(LeftOut::take_cookies(&mut cookies, |it| !only_session_cookies || it.expires.is_none()));
+        let cookies = by_key(cookies);
         let mut changes = Changes {
             cookies: cookies
                 .iter()
@@ -200,31 +245,34 @@ impl Login {
                 .map(|(_, now)| now.clone())
                 .collect(),
             deleted_cookies: saved.cookies.keys().filter(|key| !cookies.contains_key(key)).cloned().collect(),
-            local_storage: Vec::new(),
+            ..Changes::default()
         };
         changes.cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
 
         let mut unsaved = Unsaved::take(&self.visited);
-        let reading = match opener {
-            _ if saved.stores.iter().all(|store| store.only_session_cookies) => Reading::default(),
-            Some(opener) => local_storage::read_all(context, opener, &mut unsaved.origins, deadline).await,
+        let mut reading = match opener {
+            _ if only_session_cookies => Reading::default(),
+            Some(opener) => {
+                origin_storage::read_all(context, opener, &mut unsaved.origins, &saved.origins, deadline).await
+            }
             None => Reading { still_due: unsaved.origins.clone(), ..Reading::default() },
         };
-        let has_changed = |(origin, items): &(String, Vec<Item>)| {
-            *items != saved.local_storage.get(origin).map_or(&[][..], Vec::as_slice)
-        };
-        changes.local_storage = reading.items.into_iter().filter(has_changed).collect();
+        let mut origins = saved.origins.clone();
+        reading.compare(&mut origins, &mut changes);
+        self.note_left_out(reading.left_out);
 
         if !changes.is_empty() {
             let stores = saved.stores.clone();
             let write = move || {
-                stores.iter().try_for_each(|store| store.update(|state| state.apply(&changes))).map(|()| changes)
+                let mut left_out = Vec::new();
+                stores.iter().try_for_each(|store| store.update(|state| left_out.extend(state.apply(&changes))))?;
+                Ok::<_, FileError>(left_out)
             };
-            saved.local_storage.extend(off_thread(write).await?.local_storage);
-            saved.cookies = cookies;
+            self.note_left_out(off_thread(write).await?);
         }
+        (saved.cookies, saved.origins) = (cookies, origins);
         unsaved.origins = reading.still_due;
-        reading.failure.map_or(Ok(()), |(origin, cause)| Err(LoginError::LocalStorage { origin, cause }))
+        reading.failure.map_or(Ok(()), |(origin, cause)| Err(LoginError::OriginStorage { origin, cause }))
     }
 
     /// All that there is to restore, with saved state over `--storage-state`, which is the older. Each store gets what it

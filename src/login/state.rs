@@ -6,16 +6,24 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use engines::{Cookie, SameSite};
+use engines::{Cookie, Partition, SameSite, site_of};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::{Map, Value, value::RawValue};
 use url::Url;
 
+use super::{
+    indexed_db::{self, Database, TOTAL_MEGABYTES},
+    left_out::LeftOut,
+};
 use crate::json_file::{FileError, JsonFile};
 
 pub const MAX_MEGABYTES: u64 = 64;
 /// The end of the year 9999. Playwright refuses a file with a later date.
 const LATEST_EXPIRY: f64 = 253_402_300_799.0;
+const PARTITION_KEY: &str = "partitionKey";
+/// Firefox partitions cookies without `Secure` too. Under the usual name, one would make Playwright refuse the file.
+const INSECURE_PARTITION_KEY: &str = "_ffPartitionKey";
+const HAS_CROSS_SITE_ANCESTOR: &str = "_crHasCrossSiteAncestor";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(expecting = "an object with \"cookies\" and \"origins\"")]
@@ -52,7 +60,22 @@ impl StorageState {
     }
 
     pub fn contents(&self) -> String {
-        format!("cookies: {}, origins with local storage: {}", self.cookies.len(), self.origins.len())
+        let origins = self.origins.iter().filter(|stored| !stored.local_storage.is_empty()).count();
+        let databases: usize = self.origins.iter().map(|stored| stored.indexed_db.len()).sum();
+        format!(
+            "cookies: {}, origins with local storage: {origins}, IndexedDB databases: {databases}",
+            self.cookies.len()
+        )
+    }
+
+    /// A line for each part that Playwright can save and we can't load.
+    pub(super) fn unloadable(&self) -> Vec<String> {
+        let has =
+            |other: &Map<_, Value>, key| other.get(key).and_then(Value::as_array).is_some_and(|it| !it.is_empty());
+        let with_files = self.origins.iter().filter(|stored| has(&stored.other, "opfs"));
+        let files = with_files.map(|stored| format!("The private files (\"opfs\") of {}", stored.origin));
+        let passkeys = has(&self.other, "credentials").then(|| "The passkeys (\"credentials\")".to_owned());
+        files.chain(passkeys).map(|part| format!("{part} were not loaded: only Playwright loads them.")).collect()
     }
 
     /// Takes the cookies and origins of `older` that this state lacks.
@@ -66,25 +89,62 @@ impl StorageState {
         }
     }
 
-    pub(super) fn apply(&mut self, changes: &Changes) {
+    /// Returns what there was no room for.
+    pub(super) fn apply(&mut self, changes: &Changes) -> Vec<LeftOut> {
         self.cookies.retain(|cookie| !changes.deleted_cookies.contains(&cookie.key()));
         let places: HashMap<_, _> = self.cookies.iter().map(StoredCookie::key).zip(0..).collect();
         for cookie in changes.cookies.iter().map(StoredCookie::from) {
             match places.get(&cookie.key()).and_then(|&place: &usize| self.cookies.get_mut(place)) {
-                Some(old) => *old = StoredCookie { other: std::mem::take(&mut old.other), ..cookie },
+                Some(old) => {
+                    let mut other = std::mem::take(&mut old.other);
+                    other.retain(|name, _| ![PARTITION_KEY, INSECURE_PARTITION_KEY].contains(&&**name));
+                    other.extend(cookie.other);
+                    *old = StoredCookie { other, ..cookie };
+                }
                 None => self.cookies.push(cookie),
             }
         }
         self.cookies.retain(|cookie| !cookie.has_expired());
 
         for (origin, items) in &changes.local_storage {
-            let local_storage = items.clone();
-            match self.origins.iter_mut().find(|stored| stored.origin == *origin) {
-                Some(stored) => stored.local_storage = local_storage,
-                None => self.origins.push(StoredOrigin { origin: origin.clone(), local_storage, other: Map::new() }),
+            self.origin(origin).local_storage = items.clone();
+        }
+        for (origin, name, now) in &changes.databases {
+            let databases = &mut self.origin(origin).indexed_db;
+            databases.retain(|database| database.name != *name);
+            databases.extend(now.clone());
+        }
+        let left_out = if changes.databases.is_empty() { Vec::new() } else { self.drop_largest_databases() };
+        self.origins.retain(|it| !(it.local_storage.is_empty() && it.indexed_db.is_empty() && it.other.is_empty()));
+        left_out
+    }
+
+    fn origin(&mut self, origin: &str) -> &mut StoredOrigin {
+        let place = self.origins.iter().position(|stored| stored.origin == origin).unwrap_or_else(|| {
+            let (local_storage, indexed_db, other) = Default::default();
+            self.origins.push(StoredOrigin { origin: origin.into(), local_storage, indexed_db, other });
+            self.origins.len() - 1
+        });
+        &mut self.origins[place]
+    }
+
+    /// A file over its limit could not be saved at all, and logins are in the small databases.
+    fn drop_largest_databases(&mut self) -> Vec<LeftOut> {
+        let mut all = Vec::new();
+        for StoredOrigin { origin, indexed_db, .. } in &self.origins {
+            all.extend(indexed_db.iter().map(|database| (database.size(), origin.clone(), database.name.clone())));
+        }
+        all.sort();
+        let (mut total, mut left_out) = (0, Vec::new());
+        for (size, origin, name) in all {
+            total += size;
+            if total > TOTAL_MEGABYTES << 20 {
+                self.origin(&origin).indexed_db.retain(|database| database.name != name);
+                let why = format!("a file holds {TOTAL_MEGABYTES} MB of databases, and the largest go first");
+                left_out.push(LeftOut::new(indexed_db::describe(&origin, &name), why));
             }
         }
-        self.origins.retain(|stored| !stored.local_storage.is_empty() || !stored.other.is_empty());
+        left_out
     }
 
     pub(super) fn keep_only_session_cookies(&mut self) {
@@ -99,11 +159,16 @@ pub struct Changes {
     pub cookies: Vec<Cookie>,
     pub deleted_cookies: HashSet<CookieKey>,
     pub local_storage: Vec<(String, Vec<Item>)>,
+    /// By origin and name, with `None` for one that was deleted.
+    pub databases: Vec<(String, String, Option<Database>)>,
 }
 
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        self.cookies.is_empty() && self.deleted_cookies.is_empty() && self.local_storage.is_empty()
+        self.cookies.is_empty()
+            && self.deleted_cookies.is_empty()
+            && self.local_storage.is_empty()
+            && self.databases.is_empty()
     }
 }
 
@@ -113,7 +178,7 @@ pub struct CookieKey {
     name: String,
     domain: String,
     path: String,
-    partition: Option<String>,
+    partition: Option<Partition>,
 }
 
 impl CookieKey {
@@ -193,13 +258,29 @@ impl TryFrom<String> for StoredSameSite {
 
 impl StoredCookie {
     pub fn key(&self) -> CookieKey {
-        let partition = self.other.get("partitionKey").filter(|key| !key.is_null()).map(Value::to_string);
+        let partition = self.partition();
         CookieKey { name: self.name.clone(), domain: self.domain.clone(), path: self.path.clone(), partition }
     }
 
-    /// `None` for one that has expired, or that belongs to one embedding site and would leak to all.
+    fn partition(&self) -> Option<Partition> {
+        let key = self.other.get(PARTITION_KEY).or(self.other.get(INSECURE_PARTITION_KEY));
+        let key = key.filter(|key| !key.is_null() && *key != "")?;
+        // Chromium's own tools write an object.
+        let site = key.get("topLevelSite").unwrap_or(key).as_str().and_then(site_of);
+        let has_cross_site_ancestor = key.get("hasCrossSiteAncestor").or(self.other.get(HAS_CROSS_SITE_ANCESTOR));
+        let has_cross_site_ancestor = has_cross_site_ancestor.and_then(Value::as_bool).unwrap_or(true);
+        Some(
+            site.map_or(Partition::Unknown, |top_level_site| Partition::Site {
+                top_level_site,
+                has_cross_site_ancestor,
+            }),
+        )
+    }
+
+    /// `None` for one that has expired.
     pub fn to_restore(&self) -> Option<Cookie> {
-        (!self.has_expired() && self.key().partition.is_none()).then(|| Cookie {
+        (!self.has_expired()).then(|| Cookie {
+            partition: self.partition(),
             name: self.name.clone(),
             value: self.value.clone(),
             domain: self.domain.clone(),
@@ -242,7 +323,17 @@ impl From<&Cookie> for StoredCookie {
                 Some(SameSite::Lax) | None => StoredSameSite::Lax,
                 Some(SameSite::None) => StoredSameSite::None,
             },
-            other: Map::new(),
+            other: match &cookie.partition {
+                Some(Partition::Site { top_level_site, has_cross_site_ancestor }) => Map::from_iter([
+                    (
+                        if cookie.secure { PARTITION_KEY } else { INSECURE_PARTITION_KEY }.into(),
+                        top_level_site.clone().into(),
+                    ),
+                    (HAS_CROSS_SITE_ANCESTOR.into(), (*has_cross_site_ancestor).into()),
+                ]),
+                Some(Partition::Unknown) => Map::from_iter([(PARTITION_KEY.into(), "unknown".into())]),
+                None => Map::new(),
+            },
         }
     }
 }
@@ -253,6 +344,8 @@ pub struct StoredOrigin {
     #[serde(deserialize_with = "origin")]
     pub origin: String,
     pub local_storage: Vec<Item>,
+    #[serde(rename = "indexedDB", default, deserialize_with = "databases", skip_serializing_if = "Vec::is_empty")]
+    pub indexed_db: Vec<Database>,
     #[serde(flatten)]
     other: Map<String, Value>,
 }
@@ -266,7 +359,7 @@ pub struct Item {
 
 /// A string kept as JSON. Sites store compressed data with lone surrogates, which a `String` can't hold.
 #[derive(Clone, Debug, Serialize)]
-struct ScriptString(Box<RawValue>);
+pub struct ScriptString(Box<RawValue>);
 
 impl PartialEq for ScriptString {
     fn eq(&self, other: &Self) -> bool {
@@ -281,7 +374,7 @@ impl<'de> Deserialize<'de> for ScriptString {
     }
 }
 
-/// The origin of an http or https URL. No other has local storage that can be restored.
+/// The origin of an http or https URL. No other has storage that can be restored.
 pub fn web_origin(url: &str) -> Option<String> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     Some(url.origin().ascii_serialization())
@@ -291,6 +384,10 @@ fn origin<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error
     let text = String::deserialize(deserializer)?;
     let wrong = D::Error::custom(format!("{text:?} is not an origin, such as https://example.com"));
     web_origin(&text).or((text.contains("://") && !text.starts_with("http")).then_some(text)).ok_or(wrong)
+}
+
+fn databases<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Database>, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 fn domain<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {

@@ -35,8 +35,9 @@ fn a_playwright_file_is_written_back_with_every_field() {
         cookies: vec![Cookie { name: "chip".into(), ..sid.clone() }],
         deleted_cookies: [CookieKey::of(&sid)].into(),
         local_storage: vec![(state.origins[0].origin.clone(), Vec::new())],
+        databases: Vec::new(),
     };
-    store.update(|stored| stored.apply(&changes)).unwrap();
+    store.update(|stored| drop(stored.apply(&changes))).unwrap();
     let saved = json_at(&store.path);
     let named = |name| saved["cookies"].as_array().unwrap().iter().filter(move |cookie| cookie["name"] == name);
     assert_eq!(named("sid").count(), 0);
@@ -57,6 +58,42 @@ fn a_cookie_is_read_as_people_write_it() {
     assert_eq!((cookie.same_site, cookie.expires), (Some(engines::SameSite::Strict), Some(4_102_444_800.0)));
     assert_eq!(read("lax", Value::Null).unwrap().expires, None);
     assert!(read("Lax", json!(4_102_444_800_000_u64)).unwrap_err().to_string().contains("in seconds"));
+}
+
+#[test]
+fn a_partition_is_read_as_tools_write_it_and_written_as_playwright_takes_it() {
+    let read = |key: Value, secure: bool| {
+        let cookie = json!({"name": "a", "value": "1", "domain": "chat.test", "secure": secure, "partitionKey": key});
+        serde_json::from_value::<StoredCookie>(cookie).unwrap().to_restore().unwrap()
+    };
+    let under_shop =
+        Some(engines::Partition::Site { top_level_site: "https://shop.test".into(), has_cross_site_ancestor: true });
+    for key in [json!("https://www.Shop.test:8443/"), json!({"topLevelSite": "https://shop.test"})] {
+        assert_eq!(read(key, true).partition, under_shop);
+    }
+    assert_eq!(read(json!(""), true).partition, None);
+    assert_eq!(read(json!(5), true).partition, Some(engines::Partition::Unknown));
+
+    let insecure = StoredCookie::from(&read(json!("https://shop.test"), false));
+    assert_eq!(json!(insecure).get("partitionKey"), None);
+    assert_eq!(insecure.to_restore().unwrap().partition, under_shop);
+}
+
+#[test]
+fn the_largest_databases_make_room() {
+    let database = |name: &str, megabytes: usize| {
+        let stores = json!([{"name": "all", "records": [{"key": 1, "value": "x".repeat(megabytes << 20)}]}]);
+        let text = json!({"name": name, "version": 1, "stores": stores}).to_string();
+        ("https://shop.test".into(), name.into(), Some(serde_json::from_str(&text).unwrap()))
+    };
+    let databases = vec![database("cache", 20), database("auth", 0), database("mail", 13)];
+    let mut state = StorageState::default();
+    let left_out = state.apply(&Changes { databases, ..Changes::default() });
+    assert_eq!(
+        left_out.iter().map(|it| &it.what).collect::<Vec<_>>(),
+        ["the IndexedDB database \"cache\" of https://shop.test"]
+    );
+    assert_eq!(state.origins[0].indexed_db.iter().map(|it| &it.name).collect::<Vec<_>>(), ["auth", "mail"]);
 }
 
 #[cfg(unix)]

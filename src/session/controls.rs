@@ -12,7 +12,10 @@ use super::{
     tabs::{News, Tabs},
     window::{SAVE_LIMIT, Window, not_saved},
 };
-use crate::{login::PageOpener, page::Result};
+use crate::{
+    login::{Login, PageOpener},
+    page::Result,
+};
 
 pub struct Controls {
     pub privacy: Arc<Privacy>,
@@ -64,11 +67,22 @@ impl Controls {
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = &self.shared.login else { return Ok(()) };
         let (deadline, has_dialog) = (Deadline::after(SAVE_LIMIT), self.tabs().with_dialog().is_some());
-        match has_dialog {
+        let saved = match has_dialog {
             true => login.save_cookies(&*self.context, deadline).await,
             false => login.save(&*self.context, self, deadline).await,
-        }
-        .map_err(not_saved)
+        };
+        self.tell_left_out();
+        saved.map_err(not_saved)
+    }
+
+    pub(super) fn tell_left_out(&self) {
+        self.shared.login.iter().flat_map(Login::newly_left_out).for_each(|thing| self.tell(thing.to_string()));
+    }
+
+    /// What saves have left out that no reply has told yet. It outlasts the window.
+    pub fn untold_left_out(&self) -> Vec<String> {
+        let lines = self.shared.login.iter().flat_map(Login::left_out).map(|thing| thing.to_string());
+        lines.filter(|line| self.has_untold(line)).collect()
     }
 }
 

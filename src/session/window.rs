@@ -227,6 +227,7 @@ impl Window {
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = self.shared.login.as_ref().filter(|_| self.lost().is_none()) else { return Ok(()) };
         let saved = login.save(&*self.context, &self.controls(), Deadline::after(SAVE_LIMIT)).await;
+        self.controls().tell_left_out();
         saved.map_err(not_saved)
     }
 

@@ -152,11 +152,17 @@ impl Operation for GetCookies {
 pub fn describe_cookies(mut cookies: Vec<engines::Cookie>) -> String {
     cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
     let described = cookies.iter().map(|cookie| {
-            json!({
+            let mut described = json!({
                 "name": cookie.name, "value": cookie.value, "domain": cookie.domain, "path": cookie.path,
                 "expires": cookie.expires.map_or(-1, |seconds| seconds as i64), "httpOnly": cookie.http_only, "secure": cookie.secure,
                 "sameSite": cookie.same_site.map(|same_site| format!("{same_site:?}")),
-            })
+            });
+            match &cookie.partition {
+                Some(engines::Partition::Site { top_level_site, .. }) => described["partitionKey"] = json!(top_level_site),
+                Some(engines::Partition::Unknown) => described["partitionKey"] = json!("unknown"),
+                None => {}
+            }
+            described
         });
     described.collect::<serde_json::Value>().to_string()
 }

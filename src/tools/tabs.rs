@@ -74,8 +74,13 @@ impl Operation for Close {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let trace = call.session.save_unstopped_trace().await;
         call.session.recording.is_finished = true;
+        let controls = call.session.running().map(|window| window.controls());
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
-        Ok(Output::new([summary.into()].into_iter().chain(trace).collect::<Vec<_>>().join("\n"), Show::News))
+        let left_out = controls.into_iter().flat_map(|controls| controls.untold_left_out());
+        Ok(Output::new(
+            [summary.into()].into_iter().chain(left_out).chain(trace).collect::<Vec<_>>().join("\n"),
+            Show::News,
+        ))
     }
 }
 

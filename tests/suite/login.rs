@@ -121,8 +121,13 @@ async fn a_login_passes_from_and_to_playwright(kind: EngineKind) {
     assert_eq!(run.refused, [""; 0]);
     let tab = run.visit(&setup.site.page("")).await;
     tab.eval("fetch('/echo')").await;
-    assert_eq!(sent_cookies(&setup.site), ["sid=s3cr3t", "theme=dark"]);
-    assert_eq!(tab.eval("document.cookie + localStorage.greeting").await, "theme=dark안녕 \"😀\"\n");
+    // The partitioned cookie is secure, and WebKit sends no such cookie over http, even on loopback.
+    let sent = &["chip=1", "sid=s3cr3t", "theme=dark"][usize::from(kind == EngineKind::WebKit)..];
+    assert_eq!(sent_cookies(&setup.site), sent);
+    assert_eq!(
+        tab.eval("document.cookie.match(/theme=dark|sid/g) + localStorage.greeting").await,
+        "theme=dark안녕 \"😀\"\n"
+    );
     tab.eval("localStorage.token = 'new', document.cookie = 'added=1; max-age=9999'").await;
     run.save().await;
     assert_eq!(setup.saved()["origins"][0]["indexedDB"][0]["name"], "auth");

@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::{Arc, Mutex, atomic::Ordering},
 };
@@ -9,7 +10,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    cookies,
     downloads::Downloads,
     emulation::{Overrides, bypass_cache},
     navigation,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
-const DEFAULT_USER_CONTEXT: &str = "default";
+pub const DEFAULT_USER_CONTEXT: &str = "default";
 /// Larger bodies are not kept.
 const LARGEST_BODY: usize = 20_000_000;
 
@@ -35,6 +35,8 @@ pub struct BidiContext {
     pub sink: EventSink,
     pub pages: Mutex<Vec<Arc<BidiPage>>>,
     pub downloads: Downloads,
+    /// Those that may have a partition of cookies.
+    pub top_level_sites: Mutex<BTreeSet<String>>,
     /// The commands that take back what was set up, which would outlive the user context.
     undo: Mutex<Vec<(&'static str, Value)>>,
 }
@@ -61,6 +63,7 @@ impl BidiContext {
             sink,
             pages: Mutex::default(),
             overrides: Overrides::new(options),
+            top_level_sites: Mutex::default(),
             undo: Mutex::default(),
         });
         if !session.is_users()
@@ -207,20 +210,22 @@ impl Context for BidiContext {
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
-        cookies::read(&self.channel, &self.id, deadline).await
+        self.pages()
+            .iter()
+            .flat_map(|page| page.frames().into_iter().next())
+            .for_each(|top| self.note_top_level_site(&top.url));
+        self.read_cookies(deadline).await
     }
 
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
-        try_join_all(cookies.iter().map(|cookie| cookies::set(&self.channel, &self.id, cookie, deadline)))
-            .await
-            .map(drop)
+        try_join_all(cookies.iter().map(|cookie| self.set_cookie(cookie, deadline))).await.map(drop)
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
         if self.session.is_users() {
             return Err(attach::keeps_its_cookies());
         }
-        cookies::clear(&self.channel, &self.id, deadline).await
+        self.delete_cookies(deadline).await
     }
 
     async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {

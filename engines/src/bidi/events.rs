@@ -120,6 +120,9 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
             if frame == tracker.main_frame && page.is_new_popup.swap(false, Ordering::Relaxed) && page.is_chromium() {
                 page.clone().recall_realms();
             }
+            if frame == tracker.main_frame {
+                context.note_top_level_site(&url);
+            }
             navigations.committed(frame, url);
         }
         "navigationFailed" | "navigationAborted" => navigations.given_up(frame, &event.navigation?),

@@ -8,18 +8,19 @@ use std::{
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     browser::Browser,
+    cookies::WireCookie,
     launch::{BYPASS_NOTHING, proxy_server},
     page::CdpPage,
     session::{Session, Target},
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page, PageId,
-    Result, SameSite, Standing, attach, emulation::unless_page_gone, lock,
+    Result, Standing, attach, emulation::unless_page_gone, lock,
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -235,38 +236,5 @@ impl Context for CdpContext {
         lock(&self.browser.contexts).retain(|other| !is_this(other));
         let _ = tokio::fs::remove_dir_all(&self.download_folder).await;
         Ok(())
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct WireCookie {
-    name: String,
-    value: String,
-    domain: String,
-    path: String,
-    /// Negative for a session cookie.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    expires: Option<f64>,
-    http_only: bool,
-    secure: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    same_site: Option<String>,
-}
-
-const SAME_SITE: [(SameSite, &str); 3] =
-    [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
-
-impl From<WireCookie> for Cookie {
-    fn from(WireCookie { name, value, domain, path, expires, http_only, secure, same_site }: WireCookie) -> Self {
-        let same_site = SAME_SITE.iter().find(|(_, name)| same_site.as_deref() == Some(name)).map(|pair| pair.0);
-        Self { name, value, domain, path, expires: expires.filter(|at| *at >= 0.0), http_only, secure, same_site }
-    }
-}
-
-impl From<Cookie> for WireCookie {
-    fn from(Cookie { name, value, domain, path, expires, http_only, secure, same_site }: Cookie) -> Self {
-        let same_site = SAME_SITE.iter().find(|(known, _)| same_site == Some(*known)).map(|pair| pair.1.to_owned());
-        Self { name, value, domain, path, expires, http_only, secure, same_site }
     }
 }

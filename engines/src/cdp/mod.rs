@@ -4,6 +4,7 @@ pub mod attach;
 mod browser;
 mod console;
 mod context;
+pub mod cookies;
 mod emulation;
 mod events;
 mod input;

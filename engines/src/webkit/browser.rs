@@ -16,7 +16,7 @@ use tokio::{
 
 use super::{
     WebKit,
-    cookies::Places,
+    cookie_places::Places,
     did_not_start,
     downloads::Downloads,
     page::{Role, WebKitPage},

@@ -45,6 +45,7 @@ impl WebKitPage {
             ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
             ("traversing", _) => lock(&self.navigations).step = Step::Asked,
             ("open", _) => self.browser.note_actor(&self.tracker.id),
+            ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
             ("download", _) => {
                 lock(&self.browser.downloads).clicked_link = Some(detail);
                 self.browser.stir();

@@ -1,67 +1,25 @@
 //! WebKit shows only the cookies of a page's own URL. So the places that the context has dealt with are noted, and the
 //! helper page, which never reaches the network, stands at each in turn.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use futures_util::future::try_join_all;
 use serde_json::json;
-use url::Url;
 
 use super::{
     browser::Browser,
-    page::{Role, WebKitPage},
-    protocol::{Cookies, ResponseInfo, StoredCookie},
+    page::WebKitPage,
+    protocol::{Cookies, StoredCookie},
     script::evaluation,
 };
 use crate::{Cookie, Deadline, PageEvent, Result, SameSite, lock, tracker::Seen};
 
-/// Past this, only paths that a cookie is known to have are added.
-const REQUESTED_PATHS_PER_HOST: usize = 2000;
 /// WebKit refuses a document more than 100 changes of its URL in a short time.
 const PATHS_PER_DOCUMENT: usize = 90;
 
-/// Paths by host.
-#[derive(Clone, Default)]
-pub struct Places(BTreeMap<String, BTreeSet<String>>);
-
-impl Places {
-    fn paths(&mut self, host: &str) -> &mut BTreeSet<String> {
-        self.0.entry(host.into()).or_default()
-    }
-}
-
-impl WebKitPage {
-    fn with_paths(&self, url: &str, change: impl FnOnce(&mut BTreeSet<String>, &str)) {
-        if self.role != Role::Helper
-            && url.starts_with("http")
-            && let Ok(url) = Url::parse(url)
-            && let Some(host) = url.host_str()
-        {
-            change(lock(&self.browser.cookie_places).paths(host), url.path());
-        }
-    }
-
-    pub fn note_cookie_place(&self, url: &str) {
-        self.with_paths(url, |paths, path| paths.extend((paths.len() < REQUESTED_PATHS_PER_HOST).then(|| path.into())));
-    }
-
-    pub fn note_cookies_set(&self, response: &ResponseInfo) {
-        let Some(header) = response.headers.get("Set-Cookie") else { return };
-        let attributes = header.split([';', ',']).filter_map(|attribute| attribute.split_once('='));
-        let named =
-            attributes.filter(|(name, _)| name.trim().eq_ignore_ascii_case("path")).map(|(_, path)| path.trim());
-        self.with_paths(&response.url, |paths, path| {
-            paths.extend(named.filter(|path| path.starts_with('/')).map(str::to_owned).chain([path.into()]));
-        });
-    }
-}
-
 pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cookie>> {
     browser.root.closed().map_or(Ok(()), Err)?;
-    let places = lock(&browser.cookie_places).clone().0;
+    let places = lock(&browser.cookie_places).paths.clone();
     let found = browser.with_helper(deadline, async |helper| {
         let mut found = BTreeMap::new();
         for (host, paths) in places {
@@ -78,7 +36,9 @@ pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cook
         }
         Ok(found)
     });
-    Ok(found.await?.into_values().map(Cookie::from).collect())
+    let found = found.await?.into_values().map(Cookie::from);
+    let places = lock(&browser.cookie_places);
+    Ok(found.map(|cookie| Cookie { partition: places.partition_of(&cookie), ..cookie }).collect())
 }
 
 /// A navigation from outside the page would open a connection to the host ahead of its request.
@@ -111,20 +71,23 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
     if cookies.is_empty() {
         return Ok(());
     }
-    for cookie in cookies {
+    // WebKit has room for one cookie of a name and place. The last one stays, and that is the unpartitioned one.
+    let mut cookies: Vec<_> = cookies.iter().collect();
+    cookies.sort_by_key(|cookie| cookie.partition.is_none());
+    for cookie in &cookies {
         let host = url::Host::parse(cookie.domain.trim_start_matches('.'));
         let refusal = |_| crate::Error::Protocol {
             method: "setting a cookie".into(),
             message: format!("{:?} is not a host name", cookie.domain),
         };
-        lock(&browser.cookie_places).paths(&host.map_err(refusal)?.to_string()).insert(cookie.path.clone());
+        lock(&browser.cookie_places).note_given(&host.map_err(refusal)?.to_string(), cookie);
     }
     let written = browser.with_helper(deadline, async |helper| {
         // A blank page has no cookies to read, and a later navigation could end its process with the writes unsent.
         visit(helper, "https://localhost", deadline).await?;
         let set =
             |cookie| helper.inspector.run("Page.setCookie", json!({"cookie": StoredCookie::from(cookie)}), deadline);
-        try_join_all(cookies.iter().map(set)).await?;
+        try_join_all(cookies.iter().copied().map(set)).await?;
         // Writes are not acknowledged, but a read from the same process follows them to the store.
         helper.inspector.run("Page.getCookies", json!({}), deadline).await
     });
@@ -149,13 +112,14 @@ impl From<StoredCookie> for Cookie {
             http_only,
             secure,
             same_site,
+            partition: None,
         }
     }
 }
 
 impl From<&Cookie> for StoredCookie {
     fn from(cookie: &Cookie) -> Self {
-        let Cookie { name, value, domain, path, expires, http_only, secure, same_site } = cookie.clone();
+        let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie.clone();
         let same_site = format!("{:?}", same_site.unwrap_or(SameSite::None));
         let (session, expires) = (expires.is_none(), expires.unwrap_or(0.0) * 1000.0);
         Self { name, value, domain, path, expires, session, http_only, secure, same_site }

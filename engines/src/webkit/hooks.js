@@ -50,6 +50,26 @@ function installHooks(key) {
       report(name, location.href);
     });
   }
+  // WebKit lists cookies only by URL, so the server has to know each one's path. It needs no value.
+  const cookie = getOwnPropertyDescriptor(Document.prototype, "cookie") ?? {};
+  let lastCookie = "";
+  wrap(cookie, "set", (proceed, [text]) => {
+    proceed();
+    const line = `${text}`.replace(/^([^=;]*=)?[^;]*/, "$1");
+    if (line + location.pathname !== lastCookie) report("cookie", line);
+    lastCookie = line + location.pathname;
+  });
+  defineProperty(Document.prototype, "cookie", cookie);
+  if ("CookieStore" in window) {
+    wrap(CookieStore.prototype, "set", (proceed, [options]) => {
+      const { name = options, path = "/", domain, partitioned } = Object(options);
+      const line = `${name}=;path=${path};domain=${domain ?? ""};secure;${partitioned ? "partitioned" : ""}`;
+      report("cookie", line);
+      // Some versions add a slash to the path.
+      if (!`${path}`.endsWith("/")) report("cookie", line.replace(";domain=", "/;domain="));
+      return proceed();
+    });
+  }
   // The browser would ask in a bar that nobody can answer, and the page would wait for ever.
   const refusal = Object.create(GeolocationPositionError.prototype, {
     code: { value: GeolocationPositionError.PERMISSION_DENIED },

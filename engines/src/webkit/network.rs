@@ -74,7 +74,7 @@ impl WebKitPage {
             self.emit_all(redirect_response.as_ref().map(|it| PageEvent::Response(earlier.clone(), response(it))));
             self.tracker.emit(PageEvent::RequestEnded { id: earlier, failure: None });
         }
-        redirect_response.inspect(|response| self.note_cookies_set(response));
+        redirect_response.inspect(|response| self.note_cookies_set(response, self.is_top_level(&frame, kind)));
         // Only the loader of favicons asks for an image without naming image types.
         let is_icon = kind == ResourceKind::Image && request.headers.get("Accept") == Some("*/*");
         if is_icon || request.url.starts_with("data:") || request.url.starts_with("about:") {
@@ -89,12 +89,16 @@ impl WebKitPage {
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: headers.pairs() }));
     }
 
+    fn is_top_level(&self, frame: &crate::FrameId, kind: ResourceKind) -> bool {
+        kind == ResourceKind::Document && *frame == self.tracker.main_frame
+    }
+
     pub fn on_response(&self, received: ResponseReceived) {
         let ResponseReceived { request_id, frame_id, response: info, kind } = received;
         if kind == "Document" {
             self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status);
         }
-        self.note_cookies_set(&info);
+        self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), resource_kind(Some(&kind))));
         let first =
             |running: &mut Running| (!std::mem::replace(&mut running.answered, true)).then(|| running.id.clone());
         let id = lock(&self.requests).running.get_mut(&request_id).and_then(first);

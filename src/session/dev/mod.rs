@@ -21,6 +21,8 @@ use crate::{
     page::{Error, Passwords, Result, Tab, fail},
 };
 
+const HIDDEN_COOKIES: &str = "WebKit hides a cookie that a redirect or a service worker set, until its path is requested. \
+                              If there is such a cookie, it is not in the file.";
 const MOST_ORIGINS: usize = 1000;
 
 #[derive(Default)]
@@ -29,7 +31,7 @@ pub struct Workbench {
     pub emulation: Mutex<Emulation>,
     pub passwords: Passwords,
     pub recording: Mutex<Option<Recording>>,
-    /// Those whose local storage belongs in a saved state.
+    /// Those whose storage belongs in a saved state.
     origins: Mutex<BTreeSet<String>>,
     /// The pages whose document a person may have worked in.
     handed_over: Mutex<HashSet<PageId>>,
@@ -148,7 +150,7 @@ impl Session {
         }
     }
 
-    /// The cookies, and the local storage of every origin that the session has been to or was given.
+    /// The cookies, and the storage of every origin that the session has been to or was given.
     pub async fn storage_state(&mut self) -> Result<StorageState> {
         let mut origins = self.bench.origins.lock().unwrap().clone();
         let window = self.start(None).await?;
@@ -157,7 +159,12 @@ impl Session {
             origins.extend(login.origins().await);
         }
         let state = login::capture(&*window.context, &window.controls(), origins, Deadline::after(TAB_LIMIT * 4)).await;
-        state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))
+        let (state, left_out) = state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))?;
+        left_out.iter().for_each(|thing| window.tell(thing.to_string()));
+        if window.engine == engines::EngineKind::WebKit {
+            window.tell(HIDDEN_COOKIES.into());
+        }
+        Ok(state)
     }
 
     /// Adds to what the session has. Returns a line for each thing that the browser refused.

@@ -113,6 +113,7 @@ impl Cookies {
             http_only: self.http_only,
             secure: self.secure,
             same_site,
+            partition: None,
         })
     }
 }

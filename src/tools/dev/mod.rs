@@ -33,7 +33,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new::<cookies::Cookies>("cookies", "Cookies", Acts, "Get, set or clear the session's cookies, HttpOnly ones too."),
         Tool::new::<storage::Storage>("storage", "Storage", Acts,
             "Get, set or clear the current page's local or session storage. Or save and load a Playwright storage-state file, \
-             with the cookies and local storage of all sites."),
+             with all cookies, local storage and IndexedDB."),
         Tool::new::<mouse::Mouse>("mouse", "Mouse", Acts,
             "Use the mouse at viewport coordinates, for canvases and maps. To drag: down, move, up. For elements, use browser_click."),
         Tool::new::<capture::Pdf>("pdf", "Save as PDF", Replaces, "Save the page as a PDF."),

@@ -4,3 +4,4 @@ mod cells;
 mod claims;
 mod presses;
 mod rows;
+mod saved_login;

@@ -17,6 +17,7 @@ fn cookie(name: &str, domain: &str) -> Cookie {
         http_only: false,
         secure: false,
         same_site: None,
+        partition: None,
     }
 }
 
@@ -32,7 +33,6 @@ pub async fn cookies_and_isolation(kind: EngineKind) {
     let tab = browser.open(&site.url("/set-cookie?header=a%3D1;HttpOnly;SameSite%3DStrict")).await;
     tab.load(&site.other_url(&format!("/set-cookie?header=b%3D1&to={page}"))).await;
     tab.eval("document.cookie = 'c=1; path=/deep; samesite=lax', localStorage.kept = 'yes'").await;
-    tab.eval("fetch('/deep/page')").await;
     let set_by_sites = [
         Cookie { http_only: true, same_site: Some(SameSite::Strict), ..cookie("a", "127.0.0.1") },
         cookie("b", "127.0.0.2"),

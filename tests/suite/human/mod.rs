@@ -1,7 +1,7 @@
 //! Hand-off and the vault: their rules through plain requests, and their pages in a person's browser.
 
 mod handoff;
-mod https;
+pub mod https;
 mod link;
 mod pages;
 mod traced;

@@ -36,7 +36,7 @@ impl From<WireCookie> for Cookie {
         let same_site = SAME_SITE.iter().find(|(_, name)| Some(*name) == same_site.as_deref()).map(|known| known.0);
         // Drivers say `None` for no attribute too, and browsers refuse a real one on an insecure cookie.
         let same_site = same_site.filter(|policy| secure || *policy != SameSite::None);
-        Self { name, value, domain, path, expires: expiry, http_only, secure, same_site }
+        Self { name, value, domain, path, expires: expiry, http_only, secure, same_site, partition: None }
     }
 }
 
@@ -69,8 +69,13 @@ pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
         listed => serde_json::from_value::<Vec<WireCookie>>(listed?),
     };
     let listed = listed.map_err(|_| Error::Io("the driver's list of cookies can't be read".into()))?;
-    let found: Vec<Cookie> = listed.into_iter().map(Into::into).collect();
     let mut jar = lock(&page.browser.jar);
+    // A driver knows of no partitions, so a cookie keeps the one that it was given with.
+    let with_partition = |cookie: Cookie| Cookie {
+        partition: jar.iter().find(|known| is_same(known, &cookie)).and_then(|known| known.partition.clone()),
+        ..cookie
+    };
+    let found: Vec<Cookie> = listed.into_iter().map(Into::into).map(with_partition).collect();
     // A strict cookie is hidden from a document that another site led to, so its absence says nothing.
     let is_deleted = |known: &Cookie| is_sent_to(known, &url) && known.same_site != Some(SameSite::Strict);
     jar.retain(|known| !is_deleted(known) && !found.iter().any(|cookie| is_same(known, cookie)));
@@ -90,7 +95,7 @@ pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) ->
     let mut cursor = browser.take_cursor(deadline).await?;
     browser.enter_any_window(&mut cursor, deadline).await?;
     for cookie in cookies {
-        let Cookie { name, value, domain, path, expires, http_only, secure, same_site } = cookie;
+        let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie;
         let mut wire = json!({
             "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
         });
