@@ -7,7 +7,7 @@ use url::Url;
 use super::{
     Chord, Click, Error, Result, Tab, Target, fail,
     frames::{Element, unless_frame_lost},
-    typing::Focus,
+    typing::{FIELD_GONE, Focus},
 };
 
 /// One value, and where it goes.
@@ -47,7 +47,8 @@ impl Tab {
                 Some(content) if content != entry.value => {
                     self.remark(format!("The page changed the value of {what}."))
                 }
-                _ => {}
+                Some(_) => {}
+                None => self.remark(FIELD_GONE.into()),
             }
             frame = field.frame;
         }

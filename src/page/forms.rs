@@ -13,6 +13,7 @@ use super::{
     patience::answer_deadline,
     read::Facts,
     text::quoted,
+    typing::FIELD_GONE,
 };
 
 /// How long after a click has settled the browser may take to report the file chooser that it opened.
@@ -69,10 +70,10 @@ impl Tab {
         }
         match after {
             Some(Facts { checked, .. }) if checked != Some(wanted) => {
-                fail!("Clicked {what}, but it is not {state}: the page did not let it change.")
+                fail!("Clicked {what}, but it is not {state} now. The page may have refused, or may need longer.")
             }
             Some(_) => Ok(format!("{what} is now {state}.")),
-            None => Ok(format!("Clicked {what}, which then left the page.")),
+            None => Ok(format!("Clicked {what}, which then left the page, so its state was not read back.")),
         }
     }
 
@@ -91,15 +92,18 @@ impl Tab {
                     format!("Selected {} in {what}.", if labels.is_empty() { "nothing".into() } else { list(&labels) });
                 self.commit(&summary);
                 let select = Element::held(&frame, handle);
-                match self.ask_about::<()>(&select, "chooseOptions", json!({ "indexes": indexes })).await {
-                    // Choosing may navigate at once.
-                    Err(error) if error.is_document_gone() => {}
-                    chosen => chosen?,
-                }
+                self.change(&select, json!({ "indexes": indexes })).await?;
                 self.settle().await?;
                 let chosen = unless_frame_lost(self.ask_about::<Vec<u32>>(&select, "chosenIndexes", json!({})).await)?;
-                if chosen.is_some_and(|chosen| chosen != indexes) {
-                    fail!("The page undid the choice of {} in {what}: the list does not hold it now.", list(&labels));
+                match chosen {
+                    Some(chosen) if chosen == indexes => {}
+                    Some(_) => {
+                        fail!(
+                            "The page undid the choice of {} in {what}: the list does not hold it now.",
+                            list(&labels)
+                        )
+                    }
+                    None => self.remark(FIELD_GONE.into()),
                 }
                 Ok(summary)
             }

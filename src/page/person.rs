@@ -86,7 +86,7 @@ impl Tab {
 
     pub async fn pass_choice(&self, drop_down: &DropDown, index: u32) -> Result<()> {
         self.begin();
-        self.ask_about(&drop_down.element, "chooseOptions", json!({ "indexes": [index] })).await
+        self.change(&drop_down.element, json!({ "indexes": [index] })).await
     }
 
     pub async fn viewport_size(&self) -> Result<Size> {

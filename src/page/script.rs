@@ -16,7 +16,7 @@ const AGENT: &[&str] = &modules!(
     "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "struck" "names" "probe-link" "refs" "image-map"
     "drawn" "xml" "generators" "states" "spans" "items" "outline" "traits" "rows" "tree" "seen" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey"
-    "credential" "person" "undo" "main"
+    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "person" "undo" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
@@ -25,8 +25,9 @@ const PROBE: &[&str] = &modules!(
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.
-const GLOBALS: &str = "Array,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,FocusEvent,\
-    HTMLElement,JSON,Map,Math,MessageChannel,MutationObserver,Node,Number,Object,Promise,Proxy,RangeError,Set,String,WeakMap,WeakRef,WeakSet";
+const GLOBALS: &str = "Array,ClipboardEvent,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,\
+    FocusEvent,HTMLElement,JSON,Map,Math,MessageChannel,MutationObserver,Node,Number,Object,Promise,Proxy,Range,\
+    RangeError,Set,String,WeakMap,WeakRef,WeakSet";
 
 /// The name of the agent's global. Random, so that no page can collide with it.
 pub static KEY: LazyLock<String> = LazyLock::new(|| format!("_{:x}", RandomState::new().hash_one(0)));

@@ -25,6 +25,25 @@ pub fn quoted(text: &str, most: usize) -> String {
     serde_json::Value::from(shorten(text, most).replace(['\u{85}', '\u{2028}', '\u{2029}'], " ")).to_string()
 }
 
+/// Where `actual` first departs from `expected`, as a clause.
+pub fn first_difference(actual: &str, expected: &str) -> String {
+    let (mut actual, mut expected) = (actual.split('\n'), expected.split('\n'));
+    let mut pairs = (1..).map(|number: usize| (number, actual.next(), expected.next()));
+    match pairs.find(|(_, actual, expected)| actual != expected || actual.is_none()) {
+        Some((number, Some(actual), Some(expected))) => {
+            let alike = actual.chars().zip(expected.chars()).take_while(|(a, b)| a == b).count();
+            let show = |line: &str| match alike.checked_sub(60) {
+                Some(skipped @ 1..) => quoted(&format!("…{}", line.chars().skip(skipped).collect::<String>()), 120),
+                _ => quoted(line, 120),
+            };
+            format!("line {number} is {}, not {}", show(actual), show(expected))
+        }
+        Some((number, Some(extra), None)) => format!("it goes on with line {number}, {}", quoted(extra, 120)),
+        Some((number, None, Some(missing))) => format!("it ends before line {number}, {}", quoted(missing, 120)),
+        _ => "no line differs".into(),
+    }
+}
+
 /// Keeps the lines, with a backslash before any that could pass for a snapshot node or a section of the reply.
 pub fn defuse(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
@@ -100,6 +119,15 @@ mod tests {
     fn page_text_cannot_pass_for_a_node_or_a_section() {
         let forged = "a\n- button\r  - link\u{2028}### Error\n-1";
         assert_eq!(defuse(forged), "a\n\\- button\n  \\- link\n\\### Error\n-1");
+    }
+
+    #[test]
+    fn the_first_line_that_differs_is_named() {
+        assert_eq!(first_difference("a\n  b\nc", "a\nb\nd"), r#"line 2 is "  b", not "b""#);
+        assert_eq!(first_difference("a\n}", "a"), r#"it goes on with line 2, "}""#);
+        assert_eq!(first_difference("a", "a\n"), r#"it ends before line 2, """#);
+        let long = "한".repeat(500);
+        assert!(first_difference(&format!("{long}x"), &format!("{long}y")).ends_with("한y\""));
     }
 
     #[test]

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use engines::{Deadline, FrameId, Key};
+use engines::{Deadline, FrameId, Input, Key};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Chord, Click, Error, Result, Tab, Target, fail,
@@ -12,13 +12,19 @@ use super::{
     keys::key_for,
     patience::answer_deadline,
     settle::Paint,
-    text::{one_line, quoted},
+    text::{first_difference, one_line, quoted},
 };
 
 /// Some fields are read-only only until they have the focus. The rest stay so, and waiting longer would not help.
 const READ_ONLY_PATIENCE: Duration = Duration::from_secs(1);
 const LONGEST_TEXT: usize = 1_000_000;
 const LONGEST_SLOW_TEXT: usize = 5000;
+/// A longer text is not quoted whole.
+const LONGEST_QUOTE: usize = 200;
+/// A held key repeats this often in one command, which has a deadline of its own.
+const REPEATS_AT_ONCE: usize = 50;
+
+pub(super) const FIELD_GONE: &str = "The field then left the page, so what it took was not read back.";
 
 pub struct Typing<'a> {
     pub text: &'a str,
@@ -31,15 +37,15 @@ pub struct Typing<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Field {
+pub(super) struct Field {
     handle: u64,
-    what: String,
+    pub what: String,
     kind: FieldKind,
     /// The text, in the field's own form.
-    value: String,
-    before: String,
+    pub value: String,
+    pub before: String,
     had_focus: bool,
-    focused: bool,
+    pub focused: bool,
     read_only: bool,
     selected_all: bool,
     secret: bool,
@@ -51,12 +57,18 @@ enum FieldKind {
     Line,
     Lines,
     Rich,
-    /// Dates, ranges and colours, whose value is set.
+    /// Dates, times and colours, whose value is set.
     Set,
-    /// The unseen field of an editor that draws its own text. Its content is all that the editor shows.
+    Slider,
+    /// A code editor, or the unseen field of one. Its content is only what the editor draws.
     Editor,
-    /// The same in a terminal, which has nothing to select and may echo nothing.
     Terminal,
+}
+
+impl FieldKind {
+    fn needs_focus(self) -> bool {
+        !matches!(self, Self::Set | Self::Slider)
+    }
 }
 
 #[derive(Deserialize)]
@@ -76,11 +88,12 @@ impl Field {
 
     fn holds(&self, content: &str, expected: &str) -> bool {
         // Editors turn white space into paragraphs and no-break spaces.
-        content == expected || (self.kind == FieldKind::Rich && one_line(content) == one_line(expected))
+        let alike = || one_line(content) == one_line(expected) && indents_of(content) == indents_of(expected);
+        content == expected || (self.kind == FieldKind::Rich && alike())
     }
 
     fn show(&self, content: &str) -> String {
-        if self.secret { format!("{} characters", content.chars().count()) } else { quoted(content, 200) }
+        if self.secret { format!("{} characters", content.chars().count()) } else { quoted(content, LONGEST_QUOTE) }
     }
 
     /// Whether nothing of the text got in. A mask that gives the old content again from the same digits took it.
@@ -89,6 +102,12 @@ impl Field {
         let same_in_essence = essence(content) == essence(expected) && !essence(content).is_empty();
         !self.holds(content, expected) && !same_in_essence && (content == self.before || content.is_empty())
     }
+}
+
+/// The first word of each line that is indented.
+fn indents_of(text: &str) -> Vec<&str> {
+    let indented = text.lines().filter(|line| line.starts_with(char::is_whitespace));
+    indented.filter_map(|line| line.split_whitespace().next()).collect()
 }
 
 impl Tab {
@@ -106,10 +125,18 @@ impl Tab {
         if field.secret {
             [typing.text, &field.expected(typing)].into_iter().for_each(|text| self.settings.passwords.note(text));
         }
-        let took_key = self.enter_text(&element, &field, typing).await?;
         match field.kind {
-            FieldKind::Editor | FieldKind::Terminal => self.check_editor(&element, &field, typing).await?,
-            _ => self.check_field(&element, &field, typing, took_key).await?,
+            FieldKind::Editor => self.type_in_editor(&element, &field, typing).await?,
+            FieldKind::Terminal => self.type_in_terminal(&element, &field, typing).await?,
+            FieldKind::Slider => self.set_slider(&element, &field).await?,
+            FieldKind::Set => {
+                self.change(&element, json!({ "value": field.value })).await?;
+                self.check_field(&element, &field, typing, false).await?;
+            }
+            FieldKind::Line | FieldKind::Lines | FieldKind::Rich => {
+                let took_key = self.enter_text(&element, &field, typing).await?;
+                self.check_field(&element, &field, typing, took_key).await?;
+            }
         }
         if typing.submit {
             self.commit(&summary);
@@ -122,6 +149,7 @@ impl Tab {
     async fn check_field(&self, element: &Element, field: &Field, typing: &Typing<'_>, took_key: bool) -> Result<()> {
         let expected = field.expected(typing);
         let mut content = self.read_back(element).await?;
+        let was_read = content.as_ref().is_some_and(|content| field.holds(content, &expected));
         let accepted_at_first = took_key || content.as_ref().is_none_or(|content| !field.rejected(content, &expected));
         // Enter often empties the field, so it is read before; otherwise after the page has had its say.
         if !typing.submit || content.as_ref().is_some_and(|content| !field.holds(content, &expected)) {
@@ -137,37 +165,18 @@ impl Tab {
                 };
                 fail!("The page rejected the text: {} holds {}. {advice}.", field.what, field.show(&content));
             }
-            Some(content) if !field.holds(&content, &expected) => {
+            Some(content) if field.holds(&content, &expected) => {}
+            Some(content) if !field.secret && content.chars().count() > LONGEST_QUOTE => {
+                self.remark(format!("The page changed the text: {}.", first_difference(&content, &expected)));
+            }
+            Some(content) => {
                 let cut_short = !typing.slowly && content.chars().count() == 1 && expected.starts_with(&content);
                 let advice = if cut_short { " For a code with one box for each character, use `slowly`." } else { "" };
                 self.remark(format!("The page changed the text: the field holds {}.{advice}", field.show(&content)));
             }
-            _ => {}
+            None if was_read => {}
+            None => self.remark(FIELD_GONE.into()),
         }
-        Ok(())
-    }
-
-    /// An editor draws only the lines near its caret, among line numbers, so only the end of the text is looked for.
-    async fn check_editor(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
-        self.settle_after(Paint::Await).await?;
-        let Some(shown) = self.read_back(element).await? else { return Ok(()) };
-        let joined = |text: &str| text.split_whitespace().collect::<String>();
-        let has_end = joined(&shown).contains(field.value.split_whitespace().next_back().unwrap_or_default());
-        let letters = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
-        let holds_old = |text: &str| letters(text).contains(&letters(&field.before));
-        let is_editor = field.kind == FieldKind::Editor;
-        let doubt = match (shown != field.before, has_end) {
-            (false, false) if is_editor && !shown.is_empty() => {
-                fail!("The editor behind {} took none of the text.", field.what)
-            }
-            (false, _) => "no change",
-            (true, false) => "other text than was typed",
-            (true, true) if is_editor && typing.clear && holds_old(&shown) && !holds_old(&field.value) => {
-                "its old text too"
-            }
-            (true, true) => return Ok(()),
-        };
-        self.remark(format!("The editor shows {doubt}."));
         Ok(())
     }
 
@@ -180,12 +189,13 @@ impl Tab {
     ) -> Result<(Element, Field)> {
         let wish = |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
         let mut field: Field = self.ask_about(&element, "prepareField", wish(true)).await?;
-        if !field.focused && field.kind != FieldKind::Set {
+        if !field.focused && field.kind.needs_focus() {
             self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
         }
         // On getting the focus a field may change its type, value or selection, or pass the focus on.
         if !field.had_focus {
-            self.settle_after(if field.kind == FieldKind::Rich { Paint::Await } else { Paint::Skip }).await?;
+            let draws_itself = matches!(field.kind, FieldKind::Rich | FieldKind::Editor);
+            self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
             field = self.ask_about(&element, "prepareField", wish(false)).await?;
         }
         match field {
@@ -193,10 +203,11 @@ impl Tab {
                 fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)
             }
             Field { read_only: true, .. } => Err(Error::NotYet("it is read-only".into())),
-            Field { focused: false, kind, .. } if kind != FieldKind::Set => {
+            Field { focused: false, kind, .. } if kind.needs_focus() => {
                 self.commit("Focused the field.");
                 fail!(
-                    "Cannot type into {}: the page moves the focus away from it. Type into the field that it opens.",
+                    "Cannot type into {}: the page moves the focus away from it, or never gives it. \
+                     If that opens a field, type there.",
                     field.what
                 )
             }
@@ -207,16 +218,10 @@ impl Tab {
     /// Returns whether the field was seen to take a first key. Tag and code inputs pass later ones on.
     async fn enter_text(&self, element: &Element, field: &Field, typing: &Typing<'_>) -> Result<bool> {
         let frame = &element.frame;
-        let press = |key| async move { self.send(frame, &Chord::of(key).press()).await };
-        match field.kind {
-            FieldKind::Set => {
-                return self.ask_about(element, "setValue", json!({ "value": field.value })).await.map(|()| false);
-            }
-            // Editors learn of the new selection from an event.
-            FieldKind::Rich => self.next_paint(frame).await?,
-            // Only the editor knows how to select its text.
-            FieldKind::Editor => self.send(frame, &"ControlOrMeta+a".parse::<Chord>()?.press()).await?,
-            FieldKind::Line | FieldKind::Lines | FieldKind::Terminal => {}
+        let press = |key| self.tap(frame, key);
+        // Editors learn of the new selection from an event.
+        if field.kind == FieldKind::Rich {
+            self.next_paint(frame).await?;
         }
         if !typing.clear && field.selected_all {
             press(Key::ArrowRight).await?;
@@ -241,6 +246,35 @@ impl Tab {
             press(Key::Shift).await?;
         }
         Ok(took_key)
+    }
+
+    /// Sets a date, time, colour or `select`, as `injected/change.js` describes.
+    pub(super) async fn change(&self, control: &Element, wish: Value) -> Result<()> {
+        let frame = &control.frame;
+        for key in self.ask_about::<Vec<String>>(control, "beginChange", wish).await? {
+            self.send(frame, &key.parse::<Chord>()?.press()).await?;
+        }
+        match self.ask(frame, "completeChange", json!({})).await {
+            // Many pages read a field only when a key comes up.
+            Ok(false) => unless_frame_lost(self.tap(frame, Key::Shift).await).map(drop),
+            // A change may navigate at once.
+            Err(error) if !error.is_document_gone() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) async fn tap(&self, frame: &FrameId, key: Key) -> Result<()> {
+        self.send(frame, &Chord::of(key).press()).await
+    }
+
+    /// The key repeats and comes up once, so a page that saves on release saves only the end.
+    pub(super) async fn hold_key(&self, frame: &FrameId, key: Key, presses: usize) -> Result<()> {
+        let mut steps = vec![Input::KeyDown(key); presses];
+        steps.extend((presses > 0).then_some(Input::KeyUp(key)));
+        for some in steps.chunks(REPEATS_AT_ONCE) {
+            self.send(frame, some).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {

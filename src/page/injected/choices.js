@@ -1,8 +1,8 @@
 // Controls that are chosen from, not typed into: selects and file inputs.
 import { describeElement } from "./describe.js";
 import { attribute, matches, tagOf } from "./dom.js";
-import { announceChange, controlFor } from "./fields.js";
-import { giveFocus, requireUsable } from "./focus.js";
+import { controlFor } from "./fields.js";
+import { requireUsable } from "./focus.js";
 import { failure, notYet, oneLine, quote } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
@@ -60,17 +60,6 @@ export function findSelect(element, { values }) {
     indexes: labels.map((option) => option.index),
     labels: labels.map((option) => oneLine(option.label)),
   };
-}
-
-/**
- * @param {Element} element
- * @param {{indexes: number[]}} wish
- */
-export function chooseOptions(element, { indexes }) {
-  const select = /** @type {HTMLSelectElement} */ (element);
-  giveFocus(select);
-  for (const option of select.options) option.selected = indexes.includes(option.index);
-  announceChange(select);
 }
 
 /** @param {Element} select */

@@ -4,6 +4,7 @@ import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
 import { attribute, childrenOf, closest, doc, isElement, tagOf } from "./dom.js";
 import { isDrawn } from "./drawn.js";
+import { drawnCode, editorBehind, isCodeEditor, noteOnEditor } from "./editors.js";
 import { focusedElement, giveFocus, hasFocus } from "./focus.js";
 import { isPasswordField } from "./names.js";
 import { failure, quote } from "./outcome.js";
@@ -12,7 +13,8 @@ import { handleOf } from "./refs.js";
 import { typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { dispatch } from "./wire.js";
-import { editorOf, isRelay } from "./relay.js";
+import { editorOf, isRelay, isTerminal } from "./relay.js";
+import { roleOf } from "./roles.js";
 
 /** Inputs whose keys differ by engine and locale, with the form of their value. They are set, not typed into. */
 const SET_INPUTS = new Map([
@@ -22,7 +24,6 @@ const SET_INPUTS = new Map([
   ["month", "2027-03"],
   ["week", "2027-W09"],
   ["color", "#3366cc"],
-  ["range", "50"],
 ]);
 const UNTYPED_INPUTS = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
 
@@ -34,6 +35,9 @@ const setInputValue = /** @type {(value: string) => void} */ (
 /** @param {Element} element */
 const isTextControl = (element) =>
   tagOf(element) === "textarea" || (tagOf(element) === "input" && !UNTYPED_INPUTS.test(typeOfInput(element)));
+/** @param {Element} element */
+const isSlider = (element) =>
+  typeOfInput(element) === "range" || (!isTextControl(element) && roleOf(element) === "slider");
 /** @param {Element} element */
 const isEditorRoot = (element) =>
   /** @type {HTMLElement} */ (element).isContentEditable === true &&
@@ -54,19 +58,20 @@ export function controlFor(element, fits) {
   return drawn.length === 1 ? drawn[0] : null;
 }
 
-/** @param {Element} element */
-export function announceChange(element) {
-  withPageBuiltins(() => {
-    dispatch(element, new Event("input", { bubbles: true, composed: true }));
-    dispatch(element, new Event("change", { bubbles: true }));
-  });
-}
-
 /** @param {Element} field */
 export function contentOf(field) {
+  const editor = editorBehind(field);
+  if (editor) return drawnCode(editor);
   if (isRelay(field)) return visibleText(editorOf(field)).body;
   return isTextControl(field) ? /** @type {HTMLInputElement} */ (field).value : visibleText(field).body;
 }
+
+/** @param {Element} field */
+export const viewEditor = (field) => ({
+  text: contentOf(field),
+  partial: !!noteOnEditor(field),
+  focused: hasFocus(field),
+});
 
 /**
  * The value as the field would hold it, or a refusal before the field is touched.
@@ -116,7 +121,8 @@ export function prepareField(element, { text, clear, focus }) {
   const field =
     closest(element, isEditorRoot) ??
     controlFor(element, (each) => isTextControl(each) || isEditorRoot(each) || isRelay(each)) ??
-    controlFor(element, (each) => isRelay(each) && attribute(each, "aria-hidden") !== "true");
+    controlFor(element, (each) => isRelay(each) && attribute(each, "aria-hidden") !== "true") ??
+    controlFor(element, isSlider);
   if (!field) {
     const tool =
       tagOf(element) === "select"
@@ -128,32 +134,34 @@ export function prepareField(element, { text, clear, focus }) {
       `${describeElement(element)} does not take text. ${tool ? `Use ${tool}.` : "Choose a textbox from the snapshot."}`,
     );
   }
-  const type = typeOfInput(field);
-  const set = SET_INPUTS.has(type);
+  const type = isSlider(field) ? "range" : typeOfInput(field);
+  const set = SET_INPUTS.has(type) || type === "range";
   const value = set || (type === "number" && clear) ? validValue(field, type, text) : text;
   const hadFocus = hasFocus(field);
   const focused = focus ? giveFocus(field) : hadFocus;
   const input = /** @type {HTMLInputElement} */ (field);
   const readOnly = input.readOnly === true || attribute(field, "aria-readonly") === "true";
   const relay = isRelay(field);
-  const rich = !relay && !isTextControl(field);
+  const editable = !relay && !set && !isTextControl(field);
+  const isPart = element !== field && isWithin(element, field);
+  const editor = relay || (editable && !isPart && isCodeEditor(field));
+  const rich = editable && !editor;
   const before = contentOf(field);
 
-  const terminal = relay && /terminal/i.test(attribute(field, "aria-label") ?? "");
-  let selectedAll = !terminal && (clear || relay);
+  let selectedAll = clear;
   if (rich && focused) {
     const selection = /** @type {Selection} */ (doc.getSelection());
-    const part = isWithin(element, field) ? element : field;
+    const part = isPart ? element : field;
     if (clear) selection.selectAllChildren(part);
     else selection.collapse(...endOfContent(part));
-  } else if (!set && !relay && focused) {
+  } else if (!set && !editor && focused) {
     // E-mail and number fields have no caret to place, so there the arrow key goes to the end of the selection.
     selectedAll ||= input.selectionStart === null;
     if (selectedAll) input.select();
     else input.setSelectionRange(before.length, before.length);
   }
-  const plainKind = set ? "set" : tagOf(field) === "textarea" ? "lines" : "line";
-  const kind = terminal ? "terminal" : relay ? "editor" : rich ? "rich" : plainKind;
+  const plainKind = type === "range" ? "slider" : set ? "set" : tagOf(field) === "textarea" ? "lines" : "line";
+  const kind = relay && isTerminal(field) ? "terminal" : editor ? "editor" : rich ? "rich" : plainKind;
   const secret = isPasswordField(field);
   return {
     handle: handleOf(field),
@@ -170,12 +178,22 @@ export function prepareField(element, { text, clear, focus }) {
 }
 
 /**
+ * With no event.
+ * @param {Element} field
+ * @param {string} value
+ */
+export const putValue = (field, value) => setInputValue.call(field, value);
+
+/**
  * @param {Element} field
  * @param {{value: string}} wish
  */
 export function setValue(field, { value }) {
-  setInputValue.call(field, value);
-  announceChange(field);
+  putValue(field, value);
+  withPageBuiltins(() => {
+    dispatch(field, new Event("input", { bubbles: true, composed: true }));
+    dispatch(field, new Event("change", { bubbles: true }));
+  });
 }
 
 /**

@@ -1,6 +1,7 @@
 // The nodes of a snapshot, and how each is made as short as it can be without losing any text.
 import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
+import { mayBeEditor, noteOnEditor } from "./editors.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { capped, oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
@@ -57,10 +58,12 @@ export const makeItem = (element, role, hasAria) => ({
 /**
  * @param {Element} element
  * @param {string} text
+ * @param {string} [value] The same, with its indentation and line breaks.
  */
-export function textItem(element, text) {
+export function textItem(element, text, value = text) {
   const item = makeItem(element, "text", false);
-  item.value = item.text = text;
+  item.text = text;
+  item.value = value;
   return item;
 }
 
@@ -113,13 +116,13 @@ function giveName(item) {
   const [first] = children;
   if (!item.name && item.ref && (fromContent || item.clickable)) {
     const picture = children.length === 1 && first.role === "img" && !first.ref;
-    if (picture || (first && isText(first) && first.value.length <= LONGEST_CONTENT_NAME)) {
-      item.name = picture ? first.name : first.value;
+    if (picture || (first && isText(first) && first.text.length <= LONGEST_CONTENT_NAME)) {
+      item.name = picture ? first.name : first.text;
       children.shift();
     } else if (!first) item.name = oneLine(attribute(element, "title") ?? "");
   } else if (item.name) {
     // A legend, a caption, or the text that `aria-labelledby` points to.
-    const same = children.findIndex((child) => isText(child) && child.value === item.name);
+    const same = children.findIndex((child) => isText(child) && child.text === item.name);
     if (same >= 0) children.splice(same, 1);
   }
 }
@@ -147,7 +150,7 @@ function giveValue(item) {
   } else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
     joined = children[0].value;
   } else if (role === "textbox" && !item.value && children.every(isText)) {
-    joined = children.map((child) => child.value).join("\\n");
+    joined = children.map((child) => child.value).join("\n");
   } else return;
   item.value = joined;
   item.children = [];
@@ -187,6 +190,8 @@ export function finishItem(item, parent, isEmptyBox) {
   if (item.ref && !item.states.length && (item.role === "list" || item.role === "table")) shareRef(item);
   giveName(item);
   giveValue(item);
+  const note = item.role === "textbox" && mayBeEditor(item.element) && noteOnEditor(item.element);
+  if (note) item.children.push(textItem(item.element, note));
   const name = item.name ?? "";
   item.states.unshift(...statesOf(item.element, item.role, name, item.hasAria));
   if (item.role === "region" && !name && !item.states.length) item.ref = false;
@@ -195,7 +200,7 @@ export function finishItem(item, parent, isEmptyBox) {
   if (!name && !item.value && !item.ref && !item.children.length && !keepsPlace) return;
 
   const before = parent.children.at(-1);
-  if (CONTROL_ROLES.has(item.role) && !item.text && before && isText(before) && before.value === name)
+  if (CONTROL_ROLES.has(item.role) && !item.text && before && isText(before) && before.text === name)
     parent.children.pop();
   parent.controls += item.controls + (item.ref || item.role === "iframe" ? 1 : 0);
   parent.children.push(item);

@@ -10,8 +10,12 @@ import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debuggin
 import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
-import { chooseOptions, chosenIndexes, findFileInput, findSelect } from "./choices.js";
-import { prepareField, readField, setValue } from "./fields.js";
+import { chosenIndexes, findFileInput, findSelect } from "./choices.js";
+import { beginChange, completeChange } from "./change.js";
+import { copyFrom, pasteInto } from "./clipboard.js";
+import { prepareField, readField, setValue, viewEditor } from "./fields.js";
+import { holdThumb, readSlider, releaseThumb, slideBeside } from "./slider.js";
+import { noteUnsent, unsentLength } from "./terminal.js";
 import { focusedFrame, giveFocus } from "./focus.js";
 import { armGuard, installGuard, readGuard } from "./guard.js";
 import {
@@ -103,8 +107,18 @@ const OPERATIONS = {
   prepareField: (wish) => prepareField(elementOf(wish.target), wish),
   setValue: (wish) => setValue(elementOf(wish.target), wish),
   readField: (wish) => readField(() => elementOf(wish.target)),
+  beginChange: (wish) => beginChange(elementOf(wish.target), wish),
+  completeChange,
+  paste: (wish) => pasteInto(elementOf(wish.target), wish),
+  copy: (wish) => copyFrom(elementOf(wish.target)),
+  viewEditor: (wish) => viewEditor(elementOf(wish.target)),
+  unsentLength: (wish) => unsentLength(elementOf(wish.target)),
+  noteUnsent: (wish) => noteUnsent(elementOf(wish.target), wish),
+  readSlider: (wish) => readSlider(elementOf(wish.target), wish),
+  holdThumb: (wish) => holdThumb(elementOf(wish.target), wish),
+  slideBeside: (wish) => slideBeside(elementOf(wish.target), wish),
+  releaseThumb,
   findSelect: (wish) => findSelect(elementOf(wish.target), wish),
-  chooseOptions: (wish) => chooseOptions(elementOf(wish.target), wish),
   chosenIndexes: (wish) => chosenIndexes(elementOf(wish.target)),
   findFileInput: (wish) => findFileInput(elementOf(wish.target)),
   findLoginField: (wish) => findLoginField(elementOf(wish.target), wish),

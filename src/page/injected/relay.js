@@ -1,6 +1,6 @@
 // Terminals and some code editors draw their own text, and take keys through a field that nobody sees: a relay. Its value and
 // selection are not the editor's.
-import { closest, flatParentOf, getterOf, styleOf, tagOf } from "./dom.js";
+import { attribute, closest, flatParentOf, getterOf, styleOf, tagOf } from "./dom.js";
 
 const WIDEST_RELAY = 12;
 
@@ -28,3 +28,7 @@ export function isRelay(element) {
  * @param {Element} relay
  */
 export const editorOf = (relay) => closest(relay, (each) => tagOf(each) !== "textarea" && !isTucked(each)) ?? relay;
+
+/** @param {Element} relay */
+export const isTerminal = (relay) =>
+  /terminal|xterm/i.test([attribute(relay, "aria-label"), attribute(relay, "class")].join());

@@ -9,6 +9,7 @@ import { startOutline } from "./outline.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { outlineAround, startShowing } from "./seen.js";
+import { escapeLines } from "./spacing.js";
 import { buildTree, listed } from "./tree.js";
 
 /** @typedef {import("./items.js").Item} Item */
@@ -28,7 +29,7 @@ export function lineOf({ role, name, states, value }, depth, ref) {
   if (name) line += ` ${quote(name)}`;
   for (const state of states) line += ` [${state}]`;
   if (ref) line += ` [ref=${ref}]`;
-  return value ? `${line}: ${value}` : line;
+  return value ? `${line}: ${escapeLines(value)}` : line;
 }
 
 /** @param {Element} element */

@@ -1,9 +1,11 @@
 // What a control's line says besides its role and name.
 import { attribute, closest, matches, parentOf, tagOf } from "./dom.js";
+import { drawnCode, editorBehind } from "./editors.js";
 import { isPasswordField } from "./names.js";
 import { capped, oneLine, quote, shorten } from "./outcome.js";
 import { inputTypeOf } from "./roles.js";
 import { isRelay } from "./relay.js";
+import { asLines } from "./spacing.js";
 
 export const CONTROL_ROLES = new Set(
   `button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio scrollbar searchbox
@@ -97,8 +99,10 @@ export function valueOf(element, role) {
     const field = /** @type {HTMLInputElement} */ (element);
     const type = typeOfInput(field);
     if (type === "file") return oneLine([...(field.files ?? [])].map((file) => file.name).join(", "));
-    return VALUELESS_INPUTS.has(type) || isPasswordField(field) ? "" : oneLine(field.value.replaceAll("\n", "\\n"));
+    return VALUELESS_INPUTS.has(type) || isPasswordField(field) ? "" : asLines(field.value);
   }
+  const editor = role === "textbox" && editorBehind(element);
+  if (editor) return asLines(drawnCode(editor));
   if (!RANGE_ROLES.has(role)) return "";
   return oneLine(
     attribute(element, "aria-valuetext") ?? attribute(element, "aria-valuenow") ?? attribute(element, "value") ?? "",

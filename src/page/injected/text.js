@@ -1,12 +1,14 @@
 // Visible text. `innerText` differs between engines, and stops at shadow roots.
 import { FRAME_TAGS, walkDrawn } from "./drawn.js";
+import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, mayBeEditor, noteOnEditor } from "./editors.js";
 import { oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
+import { isBlankLine, keepsLines, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
 import { typeOfInput, valueOf } from "./states.js";
 import { joinMarks, markIfStruck } from "./struck.js";
 import { xmlSourceOf } from "./xml.js";
-import { isRelay } from "./relay.js";
+import { editorOf, hasEditContext, isRelay } from "./relay.js";
 
 /**
  * The text that a form control shows in place of children.
@@ -26,6 +28,9 @@ export function textOfControl(element, tag) {
 export function visibleText(root, marked = false) {
   const source = xmlSourceOf(root);
   if (source) return { body: source, frames: [] };
+  const behind = editorBehind(root);
+  const drawnIn = behind?.content ?? (isRelay(root) ? editorOf(root) : root);
+  if (drawnIn !== root) return visibleText(drawnIn, marked);
   /** @type {string[]} */
   const lines = [];
   /** @type {[number, number][]} */
@@ -33,10 +38,15 @@ export function visibleText(root, marked = false) {
   let line = "";
   const spans = marked ? trackSpans() : null;
   let hasMarks = false;
+  /** The line has white space that is drawn. */
+  let isSpaced = false;
+  /** Each follows the box in which its editor draws. @type {Map<Element, string>} */
+  const notes = new Map();
   const endLine = (always = false) => {
     const text = (hasMarks ? joinMarks(line) : line).trimEnd();
     hasMarks = false;
-    if (text || always) lines.push(text);
+    if (text || always || (isSpaced && line)) lines.push(text);
+    isSpaced = false;
     line = "";
   };
   /** @param {string} text */
@@ -49,6 +59,7 @@ export function visibleText(root, marked = false) {
     for (const [index, part] of text.split("\n").entries()) {
       if (index) endLine(true);
       line += part;
+      isSpaced = true;
     }
   };
   /** @param {string[] | undefined} fillers */
@@ -59,9 +70,16 @@ export function visibleText(root, marked = false) {
   walkDrawn(root, {
     enter(look) {
       const { element, tag, shown } = look;
-      if (breaksLine(look) || tag === "br") endLine(tag === "br" && !line && look.parent?.children.length === 1);
+      const isBlank = tag === "br" && !line && (look.parent?.children.length === 1 || keepsLines(look));
+      if (breaksLine(look) || tag === "br") endLine(isBlank);
       addFillers(spans?.enter(look, ""));
       if (!shown) return;
+      if (isLineNumber(element)) return false;
+      const editor = editorDrawnIn(element);
+      const note = marked && (editor || (mayBeEditor(element) && !editorBehind(element))) && noteOnEditor(element);
+      if (note) notes.set(isRelay(element) ? editorOf(element) : element, note);
+      if (editor) addPreformatted(`${drawnCode(editor)}\n`);
+      if (editor || (hasEditContext(element) && editorBehind(element))) return false;
       const control = textOfControl(element, tag);
       if (control) addCollapsed(` ${control} `);
       else if (tag === "textarea" && !isRelay(element))
@@ -76,16 +94,23 @@ export function visibleText(root, marked = false) {
         frames.push([lines.length - 1, handleOf(element)]);
       }
     },
-    text(plain, { element, style }) {
+    text(plain, look) {
+      const { element, style } = look;
       const text = marked ? markIfStruck(plain, element) : plain;
-      if (/\s\s|[\n\t]/.test(text) && /^(pre|break)/.test(style.whiteSpace)) addPreformatted(text);
+      const spaced = withDrawnSpaces(text, look);
+      if (spaced !== text) addPreformatted(restoreSpaces(spaced.replace(/\s+/g, " ")));
+      else if (text.includes("\n") && style.whiteSpace === "pre-line") addPreformatted(text);
       else addCollapsed(text);
       hasMarks ||= text !== plain;
     },
     leave(look) {
       addFillers(spans?.leave(look, () => visibleText(look.element).body));
       if (look.display === "table-cell") line = `${line.replace(/ $/, "")}\t`;
-      else if (breaksLine(look)) endLine();
+      else if (breaksLine(look)) endLine(isBlankLine(look));
+      if (notes.has(look.element)) {
+        endLine();
+        lines.push(`[${notes.get(look.element)}]`);
+      }
     },
   });
   endLine();

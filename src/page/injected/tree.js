@@ -2,12 +2,14 @@
 import { areasOf } from "./image-map.js";
 import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
+import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
 import { collectGenerators, generatedWords } from "./generators.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
 import { pressables, refreshPressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
+import { asLines, isBlankLine, keepSpaces, keepsLines, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
 import { CONTROL_ROLES, typeOfInput } from "./states.js";
 import { joinMarks, markIfStruck } from "./struck.js";
@@ -178,12 +180,38 @@ export function buildTree(root, scoped, cut, withInert, outline) {
   let runElement = root;
   const spans = trackSpans();
 
-  const endRun = () => {
-    const text = run && joinMarks(oneLine(run));
-    run = "";
-    if (!text) return;
-    scope.container.children.push(textItem(runElement, text));
+  /** The run began after an inline item, on the same line. */
+  let beganInLine = false;
+  /** Those since the last text. They are written before the next, if that is beside it. */
+  let blankLines = "";
+
+  /**
+   * @param {Element} element
+   * @param {string} text
+   * @param {string} value
+   */
+  const addLine = (element, text, value) => {
+    const { children } = scope.container;
+    children.push(textItem(element, text, children.at(-1)?.role === "text" ? blankLines + value : value));
     scope.container.text += text;
+    blankLines = "";
+  };
+  /** @param {boolean} [inLine] An inline item ends it. */
+  const endRun = (inLine = false) => {
+    const [collapsed, began] = [run && joinMarks(oneLine(run)), beganInLine];
+    [run, beganInLine] = ["", inLine];
+    if (!collapsed) return;
+    const spaced = restoreSpaces(collapsed);
+    if (spaced === collapsed) return addLine(runElement, collapsed, collapsed);
+    const words = spaced.trim();
+    if (!words) {
+      if (!began && !inLine) blankLines += "\n".repeat(Math.max(1, spaced.split("\n").length - 1));
+      return;
+    }
+    // Beside a link, only a line break and the indentation after it are worth keeping.
+    const [before, after] = [spaced.slice(0, -spaced.trimStart().length), spaced.slice(spaced.trimEnd().length)];
+    const [start, end] = [began && !before.includes("\n") ? "" : before, inLine && after.includes("\n") ? after : ""];
+    addLine(runElement, oneLine(words), start + words + end);
   };
   /**
    * @param {string} text
@@ -193,7 +221,7 @@ export function buildTree(root, scoped, cut, withInert, outline) {
     if (text) outline?.text(text);
     if (scope.muted) return;
     if (!run || run === " ") runElement = look.element;
-    run += markIfStruck(text, look.element);
+    run += withDrawnSpaces(markIfStruck(text, look.element), look);
   };
   /**
    * @param {string[] | undefined} fillers
@@ -205,11 +233,28 @@ export function buildTree(root, scoped, cut, withInert, outline) {
   /**
    * @param {Look} look
    * @param {Scope} outer
+   * @param {boolean} [isEnd]
    */
-  const separate = (look, outer) => {
+  const separate = (look, outer, isEnd) => {
     if (look.inline && look.tag !== "br") return;
     if (outer.row) run += " ";
-    else endRun();
+    else if (look.tag !== "br" || !keepsLines(look)) endRun();
+    else if (isEnd && !outer.muted) run += keepSpaces("\n");
+  };
+  /**
+   * An editor's text is its textbox's value, where that has a line.
+   * @param {import("./editors.js").Editor} editor
+   */
+  const addCode = (editor) => {
+    const isRelayHere = (/** @type {Element} */ each) =>
+      editorBehind(each)?.box === editor.box && attribute(each, "aria-hidden") !== "true" && isDrawn(each);
+    const relays = [...editor.box.querySelectorAll("textarea, [role=textbox]")].filter(isRelayHere);
+    if (!editor.box.contains(root) && relays.length) return;
+    if (relays.some((relay) => root.contains(relay))) return;
+    const code = asLines(drawnCode(editor));
+    if (code) addLine(editor.content, oneLine(code), code);
+    const note = scope.item?.role !== "textbox" && noteOnEditor(editor.content);
+    if (note) addLine(editor.content, note, note);
   };
 
   const textOfCell = () => (scope.item ? wordsOf(scope.item.children) : "");
@@ -238,7 +283,7 @@ export function buildTree(root, scoped, cut, withInert, outline) {
         inner.muted = false;
       }
       if (inner.item) {
-        endRun();
+        endRun(look.inline);
         inner.container = inner.item;
       } else separate(look, outer);
       addFillers(spans.enter(look, inner.item?.role ?? ""), container);
@@ -247,7 +292,13 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       outline?.enter(look, inner.item);
       scopes.push(outer);
       scope = inner;
-      if (inner.skipped) return false;
+      if (inner.skipped || isLineNumber(element)) return false;
+      if (inner.item?.role === "textbox" && editorBehind(element)) return false;
+      const editor = editorDrawnIn(element);
+      if (editor) {
+        addCode(editor);
+        return false;
+      }
       const shadow = shadowRootOf(element);
       if (shadow) collectGenerators(shadow, generators);
       if (look.shown && generators.has(element)) addText(generatedWords(element, "::before"), look);
@@ -257,7 +308,7 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       const { item, skipped } = scope;
       if (look.shown && !skipped && generators.has(look.element))
         addText(generatedWords(look.element, "::after"), look);
-      if (item) endRun();
+      if (item) endRun(look.inline);
       if (look.tag === "img" && look.shown) {
         for (const area of areasOf(look.element))
           finishItem({ ...makeItem(area, "link", false), ref: true }, scope.container, isEmptyBox);
@@ -265,7 +316,8 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       addFillers(spans.leave(look, textOfCell), scope.container);
       scope = /** @type {Scope} */ (scopes.pop());
       if (item) finishItem(item, scope.container, isEmptyBox);
-      else separate(look, scope);
+      else separate(look, scope, true);
+      if (isBlankLine(look)) blankLines += "\n";
       outline?.leave(look, item);
     },
   });

@@ -2,6 +2,8 @@
 
 mod cells;
 mod claims;
+mod editors;
 mod presses;
 mod rows;
 mod saved_login;
+mod values;

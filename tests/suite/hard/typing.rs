@@ -135,7 +135,6 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
         ("#late", "kim", "\"KIM\""),
         ("#card", "12345678", "\"1234 5678\""),
         ("#card", "12345678", "\"1234 5678\""),
-        ("#range", "50", "\"10\""),
         ("#secret", "hunter2-hunter2", "6 characters"),
     ];
     for (selector, text, content) in changed {
@@ -145,6 +144,7 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
             .has(&format!("The page changed the text: the field holds {content}"))
             .lacks("hunter");
     }
+    agent.type_in("#range", "50").await.has(r#"The slider holds "10", not "50"."#);
 }
 
 async fn undo_and_redo(engine: EngineKind) {

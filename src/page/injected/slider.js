@@ -1,0 +1,125 @@
+// Range inputs, and elements with the role of one.
+import { boxOf } from "./boxes.js";
+import { forgetChange, watchChange } from "./change.js";
+import { attribute, doc, styleOf, viewport } from "./dom.js";
+import { elementAt } from "./drawn.js";
+import { putValue } from "./fields.js";
+import { withPageBuiltins } from "./pristine.js";
+import { typeOfInput } from "./states.js";
+import { dispatch, listen } from "./wire.js";
+
+/** About the width of a thumb in every engine. */
+const THUMB_PIXELS = 16;
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ */
+function numberIn(element, name) {
+  const number = parseFloat(attribute(element, name) ?? "");
+  return Number.isFinite(number) ? number : null;
+}
+
+/**
+ * The value that a range input would hold, by its bounds and its step.
+ * @param {Element} range
+ * @param {number} value
+ */
+function snapped(range, value) {
+  const trial = doc.createElement("input");
+  // Without `min`, steps count from the `value` attribute.
+  for (const name of ["min", "max", "step", "value"]) {
+    const given = attribute(range, name);
+    if (given !== null) trial.setAttribute(name, given);
+  }
+  trial.type = "range";
+  trial.value = String(value);
+  return Number(trial.value);
+}
+
+/**
+ * @param {Element} slider
+ * @param {{value: number}} wish
+ */
+export function readSlider(slider, { value }) {
+  const native = typeOfInput(slider) === "range";
+  const min = native ? (numberIn(slider, "min") ?? 0) : numberIn(slider, "aria-valuemin");
+  const max = native ? (numberIn(slider, "max") ?? 100) : numberIn(slider, "aria-valuemax");
+  return {
+    native,
+    now: native ? Number(/** @type {HTMLInputElement} */ (slider).value) : numberIn(slider, "aria-valuenow"),
+    min,
+    max,
+    nearest: native ? snapped(slider, value) : Math.max(min ?? -Infinity, Math.min(max ?? Infinity, value)),
+    vertical: attribute(slider, "aria-orientation") === "vertical",
+    view: { x: viewport.innerWidth, y: viewport.innerHeight },
+  };
+}
+
+/**
+ * How a range input lies, or null where it has no room for a thumb.
+ * @param {Element} range
+ */
+function trackOf(range) {
+  const box = boxOf(range);
+  if (Math.max(box.width, box.height) < 2 * THUMB_PIXELS || Math.min(box.width, box.height) < 1) return null;
+  const { direction, writingMode } = styleOf(range);
+  const vertical = box.height > box.width;
+  const backwards = direction === "rtl" || (vertical && writingMode === "horizontal-tb");
+  return { box, vertical, backwards };
+}
+
+/** When a press on a range input moves it again. */
+let thumbHeldUntil = 0;
+const LONGEST_HOLD_MS = 10000;
+
+/** @param {Event} event */
+function keepThumbStill(event) {
+  if (event.isTrusted && Date.now() < thumbHeldUntil) event.preventDefault();
+}
+
+/**
+ * Where the thumb will be at `value`, if the pointer reaches the input there. Until `releaseThumb`, a press leaves the
+ * value alone, since pixels are coarser than steps.
+ * @param {Element} range
+ * @param {{value: number}} wish
+ */
+export function holdThumb(range, wish) {
+  const track = trackOf(range);
+  if (!track) return null;
+  const { box, vertical, backwards } = track;
+  const { min, max } = /** @type {{min: number, max: number}} */ (readSlider(range, wish));
+  const share = (wish.value - min) / (max - min) || 0;
+  const along = ((backwards ? 1 - share : share) - 0.5) * ((vertical ? box.height : box.width) - THUMB_PIXELS);
+  const x = Math.floor(box.x + box.width / 2 + (vertical ? 0 : along));
+  const y = Math.floor(box.y + box.height / 2 + (vertical ? along : 0));
+  if (elementAt(x, y) !== range) return null;
+  listen(window, "mousedown", keepThumbStill, true);
+  thumbHeldUntil = Date.now() + LONGEST_HOLD_MS;
+  return { x, y };
+}
+
+export function releaseThumb() {
+  thumbHeldUntil = 0;
+  forgetChange();
+}
+
+/**
+ * Slides a range input to one step from `value`. The page is told, since some take the keys themselves.
+ * @param {Element} range
+ * @param {{value: number}} wish
+ * @returns {string} The key for the last step.
+ */
+export function slideBeside(range, { value }) {
+  const { min, max } = /** @type {{min: number, max: number}} */ (readSlider(range, { value }));
+  const step = numberIn(range, "step") || (attribute(range, "step") === "any" ? (max - min) / 100 : 1);
+  // Towards the middle, so that the key has an effect whichever way an engine takes it.
+  const rises = value > (min + max) / 2;
+  putValue(range, String(rises ? value - step : value + step));
+  withPageBuiltins(() => dispatch(range, new Event("input", { bubbles: true, composed: true })));
+  watchChange({ control: range, apply: () => putValue(range, String(value)) });
+  // Under a thumb of the page's own, the input's shape says nothing. Up means more in every language.
+  const track = (thumbHeldUntil && trackOf(range)) || { vertical: true, backwards: true };
+  const [back, forth] = track.vertical ? ["ArrowUp", "ArrowDown"] : ["ArrowLeft", "ArrowRight"];
+  return rises === track.backwards ? back : forth;
+}
