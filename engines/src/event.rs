@@ -29,6 +29,11 @@ pub enum Event {
         url: String,
         suggested_name: String,
     },
+    /// Comes before a `DownloadEnded` with a file that may not be whole, and says why in a sentence.
+    DownloadDoubted {
+        id: String,
+        doubt: String,
+    },
     /// The whole file, in a folder of the engine's own, for the receiver to move; or why there is none.
     DownloadEnded {
         id: String,

@@ -68,9 +68,14 @@ pub trait Context: Send + Sync {
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()>;
     /// Removes all that [`Self::cookies`] gives.
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()>;
-    /// The folder in which downloads grow, if it is ours and on this machine.
-    fn download_folder(&self) -> Option<PathBuf> {
-        None
+    /// The id of each unfinished download and its bytes so far, if it grows in a folder of ours on this machine.
+    fn download_sizes(&self) -> Vec<(String, u64)>;
+    /// Stops one of those, and no other. Its `DownloadEnded` follows.
+    async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()>;
+    /// Limits what local pages load from the disk, from their next document on. Firefox heeds only the filter's
+    /// `folders`, and not for a main frame. Classic WebDriver heeds nothing.
+    async fn filter_files(&self, _filter: FileFilter, _deadline: Deadline) -> Result<()> {
+        Ok(())
     }
     /// Replaces what every page, now or later, pretends to be. A part that the engine lacks fails the call before
     /// anything changes, but for the traits of a device: for each of those that is missing, the result says why.
@@ -87,6 +92,20 @@ pub trait Context: Send + Sync {
     }
     /// Closes every page, even a stuck one, without asking it.
     async fn close(&self, deadline: Deadline) -> Result<()>;
+}
+
+/// Which `file:` URLs a context may load.
+#[derive(Clone)]
+pub struct FileFilter {
+    pub allows: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    /// All that it allows is within these, if they are given.
+    pub folders: Option<Vec<PathBuf>>,
+}
+
+impl FileFilter {
+    pub(crate) fn refuses(&self, url: &str) -> bool {
+        url.starts_with("file:") && !(self.allows)(url)
+    }
 }
 
 /// Only WebKit's drivers speak nothing newer.
@@ -176,6 +195,7 @@ pub trait Page: Send + Sync {
     /// and `input` events, and no need for key events. `text` may hold line breaks; they never submit a form.
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()>;
     /// Gives files to the file input that the function returns, hidden or not, which fires `input` and `change`.
+    /// A `webkitdirectory` input takes one folder, and may get its files after this returns.
     async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()>;
     /// Sets the answer to the next file chooser. With no paths it is dismissed, which is also the default.
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()>;

@@ -36,6 +36,9 @@ async fn read(paths: &[PathBuf]) -> Result<Vec<Value>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let unreadable = |error| Error::Io(format!("cannot read {name}: {error}"));
         let about = tokio::fs::metadata(path).await.map_err(unreadable)?;
+        if about.is_dir() {
+            return Err(Error::Io("a browser behind WebDriver can't be given a folder; a local one can".into()));
+        }
         total += about.len();
         if total > MOST_MEGABYTES << 20 {
             return Err(Error::Io(format!("a browser behind WebDriver takes at most {MOST_MEGABYTES} MB at a time")));

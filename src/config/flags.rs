@@ -108,7 +108,7 @@ pub struct Pages {
     /// The output folder, which keeps downloads, and traces that are given no path [default: ~/Downloads/browser-mcp]
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_DOWNLOAD_PATH")]
     pub downloads_dir: Option<UserPath>,
-    /// The room for a session's unfinished downloads. Past it, the browser is closed
+    /// The room for a session's unfinished downloads. Past it, the largest is cancelled
     #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "2GB")]
     pub max_download: u64,
 }

@@ -1,36 +1,21 @@
-//! Checkboxes, lists of options and file inputs.
+//! Checkboxes and lists of options.
 
-use std::{path::PathBuf, time::Duration};
-
-use engines::{Call, World};
 use serde::Deserialize;
 use serde_json::json;
-use tokio::time::Instant;
 
 use super::{
     Click, Result, Tab, Target, fail,
-    frames::{Element, stuck_if_late, unless_frame_lost},
-    patience::answer_deadline,
+    frames::{Element, unless_frame_lost},
     read::Facts,
     text::quoted,
     typing::FIELD_GONE,
 };
-
-/// How long after a click has settled the browser may take to report the file chooser that it opened.
-const CHOOSER_NOTICE: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum OptionList {
     Native { what: String, handle: u64, indexes: Vec<u32>, labels: Vec<String> },
     Custom { what: String, open: bool },
-}
-
-#[derive(Deserialize)]
-struct FileInput {
-    handle: u64,
-    what: String,
-    multiple: bool,
 }
 
 fn list(items: impl IntoIterator<Item: AsRef<str>>) -> String {
@@ -123,48 +108,5 @@ impl Tab {
                 Ok(format!("Clicked the option {} of {what}.", list(values)))
             }
         }
-    }
-
-    /// `paths` are existing files.
-    pub async fn upload(&self, target: &Target, paths: &[PathBuf]) -> Result<String> {
-        let names = list(paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy()));
-        let find = |element: Element| async move {
-            Ok((self.ask_about::<Option<FileInput>>(&element, "findFileInput", json!({})).await?, element.frame))
-        };
-        let (Some(input), frame) = self.when_ready("upload to", target, find).await? else {
-            self.upload_through_chooser(target, paths).await?;
-            return Ok(format!("Gave {names} to the file chooser."));
-        };
-        if paths.len() > 1 && !input.multiple {
-            fail!("{} takes one file, not {}.", input.what, paths.len());
-        }
-        let summary = format!("Gave {names} to {}.", input.what);
-        self.commit(&summary);
-        let call = Call {
-            frame: &frame,
-            world: World::Isolated,
-            function: &Self::element_getter(),
-            argument: &input.handle.to_string(),
-        };
-        self.page.set_files(call, paths, answer_deadline()).await.map_err(stuck_if_late)?;
-        self.settle().await?;
-        Ok(summary)
-    }
-
-    async fn upload_through_chooser(&self, target: &Target, paths: &[PathBuf]) -> Result<()> {
-        let began = Some(Instant::now());
-        self.page.choose_files(paths, answer_deadline()).await?;
-        let answered = async {
-            self.click(target, &Click::PLAIN).await?;
-            self.until_or(Instant::now() + CHOOSER_NOTICE, |activity| activity.last_answered_chooser >= began).await
-        };
-        let answered = answered.await;
-        self.page.choose_files(&[], answer_deadline()).await?;
-        if !answered? {
-            fail!(
-                "Clicked {target}, but it opened no file chooser. Target the file input, or the button that opens it."
-            );
-        }
-        self.settle().await
     }
 }

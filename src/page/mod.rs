@@ -33,6 +33,7 @@ mod tab;
 mod terminal;
 pub mod text;
 mod typing;
+mod upload;
 
 pub use activity::Aside;
 pub use conditions::{Condition, ElementState, LoadState};
@@ -57,3 +58,4 @@ pub use selector::Target;
 pub use survey::{Reach, Survey, SurveyLine};
 pub use tab::{Tab, TabSettings};
 pub use typing::Typing;
+pub use upload::Upload;

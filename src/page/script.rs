@@ -16,12 +16,12 @@ const AGENT: &[&str] = &modules!(
     "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "struck" "names" "probe-link" "refs" "image-map"
     "drawn" "xml" "generators" "states" "spans" "items" "outline" "traits" "rows" "tree" "seen" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey"
-    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "person" "undo" "main"
+    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "person" "undo" "upload" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
     "probe/departures" "probe/animations" "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
-    "probe/internals" "probe/values" "probe/main"
+    "probe/internals" "probe/choosers" "probe/values" "probe/main"
 );
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.

@@ -1,49 +1,44 @@
-//! Ends downloads that would fill the disk. Firefox and WebKit can't be told to cancel one, so the browser goes.
+//! Cancels downloads that would fill the disk.
 
 use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Weak,
+    sync::{Arc, Weak},
     time::Duration,
 };
 
-use engines::Deadline;
+use engines::{Context, Deadline};
 use tokio::sync::watch;
 
-use super::browsers::Browser;
+use super::events::Shared;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
-const SHUT_DOWN_LIMIT: Duration = Duration::from_secs(2);
+const CANCEL_LIMIT: Duration = Duration::from_secs(10);
 
-pub struct DownloadGuard {
-    /// Where the browser puts downloads while they grow.
-    pub folder: PathBuf,
-    pub most_bytes: u64,
-    pub browser: Weak<Browser>,
-    pub is_downloading: watch::Receiver<bool>,
+pub fn too_large(most_bytes: u64) -> String {
+    format!("it passed the {} MB of --max-download", most_bytes as f64 / f64::from(1 << 20))
 }
 
-impl DownloadGuard {
-    /// Runs for as long as the session does. `on_excess` gets the cause before the browser ends.
-    pub async fn run(mut self, on_excess: impl FnOnce(String)) {
-        while size_of(&self.folder) <= self.most_bytes {
-            if self.is_downloading.wait_for(|is| *is).await.is_err() || self.is_downloading.has_changed().is_err() {
-                return;
+/// Runs for as long as the session does. While its unfinished downloads take too much room, the largest goes.
+pub fn guard_downloads(context: &Arc<dyn Context>, shared: &Arc<Shared>) {
+    let is_downloading = shared.is_downloading.subscribe();
+    tokio::spawn(run(Arc::downgrade(context), Arc::downgrade(shared), is_downloading));
+}
+
+async fn run(context: Weak<dyn Context>, shared: Weak<Shared>, mut is_downloading: watch::Receiver<bool>) {
+    while is_downloading.wait_for(|is| *is).await.is_ok() {
+        tokio::time::sleep(LOOK_EVERY).await;
+        let Some((context, shared)) = context.upgrade().zip(shared.upgrade()) else { return };
+        let sizes = context.download_sizes();
+        let is_over = sizes.iter().map(|(_, size)| size).sum::<u64>() > shared.max_download;
+        let Some((id, _)) = sizes.into_iter().max_by_key(|(_, size)| *size).filter(|_| is_over) else { continue };
+        shared.refuse_download(&id, format!("{}, and was cancelled", too_large(shared.max_download)));
+        // Its end comes as an event, and until then it is still the largest.
+        let has_ended = shared.until(|tabs| !tabs.downloads.contains_key(&id));
+        match context.cancel_download(&id, Deadline::after(CANCEL_LIMIT)).await {
+            Ok(()) => drop(tokio::time::timeout(CANCEL_LIMIT, has_ended).await),
+            Err(error) => {
+                tracing::warn!("a download could not be cancelled: {error}");
+                tokio::time::sleep(CANCEL_LIMIT).await;
             }
-            tokio::time::sleep(LOOK_EVERY).await;
-        }
-        let cause = format!(
-            "it was closed when unfinished downloads passed the {} MB of --max-download",
-            self.most_bytes >> 20
-        );
-        tracing::warn!("{cause}");
-        on_excess(cause);
-        if let Some(browser) = self.browser.upgrade() {
-            browser.0.shut_down(Deadline::after(SHUT_DOWN_LIMIT)).await;
         }
     }
-}
-
-fn size_of(folder: &Path) -> u64 {
-    fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|entry| entry.metadata()).map(|file| file.len()).sum()
 }

@@ -7,12 +7,13 @@ use std::{
     sync::Arc,
 };
 
-use super::{Home, Saved};
+use super::{Home, Saved, download_guard::too_large, events::Shared};
 use crate::config::Config;
 
 /// In bytes, with room for a number within the usual limit of 255.
 const LONGEST_STEM: usize = 200;
 const LONGEST_EXTENSION: usize = 20;
+const NOT_KEPT: &str = "A replay keeps its downloads only with --downloads-dir.";
 
 pub struct DownloadFolder {
     output: Option<PathBuf>,
@@ -38,7 +39,7 @@ impl DownloadFolder {
         let size = fs::metadata(file)?.len();
         let kept = match (&self.home, &self.output) {
             _ if is_replay && !self.is_chosen => {
-                fs::remove_file(file).map(|()| Saved::discarded(&safe_name(suggested_name), size))
+                fs::remove_file(file).map(|()| Saved::local(safe_name(suggested_name).as_ref(), size).noting(NOT_KEPT))
             }
             (Some(home), _) => home.take_download(size, |folder| move_into(folder, file, suggested_name)),
             (None, Some(folder)) => fs::create_dir_all(folder)
@@ -48,6 +49,41 @@ impl DownloadFolder {
             (None, None) => Err(io::Error::other("there is no home folder, so give --downloads-dir")),
         };
         kept.inspect_err(|_| drop(fs::remove_file(file)))
+    }
+}
+
+/// What is known of a download before it ends.
+pub enum DownloadNote {
+    /// With the cause.
+    Refused(String),
+    Doubted(String),
+}
+
+impl Shared {
+    pub(super) fn refuse_download(&self, id: &str, cause: String) {
+        self.download_notes.lock().unwrap().insert(id.to_owned(), DownloadNote::Refused(cause));
+    }
+
+    /// Blocks.
+    pub(super) fn keep_download(&self, id: &str, name: &str, result: Result<PathBuf, String>) -> Result<Saved, String> {
+        let note = self.download_notes.lock().unwrap().remove(id);
+        let unsaved = |error| format!("it could not be saved: {error}");
+        let (file, refusal) = match (result, &note) {
+            (Ok(file), _) if self.is_users => {
+                return file.metadata().map(|about| Saved::local(&file, about.len())).map_err(unsaved);
+            }
+            (Err(_), Some(DownloadNote::Refused(cause))) => return Err(cause.clone()),
+            (Ok(file), Some(DownloadNote::Refused(cause))) => (file, Some(cause.clone())),
+            (result, _) => (result?, None),
+        };
+        // A quick one ends before the guard has looked.
+        let is_too_large = file.metadata().is_ok_and(|about| about.len() > self.max_download);
+        if let Some(cause) = refusal.or(is_too_large.then(|| too_large(self.max_download))) {
+            let _ = fs::remove_file(file);
+            return Err(cause);
+        }
+        let saved = self.downloads.keep(&file, name, self.is_replay).map_err(unsaved)?;
+        Ok(if let Some(DownloadNote::Doubted(doubt)) = note { saved.noting(&doubt) } else { saved })
     }
 }
 

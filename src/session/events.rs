@@ -1,13 +1,17 @@
 //! Takes a context's events into a session's tabs, logs and downloads.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
 use engines::{Deadline, Event, PageEvent, Standing};
 use tokio::sync::watch;
 
 use super::{
     dev::Workbench,
-    downloads::DownloadFolder,
+    downloads::{DownloadFolder, DownloadNote},
+    local_files::LocalDocuments,
     tabs::{News, Tabs},
     window::{MOST_TABS, TAB_LIMIT},
 };
@@ -19,6 +23,10 @@ pub(super) struct Shared {
     pub changed: watch::Sender<()>,
     pub login: Option<Login>,
     pub downloads: Arc<DownloadFolder>,
+    pub max_download: u64,
+    /// By the id of an unfinished download.
+    pub download_notes: Mutex<HashMap<String, DownloadNote>>,
+    pub local_documents: Mutex<LocalDocuments>,
     pub is_downloading: watch::Sender<bool>,
     pub policy: Policy,
     /// The browser is the user's own, and so is its folder for downloads.
@@ -44,13 +52,18 @@ impl Shared {
             Event::PageOpened { page, .. } => tabs.add(page),
             Event::Page(id, PageEvent::Committed { frame, url })
                 if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
+                    && tab.page.standing() != Standing::Untouched
                     && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
             {
                 tabs.tell(News::Told(refusal.to_string()));
                 tabs.record(&id, &PageEvent::Closed);
-                tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
+                // A tab of the browser's user only leaves the session.
+                if tab.page.standing() == Standing::Own {
+                    tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
+                }
             }
             Event::Page(id, event) => {
+                self.local_documents.lock().unwrap().follow(&id, &event);
                 if let (Some(login), PageEvent::Committed { frame, url }) = (&self.login, &event)
                     && tabs.index_of(&id).is_some_and(|index| tabs.list[index].page.main_frame() == *frame)
                 {
@@ -65,21 +78,22 @@ impl Shared {
             }
             Event::DownloadStarted { id, suggested_name, url } => {
                 tabs.journal.note_download(&url);
+                if url.starts_with("file:")
+                    && let Err(refusal) = self.policy.check_document(&url, false)
+                {
+                    self.refuse_download(&id, refusal.cause.to_string());
+                }
                 tabs.start_download(id, suggested_name);
                 self.is_downloading.send_replace(true);
+            }
+            Event::DownloadDoubted { id, doubt } => {
+                self.download_notes.lock().unwrap().entry(id).or_insert(DownloadNote::Doubted(doubt));
             }
             Event::DownloadEnded { id, result } => {
                 let (shared, name) =
                     (self.clone(), tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default());
                 tokio::task::spawn_blocking(move || {
-                    let keep = |file: std::path::PathBuf| {
-                        let kept = match shared.is_users {
-                            true => file.metadata().map(|about| super::Saved::local(&file, about.len())),
-                            false => shared.downloads.keep(&file, &name, shared.is_replay),
-                        };
-                        kept.map_err(|error| format!("it could not be saved: {error}"))
-                    };
-                    let kept = result.and_then(keep);
+                    let kept = shared.keep_download(&id, &name, result);
                     let mut tabs = shared.tabs.lock().unwrap();
                     tabs.end_download(&id, kept);
                     shared.is_downloading.send_replace(!tabs.downloads.is_empty());

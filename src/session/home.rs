@@ -37,7 +37,7 @@ impl Folder {
 pub struct Saved {
     path: PathBuf,
     size: u64,
-    /// How to get the file, or why that can't be done.
+    /// How to get the file, or what else there is to know of it.
     note: Option<String>,
 }
 
@@ -46,9 +46,8 @@ impl Saved {
         Self { path: path.to_owned(), size, note: None }
     }
 
-    /// A download that was deleted, since nobody asked for it.
-    pub fn discarded(name: &str, size: u64) -> Self {
-        Self { path: name.into(), size, note: Some("A replay keeps its downloads only with --downloads-dir.".into()) }
+    pub fn noting(self, note: &str) -> Self {
+        Self { note: Some(format!("{note}{}", self.note_line())), ..self }
     }
 
     /// What a reply adds. Whoever has a link has the file, so it stays out of logs.

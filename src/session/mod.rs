@@ -12,6 +12,7 @@ mod downloads;
 mod events;
 mod home;
 mod journal;
+mod local_files;
 mod one;
 mod privacy;
 mod recording;

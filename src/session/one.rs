@@ -141,6 +141,8 @@ impl Session {
             }
             Some(tab) => {
                 self.wake(&tab).await?;
+                let window = self.running().ok_or(EngineError::PageClosed)?;
+                let tab = window.leave_refused_file().await?.unwrap_or(tab);
                 tab.drop_cancelled_journey().await.map(|()| tab.clone())
             }
             None => Ok(window.new_tab().await?.1),
@@ -189,6 +191,9 @@ impl Session {
         }
         let mut tab = self.tab().await?;
         let window = self.running().ok_or(EngineError::PageClosed)?;
+        if matches!(journey, Journey::To(url) if url.scheme() == "file") {
+            window.filter_files().await?;
+        }
         // A stuck page would hold up its own successor.
         if !self.read(&tab, async { Ok(tab.has_pulse().await) }).await? {
             window.tell(format!("The page was not responding. {}", rescue(window, &tab).await?));

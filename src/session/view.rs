@@ -90,6 +90,10 @@ impl Session {
         if show >= Show::Changes {
             await_asides(window).await;
         }
+        if show > Show::News {
+            // The tab leaves the session even where no blank one can be opened.
+            let _ = window.leave_refused_file().await;
+        }
         let mut tab = window.tabs().current().filter(|tab| {
             show > Show::News && tab.ended().is_none() && tab.page.standing() != engines::Standing::Untouched
         });

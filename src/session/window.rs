@@ -5,14 +5,14 @@ use std::{
     time::Duration,
 };
 
-use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, Event, EventSink, Standing};
+use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKind, EventSink, Standing};
 use tokio::sync::watch;
 
 use super::{
     Privacy,
     browsers::{Browser, Browsers, START_LIMIT},
     dev::Workbench,
-    download_guard::DownloadGuard,
+    download_guard::guard_downloads,
     events::Shared,
     journal::Exchange,
     stage::Purpose,
@@ -79,6 +79,9 @@ impl Window {
             changed: watch::Sender::new(()),
             login,
             downloads: browsers.downloads.clone(),
+            max_download: config.max_download,
+            download_notes: Mutex::default(),
+            local_documents: Mutex::default(),
             is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
             is_users: users_browser.is_some(),
@@ -100,12 +103,8 @@ impl Window {
             viewport: if let Purpose::Replay(size) = purpose { size } else { config.context.viewport },
             ..config.context.clone()
         };
-        let context = browser.0.new_context(options, sink.clone(), deadline).await?;
-        if let Some(folder) = context.download_folder() {
-            let (browser, is_downloading) = (Arc::downgrade(&browser), shared.is_downloading.subscribe());
-            let guard = DownloadGuard { folder, most_bytes: config.max_download, browser, is_downloading };
-            tokio::spawn(guard.run(move |cause| sink(Event::Disconnected(cause))));
-        }
+        let context = browser.0.new_context(options, sink, deadline).await?;
+        guard_downloads(&context, &shared);
         let window = Self { engine, context, proxy, privacy, browser, shared };
         if let Some(proxy) = window.proxy.as_ref().filter(|_| config.webdriver().is_some())
             && let Err(error) = super::bypass::rule_out(&window, proxy, deadline).await

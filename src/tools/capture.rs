@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     off_thread,
-    page::{Area, Error, Format, Picture, Result, fail},
+    page::{Area, Error, Format, Picture, Result, Tab, fail},
     session::Show,
 };
 
@@ -67,6 +67,7 @@ impl Operation for Screenshot {
         };
         let tab = call.session.tab().await?;
         let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
+        refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
         let (mut output, file) = off_thread(move || present(&picture, format, path)).await?;
         if let Some(file) = file {
@@ -74,6 +75,11 @@ impl Operation for Screenshot {
         }
         Ok(output)
     }
+}
+
+/// A tab is ended when it comes to show a file that is not allowed, which a capture under way may have caught.
+fn refuse_if_ended(tab: &Tab) -> Result<()> {
+    tab.ended().map_or(Ok(()), |cause| Err(cause.into()))
 }
 
 /// The reply, and the file that is to be saved.
@@ -102,6 +108,7 @@ impl Operation for Pdf {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let tab = call.session.tab().await?;
         let bytes = call.session.read(&tab, tab.pdf()).await?;
+        refuse_if_ended(&tab)?;
         let summary = save(call.sessions.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
         Ok(Output::new(summary, Show::Place))
     }

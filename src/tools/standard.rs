@@ -50,7 +50,7 @@ pub fn tools() -> Vec<Tool> {
             "Scroll the page, or the box around a target, to load more. A target alone is scrolled into view."),
         Tool::new::<input::Drag>("drag", "Drag", Acts, "Drag one element onto another. Give each end as a ref or a selector."),
         Tool::new::<upload::FileUpload>("file_upload", "Upload files", Acts,
-            "Give files to a file input, or to the button that opens a file chooser."),
+            "Give files or a folder to a file input, or to the button that opens a file chooser."),
         Tool::new::<waiting::WaitFor>("wait_for", "Wait", Reads,
             "Wait for text, an element, a URL, a load state or some time. Only for slow things: actions wait for their own effects."),
         Tool::new::<navigation::HandleDialog>("handle_dialog", "Answer a dialog", Acts,

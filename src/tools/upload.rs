@@ -1,7 +1,7 @@
 //! `browser_file_upload`: finds the files that a call names or sends.
 
 use std::{
-    io,
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -19,11 +19,13 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{Error, Result, Tab, fail, text::brief},
+    page::{Error, Result, Tab, Upload, fail, text::brief},
     session::{Disk, Home},
 };
 
 const MOST_FILES: usize = 100;
+const MOST_IN_FOLDER: usize = 10_000;
+const DEEPEST_FOLDER: usize = 32;
 const STANDARD_PAD_INDIFFERENT: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
@@ -84,17 +86,17 @@ impl Operation for RemoteUpload {
             let mut kept = KeptFiles { home, paths: Vec::new(), tab: None };
             (kept.gather(&disk, &paths, &files), kept)
         };
-        let (paths, mut kept) = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)?;
+        let (gathered, mut kept) = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)?;
         let upload = async {
-            let (paths, tab) = (paths?, call.session.tab().await?);
+            let (files, tab) = (gathered?, call.session.tab().await?);
             kept.tab = Some(tab.clone());
-            call.act(&tab, tab.upload(&target, &paths)).await
+            call.act(&tab, tab.upload(&target, &files)).await
         };
         let result = upload.await;
         match &result {
             Ok(output) if !output.failed => kept.paths.clear(),
             // The click reached the page, but the files did not.
-            Ok(output) if output.summary.contains("opened no file chooser") => kept.tab = None,
+            Ok(output) if output.summary.contains("but gave it nothing") => kept.tab = None,
             _ => {}
         }
         // The room is free by the time of the reply.
@@ -114,19 +116,31 @@ struct KeptFiles {
 }
 
 impl KeptFiles {
-    /// The paths of all that is to be uploaded.
-    fn gather(&mut self, disk: &Disk, named: &[PathBuf], sent: &[SentFile]) -> Result<Vec<PathBuf>> {
+    fn gather(&mut self, disk: &Disk, named: &[PathBuf], sent: &[SentFile]) -> Result<Upload> {
         let refusal = |name: &str, cause: String| Error::Failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
         let named = named.iter().map(|path| {
             readable(disk, path).map_err(|error| refusal(&path.to_string_lossy(), format!("{error}. Check the path.")))
         });
         let named = named.collect::<Result<Vec<_>>>()?;
+        if let Some(folder) = named.iter().find(|path| path.is_dir()) {
+            let name = PathBuf::from(folder.file_name().unwrap_or_default());
+            let refusal = |cause| refusal(&name.to_string_lossy(), cause);
+            if named.len() + sent.len() > 1 {
+                return Err(refusal("it is a folder, and an input takes either one folder or files.".into()));
+            }
+            let mut listing = Listing { disk, files: Vec::new(), entries: 0 };
+            listing.add(folder, &name).map_err(|error| refusal(format!("{}.", brief(&error, 800))))?;
+            if listing.files.is_empty() {
+                return Err(refusal("the folder holds no file.".into()));
+            }
+            return Ok(Upload { folder_files: Some(listing.files), paths: named });
+        }
         if let Some(home) = &self.home {
             for file in sent {
                 self.paths.push(file.keep(home).map_err(|error| refusal(&file.name, format!("{error}.")))?);
             }
         }
-        Ok([named, self.paths.clone()].concat())
+        Ok(Upload { paths: [named, self.paths.clone()].concat(), folder_files: None })
     }
 
     fn discard_unless_given(&mut self) -> Option<JoinHandle<()>> {
@@ -148,8 +162,39 @@ impl Drop for KeptFiles {
 
 fn readable(disk: &Disk, given: &Path) -> io::Result<PathBuf> {
     let path = disk.locate_upload(given)?;
-    if !std::fs::metadata(&path)?.is_file() {
-        return Err(io::Error::other("it is not a file"));
+    match fs::metadata(&path)? {
+        about if about.is_dir() => Ok(path),
+        about if about.is_file() => fs::File::open(&path).map(|_| path),
+        _ => Err(io::Error::other("it is not a file")),
     }
-    std::fs::File::open(&path).map(|_| path)
+}
+
+/// The browser reads a folder by itself, so all that is in it has to be allowed, links included.
+struct Listing<'a> {
+    disk: &'a Disk,
+    /// As a page will see their paths.
+    files: Vec<String>,
+    entries: usize,
+}
+
+impl Listing<'_> {
+    fn add(&mut self, path: &Path, relative: &Path) -> Result<(), String> {
+        let unusable = |error| format!("{}: {error}", relative.display());
+        self.entries += 1;
+        if self.entries > MOST_IN_FOLDER || relative.components().count() > DEEPEST_FOLDER {
+            return Err(format!(
+                "a folder may hold {MOST_IN_FOLDER} files and folders, {DEEPEST_FOLDER} deep, and no link to itself"
+            ));
+        }
+        self.disk.check_entry(path).map_err(unusable)?;
+        if path.is_dir() {
+            for entry in fs::read_dir(path).map_err(unusable)? {
+                let name = entry.map_err(unusable)?.file_name();
+                self.add(&path.join(&name), &relative.join(&name))?;
+            }
+        } else if path.is_file() {
+            self.files.push(relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
+        }
+        Ok(())
+    }
 }

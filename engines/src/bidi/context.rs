@@ -34,9 +34,11 @@ pub struct BidiContext {
     pub overrides: Overrides,
     pub sink: EventSink,
     pub pages: Mutex<Vec<Arc<BidiPage>>>,
-    pub downloads: Downloads,
     /// Those that may have a partition of cookies.
     pub top_level_sites: Mutex<BTreeSet<String>>,
+    pub downloads: Arc<Downloads>,
+    /// Names the script that keeps local pages from other files.
+    pub file_policy: Mutex<Option<Value>>,
     /// The commands that take back what was set up, which would outlive the user context.
     undo: Mutex<Vec<(&'static str, Value)>>,
 }
@@ -59,7 +61,8 @@ impl BidiContext {
             id: id.clone(),
             session: session.clone(),
             channel: session.channel.scoped(),
-            downloads: Downloads::new(download_folder, sink.clone()),
+            downloads: Arc::new(Downloads::new(download_folder, sink.clone())),
+            file_policy: Mutex::default(),
             sink,
             pages: Mutex::default(),
             overrides: Overrides::new(options),
@@ -205,8 +208,16 @@ impl Context for BidiContext {
         pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
     }
 
-    fn download_folder(&self) -> Option<PathBuf> {
-        (!self.session.is_users()).then(|| self.downloads.folder.clone())
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        self.downloads.sizes()
+    }
+
+    async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()> {
+        self.downloads.cancel(id, self, deadline).await
+    }
+
+    async fn filter_files(&self, filter: crate::FileFilter, deadline: Deadline) -> Result<()> {
+        self.confine_files(&filter, deadline).await
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
@@ -248,6 +259,10 @@ impl Context for BidiContext {
             attach::close_own_pages(self, deadline).await;
             return Ok(());
         }
+        for (id, _) in self.downloads.sizes() {
+            // It would go on in a browser that other contexts keep running.
+            let _ = self.cancel_download(&id, deadline).await;
+        }
         // A page may open another while it is being closed.
         while let pages @ [_, ..] = &*self.pages() {
             try_join_all(pages.iter().map(|page| page.close(deadline))).await?;
@@ -257,6 +272,10 @@ impl Context for BidiContext {
         self.channel.close(Error::PageClosed);
         let browser = &self.session.channel;
         lock(&self.undo).drain(..).for_each(|(method, params)| browser.post(method, params));
+        lock(&self.file_policy)
+            .take()
+            .into_iter()
+            .for_each(|script| browser.post("script.removePreloadScript", script));
         if self.id == DEFAULT_USER_CONTEXT {
             return Ok(());
         }

@@ -3,10 +3,17 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
+    time::Duration,
 };
 
-use crate::{Event, EventSink, PageId, lock, w3c::Faraway};
+use serde_json::json;
+
+use super::{context::BidiContext, firefox::add_on};
+use crate::{Deadline, EngineKind, Event, EventSink, PageId, Result, lock, w3c::Faraway};
+
+/// How often the file of a download whose page has closed is looked at.
+const ORPHAN_POLL: Duration = Duration::from_millis(200);
 
 pub struct Downloads {
     pub folder: PathBuf,
@@ -27,6 +34,8 @@ struct Download {
     page: PageId,
     url: String,
     file_name: String,
+    /// Also Chromium's id for the download.
+    navigation: Option<String>,
 }
 
 impl Downloads {
@@ -34,7 +43,7 @@ impl Downloads {
         Self { folder, sink, state: Arc::default() }
     }
 
-    pub fn start(&self, page: &PageId, url: String, file_name: String) {
+    pub fn start(&self, page: &PageId, url: String, file_name: String, navigation: Option<String>) {
         let mut state = lock(&self.state);
         state.count += 1;
         let id = state.count.to_string();
@@ -42,7 +51,7 @@ impl Downloads {
         let holder =
             state.running.iter().find(|other| without_counter(&other.file_name) == without_counter(&file_name));
         let suggested_name = holder.map_or(&file_name, |holder| &holder.file_name).clone();
-        state.running.push(Download { id: id.clone(), page: page.clone(), url: url.clone(), file_name });
+        state.running.push(Download { id: id.clone(), page: page.clone(), url: url.clone(), file_name, navigation });
         drop(state);
         (self.sink)(Event::DownloadStarted { id, url, suggested_name });
     }
@@ -99,13 +108,57 @@ impl Downloads {
         fs::rename(file, &kept).map(|()| kept)
     }
 
-    /// Nothing more is reported about the downloads of a page that has closed.
-    pub fn abandon(&self, page: &PageId) {
-        let lost: Vec<_> = lock(&self.state).running.extract_if(.., |download| download.page == *page).collect();
-        for Download { id, .. } in lost {
-            (self.sink)(Event::DownloadEnded { id, result: Err("its page was closed".into()) });
+    /// How large the unfinished file is, if it is on this disk.
+    fn partial_size(&self, file_name: &str) -> Option<u64> {
+        let mut entries = fs::read_dir(&self.folder).ok()?.flatten();
+        let partial = entries.find(|entry| is_partial_of(&entry.file_name().to_string_lossy(), file_name))?;
+        Some(partial.metadata().ok()?.len())
+    }
+
+    pub fn sizes(&self) -> Vec<(String, u64)> {
+        let running = &lock(&self.state).running;
+        running.iter().filter_map(|each| Some((each.id.clone(), self.partial_size(&each.file_name)?))).collect()
+    }
+
+    pub async fn cancel(&self, id: &str, context: &BidiContext, deadline: Deadline) -> Result<()> {
+        let named = |each: &Download| (self.folder.join(&each.file_name), each.navigation.clone());
+        let found = lock(&self.state).running.iter().find(|each| each.id == id).map(named);
+        let Some((path, guid)) = found else { return Ok(()) };
+        if context.session.kind() != EngineKind::Chromium {
+            return add_on::cancel_download(&context.session, &path, deadline).await;
+        }
+        let params = json!({ "guid": guid, "browserContextId": context.id });
+        let command = json!({ "method": "Browser.cancelDownload", "params": params });
+        context.channel.run("goog:cdp.sendCommand", command, deadline).await
+    }
+
+    /// The downloads of a page that has closed go on, but the protocol says no more of them.
+    pub fn abandon(self: &Arc<Self>, page: &PageId) {
+        for download in lock(&self.state).running.iter().filter(|download| download.page == *page) {
+            tokio::spawn(Self::follow_file(Arc::downgrade(self), download.id.clone(), download.file_name.clone()));
         }
     }
+
+    async fn follow_file(this: Weak<Self>, id: String, file_name: String) -> Option<()> {
+        tokio::time::sleep(ORPHAN_POLL).await;
+        while this.upgrade()?.partial_size(&file_name).is_some() {
+            tokio::time::sleep(ORPHAN_POLL).await;
+        }
+        let this = this.upgrade()?;
+        lock(&this.state).running.extract_if(.., |download| download.id == id).next()?;
+        let file = this.folder.join(file_name);
+        let is_here = file.is_absolute() && file.metadata().is_ok_and(|about| about.len() > 0);
+        let kept = is_here.then(|| this.set_aside(&file, &id).ok()).flatten();
+        (this.sink)(Event::DownloadEnded { id, result: kept.ok_or("its page was closed, and no file came".into()) });
+        Some(())
+    }
+}
+
+/// Firefox writes `a.tar.gz` as `a.RANDOM.tar.gz.part` or `a.tar.gz.part`, and Chromium as `a.tar.gz.crdownload`.
+fn is_partial_of(partial: &str, file_name: &str) -> bool {
+    let Some(name) = partial.strip_suffix(".part").or(partial.strip_suffix(".crdownload")) else { return false };
+    let without_random = name.split('.').enumerate().filter(|(index, _)| *index != 1).map(|(_, part)| part);
+    name == file_name || without_random.eq(file_name.split('.'))
 }
 
 /// `a(2).tar.gz` gives `a.tar.gz`.

@@ -133,7 +133,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
             navigations.given_up(frame, &event.navigation?)
         }
         "downloadWillBegin" => {
-            context.downloads.start(page.id(), url, event.suggested_filename);
+            context.downloads.start(page.id(), url, event.suggested_filename, event.navigation.clone());
             navigations.became_download(frame, &event.navigation?);
         }
         "userPromptOpened" => {
@@ -154,7 +154,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "fileDialogOpened" => {
             let files = std::mem::take(&mut *lock(&page.chosen_files));
             match event.element.filter(|_| !files.is_empty()) {
-                Some(input) if session.faraway.get().is_some() => {
+                Some(input) if session.faraway.get().is_some() || files[0].is_dir() => {
                     let chooser = page.clone();
                     tokio::spawn(async move {
                         let given = chooser.fill_chooser(&frame, input.reference(), &files).await;

@@ -7,6 +7,7 @@ mod cookies;
 mod downloads;
 mod emulation;
 mod events;
+mod files;
 pub mod firefox;
 mod input;
 mod navigation;

@@ -127,7 +127,7 @@ impl BidiPage {
         self.run_unless_replaced(&function, deadline).await
     }
 
-    /// Gives files by value to the input of a file chooser.
+    /// Answers a file chooser with what the protocol can't name: files by value, or a folder.
     pub async fn fill_chooser(&self, frame: &FrameId, input: Value, paths: &[PathBuf]) -> Result<()> {
         let deadline = Deadline::after(CHOOSER_LIMIT);
         let call = Call { frame, world: World::Isolated, function: "() => globalThis.chooser", argument: "" };
@@ -239,6 +239,11 @@ impl Page for BidiPage {
             "input => (input.type == 'file' && (input.value = ''), input)"
         };
         let element = script::evaluate(self, input, prepare, deadline).await?.reference();
+        if let [folder] = &absolute(paths)?[..]
+            && folder.is_dir()
+        {
+            return self.give_folder(input.frame, element, folder, deadline).await;
+        }
         let params = json!({ "context": input.frame.0, "element": element, "files": absolute(paths)? });
         self.command::<Ignored>("input.setFiles", params, deadline).await.map(drop)
     }
@@ -327,7 +332,7 @@ impl Page for BidiPage {
 }
 
 /// The browser has another working folder, and takes paths as JSON text.
-fn absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn absolute(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let resolve = |path: &PathBuf| match std::path::absolute(path) {
         Ok(path) if path.to_str().is_some() => Ok(path),
         _ => Err(Error::Io(format!("{} is not a path that can be given to the browser", path.display()))),

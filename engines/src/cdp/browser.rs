@@ -78,6 +78,8 @@ struct DownloadWillBegin {
 struct DownloadProgress {
     guid: String,
     state: String,
+    #[serde(rename = "receivedBytes")]
+    bytes: f64,
     #[serde(rename = "filePath")]
     file: Option<std::path::PathBuf>,
 }
@@ -150,8 +152,12 @@ impl Browser {
                 );
             }
             "Browser.downloadProgress" => {
-                let progress = event.parse::<DownloadProgress>().filter(|progress| progress.state != "inProgress")?;
-                let context = self.context(|context| lock(&context.downloads).remove(&progress.guid))?;
+                let progress = event.parse::<DownloadProgress>()?;
+                let context = self.context(|context| lock(&context.downloads).contains_key(&progress.guid))?;
+                if progress.state == "inProgress" {
+                    return lock(&context.downloads).insert(progress.guid, progress.bytes as u64).map(drop);
+                }
+                lock(&context.downloads).remove(&progress.guid);
                 context.download_ended(progress.guid, progress.state == "completed", progress.file);
             }
             _ => source.and_then(|(page, session)| page.handle(&session, event))?,

@@ -1,7 +1,7 @@
 //! A browser context: its pages, cookies and downloads.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{HashMap, VecDeque},
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -32,11 +32,12 @@ pub struct CdpContext {
     pub id: Option<String>,
     pub options: ContextOptions,
     pub sink: EventSink,
-    /// The ids of those in progress.
-    pub downloads: Mutex<HashSet<String>>,
+    /// The bytes so far of those in progress, by id.
+    pub downloads: Mutex<HashMap<String, u64>>,
     download_folder: PathBuf,
     pub emulation: Mutex<Emulation>,
     pub interceptor: Mutex<Option<Interceptor>>,
+    pub file_filter: Mutex<Option<crate::FileFilter>>,
     pub pages: Mutex<Vec<Arc<CdpPage>>>,
     closed_pages: Mutex<VecDeque<FrameId>>,
 }
@@ -75,6 +76,7 @@ pub async fn create(
         interceptor,
         pages,
         closed_pages,
+        file_filter: Mutex::default(),
     });
     let path = context.download_folder.to_string_lossy();
     let behavior = match context.browser.is_users() {
@@ -122,7 +124,7 @@ impl CdpContext {
     }
 
     pub fn download_started(&self, frame: &FrameId, id: String, url: String, suggested_name: String) {
-        lock(&self.downloads).insert(id.clone());
+        lock(&self.downloads).insert(id.clone(), 0);
         (self.sink)(Event::DownloadStarted { id, url, suggested_name });
         if let Some(page) = self.page_with(frame) {
             page.navigations.download_started(frame);
@@ -180,8 +182,18 @@ impl Context for CdpContext {
         pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
     }
 
-    fn download_folder(&self) -> Option<PathBuf> {
-        (!self.browser.is_users()).then(|| self.download_folder.clone())
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        lock(&self.downloads).clone().into_iter().filter(|_| !self.browser.is_users()).collect()
+    }
+
+    async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()> {
+        self.browser.channel.run("Browser.cancelDownload", self.scoped(json!({ "guid": id })), deadline).await
+    }
+
+    async fn filter_files(&self, filter: crate::FileFilter, deadline: Deadline) -> Result<()> {
+        lock(&self.file_filter).replace(filter);
+        let interceptor = lock(&self.interceptor).clone();
+        self.intercept(interceptor, deadline).await
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {

@@ -81,7 +81,9 @@ impl CdpPage {
         if session.frame.is_some() {
             commands.extend(session::documents(&self.context));
             commands.push(session::file_chooser(!lock(&self.chosen_files).is_empty()));
-            commands.extend(self.interceptor().iter().flat_map(|_| session::interception(true)));
+            if self.interceptor().is_some() || self.filters_files() {
+                commands.extend(session::interception(self.interceptor().is_some(), self.filters_files()));
+            }
         }
         if session.id == self.main.id {
             commands.push(session::viewport(options.viewport, options.pixel_density));

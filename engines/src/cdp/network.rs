@@ -180,6 +180,10 @@ impl CdpPage {
     }
 
     pub fn request_paused(&self, session: &Session, RequestPaused { request_id: id, request }: RequestPaused) {
+        let filter = lock(&self.context.file_filter).clone();
+        if filter.is_some_and(|filter| filter.refuses(&request.url)) {
+            return release(session.channel.clone(), id, Interception::Abort);
+        }
         let paused =
             Paused { page: self, method: &request.method, url: &request.url, headers: &header_list(request.headers) };
         release(

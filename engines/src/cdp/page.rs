@@ -113,8 +113,12 @@ impl CdpPage {
         lock(&self.interceptor).clone().or_else(|| lock(&self.context.interceptor).clone())
     }
 
+    pub fn filters_files(&self) -> bool {
+        lock(&self.context.file_filter).is_some()
+    }
+
     pub async fn follow_interceptor(&self, deadline: Deadline) -> Result<()> {
-        self.run_in_frames(session::interception(self.interceptor().is_some()), deadline).await
+        self.run_in_frames(session::interception(self.interceptor().is_some(), self.filters_files()), deadline).await
     }
 
     /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.

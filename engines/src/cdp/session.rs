@@ -56,9 +56,13 @@ pub fn file_chooser(has_files: bool) -> Command {
 }
 
 /// The cache and service workers would answer requests before the interceptor saw them.
-pub fn interception(is_on: bool) -> [Command; 3] {
+pub fn interception(is_on: bool, filters_files: bool) -> [Command; 3] {
     [
-        (if is_on { "Fetch.enable" } else { "Fetch.disable" }, json!({})),
+        match (is_on, filters_files) {
+            (true, _) => ("Fetch.enable", json!({})),
+            (false, true) => ("Fetch.enable", json!({ "patterns": [{ "urlPattern": "file:*" }] })),
+            (false, false) => ("Fetch.disable", json!({})),
+        },
         ("Network.setCacheDisabled", json!({ "cacheDisabled": is_on })),
         ("Network.setBypassServiceWorker", json!({ "bypass": is_on })),
     ]

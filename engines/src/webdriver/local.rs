@@ -48,7 +48,7 @@ impl Installation {
         let mut command =
             start::command(&self.browser, options, self.display.as_ref(), context, &group, target.address)?;
         command.envs((options.color_scheme == Some(ColorScheme::Dark)).then_some(("GTK_THEME", "Adwaita:dark")));
-        let browser = group.spawn(command)?;
+        let browser = group.spawn_as(&self.browser, command)?;
         let mut command = group.command(&self.driver);
         command.args([format!("--host={}", port.address.ip()), format!("--port={}", port.address.port())]);
         command.arg(format!("--target={}", target.address));

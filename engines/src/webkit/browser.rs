@@ -46,6 +46,7 @@ pub struct Browser {
     pub color_scheme: Option<ColorScheme>,
     pub emulation: Mutex<crate::Emulation>,
     pub interceptor: Mutex<Option<crate::Interceptor>>,
+    pub file_filter: Mutex<Option<crate::FileFilter>>,
     pub headless: bool,
     pub sink: EventSink,
     /// Our hooks and the init scripts.
@@ -107,7 +108,7 @@ impl Browser {
         // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
         // can't do without it: its screenshots of a still page would never end.
         command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
-        let process = group.spawn(command)?;
+        let process = group.spawn_as(&engine.program, command)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
         let stream = process.while_starting(deadline.run("the automation socket", connected)).await?;
 
@@ -122,6 +123,7 @@ impl Browser {
             color_scheme: engine.options.color_scheme,
             emulation: Mutex::default(),
             interceptor: Mutex::default(),
+            file_filter: Mutex::default(),
             headless: engine.options.headless,
             sink,
             bootstrap: Default::default(),
@@ -149,6 +151,7 @@ impl Browser {
         let handshake = process.while_starting(deadline.run("the automation handshake", handshake));
         browser.group.close_port_after(address, handshake).await?;
         tokio::spawn(browser.clone().poll());
+        super::downloads::watch(&browser);
         let watched = Arc::downgrade(&browser);
         browser.automation.watch_for_freeze("Automation.getBrowsingContexts", |cause| {
             tokio::spawn(lose(watched, cause));

@@ -1,53 +1,54 @@
-//! WebKit saves downloads silently, so its folder is watched. A finished file is moved out at once, because WebKit drops
-//! a download whose name is taken.
+//! Announces the downloads that the inbox finds, each with the navigation or link that it came from.
 
-use std::{
-    collections::HashMap,
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{browser::Browser, navigation::DownloadSign, page::WebKitPage};
+use super::{
+    browser::Browser,
+    inbox::{self, Change, Inbox},
+    navigation::DownloadSign,
+    page::WebKitPage,
+};
 use crate::{Event, Result, lock, process::ProcessGroup};
 
-pub const INBOX: &str = "inbox";
-/// A download from the network grows under this extension, beside an empty file of its final name.
-pub const PARTIAL: &str = "wkdownload";
-/// A `blob:` is written under its final name, and nothing marks its end but that it stops growing.
-pub const QUIET_TIME: Duration = Duration::from_millis(120);
 /// How far apart a file and the end of the navigation that it came from may be.
 const MATCHING_TIME: Duration = Duration::from_secs(3);
 
 pub struct Downloads {
     /// The URL of the last `download` link that was clicked, whose request the inspector doesn't show.
     pub clicked_link: Option<String>,
-    pub inbox: PathBuf,
-    finished: PathBuf,
-    files: HashMap<OsString, File>,
-    count: u64,
+    pub inbox: Inbox,
+    unannounced: Vec<Found>,
+    /// By id, the `Content-Length` of those that run, where the inspector showed it.
+    lengths: HashMap<String, u64>,
 }
 
-struct File {
-    /// Absent until it has been announced.
-    id: Option<String>,
-    size: u64,
-    changed: Instant,
+struct Found {
+    id: String,
+    name: String,
+    at: Instant,
+    /// The events that end it, if it has ended already.
+    ending: Vec<Event>,
 }
 
 /// Something for the sink, and the page whose navigation it ends.
 type News = (Event, Option<Arc<WebKitPage>>);
 
+/// A name is taken from the moment that its file appears until the next look, so that can't wait for the poller.
+pub fn watch(browser: &Arc<Browser>) {
+    let (folder, browser) = (lock(&browser.downloads).inbox.folder.clone(), Arc::downgrade(browser));
+    tokio::spawn(inbox::watch(folder, move || {
+        let running = browser.upgrade().filter(|browser| browser.root.closed().is_none());
+        running.inspect(|browser| poll(browser, &browser.pages())).is_some()
+    }));
+}
+
 pub fn poll(browser: &Browser, pages: &[Arc<WebKitPage>]) {
+    // The lock is held throughout, or a second caller could end a download before the first had announced it.
     let mut downloads = lock(&browser.downloads);
     let news = downloads.scan(pages);
-    let is_busy = !downloads.files.is_empty();
-    drop(downloads);
-    if is_busy {
+    if downloads.inbox.is_busy() || !downloads.unannounced.is_empty() {
         browser.stir();
     }
     for (event, page) in news {
@@ -58,69 +59,62 @@ pub fn poll(browser: &Browser, pages: &[Arc<WebKitPage>]) {
 
 impl Downloads {
     pub fn new(group: &ProcessGroup) -> Result<Self> {
-        let (inbox, finished) = (group.subfolder(INBOX)?, group.subfolder("downloads")?);
-        Ok(Self { clicked_link: None, inbox, finished, files: HashMap::new(), count: 0 })
+        Ok(Self { clicked_link: None, inbox: Inbox::new(group)?, unannounced: Vec::new(), lengths: HashMap::new() })
     }
 
     fn scan(&mut self, pages: &[Arc<WebKitPage>]) -> Vec<News> {
-        for entry in fs::read_dir(&self.inbox).into_iter().flatten().flatten() {
-            if entry.path().extension().is_none_or(|extension| extension != PARTIAL) {
-                self.files.entry(entry.file_name()).or_insert(File { id: None, size: 0, changed: Instant::now() });
+        let (mut waiting, mut may_claim, mut news) = (Vec::new(), false, Vec::new());
+        for change in self.inbox.scan() {
+            match change {
+                Change::Began { id, name } => {
+                    self.unannounced.push(Found { id, name, at: Instant::now(), ending: Vec::new() })
+                }
+                Change::Ended { id, events } => match self.unannounced.iter_mut().find(|found| found.id == id) {
+                    Some(found) => found.ending = events,
+                    None => news.extend(self.ending(events)),
+                },
             }
         }
-        let (mut waiting, mut may_claim, mut news) = (Vec::new(), false, Vec::new());
         for page in pages {
             match page.download_sign() {
-                DownloadSign::Certain { url, since } => waiting.push((since, url, page.clone())),
+                DownloadSign::Certain { url, since, length } => waiting.push((since, url, page.clone(), length)),
                 DownloadSign::Possible => may_claim = true,
                 DownloadSign::None => {}
             }
         }
         waiting.sort_by_key(|(since, ..)| std::cmp::Reverse(*since));
 
-        for (name, mut file) in std::mem::take(&mut self.files) {
-            let path = self.inbox.join(&name);
-            let is_undecided = waiting.is_empty() && may_claim && file.changed.elapsed() < MATCHING_TIME;
-            if file.id.is_none() && !is_undecided {
-                let (url, page) = waiting.pop().map(|(_, url, page)| (url, page)).unzip();
-                let url = url.or(origin(&path)).or(self.clicked_link.take()).unwrap_or_default();
-                let id = file.id.insert(self.next_id()).clone();
-                news.push((Event::DownloadStarted { id, url, suggested_name: name.to_string_lossy().into() }, page));
+        for found in std::mem::take(&mut self.unannounced) {
+            if waiting.is_empty() && may_claim && found.at.elapsed() < MATCHING_TIME {
+                self.unannounced.push(found);
+                continue;
             }
-            match file.id.clone().and_then(|id| Some((self.outcome(&path, &id, &mut file)?, id))) {
-                Some((result, id)) => news.push((Event::DownloadEnded { id, result }, None)),
-                None => drop(self.files.insert(name, file)),
-            }
+            let source = waiting.pop();
+            self.lengths.extend(source.as_ref().and_then(|(.., length)| Some((found.id.clone(), (*length)?))));
+            let (url, page) = source.map(|(_, url, page, _)| (url, page)).unzip();
+            let url = url.or(origin(&self.inbox.path_of(&found.id))).or(self.clicked_link.take()).unwrap_or_default();
+            news.push((Event::DownloadStarted { id: found.id, url, suggested_name: found.name }, page));
+            news.extend(self.ending(found.ending));
         }
 
-        for (_, url, page) in waiting.into_iter().filter(|(since, ..)| since.elapsed() > MATCHING_TIME) {
-            let (id, suggested_name) = (self.next_id(), url.rsplit('/').next().unwrap_or_default().into());
-            let result = Err("WebKit did not save it: it broke off, or one of the same name was still running".into());
+        for (_, url, page, _) in waiting.into_iter().filter(|(since, ..)| since.elapsed() > MATCHING_TIME) {
+            let (id, suggested_name) = (self.inbox.next_id(), url.rsplit('/').next().unwrap_or_default().into());
             news.push((Event::DownloadStarted { id: id.clone(), url, suggested_name }, Some(page)));
-            news.push((Event::DownloadEnded { id, result }, None));
+            news.push((Event::DownloadEnded { id, result: Err("WebKit saved no file for it".into()) }, None));
         }
         news
     }
 
-    fn next_id(&mut self) -> String {
-        self.count += 1;
-        self.count.to_string()
-    }
-
-    /// `None` while the download runs.
-    fn outcome(&self, path: &Path, id: &str, file: &mut File) -> Option<Result<PathBuf, String>> {
-        let is_partial = path.with_added_extension(PARTIAL).exists();
-        let Ok(size) = fs::metadata(path).map(|metadata| metadata.len()) else {
-            return Some(Err("the download broke off".into()));
-        };
-        if is_partial || size != file.size {
-            (file.size, file.changed) = (size, Instant::now());
+    /// Where a site said that it would close the connection, WebKit takes an early end for the real one.
+    fn ending(&mut self, mut events: Vec<Event>) -> Vec<News> {
+        if let Some(Event::DownloadEnded { id, result }) = events.last()
+            && let Some(length) = self.lengths.remove(id)
+            && result.as_ref().is_ok_and(|file| file.metadata().is_ok_and(|about| about.len() < length))
+        {
+            let doubt = format!("It is incomplete: the site announced {length} bytes.");
+            events.insert(0, Event::DownloadDoubted { id: id.clone(), doubt });
         }
-        if is_partial || (origin(path).is_none() && file.changed.elapsed() < QUIET_TIME) {
-            return None;
-        }
-        let finished = self.finished.join(id);
-        Some(fs::rename(path, &finished).map(|()| finished).map_err(|error| error.to_string()))
+        events.into_iter().map(|event| (event, None)).collect()
     }
 }
 

@@ -7,14 +7,16 @@ mod cookie_places;
 mod cookies;
 mod dialogs;
 pub mod display;
-pub mod downloads;
+mod downloads;
 mod emulation;
 mod events;
 mod files;
 mod history;
+pub mod inbox;
 mod input;
 mod navigation;
 mod network;
+mod network_process;
 mod nodes;
 mod page;
 mod pairing;
@@ -118,8 +120,19 @@ impl Context for WebKitContext {
         self.0.pages().into_iter().filter(|page| page.role != page::Role::Helper).map(|page| page as _).collect()
     }
 
-    fn download_folder(&self) -> Option<PathBuf> {
-        Some(lock(&self.0.downloads).inbox.clone())
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        lock(&self.0.downloads).inbox.sizes()
+    }
+
+    async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
+        lock(&self.0.downloads).inbox.cancel(id);
+        Ok(())
+    }
+
+    async fn filter_files(&self, filter: crate::FileFilter, deadline: Deadline) -> Result<()> {
+        lock(&self.0.file_filter).replace(filter);
+        let interceptor = lock(&self.0.interceptor).clone();
+        self.intercept(interceptor, deadline).await
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {

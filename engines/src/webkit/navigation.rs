@@ -58,11 +58,13 @@ enum Phase {
         request: String,
         url: String,
         status: u16,
+        length: Option<u64>,
     },
     /// Waiting for the file to appear.
     Download {
         url: String,
         since: Instant,
+        length: Option<u64>,
     },
 }
 
@@ -78,7 +80,7 @@ enum ErrorPage {
 pub enum DownloadSign {
     None,
     Possible,
-    Certain { url: String, since: Instant },
+    Certain { url: String, since: Instant, length: Option<u64> },
 }
 
 impl Loading {
@@ -180,11 +182,11 @@ impl WebKitPage {
         }
     }
 
-    pub fn on_document_response(&self, frame: &FrameId, request: &str, url: &str, status: u16) {
+    pub fn on_document_response(&self, frame: &FrameId, request: &str, url: &str, status: u16, length: Option<u64>) {
         self.with_loading(frame, |loading| {
             // A popup's first request may have gone out unseen.
             if loading.request() == Some(request) || loading.phase == Phase::Started {
-                loading.phase = Phase::Answered { request: request.into(), url: url.into(), status };
+                loading.phase = Phase::Answered { request: request.into(), url: url.into(), status, length };
             }
         });
     }
@@ -214,10 +216,10 @@ impl WebKitPage {
         let detail = if is_refused { "it redirects to an address that WebKit refuses" } else { text }.to_owned();
         let error = (is_refused || !ended.canceled).then(|| Error::Navigation { cause: cause_of(text), detail });
         self.with_loading(&frame, |loading| match (&loading.phase, &error) {
-            (Phase::Answered { url, status, .. }, None)
+            (Phase::Answered { url, status, length, .. }, None)
                 if is_main && text == INTERRUPTED && !matches!(status, 204 | 205) =>
             {
-                loading.phase = Phase::Download { url: url.clone(), since: Instant::now() };
+                loading.phase = Phase::Download { url: url.clone(), since: Instant::now(), length: *length };
             }
             (_, Some(_)) if is_main && !text.contains(BAD_CERTIFICATE) => {
                 loading.error_page = ErrorPage::Expected;
@@ -305,7 +307,9 @@ impl WebKitPage {
         self.with_loading(&self.tracker.main_frame, |loading| match &loading.phase {
             // The file can be there before the news of its response.
             Phase::Started | Phase::Requested(_) | Phase::Answered { .. } => DownloadSign::Possible,
-            Phase::Download { url, since } => DownloadSign::Certain { url: url.clone(), since: *since },
+            Phase::Download { url, since, length } => {
+                DownloadSign::Certain { url: url.clone(), since: *since, length: *length }
+            }
             _ => DownloadSign::None,
         })
     }

@@ -96,7 +96,9 @@ impl WebKitPage {
     pub fn on_response(&self, received: ResponseReceived) {
         let ResponseReceived { request_id, frame_id, response: info, kind } = received;
         if kind == "Document" {
-            self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status);
+            let length = info.headers.get("Content-Length").filter(|_| info.headers.get("Content-Encoding").is_none());
+            let length = length.and_then(|length| length.parse().ok());
+            self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status, length);
         }
         self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), resource_kind(Some(&kind))));
         let first =
@@ -164,14 +166,22 @@ impl WebKitPage {
 
     pub fn switch_interception(&self) -> Reply<Ignored> {
         let enabled = self.interceptor().is_some();
-        // The rule outlasts a pause. Adding it again, or repeating the switch, is refused without harm.
-        self.inspector.post("Network.addInterception", json!({"url": ".", "isRegex": true, "stage": "request"}));
-        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled}));
+        let filters_files = lock(&self.browser.file_filter).is_some();
+        // Adding a rule again, removing one that is absent and repeating the switch are refused without harm.
+        for (pattern, is_wanted) in [("^file:", filters_files), (".", enabled)] {
+            let method = if is_wanted { "Network.addInterception" } else { "Network.removeInterception" };
+            self.inspector.post(method, json!({"url": pattern, "isRegex": true, "stage": "request"}));
+        }
+        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled || filters_files}));
         // What comes from the memory cache is not intercepted.
         self.inspector.send("Network.setResourceCachingDisabled", json!({"disabled": enabled}))
     }
 
     pub fn on_intercepted(&self, Intercepted { request_id, request }: &Intercepted) {
+        let filter = lock(&self.browser.file_filter).clone();
+        if filter.is_some_and(|filter| filter.refuses(&request.url)) {
+            return self.release(request_id, Interception::Abort);
+        }
         let interceptor = self.interceptor().filter(|_| !request.url.starts_with("data:"));
         let paused =
             Paused { page: self, method: &request.method, url: &request.url, headers: &request.headers.pairs() };

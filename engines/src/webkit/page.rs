@@ -154,7 +154,7 @@ impl WebKitPage {
             }
         });
         inspector.post("Network.enable", json!({}));
-        if self.interceptor().is_some() {
+        if self.interceptor().is_some() || lock(&self.browser.file_filter).is_some() {
             drop(self.switch_interception());
         }
         let scheme = self.browser.color_scheme.map(|scheme| super::emulation::color_scheme(Some(scheme)));

@@ -7,7 +7,7 @@ use std::{
     process::{Command, ExitStatus},
 };
 
-use super::{did_not_start, display::Display, downloads, unsupported};
+use super::{did_not_start, display::Display, inbox, network_process::IGNORING_SIZE_SIGNAL, unsupported};
 use crate::{
     ContextOptions, Deadline, EngineKind, LaunchOptions, Result,
     process::{ProcessGroup, is_root},
@@ -59,8 +59,8 @@ pub fn command(
     group: &ProcessGroup,
     server: SocketAddr,
 ) -> Result<Command> {
-    let mut command = group.command(program);
-    command.args(arguments(context)).args(sandbox_flag(options));
+    let mut command = group.command("/bin/sh");
+    command.args(IGNORING_SIZE_SIGNAL).arg(program).args(arguments(context)).args(sandbox_flag(options));
     let filter = group.path().join("filter.json");
     fs::write(&filter, NO_SCROLL_BARS).map_err(did_not_start)?;
     // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
@@ -107,7 +107,7 @@ fn furnish(
     }
     let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
     fs::write(gtk_folder.join("gtk.css"), style).map_err(did_not_start)?;
-    let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", downloads::INBOX);
+    let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", inbox::FOLDER);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(did_not_start)?;
     Ok(())
 }

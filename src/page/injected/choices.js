@@ -1,4 +1,4 @@
-// Controls that are chosen from, not typed into: selects and file inputs.
+// Lists of options, which are chosen from and not typed into.
 import { describeElement } from "./describe.js";
 import { attribute, matches, tagOf } from "./dom.js";
 import { controlFor } from "./fields.js";
@@ -6,7 +6,6 @@ import { requireUsable } from "./focus.js";
 import { failure, notYet, oneLine, quote } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
-import { isDisabled, typeOfInput } from "./states.js";
 
 const MOST_LISTED_OPTIONS = 20;
 
@@ -65,13 +64,3 @@ export function findSelect(element, { values }) {
 /** @param {Element} select */
 export const chosenIndexes = (select) =>
   [.../** @type {HTMLSelectElement} */ (select).selectedOptions].map((option) => option.index);
-
-/**
- * The file input that an element stands for, if any.
- * @param {Element} element
- */
-export function findFileInput(element) {
-  const input = /** @type {HTMLInputElement | null} */ (controlFor(element, (each) => typeOfInput(each) === "file"));
-  if (input && isDisabled(input)) throw notYet("it is disabled");
-  return input && { handle: handleOf(input), what: describeElement(input), multiple: input.multiple };
-}

@@ -10,7 +10,7 @@ import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debuggin
 import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
-import { chosenIndexes, findFileInput, findSelect } from "./choices.js";
+import { chosenIndexes, findSelect } from "./choices.js";
 import { beginChange, completeChange } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
 import { prepareField, readField, setValue, viewEditor } from "./fields.js";
@@ -41,6 +41,7 @@ import { takeSnapshot } from "./snapshot.js";
 import { forgetStrikes } from "./struck.js";
 import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
+import { endUpload, findFileInput, followsUpload, hearChoosers, uploadReceipt, watchUpload } from "./upload.js";
 import { completeUndo, watchUndo } from "./undo.js";
 import { wasWheelIgnored } from "./wheel.js";
 
@@ -120,7 +121,10 @@ const OPERATIONS = {
   releaseThumb,
   findSelect: (wish) => findSelect(elementOf(wish.target), wish),
   chosenIndexes: (wish) => chosenIndexes(elementOf(wish.target)),
-  findFileInput: (wish) => findFileInput(elementOf(wish.target)),
+  findFileInput: (wish) => findFileInput(elementOf(wish.target), wish),
+  watchUpload: (wish) => watchUpload(optionalElement(wish), wish),
+  followsUpload,
+  endUpload,
   findLoginField: (wish) => findLoginField(elementOf(wish.target), wish),
   fillLoginField: (wish) => fillLoginField(elementOf(wish.target), wish),
   whatIsAt,
@@ -187,6 +191,7 @@ function answer(request) {
 }
 
 connectToProbe();
+hearChoosers();
 installGuard();
 watchInput();
 watchValidation();
@@ -195,6 +200,7 @@ Object.defineProperty(globalThis, KEY, {
   value: {
     call: (/** @type {string} */ request) => withPristineBuiltins(() => answer(request)),
     element: (/** @type {string} */ handle) => withPristineBuiltins(() => elementOf({ handle: Number(handle) })),
+    uploadReceipt,
     rootSuspects,
     adoptClosedRoot,
   },

@@ -3,6 +3,7 @@
 mod cells;
 mod claims;
 mod editors;
+mod folder_input;
 mod presses;
 mod rows;
 mod saved_login;

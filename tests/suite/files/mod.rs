@@ -1,6 +1,8 @@
 //! Which files an agent reaches, and what becomes of those that it saves or downloads.
 
 mod access;
+mod downloads;
+mod local_pages;
 mod saving;
 
 use std::path::Path;

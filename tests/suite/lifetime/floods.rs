@@ -30,8 +30,8 @@ async fn a_session_has_at_most_a_hundred_tabs() {
 }
 
 async fn floods_meet_a_limit(engine: EngineKind) {
-    let (agent, site) = (Agent::with(engine, &["--max-download", "2MB"]).await, Site::start().await);
-    let url = site.page("<a href=/endless-download>Download</a><p id=some></p><p id=rest hidden></p>");
+    let (agent, site) = (Agent::start(engine).await, Site::start().await);
+    let url = site.page("<a href=/attachment>Download</a><p id=some></p><p id=rest hidden></p>");
     // The flood begins after the reply, so how long it keeps a slow machine busy decides nothing. The console log is
     // the server's own, and can be read meanwhile.
     let flood = async |script: &str, logged: &str| {
@@ -60,11 +60,6 @@ async fn floods_meet_a_limit(engine: EngineKind) {
     flood("for (let i = 0; i < 500; i++) window.open()", "open() were dropped").await;
     let tabs = agent.call("tabs", json!({})).await.section("Tabs").lines().count();
     assert!((2..50).contains(&tabs), "{tabs} tabs");
-
-    agent.try_call("navigate", json!({ "url": site.url("/endless-download") })).await;
-    let cause = "(it was closed when unfinished downloads passed the 2 MB of --max-download), so a new one was started";
-    until_told(&agent, "get_text", json!({}), cause).await;
-    agent.open(&url).await.has("Download");
 }
 
 #[tokio::test]

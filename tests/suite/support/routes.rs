@@ -9,7 +9,6 @@
 //! | `/set-cookie?header=VALUE&to=URL` | a `Set-Cookie` header, with a 302 if `to` is given |
 //! | `/echo` | the method, a line for each header, a blank line and the body |
 //! | `/endless` | a page that starts and does not end |
-//! | `/endless-download` | a download of 2 MB a second |
 //! | `/report.pdf?ms=N` | a PDF, after N ms if that is given |
 //! | `/ws` | a WebSocket that echoes |
 
@@ -75,7 +74,6 @@ async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> 
             }
         }
         "/endless" => endless(),
-        "/endless-download" => endless_download(),
         "/report.pdf" => {
             let wait = Duration::from_millis(parameter("ms").unwrap_or("0").parse().ok()?);
             tokio::time::sleep(wait.min(LONGEST_WAIT)).await;
@@ -91,13 +89,6 @@ fn endless() -> Response {
     let end = stream::once(tokio::time::sleep(LONGEST_WAIT)).map(|()| String::new());
     let body = warp::reply::stream(stream::iter([start]).chain(end).map(Ok::<_, Infallible>));
     warp::reply::with_header(body, HTML.0, HTML.1).into_response()
-}
-
-fn endless_download() -> Response {
-    let chunk = |_| tokio::time::sleep(Duration::from_millis(50)).map(|()| Ok::<_, Infallible>(vec![0_u8; 100_000]));
-    let body = warp::reply::stream(stream::iter(0..LONGEST_WAIT.as_secs() * 20).then(chunk));
-    let body = warp::reply::with_header(body, "content-type", "application/octet-stream");
-    warp::reply::with_header(body, "content-disposition", "attachment; filename=\"endless.bin\"").into_response()
 }
 
 fn echo_request(method: Method, headers: HeaderMap, body: Bytes) -> Response {

@@ -12,12 +12,13 @@ use tokio::{
     time::Instant,
 };
 
-use super::{cookies::Jar, downloads::Inbox, input::Devices, page::ClassicPage, script, turn::Cursor};
+use super::{cookies::Jar, input::Devices, page::ClassicPage, script, turn::Cursor};
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result, lock,
     process::ProcessGroup,
     w3c::{Faraway, has_code},
     webdriver::lease::Lease,
+    webkit::inbox::Inbox,
 };
 
 const BUSY_POLL: Duration = Duration::from_millis(40);
@@ -41,7 +42,7 @@ pub struct Browser {
     pub devices: Mutex<Devices>,
     pub jar: Jar,
     /// Absent where downloads stay on another machine.
-    pub inbox: Option<Inbox>,
+    pub inbox: Option<Mutex<Inbox>>,
     pub ended: SetOnce<Error>,
     /// A blank window that is no page. Closing the last window would end the session.
     pub spare: Mutex<Option<String>>,
@@ -68,7 +69,7 @@ impl Browser {
             cursor: Default::default(),
             devices: Mutex::default(),
             jar: Jar::default(),
-            inbox: group.as_ref().map(Inbox::new).transpose()?,
+            inbox: group.as_ref().map(Inbox::new).transpose()?.map(Mutex::new),
             ended: SetOnce::new(),
             spare: Mutex::default(),
             last_actor: Mutex::default(),
@@ -222,7 +223,7 @@ impl Browser {
             if listed.is_err() && is_silent && self.is_silent().await {
                 self.lose(format!("its WebDriver endpoint has not answered for {} s", SILENCE_LIMIT.as_secs()));
             }
-            self.inbox.iter().for_each(|inbox| inbox.scan(&self));
+            self.look_for_downloads();
             // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
             let used = self.last_used();
             for page in self.pages() {

@@ -12,10 +12,7 @@ mod screen;
 mod script;
 mod turn;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
@@ -161,8 +158,13 @@ impl Context for ClassicContext {
         cookies::clear(&self.0, deadline).await
     }
 
-    fn download_folder(&self) -> Option<PathBuf> {
-        self.0.inbox.as_ref().map(|inbox| inbox.folder.clone())
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        self.0.inbox.iter().flat_map(|inbox| crate::lock(inbox).sizes()).collect()
+    }
+
+    async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
+        self.0.inbox.iter().for_each(|inbox| crate::lock(inbox).cancel(id));
+        Ok(())
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {

@@ -3,6 +3,7 @@
 import { trackAnimations } from "./animations.js";
 import { trackBlockingCalls } from "./blocking.js";
 import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
+import { keepChooserShut, trackChoosers } from "./choosers.js";
 import { trackDepartures } from "./departures.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
@@ -38,6 +39,7 @@ function connectToAgent(node) {
   receive("pressables?", reportPressables);
   receive("internals?", reportInternals);
   receive("ticking?", () => isTicking() && send("ticking"));
+  receive("keep chooser shut", keepChooserShut);
   receive("hear", () => hearPointing(window));
   receive("quiet?", (text) => {
     const { since, limit, paint } = parse(text);
@@ -58,6 +60,7 @@ if (!(`${KEY}probe` in window)) {
   trackDepartures();
   trackElements();
   trackInternals();
+  trackChoosers();
   limitFloods();
   preventPrompts();
   receiveNode(window, `${KEY}wire`, connectToAgent);
