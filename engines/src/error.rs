@@ -62,6 +62,10 @@ pub enum NavigationFailure {
     /// Another navigation took over, or the server answered with no content.
     #[error("the navigation was interrupted")]
     Aborted,
+    /// A step in history led to the answer to a POST, which the browser has not kept, and left the frame on that entry.
+    /// Or [`crate::Page::reload`] met such a page, and left it as it was.
+    #[error("the page is the answer to a form, which was not sent again")]
+    FormAnswer,
     #[error("the page could not be loaded")]
     Other,
 }

@@ -211,6 +211,25 @@ impl PageTracker {
             Seen::Event(_) => None,
         })
     }
+
+    /// The same for a step in history that moves only an inner frame.
+    pub fn watch_inner_step(&self) -> Watch<Navigated> {
+        let (main, mut started) = (self.main_frame.clone(), Vec::new());
+        self.watch("the navigation", move |seen| {
+            let has_moved = match seen {
+                Seen::Event(PageEvent::NavigationStarted { frame }) => {
+                    started.push(frame.clone());
+                    false
+                }
+                Seen::Event(PageEvent::UrlChanged { frame, .. }) => *frame != main,
+                Seen::Event(PageEvent::Committed { frame, .. } | PageEvent::NavigationEnded { frame, .. }) => {
+                    started.contains(frame)
+                }
+                _ => false,
+            };
+            (has_moved && !started.contains(&main)).then_some(Ok(Navigated::SameDocument))
+        })
+    }
 }
 
 fn blank_frame(id: FrameId, parent: Option<FrameId>) -> Frame {

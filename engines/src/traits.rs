@@ -170,10 +170,15 @@ pub trait Page: Send + Sync {
 
     /// Returns as soon as the outcome is known, without waiting for the document to load.
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated>;
-    /// Loads the document again, and returns as [`Self::navigate`] does.
+    /// Loads the document again, and returns as [`Self::navigate`] does. Where the document's `Request` was a POST,
+    /// this may send it again. A POST that was never reported is not sent again.
     async fn reload(&self, deadline: Deadline) -> Result<Navigated>;
+    /// Like [`Self::reload`], but sends the document's POST again on every engine.
+    async fn resend(&self, deadline: Deadline) -> Result<Navigated> {
+        self.reload(deadline).await
+    }
     /// Goes back (-1) or forward (1). Documents are loaded afresh, never from a back-forward cache. The blank page
-    /// that a tab starts on is no history entry.
+    /// that a tab starts on is no history entry. No POST is sent again, where [`Capabilities::network`] holds.
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated>;
     /// Gives up a navigation that has not committed, and the document's unfinished loads.
     async fn stop_loading(&self, deadline: Deadline) -> Result<()>;

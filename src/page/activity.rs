@@ -5,6 +5,8 @@ use std::{collections::HashMap, time::Duration};
 use engines::{Dialog, Error, FrameId, NavigationFailure, PageEvent, RequestId, ResourceKind};
 use tokio::time::Instant;
 
+use super::history::History;
+
 /// How long a reply waits for `load` once the document is parsed. Images can take for ever.
 const LOAD_PATIENCE: Duration = Duration::from_millis(1500);
 /// How long it waits for a frame, script or style sheet, which may well be an advertisement's.
@@ -20,6 +22,8 @@ pub enum Aside {
     Download,
     /// The tab with this index began to navigate.
     TabMoved(usize),
+    /// It holds up every tab that shares its thread.
+    Dialog,
 }
 
 #[derive(Debug, Default)]
@@ -30,6 +34,9 @@ struct FrameLoad {
     loaded: bool,
     /// The frame holds the browser's own error page.
     failed: bool,
+    /// The last request for a document was a POST; and that for the document that the frame holds.
+    posting: bool,
+    posted: bool,
 }
 
 #[derive(Debug)]
@@ -54,6 +61,10 @@ pub struct Activity {
     pub last_download: Option<Instant>,
     pub last_moved_tab: Option<(Instant, usize)>,
     pub last_answered_chooser: Option<Instant>,
+    pub history: History,
+    /// Since when the page has left a call unanswered.
+    pub busy_since: Option<Instant>,
+    pub busy_too_long: bool,
     pub dialog: Option<Dialog>,
     pub ended: Option<Error>,
 }
@@ -84,6 +95,9 @@ impl Activity {
             last_download: None,
             last_moved_tab: None,
             last_answered_chooser: None,
+            history: History::default(),
+            busy_since: None,
+            busy_too_long: false,
             dialog: None,
             ended: None,
         }
@@ -98,14 +112,19 @@ impl Activity {
                 self.last_navigation = Some(now);
                 self.loads += 1;
             }
-            PageEvent::Committed { frame, .. } => {
+            PageEvent::Committed { frame, url } => {
+                let posted = self.load_of(frame).posting;
                 if *frame == self.main {
+                    self.history.committed(url);
+                    self.busy_since = None;
                     self.frames.clear();
                     self.requests.clear();
                     self.document += 1;
                     self.shows_error = false;
+                } else if self.is_loaded() && self.committed(frame).is_some() {
+                    self.history.moved_within();
                 }
-                *self.load_of(frame) = FrameLoad { committed: Some(now), ..FrameLoad::default() };
+                *self.load_of(frame) = FrameLoad { committed: Some(now), posted, ..FrameLoad::default() };
                 self.loads += 1;
             }
             PageEvent::NavigationEnded { frame, error } => {
@@ -116,13 +135,18 @@ impl Activity {
                 load.navigating_since = None;
                 load.failed |= failed;
                 if failed && *frame == self.main {
+                    self.history.committed(&self.requested_url);
+                    self.busy_since = None;
                     self.frames.clear();
                     self.requests.clear();
                     self.document += 1;
                     self.shows_error = true;
                 }
             }
-            PageEvent::UrlChanged { .. } => self.last_navigation = Some(now),
+            PageEvent::UrlChanged { .. } => {
+                self.history.moved_within();
+                self.last_navigation = Some(now);
+            }
             PageEvent::DomContentLoaded { frame } => self.load_of(frame).parsed = Some(now),
             PageEvent::Loaded { frame } => {
                 let load = self.load_of(frame);
@@ -131,15 +155,26 @@ impl Activity {
             }
             PageEvent::FrameDetached { frame } => drop(self.frames.remove(frame)),
             PageEvent::Request(request) => {
-                if request.kind == ResourceKind::Document && request.frame.as_ref() == Some(&self.main) {
-                    self.requested_url.clone_from(&request.url);
+                if let (ResourceKind::Document, Some(frame)) = (request.kind, &request.frame) {
+                    self.load_of(frame).posting = request.method == "POST";
+                    if *frame == self.main {
+                        self.requested_url.clone_from(&request.url);
+                        self.history.requested(request);
+                    }
                 }
                 let needed = matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet);
                 self.loads += u64::from(needed);
                 self.requests.insert(request.id.clone(), needed.then_some(now));
                 self.last_request = now;
             }
-            PageEvent::RequestEnded { id, .. } => {
+            PageEvent::Response(id, response) => {
+                self.history.answered(id, response.status);
+                return false;
+            }
+            PageEvent::RequestEnded { id, failure } => {
+                if failure.is_some() {
+                    self.history.failed(id);
+                }
                 if self.requests.remove(id).flatten().is_some() && self.is_loaded() {
                     self.last_late_part = Some(now);
                 }
@@ -161,11 +196,12 @@ impl Activity {
             Aside::NewTab => self.last_aside = Some(now),
             Aside::Download => (self.last_aside, self.last_download) = (Some(now), Some(now)),
             Aside::TabMoved(index) => self.last_moved_tab = Some((now, index)),
+            Aside::Dialog => self.busy_since = None,
         }
     }
 
     pub fn end(&mut self, cause: Error) {
-        self.dialog = None;
+        (self.dialog, self.busy_since) = (None, None);
         self.ended.get_or_insert(cause);
     }
 
@@ -193,6 +229,10 @@ impl Activity {
 
     pub fn has_failed(&self, frame: &FrameId) -> bool {
         self.frames.get(frame).is_some_and(|load| load.failed)
+    }
+
+    pub fn came_by_post(&self, frame: &FrameId) -> bool {
+        self.frames.get(frame).is_some_and(|load| load.posted)
     }
 
     pub fn committed(&self, frame: &FrameId) -> Option<Instant> {

@@ -100,6 +100,9 @@ impl Tab {
                 Ok(None) => {}
                 Ok(Some(found)) | Err(Error::NotYet(found)) => return Ok(Some((condition, found))),
                 Err(Error::Detached) => return Ok(Some((condition, "the element is not on the page".into()))),
+                Err(Error::Unresponsive) => {
+                    return Ok(Some((condition, "the page is busy, and does not answer".into())));
+                }
                 Err(error) if error.is_document_gone() => {
                     return Ok(Some((condition, "the page is navigating".into())));
                 }
@@ -134,7 +137,11 @@ impl Tab {
                 Some(self.url()).filter(|url| !fits_pattern(url, pattern)).map(|url| brief(&url, 300))
             }
             Condition::Title(pattern) => {
-                Some(self.title().await).filter(|title| !fits_pattern(title, pattern)).map(|title| quoted(&title, 200))
+                let title = self.title().await;
+                if self.is_busy() {
+                    return Err(Error::Unresponsive);
+                }
+                (!fits_pattern(&title, pattern)).then(|| quoted(&title, 200))
             }
             Condition::Load(state) => self.load_mismatch(*state),
             Condition::State(target, state) => self.state_mismatch(target, *state).await?,
@@ -157,6 +164,7 @@ impl Tab {
         let activity = self.activity.borrow();
         let open = activity.unfinished_requests();
         match state {
+            _ if activity.shows_error && !activity.is_navigating() => Some("it failed to load".into()),
             LoadState::DomContentLoaded if activity.is_parsed() => None,
             LoadState::Load if activity.is_loaded() => None,
             LoadState::NetworkIdle
@@ -164,6 +172,8 @@ impl Tab {
             {
                 None
             }
+            _ if activity.is_loaded() && open == 0 => Some("it has loaded, but goes on making requests".into()),
+            _ if activity.is_loaded() => Some(format!("it has loaded, with {open} unfinished requests")),
             _ => Some(format!("it is still loading, with {open} unfinished requests")),
         }
     }

@@ -18,8 +18,8 @@ pub enum Error {
     /// The route to the browser can't observe what was asked about.
     #[error("Not checked: {0}.")]
     Unseen(String),
-    /// A script of the page is keeping it from answering.
-    #[error("The page does not respond.")]
+    /// A script of the page, or its layout, is keeping it from answering.
+    #[error("The page is busy, and does not answer.")]
     Unresponsive,
     #[error("{}", explain(.0))]
     Engine(#[from] EngineError),

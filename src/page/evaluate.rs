@@ -1,13 +1,19 @@
 //! Runs an agent's script in the page's world. It is compiled by the engine, since a page's CSP may forbid `eval`.
 
+use std::time::Duration;
+
 use engines::{Call, Deadline, Error as EngineError, FrameId, Page, World};
 use serde_json::json;
+use tokio::time::Instant;
 
 use super::{Error, Result, Tab, Target, fail, frames::Element, script::KEY, text::brief};
 
 const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.
 const MOST_SPLITS: usize = 12;
+/// How long a reply waits for a script that keeps the page from answering.
+const LONGEST_COMPUTING: Duration = Duration::from_secs(20);
+const PULSE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Is told wherever a script of the agent's may have run.
 pub trait ScriptWitness: std::fmt::Debug + Send + Sync {
@@ -71,7 +77,6 @@ impl Tab {
                 self.page.main_frame()
             }
         };
-        self.commit("Started the script; its result is not known.");
         let value = self.run_script(&frame, script, target.is_some()).await?;
         self.commit(&format!("The script gave {}.", brief(&value, 500)));
         self.settle().await?;
@@ -84,6 +89,7 @@ impl Tab {
         let call = Call { frame, world: World::Page, function: &present, argument: "" };
         self.call_installed(call, super::patience::ANSWER_LIMIT).await?;
 
+        self.commit("Started the script; its result is not known.");
         let _witnessed = Witnessed::begin(self, frame);
         let deadline = Deadline::after(self.settings.navigation_timeout);
         let parameter = if with_element { "element" } else { "" };
@@ -110,25 +116,29 @@ impl Tab {
         fail!("The script does not parse: {}. Give an expression, statements or a function.", brief(&syntax_error, 500))
     }
 
-    /// Tells a script that waits from one that hangs the page, without waiting out the deadline for the second.
+    /// A script that computes can't be told from one of the page's, so it is left to run as those are.
     async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
-        let stuck = async {
-            loop {
-                tokio::time::sleep(super::settle::SETTLE_CAP).await;
-                if !self.has_pulse().await {
-                    break;
+        let busy = async {
+            let mut free_at = Instant::now();
+            while free_at.elapsed() < LONGEST_COMPUTING.max(self.patience()) {
+                tokio::time::sleep(PULSE_INTERVAL).await;
+                if self.has_pulse().await {
+                    free_at = Instant::now();
                 }
             }
         };
         tokio::select! {
-            () = stuck => Err(Error::Unresponsive),
+            biased;
             answer = self.page.call(call, deadline) => match answer {
                 Err(EngineError::Timeout { after, .. }) if self.has_pulse().await => {
                     fail!("The script's promise did not settle within {} ms. Make it resolve sooner.", after.as_millis())
                 }
-                answer => answer.map_err(super::frames::stuck_if_late),
+                Err(EngineError::Timeout { .. }) => {}
+                answer => return Ok(answer?),
             },
+            () = busy => {}
         }
+        fail!("The script has given no result, and may still run. {}", self.describe_busy())
     }
 }
 

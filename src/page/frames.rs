@@ -192,7 +192,9 @@ impl Tab {
 
     /// Calls a function that answers with an empty string where our scripts came too late for the document.
     pub(super) async fn call_installed(&self, call: Call<'_>, limit: Duration) -> Result<String> {
-        let deadline = Deadline::after(stretched(limit));
+        self.await_free().await?;
+        let (is_main, began) = (*call.frame == self.page.main_frame(), tokio::time::Instant::now());
+        let deadline = Deadline::after(stretched(limit).max(if is_main { self.patience() } else { Duration::ZERO }));
         let work = async {
             let answer = self.page.call(call, deadline).await?;
             if !answer.is_empty() {
@@ -215,7 +217,12 @@ impl Tab {
         tokio::select! {
             biased;
             () = self.until(|activity| activity.is_navigating()) => Err(self.ended().unwrap_or(EngineError::DocumentGone).into()),
-            answer = work => answer.map_err(stuck_if_late),
+            answer = work => {
+                if is_main && matches!(answer, Err(EngineError::Timeout { .. })) {
+                    self.note_busy(began, None);
+                }
+                answer.map_err(stuck_if_late)
+            }
         }
     }
 

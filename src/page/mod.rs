@@ -1,6 +1,7 @@
 //! Everything that an agent sees of a page or does to it, written once over the engines' primitives.
 
 mod activity;
+mod busy;
 mod conditions;
 mod credential;
 mod debugging;
@@ -10,6 +11,7 @@ mod error;
 mod evaluate;
 mod forms;
 mod frames;
+mod history;
 mod keys;
 mod lasting;
 mod locate;
@@ -20,6 +22,7 @@ mod person;
 mod picture;
 mod pointer;
 mod read;
+mod resend;
 mod screenshot;
 mod script;
 mod scroll;
@@ -36,6 +39,7 @@ mod typing;
 mod upload;
 
 pub use activity::Aside;
+pub use busy::{BUSY_LIMIT, BUSY_PATIENCE};
 pub use conditions::{Condition, ElementState, LoadState};
 pub use credential::{Custodian, Entry};
 pub use debugging::{Passwords, StorageArea, StorageChange};
@@ -50,6 +54,7 @@ pub use patience::Demand;
 pub use person::DropDown;
 pub use picture::{Format, Picture};
 pub use pointer::Click;
+pub use resend::is_withheld;
 pub use screenshot::Area;
 pub use script::init_scripts;
 pub use scroll::Direction;

@@ -65,7 +65,7 @@ impl Tab {
         steps.extend(presses);
 
         self.begin();
-        self.commit(&summary);
+        self.commit_whole(&summary);
         {
             let mut step = self.step.lock().unwrap();
             (step.mouse, step.button_held) = (Some(point), held_after);

@@ -4,8 +4,12 @@ use engines::{Deadline, DialogKind, Error as EngineError, Navigated, NavigationF
 use url::Url;
 
 use super::{
-    Error, Result, Tab, fail,
-    patience::{ANSWER_LIMIT, answer_deadline},
+    BUSY_PATIENCE, Error, Result, Tab,
+    busy::answers,
+    fail,
+    history::Arrival,
+    patience::{ANSWER_LIMIT, answer_deadline, stretched},
+    resend::{HOW_TO_RESEND, is_withheld},
     settle::Paint,
     text::brief,
 };
@@ -16,44 +20,125 @@ pub enum Journey {
     Back,
     Forward,
     Reload,
+    /// A reload that may send the form again whose answer the page is.
+    Resend,
 }
 
 impl Tab {
-    pub async fn travel(&self, journey: &Journey) -> Result<String> {
-        let summary = match journey {
-            Journey::To(_) => "Navigated.",
-            Journey::Back => "Went back.",
-            Journey::Forward => "Went forward.",
-            Journey::Reload => "Reloaded.",
-        };
-        // Browsers can lose a navigation that begins as another commits. A stuck page won't stop, and is left anyway.
+    /// Refuses what would send a form again unasked, before anything is done to the page.
+    pub fn check_journey(&self, journey: &Journey) -> Result<()> {
+        if matches!(journey, Journey::Reload) && self.shows_form_answer() { Err(not_reloaded()) } else { Ok(()) }
+    }
+
+    /// Whether the journey only moves to another fragment.
+    pub fn stays_in_document(&self, journey: &Journey) -> bool {
+        let (Journey::To(url), here) = (journey, self.url()) else { return false };
+        url.fragment().is_some()
+            && (url.as_str() != here || self.shows_form_answer())
+            && url.as_str().split('#').next() == here.split('#').next()
+    }
+
+    /// The address of the document before this one, as far as events tell, unless that was a form's answer.
+    pub fn previous_url(&self) -> Option<Url> {
+        self.activity.borrow().history.previous_url()?.parse().ok()
+    }
+
+    /// Stops what the page is loading, since browsers can lose a navigation that begins as another commits. Returns
+    /// whether the page answers: a busy one would hold up its own successor.
+    pub async fn prepare_to_leave(&self) -> bool {
+        let began = tokio::time::Instant::now();
         let _ = self.stop_navigating(Deadline::after(ANSWER_LIMIT / 4)).await;
-        let document = self.document();
+        // Some drivers run no script while a navigation is under way.
+        if self.is_navigating()
+            && self.settings.capabilities.network
+            && !answers(&*self.page, Deadline::after(stretched(BUSY_PATIENCE))).await
+        {
+            self.note_busy(began, None);
+        }
+        self.has_pulse().await
+    }
+
+    pub async fn travel(&self, journey: &Journey) -> Result<String> {
+        let (document, here, was_form_answer) = (self.document(), self.url(), self.shows_form_answer());
+        let is_here = matches!(journey, Journey::To(url) if url.as_str() == here);
+        let stays = self.stays_in_document(journey);
         let deadline = Deadline::after(self.settings.navigation_timeout);
         self.begin();
+        self.activity.send_modify(|activity| activity.history.begin());
         self.commit("Began to navigate.");
         self.step.lock().unwrap().travelling = true;
         let outcome = match journey {
             // A browser would only scroll, where the same address without a fragment loads again.
-            Journey::To(url)
-                if url.fragment().is_some() && url.as_str() == self.url() && !self.activity.borrow().shows_error =>
+            Journey::To(_)
+                if is_here && here.contains('#') && !was_form_answer && !self.activity.borrow().shows_error =>
             {
-                self.page.reload(deadline).await
+                self.load_without_form(deadline).await
             }
             Journey::To(url) => self.page.navigate(url.as_str(), deadline).await,
             Journey::Back => self.page.traverse_history(-1, deadline).await,
             Journey::Forward => self.page.traverse_history(1, deadline).await,
-            Journey::Reload => self.page.reload(deadline).await,
+            Journey::Reload => self.load_without_form(deadline).await,
+            Journey::Resend => self.page.resend(deadline).await,
         };
         self.step.lock().unwrap().travelling = false;
         if self.document() != document {
             self.remember_title("");
         }
-        match outcome {
-            Ok(Navigated::Download) => Ok("The address is a download, so the page stayed as it was.".into()),
-            Ok(_) => self.settle().await.map(|()| summary.into()),
-            Err(error) => Err(self.explain_failed(journey, error).await),
+        let (summary, asked) = match journey {
+            Journey::To(url) => ("Navigated.", Some(url.as_str())),
+            Journey::Back => ("Went back.", None),
+            Journey::Forward => ("Went forward.", None),
+            Journey::Resend if self.activity.borrow().history.began_with_post() => {
+                ("Sent the form again.", Some(&*here))
+            }
+            Journey::Reload | Journey::Resend => ("Reloaded.", Some(&*here)),
+        };
+        let outcome = match outcome {
+            Ok(Navigated::Download) => return Ok("The address is a download, so the page stayed as it was.".into()),
+            Ok(outcome) => outcome,
+            // The tab has moved, and a remark tells to what.
+            Err(error) if is_withheld(&error) && self.document() != document => return Ok(summary.into()),
+            Err(error) if is_withheld(&error) => return Err(not_reloaded()),
+            // What interrupted it may be a navigation of the page's, whose end is worth waiting for.
+            Err(error @ EngineError::Navigation { cause: NavigationFailure::Aborted, .. }) => {
+                self.settle().await?;
+                if self.document() == document && !self.is_navigating() {
+                    return Err(self.explain_failed(journey, error).await);
+                }
+                return Err(self.overtaken(asked));
+            }
+            Err(error) => return Err(self.explain_failed(journey, error).await),
+        };
+        self.settle().await?;
+        let (is_step, url) = (asked.is_none() && outcome == Navigated::NewDocument, self.url());
+        if is_here && was_form_answer || is_step && self.activity.borrow().history.stands_in_for_answer(&url) {
+            let instead =
+                if outcome == Navigated::SameDocument { "stayed as it was" } else { "was asked for with a GET" };
+            self.remark(format!(
+                "The page was the answer to a form (POST), and {instead}. The form was not sent again."
+            ));
         }
+        let arrival = self.activity.borrow().history.arrival(asked);
+        Ok(match arrival {
+            // Within a document there is no request of ours to look for.
+            Arrival::Overtaken if stays => {
+                format!("{summary} The page then loaded another document by itself.")
+            }
+            Arrival::Overtaken => return Err(self.overtaken(asked)),
+            Arrival::AsAsked => summary.into(),
+            Arrival::Redirected => format!("{summary} The site redirected."),
+            Arrival::MovedOn => format!("{summary} The page then loaded another document by itself."),
+        })
+    }
+
+    fn overtaken(&self, asked: Option<&str>) -> Error {
+        let asked = asked.map_or("that entry of the history".into(), |url| brief(url, 200));
+        let (place, url) =
+            if self.is_navigating() { ("waiting for", self.requested_url()) } else { ("at", self.url()) };
+        Error::Failed(format!(
+            "Did not reach {asked}: the page began a navigation of its own, which took its place. The tab is {place} {}",
+            brief(&url, 200)
+        ))
     }
 
     /// Stops a navigation whose call was cancelled, which would hold up every later call.
@@ -83,7 +168,7 @@ impl Tab {
             EngineError::Timeout { after, .. } => {
                 let _ = self.page.stop_loading(Deadline::after(ANSWER_LIMIT / 4)).await;
                 if !self.has_pulse().await {
-                    return Error::Unresponsive;
+                    return Error::Failed(format!("Cannot open {url}. {}", self.describe_busy()));
                 }
                 format!(
                     "Cannot open {url}: no answer within {} ms. Try again, or raise --navigation-timeout.",
@@ -95,6 +180,7 @@ impl Tab {
                     NavigationFailure::Certificate => "To accept it, start the server with --ignore-https-errors.",
                     NavigationFailure::Refused => "Check the port, and that the server is running.",
                     NavigationFailure::Aborted => "Take a snapshot to see where the tab is.",
+                    NavigationFailure::Other => "Check the address, or try again.",
                     _ => "Check the address.",
                 };
                 format!("Cannot open {url}: {cause} ({}). {advice}", brief(&detail, 200))
@@ -123,10 +209,17 @@ impl Tab {
 
     pub async fn resize(&self, size: Size) -> Result<String> {
         self.begin();
-        self.page.set_viewport(size, answer_deadline()).await?;
         let summary = format!("Resized the viewport to {}x{}.", size.width, size.height);
-        self.commit(&summary);
+        self.await_free().await?;
+        self.commit_whole(&summary);
+        self.deliver(|page, deadline| async move { page.set_viewport(size, deadline).await }).await?;
         self.settle_after(Paint::Await).await?;
         Ok(summary)
     }
+}
+
+fn not_reloaded() -> Error {
+    Error::Failed(format!(
+        "Not reloaded: the page is the answer to a form (POST), and a reload would send the form again. {HOW_TO_RESEND}"
+    ))
 }

@@ -12,7 +12,7 @@ use std::{
 
 use engines::Deadline;
 
-/// A page that leaves a call unanswered for this long is stuck in a script.
+/// A page that leaves a call unanswered for this long counts as busy.
 pub const ANSWER_LIMIT: Duration = Duration::from_secs(8);
 /// The limits are set to hold with this many.
 const CALLS_PER_CORE: usize = 2;

@@ -113,7 +113,12 @@ impl Tab {
             Button::Right => "Right-clicked",
         };
         let summary = format!("{verb} {}.", aim.what);
-        self.commit(&summary);
+        // Without a target, the click is one step of another action.
+        if target.is_some() {
+            self.commit_whole(&summary)
+        } else {
+            self.commit(&summary)
+        }
         let landing = match self.send_click(&aim, click).await? {
             Landing::Slipped => self.finish_click(target, element, click).await?,
             landing => landing,

@@ -62,7 +62,15 @@ impl Tab {
         if is_first { self.settle().await } else { Ok(()) }
     }
 
-    pub(super) async fn settle_after(&self, mut paint: Paint) -> Result<()> {
+    /// A busy page is no failure of the action. The reply says so when it can't read the page.
+    pub(super) async fn settle_after(&self, paint: Paint) -> Result<()> {
+        match self.await_work(paint).await {
+            Err(Error::Unresponsive) => Ok(()),
+            settled => settled,
+        }
+    }
+
+    async fn await_work(&self, mut paint: Paint) -> Result<()> {
         let mark = self.step.lock().unwrap().mark;
         let cap = Deadline::after(stretched(SETTLE_CAP));
         let mut quiet_rounds = 0;

@@ -4,23 +4,11 @@ use std::{
 };
 
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
-use serde_json::json;
 use tokio::{sync::watch, time::Instant};
 
 use super::{
-    Aside, RefCounter, Result, ScriptWitness, Secrets,
-    activity::Activity,
-    fail,
-    frames::{FrameBook, stuck_if_late},
-    patience::{answer_deadline, stretched},
-    text::brief,
+    Aside, RefCounter, Result, ScriptWitness, Secrets, activity::Activity, fail, frames::FrameBook, text::brief,
 };
-
-/// How long a page has to show that it is alive.
-const PULSE_LIMIT: Duration = Duration::from_secs(2);
-
-/// Not every engine can end a script on demand; one does so by itself once it has run for 10 s.
-const INTERRUPT_LIMIT: Duration = Duration::from_secs(5);
 
 /// What the tabs of a session have in common.
 #[derive(Clone, Debug)]
@@ -50,6 +38,10 @@ pub(super) struct Step {
     pub mark: Mark,
     /// What to report if a dialog or the tab's end cuts the action short. `None` until it has reached the page.
     done: Option<String>,
+    /// The input that was last committed to is all of the action.
+    pub is_whole: bool,
+    /// Until when the call waits for a busy page.
+    pub patient_until: Instant,
     remarks: Vec<String>,
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
@@ -85,6 +77,8 @@ impl Tab {
         let step = Step {
             mark: Mark::now(),
             done: None,
+            is_whole: false,
+            patient_until: Instant::now(),
             remarks: Vec::new(),
             button_held: None,
             mouse: None,
@@ -103,6 +97,7 @@ impl Tab {
             self.frames.lock().unwrap().forget(frame);
         }
         self.activity.send_if_modified(|activity| activity.record(event));
+        self.follow_forms(event);
     }
 
     pub fn record_aside(&self, aside: Aside) {
@@ -171,13 +166,11 @@ impl Tab {
         }
         if self.page.standing() == engines::Standing::Untouched {
             self.page.glance().await.inspect(|title| self.remember_title(title));
-        } else if self.dialog().is_none() {
-            let main = self.page.main_frame();
-            if let Ok(Ok(title)) =
-                tokio::time::timeout(stretched(PULSE_LIMIT), self.ask::<String>(&main, "title", json!({}))).await
-            {
-                self.remember_title(&title);
-            }
+        } else if self.dialog().is_none()
+            && !self.is_busy()
+            && let Some(Ok(title)) = self.pulse().await
+        {
+            self.remember_title(&title);
         }
         self.last_title()
     }
@@ -218,7 +211,14 @@ impl Tab {
 
     /// To be called just before the input that does the action is sent.
     pub(super) fn commit(&self, summary: &str) {
-        self.step.lock().unwrap().done = Some(summary.to_owned());
+        let mut step = self.step.lock().unwrap();
+        (step.done, step.is_whole) = (Some(summary.to_owned()), false);
+    }
+
+    /// Like [`Self::commit`], where nothing of the action is left after that input.
+    pub(super) fn commit_whole(&self, summary: &str) {
+        self.commit(summary);
+        self.step.lock().unwrap().is_whole = true;
     }
 
     /// What the last action did, if it got as far as the page.
@@ -243,7 +243,8 @@ impl Tab {
     }
 
     pub(super) async fn send(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
-        self.page.input(frame, steps, answer_deadline()).await.map_err(stuck_if_late)
+        let (frame, steps) = (frame.clone(), steps.to_vec());
+        self.deliver(|page, deadline| async move { page.input(&frame, &steps, deadline).await }).await
     }
 
     /// Lets go of the button, if a drag has it down.
@@ -253,16 +254,5 @@ impl Tab {
             self.send(frame, &[Input::Up { button, clicks: 1 }]).await?;
         }
         Ok(())
-    }
-
-    /// Whether the page answers a call.
-    pub async fn has_pulse(&self) -> bool {
-        let main = self.page.main_frame();
-        tokio::time::timeout(stretched(PULSE_LIMIT), self.ask::<String>(&main, "title", json!({}))).await.is_ok()
-    }
-
-    /// Ends the script that the page is stuck in. Returns whether the page answers again.
-    pub async fn interrupt(&self) -> bool {
-        self.page.interrupt_script(Deadline::after(INTERRUPT_LIMIT)).await.is_ok() && self.has_pulse().await
     }
 }

@@ -1,8 +1,8 @@
 //! One session. It starts on first use, and starts again after a close or a crash.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use engines::{Deadline, DialogKind, EngineKind, Error as EngineError};
+use engines::{Deadline, DialogKind, EngineKind, Error as EngineError, Standing};
 
 use super::{
     Privacy,
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    page::{Error, Journey, RefCounter, Result, Tab, fail, text::brief},
+    page::{BUSY_PATIENCE, Error, Journey, RefCounter, Result, Tab, fail, text::brief},
 };
 
 pub struct Session {
@@ -130,6 +130,12 @@ impl Session {
 
     /// The current tab, ready for a tool.
     pub async fn tab(&mut self) -> Result<Arc<Tab>> {
+        let tab = self.usable_tab().await?;
+        tab.renew_patience(self.patience());
+        Ok(tab)
+    }
+
+    async fn usable_tab(&mut self) -> Result<Arc<Tab>> {
         let window = self.start(None).await?;
         window.refuse_during_dialog()?;
         let current = window.tabs().current();
@@ -159,7 +165,7 @@ impl Session {
         self.race(tab, reading).await?.map_err(Error::Failed)
     }
 
-    /// Races work against a dialog, the end of the tab and a stuck page. The inner `Err` is the summary of an action
+    /// Races work against a dialog, the end of the tab and a busy page. The inner `Err` is the summary of an action
     /// that reached the page and was then cut short.
     pub async fn race<T>(&self, tab: &Tab, work: impl Future<Output = Result<T>>) -> Result<Result<T, String>> {
         let window = self.running().ok_or(EngineError::PageClosed)?;
@@ -174,13 +180,7 @@ impl Session {
             (None, None) => {
                 fail!("A dialog opened before this could be done. Call browser_handle_dialog, then try again.")
             }
-            (Some(Err(Error::Unresponsive)), done) => {
-                let done = done.map(|summary| format!("{summary} Then the")).unwrap_or("The".into());
-                fail!(
-                    "{done} page stopped responding: a script or its layout kept it busy. {}",
-                    rescue(window, tab).await?
-                )
-            }
+            (Some(Err(Error::Unresponsive)), _) => tab.cut_short_by_busy().map(Err),
             (Some(result), _) => result.map(Ok),
         }
     }
@@ -189,17 +189,17 @@ impl Session {
         if let Journey::To(_) = journey {
             self.spare_untouched_tab().await?;
         }
-        let mut tab = self.tab().await?;
+        let tab = self.tab().await?;
         let window = self.running().ok_or(EngineError::PageClosed)?;
         if matches!(journey, Journey::To(url) if url.scheme() == "file") {
             window.filter_files().await?;
         }
-        // A stuck page would hold up its own successor.
-        if !self.read(&tab, async { Ok(tab.has_pulse().await) }).await? {
-            window.tell(format!("The page was not responding. {}", rescue(window, &tab).await?));
-            tab = window.tabs().current().ok_or(EngineError::PageClosed)?;
-        }
-        let result = self.act(&tab, tab.travel(journey)).await;
+        tab.check_journey(journey)?;
+        let (tab, journey) = match self.read(&tab, async { Ok(tab.prepare_to_leave().await) }).await? {
+            true => (tab, journey.clone()),
+            false => self.leave_busy_page(window, tab, journey).await?,
+        };
+        let result = self.act(&tab, tab.travel(&journey)).await;
         let failed_url = window
             .tabs()
             .news
@@ -212,6 +212,42 @@ impl Session {
             }
             _ => result,
         }
+    }
+
+    /// Returns the tab to go on in, and the journey that leads to the same place from there.
+    async fn leave_busy_page(&self, window: &Window, tab: Arc<Tab>, journey: &Journey) -> Result<(Arc<Tab>, Journey)> {
+        let destination = match journey {
+            _ if tab.stays_in_document(journey) => None,
+            Journey::To(url) => Some(url.clone()),
+            Journey::Back => tab.previous_url(),
+            Journey::Reload => tab.url().parse().ok(),
+            Journey::Forward | Journey::Resend => None,
+        };
+        // The script may be about to save something.
+        if self.read(&tab, async { Ok(tab.await_free().await.is_ok()) }).await? {
+            return Ok((tab, journey.clone()));
+        }
+        // Only a journey that is sure to leave the page may end its script.
+        let Some(destination) = destination else {
+            fail!("Did not navigate, since this step may need the page. {}", tab.describe_busy())
+        };
+        if tab.interrupt().await {
+            tab.renew_patience(self.patience());
+            window.tell("The page was busy, so its script was ended to leave it.".into());
+            return Ok((tab, journey.clone()));
+        }
+        let new = window.replace_tab(&tab).await?;
+        new.renew_patience(self.patience());
+        window.tell(
+            "The page was busy, so its tab was replaced to leave it. The new one has no history or session storage."
+                .into(),
+        );
+        Ok((new, Journey::To(destination)))
+    }
+
+    /// How long a call waits for a busy page. A flow has nobody to decide to wait longer.
+    fn patience(&self) -> Duration {
+        if self.is_for_agent() { BUSY_PATIENCE } else { self.config().navigation_timeout }
     }
 
     pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {
@@ -250,7 +286,7 @@ impl Session {
         let (_, tab) = self.tab_at(Some(index))?;
         self.running().into_iter().for_each(|window| window.tabs().current = index);
         if tab.dialog().is_none() && tab.ended().is_none() {
-            tab.page.activate(Deadline::after(TAB_LIMIT)).await?;
+            tab.activate(Deadline::after(TAB_LIMIT)).await?;
             // The news tells of a dialog that the loading page opens.
             self.read(&tab, tab.catch_up()).await.or_else(|error| tab.dialog().map(drop).ok_or(error))?;
         }
@@ -259,15 +295,11 @@ impl Session {
 
     /// The reply's news tells which tab closed.
     pub async fn close_tab(&mut self, index: Option<usize>) -> Result<()> {
-        Ok(self.tab_at(index)?.1.page.close(Deadline::after(TAB_LIMIT)).await?)
+        let (_, tab) = self.tab_at(index)?;
+        // The script would outlive its tab in a process that other tabs share.
+        if tab.is_busy() && tab.page.standing() == Standing::Own {
+            tab.interrupt().await;
+        }
+        Ok(tab.page.close(Deadline::after(TAB_LIMIT)).await?)
     }
-}
-
-/// Frees a session from a page that is stuck in a script, and says how.
-async fn rescue(window: &Window, tab: &Tab) -> Result<&'static str> {
-    if tab.interrupt().await {
-        return Ok("That script was stopped; the page is still open, but may need a reload.");
-    }
-    window.replace_tab(tab).await?;
-    Ok("Its tab was replaced with a blank one; navigate again.")
 }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
 use super::{Privacy, Saved, journal::Journal};
-use crate::page::{Aside, Tab, TabSettings, text::brief};
+use crate::page::{Aside, BUSY_LIMIT, Tab, TabSettings, is_withheld, text::brief};
 
 /// Of each kind that a page can make without end, a reply tells this many and counts the rest.
 const MOST_NEWS_OF_A_KIND: usize = 3;
@@ -148,6 +148,13 @@ impl Tabs {
             PageEvent::NavigationStarted { frame } | PageEvent::UrlChanged { frame, .. } if is_main(frame) => {
                 self.record_aside(Aside::TabMoved(index));
             }
+            PageEvent::DialogOpened(_) => self.record_aside(Aside::Dialog),
+            // The tab's own remark tells of it, but not of where a person has been.
+            PageEvent::NavigationEnded { error: Some(error), .. } if is_withheld(error) => {
+                if self.privacy.is_handed_over() {
+                    tab.take_remarks();
+                }
+            }
             // Requests from before may still end.
             PageEvent::Console { .. }
             | PageEvent::UncaughtError { .. }
@@ -197,7 +204,14 @@ impl Tabs {
 
     fn record_closing(&mut self, id: &PageId, index: usize) {
         let (known, was_current) = (!self.unannounced.contains(id), index == self.current);
+        let too_long = self.list[index].was_busy_too_long();
         self.remove(id);
+        if too_long {
+            let minutes = BUSY_LIMIT.as_secs() / 60;
+            self.tell(News::Told(format!(
+                "The page in tab {index} was busy for {minutes} minutes, which is the limit."
+            )));
+        }
         if known {
             let now = if was_current && !self.list.is_empty() {
                 format!(" Tab {} is now current.", self.current)

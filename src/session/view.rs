@@ -115,6 +115,7 @@ impl Session {
                 }
             } else if !blocked {
                 current.title().await;
+                report.news.extend(current.is_busy().then(|| current.describe_busy()));
             }
         }
         let Some(window) = self.running() else { return report };
@@ -154,7 +155,8 @@ impl Session {
         let line = |(index, tab): (usize, Arc<Tab>)| async move {
             let title = if blocked { tab.last_title() } else { tab.title().await };
             let mark = if index == current { " (current)" } else { "" };
-            format!("{index}{mark}: {} {}", quoted(&brief(&title, 100), 101), brief(&tab.url(), 200))
+            let state = if tab.is_busy() { " (busy)" } else { "" };
+            format!("{index}{mark}{state}: {} {}", quoted(&brief(&title, 100), 101), brief(&tab.url(), 200))
         };
         futures_util::future::join_all(list.into_iter().enumerate().map(line)).await
     }

@@ -24,7 +24,7 @@ pub fn tools() -> Vec<Tool> {
 fn slow_tools() -> Vec<Tool> {
     vec![
         Tool::new::<navigation::Navigate>("navigate", "Navigate", Acts, "Open a URL and return the page's snapshot.")
-            .taking(&["url"], &["browser"]),
+            .taking(&["url"], &["browser", "resend"]),
         Tool::new::<navigation::Back>("go_back", "Go back", Acts, "Go to the previous page."),
         Tool::new::<navigation::Forward>("go_forward", "Go forward", Acts, "Go to the next page."),
         Tool::new::<navigation::Reload>("reload", "Reload", Acts, "Load the page again."),

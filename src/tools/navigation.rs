@@ -9,7 +9,7 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{Error, Journey, Result, fail},
+    page::{Error, Journey, Result, fail, text::brief},
     session::Show,
 };
 
@@ -21,6 +21,9 @@ pub struct Navigate {
     /// The engine of a new session
     #[schemars(extend("enum" = EngineKind::ALL.map(EngineKind::name)))]
     browser: Option<String>,
+    /// POST again the form that the page at this URL answers
+    #[serde(default)]
+    resend: bool,
 }
 
 /// Every URL that a tool is given comes through here.
@@ -36,7 +39,14 @@ impl Operation for Navigate {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let journey = journey_to(call, &self.url)?;
         call.session.start(self.browser.map(|name| name.parse()).transpose().map_err(Error::Failed)?).await?;
-        travel(call, journey).await
+        if !self.resend {
+            return travel(call, journey).await;
+        }
+        let here = call.session.tab().await?.url();
+        if !matches!(journey, Journey::To(url) if url.as_str().split('#').next() == here.split('#').next()) {
+            fail!("`resend` is for the page that the tab is on, which is {}", brief(&here, 500));
+        }
+        travel(call, Journey::Resend).await
     }
 }
 

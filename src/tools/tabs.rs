@@ -9,7 +9,7 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{Error, Result, fail},
+    page::{Result, fail},
     session::Show,
 };
 
@@ -61,10 +61,11 @@ async fn open_tab(call: &mut Call<'_>, url: Option<String>) -> Result<String> {
     let window = call.session.start(None).await?;
     window.refuse_during_dialog()?;
     let summary = format!("New tab opened at index {}.", window.new_tab().await?.0);
-    if let Some(journey) = journey {
-        call.session.travel(&journey).await.map_err(|error| Error::Failed(format!("{error}\n{summary}")))?;
+    let Some(journey) = journey else { return Ok(summary) };
+    match call.session.travel(&journey).await {
+        Ok(arrival) => Ok(format!("{summary} {arrival}")),
+        Err(error) => fail!("{error}\n{summary}"),
     }
-    Ok(summary)
 }
 
 #[derive(Deserialize, JsonSchema)]

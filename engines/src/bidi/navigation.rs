@@ -27,12 +27,13 @@ const FRAMING_REFUSALS: [&str; 2] = ["NS_ERROR_XFO_VIOLATION", "NS_ERROR_CSP_FRA
 const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
 
 /// Parts of error codes, and of the URLs of Firefox's error pages.
-const FAILURES: [(NavigationFailure, &[&str]); 6] = [
+const FAILURES: [(NavigationFailure, &[&str]); 7] = [
     (NavigationFailure::Proxy, &["PROXY", "ERR_TUNNEL", "e=proxy"]),
     (NavigationFailure::Refused, &["CONNECTION_REFUSED", "e=connectionFailure"]),
     (NavigationFailure::NameNotResolved, &["UNKNOWN_HOST", "NAME_NOT_RESOLVED", "e=dnsNotFound"]),
     (NavigationFailure::Certificate, &["e=nssBadCert", "ERR_CERT_"]),
     (NavigationFailure::FileNotFound, &["FILE_NOT_FOUND", "e=fileNotFound"]),
+    (NavigationFailure::FormAnswer, &["DOCUMENT_NOT_CACHED", "e=notCached", "ERR_CACHE_MISS"]),
     (NavigationFailure::Aborted, &["NS_BINDING_", "ERR_ABORTED", "canceled", "interrupted", "Beforeunload"]),
 ];
 

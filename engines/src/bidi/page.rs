@@ -18,8 +18,8 @@ use super::{
     wire::{Rendering, lost_its_document},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, Error, EventSink, Frame, FrameId, Input, Interceptor, Key, Navigated, Page,
-    PageEvent, PageId, RequestId, Result, Screencast, Size, Standing, Still, World, lock,
+    Bodies, Call, Clip, Deadline, Dialog, EngineKind, Error, EventSink, Frame, FrameId, Input, Interceptor, Key,
+    Navigated, Page, PageEvent, PageId, RequestId, Result, Screencast, Size, Standing, Still, World, lock,
     rpc::{Channel, Ignored},
     screencast::{JPEG_QUALITY, by_polling},
     tracker::{PageTracker, Seen, Watch},
@@ -175,9 +175,11 @@ impl Page for BidiPage {
             return Err(Error::NoHistory);
         }
         let (navigations, params) = (self.navigations(), self.here(json!({ "delta": delta })));
+        let inner_frame_moved = self.tracker.watch_inner_step();
         tokio::select! {
             biased;
             outcome = navigations.run("browsingContext.traverseHistory", params, deadline) => outcome,
+            moved = inner_frame_moved.wait(deadline) => moved,
             () = self.restored_from_cache() => self.reload(deadline).await,
         }
     }
@@ -190,12 +192,12 @@ impl Page for BidiPage {
         self.run_unless_replaced("() => (window.stop(), '')", deadline).await
     }
 
-    /// No command reaches a stuck page. Firefox is set to end such a script by itself, and this waits until it has.
     async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
         if self.is_chromium() {
             return self.devtools("Runtime.terminateExecution", json!({}), deadline).await.map(drop);
         }
-        self.run_unless_replaced("() => ''", deadline).await
+        let (engine, alternative) = (EngineKind::Firefox, EngineKind::Chromium);
+        Err(Error::Unsupported { engine, what: "interrupt a script", alternative })
     }
 
     async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {

@@ -292,17 +292,14 @@ impl CdpPage {
 
         // An entry with the same URL may differ only in what an inner frame shows.
         let keeps_url = history.entries.get(history.current_index).is_some_and(|current| current.url == entry.url);
-        let main = self.tracker.main_frame.clone();
-        let inner_frame_moved = self.watch_event(move |event| {
-            matches!(event, PageEvent::Committed { frame, .. } | PageEvent::UrlChanged { frame, .. } if *frame != main)
-        });
+        let inner_frame_moved = self.tracker.watch_inner_step();
         let outcome = self.tracker.watch_navigation();
         self.between_commits::<Ignored>("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }), deadline)
             .await?;
         tokio::select! {
             biased;
             outcome = outcome.wait(deadline) => outcome,
-            moved = inner_frame_moved.wait(deadline), if keeps_url => moved.map(|()| Navigated::SameDocument),
+            moved = inner_frame_moved.wait(deadline), if keeps_url => moved,
         }
     }
 
@@ -332,6 +329,7 @@ fn navigation_error(detail: &str) -> Error {
         "CONNECTION_REFUSED" => NavigationFailure::Refused,
         "NAME_NOT_RESOLVED" | "NAME_RESOLUTION_FAILED" => NavigationFailure::NameNotResolved,
         "FILE_NOT_FOUND" => NavigationFailure::FileNotFound,
+        "CACHE_MISS" => NavigationFailure::FormAnswer,
         "ABORTED" => NavigationFailure::Aborted,
         code if code.starts_with("CERT") => NavigationFailure::Certificate,
         code if code.contains("PROXY") || code.starts_with("TUNNEL") => NavigationFailure::Proxy,

@@ -44,6 +44,7 @@ impl WebKitPage {
             ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
             ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
             ("traversing", _) => lock(&self.navigations).step = Step::Asked,
+            ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
             ("open", _) => self.browser.note_actor(&self.tracker.id),
             ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
             ("download", _) => {

@@ -9,10 +9,11 @@ use super::{
     navigation::Step,
     page::{Role, WebKitPage},
     protocol::Evaluated,
+    resend::{Reload, Reloading},
     script::{KEY, evaluation},
 };
 use crate::{
-    Deadline, Error, Navigated, PageEvent, Result, lock,
+    Deadline, Error, Navigated, NavigationFailure, PageEvent, Result, lock,
     rpc::Ignored,
     tracker::{Seen, Watch},
 };
@@ -46,13 +47,17 @@ impl WebKitPage {
         self.conclude(outcome, deadline).await
     }
 
-    pub async fn load_again(&self, deadline: Deadline) -> Result<Navigated> {
+    pub async fn load_again(&self, reload: Reload, deadline: Deadline) -> Result<Navigated> {
         let outcome = self.expect_navigation(deadline).await?;
         let ahead = lock(&self.navigations).entries_ahead;
         let params = json!({"pageLoadStrategy": "None"});
+        let reloading = Reloading::begin(self, reload);
         self.automate::<Ignored>("Automation.reloadBrowsingContext", params, deadline).await?;
         let outcome = self.conclude(outcome, deadline).await;
         lock(&self.navigations).entries_ahead = ahead;
+        if reloading.was_refused() {
+            return Err(Error::Navigation { cause: NavigationFailure::FormAnswer, detail: "a reload".into() });
+        }
         outcome
     }
 

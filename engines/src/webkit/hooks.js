@@ -11,7 +11,6 @@ function installHooks(key) {
   const { debug } = console;
   const { stop, history, requestAnimationFrame, setTimeout, Promise } = window;
   const { execCommand } = Document.prototype;
-  const { go } = History.prototype;
   /** @type {(owner: object, name: string) => Function} */
   const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
   const historyLength = getter(History.prototype, "length");
@@ -70,6 +69,17 @@ function installHooks(key) {
       return proceed();
     });
   }
+  for (const name of ["back", "forward", "go"]) {
+    wrap(History.prototype, name, (proceed) => {
+      report("history", "begin");
+      try {
+        proceed();
+      } finally {
+        report("history", "end");
+      }
+    });
+  }
+  const { go } = History.prototype;
   // The browser would ask in a bar that nobody can answer, and the page would wait for ever.
   const refusal = Object.create(GeolocationPositionError.prototype, {
     code: { value: GeolocationPositionError.PERMISSION_DENIED },

@@ -21,6 +21,7 @@ mod nodes;
 mod page;
 mod pairing;
 mod protocol;
+mod resend;
 mod script;
 pub mod socket;
 pub mod start;

@@ -4,7 +4,10 @@ use std::{collections::HashMap, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{page::WebKitPage, protocol::LoadingEnded};
+use super::{
+    page::{Role, WebKitPage},
+    protocol::LoadingEnded,
+};
 use crate::{Deadline, Error, FrameId, PageEvent, error::NavigationFailure, lock};
 
 /// A navigation asks the browser's main process for leave, once or twice, before it starts.
@@ -45,6 +48,8 @@ struct Loading {
     /// WebKit meets a redirect that it refuses with an empty document, and only then fails the request.
     unanswered_commit: Option<String>,
     error_page: ErrorPage,
+    /// The coming document only stands in for a form's answer.
+    is_expired: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -116,6 +121,7 @@ impl WebKitPage {
 
     /// Comes while the script that asked is still running, well before the load starts.
     pub fn on_scheduled(&self, frame: FrameId) {
+        lock(&self.forms).note_scheduled(&frame);
         // Our own step may stay within the document.
         if let step @ Step::Asked = &mut lock(&self.navigations).step {
             return *step = Step::Scheduled;
@@ -174,6 +180,7 @@ impl WebKitPage {
         let begins = self.with_loading(&frame, |loading| {
             // A real blank page is loaded without a request.
             let is_error_page = url == "about:blank" && loading.error_page == ErrorPage::Expected;
+            loading.is_expired = false;
             loading.error_page = if is_error_page { ErrorPage::Loading } else { ErrorPage::None };
             !is_error_page && loading.request() != Some(request) && loading.advance(Phase::Requested(request.into()))
         });
@@ -249,6 +256,10 @@ impl WebKitPage {
         }
     }
 
+    pub fn expect_expired(&self, frame: &FrameId) {
+        self.with_loading(frame, |loading| loading.is_expired = true);
+    }
+
     pub fn awaits_error_page(&self) -> bool {
         self.with_loading(&self.tracker.main_frame, |loading| loading.error_page != ErrorPage::None)
     }
@@ -268,6 +279,12 @@ impl WebKitPage {
             self.with_loading(&frame, |loading| loading.error_page = ErrorPage::Loading);
             self.give_up(frame.clone(), Some(Error::Navigation { cause: NavigationFailure::Other, detail }), |_| true);
         }
+        if self.with_loading(&frame, |loading| loading.is_expired) {
+            self.with_loading(&frame, |loading| loading.error_page = ErrorPage::Loading);
+            let error = Error::Navigation { cause: NavigationFailure::FormAnswer, detail: "it was not kept".into() };
+            self.tracker.set_url(&frame, &url);
+            self.give_up(frame.clone(), Some(error), |_| true);
+        }
         let (is_error_page, unannounced) = self.with_loading(&frame, |loading| {
             let is_error_page = loading.error_page == ErrorPage::Loading;
             let unannounced = loading.phase == Phase::Idle;
@@ -282,6 +299,10 @@ impl WebKitPage {
         if is_error_page {
             self.tracker.detach_children(&frame);
             return self.tracker.set_url(&frame, &url);
+        }
+        // A popup's first request may have gone out unseen, and may have been a form's.
+        if self.role == Role::Popup && frame == self.tracker.main_frame && !lock(&self.forms).has_seen_request {
+            self.watch_address(&url);
         }
         if unannounced {
             self.announce(frame.clone());
@@ -301,6 +322,7 @@ impl WebKitPage {
     pub fn forget_navigation(&self, frame: &FrameId) {
         self.give_up(frame.clone(), None, |phase| *phase != Phase::Idle);
         lock(&self.navigations).frames.remove(frame);
+        lock(&self.forms).forget_frame(frame);
     }
 
     pub fn download_sign(&self) -> DownloadSign {

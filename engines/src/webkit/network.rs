@@ -64,6 +64,7 @@ impl WebKitPage {
         let (frame, kind) = (self.frame_id(&frame_id), resource_kind(kind.as_deref()));
         if kind == ResourceKind::Document {
             self.on_document_request(frame.clone(), &request_id, &request.url);
+            self.note_document_request(&frame, &request_id, &request, redirect_response.is_some());
         }
         self.note_cookie_place(&request.url);
         let mut id = RequestId(format!("{}/{request_id}", self.tracker.id.0));
@@ -99,6 +100,7 @@ impl WebKitPage {
             let length = info.headers.get("Content-Length").filter(|_| info.headers.get("Content-Encoding").is_none());
             let length = length.and_then(|length| length.parse().ok());
             self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status, length);
+            lock(&self.forms).note_response(&request_id, &response(&info));
         }
         self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), resource_kind(Some(&kind))));
         let first =
@@ -112,6 +114,7 @@ impl WebKitPage {
         self.emit_all(
             running.map(|Running { id, .. }| PageEvent::RequestEnded { id, failure: ended.error_text.clone() }),
         );
+        self.keep_answer(&ended.request_id, ended.error_text.is_none());
         self.on_document_ended(ended);
     }
 
@@ -172,7 +175,8 @@ impl WebKitPage {
             let method = if is_wanted { "Network.addInterception" } else { "Network.removeInterception" };
             self.inspector.post(method, json!({"url": pattern, "isRegex": true, "stage": "request"}));
         }
-        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": enabled || filters_files}));
+        let is_needed = enabled || filters_files || lock(&self.forms).is_watching();
+        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": is_needed}));
         // What comes from the memory cache is not intercepted.
         self.inspector.send("Network.setResourceCachingDisabled", json!({"disabled": enabled}))
     }
@@ -182,13 +186,16 @@ impl WebKitPage {
         if filter.is_some_and(|filter| filter.refuses(&request.url)) {
             return self.release(request_id, Interception::Abort);
         }
+        if self.withhold_repeat(request_id) {
+            return;
+        }
         let interceptor = self.interceptor().filter(|_| !request.url.starts_with("data:"));
         let paused =
             Paused { page: self, method: &request.method, url: &request.url, headers: &request.headers.pairs() };
         self.release(request_id, interceptor.map_or(Interception::Continue, |decide| decide(paused)));
     }
 
-    fn release(&self, request_id: &str, decision: Interception) {
+    pub fn release(&self, request_id: &str, decision: Interception) {
         let (method, mut params) = match decision {
             Interception::Delayed(delay, then) => {
                 let (page, id) = (self.this.clone(), request_id.to_owned());

@@ -24,6 +24,7 @@ use super::{
     nodes::Nodes,
     pairing,
     protocol::{ConsoleMessage, Extent, ResourceTree},
+    resend::{Forms, Reload},
     script::Documents,
     unsupported,
     wire::{self, Address},
@@ -60,6 +61,7 @@ pub struct WebKitPage {
     pub navigations: Mutex<Navigations>,
     pub documents: Mutex<Documents>,
     pub requests: Mutex<Requests>,
+    pub forms: Mutex<Forms>,
     pub dialogs: Mutex<Dialogs>,
     pub chooser: Mutex<Chooser>,
     pub devices: Mutex<Devices>,
@@ -102,6 +104,7 @@ impl WebKitPage {
             navigations: Mutex::default(),
             documents: Mutex::default(),
             requests: Mutex::default(),
+            forms: Mutex::default(),
             dialogs: Mutex::default(),
             chooser: Mutex::default(),
             devices: Mutex::default(),
@@ -273,7 +276,11 @@ impl Page for WebKitPage {
     }
 
     async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
-        self.load_again(deadline).await
+        self.load_again(Reload::Plain, deadline).await
+    }
+
+    async fn resend(&self, deadline: Deadline) -> Result<Navigated> {
+        self.load_again(Reload::MayResend, deadline).await
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {

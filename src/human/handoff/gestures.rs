@@ -2,11 +2,11 @@
 
 use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
-use engines::{Button, Deadline, Input, Point, Size};
+use engines::{Button, Deadline, Input, Navigated, Point, Size};
 use serde::Deserialize;
 
 use super::HandOff;
-use crate::page::{Chord, DropDown, Error, Result, Tab, fail};
+use crate::page::{Chord, DropDown, Error, Result, Tab, fail, is_withheld};
 
 const MOST_GESTURES: usize = 200;
 const LONGEST_TYPING: usize = 1000;
@@ -76,6 +76,8 @@ pub struct Hands {
     pub drop_down: Option<(Arc<Tab>, DropDown)>,
     /// With the document that each had then.
     pub typed_in: Vec<(Arc<Tab>, u64)>,
+    /// Back or Reload met a form's answer, and the person has not been told yet.
+    pub withheld_form: bool,
     /// With the size that each had before.
     fitted: Vec<(Arc<Tab>, Size)>,
 }
@@ -118,6 +120,14 @@ impl HandOff {
 }
 
 impl Hands {
+    fn arrive(&mut self, outcome: engines::Result<Navigated>) -> Result<()> {
+        match outcome {
+            Err(error) if is_withheld(&error) => self.withheld_form = true,
+            outcome => drop(outcome?),
+        }
+        Ok(())
+    }
+
     async fn perform(&mut self, tab: &Arc<Tab>, gesture: Gesture) -> Result<()> {
         let deadline = Deadline::after(CALL_LIMIT);
         let (button, clicks) = (Button::Left, |double: bool| 1 + u8::from(double));
@@ -155,8 +165,12 @@ impl Hands {
                 Some((tab, drop_down)) => tab.pass_choice(&drop_down, index).await,
                 None => fail!("No list is open."),
             },
-            Gesture::Back => Ok(tab.page.traverse_history(-1, deadline).await.map(drop)?),
-            Gesture::Reload => Ok(tab.page.reload(deadline).await.map(drop)?),
+            Gesture::Back => self.arrive(tab.page.traverse_history(-1, deadline).await),
+            Gesture::Reload if tab.shows_form_answer() => {
+                self.withheld_form = true;
+                Ok(())
+            }
+            Gesture::Reload => self.arrive(tab.load_without_form(deadline).await),
             Gesture::Fit { width, height } => {
                 if !self.fitted.iter().any(|(fitted, _)| Arc::ptr_eq(fitted, tab)) {
                     self.fitted.push((tab.clone(), tab.viewport_size().await?));

@@ -88,6 +88,7 @@ async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Resu
         _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(Problem::gone()),
         result = hand_off.perform(&mut hands, events) => result.map_err(|error| Problem::new(StatusCode::CONFLICT, error))?,
     }
+    let withheld_form = std::mem::take(&mut hands.withheld_form);
     let choices = hands.drop_down.as_ref().filter(|_| presses).map(|(_, drop_down)| &drop_down.choices);
-    Ok(warp::reply::json(&json!({ "choices": choices })).into_response())
+    Ok(warp::reply::json(&json!({ "choices": choices, "withheldForm": withheld_form })).into_response())
 }

@@ -37,6 +37,10 @@ impl HandOff {
     /// Returns whether the document has gone. It can't hold on with a dialog.
     pub(super) async fn reload(&self, tab: &Tab) -> bool {
         let document = tab.document();
+        if tab.shows_form_answer() {
+            let news = "A form's answer had to be replaced for the hand-off. Its address was asked for with a GET.";
+            self.controls.tell(news.into());
+        }
         let overrule_dialogs = async {
             loop {
                 self.controls.until(|_| tab.dialog().is_some()).await;
@@ -48,7 +52,7 @@ impl HandOff {
         };
         tokio::select! {
             biased;
-            _ = tab.page.reload(Deadline::after(LIMIT)) => {}
+            _ = tab.load_without_form(Deadline::after(LIMIT)) => {}
             () = overrule_dialogs => {}
         }
         tab.document() != document

@@ -78,7 +78,8 @@ function send(event) {
     const events = waiting.splice(0, MOST_EVENTS_A_REQUEST);
     if (!events.length || isOver) return;
     try {
-      const { choices } = await post("input", { events });
+      const { choices, withheldForm } = await post("input", { events });
+      if (withheldForm) notify(texts.withheldForm);
       // A later press has closed that list already.
       if (choices && !waiting.some(({ type }) => type === "down")) offerChoices(choices);
     } catch {

@@ -119,6 +119,11 @@ impl Player<'_> {
         let output = tool.run(&mut call, arguments).await;
         // Waits, as an agent's reply does, for the tab that the step opened and the download that it began.
         self.session.await_asides().await;
+        // An agent is told that the page is busy. A flow must not pass on a page that hangs.
+        let current = self.session.running().and_then(|window| window.tabs().current());
+        if let Some(tab) = current.filter(|tab| output.is_ok() && tab.is_busy()) {
+            self.session.read(&tab, tab.await_free()).await?;
+        }
         let page_status = self.take_logs(result);
         match (output?, page_status) {
             (output, _) if output.failed => Err(Error::Failed(output.summary)),

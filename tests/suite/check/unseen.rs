@@ -42,6 +42,16 @@ async fn a_comparison_reads_to_the_end() {
     assert_has(&comparisons[4]["notChecked"].to_string(), &["the pixels past the first 4,000"]);
 }
 
+#[tokio::test]
+async fn a_flow_does_not_pass_on_a_page_that_hangs() {
+    let (site, home) = (Site::start().await, Home::new());
+    let page = site.page("<button onclick='for (;;);'>Spin</button>");
+    home.write("hang.json", json!([{ "navigate": page }, { "click": "text=Spin" }]).to_string());
+    let checked = check(&home, &["hang.json", "--browser=chromium", "--navigation-timeout=10000"], &[]).await;
+    assert_eq!(checked.code, 1);
+    assert_has(&checked.stdout, &["The page is busy"]);
+}
+
 /// Only Chromium loads frames deeper than we read.
 #[tokio::test]
 async fn nothing_is_called_absent_from_a_frame_that_was_not_read() {

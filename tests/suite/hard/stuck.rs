@@ -161,16 +161,18 @@ async fn refused_redirects(engine: EngineKind) {
 }
 
 async fn endless_scripts(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let tabs = |arguments| agent.call("tabs", arguments);
+    visit.show("Before").await;
     visit.show("<button onclick='for (;;);'>Spin</button>").await;
-    agent.fail("click", json!({ "selector": "text=Spin" })).await.has("stopped responding");
-    visit.assert_usable().await;
-    agent.fail("evaluate", json!({ "script": "for (;;);" })).await.has("stopped responding");
-    visit.assert_usable().await;
-    agent
-        .fail("navigate", json!({ "url": visit.site.page("<h1>Early</h1><script>for (;;);</script>") }))
-        .await
-        .has("stopped responding");
+    agent.click("text=Spin").await.has("has not confirmed").has("The page is busy");
+    tabs(json!({ "action": "new", "url": site.page("Beside") })).await.has("text: Beside").has("(busy)");
+    tabs(json!({ "action": "select", "index": 0 })).await.has("The page is busy");
+    agent.call("navigate_back", json!({})).await.has("The page was busy").has("text: Before");
+
+    agent.open(&site.page("<h1>Early</h1><script>for (;;);</script>")).await.has("The page is busy");
+    tabs(json!({ "action": "close" })).await.has("text: Beside");
+    agent.fail("evaluate", json!({ "script": "for (;;);" })).await.has("may still run").has("The page is busy");
     visit.assert_usable().await;
 }
 

@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use super::link::{Link, Viewer, corner_of, is_close};
 use crate::support::{Agent, Home, Site, eventually, on_every_engine};
 
-on_every_engine!(a_person_works_the_page_and_the_agent_sees_none_of_it, a_password_left_in_its_field_stays_unseen);
+on_every_engine!(
+    a_person_works_the_page_and_the_agent_sees_none_of_it,
+    a_password_left_in_its_field_stays_unseen,
+    back_and_reload_send_no_form_again
+);
 
 const WIDTH: f64 = 640.0;
 const HEIGHT: f64 = 480.0;
@@ -131,6 +135,26 @@ async fn a_password_left_in_its_field_stays_unseen(engine: EngineKind) {
     agent.fail("request_human", json!({})).await.has("a person's password");
     agent.click("text=Go").await.has("key=[redacted]").lacks("sesame");
     assert_eq!(agent.evaluate("1 + 1").await, 2);
+}
+
+async fn back_and_reload_send_no_form_again(engine: EngineKind) {
+    let site = Site::start().await;
+    site.page_at("/prices", "<h1>All prices</h1>");
+    let agent = Agent::with(engine, &["--tools", "standard,human"]).await;
+    let person_presses = async |button: &str| {
+        let link = Link::of(&agent.call("request_human", json!({ "reason": "Look" })).await);
+        let _viewer = link.watch().await;
+        let answer = link.send(json!([{ "type": button }])).await;
+        link.post("done", json!({})).await;
+        assert_eq!(answer["withheldForm"], true, "{button}");
+        agent.call("request_human", json!({ "wait": 170 })).await
+    };
+    agent.open(&site.url("/app/repost.html")).await;
+    agent.click("text=Place order").await;
+    person_presses("reload").await.has("Order 1");
+    agent.click("text=Prices").await;
+    person_presses("back").await.lacks("All prices");
+    assert_eq!(site.requests().iter().filter(|request| request.method == "POST").count(), 1);
 }
 
 async fn frames_come_on_change_and_are_never_queued(link: &Link, viewer: &mut Viewer<'_>) {

@@ -8,11 +8,20 @@
 //! | `/redirect?to=URL` | a 302 |
 //! | `/set-cookie?header=VALUE&to=URL` | a `Set-Cookie` header, with a 302 if `to` is given |
 //! | `/echo` | the method, a line for each header, a blank line and the body |
+//! | `/order` | to a POST, `Order N` and the body, on a page that may not be stored; else `No order` |
 //! | `/endless` | a page that starts and does not end |
 //! | `/report.pdf?ms=N` | a PDF, after N ms if that is given |
 //! | `/ws` | a WebSocket that echoes |
 
-use std::{collections::HashMap, convert::Infallible, time::Duration};
+use std::{
+    collections::HashMap,
+    convert::Infallible,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use futures_util::{FutureExt, StreamExt, stream};
 use warp::{
@@ -47,7 +56,10 @@ pub fn all() -> BoxedFilter<(Response,)> {
         .and_then(|path: FullPath, query| async move { answer(path.as_str(), query).await.ok_or_else(warp::reject) });
     let echo = warp::path!("echo").and(warp::method()).and(warp::header::headers_cloned()).and(warp::body::bytes());
     let socket = warp::path!("ws").and(warp::ws()).map(echo_socket);
-    by_path.or(echo.map(echo_request)).unify().or(socket).unify().boxed()
+    let orders = Arc::<AtomicUsize>::default();
+    let order = warp::path!("order").and(warp::method()).and(warp::body::bytes());
+    let order = order.map(move |method, body| take_order(&orders, method, body));
+    by_path.or(echo.map(echo_request)).unify().or(order).unify().or(socket).unify().boxed()
 }
 
 async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> {
@@ -89,6 +101,16 @@ fn endless() -> Response {
     let end = stream::once(tokio::time::sleep(LONGEST_WAIT)).map(|()| String::new());
     let body = warp::reply::stream(stream::iter([start]).chain(end).map(Ok::<_, Infallible>));
     warp::reply::with_header(body, HTML.0, HTML.1).into_response()
+}
+
+fn take_order(orders: &AtomicUsize, method: Method, body: Bytes) -> Response {
+    let form = String::from_utf8_lossy(&body).replace('&', "&amp;").replace('<', "&lt;");
+    let answer = match method {
+        Method::POST => format!("Order {}: {form}", orders.fetch_add(1, Ordering::Relaxed) + 1),
+        _ => "No order".into(),
+    };
+    let page = format!("<!doctype html><title>Order</title><h1>{answer}</h1><a href=/prices>Prices</a>");
+    respond(200, &[HTML, ("cache-control", "no-store")], page)
 }
 
 fn echo_request(method: Method, headers: HeaderMap, body: Bytes) -> Response {

@@ -6,7 +6,7 @@ use super::*;
 use crate::support::{Wire, descendants, pid_of};
 
 /// A tool a line, then its arguments. `!` marks a required one.
-const STANDARD: &str = "navigate url! browser
+const STANDARD: &str = "navigate url! browser resend
     navigate_back
     navigate_forward
     snapshot ref selector interactive compact find offset

@@ -1,6 +1,6 @@
 use super::*;
 
-on_every_engine!(history_tabs_and_dialogs);
+on_every_engine!(history_tabs_and_dialogs, where_a_navigation_ended);
 
 const START: &str = r#"<title>Start</title><script>var events = []</script><a href="/second">Next</a>
     <a href="/second" target="_blank">Aside</a><button onclick="events.push(confirm('Sure?'))">Confirm</button>
@@ -33,6 +33,24 @@ async fn history_tabs_and_dialogs(engine: EngineKind) {
     assert_eq!(agent.evaluate("[innerWidth, innerHeight]").await, json!([500, 400]));
     assert_eq!(agent.call("screenshot", json!({})).await.image().dimensions(), (500, 400));
     dialogs(agent).await;
+}
+
+async fn where_a_navigation_ended(engine: EngineKind) {
+    let (agent, site, _) = &visit(engine, &[], START).await;
+    let own = site.page_at("/own", "<h1>Own</h1>");
+    agent.open(&own).await.has("Navigated.\n");
+    agent.open(&site.url("/redirect?to=/own")).await.has("The site redirected.");
+    agent.open(&site.page("<script>location.replace('/own')</script>")).await.has("then loaded another document");
+
+    let waits = "onbeforeunload = () => { onbeforeunload = null; setTimeout(() => location = '/own', 300) }";
+    agent.open(&site.page(&format!("<script>{waits}</script>"))).await;
+    // Without a gesture, Chromium lets no page take over a navigation that the browser began.
+    if engine == EngineKind::Chromium {
+        agent.open(&site.url("/slow?ms=1000")).await.has("Navigated.\n").has("/slow?ms=1000");
+        return;
+    }
+    let lost = agent.fail("navigate", json!({ "url": site.url("/slow?ms=60000") })).await;
+    lost.has("Did not reach").has(&format!("The tab is at {own}"));
 }
 
 async fn dialogs(agent: &Agent) {

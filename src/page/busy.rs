@@ -1,0 +1,183 @@
+//! A page that doesn't answer. Its script is left to run, and nothing more is sent to it until it answers again.
+
+use std::{sync::Arc, time::Duration};
+
+use engines::{Call, Deadline, Error as EngineError, Page, Standing, World};
+use futures_util::{FutureExt, future::BoxFuture};
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{
+    Error, Result, Tab, fail,
+    patience::{ANSWER_LIMIT, answer_deadline, stretched},
+};
+
+/// A page that has answered nothing for this long is closed. Firefox's `prefs.txt` has a limit just above it.
+pub const BUSY_LIMIT: Duration = Duration::from_secs(5 * 60);
+/// How long a call waits for a page that is known to be busy.
+pub const BUSY_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a page has to show that it is alive.
+const PULSE_LIMIT: Duration = Duration::from_secs(2);
+const INTERRUPT_LIMIT: Duration = Duration::from_secs(5);
+
+type PendingInput = BoxFuture<'static, engines::Result<()>>;
+
+impl Tab {
+    pub fn is_busy(&self) -> bool {
+        self.activity.borrow().busy_since.is_some()
+    }
+
+    /// Whether the tab was closed at [`BUSY_LIMIT`].
+    pub fn was_busy_too_long(&self) -> bool {
+        self.activity.borrow().busy_too_long
+    }
+
+    /// Gives the page this long from now, in all, before a call gives up on it as busy.
+    pub fn renew_patience(&self, patience: Duration) {
+        self.step.lock().unwrap().patient_until = Instant::now() + stretched(patience);
+    }
+
+    /// What is left of that time.
+    pub(super) fn patience(&self) -> Duration {
+        self.step.lock().unwrap().patient_until.saturating_duration_since(Instant::now())
+    }
+
+    pub fn describe_busy(&self) -> String {
+        let silence = match self.activity.borrow().busy_since {
+            Some(since) => format!("it has not answered for {} s", since.elapsed().as_secs()),
+            None => "it did not answer in time".into(),
+        };
+        format!(
+            "The page is busy: {silence}. Nothing was stopped. Wait with browser_wait_for. Opening another URL or \
+             closing the tab ends its script."
+        )
+    }
+
+    /// The reply to work that a busy page cut short. An action that was sent whole is no failure.
+    pub fn cut_short_by_busy(&self) -> Result<String> {
+        let Some(summary) = self.done() else { return Err(Error::Failed(self.describe_busy())) };
+        if self.step.lock().unwrap().is_whole {
+            return Ok(format!("{summary} That was sent, but the page has not confirmed it yet: don't repeat it."));
+        }
+        // The reply is not to read the page, and say once more that it is busy.
+        self.forget_done();
+        fail!(
+            "The page became busy in the midst of this, so it may be only partly done. It was to be: {summary} \
+             What was sent waits for the page, and the rest was not sent. Look before you repeat it.\n{}",
+            self.describe_busy()
+        )
+    }
+
+    /// Comes before anything is sent, since a busy page would queue it, and act on it at some unknown time.
+    pub async fn await_free(&self) -> Result<()> {
+        let Some(since) = self.activity.borrow().busy_since else { return Ok(()) };
+        let end = (since + stretched(BUSY_PATIENCE)).max(Instant::now() + self.patience());
+        match self.until_or(end, |activity| activity.busy_since.is_none()).await? {
+            true => Ok(()),
+            false => Err(Error::Unresponsive),
+        }
+    }
+
+    /// The page's title, or `None` if it doesn't answer soon.
+    pub(super) async fn pulse(&self) -> Option<Result<String>> {
+        let (main, began) = (self.page.main_frame(), Instant::now());
+        match tokio::time::timeout(stretched(PULSE_LIMIT), self.ask(&main, "title", json!({}))).await {
+            Ok(Err(Error::Unresponsive)) | Err(_) => {
+                self.note_busy(began, None);
+                None
+            }
+            Ok(answer) => Some(answer),
+        }
+    }
+
+    pub async fn has_pulse(&self) -> bool {
+        self.pulse().await.is_some()
+    }
+
+    /// Sends input. Once begun it is sent whole, however late the page takes it, so that no key or button stays down.
+    pub(super) async fn deliver<F>(&self, input: impl FnOnce(Arc<dyn Page>, Deadline) -> F) -> Result<()>
+    where
+        F: Future<Output = engines::Result<()>> + Send + 'static,
+    {
+        self.await_free().await.inspect_err(|_| self.step.lock().unwrap().is_whole = false)?;
+        let began = Instant::now();
+        let end = answer_deadline().at().max(began + self.patience());
+        let mut input = input(self.page.clone(), Deadline::after(BUSY_LIMIT)).boxed();
+        match tokio::time::timeout_at(end, &mut input).await {
+            Ok(sent) => sent.map_err(super::frames::stuck_if_late),
+            Err(_) => {
+                self.note_busy(began, Some(input));
+                Err(Error::Unresponsive)
+            }
+        }
+    }
+
+    /// Brings the page to the front. A busy one comes there too, but does not say so.
+    pub async fn activate(&self, deadline: Deadline) -> Result<()> {
+        let busy = async {
+            while !self.is_busy() {
+                tokio::time::sleep(PULSE_LIMIT).await;
+                self.title().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            activated = self.page.activate(deadline) => Ok(activated?),
+            () = busy => Ok(()),
+        }
+    }
+
+    /// Counts the page as busy until it has taken `input` and answered, or an event shows that it runs.
+    pub(super) fn note_busy(&self, since: Instant, input: Option<PendingInput>) {
+        if self.dialog().is_some() || self.ended().is_some() || self.is_busy() && input.is_none() {
+            return;
+        }
+        self.activity.send_modify(|activity| activity.busy_since = Some(since));
+        let (page, activity) = (self.page.clone(), self.activity.clone());
+        tokio::spawn(async move {
+            let answered = async {
+                if let Some(input) = input {
+                    let _ = input.await;
+                }
+                while !answers(&*page, Deadline::after(ANSWER_LIMIT)).await {}
+            };
+            let mut changes = activity.subscribe();
+            let too_long = tokio::select! {
+                biased;
+                _ = changes.wait_for(|activity| activity.busy_since != Some(since)) => return,
+                () = tokio::time::sleep_until(since + BUSY_LIMIT), if page.standing() == Standing::Own => true,
+                () = answered => false,
+            };
+            if too_long {
+                activity.send_modify(|activity| activity.busy_too_long = true);
+                let _ = page.interrupt_script(Deadline::after(INTERRUPT_LIMIT)).await;
+                let _ = page.close(answer_deadline()).await;
+            }
+            activity.send_if_modified(|activity| activity.busy_since.take_if(|at| *at == since).is_some());
+        });
+    }
+
+    /// Ends the script of a page that is being left, and drops the input that waits for it. Returns whether the page
+    /// answers again, which it doesn't on an engine that has no such command.
+    pub async fn interrupt(&self) -> bool {
+        let deadline = Deadline::after(INTERRUPT_LIMIT);
+        if self.page.interrupt_script(deadline).await.is_err() {
+            return false;
+        }
+        self.activity.send_modify(|activity| activity.busy_since = None);
+        self.has_pulse().await
+    }
+}
+
+/// Asks past our own script, and whatever the tab is believed to be doing. An error is an answer too.
+pub(super) async fn answers(page: &dyn Page, deadline: Deadline) -> bool {
+    let call = Call { frame: &page.main_frame(), world: World::Isolated, function: "() => ''", argument: "" };
+    // A driver may time out by itself, and must not be asked again at once.
+    match page.call(call, deadline).await {
+        Err(EngineError::Timeout { .. }) => {
+            tokio::time::sleep_until(deadline.at()).await;
+            false
+        }
+        _ => true,
+    }
+}

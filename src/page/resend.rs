@@ -1,0 +1,86 @@
+//! A page that is the answer to a form. Loading it again sends the form again, which only `resend` may do.
+
+use engines::{Call, Deadline, Error as EngineError, FrameId, Navigated, NavigationFailure, PageEvent, World};
+
+use super::{Tab, patience::answer_deadline, text::brief};
+
+/// Has `location.reload()` send no form, as on WebKit. Replacing the entry drops its form's data, and Firefox's forced
+/// reload doesn't restore the frames' entries.
+const RELOAD_WITH_GET: &str = "() => {
+    let isOurs = false;
+    globalThis.reloadWithGet ??= (event) => {
+        if (isOurs || event.navigationType !== 'reload' || !event.cancelable) return;
+        event.preventDefault();
+        event.stopImmediatePropagation();
+        history.replaceState(history.state, '', location.href);
+        isOurs = true;
+        location.reload(true);
+        isOurs = false;
+    };
+    window.navigation?.addEventListener('navigate', globalThis.reloadWithGet, true);
+    return '';
+}";
+
+pub(super) const HOW_TO_RESEND: &str =
+    "To send it again, which may repeat an order or a payment, call browser_navigate with this URL and `resend: true`.";
+
+/// Whether a navigation stopped short of sending a form again.
+pub fn is_withheld(error: &EngineError) -> bool {
+    matches!(error, EngineError::Navigation { cause: NavigationFailure::FormAnswer, .. })
+}
+
+impl Tab {
+    pub fn shows_form_answer(&self) -> bool {
+        let url = self.url();
+        self.activity.borrow().history.is_form_answer(&url)
+    }
+
+    /// Replaces the document with a new one from its address, and sends no form.
+    pub async fn load_without_form(&self, deadline: Deadline) -> engines::Result<Navigated> {
+        // Where requests can't be seen, any page may be a form's answer.
+        if self.settings.capabilities.network && !self.activity.borrow().history.came_by_post() {
+            return self.page.reload(deadline).await;
+        }
+        // With its fragment, the address would only scroll.
+        let url = self.url();
+        let Some((document, _)) = url.split_once('#') else { return self.page.navigate(&url, deadline).await };
+        let outcome = self.page.navigate(document, deadline).await?;
+        if self.url() == document {
+            self.page.navigate(&url, deadline).await?;
+        }
+        Ok(outcome)
+    }
+
+    /// To be called after the activity has taken the event.
+    pub(super) fn follow_forms(&self, event: &PageEvent) {
+        match event {
+            // A call that comes with the commit may still meet the old document.
+            PageEvent::Committed { frame, .. } | PageEvent::DomContentLoaded { frame }
+                if self.settings.capabilities.isolated_world && self.activity.borrow().came_by_post(frame) =>
+            {
+                let frames = self.page.frames();
+                let parent = |child: &FrameId| frames.iter().find(|known| known.id == *child)?.parent.clone();
+                std::iter::successors(Some(frame.clone()), parent).for_each(|frame| self.reload_with_get(frame));
+            }
+            PageEvent::NavigationEnded { frame, error: Some(error) } if is_withheld(error) => {
+                let (what, advice) = match *frame == self.page.main_frame() {
+                    true => (brief(&self.url(), 200), HOW_TO_RESEND),
+                    false => ("A frame's page".into(), "To send it again, go back to the form and submit it."),
+                };
+                self.remark(format!(
+                    "{what} was the answer to a form (POST), and the browser has not kept it. The form was not sent \
+                     again. {advice}"
+                ));
+            }
+            _ => {}
+        }
+    }
+
+    fn reload_with_get(&self, frame: FrameId) {
+        let page = self.page.clone();
+        tokio::spawn(async move {
+            let call = Call { frame: &frame, world: World::Isolated, function: RELOAD_WITH_GET, argument: "" };
+            page.call(call, answer_deadline()).await
+        });
+    }
+}
