@@ -69,7 +69,7 @@ pub struct Browser {
     wake_poller: Notify,
     process: Process,
     _port: Option<crate::GuardedPort>,
-    group: ProcessGroup,
+    pub group: ProcessGroup,
 }
 
 #[derive(Default)]

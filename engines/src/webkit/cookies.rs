@@ -1,13 +1,18 @@
 //! WebKit shows only the cookies of a page's own URL. So the places that the context has dealt with are noted, and the
 //! helper page, which never reaches the network, stands at each in turn.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::{Arc, Once},
+};
 
 use futures_util::future::try_join_all;
 use serde_json::json;
 
 use super::{
     browser::Browser,
+    cookie_jar,
     page::WebKitPage,
     protocol::{Cookies, StoredCookie},
     script::evaluation,
@@ -17,9 +22,11 @@ use crate::{Cookie, Deadline, PageEvent, Result, SameSite, lock, tracker::Seen};
 /// WebKit refuses a document more than 100 changes of its URL in a short time.
 const PATHS_PER_DOCUMENT: usize = 90;
 
+static UNREAD_JAR: Once = Once::new();
+
 pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cookie>> {
     browser.root.closed().map_or(Ok(()), Err)?;
-    let places = lock(&browser.cookie_places).paths.clone();
+    let places = places(browser).await;
     let found = browser.with_helper(deadline, async |helper| {
         let mut found = BTreeMap::new();
         for (host, paths) in places {
@@ -39,6 +46,20 @@ pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cook
     let found = found.await?.into_values().map(Cookie::from);
     let places = lock(&browser.cookie_places);
     Ok(found.map(|cookie| Cookie { partition: places.partition_of(&cookie), ..cookie }).collect())
+}
+
+/// The paths to ask at, by host.
+async fn places(browser: &Browser) -> BTreeMap<String, BTreeSet<String>> {
+    let (mut places, home) = (lock(&browser.cookie_places).paths.clone(), browser.group.path().to_owned());
+    match tokio::task::spawn_blocking(move || cookie_jar::places(&home)).await.map_err(io::Error::other).flatten() {
+        Ok(found) => found.into_iter().for_each(|(host, path)| _ = places.entry(host).or_default().insert(path)),
+        Err(error) => UNREAD_JAR.call_once(|| {
+            tracing::warn!(
+                "cannot read WebKit's network process, so a cookie of an unvisited path may be missed: {error}"
+            );
+        }),
+    }
+    places
 }
 
 /// A navigation from outside the page would open a connection to the host ahead of its request.

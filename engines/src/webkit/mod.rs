@@ -3,6 +3,7 @@
 
 mod browser;
 mod console;
+mod cookie_jar;
 mod cookie_places;
 mod cookies;
 mod dialogs;

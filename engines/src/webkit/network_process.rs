@@ -25,19 +25,9 @@ impl NetworkProcess {
         Self { home: home.to_owned(), found: Vec::new(), limit: None }
     }
 
-    fn find(&mut self) {
-        let home = format!("HOME={}", self.home.display());
-        let is_ours = |process: &PathBuf| {
-            let read = |name| fs::read(process.join(name)).unwrap_or_default();
-            read("comm").starts_with(b"WebKitNetwork")
-                && read("environ").split(|byte| *byte == 0).any(|variable| variable == home.as_bytes())
-        };
-        self.found = entries(Path::new("/proc")).filter(is_ours).collect();
-    }
-
     pub fn open_files(&mut self) -> HashSet<FileId> {
         if self.found.is_empty() || !self.found.iter().all(|process| process.exists()) {
-            self.find();
+            self.found = find(&self.home);
         }
         self.found.iter().flat_map(|process| entries(&process.join("fd"))).filter_map(|file| file_id(&file)).collect()
     }
@@ -47,7 +37,7 @@ impl NetworkProcess {
         if std::mem::replace(&mut self.limit, bytes) == bytes {
             return;
         }
-        self.find();
+        self.found = find(&self.home);
         #[cfg(target_os = "linux")]
         for process in &self.found {
             use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
@@ -57,6 +47,17 @@ impl NetworkProcess {
             }
         }
     }
+}
+
+/// The `/proc` folders of the network processes of the browser with this home folder.
+pub fn find(home: &Path) -> Vec<PathBuf> {
+    let home = format!("HOME={}", home.display());
+    let is_ours = |process: &PathBuf| {
+        let read = |name| fs::read(process.join(name)).unwrap_or_default();
+        read("comm").starts_with(b"WebKitNetwork")
+            && read("environ").split(|byte| *byte == 0).any(|variable| variable == home.as_bytes())
+    };
+    entries(Path::new("/proc")).filter(is_ours).collect()
 }
 
 pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -21,8 +21,6 @@ use crate::{
     page::{Error, Passwords, Result, Tab, fail},
 };
 
-const HIDDEN_COOKIES: &str = "WebKit hides a cookie that a redirect or a service worker set, until its path is requested. \
-                              If there is such a cookie, it is not in the file.";
 const MOST_ORIGINS: usize = 1000;
 
 #[derive(Default)]
@@ -161,9 +159,6 @@ impl Session {
         let state = login::capture(&*window.context, &window.controls(), origins, Deadline::after(TAB_LIMIT * 4)).await;
         let (state, left_out) = state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))?;
         left_out.iter().for_each(|thing| window.tell(thing.to_string()));
-        if window.engine == engines::EngineKind::WebKit {
-            window.tell(HIDDEN_COOKIES.into());
-        }
         Ok(state)
     }
 

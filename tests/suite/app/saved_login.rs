@@ -80,13 +80,12 @@ async fn a_login_moves_to_another_engine(engine: EngineKind) {
     ];
     let script = "<script>document.cookie = 'script=1; path=/by/script'</script>";
     setup.site.serve("/in", 200, &headers, format!("{script}<iframe src='https://chat.test/chat'></iframe>"));
+    setup.site.serve("/sso", 302, &[("location", "/in"), ("set-cookie", "hop=1; Path=/api/auth; HttpOnly")], "");
     let first = setup.agent(engine, &[]).await;
-    first.open("https://shop.test/in").await;
+    first.open("https://shop.test/sso").await;
     first.open(&format!("https://shop.test{APP}")).await;
     let databases = first.evaluate("logIn().then(addRareValues).then(dump)").await;
-    let reply = first.call("storage", json!({ "action": "save", "path": "copy.json" })).await;
-    reply.has("IndexedDB databases: 4");
-    assert_eq!(reply.text.contains("WebKit hides"), engine == EngineKind::WebKit);
+    first.call("storage", json!({ "action": "save", "path": "copy.json" })).await.has("IndexedDB databases: 4");
     // Reading a key generator doesn't move it.
     assert_eq!(first.evaluate("use('app', 'log', (store) => (store.delete(31), store.add({})))").await, 31);
     first.evaluate("use('app', 'log', (store) => store.delete(31))").await;
@@ -103,6 +102,7 @@ async fn a_login_moves_to_another_engine(engine: EngineKind) {
     second.evaluate("done(indexedDB.deleteDatabase('firebaseLocalStorageDb'))").await;
     for (host, path, cookies) in [
         ("shop.test", "/auth/refresh", "own=1 refresh=1"),
+        ("shop.test", "/api/auth", "hop=1 own=1"),
         ("shop.test", "/by/script", "own=1 script=1"),
         ("www.shop.test", "/wide", "wide=1"),
     ] {
@@ -123,7 +123,7 @@ async fn a_login_moves_to_another_engine(engine: EngineKind) {
     partitioned.sort();
     let under_shop = |name, is_cross_site| format!(r#""{name}" "https://shop.test" {is_cross_site}"#);
     assert_eq!(partitioned, [under_shop("chip", true), under_shop("js", true), under_shop("own", false)]);
-    assert_eq!(saved["cookies"].as_array().unwrap().len(), 6);
+    assert_eq!(saved["cookies"].as_array().unwrap().len(), 7);
 }
 
 async fn playwright(action: &str, file: &Path, url: &str, script: &str) -> Value {
