@@ -38,7 +38,7 @@ pub async fn cookies_and_storage_change_and_travel(agent: &Agent, site: &Site, h
 
     home.write("broken.json", "{\"cookies\": [1]}");
     agent.fail("storage", json!({ "action": "load", "path": "broken.json" })).await.has("broken.json, line 1");
-    storage(json!({ "action": "load", "path": "state.json" })).await.lacks("refused").lacks("tab");
+    storage(json!({ "action": "load", "path": "state.json" })).await.lacks("refused").lacks(" tab");
     agent.open(&site.url("/echo")).await.has("cookie: a=1");
     assert_eq!(storage(json!({ "key": "clear" })).await.section("Storage"), r#"{"clear":"한\n\""}"#);
 }

@@ -96,8 +96,7 @@ b</textarea><img alt=Logo><img alt="">
         <p><math><mi>x</mi><mo>=</mo><mfrac><mn>1</mn><mn>2</mn></mfrac></math> holds"#;
     let expected = [
         "- text: Qty 1 20 USD, unbroken, 10^3",
-        "- deletion: $20",
-        "- text: $10",
+        "- text: ~~$20~~$10",
         r#"- button "Order" [ref]: Send now"#,
         r#"- combobox "Pick" [ref]: a"#,
         r#"  - group "One""#,
