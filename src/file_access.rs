@@ -38,7 +38,7 @@ impl FileAccess {
     }
 
     /// The client's roots, or else the working folder, and then the output folder. `None` where all are open.
-    pub(crate) fn allowed_folders(&self) -> Option<Vec<PathBuf>> {
+    fn allowed_folders(&self) -> Option<Vec<PathBuf>> {
         if self.is_unconfined {
             return None;
         }
@@ -90,7 +90,7 @@ fn is_within(resolved: &Path, folders: &[PathBuf]) -> bool {
 }
 
 /// Like [`fs::canonicalize`], also for a file that is yet to be made, or a link to one.
-pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
+fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut missing = Vec::new();
     for ancestor in path.ancestors() {
         let found = match (ancestor.canonicalize(), ancestor.parent(), ancestor.file_name()) {

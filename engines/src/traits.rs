@@ -72,8 +72,8 @@ pub trait Context: Send + Sync {
     fn download_sizes(&self) -> Vec<(String, u64)>;
     /// Stops one of those, and no other. Its `DownloadEnded` follows.
     async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()>;
-    /// Limits what local pages load from the disk, from their next document on. Firefox heeds only the filter's
-    /// `folders`, and not for a main frame. Classic WebDriver heeds nothing.
+    /// Limits what local pages load from the disk, from their next document on. Classic WebDriver can't, nor can
+    /// Firefox: it exempts `file:` from interception and from content security policies.
     async fn filter_files(&self, _filter: FileFilter, _deadline: Deadline) -> Result<()> {
         Ok(())
     }
@@ -96,15 +96,11 @@ pub trait Context: Send + Sync {
 
 /// Which `file:` URLs a context may load.
 #[derive(Clone)]
-pub struct FileFilter {
-    pub allows: Arc<dyn Fn(&str) -> bool + Send + Sync>,
-    /// All that it allows is within these, if they are given.
-    pub folders: Option<Vec<PathBuf>>,
-}
+pub struct FileFilter(pub Arc<dyn Fn(&str) -> bool + Send + Sync>);
 
 impl FileFilter {
     pub(crate) fn refuses(&self, url: &str) -> bool {
-        url.starts_with("file:") && !(self.allows)(url)
+        url.starts_with("file:") && !(self.0)(url)
     }
 }
 

@@ -8,10 +8,7 @@ use super::{
     tabs::News,
     window::{TAB_LIMIT, Window},
 };
-use crate::{
-    file_access::resolve,
-    page::{Result, Tab},
-};
+use crate::page::{Result, Tab};
 
 /// The `file:` URL of each frame that holds one. A frame's own URL may be that of a load that was refused.
 #[derive(Default)]
@@ -35,9 +32,6 @@ impl LocalDocuments {
 impl Window {
     /// To be called before a local page is opened. Browsers keep every other page from files by themselves.
     pub(super) async fn filter_files(&self) -> Result<()> {
-        let folders = self.shared.policy.files.allowed_folders();
-        let folders =
-            folders.map(|all| all.into_iter().flat_map(|one| resolve(&one).into_iter().chain([one])).collect());
         let shared = Arc::downgrade(&self.shared);
         let allows = Arc::new(move |url: &str| {
             shared.upgrade().is_some_and(|shared| {
@@ -47,7 +41,7 @@ impl Window {
                 shared.policy.check_document(url, false).map_err(tell).is_ok()
             })
         });
-        Ok(self.context.filter_files(FileFilter { allows, folders }, Deadline::after(TAB_LIMIT)).await?)
+        Ok(self.context.filter_files(FileFilter(allows), Deadline::after(TAB_LIMIT)).await?)
     }
 
     /// Puts a blank tab in the place of the current one, if that shows a file which is not allowed: the client's roots

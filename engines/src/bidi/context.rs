@@ -37,8 +37,6 @@ pub struct BidiContext {
     /// Those that may have a partition of cookies.
     pub top_level_sites: Mutex<BTreeSet<String>>,
     pub downloads: Arc<Downloads>,
-    /// Names the script that keeps local pages from other files.
-    pub file_policy: Mutex<Option<Value>>,
     /// The commands that take back what was set up, which would outlive the user context.
     undo: Mutex<Vec<(&'static str, Value)>>,
 }
@@ -62,7 +60,6 @@ impl BidiContext {
             session: session.clone(),
             channel: session.channel.scoped(),
             downloads: Arc::new(Downloads::new(download_folder, sink.clone())),
-            file_policy: Mutex::default(),
             sink,
             pages: Mutex::default(),
             overrides: Overrides::new(options),
@@ -216,10 +213,6 @@ impl Context for BidiContext {
         self.downloads.cancel(id, self, deadline).await
     }
 
-    async fn filter_files(&self, filter: crate::FileFilter, deadline: Deadline) -> Result<()> {
-        self.confine_files(&filter, deadline).await
-    }
-
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
         self.pages()
             .iter()
@@ -272,10 +265,6 @@ impl Context for BidiContext {
         self.channel.close(Error::PageClosed);
         let browser = &self.session.channel;
         lock(&self.undo).drain(..).for_each(|(method, params)| browser.post(method, params));
-        lock(&self.file_policy)
-            .take()
-            .into_iter()
-            .for_each(|script| browser.post("script.removePreloadScript", script));
         if self.id == DEFAULT_USER_CONTEXT {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! What the protocol lacks for local files: giving a folder to an input, and keeping a local page from other files.
+//! Gives a folder to an input, for which the protocol has no command.
 
 use std::{
     fs, io,
@@ -6,17 +6,12 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use url::Url;
 
 use super::{
-    context::BidiContext,
     page::{BidiPage, absolute},
     script,
 };
-use crate::{Call, Deadline, Error, FileFilter, FrameId, Result, World, lock, rpc::Ignored};
-
-/// All that a page can load, but for files.
-const OTHER_SOURCES: &str = "http: https: ws: wss: data: blob: 'unsafe-inline' 'unsafe-eval'";
+use crate::{Call, Deadline, Error, FrameId, Result, World, rpc::Ignored};
 
 impl BidiPage {
     /// `input` is a reference to the element.
@@ -37,26 +32,6 @@ impl BidiPage {
     }
 }
 
-impl BidiContext {
-    pub async fn confine_files(&self, filter: &FileFilter, deadline: Deadline) -> Result<()> {
-        let Some(folders) = filter.folders.as_ref().filter(|_| !self.session.is_users()) else { return Ok(()) };
-        let urls = folders.iter().filter_map(|folder| Url::from_directory_path(folder).ok());
-        // A source needs a host and a port, and its path may hold few signs.
-        let sources: Vec<_> = urls.map(|url| format!("file://*:*{}", escaped(url.path()))).collect();
-        let policy = format!("default-src {OTHER_SOURCES} {}", sources.join(" "));
-        let mut preload = script::in_world(World::Isolated);
-        preload["functionDeclaration"] =
-            format!("() => ({})({})", include_str!("confine-files.js"), json!(policy)).into();
-        preload["userContexts"] = json!([self.id]);
-        let added: Value = self.channel.call("script.addPreloadScript", preload, deadline).await?;
-        let earlier = lock(&self.file_policy).replace(added);
-        match earlier {
-            Some(script) => self.channel.run("script.removePreloadScript", script, deadline).await,
-            None => Ok(()),
-        }
-    }
-}
-
 /// Each file at or below `path`, with its path as a page sees it.
 fn files_at(path: PathBuf, relative: String) -> io::Result<Vec<(PathBuf, String)>> {
     if !path.is_dir() {
@@ -68,13 +43,4 @@ fn files_at(path: PathBuf, relative: String) -> io::Result<Vec<(PathBuf, String)
         files.extend(files_at(entry.path(), format!("{relative}/{}", entry.file_name().to_string_lossy()))?);
     }
     Ok(files)
-}
-
-/// `path` is ASCII.
-fn escaped(path: &str) -> String {
-    let escape = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/%-._~".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.bytes().map(escape).collect()
 }
