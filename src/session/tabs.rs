@@ -150,11 +150,12 @@ impl Tabs {
             }
             PageEvent::DialogOpened(_) => self.record_aside(Aside::Dialog),
             // The tab's own remark tells of it, but not of where a person has been.
-            PageEvent::NavigationEnded { error: Some(error), .. } if is_withheld(error) => {
-                if self.privacy.is_handed_over() {
-                    tab.take_remarks();
-                }
+            PageEvent::NavigationEnded { error: Some(error), .. }
+                if is_withheld(error) && self.privacy.is_handed_over() =>
+            {
+                tab.take_remarks();
             }
+            PageEvent::NavigationEnded { error: Some(error), .. } if is_withheld(error) => {}
             // Requests from before may still end.
             PageEvent::Console { .. }
             | PageEvent::UncaughtError { .. }
