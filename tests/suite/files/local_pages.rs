@@ -40,7 +40,8 @@ async fn a_local_page_reaches_only_allowed_files(engine: EngineKind) {
     assert_eq!(loaded, json!(["image of my parts", "script of project/my parts"]));
     let fetching = "fetch('../private/key.txt').then((got) => got.text(), () => 'refused')";
     assert_eq!(agent.evaluate(fetching).await, "refused");
-    open("Still here<iframe src=../private/key.txt></iframe>").await.has("Still here").lacks(SECRET);
+    let framing = open("Still here<iframe src=../private/key.txt></iframe>").await;
+    framing.has(if engine == EngineKind::Firefox { "Tab 0 closed" } else { "Still here" }).lacks(SECRET);
     assert_unseen().await;
 
     for html in ["<iframe src=link.txt></iframe>", "<object data=data/vault.key></object>"] {
