@@ -96,6 +96,7 @@ impl Tab {
     /// Takes the last step by key, with the pointer held on the thumb, however long the way.
     async fn slide_range(&self, range: &Element, value: f64, focused: bool) -> Result<()> {
         let (frame, wish) = (&range.frame, json!({ "value": value }));
+        self.ask_about::<()>(range, "reachThumb", json!({})).await?;
         let aim = self.aim_if_in_reach(range).await?;
         let slid = async {
             let mut is_held = false;
@@ -110,16 +111,22 @@ impl Tab {
                 let key: String = self.ask_about(range, "slideBeside", wish.clone()).await?;
                 self.send(frame, &key.parse::<Chord>()?.press()).await?;
             }
+            if self.ask(frame, "wasChangeHeard", json!({})).await? {
+                return Ok(true);
+            }
             // The page ignores keys, and would save the step before on the release.
             if is_held && !same(self.value_of(range).await?, value) {
                 self.ask_about::<()>(range, "setValue", json!({ "value": value.to_string() })).await?;
             }
-            Ok(())
+            Ok(false)
         };
-        let slid: Result<()> = slid.await;
+        let was_heard: Result<bool> = slid.await;
         self.let_go(range, aim.as_ref()).await?;
         unless_frame_lost(self.ask::<()>(frame, "releaseThumb", json!({})).await)?;
-        slid?;
+        // Any other value is the page's answer, and each further step might be saved.
+        if was_heard? {
+            return Ok(());
+        }
         self.settle().await?;
         // The page takes the keys itself, and has steps of its own.
         if focused && !same(self.value_of(range).await?, value) {

@@ -46,6 +46,8 @@ pub(super) struct Field {
     pub before: String,
     had_focus: bool,
     pub focused: bool,
+    /// It answered the focus by giving it to another element.
+    passed_focus: bool,
     read_only: bool,
     selected_all: bool,
     secret: bool,
@@ -88,7 +90,8 @@ impl Field {
 
     fn holds(&self, content: &str, expected: &str) -> bool {
         // Editors turn white space into paragraphs and no-break spaces.
-        let alike = || one_line(content) == one_line(expected) && indents_of(content) == indents_of(expected);
+        let shape = |text| (one_line(text), indents_of(text), str::matches(text, '\t').count());
+        let alike = || shape(content) == shape(expected);
         content == expected || (self.kind == FieldKind::Rich && alike())
     }
 
@@ -189,14 +192,20 @@ impl Tab {
     ) -> Result<(Element, Field)> {
         let wish = |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
         let mut field: Field = self.ask_about(&element, "prepareField", wish(true)).await?;
-        if !field.focused && field.kind.needs_focus() {
+        if !field.focused && !field.passed_focus && field.kind.needs_focus() {
             self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
         }
         // On getting the focus a field may change its type, value or selection, or pass the focus on.
         if !field.had_focus {
             let draws_itself = matches!(field.kind, FieldKind::Rich | FieldKind::Editor);
             self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
-            field = self.ask_about(&element, "prepareField", wish(false)).await?;
+            field = match self.ask_about(&element, "prepareField", wish(false)).await {
+                Err(Error::Detached) if field.focused || field.passed_focus => {
+                    let successor = self.successor_of(&element.frame, field.handle);
+                    self.ask_about(&successor.await?, "prepareField", wish(false)).await?
+                }
+                field => field?,
+            };
         }
         match field {
             Field { read_only: true, .. } if read_only_until.has_passed() => {
@@ -212,6 +221,14 @@ impl Tab {
                 )
             }
             _ => Ok((Element::held(&element.frame, field.handle), field)),
+        }
+    }
+
+    /// The field that has taken the place and the focus of this one.
+    async fn successor_of(&self, frame: &FrameId, handle: u64) -> Result<Element> {
+        match self.ask_about::<Option<u64>>(&Element::held(frame, handle), "followField", json!({})).await? {
+            Some(successor) if successor != handle => Ok(Element::held(frame, successor)),
+            _ => Err(Error::Detached),
         }
     }
 

@@ -57,6 +57,9 @@ impl WebKitPage {
                 if what != "replaceState" {
                     lock(&self.navigations).entries_ahead = 0;
                 }
+                if what == "pushState" {
+                    self.note_pushed_address(&frame, &detail);
+                }
                 self.note_cookie_place(&detail);
                 self.tracker.emit(PageEvent::UrlChanged { frame, url: detail });
             }

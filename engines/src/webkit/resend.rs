@@ -136,6 +136,14 @@ impl WebKitPage {
         self.watch_address(&request.url);
     }
 
+    /// `pushState` leaves the form with the new entry, which would send it to the new address.
+    pub fn note_pushed_address(&self, frame: &FrameId, url: &str) {
+        let left = self.tracker.frames().into_iter().find(|it| it.id == *frame).map(|it| it.url).unwrap_or_default();
+        if lock(&self.forms).addresses.iter().any(|address| address == without_fragment(&left)) {
+            self.watch_address(url);
+        }
+    }
+
     /// Intercepts the requests for an address that has taken a form, or may have.
     pub fn watch_address(&self, url: &str) {
         let (url, mut forms) = (without_fragment(url).to_owned(), lock(&self.forms));

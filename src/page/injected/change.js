@@ -50,6 +50,9 @@ export function watchChange(change) {
   pendingChange = { ...change, until: Date.now() + CHANGE_LIFE_MS, pressed: 0, fired: new Set() };
 }
 
+/** Whether the keys have had the browser tell the page of the new value. */
+export const wasChangeHeard = () => !!pendingChange?.fired.size;
+
 export function forgetChange() {
   pendingChange = null;
 }

@@ -138,7 +138,9 @@ export function prepareField(element, { text, clear, focus }) {
   const set = SET_INPUTS.has(type) || type === "range";
   const value = set || (type === "number" && clear) ? validValue(field, type, text) : text;
   const hadFocus = hasFocus(field);
+  const earlier = focusedElement();
   const focused = focus ? giveFocus(field) : hadFocus;
+  const passedFocus = !focused && ![earlier, doc.body].includes(focusedElement());
   const input = /** @type {HTMLInputElement} */ (field);
   const readOnly = input.readOnly === true || attribute(field, "aria-readonly") === "true";
   const relay = isRelay(field);
@@ -171,6 +173,7 @@ export function prepareField(element, { text, clear, focus }) {
     before,
     hadFocus,
     focused,
+    passedFocus,
     readOnly,
     selectedAll,
     secret,
@@ -197,14 +200,26 @@ export function setValue(field, { value }) {
 }
 
 /**
- * What a field holds. Where a render has replaced it, its successor has the focus.
+ * The field or, where a render has replaced it, its successor, which has the focus.
  * @param {() => Element} find
  */
-export function readField(find) {
+function fieldOrSuccessor(find) {
   try {
-    return contentOf(find());
+    return find();
   } catch {
     const successor = focusedElement();
-    return successor && (isTextControl(successor) || isEditorRoot(successor)) ? contentOf(successor) : null;
+    return successor && (isTextControl(successor) || isEditorRoot(successor)) ? successor : null;
   }
+}
+
+/** @param {() => Element} find */
+export function readField(find) {
+  const field = fieldOrSuccessor(find);
+  return field && contentOf(field);
+}
+
+/** @param {() => Element} find */
+export function followField(find) {
+  const field = fieldOrSuccessor(find);
+  return field && handleOf(field);
 }

@@ -11,10 +11,10 @@ import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { elementAt, isDrawn } from "./drawn.js";
 import { chosenIndexes, findSelect } from "./choices.js";
-import { beginChange, completeChange } from "./change.js";
+import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
-import { prepareField, readField, setValue, viewEditor } from "./fields.js";
-import { holdThumb, readSlider, releaseThumb, slideBeside } from "./slider.js";
+import { followField, prepareField, readField, setValue, viewEditor } from "./fields.js";
+import { holdThumb, reachThumb, readSlider, releaseThumb, slideBeside } from "./slider.js";
 import { noteUnsent, unsentLength } from "./terminal.js";
 import { focusedFrame, giveFocus } from "./focus.js";
 import { armGuard, installGuard, readGuard } from "./guard.js";
@@ -108,14 +108,17 @@ const OPERATIONS = {
   prepareField: (wish) => prepareField(elementOf(wish.target), wish),
   setValue: (wish) => setValue(elementOf(wish.target), wish),
   readField: (wish) => readField(() => elementOf(wish.target)),
+  followField: (wish) => followField(() => elementOf(wish.target)),
   beginChange: (wish) => beginChange(elementOf(wish.target), wish),
   completeChange,
+  wasChangeHeard,
   paste: (wish) => pasteInto(elementOf(wish.target), wish),
   copy: (wish) => copyFrom(elementOf(wish.target)),
   viewEditor: (wish) => viewEditor(elementOf(wish.target)),
   unsentLength: (wish) => unsentLength(elementOf(wish.target)),
   noteUnsent: (wish) => noteUnsent(elementOf(wish.target), wish),
   readSlider: (wish) => readSlider(elementOf(wish.target), wish),
+  reachThumb: (wish) => reachThumb(elementOf(wish.target)),
   holdThumb: (wish) => holdThumb(elementOf(wish.target), wish),
   slideBeside: (wish) => slideBeside(elementOf(wish.target), wish),
   releaseThumb,

@@ -11,7 +11,7 @@ const ROW_ROLES = new Set(["article", "listitem", "option", "row", "treeitem"]);
 export const BIGGEST_ROW = 400;
 /** How many siblings on each side a row is compared with. */
 const NEIGHBOURS = 20;
-const MOST_PIECES_BEFORE = 6;
+const MOST_PIECES_BESIDE = 6;
 
 /**
  * @template T
@@ -49,13 +49,57 @@ export const isRow = perBox((box) => {
 });
 
 /** @param {Box} box */
-function piecesBefore(box) {
-  const siblings = box.parent?.children.slice(Math.max(0, box.index - MOST_PIECES_BEFORE), box.index) ?? [];
-  const from = siblings.findLast((other) => other.tag === box.tag)?.end ?? box.parent?.start ?? box.start;
-  return piecesOf(box, Math.max(from, box.start - MOST_PIECES_BEFORE), box.start);
-}
+const isOnlyControls = (box) =>
+  sizeOf(box) <= MOST_PIECES_BESIDE && piecesOf(box).every((piece) => piece.kind !== "text");
 
-const traitsOfRow = perBox((box) => traitsOf(piecesOf(box), box.depth, piecesBefore(box).reverse()));
+/** @param {Box} box */
+const contentKeyOf = (box) => piecesOf(box).reduce((key, piece) => `${key}\n${piece.text}`, box.tag);
+
+/** The children that hold only controls, grouped with those that show just the same. */
+const repeatsIn = perBox((parent) => {
+  /** @type {Map<string, Box[]>} */
+  const groups = new Map();
+  for (const child of parent.children.filter(isOnlyControls)) {
+    const key = contentKeyOf(child);
+    if (!groups.get(key)?.push(child)) groups.set(key, [child]);
+  }
+  return groups;
+});
+
+/**
+ * The rest of a box's record, the nearest first. Controls that each record repeats mark where records begin or end.
+ * @type {(box: Box) => import("./outline.js").Piece[]}
+ */
+export const piecesBeside = perBox((box) => {
+  const { parent, start, end, index } = box;
+  if (!parent) return [];
+  const back = (/** @type {Box | undefined} */ stop) =>
+    piecesOf(box, Math.max(stop?.end ?? parent.start, start - MOST_PIECES_BESIDE), start).reverse();
+  const repeats = isOnlyControls(box) && repeatsIn(parent).get(contentKeyOf(box));
+  if (!repeats) {
+    const siblings = parent.children.slice(Math.max(0, index - MOST_PIECES_BESIDE), index);
+    return back(siblings.findLast((other) => other.tag === box.tag));
+  }
+  const [first, second] = repeats;
+  const [lead, trail] = [first.start - parent.start, parent.end - repeats[repeats.length - 1].end];
+  const gap = second && second.start - first.end;
+  const place = repeats.indexOf(box);
+  const beside =
+    !lead || (trail === gap && lead !== gap)
+      ? piecesOf(box, end, Math.min(repeats[place + 1]?.start ?? parent.end, end + MOST_PIECES_BESIDE))
+      : back(repeats[place - 1]);
+  // The buttons of a toolbar are no record.
+  return second ? beside : beside.filter((piece) => piece.kind === "text");
+});
+
+const traitsOfRow = perBox((box) => traitsOf(piecesOf(box), box.depth, piecesBeside(box)));
+
+/** The words that a row shares with none of its twins. */
+const ownWordsOf = perBox((box) => {
+  const twins = twinsOf(box).map(traitsOfRow);
+  const words = [...traitsOfRow(box)].filter(([, { rank }]) => rank < Rank.CONTROL).map(([trait]) => trait);
+  return words.filter((trait) => !twins.some((twin) => twin.has(trait)));
+});
 
 /** `isUnique` is false where twins show just the same. */
 const keyOf = perBox((box) => {
@@ -89,7 +133,7 @@ const fitsKey = (box, row) => keyOf(row).key.every((trait) => traitsOfRow(box).h
  * @param {Box} row
  */
 export const isKeyedFromOutside = (row) =>
-  keyOf(row).key.some((trait) => traitsOfRow(row).get(trait)?.source === "before");
+  keyOf(row).key.some((trait) => traitsOfRow(row).get(trait)?.source === "beside");
 
 /** @type {(a: import("./outline.js").Piece[], b: import("./outline.js").Piece[]) => boolean} */
 const areSamePieces = (a, b) => a.length === b.length && a.every((piece, index) => piece.text === b[index].text);
@@ -101,13 +145,35 @@ const areSamePieces = (a, b) => a.length === b.length && a.every((piece, index) 
 export const showsSameText = (before, now) => areSamePieces(piecesOf(before), piecesOf(now));
 
 /**
+ * A filter or the next page of a list may put a row with the same key in the same place. Then the rest of the row
+ * differs, and most of its twins have gone.
+ * @param {Box} before
+ * @param {Box} now
+ */
+function isInAnotherList(before, now) {
+  const [oldTwins, newTwins] = [twinsOf(before), twinsOf(now)];
+  const lost = [...traitsOfRow(before)].filter(
+    ([trait, { source }]) => source === "text" && !traitsOfRow(now).has(trait),
+  );
+  const hasOtherWords = lost.some(([, { rank }]) => rank < Rank.CONTROL);
+  // A filter alone may change a row's number, and two rows may both change their status.
+  if (!hasOtherWords && (!lost.length || newTwins.length < oldTwins.length || oldTwins.length < 2)) return false;
+  const isGone = (/** @type {Box} */ old) => {
+    const steady = keyOf(old).key.filter((trait) => !traitsOfRow(old).get(trait)?.ticks);
+    const marks = hasOtherWords && oldTwins.length > 1 ? [...steady, ...ownWordsOf(old)] : steady;
+    return !newTwins.some((twin) => marks.every((trait) => traitsOfRow(twin).has(trait)));
+  };
+  return oldTwins.filter(isGone).length > oldTwins.length / 2;
+}
+
+/**
  * @param {Box} before
  * @param {Box} now The same element, later.
  * @param {{typed: boolean, pressed: boolean}} input What the element has had meanwhile.
  */
 export function isAnotherRow(before, now, input) {
   if (!before.parent || !now.parent || sizeOf(before) > BIGGEST_ROW) return false;
-  if (showsSameText(before, now) && areSamePieces(piecesBefore(before), piecesBefore(now))) return false;
+  if (showsSameText(before, now) && areSamePieces(piecesBeside(before), piecesBeside(now))) return false;
   if (!sizeOf(before) || !sizeOf(now) || sizeOf(now) > BIGGEST_ROW || !(isRow(before) || isRow(now))) return false;
 
   const [had, has] = [traitsOfRow(before), traitsOfRow(now)];
@@ -121,16 +187,8 @@ export function isAnotherRow(before, now, input) {
 
   const vanished = () => oldTwins.filter((old) => !newTwins.some((twin) => fitsKey(twin, old)));
   const lost = key.flatMap((trait) => (has.has(trait) ? [] : (had.get(trait) ?? [])));
-  if (!lost.length) {
-    // The next page of a list may have a row with the same key in the same place.
-    const differs = [...had].some(
-      ([trait, { rank, source }]) => source === "text" && rank < Rank.EXACT && !has.has(trait),
-    );
-    return (
-      differs && oldTwins.length > 1 && vanished().length > oldTwins.length / 2 && newTwins.length >= oldTwins.length
-    );
-  }
-  if (lost.every((about) => about.isPrice)) return vanished().some((old) => fitsKey(now, old));
+  if (!lost.length) return isInAnotherList(before, now);
+  if (lost.every((about) => about.ticks)) return vanished().some((old) => fitsKey(now, old));
 
   // Where all its twins are still there, the row may only have been edited.
   if (lost.every(({ source }) => source === "aside" || (source === "control" && input.pressed)))

@@ -5,7 +5,7 @@ import { resetNameCaches } from "./names.js";
 import { oneLine, Refusal, shorten } from "./outcome.js";
 import { piecesOf, sizeOf, startOutline } from "./outline.js";
 import { elementOf, refOf, retireRef } from "./refs.js";
-import { BIGGEST_ROW, isAnotherRow, isKeyedFromOutside, isRenamed, isRow, showsSameText } from "./rows.js";
+import { BIGGEST_ROW, isAnotherRow, isKeyedFromOutside, isRenamed, isRow, piecesBeside, showsSameText } from "./rows.js";
 import { forgetStrikes } from "./struck.js";
 import { buildTree } from "./tree.js";
 import { listen, pathOf } from "./wire.js";
@@ -77,11 +77,21 @@ function sectionOf({ heading, parent }) {
   return heading && section && sizeOf(section) <= BIGGEST_SECTION ? section : null;
 }
 
-/** @param {Box} box */
-function quoteOf(box) {
-  const shown = (/** @type {number} */ from) => piecesOf(box, from).filter((piece) => piece.kind !== "address");
-  const from = isRow(box) && isKeyedFromOutside(box) ? Math.max(0, box.start - 1) : box.start;
-  return shorten(oneLine(shown(from).reduce((text, piece) => `${text} ${piece.text}`, "")), LONGEST_QUOTE);
+/**
+ * What a box showed and what it shows, with as much as it takes to tell the two apart.
+ * @param {[Box, Box]} change
+ */
+function quotesOf(change) {
+  const withBeside = isRow(change[0]) && isKeyedFromOutside(change[0]);
+  const quotes = (/** @type {boolean} */ withAddresses) =>
+    change.map((box) => {
+      const beside = new Set(withBeside ? piecesBeside(box) : []);
+      const before = piecesOf(box, box.parent?.start, box.start).filter((piece) => beside.delete(piece));
+      const shown = [...before, ...piecesOf(box), ...beside].filter(({ kind }) => withAddresses || kind !== "address");
+      return shorten(oneLine(shown.map((piece) => piece.text).join(" ")), LONGEST_QUOTE);
+    });
+  const plain = quotes(false);
+  return plain[0] === plain[1] ? quotes(true) : plain;
 }
 
 /**
@@ -131,7 +141,7 @@ export function startShowing(outlineNow) {
     if (!fresh) lookNumbers.set((fresh = outlineNow()), ++lookNumber);
     const old = sightings.get(element);
     const change = old && old !== fresh && findChange(element, old, fresh, true, cleared);
-    if (change) retireRef(element, change.map(quoteOf));
+    if (change) retireRef(element, quotesOf(change));
     sightings.set(element, fresh);
     return refOf(element);
   };
@@ -169,7 +179,7 @@ export function isAsSeen(element, withNames) {
   if (now && showsSameText(context, now)) return true;
   const change = findChange(element, old, outlineAround(root ?? element), withNames, new Set());
   if (!change) return true;
-  retireRef(element, change.map(quoteOf));
+  retireRef(element, quotesOf(change));
   sightings.delete(element);
   return false;
 }

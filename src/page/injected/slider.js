@@ -78,6 +78,18 @@ function keepThumbStill(event) {
   if (event.isTrusted && Date.now() < thumbHeldUntil) event.preventDefault();
 }
 
+/** @type {Animation | undefined} */
+let trackInReach;
+
+/**
+ * Ranges that share a track take the pointer only on their thumbs. An animation lifts that and leaves the markup alone.
+ * @param {Element} range
+ */
+export function reachThumb(range) {
+  if (styleOf(range).pointerEvents === "none")
+    trackInReach = range.animate({ pointerEvents: ["auto", "auto"] }, LONGEST_HOLD_MS);
+}
+
 /**
  * Where the thumb will be at `value`, if the pointer reaches the input there. Until `releaseThumb`, a press leaves the
  * value alone, since pixels are coarser than steps.
@@ -101,6 +113,7 @@ export function holdThumb(range, wish) {
 
 export function releaseThumb() {
   thumbHeldUntil = 0;
+  trackInReach?.cancel();
   forgetChange();
 }
 

@@ -13,8 +13,8 @@ export const forgetStrikes = () => struckElements.clear();
  */
 function strikes(element, inStruck) {
   const style = styleOf(element);
-  const tag = tagOf(element);
-  if (tag === "del" || tag === "s" || tag === "strike" || attribute(element, "role") === "deletion") return true;
+  // A deletion may be shown by its colour alone.
+  if (tagOf(element) === "del" || attribute(element, "role") === "deletion") return true;
   if (style.textDecorationLine.includes("line-through")) return true;
   if (!inStruck) return false;
   // The line is not drawn through a box that is laid out on its own.

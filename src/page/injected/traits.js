@@ -3,8 +3,8 @@
 /** @typedef {import("./outline.js").Piece} Piece */
 /**
  * Each trait, the most telling first, with where it was found. `aside` is a part that is expected to change, such as
- * a status or a list inside the row. `before` is the text between this row and the last, in a list with no row boxes.
- * @typedef {Map<string, {rank: number, source: "text" | "control" | "address" | "aside" | "before", isPrice: boolean}>} Traits
+ * a status or a list inside the row. `beside` is the rest of its record, in a list with no box for each.
+ * @typedef {Map<string, {rank: number, source: "text" | "control" | "address" | "aside" | "beside", ticks: boolean}>} Traits
  */
 
 /** Words come before numbers, which may be counts, and those before prices and clocks, which tick. */
@@ -14,8 +14,8 @@ const RELATIVE_TIME = /\bjust now\b|\b(?:(?:about|less than|over) )?(?:an?|a few
 const PRICE = /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(?:\p{Sc}|[원円元]|(?:USD|EUR|GBP)\b)|\b(?:USD|EUR|GBP) ?\d[\d.,]*/gu;
 const UNIT = "(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|[ap]m|[kmgt]i?b|[kz])\\b|%";
 const MEASURE = new RegExp(`t?\\d+(?:[.,:]\\d+)+ ?(?:${UNIT})?|\\b\\d+ ?(?:${UNIT})`, "gi");
-/** A word, with any digits that are part of it (`INV-12`, `#40`), or a number. */
-const TOKEN = /[a-z]+[-_]?\d\w*|#\d+|[\p{L}\p{M}]+|\d+/giu;
+/** A word, with any digits that are part of it (`INV-12`, `#40`), a date or a number. */
+const TOKEN = /[a-z]+[-_]?\d\w*|#\d+|[\p{L}\p{M}]+|\d+(?:[-/]\d+)*/giu;
 
 /** @param {string} text */
 function tokenize(text) {
@@ -34,21 +34,21 @@ function tokenize(text) {
 /**
  * @param {Piece[]} own
  * @param {number} depth Of the row's box.
- * @param {Piece[]} [before] The nearest first.
+ * @param {Piece[]} [beside] The nearest first.
  * @returns {Traits}
  */
-export function traitsOf(own, depth, before = []) {
+export function traitsOf(own, depth, beside = []) {
   /** @type {[string, NonNullable<ReturnType<Traits["get"]>>][]} */
   const found = [];
   /** @type {Map<string, number>} */
   const numbersSeen = new Map();
-  for (const [index, { text, kind, fence }] of [...own, ...before].entries()) {
-    const source = index >= own.length ? "before" : fence >= depth ? "aside" : kind;
-    const outside = source === "before" || source === "aside" ? Rank.OUTSIDE : 0;
-    const prefix = source === "before" ? "<" : "";
-    /** @type {(trait: string, rank: number, isPrice?: boolean) => unknown} */
-    const add = (trait, rank, isPrice = false) =>
-      found.push([prefix + trait, { rank: rank + outside, source, isPrice }]);
+  for (const [index, { text, kind, fence }] of [...own, ...beside].entries()) {
+    const source = index >= own.length ? "beside" : fence >= depth ? "aside" : kind;
+    const outside = source === "beside" || source === "aside" ? Rank.OUTSIDE : 0;
+    const prefix = source === "beside" ? "<" : "";
+    /** @type {(trait: string, rank: number, ticks?: boolean) => unknown} */
+    const add = (trait, rank, ticks = false) =>
+      found.push([prefix + trait, { rank: rank + outside, source, ticks }]);
     const { words, numbers, hasDigits } = tokenize(kind === "address" ? "" : text);
     if (words) add(words, kind === "control" ? Rank.CONTROL : hasDigits ? Rank.WORDS_BY_NUMBER : Rank.WORDS);
     else if (hasDigits) add("0", Rank.NUMBER - 1);
@@ -57,7 +57,8 @@ export function traitsOf(own, depth, before = []) {
       numbersSeen.set(words, place + 1);
       add(`${words}:${place}:${number}`, Rank.NUMBER);
     }
-    if (hasDigits || !words) add(`=${text.trim()}`, Rank.EXACT, text.search(PRICE) >= 0);
+    // It alone tells "Draft" from "Draft 2", which has all its other traits.
+    add(`=${text.trim()}`, Rank.EXACT, text.search(PRICE) >= 0 || text.search(RELATIVE_TIME) >= 0);
   }
   /** @type {Traits} */
   const traits = new Map();

@@ -5,7 +5,11 @@ use serde_json::json;
 
 use crate::support::{Visit, on_every_engine};
 
-on_every_engine!(a_press_that_took_effect_is_sent_once, no_unseen_scroll_bar_takes_a_press);
+on_every_engine!(
+    a_press_that_took_effect_is_sent_once,
+    a_field_may_answer_the_focus,
+    no_unseen_scroll_bar_takes_a_press
+);
 
 const COUNT: &str = "<script>const seen = [];
     for (const type of ['mousedown', 'mouseup', 'click', 'contextmenu']) addEventListener(type, () => seen.push(type), true)</script>";
@@ -56,6 +60,24 @@ async fn a_press_that_took_effect_is_sent_once(engine: EngineKind) {
     }
     agent.click("#t").await.has("Clicked");
     assert_eq!(count("click").await, 1);
+}
+
+async fn a_field_may_answer_the_focus(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let swap = "const swap = (old, html) => { old.outerHTML = html; real.focus() }";
+    let fields = [
+        "<input aria-label=Start onfocus='swap(this, `<input id=real>`)'>",
+        "<input aria-label=Start onfocus='requestAnimationFrame(() => swap(this, `<input id=real>`))'>",
+        "<p aria-label=Start contenteditable onfocus='swap(this, `<p id=real contenteditable><br></p>`)'>Write</p>",
+    ];
+    for field in fields {
+        let start = visit.show(&format!("{field}<script>{swap}</script>")).await.ref_of("Start");
+        agent.call("type", json!({ "ref": start, "text": "basil" })).await;
+        assert_eq!(agent.evaluate("real.value ?? real.textContent").await, "basil", "{field}");
+    }
+    visit.show("<input id=find onfocus='box.showModal()'><dialog id=box><input aria-label=Query></dialog>").await;
+    let refusal = agent.fail("type", json!({ "selector": "#find", "text": "basil" })).await;
+    refusal.has("moves the focus").has("Query").lacks("waited");
 }
 
 async fn no_unseen_scroll_bar_takes_a_press(engine: EngineKind) {

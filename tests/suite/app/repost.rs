@@ -12,6 +12,8 @@ const NOT_SENT: &str = "The form was not sent again.";
 async fn start(engine: EngineKind) -> (Borrowed, Site) {
     let site = Site::start().await;
     site.page_at("/prices", "<h1>All prices</h1><button onclick='history.back()'>Return</button>");
+    site.page_at("/thanks", "Thanks");
+    site.page_at("/receipt", "Receipt");
     (Borrowed::with(engine, &["--tools", "standard,agent-browser"]).await, site)
 }
 
@@ -63,6 +65,15 @@ async fn history_and_reloads(engine: EngineKind) {
     agent.evaluate("history.pushState(null, '', '/prices#basil')").await;
     step("reload").await.has("All prices").has("/prices#basil");
     assert_eq!((posts(site, "/order"), posts(site, "/prices")), (4, 0));
+
+    agent.open(&site.url("/app/repost.html")).await;
+    agent.click("text=Place order").await.has("Order 5");
+    agent.evaluate("history.pushState(null, '', '/thanks'), history.pushState(null, '', '/receipt')").await;
+    agent.click("text=Prices").await;
+    for _ in 0..3 {
+        step("navigate_back").await;
+    }
+    assert_eq!(["/order", "/thanks", "/receipt"].map(|path| posts(site, path)), [5, 0, 0]);
 }
 
 async fn redirects_and_kept_answers(engine: EngineKind) {

@@ -55,6 +55,7 @@ fn first_button(text: &str) -> String {
 async fn a_ref_to_a_reused_row_is_an_error(engine: EngineKind) {
     let visit @ Visit { agent, .. } = &unwatched(engine).await;
     let trees = "['Ash', 'Birch', 'Cedar']";
+    let tasks = "[['Bug', 'Crash'], ['Wish', 'Dark mode'], ['Chore', 'Docs']]";
     let cases = [
         ("ul", ITEM, trees, "['Willow', 'Ash', 'Birch', 'Cedar']", "Willow"),
         ("ul", ITEM, trees, "['Birch', 'Cedar']", "Birch"),
@@ -78,6 +79,16 @@ async fn a_ref_to_a_reused_row_is_an_error(engine: EngineKind) {
             "[['Order 21', 'Open'], ['Order 22', 'Paid'], ['Order 23', 'Paid']]",
             "Order 21",
         ),
+        ("ul", ITEM, "['a.pdf', 'a (1).pdf', 'a (2).pdf']", "['a (1).pdf', 'a (2).pdf']", "a (1).pdf"),
+        ("ul", ITEM, "['C', 'C++', 'C#']", "['C#', 'C++', 'C']", "C#"),
+        ("ul", ITEM, "['2026-03-01', '2026-03-02']", "['2026-04-01', '2026-04-02']", "2026-04-01"),
+        ("div", TWO_CELLS, tasks, "[['Bug', 'Login']]", "Login"),
+        ("div", TWO_CELLS, tasks, "[['Bug', 'Login'], ['Wish', 'Export'], ['Chore', 'Lint']]", "Login"),
+        ("ul", ITEM, "['Tea €3', 'Rent €900', 'Pay €2000']", "['Tea €5', 'Books €20', 'Taxi €9']", "€5"),
+        ("div", "<button>Delete</button><span>$0</span>", trees, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<span>$0</span><span>Tree</span><button>Delete</button>", trees, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<div><img src=/$0.png width=9 height=9><button>Delete</button></div>", trees, "['Birch']", "Birch"),
+        ("table", "<tr><td>$0<tr><td><button>Delete</button>", trees, "['Birch', 'Cedar']", "Birch"),
         ("table", "<tr><td>$0<td><ul><li><button>Delete</button><li>Edit</ul>", trees, "['Elm', 'Fir', 'Oak']", "Elm"),
         ("main", "<h2>$0</h2><p>Details</p><button>Delete</button>", "['Ash']", "['Willow']", "Willow"),
         ("main", "<p>Next step: <button>$0</button>", "['Save']", "['Discard']", "Discard"),
@@ -133,6 +144,16 @@ async fn a_row_that_only_ticks_keeps_its_refs(engine: EngineKind) {
         ),
         (TWO_CELLS, "[['Lot 1', '120'], ['Lot 2', '130']]", "[['Lot 1', '130'], ['Lot 2', '145']]"),
         (ITEM, "['Ash: 1 bid, 59 s left, 1200', 'Birch: 3 bids']", "['Ash: 2 bids, 58 s left, 1300', 'Birch: 4 bids']"),
+        (
+            TWO_CELLS,
+            "[['Ash', 'just now'], ['Ash', '5 minutes ago']]",
+            "[['Ash', '1 minute ago'], ['Ash', '6 minutes ago']]",
+        ),
+        (TWO_CELLS, "[['Ash', 'Running'], ['Birch', 'Queued']]", "[['Ash', 'Done'], ['Birch', 'Running']]"),
+        (ITEM, "['Ash €1', 'Oak €2', 'Oak €3']", "['Ash €4', 'Oak €5', 'Oak €6']"),
+        (TWO_CELLS, "[['Ash', '3'], ['Birch', '2'], ['Cedar', '1']]", "[['Ash', '1']]"),
+        ("<button>Delete</button><span>$0</span>", "['Ash', 'Birch', 'Cedar']", "['Ash', 'Cedar']"),
+        ("<span>$0</span><button>Delete</button>", "['Ash', 'Birch', 'Cedar']", "['Ash']"),
         (ITEM, "['Ash €3.10']", "['Ash €3.15']"),
         (ITEM, "['Ash', 'Birch']", "['Ash', 'Birch', 'Cedar']"),
         (ITEM, "['Ash', 'Birch']", "['A<mark>sh</mark>']"),

@@ -53,6 +53,19 @@ async fn ranges_are_set_as_a_person_does(engine: EngineKind) {
     agent.type_in("#odd", "7.4").await.has("holds \"7\", not \"7.4\". It goes from 1 to 9.");
     agent.fail("type", json!({ "selector": "#stuck", "text": "70" })).await.has("still holds \"50\"");
     agent.fail("type", json!({ "selector": "#odd", "text": "high" })).await.has("like 42.5");
+
+    let shared_track = "<style>.thumb { position: absolute; pointer-events: none; appearance: none }
+        .thumb::-webkit-slider-thumb { pointer-events: auto } .thumb::-moz-range-thumb { pointer-events: auto }</style>
+        <p><input id=low class=thumb type=range value=20><input class=thumb type=range value=80>";
+    let capped = "<input id=capped type=range max=10 value=2 oninput='value = Math.min(6, value)'>
+        <input id=reset type=range value=20 onchange='queueMicrotask(() => value = 20)'>";
+    visit.show(&format!("{capped}{shared_track}{LISTENER}")).await;
+    agent.type_in("#low", "45").await;
+    assert_eq!(agent.evaluate("take('change', 'pointerup')").await, json!(["45", "45"]));
+    agent.type_in("#capped", "9").await.has("holds \"6\", not \"9\"");
+    assert_eq!(agent.evaluate("take('pointerup', 'keyup')").await, json!(["6", "6"]));
+    agent.fail("type", json!({ "selector": "#reset", "text": "9" })).await.has("still holds \"20\"");
+    assert_eq!(agent.evaluate("take('input')").await, json!(["9"]));
 }
 
 async fn custom_sliders_are_set(engine: EngineKind) {
