@@ -45,7 +45,7 @@ async fn struck_text_is_marked(engine: EngineKind) {
     let visit @ Visit { agent, .. } = &Visit::start(engine).await;
     let page = "<style>.old { text-decoration: line-through }</style>
         <p><span class=old><b>$</b>20 <i>each</i></span> $12
-        <p class=old>Gone <span style='display:inline-block'>New</span>
+        <p class=old>Gone <s style='display:inline-block; text-decoration:none'>New</s>
         <p><a href=#>Hoe <del>9</del> 7</a>
         <p><label class=old><input type=checkbox> Buy milk</label>";
     let expected = [

@@ -75,6 +75,7 @@ async fn a_field_may_answer_the_focus(engine: EngineKind) {
         agent.call("type", json!({ "ref": start, "text": "basil" })).await;
         assert_eq!(agent.evaluate("real.value ?? real.textContent").await, "basil", "{field}");
     }
+    agent.type_in("#real", "a\tb").await.has("The page changed the text");
     visit.show("<input id=find onfocus='box.showModal()'><dialog id=box><input aria-label=Query></dialog>").await;
     let refusal = agent.fail("type", json!({ "selector": "#find", "text": "basil" })).await;
     refusal.has("moves the focus").has("Query").lacks("waited");
