@@ -60,7 +60,8 @@ impl Installation {
             while let Err(Error::Disconnected(_)) = endpoint.send(Method::GET, "status", Value::Null, deadline).await {
                 tokio::time::sleep(START_POLL).await;
             }
-            Lease::take(EngineKind::WebKit, &endpoint, wanted, options, deadline).await.map_err(only_cause)
+            let take = || Lease::take(EngineKind::WebKit, &endpoint, wanted.clone(), options, deadline);
+            start::when_ready(deadline, take).await.map_err(only_cause)
         };
         let opening = browser.while_starting(async { driver.while_starting(opening).await.map_err(only_cause) });
         Ok((group.close_port_after(target.address, opening).await?, group))

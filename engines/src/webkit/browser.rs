@@ -186,8 +186,11 @@ impl Browser {
     pub async fn open(self: &Arc<Self>, role: Role, deadline: Deadline) -> Result<Arc<WebKitPage>> {
         // The first page starts the first web process, which is where a sandbox that can't be made shows.
         let is_first = self.root.closed().is_none() && lock(&self.windows).adopted.is_empty();
-        match self.open_window(role, deadline).await {
-            Err(error @ Error::Disconnected(_)) if is_first => self.process.while_starting(async { Err(error) }).await,
+        if !is_first {
+            return self.open_window(role, deadline).await;
+        }
+        match start::when_ready(deadline, || self.open_window(role, deadline)).await {
+            Err(error @ Error::Disconnected(_)) => self.process.while_starting(async { Err(error) }).await,
             opened => opened,
         }
     }

@@ -5,6 +5,7 @@ use std::{
     net::SocketAddr,
     path::Path,
     process::{Command, ExitStatus},
+    time::Duration,
 };
 
 use super::{did_not_start, display::Display, inbox, network_process::IGNORING_SIZE_SIGNAL, unsupported};
@@ -36,6 +37,21 @@ const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
 /// MiniBrowser's only way to a user style sheet.
 const NO_SCROLL_BARS: &str =
     r#"[{"trigger": {"url-filter": ".*"}, "action": {"type": "css-display-none", "selector": "::-webkit-scrollbar"}}]"#;
+
+/// MiniBrowser takes commands while it compiles that filter, but opens no window until it has done so.
+const NOT_READY: &str = "failed to create a new browsing context";
+const READY_POLL: Duration = Duration::from_millis(20);
+
+/// Asks for a browser's first window until it is ready to give one. Nothing announces that.
+pub async fn when_ready<T, F: Future<Output = Result<T>>>(deadline: Deadline, open: impl Fn() -> F) -> Result<T> {
+    loop {
+        match open().await {
+            Err(error) if error.to_string().contains(NOT_READY) && !deadline.has_passed() => {}
+            opened => return opened,
+        }
+        tokio::time::sleep(READY_POLL).await;
+    }
+}
 
 /// Finds out why the browser can't run, which its driver would not say.
 pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {

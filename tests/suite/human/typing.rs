@@ -83,10 +83,14 @@ async fn typing_arrives(persons_browser: EngineKind, engine: EngineKind) {
     viewer.types("after alerts", "Kestrel-after_alerts").await;
 
     // The space would press a button that had kept the focus.
-    for css in ["#reason bdi", "#origin", "#hint", "#fit", "#fit"] {
+    for (css, is_fitted) in
+        [("#reason bdi", false), ("#origin", false), ("#hint", false), ("#fit", true), ("#fit", false)]
+    {
         viewer.tab.send(&typing("a")).await;
         viewer.click_text(css).await;
         viewer.tab.send(&typing(" b")).await;
+        // A fitted picture covers the margin that is clicked next.
+        viewer.tab.until(&format!("(document.getElementById('screen').width !== 640) === {is_fitted}")).await;
     }
     viewer.click_at("[5, innerHeight / 2 | 0]").await;
     viewer.types("!", &format!("Kestrel-{}!", "a_b".repeat(5))).await;

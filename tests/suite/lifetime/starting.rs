@@ -73,3 +73,20 @@ async fn doctor_starts_the_browser_or_gives_the_fix(engine: EngineKind) {
     let (works, text) = report(&mut home.command(engine, &["--executable-path", "./broken"])).await;
     assert!(!works && text.contains("libexample.so is missing"), "{text}");
 }
+
+/// As on a busy machine, where it takes commands well before it can open a window.
+#[test]
+fn a_webkit_that_is_slow_to_get_ready_is_waited_for() {
+    crate::support::run_with_time_limit(async {
+        let (site, home) = (Site::start().await, Home::new());
+        let rule =
+            |n| json!({ "trigger": { "url-filter": format!("a{n}x.*b{}", n * 7) }, "action": { "type": "block" } });
+        let filter = home.write("slow.json", json!(Vec::from_iter((0..1500).map(rule))).to_string());
+        let real = engines::find_browser(EngineKind::WebKit, &Default::default()).unwrap();
+        home.script("webkit", &format!("exec '{}' \"$@\" --content-filter '{}'", real.display(), filter.display()));
+        for route in ["--webkit-route=socket", "--webkit-route=classic"] {
+            let agent = home.agent(EngineKind::WebKit, &["--executable-path", "./webkit", route]).await;
+            agent.open(&site.page("<h1>Here</h1>")).await.has("Here");
+        }
+    });
+}
