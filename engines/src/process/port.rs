@@ -18,6 +18,8 @@ use crate::{EngineKind, Error, Result};
 
 /// Less than a browser takes to open a page.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+/// The kernel may take this long to acknowledge that a connection was closed.
+const DELAYED_ACK: Duration = Duration::from_millis(250);
 /// The BPF program `return 0`.
 const DROP_ALL: [SockFilter; 1] = [SockFilter::new(0x06, 0, 0, 0)];
 
@@ -97,7 +99,25 @@ impl Port {
         Err(io::Error::other("its socket was not found"))
     }
 
+    /// A connection that our own driver has just closed has no holder either, so a stranger's must be seen twice.
     fn refuse_strangers(&self) -> Result<()> {
+        let suspects = self.foreign_sockets();
+        if suspects.is_empty() {
+            return Ok(());
+        }
+        if suspects.iter().all(|socket| socket.state == FIN_WAIT1) {
+            std::thread::sleep(DELAYED_ACK);
+        }
+        if self.foreign_sockets().iter().any(|socket| suspects.contains(socket)) {
+            return Err(Error::Io(format!(
+                "{} was stopped, because another program was on its control port ({}) while it started",
+                self.engine, self.address
+            )));
+        }
+        Ok(())
+    }
+
+    fn foreign_sockets(&self) -> Vec<TcpSocket> {
         let sockets = tcp_sockets();
         // Listed second, so that they include any that the table has just gained.
         let ours = held_sockets(&[with_descendants(&self.processes), vec![std::process::id()]].concat());
@@ -109,13 +129,7 @@ impl Port {
             }
             _ => false,
         };
-        if sockets.iter().any(is_foreign) {
-            return Err(Error::Io(format!(
-                "{} was stopped, because another program was on its control port ({}) while it started",
-                self.engine, self.address
-            )));
-        }
-        Ok(())
+        sockets.into_iter().filter(is_foreign).collect()
     }
 }
 
