@@ -65,6 +65,10 @@ impl PageTracker {
         lock(&self.state).frames.clone()
     }
 
+    pub fn frame(&self, id: &FrameId) -> Option<Frame> {
+        lock(&self.state).frames.iter().find(|known| known.id == *id).cloned()
+    }
+
     pub fn standing(&self) -> Standing {
         lock(&self.state).standing
     }

@@ -250,7 +250,7 @@ impl Navigations<'_> {
     }
 
     fn url_of(&self, frame: &FrameId) -> Option<String> {
-        self.0.tracker.frames().into_iter().find(|known| known.id == *frame).map(|known| known.url)
+        self.0.tracker.frame(frame).map(|known| known.url)
     }
 }
 

@@ -38,7 +38,7 @@ impl WebKitPage {
 
     fn on_report(&self, sender: &RemoteObject, what: &str, detail: String) {
         let frame = context_of(sender).and_then(|context| lock(&self.documents).frame_of(context));
-        let is_at = |frame: &crate::FrameId| self.tracker.frames().iter().any(|it| it.id == *frame && it.url == detail);
+        let is_at = |frame: &crate::FrameId| self.tracker.frame(frame).is_some_and(|it| it.url == detail);
         match (what, frame) {
             ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
             ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),

@@ -138,7 +138,7 @@ impl WebKitPage {
 
     /// `pushState` leaves the form with the new entry, which would send it to the new address.
     pub fn note_pushed_address(&self, frame: &FrameId, url: &str) {
-        let left = self.tracker.frames().into_iter().find(|it| it.id == *frame).map(|it| it.url).unwrap_or_default();
+        let left = self.tracker.frame(frame).map(|it| it.url).unwrap_or_default();
         if lock(&self.forms).addresses.iter().any(|address| address == without_fragment(&left)) {
             self.watch_address(url);
         }

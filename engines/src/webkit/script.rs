@@ -167,7 +167,7 @@ impl WebKitPage {
         if known().is_some() {
             return Ok(known());
         }
-        match self.tracker.frames().into_iter().find(|known| known.id == *frame).ok_or(Error::DocumentGone)?.parent {
+        match self.tracker.frame(frame).ok_or(Error::DocumentGone)?.parent {
             Some(parent) => {
                 Box::pin(self.enter_child_frames(&parent, deadline)).await?;
                 known().ok_or(Error::DocumentGone).map(Some)
