@@ -4,11 +4,13 @@ use super::{
     Problem,
     document::{Content, Node},
 };
-use crate::page::text::{brief, quoted};
+use crate::page::{
+    Target,
+    text::{brief, quoted},
+};
 
 /// These hold a page's or a person's own words, among which a `#` is common.
 const FREE_TEXTS: [&str; 6] = ["text", "textgone", "title", "value", "values", "prompttext"];
-const TEXT_SELECTORS: [&str; 3] = ["text=", "label=", "placeholder="];
 
 /// What the source has at a scalar, besides its value.
 #[derive(Clone, Debug)]
@@ -28,7 +30,7 @@ fn may_be_value(key: &str, value: &str, comment: &str) -> bool {
     let (gap, words) = comment.split_once('#').unwrap_or_default();
     let is_tight = words.starts_with(|c: char| !c.is_whitespace());
     let is_free_text = FREE_TEXTS.contains(&key.to_lowercase().replace(['-', '_'], "").trim());
-    if is_free_text || TEXT_SELECTORS.iter().any(|prefix| value.starts_with(prefix)) {
+    if is_free_text || Target::from_selector(&format!("{value}{comment}")).is_ok_and(|target| target.is_by_words()) {
         // As in `Order # 12` and `Press #`.
         is_tight || gap.len() == 1 && !words.trim_start().starts_with(|c: char| !c.is_numeric())
     } else {

@@ -63,6 +63,8 @@ fn a_value_that_yaml_would_cut_is_refused_with_how_to_write_it() {
         ("- type:\r\n    selector: 한글\r\n    text: Fixes issue #12\r\n", 3, r#": "Fixes issue #12"."#),
         ("- type:\n    text: Order # 12", 2, r#": "Order # 12"."#),
         ("- expect: text=Order # 12", 1, r#": "text=Order # 12"."#),
+        ("- click: Label = Order # 12", 1, r#": "Label = Order # 12"."#),
+        ("- click: text= # 12", 1, r#": "text= # 12"."#),
         ("- type:\n    text: Press #", 2, r#": "Press #"."#),
         ("- type:\n    text: 12 #34", 2, r#": "12 #34"."#),
         ("- click: form #save", 1, r#": "form #save"."#),

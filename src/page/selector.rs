@@ -103,6 +103,14 @@ impl Target {
         }
     }
 
+    /// Whether it ends in words that a page shows.
+    pub fn is_by_words(&self) -> bool {
+        matches!(
+            self.means,
+            Means::Selector(Selector::Text { .. } | Selector::Label { .. } | Selector::Placeholder { .. })
+        )
+    }
+
     pub fn is_ref(&self) -> bool {
         matches!(self.means, Means::Ref { .. })
     }
