@@ -145,7 +145,7 @@ impl WebKitPage {
             pairing::despite_crashes(loaded).await?;
             self.browser.send(wire::attach(self.address));
         }
-        self.until("the inspector", deadline, |_| self.inner_target.get().map(drop)).await?;
+        self.inspectable(deadline).await?;
         let source = if self.role == Role::Helper { "" } else { self.browser.bootstrap(self, deadline).await? };
         lock(&self.documents).bootstrap = source.into();
         let (inspector, this) = (&self.inspector, self.this.clone());
@@ -183,6 +183,11 @@ impl WebKitPage {
             }
         };
         deadline.run(what, picked).await
+    }
+
+    /// Until then, a command for the inspector has nowhere to go and gets no answer.
+    pub async fn inspectable(&self, deadline: Deadline) -> Result<()> {
+        self.until("the inspector", deadline, |_| self.inner_target.get().map(drop)).await
     }
 
     /// Every call that needs the document starts here.

@@ -120,12 +120,16 @@ async fn read_marks(
 ) -> Vec<Option<String>> {
     for Window { handle, .. } in windows {
         // Reading the source sets the mark: a page that changed its builtins can keep the function from being called.
-        let function = format!("(window.{KEY}Mark = {}, () => 0)", json!(handle));
+        // WebKit puts `async` before the source, so it has to begin with a function too.
+        let function = format!("() => 0, window.{KEY}Mark = {}, () => 0", json!(handle));
         let params = json!({"browsingContextHandle": handle, "function": function, "arguments": []});
         browser.automation.post("Automation.evaluateJavaScriptFunction", params);
     }
     let deadline = deadline.at_most(MARK_TIME);
     let params = json!({"expression": format!("(mark => (delete window.{KEY}Mark, mark))(window.{KEY}Mark)")});
-    let marks = pages.iter().map(|page| page.inspector.call::<Evaluated>("Runtime.evaluate", &params, deadline));
+    let marks = pages.iter().map(|page| async {
+        page.inspectable(deadline).await?;
+        page.inspector.call::<Evaluated>("Runtime.evaluate", &params, deadline).await
+    });
     join_all(marks).await.into_iter().map(|mark| Some(mark.ok()?.result.into_text())).collect()
 }

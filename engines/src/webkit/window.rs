@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     display::SCREEN,
@@ -23,7 +23,7 @@ impl WebKitPage {
     pub async fn place_window(&self, deadline: Deadline) -> Result<()> {
         if self.role == Role::Helper {
             let params = json!({"origin": {"x": 0, "y": 0}, "size": {"width": 500, "height": 100}});
-            return self.automate::<Ignored>(SET_FRAME, params, deadline).await.map(drop);
+            return self.set_frame(params, deadline).await;
         }
         self.bring_to_front(deadline).await?;
         let device = lock(&self.browser.emulation).device_or(&self.browser.options);
@@ -50,7 +50,16 @@ impl WebKitPage {
                 let _ = other.automation.run(SET_FRAME, json!({"handle": handle, "origin": origin(1)}), deadline).await;
             }
         }
-        self.automate::<Ignored>(SET_FRAME, json!({"origin": origin(0)}), deadline).await.map(drop)
+        self.set_frame(json!({"origin": origin(0)}), deadline).await
+    }
+
+    /// WebKit runs its event loop while a window moves, and reports any command that fails meanwhile under the move's id.
+    /// The move itself fails only if the window is gone, which is another kind of error.
+    async fn set_frame(&self, params: Value, deadline: Deadline) -> Result<()> {
+        match self.automate::<Ignored>(SET_FRAME, params, deadline).await {
+            Err(Error::Protocol { method, .. }) if method == SET_FRAME => Ok(()),
+            moved => moved.map(drop),
+        }
     }
 
     pub async fn resize(&self, size: Size, deadline: Deadline) -> Result<()> {
@@ -70,7 +79,7 @@ impl WebKitPage {
                 }
             };
             let outer = json!({"width": wanted.width + trim.width, "height": wanted.height + trim.height});
-            self.automate::<Ignored>(SET_FRAME, json!({"size": outer}), deadline).await?;
+            self.set_frame(json!({"size": outer}), deadline).await?;
             let attempt = Deadline::after(RESIZE_TIME);
             while !attempt.has_passed() {
                 inner = self.viewport(deadline).await?;

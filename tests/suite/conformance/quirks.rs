@@ -81,11 +81,11 @@ pub async fn popups_at_once(kind: EngineKind) {
     let (site, browser) = (Site::start().await, Browser::start(kind).await);
     site.page_at("/popup", "<button onclick='window.clicked = window.name'>Go</button>");
     let tab = browser
-        .open(&site.page("<button onclick='for (const name of `abc`) window.open(`/popup`, name)'>Go</button>"))
+        .open(&site.page("<button onclick='for (const name of `abcdef`) window.open(`/popup`, name)'>Go</button>"))
         .await;
     tab.click("button").await;
     let mut loaded = vec![tab.id().clone()];
-    for _ in 0..3 {
+    for _ in 0..6 {
         let next = browser.log.find("another popup", |seen| match seen {
             Seen::Page(page, PageEvent::Loaded { .. }) if !loaded.contains(page) => Some(page.clone()),
             _ => None,
