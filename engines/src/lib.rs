@@ -20,6 +20,7 @@ mod network;
 mod options;
 mod process;
 mod remote_object;
+mod request_bodies;
 mod roster;
 mod rpc;
 mod screencast;

@@ -17,6 +17,8 @@ pub struct Traffic {
     open: HashSet<RequestId>,
     /// The hops of a redirect share the browser's id, and so its one stored body.
     last_hops: HashMap<String, u32>,
+    /// Later hops that sent the first one's body again, as after a 307.
+    resent: HashSet<RequestId>,
     interceptor: Option<Interceptor>,
 }
 
@@ -135,6 +137,7 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
             }
             let mut traffic = lock(&page.traffic);
             traffic.last_hops.extend((hop > 0).then(|| (request.request.clone(), hop)));
+            traffic.resent.extend((hop > 0 && request.method != "GET").then(|| id.clone()));
             if traffic.open.insert(id.clone()) {
                 drop(traffic);
                 let (kind, headers) = (request.kind(), plain(request.headers));
@@ -180,9 +183,10 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
         bytes: Bytes,
     }
     let Some((request, hop)) = id.0.rsplit_once('#') else { return Ok(Bodies::default()) };
-    let has_response = {
+    let (has_request, has_response) = {
         let traffic = lock(&page.traffic);
-        !traffic.open.contains(id) && traffic.last_hops.get(request).is_none_or(|last| last.to_string() == hop)
+        let is_last = traffic.last_hops.get(request).is_none_or(|last| last.to_string() == hop);
+        (hop == "0" || traffic.resent.contains(id), is_last && !traffic.open.contains(id))
     };
     let body = async |part: &str, exists: bool| {
         if !exists {
@@ -195,7 +199,7 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
             Err(error) => Err(error),
         }
     };
-    let (request, response) = tokio::try_join!(body("request", hop == "0"), body("response", has_response))?;
+    let (request, response) = tokio::try_join!(body("request", has_request), body("response", has_response))?;
     Ok(Bodies { request, response })
 }
 

@@ -12,10 +12,12 @@ use serde_json::json;
 use super::{decode_base64, page::CdpPage, session::Session};
 use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result, lock, network::after, rpc::Channel, tracker::PageTracker,
+    Response, Result, lock, network::after, request_bodies::RequestBodies, rpc::Channel, tracker::PageTracker,
 };
 
 const REMEMBERED_REDIRECTS: usize = 1000;
+/// The browser forgets a request's body at a redirect and with its document, so the latest are kept here.
+const KEPT_REQUEST_BYTES: usize = 2 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,10 +39,27 @@ struct Initiator {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct WireRequest {
     url: String,
     method: String,
     headers: BTreeMap<String, String>,
+    #[serde(default)]
+    post_data_entries: Vec<PostDataEntry>,
+}
+
+#[derive(Deserialize)]
+struct PostDataEntry {
+    /// Missing for a file or a blob.
+    bytes: Option<String>,
+}
+
+impl WireRequest {
+    /// The body, if the event has all of it.
+    fn body(&self) -> Option<Vec<u8>> {
+        let parts = self.post_data_entries.iter().map(|entry| decode_base64(entry.bytes.as_ref()?).ok());
+        Some(parts.collect::<Option<Vec<_>>>()?.concat())
+    }
 }
 
 #[derive(Deserialize)]
@@ -91,11 +110,13 @@ pub struct Requests {
     open: Mutex<HashMap<String, OpenRequest>>,
     /// The browser would answer for these with the body of the last hop.
     redirected: Mutex<VecDeque<RequestId>>,
+    bodies: Mutex<RequestBodies>,
 }
 
 impl Requests {
     pub fn new(tracker: Arc<PageTracker>) -> Self {
-        Self { tracker, open: Mutex::default(), redirected: Mutex::default() }
+        let bodies = Mutex::new(RequestBodies::new(KEPT_REQUEST_BYTES));
+        Self { tracker, open: Mutex::default(), redirected: Mutex::default(), bodies }
     }
 
     /// Ends requests of which the browser will say no more.
@@ -153,7 +174,9 @@ impl CdpPage {
             "Fetch" | "XHR" => ResourceKind::Fetch,
             _ => ResourceKind::Other,
         };
-        let WireRequest { url, method, headers } = sent.request;
+        let body = sent.request.body().unwrap_or_default();
+        lock(&self.requests.bodies).keep(id.clone(), body);
+        let WireRequest { url, method, headers, .. } = sent.request;
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: header_list(headers) }));
     }
 
@@ -195,7 +218,9 @@ impl CdpPage {
 
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
         let wire_id = id.0.split(' ').next().unwrap_or_default();
-        let request = self.body("Network.getRequestPostData", wire_id, deadline).await?;
+        let kept = lock(&self.requests.bodies).get(id);
+        let request =
+            if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
         let was_redirected = lock(&self.requests.redirected).contains(id);
         let response =
             if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };

@@ -9,6 +9,8 @@ use crate::{FrameId, Size, World, rpc::Channel};
 
 /// How much of the bodies of past responses the browser keeps, in each session.
 const KEPT_BODY_BYTES: usize = 64 << 20;
+/// A request's body up to this size comes with its event.
+const EVENT_BODY_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,7 +73,9 @@ pub fn interception(is_on: bool, filters_files: bool) -> [Command; 3] {
 /// For every session.
 pub fn observing() -> Vec<Command> {
     // Durable bodies are kept outside the page's process, which never sees one that is read as a blob.
-    let network = json!({ "maxTotalBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": 1, "enableDurableMessages": true });
+    let network = json!({
+        "maxTotalBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": EVENT_BODY_BYTES, "enableDurableMessages": true,
+    });
     vec![("Runtime.enable", json!({})), ("Network.enable", network), ("Target.setAutoAttach", auto_attach())]
 }
 

@@ -15,6 +15,7 @@ use crate::{
     Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
     Result, lock,
     network::after,
+    request_bodies::RequestBodies,
     rpc::{Ignored, Reply},
 };
 
@@ -24,14 +25,12 @@ const KEPT_BODY_BYTES: usize = 16 << 20;
 const HOP: char = '+';
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
-#[derive(Default)]
 pub struct Requests {
     /// By the inspector's id, which all hops of a redirect share.
     running: HashMap<String, Running>,
     /// Hops that were redirected have no body of their own.
     redirected: VecDeque<RequestId>,
-    posted: VecDeque<(RequestId, String)>,
-    posted_bytes: usize,
+    bodies: RequestBodies,
     interceptor: Option<Interceptor>,
 }
 
@@ -41,16 +40,15 @@ struct Running {
     answered: bool,
 }
 
+impl Default for Requests {
+    fn default() -> Self {
+        let bodies = RequestBodies::new(KEPT_BODY_BYTES);
+        Self { running: HashMap::new(), redirected: VecDeque::new(), bodies, interceptor: None }
+    }
+}
+
 impl Requests {
     const KEPT_REDIRECTS: usize = 1000;
-
-    fn keep_posted(&mut self, id: RequestId, body: String) {
-        self.posted_bytes += body.len();
-        self.posted.push_back((id, body));
-        while self.posted_bytes > KEPT_BODY_BYTES {
-            self.posted_bytes -= self.posted.pop_front().map_or(self.posted_bytes, |(_, body)| body.len());
-        }
-    }
 
     fn note_redirected(&mut self, id: RequestId) {
         self.redirected.truncate(Self::KEPT_REDIRECTS);
@@ -84,7 +82,7 @@ impl WebKitPage {
         let RequestInfo { url, method, headers, post_data } = request;
         let mut requests = lock(&self.requests);
         requests.running.insert(request_id, Running { id: id.clone(), kind, answered: false });
-        post_data.into_iter().for_each(|body| requests.keep_posted(id.clone(), body));
+        requests.bodies.keep(id.clone(), post_data.unwrap_or_default().into_bytes());
         drop(requests);
         let frame = Some(frame).filter(|_| !frame_id.is_empty());
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: headers.pairs() }));
@@ -137,8 +135,7 @@ impl WebKitPage {
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
         let (request, was_redirected) = {
             let requests = lock(&self.requests);
-            let posted = requests.posted.iter().find(|(posted, _)| posted == id);
-            (posted.map(|(_, body)| body.clone().into_bytes()), requests.redirected.contains(id))
+            (requests.bodies.get(id), requests.redirected.contains(id))
         };
         let shared_id = id.0.strip_prefix(&format!("{}/", self.tracker.id.0)).filter(|_| !was_redirected);
         let Some(shared_id) = shared_id else { return Ok(Bodies { request, response: None }) };

@@ -91,6 +91,7 @@ whole_suite! {
     navigation::navigations_and_history on chromium firefox;
     navigation::failed_and_unfinished_navigations on chromium firefox;
     network::requests_and_interception on chromium firefox;
+    network::a_body_outlasts_redirects_and_its_page on firefox;
     network::proxy_carries_everything on chromium firefox webkit;
     popups::popups_and_covered_tabs on chromium firefox webkit;
     quirks::scripted_navigation_and_history on chromium firefox;

@@ -12,7 +12,7 @@ use tokio::{
 use super::harness::*;
 use crate::support::{SelfSignedSite, Site, on_every_engine};
 
-on_every_engine!(requests_and_interception, proxy_carries_everything);
+on_every_engine!(requests_and_interception, a_body_outlasts_redirects_and_its_page, proxy_carries_everything);
 
 fn header<'a>(headers: &'a Headers, wanted: &str) -> Option<&'a str> {
     headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| &**value)
@@ -119,6 +119,33 @@ pub async fn requests_and_interception(kind: EngineKind) {
     assert!(browser.open(&page).await.eval(&fetch("/mocked")).await.starts_with("404"), "other pages are left alone");
     tab.intercept(None, soon()).await.unwrap();
     assert!(tab.eval(&fetch("/mocked")).await.starts_with("404"));
+}
+
+pub async fn a_body_outlasts_redirects_and_its_page(kind: EngineKind) {
+    let (site, browser) = (Site::start().await, Browser::start(kind).await);
+    site.serve("/again", 307, &[("location", "/echo?again")], "");
+    let page =
+        site.page("<meta charset=utf-8><form method=post action=/redirect?to=/order><input name=q value=한><button>Go");
+    let tab = browser.open(&page).await;
+    tab.eval("fetch('/echo?unread', { method: 'POST', body: 'unread 한' }).then(() => '')").await;
+    tab.eval("fetch('/again', { method: 'PUT', body: 'twice' }).then(r => r.text())").await;
+    tab.click("button").await;
+    let expected = [
+        ("/echo?unread", Some("unread 한")),
+        ("/again", Some("twice")),
+        ("/echo?again", Some("twice")),
+        ("/redirect?to=/order", Some("q=%ED%95%9C")),
+        ("/order", None),
+    ];
+    let mut requests = Vec::new();
+    for (path, _) in expected {
+        requests.push(exchange(&tab, &site.url(path)).await.0);
+    }
+    event!(tab, PageEvent::Committed { url, .. } if url.ends_with("/order"));
+    for (request, (path, body)) in requests.iter().zip(expected) {
+        let sent = tab.bodies(&request.id, soon()).await.unwrap().request;
+        assert_eq!(sent.map(|sent| String::from_utf8(sent).unwrap()).as_deref(), body, "{path}");
+    }
 }
 
 /// Relays one connection, if it is for one of `hosts`, and notes its first line.
