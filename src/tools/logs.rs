@@ -114,6 +114,7 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
     let Some((exchange, window)) = found else {
         fail!("The log has no request {number}. Call without `id` for the list.")
     };
+    let has_dialog = window.tabs().with_dialog().is_some();
     let bodies = window.bodies(&exchange, Deadline::after(ENGINE_LIMIT)).await?;
     let headers = |headers: &Headers| {
         headers
@@ -122,6 +123,7 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
             .collect::<String>()
     };
     let body = |bytes: Option<Vec<u8>>| match bytes.map(String::from_utf8) {
+        None if has_dialog => " not read while a dialog is open".into(),
         None => " none, or no longer held by the browser".into(),
         Some(Ok(text)) => format!("\n{text}"),
         Some(Err(binary)) => format!(" {} bytes that are not UTF-8 text", binary.as_bytes().len()),

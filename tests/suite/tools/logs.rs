@@ -50,6 +50,9 @@ async fn network(agent: &Agent, site: &Site) {
     assert!(
         response.contains("content-type: text/plain") && response.contains("POST\n") && response.ends_with("tea=3")
     );
+    agent.try_call("evaluate", json!({ "script": "alert('Wait')" })).await.has("Dialog open");
+    requests(json!({ "id": id })).await.has("Request body: not read while a dialog is open");
+    agent.call("handle_dialog", json!({ "accept": true })).await;
 
     site.serve("/long", 200, &[("x-long", &"r".repeat(9000)), ("x-short", "whole")], "");
     agent.evaluate("fetch('/long', { headers: { 'X-Long': 'q'.repeat(9000) } }).then(answer => answer.text())").await;
