@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::{keys, page::CdpPage, session::Command};
 use crate::{
-    Button, Call, Deadline, Error, FrameId, Input, Key, Point, Result, World, lock,
+    Button, Call, Deadline, Error, FrameId, Input, Key, PageEvent, Point, Result, World, lock,
     rpc::{Ignored, Reply},
+    tracker::{Seen, Watch},
 };
 
 /// A frame that is out of sight or forbids scripts never calls back.
@@ -104,6 +105,21 @@ fn is_key(step: &Input) -> bool {
     matches!(step, Input::KeyDown(_) | Input::KeyUp(_))
 }
 
+/// Sends its keys if the caller stops waiting, so that none stays down.
+struct UnsentKeys<'a> {
+    page: &'a CdpPage,
+    steps: &'a [Input],
+}
+
+impl Drop for UnsentKeys<'_> {
+    fn drop(&mut self) {
+        for step in self.steps {
+            let (method, params) = lock(&self.page.devices).take(step);
+            self.page.main.channel.post(method, params);
+        }
+    }
+}
+
 impl CdpPage {
     pub fn drag_started(&self, DragIntercepted { data }: DragIntercepted) {
         let mut devices = lock(&self.devices);
@@ -113,11 +129,11 @@ impl CdpPage {
         }
     }
 
-    pub async fn send_input(&self, steps: &[Input], deadline: Deadline) -> Result<()> {
+    pub async fn send_input(&self, focused: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
         self.check_open()?;
         // Keys would overtake pointer events, which wait for a hit test.
         for run in steps.chunk_by(|one, next| is_key(one) == is_key(next)) {
-            match self.send_run(run, deadline).await {
+            match self.send_run(focused, run, deadline).await {
                 Err(Error::PageClosed) => break,
                 other => other?,
             }
@@ -126,7 +142,7 @@ impl CdpPage {
     }
 
     /// Sends steps back to back where it can: a move alone waits for the next frame, but a press after it flushes both.
-    async fn send_run(&self, steps: &[Input], deadline: Deadline) -> Result<()> {
+    async fn send_run(&self, focused: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
         let mut replies = Vec::new();
         if let Some(Input::Move(spot)) = steps.iter().find(|step| matches!(step, Input::Move(_)))
             && self.frame_sessions().len() > 1
@@ -137,7 +153,8 @@ impl CdpPage {
                 self.let_draw(&spot.frame, deadline).await;
             }
         }
-        for step in steps {
+        for (index, step) in steps.iter().enumerate() {
+            let interruption = (*step == Input::KeyDown(Key::Enter)).then(|| self.watch_for_interruption());
             let (may_start_drag, is_dragging, over, pressed_in) = {
                 let mut devices = lock(&self.devices);
                 let is_dragging = devices.drag.is_some();
@@ -159,11 +176,38 @@ impl CdpPage {
                     handled(&mut replies, deadline).await?;
                     self.let_draw(over.as_ref().unwrap_or(&self.tracker.main_frame), deadline).await;
                 }
+                _ if let Some(interruption) = interruption => {
+                    let mut unsent = UnsentKeys { page: self, steps: &steps[index + 1..] };
+                    let deadline = deadline.at_most(LONGEST_FRAME_WAIT);
+                    tokio::select! {
+                        _ = interruption.wait(deadline) => {}
+                        () = self.hold_enter(focused, &mut replies, deadline) => {}
+                    }
+                    unsent.steps = &[];
+                }
                 _ if is_dragging => handled(&mut replies, deadline).await?,
                 _ => {}
             }
         }
         handled(&mut replies, deadline).await
+    }
+
+    /// Enter queues its form's submission, which a release sent at once would overtake, as no person's does. Pages that
+    /// look for unsaved changes on `keyup` would then ask whether to leave.
+    async fn hold_enter(&self, frame: &FrameId, replies: &mut Vec<Reply<Ignored>>, deadline: Deadline) {
+        let function = "() => new Promise(done => setTimeout(done, 0, ''))";
+        // A page that has stopped answering fails the release too.
+        if handled(replies, deadline).await.is_ok() {
+            let _ = self.call_for_text(Call { frame, world: World::Isolated, function, argument: "" }, deadline).await;
+        }
+    }
+
+    /// No script runs while a dialog is open or the page is being left.
+    fn watch_for_interruption(&self) -> Watch<()> {
+        self.tracker.watch("a dialog or navigation", |seen| {
+            let event = matches!(seen, Seen::Event(PageEvent::DialogOpened(_) | PageEvent::NavigationStarted { .. }));
+            event.then_some(Ok(()))
+        })
     }
 
     /// Waits until the frame as it is now has been drawn, if it draws at all.

@@ -206,8 +206,8 @@ impl Page for CdpPage {
         self.reveal_roots(hosts, receiver, deadline).await
     }
 
-    async fn input(&self, _frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
-        self.send_input(steps, deadline).await
+    async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        self.send_input(frame, steps, deadline).await
     }
 
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {

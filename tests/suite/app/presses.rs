@@ -8,6 +8,7 @@ use crate::support::{Visit, on_every_engine};
 on_every_engine!(
     a_press_that_took_effect_is_sent_once,
     a_field_may_answer_the_focus,
+    enter_sends_its_form_before_it_comes_up,
     no_unseen_scroll_bar_takes_a_press
 );
 
@@ -79,6 +80,27 @@ async fn a_field_may_answer_the_focus(engine: EngineKind) {
     visit.show("<input id=find onfocus='box.showModal()'><dialog id=box><input aria-label=Query></dialog>").await;
     let refusal = agent.fail("type", json!({ "selector": "#find", "text": "basil" })).await;
     refusal.has("moves the focus").has("Query").lacks("waited");
+}
+
+async fn enter_sends_its_form_before_it_comes_up(engine: EngineKind) {
+    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+    let guarded =
+        "<form method=post action=/order onkeyup='dirty = true' onsubmit='dirty = false'><input name=q></form>
+        <script>let dirty = false; onbeforeunload = (event) => { if (dirty) event.preventDefault() }</script>";
+    visit.show(guarded).await;
+    agent.call("type", json!({ "selector": "input", "text": "a", "submit": true })).await.has("Order 1: q=a");
+    visit.show(guarded).await;
+    agent.type_in("input", "b").await;
+    agent.call("press_key", json!({ "key": "Enter" })).await.has("Order 2: q=b");
+
+    // Where nothing is sent the key still comes up, and a dialog leaves no modifier down.
+    let keys = "onkeydown='event.ctrlKey && event.key == `Enter` && alert(`Sent`)' onkeyup='seen.push(event.key)'";
+    visit.show(&format!("<script>const seen = []</script><input {keys}>")).await;
+    agent.call("type", json!({ "selector": "input", "text": "c", "submit": true })).await;
+    assert_eq!(agent.evaluate("seen.at(-1)").await, "Enter");
+    agent.call("press_key", json!({ "key": "Control+Enter" })).await.has("Dialog open");
+    agent.call("handle_dialog", json!({ "accept": true })).await;
+    agent.call("press_key", json!({ "key": "d" })).await.has("cd");
 }
 
 async fn no_unseen_scroll_bar_takes_a_press(engine: EngineKind) {
