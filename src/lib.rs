@@ -1,22 +1,20 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
 
-pub mod check;
 pub mod config;
-pub mod doctor;
 pub mod egress;
 pub mod file_access;
 mod flow;
+pub mod frontend;
 mod human;
 mod json_file;
 pub mod leftovers;
 pub mod log;
-pub mod login;
-pub mod mcp;
 mod nearest;
 mod page;
 mod private_file;
-pub mod remote;
 pub mod session;
+pub mod storage_state;
+mod timeouts;
 mod tools;
 mod web;
 

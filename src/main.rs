@@ -1,9 +1,12 @@
 use std::{io::Write, process::ExitCode};
 
 use browser_mcp::{
-    check,
     config::{Command, Config, completions},
-    doctor, leftovers, log, mcp, remote,
+    frontend::check,
+    frontend::doctor,
+    frontend::http,
+    frontend::mcp,
+    leftovers, log,
 };
 
 fn main() -> ExitCode {
@@ -23,7 +26,7 @@ fn main() -> ExitCode {
             Some(Command::Completions { shell }) => {
                 std::io::stdout().write_all(&completions(shell)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
             }
-            None if config.is_remote() => remote::serve(config).await,
+            None if config.is_remote() => http::serve(config).await,
             None => mcp::serve_stdio(config).await,
         }
     });

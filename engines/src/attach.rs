@@ -16,13 +16,13 @@ const LONGEST_VERSION_ANSWER: usize = 64 << 10;
 
 /// Whose a page is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum Ownership {
     /// We opened it, or started its browser.
     #[default]
     Own,
     /// The user's, which we work in but never close.
     Borrowed,
-    /// The user's, which may be asleep. Until it is activated it takes no call but [`crate::Page::glance`], its only
+    /// The user's, which may be asleep. Until it is activated it takes no call but [`crate::Page::peek_title`], its only
     /// event is `Closed`, and [`Context::pages`] leaves it out.
     Untouched,
 }
@@ -67,18 +67,18 @@ pub(crate) async fn first_visible(looks: impl IntoIterator<Item: Future<Output =
     None
 }
 
-pub(crate) fn check_closable(standing: Standing, is_last: bool) -> Result<()> {
-    match standing {
-        Standing::Own if is_last => {
+pub(crate) fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> {
+    match ownership {
+        Ownership::Own if is_last => {
             Err(Error::Io("the last tab stays open, since the browser would end with it".into()))
         }
-        Standing::Own => Ok(()),
+        Ownership::Own => Ok(()),
         _ => Err(Error::Io("the tab is the user's own, and only tabs that this session opened are closed".into())),
     }
 }
 
 pub(crate) async fn close_own_pages(context: &dyn Context, deadline: Deadline) {
-    for page in context.pages().into_iter().filter(|page| page.standing() == Standing::Own) {
+    for page in context.pages().into_iter().filter(|page| page.ownership() == Ownership::Own) {
         let _ = page.close(deadline).await;
     }
 }

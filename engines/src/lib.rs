@@ -24,6 +24,7 @@ mod request_bodies;
 mod roster;
 mod rpc;
 mod screencast;
+mod timeouts;
 mod tracker;
 mod traits;
 mod upload;
@@ -33,7 +34,7 @@ mod webkit;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use attach::{Standing, attach};
+pub use attach::{Ownership, attach};
 pub use deadline::Deadline;
 pub use emulation::{Device, Emulation, Position};
 pub use error::{Error, NavigationFailure, Result};
@@ -43,7 +44,7 @@ pub use kind::EngineKind;
 pub use network::*;
 pub use options::*;
 pub use process::{TempFolder, browser_version, describe_process, find_browser, profile_holder, profile_owner};
-pub use screencast::{Screencast, Still};
+pub use screencast::{Screencast, ScreencastFrame};
 pub use traits::*;
 pub use webdriver::{end_webdriver_sessions, without_login};
 

@@ -19,14 +19,14 @@ pub(crate) const JPEG_QUALITY: u8 = 70;
 
 /// A picture of the viewport.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Still {
+pub enum ScreencastFrame {
     Png(Vec<u8>),
     Jpeg(Vec<u8>),
 }
 
 /// Gives the page as it is now, and after that each time that it looks different. Nothing is queued: a reader that
 /// comes late gets the newest picture. It ends with the page, and dropping it ends all its work.
-pub type Screencast<'a> = BoxStream<'a, Still>;
+pub type Screencast<'a> = BoxStream<'a, ScreencastFrame>;
 
 /// Other failures pass, such as a capture between two documents.
 pub(crate) fn is_final(error: &Error) -> bool {
@@ -35,15 +35,15 @@ pub(crate) fn is_final(error: &Error) -> bool {
 
 struct Polling<'a, C> {
     capture: C,
-    stirred: &'a Notify,
-    last: Option<Still>,
+    input_sent: &'a Notify,
+    last: Option<ScreencastFrame>,
     earliest: Instant,
 }
 
-pub(crate) fn by_polling<'a, C, F>(capture: C, stirred: &'a Notify) -> Screencast<'a>
+pub(crate) fn by_polling<'a, C, F>(capture: C, input_sent: &'a Notify) -> Screencast<'a>
 where
     C: Fn(Deadline) -> F + Send + 'a,
-    F: Future<Output = Result<Still>> + Send + 'a,
+    F: Future<Output = Result<ScreencastFrame>> + Send + 'a,
 {
     let next = |mut polling: Polling<'a, C>| async move {
         let mut gap = SHORTEST_GAP;
@@ -60,10 +60,10 @@ where
                 _ => {}
             }
             gap = tokio::select! {
-                () = polling.stirred.notified() => SHORTEST_GAP,
+                () = polling.input_sent.notified() => SHORTEST_GAP,
                 () = sleep(gap) => LONGEST_GAP.min(gap * 3 / 2),
             };
         }
     };
-    stream::unfold(Polling { capture, stirred, last: None, earliest: Instant::now() }, next).boxed()
+    stream::unfold(Polling { capture, input_sent, last: None, earliest: Instant::now() }, next).boxed()
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use tokio::sync::oneshot;
 
 use crate::{
-    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, PageEvent, PageId, Result, Standing,
+    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, Ownership, PageEvent, PageId, Result,
     error::NavigationFailure, lock,
 };
 
@@ -33,7 +33,7 @@ struct State {
     frames: Vec<Frame>,
     watchers: Vec<Watcher>,
     ended: Option<Error>,
-    standing: Standing,
+    ownership: Ownership,
 }
 
 impl State {
@@ -57,7 +57,7 @@ impl PageTracker {
             id,
             main_frame,
             sink,
-            state: Mutex::new(State { frames, watchers: Vec::new(), ended: None, standing: Standing::Own }),
+            state: Mutex::new(State { frames, watchers: Vec::new(), ended: None, ownership: Ownership::Own }),
         }
     }
 
@@ -69,12 +69,12 @@ impl PageTracker {
         lock(&self.state).frames.iter().find(|known| known.id == *id).cloned()
     }
 
-    pub fn standing(&self) -> Standing {
-        lock(&self.state).standing
+    pub fn ownership(&self) -> Ownership {
+        lock(&self.state).ownership
     }
 
-    pub fn set_standing(&self, standing: Standing) {
-        lock(&self.state).standing = standing;
+    pub fn set_ownership(&self, ownership: Ownership) {
+        lock(&self.state).ownership = ownership;
     }
 
     pub fn has_frame(&self, frame: &FrameId) -> bool {
@@ -133,7 +133,7 @@ impl PageTracker {
     }
 
     fn publish(&self, event: PageEvent) {
-        if self.standing() != Standing::Untouched || matches!(event, PageEvent::Closed) {
+        if self.ownership() != Ownership::Untouched || matches!(event, PageEvent::Closed) {
             (self.sink)(Event::Page(self.id.clone(), event.clone()));
         }
         self.show(Seen::Event(&event));

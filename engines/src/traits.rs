@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use crate::{
     Bodies, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, EventSink, FrameId, Input, Interceptor,
-    PageId, RequestId, Result, Screencast, Size, Still, World, screencast::by_polling,
+    PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World, screencast::by_polling,
 };
 
 /// What differs between engines, for callers that have another way.
@@ -156,11 +156,11 @@ pub trait Page: Send + Sync {
     /// The main frame first, with the URLs that the browser reports.
     fn frames(&self) -> Vec<Frame>;
     /// Whose page it is, in a browser that was [attached](crate::attach()) to.
-    fn standing(&self) -> crate::Standing {
-        crate::Standing::Own
+    fn ownership(&self) -> crate::Ownership {
+        crate::Ownership::Own
     }
     /// The title of an untouched page, found without waking it. Brings its URL up to date too.
-    async fn glance(&self) -> Option<String> {
+    async fn peek_title(&self) -> Option<String> {
         None
     }
 
@@ -206,9 +206,12 @@ pub trait Page: Send + Sync {
     /// A PNG, in device pixels, of the viewport or of `clip`. Scroll bars take no room, on any engine.
     /// A clip whose document is replaced meanwhile may fail with `DocumentGone`.
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>>;
-    /// By default it polls screenshots, more slowly while nothing changes. Notify `stirred` to hurry it after input.
-    fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {
-        by_polling(move |deadline| async move { self.screenshot(None, deadline).await.map(Still::Png) }, stirred)
+    /// By default it polls screenshots, more slowly while nothing changes. Notify `input_sent` to hurry it after input.
+    fn screencast<'a>(&'a self, input_sent: &'a Notify) -> Screencast<'a> {
+        by_polling(
+            move |deadline| async move { self.screenshot(None, deadline).await.map(ScreencastFrame::Png) },
+            input_sent,
+        )
     }
     /// Prints the page, where [`Capabilities::pdf`] says that the engine can.
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>>;

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::{Error, ToolSet, layers::Sources};
-use crate::{egress, login};
+use crate::{egress, storage_state};
 
 /// A port, `host:port`, or an `http:` or `ws:` URL.
 pub fn address(text: &str) -> Result<Url, String> {
@@ -25,7 +25,7 @@ pub fn address(text: &str) -> Result<Url, String> {
 pub fn check(
     tools: &[ToolSet],
     egress: &egress::Settings,
-    login: &login::Settings,
+    login: &storage_state::Settings,
     sources: &Sources,
 ) -> Result<(), Error> {
     let cause = if egress.needs_proxy() {

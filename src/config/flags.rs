@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     egress::{Endpoint, HostPattern, Upstream},
-    login::EncryptionKey,
+    storage_state::EncryptionKey,
 };
 
 /// An MCP server that lets AI agents use stock Chromium, Firefox and WebKit

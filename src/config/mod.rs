@@ -29,7 +29,7 @@ pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
 use crate::{
     FileError, egress,
-    login::{self, NamedState, Profile, StorageState},
+    storage_state::{self, NamedState, Profile, StorageState},
 };
 
 #[derive(Clone, Debug)]
@@ -55,12 +55,12 @@ pub struct Config {
     pub max_download: u64,
     pub egress: egress::Settings,
     pub default_session: String,
-    pub login: login::Settings,
+    pub login: storage_state::Settings,
     /// In the order given; never empty.
     pub tools: Vec<ToolSet>,
     /// `None` where it would be in a home folder that is not set.
     pub data_dir: Option<PathBuf>,
-    pub vault_key: Option<login::EncryptionKey>,
+    pub vault_key: Option<storage_state::EncryptionKey>,
     pub json: bool,
     pub debug: bool,
     /// Present with `--http`.
@@ -294,7 +294,7 @@ fn egress_settings(flags: flags::Network, is_shared: bool) -> egress::Settings {
     egress::Settings { policy, upstream, is_shared, address: None, listening: Default::default() }
 }
 
-fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Settings, Error> {
+fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<storage_state::Settings, Error> {
     let named = flags.session_name.clone().map(|name| {
         let home = sources.home.as_ref().ok_or_else(|| sources.error("session-name", "HOME is not set"))?;
         let named = NamedState { name, folder: home.join(".browser-mcp").join("sessions") };
@@ -303,7 +303,7 @@ fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<login::Set
     });
     let storage_state =
         flags.storage_state.as_ref().map(|path| StorageState::read(&sources.path("storage-state", path)));
-    Ok(login::Settings {
+    Ok(storage_state::Settings {
         storage_state: storage_state.transpose()?.map(Arc::new),
         profile: folder("user-data-dir", flags.user_data_dir.as_ref(), sources)?.map(Profile::new),
         named: named.transpose()?,

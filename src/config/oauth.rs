@@ -6,8 +6,7 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::{Error, flags, layers::Sources, redirect::Redirect, remote::Token};
-
-pub const REFRESH_TOKEN_TTL: Duration = Duration::from_secs(30 * 86_400);
+use crate::timeouts;
 
 #[derive(Debug)]
 pub struct Settings {
@@ -59,8 +58,8 @@ impl Settings {
             return stray.map_or(Ok(None), |flag| Err(sources.error(flag, cause)));
         };
         let public_url = public_url.ok_or_else(|| sources.error(provider, "login needs --public-url"))?;
-        if flags.access_token_ttl > REFRESH_TOKEN_TTL {
-            let cause = format!("the most is {}, the life of a refresh token", REFRESH_TOKEN_TTL.as_secs());
+        if flags.access_token_ttl > timeouts::refresh_token() {
+            let cause = format!("the most is {}, the life of a refresh token", timeouts::refresh_token().as_secs());
             return Err(sources.error("access-token-ttl", cause));
         }
         let kakao = flags.kakao_client_id.map(|client_id| Kakao {

@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::{Error, file::Members, flags, folder, layers::Sources, oauth};
-use crate::{FileError, json_file::JsonFile, login::EncryptionKey};
+use crate::{FileError, json_file::JsonFile, storage_state::EncryptionKey};
 
 /// Every user would share what these name.
 const SHARED_BY_ALL: [&str; 5] = ["user-data-dir", "storage-state", "session-name", "downloads-dir", "connect"];

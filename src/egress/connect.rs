@@ -4,7 +4,6 @@ use std::{
     io,
     net::{IpAddr, SocketAddr},
     sync::Arc,
-    time::Duration,
 };
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
@@ -15,10 +14,7 @@ use tokio::{
 };
 
 use super::{Cause, Dialer, Endpoint, Policy, Resolver, Upstream, upstream::Protocol};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(25);
-/// How long one address has before the next is tried beside it (RFC 8305).
-const HEAD_START: Duration = Duration::from_millis(250);
+use crate::timeouts;
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
@@ -54,8 +50,8 @@ impl Connector {
                 }
             }
         };
-        let timed_out = |_| Cause::Connection(format!("no answer within {} s", CONNECT_TIMEOUT.as_secs()));
-        timeout(CONNECT_TIMEOUT, connecting).await.map_err(timed_out)?
+        let timed_out = |_| Cause::Connection(format!("no answer within {} s", timeouts::proxy_connect().as_secs()));
+        timeout(timeouts::proxy_connect(), connecting).await.map_err(timed_out)?
     }
 
     async fn connect_through<'a>(
@@ -105,7 +101,7 @@ impl Connector {
         let mut cause = Cause::Connection("no address".into());
         loop {
             attempts.extend(waiting.next());
-            match timeout(HEAD_START, attempts.next()).await {
+            match timeout(timeouts::connection_attempt_delay(), attempts.next()).await {
                 Ok(Some(Ok(stream))) => return Ok(stream),
                 Ok(Some(Err(error))) if error.kind() == io::ErrorKind::ConnectionRefused => cause = Cause::Refused,
                 // A refusal says more than a missing route for the other address family.

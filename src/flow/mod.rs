@@ -3,10 +3,10 @@
 mod compare;
 mod document;
 mod dropped;
+mod observation;
 mod outcome;
 mod pixels;
 mod read;
-mod sight;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -16,10 +16,10 @@ use serde_json::{Map, Value};
 
 pub use self::{
     compare::compare,
+    observation::{Observation, RequestLog},
     outcome::{Comparison, Difference, Kind, Mark, Outcome, Run, Status, StepResult, listed},
     pixels::{Shot, compare_pixels},
     read::is_other_data,
-    sight::{RequestLog, Sight},
     variables::{Masks, escape, fill, for_each_text},
 };
 

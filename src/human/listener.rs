@@ -10,7 +10,7 @@ use hyper_util::{
 use tokio::{net::TcpListener, task::JoinSet};
 use warp::{Filter, Reply};
 
-use super::{Desk, Visit, visits};
+use super::{HumanLinks, Visit, visits};
 use crate::egress::{OwnPort, Policy, next_connection};
 
 pub struct Listener {
@@ -20,14 +20,14 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub async fn start(desk: Weak<Desk>, policy: &Policy) -> io::Result<Self> {
+    pub async fn start(human_links: Weak<HumanLinks>, policy: &Policy) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
         let routes = visits().then(move |visit: Visit| {
-            let desk = desk.upgrade().filter(|_| names_loopback(&visit));
+            let human_links = human_links.upgrade().filter(|_| names_loopback(&visit));
             async move {
-                match desk {
-                    Some(desk) => desk.answer(visit).await,
+                match human_links {
+                    Some(human_links) => human_links.answer(visit).await,
                     None => StatusCode::FORBIDDEN.into_response(),
                 }
             }

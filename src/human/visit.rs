@@ -1,7 +1,5 @@
 //! A request for one of the pages, and the ways to turn it down.
 
-use std::time::Duration;
-
 use futures_util::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
 use hyper::{
     HeaderMap, Method, StatusCode,
@@ -12,10 +10,9 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use warp::{Buf, Filter, Reply, filters::BoxedFilter, path::Tail, reply::Response};
 
-use crate::web::Page;
+use crate::{timeouts, web::Page};
 
 const MOST_BODY_BYTES: usize = 1 << 20;
-const BODY_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -73,7 +70,7 @@ impl Visit {
             serde_json::from_slice(&bytes).map_err(|error| Problem::bad(format!("The body is wrong: {error}")))
         };
         let too_slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took too long");
-        tokio::time::timeout(BODY_TIME_LIMIT, reading).await.map_err(too_slow)?
+        tokio::time::timeout(timeouts::human_page_body(), reading).await.map_err(too_slow)?
     }
 }
 

@@ -1,23 +1,16 @@
 //! What a tab is doing, as far as its events tell.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use engines::{Dialog, Error, FrameId, NavigationFailure, PageEvent, RequestId, ResourceKind};
 use tokio::time::Instant;
 
 use super::history::History;
-
-/// How long a reply waits for `load` once the document is parsed. Images can take for ever.
-const LOAD_PATIENCE: Duration = Duration::from_millis(1500);
-/// How long it waits for a frame, script or style sheet, which may well be an advertisement's.
-const PART_PATIENCE: Duration = Duration::from_secs(3);
-
-/// No event tells when a script that has arrived is run, or that a redirect's next request is about to start.
-const AFTER_PART: Duration = Duration::from_millis(120);
+use crate::timeouts;
 
 /// What a page may cause outside its tab.
 #[derive(Clone, Copy, Debug)]
-pub enum Aside {
+pub enum ContextEvent {
     NewTab,
     Download,
     /// The tab with this index began to navigate.
@@ -57,7 +50,7 @@ pub struct Activity {
     pub shows_error: bool,
     pub last_request: Instant,
     pub last_navigation: Option<Instant>,
-    pub last_aside: Option<Instant>,
+    pub last_popup_or_download: Option<Instant>,
     pub last_download: Option<Instant>,
     pub last_moved_tab: Option<(Instant, usize)>,
     pub last_answered_chooser: Option<Instant>,
@@ -91,7 +84,7 @@ impl Activity {
             shows_error: false,
             last_request: Instant::now(),
             last_navigation: None,
-            last_aside: None,
+            last_popup_or_download: None,
             last_download: None,
             last_moved_tab: None,
             last_answered_chooser: None,
@@ -190,13 +183,13 @@ impl Activity {
         true
     }
 
-    pub fn record_aside(&mut self, aside: Aside) {
+    pub fn record_context_event(&mut self, event: ContextEvent) {
         let now = Instant::now();
-        match aside {
-            Aside::NewTab => self.last_aside = Some(now),
-            Aside::Download => (self.last_aside, self.last_download) = (Some(now), Some(now)),
-            Aside::TabMoved(index) => self.last_moved_tab = Some((now, index)),
-            Aside::Dialog => self.busy_since = None,
+        match event {
+            ContextEvent::NewTab => self.last_popup_or_download = Some(now),
+            ContextEvent::Download => (self.last_popup_or_download, self.last_download) = (Some(now), Some(now)),
+            ContextEvent::TabMoved(index) => self.last_moved_tab = Some((now, index)),
+            ContextEvent::Dialog => self.busy_since = None,
         }
     }
 
@@ -245,15 +238,16 @@ impl Activity {
             let committed = load.committed.filter(|&at| at >= mark);
             match (*frame == self.main, load.navigating_since, committed, load.parsed) {
                 (true, Some(_), ..) | (true, _, Some(_), None) => Hold::Indefinitely,
-                (true, _, Some(_), Some(parsed)) if !load.loaded => Hold::Until(parsed + LOAD_PATIENCE),
-                (false, Some(since), ..) if since >= mark => Hold::Until(since + PART_PATIENCE),
-                (false, _, Some(since), None) => Hold::Until(since + PART_PATIENCE),
+                (true, _, Some(_), Some(parsed)) if !load.loaded => Hold::Until(parsed + timeouts::load_event()),
+                (false, Some(since), ..) if since >= mark => Hold::Until(since + timeouts::subresource()),
+                (false, _, Some(since), None) => Hold::Until(since + timeouts::subresource()),
                 _ => Hold::No,
             }
         });
         let parts = self.requests.values().flatten().filter(|&&since| since >= mark);
-        let arrived = self.last_late_part.filter(|&at| at >= mark).map(|at| Hold::Until(at + AFTER_PART));
-        match frames.chain(parts.map(|&since| Hold::Until(since + PART_PATIENCE))).chain(arrived).max() {
+        let arrived =
+            self.last_late_part.filter(|&at| at >= mark).map(|at| Hold::Until(at + timeouts::after_subresource()));
+        match frames.chain(parts.map(|&since| Hold::Until(since + timeouts::subresource()))).chain(arrived).max() {
             Some(Hold::Until(end)) if end <= Instant::now() => Hold::No,
             hold => hold.unwrap_or(Hold::No),
         }

@@ -2,23 +2,16 @@
 
 use std::{sync::Arc, time::Duration};
 
-use engines::{Call, Deadline, Error as EngineError, Page, Standing, World};
+use engines::{Call, Deadline, Error as EngineError, Ownership, Page, World};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
     Error, Result, Tab, fail,
-    patience::{ANSWER_LIMIT, answer_deadline, stretched},
+    load::{answer_deadline, stretched},
 };
-
-/// A page that has answered nothing for this long is closed. Firefox's `prefs.txt` has a limit just above it.
-pub const BUSY_LIMIT: Duration = Duration::from_secs(5 * 60);
-/// How long a call waits for a page that is known to be busy.
-pub const BUSY_PATIENCE: Duration = Duration::from_secs(5);
-/// How long a page has to show that it is alive.
-const PULSE_LIMIT: Duration = Duration::from_secs(2);
-const INTERRUPT_LIMIT: Duration = Duration::from_secs(5);
+use crate::timeouts;
 
 type PendingInput = BoxFuture<'static, engines::Result<()>>;
 
@@ -27,13 +20,13 @@ impl Tab {
         self.activity.borrow().busy_since.is_some()
     }
 
-    /// Whether the tab was closed at [`BUSY_LIMIT`].
+    /// Whether the tab was closed at [`timeouts::busy_page()`].
     pub fn was_busy_too_long(&self) -> bool {
         self.activity.borrow().busy_too_long
     }
 
     /// Gives the page this long from now, in all, before a call gives up on it as busy.
-    pub fn renew_patience(&self, patience: Duration) {
+    pub fn renew_busy_wait(&self, patience: Duration) {
         self.step.lock().unwrap().patient_until = Instant::now() + stretched(patience);
     }
 
@@ -71,7 +64,7 @@ impl Tab {
     /// Comes before anything is sent, since a busy page would queue it, and act on it at some unknown time.
     pub async fn await_free(&self) -> Result<()> {
         let Some(since) = self.activity.borrow().busy_since else { return Ok(()) };
-        let end = (since + stretched(BUSY_PATIENCE)).max(Instant::now() + self.patience());
+        let end = (since + stretched(timeouts::busy_page_wait())).max(Instant::now() + self.patience());
         match self.until_or(end, |activity| activity.busy_since.is_none()).await? {
             true => Ok(()),
             false => Err(Error::Unresponsive),
@@ -81,7 +74,7 @@ impl Tab {
     /// The page's title, or `None` if it doesn't answer soon.
     pub(super) async fn pulse(&self) -> Option<Result<String>> {
         let (main, began) = (self.page.main_frame(), Instant::now());
-        match tokio::time::timeout(stretched(PULSE_LIMIT), self.ask(&main, "title", json!({}))).await {
+        match tokio::time::timeout(stretched(timeouts::page_ping()), self.ask(&main, "title", json!({}))).await {
             Ok(Err(Error::Unresponsive)) | Err(_) => {
                 self.note_busy(began, None);
                 None
@@ -102,9 +95,9 @@ impl Tab {
         self.await_free().await.inspect_err(|_| self.step.lock().unwrap().is_whole = false)?;
         let began = Instant::now();
         let end = answer_deadline().at().max(began + self.patience());
-        let mut input = input(self.page.clone(), Deadline::after(BUSY_LIMIT)).boxed();
+        let mut input = input(self.page.clone(), Deadline::after(timeouts::busy_page())).boxed();
         match tokio::time::timeout_at(end, &mut input).await {
-            Ok(sent) => sent.map_err(super::frames::stuck_if_late),
+            Ok(sent) => sent.map_err(super::script_rpc::stuck_if_late),
             Err(_) => {
                 self.note_busy(began, Some(input));
                 Err(Error::Unresponsive)
@@ -116,7 +109,7 @@ impl Tab {
     pub async fn activate(&self, deadline: Deadline) -> Result<()> {
         let busy = async {
             while !self.is_busy() {
-                tokio::time::sleep(PULSE_LIMIT).await;
+                tokio::time::sleep(timeouts::page_ping()).await;
                 self.title().await;
             }
         };
@@ -139,18 +132,18 @@ impl Tab {
                 if let Some(input) = input {
                     let _ = input.await;
                 }
-                while !answers(&*page, Deadline::after(ANSWER_LIMIT)).await {}
+                while !answers(&*page, Deadline::after(timeouts::page_answer())).await {}
             };
             let mut changes = activity.subscribe();
             let too_long = tokio::select! {
                 biased;
                 _ = changes.wait_for(|activity| activity.busy_since != Some(since)) => return,
-                () = tokio::time::sleep_until(since + BUSY_LIMIT), if page.standing() == Standing::Own => true,
+                () = tokio::time::sleep_until(since + timeouts::busy_page()), if page.ownership() == Ownership::Own => true,
                 () = answered => false,
             };
             if too_long {
                 activity.send_modify(|activity| activity.busy_too_long = true);
-                let _ = page.interrupt_script(Deadline::after(INTERRUPT_LIMIT)).await;
+                let _ = page.interrupt_script(Deadline::after(timeouts::script_interrupt())).await;
                 let _ = page.close(answer_deadline()).await;
             }
             activity.send_if_modified(|activity| activity.busy_since.take_if(|at| *at == since).is_some());
@@ -160,7 +153,7 @@ impl Tab {
     /// Ends the script of a page that is being left, and drops the input that waits for it. Returns whether the page
     /// answers again, which it doesn't on an engine that has no such command.
     pub async fn interrupt(&self) -> bool {
-        let deadline = Deadline::after(INTERRUPT_LIMIT);
+        let deadline = Deadline::after(timeouts::script_interrupt());
         if self.page.interrupt_script(deadline).await.is_err() {
             return false;
         }

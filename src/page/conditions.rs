@@ -11,9 +11,7 @@ use super::{
     read::Facts,
     text::{brief, fits_pattern, one_line, quoted},
 };
-
-/// The network counts as idle after this long without a request.
-const NETWORK_IDLE: Duration = Duration::from_millis(500);
+use crate::timeouts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -168,7 +166,7 @@ impl Tab {
             LoadState::DomContentLoaded if activity.is_parsed() => None,
             LoadState::Load if activity.is_loaded() => None,
             LoadState::NetworkIdle
-                if activity.is_loaded() && open == 0 && activity.last_request.elapsed() >= NETWORK_IDLE =>
+                if activity.is_loaded() && open == 0 && activity.last_request.elapsed() >= timeouts::network_idle() =>
             {
                 None
             }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::{
     Chord, Click, Error, Result, Tab, Target, fail,
-    frames::{Element, unless_frame_lost},
+    script_rpc::{Element, unless_frame_lost},
     typing::{FIELD_GONE, Focus},
 };
 
@@ -82,8 +82,8 @@ impl Tab {
         }
         let origin = self.allowed_origin(&field.frame, custodian)?;
         custodian.note_fill(&field.frame);
-        let wish = json!({ "isPassword": entry.is_password, "value": entry.value, "onlyAtOrigin": origin });
-        let what = self.ask_about(&field, "fillLoginField", wish).await?;
+        let params = json!({ "isPassword": entry.is_password, "value": entry.value, "onlyAtOrigin": origin });
+        let what = self.ask_about(&field, "fillLoginField", params).await?;
         Ok((field, what))
     }
 

@@ -3,20 +3,19 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use engines::{Deadline, FrameId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Picture, REDACTED, Result, Secrets, Tab, frames::unless_frame_lost, settle::Paint};
+use super::{Picture, REDACTED, Result, Secrets, Tab, script_rpc::unless_frame_lost, settle::Paint};
+use crate::timeouts;
 
 const MOST_PASSWORDS: usize = 200;
 const LONGEST_PASSWORD: usize = 1000;
 /// Of a password that is typed key by key, a start shorter than this is not kept as one of its own.
 const SHORTEST_START: usize = 4;
-const PICTURE_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Serialize)]
 pub enum StorageArea {
@@ -82,11 +81,11 @@ pub struct Glimpse {
 impl Tab {
     /// The items of the main frame's origin, after any change, by key.
     pub async fn storage(&self, area: StorageArea, change: Option<StorageChange<'_>>) -> Result<Vec<(String, String)>> {
-        let (main, mut wish) = (self.page.main_frame(), json!({ "area": area }));
+        let (main, mut params) = (self.page.main_frame(), json!({ "area": area }));
         if let Some(change) = change {
-            wish["change"] = json!(change);
+            params["change"] = json!(change);
         }
-        let mut items: Vec<_> = self.on_document(|| self.ask(&main, "useStorage", wish.clone())).await?;
+        let mut items: Vec<_> = self.on_document(|| self.ask(&main, "useStorage", params.clone())).await?;
         items.sort();
         Ok(items)
     }
@@ -139,7 +138,9 @@ impl Tab {
         // Values from the vault are marked already in all that is read from a page.
         let is_safe = !self.settings.passwords.as_secrets().redact(&shown).contains(REDACTED);
         let picture = match is_safe {
-            true => Some(Picture::new(self.page.screenshot(None, Deadline::after(PICTURE_LIMIT)).await?)),
+            true => {
+                Some(Picture::new(self.page.screenshot(None, Deadline::after(timeouts::trace_screenshot())).await?))
+            }
             false => None,
         };
         Ok(Glimpse { has_password_field, picture })

@@ -94,10 +94,10 @@ impl Tab {
     }
 
     async fn carry_by_events(&self, start: &Aim, end: &Aim, carried: Value) -> Result<bool> {
-        let wish = |drop| json!({ "point": end.spot.in_frame, "carried": carried, "drop": drop });
-        self.ask::<bool>(&end.spot.frame, "dragOver", wish(false)).await?;
+        let params = |drop| json!({ "point": end.spot.in_frame, "carried": carried, "drop": drop });
+        self.ask::<bool>(&end.spot.frame, "dragOver", params(false)).await?;
         self.settle_after(Paint::Await).await?;
-        let accepted = self.ask(&end.spot.frame, "dragOver", wish(true)).await?;
+        let accepted = self.ask(&end.spot.frame, "dragOver", params(true)).await?;
         self.ask::<()>(&start.spot.frame, "endDrag", json!({ "point": end.spot.in_frame })).await?;
         self.release_button(&start.spot.frame).await?;
         self.lift_guards(end).await?;

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::{
     Chord, Result, Tab, fail,
-    frames::{Element, unless_frame_lost},
     keys::key_for,
+    script_rpc::{Element, unless_frame_lost},
     settle::Paint,
     text::{first_difference, one_line},
     typing::{FIELD_GONE, Field, Typing},

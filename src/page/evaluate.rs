@@ -1,19 +1,15 @@
 //! Runs an agent's script in the page's world. It is compiled by the engine, since a page's CSP may forbid `eval`.
 
-use std::time::Duration;
-
 use engines::{Call, Deadline, Error as EngineError, FrameId, Page, World};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Error, Result, Tab, Target, fail, frames::Element, script::KEY, text::brief};
+use super::{Error, Result, Tab, Target, fail, script::KEY, script_rpc::Element, text::brief};
+use crate::timeouts;
 
 const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.
 const MOST_SPLITS: usize = 12;
-/// How long a reply waits for a script that keeps the page from answering.
-const LONGEST_COMPUTING: Duration = Duration::from_secs(20);
-const PULSE_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Is told wherever a script of the agent's may have run.
 pub trait ScriptWitness: std::fmt::Debug + Send + Sync {
@@ -87,7 +83,7 @@ impl Tab {
         // Makes sure that the probe is there. The script itself may navigate, and must not be cut short for that.
         let present = format!("() => typeof {}probe === 'function' ? 'yes' : ''", *KEY);
         let call = Call { frame, world: World::Page, function: &present, argument: "" };
-        self.call_installed(call, super::patience::ANSWER_LIMIT).await?;
+        self.call_installed(call, timeouts::page_answer()).await?;
 
         self.commit("Started the script; its result is not known.");
         let _witnessed = Witnessed::begin(self, frame);
@@ -120,8 +116,8 @@ impl Tab {
     async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
         let busy = async {
             let mut free_at = Instant::now();
-            while free_at.elapsed() < LONGEST_COMPUTING.max(self.patience()) {
-                tokio::time::sleep(PULSE_INTERVAL).await;
+            while free_at.elapsed() < timeouts::blocking_script().max(self.patience()) {
+                tokio::time::sleep(timeouts::script_ping_interval()).await;
                 if self.has_pulse().await {
                     free_at = Instant::now();
                 }

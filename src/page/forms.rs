@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{
     Click, Result, Tab, Target, fail,
-    frames::{Element, unless_frame_lost},
     read::Facts,
+    script_rpc::{Element, unless_frame_lost},
     text::quoted,
     typing::FIELD_GONE,
 };

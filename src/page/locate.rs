@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     Error, Result, Tab, Target, fail,
-    frames::{Element, ElementName, unless_frame_lost},
+    script_rpc::{Element, ElementName, unless_frame_lost},
     selector::{Means, Selector},
     text::quoted,
 };
@@ -120,8 +120,8 @@ impl Tab {
                 let mut message =
                     format!("{target} matches {count} elements. Use one of their refs, or a narrower selector:");
                 for elements in matches.elements.chunk_by(|a, b| a.frame == b.frame) {
-                    let wish = json!({ "elements": elements });
-                    for line in self.ask::<Vec<String>>(&elements[0].frame, "candidates", wish).await? {
+                    let params = json!({ "elements": elements });
+                    for line in self.ask::<Vec<String>>(&elements[0].frame, "candidates", params).await? {
                         message += &format!("\n  {line}");
                     }
                 }
@@ -147,12 +147,12 @@ impl Tab {
     }
 
     async fn search_frames(&self, selector: &Selector) -> Result<Matches> {
-        let wish = json!({ "selector": selector, "withFrames": self.page.frames().len() > 1 });
+        let params = json!({ "selector": selector, "withFrames": self.page.frames().len() > 1 });
         let main = self.page.main_frame();
         let mut best = Matches::default();
         let mut waiting = vec![main.clone()];
         while let Some(frame) = waiting.pop() {
-            let answer = self.ask::<FrameMatches>(&frame, "find", wish.clone()).await;
+            let answer = self.ask::<FrameMatches>(&frame, "find", params.clone()).await;
             let Some(found) = (if frame == main { Some(answer?) } else { unless_frame_lost(answer)? }) else {
                 best.has_gaps |= !self.activity.borrow().has_failed(&frame);
                 continue;

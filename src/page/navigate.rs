@@ -4,18 +4,19 @@ use engines::{Deadline, DialogKind, Error as EngineError, Navigated, NavigationF
 use url::Url;
 
 use super::{
-    BUSY_PATIENCE, Error, Result, Tab,
+    Error, Result, Tab,
     busy::answers,
     fail,
     history::Arrival,
-    patience::{ANSWER_LIMIT, answer_deadline, stretched},
+    load::{answer_deadline, stretched},
     resend::{HOW_TO_RESEND, is_withheld},
     settle::Paint,
     text::brief,
 };
+use crate::timeouts;
 
 #[derive(Clone, Debug)]
-pub enum Journey {
+pub enum Navigation {
     To(Url),
     Back,
     Forward,
@@ -26,13 +27,13 @@ pub enum Journey {
 
 impl Tab {
     /// Refuses what would send a form again unasked, before anything is done to the page.
-    pub fn check_journey(&self, journey: &Journey) -> Result<()> {
-        if matches!(journey, Journey::Reload) && self.shows_form_answer() { Err(not_reloaded()) } else { Ok(()) }
+    pub fn check_navigation(&self, navigation: &Navigation) -> Result<()> {
+        if matches!(navigation, Navigation::Reload) && self.shows_form_answer() { Err(not_reloaded()) } else { Ok(()) }
     }
 
     /// Whether the journey only moves to another fragment.
-    pub fn stays_in_document(&self, journey: &Journey) -> bool {
-        let (Journey::To(url), here) = (journey, self.url()) else { return false };
+    pub fn stays_in_document(&self, navigation: &Navigation) -> bool {
+        let (Navigation::To(url), here) = (navigation, self.url()) else { return false };
         url.fragment().is_some()
             && (url.as_str() != here || self.shows_form_answer())
             && url.as_str().split('#').next() == here.split('#').next()
@@ -47,51 +48,51 @@ impl Tab {
     /// whether the page answers: a busy one would hold up its own successor.
     pub async fn prepare_to_leave(&self) -> bool {
         let began = tokio::time::Instant::now();
-        let _ = self.stop_navigating(Deadline::after(ANSWER_LIMIT / 4)).await;
+        let _ = self.stop_navigating(Deadline::after(timeouts::page_answer() / 4)).await;
         // Some drivers run no script while a navigation is under way.
         if self.is_navigating()
             && self.settings.capabilities.network
-            && !answers(&*self.page, Deadline::after(stretched(BUSY_PATIENCE))).await
+            && !answers(&*self.page, Deadline::after(stretched(timeouts::busy_page_wait()))).await
         {
             self.note_busy(began, None);
         }
         self.has_pulse().await
     }
 
-    pub async fn travel(&self, journey: &Journey) -> Result<String> {
+    pub async fn navigate(&self, navigation: &Navigation) -> Result<String> {
         let (document, here, was_form_answer) = (self.document(), self.url(), self.shows_form_answer());
-        let is_here = matches!(journey, Journey::To(url) if url.as_str() == here);
-        let stays = self.stays_in_document(journey);
+        let is_here = matches!(navigation, Navigation::To(url) if url.as_str() == here);
+        let stays = self.stays_in_document(navigation);
         let deadline = Deadline::after(self.settings.navigation_timeout);
         self.begin();
         self.activity.send_modify(|activity| activity.history.begin());
         self.commit("Began to navigate.");
         self.step.lock().unwrap().travelling = true;
-        let outcome = match journey {
+        let outcome = match navigation {
             // A browser would only scroll, where the same address without a fragment loads again.
-            Journey::To(_)
+            Navigation::To(_)
                 if is_here && here.contains('#') && !was_form_answer && !self.activity.borrow().shows_error =>
             {
                 self.load_without_form(deadline).await
             }
-            Journey::To(url) => self.page.navigate(url.as_str(), deadline).await,
-            Journey::Back => self.page.traverse_history(-1, deadline).await,
-            Journey::Forward => self.page.traverse_history(1, deadline).await,
-            Journey::Reload => self.load_without_form(deadline).await,
-            Journey::Resend => self.page.resend(deadline).await,
+            Navigation::To(url) => self.page.navigate(url.as_str(), deadline).await,
+            Navigation::Back => self.page.traverse_history(-1, deadline).await,
+            Navigation::Forward => self.page.traverse_history(1, deadline).await,
+            Navigation::Reload => self.load_without_form(deadline).await,
+            Navigation::Resend => self.page.resend(deadline).await,
         };
         self.step.lock().unwrap().travelling = false;
         if self.document() != document {
             self.remember_title("");
         }
-        let (summary, asked) = match journey {
-            Journey::To(url) => ("Navigated.", Some(url.as_str())),
-            Journey::Back => ("Went back.", None),
-            Journey::Forward => ("Went forward.", None),
-            Journey::Resend if self.activity.borrow().history.began_with_post() => {
+        let (summary, asked) = match navigation {
+            Navigation::To(url) => ("Navigated.", Some(url.as_str())),
+            Navigation::Back => ("Went back.", None),
+            Navigation::Forward => ("Went forward.", None),
+            Navigation::Resend if self.activity.borrow().history.began_with_post() => {
                 ("Sent the form again.", Some(&*here))
             }
-            Journey::Reload | Journey::Resend => ("Reloaded.", Some(&*here)),
+            Navigation::Reload | Navigation::Resend => ("Reloaded.", Some(&*here)),
         };
         let outcome = match outcome {
             Ok(Navigated::Download) => return Ok("The address is a download, so the page stayed as it was.".into()),
@@ -103,11 +104,11 @@ impl Tab {
             Err(error @ EngineError::Navigation { cause: NavigationFailure::Aborted, .. }) => {
                 self.settle().await?;
                 if self.document() == document && !self.is_navigating() {
-                    return Err(self.explain_failed(journey, error).await);
+                    return Err(self.explain_failed(navigation, error).await);
                 }
                 return Err(self.overtaken(asked));
             }
-            Err(error) => return Err(self.explain_failed(journey, error).await),
+            Err(error) => return Err(self.explain_failed(navigation, error).await),
         };
         self.settle().await?;
         let (is_step, url) = (asked.is_none() && outcome == Navigated::NewDocument, self.url());
@@ -142,7 +143,7 @@ impl Tab {
     }
 
     /// Stops a navigation whose call was cancelled, which would hold up every later call.
-    pub async fn drop_cancelled_journey(&self) -> Result<()> {
+    pub async fn drop_cancelled_navigation(&self) -> Result<()> {
         let cancelled = std::mem::take(&mut self.step.lock().unwrap().travelling);
         if cancelled { self.stop_navigating(answer_deadline()).await } else { Ok(()) }
     }
@@ -155,18 +156,18 @@ impl Tab {
         Ok(())
     }
 
-    async fn explain_failed(&self, journey: &Journey, error: EngineError) -> Error {
-        let url = match journey {
-            Journey::To(url) => brief(url.as_str(), 200),
+    async fn explain_failed(&self, navigation: &Navigation, error: EngineError) -> Error {
+        let url = match navigation {
+            Navigation::To(url) => brief(url.as_str(), 200),
             _ => brief(&self.requested_url(), 200),
         };
         Error::Failed(match error {
-            EngineError::NoHistory if matches!(journey, Journey::Back) => {
+            EngineError::NoHistory if matches!(navigation, Navigation::Back) => {
                 "This tab has no earlier page to go back to.".into()
             }
             EngineError::NoHistory => "This tab has no later page to go forward to.".into(),
             EngineError::Timeout { after, .. } => {
-                let _ = self.page.stop_loading(Deadline::after(ANSWER_LIMIT / 4)).await;
+                let _ = self.page.stop_loading(Deadline::after(timeouts::page_answer() / 4)).await;
                 if !self.has_pulse().await {
                     return Error::Failed(format!("Cannot open {url}. {}", self.describe_busy()));
                 }

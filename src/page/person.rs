@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{
     Chord, Result, Tab,
-    frames::{Element, unless_frame_lost},
     keys::key_for,
+    script_rpc::{Element, unless_frame_lost},
 };
 
 /// A page can embed itself.

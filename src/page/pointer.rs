@@ -1,20 +1,16 @@
 //! Clicking and hovering, with real input whose landing is checked.
 
-use std::time::Duration;
-
 use engines::{Button, Deadline, FrameId, Input, Point, Spot};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
     Chord, Error, Result, Tab, Target, fail,
-    frames::{Element, unless_frame_lost},
     locate::Backoff,
+    script_rpc::{Element, unless_frame_lost},
     settle::Paint,
 };
-
-/// How long an element that slipped from under a press has to be ready for the release.
-const RELEASE_LIMIT: Duration = Duration::from_millis(1500);
+use crate::timeouts;
 
 pub struct Click {
     pub button: Button,
@@ -156,7 +152,7 @@ impl Tab {
     /// Follows an element that has had the press but not the release. The guard keeps the new press from the page,
     /// which so sees one whole click. Gives `Slipped` if the element can't be reached again.
     async fn finish_click(&self, target: Option<&Target>, element: &Element, click: &Click) -> Result<Landing> {
-        let (deadline, mut backoff) = (Deadline::after(RELEASE_LIMIT), Backoff::new());
+        let (deadline, mut backoff) = (Deadline::after(timeouts::pointer_release()), Backoff::new());
         loop {
             let attempt = async {
                 let aim = match (self.aim(element, Purpose::Release).await, target) {

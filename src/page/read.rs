@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{
     Error, Result, Tab, Target,
-    frames::{Element, unless_frame_lost},
+    script_rpc::{Element, unless_frame_lost},
     snapshot::{Line, Snapshot},
     text::brief,
 };
@@ -91,7 +91,7 @@ impl Tab {
         reading: Reading,
         depth: usize,
     ) -> BoxFuture<'_, Result<Vec<Line>>> {
-        let (operation, wish) = match reading {
+        let (operation, params) = match reading {
             Reading::Snapshot { budget } => ("snapshot", json!({ "target": scope, "budget": budget })),
             Reading::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
         };
@@ -100,7 +100,7 @@ impl Tab {
                 self.remember_title("");
                 return Ok(Vec::new());
             }
-            let (layout, body): (Layout, _) = self.ask_for_body(&frame, operation, wish).await?;
+            let (layout, body): (Layout, _) = self.ask_for_body(&frame, operation, params).await?;
             if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
                 self.remember_title(&title);
             }

@@ -2,7 +2,7 @@
 
 use engines::{Call, Deadline, Error as EngineError, FrameId, Navigated, NavigationFailure, PageEvent, World};
 
-use super::{Tab, patience::answer_deadline, text::brief};
+use super::{Tab, load::answer_deadline, text::brief};
 
 /// Has `location.reload()` send no form, as on WebKit. Replacing the entry drops its form's data, and Firefox's forced
 /// reload doesn't restore the frames' entries.

@@ -10,10 +10,10 @@ use super::{
     Error, Picture, Result, Tab, Target,
     activity::Activity,
     fail,
-    frames::{Element, unless_frame_lost},
-    patience::stretched,
-    settle::SETTLE_CAP,
+    load::stretched,
+    script_rpc::{Element, unless_frame_lost},
 };
+use crate::timeouts;
 
 /// In device pixels. Browsers can't draw a picture with a longer side, or need gigabytes for a larger one.
 const LONGEST_SIDE: f64 = 32_000.0;
@@ -74,7 +74,7 @@ impl Tab {
             if deadline.has_passed() {
                 fail!("The page kept loading other documents while its picture was taken.");
             }
-            self.until_or(deadline.at_most(stretched(SETTLE_CAP)).at(), Activity::is_parsed).await?;
+            self.until_or(deadline.at_most(stretched(timeouts::settle())).at(), Activity::is_parsed).await?;
         }
     }
 

@@ -15,7 +15,7 @@ macro_rules! modules {
 const AGENT: &[&str] = &modules!(
     "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "struck" "names" "probe-link" "refs" "image-map"
     "drawn" "xml" "generators" "states" "spans" "items" "outline" "traits" "rows" "tree" "seen" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
-    "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "lasting" "survey"
+    "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
     "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "person" "undo" "upload" "main"
 );
 const PROBE: &[&str] = &modules!(

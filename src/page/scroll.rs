@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     Error, Result, Tab, Target,
-    frames::{Element, unless_frame_lost},
+    script_rpc::{Element, unless_frame_lost},
     settle::Paint,
 };
 
@@ -57,9 +57,9 @@ impl Tab {
             self.begin();
             let mut frame = self.frame_of(scope.as_ref());
             loop {
-                let wish = json!({ "target": scope.take(), "vertical": vertical, "sign": sign, "amount": amount });
+                let params = json!({ "target": scope.take(), "vertical": vertical, "sign": sign, "amount": amount });
                 let mut if_ignored = None;
-                let summary = match self.ask(&frame, "scroll", wish).await? {
+                let summary = match self.ask(&frame, "scroll", params).await? {
                     Scrolled::Frame { frame: owner } => {
                         frame = self.frame_inside(&frame, owner).await?.ok_or(Error::Detached)?;
                         continue;

@@ -1,7 +1,5 @@
 //! Waits for what an action started, and for nothing else. `injected/probe/` tells which timers and requests those are.
 
-use std::time::Duration;
-
 use engines::{Deadline, FrameId};
 use futures_util::future::join_all;
 use serde::Deserialize;
@@ -11,20 +9,13 @@ use tokio::time::Instant;
 use super::{
     Error, Result, Tab,
     activity::{Activity, Hold},
-    frames::unless_frame_lost,
-    patience::stretched,
+    load::stretched,
+    script_rpc::unless_frame_lost,
     tab::Mark,
     text::brief,
 };
+use crate::timeouts;
 
-/// The longest that a reply waits.
-pub const SETTLE_CAP: Duration = Duration::from_secs(5);
-/// How long the browser may take to report a navigation that the page saw coming, if it comes at all.
-const NAVIGATION_NOTICE: Duration = Duration::from_secs(1);
-/// The same for a new tab or a download, which need more of the browser.
-const ASIDE_NOTICE: Duration = Duration::from_secs(4);
-/// A round that took longer than this waited for work, which may have handed some on to another frame.
-const IDLE_ROUND: Duration = Duration::from_millis(40);
 const MOST_ROUNDS: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -72,7 +63,7 @@ impl Tab {
 
     async fn await_work(&self, mut paint: Paint) -> Result<()> {
         let mark = self.step.lock().unwrap().mark;
-        let cap = Deadline::after(stretched(SETTLE_CAP));
+        let cap = Deadline::after(stretched(timeouts::settle()));
         let mut quiet_rounds = 0;
         while self.await_loading(mark, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
@@ -91,7 +82,8 @@ impl Tab {
             let activity = self.activity.borrow();
             let moved_on = activity.loads != loads || activity.hold(mark.at) != Hold::No;
             quiet_rounds += u32::from(!moved_on);
-            let may_hand_on = frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > IDLE_ROUND);
+            let may_hand_on =
+                frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > timeouts::idle_settle_round());
             if !moved_on && (!may_hand_on || quiet_rounds >= MOST_ROUNDS) {
                 return Ok(());
             }
@@ -138,8 +130,9 @@ impl Tab {
         }
         let limit = cap.remaining().as_millis();
         let reports = frames.iter().enumerate().map(|(index, frame)| async move {
-            let wish = json!({ "since": mark.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
-            match self.ask(frame, "settle", wish).await {
+            let params =
+                json!({ "since": mark.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
+            match self.ask(frame, "settle", params).await {
                 Err(error) if index == 0 && !error.is_document_gone() => Err(error),
                 report => unless_frame_lost(report),
             }
@@ -151,15 +144,15 @@ impl Tab {
     async fn await_departure(&self, frame: &FrameId, report: Option<Report>, mark: Mark, cap: Deadline) -> Result<()> {
         let since = self.activity.borrow().committed(frame).max(Some(mark.at));
         let notice = match report {
-            Some(Report::Navigation) => NAVIGATION_NOTICE,
-            Some(Report::Tab | Report::Blank | Report::Named | Report::Download) => ASIDE_NOTICE,
+            Some(Report::Navigation) => timeouts::navigation_event(),
+            Some(Report::Tab | Report::Blank | Report::Named | Report::Download) => timeouts::popup_or_download_event(),
             _ => return Ok(()),
         };
         self.step.lock().unwrap().addressed_tab |= matches!(report, Some(Report::Tab | Report::Named));
         let reported = |activity: &Activity| match report {
-            Some(Report::Tab | Report::Blank) => activity.last_aside >= since,
+            Some(Report::Tab | Report::Blank) => activity.last_popup_or_download >= since,
             Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
-            _ => activity.last_aside.max(activity.last_navigation) >= since,
+            _ => activity.last_popup_or_download.max(activity.last_navigation) >= since,
         };
         let moved_tab = |activity: &Activity| {
             let is_ours = |&(at, _): &_| report == Some(Report::Named) && Some(at) >= since && !reported(activity);

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{
     Chord, Error, Result, Tab, fail,
-    frames::{Element, unless_frame_lost},
     pointer::{Aim, Purpose, shifted},
+    script_rpc::{Element, unless_frame_lost},
     settle::Paint,
     typing::{FIELD_GONE, Field},
 };
@@ -95,20 +95,20 @@ impl Tab {
 
     /// Takes the last step by key, with the pointer held on the thumb, however long the way.
     async fn slide_range(&self, range: &Element, value: f64, focused: bool) -> Result<()> {
-        let (frame, wish) = (&range.frame, json!({ "value": value }));
+        let (frame, params) = (&range.frame, json!({ "value": value }));
         self.ask_about::<()>(range, "reachThumb", json!({})).await?;
         let aim = self.aim_if_in_reach(range).await?;
         let slid = async {
             let mut is_held = false;
             if let Some(aim) = &aim
-                && let Some(thumb) = self.ask_about::<Option<Point>>(range, "holdThumb", wish.clone()).await?
+                && let Some(thumb) = self.ask_about::<Option<Point>>(range, "holdThumb", params.clone()).await?
             {
                 let at = aim.spot.in_frame;
                 self.grab(aim, thumb.x - at.x, thumb.y - at.y).await?;
                 is_held = true;
             }
             if focused {
-                let key: String = self.ask_about(range, "slideBeside", wish.clone()).await?;
+                let key: String = self.ask_about(range, "slideBeside", params.clone()).await?;
                 self.send(frame, &key.parse::<Chord>()?.press()).await?;
             }
             if self.ask(frame, "wasChangeHeard", json!({})).await? {

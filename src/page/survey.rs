@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::{
     Result, Tab, Target,
-    frames::{Element, unless_frame_lost},
     read::{DEEPEST_FRAME, UNREADABLE_FRAME},
     screenshot::DocumentSize,
+    script_rpc::{Element, unless_frame_lost},
     selector::Means,
 };
 
@@ -83,11 +83,11 @@ impl Tab {
         self.survey_with(None, &json!({ "ignore": [], "isForPicture": true, "limit": PATIENCE_MS })).await
     }
 
-    async fn survey_with(&self, target: Option<&Target>, wish: &Value) -> Result<Survey> {
+    async fn survey_with(&self, target: Option<&Target>, params: &Value) -> Result<Survey> {
         let read = |scope: Option<Element>| async move {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
-            let mut survey = self.survey_frame(frame, scope, wish, origin, 0).await?;
+            let mut survey = self.survey_frame(frame, scope, params, origin, 0).await?;
             let DocumentSize { scroll, .. } = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
             survey.scroll = (scroll.x, scroll.y);
             Ok(survey)
@@ -103,14 +103,14 @@ impl Tab {
         &'a self,
         frame: FrameId,
         scope: Option<Element>,
-        wish: &'a Value,
+        params: &'a Value,
         origin: Point,
         depth: usize,
     ) -> BoxFuture<'a, Result<Survey>> {
         let read = async move {
-            let mut own_wish = wish.clone();
-            own_wish["target"] = json!(scope);
-            let (own, body): (FrameSurvey, _) = self.ask_for_body(&frame, "survey", own_wish).await?;
+            let mut own_params = params.clone();
+            own_params["target"] = json!(scope);
+            let (own, body): (FrameSurvey, _) = self.ask_for_body(&frame, "survey", own_params).await?;
             let in_page = |area: Clip| Clip { x: area.x + origin.x, y: area.y + origin.y, ..area };
             let line = |(text, area): (&str, Clip)| SurveyLine {
                 text: text.into(),
@@ -134,7 +134,8 @@ impl Tab {
                 let Some(SurveyLine { text, area: Some(area), .. }) = survey.lines.get(index).cloned() else {
                     continue;
                 };
-                let inner = self.survey_child(&frame, handle, wish, Point { x: area.x, y: area.y }, depth + 1).await?;
+                let inner =
+                    self.survey_child(&frame, handle, params, Point { x: area.x, y: area.y }, depth + 1).await?;
                 let indent = " ".repeat(text.len() - text.trim_start().len() + 2);
                 let nested = |line: SurveyLine| SurveyLine { text: format!("{indent}{}", line.text), ..line };
                 survey.lines.splice(index + 1..index + 1, inner.lines.into_iter().map(nested));
@@ -151,7 +152,7 @@ impl Tab {
         &self,
         parent: &FrameId,
         handle: u64,
-        wish: &Value,
+        params: &Value,
         origin: Point,
         depth: usize,
     ) -> Result<Survey> {
@@ -160,7 +161,7 @@ impl Tab {
         let child = child.filter(|child| !self.activity.borrow().has_failed(child));
         let has_gaps = child.is_some();
         let survey = match child.filter(|_| depth <= DEEPEST_FRAME) {
-            Some(child) => unless_frame_lost(self.survey_frame(child, None, wish, origin, depth).await)?,
+            Some(child) => unless_frame_lost(self.survey_frame(child, None, params, origin, depth).await)?,
             None => None,
         };
         let unreadable = || SurveyLine { text: format!("- text: {UNREADABLE_FRAME}"), ..SurveyLine::default() };

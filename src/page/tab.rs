@@ -7,7 +7,8 @@ use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, Fram
 use tokio::{sync::watch, time::Instant};
 
 use super::{
-    Aside, RefCounter, Result, ScriptWitness, Secrets, activity::Activity, fail, frames::FrameBook, text::brief,
+    ContextEvent, RefCounter, Result, ScriptWitness, Secrets, activity::Activity, fail, script_rpc::FrameBook,
+    text::brief,
 };
 
 /// What the tabs of a session have in common.
@@ -100,8 +101,8 @@ impl Tab {
         self.follow_forms(event);
     }
 
-    pub fn record_aside(&self, aside: Aside) {
-        self.activity.send_modify(|activity| activity.record_aside(aside));
+    pub fn record_context_event(&self, event: ContextEvent) {
+        self.activity.send_modify(|activity| activity.record_context_event(event));
     }
 
     /// Whether the page has given an address to another tab since this was last asked.
@@ -164,8 +165,8 @@ impl Tab {
         if self.activity.borrow().shows_error {
             return String::new();
         }
-        if self.page.standing() == engines::Standing::Untouched {
-            self.page.glance().await.inspect(|title| self.remember_title(title));
+        if self.page.ownership() == engines::Ownership::Untouched {
+            self.page.peek_title().await.inspect(|title| self.remember_title(title));
         } else if self.dialog().is_none()
             && !self.is_busy()
             && let Some(Ok(title)) = self.pulse().await

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{
     Result, Tab, fail,
-    frames::Element,
     keys::key_for,
+    script_rpc::Element,
     settle::Paint,
     typing::{Field, Typing},
 };

@@ -1,22 +1,19 @@
 //! Text and keys. What was typed is read back, since pages reject and rewrite it.
 
-use std::time::Duration;
-
 use engines::{Deadline, FrameId, Input, Key};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     Chord, Click, Error, Result, Tab, Target, fail,
-    frames::{Element, stuck_if_late, unless_frame_lost},
     keys::key_for,
-    patience::answer_deadline,
+    load::answer_deadline,
+    script_rpc::{Element, stuck_if_late, unless_frame_lost},
     settle::Paint,
     text::{first_difference, one_line, quoted},
 };
+use crate::timeouts;
 
-/// Some fields are read-only only until they have the focus. The rest stay so, and waiting longer would not help.
-const READ_ONLY_PATIENCE: Duration = Duration::from_secs(1);
 const LONGEST_TEXT: usize = 1_000_000;
 const LONGEST_SLOW_TEXT: usize = 5000;
 /// A longer text is not quoted whole.
@@ -119,7 +116,7 @@ impl Tab {
         if typing.text.chars().count() > most {
             fail!("The text is over the limit of {LONGEST_TEXT} characters, or {LONGEST_SLOW_TEXT} with `slowly`.");
         }
-        let read_only_until = Deadline::after(READ_ONLY_PATIENCE);
+        let read_only_until = Deadline::after(timeouts::read_only_field());
         let prepare = |element| self.prepare_field(element, typing, read_only_until);
         let (element, field) = self.when_ready("type into", target, prepare).await?;
         self.step.lock().unwrap().typed_secret = Some(field.secret);
@@ -190,8 +187,9 @@ impl Tab {
         typing: &Typing<'_>,
         read_only_until: Deadline,
     ) -> Result<(Element, Field)> {
-        let wish = |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
-        let mut field: Field = self.ask_about(&element, "prepareField", wish(true)).await?;
+        let params =
+            |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
+        let mut field: Field = self.ask_about(&element, "prepareField", params(true)).await?;
         if !field.focused && !field.passed_focus && field.kind.needs_focus() {
             self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
         }
@@ -199,10 +197,10 @@ impl Tab {
         if !field.had_focus {
             let draws_itself = matches!(field.kind, FieldKind::Rich | FieldKind::Editor);
             self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
-            field = match self.ask_about(&element, "prepareField", wish(false)).await {
+            field = match self.ask_about(&element, "prepareField", params(false)).await {
                 Err(Error::Detached) if field.focused || field.passed_focus => {
                     let successor = self.successor_of(&element.frame, field.handle);
-                    self.ask_about(&successor.await?, "prepareField", wish(false)).await?
+                    self.ask_about(&successor.await?, "prepareField", params(false)).await?
                 }
                 field => field?,
             };
@@ -266,9 +264,9 @@ impl Tab {
     }
 
     /// Sets a date, time, colour or `select`, as `injected/change.js` describes.
-    pub(super) async fn change(&self, control: &Element, wish: Value) -> Result<()> {
+    pub(super) async fn change(&self, control: &Element, params: Value) -> Result<()> {
         let frame = &control.frame;
-        for key in self.ask_about::<Vec<String>>(control, "beginChange", wish).await? {
+        for key in self.ask_about::<Vec<String>>(control, "beginChange", params).await? {
             self.send(frame, &key.parse::<Chord>()?.press()).await?;
         }
         match self.ask(frame, "completeChange", json!({})).await {

@@ -1,6 +1,6 @@
 //! Gives files to a file input, directly or through its chooser, and reads back what the page got.
 
-use std::{collections::HashSet, path::PathBuf, pin::pin, time::Duration};
+use std::{collections::HashSet, path::PathBuf, pin::pin};
 
 use engines::{Call, Deadline, FrameId, World};
 use futures_util::future::{MaybeDone, maybe_done};
@@ -10,18 +10,13 @@ use tokio::time::{Instant, timeout};
 
 use super::{
     Click, Result, Tab, Target, fail,
-    frames::{Element, stuck_if_late, unless_frame_lost},
-    patience::answer_deadline,
+    load::answer_deadline,
     script::KEY,
+    script_rpc::{Element, stuck_if_late, unless_frame_lost},
     text::quoted,
 };
+use crate::timeouts;
 
-/// How long after a click has settled the browser may take to report the file chooser that it opened.
-const CHOOSER_NOTICE: Duration = Duration::from_secs(2);
-/// How long after taking the files the browser may take to pass them on. It reads a folder first.
-const DELIVERY_LIMIT: Duration = Duration::from_secs(15);
-/// Longer than any upload, which ends the wait itself.
-const RECEIPT_LIMIT: Duration = Duration::from_secs(3600);
 const MOST_NAMED: usize = 20;
 
 /// Files that exist, or one folder.
@@ -87,9 +82,9 @@ impl Tab {
             Ok((self.ask_about::<Option<FileInput>>(&element, "findFileInput", upload.offer()).await?, element.frame))
         };
         let (input, frame) = self.when_ready("upload to", target, find).await?;
-        let mut wish = upload.offer();
-        wish["target"] = json!(input.as_ref().map(|input| Element::held(&frame, input.handle)));
-        self.ask::<()>(&frame, "watchUpload", wish).await?;
+        let mut params = upload.offer();
+        params["target"] = json!(input.as_ref().map(|input| Element::held(&frame, input.handle)));
+        self.ask::<()>(&frame, "watchUpload", params).await?;
         let taker = input.as_ref().map_or("the file chooser", |input| &input.what);
         let offered = format!("Offered {} to {taker}", list(&upload.names()));
 
@@ -117,7 +112,7 @@ impl Tab {
         let is_followed = async || unless_frame_lost(self.ask::<bool>(&frame, "followsUpload", json!({})).await);
         let is_followed = is_pending && matches!(given, Ok(true)) && is_followed().await? != Some(false);
         if is_followed {
-            let _ = timeout(DELIVERY_LIMIT, &mut receipt).await;
+            let _ = timeout(timeouts::upload_delivery(), &mut receipt).await;
         }
         let (is_missing, receipt) = (matches!(*receipt, MaybeDone::Future(_)), receipt.take_output().flatten());
         unless_frame_lost(self.ask::<()>(&frame, "endUpload", json!({})).await)?;
@@ -144,7 +139,7 @@ impl Tab {
     async fn upload_receipt(&self, frame: &FrameId) -> Option<Receipt> {
         let function = &format!("() => {}.uploadReceipt()", *KEY);
         let call = Call { frame, world: World::Isolated, function, argument: "" };
-        serde_json::from_str(&self.page.call(call, Deadline::after(RECEIPT_LIMIT)).await.ok()?).ok()
+        serde_json::from_str(&self.page.call(call, Deadline::after(timeouts::upload_receipt())).await.ok()?).ok()
     }
 
     /// Returns whether a chooser opened and took the files.
@@ -153,7 +148,8 @@ impl Tab {
         self.page.choose_files(paths, answer_deadline()).await?;
         let answered = async {
             self.click(target, &Click::PLAIN).await?;
-            self.until_or(Instant::now() + CHOOSER_NOTICE, |activity| activity.last_answered_chooser >= began).await
+            self.until_or(Instant::now() + timeouts::file_chooser(), |activity| activity.last_answered_chooser >= began)
+                .await
         };
         let answered = answered.await;
         self.page.choose_files(&[], answer_deadline()).await?;

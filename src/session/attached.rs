@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use engines::{Deadline, Standing};
+use engines::{Deadline, Ownership};
 use url::Url;
 
-use super::{
-    Session,
-    browsers::Browser,
-    window::{TAB_LIMIT, Window},
+use super::{Session, context::SessionContext, pool::Browser};
+use crate::{
+    page::{Error, Result, Tab},
+    timeouts,
 };
-use crate::page::{Error, Result, Tab};
 
 pub async fn attach(address: &Url, deadline: Deadline) -> Result<Arc<Browser>> {
     let engine = engines::attach(address, deadline).await.map_err(|cause| {
@@ -23,7 +22,7 @@ pub async fn attach(address: &Url, deadline: Deadline) -> Result<Arc<Browser>> {
     Ok(Arc::new(Browser(engine, None)))
 }
 
-impl Window {
+impl SessionContext {
     /// Makes the tab that the user sees the current one.
     pub(super) async fn join_user(&self) {
         let front = self.context.page_in_front().await;
@@ -51,8 +50,8 @@ impl Session {
 
     /// Begins to work in a tab of the user's, if that is what it is.
     pub(super) async fn wake(&self, tab: &Tab) -> Result<()> {
-        if tab.page.standing() == Standing::Untouched {
-            tab.page.activate(Deadline::after(TAB_LIMIT)).await?;
+        if tab.page.ownership() == Ownership::Untouched {
+            tab.page.activate(Deadline::after(timeouts::tab_command())).await?;
             self.read(tab, tab.catch_up()).await?;
         }
         Ok(())
@@ -61,7 +60,7 @@ impl Session {
     /// A tab that the agent has not even looked at may hold the user's unsaved work.
     pub(super) async fn spare_untouched_tab(&mut self) -> Result<()> {
         let window = self.start(None).await?;
-        if window.tabs().current().is_some_and(|tab| tab.page.standing() == Standing::Untouched) {
+        if window.tabs().current().is_some_and(|tab| tab.page.ownership() == Ownership::Untouched) {
             let (index, _) = window.new_tab().await?;
             window.tell(format!("New tab opened at index {index}, to leave the user's tab as it is."));
         }

@@ -8,13 +8,14 @@ use tokio::sync::watch;
 
 use super::{
     Privacy,
+    context::{SessionContext, not_saved},
     events::Shared,
     tabs::{News, Tabs},
-    window::{SAVE_LIMIT, Window, not_saved},
 };
 use crate::{
-    login::{Login, PageOpener},
     page::Result,
+    storage_state::{Login, PageOpener},
+    timeouts,
 };
 
 pub struct Controls {
@@ -25,7 +26,7 @@ pub struct Controls {
     shared: Arc<Shared>,
 }
 
-impl Window {
+impl SessionContext {
     pub fn controls(&self) -> Controls {
         Controls {
             privacy: self.privacy.clone(),
@@ -66,7 +67,7 @@ impl Controls {
 
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = &self.shared.login else { return Ok(()) };
-        let (deadline, has_dialog) = (Deadline::after(SAVE_LIMIT), self.tabs().with_dialog().is_some());
+        let (deadline, has_dialog) = (Deadline::after(timeouts::state_save()), self.tabs().with_dialog().is_some());
         let saved = match has_dialog {
             true => login.save_cookies(&*self.context, deadline).await,
             false => login.save(&*self.context, self, deadline).await,

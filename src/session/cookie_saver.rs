@@ -3,19 +3,19 @@ use std::sync::{Arc, Mutex, Weak};
 use engines::{Context, Deadline};
 
 use super::{
+    context::{SessionContext, not_saved},
     events::Shared,
-    window::{SAVE_LIMIT, Window, not_saved},
 };
-use crate::page::Result;
+use crate::{page::Result, timeouts};
 
 /// Saves the cookies of a session's window without having the session's turn.
 #[derive(Default)]
-pub struct CookieSaver(Mutex<Option<WeakWindow>>);
+pub struct CookieSaver(Mutex<Option<WeakContext>>);
 
-type WeakWindow = (Weak<Shared>, Weak<dyn Context>);
+type WeakContext = (Weak<Shared>, Weak<dyn Context>);
 
 impl CookieSaver {
-    pub fn follow(&self, window: &Window) {
+    pub fn follow(&self, window: &SessionContext) {
         *self.0.lock().unwrap() =
             window.keeps_login().then(|| (Arc::downgrade(&window.shared), Arc::downgrade(&window.context)));
     }
@@ -34,6 +34,6 @@ impl CookieSaver {
         let Some(login) = shared.login.as_ref().filter(|_| shared.tabs.lock().unwrap().lost.is_none()) else {
             return Ok(());
         };
-        login.save_cookies(&*context, Deadline::after(SAVE_LIMIT)).await.map_err(not_saved)
+        login.save_cookies(&*context, Deadline::after(timeouts::state_save())).await.map_err(not_saved)
     }
 }

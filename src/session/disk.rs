@@ -6,13 +6,13 @@ use std::{
     sync::Arc,
 };
 
-use super::{Folder, Home, Saved};
+use super::{Folder, Saved, UserDir};
 use crate::{file_access::FileAccess, private_file};
 
 #[derive(Clone)]
 pub enum Disk {
     Local(Arc<FileAccess>),
-    Remote(Arc<Home>),
+    Remote(Arc<UserDir>),
 }
 
 impl Disk {

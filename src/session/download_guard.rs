@@ -1,17 +1,12 @@
 //! Cancels downloads that would fill the disk.
 
-use std::{
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::sync::{Arc, Weak};
 
 use engines::{Context, Deadline};
 use tokio::sync::watch;
 
 use super::events::Shared;
-
-const LOOK_EVERY: Duration = Duration::from_millis(200);
-const CANCEL_LIMIT: Duration = Duration::from_secs(10);
+use crate::timeouts;
 
 pub fn too_large(most_bytes: u64) -> String {
     format!("it passed the {} MB of --max-download", most_bytes as f64 / f64::from(1 << 20))
@@ -25,7 +20,7 @@ pub fn guard_downloads(context: &Arc<dyn Context>, shared: &Arc<Shared>) {
 
 async fn run(context: Weak<dyn Context>, shared: Weak<Shared>, mut is_downloading: watch::Receiver<bool>) {
     while is_downloading.wait_for(|is| *is).await.is_ok() {
-        tokio::time::sleep(LOOK_EVERY).await;
+        tokio::time::sleep(timeouts::download_poll()).await;
         let Some((context, shared)) = context.upgrade().zip(shared.upgrade()) else { return };
         let sizes = context.download_sizes();
         let is_over = sizes.iter().map(|(_, size)| size).sum::<u64>() > shared.max_download;
@@ -33,11 +28,11 @@ async fn run(context: Weak<dyn Context>, shared: Weak<Shared>, mut is_downloadin
         shared.refuse_download(&id, format!("{}, and was cancelled", too_large(shared.max_download)));
         // Its end comes as an event, and until then it is still the largest.
         let has_ended = shared.until(|tabs| !tabs.downloads.contains_key(&id));
-        match context.cancel_download(&id, Deadline::after(CANCEL_LIMIT)).await {
-            Ok(()) => drop(tokio::time::timeout(CANCEL_LIMIT, has_ended).await),
+        match context.cancel_download(&id, Deadline::after(timeouts::download_cancel())).await {
+            Ok(()) => drop(tokio::time::timeout(timeouts::download_cancel(), has_ended).await),
             Err(error) => {
                 tracing::warn!("a download could not be cancelled: {error}");
-                tokio::time::sleep(CANCEL_LIMIT).await;
+                tokio::time::sleep(timeouts::download_cancel()).await;
             }
         }
     }

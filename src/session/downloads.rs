@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Home, Saved, download_guard::too_large, events::Shared};
+use super::{Saved, UserDir, download_guard::too_large, events::Shared};
 use crate::config::Config;
 
 /// In bytes, with room for a number within the usual limit of 255.
@@ -20,11 +20,11 @@ pub struct DownloadFolder {
     /// `--downloads-dir` named it.
     is_chosen: bool,
     /// A remote user's downloads go there instead.
-    home: Option<Arc<Home>>,
+    home: Option<Arc<UserDir>>,
 }
 
 impl DownloadFolder {
-    pub fn new(config: &Config, home: Option<Arc<Home>>) -> Self {
+    pub fn new(config: &Config, home: Option<Arc<UserDir>>) -> Self {
         let output = config.egress.policy.files.output_folder.clone();
         Self { output, is_chosen: config.downloads_dir.is_some(), home }
     }

@@ -5,17 +5,17 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{Deadline, Event, PageEvent, Standing};
+use engines::{Deadline, Event, Ownership, PageEvent};
 use tokio::sync::watch;
 
 use super::{
-    dev::Workbench,
+    context::MOST_TABS,
+    dev::DevState,
     downloads::{DownloadFolder, DownloadNote},
     local_files::LocalDocuments,
     tabs::{News, Tabs},
-    window::{MOST_TABS, TAB_LIMIT},
 };
-use crate::{egress::Policy, login::Login};
+use crate::{egress::Policy, storage_state::Login, timeouts};
 
 /// What the event sink writes to.
 pub(super) struct Shared {
@@ -32,7 +32,7 @@ pub(super) struct Shared {
     /// The browser is the user's own, and so is its folder for downloads.
     pub is_users: bool,
     pub is_replay: bool,
-    pub bench: Arc<Workbench>,
+    pub dev: Arc<DevState>,
 }
 
 impl Shared {
@@ -45,21 +45,21 @@ impl Shared {
         let mut tabs = self.tabs.lock().unwrap();
         tabs.privacy.follow(&event);
         match event {
-            Event::PageOpened { page, .. } if page.standing() == Standing::Own && tabs.in_use() >= MOST_TABS => {
+            Event::PageOpened { page, .. } if page.ownership() == Ownership::Own && tabs.in_use() >= MOST_TABS => {
                 tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
-                tokio::spawn(async move { page.close(Deadline::after(TAB_LIMIT)).await });
+                tokio::spawn(async move { page.close(Deadline::after(timeouts::tab_command())).await });
             }
             Event::PageOpened { page, .. } => tabs.add(page),
             Event::Page(id, PageEvent::Committed { frame, url })
                 if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
-                    && tab.page.standing() != Standing::Untouched
+                    && tab.page.ownership() != Ownership::Untouched
                     && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
             {
                 tabs.tell(News::Told(refusal.to_string()));
                 tabs.record(&id, &PageEvent::Closed);
                 // A tab of the browser's user only leaves the session.
-                if tab.page.standing() == Standing::Own {
-                    tokio::spawn(async move { tab.page.close(Deadline::after(TAB_LIMIT)).await });
+                if tab.page.ownership() == Ownership::Own {
+                    tokio::spawn(async move { tab.page.close(Deadline::after(timeouts::tab_command())).await });
                 }
             }
             Event::Page(id, event) => {
@@ -70,7 +70,7 @@ impl Shared {
                     login.note_visit(url);
                 }
                 if let Some(index) = tabs.index_of(&id) {
-                    self.bench.observe(&tabs.list[index], &event, &tabs.privacy);
+                    self.dev.observe(&tabs.list[index], &event, &tabs.privacy);
                 }
                 if !tabs.record(&id, &event) {
                     return;

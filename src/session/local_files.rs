@@ -2,13 +2,13 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use engines::{Deadline, FileFilter, FrameId, PageEvent, PageId, Standing};
+use engines::{Deadline, FileFilter, FrameId, Ownership, PageEvent, PageId};
 
-use super::{
-    tabs::News,
-    window::{TAB_LIMIT, Window},
+use super::{context::SessionContext, tabs::News};
+use crate::{
+    page::{Result, Tab},
+    timeouts,
 };
-use crate::page::{Result, Tab};
 
 /// The `file:` URL of each frame that holds one. A frame's own URL may be that of a load that was refused.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl LocalDocuments {
     }
 }
 
-impl Window {
+impl SessionContext {
     /// To be called before a local page is opened. Browsers keep every other page from files by themselves.
     pub(super) async fn filter_files(&self) -> Result<()> {
         let shared = Arc::downgrade(&self.shared);
@@ -41,7 +41,7 @@ impl Window {
                 shared.policy.check_document(url, false).map_err(tell).is_ok()
             })
         });
-        Ok(self.context.filter_files(FileFilter(allows), Deadline::after(TAB_LIMIT)).await?)
+        Ok(self.context.filter_files(FileFilter(allows), Deadline::after(timeouts::tab_command())).await?)
     }
 
     /// Puts a blank tab in the place of the current one, if that shows a file which is not allowed: the client's roots
@@ -49,13 +49,13 @@ impl Window {
     pub(super) async fn leave_refused_file(&self) -> Result<Option<Arc<Tab>>> {
         let Some(tab) = self.tabs().current() else { return Ok(None) };
         let frames = tab.page.frames().into_iter().filter(|frame| frame.url.starts_with("file:"));
-        let urls: Vec<_> = match tab.page.standing() {
-            Standing::Own => {
+        let urls: Vec<_> = match tab.page.ownership() {
+            Ownership::Own => {
                 let documents = &self.shared.local_documents.lock().unwrap().0;
                 frames.filter_map(|frame| documents.get(tab.page.id())?.get(&frame.id).cloned()).collect()
             }
-            Standing::Borrowed => frames.map(|frame| frame.url).collect(),
-            Standing::Untouched => Vec::new(),
+            Ownership::Borrowed => frames.map(|frame| frame.url).collect(),
+            Ownership::Untouched => Vec::new(),
         };
         let Some(refusal) = urls.iter().find_map(|url| self.shared.policy.check_document(url, false).err()) else {
             return Ok(None);

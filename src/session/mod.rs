@@ -1,8 +1,8 @@
 //! Named sessions: each an isolated browser context with its tabs, logs, downloads and saved login state.
 
 mod attached;
-mod browsers;
 mod bypass;
+mod context;
 mod controls;
 mod cookie_saver;
 pub(crate) mod dev;
@@ -10,27 +10,28 @@ mod disk;
 mod download_guard;
 mod downloads;
 mod events;
-mod home;
 mod journal;
 mod local_files;
-mod one;
+mod pool;
 mod privacy;
 mod recording;
 mod registry;
+#[expect(clippy::module_inception, reason = "the folder is named after its main type")]
+mod session;
 mod stage;
 mod tabs;
+mod user_dir;
 mod view;
-mod window;
 
 pub(crate) use self::{
-    browsers::Tenancy,
     controls::Controls,
     disk::Disk,
-    home::{Folder, Home, Saved},
-    one::Session,
+    pool::Tenant,
     privacy::{Privacy, is_served},
     recording::Recorded,
     registry::{Sessions, Viewer},
+    session::Session,
     stage::{NEEDS_BROWSER, Stage},
+    user_dir::{Folder, Saved, UserDir},
     view::{PageView, Report, Show},
 };

@@ -10,23 +10,19 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Disk, Home, Privacy, Session, Tenancy, browsers::Browsers, cookie_saver::CookieSaver};
+use super::{Disk, Privacy, Session, Tenant, UserDir, cookie_saver::CookieSaver, pool::BrowserPool};
 use crate::{
     config::Config,
     page::{Demand, Result, fail, text::brief},
+    timeouts,
 };
 
 const MOST_OPEN_SESSIONS: usize = 32;
 /// A closed session keeps only its ref counter, but must keep that.
 const MOST_NAMES: usize = 10_000;
 const LONGEST_NAME: usize = 100;
-/// Login state is saved this long after a call, so that a burst of calls costs one save.
-const SAVE_DELAY: Duration = Duration::from_secs(2);
-/// A save that has waited this long for its turn takes the cookies meanwhile. A call of usual length is left alone.
-const SAVE_PATIENCE: Duration = Duration::from_secs(3);
 /// A save with no call behind it waits this many times as long as the last one took. On WebKit one can take seconds.
 const REST_PER_SAVE: u32 = 10;
-const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// Who reads a reply. It shows only what changed if the one before went to the same reader.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,7 +33,7 @@ pub enum Viewer {
 }
 
 pub struct Sessions {
-    pub(super) browsers: Arc<Browsers>,
+    pub(super) pool: Arc<BrowserPool>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
 }
 
@@ -77,25 +73,25 @@ pub struct Turn {
 struct CountedCall(Arc<Slot>);
 
 impl Sessions {
-    pub fn new(config: Config, tenancy: Option<Tenancy>) -> Self {
-        Self { browsers: Arc::new(Browsers::new(config, tenancy)), slots: Mutex::default() }
+    pub fn new(config: Config, tenant: Option<Tenant>) -> Self {
+        Self { pool: Arc::new(BrowserPool::new(config, tenant)), slots: Mutex::default() }
     }
 
     pub fn config(&self) -> &Config {
-        &self.browsers.config
+        &self.pool.config
     }
 
-    pub fn tenancy(&self) -> Option<&Tenancy> {
-        self.browsers.tenancy.as_ref()
+    pub fn tenant(&self) -> Option<&Tenant> {
+        self.pool.tenant.as_ref()
     }
 
     pub fn disk(&self) -> Disk {
-        self.browsers.disk()
+        self.pool.disk()
     }
 
     /// `None` for a local user.
-    pub fn home(&self) -> Option<Arc<Home>> {
-        self.browsers.tenancy.as_ref().map(|tenancy| tenancy.home.clone())
+    pub fn home(&self) -> Option<Arc<UserDir>> {
+        self.pool.tenant.as_ref().map(|tenant| tenant.home.clone())
     }
 
     pub async fn turn(&self, name: Option<&str>, viewer: Viewer) -> Result<Turn> {
@@ -118,7 +114,7 @@ impl Sessions {
         }
         let mut slots = self.slots.lock().unwrap();
         // A remote user's idle session gives way instead: see `close_surplus`.
-        let most = self.browsers.tenancy.as_ref().map(|tenancy| tenancy.most_sessions);
+        let most = self.pool.tenant.as_ref().map(|tenant| tenant.most_sessions);
         let in_use = |slot: &&Arc<Slot>| {
             let status = slot.status();
             status.calls > 0 || most.is_none() && status.engine.is_some()
@@ -139,7 +135,7 @@ impl Sessions {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
-            let session = Session::new(name.to_owned(), self.browsers.clone());
+            let session = Session::new(name.to_owned(), self.pool.clone());
             let (cookie_saver, privacy) = (session.cookie_saver.clone(), session.privacy.clone());
             Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, privacy, status: Mutex::default() })
         });
@@ -191,7 +187,7 @@ impl Sessions {
 
     /// Starts to close the longest unused sessions of a remote user who has too many.
     pub fn close_surplus(&self) {
-        let Some(Tenancy { most_sessions, .. }) = self.browsers.tenancy else { return };
+        let Some(Tenant { most_sessions, .. }) = self.pool.tenant else { return };
         let open = self.open_slots();
         let surplus = open.len().saturating_sub(most_sessions);
         for slot in open.into_iter().filter(|slot| slot.status().calls == 0).take(surplus) {
@@ -265,8 +261,8 @@ impl Slot {
     }
 
     async fn save_after_delay(self: Arc<Self>) {
-        tokio::time::sleep(SAVE_DELAY).await;
-        let (mut turn, mut patience) = (pin!(self.session.lock()), SAVE_PATIENCE);
+        tokio::time::sleep(timeouts::save_delay()).await;
+        let (mut turn, mut patience) = (pin!(self.session.lock()), timeouts::save_turn());
         let session = loop {
             if let Ok(session) = tokio::time::timeout(patience, &mut turn).await {
                 break session;
@@ -276,7 +272,7 @@ impl Slot {
             if !self.privacy.is_handed_over() {
                 let _ = self.cookie_saver.save().await;
             }
-            patience = SAVE_PATIENCE.max(rest_after(began));
+            patience = timeouts::save_turn().max(rest_after(began));
         };
         if let Some(window) = session.running().filter(|_| !self.privacy.is_handed_over()) {
             // A page that waits for a dialog can't be read; the call that answers it brings the next save.
@@ -293,7 +289,7 @@ impl Slot {
 }
 
 fn rest_after(save_began: Instant) -> Duration {
-    LONGEST_REST.min(save_began.elapsed() * REST_PER_SAVE)
+    timeouts::longest_save_pause().min(save_began.elapsed() * REST_PER_SAVE)
 }
 
 fn current_url(session: &Session) -> Option<String> {

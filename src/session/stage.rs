@@ -6,13 +6,12 @@ use engines::{Deadline, EngineKind, Size};
 
 use super::{
     Session, Sessions, Viewer,
-    browsers::{Browser, Browsers},
+    pool::{Browser, BrowserPool},
     registry::Turn,
-    window::CLOSE_LIMIT,
 };
 use crate::{
-    login,
     page::{Result, fail},
+    storage_state, timeouts,
 };
 
 /// How a session that is only for rehearsal answers whatever needs a browser.
@@ -30,10 +29,10 @@ pub enum Purpose {
 
 impl Purpose {
     /// A replay starts from `--storage-state`, and saves nothing.
-    pub(super) fn login_settings(self, all: &login::Settings) -> login::Settings {
+    pub(super) fn login_settings(self, all: &storage_state::Settings) -> storage_state::Settings {
         match self {
             Self::Agent => all.clone(),
-            _ => login::Settings { storage_state: all.storage_state.clone(), ..Default::default() },
+            _ => storage_state::Settings { storage_state: all.storage_state.clone(), ..Default::default() },
         }
     }
 }
@@ -41,7 +40,7 @@ impl Purpose {
 pub type StagedSession = Arc<tokio::sync::Mutex<Session>>;
 
 pub struct Stage {
-    browsers: Arc<Browsers>,
+    pool: Arc<BrowserPool>,
     in_use: Mutex<InUse>,
 }
 
@@ -49,16 +48,16 @@ pub struct Stage {
 struct InUse {
     sessions: Vec<StagedSession>,
     /// Kept running from one replay to the next.
-    browsers: Vec<Arc<Browser>>,
+    pool: Vec<Arc<Browser>>,
 }
 
 impl Sessions {
     pub fn stage(&self) -> Stage {
-        Stage { browsers: self.browsers.clone(), in_use: Mutex::default() }
+        Stage { pool: self.pool.clone(), in_use: Mutex::default() }
     }
 
     pub fn rehearsal(&self) -> Session {
-        Session::staged(self.browsers.clone(), EngineKind::ALL[0], Purpose::Rehearsal)
+        Session::staged(self.pool.clone(), EngineKind::ALL[0], Purpose::Rehearsal)
     }
 
     /// Counts a comparison's sessions against the limit, and makes the user's other comparisons wait for this one.
@@ -78,13 +77,13 @@ impl Sessions {
 impl Stage {
     /// Starts a session, which is to be given to [`Self::dismiss`].
     pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<StagedSession> {
-        let staged = Session::staged(self.browsers.clone(), engine, Purpose::Replay(viewport));
+        let staged = Session::staged(self.pool.clone(), engine, Purpose::Replay(viewport));
         let staged = Arc::new(tokio::sync::Mutex::new(staged));
         self.in_use.lock().unwrap().sessions.push(staged.clone());
         let browser = staged.lock().await.start(None).await?.browser.clone();
-        let kept = &mut self.in_use.lock().unwrap().browsers;
+        let kept = &mut self.in_use.lock().unwrap().pool;
         kept.retain(|other| other.0.is_alive() && !Arc::ptr_eq(other, &browser));
-        // One that `Browsers` has no hold on serves only this session.
+        // One that `BrowserPool` has no hold on serves only this session.
         if Arc::weak_count(&browser) > 0 && !browser.0.capabilities().process_per_context {
             kept.push(browser);
         }
@@ -108,8 +107,9 @@ impl InUse {
     async fn close(self) {
         let sessions = self.sessions.iter().map(|staged| async { staged.lock().await.close().await });
         futures_util::future::join_all(sessions).await;
-        let unshared = self.browsers.into_iter().filter_map(Arc::into_inner);
-        let ends = unshared.map(|browser| async move { browser.0.shut_down(Deadline::after(CLOSE_LIMIT)).await });
+        let unshared = self.pool.into_iter().filter_map(Arc::into_inner);
+        let ends = unshared
+            .map(|browser| async move { browser.0.shut_down(Deadline::after(timeouts::browser_close())).await });
         futures_util::future::join_all(ends).await;
     }
 }

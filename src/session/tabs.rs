@@ -5,7 +5,10 @@ use std::{collections::HashMap, sync::Arc};
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
 use super::{Privacy, Saved, journal::Journal};
-use crate::page::{Aside, BUSY_LIMIT, Tab, TabSettings, is_withheld, text::brief};
+use crate::{
+    page::{ContextEvent, Tab, TabSettings, is_withheld, text::brief},
+    timeouts,
+};
 
 /// Of each kind that a page can make without end, a reply tells this many and counts the rest.
 const MOST_NEWS_OF_A_KIND: usize = 3;
@@ -69,7 +72,7 @@ impl Tabs {
 
     /// How many there are, less those of the browser's user that were never worked in.
     pub fn in_use(&self) -> usize {
-        self.list.iter().filter(|tab| tab.page.standing() != engines::Standing::Untouched).count()
+        self.list.iter().filter(|tab| tab.page.ownership() != engines::Ownership::Untouched).count()
     }
 
     pub fn current(&self) -> Option<Arc<Tab>> {
@@ -89,7 +92,7 @@ impl Tabs {
     }
 
     pub fn add(&mut self, page: Arc<dyn Page>) {
-        self.record_aside(Aside::NewTab);
+        self.record_context_event(ContextEvent::NewTab);
         self.unannounced.push(page.id().clone());
         self.list.push(Arc::new(Tab::new(page, self.settings.clone())));
     }
@@ -109,7 +112,7 @@ impl Tabs {
     }
 
     pub fn start_download(&mut self, id: String, suggested_name: String) {
-        self.record_aside(Aside::Download);
+        self.record_context_event(ContextEvent::Download);
         self.downloads.insert(id, Download { name: suggested_name, reported: false });
     }
 
@@ -133,8 +136,8 @@ impl Tabs {
         self.lost.get_or_insert(cause);
     }
 
-    fn record_aside(&self, aside: Aside) {
-        self.list.iter().for_each(|tab| tab.record_aside(aside));
+    fn record_context_event(&self, event: ContextEvent) {
+        self.list.iter().for_each(|tab| tab.record_context_event(event));
     }
 
     /// Returns whether anybody may be waiting for this.
@@ -146,9 +149,9 @@ impl Tabs {
         match &*self.privacy.censor(event) {
             PageEvent::Closed => self.record_closing(id, index),
             PageEvent::NavigationStarted { frame } | PageEvent::UrlChanged { frame, .. } if is_main(frame) => {
-                self.record_aside(Aside::TabMoved(index));
+                self.record_context_event(ContextEvent::TabMoved(index));
             }
-            PageEvent::DialogOpened(_) => self.record_aside(Aside::Dialog),
+            PageEvent::DialogOpened(_) => self.record_context_event(ContextEvent::Dialog),
             // The tab's own remark tells of it, but not of where a person has been.
             PageEvent::NavigationEnded { error: Some(error), .. }
                 if is_withheld(error) && self.privacy.is_handed_over() =>
@@ -208,7 +211,7 @@ impl Tabs {
         let too_long = self.list[index].was_busy_too_long();
         self.remove(id);
         if too_long {
-            let minutes = BUSY_LIMIT.as_secs() / 60;
+            let minutes = timeouts::busy_page().as_secs() / 60;
             self.tell(News::Told(format!(
                 "The page in tab {index} was busy for {minutes} minutes, which is the limit."
             )));

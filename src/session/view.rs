@@ -1,13 +1,13 @@
 //! What a reply says of the page and of what happened, given what the agent has already seen.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use engines::{Dialog, DialogKind, PageId};
 
 use super::{
     Session,
+    context::SessionContext,
     tabs::{News, Tabs},
-    window::Window,
 };
 use crate::{
     config::SnapshotMode,
@@ -16,13 +16,8 @@ use crate::{
         snapshot::{Shown, Snapshot},
         text::{brief, quoted},
     },
+    timeouts,
 };
-
-/// How long a reply waits for a download to finish, and for a new tab's site to answer.
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(5);
-const ADDRESS_PATIENCE: Duration = Duration::from_secs(5);
-/// And then for a tab that is still blank: its opener may yet fill it, and the browser closes one that led to a download.
-const NEW_TAB_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How much of the page a reply carries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,9 +73,9 @@ impl Session {
     }
 
     /// Waits for the tab that the last action opened, and the download that it began.
-    pub async fn await_asides(&self) {
+    pub async fn await_popups_and_downloads(&self) {
         if let Some(window) = self.running() {
-            await_asides(window).await;
+            await_popups_and_downloads(window).await;
         }
     }
 
@@ -88,14 +83,14 @@ impl Session {
         let mut report = Report::default();
         let Some(window) = self.running() else { return report };
         if show >= Show::Changes {
-            await_asides(window).await;
+            await_popups_and_downloads(window).await;
         }
         if show > Show::News {
             // The tab leaves the session even where no blank one can be opened.
             let _ = window.leave_refused_file().await;
         }
         let mut tab = window.tabs().current().filter(|tab| {
-            show > Show::News && tab.ended().is_none() && tab.page.standing() != engines::Standing::Untouched
+            show > Show::News && tab.ended().is_none() && tab.page.ownership() != engines::Ownership::Untouched
         });
         let blocked = window.tabs().with_dialog().is_some();
         if let Some(current) = &tab {
@@ -173,7 +168,7 @@ async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> 
     tab.snapshot_now(budget).await
 }
 
-async fn await_asides(window: &Window) {
+async fn await_popups_and_downloads(window: &SessionContext) {
     let await_new_tabs = |patience, is_ready: fn(&Tab) -> bool| {
         let are_ready = move |tabs: &Tabs| {
             let mut new = tabs.list.iter().filter(|tab| tabs.unannounced.contains(tab.page.id()));
@@ -183,16 +178,17 @@ async fn await_asides(window: &Window) {
     };
     let addressers = window.tabs().list.iter().filter(|tab| tab.take_addressed_tab()).count();
     if addressers > 0 {
-        let _ = await_new_tabs(ADDRESS_PATIENCE, |tab| tab.url() != "about:blank" || tab.has_seen_download()).await;
+        let _ =
+            await_new_tabs(timeouts::popup_url(), |tab| tab.url() != "about:blank" || tab.has_seen_download()).await;
     }
-    let _ = await_new_tabs(NEW_TAB_PATIENCE, |tab| tab.url() != "about:blank").await;
+    let _ = await_new_tabs(timeouts::blank_popup(), |tab| tab.url() != "about:blank").await;
     let saved = |tabs: &Tabs| {
         tabs.downloads.values().all(|download| download.reported) || tabs.with_dialog().is_some() || tabs.lost.is_some()
     };
-    let _ = tokio::time::timeout(DOWNLOAD_PATIENCE, window.until(saved)).await;
+    let _ = tokio::time::timeout(timeouts::download_wait(), window.until(saved)).await;
 }
 
-fn take_news(window: &Window) -> Vec<String> {
+fn take_news(window: &SessionContext) -> Vec<String> {
     let mut tabs = window.tabs();
     let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_remarks()).collect();
     lines.extend(tabs.news.drain(..).map(|news| match news {

@@ -5,23 +5,23 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Reply, Tool, agent_browser, dev, discretion, human,
+    Allowance, Reply, Tool, agent_browser, dev, human,
     reply::{Form, Output, redact},
     schema::SESSION_ID,
-    standard,
+    secret_guard, standard,
     tool::Call,
     upload,
 };
 use crate::{
     config::ToolSet,
-    human::Desk,
+    human::HumanLinks,
     page::{Error, Result, text::brief},
     session::{Report, Sessions, Viewer},
 };
 
 pub struct Catalog {
     tools: Vec<Tool>,
-    pub(super) desk: Arc<Desk>,
+    pub(super) human_links: Arc<HumanLinks>,
 }
 
 impl Catalog {
@@ -41,12 +41,12 @@ impl Catalog {
                 None => tools.push(tool),
             }
         }
-        Self { tools, desk: Arc::default() }
+        Self { tools, human_links: Arc::default() }
     }
 
     /// For agents that share no disk or screen with the server.
-    pub fn for_remote(sets: &[ToolSet], desk: Arc<Desk>) -> Self {
-        let mut catalog = Self { desk, ..Self::new(&[sets, &[ToolSet::Human]].concat()) };
+    pub fn for_remote(sets: &[ToolSet], human_links: Arc<HumanLinks>) -> Self {
+        let mut catalog = Self { human_links, ..Self::new(&[sets, &[ToolSet::Human]].concat()) };
         for tool in catalog.tools.iter_mut().filter(|tool| tool.name == "browser_file_upload") {
             *tool = Tool::new::<upload::RemoteUpload>("file_upload", tool.title, tool.effect, tool.description);
         }
@@ -94,11 +94,11 @@ impl Catalog {
     ) -> Result<Reply> {
         let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
         // The call that waits for a person holds the turn, and the others are not kept waiting for their refusal.
-        let mut turn = match sessions.privacy_of(name).filter(|_| !discretion::runs_during_hand_off(&tool.name)) {
+        let mut turn = match sessions.privacy_of(name).filter(|_| !secret_guard::runs_during_hand_off(&tool.name)) {
             Some(privacy) => privacy.unless_handed_over(sessions.turn(name, viewer)).await,
             None => Some(sessions.turn(name, viewer).await),
         }
-        .ok_or_else(discretion::person_in_control)??;
+        .ok_or_else(secret_guard::person_in_control)??;
         let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
         let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);

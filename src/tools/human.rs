@@ -7,17 +7,19 @@ use serde::Deserialize;
 
 use super::{
     Effect::{Acts, Reads},
-    Tool, discretion,
+    Tool,
     reply::Output,
+    secret_guard,
     tool::{Call, Operation, target_from},
 };
 use crate::{
-    human::{Desk, Outcome, Vault},
+    human::{Outcome, Vault},
     page::{
         Result, fail,
         text::{brief, quoted},
     },
     session::Show,
+    timeouts,
 };
 
 const USUAL_MINUTES: f64 = 10.0;
@@ -54,9 +56,9 @@ impl Operation for RequestHuman {
         let lifetime = self.minutes.filter(|minutes| *minutes > 0.0).map(minutes);
         let wait = self.wait.filter(|seconds| *seconds > 0.0).map(Duration::from_secs_f64);
         let reason = self.reason.map(|reason| brief(&reason, LONGEST_REASON)).filter(|reason| !reason.is_empty());
-        let (desk, sessions) = (&call.catalog.desk, call.sessions);
+        let (human_links, sessions) = (&call.catalog.human_links, call.sessions);
 
-        if let Some((link, hand_off)) = desk.hand_off_of(sessions, &call.session.privacy).await? {
+        if let Some((link, hand_off)) = human_links.hand_off_of(sessions, &call.session.privacy).await? {
             hand_off.renew(reason, lifetime);
             return Ok(match tokio::time::timeout(wait.unwrap_or_default(), hand_off.outcome()).await {
                 Ok(outcome) => ended(call, outcome).await,
@@ -73,13 +75,13 @@ impl Operation for RequestHuman {
             return Ok(ended(call, Outcome::Done).await);
         }
         if controls.privacy.holds_filled_value() {
-            return Err(discretion::could_reveal("A new hand-off"));
+            return Err(secret_guard::could_reveal("A new hand-off"));
         }
         if window.tabs().with_dialog().is_none() {
             call.session.tab().await?;
         }
         let lifetime = lifetime.unwrap_or(minutes(USUAL_MINUTES));
-        let link = desk.begin_hand_off(sessions, controls, reason.unwrap_or_default(), lifetime).await?;
+        let link = human_links.begin_hand_off(sessions, controls, reason.unwrap_or_default(), lifetime).await?;
         // No wait yet, since the person can't have the link before this reply.
         Ok(offer("Show the person this link, on which they see and work the current page.", &link, lifetime))
     }
@@ -122,8 +124,8 @@ impl Operation for RequestCredentials {
         let summary = format!(
             "Use a login with browser_fill_credential. To have one added or deleted, show the person this link.\n\
              Link: {} (for {} min)",
-            call.catalog.desk.vault_link(call.sessions, vault).await?,
-            Desk::VAULT_LINK_LIFETIME.as_secs() / 60
+            call.catalog.human_links.vault_link(call.sessions, vault).await?,
+            timeouts::vault_link().as_secs() / 60
         );
         Ok(Output { summary, ..list })
     }

@@ -1,7 +1,5 @@
 //! Tools that read what a session has gathered: console messages, requests and cookies.
 
-use std::time::Duration;
-
 use engines::{ConsoleLevel, Deadline, Headers};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,12 +9,13 @@ use super::{
     reply::Output,
     tool::{Call, Operation},
 };
-use crate::page::{
-    Result, fail,
-    text::{fits_pattern, one_line},
+use crate::{
+    page::{
+        Result, fail,
+        text::{fits_pattern, one_line},
+    },
+    timeouts,
 };
-
-pub const ENGINE_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -115,7 +114,7 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
         fail!("The log has no request {number}. Call without `id` for the list.")
     };
     let has_dialog = window.tabs().with_dialog().is_some();
-    let bodies = window.bodies(&exchange, Deadline::after(ENGINE_LIMIT)).await?;
+    let bodies = window.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
     let headers = |headers: &Headers| {
         headers
             .iter()
@@ -146,7 +145,8 @@ pub struct GetCookies {
 
 impl Operation for GetCookies {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let cookies = call.session.start(None).await?.context.cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        let cookies =
+            call.session.start(None).await?.context.cookies(Deadline::after(timeouts::engine_command())).await?;
         call.page("Cookies", &describe_cookies(cookies), self.offset)
     }
 }
@@ -174,7 +174,7 @@ pub struct ClearCookies {}
 
 impl Operation for ClearCookies {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        call.session.start(None).await?.context.clear_cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        call.session.start(None).await?.context.clear_cookies(Deadline::after(timeouts::engine_command())).await?;
         Ok(Output::default())
     }
 }

@@ -9,7 +9,7 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{Error, Journey, Result, fail, text::brief},
+    page::{Error, Navigation, Result, fail, text::brief},
     session::Show,
 };
 
@@ -27,42 +27,42 @@ pub struct Navigate {
 }
 
 /// Every URL that a tool is given comes through here.
-pub fn journey_to(call: &Call, url: &str) -> Result<Journey> {
-    call.session.config().egress.policy.check_url(url).map(Journey::To).map_err(Error::failed)
+pub fn navigation_to(call: &Call, url: &str) -> Result<Navigation> {
+    call.session.config().egress.policy.check_url(url).map(Navigation::To).map_err(Error::failed)
 }
 
-async fn travel(call: &mut Call<'_>, journey: Journey) -> Result<Output> {
-    Ok(Output::new(call.session.travel(&journey).await?, Show::Whole))
+async fn navigate(call: &mut Call<'_>, navigation: Navigation) -> Result<Output> {
+    Ok(Output::new(call.session.navigate(&navigation).await?, Show::Whole))
 }
 
 impl Operation for Navigate {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let journey = journey_to(call, &self.url)?;
+        let navigation = navigation_to(call, &self.url)?;
         call.session.start(self.browser.map(|name| name.parse()).transpose().map_err(Error::Failed)?).await?;
         if !self.resend {
-            return travel(call, journey).await;
+            return navigate(call, navigation).await;
         }
         let here = call.session.tab().await?.url();
-        if !matches!(journey, Journey::To(url) if url.as_str().split('#').next() == here.split('#').next()) {
+        if !matches!(navigation, Navigation::To(url) if url.as_str().split('#').next() == here.split('#').next()) {
             fail!("`resend` is for the page that the tab is on, which is {}", brief(&here, 500));
         }
-        travel(call, Journey::Resend).await
+        navigate(call, Navigation::Resend).await
     }
 }
 
-macro_rules! journeys {
+macro_rules! navigations {
     ($($name:ident)+) => {$(
         #[derive(Deserialize, JsonSchema)]
         pub struct $name {}
 
         impl Operation for $name {
             async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-                travel(call, Journey::$name).await
+                navigate(call, Navigation::$name).await
             }
         }
     )+};
 }
-journeys!(Back Forward Reload);
+navigations!(Back Forward Reload);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

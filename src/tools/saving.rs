@@ -9,10 +9,10 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    login::StorageState,
     off_thread,
     page::{Error, Result, text::brief},
     session::{Disk, Folder},
+    storage_state::StorageState,
 };
 
 /// Holds a format's signature, and a trace's title.

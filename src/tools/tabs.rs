@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    navigation::journey_to,
+    navigation::navigation_to,
     reply::Output,
     tool::{Call, Operation},
 };
@@ -57,12 +57,12 @@ impl Operation for Tabs {
 }
 
 async fn open_tab(call: &mut Call<'_>, url: Option<String>) -> Result<String> {
-    let journey = url.map(|url| journey_to(call, &url)).transpose()?;
+    let navigation = url.map(|url| navigation_to(call, &url)).transpose()?;
     let window = call.session.start(None).await?;
     window.refuse_during_dialog()?;
     let summary = format!("New tab opened at index {}.", window.new_tab().await?.0);
-    let Some(journey) = journey else { return Ok(summary) };
-    match call.session.travel(&journey).await {
+    let Some(navigation) = navigation else { return Ok(summary) };
+    match call.session.navigate(&navigation).await {
         Ok(arrival) => Ok(format!("{summary} {arrival}")),
         Err(error) => fail!("{error}\n{summary}"),
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use super::{
-    Allowance, Catalog, arguments, dev::trace::Traced, discretion, flows::Note, reply::Output, schema::Schema,
+    Allowance, Catalog, arguments, dev::trace::Traced, flows::Note, reply::Output, schema::Schema, secret_guard,
 };
 use crate::{
     page::{Error, Result, Tab, Target, fail, text::page_of},
@@ -149,24 +149,24 @@ impl Tool {
 
     pub(super) async fn run(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
         let traced = Traced::begin(call.session, &self.name, &accepted);
-        let result = self.run_discreetly(call, accepted).await;
+        let result = self.run_guarded(call, accepted).await;
         traced.end(call.session, &self.name, &result).await;
         result
     }
 
-    async fn run_discreetly(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
+    async fn run_guarded(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
         let privacy = call.session.privacy.clone();
         let work = async {
-            discretion::admit(&self.name, &accepted, &privacy)?;
+            secret_guard::admit(&self.name, &accepted, &privacy)?;
             let note = Note::before(self, &accepted, call).await?;
             let output = (self.run)(call, accepted.into()).await;
             note.after(call.session, output.as_ref().is_ok_and(|output| !output.failed));
             output
         };
-        if discretion::runs_during_hand_off(&self.name) {
+        if secret_guard::runs_during_hand_off(&self.name) {
             return work.await;
         }
-        privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(discretion::person_in_control()))
+        privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(secret_guard::person_in_control()))
     }
 }
 

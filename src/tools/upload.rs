@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     page::{Error, Result, Tab, Upload, fail, text::brief},
-    session::{Disk, Home},
+    session::{Disk, UserDir},
 };
 
 const MOST_FILES: usize = 100;
@@ -63,7 +63,7 @@ struct SentFile {
 }
 
 impl SentFile {
-    fn keep(&self, home: &Home) -> io::Result<PathBuf> {
+    fn keep(&self, home: &UserDir) -> io::Result<PathBuf> {
         // `base64` wraps its lines, and FileReader gives a data URL.
         let text = self.base64.split_once(";base64,").map_or(&*self.base64, |(_, text)| text);
         let text: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
@@ -109,7 +109,7 @@ impl Operation for RemoteUpload {
 
 /// The files that one call sent by value. They go again if it fails or is cancelled before the page has them.
 struct KeptFiles {
-    home: Option<Arc<Home>>,
+    home: Option<Arc<UserDir>>,
     paths: Vec<PathBuf>,
     /// Set as the action begins.
     tab: Option<Arc<Tab>>,

@@ -12,9 +12,8 @@ use super::{
 use crate::{
     page::{Condition, ElementState, LoadState, Result, Target, fail, text::brief},
     session::Show,
+    timeouts,
 };
-
-const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 /// Pauses, then waits until the conditions hold. Returns them in words.
 async fn wait(
@@ -24,10 +23,10 @@ async fn wait(
     timeout: Option<u64>,
 ) -> Result<Vec<String>> {
     let timeout = timeout.map(Duration::from_millis);
-    if pause.max(timeout) > Some(LONGEST_WAIT) {
+    if pause.max(timeout) > Some(timeouts::longest_wait()) {
         fail!(
             "A wait lasts at most {} s. `time` is in seconds, and `timeout` in milliseconds.",
-            LONGEST_WAIT.as_secs()
+            timeouts::longest_wait().as_secs()
         );
     }
     let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);

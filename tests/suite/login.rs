@@ -3,7 +3,7 @@
 use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use browser_mcp::login::{Login, NamedState, PageOpener, Profile, Settings, StorageState};
+use browser_mcp::storage_state::{Login, NamedState, PageOpener, Profile, Settings, StorageState};
 use engines::{ContextOptions, Deadline, Engine, EngineKind, LaunchOptions, Page, PageEvent};
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -18,8 +18,8 @@ use super::{
     session::Session,
 };
 use crate::{
-    Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Page,
-    PageEvent, PageId, Result, Standing, World,
+    Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,
+    Page, PageEvent, PageId, Result, World,
     attach::{GLANCE_LIMIT, close_own_pages, first_visible},
     lock,
     rpc::WebSocket,
@@ -143,8 +143,8 @@ impl BidiContext {
     }
 
     /// Begins to work in a tab. The commands need no waiting for: the browser takes them before any later one.
-    pub fn take_on(&self, page: &BidiPage, standing: Standing) {
-        page.tracker.set_standing(standing);
+    pub fn take_on(&self, page: &BidiPage, ownership: Ownership) {
+        page.tracker.set_ownership(ownership);
         let tab = &page.tracker.main_frame.0;
         let uncached = ("script.addPreloadScript", json!({ "functionDeclaration": STAY_UNCACHED }));
         for (method, mut params) in observing(&self.overrides.options).into_iter().chain([uncached]) {

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
-    Page, PageEvent, Result, Standing, World, attach, lock, rpc::Channel,
+    Ownership, Page, PageEvent, Result, World, attach, lock, rpc::Channel,
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
@@ -83,7 +83,7 @@ impl BidiContext {
             "browsingContext.setViewport",
             json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density }),
         )];
-        if !self.session.faraway.get().is_some_and(|faraway| faraway.keeps_downloads()) {
+        if !self.session.remote_endpoint.get().is_some_and(|remote_endpoint| remote_endpoint.keeps_downloads()) {
             settings.push(("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })));
         }
         settings.extend(options.locale.iter().map(|name| ("emulation.setLocaleOverride", json!({ "locale": name }))));
@@ -118,9 +118,9 @@ impl BidiContext {
         let opener = opener.and_then(|frame| self.page_holding(&frame));
         let page = BidiPage::new(&self.session, tab, self.sink.clone());
         if self.session.is_users() {
-            match opener.as_ref().map(|opener| opener.standing()) {
-                Some(Standing::Own | Standing::Borrowed) => self.take_on(&page, Standing::Borrowed),
-                Some(Standing::Untouched) | None => page.tracker.set_standing(Standing::Untouched),
+            match opener.as_ref().map(|opener| opener.ownership()) {
+                Some(Ownership::Own | Ownership::Borrowed) => self.take_on(&page, Ownership::Borrowed),
+                Some(Ownership::Untouched) | None => page.tracker.set_ownership(Ownership::Untouched),
             }
         } else if lock(&self.overrides.interceptor).is_some() {
             bypass_cache(&page, true);
@@ -194,7 +194,7 @@ impl Context for BidiContext {
         let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
         let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
         if self.session.is_users() {
-            self.take_on(&page, Standing::Own);
+            self.take_on(&page, Ownership::Own);
         }
         page.activate(deadline).await?;
         Ok(page)
@@ -202,7 +202,7 @@ impl Context for BidiContext {
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
         let pages = lock(&self.pages);
-        pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
+        pages.iter().filter(|page| page.ownership() != Ownership::Untouched).map(|page| page.clone() as _).collect()
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {

@@ -10,7 +10,7 @@ use std::{
 use serde_json::json;
 
 use super::{context::BidiContext, firefox::add_on};
-use crate::{Deadline, EngineKind, Event, EventSink, PageId, Result, lock, w3c::Faraway};
+use crate::{Deadline, EngineKind, Event, EventSink, PageId, Result, lock, w3c::RemoteEndpoint};
 
 /// How often the file of a download whose page has closed is looked at.
 const ORPHAN_POLL: Duration = Duration::from_millis(200);
@@ -56,11 +56,13 @@ impl Downloads {
         (self.sink)(Event::DownloadStarted { id, url, suggested_name });
     }
 
-    pub fn end(&self, url: &str, file: Option<&Path>, faraway: Option<&Arc<dyn Faraway>>) {
+    pub fn end(&self, url: &str, file: Option<&Path>, remote_endpoint: Option<&Arc<dyn RemoteEndpoint>>) {
         let Some(Download { id, .. }) = self.take(url, file) else { return };
-        let result = match (file, faraway) {
+        let result = match (file, remote_endpoint) {
             (None, _) => Err("the transfer failed or was cancelled".into()),
-            (Some(file), Some(faraway)) if faraway.keeps_downloads() => return self.fetch(id, file, faraway.clone()),
+            (Some(file), Some(remote_endpoint)) if remote_endpoint.keeps_downloads() => {
+                return self.fetch(id, file, remote_endpoint.clone());
+            }
             // Another machine's word is no reason to move just any file of this one.
             (Some(file), Some(_)) if file.parent() != Some(&self.folder) || !file.is_file() => {
                 Err("it was saved on the browser's machine; only a Selenium Grid can hand such files over".into())
@@ -78,20 +80,21 @@ impl Downloads {
         by_name.or_else(|| running.iter().position(|download| download.url == url)).map(|index| running.remove(index))
     }
 
-    fn fetch(&self, id: String, file: &Path, faraway: Arc<dyn Faraway>) {
+    fn fetch(&self, id: String, file: &Path, remote_endpoint: Arc<dyn RemoteEndpoint>) {
         // The path is written as the browser's system writes them.
         let name = file.to_string_lossy().rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         let (kept, state, sink) = (self.folder.join(format!(".{id}")), self.state.clone(), self.sink.clone());
         lock(&state).in_transit += 1;
         tokio::spawn(async move {
-            let result = faraway.fetch_download(&name, &kept).await.map(|()| kept).map_err(|error| error.to_string());
+            let result =
+                remote_endpoint.fetch_download(&name, &kept).await.map(|()| kept).map_err(|error| error.to_string());
             let is_last = {
                 let mut state = lock(&state);
                 state.in_transit -= 1;
                 state.in_transit == 0 && state.running.is_empty()
             };
             if is_last && result.is_ok() {
-                faraway.clear_downloads().await;
+                remote_endpoint.clear_downloads().await;
             }
             sink(Event::DownloadEnded { id, result });
         });

@@ -94,7 +94,7 @@ impl BidiContext {
         let pages = lock(&self.pages).clone();
         pages
             .iter()
-            .filter(|page| page.tracker.standing() != crate::Standing::Untouched)
+            .filter(|page| page.tracker.ownership() != crate::Ownership::Untouched)
             .for_each(|page| bypass_cache(page, is_wanted));
         if !is_wanted {
             self.end_interception();

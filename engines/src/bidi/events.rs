@@ -107,7 +107,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         let file = event.filepath.as_deref();
         let holder =
             contexts.into_iter().find(|context| file.is_some_and(|file| file.starts_with(&context.downloads.folder)));
-        owner.or(holder)?.downloads.end(&url, file, session.faraway.get());
+        owner.or(holder)?.downloads.end(&url, file, session.remote_endpoint.get());
         return Some(());
     }
     let (context, page) = session.owners(&frame)?;
@@ -129,7 +129,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "fragmentNavigated" | "historyUpdated" => tracker.emit(PageEvent::UrlChanged { frame, url }),
         "domContentLoaded" => navigations.progressed(&url, PageEvent::DomContentLoaded { frame }),
         "load" => navigations.progressed(&url, PageEvent::Loaded { frame }),
-        "downloadWillBegin" if page.standing() == crate::Standing::Untouched => {
+        "downloadWillBegin" if page.ownership() == crate::Ownership::Untouched => {
             navigations.given_up(frame, &event.navigation?)
         }
         "downloadWillBegin" => {
@@ -154,7 +154,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "fileDialogOpened" => {
             let files = std::mem::take(&mut *lock(&page.chosen_files));
             match event.element.filter(|_| !files.is_empty()) {
-                Some(input) if session.faraway.get().is_some() || files[0].is_dir() => {
+                Some(input) if session.remote_endpoint.get().is_some() || files[0].is_dir() => {
                     let chooser = page.clone();
                     tokio::spawn(async move {
                         let given = chooser.fill_chooser(&frame, input.reference(), &files).await;

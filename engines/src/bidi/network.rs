@@ -98,7 +98,7 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
             let interceptor = interceptor.or_else(|| lock(&context?.overrides.interceptor).clone());
             let WireRequest { method, url, headers, .. } = &event.request;
             let decision = interceptor
-                .zip(page.as_deref().filter(|page| page.tracker.standing() != crate::Standing::Untouched))
+                .zip(page.as_deref().filter(|page| page.tracker.ownership() != crate::Ownership::Untouched))
                 .map_or(Interception::Continue, |(decide, page)| {
                     decide(Paused { page, method, url, headers: &plain(headers.clone()) })
                 });

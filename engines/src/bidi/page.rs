@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, EngineKind, Error, EventSink, Frame, FrameId, Input, Interceptor, Key,
-    Navigated, Page, PageEvent, PageId, RequestId, Result, Screencast, Size, Standing, Still, World, lock,
+    Navigated, Ownership, Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World, lock,
     rpc::{Channel, Ignored},
     screencast::{JPEG_QUALITY, by_polling},
     tracker::{PageTracker, Seen, Watch},
@@ -82,7 +82,7 @@ impl BidiPage {
     }
 
     pub fn crashed(&self) {
-        if self.tracker.ended().is_none() && self.standing() != Standing::Untouched {
+        if self.tracker.ended().is_none() && self.ownership() != Ownership::Untouched {
             self.tracker.emit(PageEvent::Crashed);
             self.channel.close(Error::PageCrashed);
         }
@@ -154,11 +154,11 @@ impl Page for BidiPage {
         self.tracker.frames()
     }
 
-    fn standing(&self) -> Standing {
-        self.tracker.standing()
+    fn ownership(&self) -> Ownership {
+        self.tracker.ownership()
     }
 
-    async fn glance(&self) -> Option<String> {
+    async fn peek_title(&self) -> Option<String> {
         self.title_from_outside().await.ok()
     }
 
@@ -231,7 +231,7 @@ impl Page for BidiPage {
     }
 
     async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        if self.session.faraway.get().is_some() {
+        if self.session.remote_endpoint.get().is_some() {
             return crate::upload::by_value(self, input, paths, deadline).await;
         }
         // Giving an input the files that it has already would fire `cancel`.
@@ -276,13 +276,13 @@ impl Page for BidiPage {
     }
 
     /// JPEG takes a quarter of PNG's time.
-    fn screencast<'a>(&'a self, stirred: &'a Notify) -> Screencast<'a> {
+    fn screencast<'a>(&'a self, input_sent: &'a Notify) -> Screencast<'a> {
         let capture = move |deadline| async move {
             let format = json!({ "format": { "type": "image/jpeg", "quality": f64::from(JPEG_QUALITY) / 100.0 } });
             let capturing = self.command::<Rendering>("browsingContext.captureScreenshot", self.here(format), deadline);
-            Ok(Still::Jpeg(capturing.await?.data))
+            Ok(ScreencastFrame::Jpeg(capturing.await?.data))
         };
-        by_polling(capture, stirred)
+        by_polling(capture, input_sent)
     }
 
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {
@@ -304,8 +304,8 @@ impl Page for BidiPage {
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
-        if let (Standing::Untouched, Some(context)) = (self.standing(), self.session.users_context()) {
-            context.take_on(self, Standing::Borrowed);
+        if let (Ownership::Untouched, Some(context)) = (self.ownership(), self.session.users_context()) {
+            context.take_on(self, Ownership::Borrowed);
         }
         // The reply waits for the covered tab to be hidden, and tabs are set to stay visible.
         self.channel.post("browsingContext.activate", self.here(json!({})));
@@ -318,7 +318,7 @@ impl Page for BidiPage {
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
         if let Some(context) = self.session.users_context() {
-            crate::attach::check_closable(self.standing(), lock(&context.pages).len() == 1)?;
+            crate::attach::check_closable(self.ownership(), lock(&context.pages).len() == 1)?;
         }
         let closing = self.session.channel.run("browsingContext.close", self.here(json!({})), deadline);
         let closed = async {

@@ -12,7 +12,7 @@ use super::{context::BidiContext, events, page::BidiPage};
 use crate::{
     Deadline, EngineKind, Error, Event, FrameId, Result, lock,
     rpc::{Channel, WebSocket},
-    w3c::Faraway,
+    w3c::RemoteEndpoint,
 };
 
 pub struct Session {
@@ -24,7 +24,7 @@ pub struct Session {
     /// The browser is its user's own.
     pub is_users: std::sync::atomic::AtomicBool,
     /// Unset for a Firefox that we started.
-    pub faraway: OnceLock<Arc<dyn Faraway>>,
+    pub remote_endpoint: OnceLock<Arc<dyn RemoteEndpoint>>,
 }
 
 impl Session {
@@ -35,7 +35,7 @@ impl Session {
             contexts: Mutex::default(),
             front: Mutex::default(),
             is_users: false.into(),
-            faraway: OnceLock::new(),
+            remote_endpoint: OnceLock::new(),
         });
         let reader = session.clone();
         tokio::spawn(async move {
@@ -48,7 +48,7 @@ impl Session {
     }
 
     pub fn kind(&self) -> EngineKind {
-        self.faraway.get().map_or(EngineKind::Firefox, |faraway| faraway.kind())
+        self.remote_endpoint.get().map_or(EngineKind::Firefox, |remote_endpoint| remote_endpoint.kind())
     }
 
     /// Turns the events on, in a session that has been started.
@@ -65,20 +65,24 @@ impl Session {
         let session = Arc::downgrade(self);
         self.channel.watch_for_freeze("session.status", move |sign| {
             if let Some(session) = session.upgrade() {
-                let sign = if session.faraway.get().is_some() { format!("its node was lost, or {sign}") } else { sign };
+                let sign = if session.remote_endpoint.get().is_some() {
+                    format!("its node was lost, or {sign}")
+                } else {
+                    sign
+                };
                 tokio::spawn(session.lose(sign));
             }
         });
-        if let Some(faraway) = self.faraway.get() {
-            tokio::spawn(self.clone().inquire_when_overdue(faraway.clone()));
+        if let Some(remote_endpoint) = self.remote_endpoint.get() {
+            tokio::spawn(self.clone().inquire_when_overdue(remote_endpoint.clone()));
         }
     }
 
     /// A Grid leaves the socket of a session that it ended open and silent, but says so at once when asked.
-    async fn inquire_when_overdue(self: Arc<Self>, faraway: Arc<dyn Faraway>) {
+    async fn inquire_when_overdue(self: Arc<Self>, remote_endpoint: Arc<dyn RemoteEndpoint>) {
         while self.channel.closed().is_none() {
             if self.channel.is_overdue()
-                && let Some(cause) = faraway.why_lost().await
+                && let Some(cause) = remote_endpoint.why_lost().await
             {
                 return self.announce_loss(&cause);
             }
@@ -88,8 +92,8 @@ impl Session {
 
     /// An endpoint may know more than `sign` says.
     async fn lose(self: Arc<Self>, sign: String) {
-        let cause = match self.faraway.get().filter(|_| self.channel.closed().is_none()) {
-            Some(faraway) => faraway.why_lost().await.unwrap_or(sign),
+        let cause = match self.remote_endpoint.get().filter(|_| self.channel.closed().is_none()) {
+            Some(remote_endpoint) => remote_endpoint.why_lost().await.unwrap_or(sign),
             None => sign,
         };
         self.announce_loss(&cause);

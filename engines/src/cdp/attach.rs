@@ -12,7 +12,7 @@ use super::{
     session::{Session, Target},
 };
 use crate::{
-    ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Page, PageId, Result, Size, Standing,
+    ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result, Size,
     attach::{GLANCE_LIMIT, first_visible},
     lock,
     process::ProcessGroup,
@@ -47,12 +47,12 @@ pub fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
 }
 
 impl CdpContext {
-    pub fn standing_of(&self, target: &Target) -> Standing {
+    pub fn ownership_of(&self, target: &Target) -> Ownership {
         let opener = target.opener_id.clone().and_then(|opener| self.page_with(&FrameId(opener)));
-        match opener.map(|opener| opener.standing()) {
-            _ if !self.browser.is_users() => Standing::Own,
-            Some(Standing::Own | Standing::Borrowed) => Standing::Borrowed,
-            Some(Standing::Untouched) | None => Standing::Untouched,
+        match opener.map(|opener| opener.ownership()) {
+            _ if !self.browser.is_users() => Ownership::Own,
+            Some(Ownership::Own | Ownership::Borrowed) => Ownership::Borrowed,
+            Some(Ownership::Untouched) | None => Ownership::Untouched,
         }
     }
 
@@ -70,12 +70,12 @@ impl CdpContext {
 
 impl CdpPage {
     /// Begins to work in an untouched tab. Coming to the front thaws a frozen one, and reloads one that was discarded.
-    pub async fn wake(&self, standing: Standing, deadline: Deadline) -> Result<()> {
-        if self.standing() == Standing::Untouched {
+    pub async fn wake(&self, ownership: Ownership, deadline: Deadline) -> Result<()> {
+        if self.ownership() == Ownership::Untouched {
             let this = self.context.page_with(&self.tracker.main_frame).ok_or(Error::PageClosed)?;
             let target = json!({ "targetId": self.tracker.id.0 });
             self.context.browser.channel.run("Target.activateTarget", target, deadline).await?;
-            self.tracker.set_standing(standing);
+            self.tracker.set_ownership(ownership);
             *lock(&self.setup) = this.set_up(&self.main);
         }
         self.ready(deadline).await

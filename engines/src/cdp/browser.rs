@@ -26,7 +26,7 @@ pub struct Browser {
     pub channel: Channel,
     pub group: ProcessGroup,
     /// It serves one context, the profile's own.
-    pub has_lasting_profile: bool,
+    pub has_persistent_profile: bool,
     pub color_scheme: Option<ColorScheme>,
     pub is_headless: bool,
     pub contexts: Mutex<Vec<Arc<CdpContext>>>,
@@ -89,14 +89,14 @@ impl Browser {
         channel: Channel,
         group: ProcessGroup,
         process: Option<Process>,
-        has_lasting_profile: bool,
+        has_persistent_profile: bool,
         options: Option<&LaunchOptions>,
     ) -> Self {
         let (contexts, shared_workers, connection, dismissed, sessions) = Default::default();
         Self {
             channel,
             group,
-            has_lasting_profile,
+            has_persistent_profile,
             color_scheme: options.and_then(|options| options.color_scheme),
             is_headless: options.is_some_and(|options| options.headless),
             contexts,
@@ -224,7 +224,7 @@ impl Browser {
             crate::attach::close_own_pages(&*context, deadline).await;
         }
         if !self.dismissed.swap(true, Ordering::SeqCst)
-            && let Some(process) = self.process.as_ref().filter(|_| self.has_lasting_profile)
+            && let Some(process) = self.process.as_ref().filter(|_| self.has_persistent_profile)
         {
             if let Some(context) = self.context(|_| true) {
                 let _ = context.write_out_storage(deadline.at_most(deadline.remaining() / 2)).await;

@@ -19,8 +19,8 @@ use super::{
     session::{Session, Target},
 };
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Page, PageId,
-    Result, Standing, attach, emulation::unless_page_gone, lock,
+    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
+    Page, PageId, Result, attach, emulation::unless_page_gone, lock,
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -55,7 +55,7 @@ pub async fn create(
     }
     let options = if browser.is_users() { super::attach::as_the_user_has_it(options) } else { options };
     let mut id = None;
-    if !browser.has_lasting_profile {
+    if !browser.has_persistent_profile {
         let params = match &options.proxy {
             Some(proxy) => json!({ "proxyServer": proxy_server(proxy), "proxyBypassList": BYPASS_NOTHING }),
             None => json!({}),
@@ -104,7 +104,7 @@ impl CdpContext {
     }
 
     pub fn has_had(&self, frame: &FrameId) -> bool {
-        self.page_with(frame).is_some_and(|page| page.standing() != Standing::Untouched)
+        self.page_with(frame).is_some_and(|page| page.ownership() != Ownership::Untouched)
             || lock(&self.closed_pages).contains(frame)
     }
 
@@ -173,13 +173,13 @@ impl Context for CdpContext {
         let created: Created = self.browser.channel.call("Target.createTarget", params, deadline).await?;
         // The browser attaches us before it replies.
         let page = self.page_with(&FrameId(created.target_id)).ok_or(Error::PageClosed)?;
-        page.wake(Standing::Own, deadline).await?;
+        page.wake(Ownership::Own, deadline).await?;
         Ok(page)
     }
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
         let pages = lock(&self.pages);
-        pages.iter().filter(|page| page.standing() != Standing::Untouched).map(|page| page.clone() as _).collect()
+        pages.iter().filter(|page| page.ownership() != Ownership::Untouched).map(|page| page.clone() as _).collect()
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {

@@ -156,7 +156,7 @@ impl CdpPage {
         }
         match event.method {
             // To a session, a tab that is discarded seems to crash.
-            _ if self.tracker.standing() == crate::Standing::Untouched => {}
+            _ if self.tracker.ownership() == crate::Ownership::Untouched => {}
             "Page.frameAttached"
             | "Page.frameDetached"
             | "Page.frameStartedNavigating"

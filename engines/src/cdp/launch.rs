@@ -62,7 +62,7 @@ const DISABLED_FEATURES: &[&str] = &[
 ];
 
 /// A profile that outlives the browser, and the proxy of its context.
-pub struct LastingProfile<'a> {
+pub struct PersistentProfile<'a> {
     pub folder: &'a Path,
     pub proxy: Option<&'a Url>,
 }
@@ -70,7 +70,7 @@ pub struct LastingProfile<'a> {
 pub(super) async fn start(
     program: &Path,
     options: &LaunchOptions,
-    lasting: Option<LastingProfile<'_>>,
+    lasting: Option<PersistentProfile<'_>>,
     deadline: Deadline,
 ) -> Result<Arc<Browser>> {
     let failed = |error: io::Error| Error::Launch { engine: EngineKind::Chromium, cause: error.to_string() };

@@ -28,7 +28,7 @@ use async_trait::async_trait;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use futures_util::future::join_all;
 
-use self::{browser::Browser, launch::LastingProfile};
+use self::{browser::Browser, launch::PersistentProfile};
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
     find_browser, lock,
@@ -61,7 +61,7 @@ impl Chromium {
         self.shared.get_or_try_init(|| self.start(None, deadline)).await
     }
 
-    async fn start(&self, profile: Option<LastingProfile<'_>>, deadline: Deadline) -> Result<Arc<Browser>> {
+    async fn start(&self, profile: Option<PersistentProfile<'_>>, deadline: Deadline) -> Result<Arc<Browser>> {
         let browser = launch::start(&self.program, &self.options, profile, deadline).await?;
         browser.watch_for_freeze();
         let mut started = lock(&self.started);
@@ -105,7 +105,7 @@ impl Engine for Chromium {
     ) -> Result<Arc<dyn Context>> {
         let browser = match self.options.profile.as_deref().filter(|_| options.persistent) {
             Some(folder) => {
-                self.start(Some(LastingProfile { folder, proxy: options.proxy.as_ref() }), deadline).await?
+                self.start(Some(PersistentProfile { folder, proxy: options.proxy.as_ref() }), deadline).await?
             }
             None => self.shared(deadline).await?.clone(),
         };

@@ -24,8 +24,8 @@ use super::{
     session::{self, Command, Session, Target},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Screencast, Size, Standing, lock,
+    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page,
+    PageEvent, PageId, RequestId, Result, Screencast, Size, lock,
     rpc::{Ignored, Reply},
     tracker::PageTracker,
 };
@@ -75,8 +75,8 @@ impl CdpPage {
             metrics: Default::default(),
         });
         page.realms.place(&page.tracker.main_frame, &page.main);
-        page.tracker.set_standing(page.context.standing_of(target));
-        if page.standing() == Standing::Untouched {
+        page.tracker.set_ownership(page.context.ownership_of(target));
+        if page.ownership() == Ownership::Untouched {
             page.tracker.set_url(&page.tracker.main_frame, &target.url);
             page.main.channel.post("Runtime.runIfWaitingForDebugger", json!({}));
         } else {
@@ -164,11 +164,11 @@ impl Page for CdpPage {
         self.tracker.frames()
     }
 
-    fn standing(&self) -> Standing {
-        self.tracker.standing()
+    fn ownership(&self) -> Ownership {
+        self.tracker.ownership()
     }
 
-    async fn glance(&self) -> Option<String> {
+    async fn peek_title(&self) -> Option<String> {
         self.title_from_browser().await.ok()
     }
 
@@ -263,15 +263,15 @@ impl Page for CdpPage {
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
-        if self.standing() == Standing::Untouched {
-            return self.wake(Standing::Borrowed, deadline).await;
+        if self.ownership() == Ownership::Untouched {
+            return self.wake(Ownership::Borrowed, deadline).await;
         }
         self.main.channel.run("Page.bringToFront", json!({}), deadline).await
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
         if self.context.browser.is_users() {
-            crate::attach::check_closable(self.standing(), lock(&self.context.pages).len() == 1)?;
+            crate::attach::check_closable(self.ownership(), lock(&self.context.pages).len() == 1)?;
         }
         self.is_closing.store(true, Ordering::SeqCst);
         self.main.channel.close(Error::PageClosed);

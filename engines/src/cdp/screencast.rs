@@ -12,7 +12,7 @@ use tokio::{
 
 use super::{decode_base64, page::CdpPage};
 use crate::{
-    Deadline, Screencast, Still, lock,
+    Deadline, Screencast, ScreencastFrame, lock,
     rpc::Ignored,
     screencast::{CAPTURE_LIMIT, JPEG_QUALITY, SHORTEST_GAP, is_final},
 };
@@ -55,7 +55,7 @@ struct Cast<'a> {
 }
 
 impl Cast<'_> {
-    async fn next(&mut self) -> Option<Still> {
+    async fn next(&mut self) -> Option<ScreencastFrame> {
         let (inbox, channel) = (&self.page.screencast, &self.page.main.channel);
         sleep_until(self.earliest).await;
         loop {
@@ -66,7 +66,7 @@ impl Cast<'_> {
             }
             if let Some(newest) = frames.pop().filter(|newest| newest.data != self.last) {
                 (self.last, self.is_current, self.earliest) = (newest.data, false, Instant::now() + SHORTEST_GAP);
-                return decode_base64(&self.last).ok().map(Still::Jpeg);
+                return decode_base64(&self.last).ok().map(ScreencastFrame::Jpeg);
             }
             let patience = if self.is_current || self.last.is_empty() { LONGEST_WAIT } else { RESTART_AFTER };
             if timeout(patience, inbox.arrived.notified()).await.is_err() && (!self.is_current || self.last.is_empty())

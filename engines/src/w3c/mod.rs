@@ -1,9 +1,9 @@
 //! What WebDriver BiDi and classic WebDriver have in common.
 
 pub mod actions;
-mod faraway;
+mod remote_endpoint;
 
-pub use self::faraway::Faraway;
+pub use self::remote_endpoint::RemoteEndpoint;
 use crate::Error;
 
 /// Firefox refuses a script with these words in a page of its own, such as its settings. It says the same of a document

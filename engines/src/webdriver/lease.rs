@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result, lock,
-    w3c::{Faraway, has_code},
+    w3c::{RemoteEndpoint, has_code},
 };
 
 const STATUS_LIMIT: Duration = Duration::from_secs(10);
@@ -132,7 +132,7 @@ impl Lease {
 }
 
 #[async_trait]
-impl Faraway for Lease {
+impl RemoteEndpoint for Lease {
     fn kind(&self) -> EngineKind {
         self.kind
     }

@@ -48,7 +48,7 @@ pub async fn connect(
     let url = socket_url(&lease.endpoint.url, address).map_err(failed)?;
     let session = deadline.run("the WebSocket", open_socket(&url, &lease.endpoint.url, deadline)).await;
     let session = session.map_err(failed)?;
-    let _ = session.faraway.set(lease.clone());
+    let _ = session.remote_endpoint.set(lease.clone());
     let (started_with, downloads) = (options.first_context.clone(), TempFolder::new()?);
     let engine = Upgraded { lease: lease.clone(), session, started_with, downloads, contexts_made: AtomicU64::new(0) };
     engine.session.listen(deadline).await.map_err(failed)?;

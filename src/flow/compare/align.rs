@@ -1,16 +1,10 @@
 //! Lines up several texts against each other.
 
-use std::{
-    ops::Range,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, time::Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use crate::page::SurveyLine;
-
-/// Texts with nothing in common end the search here, with an alignment that is right but coarse.
-const PATIENCE: Duration = Duration::from_secs(2);
+use crate::{page::SurveyLine, timeouts};
 
 /// The rows in which all the texts have the same line, and the stretches between them. Each has a place in every text.
 pub struct Alignment {
@@ -22,8 +16,12 @@ pub fn align(texts: &[&[SurveyLine]]) -> Alignment {
     let texts: Vec<Vec<&str>> = texts.iter().map(|lines| lines.iter().map(|line| &*line.text).collect()).collect();
     let mut rows: Vec<Vec<usize>> = (0..texts[0].len()).map(|index| vec![index]).collect();
     for other in &texts[1..] {
-        let operations =
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &texts[0], other, Some(Instant::now() + PATIENCE));
+        let operations = similar::capture_diff_slices_deadline(
+            Algorithm::Myers,
+            &texts[0],
+            other,
+            Some(Instant::now() + timeouts::text_alignment()),
+        );
         for (tag, first, second) in operations.iter().map(|operation| operation.as_tag_tuple()) {
             first.zip(second).filter(|_| tag == DiffTag::Equal).for_each(|(row, index)| rows[row].push(index));
         }

@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::seen_by;
 use crate::{
-    flow::{Difference, Kind, Sight, outcome::listed},
+    flow::{Difference, Kind, Observation, outcome::listed},
     page::text::shorten,
 };
 
 /// Engines word one error in three ways, and may give it three types, so only the numbers are compared. An engine has
 /// more only if it has more in all and more that differ: the first varies with timing, and the second with wording.
-pub fn errors(sights: &[&Sight]) -> Vec<(String, Difference)> {
-    let logs: Vec<_> = sights.iter().filter_map(|sight| Some((sight.engine, sight.errors.as_ref()?))).collect();
+pub fn errors(observations: &[&Observation]) -> Vec<(String, Difference)> {
+    let logs: Vec<_> = observations
+        .iter()
+        .filter_map(|observation| Some((observation.engine, observation.errors.as_ref()?)))
+        .collect();
     let total = |log: &BTreeMap<String, usize>| log.values().sum::<usize>();
     let has_more =
         |log: &BTreeMap<_, _>| logs.iter().any(|(_, other)| log.len() > other.len() && total(log) > total(other));
@@ -36,8 +39,11 @@ fn shape(request: &str) -> String {
     request.split('/').enumerate().map(part).collect::<Vec<_>>().join("/")
 }
 
-pub fn requests(sights: &[&Sight]) -> Vec<(String, Difference)> {
-    let logs: Vec<_> = sights.iter().filter_map(|sight| Some((sight.engine, sight.requests.as_ref()?))).collect();
+pub fn requests(observations: &[&Observation]) -> Vec<(String, Difference)> {
+    let logs: Vec<_> = observations
+        .iter()
+        .filter_map(|observation| Some((observation.engine, observation.requests.as_ref()?)))
+        .collect();
     let may_fail_everywhere = |request: &String| {
         logs.iter().all(|(_, log)| log.failed.contains_key(request) || log.unfinished.contains(request))
     };

@@ -8,7 +8,7 @@ mod tests;
 mod unsteady;
 
 use super::{
-    Difference, Sight,
+    Difference, Observation,
     outcome::{Seen, listed},
 };
 use crate::page::{Reach, text::shorten};
@@ -19,8 +19,8 @@ const MOST_UNSTEADY: usize = 5;
 const MOST_LINES_SHOWN: usize = 5;
 const LONGEST_LINE: usize = 300;
 
-type Finder = fn(&[&Sight]) -> Vec<(String, Difference)>;
-type IsBlind = fn(&Sight) -> bool;
+type Finder = fn(&[&Observation]) -> Vec<(String, Difference)>;
+type IsBlind = fn(&Observation) -> bool;
 
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -30,19 +30,20 @@ pub struct Findings {
 }
 
 /// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
-pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
+pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Findings {
     let mut findings = Findings::default();
-    let second = second_sights(sights, again, &mut findings);
+    let second = second_observations(observations, again, &mut findings);
     let kinds: [(Finder, IsBlind); 3] = [
-        (events::errors, |sight| sight.errors.is_none()),
-        (events::requests, |sight| sight.requests.is_none()),
+        (events::errors, |observation| observation.errors.is_none()),
+        (events::requests, |observation| observation.requests.is_none()),
         (page::controls, has_untried_controls),
     ];
     for (find, is_blind) in kinds {
         // What a second run could not look at, it doesn't excuse.
-        let seeing = sights.iter().zip(&second).map(|(&first, &again)| if is_blind(again) { first } else { again });
+        let seeing =
+            observations.iter().zip(&second).map(|(&first, &again)| if is_blind(again) { first } else { again });
         let repeated = find(&seeing.collect::<Vec<_>>());
-        for (key, difference) in find(sights) {
+        for (key, difference) in find(observations) {
             let shares_engine = |other: &Difference| other.engines.iter().any(|it| difference.engines.contains(it));
             match repeated.iter().any(|(other_key, other)| *other_key == key && shares_engine(other)) {
                 true => findings.differences.push(difference),
@@ -50,7 +51,7 @@ pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
             }
         }
     }
-    page::lines(sights, &second, &mut findings);
+    page::lines(observations, &second, &mut findings);
     if let Some(more @ 1..) = findings.differences.len().checked_sub(MOST_DIFFERENCES) {
         findings.not_checked.push(format!("{more} more differences, after the first {MOST_DIFFERENCES}"));
     }
@@ -58,55 +59,64 @@ pub fn compare(sights: &[&Sight], again: &[Option<&Sight>]) -> Findings {
     if let Some(more @ 1..) = findings.unsteady.len().checked_sub(MOST_UNSTEADY) {
         findings.unsteady.splice(MOST_UNSTEADY.., [format!("(and {more} more)")]);
     }
-    findings.not_checked.extend(blind_spots(sights));
+    findings.not_checked.extend(blind_spots(observations));
     findings
 }
 
 /// A second run that came to another page, such as an error's, would excuse everything. So the first stands in for it,
 /// unless the page is another on every engine: that may be its nature.
-fn second_sights<'a>(sights: &[&'a Sight], again: &[Option<&'a Sight>], findings: &mut Findings) -> Vec<&'a Sight> {
-    let pairs: Vec<_> = sights
+fn second_observations<'a>(
+    observations: &[&'a Observation],
+    again: &[Option<&'a Observation>],
+    findings: &mut Findings,
+) -> Vec<&'a Observation> {
+    let pairs: Vec<_> = observations
         .iter()
         .enumerate()
         .map(|(index, &first)| (first, again.get(index).copied().flatten().unwrap_or(first)))
         .collect();
-    let is_astray =
-        |(first, second): &(&Sight, &Sight)| unsteady::is_another_page(&first.survey.lines, &second.survey.lines);
+    let is_astray = |(first, second): &(&Observation, &Observation)| {
+        unsteady::is_another_page(&first.survey.lines, &second.survey.lines)
+    };
     let astray: Vec<_> = pairs.iter().filter(|pair| is_astray(pair)).map(|(first, _)| first.engine).collect();
     if !astray.is_empty() {
         let what = format!("what changes from run to run on {}, where a second run saw another page", listed(&astray));
         findings.not_checked.push(what);
     }
-    let stands_in = |first: &Sight| astray.len() < pairs.len() && astray.contains(&first.engine);
+    let stands_in = |first: &Observation| astray.len() < pairs.len() && astray.contains(&first.engine);
     pairs.iter().map(|&(first, second)| if stands_in(first) { first } else { second }).collect()
 }
 
-fn has_untried_controls(sight: &Sight) -> bool {
-    sight.survey.lines.iter().any(|line| line.reach == Reach::Untried)
+fn has_untried_controls(observation: &Observation) -> bool {
+    observation.survey.lines.iter().any(|line| line.reach == Reach::Untried)
 }
 
-fn blind_spots(sights: &[&Sight]) -> Vec<String> {
+fn blind_spots(observations: &[&Observation]) -> Vec<String> {
     let on = |what: &str, is_blind: IsBlind| {
-        let blind: Vec<_> = sights.iter().filter(|sight| is_blind(sight)).map(|sight| sight.engine).collect();
+        let blind: Vec<_> = observations
+            .iter()
+            .filter(|observation| is_blind(observation))
+            .map(|observation| observation.engine)
+            .collect();
         (!blind.is_empty()).then(|| what.replace("ENGINES", &listed(&blind)))
     };
     let spots = [
         on(
             "uncaught errors on ENGINES, which this route to the browser can't observe, or which overflowed the log",
-            |sight| sight.errors.is_none(),
+            |observation| observation.errors.is_none(),
         ),
         on(
             "requests on ENGINES, which this route to the browser can't observe, or which overflowed the log",
-            |sight| sight.requests.is_none(),
+            |observation| observation.requests.is_none(),
         ),
         on(
             "whether the last controls can be clicked on ENGINES: the time for trying them ran out, so compare parts by `selector`",
             has_untried_controls,
         ),
-        on("the pixels past the first 4,000 of a side on ENGINES, so compare parts by `selector`", |sight| {
-            sight.has_cut_picture
+        on("the pixels past the first 4,000 of a side on ENGINES, so compare parts by `selector`", |observation| {
+            observation.has_cut_picture
         }),
-        on("a frame or page on ENGINES that could not be read", |sight| sight.survey.has_gaps),
+        on("a frame or page on ENGINES that could not be read", |observation| observation.survey.has_gaps),
     ];
     spots.into_iter().flatten().collect()
 }

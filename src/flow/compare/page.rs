@@ -7,7 +7,7 @@ use super::{
     unsteady::{self, Unsteady},
 };
 use crate::{
-    flow::{Difference, Kind, Mark, Sight, outcome::listed},
+    flow::{Difference, Kind, Mark, Observation, outcome::listed},
     page::{Reach, SurveyLine, text::shorten},
 };
 
@@ -20,8 +20,8 @@ fn content(line: &SurveyLine) -> &str {
     line.text.trim_start().trim_start_matches("- ")
 }
 
-fn lines_of<'a>(sights: &[&'a Sight]) -> Vec<&'a [SurveyLine]> {
-    sights.iter().map(|sight| &*sight.survey.lines).collect()
+fn lines_of<'a>(observations: &[&'a Observation]) -> Vec<&'a [SurveyLine]> {
+    observations.iter().map(|observation| &*observation.survey.lines).collect()
 }
 
 fn marks_of(engine: &'static str, lines: &[&SurveyLine]) -> Vec<Mark> {
@@ -29,20 +29,20 @@ fn marks_of(engine: &'static str, lines: &[&SurveyLine]) -> Vec<Mark> {
 }
 
 /// Controls that every engine has, and that only some can click. Each comes with what tells it in another run.
-pub fn controls(sights: &[&Sight]) -> Vec<(String, Difference)> {
-    let texts = lines_of(sights);
+pub fn controls(observations: &[&Observation]) -> Vec<(String, Difference)> {
+    let texts = lines_of(observations);
     let difference = |row: Vec<usize>| {
         let lines: Vec<_> = row.iter().zip(&texts).map(|(&index, text)| &text[index]).collect();
-        let obstacles = sights.iter().zip(&lines).filter_map(|(sight, line)| match &line.reach {
-            Reach::Blocked(obstacle) => Some((sight.engine, obstacle)),
+        let obstacles = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.reach {
+            Reach::Blocked(obstacle) => Some((observation.engine, obstacle)),
             _ => None,
         });
         let (engines, obstacles): (Vec<_>, Vec<_>) = obstacles.unzip();
         let obstacle = obstacles.first().filter(|_| lines.iter().any(|line| line.reach == Reach::Clear))?;
         let element = shorten(content(lines[0]), LONGEST_ELEMENT);
-        let had = sights.iter().zip(&lines).filter_map(|(sight, line)| match &line.reach {
-            Reach::Blocked(obstacle) => Some((sight.engine, vec![obstacle.clone()])),
-            Reach::Clear => Some((sight.engine, Vec::new())),
+        let had = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.reach {
+            Reach::Blocked(obstacle) => Some((observation.engine, vec![obstacle.clone()])),
+            Reach::Clear => Some((observation.engine, Vec::new())),
             _ => None,
         });
         let difference = Difference {
@@ -50,15 +50,19 @@ pub fn controls(sights: &[&Sight]) -> Vec<(String, Difference)> {
             summary: format!("Only on {}, {element} can't be clicked: {obstacle}", listed(&engines)),
             engines,
             seen: seen_by(had.collect(), "it can be clicked"),
-            marks: sights.iter().zip(&lines).flat_map(|(sight, line)| marks_of(sight.engine, &[line])).collect(),
+            marks: observations
+                .iter()
+                .zip(&lines)
+                .flat_map(|(observation, line)| marks_of(observation.engine, &[line]))
+                .collect(),
         };
         Some((element.replace(char::is_numeric, ""), difference))
     };
     align(&texts).same.into_iter().filter_map(difference).collect()
 }
 
-pub fn lines(sights: &[&Sight], second: &[&Sight], findings: &mut Findings) {
-    let texts = lines_of(sights);
+pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &mut Findings) {
+    let texts = lines_of(observations);
     let stretches = align(&texts).different;
     if stretches.is_empty() {
         return;
@@ -72,7 +76,7 @@ pub fn lines(sights: &[&Sight], second: &[&Sight], findings: &mut Findings) {
         );
         if groups.len() > 1 {
             let lines: Vec<_> = steady.iter().map(|lines| lines.iter().map(|(line, _)| *line).collect()).collect();
-            findings.differences.push(describe(sights, &lines, &groups));
+            findings.differences.push(describe(observations, &lines, &groups));
         } else {
             let first = stretch.iter().zip(&texts).find_map(|(range, text)| text[range.clone()].first());
             findings.unsteady.extend(first.map(|line| shorten(content(line), LONGEST_ELEMENT)));
@@ -80,14 +84,14 @@ pub fn lines(sights: &[&Sight], second: &[&Sight], findings: &mut Findings) {
     }
 }
 
-fn describe(sights: &[&Sight], lines: &[Vec<&SurveyLine>], groups: &[Vec<usize>]) -> Difference {
+fn describe(observations: &[&Observation], lines: &[Vec<&SurveyLine>], groups: &[Vec<usize>]) -> Difference {
     let has_majority = groups[0].len() > groups[1].len();
-    let odd: Vec<usize> = if has_majority { groups[1..].concat() } else { (0..sights.len()).collect() };
-    let engines: Vec<_> = odd.iter().map(|&index| sights[index].engine).collect();
+    let odd: Vec<usize> = if has_majority { groups[1..].concat() } else { (0..observations.len()).collect() };
+    let engines: Vec<_> = odd.iter().map(|&index| observations[index].engine).collect();
     let (usual, unusual) = (&lines[groups[0][0]], &lines[groups[1][0]]);
     let first = usual.first().or(unusual.first()).map_or("", |line| content(line));
     let (element, who) = (shorten(first, LONGEST_ELEMENT), listed(&engines));
-    let is_collapsed = || sights[odd[0]].survey.collapsed.iter().any(|control| first.starts_with(control));
+    let is_collapsed = || observations[odd[0]].survey.collapsed.iter().any(|control| first.starts_with(control));
     let (kind, summary) = match (has_majority, usual.is_empty(), unusual.is_empty()) {
         (false, ..) => (Kind::Snapshot, format!("No two of {who} agree on {element}")),
         (_, _, true) if is_collapsed() => {
@@ -106,8 +110,12 @@ fn describe(sights: &[&Sight], lines: &[Vec<&SurveyLine>], groups: &[Vec<usize>]
         kind,
         engines,
         summary,
-        seen: seen_by(sights.iter().map(|sight| sight.engine).zip(shown).collect(), "(nothing)"),
-        marks: sights.iter().zip(lines).flat_map(|(sight, lines)| marks_of(sight.engine, lines)).collect(),
+        seen: seen_by(observations.iter().map(|observation| observation.engine).zip(shown).collect(), "(nothing)"),
+        marks: observations
+            .iter()
+            .zip(lines)
+            .flat_map(|(observation, lines)| marks_of(observation.engine, lines))
+            .collect(),
     }
 }
 

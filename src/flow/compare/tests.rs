@@ -12,21 +12,21 @@ use crate::{
 const ENGINES: [&str; 3] = ["a", "b", "c"];
 
 /// A page for each engine, with `|` between its lines.
-fn sights(pages: [&str; 3]) -> [Sight; 3] {
+fn observations(pages: [&str; 3]) -> [Observation; 3] {
     std::array::from_fn(|index| {
         let line = |text: &str| SurveyLine { text: format!("- text: {text}"), ..SurveyLine::default() };
         let survey = Survey { lines: pages[index].split_terminator('|').map(line).collect(), ..Survey::default() };
-        Sight {
+        Observation {
             engine: ENGINES[index],
             survey,
             errors: Some(BTreeMap::new()),
             requests: Some(RequestLog::default()),
-            ..Sight::default()
+            ..Observation::default()
         }
     })
 }
 
-fn findings(first: &[Sight; 3], second: &[Sight; 3]) -> Findings {
+fn findings(first: &[Observation; 3], second: &[Observation; 3]) -> Findings {
     compare(&first.each_ref(), &second.each_ref().map(Some))
 }
 
@@ -52,18 +52,18 @@ fn a_second_run_excuses_only_what_it_changes() {
         (["p", "q", "r"], ["p", "q", "r"], &["abc"]),
     ];
     for (first, second, expected) in cases {
-        assert_eq!(odd(findings(&sights(first), &sights(second))), expected, "{first:?}, then {second:?}");
+        assert_eq!(odd(findings(&observations(first), &observations(second))), expected, "{first:?}, then {second:?}");
     }
 }
 
 #[test]
 fn errors_are_counted_whatever_their_words() {
     let with = |errors: [&[&str]; 3]| {
-        let mut sights = sights([""; 3]);
-        for (sight, texts) in sights.iter_mut().zip(errors) {
-            texts.iter().for_each(|text| assert!(Sight::note_error(sight.errors.as_mut().unwrap(), text)));
+        let mut observations = observations([""; 3]);
+        for (observation, texts) in observations.iter_mut().zip(errors) {
+            texts.iter().for_each(|text| assert!(Observation::note_error(observation.errors.as_mut().unwrap(), text)));
         }
-        sights
+        observations
     };
     let same = with([&["p", "p"], &["q", "r"], &["s", "s", "s", "ResizeObserver loop completed"]]);
     let extra = with([&["p"], &["q", "new"], &["s"]]);
@@ -81,25 +81,25 @@ fn errors_are_counted_whatever_their_words() {
 fn a_second_run_that_sees_another_page_excuses_nothing_in_silence() {
     let page = |date| format!("Your order of tea and cups|will come by ship and road|on {date}|Thank you");
     let (right, wrong, error) = (&*page("Friday"), &*page("Invalid Date"), "Bad Gateway|nginx");
-    let first = sights([right, right, wrong]);
-    let found = findings(&first, &sights([error, right, wrong]));
+    let first = observations([right, right, wrong]);
+    let found = findings(&first, &observations([error, right, wrong]));
     assert!(matches!(&*found.not_checked, [note] if note.contains("on a, where a second run saw another page")));
     assert_eq!(odd(found), ["c"]);
-    assert_eq!(findings(&first, &sights([error; 3])).not_checked.len(), 1);
+    assert_eq!(findings(&first, &observations([error; 3])).not_checked.len(), 1);
 }
 
 #[test]
 fn only_a_request_that_is_known_to_fail_on_some_counts() {
     let with = |outcomes: [(Option<u16>, Option<&str>); 3], url: &str| {
-        let mut sights = sights([""; 3]);
-        for (sight, (status, failure)) in sights.iter_mut().zip(outcomes) {
+        let mut observations = observations([""; 3]);
+        for (observation, (status, failure)) in observations.iter_mut().zip(outcomes) {
             let (id, headers) = (RequestId(String::new()), vec![("Origin".into(), "http://a".into())]);
             let request =
                 Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url: url.into(), headers };
             let response = status.map(|status| Response { status, headers: Vec::new() });
-            sight.requests.as_mut().unwrap().note(&request, response.as_ref(), failure);
+            observation.requests.as_mut().unwrap().note(&request, response.as_ref(), failure);
         }
-        odd(findings(&sights, &sights))
+        odd(findings(&observations, &observations))
     };
     let (fine, absent, pending) = ((Some(200), None), (Some(404), None), (None, None));
     assert_eq!(with([fine, absent, pending], "http://a/x"), ["b"]);
@@ -127,15 +127,17 @@ fn a_log_that_had_no_room_for_a_request_is_no_proof() {
 
 #[test]
 fn what_a_route_cannot_observe_is_not_checked() {
-    let mut sights = sights(["x"; 3]);
-    (sights[2].errors, sights[2].requests) = (None, None);
-    sights[..2].iter_mut().for_each(|sight| assert!(Sight::note_error(sight.errors.as_mut().unwrap(), "p")));
-    let found = findings(&sights, &sights);
+    let mut observations = observations(["x"; 3]);
+    (observations[2].errors, observations[2].requests) = (None, None);
+    observations[..2]
+        .iter_mut()
+        .for_each(|observation| assert!(Observation::note_error(observation.errors.as_mut().unwrap(), "p")));
+    let found = findings(&observations, &observations);
     assert!(found.differences.is_empty());
     assert!(matches!(&*found.not_checked, [errors, requests]
         if errors.starts_with("uncaught errors on c,") && requests.starts_with("requests on c,")));
-    sights[0].survey.has_gaps = true;
-    assert_eq!(findings(&sights, &sights).not_checked[2], "a frame or page on a that could not be read");
+    observations[0].survey.has_gaps = true;
+    assert_eq!(findings(&observations, &observations).not_checked[2], "a frame or page on a that could not be read");
 }
 
 proptest! {
@@ -143,8 +145,8 @@ proptest! {
 
     #[test]
     fn a_steady_difference_is_always_found_and_pinned(usual in "([pqr]\\|){0,8}", other in "([pqr]\\|){0,8}", at in 0usize..3) {
-        let sights = sights(std::array::from_fn(|index| if index == at { &*other } else { &*usual }));
-        let odd = odd(findings(&sights, &sights));
+        let observations = observations(std::array::from_fn(|index| if index == at { &*other } else { &*usual }));
+        let odd = odd(findings(&observations, &observations));
         prop_assert_eq!(odd.is_empty(), usual == other);
         prop_assert!(odd.iter().all(|engine| engine == ENGINES[at]));
     }

@@ -1,18 +1,20 @@
 //! What the viewer sends, and doing it to the page.
 
-use std::{ops::RangeInclusive, sync::Arc, time::Duration};
+use std::{ops::RangeInclusive, sync::Arc};
 
 use engines::{Button, Deadline, Input, Navigated, Point, Size};
 use serde::Deserialize;
 
 use super::HandOff;
-use crate::page::{Chord, DropDown, Error, Result, Tab, fail, is_withheld};
+use crate::{
+    page::{Chord, DropDown, Error, Result, Tab, fail, is_withheld},
+    timeouts,
+};
 
 const MOST_GESTURES: usize = 200;
 const LONGEST_TYPING: usize = 1000;
 const LONGEST_SCROLL: f64 = 10_000.0;
 const VIEWPORT_SIDES: RangeInclusive<u32> = 320..=2560;
-const CALL_LIMIT: Duration = Duration::from_secs(15);
 
 /// A place is given from 0 to 1 across the picture. No `Debug`: these hold passwords.
 #[derive(Deserialize)]
@@ -90,7 +92,7 @@ impl HandOff {
         }
         for gesture in gestures {
             let result = self.perform_one(hands, gesture).await;
-            self.stirred.notify_one();
+            self.input_sent.notify_one();
             result?;
         }
         Ok(())
@@ -129,7 +131,7 @@ impl Hands {
     }
 
     async fn perform(&mut self, tab: &Arc<Tab>, gesture: Gesture) -> Result<()> {
-        let deadline = Deadline::after(CALL_LIMIT);
+        let deadline = Deadline::after(timeouts::handoff_input());
         let (button, clicks) = (Button::Left, |double: bool| 1 + u8::from(double));
         if matches!(gesture, Gesture::Text { .. } | Gesture::Paste { .. }) {
             self.typed_in.retain(|(other, _)| !Arc::ptr_eq(other, tab) && other.ended().is_none());
@@ -197,7 +199,7 @@ impl Hands {
     pub async fn let_go(&mut self) {
         self.release().await;
         while let Some((tab, size)) = self.fitted.pop() {
-            let _ = tab.page.set_viewport(size, Deadline::after(CALL_LIMIT)).await;
+            let _ = tab.page.set_viewport(size, Deadline::after(timeouts::handoff_input())).await;
         }
     }
 }

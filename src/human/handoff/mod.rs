@@ -68,7 +68,7 @@ pub struct HandOff {
     trail: Mutex<Vec<Arc<Tab>>>,
     hands: tokio::sync::Mutex<Hands>,
     /// Input has been sent, so the page is likely to change.
-    stirred: Notify,
+    input_sent: Notify,
     audience: stream::Audience,
     /// Why the login state was not saved.
     unsaved: Mutex<Option<String>>,
@@ -85,7 +85,7 @@ impl HandOff {
             done: CancellationToken::new(),
             trail: Mutex::default(),
             hands: Default::default(),
-            stirred: Notify::new(),
+            input_sent: Notify::new(),
             audience: Default::default(),
             unsaved: Mutex::default(),
         })

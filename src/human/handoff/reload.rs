@@ -1,13 +1,12 @@
 //! Replacing documents whose content must not pass from the agent to the person, or back.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use engines::{Deadline, DialogKind};
 
 use super::HandOff;
-use crate::{page::Tab, session::is_served};
+use crate::{page::Tab, session::is_served, timeouts};
 
-const LIMIT: Duration = Duration::from_secs(30);
 /// The first new document may be one that a route had answered already.
 const MOST_RELOADS: u32 = 2;
 
@@ -52,7 +51,7 @@ impl HandOff {
         };
         tokio::select! {
             biased;
-            _ = tab.load_without_form(Deadline::after(LIMIT)) => {}
+            _ = tab.load_without_form(Deadline::after(timeouts::handoff_reload())) => {}
             () = overrule_dialogs => {}
         }
         tab.document() != document
@@ -61,6 +60,6 @@ impl HandOff {
     pub(super) async fn close(&self, tab: &Tab, news: &str) {
         self.controls.tabs().remove(tab.page.id());
         self.controls.tell(news.into());
-        let _ = tab.page.close(Deadline::after(LIMIT)).await;
+        let _ = tab.page.close(Deadline::after(timeouts::handoff_reload())).await;
     }
 }

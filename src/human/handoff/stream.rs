@@ -6,11 +6,10 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use engines::{Deadline, Still};
+use engines::{Deadline, ScreencastFrame};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
@@ -19,7 +18,10 @@ use url::Url;
 use warp::sse::Event;
 
 use super::{HandOff, Phase};
-use crate::page::{Format, Picture, Tab, text::shorten};
+use crate::{
+    page::{Format, Picture, Tab, text::shorten},
+    timeouts,
+};
 
 /// Sockets and proxies would hold many seconds of frames, so the viewer says which it has drawn. Three keep a distant
 /// one busy.
@@ -28,7 +30,6 @@ const MOST_UNSEEN_FRAMES: u64 = 3;
 const LARGEST_PNG: usize = 300_000;
 const COMPRESSED: Format = Format::Jpeg { quality: 70 };
 const LONGEST_DIALOG_TEXT: usize = 5000;
-const ACTIVATE_LIMIT: Duration = Duration::from_secs(2);
 
 /// There is one viewer at a time, so nobody else who has the link can watch unnoticed.
 #[derive(Default)]
@@ -145,8 +146,8 @@ impl HandOff {
 
     /// A picture is taken only when the viewer has room for it, so a slow one skips frames and is never behind.
     async fn cast(&self, tab: &Tab, sender: &mpsc::Sender<Event>) {
-        let _ = tab.page.activate(Deadline::after(ACTIVATE_LIMIT)).await;
-        let mut stills = tab.page.screencast(&self.stirred);
+        let _ = tab.page.activate(Deadline::after(timeouts::handoff_activate())).await;
+        let mut stills = tab.page.screencast(&self.input_sent);
         loop {
             self.audience.room_for_frame().await;
             let Some(still) = stills.next().await else { return };
@@ -168,10 +169,10 @@ fn origin_of(tab: &Tab) -> String {
     }
 }
 
-fn data_url(still: Still) -> String {
+fn data_url(still: ScreencastFrame) -> String {
     let mut picture = match still {
-        Still::Png(bytes) => Picture { bytes, format: Format::Png },
-        Still::Jpeg(bytes) => Picture { bytes, format: COMPRESSED },
+        ScreencastFrame::Png(bytes) => Picture { bytes, format: Format::Png },
+        ScreencastFrame::Jpeg(bytes) => Picture { bytes, format: COMPRESSED },
     };
     if picture.format == Format::Png && picture.bytes.len() > LARGEST_PNG {
         picture = picture.in_format(COMPRESSED).unwrap_or(picture);

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use super::FILE_NAME;
-use crate::{FileError, json_file::JsonFile, login::EncryptionKey, private_file, web::random_hex};
+use crate::{FileError, json_file::JsonFile, private_file, storage_state::EncryptionKey, web::random_hex};
 
 /// Makes the key if there is none, unless something is sealed already: a new key would only hide that the old one is
 /// lost. `sealed` names a file that the caller knows to be so.

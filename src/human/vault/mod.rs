@@ -14,10 +14,10 @@ pub use self::{key::stored_key, page::answer};
 use crate::{
     FileError,
     json_file::JsonFile,
-    login::{EncryptionKey, Envelope},
     page::{Error, Result},
     private_file,
     session::Sessions,
+    storage_state::{EncryptionKey, Envelope},
 };
 
 const FILE_NAME: &str = "credentials.json";
@@ -101,7 +101,7 @@ impl Vault {
         let homeless = || Error::failed("The vault needs a folder, and HOME is not set. Start with --data-dir.");
         Ok(Self {
             data_dir: config.data_dir.clone().ok_or_else(homeless)?,
-            user: sessions.tenancy().map_or(LOCAL_USER, |tenancy| &tenancy.user).to_owned(),
+            user: sessions.tenant().map_or(LOCAL_USER, |tenant| &tenant.user).to_owned(),
             key: config.vault_key.clone(),
         })
     }

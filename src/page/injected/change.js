@@ -93,7 +93,7 @@ function changeOfInput(control, value) {
 
 /**
  * @param {Element} control
- * @param {{value: string, indexes: number[]}} wish `indexes` for a `select`.
+ * @param {{value: string, indexes: number[]}} params `indexes` for a `select`.
  * @returns {string[]} The keys to press, if any will do.
  */
 export function beginChange(control, { value, indexes }) {

@@ -37,7 +37,7 @@ function findOption(select, wanted) {
 /**
  * The list that an element stands for. A handle only for a native `select`: other lists are worked by clicking.
  * @param {Element} element
- * @param {{values: string[]}} wish
+ * @param {{values: string[]}} params
  */
 export function findSelect(element, { values }) {
   const role = roleOf(element);

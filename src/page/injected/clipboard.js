@@ -23,7 +23,7 @@ function sendClipboardEvent(type, text) {
 
 /**
  * @param {Element} editor
- * @param {{text: string}} wish
+ * @param {{text: string}} params
  * @returns {boolean} Whether the editor handled it.
  */
 export const pasteInto = (editor, { text }) => hasFocus(editor) && sendClipboardEvent("paste", text) !== null;

@@ -24,13 +24,13 @@ function requireField(element, isPassword) {
 
 /**
  * @param {Element} element
- * @param {{isPassword: boolean}} wish
+ * @param {{isPassword: boolean}} params
  */
 export const findLoginField = (element, { isPassword }) => handleOf(requireField(element, isPassword));
 
 /**
  * @param {Element} element
- * @param {{isPassword: boolean, value: string}} wish
+ * @param {{isPassword: boolean, value: string}} params
  */
 export function fillLoginField(element, { isPassword, value }) {
   // On getting the focus the field may have changed its type, or stopped being read-only.

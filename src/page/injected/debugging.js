@@ -12,7 +12,7 @@ import { visibleText } from "./text.js";
 
 /**
  * What lies at a point of the viewport. For a frame, also where the point is within it.
- * @param {{point: import("./scroll.js").Point}} wish
+ * @param {{point: import("./scroll.js").Point}} params
  */
 export function lookAtPoint({ point }) {
   const { innerWidth, innerHeight } = viewport;
@@ -29,7 +29,7 @@ export function lookAtPoint({ point }) {
 
 /**
  * Sets or removes an item, or with no key removes all, and returns the items that there are afterwards.
- * @param {{area: "localStorage" | "sessionStorage", change?: {key: string | null, value: string | null}}} wish
+ * @param {{area: "localStorage" | "sessionStorage", change?: {key: string | null, value: string | null}}} params
  */
 export function useStorage({ area, change }) {
   // An item named `key` or `clear` must not hide the method.
@@ -69,7 +69,7 @@ export function findPasswords() {
 
 /**
  * Whether the page's clock is in this zone, whichever of its names is given.
- * @param {{zone: string}} wish
+ * @param {{zone: string}} params
  */
 export function isInTimeZone({ zone }) {
   const resolve = (/** @type {string | undefined} */ timeZone) =>

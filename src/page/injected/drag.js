@@ -39,7 +39,7 @@ function findDraggable(point) {
 }
 
 /**
- * @param {{point: Point}} wish
+ * @param {{point: Point}} params
  * @returns {[string, string][] | null} What is carried, or null if no HTML drag starts here.
  */
 export function startDrag({ point }) {
@@ -52,7 +52,7 @@ export function startDrag({ point }) {
 }
 
 /**
- * @param {{point: Point, carried: [string, string][], drop: boolean}} wish
+ * @param {{point: Point, carried: [string, string][], drop: boolean}} params
  * @returns {boolean} Whether what is there takes the drop.
  */
 export function dragOver({ point, carried, drop }) {
@@ -74,7 +74,7 @@ export function dragOver({ point, carried, drop }) {
   return accepted;
 }
 
-/** @param {{point: Point}} wish */
+/** @param {{point: Point}} params */
 export function endDrag({ point }) {
   if (drag?.source) fireDragEvent(drag.source, "dragend", point);
   drag = null;

@@ -114,7 +114,7 @@ function endOfContent(editor) {
 /**
  * Focuses a field and selects what the text should replace.
  * @param {Element} element
- * @param {{text: string, clear: boolean, focus: boolean}} wish
+ * @param {{text: string, clear: boolean, focus: boolean}} params
  */
 export function prepareField(element, { text, clear, focus }) {
   // Beside its relay, an editor may hold fields of its own, for searching or for input methods.
@@ -189,7 +189,7 @@ export const putValue = (field, value) => setInputValue.call(field, value);
 
 /**
  * @param {Element} field
- * @param {{value: string}} wish
+ * @param {{value: string}} params
  */
 export function setValue(field, { value }) {
   putValue(field, value);

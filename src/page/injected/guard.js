@@ -164,7 +164,7 @@ function landingOf({ landing, hit, blurred, focused }) {
 
 /**
  * What the guard saw. Null where it could see nothing: in a new document, or one in which no script runs.
- * @param {{disarm: boolean}} wish
+ * @param {{disarm: boolean}} params
  */
 export function readGuard({ disarm }) {
   const seen = watch;

@@ -57,7 +57,7 @@ export function inspectElement(element) {
 
 /**
  * @param {Element} element
- * @param {{name: string}} wish
+ * @param {{name: string}} params
  */
 export const attributeOf = (element, { name }) =>
   name.toLowerCase() === "value" && isPasswordField(element) ? "(hidden password)" : writtenAttribute(element, name);

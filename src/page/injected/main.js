@@ -27,7 +27,7 @@ import {
   rootSuspects,
   viewportBoxOf,
 } from "./inspect.js";
-import { lastingSelectors } from "./lasting.js";
+import { stableSelectors } from "./stable-selector.js";
 import { resetNameCaches } from "./names.js";
 import { notYet, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./person.js";
@@ -45,7 +45,7 @@ import { endUpload, findFileInput, followsUpload, hearChoosers, uploadReceipt, w
 import { completeUndo, watchUndo } from "./undo.js";
 import { wasWheelIgnored } from "./wheel.js";
 
-/** @param {{target?: import("./refs.js").Target}} wish */
+/** @param {{target?: import("./refs.js").Target}} params */
 const optionalElement = ({ target }) => (target ? elementOf(target) : null);
 
 /** @param {Element} element */
@@ -57,42 +57,42 @@ function requireBox(element) {
 
 /**
  * Each takes the server's arguments. A result's `body` travels beside the JSON, unescaped.
- * @type {Record<string, (wish: any) => any>}
+ * @type {Record<string, (params: any) => any>}
  */
 const OPERATIONS = {
   title: () => doc.title,
-  snapshot(wish) {
+  snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();
-    return { ...takeSnapshot(optionalElement(wish), wish.budget), bubble: takeValidationBubble() };
+    return { ...takeSnapshot(optionalElement(params), params.budget), bubble: takeValidationBubble() };
   },
-  text(wish) {
-    const root = optionalElement(wish) ?? doc.documentElement;
-    return root && (!wish.target || isDrawn(root)) ? visibleText(root, wish.marked) : { body: "", frames: [] };
+  text(params) {
+    const root = optionalElement(params) ?? doc.documentElement;
+    return root && (!params.target || isDrawn(root)) ? visibleText(root, params.marked) : { body: "", frames: [] };
   },
-  markup: (wish) => ({ body: markupOf(optionalElement(wish)) }),
-  attribute: (wish) => attributeOf(elementOf(wish.target), wish),
-  inspect: (wish) => inspectElement(elementOf(wish.target)),
+  markup: (params) => ({ body: markupOf(optionalElement(params)) }),
+  attribute: (params) => attributeOf(elementOf(params.target), params),
+  inspect: (params) => inspectElement(elementOf(params.target)),
   find: findMatches,
-  candidates: (wish) => describeCandidates(wish.elements.map(elementOf)),
+  candidates: (params) => describeCandidates(params.elements.map(elementOf)),
   whyRetired,
-  lasting: (wish) => lastingSelectors(elementOf(wish.target), wish),
-  survey: (wish) => takeSurvey(optionalElement(wish), wish),
-  handOver: (wish) => handToProbe(elementOf(wish.target)),
+  lasting: (params) => stableSelectors(elementOf(params.target), params),
+  survey: (params) => takeSurvey(optionalElement(params), params),
+  handOver: (params) => handToProbe(elementOf(params.target)),
 
-  aim(wish) {
-    const element = elementOf(wish.target);
-    const { point, surface, scrolled } = aimAt(element, wish);
-    const isMeant = () => !("ref" in wish.target) || isAsSeen(element, false);
-    armGuard(surface, { isMeant, isResumed: wish.resumed });
+  aim(params) {
+    const element = elementOf(params.target);
+    const { point, surface, scrolled } = aimAt(element, params);
+    const isMeant = () => !("ref" in params.target) || isAsSeen(element, false);
+    armGuard(surface, { isMeant, isResumed: params.resumed });
     // The reply names the control that takes the press, which may be around the target or fill it.
     const hit = elementAt(point.x, point.y);
     const taker = surface === element && hit && closest(hit, isControl);
     const named = taker && (isWithin(taker, element) || !roleOf(element)) ? taker : element;
     return { point, scrolled, what: describeElement(named) };
   },
-  aimThrough(wish) {
-    const aim = aimThroughFrame(elementOf(wish.target), wish.point);
+  aimThrough(params) {
+    const aim = aimThroughFrame(elementOf(params.target), params.point);
     armGuard(null);
     return aim;
   },
@@ -101,44 +101,44 @@ const OPERATIONS = {
   dragOver,
   endDrag,
 
-  focus: (wish) => ({ focused: giveFocus(elementOf(wish.target)), what: describeElement(elementOf(wish.target)) }),
+  focus: (params) => ({ focused: giveFocus(elementOf(params.target)), what: describeElement(elementOf(params.target)) }),
   focusedFrame,
   watchUndo,
   completeUndo,
-  prepareField: (wish) => prepareField(elementOf(wish.target), wish),
-  setValue: (wish) => setValue(elementOf(wish.target), wish),
-  readField: (wish) => readField(() => elementOf(wish.target)),
-  followField: (wish) => followField(() => elementOf(wish.target)),
-  beginChange: (wish) => beginChange(elementOf(wish.target), wish),
+  prepareField: (params) => prepareField(elementOf(params.target), params),
+  setValue: (params) => setValue(elementOf(params.target), params),
+  readField: (params) => readField(() => elementOf(params.target)),
+  followField: (params) => followField(() => elementOf(params.target)),
+  beginChange: (params) => beginChange(elementOf(params.target), params),
   completeChange,
   wasChangeHeard,
-  paste: (wish) => pasteInto(elementOf(wish.target), wish),
-  copy: (wish) => copyFrom(elementOf(wish.target)),
-  viewEditor: (wish) => viewEditor(elementOf(wish.target)),
-  unsentLength: (wish) => unsentLength(elementOf(wish.target)),
-  noteUnsent: (wish) => noteUnsent(elementOf(wish.target), wish),
-  readSlider: (wish) => readSlider(elementOf(wish.target), wish),
-  reachThumb: (wish) => reachThumb(elementOf(wish.target)),
-  holdThumb: (wish) => holdThumb(elementOf(wish.target), wish),
-  slideBeside: (wish) => slideBeside(elementOf(wish.target), wish),
+  paste: (params) => pasteInto(elementOf(params.target), params),
+  copy: (params) => copyFrom(elementOf(params.target)),
+  viewEditor: (params) => viewEditor(elementOf(params.target)),
+  unsentLength: (params) => unsentLength(elementOf(params.target)),
+  noteUnsent: (params) => noteUnsent(elementOf(params.target), params),
+  readSlider: (params) => readSlider(elementOf(params.target), params),
+  reachThumb: (params) => reachThumb(elementOf(params.target)),
+  holdThumb: (params) => holdThumb(elementOf(params.target), params),
+  slideBeside: (params) => slideBeside(elementOf(params.target), params),
   releaseThumb,
-  findSelect: (wish) => findSelect(elementOf(wish.target), wish),
-  chosenIndexes: (wish) => chosenIndexes(elementOf(wish.target)),
-  findFileInput: (wish) => findFileInput(elementOf(wish.target), wish),
-  watchUpload: (wish) => watchUpload(optionalElement(wish), wish),
+  findSelect: (params) => findSelect(elementOf(params.target), params),
+  chosenIndexes: (params) => chosenIndexes(elementOf(params.target)),
+  findFileInput: (params) => findFileInput(elementOf(params.target), params),
+  watchUpload: (params) => watchUpload(optionalElement(params), params),
   followsUpload,
   endUpload,
-  findLoginField: (wish) => findLoginField(elementOf(wish.target), wish),
-  fillLoginField: (wish) => fillLoginField(elementOf(wish.target), wish),
+  findLoginField: (params) => findLoginField(elementOf(params.target), params),
+  fillLoginField: (params) => fillLoginField(elementOf(params.target), params),
   whatIsAt,
   viewportSize,
 
-  scroll: (wish) => scrollBox(optionalElement(wish), wish),
+  scroll: (params) => scrollBox(optionalElement(params), params),
   wasWheelIgnored,
-  reveal(wish) {
-    const element = elementOf(wish.target);
+  reveal(params) {
+    const element = elementOf(params.target);
     const middle = () => {
-      if (wish.point) return pointThroughFrame(element, wish.point);
+      if (params.point) return pointThroughFrame(element, params.point);
       const box = requireBox(element);
       return {
         x: box.x + Math.min(box.width, viewport.innerWidth) / 2,
@@ -148,9 +148,9 @@ const OPERATIONS = {
     revealPoint(element, middle, 0.5);
     return { point: middle(), what: describeElement(element) };
   },
-  box: (wish) => requireBox(elementOf(wish.target)),
-  pointsThrough: (wish) =>
-    wish.points.map((/** @type {any} */ point) => pointThroughFrame(elementOf(wish.target), point)),
+  box: (params) => requireBox(elementOf(params.target)),
+  pointsThrough: (params) =>
+    params.points.map((/** @type {any} */ point) => pointThroughFrame(elementOf(params.target), point)),
   measure: measureDocument,
   drawMarks,
   removeMarks,
@@ -169,9 +169,9 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
  * @returns {string | Promise<string>} A line of JSON, then the body.
  */
 function answer(request) {
-  const { operation, wish, refs, checkRoots } = JSON.parse(request);
+  const { operation, params, refs, checkRoots } = JSON.parse(request);
   if (operation === "settle")
-    return new Promise((report) => whenQuiet(wish, (outcome) => report(`{"value":"${outcome}"}`)));
+    return new Promise((report) => whenQuiet(params, (outcome) => report(`{"value":"${outcome}"}`)));
   resumeNumbering(refs);
   resetNameCaches();
   forgetStrikes();
@@ -184,8 +184,8 @@ function answer(request) {
     );
   try {
     if (checkRoots && findRootSuspects()) throw new Refusal("roots", "");
-    requireAsSeen(wish?.target ?? undefined, FIRST_STEPS.has(operation));
-    const value = OPERATIONS[operation](wish) ?? null;
+    requireAsSeen(params?.target ?? undefined, FIRST_STEPS.has(operation));
+    const value = OPERATIONS[operation](params) ?? null;
     return `${write({ value })}\n${value?.body ?? ""}`;
   } catch (thrown) {
     if (thrown instanceof Refusal) return write({ refusal: thrown });

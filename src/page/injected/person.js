@@ -26,7 +26,7 @@ function dropDownOf(element) {
   return { handle: handleOf(select), choices };
 }
 
-/** @param {{point: Point, asShare: boolean}} wish `asShare` gives the point from 0 to 1 across the viewport. */
+/** @param {{point: Point, asShare: boolean}} params `asShare` gives the point from 0 to 1 across the viewport. */
 export function whatIsAt({ point: given, asShare }) {
   // The guard of an action that the hand-off cut short would swallow the person's press.
   readGuard({ disarm: true });

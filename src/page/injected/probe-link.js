@@ -62,12 +62,12 @@ export function handToProbe(element) {
 }
 
 /**
- * @param {{since: number, limit: number, paint: boolean}} wish
+ * @param {{since: number, limit: number, paint: boolean}} params
  * @param {(outcome: string) => void} report
  */
-export function whenQuiet(wish, report) {
+export function whenQuiet(params, report) {
   if (!probe.connected) return report("quiet");
   probe.onQuiet?.("busy");
   probe.onQuiet = report;
-  send("quiet?", JSON.stringify(wish));
+  send("quiet?", JSON.stringify(params));
 }

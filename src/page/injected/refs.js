@@ -67,7 +67,7 @@ export function retireRef(element, change) {
   if (retiredRefs.size > MOST_RETIRED_REFS) retiredRefs.delete(retiredRefs.keys().next().value ?? 0);
 }
 
-/** @param {{ref: number}} wish */
+/** @param {{ref: number}} params */
 export const whyRetired = ({ ref }) => retiredRefs.get(ref);
 
 /** @param {Element} element */

@@ -149,7 +149,7 @@ function findWheeled(from, box, vertical) {
 
 /**
  * @param {Element} element
- * @param {{vertical: boolean, sign: number, amount: number | null}} wish
+ * @param {{vertical: boolean, sign: number, amount: number | null}} params
  */
 function aimWheel(element, { vertical, sign, amount }) {
   const { left, right, top, bottom } = partInView(element);
@@ -161,15 +161,15 @@ function aimWheel(element, { vertical, sign, amount }) {
 
 /**
  * @param {Element | null} from
- * @param {{vertical: boolean, sign: number, amount: number | null}} wish
+ * @param {{vertical: boolean, sign: number, amount: number | null}} params
  */
-export function scrollBox(from, wish) {
-  const { vertical, sign, amount } = wish;
+export function scrollBox(from, params) {
+  const { vertical, sign, amount } = params;
   if (!doc.documentElement) throw failure("The document is empty, so there is nothing to scroll.");
   const box = findScroller(from, vertical);
   if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
   const wheeled = findWheeled(from, box, vertical);
-  if (wheeled) return aimWheel(wheeled, wish);
+  if (wheeled) return aimWheel(wheeled, params);
   const position = () => Math.round(Math.abs(vertical ? box.scrollTop : box.scrollLeft));
   const view = vertical ? box.clientHeight : box.clientWidth;
   const before = position();

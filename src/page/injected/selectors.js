@@ -149,7 +149,7 @@ export const isReachable = (element) =>
 
 /**
  * The best matches and their rank: what can be used beats what is inert, that beats what is hidden, then the fit.
- * @param {{selector: Selector, withFrames: boolean}} wish
+ * @param {{selector: Selector, withFrames: boolean}} params
  */
 export function findMatches({ selector, withFrames }) {
   const matched = doc.documentElement ? query(selector).filter((match) => match.fit) : [];

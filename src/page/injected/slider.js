@@ -39,7 +39,7 @@ function snapped(range, value) {
 
 /**
  * @param {Element} slider
- * @param {{value: number}} wish
+ * @param {{value: number}} params
  */
 export function readSlider(slider, { value }) {
   const native = typeOfInput(slider) === "range";
@@ -94,14 +94,14 @@ export function reachThumb(range) {
  * Where the thumb will be at `value`, if the pointer reaches the input there. Until `releaseThumb`, a press leaves the
  * value alone, since pixels are coarser than steps.
  * @param {Element} range
- * @param {{value: number}} wish
+ * @param {{value: number}} params
  */
-export function holdThumb(range, wish) {
+export function holdThumb(range, params) {
   const track = trackOf(range);
   if (!track) return null;
   const { box, vertical, backwards } = track;
-  const { min, max } = /** @type {{min: number, max: number}} */ (readSlider(range, wish));
-  const share = (wish.value - min) / (max - min) || 0;
+  const { min, max } = /** @type {{min: number, max: number}} */ (readSlider(range, params));
+  const share = (params.value - min) / (max - min) || 0;
   const along = ((backwards ? 1 - share : share) - 0.5) * ((vertical ? box.height : box.width) - THUMB_PIXELS);
   const x = Math.floor(box.x + box.width / 2 + (vertical ? 0 : along));
   const y = Math.floor(box.y + box.height / 2 + (vertical ? along : 0));
@@ -120,7 +120,7 @@ export function releaseThumb() {
 /**
  * Slides a range input to one step from `value`. The page is told, since some take the keys themselves.
  * @param {Element} range
- * @param {{value: number}} wish
+ * @param {{value: number}} params
  * @returns {string} The key for the last step.
  */
 export function slideBeside(range, { value }) {

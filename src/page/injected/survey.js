@@ -115,7 +115,7 @@ function itemsInOrder(root, scoped, ignored, withInert) {
 
 /**
  * @param {Element | null} scope
- * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], isForPicture: boolean}} wish
+ * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], isForPicture: boolean}} params
  */
 export function takeSurvey(scope, { ignore, isForPicture }) {
   const withControls = !isForPicture;

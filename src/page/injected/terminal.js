@@ -35,7 +35,7 @@ export const unsentLength = (relay) => (unsent.has(relay) ? (unsent.get(relay) ?
 
 /**
  * @param {Element} relay
- * @param {{length: number | null}} wish
+ * @param {{length: number | null}} params
  */
 export function noteUnsent(relay, { length }) {
   listen(window, "keydown", followKey, true);

@@ -20,7 +20,7 @@ export function watchUndo() {
 
 /**
  * Runs the command if neither the browser nor the page answered the key.
- * @param {{command: "undo" | "redo"}} wish
+ * @param {{command: "undo" | "redo"}} params
  */
 export function completeUndo({ command }) {
   const seen = undoWatch;

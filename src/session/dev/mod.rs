@@ -12,19 +12,17 @@ use engines::{Deadline, Emulation, PageEvent, PageId};
 
 pub use self::routes::{Answer, MOCK_HEADER, Route, Routes};
 use self::trace::Recording;
-use super::{
-    Privacy, Session,
-    window::{TAB_LIMIT, Window},
-};
+use super::{Privacy, Session, context::SessionContext};
 use crate::{
-    login::{self, StorageState},
     page::{Error, Passwords, Result, Tab, fail},
+    storage_state::{self, StorageState},
+    timeouts,
 };
 
 const MOST_ORIGINS: usize = 1000;
 
 #[derive(Default)]
-pub struct Workbench {
+pub struct DevState {
     pub routes: Arc<Mutex<Routes>>,
     pub emulation: Mutex<Emulation>,
     pub passwords: Passwords,
@@ -35,12 +33,12 @@ pub struct Workbench {
     handed_over: Mutex<HashSet<PageId>>,
 }
 
-impl Workbench {
+impl DevState {
     pub(super) fn observe(self: &Arc<Self>, tab: &Arc<Tab>, event: &PageEvent, privacy: &Privacy) {
         let id = tab.page.id();
         match event {
             PageEvent::Committed { frame, url } if *frame == tab.page.main_frame() => {
-                self.note_origins(login::web_origin(url));
+                self.note_origins(storage_state::web_origin(url));
                 self.handed_over.lock().unwrap().remove(id);
             }
             PageEvent::Closed => return self.handed_over.lock().unwrap().retain(|page| page != id),
@@ -65,10 +63,10 @@ impl Workbench {
     }
 }
 
-impl Window {
+impl SessionContext {
     /// Returns a line for each trait of a device that the engine lacks.
     async fn emulate(&self, emulation: &Emulation) -> Result<Vec<String>> {
-        let gaps = self.context.emulate(emulation, Deadline::after(TAB_LIMIT)).await?;
+        let gaps = self.context.emulate(emulation, Deadline::after(timeouts::tab_command())).await?;
         Ok(gaps.iter().map(|gap| format!("Left out: {gap}.")).collect())
     }
 
@@ -76,23 +74,23 @@ impl Window {
         let interceptor = routes
             .cloned()
             .map(|routes| self.privacy.guard_routes(Arc::new(move |request| routes.lock().unwrap().answer(request))));
-        Ok(self.context.intercept(interceptor, Deadline::after(TAB_LIMIT)).await?)
+        Ok(self.context.intercept(interceptor, Deadline::after(timeouts::tab_command())).await?)
     }
 
     /// Gives a new browser the session's emulation, and the routes of one that was lost.
-    pub(super) async fn take_up(&self, bench: &Workbench) -> Result<()> {
-        let (emulation, patterns) = (bench.emulation.lock().unwrap().clone(), bench.routes.lock().unwrap().patterns());
+    pub(super) async fn take_up(&self, dev: &DevState) -> Result<()> {
+        let (emulation, patterns) = (dev.emulation.lock().unwrap().clone(), dev.routes.lock().unwrap().patterns());
         if emulation != Emulation::default() {
             self.emulate(&emulation).await?;
         }
         patterns.iter().for_each(|pattern| self.privacy.note_route(pattern));
-        if patterns.is_empty() { Ok(()) } else { self.intercept(Some(&bench.routes)).await }
+        if patterns.is_empty() { Ok(()) } else { self.intercept(Some(&dev.routes)).await }
     }
 }
 
 impl Session {
     pub async fn add_route(&mut self, route: Route) -> Result<()> {
-        let routes = self.bench.routes.clone();
+        let routes = self.dev.routes.clone();
         let window = self.start(None).await?;
         window.refuse_during_dialog()?;
         // Starting afresh after a crash forgets what was noted when the call was let in.
@@ -105,7 +103,7 @@ impl Session {
     pub async fn remove_routes(&mut self, pattern: Option<&str>) -> Result<usize> {
         let Some(window) = self.running() else { return Ok(0) };
         window.refuse_during_dialog()?;
-        let (removed, left) = self.bench.routes.lock().unwrap().remove(pattern);
+        let (removed, left) = self.dev.routes.lock().unwrap().remove(pattern);
         if removed > 0 && left == 0 && window.lost().is_none() {
             window.intercept(None).await?;
         }
@@ -119,10 +117,10 @@ impl Session {
             self.tab().await?;
         }
         // A browser that is about to start reads it from there.
-        let before = std::mem::replace(&mut *self.bench.emulation.lock().unwrap(), wanted.clone());
+        let before = std::mem::replace(&mut *self.dev.emulation.lock().unwrap(), wanted.clone());
         let outcome = self.apply_emulation(&wanted).await;
         if outcome.is_err() {
-            *self.bench.emulation.lock().unwrap() = before.clone();
+            *self.dev.emulation.lock().unwrap() = before.clone();
             match self.window.take_if(|_| is_first) {
                 Some(window) => drop(window.close().await),
                 None if let Some(window) = self.running() => drop(window.emulate(&before).await),
@@ -150,13 +148,19 @@ impl Session {
 
     /// The cookies, and the storage of every origin that the session has been to or was given.
     pub async fn storage_state(&mut self) -> Result<StorageState> {
-        let mut origins = self.bench.origins.lock().unwrap().clone();
+        let mut origins = self.dev.origins.lock().unwrap().clone();
         let window = self.start(None).await?;
         window.refuse_during_dialog()?;
         if let Some(login) = window.login() {
             origins.extend(login.origins().await);
         }
-        let state = login::capture(&*window.context, &window.controls(), origins, Deadline::after(TAB_LIMIT * 4)).await;
+        let state = storage_state::capture(
+            &*window.context,
+            &window.controls(),
+            origins,
+            Deadline::after(timeouts::tab_command() * 4),
+        )
+        .await;
         let (state, left_out) = state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))?;
         left_out.iter().for_each(|thing| window.tell(thing.to_string()));
         Ok(state)
@@ -164,27 +168,34 @@ impl Session {
 
     /// Adds to what the session has. Returns a line for each thing that the browser refused.
     pub async fn load_storage_state(&mut self, state: StorageState) -> Result<Vec<String>> {
-        let bench = self.bench.clone();
+        let dev = self.dev.clone();
         let window = self.start(None).await?;
         window.refuse_during_dialog()?;
-        bench.note_origins(state.origins());
+        dev.note_origins(state.origins());
         window.login().into_iter().for_each(|login| state.origins().for_each(|origin| login.note_visit(&origin)));
-        let given = login::give(state, &*window.context, &window.controls(), Deadline::after(TAB_LIMIT * 4)).await;
+        let given = storage_state::give(
+            state,
+            &*window.context,
+            &window.controls(),
+            Deadline::after(timeouts::tab_command() * 4),
+        )
+        .await;
         given.map(|given| given.refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
     }
 
     /// Cookies and storage may be moved through a window of their own, which takes the focus.
     pub async fn refocus(&self) {
         let current = self.running().and_then(|window| window.tabs().current());
-        if let Some(tab) = current.filter(|tab| tab.page.standing() == engines::Standing::Own && tab.dialog().is_none())
+        if let Some(tab) =
+            current.filter(|tab| tab.page.ownership() == engines::Ownership::Own && tab.dialog().is_none())
         {
-            let _ = tab.page.activate(Deadline::after(TAB_LIMIT)).await;
+            let _ = tab.page.activate(Deadline::after(timeouts::tab_command())).await;
         }
     }
 
     /// To be told just before and after a person is offered the session.
     pub fn note_hand_off(&self) {
         let pages = self.running().map(|window| window.context.pages()).unwrap_or_default();
-        self.bench.handed_over.lock().unwrap().extend(pages.iter().map(|page| page.id().clone()));
+        self.dev.handed_over.lock().unwrap().extend(pages.iter().map(|page| page.id().clone()));
     }
 }

@@ -9,8 +9,9 @@ use super::given;
 use crate::{
     page::{Error, Result, fail, text::brief},
     session::Show,
+    timeouts,
     tools::{
-        logs::{ENGINE_LIMIT, describe_cookies},
+        logs::describe_cookies,
         reply::Output,
         tool::{Call, Operation},
     },
@@ -71,7 +72,7 @@ fn are_related(a: &str, b: &str) -> bool {
 impl Cookies {
     async fn matching(&self, context: &dyn Context) -> Result<Vec<Cookie>> {
         let domain = given(&self.domain).map(domain_of).transpose()?;
-        let mut cookies = context.cookies(Deadline::after(ENGINE_LIMIT)).await?;
+        let mut cookies = context.cookies(Deadline::after(timeouts::engine_command())).await?;
         cookies.retain(|cookie| {
             given(&self.name).is_none_or(|name| cookie.name == name)
                 && given(&self.path).is_none_or(|path| cookie.path == path)
@@ -119,7 +120,7 @@ impl Cookies {
 }
 
 async fn set(context: &dyn Context, cookie: Cookie) -> Result<String> {
-    let deadline = Deadline::after(ENGINE_LIMIT);
+    let deadline = Deadline::after(timeouts::engine_command());
     match context.set_cookies(std::slice::from_ref(&cookie), deadline).await {
         Ok(()) | Err(engines::Error::Protocol { .. }) => {}
         Err(error) => return Err(error.into()),
@@ -154,7 +155,7 @@ impl Cookies {
             }
             Some(Action::Set) => set(context, self.cookie(page_url)?).await?,
             Some(Action::Clear) => {
-                let (doomed, deadline) = (self.matching(context).await?, Deadline::after(ENGINE_LIMIT));
+                let (doomed, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
                 let expired: Vec<_> =
                     doomed.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
                 if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {

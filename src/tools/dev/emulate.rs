@@ -113,7 +113,7 @@ fn describe(emulation: &Emulation) -> String {
 
 impl Operation for Emulate {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let before = call.session.bench.emulation.lock().unwrap().clone();
+        let before = call.session.dev.emulation.lock().unwrap().clone();
         let wanted = self.over(&before)?;
         let mut lines = vec![describe(&wanted)];
         if wanted == before {

@@ -87,7 +87,7 @@ impl Operation for Route {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let is_rule = given(&self.url).is_some() || self.has_mock() || self.abort || self.delay > 0;
         let summary = match self.action.unwrap_or(if is_rule { Action::Add } else { Action::List }) {
-            Action::List => return call.page("Routes", &call.session.bench.routes.lock().unwrap().lines(), None),
+            Action::List => return call.page("Routes", &call.session.dev.routes.lock().unwrap().lines(), None),
             Action::Add => {
                 let route = self.checked()?;
                 let summary = format!("Added the route {route}. It holds for requests from now on.");

@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::given;
 use crate::{
-    login::StorageState,
     page::{Error, Result, StorageArea, StorageChange, fail, text::brief},
     session::{Disk, Folder, Show},
+    storage_state::StorageState,
     tools::{
         reply::Output,
         saving::{self, Kind, NewFile},

@@ -39,7 +39,7 @@ impl Operation for Trace {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let summary = match self.action {
             Action::Start if given(&self.path).is_some() => fail!("Give `path` with the action stop."),
-            Action::Start if call.session.bench.is_recording() => {
+            Action::Start if call.session.dev.is_recording() => {
                 fail!("A trace is being recorded already. Stop it first.")
             }
             Action::Start => {
@@ -48,7 +48,7 @@ impl Operation for Trace {
                 if !window.capabilities().network {
                     fail!("{engine} cannot be traced over classic WebDriver, which hides requests; chromium can.");
                 }
-                *call.session.bench.recording.lock().unwrap() = Some(Recording::new(engine));
+                *call.session.dev.recording.lock().unwrap() = Some(Recording::new(engine));
                 let (began, summary) = (Instant::now(), "Recording. The action stop saves the trace.");
                 add_step(call.session, "browser_trace", Map::new(), began, ("The recording began.", false)).await;
                 summary.into()
@@ -64,8 +64,8 @@ impl Operation for Trace {
 
 /// Saves and ends the recording, if there is one. Where saving fails it goes on, so that nothing is lost.
 async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
-    let bench = call.session.bench.clone();
-    let Some(files) = bench.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
+    let dev = call.session.dev.clone();
+    let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
     let disk = call.sessions.disk();
     let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
     if path
@@ -77,7 +77,7 @@ async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
     let html = NewFile { kind: Kind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
     let har = NewFile { kind: Kind::Har, path: path.with_extension("har"), bytes: files.har.into() };
     let saved = save(disk, [html, har]).await?;
-    *bench.recording.lock().unwrap() = None;
+    *dev.recording.lock().unwrap() = None;
     Ok(Some(format!("The trace has ended ({}).\n{saved}", files.contents)))
 }
 
@@ -93,7 +93,7 @@ impl Traced {
             session.note_hand_off();
         }
         // A batch is there as its steps.
-        let is_step = session.bench.is_recording() && !matches!(tool, "browser_batch" | "browser_trace");
+        let is_step = session.dev.is_recording() && !matches!(tool, "browser_batch" | "browser_trace");
         Self { arguments: is_step.then(|| arguments.clone()), began: Instant::now() }
     }
 
@@ -101,7 +101,7 @@ impl Traced {
         if tool == "browser_request_human" {
             session.note_hand_off();
         }
-        let Some(arguments) = self.arguments.filter(|_| session.bench.is_recording()) else { return };
+        let Some(arguments) = self.arguments.filter(|_| session.dev.is_recording()) else { return };
         // Sections are left out: they hold cookies, storage and whole pages.
         let (outcome, failed) = match result {
             Ok(output) => (output.summary.clone(), output.failed),
@@ -119,11 +119,11 @@ async fn add_step(
     (outcome, failed): (&str, bool),
 ) {
     let (tool, took) = (tool.trim_start_matches("browser_"), began.elapsed());
-    let sight = session.sight().await;
+    let observation = session.observation().await;
     arguments.shift_remove(SESSION_ID);
     // Whoever has a link has what it leads to.
     let mut outcome = outcome.lines().filter(|line| !line.starts_with("Link: ")).collect::<Vec<_>>().join("\n");
-    if sight.is_private || tool.starts_with("request_") {
+    if observation.is_private || tool.starts_with("request_") {
         (arguments, outcome) = Default::default();
     }
     for (name, value) in &mut arguments {
@@ -133,8 +133,8 @@ async fn add_step(
             // Text that never got to its field can't be known to be no password.
             ("type" | "fill", "text" | "value") => failed,
             // Nor is a password known that an assertion did not find.
-            ("expect", "value") => sight.may_have_password_field,
-            ("press" | "press_key", "key") if sight.may_have_password_field && is_character() => {
+            ("expect", "value") => observation.may_have_password_field,
+            ("press" | "press_key", "key") if observation.may_have_password_field && is_character() => {
                 outcome.clear();
                 true
             }
@@ -149,5 +149,5 @@ async fn add_step(
         }
     }
     let arguments = if arguments.is_empty() { String::new() } else { Value::from(arguments).to_string() };
-    session.bench.add_step(Step { tool: tool.into(), arguments, outcome, failed, began, took, sight });
+    session.dev.add_step(Step { tool: tool.into(), arguments, outcome, failed, began, took, observation });
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     plan::{Plan, Setting},
-    recorder::{lasting_selector, recorded_flow},
+    recorder::{recorded_flow, stable_selector},
     replay::Replay,
 };
 use crate::{
@@ -34,13 +34,13 @@ pub struct Compare {
     #[serde(rename = "ref")]
     reference: Option<String>,
     #[serde(flatten)]
-    wish: Wish,
+    options: CompareOptions,
 }
 
 /// What a `compare` step says.
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Wish {
+pub struct CompareOptions {
     pub name: Option<String>,
     /// Compare only this element
     pub selector: Option<String>,
@@ -54,23 +54,23 @@ pub struct Wish {
 impl Compare {
     /// The arguments of the step, with selectors for refs.
     async fn step(mut self, call: &mut Call<'_>) -> Result<Map<String, Value>> {
-        if self.wish.ignore.len() > MOST_IGNORED {
+        if self.options.ignore.len() > MOST_IGNORED {
             fail!("`ignore` has at most {MOST_IGNORED} entries.");
         }
         if let Some(target) =
-            target_from(self.reference.as_deref(), self.wish.selector.as_deref())?.filter(Target::is_ref)
+            target_from(self.reference.as_deref(), self.options.selector.as_deref())?.filter(Target::is_ref)
         {
-            self.wish.selector = Some(target.to_string());
+            self.options.selector = Some(target.to_string());
         }
-        for text in self.wish.selector.iter_mut().chain(&mut self.wish.ignore) {
+        for text in self.options.selector.iter_mut().chain(&mut self.options.ignore) {
             if let Some(target) = Target::from_selector(text).ok().filter(Target::is_ref) {
-                let Some(selector) = lasting_selector(call.session, &target).await? else {
+                let Some(selector) = stable_selector(call.session, &target).await? else {
                     fail!("The ref {target} is not on this page, or no selector tells it apart. Give a selector.")
                 };
                 *text = selector;
             }
         }
-        let Value::Object(mut arguments) = json!(self.wish) else { unreachable!("a struct is an object") };
+        let Value::Object(mut arguments) = json!(self.options) else { unreachable!("a struct is an object") };
         arguments.retain(|_, value| !value.is_null() && *value != json!([]) && value != "");
         Ok(arguments)
     }

@@ -137,7 +137,7 @@ async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
                 ..output
             });
         }
-        call.session.await_asides().await;
+        call.session.await_popups_and_downloads().await;
     }
     let ran = format!("Ran {}.", steps(plan.steps.len()));
     if !plan.steps.iter().any(|step| matches!(step.action, Action::Compare(_))) {

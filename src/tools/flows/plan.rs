@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::compare::Wish;
+use super::compare::CompareOptions;
 use crate::{
     config::ToolSet,
     flow::{self, Flow, Masks, Problem, Step, main_argument},
@@ -58,7 +58,7 @@ pub(super) struct Planned {
 
 pub(super) enum Action {
     Tool(&'static Tool, Map<String, Value>),
-    Compare(Wish),
+    Compare(CompareOptions),
 }
 
 /// What a flow is read against.
@@ -225,17 +225,17 @@ impl Planner<'_> {
         Ok(((*name).to_owned(), value))
     }
 
-    fn comparison(&mut self, arguments: Map<String, Value>) -> Result<Wish> {
-        let mut wish = Wish::deserialize(Value::from(arguments)).map_err(Error::failed)?;
-        wish.ignore.iter().try_for_each(|entry| check_ignored(entry))?;
-        wish.ignore.extend(self.ignore.iter().cloned());
-        wish.max_pixel_diff = wish.max_pixel_diff.or(self.setting.max_pixel_diff);
-        if wish.max_pixel_diff > Some(100.0) {
+    fn comparison(&mut self, arguments: Map<String, Value>) -> Result<CompareOptions> {
+        let mut options = CompareOptions::deserialize(Value::from(arguments)).map_err(Error::failed)?;
+        options.ignore.iter().try_for_each(|entry| check_ignored(entry))?;
+        options.ignore.extend(self.ignore.iter().cloned());
+        options.max_pixel_diff = options.max_pixel_diff.or(self.setting.max_pixel_diff);
+        if options.max_pixel_diff > Some(100.0) {
             fail!("`maxPixelDiff` is a percentage, from 0 to 100.");
         }
         self.comparisons += 1;
-        let name = wish.name.map(|name| brief(&self.masks.apply(&name), 200)).filter(|name| !name.is_empty());
-        Ok(Wish { name: name.or_else(|| Some(format!("comparison {}", self.comparisons))), ..wish })
+        let name = options.name.map(|name| brief(&self.masks.apply(&name), 200)).filter(|name| !name.is_empty());
+        Ok(CompareOptions { name: name.or_else(|| Some(format!("comparison {}", self.comparisons))), ..options })
     }
 
     /// Makes relative URLs and paths absolute.

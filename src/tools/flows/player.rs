@@ -6,12 +6,12 @@ use engines::{Clip, EngineKind, Request, ResourceKind};
 use serde_json::{Map, Value};
 
 use super::{
-    compare::Wish,
+    compare::CompareOptions,
     plan::{Action, Planned, STANDARD},
     replay::{Progress, Replay},
 };
 use crate::{
-    flow::{Outcome, RequestLog, Run, Shot, Sight, Status, StepResult},
+    flow::{Observation, Outcome, RequestLog, Run, Shot, Status, StepResult},
     page::{
         Area, Demand, Error, Reach, Result, Survey, Tab, Target, fail,
         text::{brief, one_line},
@@ -27,7 +27,7 @@ const MOST_LOG_LINES: usize = 50;
 #[derive(Default)]
 pub struct Played {
     pub run: Run,
-    pub sights: BTreeMap<usize, Sight>,
+    pub observations: BTreeMap<usize, Observation>,
 }
 
 struct Player<'a> {
@@ -78,9 +78,10 @@ impl Player<'_> {
             let mut result = StepResult { step: step.shown.clone(), line: step.line, ..StepResult::default() };
             let done = match &step.action {
                 Action::Tool(tool, arguments) => self.act(tool, arguments, &mut result).await,
-                Action::Compare(wish) => {
-                    self.look(wish, &mut result).await.map(|sight| drop(played.sights.insert(index, sight)))
-                }
+                Action::Compare(options) => self
+                    .look(options, &mut result)
+                    .await
+                    .map(|observation| drop(played.observations.insert(index, observation))),
             };
             if result.shot.is_none() && self.is_first_run && self.replay.pictures_each_step {
                 result.shot = self.picture_of_viewport().await;
@@ -118,7 +119,7 @@ impl Player<'_> {
         let mut call = Call { session: self.session, sessions: self.replay.sessions, catalog: &STANDARD };
         let output = tool.run(&mut call, arguments).await;
         // Waits, as an agent's reply does, for the tab that the step opened and the download that it began.
-        self.session.await_asides().await;
+        self.session.await_popups_and_downloads().await;
         // An agent is told that the page is busy. A flow must not pass on a page that hangs.
         let current = self.session.running().and_then(|window| window.tabs().current());
         if let Some(tab) = current.filter(|tab| output.is_ok() && tab.is_busy()) {
@@ -156,7 +157,7 @@ impl Player<'_> {
         self.lost_messages += std::mem::take(&mut tabs.journal.console.dropped);
         self.lost_requests += std::mem::take(&mut tabs.journal.network.dropped);
         for message in tabs.journal.console.entries.drain(..) {
-            if message.uncaught && !Sight::note_error(&mut self.errors, &one_line(&masks.apply(&message.text))) {
+            if message.uncaught && !Observation::note_error(&mut self.errors, &one_line(&masks.apply(&message.text))) {
                 self.lost_messages += 1;
             }
             result.console.push(brief(&masks.apply(&message.line(&message.text)), 800));
@@ -180,15 +181,15 @@ impl Player<'_> {
         page_status
     }
 
-    async fn look(&mut self, wish: &Wish, result: &mut StepResult) -> Result<Sight> {
-        let target = wish.selector.as_deref().filter(|text| !text.trim().is_empty());
+    async fn look(&mut self, options: &CompareOptions, result: &mut StepResult) -> Result<Observation> {
+        let target = options.selector.as_deref().filter(|text| !text.trim().is_empty());
         let (target, tab) = (target.map(Target::from_selector).transpose()?, self.session.tab().await?);
-        let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &wish.ignore)).await?;
+        let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &options.ignore)).await?;
         let mut has_cut_picture = false;
-        if self.is_first_run && (self.replay.pictures_comparisons || wish.max_pixel_diff.is_some()) {
+        if self.is_first_run && (self.replay.pictures_comparisons || options.max_pixel_diff.is_some()) {
             let part = survey.lines.first().and_then(|line| line.area).filter(|_| target.is_some());
             let (shot, is_whole) = self.picture_of_document(&tab, part, &survey).await?;
-            (result.shot, has_cut_picture) = (Some(shot), !is_whole && wish.max_pixel_diff.is_some());
+            (result.shot, has_cut_picture) = (Some(shot), !is_whole && options.max_pixel_diff.is_some());
         }
         if target.is_none() {
             survey.put_first([
@@ -209,10 +210,10 @@ impl Player<'_> {
         let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && route.network;
         let errors = has_all_errors.then_some(std::mem::take(&mut self.errors));
         let requests = self.requests.take().filter(|_| has_all_requests);
-        let mut sight = Sight { engine: self.engine.name(), survey, errors, requests, has_cut_picture };
-        sight.ignore(&wish.ignore);
-        result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&sight.survey.ignored));
-        Ok(sight)
+        let mut observation = Observation { engine: self.engine.name(), survey, errors, requests, has_cut_picture };
+        observation.ignore(&options.ignore);
+        result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&observation.survey.ignored));
+        Ok(observation)
     }
 
     /// `part` is in the viewport. Also returns whether the picture shows all of it.

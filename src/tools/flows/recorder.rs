@@ -58,7 +58,7 @@ impl Note {
             let text = |name: &str| given.get(name).and_then(Value::as_str);
             let target = crate::tools::tool::target_from(text(by_ref), text(by_selector)).unwrap_or_default();
             if let Some(target) = target.filter(Target::is_ref) {
-                match lasting_selector(call.session, &target).await? {
+                match stable_selector(call.session, &target).await? {
                     Some(selector) => given.insert(by_selector.into(), selector.into()),
                     None => return Ok(Self::Gap(format!("{} on {target}, which no selector tells apart", tool.name))),
                 };
@@ -134,13 +134,13 @@ async fn complete(step: &mut Recorded, call: &mut Call<'_>) {
 }
 
 /// `None` where the ref is dead, which the call itself will say, or nothing tells its element from the others.
-pub async fn lasting_selector(session: &mut Session, target: &Target) -> Result<Option<String>> {
+pub async fn stable_selector(session: &mut Session, target: &Target) -> Result<Option<String>> {
     let tabs = session.running().map(|window| window.tabs());
     let Some(tab) = tabs.filter(|tabs| tabs.with_dialog().is_none()).and_then(|tabs| tabs.current()) else {
         return Ok(None);
     };
     let finding = async {
-        match tab.lasting_selector(target).await {
+        match tab.stable_selector(target).await {
             Err(Error::Unresponsive) => Err(Error::Unresponsive),
             found => Ok(found.ok()),
         }

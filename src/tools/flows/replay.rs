@@ -4,12 +4,12 @@ use engines::{EngineKind, Size};
 use futures_util::future::join_all;
 
 use super::{
-    compare::Wish,
+    compare::CompareOptions,
     plan::{Action, Plan},
     player::{Played, play},
 };
 use crate::{
-    flow::{self, Comparison, Outcome, Sight, Status, listed},
+    flow::{self, Comparison, Observation, Outcome, Status, listed},
     session::{Sessions, Stage},
 };
 
@@ -38,20 +38,20 @@ impl Replay<'_> {
     pub async fn run(&self) -> Outcome {
         let steps = &self.plan.steps;
         let first = join_all(self.engines.iter().map(|&engine| play(self, engine, steps, true))).await;
-        let wishes: Vec<_> = (steps.iter().enumerate())
+        let planned: Vec<_> = (steps.iter().enumerate())
             .filter_map(
-                |(index, step)| if let Action::Compare(wish) = &step.action { Some((index, wish)) } else { None },
+                |(index, step)| if let Action::Compare(options) = &step.action { Some((index, options)) } else { None },
             )
             .collect();
 
         // Only a second run tells a fault from a clock. It goes no further than the last comparison that differed.
         let differs = |index: &usize| {
-            let sights = sights_at(&first, *index);
-            sights.len() > 1 && !flow::compare(&sights, &[]).differences.is_empty()
+            let observations = sights_at(&first, *index);
+            observations.len() > 1 && !flow::compare(&observations, &[]).differences.is_empty()
         };
-        let differing: Vec<_> = wishes.iter().map(|(index, _)| *index).filter(differs).collect();
+        let differing: Vec<_> = planned.iter().map(|(index, _)| *index).filter(differs).collect();
         let again = self.engines.iter().zip(&first).map(async |(&engine, played)| {
-            match differing.iter().rfind(|index| played.sights.contains_key(index)) {
+            match differing.iter().rfind(|index| played.observations.contains_key(index)) {
                 Some(&last) => play(self, engine, &steps[..=last], false).await,
                 None => Played::default(),
             }
@@ -59,8 +59,8 @@ impl Replay<'_> {
         let second = join_all(again).await;
 
         let mut comparisons = Vec::new();
-        for (index, wish) in wishes {
-            let mut comparison = self.compare_at(index, wish, &first, &second).await;
+        for (index, options) in planned {
+            let mut comparison = self.compare_at(index, options, &first, &second).await;
             comparison.status = match (comparison.differences.is_empty(), comparison.not_checked.is_empty()) {
                 (false, _) => Status::Failed,
                 (true, false) => Status::NotChecked,
@@ -80,12 +80,18 @@ impl Replay<'_> {
         }
     }
 
-    async fn compare_at(&self, index: usize, wish: &Wish, first: &[Played], second: &[Played]) -> Comparison {
-        let name = wish.name.clone().unwrap_or_default();
+    async fn compare_at(
+        &self,
+        index: usize,
+        options: &CompareOptions,
+        first: &[Played],
+        second: &[Played],
+    ) -> Comparison {
+        let name = options.name.clone().unwrap_or_default();
         let mut comparison =
             Comparison { name, step: index + 1, line: self.plan.steps[index].line, ..Comparison::default() };
         let (there, absent): (Vec<_>, Vec<_>) =
-            first.iter().zip(second).partition(|(played, _)| played.sights.contains_key(&index));
+            first.iter().zip(second).partition(|(played, _)| played.observations.contains_key(&index));
         let absent: Vec<_> = absent.iter().map(|(played, _)| played.run.engine).collect();
         if !absent.is_empty() {
             comparison.not_checked.push(format!("{}, which did not get this far", listed(&absent)));
@@ -95,12 +101,14 @@ impl Replay<'_> {
         if there.len() < 2 {
             return comparison;
         }
-        let again: Vec<_> = there.iter().map(|(_, again)| again.sights.get(&index)).collect();
+        let again: Vec<_> = there.iter().map(|(_, again)| again.observations.get(&index)).collect();
         let findings = flow::compare(&sights_at(first, index), &again);
         (comparison.differences, comparison.unsteady) = (findings.differences, findings.unsteady);
         comparison.not_checked.extend(findings.not_checked);
-        let stopped =
-            there.iter().zip(&again).filter(|(_, sight)| sight.is_none() && !comparison.differences.is_empty());
+        let stopped = there
+            .iter()
+            .zip(&again)
+            .filter(|(_, observation)| observation.is_none() && !comparison.differences.is_empty());
         let stopped: Vec<_> = stopped.map(|((played, _), _)| played.run.engine).collect();
         if !stopped.is_empty() {
             comparison.not_checked.push(format!(
@@ -112,7 +120,7 @@ impl Replay<'_> {
         let shots = there
             .iter()
             .filter_map(|(played, _)| Some((played.run.engine, played.run.steps.get(index)?.shot.clone()?)));
-        let (shots, most, with_pictures) = (shots.collect::<Vec<_>>(), wish.max_pixel_diff, self.pictures_each_step);
+        let (shots, most, with_pictures) = (shots.collect::<Vec<_>>(), options.max_pixel_diff, self.pictures_each_step);
         let with_pixels = move || {
             if let Err(error) = flow::compare_pixels(&mut comparison, &shots, most, with_pictures) {
                 comparison.not_checked.push(format!("the pixels: {error}"));
@@ -123,6 +131,6 @@ impl Replay<'_> {
     }
 }
 
-fn sights_at(runs: &[Played], index: usize) -> Vec<&Sight> {
-    runs.iter().filter_map(|played| played.sights.get(&index)).collect()
+fn sights_at(runs: &[Played], index: usize) -> Vec<&Observation> {
+    runs.iter().filter_map(|played| played.observations.get(&index)).collect()
 }

@@ -5,7 +5,7 @@ use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, Navigati
 use super::harness::*;
 use crate::support::{Site, on_every_engine, run_with_time_limit};
 
-on_every_engine!(cookies_and_isolation, lasting_profile);
+on_every_engine!(cookies_and_isolation, persistent_profile);
 
 fn cookie(name: &str, domain: &str) -> Cookie {
     Cookie {
@@ -69,7 +69,7 @@ pub async fn cookies_and_isolation(kind: EngineKind) {
     assert_eq!(browser.open(&page).await.eval("localStorage.kept").await, "yes");
 }
 
-async fn lasting_profile(kind: EngineKind) {
+async fn persistent_profile(kind: EngineKind) {
     let (site, folder) = (Site::start().await, tempfile::tempdir().unwrap());
     let options = LaunchOptions { profile: Some(folder.path().join("new profile")), ..LaunchOptions::default() };
     let page = site.page("Home");

@@ -38,7 +38,7 @@ const SANDBOX_SWITCHES: [&str; 5] = [
 
 pub struct Instance {
     /// It runs on the profile that outlives it.
-    pub is_lasting: bool,
+    pub is_persistent: bool,
     session: Arc<Session>,
     process: Process,
     group: ProcessGroup,
@@ -55,12 +55,12 @@ impl Instance {
         deadline: Deadline,
     ) -> Result<Self> {
         let group = ProcessGroup::new(EngineKind::Firefox)?;
-        let is_lasting = context.persistent;
-        let profile = match options.profile.as_ref().filter(|_| is_lasting) {
+        let is_persistent = context.persistent;
+        let profile = match options.profile.as_ref().filter(|_| is_persistent) {
             Some(folder) => prepare_lasting(folder).map_err(|error| cannot_write(folder, error))?,
             None => group.subfolder("profile")?,
         };
-        let cache = match options.cache.as_ref().filter(|_| !is_lasting) {
+        let cache = match options.cache.as_ref().filter(|_| !is_persistent) {
             Some(folder) => StartCache::seed(folder, &profile).await,
             None => None,
         };
@@ -87,12 +87,12 @@ impl Instance {
         let url = format!("ws://{address}/session");
         let socket =
             group.close_port_after(address, process.while_starting(WebSocket::connect(&url, deadline))).await?;
-        let starting = start_session(socket, &add_on, is_lasting && context.ignore_https_errors, deadline);
+        let starting = start_session(socket, &add_on, is_persistent && context.ignore_https_errors, deadline);
         let session = process.while_starting(starting).await?;
         if let Some(cache) = cache {
             tokio::spawn(cache.renew());
         }
-        Ok(Self { is_lasting, session, process, group, contexts_made: AtomicU64::new(0), _port: port })
+        Ok(Self { is_persistent, session, process, group, contexts_made: AtomicU64::new(0), _port: port })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -115,7 +115,7 @@ impl Instance {
     }
 
     pub async fn shut_down(&self, deadline: Deadline) {
-        let is_quitting = self.is_lasting && self.is_alive();
+        let is_quitting = self.is_persistent && self.is_alive();
         if is_quitting {
             self.session.channel.post("browser.close", json!({}));
         }

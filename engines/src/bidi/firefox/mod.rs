@@ -62,9 +62,9 @@ impl Firefox {
 
     async fn instance_for(&self, context: &ContextOptions, deadline: Deadline) -> Result<Arc<Instance>> {
         let _turn = deadline.run("the browser's start", async { Ok(self.starting.lock().await) }).await?;
-        let is_suitable = |instance: &Arc<Instance>| instance.is_lasting == context.persistent;
+        let is_suitable = |instance: &Arc<Instance>| instance.is_persistent == context.persistent;
         match self.with_instances(|all| all.iter().find(|instance| is_suitable(instance)).cloned())? {
-            Some(shared) if !shared.is_lasting => return Ok(shared),
+            Some(shared) if !shared.is_persistent => return Ok(shared),
             Some(former) if former.has_contexts() => {
                 return Err(Error::Io("the profile is in use by another context".into()));
             }

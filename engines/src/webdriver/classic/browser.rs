@@ -16,7 +16,7 @@ use super::{cookies::Jar, input::Devices, page::ClassicPage, script, turn::Curso
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result, lock,
     process::ProcessGroup,
-    w3c::{Faraway, has_code},
+    w3c::{RemoteEndpoint, has_code},
     webdriver::lease::Lease,
     webkit::inbox::Inbox,
 };

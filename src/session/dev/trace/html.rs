@@ -85,11 +85,11 @@ pub fn write(recording: &Recording, entries: &[Entry], contents: &str, scrubber:
         tool: &step.tool,
         arguments: scrubber.text(&step.arguments),
         outcome: scrubber.text(&step.outcome),
-        url: scrubber.text(&step.sight.url),
+        url: scrubber.text(&step.observation.url),
         failed: step.failed,
         second: step.began.saturating_duration_since(recording.began.0).as_secs_f32(),
         took_ms: step.took.as_millis(),
-        picture: step.sight.picture.map(&mut image),
+        picture: step.observation.picture.map(&mut image),
         messages: Vec::new(),
         requests: Vec::new(),
     });

@@ -21,10 +21,11 @@ use tokio::task::JoinSet;
 
 use self::scrub::{Scrubber, learn_passwords};
 pub use self::unstopped::default_path;
-use super::Workbench;
+use super::DevState;
 use crate::{
     page::{Error, Format, Picture, Result, Secrets, Tab},
     session::{Privacy, Session},
+    timeouts,
 };
 
 const MOST_STEPS: usize = 1000;
@@ -37,7 +38,6 @@ const MOST_PICTURE_BYTES: usize = 24 << 20;
 const MOST_TEXT_BYTES: usize = 8 << 20;
 /// A larger PNG is stored as a JPEG.
 const LARGEST_PNG: usize = 100 << 10;
-const PAGE_LIMIT: Duration = Duration::from_secs(8);
 
 pub struct Recording {
     engine: EngineKind,
@@ -62,11 +62,11 @@ pub struct Step {
     pub failed: bool,
     pub began: Instant,
     pub took: Duration,
-    pub sight: Sight,
+    pub observation: Observation,
 }
 
 /// The page after a step.
-pub struct Sight {
+pub struct Observation {
     pub may_have_password_field: bool,
     /// A person worked in this document, so nothing of the step may be kept but its name.
     pub is_private: bool,
@@ -226,7 +226,7 @@ impl Recording {
     }
 }
 
-impl Workbench {
+impl DevState {
     pub fn is_recording(&self) -> bool {
         self.recording.lock().unwrap().is_some()
     }
@@ -238,7 +238,7 @@ impl Workbench {
     pub fn add_step(&self, step: Step) {
         learn_passwords(&step.arguments, &self.passwords);
         let step = Step { arguments: whole_or_none(&step.arguments), outcome: whole_or_none(&step.outcome), ..step };
-        let size = step.arguments.len() + step.outcome.len() + step.sight.url.len();
+        let size = step.arguments.len() + step.outcome.len() + step.observation.url.len();
         self.with_recording(|recording| {
             if recording.has_room(recording.steps.len() < MOST_STEPS, size) {
                 recording.steps.push(step);
@@ -282,7 +282,8 @@ impl Workbench {
 
     /// At once, since a browser forgets them with their document.
     async fn read_bodies(self: Arc<Self>, tab: Arc<Tab>, id: RequestId, index: usize) {
-        let Bodies { request, response } = tab.page.bodies(&id, Deadline::after(PAGE_LIMIT)).await.unwrap_or_default();
+        let Bodies { request, response } =
+            tab.page.bodies(&id, Deadline::after(timeouts::trace_page())).await.unwrap_or_default();
         let [request, response] = [request, response].map(|body| String::from_utf8(body?).ok());
         request
             .iter()
@@ -310,12 +311,12 @@ impl Workbench {
 
 impl Session {
     /// Looks at the current tab for the recording. Whatever is wrong with the page, it ends soon and changes nothing.
-    pub async fn sight(&self) -> Sight {
+    pub async fn observation(&self) -> Observation {
         let without =
-            |why, url, is_private| Sight { may_have_password_field: true, is_private, url, picture: Err(why) };
+            |why, url, is_private| Observation { may_have_password_field: true, is_private, url, picture: Err(why) };
         let current = self.running().and_then(|window| Some((window, window.tabs().current()?)));
         let Some((window, tab)) = current else { return without("No tab is open.", String::new(), false) };
-        if self.privacy.is_handed_over() || self.bench.was_handed_over(&tab) {
+        if self.privacy.is_handed_over() || self.dev.was_handed_over(&tab) {
             return without("Nothing is recorded of a page that was handed to a person.", String::new(), true);
         }
         let without = |why| without(why, whole_or_none(&tab.url()), false);
@@ -325,7 +326,7 @@ impl Session {
         let glimpse = tokio::select! {
             biased;
             () = window.until(|tabs| tabs.with_dialog().is_some()) => return without("No picture: a dialog is open."),
-            glimpse = tokio::time::timeout(PAGE_LIMIT, tab.glimpse()) => glimpse,
+            glimpse = tokio::time::timeout(timeouts::trace_page(), tab.glimpse()) => glimpse,
         };
         let Ok(Ok(glimpse)) = glimpse else { return without("No picture: the page did not answer.") };
         let Some(picture) = glimpse.picture.filter(|_| self.privacy.may_record()) else {
@@ -335,7 +336,7 @@ impl Session {
         let Ok(Ok(picture)) = tokio::task::spawn_blocking(move || picture.for_inline(format)).await else {
             return without("No picture: it could not be encoded.");
         };
-        let picture = self.bench.with_recording(|recording| recording.add_picture(picture)).unwrap_or(Err(""));
-        Sight { may_have_password_field: glimpse.has_password_field, picture, ..without("") }
+        let picture = self.dev.with_recording(|recording| recording.add_picture(picture)).unwrap_or(Err(""));
+        Observation { may_have_password_field: glimpse.has_password_field, picture, ..without("") }
     }
 }

@@ -21,8 +21,8 @@ impl Session {
     }
 
     async fn save_trace(&self) -> Result<Option<String>> {
-        let Some(files) = self.bench.clone().write_trace(self.privacy.secrets.clone()).await? else { return Ok(None) };
-        let disk = self.browsers.disk();
+        let Some(files) = self.dev.clone().write_trace(self.privacy.secrets.clone()).await? else { return Ok(None) };
+        let disk = self.pool.disk();
         let path = default_path(&disk);
         let write = move |extension: &str, text: String| {
             let saved = disk.write(&path.with_extension(extension), Folder::Files, text.as_bytes(), true)?;

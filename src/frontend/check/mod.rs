@@ -1,0 +1,151 @@
+//! `browser-mcp check`: replays flows on each engine, and reports where they fail or differ.
+
+mod folders;
+mod junit;
+mod report;
+mod sources;
+mod terminal;
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use engines::Size;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
+
+use self::{report::Report, terminal::Terminal};
+use crate::{
+    config::{CheckOptions, Config},
+    flow::{Outcome, Status},
+    frontend::mcp::stop_signal,
+    private_file,
+    session::{Sessions, Stage},
+    tools::{Plan, Replay},
+};
+
+/// Of the JSON output.
+const VERSION: u32 = 1;
+const FAILED: u8 = 1;
+const COULD_NOT_RUN: u8 = 2;
+
+pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
+    let sessions = Sessions::new(config, None);
+    let stage = sessions.stage();
+    let status = tokio::select! {
+        biased;
+        _ = stop_signal() => Err("The check was stopped by a signal.".into()),
+        status = Check { sessions: &sessions, stage: &stage, options: &options }.run() => status,
+    };
+    stage.close().await;
+    sessions.shut_down().await;
+    match status {
+        Ok(Status::Passed | Status::NotChecked) => ExitCode::SUCCESS,
+        Ok(Status::Failed) => ExitCode::from(FAILED),
+        Ok(Status::CouldNotRun) => ExitCode::from(COULD_NOT_RUN),
+        Err(error) => {
+            crate::log::print(&error);
+            if sessions.config().json {
+                print_json(&json!({ "version": VERSION, "status": Status::CouldNotRun, "error": error, "flows": [] }));
+            }
+            ExitCode::from(COULD_NOT_RUN)
+        }
+    }
+}
+
+/// A reader that has gone, such as `head`, changes no result.
+fn print_json(value: &serde_json::Value) {
+    let _ = writeln!(io::stdout(), "{value:#}");
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
+    move |error| format!("Cannot write {}: {error}.", path.display())
+}
+
+#[derive(Clone, Copy)]
+struct Check<'a> {
+    sessions: &'a Sessions,
+    stage: &'a Stage,
+    options: &'a CheckOptions,
+}
+
+impl Check<'_> {
+    async fn run(self) -> Result<Status, String> {
+        let (config, options) = (self.sessions.config(), self.options);
+        // Written now, a file that can't be fails early, and a check that stops leaves no earlier pass behind.
+        self.write_junit(&junit::unfinished())?;
+        let report =
+            options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
+        let (plans, left_out) = sources::plans(self.sessions, options).await?;
+
+        let jobs: Vec<_> =
+            plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
+        let terminal = Terminal::new(jobs.len(), config.json);
+        let one = |(number, (plan, viewport))| self.run_one(number, plan, viewport, &terminal, report.as_ref());
+        let finished = stream::iter((1..).zip(jobs)).map(one).buffer_unordered(options.jobs.into());
+        let mut outcomes: Vec<_> = finished.try_collect().await?;
+        outcomes.sort_by_key(|(number, _)| *number);
+        let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
+
+        let status = outcomes.iter().map(|outcome| outcome.status).max().unwrap_or_default();
+        self.write_junit(&junit::of(&outcomes, &left_out))?;
+        let page = report.map(|report| report.finish(&outcomes).map_err(cannot_write(&report.folder))).transpose()?;
+        terminal.finish(&outcomes, &left_out, page.as_deref());
+        if config.json {
+            print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes, "leftOut": left_out }));
+        }
+        Ok(status)
+    }
+
+    async fn run_one(
+        self,
+        number: usize,
+        plan: &Plan,
+        viewport: Size,
+        terminal: &Terminal,
+        report: Option<&Report>,
+    ) -> Result<(usize, Outcome), String> {
+        let Self { sessions, stage, .. } = self;
+        let (config, pictures) = (sessions.config(), report.is_some());
+        let name = match config.viewports.len() {
+            1 => plan.name.clone(),
+            _ => format!("{} at {}x{}", plan.name, viewport.width, viewport.height),
+        };
+        let bars = terminal.begin(&name, plan.step_count(), &config.engines);
+        let replay = Replay {
+            plan,
+            sessions,
+            stage,
+            engines: &config.engines,
+            viewport,
+            pictures_each_step: pictures,
+            pictures_comparisons: pictures,
+            on_step: &|progress| bars.show(&progress),
+        };
+        let mut outcome = Outcome { name, ..replay.run().await };
+        drop(bars);
+        terminal.tell(&outcome);
+        if let Some(report) = report {
+            report.take_pictures(number, &mut outcome).map_err(cannot_write(&report.folder))?;
+        }
+        Ok((number, outcome))
+    }
+
+    fn write_junit(self, xml: &str) -> Result<(), String> {
+        let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, xml.as_bytes());
+        self.options.junit.as_deref().map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
+    }
+}
+
+/// As in `2 passed, 1 failed`.
+fn tally(outcomes: &[Outcome]) -> String {
+    let counted = [Status::Passed, Status::NotChecked, Status::Failed, Status::CouldNotRun].map(|status| {
+        let word = if status == Status::NotChecked { "not fully checked" } else { status.word() };
+        Some(outcomes.iter().filter(|outcome| outcome.status == status).count())
+            .filter(|count| *count > 0)
+            .map(|count| format!("{count} {word}"))
+    });
+    counted.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,109 @@
+//! `/files/<code>`: how an agent with no shared disk gets a saved file.
+
+use std::{
+    collections::HashMap,
+    fs::File,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::Instant,
+};
+
+use hyper::{Method, StatusCode, header};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::io::AsyncReadExt;
+use tokio_util::io::ReaderStream;
+use url::Url;
+
+use super::{
+    Server, off_thread, random_hex,
+    request::{Answer, Refusal, Request, with_headers},
+};
+use crate::{session::Folder, timeouts};
+
+const CHUNK_BYTES: usize = 64 << 10;
+
+/// One user's links.
+#[derive(Default)]
+pub struct Links {
+    /// Where that user last reached the server.
+    base: Mutex<String>,
+    by_code: Mutex<HashMap<String, (PathBuf, Instant)>>,
+}
+
+impl Links {
+    pub fn set_base(&self, base: Url) {
+        *self.base.lock().unwrap() = base.into();
+    }
+
+    pub fn base(&self) -> String {
+        self.base.lock().unwrap().clone()
+    }
+
+    /// An earlier link to that path ends, since it was given out for other content.
+    pub fn add(&self, path: &Path) -> String {
+        let (code, mut by_code) = (random_hex::<16>(), self.by_code.lock().unwrap());
+        by_code.retain(|_, (linked, _)| linked != path);
+        by_code.insert(code.clone(), (path.to_owned(), Instant::now()));
+        format!("{}files/{code} (for {} minutes)", self.base(), timeouts::file_link().as_secs() / 60)
+    }
+
+    pub fn remove_expired(&self) {
+        self.by_code.lock().unwrap().retain(|_, (_, made)| made.elapsed() < timeouts::file_link());
+    }
+
+    fn path_of(&self, code: &str) -> Option<PathBuf> {
+        self.by_code.lock().unwrap().get(code).map(|(path, _)| path.clone())
+    }
+}
+
+pub async fn serve(server: Arc<Server>, request: Request, code: String) -> Answer {
+    if ![Method::GET, Method::HEAD].contains(&request.method) {
+        return Err(Refusal::method("GET, HEAD"));
+    }
+    server.check_host_and_origin(&request)?;
+    server.gate.limit_stranger(&request)?;
+    let gone = || Refusal::new(StatusCode::NOT_FOUND, "This link has ended, or its file is gone");
+    let mut users = server.users.all().into_iter().filter(|user| !user.ended.is_cancelled());
+    let (path, user) = users.find_map(|user| Some((user.links.path_of(&code)?, user))).ok_or_else(gone)?;
+    let disposition = attachment(&path.file_name().unwrap_or_default().to_string_lossy());
+    let open = move || {
+        let file = File::open(user.home.locate(&path, Folder::Files)?)?;
+        file.metadata().map(|about| (file, about.len()))
+    };
+    let (file, size) = off_thread(open).await.map_err(|_| gone())?;
+    let body =
+        warp::reply::stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(size), CHUNK_BYTES));
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream"),
+        (header::CONTENT_LENGTH, &size.to_string()),
+        (header::CONTENT_DISPOSITION, &disposition),
+        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
+    ];
+    Ok(with_headers(body, headers))
+}
+
+/// `curl -J` reads only the plain name.
+fn attachment(name: &str) -> String {
+    let plain = name.replace(|character: char| !character.is_ascii_alphanumeric() && !"-. ".contains(character), "_");
+    format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_ends_with_its_time_or_its_content() {
+        let links = Links::default();
+        let code = |link: String| link["files/".len()..][..32].to_owned();
+        let [old, new, other] = ["a", "a", "b"].map(|path| code(links.add(Path::new(path))));
+        links.by_code.lock().unwrap().get_mut(&other).unwrap().1 = Instant::now() - timeouts::file_link();
+        links.remove_expired();
+        assert_eq!([old, new, other].map(|code| links.path_of(&code)), [None, Some("a".into()), None]);
+    }
+
+    #[test]
+    fn a_name_stays_text_in_its_header() {
+        assert_eq!(attachment("표\";\r\n"), "attachment; filename=\"_____\"; filename*=UTF-8''%ED%91%9C%22%3B%0D%0A");
+    }
+}

@@ -1,0 +1,157 @@
+//! Logins between the consent page and the provider's answer, each tied to a browser by a cookie.
+
+use std::{collections::HashMap, sync::Mutex, time::Instant};
+
+use hyper::{StatusCode, header};
+use warp::reply::Response;
+
+use super::{account::Provider, message::Rejection};
+use crate::{
+    config::{redirect::Redirect, remote::Token},
+    frontend::http::request::{Request, with_headers},
+    timeouts,
+    web::random_hex,
+};
+
+const MOST_PENDING: usize = 5000;
+
+/// The way back to a client.
+#[derive(Clone)]
+pub struct Return {
+    pub redirect: Redirect,
+    pub state: Option<String>,
+    pub issuer: String,
+}
+
+impl Return {
+    pub fn with(&self, params: &[(&str, &str)]) -> Response {
+        let mut url = self.redirect.url().clone();
+        let state = self.state.iter().map(|state| ("state", state));
+        url.query_pairs_mut().extend_pairs(params).extend_pairs(state).append_pair("iss", &self.issuer);
+        see_other(url.as_str())
+    }
+
+    pub fn with_error(&self, rejection: &Rejection) -> Response {
+        self.with(&[("error", rejection.error), ("error_description", &rejection.description)])
+    }
+}
+
+pub fn see_other(url: &str) -> Response {
+    with_headers(StatusCode::SEE_OTHER, [(header::LOCATION, url)])
+}
+
+#[derive(Clone)]
+pub struct Pending {
+    pub client: String,
+    pub back: Return,
+    pub challenge: Option<String>,
+    /// Ours, for an OpenID Connect provider.
+    pub nonce: String,
+    pub verifier: String,
+}
+
+struct Entry {
+    pending: Pending,
+    browser: Token,
+    began: Instant,
+    /// Set by the person's consent.
+    provider: Option<Provider>,
+}
+
+/// By id, which is both the consent form's token and the `state` that the provider gets.
+#[derive(Default)]
+pub struct Logins(Mutex<HashMap<String, Entry>>);
+
+impl Logins {
+    /// Returns the id. The oldest login makes room.
+    pub fn begin(&self, pending: Pending, cookie: &Cookie) -> String {
+        let (id, mut entries) = (random_hex::<16>(), self.0.lock().unwrap());
+        if entries.len() >= MOST_PENDING {
+            let oldest = entries.values().map(|entry| entry.began).min();
+            entries.retain(|_, entry| Some(entry.began) != oldest);
+        }
+        entries.insert(id.clone(), Entry { pending, browser: cookie.token(), began: Instant::now(), provider: None });
+        id
+    }
+
+    /// It can be given again, as after a double click or the back button.
+    pub fn consent(&self, id: &str, cookie: &Cookie, provider: Provider) -> Option<Pending> {
+        let mut entries = self.0.lock().unwrap();
+        let entry = entries.get_mut(id).filter(|entry| entry.browser == cookie.token())?;
+        entry.provider = Some(provider);
+        Some(entry.pending.clone())
+    }
+
+    /// With a provider, only a login that was sent to it ends.
+    pub fn end(&self, id: &str, cookie: &Cookie, provider: Option<Provider>) -> Option<Pending> {
+        let mut entries = self.0.lock().unwrap();
+        let entry = entries.get(id).filter(|entry| entry.browser == cookie.token())?;
+        if provider.is_some() && entry.provider != provider {
+            return None;
+        }
+        entries.remove(id).map(|entry| entry.pending)
+    }
+
+    pub fn remove_expired(&self) {
+        self.0.lock().unwrap().retain(|_, entry| entry.began.elapsed() < timeouts::pending_login());
+    }
+}
+
+/// Tells one browser from another. Its tabs share one, so that logins can overlap.
+pub struct Cookie {
+    is_secure: bool,
+    value: String,
+}
+
+impl Cookie {
+    /// The request's own, or a new one.
+    pub fn of(request: &Request, issuer: &str) -> Self {
+        let mut cookie = Self { is_secure: issuer.starts_with("https:"), value: random_hex::<16>() };
+        // Another program's cookie for this host need not be ASCII.
+        let headers = request.headers.get_all(header::COOKIE).iter();
+        let pairs = headers.flat_map(|header| header.as_bytes().split(|&byte| byte == b';'));
+        let mut values = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().strip_prefix(cookie.start()));
+        let is_ours = |value: &&str| value.len() == 32 && value.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if let Some(value) = values.find(is_ours) {
+            cookie.value = value.into();
+        }
+        cookie
+    }
+
+    /// `__Host-` keeps a sibling subdomain from planting one.
+    fn start(&self) -> &'static str {
+        if self.is_secure { "__Host-browser-mcp-login=" } else { "browser-mcp-login=" }
+    }
+
+    fn token(&self) -> Token {
+        Token::of(&self.value)
+    }
+
+    /// Lax, since the way back from the provider is a navigation from another site.
+    pub fn set_on(&self, response: Response) -> Response {
+        let (start, secure) = (self.start(), if self.is_secure { "; Secure" } else { "" });
+        let line = format!(
+            "{start}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{secure}",
+            self.value,
+            timeouts::pending_login().as_secs()
+        );
+        with_headers(response, [(header::SET_COOKIE, &line)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_login_ends_with_its_time_or_to_make_room() {
+        let (logins, cookie) = (Logins::default(), Cookie { is_secure: true, value: "a".into() });
+        let back = Return { redirect: Redirect::exact("app:/").unwrap(), state: None, issuer: String::new() };
+        let pending = Pending { client: "a".into(), back, challenge: None, nonce: "a".into(), verifier: "a".into() };
+        let ids: Vec<_> = (0..=MOST_PENDING).map(|_| logins.begin(pending.clone(), &cookie)).collect();
+        logins.0.lock().unwrap().get_mut(&ids[MOST_PENDING]).unwrap().began -= timeouts::pending_login();
+        logins.remove_expired();
+        let is_live = |index: usize| logins.end(&ids[index], &cookie, None).is_some();
+        assert_eq!([0, 1000, MOST_PENDING].map(is_live), [false, true, false]);
+    }
+}

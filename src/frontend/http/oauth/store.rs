@@ -1,0 +1,272 @@
+//! Registered clients and grants, in SQLite. It holds only digests of secrets, codes and tokens.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+    time::{Duration, SystemTime},
+};
+
+use hyper::StatusCode;
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, params, types::Type};
+
+use super::{
+    account::Account,
+    clients::{Client, Kind},
+    message::Rejection,
+    pending::Pending,
+};
+use crate::{
+    FileError,
+    config::{oauth::Settings, redirect::Redirect, remote::Token},
+    frontend::http::{off_thread, request::Refusal},
+    private_file, timeouts,
+    web::random_hex,
+};
+
+const VERSION: i64 = 1;
+const MOST_CLIENTS: i64 = 10_000;
+const MOST_GRANTS_OF_A_USER: i64 = 100;
+/// An older one stays good through a refresh, for the requests that are on their way.
+const MOST_ACCESS_TOKENS_OF_A_GRANT: i64 = 10;
+const ACCESS_PREFIX: &str = "bma_";
+
+pub struct Store {
+    settings: Arc<Settings>,
+    /// Used on the runtime's thread, so that calls keep their order. With a write-ahead log it never waits.
+    reader: Mutex<Connection>,
+    writer: Arc<Mutex<Connection>>,
+}
+
+pub struct Grant {
+    pub account: Account,
+    pub client: String,
+    /// By `/register`.
+    pub is_registered: bool,
+}
+
+/// What a client shows with a code.
+pub struct Proof {
+    pub challenge: Option<String>,
+    pub redirect: Option<String>,
+}
+
+pub struct Tokens {
+    pub access: String,
+    pub refresh: String,
+}
+
+pub fn is_access_token(text: &str) -> bool {
+    text.strip_prefix(ACCESS_PREFIX).is_some_and(|rest| rest.len() == 64)
+}
+
+pub fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64
+}
+
+fn after(lifetime: Duration) -> i64 {
+    now() + lifetime.as_secs() as i64
+}
+
+fn digest(secret: &str) -> [u8; 32] {
+    Token::of(secret).0
+}
+
+/// A refresh token is `family.secret`. So a used one is known by its family, and none has to be kept.
+fn family_of(refresh_token: &str) -> &str {
+    refresh_token.split_once('.').unwrap_or_default().0
+}
+
+impl Store {
+    pub fn open(path: &Path, settings: Arc<Settings>) -> Result<Self, FileError> {
+        // SQLite gives its other files the permissions of this one.
+        if !path.exists() {
+            private_file::write(path, &[]).map_err(|error| FileError::new(path, error))?;
+        }
+        let unusable = |error| FileError::new(path, format!("{error}; restore it, or remove it to log everybody out"));
+        let writer = Connection::open(path).map_err(unusable)?;
+        let setup = match writer.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(unusable)? {
+            0 => format!("BEGIN; {} PRAGMA user_version = {VERSION}; COMMIT;", include_str!("schema.sql")),
+            VERSION => String::new(),
+            _ => return Err(FileError::new(path, "a newer browser-mcp wrote it")),
+        };
+        writer.execute_batch(&(setup + "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")).map_err(unusable)?;
+        let reader = Connection::open(path).map_err(unusable)?;
+        Ok(Self { settings, reader: Mutex::new(reader), writer: Arc::new(Mutex::new(writer)) })
+    }
+
+    /// One transaction, which is on disk before this returns. Expired grants are gone when it begins.
+    async fn write<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Transaction, &Settings) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (writer, settings) = (self.writer.clone(), self.settings.clone());
+        let written = off_thread(move || {
+            let mut writer = writer.lock().unwrap();
+            let transaction = writer.transaction()?;
+            transaction.execute("DELETE FROM grants WHERE expires < ?", [now()])?;
+            let result = change(&transaction, &settings)?;
+            transaction.commit().map(|()| result)
+        });
+        written.await.map_err(failed)
+    }
+
+    pub fn client(&self, id: &str) -> Result<Option<Client>, Refusal> {
+        let read = |row: &Row| {
+            let (name, secret, redirects): (_, Option<_>, String) = row.try_into()?;
+            let redirects = redirects.split(' ').flat_map(Redirect::exact).collect();
+            Ok(Client { id: id.into(), kind: Kind::SelfRegistered, name, secret: secret.map(Token), redirects })
+        };
+        let query = "SELECT name, secret, redirects FROM clients WHERE id = ?";
+        self.reader.lock().unwrap().query_row(query, [id], read).optional().map_err(failed)
+    }
+
+    /// Anybody can register, so those that nobody has logged in with make room first, and none with a grant does.
+    pub async fn add_client(&self, client: Client) -> Result<(), Refusal> {
+        self.write(move |store, _| {
+            store.execute(
+                "DELETE FROM clients WHERE id IN (
+                    SELECT id FROM clients WHERE id NOT IN (SELECT client FROM grants) ORDER BY last_login, rowid
+                    LIMIT max(0, (SELECT count(*) FROM clients) + 1 - ?))",
+                [MOST_CLIENTS],
+            )?;
+            let redirects = client.redirects.iter().map(Redirect::as_str).collect::<Vec<_>>().join(" ");
+            let values = params![client.id, client.name, client.secret.map(|secret| secret.0), redirects];
+            store.execute("INSERT INTO clients (id, name, secret, redirects) VALUES (?, ?, ?, ?)", values).map(drop)
+        })
+        .await
+    }
+
+    /// Of a live access token that this server issued under its present address.
+    pub fn grant_of(&self, token: &str) -> Result<Option<Grant>, Refusal> {
+        let query = "SELECT account, client, client IN (SELECT id FROM clients)
+            FROM access_tokens JOIN grants ON grants.id = grant_id
+            WHERE token = ? AND issuer = ? AND access_tokens.expires >= ?";
+        let read = |row: &Row| Ok(Grant { account: account_in(row)?, client: row.get(1)?, is_registered: row.get(2)? });
+        let reader = self.reader.lock().unwrap();
+        reader.query_row(query, params![digest(token), self.settings.issuer, now()], read).optional().map_err(failed)
+    }
+
+    /// The user's longest unused grant makes room.
+    pub async fn issue_code(&self, account: Account, pending: Pending) -> Result<String, Refusal> {
+        self.write(move |store, settings| {
+            let (code, user) = (random_hex::<32>(), account.user().to_string());
+            store.execute(
+                "DELETE FROM grants WHERE id IN (
+                    SELECT id FROM grants WHERE user = ? ORDER BY expires DESC, id DESC LIMIT -1 OFFSET ?)",
+                params![user, MOST_GRANTS_OF_A_USER - 1],
+            )?;
+            store.execute("UPDATE clients SET last_login = ? WHERE id = ?", params![now(), pending.client])?;
+            store.execute(
+                "INSERT INTO grants (issuer, client, user, account, code, redirect, challenge, expires)
+                    VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    settings.issuer,
+                    pending.client,
+                    user,
+                    serde_json::json!(account).to_string(),
+                    digest(&code),
+                    pending.back.redirect.as_str(),
+                    pending.challenge,
+                    after(timeouts::authorization_code())
+                ],
+            )?;
+            Ok(code)
+        })
+        .await
+    }
+
+    /// A code gets one try. A second redemption ends what the first one got, since one of the two was a thief's.
+    pub async fn redeem_code(&self, code: &str, client: String, proof: Proof) -> Result<Tokens, Rejection> {
+        let code = digest(code);
+        let outcome = self.write(move |store, settings| {
+            let query = "SELECT account, id, redirect, challenge, family IS NOT NULL FROM grants
+                WHERE code = ? AND client = ? AND issuer = ?";
+            let read = |row: &Row| Ok((account_in(row)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?));
+            let found: Option<(_, _, String, Option<String>, bool)> =
+                store.query_row(query, params![code, client, settings.issuer], read).optional()?;
+            let Some((account, id, redirect, challenge, is_redeemed)) = found else {
+                return Ok(Err("The code is unknown, has expired, or is another client's".into()));
+            };
+            // OAuth 2.1 lets PKCE stand in for the redirect.
+            let has_redirect = proof.redirect.map_or(challenge.is_some(), |given| given == redirect);
+            let cause = match (proof.challenge == challenge, has_redirect) {
+                // A code from a browser's history is not enough to log somebody out.
+                (false, _) if is_redeemed => return Ok(Err("The code has been used".into())),
+                _ if is_redeemed => {
+                    tracing::warn!("a code of {} was used twice, which ends that login", account.user());
+                    "The code has been used, so the tokens that it gave are revoked".into()
+                }
+                (false, _) => "code_verifier does not match the code_challenge".into(),
+                (_, false) => "redirect_uri is not the one that the code was sent to".into(),
+                _ if !account.is_allowed(settings) => account.refusal(),
+                _ => return issue_tokens(store, settings, id, &format!("bmr_{}", random_hex::<16>())).map(Ok),
+            };
+            end_grant(store, id).map(|()| Err::<_, String>(cause))
+        });
+        outcome.await?.map_err(Rejection::invalid_grant)
+    }
+
+    pub async fn refresh(&self, token: &str, client: String) -> Result<Tokens, Rejection> {
+        let token = token.to_owned();
+        let outcome = self.write(move |store, settings| {
+            let query = "SELECT account, id, refresh = ? FROM grants WHERE family = ? AND client = ? AND issuer = ?";
+            let values = params![digest(&token), digest(family_of(&token)), client, settings.issuer];
+            let read = |row: &Row| Ok((account_in(row)?, row.get(1)?, row.get(2)?));
+            match store.query_row(query, values, read).optional()? {
+                None => Ok(Err("The refresh token is unknown, has ended, or is another client's".to_owned())),
+                Some((account, id, false)) => {
+                    tracing::warn!("a refresh token of {} was used twice, which ends that login", account.user());
+                    end_grant(store, id)?;
+                    Ok(Err("The refresh token has been used, so all tokens of its login are revoked".into()))
+                }
+                Some((account, ..)) if !account.is_allowed(settings) => Ok(Err(account.refusal())),
+                Some((_, id, true)) => issue_tokens(store, settings, id, family_of(&token)).map(Ok),
+            }
+        });
+        outcome.await?.map_err(Rejection::invalid_grant)
+    }
+
+    /// Either kind of token ends its whole grant.
+    pub async fn revoke(&self, token: &str, client: String) -> Result<(), Refusal> {
+        let (access, family) = (digest(token), digest(family_of(token)));
+        let change = "DELETE FROM grants
+            WHERE client = ? AND (family = ? OR id = (SELECT grant_id FROM access_tokens WHERE token = ?))";
+        self.write(move |store, _| store.execute(change, params![client, family, access]).map(drop)).await
+    }
+}
+
+fn issue_tokens(store: &Transaction, settings: &Settings, grant: i64, family: &str) -> rusqlite::Result<Tokens> {
+    let tokens = Tokens {
+        access: format!("{ACCESS_PREFIX}{}", random_hex::<32>()),
+        refresh: format!("{family}.{}", random_hex::<32>()),
+    };
+    store.execute(
+        "UPDATE grants SET family = ?, refresh = ?, expires = ? WHERE id = ?",
+        params![digest(family), digest(&tokens.refresh), after(timeouts::refresh_token()), grant],
+    )?;
+    store.execute(
+        "INSERT INTO access_tokens (token, grant_id, expires) VALUES (?, ?, ?)",
+        params![digest(&tokens.access), grant, after(settings.access_token_ttl)],
+    )?;
+    store.execute(
+        "DELETE FROM access_tokens WHERE rowid IN (
+            SELECT rowid FROM access_tokens WHERE grant_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+        [grant, MOST_ACCESS_TOKENS_OF_A_GRANT],
+    )?;
+    Ok(tokens)
+}
+
+fn end_grant(store: &Transaction, id: i64) -> rusqlite::Result<()> {
+    store.execute("DELETE FROM grants WHERE id = ?", [id]).map(drop)
+}
+
+/// From the first column.
+fn account_in(row: &Row) -> rusqlite::Result<Account> {
+    serde_json::from_str(&row.get::<_, String>(0)?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
+}
+
+fn failed(error: rusqlite::Error) -> Refusal {
+    tracing::error!("auth/oauth.sqlite failed: {error}");
+    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "The server's store of logins failed; its log says why")
+}

@@ -1,0 +1,155 @@
+//! The links that are out. A link's code is all that its page asks for.
+
+use std::{
+    collections::HashMap,
+    num::NonZeroU32,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use hyper::StatusCode;
+use tokio::{sync::OnceCell, time::Instant};
+use tokio_util::sync::CancellationToken;
+use warp::reply::Response;
+
+use super::{
+    HandOff, Vault, Visit, handoff,
+    listener::Listener,
+    vault,
+    visit::{Kind, Problem},
+};
+use crate::{
+    page::{Error, Result},
+    session::{Controls, Privacy, Sessions},
+    timeouts,
+    web::random_hex,
+};
+
+/// A viewer sends one request for each picture, and one for each burst of input.
+const REQUESTS_A_SECOND: NonZeroU32 = NonZeroU32::new(300).unwrap();
+
+#[derive(Default)]
+pub struct HumanLinks {
+    links: Mutex<HashMap<String, Arc<Link>>>,
+    /// Over stdio, where there is no other server.
+    listener: OnceCell<Listener>,
+}
+
+struct Link {
+    to: Destination,
+    rate: DefaultDirectRateLimiter,
+}
+
+enum Destination {
+    View(Arc<HandOff>),
+    Secrets { vault: Vault, expires: Mutex<Instant>, user_ended: CancellationToken },
+}
+
+impl Link {
+    fn is_live(&self) -> bool {
+        match &self.to {
+            Destination::View(hand_off) => !hand_off.has_ended(),
+            Destination::Secrets { expires, user_ended, .. } => {
+                Instant::now() < *expires.lock().unwrap() && !user_ended.is_cancelled()
+            }
+        }
+    }
+}
+
+impl HumanLinks {
+    /// Where this user reaches the pages. Ends with a slash.
+    async fn address(self: &Arc<Self>, sessions: &Sessions) -> Result<String> {
+        if let Some(tenant) = sessions.tenant() {
+            return Ok((tenant.address)());
+        }
+        let start = || Listener::start(Arc::downgrade(self), &sessions.config().egress.policy);
+        let listener = self.listener.get_or_try_init(start).await;
+        Ok(listener.map_err(|error| Error::Failed(format!("Cannot listen on loopback: {error}.")))?.url())
+    }
+
+    fn add(&self, to: Destination) -> String {
+        let (code, mut links) = (random_hex::<16>(), self.links.lock().unwrap());
+        links.retain(|_, link| link.is_live());
+        links.insert(
+            code.clone(),
+            Arc::new(Link { to, rate: RateLimiter::direct(Quota::per_second(REQUESTS_A_SECOND)) }),
+        );
+        code
+    }
+
+    fn find<T>(&self, wanted: impl Fn(&Destination) -> Option<T>) -> Option<(String, T)> {
+        let links = self.links.lock().unwrap();
+        links.iter().filter(|(_, link)| link.is_live()).find_map(|(code, link)| Some((code.clone(), wanted(&link.to)?)))
+    }
+
+    /// The hand-off of a session, with its link, if one is under way.
+    pub async fn hand_off_of(
+        self: &Arc<Self>,
+        sessions: &Sessions,
+        privacy: &Arc<Privacy>,
+    ) -> Result<Option<(String, Arc<HandOff>)>> {
+        let address = self.address(sessions).await?;
+        let found = self.find(|to| match to {
+            Destination::View(hand_off) if hand_off.is_of(privacy) => Some(hand_off.clone()),
+            _ => None,
+        });
+        Ok(found.map(|(code, hand_off)| (format!("{address}view/{code}"), hand_off)))
+    }
+
+    /// Returns the link.
+    pub async fn begin_hand_off(
+        self: &Arc<Self>,
+        sessions: &Sessions,
+        controls: Controls,
+        reason: String,
+        lifetime: Duration,
+    ) -> Result<String> {
+        let address = self.address(sessions).await?;
+        let hand_off = HandOff::offer(controls, reason, lifetime);
+        let (human_links, code) = (self.clone(), self.add(Destination::View(hand_off.clone())));
+        let link = format!("{address}view/{code}");
+        tokio::spawn(async move {
+            hand_off.run().await;
+            human_links.links.lock().unwrap().remove(&code);
+        });
+        Ok(link)
+    }
+
+    /// A link that is still live is given again with more time, since the person may be on its page.
+    pub async fn vault_link(self: &Arc<Self>, sessions: &Sessions, vault: Vault) -> Result<String> {
+        let (address, end) = (self.address(sessions).await?, Instant::now() + timeouts::vault_link());
+        let renewed = self.find(|to| match to {
+            Destination::Secrets { vault: open, expires, .. } if open.is(&vault) => {
+                *expires.lock().unwrap() = end;
+                Some(())
+            }
+            _ => None,
+        });
+        let user_ended = sessions.tenant().map(|tenant| tenant.ended.clone()).unwrap_or_default();
+        let add = || self.add(Destination::Secrets { vault, expires: end.into(), user_ended });
+        Ok(format!("{address}secrets/{}", renewed.map_or_else(add, |(code, ())| code)))
+    }
+
+    fn link_of(&self, visit: &Visit) -> Option<Arc<Link>> {
+        let is_for_it = |link: &&Arc<Link>| matches!(link.to, Destination::View(_)) == (visit.kind == Kind::View);
+        self.links.lock().unwrap().get(&visit.code).filter(is_for_it).filter(|link| link.is_live()).cloned()
+    }
+
+    pub fn expects(&self, visit: &Visit) -> bool {
+        self.link_of(visit).is_some()
+    }
+
+    pub async fn answer(&self, mut visit: Visit) -> Response {
+        let answer = match self.link_of(&visit).as_deref() {
+            None => Err(Problem::gone()),
+            Some(link) if link.rate.check().is_err() => Err(Problem::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                format!("A link takes at most {REQUESTS_A_SECOND} requests a second"),
+            )),
+            Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &mut visit).await,
+            Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &mut visit).await,
+        };
+        answer.unwrap_or_else(|problem| problem.into_response(&visit))
+    }
+}

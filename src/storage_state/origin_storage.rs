@@ -1,0 +1,215 @@
+//! Reading and writing an origin's local storage and IndexedDB without a request to its site.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use engines::{Call, Context, Deadline, Error, Interception, Page, Paused, Result, World};
+
+use super::{
+    indexed_db::{self, Database, Found, Held, Loss},
+    left_out::LeftOut,
+    state::{Changes, Item, web_origin},
+};
+use crate::{page::text::brief, timeouts};
+
+const LOCAL_STORAGE: &str = include_str!("local-storage.js");
+/// The icon keeps browsers from asking the site for one.
+const BLANK_DOCUMENT: &str = r#"<!doctype html><link rel="icon" href="data:,">"#;
+
+/// Opens the page that login state is moved through, which the session doesn't count among its tabs.
+#[async_trait]
+pub trait PageOpener: Send + Sync {
+    async fn open_helper_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>>;
+}
+
+#[derive(Default)]
+pub struct Reading {
+    pub items: Vec<(String, Vec<Item>)>,
+    pub databases: Vec<(String, Found)>,
+    pub left_out: Vec<LeftOut>,
+    /// Origins to read again next time: an open page can go on writing, and a busy one may answer then.
+    pub still_due: BTreeSet<String>,
+    /// The first origin that could not be read.
+    pub failure: Option<(String, Error)>,
+}
+
+/// What the browser held of each origin when it was last read or written.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub local_storage: HashMap<String, Vec<Item>>,
+    pub databases: HashMap<String, Held>,
+}
+
+impl Reading {
+    /// Moves what differs from `known` into `changes`, and brings `known` up to date.
+    pub fn compare(&mut self, known: &mut Known, changes: &mut Changes) {
+        for (origin, items) in self.items.drain(..) {
+            if items != known.local_storage.get(&origin).map_or(&[][..], Vec::as_slice) {
+                known.local_storage.insert(origin.clone(), items.clone());
+                changes.local_storage.push((origin, items));
+            }
+        }
+        for (origin, found) in self.databases.drain(..) {
+            if !found.is_empty() || known.databases.contains_key(&origin) {
+                let changed =
+                    known.databases.entry(origin.clone()).or_default().update(&origin, found, &mut self.left_out);
+                changes.databases.extend(changed.into_iter().map(|(name, now)| (origin.clone(), name, now)));
+            }
+        }
+    }
+
+    async fn add(
+        &mut self,
+        origin: &str,
+        tab: Option<&Arc<dyn Page>>,
+        helper: &mut Helper<'_>,
+        skip: &[&str],
+        deadline: Deadline,
+    ) -> Result<()> {
+        if let Some(tab) = tab
+            && let Ok(items) = exchange(&**tab, origin, None, deadline.at_most(timeouts::open_tab_storage())).await
+        {
+            self.items.push((origin.into(), items));
+            if let Ok(found) = indexed_db::read(&**tab, origin, skip, deadline.at_most(deadline.remaining() / 2)).await
+            {
+                self.databases.push((origin.into(), found));
+                return Ok(());
+            }
+        }
+        let page = helper.visit(origin, deadline).await?;
+        self.items.push((origin.into(), exchange(&*page, origin, None, deadline).await?));
+        match indexed_db::read(&*page, origin, skip, deadline).await {
+            Ok(found) => self.databases.push((origin.into(), found)),
+            Err(Error::Script(cause)) => {
+                self.left_out.push(LeftOut::new(format!("the IndexedDB of {origin}"), brief(&cause, 120)));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// Reads `origins`, to which it adds those that are open in a tab.
+pub async fn read_all(
+    context: &dyn Context,
+    opener: &dyn PageOpener,
+    origins: &mut BTreeSet<String>,
+    known: &Known,
+    deadline: Deadline,
+) -> Reading {
+    // Frames are left out: browsers give those of another site separate storage.
+    let tabs: HashMap<_, _> =
+        context.pages().into_iter().filter_map(|page| Some((web_origin(&page.frames().first()?.url)?, page))).collect();
+    origins.extend(tabs.keys().cloned());
+    let mut reading = Reading { still_due: tabs.keys().cloned().collect(), ..Reading::default() };
+    let mut helper = Helper::new(opener);
+    for origin in origins.iter().cloned() {
+        let skip = known.databases.get(&origin).map(Held::too_large).unwrap_or_default();
+        if let Err(error) = reading.add(&origin, tabs.get(&origin), &mut helper, &skip, deadline).await {
+            reading.still_due.extend((!is_refusal(&error)).then(|| origin.clone()));
+            reading.failure.get_or_insert((origin, error));
+        }
+    }
+    helper.close().await;
+    reading
+}
+
+/// Whether the fault lies with one origin, so that trying again is no use and the other origins are not affected.
+pub fn is_refusal(error: &Error) -> bool {
+    matches!(error, Error::Script(_) | Error::Navigation { .. } | Error::Unsupported { .. })
+}
+
+async fn exchange(page: &dyn Page, origin: &str, items: Option<&[Item]>, deadline: Deadline) -> Result<Vec<Item>> {
+    #[derive(serde::Serialize)]
+    struct Request<'a> {
+        origin: &'a str,
+        items: Option<&'a [Item]>,
+    }
+    let unreadable = |error: serde_json::Error| Error::Script(format!("unreadable local storage: {error}"));
+    let argument = serde_json::to_string(&Request { origin, items }).map_err(unreadable)?;
+    let call = Call { frame: &page.main_frame(), world: World::Isolated, function: LOCAL_STORAGE, argument: &argument };
+    serde_json::from_str(&page.call(call, deadline).await?).map_err(unreadable)
+}
+
+/// A page that gets a blank document for every URL. It opens on first use.
+pub struct Helper<'a> {
+    opener: &'a dyn PageOpener,
+    page: Option<Arc<dyn Page>>,
+    /// The one that the page is at.
+    origin: Option<String>,
+}
+
+impl<'a> Helper<'a> {
+    pub fn new(opener: &'a dyn PageOpener) -> Self {
+        Self { opener, page: None, origin: None }
+    }
+
+    pub async fn write_items(&mut self, origin: &str, items: &[Item], deadline: Deadline) -> Result<()> {
+        exchange(&*self.visit(origin, deadline).await?, origin, Some(items), deadline).await.map(drop)
+    }
+
+    pub async fn write_database(
+        &mut self,
+        origin: &str,
+        database: &Database,
+        deadline: Deadline,
+    ) -> Result<Option<Loss>> {
+        indexed_db::write(&*self.visit(origin, deadline).await?, origin, database, deadline).await
+    }
+
+    pub async fn read_databases(&mut self, origin: &str, skip: &[&str], deadline: Deadline) -> Result<Found> {
+        indexed_db::read(&*self.visit(origin, deadline).await?, origin, skip, deadline).await
+    }
+
+    pub async fn close(mut self) {
+        if let Some(page) = self.page.take() {
+            close(page).await;
+        }
+    }
+
+    async fn visit(&mut self, origin: &str, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        let page = match self.page.clone() {
+            Some(page) => page,
+            None => {
+                let page = self.page.insert(self.opener.open_helper_page(deadline).await?).clone();
+                if let Err(error) = page.intercept(Some(Arc::new(blank_document)), deadline).await {
+                    // Kept, it would reach the next site for real.
+                    self.page = None;
+                    close(page).await;
+                    return Err(error);
+                }
+                page
+            }
+        };
+        if self.origin.take().as_deref() != Some(origin) {
+            // The user name puts the URL outside the scope of any service worker, which would answer with the site's own page.
+            page.navigate(&format!("{}/", origin.replacen("://", "://state@", 1)), deadline).await?;
+        }
+        self.origin = Some(origin.into());
+        Ok(page)
+    }
+}
+
+impl Drop for Helper<'_> {
+    /// The call that was using it was cancelled.
+    fn drop(&mut self) {
+        if let (Some(page), Ok(runtime)) = (self.page.take(), tokio::runtime::Handle::try_current()) {
+            runtime.spawn(close(page));
+        }
+    }
+}
+
+async fn close(page: Arc<dyn Page>) {
+    if let Err(error) = page.close(Deadline::after(timeouts::helper_page_close())).await {
+        tracing::debug!("the page for login state did not close: {error}");
+    }
+}
+
+fn blank_document(_: Paused<'_>) -> Interception {
+    let headers = [("content-type", "text/html"), ("cache-control", "no-store")];
+    let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    Interception::Fulfill { status: 200, headers, body: BLANK_DOCUMENT.into() }
+}
