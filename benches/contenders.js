@@ -55,7 +55,7 @@ export const firefoxPath = () => findProgram("firefox-esr", "firefox");
 
 /** What makes our own Firefox send nothing by itself, as locked defaults that geckodriver's can't override. */
 function offlineFirefoxEnvironment() {
-  const sections = readFileSync(join(ROOT, "engines/src/bidi/firefox/prefs.txt"), "utf8").split("\n\n");
+  const sections = readFileSync(join(ROOT, "engines/src/backends/bidi/firefox/prefs.txt"), "utf8").split("\n\n");
   const section = sections.find((text) => text.startsWith("# No traffic"));
   if (!section) throw new Error('prefs.txt has no section "No traffic"');
   const lines = [...section.split("\n").slice(1), "browser.newtabpage.enabled false", "browser.newtab.preload false"];

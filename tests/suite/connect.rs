@@ -34,7 +34,7 @@ impl UsersBrowser {
                 .args(["--no-first-run", "--window-size=900,700"]);
         } else {
             // Of our own preferences, only those that keep it off the network.
-            let ours = fs::read_to_string(format!("{ROOT}/engines/src/bidi/firefox/prefs.txt")).unwrap();
+            let ours = fs::read_to_string(format!("{ROOT}/engines/src/backends/bidi/firefox/prefs.txt")).unwrap();
             let offline = ours
                 .lines()
                 .skip_while(|line| !line.starts_with("# No traffic"))

@@ -10,7 +10,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::{EngineKind, Error, Result, lock};
+use crate::{EngineKind, Error, Result, core::sync::lock};
 
 const KEPT_BYTES: usize = 2000;
 const KEPT_LINES: usize = 8;

@@ -5,7 +5,7 @@ use std::{
 };
 
 use super::ProcessGroup;
-use crate::{Deadline, EngineKind, Error, LaunchOptions, Result, webkit::display::Display};
+use crate::{Deadline, EngineKind, Error, LaunchOptions, Result, backends::webkit::display::Display};
 
 /// When set, the only folders that are searched, in the form of `PATH`.
 const SEARCH_PATH: &str = "BROWSER_MCP_SEARCH_PATH";

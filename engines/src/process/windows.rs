@@ -5,7 +5,7 @@ use std::{
     sync::Mutex,
 };
 
-use crate::lock;
+use crate::core::sync::lock;
 
 pub fn is_root() -> bool {
     false

@@ -35,7 +35,7 @@ impl Drop for Geckodriver {
 
 /// The product's own list of what keeps Firefox off the network.
 fn quiet_preferences() -> Map<String, Value> {
-    let all = include_str!("../../../engines/src/bidi/firefox/prefs.txt");
+    let all = include_str!("../../../engines/src/backends/bidi/firefox/prefs.txt");
     let (_, rest) = all.split_once("# No traffic of the browser's own.\n").unwrap();
     let (quiet, _) = rest.split_once("# Navigation as on the other engines.").unwrap();
     let named = quiet.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));

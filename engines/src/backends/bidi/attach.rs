@@ -1,0 +1,208 @@
+//! The user's own Firefox. Nothing is set for the whole browser, and a tab gets our scripts when it is first used.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    context::{BidiContext, observing},
+    emulation::bypass_cache,
+    events::SUBSCRIPTIONS,
+    page::BidiPage,
+    session::Session,
+};
+use crate::{
+    Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,
+    Page, PageEvent, PageId, Result, World,
+    backends::w3c::has_code,
+    core::{
+        attach::{GLANCE_LIMIT, close_own_pages, first_visible},
+        sync::lock,
+    },
+    transport::WebSocket,
+};
+
+/// The reply to a subscription waits for every tab, even one that is stuck. The others send events by then.
+const SUBSCRIPTION_PATIENCE: Duration = Duration::from_secs(3);
+const RESTORE_POLL: Duration = Duration::from_millis(100);
+/// A document with this listener stays out of the back-forward cache, from which it would come back with no event.
+const STAY_UNCACHED: &str = "() => addEventListener('unload', () => {})";
+const LEAVING_LIMIT: Duration = Duration::from_secs(3);
+
+struct UsersFirefox(Arc<Session>);
+
+#[derive(Deserialize)]
+struct Tree {
+    #[serde(default)]
+    context: String,
+    #[serde(default)]
+    url: String,
+    #[serde(alias = "contexts")]
+    children: Vec<Tree>,
+}
+
+pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let firefox = UsersFirefox(Session::new(WebSocket::connect(socket, deadline).await?));
+    let session = &firefox.0;
+    session.is_users.store(true, Ordering::Relaxed);
+    let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
+    let params = json!({ "capabilities": { "alwaysMatch": { "unhandledPromptBehavior": prompts } } });
+    match session.channel.run("session.new", params, deadline).await {
+        Err(error) if has_code(&error, "session not created") => {
+            let cause =
+                "Firefox takes one session at a time. End the program that has it; if that was killed, restart Firefox";
+            return Err(Error::Io(cause.into()));
+        }
+        started => started?,
+    }
+    let patience = deadline.at_most(SUBSCRIPTION_PATIENCE);
+    match session.channel.run("session.subscribe", json!({ "events": SUBSCRIPTIONS }), patience).await {
+        Ok(()) | Err(Error::Timeout { .. }) => session.watch_for_freeze(),
+        Err(error) => return Err(error),
+    }
+    Ok(Arc::new(firefox))
+}
+
+#[async_trait]
+impl Engine for UsersFirefox {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Firefox
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        super::firefox::CAPABILITIES
+    }
+
+    fn is_alive(&self) -> bool {
+        self.0.channel.closed().is_none()
+    }
+
+    async fn new_context(
+        &self,
+        options: ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>> {
+        let options =
+            ContextOptions { persistent: true, init_scripts: options.init_scripts, ..ContextOptions::default() };
+        let context = BidiContext::open(&self.0, &options, PathBuf::new(), sink, deadline).await?;
+        // Tabs that Firefox has unloaded are not in it. Each is announced if its user goes back to it.
+        let (finder, (found, has_found)) = (context.clone(), tokio::sync::oneshot::channel());
+        self.0.channel.send_then("browsingContext.getTree", json!({}), move |tree: Result<Tree>| {
+            let _ = found.send(tree.map(|tree| tree.children.into_iter().for_each(|tab| finder.find(tab, None))));
+        });
+        deadline.run("the list of tabs", async { has_found.await.unwrap_or(Err(Error::PageClosed)) }).await?;
+        Ok(context)
+    }
+
+    async fn shut_down(&self, deadline: Deadline) {
+        if let Some(context) = self.0.users_context() {
+            close_own_pages(&*context, deadline).await;
+            context.end_overrides();
+        }
+        // Without this, Firefox refuses the next session.
+        let _ = self.0.channel.run("session.end", json!({}), Deadline::after(LEAVING_LIMIT)).await;
+        self.0.end("it was let go");
+    }
+}
+
+impl Drop for UsersFirefox {
+    fn drop(&mut self) {
+        self.0.channel.post("session.end", json!({}));
+        self.0.end("it was let go");
+    }
+}
+
+impl Session {
+    pub fn is_users(&self) -> bool {
+        self.is_users.load(Ordering::Relaxed)
+    }
+
+    /// It has the tabs of all containers.
+    pub fn users_context(&self) -> Option<Arc<BidiContext>> {
+        lock(&self.contexts).values().next().filter(|_| self.is_users()).cloned()
+    }
+}
+
+impl BidiContext {
+    fn find(&self, tree: Tree, parent: Option<&FrameId>) {
+        let frame = FrameId(tree.context);
+        match parent {
+            None => self.add_page(frame.clone(), None),
+            Some(parent) => self
+                .page_holding(parent)
+                .iter()
+                .for_each(|page| page.tracker.attach_frame(frame.clone(), parent.clone())),
+        }
+        self.page_holding(&frame).iter().for_each(|page| page.tracker.set_url(&frame, &tree.url));
+        tree.children.into_iter().for_each(|child| self.find(child, Some(&frame)));
+    }
+
+    /// Begins to work in a tab. The commands need no waiting for: the browser takes them before any later one.
+    pub fn take_on(&self, page: &BidiPage, ownership: Ownership) {
+        page.tracker.set_ownership(ownership);
+        let tab = &page.tracker.main_frame.0;
+        let uncached = ("script.addPreloadScript", json!({ "functionDeclaration": STAY_UNCACHED }));
+        for (method, mut params) in observing(&self.overrides.options).into_iter().chain([uncached]) {
+            params["contexts"] = json!([tab]);
+            page.channel.post(method, params);
+        }
+        let at_once =
+            json!({ "functionDeclaration": STAY_UNCACHED, "target": { "context": tab }, "awaitPromise": false });
+        page.channel.post("script.callFunction", at_once);
+        // Its document may have come from that cache.
+        let context = self.session.users_context();
+        page.channel.send_then("browsingContext.getTree", json!({ "root": tab }), move |tree: Result<Tree>| {
+            if let (Some(context), Ok(tree)) = (context, tree) {
+                tree.children.into_iter().for_each(|tab| context.find(tab, None));
+            }
+        });
+        if lock(&self.overrides.interceptor).is_some() {
+            bypass_cache(page, true);
+        }
+        let dialog = lock(&page.dialog).clone();
+        dialog.into_iter().for_each(|dialog| page.tracker.emit(PageEvent::DialogOpened(dialog)));
+    }
+
+    pub async fn visible_page(&self) -> Option<PageId> {
+        let look = |page: Arc<BidiPage>| async move { (page.id().clone(), page.is_visible().await) };
+        let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
+        first_visible(looks).await
+    }
+}
+
+impl BidiPage {
+    /// Also brings the URL up to date.
+    pub async fn title_from_outside(&self) -> Result<String> {
+        let both = self.ask_briefly("() => `${document.URL} ${document.title}`").await?;
+        let (url, title) = both.split_once(' ').unwrap_or_default();
+        self.tracker.set_url(&self.tracker.main_frame, url);
+        Ok(title.to_owned())
+    }
+
+    /// Ends if a document that was cached before we came takes the place of the one that we know.
+    pub async fn restored_from_cache(&self) {
+        if !self.session.is_users() {
+            return std::future::pending().await;
+        }
+        let known = self.frames()[0].url.clone();
+        while !self.ask_briefly("() => document.URL").await.is_ok_and(|url| url != known) {
+            tokio::time::sleep(RESTORE_POLL).await;
+        }
+    }
+
+    async fn ask_briefly(&self, function: &str) -> Result<String> {
+        let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
+        self.call(call, Deadline::after(GLANCE_LIMIT)).await
+    }
+
+    pub async fn is_visible(&self) -> bool {
+        self.ask_briefly("() => document.visibilityState").await.is_ok_and(|state| state == "visible")
+    }
+}

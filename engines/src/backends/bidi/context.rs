@@ -1,0 +1,276 @@
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    sync::{Arc, Mutex, atomic::Ordering},
+};
+
+use async_trait::async_trait;
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    downloads::Downloads,
+    emulation::{Overrides, bypass_cache},
+    navigation,
+    page::BidiPage,
+    script,
+    session::Session,
+};
+use crate::{
+    Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
+    Ownership, Page, PageEvent, Result, World,
+    backends::cdp::launch::BYPASS_NOTHING,
+    core::{attach, sync::lock},
+    transport::Channel,
+};
+
+/// The user context that every browser has, which keeps its data in the profile.
+pub const DEFAULT_USER_CONTEXT: &str = "default";
+/// Larger bodies are not kept.
+const LARGEST_BODY: usize = 20_000_000;
+
+pub struct BidiContext {
+    pub id: String,
+    pub session: Arc<Session>,
+    pub channel: Channel,
+    pub overrides: Overrides,
+    pub sink: EventSink,
+    pub pages: Mutex<Vec<Arc<BidiPage>>>,
+    /// Those that may have a partition of cookies.
+    pub top_level_sites: Mutex<BTreeSet<String>>,
+    pub downloads: Arc<Downloads>,
+    /// The commands that take back what was set up, which would outlive the user context.
+    undo: Mutex<Vec<(&'static str, Value)>>,
+}
+
+impl BidiContext {
+    /// A persistent context has the proxy and the trust in certificates that its browser was started with.
+    pub async fn open(
+        session: &Arc<Session>,
+        options: &ContextOptions,
+        download_folder: PathBuf,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<Self>> {
+        let id = if options.persistent {
+            DEFAULT_USER_CONTEXT.to_owned()
+        } else {
+            create_user_context(session, options, deadline).await?
+        };
+        let context = Arc::new(Self {
+            id: id.clone(),
+            session: session.clone(),
+            channel: session.channel.scoped(),
+            downloads: Arc::new(Downloads::new(download_folder, sink.clone())),
+            sink,
+            pages: Mutex::default(),
+            overrides: Overrides::new(options),
+            top_level_sites: Mutex::default(),
+            undo: Mutex::default(),
+        });
+        if !session.is_users()
+            && let Err(error) = context.configure(options, deadline).await
+        {
+            let _ = context.close(deadline).await;
+            return Err(error);
+        }
+        lock(&session.contexts).insert(id, context.clone());
+        Ok(context)
+    }
+
+    async fn configure(&self, options: &ContextOptions, deadline: Deadline) -> Result<()> {
+        let viewport = json!({ "width": options.viewport.width, "height": options.viewport.height });
+        let saving = json!({ "type": "allowed", "destinationFolder": self.downloads.folder.to_string_lossy() });
+        let mut settings = vec![(
+            "browsingContext.setViewport",
+            json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density }),
+        )];
+        if !self.session.remote_endpoint.get().is_some_and(|remote_endpoint| remote_endpoint.keeps_downloads()) {
+            settings.push(("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })));
+        }
+        settings.extend(options.locale.iter().map(|name| ("emulation.setLocaleOverride", json!({ "locale": name }))));
+        settings.extend(
+            options.user_agent.iter().map(|agent| ("emulation.setUserAgentOverride", json!({ "userAgent": agent }))),
+        );
+        settings.extend(observing(options));
+
+        let replies = settings.into_iter().map(|(method, mut params)| {
+            params["userContexts"] = json!([self.id]);
+            self.channel.send::<Value>(method, params)
+        });
+        for reply in replies.collect::<Vec<_>>() {
+            let added = reply.wait(deadline).await?;
+            for (handle, removal) in
+                [("script", "script.removePreloadScript"), ("collector", "network.removeDataCollector")]
+            {
+                lock(&self.undo).extend(added.get(handle).map(|id| (removal, json!({ handle: id }))));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn page_holding(&self, frame: &FrameId) -> Option<Arc<BidiPage>> {
+        lock(&self.pages).iter().find(|page| page.tracker.has_frame(frame)).cloned()
+    }
+
+    pub fn add_page(&self, tab: FrameId, opener: Option<FrameId>) {
+        if self.page_holding(&tab).is_some() {
+            return;
+        }
+        let opener = opener.and_then(|frame| self.page_holding(&frame));
+        let page = BidiPage::new(&self.session, tab, self.sink.clone());
+        if self.session.is_users() {
+            match opener.as_ref().map(|opener| opener.ownership()) {
+                Some(Ownership::Own | Ownership::Borrowed) => self.take_on(&page, Ownership::Borrowed),
+                Some(Ownership::Untouched) | None => page.tracker.set_ownership(Ownership::Untouched),
+            }
+        } else if lock(&self.overrides.interceptor).is_some() {
+            bypass_cache(&page, true);
+        }
+        *lock(&self.session.front) = None;
+        let others = lock(&self.pages).clone();
+        others.iter().for_each(|other| other.navigations().tab_opened());
+        lock(&self.pages).push(page.clone());
+        page.is_new_popup.store(opener.is_some(), Ordering::Relaxed);
+        (self.sink)(Event::PageOpened { page, opener: opener.map(|opener| opener.id().clone()) });
+    }
+
+    pub fn remove_page(&self, page: &Arc<BidiPage>) {
+        lock(&self.pages).retain(|other| !Arc::ptr_eq(other, page));
+        self.downloads.abandon(page.id());
+        page.tracker.emit(PageEvent::Closed);
+        page.gone(Error::PageClosed);
+    }
+}
+
+/// The commands that keep bodies and run the init scripts, less what they are for.
+pub fn observing(options: &ContextOptions) -> Vec<(&'static str, Value)> {
+    let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": LARGEST_BODY });
+    let mut settings = vec![("network.addDataCollector", bodies)];
+    let channel = json!([{ "type": "channel", "value": { "channel": "url" } }]);
+    let given = options.init_scripts.iter().map(|init| (init.world, format!("() => {{{}\n}}", init.source), json!([])));
+    for (world, function, arguments) in
+        [(World::Isolated, navigation::REPORT_LOST_FRAGMENT.into(), channel)].into_iter().chain(given)
+    {
+        let mut preload = script::in_world(world);
+        preload["functionDeclaration"] = function.into();
+        preload["arguments"] = arguments;
+        settings.push(("script.addPreloadScript", preload));
+    }
+    settings
+}
+
+async fn create_user_context(session: &Session, options: &ContextOptions, deadline: Deadline) -> Result<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Created {
+        user_context: String,
+    }
+    let mut params = json!({ "acceptInsecureCerts": options.ignore_https_errors });
+    if let Some(proxy) = &options.proxy {
+        let (host, port) = proxy_address(proxy)?;
+        // Firefox sends all of a user context's traffic to `httpProxy`, and would speak TLS to an `sslProxy`.
+        params["proxy"] = json!({ "proxyType": "manual", "httpProxy": format!("{host}:{port}") });
+        if session.kind() == EngineKind::Chromium {
+            params["proxy"]["sslProxy"] = format!("{host}:{port}").into();
+            params["proxy"]["noProxy"] = json!([BYPASS_NOTHING]);
+        }
+    }
+    Ok(session.channel.call::<Created>("browser.createUserContext", params, deadline).await?.user_context)
+}
+
+pub fn proxy_address(proxy: &url::Url) -> Result<(&str, u16)> {
+    let address = proxy.host_str().zip(proxy.port_or_known_default()).filter(|_| proxy.scheme() == "http");
+    address.ok_or_else(|| Error::Io(format!("the proxy must be an http: URL, not {}:", proxy.scheme())))
+}
+
+#[async_trait]
+impl Context for BidiContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        #[derive(Deserialize)]
+        struct Created {
+            context: String,
+        }
+        // Opening in front would wait for an answer from the tab that gets covered, which may be stuck.
+        let params = json!({ "type": "tab", "userContext": self.id, "background": true });
+        let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
+        let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
+        if self.session.is_users() {
+            self.take_on(&page, Ownership::Own);
+        }
+        page.activate(deadline).await?;
+        Ok(page)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        let pages = lock(&self.pages);
+        pages.iter().filter(|page| page.ownership() != Ownership::Untouched).map(|page| page.clone() as _).collect()
+    }
+
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        self.downloads.sizes()
+    }
+
+    async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()> {
+        self.downloads.cancel(id, self, deadline).await
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        self.pages()
+            .iter()
+            .flat_map(|page| page.frames().into_iter().next())
+            .for_each(|top| self.note_top_level_site(&top.url));
+        self.read_cookies(deadline).await
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        try_join_all(cookies.iter().map(|cookie| self.set_cookie(cookie, deadline))).await.map(drop)
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        if self.session.is_users() {
+            return Err(attach::keeps_its_cookies());
+        }
+        self.delete_cookies(deadline).await
+    }
+
+    async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        self.change_emulation(emulation, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        self.change_interceptor(interceptor, deadline).await
+    }
+
+    async fn page_in_front(&self) -> Option<crate::PageId> {
+        self.visible_page().await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        if self.channel.closed().is_some() {
+            return Ok(());
+        }
+        if self.session.is_users() {
+            attach::close_own_pages(self, deadline).await;
+            return Ok(());
+        }
+        for (id, _) in self.downloads.sizes() {
+            // It would go on in a browser that other contexts keep running.
+            let _ = self.cancel_download(&id, deadline).await;
+        }
+        // A page may open another while it is being closed.
+        while let pages @ [_, ..] = &*self.pages() {
+            try_join_all(pages.iter().map(|page| page.close(deadline))).await?;
+        }
+        lock(&self.session.contexts).remove(&self.id);
+        self.end_overrides();
+        self.channel.close(Error::PageClosed);
+        let browser = &self.session.channel;
+        lock(&self.undo).drain(..).for_each(|(method, params)| browser.post(method, params));
+        if self.id == DEFAULT_USER_CONTEXT {
+            return Ok(());
+        }
+        browser.run("browser.removeUserContext", json!({ "userContext": self.id }), deadline).await
+    }
+}

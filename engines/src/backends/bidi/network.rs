@@ -1,0 +1,221 @@
+//! Requests: their events, bodies and interception.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{page::BidiPage, session::Session, wire::Bytes};
+use crate::{
+    Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
+    Response, Result, api::network::after, backends::w3c::has_code, core::sync::lock, transport::Channel,
+};
+
+/// A page's requests.
+#[derive(Default)]
+pub struct Traffic {
+    open: HashSet<RequestId>,
+    /// The hops of a redirect share the browser's id, and so its one stored body.
+    last_hops: HashMap<String, u32>,
+    /// Later hops that sent the first one's body again, as after a 307.
+    resent: HashSet<RequestId>,
+    interceptor: Option<Interceptor>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NetworkEvent {
+    context: Option<String>,
+    navigation: Option<String>,
+    is_blocked: bool,
+    redirect_count: u32,
+    request: WireRequest,
+    response: Option<WireResponse>,
+    error_text: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireRequest {
+    request: String,
+    url: String,
+    method: String,
+    headers: Vec<Header>,
+    destination: Option<String>,
+    initiator_type: Option<String>,
+    #[serde(rename = "goog:resourceType")]
+    chromium_type: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WireResponse {
+    /// Chromium gives -1 with a challenge.
+    status: i32,
+    headers: Vec<Header>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Header {
+    name: String,
+    value: Bytes,
+}
+
+pub fn on_wire(headers: Headers) -> Vec<Header> {
+    headers.into_iter().map(|(name, value)| Header { name, value: Bytes::String(value) }).collect()
+}
+
+fn plain(headers: Vec<Header>) -> Headers {
+    headers.into_iter().map(|header| (header.name, header.value.into())).collect()
+}
+
+impl WireRequest {
+    fn kind(&self) -> ResourceKind {
+        match (self.destination.as_deref().unwrap_or_default(), self.initiator_type.as_deref()) {
+            ("document" | "iframe" | "frame", _) => ResourceKind::Document,
+            ("script", _) => ResourceKind::Script,
+            ("style", _) => ResourceKind::Stylesheet,
+            ("image", _) => ResourceKind::Image,
+            (_, Some("fetch" | "xmlhttprequest")) => ResourceKind::Fetch,
+            _ if matches!(self.chromium_type.as_deref(), Some("XHR" | "Fetch")) => ResourceKind::Fetch,
+            _ => ResourceKind::Other,
+        }
+    }
+}
+
+pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
+    let frame = event.context.take().map(FrameId);
+    let (context, page) = frame.as_ref().and_then(|frame| session.owners(frame)).unzip();
+    if let (Some(context), Some(_)) = (&context, &event.navigation) {
+        drop(context.allow_position(&event.request.url));
+    }
+    let (request, is_blocked) = (event.request.request.clone(), event.is_blocked);
+    match name {
+        "authRequired" if is_blocked => {
+            session.channel.post("network.continueWithAuth", json!({ "request": request, "action": "cancel" }));
+        }
+        "beforeRequestSent" if is_blocked => {
+            let interceptor = page.as_ref().and_then(|page| lock(&page.traffic).interceptor.clone());
+            let interceptor = interceptor.or_else(|| lock(&context?.overrides.interceptor).clone());
+            let WireRequest { method, url, headers, .. } = &event.request;
+            let decision = interceptor
+                .zip(page.as_deref().filter(|page| page.tracker.ownership() != crate::Ownership::Untouched))
+                .map_or(Interception::Continue, |(decide, page)| {
+                    decide(Paused { page, method, url, headers: &plain(headers.clone()) })
+                });
+            release(session.channel.clone(), request, decision);
+        }
+        _ => {}
+    }
+    if let Some((page, frame)) = page.zip(frame).filter(|_| !event.request.url.starts_with("data:")) {
+        report(&page, frame, name, event);
+    }
+}
+
+fn release(channel: Channel, request: String, decision: Interception) {
+    match decision {
+        Interception::Delayed(delay, then) => after(delay, move || release(channel, request, *then)),
+        Interception::Continue => channel.post("network.continueRequest", json!({ "request": request })),
+        Interception::Abort => channel.post("network.failRequest", json!({ "request": request })),
+        Interception::Fulfill { status, headers, body } => {
+            let headers = on_wire(headers);
+            let params =
+                json!({ "request": request, "statusCode": status, "headers": headers, "body": Bytes::Base64(body) });
+            channel.post("network.provideResponse", params);
+        }
+    }
+}
+
+fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
+    let NetworkEvent { request, redirect_count: hop, .. } = event;
+    let id = RequestId(format!("{}#{hop}", request.request));
+    match name {
+        "beforeRequestSent" => {
+            // Firefox reports the document of an `object` or `embed` as a navigation of the frame around it.
+            let is_embedded = matches!(request.destination.as_deref(), Some("object" | "embed"));
+            if let Some(navigation) = event.navigation.filter(|_| !is_embedded || page.is_chromium()) {
+                page.navigations().requested(&frame, navigation, &request.url, &request.request);
+            }
+            let mut traffic = lock(&page.traffic);
+            traffic.last_hops.extend((hop > 0).then(|| (request.request.clone(), hop)));
+            traffic.resent.extend((hop > 0 && request.method != "GET").then(|| id.clone()));
+            if traffic.open.insert(id.clone()) {
+                drop(traffic);
+                let (kind, headers) = (request.kind(), plain(request.headers));
+                let request =
+                    Request { id, frame: Some(frame), kind, method: request.method, url: request.url, headers };
+                page.tracker.emit(PageEvent::Request(request));
+            }
+        }
+        "responseStarted" if lock(&page.traffic).open.contains(&id) => {
+            if let Some(WireResponse { status, headers }) = event.response {
+                let status = u16::try_from(status).unwrap_or_default();
+                let response = Response { status, headers: plain(headers) };
+                page.navigations().answered(&frame, &request.request, &response);
+                page.tracker.emit(PageEvent::Response(id, response));
+            }
+        }
+        // Chromium completes the response of a navigation before it fails it.
+        "fetchError" if page.is_chromium() && !lock(&page.traffic).open.contains(&id) => {
+            page.navigations().request_failed(frame, &request.request, &event.error_text.unwrap_or_default());
+        }
+        "responseCompleted" | "fetchError" if lock(&page.traffic).open.remove(&id) => {
+            page.tracker.emit(PageEvent::RequestEnded { id, failure: event.error_text.clone() });
+            if let Some(code) = event.error_text {
+                page.navigations().request_failed(frame, &request.request, &code);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Chromium says nothing more of the requests of a page that has been left.
+pub fn abandon_requests(page: &BidiPage, except: Option<&str>) {
+    let is_left = |id: &RequestId| id.0.rsplit_once('#').map(|(request, _)| request) != except;
+    let left: Vec<_> = lock(&page.traffic).open.extract_if(is_left).collect();
+    for id in left {
+        page.tracker.emit(PageEvent::RequestEnded { id, failure: Some("net::ERR_ABORTED".into()) });
+    }
+}
+
+pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
+    #[derive(Deserialize)]
+    struct Data {
+        bytes: Bytes,
+    }
+    let Some((request, hop)) = id.0.rsplit_once('#') else { return Ok(Bodies::default()) };
+    let (has_request, has_response) = {
+        let traffic = lock(&page.traffic);
+        let is_last = traffic.last_hops.get(request).is_none_or(|last| last.to_string() == hop);
+        (hop == "0" || traffic.resent.contains(id), is_last && !traffic.open.contains(id))
+    };
+    let body = async |part: &str, exists: bool| {
+        if !exists {
+            return Ok(None);
+        }
+        match page.channel.call("network.getData", json!({ "request": request, "dataType": part }), deadline).await {
+            Ok(Data { bytes }) => Ok(Some(Vec::from(bytes)).filter(|body| !body.is_empty())),
+            Err(error) if has_code(&error, "no such network data") || has_code(&error, "unavailable") => Ok(None),
+            Err(error) if has_code(&error, "unknown error: No ") => Ok(None),
+            Err(error) => Err(error),
+        }
+    };
+    let (request, response) = tokio::try_join!(body("request", has_request), body("response", has_response))?;
+    Ok(Bodies { request, response })
+}
+
+pub async fn intercept(page: &BidiPage, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Added {
+        intercept: String,
+    }
+    let mut active = deadline.run("interception", async { Ok(page.intercept.lock().await) }).await?;
+    let is_wanted = interceptor.is_some();
+    lock(&page.traffic).interceptor = interceptor;
+    if is_wanted && active.is_none() {
+        let params = json!({ "phases": ["beforeRequestSent"], "contexts": [page.tracker.main_frame.0] });
+        *active = Some(page.channel.call::<Added>("network.addIntercept", params, deadline).await?.intercept);
+    } else if let Some(id) = active.take_if(|_| !is_wanted) {
+        page.channel.run("network.removeIntercept", json!({ "intercept": id }), deadline).await?;
+    }
+    Ok(())
+}

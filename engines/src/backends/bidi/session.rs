@@ -1,0 +1,128 @@
+//! One connection to a browser, and the contexts and pages that its events belong to.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, OnceLock},
+    time::Duration,
+};
+
+use serde_json::json;
+
+use super::{context::BidiContext, events, page::BidiPage};
+use crate::{
+    Deadline, EngineKind, Error, Event, FrameId, Result,
+    backends::w3c::RemoteEndpoint,
+    core::sync::lock,
+    transport::{Channel, WebSocket},
+};
+
+pub struct Session {
+    pub channel: Channel,
+    /// By the id of their user context.
+    pub contexts: Mutex<HashMap<String, Arc<BidiContext>>>,
+    /// The tab that is known to be in front.
+    pub front: Mutex<Option<FrameId>>,
+    /// The browser is its user's own.
+    pub is_users: std::sync::atomic::AtomicBool,
+    /// Unset for a Firefox that we started.
+    pub remote_endpoint: OnceLock<Arc<dyn RemoteEndpoint>>,
+}
+
+impl Session {
+    pub fn new(WebSocket { channel, writing, incoming }: WebSocket) -> Arc<Self> {
+        tokio::spawn(writing);
+        let session = Arc::new(Self {
+            channel,
+            contexts: Mutex::default(),
+            front: Mutex::default(),
+            is_users: false.into(),
+            remote_endpoint: OnceLock::new(),
+        });
+        let reader = session.clone();
+        tokio::spawn(async move {
+            let receive =
+                |message: &[u8]| reader.channel.receive(message, |event| _ = events::dispatch(&reader, &event));
+            let sign = incoming.forward(receive).await;
+            reader.lose(sign).await;
+        });
+        session
+    }
+
+    pub fn kind(&self) -> EngineKind {
+        self.remote_endpoint.get().map_or(EngineKind::Firefox, |remote_endpoint| remote_endpoint.kind())
+    }
+
+    /// Turns the events on, in a session that has been started.
+    pub async fn listen(self: &Arc<Self>, deadline: Deadline) -> Result<()> {
+        let subscribe = self.channel.run("session.subscribe", json!({ "events": events::SUBSCRIPTIONS }), deadline);
+        // Otherwise the browser asks for the password itself, and the request waits for ever.
+        let challenges = self.channel.run("network.addIntercept", json!({ "phases": ["authRequired"] }), deadline);
+        tokio::try_join!(subscribe, challenges)?;
+        self.watch_for_freeze();
+        Ok(())
+    }
+
+    pub fn watch_for_freeze(self: &Arc<Self>) {
+        let session = Arc::downgrade(self);
+        self.channel.watch_for_freeze("session.status", move |sign| {
+            if let Some(session) = session.upgrade() {
+                let sign = if session.remote_endpoint.get().is_some() {
+                    format!("its node was lost, or {sign}")
+                } else {
+                    sign
+                };
+                tokio::spawn(session.lose(sign));
+            }
+        });
+        if let Some(remote_endpoint) = self.remote_endpoint.get() {
+            tokio::spawn(self.clone().inquire_when_overdue(remote_endpoint.clone()));
+        }
+    }
+
+    /// A Grid leaves the socket of a session that it ended open and silent, but says so at once when asked.
+    async fn inquire_when_overdue(self: Arc<Self>, remote_endpoint: Arc<dyn RemoteEndpoint>) {
+        while self.channel.closed().is_none() {
+            if self.channel.is_overdue()
+                && let Some(cause) = remote_endpoint.why_lost().await
+            {
+                return self.announce_loss(&cause);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
+    /// An endpoint may know more than `sign` says.
+    async fn lose(self: Arc<Self>, sign: String) {
+        let cause = match self.remote_endpoint.get().filter(|_| self.channel.closed().is_none()) {
+            Some(remote_endpoint) => remote_endpoint.why_lost().await.unwrap_or(sign),
+            None => sign,
+        };
+        self.announce_loss(&cause);
+    }
+
+    fn announce_loss(&self, cause: &str) {
+        // The user's browser may thaw, and would then refuse the next session.
+        if self.is_users() {
+            self.channel.post("session.end", json!({}));
+        }
+        for context in self.end(cause) {
+            (context.sink)(Event::Disconnected(cause.into()));
+        }
+    }
+
+    /// Fails all calls, now and later, and gives up the contexts, which get no more events.
+    pub fn end(&self, cause: &str) -> Vec<Arc<BidiContext>> {
+        let error = Error::Disconnected(cause.into());
+        self.channel.close(error.clone());
+        let contexts: Vec<_> = lock(&self.contexts).drain().map(|(_, context)| context).collect();
+        for context in &contexts {
+            std::mem::take(&mut *lock(&context.pages)).iter().for_each(|page| page.gone(error.clone()));
+        }
+        contexts
+    }
+
+    /// The page that holds a frame, and the context that holds the page.
+    pub fn owners(&self, frame: &FrameId) -> Option<(Arc<BidiContext>, Arc<BidiPage>)> {
+        lock(&self.contexts).values().find_map(|context| Some((context.clone(), context.page_holding(frame)?)))
+    }
+}

@@ -1,0 +1,105 @@
+//! The user's own Chromium. We get a session for each tab, and set one up only when the tab is first used.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use super::{
+    Chromium,
+    browser::Browser,
+    context::CdpContext,
+    page::CdpPage,
+    session::{Session, Target},
+};
+use crate::{
+    ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result, Size,
+    core::{
+        attach::{GLANCE_LIMIT, first_visible},
+        sync::lock,
+    },
+    process::ProcessGroup,
+    transport::WebSocket,
+};
+
+const RELOAD_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
+
+pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let WebSocket { channel, writing, incoming } = WebSocket::connect(socket, deadline).await?;
+    let browser = Arc::new(Browser::new(channel, ProcessGroup::new(EngineKind::Chromium)?, None, true, None));
+    let receiver = Arc::downgrade(&browser);
+    lock(&browser.connection).spawn(async move {
+        let receive = |message: Result<&[u8], String>| receiver.upgrade().map(|browser| browser.receive(message));
+        let reading = incoming.forward(|message| _ = receive(Ok(message)));
+        let cause = tokio::select! { () = writing => "it closed its connection".into(), cause = reading => cause };
+        receive(Err(cause));
+    });
+    browser.watch_for_freeze();
+    Ok(Arc::new(Chromium {
+        program: Default::default(),
+        options: LaunchOptions::default(),
+        shared: browser.clone().into(),
+        started: Mutex::new(Some(vec![browser])),
+    }))
+}
+
+/// To the browser, a size and density of zero are the window's own.
+pub fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
+    let viewport = Size { width: 0, height: 0 };
+    ContextOptions { viewport, pixel_density: 0, init_scripts: options.init_scripts, ..ContextOptions::default() }
+}
+
+impl CdpContext {
+    pub fn ownership_of(&self, target: &Target) -> Ownership {
+        let opener = target.opener_id.clone().and_then(|opener| self.page_with(&FrameId(opener)));
+        match opener.map(|opener| opener.ownership()) {
+            _ if !self.browser.is_users() => Ownership::Own,
+            Some(Ownership::Own | Ownership::Borrowed) => Ownership::Borrowed,
+            Some(Ownership::Untouched) | None => Ownership::Untouched,
+        }
+    }
+
+    pub async fn visible_page(&self) -> Option<PageId> {
+        let look = |page: Arc<CdpPage>| async move {
+            let question = json!({ "expression": "document.hidden" });
+            let answer =
+                page.main.channel.call::<Value>("Runtime.evaluate", question, Deadline::after(GLANCE_LIMIT)).await;
+            (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
+        };
+        let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
+        first_visible(looks).await
+    }
+}
+
+impl CdpPage {
+    /// Begins to work in an untouched tab. Coming to the front thaws a frozen one, and reloads one that was discarded.
+    pub async fn wake(&self, ownership: Ownership, deadline: Deadline) -> Result<()> {
+        if self.ownership() == Ownership::Untouched {
+            let this = self.context.page_with(&self.tracker.main_frame).ok_or(Error::PageClosed)?;
+            let target = json!({ "targetId": self.tracker.id.0 });
+            self.context.browser.channel.run("Target.activateTarget", target, deadline).await?;
+            self.tracker.set_ownership(ownership);
+            *lock(&self.setup) = this.set_up(&self.main);
+        }
+        self.ready(deadline).await
+    }
+
+    pub async fn title_from_browser(&self) -> Result<String> {
+        let (channel, target) = (&self.context.browser.channel, json!({ "targetId": self.tracker.id.0 }));
+        let answer: Value = channel.call("Target.getTargetInfo", target, Deadline::after(GLANCE_LIMIT)).await?;
+        let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
+        self.tracker.set_url(&self.tracker.main_frame, text("url"));
+        Ok(text("title").to_owned())
+    }
+
+    pub fn load_afresh(self: &Arc<Self>) {
+        let page = self.clone();
+        tokio::spawn(async move { page.reload(Deadline::after(RELOAD_LIMIT)).await });
+    }
+
+    /// Has the browser tell again how far the documents have loaded that were there before us.
+    pub fn replay_loading(&self, session: &Session) {
+        if self.context.browser.is_users() {
+            session.channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! What a page does with its sessions and their events.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    console,
+    navigation::WireFrame,
+    page::CdpPage,
+    session::{self, Session, Target},
+};
+use crate::{
+    Dialog, DialogKind, Error, FrameId, PageEvent,
+    core::sync::lock,
+    transport::{Ignored, Notification, Reply},
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FrameEvent {
+    frame_id: String,
+    #[serde(default)]
+    parent_frame_id: String,
+    #[serde(default)]
+    loader_id: String,
+    #[serde(default)]
+    url: String,
+    /// Each event has its own name for what tells its cases apart.
+    #[serde(default, alias = "reason", alias = "name", alias = "navigationType")]
+    case: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FrameTree {
+    frame: WireFrame,
+    #[serde(default)]
+    child_frames: Vec<FrameTree>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DialogOpening {
+    #[serde(rename = "type")]
+    kind: String,
+    message: String,
+    #[serde(default)]
+    default_prompt: String,
+}
+
+#[derive(Deserialize)]
+struct DialogClosed {
+    result: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FileChooserOpened {
+    backend_node_id: Option<u64>,
+}
+
+impl CdpPage {
+    /// Takes in a frame or worker that has just appeared and is paused.
+    pub fn adopt(self: &Arc<Self>, session_id: &str, target: &Target, parent: &Session) -> Session {
+        let session = Session::new(session_id, target, &parent.channel);
+        drop(self.set_up(&session));
+        session
+    }
+
+    /// Sends all the commands at once, the last of which lets the target run.
+    pub fn set_up(self: &Arc<Self>, session: &Session) -> Vec<Reply<Ignored>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Frames {
+            frame_tree: FrameTree,
+        }
+        lock(&self.sessions).push(session.clone());
+        let (channel, options) = (&session.channel, &self.context.options);
+        let mut commands = session::observing();
+        if session.frame.is_some() {
+            commands.extend(session::documents(&self.context));
+            commands.push(session::file_chooser(!lock(&self.chosen_files).is_empty()));
+            if self.interceptor().is_some() || self.filters_files() {
+                commands.extend(session::interception(self.interceptor().is_some(), self.filters_files()));
+            }
+        }
+        if session.id == self.main.id {
+            commands.push(session::viewport(options.viewport, options.pixel_density));
+            commands.push(("Input.setInterceptDrags", json!({ "enabled": true })));
+        }
+        let mut replies: Vec<_> = commands.into_iter().map(|(method, params)| channel.send(method, params)).collect();
+        if self.context.browser.is_headless && session.frame.is_some() {
+            // The window that asks for a passkey would keep all input from the tab. Now the request just finds none.
+            channel.post("WebAuthn.enable", json!({ "enableUI": false }));
+        }
+        if let Some(locale) = options.locale.as_ref().filter(|_| session.frame.is_some()) {
+            // Refused where another page has already set it for the same process.
+            channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));
+        }
+        for (method, params) in self.emulation_since(&Default::default(), session) {
+            channel.post(method, params);
+        }
+        if session.frame.is_some() {
+            let (page, session) = (self.clone(), session.clone());
+            channel.send_then("Page.getFrameTree", json!({}), move |frames| {
+                frames.into_iter().for_each(|frames: Frames| page.catch_up(&session, frames.frame_tree));
+                page.replay_loading(&session);
+            });
+        }
+        replies.push(channel.send("Runtime.runIfWaitingForDebugger", json!({})));
+        replies
+    }
+
+    /// Learns of the documents that were there before the session.
+    fn catch_up(&self, session: &Session, tree: FrameTree) {
+        let frame = FrameId(tree.frame.id.clone());
+        if let Some(parent) = &tree.frame.parent_id {
+            self.tracker.attach_frame(frame.clone(), FrameId(parent.clone()));
+        }
+        if tree.frame.has_committed() {
+            self.realms.place(&frame, session);
+            self.navigations.found(tree.frame);
+        }
+        tree.child_frames.into_iter().for_each(|child| self.catch_up(session, child));
+    }
+
+    /// Lets go of a session that has detached, and returns all that went with it.
+    pub fn release(&self, session: &Session) -> Vec<Session> {
+        let is_main = session.id == self.main.id;
+        if is_main {
+            self.context.forget(self);
+            self.requests.abandon(|_| true);
+            self.tracker.emit(PageEvent::Closed);
+            self.is_gone.send_replace(true);
+        }
+        session.channel.close(if is_main { Error::PageClosed } else { Error::DocumentGone });
+        let gone: Vec<_> = lock(&self.sessions)
+            .extract_if(.., |other| other.channel.closed().is_some() && (is_main || other.id != self.main.id))
+            .collect();
+        for session in &gone {
+            self.realms.clear(session);
+            if session.frame.is_none() {
+                self.requests.abandon(|request| request.session == session.id);
+            }
+        }
+        gone
+    }
+
+    pub fn handle(self: &Arc<Self>, session: &Session, event: &Notification) -> Option<()> {
+        #[derive(Deserialize)]
+        struct FrameNavigated {
+            frame: WireFrame,
+            #[serde(default, rename = "type")]
+            kind: String,
+        }
+        match event.method {
+            // To a session, a tab that is discarded seems to crash.
+            _ if self.tracker.ownership() == crate::Ownership::Untouched => {}
+            "Page.frameAttached"
+            | "Page.frameDetached"
+            | "Page.frameStartedNavigating"
+            | "Page.navigatedWithinDocument"
+            | "Page.lifecycleEvent" => self.frame_changed(session, event.method, event.parse()?),
+            "Page.frameNavigated" => match event.parse::<FrameNavigated>()? {
+                // The user's own browser has that cache on. Such a document comes with none of its frames' events.
+                FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.load_afresh(),
+                FrameNavigated { frame, .. } => self.frame_navigated(session, frame),
+            },
+            "Page.javascriptDialogOpening" => self.dialog_opened(event.parse()?),
+            "Page.javascriptDialogClosed" => self.dialog_closed(event.parse()?),
+            "Page.fileChooserOpened" => self.file_chooser_opened(session, event.parse()?),
+            "Page.screencastFrame" => self.screencast.take_in(event.parse()?),
+            "Runtime.executionContextCreated" => self.realms.created(session, event.parse()?),
+            "Runtime.executionContextDestroyed" => self.realms.destroyed(event.parse()?),
+            "Runtime.executionContextsCleared" => self.realms.clear(session),
+            "Runtime.consoleAPICalled" => self.tracker.emit(console::message(event.parse()?)?),
+            "Runtime.exceptionThrown" => self.tracker.emit(console::uncaught(event.parse()?)),
+            "Network.requestWillBeSent" => self.request_sent(session, event.parse()?),
+            "Network.responseReceived" => self.response_received(event.parse()?),
+            "Network.loadingFinished" | "Network.loadingFailed" => self.request_ended(event.parse()?),
+            "Fetch.requestPaused" => self.request_paused(session, event.parse()?),
+            "Input.dragIntercepted" => self.drag_started(event.parse()?),
+            "Inspector.targetCrashed" if session.id == self.main.id => {
+                self.requests.abandon(|_| true);
+                self.tracker.emit(PageEvent::Crashed);
+                session.channel.close(Error::PageCrashed);
+            }
+            "Inspector.targetCrashed" => {
+                session.channel.fail_pending(Error::DocumentGone);
+                self.realms.clear(session);
+                self.detach_frame(session.frame.clone()?);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn frame_changed(&self, session: &Session, method: &str, event: FrameEvent) {
+        let (frame, loader) = (FrameId(event.frame_id), event.loader_id);
+        match (method, event.case.as_str()) {
+            ("Page.frameAttached", _) => {
+                self.realms.place(&frame, session);
+                self.tracker.attach_frame(frame, FrameId(event.parent_frame_id));
+            }
+            // The other reason is a move to another process.
+            ("Page.frameDetached", "remove") => self.detach_frame(frame),
+            ("Page.frameStartedNavigating", "sameDocument" | "historySameDocument") => {}
+            ("Page.frameStartedNavigating", _) => self.navigations.started(frame, &loader),
+            ("Page.navigatedWithinDocument", _) => self.navigations.url_changed(frame, event.url),
+            ("Page.lifecycleEvent", "DOMContentLoaded") if self.navigations.shows(&frame, &loader) => {
+                self.tracker.emit(PageEvent::DomContentLoaded { frame });
+            }
+            ("Page.lifecycleEvent", "load") if self.navigations.shows(&frame, &loader) => {
+                self.tracker.emit(PageEvent::Loaded { frame });
+            }
+            _ => {}
+        }
+    }
+
+    fn frame_navigated(&self, session: &Session, navigated: WireFrame) {
+        let frame = FrameId(navigated.id.clone());
+        // A process that is left behind reports no end to its requests.
+        self.requests.abandon(|request| {
+            let is_next_document = request.is_navigation && self.navigations.is_pending(&frame, &request.loader);
+            request.frame.as_ref() == Some(&frame) && request.loader != navigated.loader_id && !is_next_document
+        });
+        self.realms.place(&frame, session);
+        if self.navigations.stands_in_for_site(&navigated) {
+            session.channel.post("Page.setDocumentContent", json!({ "frameId": frame.0, "html": "" }));
+        }
+        self.navigations.committed(navigated);
+        self.forget_detached_frames();
+        if frame == self.tracker.main_frame {
+            self.repeat_close();
+        }
+    }
+
+    fn detach_frame(&self, frame: FrameId) {
+        self.navigations.stopped(&frame);
+        self.tracker.emit(PageEvent::FrameDetached { frame });
+        self.forget_detached_frames();
+    }
+
+    fn forget_detached_frames(&self) {
+        let is_gone = |frame: &FrameId| !self.tracker.has_frame(frame);
+        self.requests.abandon(|request| request.frame.as_ref().is_some_and(is_gone));
+        self.navigations.forget(is_gone);
+        self.realms.forget(is_gone);
+    }
+
+    fn dialog_opened(&self, opening: DialogOpening) {
+        let kind = match opening.kind.as_str() {
+            "confirm" => DialogKind::Confirm,
+            "prompt" => DialogKind::Prompt,
+            "beforeunload" => DialogKind::BeforeUnload,
+            _ => DialogKind::Alert,
+        };
+        let dialog = Dialog { kind, message: opening.message, default_text: opening.default_prompt };
+        *lock(&self.dialog) = Some(dialog.clone());
+        self.tracker.emit(PageEvent::DialogOpened(dialog));
+    }
+
+    fn dialog_closed(&self, closed: DialogClosed) {
+        let Some(dialog) = lock(&self.dialog).take() else { return };
+        if dialog.kind == DialogKind::BeforeUnload && !closed.result {
+            self.navigations.stopped(&self.tracker.main_frame);
+        }
+        self.tracker.emit(PageEvent::DialogClosed);
+    }
+
+    fn file_chooser_opened(&self, session: &Session, opened: FileChooserOpened) {
+        let files = std::mem::take(&mut *lock(&self.chosen_files));
+        // A chooser that a script opened without an input has no node to fill.
+        let input = opened.backend_node_id.filter(|_| !files.is_empty());
+        if let Some(input) = input {
+            session.channel.post("DOM.setFileInputFiles", json!({ "backendNodeId": input, "files": files }));
+        }
+        drop(self.send_to_frames([session::file_chooser(false)]));
+        self.tracker.emit(PageEvent::FileChooser { answered: input.is_some() });
+    }
+}

@@ -1,0 +1,245 @@
+//! Trusted pointer and key input, and HTML drag and drop.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{keys, page::CdpPage, session::Command};
+use crate::{
+    Button, Call, Deadline, Error, FrameId, Input, Key, PageEvent, Point, Result, World,
+    core::{
+        sync::lock,
+        tracker::{Seen, Watch},
+    },
+    transport::{Ignored, Reply},
+};
+
+/// A frame that is out of sight or forbids scripts never calls back.
+const LONGEST_FRAME_WAIT: Duration = Duration::from_millis(500);
+
+/// What is held, and where the pointer is.
+#[derive(Default)]
+pub struct Devices {
+    at: Point,
+    buttons: u8,
+    modifiers: u8,
+    /// The frame that the pointer is over, and the one where it was last pressed.
+    over: Option<FrameId>,
+    pressed_in: Option<FrameId>,
+    /// The data of an HTML drag. The browser hands the drag to us, and takes drag events in place of mouse events.
+    drag: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub struct DragIntercepted {
+    data: Value,
+}
+
+const BUTTONS: [(Button, &str, u8); 3] =
+    [(Button::Left, "left", 1), (Button::Right, "right", 2), (Button::Middle, "middle", 4)];
+
+fn name_and_bit(button: Button) -> (&'static str, u8) {
+    BUTTONS.into_iter().find(|known| known.0 == button).map_or(("none", 0), |(_, name, bit)| (name, bit))
+}
+
+impl Devices {
+    fn may_start_drag(&self) -> bool {
+        self.drag.is_none() && self.buttons & name_and_bit(Button::Left).1 != 0
+    }
+
+    fn take(&mut self, step: &Input) -> Command {
+        match *step {
+            Input::Move(ref spot) => {
+                (self.at, self.over) = (spot.in_page, Some(spot.frame.clone()));
+                let held = BUTTONS.iter().find(|(.., bit)| self.buttons & bit != 0).map_or("none", |held| held.1);
+                self.drag_event("dragOver").unwrap_or_else(|| self.mouse_event("mouseMoved", held, 0))
+            }
+            Input::Down { button, clicks } => {
+                let (name, bit) = name_and_bit(button);
+                self.buttons |= bit;
+                self.pressed_in = self.over.clone();
+                self.mouse_event("mousePressed", name, clicks)
+            }
+            Input::Up { button, clicks } => {
+                let (name, bit) = name_and_bit(button);
+                self.buttons &= !bit;
+                self.end_drag("drop").unwrap_or_else(|| self.mouse_event("mouseReleased", name, clicks))
+            }
+            Input::Wheel { dx, dy } => {
+                let (method, mut params) = self.mouse_event("mouseWheel", "none", 0);
+                (params["deltaX"], params["deltaY"]) = (dx.into(), dy.into());
+                (method, params)
+            }
+            Input::KeyDown(key) => {
+                self.modifiers |= keys::modifier_bit(key);
+                let cancel = if key == Key::Escape { self.end_drag("dragCancel") } else { None };
+                cancel.unwrap_or_else(|| ("Input.dispatchKeyEvent", keys::event(key, true, self.modifiers)))
+            }
+            Input::KeyUp(key) => {
+                self.modifiers &= !keys::modifier_bit(key);
+                ("Input.dispatchKeyEvent", keys::event(key, false, self.modifiers))
+            }
+        }
+    }
+
+    fn mouse_event(&self, kind: &str, button: &str, clicks: u8) -> Command {
+        let params = json!({
+            "type": kind, "x": self.at.x, "y": self.at.y, "modifiers": self.modifiers, "button": button,
+            "buttons": self.buttons, "clickCount": clicks, "force": if self.buttons == 0 { 0.0 } else { 0.5 },
+        });
+        ("Input.dispatchMouseEvent", params)
+    }
+
+    fn drag_event(&self, kind: &str) -> Option<Command> {
+        let Self { at: Point { x, y }, modifiers, drag, .. } = self;
+        let params = json!({ "type": kind, "x": x, "y": y, "modifiers": modifiers, "data": drag.as_ref()? });
+        Some(("Input.dispatchDragEvent", params))
+    }
+
+    fn end_drag(&mut self, kind: &str) -> Option<Command> {
+        let command = self.drag_event(kind);
+        self.drag = None;
+        command
+    }
+}
+
+fn is_key(step: &Input) -> bool {
+    matches!(step, Input::KeyDown(_) | Input::KeyUp(_))
+}
+
+/// Sends its keys if the caller stops waiting, so that none stays down.
+struct UnsentKeys<'a> {
+    page: &'a CdpPage,
+    steps: &'a [Input],
+}
+
+impl Drop for UnsentKeys<'_> {
+    fn drop(&mut self) {
+        for step in self.steps {
+            let (method, params) = lock(&self.page.devices).take(step);
+            self.page.main.channel.post(method, params);
+        }
+    }
+}
+
+impl CdpPage {
+    pub fn drag_started(&self, DragIntercepted { data }: DragIntercepted) {
+        let mut devices = lock(&self.devices);
+        devices.drag = Some(data);
+        if let Some((method, params)) = devices.drag_event("dragEnter") {
+            self.main.channel.post(method, params);
+        }
+    }
+
+    pub async fn send_input(&self, focused: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        self.check_open()?;
+        // Keys would overtake pointer events, which wait for a hit test.
+        for run in steps.chunk_by(|one, next| is_key(one) == is_key(next)) {
+            match self.send_run(focused, run, deadline).await {
+                Err(Error::PageClosed) => break,
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends steps back to back where it can: a move alone waits for the next frame, but a press after it flushes both.
+    async fn send_run(&self, focused: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        let mut replies = Vec::new();
+        if let Some(Input::Move(spot)) = steps.iter().find(|step| matches!(step, Input::Move(_)))
+            && self.frame_sessions().len() > 1
+        {
+            // The browser picks the process for a pointer event from what was last drawn.
+            self.let_draw(&self.tracker.main_frame, deadline).await;
+            if spot.frame != self.tracker.main_frame {
+                self.let_draw(&spot.frame, deadline).await;
+            }
+        }
+        for (index, step) in steps.iter().enumerate() {
+            let interruption = (*step == Input::KeyDown(Key::Enter)).then(|| self.watch_for_interruption());
+            let (may_start_drag, is_dragging, over, pressed_in) = {
+                let mut devices = lock(&self.devices);
+                let is_dragging = devices.drag.is_some();
+                let (method, params) = devices.take(step);
+                replies.push(self.main.channel.send(method, params));
+                (devices.may_start_drag(), is_dragging, devices.over.clone(), devices.pressed_in.clone())
+            };
+            match step {
+                Input::Move(_) if may_start_drag => {
+                    handled(&mut replies, deadline).await?;
+                    // Word of a drag comes from the frame's process, so it is here before that process's next reply.
+                    let host = pressed_in.and_then(|frame| self.realms.host(&frame));
+                    let channel = host.as_ref().map_or(&self.main.channel, |host| &host.channel);
+                    replies.push(channel.send("Runtime.evaluate", json!({ "expression": "0" })));
+                    handled(&mut replies, deadline).await?;
+                }
+                Input::Wheel { .. } => {
+                    // The compositor answers for the wheel, and the page hears of it with the next frame.
+                    handled(&mut replies, deadline).await?;
+                    self.let_draw(over.as_ref().unwrap_or(&self.tracker.main_frame), deadline).await;
+                }
+                _ if let Some(interruption) = interruption => {
+                    let mut unsent = UnsentKeys { page: self, steps: &steps[index + 1..] };
+                    let deadline = deadline.at_most(LONGEST_FRAME_WAIT);
+                    tokio::select! {
+                        _ = interruption.wait(deadline) => {}
+                        () = self.hold_enter(focused, &mut replies, deadline) => {}
+                    }
+                    unsent.steps = &[];
+                }
+                _ if is_dragging => handled(&mut replies, deadline).await?,
+                _ => {}
+            }
+        }
+        handled(&mut replies, deadline).await
+    }
+
+    /// Enter queues its form's submission, which a release sent at once would overtake, as no person's does. Pages that
+    /// look for unsaved changes on `keyup` would then ask whether to leave.
+    async fn hold_enter(&self, frame: &FrameId, replies: &mut Vec<Reply<Ignored>>, deadline: Deadline) {
+        let function = "() => new Promise(done => setTimeout(done, 0, ''))";
+        // A page that has stopped answering fails the release too.
+        if handled(replies, deadline).await.is_ok() {
+            let _ = self.call_for_text(Call { frame, world: World::Isolated, function, argument: "" }, deadline).await;
+        }
+    }
+
+    /// No script runs while a dialog is open or the page is being left.
+    fn watch_for_interruption(&self) -> Watch<()> {
+        self.tracker.watch("a dialog or navigation", |seen| {
+            let event = matches!(seen, Seen::Event(PageEvent::DialogOpened(_) | PageEvent::NavigationStarted { .. }));
+            event.then_some(Ok(()))
+        })
+    }
+
+    /// Waits until the frame as it is now has been drawn, if it draws at all.
+    async fn let_draw(&self, frame: &FrameId, deadline: Deadline) {
+        let function = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(''))))";
+        let call = Call { frame, world: World::Isolated, function, argument: "" };
+        let _ = self.call_for_text(call, deadline.at_most(LONGEST_FRAME_WAIT)).await;
+    }
+
+    pub async fn commit_text(&self, frame: &FrameId, mut text: &str, deadline: Deadline) -> Result<()> {
+        const FOCUSED_TAG: &str = "() => { let focused = document.activeElement;
+            while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+            return focused?.localName ?? ''; }";
+        // A one-line field takes a lone line break for Enter. Within other text, it makes it a space.
+        let focused_tag = Call { frame, world: World::Isolated, function: FOCUSED_TAG, argument: "" };
+        if text == "\n" && self.call_for_text(focused_tag, deadline).await? == "input" {
+            text = " ";
+        }
+        self.main.channel.run("Input.insertText", json!({ "text": text }), deadline).await
+    }
+}
+
+async fn handled(replies: &mut Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
+    for reply in replies.drain(..) {
+        match reply.wait(deadline).await {
+            Err(Error::Protocol { message, .. }) if message.contains("navigated or closed") => {}
+            Ok(_) | Err(Error::DocumentGone) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

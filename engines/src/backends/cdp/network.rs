@@ -1,0 +1,279 @@
+//! A page's requests: their events, their bodies and their interception.
+
+use std::{
+    collections::{BTreeMap, HashMap, VecDeque},
+    sync::{Arc, Mutex},
+};
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{decode_base64, page::CdpPage, session::Session};
+use crate::{
+    Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
+    Response, Result,
+    api::network::after,
+    core::{request_bodies::RequestBodies, sync::lock, tracker::PageTracker},
+    transport::{Channel, Ignored},
+};
+
+const REMEMBERED_REDIRECTS: usize = 1000;
+/// The browser forgets a request's body at a redirect and with its document, so the latest are kept here.
+const KEPT_REQUEST_BYTES: usize = 2 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestWillBeSent {
+    request_id: String,
+    loader_id: String,
+    frame_id: Option<String>,
+    request: WireRequest,
+    redirect_response: Option<WireResponse>,
+    initiator: Initiator,
+    #[serde(default, rename = "type")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Initiator {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireRequest {
+    url: String,
+    method: String,
+    headers: BTreeMap<String, String>,
+    #[serde(default)]
+    post_data_entries: Vec<PostDataEntry>,
+}
+
+#[derive(Deserialize)]
+struct PostDataEntry {
+    /// Missing for a file or a blob.
+    bytes: Option<String>,
+}
+
+impl WireRequest {
+    /// The body, if the event has all of it.
+    fn body(&self) -> Option<Vec<u8>> {
+        let parts = self.post_data_entries.iter().map(|entry| decode_base64(entry.bytes.as_ref()?).ok());
+        Some(parts.collect::<Option<Vec<_>>>()?.concat())
+    }
+}
+
+#[derive(Deserialize)]
+struct WireResponse {
+    status: u16,
+    headers: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResponseReceived {
+    request_id: String,
+    response: WireResponse,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LoadingEnded {
+    request_id: String,
+    error_text: Option<String>,
+    blocked_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestPaused {
+    request_id: String,
+    request: WireRequest,
+}
+
+/// The browser joins the values of a repeated header with line breaks.
+fn header_list(headers: BTreeMap<String, String>) -> Headers {
+    headers.iter().flat_map(|(name, values)| values.split('\n').map(|value| (name.clone(), value.into()))).collect()
+}
+
+pub struct OpenRequest {
+    pub frame: Option<FrameId>,
+    pub loader: String,
+    pub session: String,
+    pub is_navigation: bool,
+    /// The browser's id, a space, and the number of redirects so far.
+    id: RequestId,
+    hop: u32,
+}
+
+pub struct Requests {
+    tracker: Arc<PageTracker>,
+    open: Mutex<HashMap<String, OpenRequest>>,
+    /// The browser would answer for these with the body of the last hop.
+    redirected: Mutex<VecDeque<RequestId>>,
+    bodies: Mutex<RequestBodies>,
+}
+
+impl Requests {
+    pub fn new(tracker: Arc<PageTracker>) -> Self {
+        let bodies = Mutex::new(RequestBodies::new(KEPT_REQUEST_BYTES));
+        Self { tracker, open: Mutex::default(), redirected: Mutex::default(), bodies }
+    }
+
+    /// Ends requests of which the browser will say no more.
+    pub fn abandon(&self, is_lost: impl Fn(&OpenRequest) -> bool) {
+        let lost: Vec<_> = lock(&self.open).extract_if(|_, request| is_lost(request)).collect();
+        for (_, request) in lost {
+            self.tracker.emit(PageEvent::RequestEnded { id: request.id, failure: Some("net::ERR_ABORTED".into()) });
+        }
+    }
+
+    fn respond(&self, id: RequestId, WireResponse { status, headers }: WireResponse) {
+        self.tracker.emit(PageEvent::Response(id, Response { status, headers: header_list(headers) }));
+    }
+
+    /// Ends the hop that was redirected, and returns the number of the next.
+    fn redirect(&self, previous: OpenRequest, response: WireResponse) -> u32 {
+        self.respond(previous.id.clone(), response);
+        self.tracker.emit(PageEvent::RequestEnded { id: previous.id.clone(), failure: None });
+        let mut redirected = lock(&self.redirected);
+        redirected.push_front(previous.id);
+        redirected.truncate(REMEMBERED_REDIRECTS);
+        previous.hop + 1
+    }
+}
+
+impl CdpPage {
+    pub fn request_sent(&self, session: &Session, sent: RequestWillBeSent) {
+        let frame = sent.frame_id.map(FrameId).filter(|_| session.frame.is_some());
+        let is_navigation = sent.request_id == sent.loader_id && sent.kind == "Document";
+        if let (Some(frame), true) = (&frame, is_navigation) {
+            self.navigations.started(frame.clone(), &sent.loader_id);
+        }
+        let is_icon = sent.kind == "Other" && sent.initiator.kind == "other" && !sent.loader_id.is_empty();
+        let is_internal = ["data:", "chrome"].iter().any(|scheme| sent.request.url.starts_with(scheme));
+        // A shared worker belongs to no page, and no page would hear the end of the request for its script.
+        let is_shared = lock(&self.context.browser.shared_workers).contains(&sent.request_id);
+        if is_icon || is_internal || is_shared || sent.initiator.kind == "preflight" {
+            return;
+        }
+        let previous = lock(&self.requests.open).remove(&sent.request_id);
+        let hop = match (previous, sent.redirect_response) {
+            (Some(previous), Some(response)) => self.requests.redirect(previous, response),
+            (Some(same), None) => return drop(lock(&self.requests.open).insert(sent.request_id, same)),
+            (None, _) => 0,
+        };
+        let id = RequestId(format!("{} {hop}", sent.request_id));
+        let (loader, session) = (sent.loader_id, session.id.clone());
+        let open = OpenRequest { frame: frame.clone(), loader, session, is_navigation, id: id.clone(), hop };
+        lock(&self.requests.open).insert(sent.request_id, open);
+        let kind = match sent.kind.as_str() {
+            "Document" => ResourceKind::Document,
+            "Script" => ResourceKind::Script,
+            "Stylesheet" => ResourceKind::Stylesheet,
+            "Image" => ResourceKind::Image,
+            "Fetch" | "XHR" => ResourceKind::Fetch,
+            _ => ResourceKind::Other,
+        };
+        let body = sent.request.body().unwrap_or_default();
+        lock(&self.requests.bodies).keep(id.clone(), body);
+        let WireRequest { url, method, headers, .. } = sent.request;
+        self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: header_list(headers) }));
+    }
+
+    pub fn response_received(&self, received: ResponseReceived) {
+        self.navigations.answered(&received.request_id, received.response.status);
+        let id = lock(&self.requests.open).get(&received.request_id).map(|request| request.id.clone());
+        if let Some(id) = id {
+            self.requests.respond(id, received.response);
+        }
+    }
+
+    pub fn request_ended(&self, ended: LoadingEnded) {
+        let failure = ended.error_text.map(|text| match ended.blocked_reason {
+            Some(reason) if text.is_empty() => format!("blocked: {reason}"),
+            _ => text,
+        });
+        let request = lock(&self.requests.open).remove(&ended.request_id);
+        if let Some(request) = request {
+            self.tracker.emit(PageEvent::RequestEnded { id: request.id, failure: failure.clone() });
+        }
+        if let Some(failure) = failure {
+            self.navigations.failed(&ended.request_id, &failure);
+        }
+    }
+
+    pub fn request_paused(&self, session: &Session, RequestPaused { request_id: id, request }: RequestPaused) {
+        let filter = lock(&self.context.file_filter).clone();
+        if filter.is_some_and(|filter| filter.refuses(&request.url)) {
+            return release(session.channel.clone(), id, Interception::Abort);
+        }
+        let paused =
+            Paused { page: self, method: &request.method, url: &request.url, headers: &header_list(request.headers) };
+        release(
+            session.channel.clone(),
+            id,
+            self.interceptor().map_or(Interception::Continue, |decide| decide(paused)),
+        );
+    }
+
+    pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        let wire_id = id.0.split(' ').next().unwrap_or_default();
+        let kept = lock(&self.requests.bodies).get(id);
+        let request =
+            if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
+        let was_redirected = lock(&self.requests.redirected).contains(id);
+        let response =
+            if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
+        Ok(Bodies { request, response })
+    }
+
+    /// Asks each session in turn: a request can begin in one and end in another.
+    async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Body {
+            #[serde(alias = "postData")]
+            body: String,
+            #[serde(default)]
+            base64_encoded: bool,
+        }
+        self.check_open()?;
+        let sessions = lock(&self.sessions).clone();
+        for session in sessions {
+            match session.channel.call::<Body>(method, json!({ "requestId": id }), deadline).await {
+                Ok(Body { body, .. }) if body.is_empty() => break,
+                Ok(Body { body, base64_encoded: true }) => return decode_base64(&body).map(Some),
+                Ok(Body { body, .. }) => return Ok(Some(body.into_bytes())),
+                Err(Error::Protocol { .. } | Error::DocumentGone) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn release(channel: Channel, id: String, decision: Interception) {
+    let (method, params) = match decision {
+        Interception::Delayed(delay, then) => return after(delay, move || release(channel, id, *then)),
+        Interception::Continue => ("Fetch.continueRequest", json!({ "requestId": id })),
+        Interception::Abort => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" })),
+        Interception::Fulfill { status, headers, body } => {
+            let headers: Vec<_> = headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+            // Without a phrase, the browser refuses a status that it doesn't know.
+            let response = json!({
+                "requestId": id, "responseCode": status, "responsePhrase": "Mocked", "responseHeaders": headers,
+                "body": BASE64_STANDARD.encode(body),
+            });
+            ("Fetch.fulfillRequest", response)
+        }
+    };
+    channel.clone().send_then::<Ignored>(method, params, move |result| {
+        // A response that is refused, for a bad header say, must not leave the request waiting.
+        if let Err(Error::Protocol { .. }) = result {
+            channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }));
+        }
+    });
+}

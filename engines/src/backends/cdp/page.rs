@@ -1,0 +1,283 @@
+//! A tab or popup.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use async_trait::async_trait;
+use serde_json::json;
+use tokio::sync::{Notify, watch};
+
+use super::{
+    context::CdpContext,
+    decode_base64,
+    input::Devices,
+    navigation::Navigations,
+    network::Requests,
+    screen::Encoded,
+    screencast::{self, Inbox},
+    script::Realms,
+    session::{self, Command, Session, Target},
+};
+use crate::{
+    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page,
+    PageEvent, PageId, RequestId, Result, Screencast, Size,
+    core::{attach::check_closable, sync::lock, tracker::PageTracker},
+    transport::{Ignored, Reply},
+};
+
+pub struct CdpPage {
+    pub context: Arc<CdpContext>,
+    pub tracker: Arc<PageTracker>,
+    pub main: Session,
+    /// The main one first.
+    pub sessions: Mutex<Vec<Session>>,
+    pub navigations: Arc<Navigations>,
+    pub requests: Requests,
+    pub realms: Realms,
+    pub screencast: Inbox,
+    pub devices: Mutex<Devices>,
+    pub dialog: Mutex<Option<Dialog>>,
+    pub chosen_files: Mutex<Vec<String>>,
+    pub interceptor: Mutex<Option<Interceptor>>,
+    /// Unlike the tracker's watches, this outlasts a crash.
+    pub is_gone: watch::Sender<bool>,
+    is_closing: AtomicBool,
+    pub setup: Mutex<Vec<Reply<Ignored>>>,
+    /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
+    pub metrics: tokio::sync::Mutex<()>,
+}
+
+impl CdpPage {
+    pub fn open(context: Arc<CdpContext>, session_id: &str, target: &Target) -> Arc<Self> {
+        let main_frame = FrameId(target.target_id.clone());
+        let tracker = Arc::new(PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone()));
+        let page = Arc::new(Self {
+            main: Session::new(session_id, target, &context.browser.channel),
+            navigations: Navigations::new(tracker.clone()),
+            requests: Requests::new(tracker.clone()),
+            context,
+            tracker,
+            sessions: Mutex::default(),
+            realms: Realms::default(),
+            screencast: Inbox::default(),
+            devices: Mutex::default(),
+            dialog: Mutex::default(),
+            chosen_files: Mutex::default(),
+            interceptor: Mutex::default(),
+            is_gone: watch::Sender::default(),
+            is_closing: AtomicBool::default(),
+            setup: Mutex::default(),
+            metrics: Default::default(),
+        });
+        page.realms.place(&page.tracker.main_frame, &page.main);
+        page.tracker.set_ownership(page.context.ownership_of(target));
+        if page.ownership() == Ownership::Untouched {
+            page.tracker.set_url(&page.tracker.main_frame, &target.url);
+            page.main.channel.post("Runtime.runIfWaitingForDebugger", json!({}));
+        } else {
+            *lock(&page.setup) = page.set_up(&page.main);
+        }
+        page
+    }
+
+    pub async fn ready(&self, deadline: Deadline) -> Result<()> {
+        let replies = std::mem::take(&mut *lock(&self.setup));
+        all_done(replies, deadline).await
+    }
+
+    pub fn check_open(&self) -> Result<()> {
+        self.main.channel.closed().map_or(Ok(()), Err)
+    }
+
+    pub fn frame_sessions(&self) -> Vec<Session> {
+        lock(&self.sessions).iter().filter(|session| session.frame.is_some()).cloned().collect()
+    }
+
+    pub fn send_to_frames<const N: usize>(&self, commands: [Command; N]) -> Vec<Reply<Ignored>> {
+        let send = |session: Session| commands.each_ref().map(|(method, params)| session.channel.send(method, params));
+        self.frame_sessions().into_iter().flat_map(send).collect()
+    }
+
+    async fn run_in_frames<const N: usize>(&self, commands: [Command; N], deadline: Deadline) -> Result<()> {
+        self.check_open()?;
+        all_done(self.send_to_frames(commands), deadline).await
+    }
+
+    /// Its own, or else its context's.
+    pub fn interceptor(&self) -> Option<Interceptor> {
+        lock(&self.interceptor).clone().or_else(|| lock(&self.context.interceptor).clone())
+    }
+
+    pub fn filters_files(&self) -> bool {
+        lock(&self.context.file_filter).is_some()
+    }
+
+    pub async fn follow_interceptor(&self, deadline: Deadline) -> Result<()> {
+        self.run_in_frames(session::interception(self.interceptor().is_some(), self.filters_files()), deadline).await
+    }
+
+    /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.
+    pub fn repeat_close(&self) {
+        if self.is_closing.load(Ordering::SeqCst) {
+            self.context.browser.channel.post("Target.closeTarget", json!({ "targetId": self.tracker.id.0 }));
+        }
+    }
+}
+
+/// A frame that goes meanwhile is no failure.
+async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
+    for reply in replies {
+        match reply.wait(deadline).await {
+            Ok(_) | Err(Error::DocumentGone) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// The browser takes a path that leads nowhere for an empty file.
+fn existing_files(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let check = |path: &PathBuf| {
+        let absolute = path.metadata().and_then(|_| std::path::absolute(path));
+        let absolute = absolute.map_err(|error| Error::Io(format!("cannot read {}: {error}", path.display())))?;
+        Ok(absolute.to_string_lossy().into_owned())
+    };
+    paths.iter().map(check).collect()
+}
+
+#[async_trait]
+impl Page for CdpPage {
+    fn id(&self) -> &PageId {
+        &self.tracker.id
+    }
+
+    fn main_frame(&self) -> FrameId {
+        self.tracker.main_frame.clone()
+    }
+
+    fn frames(&self) -> Vec<Frame> {
+        self.tracker.frames()
+    }
+
+    fn ownership(&self) -> Ownership {
+        self.tracker.ownership()
+    }
+
+    async fn peek_title(&self) -> Option<String> {
+        self.title_from_browser().await.ok()
+    }
+
+    async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        self.go_to(url, deadline).await
+    }
+
+    async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
+        let outcome = self.tracker.watch_navigation();
+        self.between_commits::<Ignored>("Page.reload", json!({}), deadline).await?;
+        outcome.wait(deadline).await
+    }
+
+    async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        self.go_through_history(delta, deadline).await
+    }
+
+    async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
+        self.between_commits::<Ignored>("Page.stopLoading", json!({}), deadline).await.map(drop)
+    }
+
+    async fn interrupt_script(&self, deadline: Deadline) -> Result<()> {
+        self.run_in_frames([("Runtime.terminateExecution", json!({}))], deadline).await
+    }
+
+    async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+        self.call_for_text(call, deadline).await
+    }
+
+    async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
+        self.frame_in(owner, deadline).await
+    }
+
+    async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
+        self.reveal_roots(hosts, receiver, deadline).await
+    }
+
+    async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
+        self.send_input(frame, steps, deadline).await
+    }
+
+    async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
+        self.commit_text(frame, text, deadline).await
+    }
+
+    async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        self.fill_file_input(input, existing_files(paths)?, deadline).await
+    }
+
+    async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        *lock(&self.chosen_files) = existing_files(paths)?;
+        self.run_in_frames([session::file_chooser(!paths.is_empty())], deadline).await
+    }
+
+    async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
+        self.check_open()?;
+        let closed = self.watch_event(|event| matches!(event, PageEvent::DialogClosed));
+        let dialog = lock(&self.dialog).clone().ok_or(Error::NoDialog)?;
+        let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
+        let answered = self.main.channel.run("Page.handleJavaScriptDialog", answer, deadline).await;
+        match answered {
+            Err(Error::Protocol { message, .. }) if message.contains("No dialog") => Err(Error::NoDialog),
+            Ok(()) | Err(Error::PageClosed) => closed.wait(deadline).await,
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
+        self.capture(clip, deadline).await
+    }
+
+    fn screencast<'a>(&'a self, _: &'a Notify) -> Screencast<'a> {
+        screencast::of(self)
+    }
+
+    async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {
+        let params = json!({ "printBackground": true, "preferCSSPageSize": true });
+        decode_base64(&self.main.channel.call::<Encoded>("Page.printToPDF", params, deadline).await?.data)
+    }
+
+    async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {
+        self.resize(size, deadline).await
+    }
+
+    async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        self.read_bodies(request, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        *lock(&self.interceptor) = interceptor;
+        self.follow_interceptor(deadline).await
+    }
+
+    async fn activate(&self, deadline: Deadline) -> Result<()> {
+        if self.ownership() == Ownership::Untouched {
+            return self.wake(Ownership::Borrowed, deadline).await;
+        }
+        self.main.channel.run("Page.bringToFront", json!({}), deadline).await
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        if self.context.browser.is_users() {
+            check_closable(self.ownership(), lock(&self.context.pages).len() == 1)?;
+        }
+        self.is_closing.store(true, Ordering::SeqCst);
+        self.main.channel.close(Error::PageClosed);
+        self.repeat_close();
+        let mut is_gone = self.is_gone.subscribe();
+        let gone = async { is_gone.wait_for(|is_gone| *is_gone).await.map(drop).map_err(|_| Error::PageClosed) };
+        deadline.run("closing the page", gone).await
+    }
+}

@@ -1,0 +1,106 @@
+//! The browser's own screencast. It sends a few frames ahead, and more as those are acknowledged.
+
+use std::{sync::Mutex, time::Duration};
+
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::{decode_base64, page::CdpPage};
+use crate::{
+    Deadline, Screencast, ScreencastFrame,
+    core::{
+        screencast::{CAPTURE_LIMIT, JPEG_QUALITY, SHORTEST_GAP, is_final},
+        sync::lock,
+    },
+    transport::Ignored,
+};
+
+/// The browser skips frames while others are unacknowledged, even the last of a movement. Starting again brings it.
+const RESTART_AFTER: Duration = Duration::from_millis(120);
+/// Nothing wakes the reader when the page ends.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CastFrame {
+    data: String,
+    session_id: i64,
+}
+
+/// The frames that the reader has not taken yet.
+#[derive(Default)]
+pub struct Inbox {
+    frames: Mutex<Vec<CastFrame>>,
+    arrived: Notify,
+    /// A page has only one screencast.
+    reader: tokio::sync::Mutex<()>,
+}
+
+impl Inbox {
+    pub fn take_in(&self, frame: CastFrame) {
+        lock(&self.frames).push(frame);
+        self.arrived.notify_one();
+    }
+}
+
+struct Cast<'a> {
+    page: &'a CdpPage,
+    last: String,
+    /// The last picture is known to be the page as it is.
+    is_current: bool,
+    earliest: Instant,
+    _turn: tokio::sync::MutexGuard<'a, ()>,
+}
+
+impl Cast<'_> {
+    async fn next(&mut self) -> Option<ScreencastFrame> {
+        let (inbox, channel) = (&self.page.screencast, &self.page.main.channel);
+        sleep_until(self.earliest).await;
+        loop {
+            self.page.check_open().ok()?;
+            let mut frames = std::mem::take(&mut *lock(&inbox.frames));
+            for frame in &frames {
+                channel.post("Page.screencastFrameAck", json!({ "sessionId": frame.session_id }));
+            }
+            if let Some(newest) = frames.pop().filter(|newest| newest.data != self.last) {
+                (self.last, self.is_current, self.earliest) = (newest.data, false, Instant::now() + SHORTEST_GAP);
+                return decode_base64(&self.last).ok().map(ScreencastFrame::Jpeg);
+            }
+            let patience = if self.is_current || self.last.is_empty() { LONGEST_WAIT } else { RESTART_AFTER };
+            if timeout(patience, inbox.arrived.notified()).await.is_err() && (!self.is_current || self.last.is_empty())
+            {
+                self.restart().await?;
+            }
+        }
+    }
+
+    async fn restart(&mut self) -> Option<()> {
+        self.page.main.channel.post("Page.stopScreencast", json!({}));
+        let (params, deadline) = (json!({ "format": "jpeg", "quality": JPEG_QUALITY }), Deadline::after(CAPTURE_LIMIT));
+        let started = self.page.between_commits::<Ignored>("Page.startScreencast", params, deadline).await;
+        self.is_current = started.is_ok();
+        (!started.is_err_and(|error| is_final(&error))).then_some(())
+    }
+}
+
+impl Drop for Cast<'_> {
+    fn drop(&mut self) {
+        self.page.main.channel.post("Page.stopScreencast", json!({}));
+    }
+}
+
+pub fn of(page: &CdpPage) -> Screencast<'_> {
+    let start = async move {
+        let turn = page.screencast.reader.lock().await;
+        lock(&page.screencast.frames).clear();
+        let mut cast = Cast { page, last: String::new(), is_current: false, earliest: Instant::now(), _turn: turn };
+        cast.restart().await;
+        stream::unfold(cast, |mut cast| async move { Some((cast.next().await?, cast)) })
+    };
+    stream::once(start).flatten().boxed()
+}

@@ -1,0 +1,108 @@
+//! A page has a session for itself, for each frame in another process, and for each worker. Each is set up here while
+//! it is still paused.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{context::CdpContext, emulation, script::ISOLATED_WORLD};
+use crate::{FrameId, Size, World, transport::Channel};
+
+/// How much of the bodies of past responses the browser keeps, in each session.
+const KEPT_BODY_BYTES: usize = 64 << 20;
+/// A request's body up to this size comes with its event.
+const EVENT_BODY_BYTES: usize = 256 << 10;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub url: String,
+    /// Set for a page that is no tab yet, such as one that is prerendered.
+    pub subtype: Option<String>,
+    pub opener_id: Option<String>,
+    pub browser_context_id: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub id: String,
+    pub channel: Channel,
+    /// The outermost frame that it serves. A worker has none.
+    pub frame: Option<FrameId>,
+}
+
+impl Session {
+    pub fn new(id: &str, target: &Target, parent: &Channel) -> Self {
+        let frame = (target.kind != "worker").then(|| FrameId(target.target_id.clone()));
+        Self { id: id.into(), channel: parent.for_session(id), frame }
+    }
+}
+
+pub type Command = (&'static str, Value);
+
+pub fn auto_attach() -> Value {
+    json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true })
+}
+
+pub fn viewport(size: Size, density: u32) -> Command {
+    let Size { width, height } = size;
+    let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": density, "mobile": false });
+    ("Emulation.setDeviceMetricsOverride", metrics)
+}
+
+pub fn file_chooser(has_files: bool) -> Command {
+    ("Page.setInterceptFileChooserDialog", json!({ "enabled": true, "cancel": !has_files }))
+}
+
+/// The cache and service workers would answer requests before the interceptor saw them.
+pub fn interception(is_on: bool, filters_files: bool) -> [Command; 3] {
+    [
+        match (is_on, filters_files) {
+            (true, _) => ("Fetch.enable", json!({})),
+            (false, true) => ("Fetch.enable", json!({ "patterns": [{ "urlPattern": "file:*" }] })),
+            (false, false) => ("Fetch.disable", json!({})),
+        },
+        ("Network.setCacheDisabled", json!({ "cacheDisabled": is_on })),
+        ("Network.setBypassServiceWorker", json!({ "bypass": is_on })),
+    ]
+}
+
+/// For every session.
+pub fn observing() -> Vec<Command> {
+    // Durable bodies are kept outside the page's process, which never sees one that is read as a blob.
+    let network = json!({
+        "maxTotalBufferSize": KEPT_BODY_BYTES, "maxPostDataSize": EVENT_BODY_BYTES, "enableDurableMessages": true,
+    });
+    vec![("Runtime.enable", json!({})), ("Network.enable", network), ("Target.setAutoAttach", auto_attach())]
+}
+
+/// For the sessions that have documents.
+pub fn documents(context: &CdpContext) -> Vec<Command> {
+    let options = &context.options;
+    let mut commands = vec![
+        ("Page.enable", json!({})),
+        ("Page.setLifecycleEventsEnabled", json!({ "enabled": true })),
+        // This also keeps a covered tab drawing.
+        ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+        emulation::color_scheme(context.browser.color_scheme),
+    ];
+    if options.user_agent.is_some() || options.locale.is_some() {
+        commands.push(emulation::identity(options.user_agent.as_deref(), options.locale.as_deref()));
+    }
+    if options.ignore_https_errors {
+        commands.push(("Security.setIgnoreCertificateErrors", json!({ "ignore": true })));
+    }
+    // The empty script makes the isolated world in every document, so that no call has to.
+    let scripts = options.init_scripts.iter().map(|script| (script.world, script.source.as_str()));
+    for (world, source) in scripts.chain([(World::Isolated, "")]) {
+        let mut script = json!({ "source": source, "runImmediately": true });
+        if world == World::Isolated {
+            script["worldName"] = json!(ISOLATED_WORLD);
+        }
+        commands.push(("Page.addScriptToEvaluateOnNewDocument", script));
+    }
+    commands
+}

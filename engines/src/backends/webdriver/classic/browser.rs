@@ -1,0 +1,280 @@
+//! One session: its windows, and the polling that stands in for events.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use http::Method;
+use serde_json::{Value, json};
+use tokio::{
+    sync::{Notify, SetOnce},
+    time::Instant,
+};
+
+use super::{cookies::Jar, input::Devices, page::ClassicPage, script, turn::Cursor};
+use crate::{
+    ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result,
+    backends::{
+        w3c::{RemoteEndpoint, has_code},
+        webdriver::lease::Lease,
+        webkit::inbox::Inbox,
+    },
+    core::sync::lock,
+    process::ProcessGroup,
+};
+
+const BUSY_POLL: Duration = Duration::from_millis(40);
+/// Also keeps a Grid from timing the session out.
+const IDLE_POLL: Duration = Duration::from_millis(500);
+/// How long after a call the browser still counts as busy.
+const BUSY_TIME: Duration = Duration::from_millis(1500);
+const ROUND_LIMIT: Duration = Duration::from_secs(2);
+const POPUP_LIMIT: Duration = Duration::from_secs(10);
+/// An endpoint that has answered nothing for this long is given up.
+const SILENCE_LIMIT: Duration = Duration::from_secs(45);
+
+pub struct Browser {
+    pub lease: Arc<Lease>,
+    pub options: ContextOptions,
+    pub sink: EventSink,
+    /// Our hooks and the init scripts.
+    pub installer: String,
+    /// Commands act on the session's current window and frame, so one caller at a time has it.
+    pub cursor: tokio::sync::Mutex<Cursor>,
+    pub devices: Mutex<Devices>,
+    pub jar: Jar,
+    /// Absent where downloads stay on another machine.
+    pub inbox: Option<Mutex<Inbox>>,
+    pub ended: SetOnce<Error>,
+    /// A blank window that is no page. Closing the last window would end the session.
+    pub spare: Mutex<Option<String>>,
+    /// The page that was used last, which is taken for the opener of a popup.
+    last_actor: Mutex<Option<(PageId, Instant)>>,
+    last_answer: Mutex<Instant>,
+    pages: Mutex<Vec<Arc<ClassicPage>>>,
+    wake_poller: Notify,
+    group: Option<ProcessGroup>,
+}
+
+impl Browser {
+    pub fn new(
+        lease: Arc<Lease>,
+        group: Option<ProcessGroup>,
+        options: ContextOptions,
+        sink: EventSink,
+    ) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            lease,
+            installer: script::installer(&options.init_scripts),
+            options,
+            sink,
+            cursor: Default::default(),
+            devices: Mutex::default(),
+            jar: Jar::default(),
+            inbox: group.as_ref().map(Inbox::new).transpose()?.map(Mutex::new),
+            ended: SetOnce::new(),
+            spare: Mutex::default(),
+            last_actor: Mutex::default(),
+            last_answer: Mutex::new(Instant::now()),
+            pages: Mutex::default(),
+            wake_poller: Notify::new(),
+            group,
+        }))
+    }
+
+    /// A driver ignores what it doesn't know, so the first window is asked whether the options took effect.
+    pub async fn start(self: &Arc<Self>, color_scheme: Option<ColorScheme>, deadline: Deadline) -> Result<()> {
+        let window = self.send(Method::GET, "window", Value::Null, deadline).await?;
+        *lock(&self.spare) = window.as_str().map(str::to_owned);
+        let script = "return [navigator.userAgent, navigator.language, devicePixelRatio,
+            matchMedia('(prefers-color-scheme: dark)').matches]";
+        let question = json!({ "script": script, "args": [] });
+        let found = loop {
+            match self.send(Method::POST, "execute/sync", question.clone(), deadline.at_most(script::LOST_AFTER)).await
+            {
+                Err(Error::Timeout { .. }) if !deadline.has_passed() => {}
+                found => break found?,
+            }
+        };
+        let ContextOptions { user_agent, locale, pixel_density, .. } = &self.options;
+        let language = found[1].as_str().unwrap_or_default();
+        let missed = [
+            ("--user-agent", user_agent.as_ref().is_some_and(|agent| found[0] != *agent)),
+            ("--locale", locale.as_ref().is_some_and(|locale| !locale.eq_ignore_ascii_case(language))),
+            ("--device-scale-factor", *pixel_density != 1 && found[2].as_f64() != Some((*pixel_density).into())),
+            ("--color-scheme", color_scheme.is_some_and(|scheme| found[3] != (scheme == ColorScheme::Dark))),
+        ];
+        if let Some((option, _)) = missed.iter().find(|(_, is_missed)| *is_missed) {
+            let cause = format!("classic WebDriver can't apply {option} to it; set that on the browser's machine");
+            return Err(Error::Launch { engine: self.lease.kind, cause });
+        }
+        tokio::spawn(self.clone().poll());
+        Ok(())
+    }
+
+    pub fn is_webkit(&self) -> bool {
+        self.lease.kind == EngineKind::WebKit
+    }
+
+    pub fn unsupported(&self, what: &'static str) -> Error {
+        let alternative =
+            if self.lease.kind == EngineKind::Chromium { EngineKind::Firefox } else { EngineKind::Chromium };
+        Error::Unsupported { engine: self.lease.kind, what, alternative }
+    }
+
+    /// Sends a command, and ends the context if the session turns out to be gone.
+    pub async fn send(&self, method: Method, path: &str, body: Value, deadline: Deadline) -> Result<Value> {
+        let answer = tokio::select! {
+            biased;
+            why = self.ended.wait() => return Err(why.clone()),
+            answer = self.lease.send(method, path, body, deadline) => answer,
+        };
+        if !matches!(answer, Err(Error::Timeout { .. })) {
+            *lock(&self.last_answer) = Instant::now();
+        }
+        let is_ominous = |error: &Error| {
+            matches!(error, Error::Disconnected(_))
+                || ["invalid session id", "unknown error"].iter().any(|code| has_code(error, code))
+        };
+        if answer.as_ref().is_err_and(is_ominous)
+            && let Some(cause) = self.lease.why_lost().await
+        {
+            return Err(self.lose(cause));
+        }
+        answer
+    }
+
+    pub fn pages(&self) -> Vec<Arc<ClassicPage>> {
+        lock(&self.pages).clone()
+    }
+
+    pub fn note_use(&self, page: &PageId) {
+        let before = lock(&self.last_actor).replace((page.clone(), Instant::now()));
+        if before.is_none_or(|(_, at)| at.elapsed() > BUSY_TIME) {
+            self.wake_poller.notify_one();
+        }
+    }
+
+    pub fn last_used(&self) -> Option<Arc<ClassicPage>> {
+        let (id, _) = lock(&self.last_actor).clone()?;
+        self.pages().into_iter().find(|page| *page.id() == id)
+    }
+
+    pub async fn open_page(self: &Arc<Self>, deadline: Deadline) -> Result<Arc<ClassicPage>> {
+        let mut cursor = self.take_cursor(deadline).await?;
+        self.ensure_spare(&mut cursor, deadline).await?;
+        let page = self.add_page(lock(&self.spare).take().ok_or(Error::PageClosed)?, None);
+        drop(cursor);
+        page.set_viewport(self.options.viewport, deadline).await?;
+        Ok(page)
+    }
+
+    pub async fn ensure_spare(&self, cursor: &mut Cursor, deadline: Deadline) -> Result<()> {
+        if lock(&self.spare).is_none() {
+            self.enter_any_window(cursor, deadline).await?;
+            // A tab that is not in front gets no animation frames, and takes no input.
+            let opened = self.send(Method::POST, "window/new", json!({ "type": "window" }), deadline).await?;
+            *lock(&self.spare) = opened["handle"].as_str().map(str::to_owned);
+        }
+        Ok(())
+    }
+
+    fn add_page(self: &Arc<Self>, window: String, opener: Option<PageId>) -> Arc<ClassicPage> {
+        let page = ClassicPage::new(self, window);
+        lock(&self.pages).push(page.clone());
+        (self.sink)(Event::PageOpened { page: page.clone(), opener });
+        page
+    }
+
+    pub fn remove_page(&self, page: &ClassicPage) {
+        lock(&self.pages).retain(|other| other.id() != page.id());
+        page.tracker.emit(PageEvent::Closed);
+        let _ = page.gone.set(Error::PageClosed);
+    }
+
+    /// Reports the windows that have opened and closed. The cursor keeps a window of our own from passing for a popup.
+    pub async fn list_windows(self: &Arc<Self>, _: &mut Cursor, deadline: Deadline) -> Result<()> {
+        let listed = self.send(Method::GET, "window/handles", Value::Null, deadline).await?;
+        let mut windows: Vec<String> = serde_json::from_value(listed).unwrap_or_default();
+        let opener = self.last_used().map(|page| page.id().clone());
+        for page in self.pages() {
+            if windows.extract_if(.., |window| *window == page.id().0).count() == 0 {
+                self.remove_page(&page);
+            }
+        }
+        let spare = lock(&self.spare).clone();
+        for window in windows.into_iter().filter(|window| Some(window) != spare.as_ref()) {
+            fit_popup(self.add_page(window, opener.clone()));
+        }
+        Ok(())
+    }
+
+    async fn poll(self: Arc<Self>) {
+        while self.ended.get().is_none() {
+            let is_busy = lock(&self.last_actor).as_ref().is_some_and(|(_, at)| at.elapsed() < BUSY_TIME)
+                || self.pages().iter().any(|page| page.is_on_its_way());
+            let _ =
+                tokio::time::timeout(if is_busy { BUSY_POLL } else { IDLE_POLL }, self.wake_poller.notified()).await;
+            let round = Deadline::after(ROUND_LIMIT);
+            let listed = match self.take_cursor(round).await {
+                Ok(mut cursor) => self.list_windows(&mut cursor, round).await,
+                Err(error) => Err(error),
+            };
+            let is_silent = lock(&self.last_answer).elapsed() > SILENCE_LIMIT;
+            // Once more, in case it was this process that stood still.
+            if listed.is_err() && is_silent && self.is_silent().await {
+                self.lose(format!("its WebDriver endpoint has not answered for {} s", SILENCE_LIMIT.as_secs()));
+            }
+            self.look_for_downloads();
+            // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
+            let used = self.last_used();
+            for page in self.pages() {
+                if page.is_on_its_way() || used.as_ref().is_some_and(|used| used.id() == page.id()) {
+                    page.check_on(Deadline::after(ROUND_LIMIT)).await;
+                }
+            }
+        }
+    }
+
+    async fn is_silent(&self) -> bool {
+        let answer = self.send(Method::GET, "window/handles", Value::Null, Deadline::after(POPUP_LIMIT)).await;
+        matches!(answer, Err(Error::Timeout { .. }))
+    }
+
+    fn lose(&self, cause: String) -> Error {
+        let error = Error::Disconnected(cause.clone());
+        if self.end(error.clone()) {
+            (self.sink)(Event::Disconnected(cause));
+        }
+        error
+    }
+
+    /// Fails all calls and starts to give the session back. Returns whether it was still going.
+    fn end(&self, why: Error) -> bool {
+        let was_going = self.ended.set(why.clone()).is_ok();
+        for page in std::mem::take(&mut *lock(&self.pages)) {
+            page.tracker.end(why.clone());
+            let _ = page.gone.set(why.clone());
+        }
+        self.lease.release();
+        was_going
+    }
+
+    pub async fn shut_down(&self, why: Error, deadline: Deadline) {
+        self.end(why);
+        match &self.group {
+            Some(group) => group.shut_down().await,
+            None => self.lease.give_back(deadline).await,
+        }
+    }
+
+    pub fn kill(&self, why: Error) {
+        self.end(why);
+        self.group.iter().for_each(ProcessGroup::kill);
+    }
+}
+
+fn fit_popup(popup: Arc<ClassicPage>) {
+    tokio::spawn(async move { popup.resize(popup.browser.options.viewport, Deadline::after(POPUP_LIMIT)).await });
+}

@@ -1,0 +1,125 @@
+//! A driver shows only the cookies of the current document, so those of each page are noted before it is left.
+
+use std::sync::Mutex;
+
+use http::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{browser::Browser, page::ClassicPage};
+use crate::{Cookie, Deadline, Error, Result, SameSite, core::sync::lock};
+
+const SAME_SITE: [(SameSite, &str); 3] =
+    [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
+
+pub type Jar = Mutex<Vec<Cookie>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireCookie {
+    name: String,
+    value: String,
+    domain: String,
+    path: String,
+    expiry: Option<f64>,
+    #[serde(default)]
+    http_only: bool,
+    #[serde(default)]
+    secure: bool,
+    same_site: Option<String>,
+}
+
+impl From<WireCookie> for Cookie {
+    fn from(cookie: WireCookie) -> Self {
+        let WireCookie { name, value, domain, path, expiry, http_only, secure, same_site } = cookie;
+        let same_site = SAME_SITE.iter().find(|(_, name)| Some(*name) == same_site.as_deref()).map(|known| known.0);
+        // Drivers say `None` for no attribute too, and browsers refuse a real one on an insecure cookie.
+        let same_site = same_site.filter(|policy| secure || *policy != SameSite::None);
+        Self { name, value, domain, path, expires: expiry, http_only, secure, same_site, partition: None }
+    }
+}
+
+fn is_same(a: &Cookie, b: &Cookie) -> bool {
+    (&a.name, &a.domain, &a.path) == (&b.name, &b.domain, &b.path)
+}
+
+fn is_sent_to(cookie: &Cookie, url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    let is_for_host = match cookie.domain.strip_prefix('.') {
+        Some(domain) => host == domain || host.ends_with(&cookie.domain),
+        None => host == cookie.domain,
+    };
+    let is_on_path = format!("{}/", url.path()).starts_with(&format!("{}/", cookie.path.trim_end_matches('/')));
+    is_for_host && is_on_path && (!cookie.secure || url.scheme() == "https")
+}
+
+/// Brings the jar up to date for the document of a page.
+pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
+    let url = Url::parse(&page.tracker.frames()[0].url).ok().filter(|url| url.scheme().starts_with("http"));
+    let Some(url) = url.filter(|_| page.is_settled_on_a_site()) else { return Ok(()) };
+    let reading = async {
+        let mut turn = page.window_turn(deadline).await?;
+        turn.enter(&page.tracker.main_frame).await?;
+        turn.get("cookie").await
+    };
+    let listed = match reading.await {
+        // A dialog or the document's end is in the way, and the jar keeps what it has.
+        Err(Error::Protocol { .. } | Error::DocumentGone | Error::PageClosed) => return Ok(()),
+        listed => serde_json::from_value::<Vec<WireCookie>>(listed?),
+    };
+    let listed = listed.map_err(|_| Error::Io("the driver's list of cookies can't be read".into()))?;
+    let mut jar = lock(&page.browser.jar);
+    // A driver knows of no partitions, so a cookie keeps the one that it was given with.
+    let with_partition = |cookie: Cookie| Cookie {
+        partition: jar.iter().find(|known| is_same(known, &cookie)).and_then(|known| known.partition.clone()),
+        ..cookie
+    };
+    let found: Vec<Cookie> = listed.into_iter().map(Into::into).map(with_partition).collect();
+    // A strict cookie is hidden from a document that another site led to, so its absence says nothing.
+    let is_deleted = |known: &Cookie| is_sent_to(known, &url) && known.same_site != Some(SameSite::Strict);
+    jar.retain(|known| !is_deleted(known) && !found.iter().any(|cookie| is_same(known, cookie)));
+    jar.extend(found);
+    Ok(())
+}
+
+pub async fn read(browser: &Browser, deadline: Deadline) -> Result<Vec<Cookie>> {
+    for page in browser.pages() {
+        collect(&page, deadline).await?;
+    }
+    browser.ended.get().cloned().map_or_else(|| Ok(lock(&browser.jar).clone()), Err)
+}
+
+/// WebKit takes a cookie for any site. Other drivers refuse all but the current one's.
+pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+    let mut cursor = browser.take_cursor(deadline).await?;
+    browser.enter_any_window(&mut cursor, deadline).await?;
+    for cookie in cookies {
+        let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie;
+        let mut wire = json!({
+            "name": name, "value": value, "domain": domain, "path": path, "httpOnly": http_only, "secure": secure,
+        });
+        if let Some(seconds) = expires {
+            wire["expiry"] = (*seconds as u64).into();
+        }
+        if let Some((_, policy)) = SAME_SITE.iter().find(|known| Some(known.0) == *same_site) {
+            wire["sameSite"] = (*policy).into();
+        }
+        browser.send(Method::POST, "cookie", json!({ "cookie": wire }), deadline).await?;
+        let mut jar = lock(&browser.jar);
+        jar.retain(|known| !is_same(known, cookie));
+        jar.push(cookie.clone());
+    }
+    Ok(())
+}
+
+pub async fn clear(browser: &Browser, deadline: Deadline) -> Result<()> {
+    for page in browser.pages().iter().filter(|page| page.is_settled_on_a_site()) {
+        page.command(Method::DELETE, "cookie", Value::Null, deadline).await?;
+    }
+    let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
+    let others: Vec<_> = read(browser, deadline).await?.into_iter().map(expired).collect();
+    write(browser, &others, deadline).await?;
+    lock(&browser.jar).clear();
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! A dialog shows itself by making commands fail.
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::page::ClassicPage;
+use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, backends::w3c::has_code, core::sync::lock};
+
+/// `hooks.js` joins a dialog's message, kind and default text with this.
+const SEPARATOR: char = '\u{2063}';
+
+impl ClassicPage {
+    pub fn has_dialog(&self) -> bool {
+        lock(&self.dialog).is_some()
+    }
+
+    /// Reports a dialog that has opened, or that a person has closed. Needs a turn in the page's window.
+    pub async fn notice_dialog(&self, deadline: Deadline) {
+        match self.browser.send(Method::GET, "alert/text", Value::Null, deadline).await {
+            Ok(text) if !self.has_dialog() => {
+                let dialog = read(text.as_str().unwrap_or_default());
+                *lock(&self.dialog) = Some(dialog.clone());
+                self.tracker.emit(PageEvent::DialogOpened(dialog));
+            }
+            Err(error) if has_code(&error, "no such alert") => self.forget_dialog(),
+            _ => {}
+        }
+    }
+
+    fn forget_dialog(&self) {
+        if lock(&self.dialog).take().is_some() {
+            self.tracker.emit(PageEvent::DialogClosed);
+        }
+    }
+
+    pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
+        let mut turn = self.window_turn(deadline).await?;
+        let kind = lock(&self.dialog).as_ref().ok_or(Error::NoDialog)?.kind;
+        if let Some(text) = text.filter(|_| accept && kind == DialogKind::Prompt) {
+            turn.post("alert/text", json!({ "text": text })).await?;
+        }
+        match turn.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
+            Err(error) if !has_code(&error, "no such alert") => return Err(error),
+            _ => self.forget_dialog(),
+        }
+        Ok(())
+    }
+}
+
+/// One that opened before our hooks came is taken for a confirm, which can be answered either way.
+fn read(text: &str) -> Dialog {
+    let (kind, message, default_text) = match text.rsplitn(3, SEPARATOR).collect::<Vec<_>>()[..] {
+        [_, "alert", message] => (DialogKind::Alert, message, ""),
+        [_, "confirm", message] => (DialogKind::Confirm, message, ""),
+        [preset, "prompt", message] => (DialogKind::Prompt, message, preset),
+        _ => (DialogKind::Confirm, text, ""),
+    };
+    Dialog { kind, message: message.into(), default_text: default_text.into() }
+}

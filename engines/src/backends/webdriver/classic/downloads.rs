@@ -1,0 +1,34 @@
+//! Nothing announces a download. On this machine the browser's folder is watched; on another the file is out of reach.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::browser::Browser;
+use crate::{Event, backends::webkit::inbox::Change, core::sync::lock};
+
+static COUNT: AtomicU64 = AtomicU64::new(1);
+
+impl Browser {
+    pub fn look_for_downloads(&self) {
+        for change in self.inbox.as_ref().map(|inbox| lock(inbox).scan()).unwrap_or_default() {
+            match change {
+                Change::Began { id, name } => {
+                    let source = self.pages().into_iter().find_map(|page| Some((page.destination()?, page)));
+                    let (url, page) = source.unzip();
+                    (self.sink)(Event::DownloadStarted { id, url: url.unwrap_or_default(), suggested_name: name });
+                    page.inspect(|page| page.flight_became_download());
+                }
+                Change::Ended { events, .. } => events.into_iter().for_each(&*self.sink),
+            }
+        }
+    }
+
+    /// A link with the `download` attribute was clicked.
+    pub fn note_download_link(&self, url: &str, name: &str) {
+        if self.inbox.is_none() {
+            let result = Err("classic WebDriver can't fetch a file from the browser's machine".into());
+            let id = COUNT.fetch_add(1, Ordering::Relaxed).to_string();
+            (self.sink)(Event::DownloadStarted { id: id.clone(), url: url.into(), suggested_name: name.into() });
+            (self.sink)(Event::DownloadEnded { id, result });
+        }
+    }
+}

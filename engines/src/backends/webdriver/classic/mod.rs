@@ -1,0 +1,182 @@
+//! Classic WebDriver has commands and no events. So each context is a session, whose events come from looking at its
+//! pages; our scripts reach a document only after its own have begun; and the console and the network stay unseen.
+
+mod browser;
+mod cookies;
+mod dialogs;
+mod downloads;
+mod input;
+mod navigation;
+mod page;
+mod screen;
+mod script;
+mod turn;
+
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use futures_util::future::join_all;
+
+use self::browser::Browser;
+use super::{capabilities, endpoint::Endpoint, lease::Lease, local::Installation};
+use crate::{
+    Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,
+    Result,
+    core::{browser_set::BrowserSet, sync::lock},
+};
+
+pub struct Classic {
+    kind: EngineKind,
+    options: LaunchOptions,
+    source: Source,
+    /// The session that told us which route this is, until a context takes it.
+    first: Mutex<Option<Arc<Lease>>>,
+    browsers: BrowserSet<Browser>,
+}
+
+enum Source {
+    Remote(Arc<Endpoint>),
+    Local(Box<Installation>),
+}
+
+impl Classic {
+    pub fn remote(first: Arc<Lease>, options: &LaunchOptions) -> Self {
+        Self::new(first.kind, Source::Remote(first.endpoint.clone()), Some(first), options)
+    }
+
+    pub fn local(installation: Installation, options: &LaunchOptions) -> Self {
+        Self::new(EngineKind::WebKit, Source::Local(Box::new(installation)), None, options)
+    }
+
+    fn new(kind: EngineKind, source: Source, first: Option<Arc<Lease>>, options: &LaunchOptions) -> Self {
+        let (first, browsers) = (Mutex::new(first), BrowserSet::new());
+        Self { kind, options: options.clone(), source, first, browsers }
+    }
+
+    async fn lease(
+        &self,
+        endpoint: &Arc<Endpoint>,
+        context: &ContextOptions,
+        deadline: Deadline,
+    ) -> Result<Arc<Lease>> {
+        let first = lock(&self.first).take();
+        match first {
+            Some(first) if context.starts_like(&self.options.first_context) => return Ok(first),
+            Some(first) => first.give_back(deadline).await,
+            None => {}
+        }
+        let wanted = capabilities::wanted(self.kind, &self.options, context)?;
+        Lease::take(self.kind, endpoint, wanted, &self.options, deadline).await
+    }
+}
+
+#[async_trait]
+impl Engine for Classic {
+    fn kind(&self) -> EngineKind {
+        self.kind
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            isolated_world: false,
+            persistent_profile: false,
+            native_drop: false,
+            pdf: self.kind != EngineKind::WebKit,
+            process_per_context: true,
+            engine_per_context: true,
+            console: false,
+            network: false,
+            trusted_urls: false,
+        }
+    }
+
+    fn is_alive(&self) -> bool {
+        let is_lost = |browser: Arc<Browser>| matches!(browser.ended.get(), Some(Error::Disconnected(_)));
+        self.browsers.members().is_ok_and(|browsers| !browsers.into_iter().any(is_lost))
+    }
+
+    async fn new_context(
+        &self,
+        options: ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>> {
+        self.browsers.members()?;
+        let (lease, group) = match &self.source {
+            Source::Remote(endpoint) => (self.lease(endpoint, &options, deadline).await?, None),
+            Source::Local(installation) => {
+                let (lease, group) = installation.open(&self.options, &options, deadline).await?;
+                (lease, Some(group))
+            }
+        };
+        let context = ClassicContext(Browser::new(lease, group, options, sink)?);
+        context.0.start(self.options.color_scheme, deadline).await?;
+        self.browsers.add(&context.0)?;
+        Ok(Arc::new(context))
+    }
+
+    async fn shut_down(&self, deadline: Deadline) {
+        join_all(self.browsers.close().iter().map(|browser| browser.shut_down(Error::shut_down(), deadline))).await;
+        let first = lock(&self.first).take();
+        if let Some(first) = first {
+            first.give_back(deadline).await;
+        }
+        if let Source::Local(installation) = &self.source
+            && let Some(display) = &installation.display
+        {
+            display.shut_down().await;
+        }
+    }
+}
+
+impl Drop for Classic {
+    fn drop(&mut self) {
+        self.browsers.close().iter().for_each(|browser| browser.kill(Error::shut_down()));
+    }
+}
+
+struct ClassicContext(Arc<Browser>);
+
+#[async_trait]
+impl Context for ClassicContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        Ok(self.0.open_page(deadline).await?)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        self.0.pages().into_iter().map(|page| page as _).collect()
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        cookies::read(&self.0, deadline).await
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        cookies::write(&self.0, cookies, deadline).await
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        cookies::clear(&self.0, deadline).await
+    }
+
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        self.0.inbox.iter().flat_map(|inbox| lock(inbox).sizes()).collect()
+    }
+
+    async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
+        self.0.inbox.iter().for_each(|inbox| lock(inbox).cancel(id));
+        Ok(())
+    }
+
+    async fn close(&self, deadline: Deadline) -> Result<()> {
+        self.0.pages().iter().for_each(|page| self.0.remove_page(page));
+        self.0.shut_down(Error::PageClosed, deadline).await;
+        Ok(())
+    }
+}
+
+impl Drop for ClassicContext {
+    fn drop(&mut self) {
+        self.0.kill(Error::PageClosed);
+    }
+}

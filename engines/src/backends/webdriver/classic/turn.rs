@@ -1,0 +1,158 @@
+//! The use of the session, with its current window and frame set to those of a call.
+
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use http::Method;
+use serde_json::{Value, json};
+use tokio::sync::MutexGuard;
+
+use super::{browser::Browser, page::ClassicPage};
+use crate::{
+    Deadline, Error, FrameId, Page, PageEvent, Result,
+    backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
+    core::sync::lock,
+};
+
+const DIALOG_POLL: Duration = Duration::from_millis(10);
+const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
+
+/// Where the session is known to be. A part is forgotten before it is changed, since a call may be dropped half way.
+#[derive(Default)]
+pub struct Cursor {
+    window: Option<String>,
+    frame: Option<FrameId>,
+}
+
+pub struct Turn<'a> {
+    pub page: &'a ClassicPage,
+    pub cursor: MutexGuard<'a, Cursor>,
+    pub deadline: Deadline,
+}
+
+/// Whether a command was not carried out because a dialog is open. It can be sent again on a later turn.
+pub fn is_blocked(error: &Error) -> bool {
+    has_code(error, "unexpected alert open")
+}
+
+impl Browser {
+    pub async fn take_cursor(&self, deadline: Deadline) -> Result<MutexGuard<'_, Cursor>> {
+        deadline.run("the browser", async { Ok(self.cursor.lock().await) }).await
+    }
+
+    pub async fn enter_window(&self, cursor: &mut Cursor, window: &str, deadline: Deadline) -> Result<()> {
+        if cursor.window.as_deref() != Some(window) {
+            *cursor = Cursor::default();
+            self.send(Method::POST, "window", json!({ "handle": window }), deadline).await?;
+            *cursor = Cursor { window: Some(window.into()), frame: Some(FrameId(window.into())) };
+        }
+        Ok(())
+    }
+
+    /// For commands that are about the whole browser, but need a window all the same.
+    pub async fn enter_any_window(&self, cursor: &mut Cursor, deadline: Deadline) -> Result<()> {
+        let page = self.last_used().or_else(|| self.pages().pop());
+        let window = page.map(|page| page.id().0.clone()).or_else(|| lock(&self.spare).clone());
+        self.enter_window(cursor, &window.ok_or(Error::PageClosed)?, deadline).await
+    }
+}
+
+impl ClassicPage {
+    /// A turn in the page's window, whether or not a dialog is open there.
+    pub async fn window_turn(&self, deadline: Deadline) -> Result<Turn<'_>> {
+        self.ensure_open()?;
+        let mut turn = Turn { page: self, cursor: self.browser.take_cursor(deadline).await?, deadline };
+        self.ensure_open()?;
+        match self.browser.enter_window(&mut turn.cursor, &self.id().0, deadline).await {
+            Ok(()) => Ok(turn),
+            Err(error) => Err(turn.explain(error).await),
+        }
+    }
+
+    /// A turn in a frame, once no dialog is open.
+    pub async fn turn(&self, frame: &FrameId, deadline: Deadline) -> Result<Turn<'_>> {
+        loop {
+            while self.has_dialog() && self.gone.get().is_none() {
+                deadline.run("the page", tokio::time::sleep(DIALOG_POLL).map(Ok)).await?;
+            }
+            let mut turn = self.window_turn(deadline).await?;
+            match turn.enter(frame).await {
+                Err(error) if is_blocked(&error) => {}
+                entered => return entered.map(|()| turn),
+            }
+        }
+    }
+
+    /// Sends one command to the main frame, when dialogs allow.
+    pub async fn command(&self, method: Method, path: &str, body: Value, deadline: Deadline) -> Result<Value> {
+        self.browser.note_use(self.id());
+        loop {
+            match self.turn(&self.tracker.main_frame, deadline).await?.send(method.clone(), path, body.clone()).await {
+                Err(error) if is_blocked(&error) => {}
+                answer => return answer,
+            }
+        }
+    }
+}
+
+impl Turn<'_> {
+    pub async fn get(&mut self, path: &str) -> Result<Value> {
+        self.send(Method::GET, path, Value::Null).await
+    }
+
+    pub async fn post(&mut self, path: &str, body: Value) -> Result<Value> {
+        self.send(Method::POST, path, body).await
+    }
+
+    pub async fn send(&mut self, method: Method, path: &str, body: Value) -> Result<Value> {
+        let answer = tokio::select! {
+            biased;
+            why = self.page.gone.wait() => return Err(why.clone()),
+            answer = self.page.browser.send(method, path, body, self.deadline) => answer,
+        };
+        match answer {
+            Err(error) => Err(self.explain(error).await),
+            answer => answer,
+        }
+    }
+
+    pub async fn enter(&mut self, frame: &FrameId) -> Result<()> {
+        if self.cursor.frame.as_ref() == Some(frame) {
+            return Ok(());
+        }
+        let path = self.page.path_to(frame).ok_or(Error::DocumentGone)?;
+        self.cursor.frame = None;
+        self.post("frame", json!({ "id": null })).await?;
+        for (inner, owner) in path {
+            if let Err(error) = self.post("frame", json!({ "id": owner })).await {
+                if matches!(error, Error::DocumentGone) {
+                    self.page.tracker.emit(PageEvent::FrameDetached { frame: inner });
+                }
+                return Err(error);
+            }
+        }
+        self.cursor.frame = Some(frame.clone());
+        Ok(())
+    }
+
+    /// Reports what a refusal reveals, and puts it in the words of the other back ends.
+    async fn explain(&mut self, error: Error) -> Error {
+        let (page, inquiry) = (self.page, Deadline::after(INQUIRY_LIMIT));
+        if is_blocked(&error) {
+            page.notice_dialog(inquiry).await;
+            return error;
+        }
+        let Error::Protocol { message, .. } = &error else { return error };
+        let lost_its_place = ["no such window", "no such frame", "no such element", "stale element reference"];
+        let lost_its_document =
+            ["document unloaded", "Document was unloaded", "aborted by navigation", OUTSIDE_WEB_PROCESS];
+        if !lost_its_place.iter().any(|code| message.starts_with(code))
+            && !lost_its_document.iter().any(|words| message.contains(words))
+        {
+            return error;
+        }
+        *self.cursor = Cursor::default();
+        let _ = page.browser.list_windows(&mut self.cursor, inquiry).await;
+        page.gone.get().cloned().unwrap_or(Error::DocumentGone)
+    }
+}

@@ -1,0 +1,98 @@
+//! Sorts console messages into the page's logs, its uncaught errors, and our hooks' reports.
+
+use super::{
+    navigation::Step,
+    page::WebKitPage,
+    protocol::{ConsoleMessage, context_of},
+    script::KEY,
+};
+use crate::{
+    ConsoleLevel, DialogKind, PageEvent,
+    api::event::place_in_script,
+    core::{remote_object::RemoteObject, sync::lock},
+};
+
+impl WebKitPage {
+    pub fn on_console(&self, message: ConsoleMessage) {
+        let is_silent = matches!(message.kind.as_deref(), Some("clear" | "endGroup" | "profile" | "profileEnd"));
+        match (message.source.as_str(), &message.parameters[..]) {
+            ("console-api", [_, sender, what, detail]) if message.text == KEY => {
+                self.on_report(sender, &what.clone().into_text(), detail.clone().into_text());
+            }
+            ("console-api", arguments) if !is_silent => {
+                let words: Vec<_> = arguments.iter().cloned().map(RemoteObject::into_text).collect();
+                let text = if words.is_empty() { message.text.clone() } else { words.join(" ") };
+                self.tracker.emit(PageEvent::Console { level: level(&message.level), text });
+            }
+            ("javascript", _) if message.level == "error" && !is_browser_notice(&message.text) => {
+                let text = message.text.strip_prefix("Unhandled Promise Rejection: ").unwrap_or(&message.text);
+                let place = place_in_script(&message.url, message.line);
+                self.tracker.emit(PageEvent::UncaughtError { text: text.into(), place });
+            }
+            ("security", _) if message.text.starts_with("Not allowed to use restricted network port") => {
+                self.on_port_refused(&message.text);
+            }
+            ("security", _) if ["X-Frame-Options", "frame-ancestors"].iter().any(|it| message.text.contains(it)) => {
+                self.on_framing_refused(&message.text);
+            }
+            _ => {}
+        }
+        *lock(&self.last_message) = Some(message);
+    }
+
+    fn on_report(&self, sender: &RemoteObject, what: &str, detail: String) {
+        let frame = context_of(sender).and_then(|context| lock(&self.documents).frame_of(context));
+        let is_at = |frame: &crate::FrameId| self.tracker.frame(frame).is_some_and(|it| it.url == detail);
+        match (what, frame) {
+            ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
+            ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
+            ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
+            ("traversing", _) => lock(&self.navigations).step = Step::Asked,
+            ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
+            ("open", _) => self.browser.note_actor(&self.tracker.id),
+            ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
+            ("download", _) => {
+                lock(&self.browser.downloads).clicked_link = Some(detail);
+                self.browser.stir();
+            }
+            ("interactive" | "complete", Some(frame)) => self.on_progress(&frame, what == "complete"),
+            ("hashchange", Some(frame)) if is_at(&frame) => {}
+            ("pushState" | "replaceState" | "popstate" | "hashchange", Some(frame)) => {
+                if what != "replaceState" {
+                    lock(&self.navigations).entries_ahead = 0;
+                }
+                if what == "pushState" {
+                    self.note_pushed_address(&frame, &detail);
+                }
+                self.note_cookie_place(&detail);
+                self.tracker.emit(PageEvent::UrlChanged { frame, url: detail });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// WebKit files some of its own complaints with the exceptions.
+fn is_browser_notice(text: &str) -> bool {
+    const OPENINGS: [&str; 9] = [
+        "Fetch API cannot load ",
+        "XMLHttpRequest cannot load ",
+        "EventSource cannot load ",
+        "Beacon API cannot load ",
+        "Cannot load image ",
+        "Cannot load script ",
+        "Unsafe JavaScript attempt ",
+        "Blocked ",
+        "Not allowed to ",
+    ];
+    OPENINGS.iter().any(|opening| text.starts_with(opening))
+}
+
+fn level(name: &str) -> ConsoleLevel {
+    match name {
+        "debug" => ConsoleLevel::Debug,
+        "warning" => ConsoleLevel::Warning,
+        "error" => ConsoleLevel::Error,
+        _ => ConsoleLevel::Info,
+    }
+}

@@ -1,0 +1,151 @@
+//! WebKit shows only the cookies of a page's own URL. So the places that the context has dealt with are noted, and the
+//! helper page, which never reaches the network, stands at each in turn.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::{Arc, Once},
+};
+
+use futures_util::future::try_join_all;
+use serde_json::json;
+
+use super::{
+    browser::Browser,
+    cookie_jar,
+    page::WebKitPage,
+    protocol::{Cookies, StoredCookie},
+    script::evaluation,
+};
+use crate::{
+    Cookie, Deadline, PageEvent, Result, SameSite,
+    core::{sync::lock, tracker::Seen},
+};
+
+/// WebKit refuses a document more than 100 changes of its URL in a short time.
+const PATHS_PER_DOCUMENT: usize = 90;
+
+static UNREAD_JAR: Once = Once::new();
+
+pub async fn read(browser: &Arc<Browser>, deadline: Deadline) -> Result<Vec<Cookie>> {
+    browser.root.closed().map_or(Ok(()), Err)?;
+    let places = places(browser).await;
+    let found = browser.with_helper(deadline, async |helper| {
+        let mut found = BTreeMap::new();
+        for (host, paths) in places {
+            // Secure cookies show only over HTTPS, where the others show too.
+            let origin = format!("https://{host}");
+            // Strict cookies show only after a navigation from the same site.
+            visit(helper, &origin, deadline).await?;
+            for paths in Vec::from_iter(paths).chunks(PATHS_PER_DOCUMENT) {
+                visit(helper, &origin, deadline).await?;
+                for cookie in read_paths(helper, &origin, paths, deadline).await? {
+                    found.insert((cookie.domain.clone(), cookie.path.clone(), cookie.name.clone()), cookie);
+                }
+            }
+        }
+        Ok(found)
+    });
+    let found = found.await?.into_values().map(Cookie::from);
+    let places = lock(&browser.cookie_places);
+    Ok(found.map(|cookie| Cookie { partition: places.partition_of(&cookie), ..cookie }).collect())
+}
+
+/// The paths to ask at, by host.
+async fn places(browser: &Browser) -> BTreeMap<String, BTreeSet<String>> {
+    let (mut places, home) = (lock(&browser.cookie_places).paths.clone(), browser.group.path().to_owned());
+    match tokio::task::spawn_blocking(move || cookie_jar::places(&home)).await.map_err(io::Error::other).flatten() {
+        Ok(found) => found.into_iter().for_each(|(host, path)| _ = places.entry(host).or_default().insert(path)),
+        Err(error) => UNREAD_JAR.call_once(|| {
+            tracing::warn!(
+                "cannot read WebKit's network process, so a cookie of an unvisited path may be missed: {error}"
+            );
+        }),
+    }
+    places
+}
+
+/// A navigation from outside the page would open a connection to the host ahead of its request.
+async fn visit(helper: &WebKitPage, origin: &str, deadline: Deadline) -> Result<()> {
+    // Its requests are all answered, so a navigation that seems to have been given up is only late.
+    let arrived = helper.tracker.watch("the cookie store", |seen| match seen {
+        Seen::Event(PageEvent::Committed { .. }) => Some(Ok(())),
+        Seen::Event(PageEvent::NavigationEnded { error, .. }) => error.clone().map(Err),
+        _ => None,
+    });
+    helper.inspector.post("Runtime.evaluate", evaluation(&format!("location.replace({})", json!(origin)), None));
+    arrived.wait(deadline).await
+}
+
+async fn read_paths(
+    helper: &WebKitPage,
+    origin: &str,
+    paths: &[String],
+    deadline: Deadline,
+) -> Result<Vec<StoredCookie>> {
+    let read_at = |path: &String| {
+        let step = format!("history.replaceState(null, '', {})", json!(format!("{origin}{path}")));
+        helper.inspector.post("Runtime.evaluate", evaluation(&step, None));
+        helper.inspector.send::<Cookies>("Page.getCookies", json!({})).wait(deadline)
+    };
+    Ok(try_join_all(paths.iter().map(read_at)).await?.into_iter().flat_map(|found| found.cookies).collect())
+}
+
+pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+    if cookies.is_empty() {
+        return Ok(());
+    }
+    // WebKit has room for one cookie of a name and place. The last one stays, and that is the unpartitioned one.
+    let mut cookies: Vec<_> = cookies.iter().collect();
+    cookies.sort_by_key(|cookie| cookie.partition.is_none());
+    for cookie in &cookies {
+        let host = url::Host::parse(cookie.domain.trim_start_matches('.'));
+        let refusal = |_| crate::Error::Protocol {
+            method: "setting a cookie".into(),
+            message: format!("{:?} is not a host name", cookie.domain),
+        };
+        lock(&browser.cookie_places).note_given(&host.map_err(refusal)?.to_string(), cookie);
+    }
+    let written = browser.with_helper(deadline, async |helper| {
+        // A blank page has no cookies to read, and a later navigation could end its process with the writes unsent.
+        visit(helper, "https://localhost", deadline).await?;
+        let set =
+            |cookie| helper.inspector.run("Page.setCookie", json!({"cookie": StoredCookie::from(cookie)}), deadline);
+        try_join_all(cookies.iter().copied().map(set)).await?;
+        // Writes are not acknowledged, but a read from the same process follows them to the store.
+        helper.inspector.run("Page.getCookies", json!({}), deadline).await
+    });
+    written.await
+}
+
+impl From<StoredCookie> for Cookie {
+    fn from(stored: StoredCookie) -> Self {
+        let StoredCookie { name, value, domain, path, expires, session, http_only, secure, same_site } = stored;
+        let same_site = match same_site.as_str() {
+            "Strict" => Some(SameSite::Strict),
+            "Lax" => Some(SameSite::Lax),
+            // WebKit reports a missing attribute as `None` too, but only a secure cookie may really have that.
+            _ => secure.then_some(SameSite::None),
+        };
+        Self {
+            name,
+            value,
+            domain,
+            path,
+            expires: (!session).then_some(expires / 1000.0),
+            http_only,
+            secure,
+            same_site,
+            partition: None,
+        }
+    }
+}
+
+impl From<&Cookie> for StoredCookie {
+    fn from(cookie: &Cookie) -> Self {
+        let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie.clone();
+        let same_site = format!("{:?}", same_site.unwrap_or(SameSite::None));
+        let (session, expires) = (expires.is_none(), expires.unwrap_or(0.0) * 1000.0);
+        Self { name, value, domain, path, expires, session, http_only, secure, same_site }
+    }
+}

@@ -1,0 +1,98 @@
+//! Hands each of the inspector's events to the part of the page that it concerns.
+
+use super::{
+    page::{Role, WebKitPage},
+    protocol::{ContextCreated, FrameInfo, FrameTree, MessageAdded, OfFrame, TargetCreated, Wrapped},
+};
+use crate::{PageEvent, core::sync::lock, transport::Notification};
+
+impl WebKitPage {
+    pub fn on_target_event(&self, event: &Notification<'_>) {
+        match event.method {
+            "Target.dispatchMessageFromTarget" => {
+                if let Some(Wrapped { message }) = event.parse() {
+                    self.inspector.receive(message.as_bytes(), |event| _ = self.on_event(&event));
+                }
+            }
+            "Target.targetCreated" => {
+                if let Some(TargetCreated { target_info }) = event.parse()
+                    && target_info.kind == "page"
+                {
+                    self.status.send_modify(|_| _ = self.inner_target.set(target_info.target_id));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn on_event(&self, event: &Notification<'_>) -> Option<()> {
+        // The first frame tree sums up all that came before it.
+        self.main_frame_id.get()?;
+        let main = &self.tracker.main_frame;
+        let frame = || event.parse::<OfFrame>().map(|about| self.frame_id(&about.frame_id));
+        match event.method {
+            "Page.frameScheduledNavigation" if event.parse::<OfFrame>()?.delay == 0.0 => self.on_scheduled(frame()?),
+            "Page.frameClearedScheduledNavigation" => self.on_schedule_cleared(frame()?),
+            "Page.frameStartedLoading" => self.on_started(frame()?),
+            "Page.frameStoppedLoading" => self.on_stopped(frame()?),
+            "Page.frameNavigated" => self.on_navigated(event.parse::<FrameTree>()?.frame),
+            "Page.domContentEventFired" => self.on_progress(main, false),
+            "Page.loadEventFired" => self.on_progress(main, true),
+            "Page.frameDetached" => {
+                let frame = frame()?;
+                lock(&self.documents).remove(&frame);
+                self.on_detached(frame);
+            }
+            "Runtime.executionContextCreated" => {
+                let context = event.parse::<ContextCreated>()?.context;
+                if context.kind == "normal" {
+                    self.note_context(&self.frame_id(&context.frame_id), context.id);
+                }
+            }
+            "Console.messageAdded" => self.on_console(event.parse::<MessageAdded>()?.message),
+            "Console.messageRepeatCountUpdated" => {
+                let repeated = lock(&self.last_message).take()?;
+                self.on_console(repeated);
+            }
+            "DOM.setChildNodes" => self.nodes.note(event.parse::<super::protocol::ChildNodes>()?.nodes),
+            "Network.requestWillBeSent" => self.on_request(event.parse()?),
+            "Network.responseReceived" => self.on_response(event.parse()?),
+            "Network.loadingFinished" | "Network.loadingFailed" => self.on_request_ended(&event.parse()?),
+            "Network.requestServedFromMemoryCache" => self.on_cached(event.parse()?),
+            "Network.requestIntercepted" => self.on_intercepted(&event.parse()?),
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Tells of what a popup did before the inspector was attached.
+    pub fn on_first_tree(&self, tree: FrameTree) {
+        self.main_frame_id.get_or_init(|| tree.frame.id.clone());
+        match tree.frame.url.as_str() {
+            "about:blank" if tree.child_frames.is_empty() => {}
+            // The first document has yet to arrive.
+            "" if self.role == Role::Popup => self.on_started(self.tracker.main_frame.clone()),
+            _ => self.on_existing(tree),
+        }
+    }
+
+    fn on_existing(&self, tree: FrameTree) {
+        self.on_navigated(tree.frame);
+        tree.child_frames.into_iter().for_each(|child| self.on_existing(child));
+    }
+
+    fn on_navigated(&self, info: FrameInfo) {
+        let frame = self.frame_id(&info.id);
+        if let Some(parent) = &info.parent_id {
+            self.tracker.attach_frame(frame.clone(), self.frame_id(parent));
+        }
+        lock(&self.documents).remove(&frame);
+        self.note_cookie_place(&info.url);
+        self.on_committed(frame, info.url);
+    }
+
+    fn on_detached(&self, frame: crate::FrameId) {
+        self.forget_navigation(&frame);
+        self.tracker.emit(PageEvent::FrameDetached { frame });
+    }
+}

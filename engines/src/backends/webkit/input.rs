@@ -1,0 +1,171 @@
+//! Trusted input. WebKit routes it from the top of the page, into frames of any origin.
+
+use std::{sync::Arc, time::Duration};
+
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, oneshot};
+
+use super::page::{WebKitPage, closed_if_windowless};
+use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::sync::lock, transport::Ignored};
+
+const MOUSE: &str = "Automation.performMouseInteraction";
+const KEYBOARD: &str = "Automation.performKeyboardInteractions";
+const SEQUENCE: &str = "Automation.performInteractionSequence";
+const TURN_TIME: Duration = Duration::from_secs(2);
+
+type Command = (&'static str, Value);
+
+#[derive(Default)]
+pub struct Devices {
+    turn: Arc<Mutex<()>>,
+    pointer: Point,
+    /// WebKit scrolls by the difference from the last delta, so it is sent these running totals.
+    wheel: Point,
+}
+
+/// WebKit counts quick presses of one button as a double click, and takes no count from us. But it has two names for
+/// the left button, and a change of name starts the count again.
+#[derive(Default)]
+pub struct LastPress {
+    used_other_name: bool,
+}
+
+impl LastPress {
+    fn name(&self, button: Button) -> &'static str {
+        match button {
+            Button::Left if self.used_other_name => "None",
+            Button::Left => "Left",
+            Button::Middle => "Middle",
+            Button::Right => "Right",
+        }
+    }
+}
+
+impl WebKitPage {
+    pub async fn send_input(&self, mut steps: &[Input], deadline: Deadline) -> Result<()> {
+        self.ready(deadline).await?;
+        self.browser.note_actor(&self.tracker.id);
+        self.offer_answer();
+        let scrolls = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
+        let sending = async {
+            while let Some((method, mut params)) = self.next_command(&mut steps) {
+                params["handle"] = self.handle(deadline).await?.into();
+                self.perform(method, params, deadline).await?;
+            }
+            if scrolls {
+                self.await_scrolling(deadline).await?;
+            }
+            Ok(())
+        };
+        let sent = sending.await;
+        self.browser.stir();
+        self.report_expected_dialog(deadline).await;
+        sent.or_else(|error| if matches!(error, Error::PageClosed | Error::DocumentGone) { Ok(()) } else { Err(error) })
+    }
+
+    /// WebKit refuses input while earlier input is unacknowledged, which it may be if its caller gave up.
+    async fn perform(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<()> {
+        let turn = lock(&self.devices).turn.clone();
+        let turn = tokio::time::timeout_at(deadline.at_most(TURN_TIME).at(), turn.lock_owned()).await;
+        let (done, acknowledged) = oneshot::channel();
+        self.automation.send_then(method, params, move |result: Result<Ignored>| {
+            drop(turn);
+            let _ = done.send(result.map(drop).map_err(closed_if_windowless));
+        });
+        deadline.run(method, async { acknowledged.await.unwrap_or(Err(Error::PageClosed)) }).await
+    }
+
+    /// Scrolling happens on another thread, and the page learns of it with the next frame.
+    async fn await_scrolling(&self, deadline: Deadline) -> Result<()> {
+        self.call_hook(&self.tracker.main_frame, "nextFrame", "", deadline).await.map(drop)
+    }
+
+    /// Takes as many steps as fit one command.
+    fn next_command(&self, steps: &mut &[Input]) -> Option<Command> {
+        let keys: Vec<_> = std::iter::from_fn(|| next_keystroke(steps)).collect();
+        if !keys.is_empty() {
+            return Some((KEYBOARD, json!({"interactions": keys})));
+        }
+        let (mut devices, mut press) = (lock(&self.devices), lock(&self.browser.pointer));
+        let mouse = |interaction, button, at: Point| {
+            (MOUSE, json!({"interaction": interaction, "button": button, "position": whole(at), "modifiers": []}))
+        };
+        Some(match *steps.split_off_first()? {
+            Input::Move(ref spot) => {
+                devices.pointer = spot.in_page;
+                mouse("Move", "None", devices.pointer)
+            }
+            Input::Down { button, clicks } => {
+                // However slow the page is, these make a double click.
+                if let [Input::Up { .. }, Input::Down { clicks: 2, .. }, Input::Up { .. }, rest @ ..] = *steps {
+                    *steps = rest;
+                    return Some(mouse("DoubleClick", press.name(button), devices.pointer));
+                }
+                press.used_other_name ^= clicks <= 1;
+                mouse("Down", press.name(button), devices.pointer)
+            }
+            Input::Up { button, .. } => mouse("Up", press.name(button), devices.pointer),
+            Input::Wheel { dx, dy } => {
+                devices.wheel = Point { x: devices.wheel.x + dx, y: devices.wheel.y + dy };
+                let total = whole(devices.wheel);
+                let state = json!({"location": whole(devices.pointer), "delta": {"width": total.x, "height": total.y}});
+                sequence(format!("{} wheel", self.tracker.id.0), "Wheel", state)
+            }
+            Input::KeyDown(Key::Char(letter)) => {
+                sequence(format!("key {letter}"), "Keyboard", json!({"pressedCharKey": letter}))
+            }
+            Input::KeyUp(Key::Char(letter)) => sequence(format!("key {letter}"), "Keyboard", json!({})),
+            Input::KeyDown(_) | Input::KeyUp(_) => return None,
+        })
+    }
+}
+
+/// A named key, or a character that is pressed and released at once.
+fn next_keystroke(steps: &mut &[Input]) -> Option<Value> {
+    let (stroke, rest) = match *steps {
+        [Input::KeyDown(Key::Char(down)), Input::KeyUp(Key::Char(up)), rest @ ..] if down == up => {
+            (json!({"type": "InsertByKey", "text": down}), rest)
+        }
+        [Input::KeyDown(key), rest @ ..] => (json!({"type": "KeyPress", "key": virtual_key(*key)?}), rest),
+        [Input::KeyUp(key), rest @ ..] => (json!({"type": "KeyRelease", "key": virtual_key(*key)?}), rest),
+        _ => return None,
+    };
+    *steps = rest;
+    Some(stroke)
+}
+
+/// Moves one input source to a new state.
+fn sequence(source: String, kind: &str, mut state: Value) -> Command {
+    state["sourceId"] = source.as_str().into();
+    (SEQUENCE, json!({"inputSources": [{"sourceId": source, "sourceType": kind}], "steps": [{"states": [state]}]}))
+}
+
+fn whole(point: Point) -> Point {
+    Point { x: point.x.floor(), y: point.y.floor() }
+}
+
+fn virtual_key(key: Key) -> Option<String> {
+    let name = match key {
+        Key::Char(_) => return None,
+        Key::Function(number) => return Some(format!("Function{number}")),
+        Key::Shift => "Shift",
+        Key::Control => "Control",
+        Key::Alt => "Alternate",
+        Key::Meta => "Meta",
+        Key::Enter => "Return",
+        Key::Tab => "Tab",
+        Key::Backspace => "Backspace",
+        Key::Delete => "Delete",
+        Key::Escape => "Escape",
+        Key::Insert => "Insert",
+        Key::Home => "Home",
+        Key::End => "End",
+        Key::PageUp => "PageUp",
+        Key::PageDown => "PageDown",
+        Key::ArrowLeft => "LeftArrow",
+        Key::ArrowRight => "RightArrow",
+        Key::ArrowUp => "UpArrow",
+        Key::ArrowDown => "DownArrow",
+    };
+    Some(name.into())
+}

@@ -1,0 +1,188 @@
+//! WebKitGTK, over the socket that its WebDriver uses. That socket carries two protocols: Automation, for windows, input
+//! and dialogs, and the Web Inspector's, for scripts, frames and the network. Each context is a MiniBrowser process.
+
+mod browser;
+mod console;
+mod cookie_jar;
+mod cookie_places;
+mod cookies;
+mod dialogs;
+pub mod display;
+mod downloads;
+mod emulation;
+mod events;
+mod files;
+mod history;
+pub mod inbox;
+mod input;
+mod navigation;
+mod network;
+mod network_process;
+mod nodes;
+mod page;
+mod pairing;
+mod protocol;
+mod resend;
+mod script;
+pub mod socket;
+pub mod start;
+mod window;
+mod wire;
+
+use std::{path::PathBuf, sync::Arc};
+
+use async_trait::async_trait;
+use browser::Browser;
+use display::Display;
+
+use crate::{
+    Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
+    Interceptor, LaunchOptions, Page, Result,
+    api::error::unless_page_gone,
+    core::{browser_set::BrowserSet, sync::lock},
+    find_browser,
+};
+
+pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let program = find_browser(EngineKind::WebKit, options)?;
+    let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
+    Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: BrowserSet::new() }))
+}
+
+struct WebKit {
+    program: PathBuf,
+    options: LaunchOptions,
+    display: Option<Display>,
+    browsers: BrowserSet<Browser>,
+}
+
+#[async_trait]
+impl Engine for WebKit {
+    fn kind(&self) -> EngineKind {
+        EngineKind::WebKit
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            isolated_world: false,
+            persistent_profile: false,
+            native_drop: false,
+            pdf: false,
+            process_per_context: true,
+            engine_per_context: false,
+            console: true,
+            network: true,
+            trusted_urls: true,
+        }
+    }
+
+    fn is_alive(&self) -> bool {
+        // One context's death leaves the others usable, so the engine is dead only when none is left.
+        let Ok(browsers) = self.browsers.members() else { return false };
+        let ends: Vec<_> = browsers.iter().map(|browser| browser.root.closed()).collect();
+        let all_lost =
+            ends.iter().all(Option::is_some) && ends.iter().any(|end| matches!(end, Some(Error::Disconnected(_))));
+        !all_lost && self.display.as_ref().is_none_or(Display::is_alive)
+    }
+
+    async fn new_context(
+        &self,
+        options: ContextOptions,
+        sink: EventSink,
+        deadline: Deadline,
+    ) -> Result<Arc<dyn Context>> {
+        self.browsers.members()?;
+        let context = WebKitContext(Browser::start(self, options, sink, deadline).await?);
+        self.browsers.add(&context.0)?;
+        Ok(Arc::new(context))
+    }
+
+    async fn shut_down(&self, _: Deadline) {
+        for browser in self.browsers.close() {
+            browser.shut_down(Error::shut_down()).await;
+        }
+        if let Some(display) = &self.display {
+            display.shut_down().await;
+        }
+    }
+}
+
+impl Drop for WebKit {
+    fn drop(&mut self) {
+        self.browsers.close().iter().for_each(|browser| browser.kill(Error::shut_down()));
+    }
+}
+
+struct WebKitContext(Arc<Browser>);
+
+#[async_trait]
+impl Context for WebKitContext {
+    async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
+        Ok(self.0.open(page::Role::Tab, deadline).await?)
+    }
+
+    fn pages(&self) -> Vec<Arc<dyn Page>> {
+        self.0.pages().into_iter().filter(|page| page.role != page::Role::Helper).map(|page| page as _).collect()
+    }
+
+    fn download_sizes(&self) -> Vec<(String, u64)> {
+        lock(&self.0.downloads).inbox.sizes()
+    }
+
+    async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
+        lock(&self.0.downloads).inbox.cancel(id);
+        Ok(())
+    }
+
+    async fn filter_files(&self, filter: crate::FileFilter, deadline: Deadline) -> Result<()> {
+        lock(&self.0.file_filter).replace(filter);
+        let interceptor = lock(&self.0.interceptor).clone();
+        self.intercept(interceptor, deadline).await
+    }
+
+    async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
+        cookies::read(&self.0, deadline).await
+    }
+
+    async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
+        cookies::write(&self.0, cookies, deadline).await
+    }
+
+    async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
+        let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
+        let cookies: Vec<_> = self.cookies(deadline).await?.into_iter().map(expired).collect();
+        self.set_cookies(&cookies, deadline).await
+    }
+
+    async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
+        self.0.change_emulation(emulation, deadline).await
+    }
+
+    async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
+        *lock(&self.0.interceptor) = interceptor;
+        for page in self.0.pages() {
+            unless_page_gone(page.follow_interceptor(deadline).await)?;
+        }
+        Ok(())
+    }
+
+    async fn close(&self, _: Deadline) -> Result<()> {
+        self.0.pages().iter().for_each(|page| page.closed());
+        self.0.shut_down(Error::PageClosed).await;
+        Ok(())
+    }
+}
+
+impl Drop for WebKitContext {
+    fn drop(&mut self) {
+        self.0.kill(Error::PageClosed);
+    }
+}
+
+fn unsupported(what: &'static str) -> Error {
+    Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
+}
+
+fn did_not_start(cause: impl ToString) -> Error {
+    Error::Launch { engine: EngineKind::WebKit, cause: cause.to_string() }
+}

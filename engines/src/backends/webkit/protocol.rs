@@ -1,0 +1,305 @@
+//! The parts of WebKit's Automation and Web Inspector messages that are read.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{Headers, core::remote_object::RemoteObject};
+
+/// The execution context that an object lives in, which its id spells out.
+pub fn context_of(object: &RemoteObject) -> Option<u64> {
+    serde_json::from_str::<Value>(object.object_id.as_ref()?).ok()?["injectedScriptId"].as_u64()
+}
+
+#[derive(Deserialize)]
+pub struct Created {
+    pub handle: String,
+}
+
+#[derive(Deserialize)]
+pub struct Windows {
+    pub contexts: Vec<Window>,
+}
+
+#[derive(Deserialize)]
+pub struct OneWindow {
+    pub context: Window,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Window {
+    pub handle: String,
+    pub url: String,
+    pub window_size: Extent,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+pub struct Extent {
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Deserialize)]
+pub struct DialogMessage {
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChooserDismissed {
+    pub browsing_context_handle: String,
+    pub selection_cancelled: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetCreated {
+    pub target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetInfo {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Wrapped {
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceTree {
+    pub frame_tree: FrameTree,
+}
+
+/// Also the parameters of `Page.frameNavigated`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameTree {
+    pub frame: FrameInfo,
+    #[serde(default)]
+    pub child_frames: Vec<FrameTree>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameInfo {
+    pub id: String,
+    pub parent_id: Option<String>,
+    pub url: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OfFrame {
+    pub frame_id: String,
+    /// Of a scheduled navigation, in seconds.
+    #[serde(default)]
+    pub delay: f64,
+}
+
+#[derive(Deserialize)]
+pub struct ContextCreated {
+    pub context: ExecutionContext,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ExecutionContext {
+    pub id: u64,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub frame_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluated {
+    pub result: RemoteObject,
+    #[serde(default)]
+    pub was_thrown: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Properties {
+    pub properties: Vec<Property>,
+}
+
+#[derive(Deserialize)]
+pub struct Property {
+    pub value: Option<RemoteObject>,
+}
+
+#[derive(Deserialize)]
+pub struct Parsed {
+    pub result: String,
+}
+
+#[derive(Deserialize)]
+pub struct DocumentRoot {
+    pub root: Node,
+}
+
+#[derive(Deserialize)]
+pub struct ChildNodes {
+    pub nodes: Vec<Node>,
+}
+
+/// Also the result of `DOM.requestNode`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    pub node_id: u64,
+    pub frame_id: Option<String>,
+    pub shadow_root_type: Option<String>,
+    pub content_document: Option<Box<Node>>,
+    #[serde(default)]
+    pub children: Vec<Node>,
+    #[serde(default)]
+    pub shadow_roots: Vec<Node>,
+}
+
+#[derive(Deserialize)]
+pub struct Resolved {
+    pub object: RemoteObject,
+}
+
+#[derive(Deserialize)]
+pub struct MessageAdded {
+    pub message: ConsoleMessage,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct ConsoleMessage {
+    #[serde(default)]
+    pub url: String,
+    #[serde(default)]
+    pub line: i64,
+    pub source: String,
+    pub level: String,
+    pub text: String,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub parameters: Vec<RemoteObject>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestSent {
+    pub request_id: String,
+    pub frame_id: String,
+    pub request: RequestInfo,
+    pub redirect_response: Option<ResponseInfo>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestInfo {
+    pub url: String,
+    pub method: String,
+    pub headers: HeaderMap,
+    pub post_data: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct ResponseInfo {
+    pub url: String,
+    pub status: u16,
+    pub headers: HeaderMap,
+}
+
+#[derive(Default, Deserialize)]
+pub struct HeaderMap(Map<String, Value>);
+
+impl HeaderMap {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
+    }
+
+    pub fn pairs(&self) -> Headers {
+        self.0.iter().map(|(name, value)| (name.clone(), value.as_str().unwrap_or_default().into())).collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResponseReceived {
+    pub request_id: String,
+    pub frame_id: String,
+    pub response: ResponseInfo,
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
+/// The parameters of `Network.loadingFinished` and `Network.loadingFailed`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LoadingEnded {
+    pub request_id: String,
+    pub error_text: Option<String>,
+    #[serde(default)]
+    pub canceled: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ServedFromCache {
+    pub request_id: String,
+    pub frame_id: String,
+    pub resource: CachedResource,
+}
+
+#[derive(Deserialize)]
+pub struct CachedResource {
+    pub url: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub response: Option<ResponseInfo>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Intercepted {
+    pub request_id: String,
+    pub request: RequestInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Body {
+    pub body: String,
+    pub base64_encoded: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Snapshot {
+    #[serde(rename = "dataURL")]
+    pub data_url: String,
+}
+
+#[derive(Deserialize)]
+pub struct Cookies {
+    pub cookies: Vec<StoredCookie>,
+}
+
+#[derive(Deserialize, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StoredCookie {
+    pub name: String,
+    pub value: String,
+    pub domain: String,
+    pub path: String,
+    /// Milliseconds since 1970.
+    pub expires: f64,
+    pub session: bool,
+    pub http_only: bool,
+    pub secure: bool,
+    pub same_site: String,
+}

@@ -1,0 +1,228 @@
+//! WebKit keeps no answer to a form, and asks nobody before it sends the form again for a step in history or a reload.
+//! So the addresses that took a form are intercepted, and such a request gets the answer that was kept, or none.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use serde_json::{Value, json};
+
+use super::{
+    page::WebKitPage,
+    protocol::{Body, RequestInfo},
+};
+use crate::{FrameId, Headers, Interception, Response, Result, core::sync::lock};
+
+/// As many as WebKit has entries in its history.
+const MOST_ADDRESSES: usize = 100;
+const KEPT_BYTES: usize = 16 << 20;
+/// These describe the transfer, or must not take effect twice.
+const UNKEPT_HEADERS: [&str; 5] =
+    ["content-encoding", "content-length", "transfer-encoding", "set-cookie", "clear-site-data"];
+
+#[derive(Default)]
+pub struct Forms {
+    addresses: VecDeque<String>,
+    pub has_seen_request: bool,
+    /// A script is in `history.go`, or one like it.
+    pub in_history_call: bool,
+    /// The frames whose next navigation is a new one of the page's, as a form's is.
+    scheduled: HashSet<FrameId>,
+    reload: Option<Reload>,
+    /// By the inspector's id.
+    running: HashMap<String, Running>,
+    answers: VecDeque<(Form, Option<Answer>)>,
+}
+
+/// A reload of ours that is under way.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reload {
+    Plain,
+    MayResend,
+    /// It would have sent a form.
+    Refused,
+}
+
+/// Takes back a reload's leave to resend, however the call ends.
+pub struct Reloading<'a>(&'a WebKitPage);
+
+impl<'a> Reloading<'a> {
+    pub fn begin(page: &'a WebKitPage, reload: Reload) -> Self {
+        let mut forms = lock(&page.forms);
+        forms.scheduled.clear();
+        forms.reload = Some(reload);
+        Self(page)
+    }
+
+    pub fn was_refused(&self) -> bool {
+        lock(&self.0.forms).reload == Some(Reload::Refused)
+    }
+}
+
+impl Drop for Reloading<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.forms).reload = None;
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct Form {
+    url: String,
+    data: Option<String>,
+}
+
+struct Running {
+    form: Form,
+    frame: FrameId,
+    is_repeat: bool,
+    response: Option<Response>,
+}
+
+#[derive(Clone)]
+struct Answer {
+    headers: Headers,
+    text: String,
+}
+
+impl Forms {
+    pub fn is_watching(&self) -> bool {
+        !self.addresses.is_empty()
+    }
+
+    pub fn note_scheduled(&mut self, frame: &FrameId) {
+        // A step in history may move any frame.
+        if self.in_history_call {
+            self.scheduled.clear();
+        } else {
+            self.scheduled.insert(frame.clone());
+        }
+    }
+
+    pub fn forget_frame(&mut self, frame: &FrameId) {
+        self.scheduled.remove(frame);
+    }
+
+    pub fn note_response(&mut self, request: &str, response: &Response) {
+        self.running.get_mut(request).into_iter().for_each(|running| running.response = Some(response.clone()));
+    }
+
+    /// Nothing tells which entry of the history a request is for, so a form that got two answers has none.
+    fn keep(&mut self, form: Form, answer: Option<Answer>) {
+        match self.answers.iter_mut().find(|(known, _)| *known == form) {
+            Some((_, kept)) => drop(kept.take_if(|kept| answer.is_none_or(|answer| answer.text != kept.text))),
+            None => self.answers.push_back((form, answer)),
+        }
+        let size = |(form, answer): &(Form, Option<Answer>)| {
+            form.data.as_ref().map_or(0, String::len) + answer.as_ref().map_or(0, |answer| answer.text.len())
+        };
+        while self.answers.len() > MOST_ADDRESSES || self.answers.iter().map(size).sum::<usize>() > KEPT_BYTES {
+            self.answers.pop_front();
+        }
+    }
+}
+
+impl WebKitPage {
+    pub fn note_document_request(&self, frame: &FrameId, id: &str, request: &RequestInfo, is_redirect: bool) {
+        let mut forms = lock(&self.forms);
+        let may_resend = forms.reload == Some(Reload::MayResend) && *frame == self.tracker.main_frame;
+        let is_new = forms.scheduled.remove(frame) || may_resend || is_redirect;
+        forms.has_seen_request |= !is_redirect;
+        forms.running.remove(id);
+        if request.method != "POST" {
+            return;
+        }
+        let form = Form { url: without_fragment(&request.url).into(), data: request.post_data.clone() };
+        let is_repeat = !is_new && forms.addresses.contains(&form.url);
+        forms.running.insert(id.into(), Running { form, frame: frame.clone(), is_repeat, response: None });
+        drop(forms);
+        self.watch_address(&request.url);
+    }
+
+    /// `pushState` leaves the form with the new entry, which would send it to the new address.
+    pub fn note_pushed_address(&self, frame: &FrameId, url: &str) {
+        let left = self.tracker.frame(frame).map(|it| it.url).unwrap_or_default();
+        if lock(&self.forms).addresses.iter().any(|address| address == without_fragment(&left)) {
+            self.watch_address(url);
+        }
+    }
+
+    /// Intercepts the requests for an address that has taken a form, or may have.
+    pub fn watch_address(&self, url: &str) {
+        let (url, mut forms) = (without_fragment(url).to_owned(), lock(&self.forms));
+        if !url.starts_with("http") || forms.addresses.contains(&url) {
+            return;
+        }
+        self.inspector.post("Network.addInterception", rule(&url));
+        self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": true}));
+        forms.addresses.push_front(url);
+        if let Some(old) = forms.addresses.remove(MOST_ADDRESSES) {
+            self.inspector.post("Network.removeInterception", rule(&old));
+        }
+    }
+
+    /// Keeps a request from the network if it would send a form again. Returns whether it did.
+    pub fn withhold_repeat(&self, id: &str) -> bool {
+        let mut forms = lock(&self.forms);
+        let Some(Running { form, frame, is_repeat: true, .. }) = forms.running.get(id) else { return false };
+        let (frame, kept) = (frame.clone(), forms.answers.iter().find(|(known, _)| known == form));
+        let kept = kept.and_then(|(_, answer)| answer.clone());
+        if forms.reload.is_some() && frame == self.tracker.main_frame {
+            forms.reload = Some(Reload::Refused);
+            drop(forms);
+            // "No content" leaves the page as it is, where a failure would bring an error page.
+            let headers = vec![("Content-Type".into(), "text/html".into())];
+            self.release(id, Interception::Fulfill { status: 204, headers, body: "<p>".into() });
+            return true;
+        }
+        drop(forms);
+        // A request that failed would leave the history where it was, with no way past this entry.
+        let Answer { headers, text } = kept.unwrap_or_else(|| {
+            self.expect_expired(&frame);
+            Answer { headers: vec![("Content-Type".into(), "text/html".into())], text: "<p>".into() }
+        });
+        self.release(id, Interception::Fulfill { status: 200, headers, body: text.into() });
+        true
+    }
+
+    pub fn keep_answer(&self, id: &str, is_whole: bool) {
+        let Some(running) = lock(&self.forms).running.remove(id).filter(|running| !running.is_repeat) else { return };
+        let Some(Response { mut headers, .. }) = running.response.filter(|it| is_whole && may_be_stored(it)) else {
+            return lock(&self.forms).keep(running.form, None);
+        };
+        headers.retain(|(name, _)| !UNKEPT_HEADERS.contains(&&*name.to_ascii_lowercase()));
+        let page = self.this.clone();
+        self.inspector.send_then("Network.getResponseBody", json!({"requestId": id}), move |body: Result<Body>| {
+            let text = body.ok().filter(|body| !body.base64_encoded).and_then(|body| replayable(&headers, body.body));
+            if let Some(page) = page.upgrade() {
+                lock(&page.forms).keep(running.form, text.map(|text| Answer { headers, text }));
+            }
+        });
+    }
+}
+
+fn header(headers: &Headers, wanted: &str) -> String {
+    let values = headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
+    values.map(|(_, value)| value.to_ascii_lowercase()).collect()
+}
+
+fn may_be_stored(response: &Response) -> bool {
+    response.status == 200 && !header(&response.headers, "cache-control").contains("no-store")
+}
+
+/// The inspector gives the text decoded, and takes no charset. A page in another encoding would send its forms wrong.
+fn replayable(headers: &Headers, text: String) -> Option<String> {
+    match header(headers, "content-type") {
+        _ if text.is_empty() => None,
+        kind if kind.contains("utf-8") => Some(format!("\u{feff}{text}")),
+        kind if kind.contains("charset") => None,
+        _ => (text.is_ascii() || text.to_ascii_lowercase().contains("utf-8")).then_some(text),
+    }
+}
+
+fn without_fragment(url: &str) -> &str {
+    url.split('#').next().unwrap_or_default()
+}
+
+fn rule(url: &str) -> Value {
+    let escape = |letter: char| letter.is_ascii_punctuation().then_some('\\').into_iter().chain([letter]);
+    let pattern = format!("^{}(#|$)", url.chars().flat_map(escape).collect::<String>());
+    json!({"url": pattern, "isRegex": true, "stage": "request"})
+}

@@ -1,0 +1,206 @@
+//! Calls functions in documents.
+
+use std::{collections::HashMap, sync::Arc};
+
+use serde_json::{Value, json};
+
+use super::{
+    page::WebKitPage,
+    protocol::{Evaluated, Parsed},
+};
+use crate::{
+    Call, Deadline, Error, FrameId, InitScript, Result, World,
+    core::{remote_object::RemoteObject, sync::lock},
+    transport::Channel,
+};
+
+/// Marks our hooks' reports in the console, and names their property on `document`.
+pub const KEY: &str = "__browserMcpHooks";
+
+#[derive(Default)]
+pub struct Documents {
+    pub bootstrap: Arc<str>,
+    by_frame: HashMap<FrameId, Entry>,
+}
+
+struct Entry {
+    /// Closed when the document goes: WebKit never answers for a promise that went with it.
+    channel: Channel,
+    context: Option<u64>,
+    anchor: Option<String>,
+}
+
+/// A document, and an object in it to call functions on.
+pub struct Document {
+    pub channel: Channel,
+    anchor: String,
+}
+
+impl Documents {
+    pub fn remove(&mut self, frame: &FrameId) {
+        if let Some(entry) = self.by_frame.remove(frame) {
+            entry.channel.close(Error::DocumentGone);
+        }
+    }
+
+    pub fn has_context(&self, frame: &FrameId) -> bool {
+        self.by_frame.get(frame).is_some_and(|entry| entry.context.is_some())
+    }
+
+    pub fn frame_of(&self, context: u64) -> Option<FrameId> {
+        self.by_frame.iter().find(|(_, entry)| entry.context == Some(context)).map(|(frame, _)| frame.clone())
+    }
+}
+
+/// WebKit takes a single script, so each init script is fenced in, lest its faults stop the others.
+pub async fn bootstrap(page: &WebKitPage, scripts: &[InitScript], deadline: Deadline) -> Result<String> {
+    let mut source = format!("if ((() => {{ {}\nreturn installHooks('{KEY}'); }})()) {{\n", include_str!("hooks.js"));
+    for script in scripts {
+        let parsed: Parsed = page.inspector.call("Runtime.parse", json!({"source": script.source}), deadline).await?;
+        let body = if parsed.result == "none" { &script.source } else { "throw new SyntaxError('in an init script')" };
+        source += &format!("try {{\n{body}\n}} catch (error) {{ reportError(error); }}\n");
+    }
+    Ok(source + "}")
+}
+
+impl Document {
+    /// Runs the source of a function. A promise is awaited.
+    pub async fn invoke(&self, function: &str, arguments: Value, deadline: Deadline) -> Result<RemoteObject> {
+        self.invoke_with(function, arguments, false, deadline).await
+    }
+
+    pub async fn invoke_with(
+        &self,
+        function: &str,
+        arguments: Value,
+        user_gesture: bool,
+        deadline: Deadline,
+    ) -> Result<RemoteObject> {
+        let params = json!({
+            "objectId": self.anchor,
+            "functionDeclaration": awaitable(function),
+            "arguments": arguments,
+            "awaitPromise": true,
+            "emulateUserGesture": user_gesture,
+        });
+        outcome(self.channel.call("Runtime.callFunctionOn", params, deadline).await)
+    }
+
+    pub async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<RemoteObject> {
+        self.invoke(call.function, json!([{"value": call.argument}]), deadline).await
+    }
+}
+
+/// The inspector waits through the result's `then`, which a page can replace. `await` it can't.
+fn awaitable(function: &str) -> String {
+    const ADAPTER: &str = "call => argument => {
+        const result = call(argument);
+        if (typeof result === 'string') return result;
+        const promise = (async () => {})();
+        promise.then = async (resolve, reject) => {
+            try { resolve(await result); } catch (error) { reject(error); }
+        };
+        return promise;
+    }";
+    format!("({ADAPTER})((\n{function}\n))")
+}
+
+fn outcome(evaluated: Result<Evaluated>) -> Result<RemoteObject> {
+    match evaluated {
+        Ok(Evaluated { result, was_thrown: false }) => Ok(result),
+        Ok(Evaluated { result, .. }) => Err(Error::Script(result.into_text())),
+        Err(Error::Protocol { message, .. }) if message.starts_with("Missing injected script") => {
+            Err(Error::DocumentGone)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+impl WebKitPage {
+    fn with_document<T>(&self, frame: &FrameId, change: impl FnOnce(&mut Entry) -> T) -> T {
+        let new = || Entry { channel: self.inspector.scoped(), context: None, anchor: None };
+        change(lock(&self.documents).by_frame.entry(frame.clone()).or_insert_with(new))
+    }
+
+    pub fn note_context(&self, frame: &FrameId, context: u64) {
+        self.with_document(frame, |entry| {
+            if entry.context.replace(context) != Some(context) {
+                entry.anchor = None;
+            }
+        });
+    }
+
+    /// For documents that began before the inspector was attached. The source does nothing the second time.
+    pub fn bootstrap_existing_documents(&self) {
+        let contexts: Vec<_> = lock(&self.documents).by_frame.values().filter_map(|entry| entry.context).collect();
+        contexts.into_iter().for_each(|context| self.bootstrap_late(Some(context)));
+    }
+
+    pub fn bootstrap_late(&self, context: Option<u64>) {
+        let source = lock(&self.documents).bootstrap.clone();
+        self.inspector.post("Runtime.evaluate", evaluation(&source, context));
+    }
+
+    /// Costs no round trip after the first use of a document.
+    pub async fn document(&self, frame: &FrameId, deadline: Deadline) -> Result<Document> {
+        self.ready(deadline).await?;
+        if !self.tracker.has_frame(frame) {
+            return Err(Error::DocumentGone);
+        }
+        let (channel, anchor) = self.with_document(frame, |entry| (entry.channel.clone(), entry.anchor.clone()));
+        if let Some(anchor) = anchor {
+            return Ok(Document { channel, anchor });
+        }
+        let context = self.context(frame, deadline).await?;
+        let object = outcome(channel.call("Runtime.evaluate", evaluation("({})", context), deadline).await)?;
+        let anchor = object.object_id.ok_or(Error::DocumentGone)?;
+        self.with_document(frame, |entry| match channel.closed() {
+            Some(error) => Err(error),
+            None => Ok(Document { anchor: entry.anchor.insert(anchor).clone(), channel }),
+        })
+    }
+
+    /// The inspector announces no context for a sandboxed document that may not run scripts, though ours can run there.
+    async fn context(&self, frame: &FrameId, deadline: Deadline) -> Result<Option<u64>> {
+        let known = || self.with_document(frame, |entry| entry.context);
+        if known().is_none() {
+            self.round_trip(deadline).await?;
+        }
+        if known().is_some() {
+            return Ok(known());
+        }
+        match self.tracker.frame(frame).ok_or(Error::DocumentGone)?.parent {
+            Some(parent) => {
+                Box::pin(self.enter_child_frames(&parent, deadline)).await?;
+                known().ok_or(Error::DocumentGone).map(Some)
+            }
+            None => {
+                self.bootstrap_late(None);
+                Ok(None)
+            }
+        }
+    }
+
+    pub async fn call_for_text(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+        let result = self.document(call.frame, deadline).await?.call(call, deadline).await?;
+        match result.value {
+            Some(Value::String(text)) => Ok(text),
+            _ => Err(Error::Script(format!("TypeError: the function returned {}, not a string", result.kind))),
+        }
+    }
+
+    /// Calls one of the builtins that the hooks kept.
+    pub async fn call_hook(&self, frame: &FrameId, name: &str, argument: &str, deadline: Deadline) -> Result<String> {
+        let function = &format!("async argument => '' + await document.{KEY}.{name}(argument)");
+        self.call_for_text(Call { frame, world: World::Page, function, argument }, deadline).await
+    }
+}
+
+/// Without a context it runs in the main frame.
+pub fn evaluation(expression: &str, context: Option<u64>) -> Value {
+    let mut params = json!({"expression": expression});
+    if let Some(context) = context {
+        params["contextId"] = context.into();
+    }
+    params
+}

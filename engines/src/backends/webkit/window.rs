@@ -1,0 +1,125 @@
+//! A window's size and place, and pictures of it.
+
+use std::time::Duration;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+use super::{
+    display::SCREEN,
+    page::{Role, WebKitPage},
+    protocol::{Evaluated, Extent, OneWindow, Snapshot},
+    script::KEY,
+};
+use crate::{Clip, Deadline, Error, Result, Size, core::sync::lock, transport::Ignored};
+
+const SET_FRAME: &str = "Automation.setWindowFrameOfBrowsingContext";
+const RESIZE_POLL: Duration = Duration::from_millis(3);
+/// After this long the window's trim is measured again.
+const RESIZE_TIME: Duration = Duration::from_millis(500);
+const RESIZE_ATTEMPTS: usize = 8;
+
+impl WebKitPage {
+    pub async fn place_window(&self, deadline: Deadline) -> Result<()> {
+        if self.role == Role::Helper {
+            let params = json!({"origin": {"x": 0, "y": 0}, "size": {"width": 500, "height": 100}});
+            return self.set_frame(params, deadline).await;
+        }
+        self.bring_to_front(deadline).await?;
+        let device = lock(&self.browser.emulation).device_or(&self.browser.options);
+        match self.resize(device.viewport, deadline).await {
+            // A window manager may insist on another size, which is no reason to lose the page.
+            Err(error @ Error::Protocol { .. }) if !self.browser.headless => tracing::warn!(%error),
+            resized => resized?,
+        }
+        Ok(())
+    }
+
+    pub async fn bring_to_front(&self, deadline: Deadline) -> Result<()> {
+        let params = json!({"browsingContextHandle": self.handle(deadline).await?});
+        self.automation.post("Automation.switchToBrowsingContext", params);
+        if !self.browser.headless {
+            return Ok(());
+        }
+        // With no window manager the focus follows the X server's own pointer, which rests in the middle of the screen.
+        // So the window in front has its corner there, and the others stand aside.
+        let scale = self.browser.pixel_density();
+        let origin = |offset| json!({"x": SCREEN.width / 2 / scale + offset, "y": SCREEN.height / 2 / scale});
+        for other in self.browser.pages().iter().filter(|it| it.role != Role::Helper && it.address != self.address) {
+            if let Some(handle) = other.known_handle() {
+                let _ = other.automation.run(SET_FRAME, json!({"handle": handle, "origin": origin(1)}), deadline).await;
+            }
+        }
+        self.set_frame(json!({"origin": origin(0)}), deadline).await
+    }
+
+    /// WebKit runs its event loop while a window moves, and reports any command that fails meanwhile under the move's id.
+    /// The move itself fails only if the window is gone, which is another kind of error.
+    async fn set_frame(&self, params: Value, deadline: Deadline) -> Result<()> {
+        match self.automate::<Ignored>(SET_FRAME, params, deadline).await {
+            Err(Error::Protocol { method, .. }) if method == SET_FRAME => Ok(()),
+            moved => moved.map(drop),
+        }
+    }
+
+    pub async fn resize(&self, size: Size, deadline: Deadline) -> Result<()> {
+        let wanted = Extent { width: size.width.into(), height: size.height.into() };
+        let mut inner = self.viewport(deadline).await?;
+        for _ in 0..RESIZE_ATTEMPTS {
+            let known = lock(&self.trim).take();
+            let trim = match known {
+                Some(trim) => trim,
+                None => {
+                    let window: OneWindow = self.automate("Automation.getBrowsingContext", json!({}), deadline).await?;
+                    let outer = window.context.window_size;
+                    Extent {
+                        width: (outer.width - inner.width).max(0.0),
+                        height: (outer.height - inner.height).max(0.0),
+                    }
+                }
+            };
+            let outer = json!({"width": wanted.width + trim.width, "height": wanted.height + trim.height});
+            self.set_frame(json!({"size": outer}), deadline).await?;
+            let attempt = Deadline::after(RESIZE_TIME);
+            while !attempt.has_passed() {
+                inner = self.viewport(deadline).await?;
+                if inner == wanted {
+                    *lock(&self.trim) = Some(trim);
+                    return Ok(());
+                }
+                tokio::time::sleep(RESIZE_POLL).await;
+            }
+        }
+        let message = format!("the window stays at {}x{}", inner.width, inner.height);
+        Err(Error::Protocol { method: "resizing".into(), message })
+    }
+
+    async fn viewport(&self, deadline: Deadline) -> Result<Extent> {
+        self.visible_part(deadline).await.map(|Clip { width, height, .. }| Extent { width, height })
+    }
+
+    async fn visible_part(&self, deadline: Deadline) -> Result<Clip> {
+        let expression = format!("document.{KEY}?.visiblePart() ?? [scrollX, scrollY, innerWidth, innerHeight]");
+        let params = json!({"expression": expression, "returnByValue": true});
+        let part = self.inspector.call::<Evaluated>("Runtime.evaluate", params, deadline).await?.result.value;
+        let [x, y, width, height] =
+            [0, 1, 2, 3].map(|index| part.as_ref().and_then(|part| part[index].as_f64()).unwrap_or(0.0));
+        Ok(Clip { x, y, width, height })
+    }
+
+    /// The inspector paints the picture afresh, so it doesn't matter whether the window can be seen. In the page's
+    /// coordinates it leaves out the scroll bars.
+    pub async fn capture(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
+        self.ready(deadline).await?;
+        let Clip { x, y, width, height } = match clip {
+            Some(clip) => clip,
+            None => self.visible_part(deadline).await?,
+        };
+        let [x, y, width, height] = [x, y, width.max(1.0), height.max(1.0)].map(|length| length.round() as i64);
+        let params = json!({"x": x, "y": y, "width": width, "height": height, "coordinateSystem": "Page"});
+        let snapshot: Snapshot = self.inspector.call("Page.snapshotRect", params, deadline).await?;
+        let png =
+            snapshot.data_url.strip_prefix("data:image/png;base64,").and_then(|it| BASE64_STANDARD.decode(it).ok());
+        png.ok_or(Error::Protocol { method: "Page.snapshotRect".into(), message: "the area is too large".into() })
+    }
+}

@@ -1,0 +1,41 @@
+//! Rules for attached browsers, which their user started with a debugging port and goes on using.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream::FuturesUnordered};
+
+use crate::{Context, Deadline, Error, Ownership, PageId, Result};
+
+/// A tab that takes longer over a question is asleep or busy.
+pub(crate) const GLANCE_LIMIT: Duration = Duration::from_secs(1);
+
+/// The first page that says that it is visible, however many never answer.
+pub(crate) async fn first_visible(looks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
+    let mut looks: FuturesUnordered<_> = looks.into_iter().collect();
+    while let Some((page, is_visible)) = looks.next().await {
+        if is_visible {
+            return Some(page);
+        }
+    }
+    None
+}
+
+pub(crate) fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> {
+    match ownership {
+        Ownership::Own if is_last => {
+            Err(Error::Io("the last tab stays open, since the browser would end with it".into()))
+        }
+        Ownership::Own => Ok(()),
+        _ => Err(Error::Io("the tab is the user's own, and only tabs that this session opened are closed".into())),
+    }
+}
+
+pub(crate) async fn close_own_pages(context: &dyn Context, deadline: Deadline) {
+    for page in context.pages().into_iter().filter(|page| page.ownership() == Ownership::Own) {
+        let _ = page.close(deadline).await;
+    }
+}
+
+pub(crate) fn keeps_its_cookies() -> Error {
+    Error::Io("the cookies of the user's own browser are not cleared all at once, but only by domain or name".into())
+}
