@@ -8,21 +8,13 @@ use std::{
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::config::Config;
-
-/// In characters. Our own lines are far shorter, but for those that quote what a browser printed.
+/// In characters. Only lines that quote a browser's output come near it.
 const LONGEST_LINE: usize = 1000;
-/// Of what a command prints, which may quote a step with all its arguments.
+/// The same for what a command prints, which may quote a step with all its arguments.
 pub(crate) const LONGEST_PRINTED_LINE: usize = 4000;
 
 /// Libraries stay at warnings even with `--debug`: their debug lines hold whole requests, passwords included.
-pub fn start(config: &Config) {
-    let ours = match config.command {
-        _ if config.debug => Level::DEBUG,
-        // A command has output of its own.
-        Some(_) => Level::WARN,
-        None => Level::INFO,
-    };
+pub fn start(ours: Level) {
     let targets = Targets::new().with_default(Level::WARN).with_targets([("browser_mcp", ours), ("engines", ours)]);
     tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(Event::default))
@@ -38,7 +30,7 @@ pub fn start(config: &Config) {
     }));
 }
 
-/// Writes a message of one or more lines to stderr, past the log's format and filter.
+/// Writes a message of one or more lines to stderr, bypassing the log's format and filter.
 pub(crate) fn print(message: &str) {
     let lines: String = message.lines().map(|text| line(text, LONGEST_PRINTED_LINE)).collect();
     let _ = io::stderr().write_all(lines.as_bytes());
@@ -50,15 +42,15 @@ pub(crate) fn line(text: &str, most: usize) -> String {
     if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
 }
 
-/// Text with whatever could break its line, steer a terminal or reorder what it shows written as an escape, and cut
-/// after `most` characters of that.
+/// Escapes the characters that could break a line, control a terminal or reorder text, and cuts the result after `most`
+/// characters.
 pub(crate) fn escaped(text: &str, most: usize) -> String {
     let (mut line, mut length) = (String::new(), 0);
     for character in text.chars() {
-        let is_steering = character.is_control()
+        let is_control = character.is_control()
             || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        length += if is_steering { character.escape_default().len() } else { 1 };
-        match is_steering {
+        length += if is_control { character.escape_default().len() } else { 1 };
+        match is_control {
             _ if length > most => return line + "…",
             true => line.extend(character.escape_default()),
             false => line.push(character),
@@ -95,7 +87,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn steering_characters_are_spelled_out() {
+    fn control_characters_are_spelled_out() {
         assert_eq!(escaped("한 \"a\"\r\n\x1b[2J\u{85}\u{202e}", 99), r#"한 "a"\r\n\u{1b}[2J\u{85}\u{202e}"#);
         assert_eq!([escaped("ab\n", 4), escaped("ab\n", 3)], [r"ab\n", "ab…"]);
         assert_eq!(line(" ::error::a ##[error]b", 99), " : :error::a ## [error]b\n");

@@ -2,11 +2,8 @@ use std::{io::Write, process::ExitCode};
 
 use browser_mcp::{
     config::{Command, Config, completions},
-    frontend::check,
-    frontend::doctor,
-    frontend::http,
-    frontend::mcp,
-    leftovers, log,
+    frontend::{check, doctor, http, mcp},
+    log, temp_files,
 };
 
 fn main() -> ExitCode {
@@ -14,9 +11,9 @@ fn main() -> ExitCode {
         Ok(config) => config,
         Err(error) => return error.report(),
     };
-    log::start(&config);
+    log::start(config.log_level);
     if config.command.is_none() {
-        leftovers::remove(&config);
+        temp_files::remove(&config);
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
     let code = runtime.block_on(async {

@@ -61,7 +61,7 @@ engines::timeouts! {
 
     /// A first start on a busy machine can take many times the usual second or three.
     browser_start = secs(90);
-    /// A browser with a lasting profile needs this to write it out on a busy machine.
+    /// A browser with a persistent profile needs this to write it out on a busy machine.
     browser_close = secs(12);
     tab_command = secs(15);
     engine_command = secs(10);
@@ -79,7 +79,7 @@ engines::timeouts! {
     // Storage state
 
     state_save = secs(15);
-    /// Login state is saved this long after a call, so that a burst of calls costs one save.
+    /// Storage state is saved this long after a call, so that a burst of calls costs one save.
     save_delay = secs(2);
     /// A save that has waited this long for its turn takes the cookies meanwhile. A call of usual length is left alone.
     save_turn = secs(3);

@@ -24,6 +24,7 @@ use std::{
 };
 
 use engines::{ContextOptions, EngineKind, LaunchOptions, Size, WebKitRoute};
+use tracing::Level;
 
 pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
@@ -55,14 +56,14 @@ pub struct Config {
     pub max_download: u64,
     pub egress: egress::Settings,
     pub default_session: String,
-    pub login: storage_state::Settings,
+    pub storage: storage_state::Settings,
     /// In the order given; never empty.
     pub tools: Vec<ToolSet>,
     /// `None` where it would be in a home folder that is not set.
     pub data_dir: Option<PathBuf>,
     pub vault_key: Option<storage_state::EncryptionKey>,
     pub json: bool,
-    pub debug: bool,
+    pub log_level: Level,
     /// Present with `--http`.
     pub(crate) remote: Option<Arc<remote::Settings>>,
 }
@@ -161,6 +162,12 @@ impl Config {
             WebKitRoute::Auto if is_remote || command.is_some() => WebKitRoute::Socket,
             route => route,
         };
+        let log_level = match command {
+            _ if general.debug == Some(true) => Level::DEBUG,
+            // A command has output of its own.
+            Some(_) => Level::WARN,
+            None => Level::INFO,
+        };
         let config = Self {
             connect: browser.connect.clone().filter(|_| command.is_none()),
             command,
@@ -195,17 +202,17 @@ impl Config {
             downloads_dir,
             max_download: pages.max_download,
             egress,
-            login: login_settings(&logins, &sources)?,
+            storage: storage_settings(&logins, &sources)?,
             default_session: logins.session,
             tools: tools.tools.0,
             data_dir,
             vault_key,
             json: tools.json == Some(true),
-            debug: general.debug == Some(true),
+            log_level,
             remote: remote.map(Arc::new),
         };
         if config.connect.is_some() {
-            connect::check(&config.tools, &config.egress, &config.login, &sources)?;
+            connect::check(&config.tools, &config.egress, &config.storage, &sources)?;
         }
         Ok(config)
     }
@@ -226,7 +233,7 @@ impl Config {
         LaunchOptions {
             executable: self.launch.executable.clone().filter(|_| is_chosen),
             channel: self.launch.channel.clone().filter(|_| is_chosen),
-            profile: self.login.profile.as_ref().map(|profile| profile.folder_of(engine)),
+            profile: self.storage.profile.as_ref().map(|profile| profile.folder_of(engine)),
             port_guard: Some(Arc::new(self.egress.policy.own_ports.clone())),
             first_context: self.context.clone(),
             ..self.launch.clone()
@@ -294,7 +301,7 @@ fn egress_settings(flags: flags::Network, is_shared: bool) -> egress::Settings {
     egress::Settings { policy, upstream, is_shared, address: None, listening: Default::default() }
 }
 
-fn login_settings(flags: &flags::Logins, sources: &Sources) -> Result<storage_state::Settings, Error> {
+fn storage_settings(flags: &flags::Logins, sources: &Sources) -> Result<storage_state::Settings, Error> {
     let named = flags.session_name.clone().map(|name| {
         let home = sources.home.as_ref().ok_or_else(|| sources.error("session-name", "HOME is not set"))?;
         let named = NamedState { name, folder: home.join(".browser-mcp").join("sessions") };

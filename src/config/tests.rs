@@ -189,7 +189,7 @@ fn options_go_before_or_after_a_subcommand() {
     for args in [["doctor", "--browser=firefox", "--headed"], ["--browser=firefox", "--headed", "doctor"]] {
         let config = parse(&args, &variables);
         assert_eq!((config.command, config.browser), (Some(Command::Doctor), Some(EngineKind::Firefox)));
-        assert!(config.debug && !config.launch.headless);
+        assert!(config.log_level == Level::DEBUG && !config.launch.headless);
     }
 }
 

@@ -1,3 +1,5 @@
+//! Tells public IP addresses from local, private and cloud metadata ones.
+
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
     sync::LazyLock,

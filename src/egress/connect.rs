@@ -1,23 +1,19 @@
 //! From a host and port to a connection that the policy allows.
 
 use std::{
+    collections::VecDeque,
     io,
     net::{IpAddr, SocketAddr},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::TcpStream,
-    time::timeout,
-};
+use tokio::{net::TcpStream, time::timeout};
 
-use super::{Cause, Dialer, Endpoint, Policy, Resolver, Upstream, upstream::Protocol};
+use super::{Cause, Endpoint, Network, Policy, Upstream, network::Stream, upstream::Protocol};
 use crate::timeouts;
 
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+const MAX_FAILURES: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -34,8 +30,9 @@ pub struct Connection<'a> {
 pub struct Connector {
     pub policy: Policy,
     pub upstream: Option<Upstream>,
-    pub resolver: Arc<dyn Resolver>,
-    pub dialer: Arc<dyn Dialer>,
+    pub network: Arc<dyn Network>,
+    /// The endpoints whose last request failed, oldest first.
+    pub failures: Mutex<VecDeque<(Endpoint, Cause)>>,
 }
 
 impl Connector {
@@ -52,6 +49,18 @@ impl Connector {
         };
         let timed_out = |_| Cause::Connection(format!("no answer within {} s", timeouts::proxy_connect().as_secs()));
         timeout(timeouts::proxy_connect(), connecting).await.map_err(timed_out)?
+    }
+
+    pub fn record_outcome(&self, endpoint: &Endpoint, failure: Option<&Cause>) {
+        let mut failures = self.failures.lock().unwrap();
+        failures.retain(|(failed, _)| failed != endpoint);
+        if let Some(cause) = failure {
+            tracing::debug!("no request to {endpoint}: {cause}");
+            if failures.len() == MAX_FAILURES {
+                failures.pop_front();
+            }
+            failures.push_back((endpoint.clone(), cause.clone()));
+        }
     }
 
     async fn connect_through<'a>(
@@ -88,7 +97,7 @@ impl Connector {
         if let Some(known) = endpoint.known_addresses() {
             return Ok(known);
         }
-        match self.resolver.resolve(&endpoint.host.to_string()).await {
+        match self.network.resolve(&endpoint.host.to_string()).await {
             Ok(found) if found.is_empty() => Err(Cause::NameNotResolved(format!("{} has no address", endpoint.host))),
             Ok(found) => Ok(found),
             Err(error) => Err(Cause::NameNotResolved(error.to_string())),
@@ -96,7 +105,7 @@ impl Connector {
     }
 
     async fn dial(&self, addresses: &[IpAddr], port: u16) -> Result<TcpStream, Cause> {
-        let mut waiting = addresses.iter().map(|&address| self.dialer.dial(SocketAddr::new(address, port)));
+        let mut waiting = addresses.iter().map(|&address| self.network.dial(SocketAddr::new(address, port)));
         let mut attempts = FuturesUnordered::new();
         let mut cause = Cause::Connection("no address".into());
         loop {

@@ -1,3 +1,5 @@
+//! Why a URL could not be opened.
+
 use super::Endpoint;
 
 /// A URL that the policy refuses, or that the proxy could not reach.

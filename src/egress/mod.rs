@@ -1,4 +1,4 @@
-//! The network policy, and the proxy that holds every request of a browser to it.
+//! The network policy, and the proxy that enforces it on every request of a browser.
 
 mod address;
 mod connect;
@@ -15,14 +15,14 @@ use std::{io, sync::Arc};
 use tokio::sync::OnceCell;
 
 pub use error::{CannotOpen, Cause};
-pub use network::{Dialer, Resolver, SystemNetwork};
+pub use network::{Network, SystemNetwork};
 pub use pattern::{Endpoint, HostPattern};
 pub use policy::{OwnPort, OwnPorts, Policy};
 pub use proxy::Proxy;
 pub use upstream::Upstream;
 pub(crate) use {address::is_public, proxy::next_connection};
 
-/// What browsers may reach, and by which way.
+/// What browsers may reach, and through which proxy.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub policy: Policy,
@@ -48,10 +48,10 @@ impl Settings {
         let (policy, upstream, network) =
             (self.policy.clone(), self.upstream.clone(), Arc::new(SystemNetwork::default()));
         let Some(address) = &self.address else {
-            return Proxy::start(policy, upstream, network.clone(), network).await.map(Arc::new);
+            return Proxy::start(policy, upstream, network).await.map(Arc::new);
         };
         let start = || async {
-            let proxy = Proxy::start_at(address, policy, upstream, network.clone(), network).await;
+            let proxy = Proxy::start_at(&address.host, address.port, policy, upstream, network).await;
             let at = |error| io::Error::other(format!("--egress-address {address} can't be listened on: {error}"));
             proxy.map(Arc::new).map_err(at)
         };

@@ -1,3 +1,5 @@
+//! Name look-ups and connections, behind a trait so that tests can supply their own.
+
 use std::{
     io,
     net::{IpAddr, SocketAddr},
@@ -5,15 +7,18 @@ use std::{
 
 use async_trait::async_trait;
 use hickory_resolver::TokioResolver;
-use tokio::{net::TcpStream, sync::OnceCell};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpStream,
+    sync::OnceCell,
+};
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 #[async_trait]
-pub trait Resolver: Send + Sync {
+pub trait Network: Send + Sync {
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>>;
-}
-
-#[async_trait]
-pub trait Dialer: Send + Sync {
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream>;
 }
 
@@ -25,7 +30,7 @@ pub struct SystemNetwork {
 }
 
 #[async_trait]
-impl Resolver for SystemNetwork {
+impl Network for SystemNetwork {
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
         let dns = self.dns.get_or_try_init(|| async { TokioResolver::builder_tokio()?.build() }).await;
         match dns.map_err(io::Error::other)?.lookup_ip(name).await {
@@ -34,10 +39,7 @@ impl Resolver for SystemNetwork {
             Err(error) => Err(io::Error::other(error)),
         }
     }
-}
 
-#[async_trait]
-impl Dialer for SystemNetwork {
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
         let stream = TcpStream::connect(address).await?;
         stream.set_nodelay(true)?;

@@ -1,3 +1,5 @@
+//! Hosts and ports, and the patterns that options match them with.
+
 use std::{fmt, net::IpAddr, str::FromStr};
 
 use ipnet::IpNet;

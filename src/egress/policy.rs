@@ -1,3 +1,5 @@
+//! Which URLs and addresses browsers may reach.
+
 use std::{
     net::{IpAddr, SocketAddr},
     sync::{Arc, Mutex},
@@ -23,7 +25,7 @@ pub struct Policy {
     /// Private sites that are open even without `allow_private_network`.
     pub allow_hosts: Vec<Endpoint>,
     pub own_ports: OwnPorts,
-    /// This server, by way of its TLS proxy. An agent has the links to the pages that are meant for its person.
+    /// This server's public address. It is closed because an agent sees the links to pages that only its user may open.
     pub own_site: Option<Endpoint>,
 }
 

@@ -1,55 +1,45 @@
-use std::{
-    collections::VecDeque,
-    fmt, io,
-    net::{Ipv4Addr, SocketAddr},
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+//! The proxy that browsers are pointed at.
+
+use std::{fmt, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use tokio::{
     net::{TcpListener, TcpStream},
     task::JoinSet,
 };
-use url::{Host, Url};
+use url::Url;
 
-use super::{CannotOpen, Cause, Dialer, Endpoint, OwnPort, Policy, Resolver, Upstream, connect::Connector, forward};
+use super::{CannotOpen, Endpoint, Network, OwnPort, Policy, Upstream, connect::Connector, forward};
 
 /// An HTTP proxy. It looks each name up once, checks the addresses, and dials only those.
 /// Dropping it closes its connections.
 pub struct Proxy {
     url: Url,
-    failures: Arc<Failures>,
+    connector: Arc<Connector>,
     _accepting: JoinSet<()>,
     _port: OwnPort,
 }
 
 impl Proxy {
     /// On a free port of loopback.
-    pub async fn start(
-        policy: Policy,
-        upstream: Option<Upstream>,
-        resolver: Arc<dyn Resolver>,
-        dialer: Arc<dyn Dialer>,
-    ) -> io::Result<Self> {
-        let loopback = Endpoint { host: Host::Ipv4(Ipv4Addr::LOCALHOST), port: 0 };
-        Self::start_at(&loopback, policy, upstream, resolver, dialer).await
+    pub async fn start(policy: Policy, upstream: Option<Upstream>, network: Arc<dyn Network>) -> io::Result<Self> {
+        Self::start_at("127.0.0.1", 0, policy, upstream, network).await
     }
 
     pub(super) async fn start_at(
-        place: &Endpoint,
+        host: impl fmt::Display,
+        port: u16,
         policy: Policy,
         upstream: Option<Upstream>,
-        resolver: Arc<dyn Resolver>,
-        dialer: Arc<dyn Dialer>,
+        network: Arc<dyn Network>,
     ) -> io::Result<Self> {
-        let listener = TcpListener::bind(place.to_string()).await?;
+        let listener = TcpListener::bind(format!("{host}:{port}")).await?;
         let address = listener.local_addr()?;
         let port = policy.own_ports.reserve(address);
-        let failures = Arc::<Failures>::default();
+        let connector = Arc::new(Connector { policy, upstream, network, failures: Default::default() });
         let mut accepting = JoinSet::new();
-        accepting.spawn(accept(listener, Arc::new(Connector { policy, upstream, resolver, dialer }), failures.clone()));
-        let url = Url::parse(&format!("http://{}:{}", place.host, address.port())).map_err(io::Error::other)?;
-        Ok(Self { url, failures, _accepting: accepting, _port: port })
+        accepting.spawn(accept(listener, connector.clone()));
+        let url = Url::parse(&format!("http://{host}:{}", address.port())).map_err(io::Error::other)?;
+        Ok(Self { url, connector, _accepting: accepting, _port: port })
     }
 
     /// For [`engines::ContextOptions::proxy`].
@@ -61,7 +51,7 @@ impl Proxy {
     /// network error.
     pub fn failure(&self, url: &str) -> Option<CannotOpen> {
         let endpoint = Endpoint::of(&Url::parse(url).ok()?)?;
-        let failures = self.failures.0.lock().unwrap();
+        let failures = self.connector.failures.lock().unwrap();
         let (_, cause) = failures.iter().find(|(failed, _)| *failed == endpoint)?;
         Some(CannotOpen::new(url, cause.clone()))
     }
@@ -73,11 +63,11 @@ impl fmt::Debug for Proxy {
     }
 }
 
-async fn accept(listener: TcpListener, connector: Arc<Connector>, failures: Arc<Failures>) {
+async fn accept(listener: TcpListener, connector: Arc<Connector>) {
     let mut clients = JoinSet::new();
     loop {
         tokio::select! {
-            (client, _) = next_connection(&listener) => drop(clients.spawn(forward::serve(client, connector.clone(), failures.clone()))),
+            (client, _) = next_connection(&listener) => drop(clients.spawn(forward::serve(client, connector.clone()))),
             Some(_) = clients.join_next() => {}
         }
     }
@@ -95,26 +85,6 @@ pub async fn next_connection(listener: &TcpListener) -> (TcpStream, SocketAddr) 
                 tracing::warn!("a connection could not be accepted: {error}");
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
-        }
-    }
-}
-
-/// The endpoints whose last request failed, oldest first.
-#[derive(Default)]
-pub(super) struct Failures(Mutex<VecDeque<(Endpoint, Cause)>>);
-
-impl Failures {
-    const KEPT: usize = 256;
-
-    pub fn record(&self, endpoint: &Endpoint, failure: Option<&Cause>) {
-        let mut failures = self.0.lock().unwrap();
-        failures.retain(|(failed, _)| failed != endpoint);
-        if let Some(cause) = failure {
-            tracing::debug!("no request to {endpoint}: {cause}");
-            if failures.len() == Self::KEPT {
-                failures.pop_front();
-            }
-            failures.push_back((endpoint.clone(), cause.clone()));
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The user's own proxy, given with `--proxy`.
+
 use std::str::FromStr;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -14,7 +16,7 @@ use tokio::net::TcpStream;
 use tokio_socks::tcp::Socks5Stream;
 use url::Url;
 
-use super::{Cause, Endpoint, HostPattern, connect::Stream};
+use super::{Cause, Endpoint, HostPattern, network::Stream};
 
 /// A proxy of the user's, through which ours sends whatever `bypass` doesn't match.
 #[derive(Clone, Debug)]

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     egress::Proxy,
     page::{Error, RefCounter, Result, Tab, TabSettings, fail, init_scripts},
-    storage_state::{Login, LoginError},
+    storage_state::{PersistedState, StorageStateError},
     timeouts,
 };
 
@@ -45,8 +45,8 @@ impl SessionContext {
     ) -> Result<Self> {
         let config = &pool.config;
         let is_default = session == config.default_session;
-        let logins = purpose.login_settings(&config.login);
-        let login = Login::open(&logins, session, is_default, engine).map_err(Error::failed)?;
+        let logins = purpose.login_settings(&config.storage);
+        let login = PersistedState::open(&logins, session, is_default, engine).map_err(Error::failed)?;
         let persistent = is_default && logins.profile.is_some();
         let deadline = Deadline::after(timeouts::browser_start());
         let proxy = pool.proxy().await?;
@@ -209,7 +209,7 @@ impl SessionContext {
         Ok(Bodies { request, response: response.map(redacted) })
     }
 
-    pub(super) fn login(&self) -> Option<&Login> {
+    pub(super) fn login(&self) -> Option<&PersistedState> {
         self.shared.login.as_ref()
     }
 
@@ -239,6 +239,6 @@ impl SessionContext {
     }
 }
 
-pub(super) fn not_saved(error: LoginError) -> Error {
+pub(super) fn not_saved(error: StorageStateError) -> Error {
     Error::Failed(format!("The login state was not saved: {error}"))
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     page::Result,
-    storage_state::{Login, PageOpener},
+    storage_state::{PageOpener, PersistedState},
     timeouts,
 };
 
@@ -77,12 +77,16 @@ impl Controls {
     }
 
     pub(super) fn tell_left_out(&self) {
-        self.shared.login.iter().flat_map(Login::newly_left_out).for_each(|thing| self.tell(thing.to_string()));
+        self.shared
+            .login
+            .iter()
+            .flat_map(PersistedState::newly_left_out)
+            .for_each(|thing| self.tell(thing.to_string()));
     }
 
     /// What saves have left out that no reply has told yet. It outlasts the window.
     pub fn untold_left_out(&self) -> Vec<String> {
-        let lines = self.shared.login.iter().flat_map(Login::left_out).map(|thing| thing.to_string());
+        let lines = self.shared.login.iter().flat_map(PersistedState::left_out).map(|thing| thing.to_string());
         lines.filter(|line| self.has_untold(line)).collect()
     }
 }

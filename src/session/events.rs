@@ -15,13 +15,13 @@ use super::{
     local_files::LocalDocuments,
     tabs::{News, Tabs},
 };
-use crate::{egress::Policy, storage_state::Login, timeouts};
+use crate::{egress::Policy, storage_state::PersistedState, timeouts};
 
 /// What the event sink writes to.
 pub(super) struct Shared {
     pub tabs: Mutex<Tabs>,
     pub changed: watch::Sender<()>,
-    pub login: Option<Login>,
+    pub login: Option<PersistedState>,
     pub downloads: Arc<DownloadFolder>,
     pub max_download: u64,
     /// By the id of an unfinished download.

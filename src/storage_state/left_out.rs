@@ -1,4 +1,4 @@
-//! What a save could not take.
+//! An item that a save had to leave out, and why.
 
 use std::fmt;
 
@@ -17,14 +17,14 @@ impl LeftOut {
         Self { what, why: why.to_string() }
     }
 
-    /// Takes out the cookies that could never be restored to their place.
-    pub(super) fn take_cookies(cookies: &mut Vec<Cookie>, matters: impl Fn(&Cookie) -> bool) -> Vec<Self> {
+    /// Removes the cookies whose partition is unknown, since they could not be restored, and reports those that matter.
+    pub(super) fn remove_unknown_partitions(cookies: &mut Vec<Cookie>, matters: impl Fn(&Cookie) -> bool) -> Vec<Self> {
         let describe = |cookie: Cookie| {
             let what = format!("the cookie {} of {}", quoted(&cookie.name, 80), brief(&cookie.domain, 253));
             Self::new(what, "the browser doesn't say which partition it is in")
         };
-        let unplaced = cookies.extract_if(.., |cookie| cookie.partition == Some(Partition::Unknown));
-        unplaced.filter(matters).map(describe).collect()
+        let removed = cookies.extract_if(.., |cookie| cookie.partition == Some(Partition::Unknown));
+        removed.filter(matters).map(describe).collect()
     }
 }
 

@@ -1,43 +1,45 @@
-//! Logins that last: cookies, local storage and IndexedDB, restored into a context and saved from it.
+//! Storage state: cookies, local storage and IndexedDB, restored into a context and saved from it.
 
+mod error;
 mod indexed_db;
 mod left_out;
 mod origin_storage;
 mod profile;
+mod script;
 mod seal;
 mod state;
-mod store;
+mod state_file;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::BTreeSet,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
 
-use engines::{Capabilities, Context, Cookie, Deadline, EngineKind, Error};
+use engines::{Capabilities, Context, Deadline, EngineKind};
 
-pub(crate) use self::seal::Envelope;
-pub(crate) use self::state::web_origin;
 pub use self::{
+    error::StorageStateError,
     left_out::LeftOut,
     origin_storage::PageOpener,
     profile::{Profile, ProfileLock},
     seal::EncryptionKey,
     state::StorageState,
-    transfer::{capture, give},
+    transfer::{capture, load_into},
 };
 use self::{
-    origin_storage::{Known, Reading},
-    state::{Changes, CookieKey},
-    store::Store,
+    origin_storage::{Baseline, OriginsRead},
+    state::Changes,
+    state_file::StateFile,
 };
+pub(crate) use self::{seal::Envelope, state::web_origin};
 use crate::{FileError, off_thread};
 
-/// A session says no more than this of what it left out.
-const MOST_LEFT_OUT: usize = 200;
+/// The most items that a session reports as left out of its saves.
+const MAX_LEFT_OUT: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -59,52 +61,33 @@ pub struct NamedState {
 }
 
 impl NamedState {
-    pub fn file(&self, session_id: &str) -> Result<PathBuf, LoginError> {
-        Ok(self.folder.join(store::session_file_name(&self.name, session_id).ok_or(LoginError::NameTooLong)?))
+    pub fn file(&self, session_id: &str) -> Result<PathBuf, StorageStateError> {
+        Ok(self
+            .folder
+            .join(state_file::session_file_name(&self.name, session_id).ok_or(StorageStateError::NameTooLong)?))
     }
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum LoginError {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error(
-        "The profile {} is in use by {holder}. Close that program, or give this one another --user-data-dir. \
-         --session-name keeps logins for several programs at once.",
-        folder.display()
-    )]
-    ProfileInUse { folder: PathBuf, holder: String },
-    #[error("--session-name and sessionId are too long for a file name; keep them under 200 bytes together")]
-    NameTooLong,
-    #[error("the storage of {origin} was not saved: {cause}")]
-    OriginStorage { origin: String, cause: Error },
-    #[error(transparent)]
-    Engine(#[from] Error),
-}
-
-/// The saved state of one session.
-pub struct Login {
+/// Restores one session's storage state, and keeps its files up to date.
+pub struct PersistedState {
     seed: Option<Arc<StorageState>>,
-    named: Option<Store>,
-    profile: Option<(Store, Arc<ProfileLock>)>,
+    named: Option<StateFile>,
+    profile: Option<(StateFile, Arc<ProfileLock>)>,
     /// Origins whose storage may have changed since the last save.
     visited: Mutex<BTreeSet<String>>,
     /// `None` until a restore has finished.
-    saved: tokio::sync::Mutex<Option<Saved>>,
-    /// Each thing once, and how many of them have been told.
+    saved: tokio::sync::Mutex<Option<LastSave>>,
+    /// Each item once, and how many of them have been reported.
     left_out: Mutex<(Vec<LeftOut>, usize)>,
 }
 
-/// What the browser held when it last agreed with the stores. What has gone from it since was deleted; what it never
-/// held is left alone.
-#[derive(Default)]
-struct Saved {
-    stores: Vec<Store>,
-    cookies: HashMap<CookieKey, Cookie>,
-    origins: Known,
+/// The files that saves go to, and what the browser held when it last agreed with them.
+struct LastSave {
+    stores: Vec<StateFile>,
+    baseline: Baseline,
 }
 
-impl Login {
+impl PersistedState {
     /// `None` if the session has nothing to load or save. Fails, before any browser starts, on a profile in use, a
     /// broken file or a wrong key.
     pub fn open(
@@ -112,8 +95,8 @@ impl Login {
         session_id: &str,
         is_default: bool,
         engine: EngineKind,
-    ) -> Result<Option<Self>, LoginError> {
-        let store = |path| Store {
+    ) -> Result<Option<Self>, StorageStateError> {
+        let store = |path| StateFile {
             path,
             key: settings.encryption_key.clone(),
             only_session_cookies: false,
@@ -154,29 +137,24 @@ impl Login {
         opener: &dyn PageOpener,
         capabilities: Capabilities,
         deadline: Deadline,
-    ) -> Result<Vec<String>, LoginError> {
+    ) -> Result<Vec<String>, StorageStateError> {
         let mut saved = self.saved.lock().await;
         *saved = None;
         self.visited.lock().unwrap().clear();
         let only_session_cookies = capabilities.persistent_profile;
-        let profile = self.profile.iter().map(|(store, _)| Store { only_session_cookies, ..store.clone() });
+        let profile = self.profile.iter().map(|(store, _)| StateFile { only_session_cookies, ..store.clone() });
         let stores: Vec<_> = self.named.iter().cloned().chain(profile).collect();
         let state = self.load(stores.clone()).await?;
 
-        let transfer::Given { cookies, origins, refused } = give(state, context, opener, deadline).await?;
-        *saved = Some(Saved { stores, cookies, origins });
+        let (baseline, refused) = load_into(state, context, opener, deadline).await?;
+        *saved = Some(LastSave { stores, baseline });
         Ok(refused)
     }
 
-    /// Those with storage that was restored or saved.
+    /// The origins whose storage was restored or saved.
     pub async fn origins(&self) -> Vec<String> {
-        self.saved
-            .lock()
-            .await
-            .iter()
-            .flat_map(|saved| saved.origins.local_storage.keys().chain(saved.origins.databases.keys()))
-            .cloned()
-            .collect()
+        let Some(LastSave { baseline, .. }) = &*self.saved.lock().await else { return Vec::new() };
+        baseline.local_storage.keys().chain(baseline.databases.keys()).cloned().collect()
     }
 
     /// All that saves have left out so far.
@@ -184,23 +162,23 @@ impl Login {
         self.left_out.lock().unwrap().0.clone()
     }
 
-    /// What they have left out since the last call.
+    /// What saves have left out since the last call.
     pub fn newly_left_out(&self) -> Vec<LeftOut> {
-        let (all, told) = &mut *self.left_out.lock().unwrap();
-        all[std::mem::replace(told, all.len())..].to_vec()
+        let (all, reported) = &mut *self.left_out.lock().unwrap();
+        all[std::mem::replace(reported, all.len())..].to_vec()
     }
 
-    fn note_left_out(&self, things: Vec<LeftOut>) {
+    fn note_left_out(&self, items: Vec<LeftOut>) {
         let all = &mut self.left_out.lock().unwrap().0;
-        for thing in things {
-            if all.len() < MOST_LEFT_OUT && all.iter().all(|known| known.what != thing.what) {
-                tracing::warn!("{thing}");
-                all.push(thing);
+        for item in items {
+            if all.len() < MAX_LEFT_OUT && all.iter().all(|other| other.what != item.what) {
+                tracing::warn!("{item}");
+                all.push(item);
             }
         }
     }
 
-    /// To be told of every document that a tab's main frame commits.
+    /// Call this for every document that a tab's main frame commits.
     pub fn note_visit(&self, url: &str) {
         self.visited.lock().unwrap().extend(web_origin(url));
     }
@@ -211,12 +189,12 @@ impl Login {
         context: &dyn Context,
         opener: &dyn PageOpener,
         deadline: Deadline,
-    ) -> Result<(), LoginError> {
+    ) -> Result<(), StorageStateError> {
         self.save_with(context, Some(opener), deadline).await
     }
 
     /// Touches no tab, so it can run beside a call or a dialog.
-    pub async fn save_cookies(&self, context: &dyn Context, deadline: Deadline) -> Result<(), LoginError> {
+    pub async fn save_cookies(&self, context: &dyn Context, deadline: Deadline) -> Result<(), StorageStateError> {
         self.save_with(context, None, deadline).await
     }
 
@@ -231,35 +209,25 @@ impl Login {
         context: &dyn Context,
         opener: Option<&dyn PageOpener>,
         deadline: Deadline,
-    ) -> Result<(), LoginError> {
+    ) -> Result<(), StorageStateError> {
         let mut saved = self.saved.lock().await;
         let Some(saved) = saved.as_mut().filter(|saved| !saved.stores.is_empty()) else { return Ok(()) };
         let only_session_cookies = saved.stores.iter().all(|store| store.only_session_cookies);
         let mut cookies = context.cookies(deadline).await?;
-        self.note_left_out(LeftOut::take_cookies(&mut cookies, |it| !only_session_cookies || it.expires.is_none()));
-        let cookies = by_key(cookies);
-        let mut changes = Changes {
-            cookies: cookies
-                .iter()
-                .filter(|&(key, now)| saved.cookies.get(key) != Some(now))
-                .map(|(_, now)| now.clone())
-                .collect(),
-            deleted_cookies: saved.cookies.keys().filter(|key| !cookies.contains_key(key)).cloned().collect(),
-            ..Changes::default()
-        };
-        changes.cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
+        self.note_left_out(LeftOut::remove_unknown_partitions(&mut cookies, |it| {
+            !only_session_cookies || it.expires.is_none()
+        }));
+        let (mut baseline, mut changes) = (saved.baseline.clone(), Changes::default());
+        baseline.update_cookies(cookies, &mut changes);
 
-        let mut unsaved = Unsaved::take(&self.visited);
-        let mut reading = match opener {
-            _ if only_session_cookies => Reading::default(),
-            Some(opener) => {
-                origin_storage::read_all(context, opener, &mut unsaved.origins, &saved.origins, deadline).await
-            }
-            None => Reading { still_due: unsaved.origins.clone(), ..Reading::default() },
+        let mut dirty = DirtyOrigins::take(&self.visited);
+        let mut read = match opener {
+            _ if only_session_cookies => OriginsRead::default(),
+            Some(opener) => origin_storage::read_all(context, opener, &mut dirty.origins, &baseline, deadline).await,
+            None => OriginsRead { to_reread: dirty.origins.clone(), ..OriginsRead::default() },
         };
-        let mut origins = saved.origins.clone();
-        reading.compare(&mut origins, &mut changes);
-        self.note_left_out(reading.left_out);
+        read.compare(&mut baseline, &mut changes);
+        self.note_left_out(read.left_out);
 
         if !changes.is_empty() {
             let stores = saved.stores.clone();
@@ -270,14 +238,14 @@ impl Login {
             };
             self.note_left_out(off_thread(write).await?);
         }
-        (saved.cookies, saved.origins) = (cookies, origins);
-        unsaved.origins = reading.still_due;
-        reading.failure.map_or(Ok(()), |(origin, cause)| Err(LoginError::OriginStorage { origin, cause }))
+        saved.baseline = baseline;
+        dirty.origins = read.to_reread;
+        read.failure.map_or(Ok(()), |(origin, cause)| Err(StorageStateError::OriginStorage { origin, cause }))
     }
 
-    /// All that there is to restore, with saved state over `--storage-state`, which is the older. Each store gets what it
-    /// lacks of that, since saves write only changes.
-    async fn load(&self, stores: Vec<Store>) -> Result<StorageState, FileError> {
+    /// Merges the saved files and `--storage-state`; the saved files win. Each file is given what it lacks of the result,
+    /// since later saves write only changes.
+    async fn load(&self, stores: Vec<StateFile>) -> Result<StorageState, FileError> {
         let seed = self.seed.clone();
         off_thread(move || {
             let mut state = StorageState::default();
@@ -292,24 +260,20 @@ impl Login {
     }
 }
 
-/// Origins taken for a save. Those left in it are due again, even if the save is cancelled.
-struct Unsaved<'a> {
+/// The origins that a save is reading. On drop, even by cancellation, those that remain go back into `visited`.
+struct DirtyOrigins<'a> {
     origins: BTreeSet<String>,
     visited: &'a Mutex<BTreeSet<String>>,
 }
 
-impl<'a> Unsaved<'a> {
+impl<'a> DirtyOrigins<'a> {
     fn take(visited: &'a Mutex<BTreeSet<String>>) -> Self {
         Self { origins: std::mem::take(&mut visited.lock().unwrap()), visited }
     }
 }
 
-impl Drop for Unsaved<'_> {
+impl Drop for DirtyOrigins<'_> {
     fn drop(&mut self) {
         self.visited.lock().unwrap().append(&mut self.origins);
     }
-}
-
-fn by_key(cookies: Vec<Cookie>) -> HashMap<CookieKey, Cookie> {
-    cookies.into_iter().map(|cookie| (CookieKey::of(&cookie), cookie)).collect()
 }

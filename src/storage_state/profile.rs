@@ -9,7 +9,7 @@ use std::{
 
 use engines::EngineKind;
 
-use super::LoginError;
+use super::StorageStateError;
 use crate::{FileError, private_file::open_lock_file};
 
 const LOCK_FILE: &str = "browser-mcp.lock";
@@ -53,12 +53,12 @@ impl Profile {
     }
 
     /// Call this before starting a browser on the profile, and keep the result until that browser has ended.
-    pub fn claim(&self) -> Result<Arc<ProfileLock>, LoginError> {
+    pub fn claim(&self) -> Result<Arc<ProfileLock>, StorageStateError> {
         let mut shared = self.lock.lock().unwrap();
         if let Some(lock) = shared.upgrade() {
             return Ok(lock);
         }
-        let in_use = |holder| LoginError::ProfileInUse { folder: self.folder.clone(), holder };
+        let in_use = |holder| StorageStateError::ProfileInUse { folder: self.folder.clone(), holder };
         let unusable = |error: io::Error| FileError::new(&self.folder, format!("unusable as --user-data-dir: {error}"));
         let file = open_lock_file(&self.folder, LOCK_FILE).map_err(unusable)?;
         match file.try_lock() {

@@ -49,15 +49,17 @@ impl Envelope {
         Self { sealed_version: Some(VERSION), nonce, ciphertext }
     }
 
-    pub fn open(&self, key: Option<&EncryptionKey>) -> Result<String, &'static str> {
+    /// `key_name` is how an error refers to the key.
+    pub fn open(&self, key: Option<&EncryptionKey>, key_name: &str) -> Result<String, String> {
         if self.sealed_version != Some(VERSION) {
-            return Err("a newer browser-mcp sealed this file; update to read it");
+            return Err("a newer browser-mcp sealed this file; update to read it".into());
         }
-        let key = key.ok_or("the file is sealed; give the key that it was saved with as --encryption-key")?;
+        let key =
+            key.ok_or_else(|| format!("the file is sealed; give the key that it was saved with as {key_name}"))?;
         let decrypt = || {
             let nonce = Nonce::try_from(&*BASE64_STANDARD.decode(&self.nonce).ok()?).ok()?;
             String::from_utf8(key.0.decrypt(&nonce, &*BASE64_STANDARD.decode(&self.ciphertext).ok()?).ok()?).ok()
         };
-        decrypt().ok_or("--encryption-key is not the key that sealed this file, or the file is damaged")
+        decrypt().ok_or_else(|| format!("{key_name} is not the key that sealed this file, or the file is damaged"))
     }
 }

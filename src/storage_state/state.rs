@@ -8,12 +8,13 @@ use std::{
 
 use engines::{Cookie, Partition, SameSite, site_of};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::{
     indexed_db::{self, Database, TOTAL_MEGABYTES},
     left_out::LeftOut,
+    script::ScriptString,
 };
 use crate::json_file::{FileError, JsonFile};
 
@@ -89,7 +90,7 @@ impl StorageState {
         }
     }
 
-    /// Returns what there was no room for.
+    /// Returns the databases that were dropped to stay within the size limit.
     pub(super) fn apply(&mut self, changes: &Changes) -> Vec<LeftOut> {
         self.cookies.retain(|cookie| !changes.deleted_cookies.contains(&cookie.key()));
         let places: HashMap<_, _> = self.cookies.iter().map(StoredCookie::key).zip(0..).collect();
@@ -185,6 +186,10 @@ impl CookieKey {
     pub fn of(cookie: &Cookie) -> Self {
         StoredCookie::from(cookie).key()
     }
+
+    pub fn index(cookies: Vec<Cookie>) -> HashMap<Self, Cookie> {
+        cookies.into_iter().map(|cookie| (Self::of(&cookie), cookie)).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -269,12 +274,8 @@ impl StoredCookie {
         let site = key.get("topLevelSite").unwrap_or(key).as_str().and_then(site_of);
         let has_cross_site_ancestor = key.get("hasCrossSiteAncestor").or(self.other.get(HAS_CROSS_SITE_ANCESTOR));
         let has_cross_site_ancestor = has_cross_site_ancestor.and_then(Value::as_bool).unwrap_or(true);
-        Some(
-            site.map_or(Partition::Unknown, |top_level_site| Partition::Site {
-                top_level_site,
-                has_cross_site_ancestor,
-            }),
-        )
+        let partition = |top_level_site| Partition::Site { top_level_site, has_cross_site_ancestor };
+        Some(site.map_or(Partition::Unknown, partition))
     }
 
     /// `None` for one that has expired.
@@ -309,6 +310,7 @@ impl StoredCookie {
 
 impl From<&Cookie> for StoredCookie {
     fn from(cookie: &Cookie) -> Self {
+        let partition_key = if cookie.secure { PARTITION_KEY } else { INSECURE_PARTITION_KEY };
         let expires = cookie.expires.and_then(|seconds| serde_json::Number::from_f64(seconds.min(LATEST_EXPIRY)));
         Self {
             name: cookie.name.clone(),
@@ -325,10 +327,7 @@ impl From<&Cookie> for StoredCookie {
             },
             other: match &cookie.partition {
                 Some(Partition::Site { top_level_site, has_cross_site_ancestor }) => Map::from_iter([
-                    (
-                        if cookie.secure { PARTITION_KEY } else { INSECURE_PARTITION_KEY }.into(),
-                        top_level_site.clone().into(),
-                    ),
+                    (partition_key.into(), top_level_site.clone().into()),
                     (HAS_CROSS_SITE_ANCESTOR.into(), (*has_cross_site_ancestor).into()),
                 ]),
                 Some(Partition::Unknown) => Map::from_iter([(PARTITION_KEY.into(), "unknown".into())]),
@@ -355,23 +354,6 @@ pub struct StoredOrigin {
 pub struct Item {
     name: ScriptString,
     value: ScriptString,
-}
-
-/// A string kept as JSON. Sites store compressed data with lone surrogates, which a `String` can't hold.
-#[derive(Clone, Debug, Serialize)]
-pub struct ScriptString(Box<RawValue>);
-
-impl PartialEq for ScriptString {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.get() == other.0.get()
-    }
-}
-
-impl<'de> Deserialize<'de> for ScriptString {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = Box::<RawValue>::deserialize(deserializer)?;
-        if json.get().starts_with('"') { Ok(Self(json)) } else { Err(D::Error::custom("expected a string")) }
-    }
 }
 
 /// The origin of an http or https URL. No other has storage that can be restored.

@@ -1,19 +1,23 @@
 use std::{fs, path::Path};
 
+use engines::Cookie;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{state::StoredCookie, *};
+use super::{
+    state::{CookieKey, StoredCookie},
+    *,
+};
 
 const PLAYWRIGHT_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/login/playwright-state.json");
 
-fn store_in(folder: &TempDir, key: Option<&str>) -> Store {
+fn store_in(folder: &TempDir, key: Option<&str>) -> StateFile {
     let key = key.map(|digits| digits.repeat(64).parse().unwrap());
-    Store { path: folder.path().join("sessions/state.json"), key, only_session_cookies: false, hides_folder: false }
+    StateFile { path: folder.path().join("sessions/state.json"), key, only_session_cookies: false, hides_folder: false }
 }
 
-fn fill(store: &Store) -> StorageState {
+fn fill(store: &StateFile) -> StorageState {
     let state = StorageState::read(Path::new(PLAYWRIGHT_FILE)).unwrap();
     store.update(|stored| stored.fill_from(&state)).unwrap();
     state

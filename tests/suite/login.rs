@@ -3,7 +3,7 @@
 use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use browser_mcp::storage_state::{Login, NamedState, PageOpener, Profile, Settings, StorageState};
+use browser_mcp::storage_state::{NamedState, PageOpener, PersistedState, Profile, Settings, StorageState};
 use engines::{ContextOptions, Deadline, Engine, EngineKind, LaunchOptions, Page, PageEvent};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -33,13 +33,13 @@ impl PageOpener for Browser {
 
 struct Run {
     browser: Browser,
-    login: Login,
+    login: PersistedState,
     refused: Vec<String>,
 }
 
 impl Run {
     async fn start(engine: &Arc<dyn Engine>, settings: &Settings) -> Self {
-        let login = Login::open(settings, "default", true, engine.kind()).unwrap().unwrap();
+        let login = PersistedState::open(settings, "default", true, engine.kind()).unwrap().unwrap();
         let options = ContextOptions { persistent: settings.profile.is_some(), ..ContextOptions::default() };
         let browser = Browser::on(engine, options).await;
         let refused = login.restore(&*browser.context, &browser, engine.capabilities(), soon()).await.unwrap();
@@ -115,7 +115,11 @@ async fn a_login_passes_from_and_to_playwright(kind: EngineKind) {
     let text = fs::read_to_string(root.join("fixtures/login/playwright-state.json")).unwrap();
     fs::write(&given, text.replace("http://127.0.0.1:33033", &setup.site.url(""))).unwrap();
     setup.settings.storage_state = Some(Arc::new(StorageState::read(&given).unwrap()));
-    assert!(Login::open(&Settings { named: None, ..setup.settings.clone() }, "other", false, kind).unwrap().is_none());
+    assert!(
+        PersistedState::open(&Settings { named: None, ..setup.settings.clone() }, "other", false, kind)
+            .unwrap()
+            .is_none()
+    );
 
     let run = setup.run().await;
     assert_eq!(run.refused, [""; 0]);

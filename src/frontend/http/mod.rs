@@ -70,7 +70,7 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     let _port = config.egress.policy.own_ports.reserve(address);
     config.egress.policy.own_site = settings.public_url.as_ref().and_then(egress::Endpoint::of);
     let _lock = claim_data_dir(&settings)?;
-    crate::leftovers::remove_for_all_users(&settings.data_dir);
+    crate::temp_files::remove_for_all_users(&settings.data_dir);
     warn_of_openings(&config, &settings);
     #[cfg(unix)]
     allow_more_open_files();

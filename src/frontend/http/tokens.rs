@@ -193,8 +193,6 @@ fn unseal(envelope: &Envelope, key: &EncryptionKey, path: &Path) -> Result<Vec<I
     if envelope.sealed_version.is_none() {
         return Err(FileError::new(path, "expected a sealed file, or a list of {token, user, createdAt}"));
     }
-    let text = envelope
-        .open(Some(key))
-        .map_err(|cause| FileError::new(path, cause.replace("--encryption-key", "the vault key")))?;
+    let text = envelope.open(Some(key), "the vault key").map_err(|cause| FileError::new(path, cause))?;
     JsonFile { path: path.to_owned(), text }.parse()
 }

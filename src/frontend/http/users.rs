@@ -83,7 +83,7 @@ impl Users {
     fn make(&self, name: &UserName) -> User {
         let folder = self.settings.data_dir.join("users").join(name.as_str());
         let mut config = self.config.clone();
-        config.login.state_file = Some(folder.join("storage-state.json"));
+        config.storage.state_file = Some(folder.join("storage-state.json"));
         let links = Arc::new(Links::default());
         let linker = links.clone();
         let home = Arc::new(UserDir::new(folder, self.settings.max_user_disk, Box::new(move |path| linker.add(path))));

@@ -130,12 +130,12 @@ impl Vault {
         if !path.try_exists().map_err(|error| FileError::new(&path, error))? {
             return Ok(Vec::new());
         }
-        let refusal = |cause: &str| FileError::new(&path, cause.replace("--encryption-key", "the vault key"));
+        let refusal = |cause: &str| FileError::new(&path, cause);
         let envelope: Envelope = JsonFile::read(&path, MAX_MEGABYTES)?.parse()?;
         if envelope.sealed_version.is_none() {
             return Err(refusal("this is not a sealed file of this server; move it away to start afresh"));
         }
-        let text = envelope.open(Some(&self.key()?)).map_err(refusal)?;
+        let text = envelope.open(Some(&self.key()?), "the vault key").map_err(|cause| refusal(&cause))?;
         // serde's message could repeat a value.
         match serde_json::from_str::<Content>(&text).ok().filter(|content| content.version == VERSION) {
             Some(content) if content.user == self.user => Ok(content.logins),

@@ -173,14 +173,14 @@ impl Session {
         window.refuse_during_dialog()?;
         dev.note_origins(state.origins());
         window.login().into_iter().for_each(|login| state.origins().for_each(|origin| login.note_visit(&origin)));
-        let given = storage_state::give(
+        let given = storage_state::load_into(
             state,
             &*window.context,
             &window.controls(),
             Deadline::after(timeouts::tab_command() * 4),
         )
         .await;
-        given.map(|given| given.refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
+        given.map(|(_, refused)| refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
     }
 
     /// Cookies and storage may be moved through a window of their own, which takes the focus.

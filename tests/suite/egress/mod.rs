@@ -12,7 +12,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use browser_mcp::egress::{Cause, Dialer, Policy, Proxy, Resolver, Upstream};
+use browser_mcp::egress::{self, Cause, Policy, Proxy, Upstream};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
@@ -38,7 +38,7 @@ impl Network {
     }
 
     async fn proxy(self: &Arc<Self>, policy: Policy, upstream: Option<Upstream>) -> Proxy {
-        Proxy::start(policy, upstream, self.clone(), self.clone()).await.unwrap()
+        Proxy::start(policy, upstream, self.clone()).await.unwrap()
     }
 
     fn dialled(&self) -> Vec<String> {
@@ -47,14 +47,11 @@ impl Network {
 }
 
 #[async_trait]
-impl Resolver for Network {
+impl egress::Network for Network {
     async fn resolve(&self, _name: &str) -> io::Result<Vec<IpAddr>> {
         Ok(self.answers.lock().unwrap().pop_front().unwrap_or_default())
     }
-}
 
-#[async_trait]
-impl Dialer for Network {
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
         self.dialled.lock().unwrap().push(address.to_string());
         match self.routes.iter().find(|(from, _)| *from == address) {

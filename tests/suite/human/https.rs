@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use browser_mcp::egress::{Dialer, Policy, Proxy, Resolver};
+use browser_mcp::egress::{self, Policy, Proxy};
 use rustls::{
     ServerConfig, ServerConnection, StreamOwned,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
@@ -32,14 +32,11 @@ struct Network {
 }
 
 #[async_trait]
-impl Resolver for Network {
+impl egress::Network for Network {
     async fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
         Ok(name.ends_with(".test").then_some(Ipv4Addr::LOCALHOST.into()).into_iter().collect())
     }
-}
 
-#[async_trait]
-impl Dialer for Network {
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
         match address.port() {
             80 => TcpStream::connect(self.plain).await,
@@ -97,7 +94,7 @@ impl Web {
             }
         });
         let policy = Policy { allow_private_network: true, ..Policy::default() };
-        let proxy = Proxy::start(policy, None, network.clone(), network).await.unwrap();
+        let proxy = Proxy::start(policy, None, network).await.unwrap();
         Self { proxy, bodies, _accepting: accepting }
     }
 

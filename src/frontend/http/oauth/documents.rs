@@ -11,7 +11,7 @@ use super::{
     fetch,
     message::one_line,
 };
-use crate::egress::{self, Proxy, SystemNetwork};
+use crate::egress::{self, Proxy};
 
 const MOST_BYTES: usize = 16 << 10;
 const MOST_AT_ONCE: usize = 32;
@@ -23,12 +23,14 @@ pub fn is_id(client_id: &str) -> bool {
 pub struct Documents {
     egress: egress::Settings,
     /// A stranger chooses the address, so the request takes the same way out as a browser's.
-    way_out: OnceCell<(Proxy, reqwest::Client)>,
+    way_out: OnceCell<(Arc<Proxy>, reqwest::Client)>,
     turns: Semaphore,
 }
 
 impl Documents {
     pub fn new(egress: egress::Settings) -> Self {
+        // `--egress-address` is for browsers on other machines. This proxy stays on loopback.
+        let egress = egress::Settings { address: None, ..egress };
         Self { egress, way_out: OnceCell::new(), turns: Semaphore::new(MOST_AT_ONCE) }
     }
 
@@ -76,10 +78,8 @@ impl Documents {
         }
     }
 
-    async fn open_way(&self) -> Result<(Proxy, reqwest::Client), String> {
-        let network = Arc::new(SystemNetwork::default());
-        let proxy = Proxy::start(self.egress.policy.clone(), self.egress.upstream.clone(), network.clone(), network);
-        let proxy = proxy.await.map_err(|error| error.to_string())?;
+    async fn open_way(&self) -> Result<(Arc<Proxy>, reqwest::Client), String> {
+        let proxy = self.egress.start_proxy().await.map_err(|error| error.to_string())?;
         let http = reqwest::Proxy::all(proxy.url().as_str()).and_then(|proxy| fetch::client().proxy(proxy).build());
         Ok((proxy, http.map_err(|error| fetch::causes(&error))?))
     }

@@ -1,4 +1,4 @@
-//! A file of saved state that is ours to write.
+//! A storage-state file that this server writes.
 
 use std::{
     fs::File,
@@ -16,22 +16,22 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-pub struct Store {
+pub struct StateFile {
     pub path: PathBuf,
     pub key: Option<EncryptionKey>,
     /// The browser's own profile keeps the rest.
     pub only_session_cookies: bool,
-    /// Its errors go to a remote user, who has no business with the server's paths.
+    /// Its errors go to a remote user, who must not see the server's paths.
     pub hides_folder: bool,
 }
 
-impl Store {
+impl StateFile {
     /// The state, which is empty if there is no file yet, and whether the file still has to be sealed.
     pub fn read(&self) -> Result<(StorageState, bool), FileError> {
-        self.read_file().map_err(|error| self.fit_to_show(error))
+        self.read_file().map_err(|error| self.redact(error))
     }
 
-    fn fit_to_show(&self, error: FileError) -> FileError {
+    fn redact(&self, error: FileError) -> FileError {
         if self.hides_folder { error.without_folder() } else { error }
     }
 
@@ -42,18 +42,19 @@ impl Store {
         let mut file = JsonFile::read(&self.path, MAX_MEGABYTES)?;
         let envelope = file.parse::<Envelope>().ok().filter(|envelope| envelope.sealed_version.is_some());
         if let Some(envelope) = &envelope {
-            file.text = envelope.open(self.key.as_ref()).map_err(|cause| FileError::new(&self.path, cause))?;
+            file.text = envelope
+                .open(self.key.as_ref(), "--encryption-key")
+                .map_err(|cause| FileError::new(&self.path, cause))?;
         }
         Ok((StorageState::parse(&file)?, envelope.is_none() && self.key.is_some()))
     }
 
     /// Changes the state as it is on disk now, since another process may share it. A file that can't be read stays.
     pub fn update(&self, change: impl FnOnce(&mut StorageState)) -> Result<(), FileError> {
-        let cannot_write = |error: io::Error| {
-            self.fit_to_show(FileError::new(&self.path, format!("cannot save the login state: {error}")))
-        };
+        let cannot_write =
+            |error: io::Error| self.redact(FileError::new(&self.path, format!("cannot save the login state: {error}")));
         let folder = self.path.parent().unwrap_or(Path::new("."));
-        let _turn = wait_for_turn(folder).map_err(cannot_write)?;
+        let _lock = lock_for_saving(folder).map_err(cannot_write)?;
         let (old, needs_seal) = self.read()?;
         let mut state = old.clone();
         change(&mut state);
@@ -78,7 +79,7 @@ impl Store {
     }
 }
 
-fn wait_for_turn(folder: &Path) -> io::Result<File> {
+fn lock_for_saving(folder: &Path) -> io::Result<File> {
     let file = open_lock_file(folder, ".browser-mcp-saving")?;
     file.lock()?;
     Ok(file)

@@ -1,4 +1,4 @@
-//! Removes, at the start, the copies of private files that a killed server left in our folders.
+//! Removes, at start-up, the temporary copies of private files that a killed server left behind.
 
 use std::{
     fs,
@@ -15,7 +15,7 @@ use crate::{
 /// For a server that shares its folders with others.
 pub fn remove(config: &Config) {
     let sessions = std::env::home_dir().map(|home| home.join(".browser-mcp").join("sessions"));
-    let profile = config.login.profile.as_ref().map(|profile| profile.folder().to_owned());
+    let profile = config.storage.profile.as_ref().map(|profile| profile.folder().to_owned());
     for folder in [sessions, profile, config.launch_options(EngineKind::Firefox).cache].into_iter().flatten() {
         sweep(&folder, &[]);
     }
@@ -31,9 +31,9 @@ pub(crate) fn remove_for_all_users(data_dir: &Path) {
     [data_dir, &data_dir.join("auth")].into_iter().for_each(|folder| sweep(folder, &locks));
     let users = subfolders(&data_dir.join("users"));
     users.iter().for_each(|user| sweep(user, &locks));
-    // The pages that these were sent for have gone.
+    // The pages that these uploads were meant for have closed.
     users.iter().for_each(|user| drop(fs::remove_dir_all(user.join("uploads"))));
-    // Further down, users name the files, so only our own prefix tells.
+    // Further down, users name the files, so only files with our own prefix are removed.
     let mut folders: Vec<_> = users.iter().flat_map(|user| subfolders(user)).collect();
     while let Some(folder) = folders.pop() {
         remove_unfinished(&folder);
@@ -46,8 +46,8 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
     entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()).collect()
 }
 
-/// Version 0.1.0 wrote to files such as `.tmpa1B2c3`, and locked not those but one of `locks`, or the one that saves of
-/// logins take turns by. A lock that is free after such a file was seen shows that its save is over.
+/// Also removes files such as `.tmpa1B2c3`, which version 0.1.0 wrote while it held one of `locks` or the lock for saves.
+/// If those locks are free after such a file was seen, nobody is writing it.
 fn sweep(folder: &Path, locks: &[PathBuf]) {
     remove_unfinished(folder);
     let is_random = |rest: &str| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric());
