@@ -16,6 +16,10 @@ const LONGEST_VERSION_ANSWER: usize = 64 << 10;
 
 /// Starts a browser of the given kind.
 pub async fn launch(kind: EngineKind, options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    #[cfg(feature = "fake")]
+    if let Some(fake) = &options.fake {
+        return fake.launch(kind, deadline).await;
+    }
     if let Some(webdriver) = &options.webdriver {
         return webdriver::launch(kind, webdriver, options, deadline).await;
     }

@@ -23,6 +23,7 @@ mod timeouts;
 mod transport;
 
 pub use api::{
+    context_options::{ContextOptions, InitScript, World},
     deadline::Deadline,
     emulation::{ColorScheme, Device, Emulation, Position, Size},
     error::{Error, NavigationFailure, Result},
@@ -30,16 +31,18 @@ pub use api::{
     id::{FrameId, PageId, RequestId},
     input::{Button, Input, Key, Point, Spot},
     kind::EngineKind,
+    launch_options::{GuardedPort, LaunchOptions, PortGuard, WebDriver, WebKitRoute},
     network::{
         Bodies, Cookie, Headers, Interception, Partition, Request, ResourceKind, Response, SameSite, is_loopback,
         site_of,
     },
-    options::{ContextOptions, GuardedPort, InitScript, LaunchOptions, PortGuard, WebDriver, WebKitRoute, World},
     traits::{
         Call, Capabilities, Clip, Context, Engine, Event, EventSink, FileFilter, Frame, Interceptor, Navigated,
         Ownership, Page, Paused, Screencast, ScreencastFrame,
     },
 };
+#[cfg(feature = "fake")]
+pub use backends::fake;
 pub use backends::webdriver::{end_webdriver_sessions, without_login};
 pub use launch::{attach, launch};
 pub use process::{TempFolder, browser_version, describe_process, find_browser, profile_holder, profile_owner};

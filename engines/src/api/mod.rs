@@ -1,5 +1,6 @@
 //! The traits, events, options and errors that the crate offers.
 
+pub mod context_options;
 pub mod deadline;
 pub mod emulation;
 pub mod error;
@@ -7,6 +8,6 @@ pub mod event;
 pub mod id;
 pub mod input;
 pub mod kind;
+pub mod launch_options;
 pub mod network;
-pub mod options;
 pub mod traits;

@@ -36,6 +36,21 @@ pub struct Capabilities {
     pub trusted_urls: bool,
 }
 
+impl Capabilities {
+    /// Chromium's. Other back ends name what they lack.
+    pub(crate) const FULL: Self = Self {
+        isolated_world: true,
+        persistent_profile: true,
+        native_drop: true,
+        pdf: true,
+        process_per_context: false,
+        engine_per_context: false,
+        console: true,
+        network: true,
+        trusted_urls: true,
+    };
+}
+
 /// A running browser. Dropping it kills its processes and removes its temporary files.
 #[async_trait]
 pub trait Engine: Send + Sync {

@@ -2,6 +2,8 @@
 
 pub mod bidi;
 pub mod cdp;
+#[cfg(feature = "fake")]
+pub mod fake;
 mod w3c;
 pub mod webdriver;
 pub mod webkit;

@@ -79,17 +79,7 @@ impl Engine for Chromium {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            isolated_world: true,
-            persistent_profile: true,
-            native_drop: true,
-            pdf: true,
-            process_per_context: false,
-            engine_per_context: false,
-            console: true,
-            network: true,
-            trusted_urls: true,
-        }
+        Capabilities::FULL
     }
 
     fn is_alive(&self) -> bool {

@@ -1,83 +1,13 @@
-//! How browsers and contexts are set up.
+//! How a context is set up.
 
-use std::{collections::BTreeMap, fmt::Debug, net::SocketAddr, path::PathBuf, sync::Arc};
-
-use serde_json::{Map, Value};
 use url::Url;
 
-use crate::{ColorScheme, Device, Emulation, EngineKind, Size};
-
-/// What holds for a whole browser.
-#[derive(Clone, Debug)]
-pub struct LaunchOptions {
-    /// The program to run. Without it, [`crate::find_browser`] looks for one.
-    pub executable: Option<PathBuf>,
-    /// A branded Chromium build, such as `chrome` or `msedge-beta`.
-    pub channel: Option<String>,
-    pub headless: bool,
-    /// The sandbox is always off for root, where browsers refuse to start with it.
-    pub sandbox: bool,
-    /// A profile that outlives the browser, used by the context that is `persistent`.
-    pub profile: Option<PathBuf>,
-    /// A folder for what makes later starts quicker. Any number of processes may share it, and it may be deleted.
-    pub cache: Option<PathBuf>,
-    pub color_scheme: Option<ColorScheme>,
-    pub port_guard: Option<Arc<dyn PortGuard>>,
-    /// Where to take the browser from, in place of starting it here.
-    pub webdriver: Option<WebDriver>,
-    pub webkit_route: WebKitRoute,
-    /// What the first context will ask for. A WebDriver session has to be told at its start.
-    pub first_context: ContextOptions,
-}
-
-/// A W3C WebDriver endpoint: a driver, or a Selenium Grid.
-#[derive(Clone, Debug)]
-pub struct WebDriver {
-    pub url: Url,
-    /// Laid over the capabilities that we ask for.
-    pub capabilities: BTreeMap<EngineKind, Map<String, Value>>,
-}
-
-/// How a local WebKit is driven.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WebKitRoute {
-    /// The socket, or with a warning classic WebDriver, where the socket's handshake fails.
-    Auto,
-    Socket,
-    Classic,
-}
-
-/// Keeps pages away from the ports on which browsers take commands without asking who sends them.
-pub trait PortGuard: Debug + Send + Sync {
-    /// The result is kept for as long as the browser listens there.
-    fn guard(&self, address: SocketAddr) -> GuardedPort;
-}
-
-/// Keeps a port guarded until it is dropped.
-pub type GuardedPort = Box<dyn Send + Sync>;
-
-impl Default for LaunchOptions {
-    fn default() -> Self {
-        Self {
-            executable: None,
-            channel: None,
-            headless: true,
-            sandbox: true,
-            profile: None,
-            cache: None,
-            color_scheme: None,
-            port_guard: None,
-            webdriver: None,
-            webkit_route: WebKitRoute::Socket,
-            first_context: ContextOptions::default(),
-        }
-    }
-}
+use crate::{Device, Emulation, Size};
 
 /// What holds for every page of a context, popups included.
 #[derive(Clone, Debug)]
 pub struct ContextOptions {
-    /// Keep this context's data in [`LaunchOptions::profile`]. At most one context of an engine is persistent.
+    /// Keep this context's data in [`crate::LaunchOptions::profile`]. At most one context of an engine is persistent.
     pub persistent: bool,
     pub viewport: Size,
     /// Device pixels for each CSS pixel.

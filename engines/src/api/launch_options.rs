@@ -1,0 +1,87 @@
+//! How a browser is started.
+
+use std::{collections::BTreeMap, fmt::Debug, net::SocketAddr, path::PathBuf, sync::Arc};
+
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::{ColorScheme, ContextOptions, EngineKind};
+
+/// What holds for a whole browser.
+#[derive(Clone, Debug)]
+pub struct LaunchOptions {
+    /// The program to run. Without it, [`crate::find_browser`] looks for one.
+    pub executable: Option<PathBuf>,
+    /// A branded Chromium build, such as `chrome` or `msedge-beta`.
+    pub channel: Option<String>,
+    pub headless: bool,
+    /// The sandbox is always off for root, where browsers refuse to start with it.
+    pub sandbox: bool,
+    /// A profile that outlives the browser, used by the context that is `persistent`.
+    pub profile: Option<PathBuf>,
+    /// A folder for what makes later starts quicker. Any number of processes may share it, and it may be deleted.
+    pub cache: Option<PathBuf>,
+    pub color_scheme: Option<ColorScheme>,
+    pub port_guard: Option<Arc<dyn PortGuard>>,
+    /// Where to take the browser from, in place of starting it here.
+    pub webdriver: Option<WebDriver>,
+    pub webkit_route: WebKitRoute,
+    /// What the first context will ask for. A WebDriver session has to be told at its start.
+    pub first_context: ContextOptions,
+    /// Set it to a [`crate::fake::Fake`], and no browser is started.
+    #[cfg(feature = "fake")]
+    pub fake: Option<Arc<dyn Launcher>>,
+}
+
+impl Default for LaunchOptions {
+    fn default() -> Self {
+        Self {
+            executable: None,
+            channel: None,
+            headless: true,
+            sandbox: true,
+            profile: None,
+            cache: None,
+            color_scheme: None,
+            port_guard: None,
+            webdriver: None,
+            webkit_route: WebKitRoute::Socket,
+            first_context: ContextOptions::default(),
+            #[cfg(feature = "fake")]
+            fake: None,
+        }
+    }
+}
+
+/// A W3C WebDriver endpoint: a driver, or a Selenium Grid.
+#[derive(Clone, Debug)]
+pub struct WebDriver {
+    pub url: Url,
+    /// Laid over the capabilities that we ask for.
+    pub capabilities: BTreeMap<EngineKind, Map<String, Value>>,
+}
+
+/// How a local WebKit is driven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WebKitRoute {
+    /// The socket, or with a warning classic WebDriver, where the socket's handshake fails.
+    Auto,
+    Socket,
+    Classic,
+}
+
+/// Keeps pages away from the ports on which browsers take commands without asking who sends them.
+pub trait PortGuard: Debug + Send + Sync {
+    /// The result is kept for as long as the browser listens there.
+    fn guard(&self, address: SocketAddr) -> GuardedPort;
+}
+
+/// Keeps a port guarded until it is dropped.
+pub type GuardedPort = Box<dyn Send + Sync>;
+
+/// Makes engines in place of the back ends.
+#[cfg(feature = "fake")]
+#[async_trait::async_trait]
+pub trait Launcher: Debug + Send + Sync {
+    async fn launch(&self, kind: EngineKind, deadline: crate::Deadline) -> crate::Result<Arc<dyn crate::Engine>>;
+}
