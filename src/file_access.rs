@@ -4,22 +4,28 @@ use std::{
     fs,
     io::{self, ErrorKind},
     path::{Component, Path, PathBuf},
-    sync::Mutex,
+    sync::Arc,
 };
 
 use url::Url;
 
-/// The default opens nothing.
+/// What the options allow every caller.
 #[derive(Debug, Default)]
-pub struct FileAccess {
+pub struct FileRules {
     /// `--allow-file-access`: all is open that is not `closed`.
     pub(crate) is_unconfined: bool,
-    pub(crate) working_folder: PathBuf,
     pub(crate) home: Option<PathBuf>,
     pub(crate) output_folder: Option<PathBuf>,
     /// Where the server keeps keys and logins. Nothing opens these.
     pub(crate) closed: Vec<PathBuf>,
-    pub(crate) client_roots: Mutex<Vec<PathBuf>>,
+}
+
+/// What one caller may reach. The default opens nothing.
+#[derive(Clone, Debug, Default)]
+pub struct FileAccess {
+    pub(crate) rules: Arc<FileRules>,
+    pub(crate) working_folder: PathBuf,
+    pub(crate) roots: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,29 +39,25 @@ pub enum Denied {
 }
 
 impl FileAccess {
-    pub(crate) fn set_client_roots(&self, roots: Vec<PathBuf>) {
-        *self.client_roots.lock().unwrap() = roots;
-    }
-
     /// The client's roots, or else the working folder, and then the output folder. `None` where all are open.
     fn allowed_folders(&self) -> Option<Vec<PathBuf>> {
-        if self.is_unconfined {
+        if self.rules.is_unconfined {
             return None;
         }
-        let mut folders = self.client_roots.lock().unwrap().clone();
+        let mut folders = self.roots.clone();
         // Desktop clients start servers in the home folder or in `/`, which nobody chose as a project.
         let holds_home =
-            |folder: &Path| self.home.iter().flat_map(|home| resolve(home)).any(|home| home.starts_with(folder));
+            |folder: &Path| self.rules.home.iter().flat_map(|home| resolve(home)).any(|home| home.starts_with(folder));
         if folders.is_empty() && self.working_folder.parent().is_some() && !holds_home(&self.working_folder) {
             folders.push(self.working_folder.clone());
         }
-        folders.extend(self.output_folder.clone());
+        folders.extend(self.rules.output_folder.clone());
         Some(folders)
     }
 
     /// A relative path starts in the working folder or, where that is not allowed, in the first folder that is.
     pub(crate) fn absolute(&self, given: &Path) -> PathBuf {
-        if let (Ok(rest), Some(home)) = (given.strip_prefix("~"), &self.home) {
+        if let (Ok(rest), Some(home)) = (given.strip_prefix("~"), &self.rules.home) {
             return home.join(rest);
         }
         let other = self.allowed_folders().filter(|folders| !is_within(&self.working_folder, folders));
@@ -65,7 +67,7 @@ impl FileAccess {
     /// Where a path leads, with every link followed, if that is allowed. The file need not exist. Blocks.
     pub(crate) fn check(&self, given: &Path) -> Result<PathBuf, Denied> {
         let path = resolve(&self.absolute(given)).map_err(|error| Denied::Unresolved(error.kind().to_string()))?;
-        if is_within(&path, &self.closed) {
+        if is_within(&path, &self.rules.closed) {
             return Err(Denied::Closed);
         }
         match self.allowed_folders() {
@@ -121,7 +123,7 @@ mod tests {
     use super::*;
 
     /// A home with a project, which holds the data folder and some links.
-    fn project() -> (tempfile::TempDir, FileAccess) {
+    fn project(is_unconfined: bool) -> (tempfile::TempDir, FileAccess) {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap();
         for name in ["project/data", "project/in", "private"] {
@@ -132,19 +134,15 @@ mod tests {
         {
             symlink(target, home.join("project").join(link)).unwrap();
         }
-        let access = FileAccess {
-            working_folder: home.join("project"),
-            output_folder: Some(home.join("output")),
-            closed: vec![home.join("project/data")],
-            home: Some(home),
-            ..FileAccess::default()
-        };
+        let (output_folder, closed) = (Some(home.join("output")), vec![home.join("project/data")]);
+        let rules = FileRules { is_unconfined, output_folder, closed, home: Some(home.clone()) };
+        let access = FileAccess { rules: rules.into(), working_folder: home.join("project"), roots: Vec::new() };
         (folder, access)
     }
 
     #[test]
     fn links_are_followed_before_a_path_is_judged() {
-        let (_folder, access) = project();
+        let (_folder, access) = project(false);
         let check = |path| access.check(Path::new(path));
         assert_eq!(check("out/../project/in/new/a").unwrap(), access.working_folder.join("in/new/a"));
         assert!(check("~/output/a").is_ok());
@@ -157,31 +155,31 @@ mod tests {
         let url = |rest: &str| access.check_url(&format!("file://{}/{rest}", access.working_folder.display()));
         assert!(url("in/a%20b.html?x=../..#y").is_ok());
         assert!(["%2e%2e/private", "in/..%2f..%2fprivate", "%6fut/key"].iter().all(|rest| url(rest).is_err()));
-        let unconfined = FileAccess { is_unconfined: true, ..access };
+        let (_folder, unconfined) = project(true);
         assert!(unconfined.check(Path::new("out/key")).is_ok());
         assert_eq!(unconfined.check(Path::new("alias/vault.key")), Err(Denied::Closed));
     }
 
     #[test]
     fn the_home_folder_and_those_above_it_are_no_project() {
-        let (_folder, mut access) = project();
-        let home = access.home.clone().unwrap();
+        let (_folder, mut access) = project(false);
+        let home = access.rules.home.clone().unwrap();
         for folder in home.ancestors() {
             access.working_folder = folder.to_owned();
             assert_eq!(access.allowed_folders().unwrap(), [home.join("output")]);
             assert_eq!(access.check(Path::new("a.png")).unwrap(), home.join("output/a.png"));
         }
-        access.set_client_roots(vec![home.join("project/in")]);
+        access.roots = vec![home.join("project/in")];
         assert_eq!(access.check(Path::new("a.png")).unwrap(), home.join("project/in/a.png"));
     }
 
     #[test]
     fn no_path_leaves_the_project() {
-        let (_folder, access) = project();
+        let (_folder, access) = project(false);
         let paths = r"((\.\.|\.|in|out|dangling|loop|alias|data|project|private|new)/{1,2}){0,6}[a-z]?";
         proptest!(crate::seeded(1000), |(given in paths)| {
             if let Ok(path) = access.check(Path::new(&given)) {
-                prop_assert!(path.starts_with(&access.working_folder) && !path.starts_with(&access.closed[0]));
+                prop_assert!(path.starts_with(&access.working_folder) && !path.starts_with(&access.rules.closed[0]));
                 prop_assert!(path.ancestors().all(|part| !part.is_symlink() && !part.ends_with("..")));
             }
         });

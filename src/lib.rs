@@ -1,10 +1,13 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
 
+mod caller;
 pub mod config;
 pub mod egress;
+mod error;
 pub mod file_access;
 mod flow;
 pub mod frontend;
+mod hint;
 mod human;
 mod json_file;
 pub mod log;

@@ -30,6 +30,7 @@ pub use self::{check::CheckOptions, flags::Command, layers::completions};
 use self::{layers::Sources, values::UserPath};
 use crate::{
     FileError, egress,
+    file_access::FileRules,
     storage_state::{self, NamedState, Profile, StorageState},
 };
 
@@ -49,6 +50,7 @@ pub struct Config {
     pub context: ContextOptions,
     pub timeout: Duration,
     pub navigation_timeout: Duration,
+    pub file_rules: Arc<FileRules>,
     pub snapshot_max_chars: usize,
     pub snapshot_mode: SnapshotMode,
     /// As it was given, made absolute. The policy's `files` has the output folder that is in use.
@@ -155,7 +157,7 @@ impl Config {
         let mut egress = egress_settings(network, is_remote);
         let profile = logins.user_data_dir.as_ref().map(|path| sources.path("user-data-dir", path));
         let closed = data_dir.iter().cloned().chain(profile).collect();
-        egress.policy.files = Arc::new(files::access(is_unconfined, downloads_dir.clone(), closed, &sources));
+        let file_rules = Arc::new(files::rules(is_unconfined, downloads_dir.clone(), closed, &sources));
         let webdriver = webdriver.resolve(&mut egress, &sources)?;
         // Nobody would see the warning, and checks would go blind to page errors.
         let webkit_route = match browser.webkit_route {
@@ -197,6 +199,7 @@ impl Config {
             },
             timeout: tools.timeout.unwrap_or(default_timeout),
             navigation_timeout: tools.navigation_timeout,
+            file_rules,
             snapshot_max_chars: tools.snapshot_max_chars,
             snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
             downloads_dir,

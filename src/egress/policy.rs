@@ -21,7 +21,7 @@ pub struct Policy {
     pub allow_private_network: bool,
     /// Whether `file:` and `data:` URLs may be opened at all.
     pub allow_file_access: bool,
-    pub files: Arc<FileAccess>,
+
     /// Private sites that are open even without `allow_private_network`.
     pub allow_hosts: Vec<Endpoint>,
     pub own_ports: OwnPorts,
@@ -31,7 +31,7 @@ pub struct Policy {
 
 impl Policy {
     /// Reads a URL as a person would type it, and checks all that can be known without a look-up.
-    pub fn check_url(&self, text: &str) -> Result<Url, CannotOpen> {
+    pub fn check_url(&self, text: &str, files: &FileAccess) -> Result<Url, CannotOpen> {
         let url = parse_typed_url(text.trim()).map_err(|cause| CannotOpen::new(text, cause))?;
         let verdict = match url.scheme() {
             "http" | "https" => match Endpoint::of(&url) {
@@ -39,7 +39,7 @@ impl Policy {
                 None => Err(Cause::Malformed("invalid host".into())),
             },
             "about" if url.path() == "blank" => Ok(()),
-            "file" if self.allow_file_access => self.files.check_url(url.as_str()).map_err(Cause::File),
+            "file" if self.allow_file_access => files.check_url(url.as_str()).map_err(Cause::File),
             "data" if self.allow_file_access => Ok(()),
             "file" | "data" => Err(Cause::FileAccess),
             _ => Err(Cause::Scheme),
@@ -49,11 +49,11 @@ impl Policy {
     }
 
     /// Checks a document that a frame already holds. Browsers keep sites from files, but not their own address bar.
-    pub(crate) fn check_document(&self, url: &str, is_main_frame: bool) -> Result<(), CannotOpen> {
+    pub(crate) fn check_document(&self, url: &str, is_main_frame: bool, files: &FileAccess) -> Result<(), CannotOpen> {
         let (on, off) = (self.allow_file_access, Err(Cause::FileAccess));
         let verdict = match url.split_once(':').unwrap_or_default() {
-            ("file", _) if on => self.files.check_url(url).map_err(Cause::File),
-            ("view-source", inner) if on => return self.check_document(inner, is_main_frame),
+            ("file", _) if on => files.check_url(url).map_err(Cause::File),
+            ("view-source", inner) if on => return self.check_document(inner, is_main_frame, files),
             ("jar", _) if on => Err(Cause::Scheme),
             _ if on => Ok(()),
             ("file" | "view-source" | "jar", _) => off,
@@ -166,12 +166,16 @@ mod tests {
     use super::*;
 
     fn open() -> Policy {
-        let files = Arc::new(FileAccess { is_unconfined: true, ..FileAccess::default() });
-        Policy { allow_private_network: true, allow_file_access: true, files, ..Policy::default() }
+        Policy { allow_private_network: true, allow_file_access: true, ..Policy::default() }
+    }
+
+    fn all_files() -> FileAccess {
+        let rules = crate::file_access::FileRules { is_unconfined: true, ..Default::default() };
+        FileAccess { rules: rules.into(), ..Default::default() }
     }
 
     fn refusal(policy: &Policy, url: &str) -> String {
-        policy.check_url(url).expect_err(url).to_string()
+        policy.check_url(url, &all_files()).expect_err(url).to_string()
     }
 
     #[test]
@@ -190,17 +194,17 @@ mod tests {
             ("data:text/html,<p>a", "data:text/html,<p>a"),
             ("file:///a.html", "file:///a.html"),
         ] {
-            assert_eq!(open().check_url(typed).unwrap().as_str(), url);
+            assert_eq!(open().check_url(typed, &all_files()).unwrap().as_str(), url);
         }
     }
 
     #[test]
     fn other_schemes_are_never_opened() {
         for url in ["javascript:alert(1)", "chrome://version", "about:config", "view-source:http://a.test", "ftp://a"] {
-            assert_eq!(open().check_url(url).unwrap_err().cause, Cause::Scheme, "{url}");
+            assert_eq!(open().check_url(url, &all_files()).unwrap_err().cause, Cause::Scheme, "{url}");
         }
         for url in ["", "/a.html", "http://", "two words"] {
-            assert!(matches!(open().check_url(url).unwrap_err().cause, Cause::Malformed(_)), "{url}");
+            assert!(matches!(open().check_url(url, &all_files()).unwrap_err().cause, Cause::Malformed(_)), "{url}");
         }
     }
 
@@ -221,36 +225,38 @@ mod tests {
 
     #[test]
     fn only_web_documents_may_stay_in_a_frame() {
-        let stays = |url| [true, false].map(|is_main| Policy::default().check_document(url, is_main).is_ok());
+        let stays = |url| {
+            [true, false].map(|is_main| Policy::default().check_document(url, is_main, &FileAccess::default()).is_ok())
+        };
         assert_eq!(["https://a.test/", "blob:https://a.test/1", "about:blank#a", ""].map(stays), [[true; 2]; 4]);
         assert_eq!(["data:,a", "about:srcdoc", "chrome://version"].map(stays), [[false, true]; 3]);
         assert_eq!(["file:///a", "view-source:file:///a"].map(stays), [[false; 2]; 2]);
-        let confined = Policy { files: Arc::default(), ..open() };
         for url in ["file:///a", "view-source:file:///a"] {
-            assert!(open().check_document(url, true).is_ok() && confined.check_document(url, false).is_err(), "{url}");
+            assert!(open().check_document(url, true, &all_files()).is_ok(), "{url}");
+            assert!(open().check_document(url, false, &FileAccess::default()).is_err(), "{url}");
         }
     }
 
     #[test]
     fn an_allowed_host_opens_one_port() {
         let policy = Policy { allow_hosts: vec!["localhost:8080".parse().unwrap()], ..Policy::default() };
-        assert!(policy.check_url("localhost:8080").is_ok());
-        assert!(policy.check_url("localhost:8081").is_err());
+        assert!(policy.check_url("localhost:8080", &all_files()).is_ok());
+        assert!(policy.check_url("localhost:8081", &all_files()).is_err());
     }
 
     #[test]
     fn no_option_opens_metadata_or_our_own_ports() {
         let policy = Policy { allow_hosts: vec!["169.254.169.254:80".parse().unwrap()], ..open() };
         for url in ["169.254.169.254", "[::ffff:a9fe:a9fe]", "metadata.google.internal"] {
-            assert!(matches!(policy.check_url(url).unwrap_err().cause, Cause::Metadata(_)), "{url}");
+            assert!(matches!(policy.check_url(url, &all_files()).unwrap_err().cause, Cause::Metadata(_)), "{url}");
         }
         let reserved = policy.own_ports.reserve("127.0.0.1:3000".parse().unwrap());
         for url in ["localhost:3000", "0.0.0.0:3000", "[::ffff:127.0.0.1]:3000"] {
-            assert!(matches!(policy.check_url(url).unwrap_err().cause, Cause::OwnPort(_)), "{url}");
+            assert!(matches!(policy.check_url(url, &all_files()).unwrap_err().cause, Cause::OwnPort(_)), "{url}");
         }
-        assert!(policy.check_url("10.0.0.1:3000").is_ok());
+        assert!(policy.check_url("10.0.0.1:3000", &all_files()).is_ok());
         drop(reserved);
-        assert!(policy.check_url("localhost:3000").is_ok());
+        assert!(policy.check_url("localhost:3000", &all_files()).is_ok());
     }
 
     proptest! {
@@ -258,7 +264,7 @@ mod tests {
 
         #[test]
         fn any_text_is_refused_on_one_line_or_has_an_allowed_scheme(text in "([a-z]{0,6}:/{0,3})?(?s:.){0,20}") {
-            match Policy::default().check_url(&text) {
+            match Policy::default().check_url(&text, &all_files()) {
                 Ok(url) => prop_assert!(["http", "https", "about"].contains(&url.scheme())),
                 Err(error) => prop_assert!(!error.to_string().contains('\n')),
             }

@@ -1,6 +1,10 @@
 //! The ways in. Each parses a request, makes a `Caller`, and words the result.
 
+mod caller;
 pub mod check;
 pub mod doctor;
 pub mod http;
 pub mod mcp;
+pub(crate) mod wording;
+
+pub(crate) use caller::configured_caller;

@@ -20,7 +20,7 @@ use super::{
     visit::{Kind, Problem},
 };
 use crate::{
-    page::{Error, Result},
+    error::{Error, Result},
     session::{Controls, Privacy, Sessions},
     timeouts,
     web::random_hex,
@@ -65,7 +65,7 @@ impl HumanLinks {
         }
         let start = || Listener::start(Arc::downgrade(self), &sessions.config().egress.policy);
         let listener = self.listener.get_or_try_init(start).await;
-        Ok(listener.map_err(|error| Error::Failed(format!("Cannot listen on loopback: {error}.")))?.url())
+        Ok(listener.map_err(|error| Error::failed(format!("Cannot listen on loopback: {error}.")))?.url())
     }
 
     fn add(&self, to: Destination) -> String {

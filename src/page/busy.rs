@@ -8,10 +8,14 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    Error, Result, Tab, fail,
+    Tab,
     load::{answer_deadline, stretched},
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    hint::Hint,
+    timeouts,
+};
 
 type PendingInput = BoxFuture<'static, engines::Result<()>>;
 
@@ -35,30 +39,26 @@ impl Tab {
         self.step.lock().unwrap().patient_until.saturating_duration_since(Instant::now())
     }
 
-    pub fn describe_busy(&self) -> String {
+    pub fn busy_error(&self) -> Error {
         let silence = match self.activity.borrow().busy_since {
             Some(since) => format!("it has not answered for {} s", since.elapsed().as_secs()),
             None => "it did not answer in time".into(),
         };
-        format!(
-            "The page is busy: {silence}. Nothing was stopped. Wait with browser_wait_for. Opening another URL or \
-             closing the tab ends its script."
-        )
+        Error::failed(format!("The page is busy: {silence}. Nothing was stopped.")).with_hint(Hint::WaitForBusyPage)
     }
 
     /// The reply to work that a busy page cut short. An action that was sent whole is no failure.
     pub fn cut_short_by_busy(&self) -> Result<String> {
-        let Some(summary) = self.done() else { return Err(Error::Failed(self.describe_busy())) };
+        let Some(summary) = self.done() else { return Err(self.busy_error()) };
         if self.step.lock().unwrap().is_whole {
             return Ok(format!("{summary} That was sent, but the page has not confirmed it yet: don't repeat it."));
         }
         // The reply is not to read the page, and say once more that it is busy.
         self.forget_done();
-        fail!(
+        Err(self.busy_error().context(format!(
             "The page became busy in the midst of this, so it may be only partly done. It was to be: {summary} \
-             What was sent waits for the page, and the rest was not sent. Look before you repeat it.\n{}",
-            self.describe_busy()
-        )
+             What was sent waits for the page, and the rest was not sent. Look before you repeat it.\n"
+        )))
     }
 
     /// Comes before anything is sent, since a busy page would queue it, and act on it at some unknown time.
@@ -67,7 +67,7 @@ impl Tab {
         let end = (since + stretched(timeouts::busy_page_wait())).max(Instant::now() + self.patience());
         match self.until_or(end, |activity| activity.busy_since.is_none()).await? {
             true => Ok(()),
-            false => Err(Error::Unresponsive),
+            false => Err(Error::unresponsive()),
         }
     }
 
@@ -75,7 +75,7 @@ impl Tab {
     pub(super) async fn pulse(&self) -> Option<Result<String>> {
         let (main, began) = (self.page.main_frame(), Instant::now());
         match tokio::time::timeout(stretched(timeouts::page_ping()), self.ask(&main, "title", json!({}))).await {
-            Ok(Err(Error::Unresponsive)) | Err(_) => {
+            Ok(Err(Error { kind: ErrorKind::Unresponsive, .. })) | Err(_) => {
                 self.note_busy(began, None);
                 None
             }
@@ -100,7 +100,7 @@ impl Tab {
             Ok(sent) => sent.map_err(super::script_rpc::stuck_if_late),
             Err(_) => {
                 self.note_busy(began, Some(input));
-                Err(Error::Unresponsive)
+                Err(Error::unresponsive())
             }
         }
     }

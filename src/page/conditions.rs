@@ -6,12 +6,15 @@ use engines::Deadline;
 use serde::Deserialize;
 
 use super::{
-    Error, Result, Tab, Target, fail,
+    Tab, Target,
     locate::Backoff,
     read::Facts,
     text::{brief, fits_pattern, one_line, quoted},
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -82,7 +85,7 @@ impl Tab {
         let mut backoff = Backoff::new();
         while let Some((condition, found)) = self.first_mismatch(conditions).await? {
             if deadline.has_passed() && found == UNREAD {
-                return Err(Error::Unseen(format!("{condition} as far as the page was read, but {UNREAD}")));
+                return Err(Error::not_observable(format!("{condition} as far as the page was read, but {UNREAD}")));
             }
             if deadline.has_passed() {
                 fail!("Timed out after {} ms. Expected: {condition}. Found: {found}.", timeout.as_millis());
@@ -96,9 +99,13 @@ impl Tab {
         for condition in conditions {
             match self.mismatch(condition).await {
                 Ok(None) => {}
-                Ok(Some(found)) | Err(Error::NotYet(found)) => return Ok(Some((condition, found))),
-                Err(Error::Detached) => return Ok(Some((condition, "the element is not on the page".into()))),
-                Err(Error::Unresponsive) => {
+                Ok(Some(found)) | Err(Error { kind: ErrorKind::NotReady { reason: found, .. }, .. }) => {
+                    return Ok(Some((condition, found)));
+                }
+                Err(Error { kind: ErrorKind::Detached, .. }) => {
+                    return Ok(Some((condition, "the element is not on the page".into())));
+                }
+                Err(Error { kind: ErrorKind::Unresponsive, .. }) => {
                     return Ok(Some((condition, "the page is busy, and does not answer".into())));
                 }
                 Err(error) if error.is_document_gone() => {
@@ -137,7 +144,7 @@ impl Tab {
             Condition::Title(pattern) => {
                 let title = self.title().await;
                 if self.is_busy() {
-                    return Err(Error::Unresponsive);
+                    return Err(Error::unresponsive());
                 }
                 (!fits_pattern(&title, pattern)).then(|| quoted(&title, 200))
             }

@@ -5,10 +5,11 @@ use serde_json::json;
 use url::Url;
 
 use super::{
-    Chord, Click, Error, Result, Tab, Target, fail,
+    Chord, Click, Tab, Target,
     script_rpc::{Element, unless_frame_lost},
     typing::{FIELD_GONE, Focus},
 };
+use crate::error::{Error, Result, fail};
 
 /// One value, and where it goes.
 pub struct Entry<'a> {
@@ -89,7 +90,8 @@ impl Tab {
 
     fn allowed_origin(&self, frame: &FrameId, custodian: &impl Custodian) -> Result<String> {
         let frames = self.page.frames();
-        let (top, own) = frames.first().zip(frames.iter().find(|each| each.id == *frame)).ok_or(Error::Detached)?;
+        let (top, own) =
+            frames.first().zip(frames.iter().find(|each| each.id == *frame)).ok_or_else(Error::detached)?;
         custodian.allow(&top.url, &own.url)?;
         Ok(Url::parse(&own.url).map_err(Error::failed)?.origin().ascii_serialization())
     }

@@ -9,8 +9,8 @@ use engines::{Deadline, FrameId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Picture, REDACTED, Result, Secrets, Tab, script_rpc::unless_frame_lost, settle::Paint};
-use crate::timeouts;
+use super::{Picture, REDACTED, Secrets, Tab, script_rpc::unless_frame_lost, settle::Paint};
+use crate::{error::Result, timeouts};
 
 const MOST_PASSWORDS: usize = 200;
 const LONGEST_PASSWORD: usize = 1000;

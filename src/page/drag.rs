@@ -4,10 +4,11 @@ use engines::{Button, Input};
 use serde_json::{Value, json};
 
 use super::{
-    Error, Result, Tab, Target, fail,
+    Tab, Target,
     pointer::{Aim, Purpose, shifted},
     settle::Paint,
 };
+use crate::error::{Error, ErrorKind, Result, fail};
 
 /// Libraries begin a drag only after the pointer has moved a few pixels, and follow it move by move.
 const PICK_UP_PIXELS: f64 = 12.0;
@@ -66,7 +67,7 @@ impl Tab {
         self.send(&aim.spot.frame, &[Input::Move(aim.spot.clone()), Input::Down { button: Button::Left, clicks: 1 }])
             .await?;
         match self.confirm_press(&aim, false).await {
-            Err(error @ (Error::NotYet(_) | Error::Failed(_))) => {
+            Err(error @ Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Failed, .. }) => {
                 self.release_button(&aim.spot.frame).await.and(Err(error))
             }
             confirmed => confirmed.map(|_| aim),

@@ -6,13 +6,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Chord, Result, Tab, fail,
+    Chord, Tab,
     keys::key_for,
     script_rpc::{Element, unless_frame_lost},
     settle::Paint,
     text::{first_difference, one_line},
     typing::{FIELD_GONE, Field, Typing},
 };
+use crate::error::{Result, fail};
 
 /// What an editor draws.
 #[derive(Deserialize)]

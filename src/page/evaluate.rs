@@ -4,8 +4,11 @@ use engines::{Call, Deadline, Error as EngineError, FrameId, Page, World};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Error, Result, Tab, Target, fail, script::KEY, script_rpc::Element, text::brief};
-use crate::timeouts;
+use super::{Tab, Target, script::KEY, script_rpc::Element, text::brief};
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.
@@ -101,7 +104,7 @@ impl Tab {
                         brief(answer.trim_start_matches('!'), 1000)
                     ),
                 },
-                Err(Error::Engine(EngineError::Script(message))) => syntax_error = message,
+                Err(Error { kind: ErrorKind::Engine(EngineError::Script(message)), .. }) => syntax_error = message,
                 Err(error) if error.is_document_gone() => {
                     self.remark("The page navigated before the script gave its result.".into());
                     return Ok("undefined".into());
@@ -134,7 +137,7 @@ impl Tab {
             },
             () = busy => {}
         }
-        fail!("The script has given no result, and may still run. {}", self.describe_busy())
+        Err(self.busy_error().context("The script has given no result, and may still run. "))
     }
 }
 

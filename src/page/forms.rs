@@ -4,12 +4,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Click, Result, Tab, Target, fail,
+    Click, Tab, Target,
     read::Facts,
     script_rpc::{Element, unless_frame_lost},
     text::quoted,
     typing::FIELD_GONE,
 };
+use crate::error::{Result, fail};
 
 #[derive(Deserialize)]
 #[serde(untagged)]

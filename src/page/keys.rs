@@ -4,7 +4,11 @@ use std::str::FromStr;
 
 use engines::{Input, Key};
 
-use super::{Error, Result, fail, text::brief};
+use super::text::brief;
+use crate::{
+    error::{Error, Result, fail},
+    hint::Hint,
+};
 
 /// Keys held together, in the order of pressing.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,10 +66,10 @@ impl FromStr for Chord {
         };
         let Some(key) = key_named(last) else {
             fail!(
-                "{:?} is not a key. Use one character, or a name such as Enter, Tab, Escape, Backspace, ArrowDown, PageUp or F5, \
-                 with modifiers as in Control+a. To enter text, use browser_type.",
-                brief(text, 40)
-            );
+            Hint::TypeText => "{:?} is not a key. Use one character, or a name such as Enter, Tab, Escape, Backspace, ArrowDown, PageUp or F5, \
+                             with modifiers as in Control+a.",
+                            brief(text, 40)
+                        );
         };
         let names: Vec<_> = held.split('+').filter(|name| !name.is_empty()).map(String::from).collect();
         let Self(mut keys) = Self::modifiers(&names)?;

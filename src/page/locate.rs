@@ -7,10 +7,14 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Error, Result, Tab, Target, fail,
+    Tab, Target,
     script_rpc::{Element, ElementName, unless_frame_lost},
     selector::{Means, Selector},
     text::quoted,
+};
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    hint::Hint,
 };
 
 const MOST_CANDIDATES: usize = 10;
@@ -70,21 +74,23 @@ impl Tab {
                 Ok(element) => attempt(element).await,
                 Err(error) => Err(error),
             };
-            let reason = match result {
-                Err(Error::NotYet(reason)) => reason,
-                Err(Error::Detached) if target.is_ref() => return Err(self.explain_lost_ref(target).await),
-                Err(Error::Detached) => "the page keeps replacing it".into(),
-                Err(error) if error.is_document_gone() => "the page keeps navigating".into(),
+            let (reason, is_covered) = match result {
+                Err(Error { kind: ErrorKind::NotReady { reason, is_covered }, .. }) => (reason, is_covered),
+                Err(Error { kind: ErrorKind::Detached, .. }) if target.is_ref() => {
+                    return Err(self.explain_lost_ref(target).await);
+                }
+                Err(Error { kind: ErrorKind::Detached, .. }) => ("the page keeps replacing it".into(), false),
+                Err(error) if error.is_document_gone() => ("the page keeps navigating".into(), false),
                 other => return other,
             };
             self.forget_done();
             if deadline.has_passed() {
-                let advice = if reason.contains("covered by") {
-                    "Close or dismiss that first"
-                } else {
-                    "Take a snapshot to see the page"
-                };
-                fail!("Cannot {verb} {target}: {reason} (waited {} ms). {advice}.", deadline.budget().as_millis());
+                let failure =
+                    format!("Cannot {verb} {target}: {reason} (waited {} ms).", deadline.budget().as_millis());
+                if is_covered {
+                    fail!("{failure} Close or dismiss that first.");
+                }
+                fail!(Hint::SnapshotPage => "{failure}");
             }
             backoff.pause(deadline).await;
         }
@@ -96,15 +102,19 @@ impl Tab {
             self.ask::<Option<[String; 2]>>(&element.frame, "whyRetired", json!(element)).await.ok()?
         };
         match change.await {
-            Some([was, became]) => Error::Stale(format!(
-                "The ref {target} stood for {}, but the page has since put {} in its place. Nothing was done. \
+            Some([was, became]) => Error::new(
+                ErrorKind::Stale,
+                format!(
+                    "The ref {target} stood for {}, but the page has since put {} in its place. Nothing was done. \
                  Use a ref from the page as it is now, or a selector.",
-                quoted(&was, 100),
-                quoted(&became, 100)
-            )),
-            None => Error::Failed(format!(
-                "The ref {target} is not on this page: its element was removed or replaced. Take a new snapshot and use a ref from it."
-            )),
+                    quoted(&was, 100),
+                    quoted(&became, 100)
+                ),
+            ),
+            None => {
+                Error::failed(format!("The ref {target} is not on this page: its element was removed or replaced."))
+                    .with_hint(Hint::SnapshotForRef)
+            }
         }
     }
 
@@ -112,10 +122,10 @@ impl Tab {
     pub(super) async fn locate(&self, target: &Target) -> Result<Element> {
         let mut matches = self.matches(target).await?;
         match matches.count {
-            0 if target.is_ref() => Err(Error::Detached),
-            0 => Err(Error::NotYet("no element matches".into())),
-            1 => matches.elements.pop().ok_or(Error::Detached),
-            count if !matches.visible => Err(Error::NotYet(format!("all {count} matches are hidden"))),
+            0 if target.is_ref() => Err(Error::detached()),
+            0 => Err(Error::not_ready("no element matches", false)),
+            1 => matches.elements.pop().ok_or_else(Error::detached),
+            count if !matches.visible => Err(Error::not_ready(format!("all {count} matches are hidden"), false)),
             count => {
                 let mut message =
                     format!("{target} matches {count} elements. Use one of their refs, or a narrower selector:");
@@ -128,7 +138,7 @@ impl Tab {
                 if count > matches.elements.len() {
                     message += &format!("\n  and {} more", count - matches.elements.len());
                 }
-                Err(Error::Failed(message))
+                Err(Error::failed(message))
             }
         }
     }

@@ -7,7 +7,7 @@ mod credential;
 mod debugging;
 mod drag;
 mod editor;
-mod error;
+
 mod evaluate;
 mod forms;
 mod history;
@@ -42,8 +42,7 @@ pub use activity::ContextEvent;
 pub use conditions::{Condition, ElementState, LoadState};
 pub use credential::{Custodian, Entry};
 pub use debugging::{Passwords, StorageArea, StorageChange};
-pub(crate) use error::fail;
-pub use error::{Error, Result};
+
 pub use evaluate::ScriptWitness;
 pub use keys::Chord;
 pub use load::Demand;

@@ -4,7 +4,8 @@ use engines::{Button, Input, Point, Spot};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Result, Tab, fail, script_rpc::unless_frame_lost, settle::Paint};
+use super::{Tab, script_rpc::unless_frame_lost, settle::Paint};
+use crate::error::{Result, fail};
 
 /// Pages follow a drag move by move.
 const MOVES_OF_A_DRAG: u32 = 5;

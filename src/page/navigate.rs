@@ -4,16 +4,19 @@ use engines::{Deadline, DialogKind, Error as EngineError, Navigated, NavigationF
 use url::Url;
 
 use super::{
-    Error, Result, Tab,
+    Tab,
     busy::answers,
-    fail,
     history::Arrival,
     load::{answer_deadline, stretched},
-    resend::{HOW_TO_RESEND, is_withheld},
+    resend::is_withheld,
     settle::Paint,
     text::brief,
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, Result, fail},
+    hint::Hint,
+    timeouts,
+};
 
 #[derive(Clone, Debug)]
 pub enum Navigation {
@@ -136,7 +139,7 @@ impl Tab {
         let asked = asked.map_or("that entry of the history".into(), |url| brief(url, 200));
         let (place, url) =
             if self.is_navigating() { ("waiting for", self.requested_url()) } else { ("at", self.url()) };
-        Error::Failed(format!(
+        Error::failed(format!(
             "Did not reach {asked}: the page began a navigation of its own, which took its place. The tab is {place} {}",
             brief(&url, 200)
         ))
@@ -161,7 +164,7 @@ impl Tab {
             Navigation::To(url) => brief(url.as_str(), 200),
             _ => brief(&self.requested_url(), 200),
         };
-        Error::Failed(match error {
+        Error::failed(match error {
             EngineError::NoHistory if matches!(navigation, Navigation::Back) => {
                 "This tab has no earlier page to go back to.".into()
             }
@@ -169,7 +172,7 @@ impl Tab {
             EngineError::Timeout { after, .. } => {
                 let _ = self.page.stop_loading(Deadline::after(timeouts::page_answer() / 4)).await;
                 if !self.has_pulse().await {
-                    return Error::Failed(format!("Cannot open {url}. {}", self.describe_busy()));
+                    return self.busy_error().context(format!("Cannot open {url}. "));
                 }
                 format!(
                     "Cannot open {url}: no answer within {} ms. Try again, or raise --navigation-timeout.",
@@ -220,7 +223,6 @@ impl Tab {
 }
 
 fn not_reloaded() -> Error {
-    Error::Failed(format!(
-        "Not reloaded: the page is the answer to a form (POST), and a reload would send the form again. {HOW_TO_RESEND}"
-    ))
+    Error::failed("Not reloaded: the page is the answer to a form (POST), and a reload would send the form again.")
+        .with_hint(Hint::ResendForm)
 }

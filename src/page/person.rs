@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Chord, Result, Tab,
+    Chord, Tab,
     keys::key_for,
     script_rpc::{Element, unless_frame_lost},
 };
+use crate::error::Result;
 
 /// A page can embed itself.
 const DEEPEST_FRAME: usize = 10;

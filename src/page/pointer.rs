@@ -5,12 +5,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Chord, Error, Result, Tab, Target, fail,
+    Chord, Tab, Target,
     locate::Backoff,
     script_rpc::{Element, unless_frame_lost},
     settle::Paint,
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 pub struct Click {
     pub button: Button,
@@ -100,7 +103,7 @@ impl Tab {
         let aim = self.aim(element, Purpose::Press).await?;
         // Browsers route input between frames by a picture of the page that can lag behind it.
         if self.page.frames().len() > 1 && self.arrive(&aim).await?.is_some_and(|guard| guard.framed) {
-            return Err(Error::NotYet("a frame covers it when the pointer comes".into()));
+            return Err(Error::not_ready("a frame covers it when the pointer comes", false));
         }
         let verb = match click.button {
             _ if click.double => "Double-clicked",
@@ -156,7 +159,7 @@ impl Tab {
         loop {
             let attempt = async {
                 let aim = match (self.aim(element, Purpose::Release).await, target) {
-                    (Err(Error::Detached), Some(target)) => {
+                    (Err(Error { kind: ErrorKind::Detached, .. }), Some(target)) => {
                         self.aim(&self.locate(target).await?, Purpose::Release).await?
                     }
                     (aim, _) => aim?,
@@ -164,8 +167,12 @@ impl Tab {
                 self.send_click(&aim, click).await
             };
             match attempt.await {
-                Err(Error::NotYet(_)) if !deadline.has_passed() => backoff.pause(deadline).await,
-                Err(Error::NotYet(_) | Error::Detached | Error::Failed(_)) => return Ok(Landing::Slipped),
+                Err(Error { kind: ErrorKind::NotReady { .. }, .. }) if !deadline.has_passed() => {
+                    backoff.pause(deadline).await
+                }
+                Err(Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Detached | ErrorKind::Failed, .. }) => {
+                    return Ok(Landing::Slipped);
+                }
                 Err(error) if error.is_document_gone() => return Ok(Landing::Slipped),
                 landing => return landing,
             }
@@ -216,7 +223,7 @@ impl Tab {
         ];
         self.send(&aim.spot.frame, &steps).await?;
         match self.read_guard(&aim.spot.frame, false).await? {
-            Some(guard) if !guard.hovered => Err(Error::NotYet("the pointer does not reach it".into())),
+            Some(guard) if !guard.hovered => Err(Error::not_ready("the pointer does not reach it", false)),
             guard => Ok(guard),
         }
     }
@@ -232,7 +239,7 @@ impl Tab {
             }
         }
         match landing {
-            Landing::Missed => Err(Error::NotYet("it moves away or gets covered when the pointer comes".into())),
+            Landing::Missed => Err(Error::not_ready("it moves away or gets covered when the pointer comes", false)),
             // The press may have landed in another frame, so it is not sent again.
             Landing::None => {
                 fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)
@@ -244,7 +251,7 @@ impl Tab {
 
     pub(super) async fn read_guard(&self, frame: &FrameId, disarm: bool) -> Result<Option<Guard>> {
         match self.ask(frame, "guard", json!({ "disarm": disarm })).await {
-            Err(Error::Unresponsive) => Err(Error::Unresponsive),
+            Err(Error { kind: ErrorKind::Unresponsive, .. }) => Err(Error::unresponsive()),
             answer => Ok(unless_frame_lost(answer)?.flatten()),
         }
     }

@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Error, Result, Tab, Target,
+    Tab, Target,
     script_rpc::{Element, unless_frame_lost},
     snapshot::{Line, Snapshot},
     text::brief,
 };
+use crate::error::{Error, ErrorKind, Result};
 
 /// Frames inside frames are read down to this depth; a page can embed itself.
 pub(super) const DEEPEST_FRAME: usize = 10;
@@ -194,7 +195,7 @@ impl Tab {
     /// `None` where there is no such element now.
     pub(super) async fn facts_now(&self, target: &Target) -> Result<Option<Facts>> {
         match async { self.facts_of(&self.locate(target).await?).await }.await {
-            Err(Error::NotYet(_) | Error::Detached) => Ok(None),
+            Err(Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Detached, .. }) => Ok(None),
             facts => facts.map(Some),
         }
     }

@@ -3,6 +3,7 @@
 use engines::{Call, Deadline, Error as EngineError, FrameId, Navigated, NavigationFailure, PageEvent, World};
 
 use super::{Tab, load::answer_deadline, text::brief};
+use crate::hint::Hint;
 
 /// Has `location.reload()` send no form, as on WebKit. Replacing the entry drops its form's data, and Firefox's forced
 /// reload doesn't restore the frames' entries.
@@ -20,9 +21,6 @@ const RELOAD_WITH_GET: &str = "() => {
     window.navigation?.addEventListener('navigate', globalThis.reloadWithGet, true);
     return '';
 }";
-
-pub(super) const HOW_TO_RESEND: &str =
-    "To send it again, which may repeat an order or a payment, call browser_navigate with this URL and `resend: true`.";
 
 /// Whether a navigation stopped short of sending a form again.
 pub fn is_withheld(error: &EngineError) -> bool {
@@ -64,8 +62,8 @@ impl Tab {
             }
             PageEvent::NavigationEnded { frame, error: Some(error) } if is_withheld(error) => {
                 let (what, advice) = match *frame == self.page.main_frame() {
-                    true => (brief(&self.url(), 200), HOW_TO_RESEND),
-                    false => ("A frame's page".into(), "To send it again, go back to the form and submit it."),
+                    true => (brief(&self.url(), 200), self.word(Hint::ResendForm)),
+                    false => ("A frame's page".into(), "To send it again, go back to the form and submit it.".into()),
                 };
                 self.remark(format!(
                     "{what} was the answer to a form (POST), and the browser has not kept it. The form was not sent \

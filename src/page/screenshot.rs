@@ -7,13 +7,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Error, Picture, Result, Tab, Target,
+    Picture, Tab, Target,
     activity::Activity,
-    fail,
     load::stretched,
     script_rpc::{Element, unless_frame_lost},
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 /// In device pixels. Browsers can't draw a picture with a longer side, or need gigabytes for a larger one.
 const LONGEST_SIDE: f64 = 32_000.0;
@@ -63,7 +65,7 @@ impl Tab {
             let drawn = draw().await;
             let is_spoiled = match drawn {
                 Ok(_) => self.document() != document,
-                Err(Error::Engine(DocumentGone | Protocol { .. })) => {
+                Err(Error { kind: ErrorKind::Engine(DocumentGone | Protocol { .. }), .. }) => {
                     self.is_navigating() || self.document() != document
                 }
                 Err(_) => false,

@@ -8,14 +8,18 @@ use std::{
 
 use engines::{Call, Deadline, Error as EngineError, FrameId, World};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
-    Error, Result, Tab,
+    Tab,
     load::{answer_deadline, stretched},
     script::KEY,
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    hint::Hint,
+    timeouts,
+};
 
 /// Numbers refs for a whole session, so that none is ever used twice, whatever closes or crashes.
 #[derive(Clone, Debug, Default)]
@@ -62,6 +66,10 @@ impl Element {
     }
 }
 
+/// Those that the script's own texts hold. `injected/outcome.js` lists them too.
+const SCRIPT_HINTS: [Hint; 5] =
+    [Hint::ListOptions, Hint::SelectOption, Hint::SelectInList, Hint::UploadFiles, Hint::KeyboardOnly];
+
 #[derive(Deserialize)]
 struct Head {
     #[serde(default)]
@@ -74,6 +82,7 @@ struct Head {
 #[serde(tag = "kind", content = "message", rename_all = "lowercase")]
 enum Refusal {
     Wait(String),
+    Covered(String),
     Fail(String),
     Detached(serde::de::IgnoredAny),
     Roots(serde::de::IgnoredAny),
@@ -111,18 +120,19 @@ impl Tab {
         let is_main = *frame == self.page.main_frame();
         let patience = Duration::from_millis(params["limit"].as_u64().unwrap_or(0));
         let mut check_roots = matches!(operation, "snapshot" | "survey" | "text" | "find");
+        let hints: Map<_, _> = SCRIPT_HINTS.iter().map(|&hint| (format!("{hint:?}"), self.word(hint).into())).collect();
         loop {
             let (refs, limit) = self.terms_for(frame, is_main, patience);
-            let request = json!({ "operation": operation, "params": params, "refs": refs, "checkRoots": check_roots });
+            let request = json!({ "operation": operation, "params": params, "refs": refs, "checkRoots": check_roots, "hints": hints });
             let began = tokio::time::Instant::now();
             let answer = self.call_agent(frame, &request.to_string(), params.get("onlyAtOrigin"), limit).await;
             tracing::debug!(operation, ok = answer.is_ok(), took = ?began.elapsed(), "page");
             self.frames.lock().unwrap().0.entry(frame.clone()).or_default().stuck =
-                matches!(answer, Err(Error::Unresponsive));
+                matches!(answer, Err(Error { kind: ErrorKind::Unresponsive, .. }));
             let mut body = answer?;
             let head: String = body.drain(..body.find('\n').map_or(body.len(), |end| end + 1)).collect();
             let unreadable =
-                |error| Error::Failed(format!("The page gave an unreadable answer to {operation}: {error}."));
+                |error| Error::failed(format!("The page gave an unreadable answer to {operation}: {error}."));
             let head: Head = serde_json::from_str(&head).map_err(unreadable)?;
             self.settings.secrets.redact_in_place(&mut body);
             if let Some(next) = head.next {
@@ -130,9 +140,10 @@ impl Tab {
             }
             match head.refusal {
                 None => return Ok((T::deserialize(head.value).map_err(unreadable)?, body)),
-                Some(Refusal::Wait(reason)) => return Err(Error::NotYet(reason)),
-                Some(Refusal::Fail(message)) => return Err(Error::Failed(message)),
-                Some(Refusal::Detached(_)) => return Err(Error::Detached),
+                Some(Refusal::Wait(reason)) => return Err(Error::not_ready(reason, false)),
+                Some(Refusal::Covered(reason)) => return Err(Error::not_ready(reason, true)),
+                Some(Refusal::Fail(message)) => return Err(Error::failed(message)),
+                Some(Refusal::Detached(_)) => return Err(Error::detached()),
                 Some(Refusal::Roots(_)) if check_roots => self.reveal_closed_roots(frame).await?,
                 Some(Refusal::Roots(_)) => return Err(Error::failed("The page interfered with reading it.")),
             }
@@ -272,7 +283,7 @@ impl Tab {
 
 pub fn stuck_if_late(error: EngineError) -> Error {
     match error {
-        EngineError::Timeout { .. } => Error::Unresponsive,
+        EngineError::Timeout { .. } => Error::unresponsive(),
         other => other.into(),
     }
 }
@@ -281,9 +292,13 @@ pub fn stuck_if_late(error: EngineError) -> Error {
 pub fn unless_frame_lost<T>(result: Result<T>) -> Result<Option<T>> {
     use EngineError::{DocumentGone, Protocol, Script};
     match result {
-        Err(Error::Unresponsive | Error::Detached | Error::Engine(DocumentGone | Protocol { .. } | Script(_))) => {
-            Ok(None)
-        }
+        Err(Error {
+            kind:
+                ErrorKind::Unresponsive
+                | ErrorKind::Detached
+                | ErrorKind::Engine(DocumentGone | Protocol { .. } | Script(_)),
+            ..
+        }) => Ok(None),
         other => other.map(Some),
     }
 }

@@ -3,10 +3,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Error, Result, Tab, Target,
+    Tab, Target,
     script_rpc::{Element, unless_frame_lost},
     settle::Paint,
 };
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -61,7 +62,7 @@ impl Tab {
                 let mut if_ignored = None;
                 let summary = match self.ask(&frame, "scroll", params).await? {
                     Scrolled::Frame { frame: owner } => {
-                        frame = self.frame_inside(&frame, owner).await?.ok_or(Error::Detached)?;
+                        frame = self.frame_inside(&frame, owner).await?.ok_or_else(Error::detached)?;
                         continue;
                     }
                     Scrolled::Wheel { what, point, pixels } => {
@@ -115,7 +116,7 @@ impl Tab {
     ) -> Result<[Point; N]> {
         for owner in self.owners_of(frame) {
             let outer: Vec<Point> = self.ask_about(&owner, "pointsThrough", json!({ "points": &points[..] })).await?;
-            points = outer.try_into().map_err(|_| Error::Detached)?;
+            points = outer.try_into().map_err(|_| Error::detached())?;
         }
         Ok(points)
     }

@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{
-    Result, fail,
-    text::{brief, one_line},
+use super::text::{brief, one_line};
+use crate::{
+    error::Error,
+    error::{Result, fail},
 };
 
 const LONGEST_SELECTOR: usize = 4000;
@@ -172,12 +173,8 @@ fn unquote(text: &str) -> Option<String> {
 }
 
 fn parse_role(text: &str) -> Result<Selector> {
-    let malformed = || {
-        super::Error::Failed(format!(
-            "role={} is malformed. Write it like role=button[name=\"Save\"].",
-            brief(text, 200)
-        ))
-    };
+    let malformed =
+        || Error::failed(format!("role={} is malformed. Write it like role=button[name=\"Save\"].", brief(text, 200)));
     let (role, mut rest) = text.split_at(text.find('[').unwrap_or(text.len()));
     let role = role.trim().to_lowercase();
     if role.is_empty() || !role.chars().all(|c| c.is_ascii_lowercase() || c == '-') {

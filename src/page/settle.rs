@@ -7,14 +7,18 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    Error, Result, Tab,
+    Tab,
     activity::{Activity, Hold},
     load::stretched,
     script_rpc::unless_frame_lost,
     tab::Mark,
     text::brief,
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result},
+    hint::Hint,
+    timeouts,
+};
 
 const MOST_ROUNDS: u32 = 4;
 
@@ -56,7 +60,7 @@ impl Tab {
     /// A busy page is no failure of the action. The reply says so when it can't read the page.
     pub(super) async fn settle_after(&self, paint: Paint) -> Result<()> {
         match self.await_work(paint).await {
-            Err(Error::Unresponsive) => Ok(()),
+            Err(Error { kind: ErrorKind::Unresponsive, .. }) => Ok(()),
             settled => settled,
         }
     }
@@ -89,7 +93,7 @@ impl Tab {
             }
         }
         if !self.has_pulse().await {
-            return Err(Error::Unresponsive);
+            return Err(Error::unresponsive());
         }
         let state = match &*self.activity.borrow() {
             activity if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
@@ -97,8 +101,9 @@ impl Tab {
             _ => "busy".into(),
         };
         self.remark(format!(
-            "The page was still {state} after {} s. Use browser_wait_for to wait longer.",
-            cap.budget().as_secs()
+            "The page was still {state} after {} s. {}",
+            cap.budget().as_secs(),
+            self.word(Hint::WaitLonger)
         ));
         Ok(())
     }
@@ -162,7 +167,7 @@ impl Tab {
         self.until_or(end, |activity| reported(activity) || moved_tab(activity).is_some()).await?;
         let moved = moved_tab(&self.activity.borrow());
         if let Some(index) = moved {
-            self.remark(format!("The page sent tab {index} to another address. Select it with browser_tabs."));
+            self.remark(format!("The page sent tab {index} to another address. {}", self.word(Hint::SelectTab)));
         }
         Ok(())
     }

@@ -5,11 +5,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Chord, Error, Result, Tab, fail,
+    Chord, Tab,
     pointer::{Aim, Purpose, shifted},
     script_rpc::{Element, unless_frame_lost},
     settle::Paint,
     typing::{FIELD_GONE, Field},
+};
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    hint::Hint,
 };
 
 /// The key that usually raises a value, and its opposite.
@@ -60,7 +64,7 @@ impl Tab {
         let slider: Slider = self.ask_about(element, "readSlider", json!({ "value": asked })).await?;
         let Some(before) = slider.now else {
             self.forget_done();
-            fail!("Cannot set {}: it does not tell its value. Use browser_press_key with the arrow keys.", field.what)
+            fail!(Hint::PressArrowKeys => "Cannot set {}: it does not tell its value.", field.what)
         };
         let moved = async {
             if slider.native {
@@ -72,7 +76,7 @@ impl Tab {
             self.value_of(element).await
         };
         let now = match moved.await {
-            Err(error) if error.is_document_gone() || matches!(error, Error::Detached) => {
+            Err(error) if error.is_document_gone() || matches!(error.kind, ErrorKind::Detached) => {
                 self.settle().await?;
                 self.remark(FIELD_GONE.into());
                 return Ok(());
@@ -90,7 +94,7 @@ impl Tab {
     }
 
     async fn value_of(&self, slider: &Element) -> Result<f64> {
-        self.ask_about::<Slider>(slider, "readSlider", json!({ "value": 0 })).await?.now.ok_or(Error::Detached)
+        self.ask_about::<Slider>(slider, "readSlider", json!({ "value": 0 })).await?.now.ok_or_else(Error::detached)
     }
 
     /// Takes the last step by key, with the pointer held on the thumb, however long the way.
@@ -245,7 +249,7 @@ impl Tab {
     /// Keys work a slider that the pointer can't reach.
     async fn aim_if_in_reach(&self, slider: &Element) -> Result<Option<Aim>> {
         match self.aim(slider, Purpose::Drop).await {
-            Err(Error::NotYet(_)) => Ok(None),
+            Err(Error { kind: ErrorKind::NotReady { .. }, .. }) => Ok(None),
             aim => aim.map(Some),
         }
     }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Result, Tab, Target};
+use super::{Tab, Target};
+use crate::error::Result;
 
 /// A selector that is unique in its own frame may match in another too, so a page with frames needs spares.
 const SPARES: usize = 6;

@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Result, Tab, Target,
+    Tab, Target,
     read::{DEEPEST_FRAME, UNREADABLE_FRAME},
     screenshot::DocumentSize,
     script_rpc::{Element, unless_frame_lost},
     selector::Means,
 };
+use crate::error::Result;
 
 /// Trying every control of a large page takes longer than a call usually may.
 const PATIENCE_MS: u64 = 20_000;

@@ -6,14 +6,17 @@ use std::{
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
 use tokio::{sync::watch, time::Instant};
 
-use super::{
-    ContextEvent, RefCounter, Result, ScriptWitness, Secrets, activity::Activity, fail, script_rpc::FrameBook,
-    text::brief,
+use super::{ContextEvent, RefCounter, ScriptWitness, Secrets, activity::Activity, script_rpc::FrameBook, text::brief};
+use crate::{
+    caller::LatestCaller,
+    error::{Result, fail},
+    hint::Hint,
 };
 
 /// What the tabs of a session have in common.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct TabSettings {
+    pub caller: LatestCaller,
     pub capabilities: Capabilities,
     pub refs: RefCounter,
     /// Taken out of all that is read from a page, before anything cuts or searches it.
@@ -91,6 +94,10 @@ impl Tab {
         };
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
         Self { page, settings, activity, frames: Mutex::default(), step: Mutex::new(step) }
+    }
+
+    pub fn word(&self, hint: Hint) -> String {
+        self.settings.caller.get().word(hint)
     }
 
     pub fn record(&self, event: &PageEvent) {
@@ -199,7 +206,7 @@ impl Tab {
     pub(super) async fn await_document(&self, deadline: Deadline) -> Result<()> {
         if !self.until_or(deadline.at(), |activity| !activity.is_navigating()).await? {
             let url = brief(&self.requested_url(), 200);
-            fail!("The tab is still waiting for {url} to answer. Wait with browser_wait_for, or navigate elsewhere.");
+            fail!(Hint::WaitOrNavigate => "The tab is still waiting for {url} to answer.");
         }
         Ok(())
     }

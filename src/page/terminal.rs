@@ -4,12 +4,13 @@ use engines::Key;
 use serde_json::json;
 
 use super::{
-    Result, Tab, fail,
+    Tab,
     keys::key_for,
     script_rpc::Element,
     settle::Paint,
     typing::{Field, Typing},
 };
+use crate::error::{Result, fail};
 
 impl Tab {
     pub(super) async fn type_in_terminal(&self, relay: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {

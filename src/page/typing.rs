@@ -5,14 +5,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Chord, Click, Error, Result, Tab, Target, fail,
+    Chord, Click, Tab, Target,
     keys::key_for,
     load::answer_deadline,
     script_rpc::{Element, stuck_if_late, unless_frame_lost},
     settle::Paint,
     text::{first_difference, one_line, quoted},
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 const LONGEST_TEXT: usize = 1_000_000;
 const LONGEST_SLOW_TEXT: usize = 5000;
@@ -198,7 +201,7 @@ impl Tab {
             let draws_itself = matches!(field.kind, FieldKind::Rich | FieldKind::Editor);
             self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
             field = match self.ask_about(&element, "prepareField", params(false)).await {
-                Err(Error::Detached) if field.focused || field.passed_focus => {
+                Err(Error { kind: ErrorKind::Detached, .. }) if field.focused || field.passed_focus => {
                     let successor = self.successor_of(&element.frame, field.handle);
                     self.ask_about(&successor.await?, "prepareField", params(false)).await?
                 }
@@ -209,7 +212,7 @@ impl Tab {
             Field { read_only: true, .. } if read_only_until.has_passed() => {
                 fail!("Cannot type into {}: it is read-only. If it opens a picker, click it instead.", field.what)
             }
-            Field { read_only: true, .. } => Err(Error::NotYet("it is read-only".into())),
+            Field { read_only: true, .. } => Err(Error::not_ready("it is read-only", false)),
             Field { focused: false, kind, .. } if kind.needs_focus() => {
                 self.commit("Focused the field.");
                 fail!(
@@ -226,7 +229,7 @@ impl Tab {
     async fn successor_of(&self, frame: &FrameId, handle: u64) -> Result<Element> {
         match self.ask_about::<Option<u64>>(&Element::held(frame, handle), "followField", json!({})).await? {
             Some(successor) if successor != handle => Ok(Element::held(frame, successor)),
-            _ => Err(Error::Detached),
+            _ => Err(Error::detached()),
         }
     }
 

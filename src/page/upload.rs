@@ -9,13 +9,16 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::{
-    Click, Result, Tab, Target, fail,
+    Click, Tab, Target,
     load::answer_deadline,
     script::KEY,
     script_rpc::{Element, stuck_if_late, unless_frame_lost},
     text::quoted,
 };
-use crate::timeouts;
+use crate::{
+    error::{Error, ErrorKind, Result, fail},
+    timeouts,
+};
 
 const MOST_NAMED: usize = 20;
 
@@ -92,7 +95,7 @@ impl Tab {
         let mut receipt = pin!(maybe_done(async {
             let receipt = self.upload_receipt(&frame).await;
             if let Some(Receipt::Files(got)) = &receipt {
-                self.commit(&upload.tell(got, taker).unwrap_or_else(|error| error.to_string()));
+                self.commit(&upload.tell(got, taker).unwrap_or_else(|error| error.message));
             }
             receipt
         }));
@@ -117,16 +120,17 @@ impl Tab {
         let (is_missing, receipt) = (matches!(*receipt, MaybeDone::Future(_)), receipt.take_output().flatten());
         unless_frame_lost(self.ask::<()>(&frame, "endUpload", json!({})).await)?;
 
+        let not_taken =
+            |why: &str| Error::new(ErrorKind::FilesNotTaken, format!("Clicked {target}, but gave it nothing: {why}."));
         let summary = match (receipt, given) {
             (Some(Receipt::Files(got)), _) => upload.tell(&got, taker)?,
-            (Some(Receipt::Misfit(takes)), _) => {
-                fail!("Clicked {target}, but gave it nothing: its file chooser {takes}.")
-            }
+            (Some(Receipt::Misfit(takes)), _) => return Err(not_taken(&format!("its file chooser {takes}"))),
             (None, Err(error)) => return Err(error),
-            (None, Ok(false)) => fail!(
-                "Clicked {target}, but gave it nothing: it opened no file chooser that took the files. Target the file \
-                 input, or the button that opens it."
-            ),
+            (None, Ok(false)) => {
+                return Err(not_taken(
+                    "it opened no file chooser that took the files. Target the file input, or the button that opens it",
+                ));
+            }
             (None, Ok(true)) if is_followed && is_missing => fail!("{offered}, but the page got no file."),
             (None, Ok(true)) => format!("{offered}. Whether the page got the files could not be seen."),
         };

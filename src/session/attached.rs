@@ -7,13 +7,15 @@ use url::Url;
 
 use super::{Session, context::SessionContext, pool::Browser};
 use crate::{
-    page::{Error, Result, Tab},
+    error::{Error, Result},
+    hint::Hint,
+    page::Tab,
     timeouts,
 };
 
 pub async fn attach(address: &Url, deadline: Deadline) -> Result<Arc<Browser>> {
     let engine = engines::attach(address, deadline).await.map_err(|cause| {
-        Error::Failed(format!(
+        Error::failed(format!(
             "Cannot attach to a browser at {} (--connect): {cause}. It has to be a Chromium or Firefox that was started \
              with --remote-debugging-port.",
             address.authority()
@@ -32,10 +34,8 @@ impl SessionContext {
             tabs.unannounced.clear();
             tabs.list.len()
         };
-        self.tell(format!(
-            "This is the user's own {}. browser_tabs lists and selects their tabs ({count}).",
-            self.engine
-        ));
+        let hint = self.shared.caller.get().word(Hint::ListUsersTabs { count });
+        self.tell(format!("This is the user's own {}. {hint}", self.engine));
     }
 }
 

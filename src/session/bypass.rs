@@ -7,7 +7,7 @@ use engines::Deadline;
 use super::context::SessionContext;
 use crate::{
     egress::Proxy,
-    page::{Error, Result, fail},
+    error::{Error, Result, fail},
     storage_state::PageOpener,
     timeouts,
 };

@@ -6,18 +6,19 @@ use engines::{Bodies, Capabilities, Context, ContextOptions, Deadline, EngineKin
 use tokio::sync::watch;
 
 use super::{
-    Privacy,
-    dev::DevState,
+    Privacy, Session,
     download_guard::guard_downloads,
     events::Shared,
     journal::Exchange,
-    pool::{Browser, BrowserPool},
+    pool::Browser,
     stage::Purpose,
     tabs::{News, Tabs},
 };
 use crate::{
     egress::Proxy,
-    page::{Error, RefCounter, Result, Tab, TabSettings, fail, init_scripts},
+    error::{Error, Result, fail},
+    hint::Hint,
+    page::{Tab, TabSettings, init_scripts},
     storage_state::{PersistedState, StorageStateError},
     timeouts,
 };
@@ -34,15 +35,10 @@ pub struct SessionContext {
 }
 
 impl SessionContext {
-    pub async fn open(
-        pool: &BrowserPool,
-        session: &str,
-        engine: EngineKind,
-        refs: RefCounter,
-        privacy: Arc<Privacy>,
-        dev: Arc<DevState>,
-        purpose: Purpose,
-    ) -> Result<Self> {
+    pub async fn open(session: &Session, engine: EngineKind) -> Result<Self> {
+        let (pool, refs, privacy, dev) =
+            (&session.pool, session.refs.clone(), session.privacy.clone(), session.dev.clone());
+        let (purpose, caller, session) = (session.purpose, session.caller.clone(), &*session.name);
         let config = &pool.config;
         let is_default = session == config.default_session;
         let logins = purpose.login_settings(&config.storage);
@@ -60,6 +56,7 @@ impl SessionContext {
         let capabilities = browser.0.capabilities();
         let settings = TabSettings {
             capabilities,
+            caller: caller.clone(),
             refs,
             secrets: privacy.secrets.clone(),
             passwords: dev.passwords.clone(),
@@ -78,6 +75,7 @@ impl SessionContext {
             local_documents: Mutex::default(),
             is_downloading: watch::Sender::new(false),
             policy: config.egress.policy.clone(),
+            caller,
             is_users: users_browser.is_some(),
             is_replay: purpose != Purpose::Agent,
             dev: dev.clone(),
@@ -133,7 +131,7 @@ impl SessionContext {
     pub fn require_sight(&self, sees: fn(Capabilities) -> bool, what: &str) -> Result<()> {
         if !sees(self.capabilities()) {
             let engine = self.engine;
-            return Err(Error::Unseen(format!(
+            return Err(Error::not_observable(format!(
                 "this {engine} is driven through classic WebDriver, which can't see {what}"
             )));
         }
@@ -159,7 +157,7 @@ impl SessionContext {
 
     pub fn refuse_during_dialog(&self) -> Result<()> {
         if self.tabs().with_dialog().is_some() {
-            fail!("A dialog is open, and the page waits for it. Call browser_handle_dialog first.");
+            fail!(Hint::AnswerDialogFirst => "A dialog is open, and the page waits for it.");
         }
         Ok(())
     }
@@ -240,5 +238,5 @@ impl SessionContext {
 }
 
 pub(super) fn not_saved(error: StorageStateError) -> Error {
-    Error::Failed(format!("The login state was not saved: {error}"))
+    Error::failed(format!("The login state was not saved: {error}"))
 }

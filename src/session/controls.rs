@@ -13,7 +13,7 @@ use super::{
     tabs::{News, Tabs},
 };
 use crate::{
-    page::Result,
+    error::Result,
     storage_state::{PageOpener, PersistedState},
     timeouts,
 };

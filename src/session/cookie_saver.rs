@@ -6,7 +6,7 @@ use super::{
     context::{SessionContext, not_saved},
     events::Shared,
 };
-use crate::{page::Result, timeouts};
+use crate::{error::Result, timeouts};
 
 /// Saves the cookies of a session's window without having the session's turn.
 #[derive(Default)]

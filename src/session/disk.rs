@@ -11,7 +11,7 @@ use crate::{file_access::FileAccess, private_file};
 
 #[derive(Clone)]
 pub enum Disk {
-    Local(Arc<FileAccess>),
+    Local(FileAccess),
     Remote(Arc<UserDir>),
 }
 
@@ -37,7 +37,7 @@ impl Disk {
     /// A path argument for a file that the agent gave none for.
     pub fn output_path(&self, name: &str) -> PathBuf {
         match self {
-            Self::Local(access) => access.output_folder.clone().unwrap_or_default().join(name),
+            Self::Local(access) => access.rules.output_folder.clone().unwrap_or_default().join(name),
             Self::Remote(_) => name.into(),
         }
     }

@@ -25,7 +25,7 @@ pub struct DownloadFolder {
 
 impl DownloadFolder {
     pub fn new(config: &Config, home: Option<Arc<UserDir>>) -> Self {
-        let output = config.egress.policy.files.output_folder.clone();
+        let output = config.file_rules.output_folder.clone();
         Self { output, is_chosen: config.downloads_dir.is_some(), home }
     }
 

@@ -15,7 +15,7 @@ use super::{
     local_files::LocalDocuments,
     tabs::{News, Tabs},
 };
-use crate::{egress::Policy, storage_state::PersistedState, timeouts};
+use crate::{caller::LatestCaller, egress::Policy, storage_state::PersistedState, timeouts};
 
 /// What the event sink writes to.
 pub(super) struct Shared {
@@ -29,6 +29,7 @@ pub(super) struct Shared {
     pub local_documents: Mutex<LocalDocuments>,
     pub is_downloading: watch::Sender<bool>,
     pub policy: Policy,
+    pub caller: LatestCaller,
     /// The browser is the user's own, and so is its folder for downloads.
     pub is_users: bool,
     pub is_replay: bool,
@@ -53,7 +54,8 @@ impl Shared {
             Event::Page(id, PageEvent::Committed { frame, url })
                 if let Some(tab) = tabs.index_of(&id).map(|index| tabs.list[index].clone())
                     && tab.page.ownership() != Ownership::Untouched
-                    && let Err(refusal) = self.policy.check_document(&url, tab.page.main_frame() == frame) =>
+                    && let Err(refusal) =
+                        self.policy.check_document(&url, tab.page.main_frame() == frame, &self.caller.get().files) =>
             {
                 tabs.tell(News::Told(refusal.to_string()));
                 tabs.record(&id, &PageEvent::Closed);
@@ -79,7 +81,7 @@ impl Shared {
             Event::DownloadStarted { id, suggested_name, url } => {
                 tabs.journal.note_download(&url);
                 if url.starts_with("file:")
-                    && let Err(refusal) = self.policy.check_document(&url, false)
+                    && let Err(refusal) = self.policy.check_document(&url, false, &self.caller.get().files)
                 {
                     self.refuse_download(&id, refusal.cause.to_string());
                 }

@@ -5,10 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use engines::{Deadline, FileFilter, FrameId, Ownership, PageEvent, PageId};
 
 use super::{context::SessionContext, tabs::News};
-use crate::{
-    page::{Result, Tab},
-    timeouts,
-};
+use crate::{error::Result, page::Tab, timeouts};
 
 /// The `file:` URL of each frame that holds one. A frame's own URL may be that of a load that was refused.
 #[derive(Default)]
@@ -38,7 +35,7 @@ impl SessionContext {
                 let tell = |refusal: crate::egress::CannotOpen| {
                     shared.tabs.lock().unwrap().tell(News::FailedFetch(refusal.to_string()));
                 };
-                shared.policy.check_document(url, false).map_err(tell).is_ok()
+                shared.policy.check_document(url, false, &shared.caller.get().files).map_err(tell).is_ok()
             })
         });
         Ok(self.context.filter_files(FileFilter(allows), Deadline::after(timeouts::tab_command())).await?)
@@ -57,7 +54,9 @@ impl SessionContext {
             Ownership::Borrowed => frames.map(|frame| frame.url).collect(),
             Ownership::Untouched => Vec::new(),
         };
-        let Some(refusal) = urls.iter().find_map(|url| self.shared.policy.check_document(url, false).err()) else {
+        let files = &self.shared.caller.get().files;
+        let Some(refusal) = urls.iter().find_map(|url| self.shared.policy.check_document(url, false, files).err())
+        else {
             return Ok(None);
         };
         self.tell(format!("{refusal}. A blank tab has taken its place."));

@@ -29,9 +29,9 @@ pub(crate) use self::{
     pool::Tenant,
     privacy::{Privacy, is_served},
     recording::Recorded,
-    registry::{Sessions, Viewer},
+    registry::Sessions,
     session::Session,
-    stage::{NEEDS_BROWSER, Stage},
+    stage::Stage,
     user_dir::{Folder, Saved, UserDir},
     view::{PageView, Report, Show},
 };

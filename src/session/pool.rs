@@ -9,11 +9,13 @@ use engines::{Deadline, Engine, EngineKind};
 use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use super::{Disk, UserDir, downloads::DownloadFolder};
+use super::{UserDir, downloads::DownloadFolder};
 use crate::{
     config::Config,
     egress::Proxy,
-    page::{Error, Result, Secrets},
+    error::{Error, Result},
+    hint::Hint,
+    page::Secrets,
 };
 
 /// A running browser, which ends with the last session that uses it.
@@ -49,13 +51,6 @@ pub struct BrowserPool {
 }
 
 impl BrowserPool {
-    pub fn disk(&self) -> Disk {
-        match &self.tenant {
-            Some(tenant) => Disk::Remote(tenant.home.clone()),
-            None => Disk::Local(self.config.egress.policy.files.clone()),
-        }
-    }
-
     pub fn new(config: Config, tenant: Option<Tenant>) -> Self {
         let home = tenant.as_ref().map(|tenant| tenant.home.clone());
         let downloads = Arc::new(DownloadFolder::new(&config, home));
@@ -100,10 +95,8 @@ impl BrowserPool {
         options.first_context.proxy = self.proxy().await?.map(|proxy| proxy.url().clone());
         let place = self.tenant.as_ref().map(|tenant| tenant.processes.clone().try_acquire_owned()).transpose();
         let place = place.map_err(|_| {
-            Error::failed(
-                "The server is running as many browsers as it may (--max-sessions). Close one of yours with \
-                 browser_close, or try again later.",
-            )
+            Error::failed("The server is running as many browsers as it may (--max-sessions).")
+                .with_hint(Hint::CloseSessionOrWait)
         })?;
         let browser = Arc::new(Browser(engines::launch(kind, &options, deadline).await?, place));
         let capabilities = browser.0.capabilities();
@@ -122,6 +115,6 @@ impl BrowserPool {
             return Ok(None);
         }
         let proxy = self.proxy.get_or_try_init(|| settings.start_proxy()).await;
-        Ok(Some(proxy.map_err(|error| Error::Failed(format!("Cannot start the network proxy: {error}.")))?.clone()))
+        Ok(Some(proxy.map_err(|error| Error::failed(format!("Cannot start the network proxy: {error}.")))?.clone()))
     }
 }

@@ -1,4 +1,4 @@
-//! The steps that a session has taken, for `browser_flow` and `browser_compare`. It is kept only in memory.
+//! The steps that a session has taken, to be exported as a flow or replayed. It is kept only in memory.
 
 use std::collections::HashMap;
 

@@ -10,10 +10,13 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Disk, Privacy, Session, Tenant, UserDir, cookie_saver::CookieSaver, pool::BrowserPool};
+use super::{Privacy, Session, Tenant, UserDir, cookie_saver::CookieSaver, pool::BrowserPool};
 use crate::{
+    caller::Caller,
     config::Config,
-    page::{Demand, Result, fail, text::brief},
+    error::{Result, fail},
+    hint::Hint,
+    page::{Demand, text::brief},
     timeouts,
 };
 
@@ -23,14 +26,6 @@ const MOST_NAMES: usize = 10_000;
 const LONGEST_NAME: usize = 100;
 /// A save with no call behind it waits this many times as long as the last one took. On WebKit one can take seconds.
 const REST_PER_SAVE: u32 = 10;
-
-/// Who reads a reply. It shows only what changed if the one before went to the same reader.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Viewer {
-    #[default]
-    Unknown,
-    Known(u64),
-}
 
 pub struct Sessions {
     pub(super) pool: Arc<BrowserPool>,
@@ -53,7 +48,6 @@ struct Status {
     /// Running or waiting.
     calls: usize,
     last_used: Option<Instant>,
-    viewer: Viewer,
     keeps_login: bool,
     save_due: bool,
     save_failed: bool,
@@ -85,19 +79,15 @@ impl Sessions {
         self.pool.tenant.as_ref()
     }
 
-    pub fn disk(&self) -> Disk {
-        self.pool.disk()
-    }
-
     /// `None` for a local user.
     pub fn home(&self) -> Option<Arc<UserDir>> {
         self.pool.tenant.as_ref().map(|tenant| tenant.home.clone())
     }
 
-    pub async fn turn(&self, name: Option<&str>, viewer: Viewer) -> Result<Turn> {
-        let call = self.admit(name.unwrap_or(&self.config().default_session))?;
+    pub async fn turn(&self, name: Option<&str>, caller: &Arc<Caller>) -> Result<Turn> {
+        let call = self.admit(name.unwrap_or(&self.config().default_session), caller)?;
         let mut session = call.0.session.clone().lock_owned().await;
-        if std::mem::replace(&mut call.0.status().viewer, viewer) != viewer || viewer == Viewer::Unknown {
+        if session.caller.replace(caller.clone()).reader != caller.reader || caller.reader.is_none() {
             session.forget_page();
         }
         Ok(Turn { session, call, _demand: Demand::begin() })
@@ -108,7 +98,7 @@ impl Sessions {
         Some(self.slots.lock().unwrap().get(name.unwrap_or(&self.config().default_session))?.privacy.clone())
     }
 
-    fn admit(&self, name: &str) -> Result<CountedCall> {
+    fn admit(&self, name: &str, caller: &Arc<Caller>) -> Result<CountedCall> {
         if name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
             fail!("A sessionId is a name of at most {LONGEST_NAME} characters, on one line.");
         }
@@ -127,7 +117,7 @@ impl Sessions {
                     fail!("{most} sessions are busy, which is the limit (--max-sessions-per-user). Wait for one.")
                 }
                 None => {
-                    fail!("{MOST_OPEN_SESSIONS} sessions are open, which is the limit. Close one with browser_close.")
+                    fail!(Hint::CloseOtherSession => "{MOST_OPEN_SESSIONS} sessions are open, which is the limit.")
                 }
             }
         }
@@ -135,7 +125,7 @@ impl Sessions {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
-            let session = Session::new(name.to_owned(), self.pool.clone());
+            let session = Session::new(name.to_owned(), self.pool.clone(), caller.clone());
             let (cookie_saver, privacy) = (session.cookie_saver.clone(), session.privacy.clone());
             Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, privacy, status: Mutex::default() })
         });
@@ -211,7 +201,7 @@ impl Sessions {
                 tracing::info!("{}", news.lines().next().unwrap_or_default());
             }
             if let Err(error) = session.close().await {
-                tracing::error!("{error}");
+                tracing::error!("{}", error.message);
             }
         };
         futures_util::future::join_all(slots.into_values().map(close)).await;
@@ -238,8 +228,8 @@ impl Slot {
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
                 let trace = session.save_unstopped_trace().await.map(|news| format!("\n{news}")).unwrap_or_default();
-                let logins = match session.close().await.inspect_err(|error| tracing::error!("{error}")) {
-                    Err(error) => format!("Its tabs are gone. {error}."),
+                let logins = match session.close().await.inspect_err(|error| tracing::error!("{}", error.message)) {
+                    Err(error) => format!("Its tabs are gone. {}.", error.message),
                     Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),
                     Ok(_) => "Its tabs and logins are gone.".into(),
                 };
@@ -280,8 +270,8 @@ impl Slot {
             let saved = if has_dialog { self.cookie_saver.save().await } else { window.save_login().await };
             self.status().rests_until = Some(Instant::now() + rest_after(began));
             if let (false, Err(error)) = (std::mem::replace(&mut self.status().save_failed, saved.is_err()), saved) {
-                tracing::warn!("{error}");
-                window.tell(error.to_string());
+                tracing::warn!("{}", error.message);
+                window.tell(error.message);
             }
         }
         self.status().save_due = false;

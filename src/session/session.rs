@@ -4,33 +4,39 @@ use std::{sync::Arc, time::Duration};
 
 use engines::{Deadline, DialogKind, EngineKind, Error as EngineError, Ownership};
 
+use url::Url;
+
 use super::{
-    Privacy,
+    Disk, Privacy,
     context::SessionContext,
     cookie_saver::CookieSaver,
     dev::DevState,
     pool::BrowserPool,
     recording::Recording,
-    stage::{NEEDS_BROWSER, Purpose},
+    stage::Purpose,
     tabs::News,
     view::{Seen, describe_dialog},
 };
 use crate::{
+    caller::{Caller, LatestCaller},
     config::Config,
-    page::{Error, Navigation, RefCounter, Result, Tab, fail, text::brief},
+    error::{Error, ErrorKind, Result, fail},
+    hint::Hint,
+    page::{Navigation, RefCounter, Tab, text::brief},
     timeouts,
 };
 
 pub struct Session {
     pub name: String,
+    pub(super) caller: LatestCaller,
     pub privacy: Arc<Privacy>,
     pub dev: Arc<DevState>,
     pub recording: Recording,
-    purpose: Purpose,
+    pub(super) purpose: Purpose,
     pub(super) pool: Arc<BrowserPool>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
-    refs: RefCounter,
+    pub(super) refs: RefCounter,
     pub(super) window: Option<SessionContext>,
     pub(super) cookie_saver: Arc<CookieSaver>,
     pub(super) seen: Option<Seen>,
@@ -39,9 +45,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(name: String, pool: Arc<BrowserPool>) -> Self {
+    pub(super) fn new(name: String, pool: Arc<BrowserPool>, caller: Arc<Caller>) -> Self {
         Self {
             name,
+            caller: LatestCaller::new(caller),
             privacy: Arc::new(Privacy::new(pool.secrets.clone())),
             dev: Arc::default(),
             recording: Recording::default(),
@@ -57,12 +64,29 @@ impl Session {
     }
 
     /// It has the default name, which is the one that loads `--storage-state`.
-    pub(super) fn staged(pool: Arc<BrowserPool>, engine: EngineKind, purpose: Purpose) -> Self {
-        Self { engine: Some(engine), purpose, ..Self::new(pool.config.default_session.clone(), pool) }
+    pub(super) fn staged(pool: Arc<BrowserPool>, caller: Arc<Caller>, engine: EngineKind, purpose: Purpose) -> Self {
+        Self { engine: Some(engine), purpose, ..Self::new(pool.config.default_session.clone(), pool, caller) }
     }
 
     pub fn is_for_agent(&self) -> bool {
         self.purpose == Purpose::Agent
+    }
+
+    /// Of the call under way, or else of the last one.
+    pub fn caller(&self) -> Arc<Caller> {
+        self.caller.get()
+    }
+
+    pub fn disk(&self) -> Disk {
+        match &self.pool.tenant {
+            Some(tenant) => Disk::Remote(tenant.home.clone()),
+            None => Disk::Local(self.caller().files.clone()),
+        }
+    }
+
+    /// Reads a URL as a person would type it, and refuses one that the caller may not open.
+    pub fn check_url(&self, text: &str) -> Result<Url> {
+        self.config().egress.policy.check_url(text, &self.caller().files).map_err(Error::failed)
     }
 
     pub fn config(&self) -> &Config {
@@ -84,11 +108,12 @@ impl Session {
         }
         let window = match self.window.take() {
             Some(window) => window,
-            None if self.purpose == Purpose::Rehearsal => fail!("{NEEDS_BROWSER}"),
+            None if self.purpose == Purpose::Rehearsal => {
+                return Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser."));
+            }
             None => {
                 let engine = wanted.or(self.engine).map_or_else(|| self.pool.default_engine(), Ok)?;
-                let (refs, privacy, dev) = (self.refs.clone(), self.privacy.clone(), self.dev.clone());
-                SessionContext::open(&self.pool, &self.name, engine, refs, privacy, dev, self.purpose).await?
+                SessionContext::open(self, engine).await?
             }
         };
         self.engine = Some(window.engine);
@@ -106,7 +131,7 @@ impl Session {
         match wanted {
             Some(wanted) if wanted != window.engine => {
                 fail!(
-                    "This session runs on {}. For {wanted}, give a new sessionId, or call browser_close first.",
+                    Hint::SwitchEngine(wanted) => "This session runs on {}.",
                     window.engine
                 )
             }
@@ -163,7 +188,7 @@ impl Session {
 
     /// Runs something that only reads the page.
     pub async fn read<T>(&self, tab: &Tab, reading: impl Future<Output = Result<T>>) -> Result<T> {
-        self.race(tab, reading).await?.map_err(Error::Failed)
+        self.race(tab, reading).await?.map_err(Error::failed)
     }
 
     /// Races work against a dialog, the end of the tab and a busy page. The inner `Err` is the summary of an action
@@ -177,11 +202,13 @@ impl Session {
             result = work => Some(result),
         };
         match (outcome, tab.done()) {
-            (None | Some(Err(Error::Engine(EngineError::PageClosed))), Some(summary)) => Ok(Err(summary)),
-            (None, None) => {
-                fail!("A dialog opened before this could be done. Call browser_handle_dialog, then try again.")
+            (None | Some(Err(Error { kind: ErrorKind::Engine(EngineError::PageClosed), .. })), Some(summary)) => {
+                Ok(Err(summary))
             }
-            (Some(Err(Error::Unresponsive)), _) => tab.cut_short_by_busy().map(Err),
+            (None, None) => {
+                fail!(Hint::AnswerDialogAndRetry => "A dialog opened before this could be done.")
+            }
+            (Some(Err(Error { kind: ErrorKind::Unresponsive, .. })), _) => tab.cut_short_by_busy().map(Err),
             (Some(result), _) => result.map(Ok),
         }
     }
@@ -235,7 +262,7 @@ impl Session {
         }
         // Only a journey that is sure to leave the page may end its script.
         let Some(destination) = destination else {
-            fail!("Did not navigate, since this step may need the page. {}", tab.describe_busy())
+            return Err(tab.busy_error().context("Did not navigate, since this step may need the page. "));
         };
         if tab.interrupt().await {
             tab.renew_busy_wait(self.patience());
@@ -258,9 +285,7 @@ impl Session {
 
     pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {
         let open = self.running().and_then(|window| window.tabs().with_dialog());
-        let Some((_, tab)) = open else {
-            fail!("No dialog is open. A dialog that the page draws itself is worked with browser_click.")
-        };
+        let Some((_, tab)) = open else { fail!(Hint::ClickDrawnDialog => "No dialog is open.") };
         let dialog = tab.dialog().ok_or(EngineError::NoDialog)?;
         if text.is_some_and(|text| !text.is_empty()) && dialog.kind != DialogKind::Prompt {
             fail!("promptText is for a prompt, and this is {}. Call again without it.", describe_dialog(&dialog));
@@ -279,7 +304,7 @@ impl Session {
 
     fn tab_at(&self, index: Option<usize>) -> Result<(usize, Arc<Tab>)> {
         let Some(tabs) = self.running().map(SessionContext::tabs).filter(|tabs| !tabs.list.is_empty()) else {
-            fail!("No tab is open. Use browser_navigate to open one.");
+            fail!(Hint::OpenTab => "No tab is open.");
         };
         let index = index.unwrap_or(tabs.current);
         match tabs.list.get(index) {

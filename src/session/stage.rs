@@ -5,17 +5,16 @@ use std::sync::{Arc, Mutex};
 use engines::{Deadline, EngineKind, Size};
 
 use super::{
-    Session, Sessions, Viewer,
+    Session, Sessions,
     pool::{Browser, BrowserPool},
     registry::Turn,
 };
 use crate::{
-    page::{Result, fail},
+    caller::Caller,
+    error::{Result, fail},
     storage_state, timeouts,
 };
 
-/// How a session that is only for rehearsal answers whatever needs a browser.
-pub const NEEDS_BROWSER: &str = "This needs a browser.";
 const PLACE_PREFIX: &str = "(comparison on ";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +39,7 @@ impl Purpose {
 pub type StagedSession = Arc<tokio::sync::Mutex<Session>>;
 
 pub struct Stage {
+    pub caller: Arc<Caller>,
     pool: Arc<BrowserPool>,
     in_use: Mutex<InUse>,
 }
@@ -52,23 +52,23 @@ struct InUse {
 }
 
 impl Sessions {
-    pub fn stage(&self) -> Stage {
-        Stage { pool: self.pool.clone(), in_use: Mutex::default() }
+    pub fn stage(&self, caller: Arc<Caller>) -> Stage {
+        Stage { caller, pool: self.pool.clone(), in_use: Mutex::default() }
     }
 
-    pub fn rehearsal(&self) -> Session {
-        Session::staged(self.pool.clone(), EngineKind::ALL[0], Purpose::Rehearsal)
+    pub fn rehearsal(&self, caller: Arc<Caller>) -> Session {
+        Session::staged(self.pool.clone(), caller, EngineKind::ALL[0], Purpose::Rehearsal)
     }
 
     /// Counts a comparison's sessions against the limit, and makes the user's other comparisons wait for this one.
-    pub async fn places_for(&self, asker: &str, engines: &[EngineKind]) -> Result<Vec<Turn>> {
-        if asker.starts_with(PLACE_PREFIX) {
+    pub async fn places_for(&self, asker: &Session, engines: &[EngineKind]) -> Result<Vec<Turn>> {
+        if asker.name.starts_with(PLACE_PREFIX) {
             fail!("That sessionId is kept for comparisons. Use another.");
         }
         let mut places = Vec::new();
         // Always in one order, or two comparisons could wait for each other.
         for engine in EngineKind::ALL.into_iter().filter(|engine| engines.contains(engine)) {
-            places.push(self.turn(Some(&format!("{PLACE_PREFIX}{engine})")), Viewer::Unknown).await?);
+            places.push(self.turn(Some(&format!("{PLACE_PREFIX}{engine})")), &asker.caller()).await?);
         }
         Ok(places)
     }
@@ -77,7 +77,7 @@ impl Sessions {
 impl Stage {
     /// Starts a session, which is to be given to [`Self::dismiss`].
     pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<StagedSession> {
-        let staged = Session::staged(self.pool.clone(), engine, Purpose::Replay(viewport));
+        let staged = Session::staged(self.pool.clone(), self.caller.clone(), engine, Purpose::Replay(viewport));
         let staged = Arc::new(tokio::sync::Mutex::new(staged));
         self.in_use.lock().unwrap().sessions.push(staged.clone());
         let browser = staged.lock().await.start(None).await?.browser.clone();

@@ -6,6 +6,7 @@ use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
 use super::{Privacy, Saved, journal::Journal};
 use crate::{
+    hint::Hint,
     page::{ContextEvent, Tab, TabSettings, is_withheld, text::brief},
     timeouts,
 };
@@ -197,9 +198,10 @@ impl Tabs {
                 self.tell(News::NavigationFailed { url: tab.requested_url(), error: error.clone() });
             }
             PageEvent::FileChooser { answered: false } => {
-                self.tell(News::Told(
-                    "A file chooser opened and was dismissed. Use browser_file_upload on that element.".into(),
-                ));
+                self.tell(News::Told(format!(
+                    "A file chooser opened and was dismissed. {}",
+                    tab.word(Hint::UploadToOpener)
+                )));
             }
             _ => {}
         }

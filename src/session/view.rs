@@ -11,8 +11,10 @@ use super::{
 };
 use crate::{
     config::SnapshotMode,
+    error::Result,
+    hint::Hint,
     page::{
-        Result, Tab,
+        Tab,
         snapshot::{Shown, Snapshot},
         text::{brief, quoted},
     },
@@ -62,7 +64,7 @@ pub struct Seen {
 impl Session {
     /// The whole page as text within the limit. Later replies tell what changed since.
     pub fn show_whole(&mut self, tab: &Tab, snapshot: Snapshot) -> String {
-        let (text, shown) = snapshot.cut(self.config().snapshot_max_chars);
+        let (text, shown) = snapshot.cut(self.caller().reply_limit, self.caller().wording);
         self.seen = Some(Seen { document: (tab.page.id().clone(), tab.document()), snapshot, shown });
         text
     }
@@ -99,18 +101,20 @@ impl Session {
                 && !blocked
                 && !current.is_navigating()
             {
-                match self.read(current, settled_snapshot(current, self.config().snapshot_max_chars)).await {
+                match self.read(current, settled_snapshot(current, self.caller().reply_limit)).await {
                     Ok(Some(snapshot)) => report.page = Some(self.view_of(current, snapshot, show)),
                     Ok(None) => {}
                     // The news tells of a dialog or a closed tab.
                     Err(_)
                         if current.dialog().is_some()
                             || matches!(current.ended(), Some(engines::Error::PageClosed)) => {}
-                    Err(error) => report.news.push(format!("The page could not be read. {error}")),
+                    Err(error) => {
+                        report.news.push(format!("The page could not be read. {}", self.caller().explain(&error)))
+                    }
                 }
             } else if !blocked {
                 current.title().await;
-                report.news.extend(current.is_busy().then(|| current.describe_busy()));
+                report.news.extend(current.is_busy().then(|| self.caller().explain(&current.busy_error())));
             }
         }
         let Some(window) = self.running() else { return report };
@@ -122,7 +126,7 @@ impl Session {
     }
 
     fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
-        let (most, mode) = (self.config().snapshot_max_chars, self.config().snapshot_mode);
+        let (most, mode) = (self.caller().reply_limit, self.config().snapshot_mode);
         let comparable = |seen: &&mut Seen| {
             show == Show::Changes
                 && mode == SnapshotMode::Changes
@@ -216,7 +220,7 @@ fn take_news(window: &SessionContext) -> Vec<String> {
     if let Some((index, tab)) = tabs.with_dialog() {
         let place = if index == tabs.current { String::new() } else { format!(" in tab {index}") };
         lines.extend(tab.dialog().map(|dialog| {
-            format!("Dialog open{place}: {}. Answer it with browser_handle_dialog.", describe_dialog(&dialog))
+            format!("Dialog open{place}: {}. {}", describe_dialog(&dialog), tab.word(Hint::AnswerDialog))
         }));
     }
     lines

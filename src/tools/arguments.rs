@@ -3,7 +3,10 @@
 use serde_json::{Map, Value};
 
 use super::{Allowance, schema::Schema};
-use crate::page::{Result, fail, text::brief};
+use crate::{
+    error::{Result, fail},
+    page::text::brief,
+};
 
 /// Another server's clients describe the element in words beside its ref.
 const IGNORED: &str = "element";
@@ -118,7 +121,7 @@ mod tests {
         }));
         check("tool", &schema, given.as_object().unwrap().clone(), &mut Allowance::default())
             .map(Value::from)
-            .map_err(|error| error.to_string())
+            .map_err(|error| error.message)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::{
     schema::SESSION_ID,
     tool::{Call, Operation},
 };
-use crate::page::{Error, Result, fail};
+use crate::error::{Result, fail};
 
 const MOST_STEPS: usize = 100;
 const MOST_PICTURES: usize = 5;
@@ -52,19 +52,19 @@ impl Operation for Batch {
         let mut allowance = Allowance::default();
         let checked = (1..).zip(self.steps).map(|(number, step)| {
             step.check(call, &mut allowance)
-                .map_err(|error| Error::Failed(format!("Step {number} is wrong, so none was run. {error}")))
+                .map_err(|error| error.context(format!("Step {number} is wrong, so none was run. ")))
         });
         let steps = checked.collect::<Result<Vec<_>>>()?;
 
         let mut all = Output::default();
         let mut lines = Vec::new();
-        let mut room = call.session.config().snapshot_max_chars;
+        let mut room = call.session.caller().reply_limit;
         for (number, (tool, arguments)) in (1..).zip(steps) {
-            let output = tool.run(call, arguments).await.unwrap_or_else(Output::from);
-            if output.failed {
+            let output = tool.run(call, arguments).await.unwrap_or_else(|error| call.failure(&error));
+            if output.failed() {
                 let rest = if number < count { " The later steps were not run." } else { "" };
                 lines.insert(0, format!("Step {number} of {count} ({}) failed.{rest}\n{}", tool.name, output.summary));
-                (all.failed, all.show) = (true, all.show.max(output.show));
+                (all.failure, all.show) = (output.failure, all.show.max(output.show));
                 break;
             }
             lines.push(format!("{number}. {}", if output.summary.is_empty() { &tool.name } else { &output.summary }));

@@ -11,8 +11,9 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
+    error::{Error, Result, fail},
     off_thread,
-    page::{Area, Error, Format, Picture, Result, Tab, fail},
+    page::{Area, Format, Picture, Tab},
     session::Show,
 };
 
@@ -71,7 +72,7 @@ impl Operation for Screenshot {
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
         let (mut output, file) = off_thread(move || present(&picture, format, path)).await?;
         if let Some(file) = file {
-            output.summary += &format!(" {}", save(call.sessions.disk(), [file]).await?);
+            output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
         }
         Ok(output)
     }
@@ -84,7 +85,7 @@ fn refuse_if_ended(tab: &Tab) -> Result<()> {
 
 /// The reply, and the file that is to be saved.
 fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
-    let unusable = |error| Error::Failed(format!("The screenshot could not be encoded: {error}."));
+    let unusable = |error| Error::failed(format!("The screenshot could not be encoded: {error}."));
     let inline = picture.for_inline(format).map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
     let mut summary = format!("Screenshot of {}x{} px.", full.0, full.1);
@@ -109,7 +110,7 @@ impl Operation for Pdf {
         let tab = call.session.tab().await?;
         let bytes = call.session.read(&tab, tab.pdf()).await?;
         refuse_if_ended(&tab)?;
-        let summary = save(call.sessions.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
+        let summary = save(call.session.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
         Ok(Output::new(summary, Show::Place))
     }
 }

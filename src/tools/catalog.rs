@@ -13,10 +13,12 @@ use super::{
     upload,
 };
 use crate::{
+    caller::{Caller, OutputFormat},
     config::ToolSet,
+    error::{Error, Result},
     human::HumanLinks,
-    page::{Error, Result, text::brief},
-    session::{Report, Sessions, Viewer},
+    page::text::brief,
+    session::{Report, Sessions},
 };
 
 pub struct Catalog {
@@ -62,46 +64,52 @@ impl Catalog {
             let name = brief(name, 60);
             let nearest = self.tools.iter().min_by_key(|tool| strsim::levenshtein(&tool.name, &name));
             let nearest = nearest.map_or("", |tool| &tool.name);
-            Error::Failed(format!(
+            Error::failed(format!(
                 "There is no tool {name} in the chosen sets (see --tools). The nearest is {nearest}."
             ))
         })
     }
 
     /// Takes its place in the session's queue when first polled. Dropping it cancels the call.
-    pub async fn call(&self, sessions: &Sessions, viewer: Viewer, name: &str, arguments: Map<String, Value>) -> Reply {
-        let form = if sessions.config().json { Form::Json } else { Form::Text };
+    pub async fn call(
+        &self,
+        sessions: &Sessions,
+        caller: &Arc<Caller>,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Reply {
+        let form = if caller.format == OutputFormat::Json { Form::Json } else { Form::Text };
         let reply = async {
             let tool = self.find(name)?;
-            let work = self.run(tool, sessions, viewer, tool.accept(arguments, &mut Allowance::default())?, form);
+            let work = self.run(tool, sessions, caller, tool.accept(arguments, &mut Allowance::default())?, form);
             match tool.time_limit {
                 Some(limit) => tokio::time::timeout(limit, work)
                     .await
-                    .map_err(|_| Error::Failed(format!("Timeout after {}ms", limit.as_millis())))?,
+                    .map_err(|_| Error::failed(format!("Timeout after {}ms", limit.as_millis())))?,
                 None => work.await,
             }
         };
-        reply.await.unwrap_or_else(|error| Reply::write(error.into(), Report::default(), form))
+        reply.await.unwrap_or_else(|error| Reply::write(Output::failure(&error, caller), Report::default(), form))
     }
 
     async fn run(
         &self,
         tool: &Tool,
         sessions: &Sessions,
-        viewer: Viewer,
+        caller: &Arc<Caller>,
         arguments: Map<String, Value>,
         form: Form,
     ) -> Result<Reply> {
         let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
         // The call that waits for a person holds the turn, and the others are not kept waiting for their refusal.
         let mut turn = match sessions.privacy_of(name).filter(|_| !secret_guard::runs_during_hand_off(&tool.name)) {
-            Some(privacy) => privacy.unless_handed_over(sessions.turn(name, viewer)).await,
-            None => Some(sessions.turn(name, viewer).await),
+            Some(privacy) => privacy.unless_handed_over(sessions.turn(name, caller)).await,
+            None => Some(sessions.turn(name, caller).await),
         }
         .ok_or_else(secret_guard::person_in_control)??;
         let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
-        let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(Output::from);
+        let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(|error| call.failure(&error));
         // The news waits for a reply that has room for it.
         let (mut report, form) = if tool.bare && form == Form::Text && output.summary.is_empty() {
             (Report::default(), Form::Bare)

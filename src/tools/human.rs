@@ -13,11 +13,10 @@ use super::{
     tool::{Call, Operation, target_from},
 };
 use crate::{
+    error::ErrorKind,
+    error::{Result, fail},
     human::{Outcome, Vault},
-    page::{
-        Result, fail,
-        text::{brief, quoted},
-    },
+    page::text::{brief, quoted},
     session::Show,
     timeouts,
 };
@@ -106,7 +105,7 @@ async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
     } else {
         "Done was not pressed. See how far the page got, or call again for a new link."
     };
-    Output { failed: outcome != Outcome::Done, ..Output::new(summary, Show::Whole) }
+    Output { failure: (outcome != Outcome::Done).then_some(ErrorKind::Failed), ..Output::new(summary, Show::Whole) }
 }
 
 #[derive(Deserialize, JsonSchema)]

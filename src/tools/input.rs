@@ -8,7 +8,11 @@ use super::{
     reply::Output,
     tool::{Call, Operation, TargetArguments, target_from},
 };
-use crate::page::{self, Chord, Direction, Result, Typing, fail};
+use crate::{
+    error::{Result, fail},
+    hint::Hint,
+    page::{self, Chord, Direction, Typing},
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -183,7 +187,7 @@ impl Operation for Drag {
         let start = target_from(self.start_ref.as_deref(), self.start_selector.as_deref())?;
         let end = target_from(self.end_ref.as_deref(), self.end_selector.as_deref())?;
         let (Some(start), Some(end)) = (start, end) else {
-            fail!("Give both ends: `startRef` or `startSelector`, and `endRef` or `endSelector`.");
+            fail!(Hint::GiveDragEnds => "Give both ends:");
         };
         let tab = call.session.tab().await?;
         call.act(&tab, tab.drag(&start, &end)).await

@@ -10,10 +10,8 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{
-        Result, fail,
-        text::{fits_pattern, one_line},
-    },
+    error::{Result, fail},
+    page::text::{fits_pattern, one_line},
     timeouts,
 };
 
@@ -65,7 +63,7 @@ impl Operation for ConsoleMessages {
 
 /// Clearing a log any earlier would lose what the reply offers to page through.
 fn is_last_page(call: &Call, text: &str, offset: Option<usize>) -> bool {
-    text.chars().count() <= offset.unwrap_or(0) + call.session.config().snapshot_max_chars
+    text.chars().count() <= offset.unwrap_or(0) + call.session.caller().reply_limit
 }
 
 #[derive(Deserialize, JsonSchema)]

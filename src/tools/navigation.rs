@@ -9,7 +9,8 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{Error, Navigation, Result, fail, text::brief},
+    error::{Error, Result, fail},
+    page::{Navigation, text::brief},
     session::Show,
 };
 
@@ -28,7 +29,7 @@ pub struct Navigate {
 
 /// Every URL that a tool is given comes through here.
 pub fn navigation_to(call: &Call, url: &str) -> Result<Navigation> {
-    call.session.config().egress.policy.check_url(url).map(Navigation::To).map_err(Error::failed)
+    call.session.check_url(url).map(Navigation::To)
 }
 
 async fn navigate(call: &mut Call<'_>, navigation: Navigation) -> Result<Output> {
@@ -38,7 +39,7 @@ async fn navigate(call: &mut Call<'_>, navigation: Navigation) -> Result<Output>
 impl Operation for Navigate {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let navigation = navigation_to(call, &self.url)?;
-        call.session.start(self.browser.map(|name| name.parse()).transpose().map_err(Error::Failed)?).await?;
+        call.session.start(self.browser.map(|name| name.parse()).transpose().map_err(Error::failed)?).await?;
         if !self.resend {
             return navigate(call, navigation).await;
         }

@@ -8,7 +8,8 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{ElementState, Result, fail, text::quoted},
+    error::{Result, fail},
+    page::{ElementState, text::quoted},
     session::Show,
 };
 
@@ -31,7 +32,7 @@ pub struct TakeSnapshot {
 impl Operation for TakeSnapshot {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
-        let most = call.session.config().snapshot_max_chars;
+        let most = call.session.caller().reply_limit;
         let mut snapshot = call.session.read(&tab, tab.snapshot(target.as_ref(), most)).await?;
         let find = self.find.filter(|words| !words.trim().is_empty());
         let whole = target.is_none() && find.is_none() && !self.interactive && !self.compact;
@@ -50,7 +51,7 @@ impl Operation for TakeSnapshot {
         let text = match self.offset {
             Some(offset) => snapshot.page(offset, most)?,
             None if whole => call.session.show_whole(&tab, snapshot),
-            None => snapshot.cut(most).0,
+            None => snapshot.cut(most, call.session.caller().wording).0,
         };
         Ok(Output { sections: vec![Section::snapshot("Snapshot", text)], show: Show::Place, ..Output::default() })
     }

@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use crate::{
-    page::{Error, Picture, Secrets, text::defuse},
+    caller::Caller,
+    error::Error,
+    error::ErrorKind,
+    page::{Picture, Secrets, text::defuse},
     session::{PageView, Report, Show},
 };
 
@@ -14,7 +17,7 @@ pub struct Output {
     pub sections: Vec<Section>,
     pub pictures: Vec<Picture>,
     pub show: Show,
-    pub failed: bool,
+    pub failure: Option<ErrorKind>,
 }
 
 #[derive(Debug)]
@@ -48,6 +51,14 @@ impl Output {
         Self { sections: vec![section], ..Self::default() }
     }
 
+    pub fn failure(error: &Error, caller: &Caller) -> Self {
+        Self { summary: caller.explain(error), failure: Some(error.kind.clone()), ..Self::default() }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
     pub fn showing(self, show: Show) -> Self {
         Self { show, ..self }
     }
@@ -58,12 +69,6 @@ pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets
     let sections = output.sections.iter_mut().map(|section| &mut section.text);
     let texts = sections.chain([&mut output.summary]).chain(&mut report.title).chain(&mut report.url);
     texts.chain(&mut report.news).for_each(|text| secrets.redact_in_place(text));
-}
-
-impl From<Error> for Output {
-    fn from(error: Error) -> Self {
-        Self { summary: error.to_string(), failed: true, ..Self::default() }
-    }
 }
 
 impl Section {
@@ -91,7 +96,7 @@ impl Reply {
             Some(PageView::Changes { changes, in_view, blind_spot }) => {
                 if !changes.is_empty() {
                     output.sections.push(Section::snapshot("Changes", changes));
-                } else if !output.failed {
+                } else if !output.failed() {
                     report.news.push(describe_no_change(blind_spot));
                 }
                 output.sections.extend(in_view.map(|text| Section::snapshot("Now in view", text)));
@@ -102,7 +107,7 @@ impl Reply {
             Form::Json => as_json(&output, &report),
             Form::Text | Form::Bare => as_text(&output, &report, form),
         };
-        Self { text, pictures: output.pictures, is_error: output.failed, url: None }
+        Self { text, is_error: output.failed(), pictures: output.pictures, url: None }
     }
 }
 
@@ -133,9 +138,9 @@ fn as_text(output: &Output, report: &Report, form: Form) -> String {
 }
 
 fn as_json(output: &Output, report: &Report) -> String {
-    let mut reply = json!({ "success": !output.failed });
+    let mut reply = json!({ "success": !output.failed() });
     if !output.summary.is_empty() {
-        reply[if output.failed { "error" } else { "summary" }] = json!(output.summary);
+        reply[if output.failed() { "error" } else { "summary" }] = json!(output.summary);
     }
     if let (Some(title), Some(url)) = (&report.title, &report.url) {
         (reply["title"], reply["url"]) = (json!(title), json!(url));

@@ -9,8 +9,9 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
+    error::{Error, Result},
     off_thread,
-    page::{Error, Result, text::brief},
+    page::text::brief,
     session::{Disk, Folder},
     storage_state::StorageState,
 };
@@ -138,7 +139,7 @@ impl NewFile {
     }
 
     fn refusal(&self, error: &io::Error) -> Error {
-        Error::Failed(format!("Cannot write {}: {error}.", brief(&self.path.to_string_lossy(), 300)))
+        Error::failed(format!("Cannot write {}: {error}.", brief(&self.path.to_string_lossy(), 300)))
     }
 }
 

@@ -5,7 +5,8 @@ use engines::Key;
 use serde_json::{Map, Value};
 
 use crate::{
-    page::{Chord, Error, Result, Target},
+    error::{Error, Result},
+    page::{Chord, Target},
     session::Privacy,
 };
 
@@ -40,7 +41,7 @@ pub fn person_in_control() -> Error {
 }
 
 pub fn could_reveal(what: &str) -> Error {
-    Error::Failed(format!(
+    Error::failed(format!(
         "{what} is refused while a page holds a saved login or a person's password, which it could reveal. Submit the \
          form, or navigate (to the same address, if the page logs in without leaving), and then try again."
     ))

@@ -9,7 +9,7 @@ use super::{
     tool::{Call, Operation},
 };
 use crate::{
-    page::{Result, fail},
+    error::{Result, fail},
     session::Show,
 };
 
@@ -64,7 +64,7 @@ async fn open_tab(call: &mut Call<'_>, url: Option<String>) -> Result<String> {
     let Some(navigation) = navigation else { return Ok(summary) };
     match call.session.navigate(&navigation).await {
         Ok(arrival) => Ok(format!("{summary} {arrival}")),
-        Err(error) => fail!("{error}\n{summary}"),
+        Err(error) => fail!("{}\n{summary}", call.session.caller().explain(&error)),
     }
 }
 

@@ -11,7 +11,10 @@ use super::{
     Allowance, Catalog, arguments, dev::trace::Traced, flows::Note, reply::Output, schema::Schema, secret_guard,
 };
 use crate::{
-    page::{Error, Result, Tab, Target, fail, text::page_of},
+    error::ErrorKind,
+    error::{Error, Result, fail},
+    hint::Hint,
+    page::{Tab, Target, text::page_of},
     session::{Session, Sessions, Show},
 };
 
@@ -70,7 +73,7 @@ impl Tool {
     ) -> Self {
         let run: Run = |call, arguments| {
             let operation =
-                T::deserialize(arguments).map_err(|error| Error::Failed(format!("Wrong arguments: {error}.")));
+                T::deserialize(arguments).map_err(|error| Error::failed(format!("Wrong arguments: {error}.")));
             async move { operation?.run(call).await }.boxed()
         };
         let (aliases, defaults) = Default::default();
@@ -160,7 +163,7 @@ impl Tool {
             secret_guard::admit(&self.name, &accepted, &privacy)?;
             let note = Note::before(self, &accepted, call).await?;
             let output = (self.run)(call, accepted.into()).await;
-            note.after(call.session, output.as_ref().is_ok_and(|output| !output.failed));
+            note.after(call.session, output.as_ref().is_ok_and(|output| !output.failed()));
             output
         };
         if secret_guard::runs_during_hand_off(&self.name) {
@@ -187,7 +190,7 @@ impl TargetArguments {
     pub fn required(&self) -> Result<Target> {
         match self.optional()? {
             Some(target) => Ok(target),
-            None => fail!("Say which element: give `ref` (from the snapshot) or `selector`."),
+            None => fail!(Hint::GiveTarget => "Say which element:"),
         }
     }
 }
@@ -203,16 +206,20 @@ impl Call<'_> {
     pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<Output> {
         match self.session.act(tab, action).await {
             // What a failed action did to the page is the agent's best clue.
-            Err(error) if tab.done().is_some() || matches!(error, Error::Stale(_)) => {
-                Ok(Output::from(error).showing(Show::Changes))
+            Err(error) if tab.done().is_some() || matches!(error.kind, ErrorKind::Stale) => {
+                Ok(self.failure(&error).showing(Show::Changes))
             }
             result => result.map(Output::action),
         }
     }
 
+    pub fn failure(&self, error: &Error) -> Output {
+        Output::failure(error, &self.session.caller())
+    }
+
     /// The page of a long text that starts at `offset`.
     pub fn page(&self, heading: &str, text: &str, offset: Option<usize>) -> Result<Output> {
         let text = self.session.privacy.redact(text);
-        Ok(Output::value(heading, page_of(&text, offset.unwrap_or(0), self.session.config().snapshot_max_chars)?))
+        Ok(Output::value(heading, page_of(&text, offset.unwrap_or(0), self.session.caller().reply_limit)?))
     }
 }

@@ -19,7 +19,9 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{Error, Result, Tab, Upload, fail, text::brief},
+    error::ErrorKind,
+    error::{Error, Result, fail},
+    page::{Tab, Upload, text::brief},
     session::{Disk, UserDir},
 };
 
@@ -81,7 +83,7 @@ impl Operation for RemoteUpload {
             fail!("Give from 1 to {MOST_FILES} `paths`{}.", if home.is_some() { " or `files`" } else { "" });
         }
         let target = target.required()?;
-        let disk = call.sessions.disk();
+        let disk = call.session.disk();
         let gather = move || {
             let mut kept = KeptFiles { home, paths: Vec::new(), tab: None };
             (kept.gather(&disk, &paths, &files), kept)
@@ -94,9 +96,9 @@ impl Operation for RemoteUpload {
         };
         let result = upload.await;
         match &result {
-            Ok(output) if !output.failed => kept.paths.clear(),
-            // The click reached the page, but the files did not.
-            Ok(output) if output.summary.contains("but gave it nothing") => kept.tab = None,
+            Ok(output) if !output.failed() => kept.paths.clear(),
+
+            Ok(Output { failure: Some(ErrorKind::FilesNotTaken), .. }) => kept.tab = None,
             _ => {}
         }
         // The room is free by the time of the reply.
@@ -117,7 +119,7 @@ struct KeptFiles {
 
 impl KeptFiles {
     fn gather(&mut self, disk: &Disk, named: &[PathBuf], sent: &[SentFile]) -> Result<Upload> {
-        let refusal = |name: &str, cause: String| Error::Failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
+        let refusal = |name: &str, cause: String| Error::failed(format!("Cannot upload {}: {cause}", brief(name, 300)));
         let named = named.iter().map(|path| {
             readable(disk, path).map_err(|error| refusal(&path.to_string_lossy(), format!("{error}. Check the path.")))
         });

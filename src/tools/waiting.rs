@@ -10,7 +10,9 @@ use super::{
     tool::{Call, Operation, TargetArguments},
 };
 use crate::{
-    page::{Condition, ElementState, LoadState, Result, Target, fail, text::brief},
+    error::{Result, fail},
+    hint::Hint,
+    page::{Condition, ElementState, LoadState, Target, text::brief},
     session::Show,
     timeouts,
 };
@@ -141,7 +143,7 @@ impl Operation for Expect {
             let state = self.state.or(conditions.is_empty().then_some(ElementState::Visible));
             conditions.extend(state.map(|state| Condition::State(target, state)));
         } else if self.state.is_some() || self.value.is_some() || self.count.is_some() {
-            fail!("`state`, `value` and `count` need a `ref` or `selector`.");
+            fail!(Hint::NeedTarget => "`state`, `value` and `count` need");
         }
         conditions
             .extend(given(self.url).map(Condition::Url).into_iter().chain(given(self.title).map(Condition::Title)));

@@ -20,6 +20,7 @@ use self::{report::Report, terminal::Terminal};
 use crate::{
     config::{CheckOptions, Config},
     flow::{Outcome, Status},
+    frontend::configured_caller,
     frontend::mcp::stop_signal,
     private_file,
     session::{Sessions, Stage},
@@ -32,8 +33,9 @@ const FAILED: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 
 pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
+    let caller = configured_caller(&config, Vec::new(), None);
     let sessions = Sessions::new(config, None);
-    let stage = sessions.stage();
+    let stage = sessions.stage(caller);
     let status = tokio::select! {
         biased;
         _ = stop_signal() => Err("The check was stopped by a signal.".into()),
@@ -78,7 +80,7 @@ impl Check<'_> {
         self.write_junit(&junit::unfinished())?;
         let report =
             options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
-        let (plans, left_out) = sources::plans(self.sessions, options).await?;
+        let (plans, left_out) = sources::plans(self.sessions, &self.stage.caller, options).await?;
 
         let jobs: Vec<_> =
             plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();

@@ -1,12 +1,16 @@
 //! Turns the command's arguments into plans, and finds all that is wrong with any of them.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use serde_json::{Map, json};
 use url::Url;
 
 use super::folders::{LeftOut, flows_in, has_extension, is_named_as_flow, shown};
 use crate::{
+    caller::Caller,
     config::CheckOptions,
     flow::{self, Flow, Problem, Step},
     page::text::brief,
@@ -55,7 +59,11 @@ fn variable(name: &str) -> Result<String, String> {
     })
 }
 
-pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<(Vec<Plan>, Vec<LeftOut>), String> {
+pub async fn plans(
+    sessions: &Sessions,
+    caller: &Arc<Caller>,
+    options: &CheckOptions,
+) -> Result<(Vec<Plan>, Vec<LeftOut>), String> {
     let (mut plans, mut left_out, mut complaints) = (Vec::<Plan>::new(), Vec::new(), Vec::new());
     for argument in &options.sources {
         let sources = sources_of(argument, options.base_url.is_some(), &mut left_out).unwrap_or_else(|cause| {
@@ -70,7 +78,8 @@ pub async fn plans(sessions: &Sessions, options: &CheckOptions) -> Result<(Vec<P
             };
             let (base_url, max_pixel_diff) = (options.base_url.as_deref(), options.max_pixel_diff);
             let folder = path.and_then(|path| path.parent());
-            let setting = Setting { sessions, folder, base_url, max_pixel_diff, variables: &variable };
+            let setting =
+                Setting { sessions, caller: caller.clone(), folder, base_url, max_pixel_diff, variables: &variable };
             let mut plan = Plan::of(&flow, &setting, &mut problems).await;
             (plan.file, plan.needs_pages_found) = (path.map(|path| shown(path)), path.is_none());
             if !problems.is_empty() {

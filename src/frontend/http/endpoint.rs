@@ -27,9 +27,9 @@ use super::{
     users::{McpSession, User},
 };
 use crate::{
+    frontend::configured_caller,
     frontend::mcp::{Client, Handler, tidy_refusal},
     page::text::brief,
-    session::Viewer,
     tools::{Allowance, Catalog, Reply},
 };
 
@@ -96,9 +96,7 @@ async fn answer(server: Arc<Server>, request: Request, body: Body, endpoint: End
     let mut place = user.as_ref().map(|user| user.places.take()).transpose()?;
     let most_bytes = if user.is_some() { MOST_BODY_BYTES } else { MOST_BODY_BYTES_WITHOUT_TOKEN };
     let body = request.read(body, most_bytes, place.as_mut()).await?;
-    Allowance::default()
-        .spend(&body)
-        .map_err(|error| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, error.to_string()))?;
+    Allowance::default().spend(&body).map_err(|error| Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, error.message))?;
     let outline: Outline = serde_json::from_slice(&body).unwrap_or_default();
     if user.is_none() && !OPEN_ON_LITE.contains(&&*outline.method) {
         return Err(gate::no_token());
@@ -192,12 +190,9 @@ impl Client for Arc<Caller> {
             self.catalog().tools().iter().find(|listed| listed.name == tool).map_or("unknown", |listed| &listed.name);
         let mut record = Record { caller: self, user, tool: listed, began: Instant::now(), ok: false, url: None };
         // A gateway's one session may stand for many conversations.
-        let viewer = self
-            .session
-            .as_ref()
-            .filter(|_| self.endpoint == Endpoint::Full)
-            .map_or(Viewer::Unknown, |session| session.viewer);
-        let reply = self.catalog().call(&user.sessions, viewer, tool, arguments).await;
+        let reader = self.session.as_ref().filter(|_| self.endpoint == Endpoint::Full).map(|session| session.reader);
+        let caller = configured_caller(user.sessions.config(), Vec::new(), reader);
+        let reply = self.catalog().call(&user.sessions, &caller, tool, arguments).await;
         user.sessions.close_surplus();
         (record.ok, record.url) = (!reply.is_error, reply.url.as_deref().and_then(loggable));
         reply

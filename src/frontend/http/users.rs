@@ -21,7 +21,7 @@ use crate::{
         Config,
         remote::{Settings, UserName},
     },
-    session::{Sessions, Tenant, UserDir, Viewer},
+    session::{Sessions, Tenant, UserDir},
 };
 
 pub struct Users {
@@ -50,7 +50,7 @@ pub struct User {
 /// One client's connection. It holds no browser: it only tells that client apart from the user's others.
 pub struct McpSession {
     pub id: String,
-    pub viewer: Viewer,
+    pub reader: u64,
     pub ended: CancellationToken,
     /// How to cancel each request under way, by its id.
     pub requests: Mutex<HashMap<String, CancellationToken>>,
@@ -182,7 +182,7 @@ impl User {
         let id = random_hex::<16>();
         let session = McpSession {
             id: id.clone(),
-            viewer: Viewer::Known(self.mcp_sessions_made.fetch_add(1, Ordering::Relaxed)),
+            reader: self.mcp_sessions_made.fetch_add(1, Ordering::Relaxed),
             ended: self.ended.child_token(),
             requests: Mutex::default(),
             last_used: Mutex::new(Instant::now()),

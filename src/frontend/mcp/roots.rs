@@ -1,9 +1,9 @@
 //! Asks the client which folders it works in.
 #![expect(deprecated, reason = "MCP has deprecated roots, but has nothing in their place")]
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use rmcp::{
@@ -16,21 +16,22 @@ use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 use url::Url;
 
-use crate::{file_access::FileAccess, timeouts};
+use crate::timeouts;
 
 /// Names our question among a result's `inputRequests`.
 const QUESTION: &str = "roots";
 
+#[derive(Default)]
 pub struct Roots {
-    access: Arc<FileAccess>,
+    folders: std::sync::Mutex<Vec<PathBuf>>,
     /// Whether the client has answered. Every call passes this lock, which is fair, so that none overtakes another.
     are_known: Mutex<bool>,
     have_changed: AtomicBool,
 }
 
 impl Roots {
-    pub fn new(access: Arc<FileAccess>) -> Self {
-        Self { access, are_known: Mutex::default(), have_changed: AtomicBool::default() }
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.folders.lock().unwrap().clone()
     }
 
     pub fn note_change(&self) {
@@ -74,7 +75,7 @@ impl Roots {
         }
         let roots = answer.into_iter().flat_map(|answer| answer.roots);
         let urls = roots.filter_map(|root| Url::parse(&root.uri).ok()).filter(|url| url.scheme() == "file");
-        self.access.set_client_roots(urls.filter_map(|url| url.to_file_path().ok()).collect());
+        *self.folders.lock().unwrap() = urls.filter_map(|url| url.to_file_path().ok()).collect();
     }
 }
 

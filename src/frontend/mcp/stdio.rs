@@ -10,7 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::{Client, Handler, lines::Lines, orphan, roots::Roots};
 use crate::{
     config::Config,
-    session::{Sessions, Viewer},
+    frontend::configured_caller,
+    session::Sessions,
     tools::{Catalog, Reply},
 };
 
@@ -30,7 +31,8 @@ impl Client for OnlyClient {
     }
 
     async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
-        self.catalog.call(&self.sessions, Viewer::Known(0), tool, arguments).await
+        let caller = configured_caller(self.sessions.config(), self.roots.folders(), Some(0));
+        self.catalog.call(&self.sessions, &caller, tool, arguments).await
     }
 }
 
@@ -39,11 +41,11 @@ impl Client for OnlyClient {
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
     let catalog = Catalog::new(&config.tools);
-    let roots = Roots::new(config.egress.policy.files.clone());
+
     let sessions = Arc::new(Sessions::new(config, None));
     let stopping = CancellationToken::new();
     let handler = Handler {
-        client: OnlyClient { catalog, sessions: sessions.clone(), roots },
+        client: OnlyClient { catalog, sessions: sessions.clone(), roots: Roots::default() },
         sends_progress: true,
         stopping: stopping.clone(),
     };

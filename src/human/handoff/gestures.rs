@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use super::HandOff;
 use crate::{
-    page::{Chord, DropDown, Error, Result, Tab, fail, is_withheld},
+    error::{Error, Result, fail},
+    page::{Chord, DropDown, Tab, is_withheld},
     timeouts,
 };
 
@@ -185,7 +186,7 @@ impl Hands {
                 self.let_go().await;
                 Ok(())
             }
-            Gesture::Dialog { .. } | Gesture::Tab { .. } => Err(Error::Engine(engines::Error::NoDialog)),
+            Gesture::Dialog { .. } | Gesture::Tab { .. } => Err(Error::from(engines::Error::NoDialog)),
         }
     }
 

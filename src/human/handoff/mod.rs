@@ -194,9 +194,9 @@ impl HandOff {
         }
         self.shown_tab();
         if let Err(error) = self.controls.save_login().await {
-            tracing::warn!("{error}");
-            self.controls.tell(error.to_string());
-            *self.unsaved.lock().unwrap() = Some(error.to_string());
+            tracing::warn!("{}", error.message);
+            self.controls.tell(error.message.clone());
+            *self.unsaved.lock().unwrap() = Some(error.message);
         }
     }
 

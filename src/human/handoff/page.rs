@@ -86,7 +86,7 @@ async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Resu
     tokio::select! {
         biased;
         _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(Problem::gone()),
-        result = hand_off.perform(&mut hands, events) => result.map_err(|error| Problem::new(StatusCode::CONFLICT, error))?,
+        result = hand_off.perform(&mut hands, events) => result.map_err(|error| Problem::new(StatusCode::CONFLICT, error.message))?,
     }
     let withheld_form = std::mem::take(&mut hands.withheld_form);
     let choices = hands.drop_down.as_ref().filter(|_| presses).map(|(_, drop_down)| &drop_down.choices);

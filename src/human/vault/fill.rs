@@ -5,7 +5,9 @@ use url::Url;
 
 use super::Login;
 use crate::{
-    page::{Custodian, Entry, Result, Tab, Target, fail, text::brief},
+    error::{Result, fail},
+    hint::Hint,
+    page::{Custodian, Entry, Tab, Target, text::brief},
     session::Privacy,
 };
 
@@ -46,15 +48,13 @@ impl Custodian for Rules<'_> {
                 let origin = Url::parse(url).map(|url| url.origin()).ok().filter(|origin| origin.is_tuple());
                 let place = origin.map_or_else(|| brief(url, 100), |origin| origin.ascii_serialization());
                 fail!(
-                    "This login is filled only on https://{domain} and its subdomains, and {what} is on {place}. Go to \
-                     that site's own login page, or ask the person with browser_request_human."
+                                    Hint::OpenLoginPage => "This login is filled only on https://{domain} and its subdomains, and {what} is on {place}."
                 );
             }
         }
         if self.privacy.was_altered(tab) || self.privacy.is_altered(self.tab.page.id()) {
             fail!(
-                "You have run a script or set a route on this site in this session, which could read the login. Close \
-                 the session with browser_close and start again."
+                            Hint::RestartSession => "You have run a script or set a route on this site in this session, which could read the login."
             );
         }
         Ok(())

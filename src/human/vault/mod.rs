@@ -13,8 +13,8 @@ use self::domain::Domain;
 pub use self::{key::stored_key, page::answer};
 use crate::{
     FileError,
+    error::{Error, Result},
     json_file::JsonFile,
-    page::{Error, Result},
     private_file,
     session::Sessions,
     storage_state::{EncryptionKey, Envelope},
@@ -122,7 +122,7 @@ impl Vault {
     pub async fn logins(&self) -> Result<Vec<Login>> {
         let vault = self.clone();
         let logins = tokio::task::spawn_blocking(move || vault.read()).await.map_err(Error::failed)?;
-        logins.map_err(|error| Error::Failed(format!("The saved logins can't be read. {}.", error.without_folder())))
+        logins.map_err(|error| Error::failed(format!("The saved logins can't be read. {}.", error.without_folder())))
     }
 
     fn read(&self) -> Result<Vec<Login>, FileError> {
@@ -217,7 +217,7 @@ mod tests {
         let wrong_key = Vault { key: "ab".repeat(32).parse().ok(), ..alice.clone() };
         let (key, moved) = (folder.path().join("vault.key"), folder.path().join("moved"));
         let refused = async |vault: &Vault, cause: &str| {
-            let error = vault.logins().await.err().unwrap().to_string();
+            let error = vault.logins().await.err().unwrap().message;
             assert!(error.contains(cause), "{error}");
             assert!(matches!(vault.add(login("New", "a")).await, Err(Refusal::Storage(_))));
             assert!(matches!(vault.delete("Shop".into()).await, Err(Refusal::Storage(_))));

@@ -43,7 +43,7 @@ pub async fn answer(vault: &Vault, visit: &mut Visit) -> Result<Response, Proble
         _ => return Err(Problem::nothing_here()),
     };
     changed.map_err(|refusal| explain(refusal, page))?;
-    let logins = vault.logins().await.map_err(|error| explain(Refusal::Storage(error.to_string()), page))?;
+    let logins = vault.logins().await.map_err(|error| explain(Refusal::Storage(error.message), page))?;
     let describe = |login: &Login| json!({ "name": login.name, "domain": login.domain, "user": login.masked_user() });
     Ok(warp::reply::json(&logins.iter().map(describe).collect::<Value>()).into_response())
 }

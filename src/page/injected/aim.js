@@ -16,7 +16,7 @@ import {
 } from "./dom.js";
 import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
 import { labelsOf } from "./names.js";
-import { failure, notYet } from "./outcome.js";
+import { coveredBy, failure, hints, notYet } from "./outcome.js";
 import { pressables, scriptsAreTicking } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { revealPoint } from "./scroll.js";
@@ -164,9 +164,7 @@ export function surfacesOf(element) {
 export function requireLive(element) {
   const modal = openModal();
   if (!isInert(element, modal)) return;
-  throw notYet(
-    modal && !isWithin(element, modal) ? `it is covered by the modal ${describeElement(modal)}` : "it is inert",
-  );
+  throw modal && !isWithin(element, modal) ? coveredBy(`the modal ${describeElement(modal)}`) : notYet("it is inert");
 }
 
 /**
@@ -188,7 +186,7 @@ function requireFreePointer(element) {
 export function aimAt(element, needs) {
   const surfaces = surfacesOf(element);
   const list = tagOf(element) === "option" && closest(element, (each) => roleOf(each) === "combobox");
-  if (list) throw failure(`That is an option of ${describeElement(list)}. Use browser_select_option on the list.`);
+  if (list) throw failure(`That is an option of ${describeElement(list)}. ${hints.SelectInList}`);
   if (!surfaces.length) throw notYet("it is hidden");
   const control =
     tagOf(element) === "label" ? /** @type {HTMLLabelElement} */ (element).control : closest(element, isControl);
@@ -212,9 +210,8 @@ export function aimAt(element, needs) {
     }
   }
   if (styleOf(surfaces[0]).pointerEvents === "none") throw notYet("it takes no pointer input (pointer-events: none)");
-  if (cover && isWithin(element, cover))
-    throw notYet("it is clipped out of sight, so only browser_press_key can work it");
-  throw notYet(cover ? `it is covered by ${describeCover(cover, element)}` : "it can't be scrolled into view");
+  if (cover && isWithin(element, cover)) throw notYet(`it is clipped out of sight, ${hints.KeyboardOnly}`);
+  throw cover ? coveredBy(describeCover(cover, element)) : notYet("it can't be scrolled into view");
 }
 
 /**
@@ -233,7 +230,7 @@ export function requireNoWall(field) {
   const wall = !point && cover && closest(cover, (each) => styleOf(each).position === "fixed");
   const fills =
     wall && boxOf(wall).width >= viewport.innerWidth * 0.9 && boxOf(wall).height >= viewport.innerHeight * 0.9;
-  if (fills && !isWithin(field, wall)) throw notYet(`it is covered by ${describeElement(wall)}`);
+  if (fills && !isWithin(field, wall)) throw coveredBy(describeElement(wall));
 }
 
 /**
@@ -284,7 +281,7 @@ export function aimThroughFrame(owner, inner) {
     if (hit === owner) return { point, scrolled: height !== undefined };
     if (height !== undefined) cover ??= hit;
   }
-  throw notYet(cover ? `it is covered by ${describeCover(cover, owner)}` : "its frame can't be scrolled into view");
+  throw cover ? coveredBy(describeCover(cover, owner)) : notYet("its frame can't be scrolled into view");
 }
 
 /**

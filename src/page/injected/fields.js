@@ -7,7 +7,7 @@ import { isDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, isCodeEditor, noteOnEditor } from "./editors.js";
 import { focusedElement, giveFocus, hasFocus } from "./focus.js";
 import { isPasswordField } from "./names.js";
-import { failure, quote } from "./outcome.js";
+import { failure, hints, quote } from "./outcome.js";
 import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
 import { typeOfInput } from "./states.js";
@@ -124,15 +124,9 @@ export function prepareField(element, { text, clear, focus }) {
     controlFor(element, (each) => isRelay(each) && attribute(each, "aria-hidden") !== "true") ??
     controlFor(element, isSlider);
   if (!field) {
-    const tool =
-      tagOf(element) === "select"
-        ? "browser_select_option"
-        : typeOfInput(element) === "file"
-          ? "browser_file_upload"
-          : "";
-    throw failure(
-      `${describeElement(element)} does not take text. ${tool ? `Use ${tool}.` : "Choose a textbox from the snapshot."}`,
-    );
+    const forFile = typeOfInput(element) === "file" ? hints.UploadFiles : "Choose a textbox from the snapshot.";
+    const advice = tagOf(element) === "select" ? hints.SelectOption : forFile;
+    throw failure(`${describeElement(element)} does not take text. ${advice}`);
   }
   const type = isSlider(field) ? "range" : typeOfInput(field);
   const set = SET_INPUTS.has(type) || type === "range";

@@ -3,7 +3,7 @@ import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
 import { mayBeEditor, noteOnEditor } from "./editors.js";
 import { authoredNameOf, nameOf } from "./names.js";
-import { capped, oneLine } from "./outcome.js";
+import { capped, hints, oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
 import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
@@ -98,7 +98,7 @@ function addOptions(item) {
     });
   }
   const more = options.length - capped(MOST_OPTIONS);
-  if (more > 0) item.children.push(textItem(item.element, `… ${more} more options; browser_get_text lists them all`));
+  if (more > 0) item.children.push(textItem(item.element, `… ${more} more options; ${hints.ListOptions}`));
 }
 
 /** @param {Item} item */

@@ -29,7 +29,7 @@ import {
 } from "./inspect.js";
 import { stableSelectors } from "./stable-selector.js";
 import { resetNameCaches } from "./names.js";
-import { notYet, Refusal } from "./outcome.js";
+import { hints, notYet, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./person.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshInternals, whenQuiet } from "./probe-link.js";
@@ -169,7 +169,8 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
  * @returns {string | Promise<string>} A line of JSON, then the body.
  */
 function answer(request) {
-  const { operation, params, refs, checkRoots } = JSON.parse(request);
+  const { operation, params, refs, checkRoots, hints: worded } = JSON.parse(request);
+  Object.assign(hints, worded);
   if (operation === "settle")
     return new Promise((report) => whenQuiet(params, (outcome) => report(`{"value":"${outcome}"}`)));
   resumeNumbering(refs);

@@ -1,8 +1,8 @@
-/** Why an operation did not go ahead. The server tries again on `wait` and `detached`, until its deadline.
+/** Why an operation did not go ahead. The server tries again on `wait`, `covered` and `detached`, until its deadline.
  * On `roots` it first looks into `rootSuspects`. */
 export class Refusal {
   /**
-   * @param {"wait" | "detached" | "roots" | "fail"} kind
+   * @param {"wait" | "covered" | "detached" | "roots" | "fail"} kind
    * @param {string} message
    */
   constructor(kind, message) {
@@ -13,8 +13,13 @@ export class Refusal {
 
 /** @param {string} message */
 export const notYet = (message) => new Refusal("wait", message);
+/** @param {string} cover */
+export const coveredBy = (cover) => new Refusal("covered", `it is covered by ${cover}`);
 /** @param {string} message */
 export const failure = (message) => new Refusal("fail", message);
+
+/** The caller's words for what to do next. They come with each request. */
+export const hints = { ListOptions: "", SelectOption: "", SelectInList: "", UploadFiles: "", KeyboardOnly: "" };
 
 /**
  * Text on one line, with nothing in it that a reader could take for a line break.

@@ -6,6 +6,7 @@ use std::{
 };
 
 use super::{Line, Snapshot};
+use crate::hint::Hint;
 
 /// Room for the line that stands for a gap, and for the advice at the end.
 const GAP_CHARS: usize = 40;
@@ -120,7 +121,7 @@ impl<'a> Selection<'a> {
 
 impl Snapshot {
     /// The text, within `most` characters. If it had to be cut, also which lines are in it.
-    pub fn cut(&self, most: usize) -> (String, Option<Shown>) {
+    pub fn cut(&self, most: usize, wording: fn(Hint) -> String) -> (String, Option<Shown>) {
         let size = self.size();
         if size <= most + 1 {
             return (self.text(), None);
@@ -134,10 +135,7 @@ impl Snapshot {
             return (self.page(0, most).unwrap_or_default(), Some(shown));
         }
         let (text, offset) = selection.write(&mut shown);
-        let advice = format!(
-            "[Cut to {most} of {} characters. For the rest, call browser_snapshot with offset={offset}; or narrow it with find, interactive or a ref.]",
-            size - 1
-        );
+        let advice = format!("[Cut to {most} of {} characters. {}]", size - 1, wording(Hint::SnapshotRest { offset }));
         (text + &advice, Some(shown))
     }
 
@@ -161,6 +159,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::super::tests::parse;
+    use crate::frontend::wording::in_tool_terms;
 
     fn numbered(count: usize) -> super::Snapshot {
         parse(&(0..count).fold("- main".to_owned(), |text, n| format!("{text}\n  - text: line {n}")))
@@ -171,7 +170,7 @@ mod tests {
         let mut snapshot = numbered(1000);
         snapshot.lines[501].in_view = true;
         snapshot.lines[1000].in_dialog = true;
-        let (text, _) = snapshot.cut(600);
+        let (text, _) = snapshot.cut(600, in_tool_terms);
         assert!(text.starts_with("- main\n… ") && text.contains("line 500\n") && text.contains("line 999\n"), "{text}");
         assert!(text.contains("offset=7;"), "{text}");
     }
@@ -183,7 +182,7 @@ mod tests {
         fn a_cut_stays_within_the_limit(most in 200usize..3000, in_view in prop::collection::vec(0usize..300, 0..40)) {
             let mut snapshot = numbered(300);
             in_view.into_iter().for_each(|index| snapshot.lines[index].in_view = true);
-            prop_assert!(snapshot.cut(most).0.chars().count() <= most);
+            prop_assert!(snapshot.cut(most, in_tool_terms).0.chars().count() <= most);
         }
     }
 }

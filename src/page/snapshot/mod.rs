@@ -8,10 +8,10 @@ pub use cut::Shown;
 pub use line::Line;
 
 use super::{
-    Result,
     read::UNREADABLE_FRAME,
     text::{defuse, one_line, page_of},
 };
+use crate::error::Result;
 
 /// How `injected/snapshot.js` ends a page that is too big.
 const UNREAD_REST: &str = "(the rest of the page is not read)";

@@ -14,7 +14,8 @@ pub use self::routes::{Answer, MOCK_HEADER, Route, Routes};
 use self::trace::Recording;
 use super::{Privacy, Session, context::SessionContext};
 use crate::{
-    page::{Error, Passwords, Result, Tab, fail},
+    error::{Error, ErrorKind, Result, fail},
+    page::{Passwords, Tab},
     storage_state::{self, StorageState},
     timeouts,
 };
@@ -137,8 +138,10 @@ impl Session {
         match &wanted.time_zone {
             // Some engines refuse a name that they don't know, and some pass over it.
             Some(zone)
-                if matches!(applied, Ok(_) | Err(Error::Engine(engines::Error::Protocol { .. })))
-                    && !self.read(&tab, tab.is_in_time_zone(zone)).await? =>
+                if matches!(
+                    applied,
+                    Ok(_) | Err(Error { kind: ErrorKind::Engine(engines::Error::Protocol { .. }), .. })
+                ) && !self.read(&tab, tab.is_in_time_zone(zone)).await? =>
             {
                 fail!("The browser does not know the time zone {zone:?}. Give a name such as Asia/Seoul.")
             }
@@ -161,7 +164,7 @@ impl Session {
             Deadline::after(timeouts::tab_command() * 4),
         )
         .await;
-        let (state, left_out) = state.map_err(|error| Error::Failed(format!("The state was not saved: {error}.")))?;
+        let (state, left_out) = state.map_err(|error| Error::failed(format!("The state was not saved: {error}.")))?;
         left_out.iter().for_each(|thing| window.tell(thing.to_string()));
         Ok(state)
     }
@@ -180,7 +183,7 @@ impl Session {
             Deadline::after(timeouts::tab_command() * 4),
         )
         .await;
-        given.map(|(_, refused)| refused).map_err(|error| Error::Failed(format!("The state was not loaded: {error}.")))
+        given.map(|(_, refused)| refused).map_err(|error| Error::failed(format!("The state was not loaded: {error}.")))
     }
 
     /// Cookies and storage may be moved through a window of their own, which takes the focus.

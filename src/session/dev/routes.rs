@@ -4,9 +4,9 @@ use std::{fmt, time::Duration};
 
 use engines::{Headers, Interception, Paused};
 
-use crate::page::{
-    Result, fail,
-    text::{brief, fits_pattern},
+use crate::{
+    error::{Result, fail},
+    page::text::{brief, fits_pattern},
 };
 
 const MOST_ROUTES: usize = 100;

@@ -7,7 +7,8 @@ use url::{Host, Url};
 
 use super::given;
 use crate::{
-    page::{Error, Result, fail, text::brief},
+    error::{Error, Result, fail},
+    page::text::brief,
     session::Show,
     timeouts,
     tools::{

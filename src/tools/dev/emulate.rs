@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use super::{checked_headers, given};
 use crate::{
     config::values,
-    page::{Error, Result, fail},
+    error::ErrorKind,
+    error::{Error, Result, fail},
     tools::{
         reply::Output,
         tool::{Call, Operation},
@@ -59,7 +60,7 @@ pub struct Emulate {
 
 impl Emulate {
     fn over(self, before: &Emulation) -> Result<Emulation> {
-        let wrong = |name: &'static str| move |cause: String| Error::Failed(format!("Wrong `{name}`: {cause}."));
+        let wrong = |name: &'static str| move |cause: String| Error::failed(format!("Wrong `{name}`: {cause}."));
         let before = if self.reset { Emulation::default() } else { before.clone() };
         let device = DEVICES.iter().find(|(name, _)| Some(*name) == given(&self.device)).map(|(_, device)| *device);
         let scheme = given(&self.color_scheme).map(values::color_scheme).transpose().map_err(wrong("colorScheme"))?;
@@ -119,14 +120,12 @@ impl Operation for Emulate {
         if wanted == before {
             return Ok(Output::new(lines.concat(), Default::default()));
         }
-        let gaps = call.session.emulate(wanted.clone()).await.map_err(|error| match error {
-            Error::Engine(gap @ engines::Error::Unsupported { what, .. }) if what.ends_with("has started") => {
-                Error::Failed(format!("Nothing was changed: {gap}. Call browser_close, and then this first."))
+        let gaps = call.session.emulate(wanted.clone()).await.map_err(|error| match &error.kind {
+            ErrorKind::Engine(gap @ engines::Error::Unsupported { what, .. }) if what.ends_with("has started") => {
+                Error::failed(format!("Nothing was changed: {gap}. Call browser_close, and then this first."))
             }
-            gap @ Error::Engine(engines::Error::Unsupported { .. }) => {
-                Error::Failed(format!("Nothing was changed: {gap}"))
-            }
-            other => other,
+            ErrorKind::Engine(engines::Error::Unsupported { .. }) => error.context("Nothing was changed: "),
+            _ => error,
         })?;
         lines.extend(gaps.into_iter().filter(|_| wanted.device != before.device));
         let tab = call.session.tab().await?;

@@ -15,7 +15,10 @@ use super::{
     Effect::{Acts, Moves, Replaces},
     Tool, capture,
 };
-use crate::page::{Result, fail, text::brief};
+use crate::{
+    error::{Result, fail},
+    page::text::brief,
+};
 
 const MOST_HEADER_BYTES: usize = 16_000;
 /// These say where a message goes or ends, which is the browser's and the proxy's business.

@@ -3,7 +3,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    page::{Direction, Gesture, Result, fail},
+    error::{Result, fail},
+    page::{Direction, Gesture},
     tools::{
         input::ButtonName,
         reply::Output,

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::{checked_headers, given};
 use crate::{
-    page::{Result, fail, text::brief},
+    error::{Result, fail},
+    page::text::brief,
     session::{
         Show,
         dev::{self, Answer},

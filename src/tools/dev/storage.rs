@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::given;
 use crate::{
-    page::{Error, Result, StorageArea, StorageChange, fail, text::brief},
+    error::{Error, Result, fail},
+    page::{StorageArea, StorageChange, text::brief},
     session::{Disk, Folder, Show},
     storage_state::StorageState,
     tools::{
@@ -87,19 +88,19 @@ async fn save(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     // A site may keep what the vault filled in, and the agent can read this file.
     let text = call.session.privacy.redact(&text).into_owned();
     let saved =
-        saving::save(call.sessions.disk(), [NewFile { kind: Kind::StorageState, path, bytes: text.into() }]).await?;
+        saving::save(call.session.disk(), [NewFile { kind: Kind::StorageState, path, bytes: text.into() }]).await?;
     Ok(Output::new(format!("{saved}\n({})", state.contents()), Show::News))
 }
 
 async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
-    let disk = call.sessions.disk();
+    let disk = call.session.disk();
     let read = move || {
         let found = disk.locate(&path, Folder::Files).map_err(|error| format!("{}: {error}", path.display()))?;
         let is_remote = matches!(disk, Disk::Remote(_));
         StorageState::read(&found).map_err(|error| if is_remote { error.without_folder() } else { error }.to_string())
     };
     let state = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
-    let state = state.map_err(|cause| Error::Failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;
+    let state = state.map_err(|cause| Error::failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;
     let contents = state.contents();
     let refused = call.session.load_storage_state(state).await?;
     call.session.refocus().await;

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::given;
 use crate::{
-    page::{REDACTED, Result, fail},
+    error::{Result, fail},
+    page::REDACTED,
     session::{
         Session, Show,
         dev::trace::{Recording, Step, default_path},
@@ -66,7 +67,7 @@ impl Operation for Trace {
 async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
     let dev = call.session.dev.clone();
     let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
-    let disk = call.sessions.disk();
+    let disk = call.session.disk();
     let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
     if path
         .extension()
@@ -104,8 +105,8 @@ impl Traced {
         let Some(arguments) = self.arguments.filter(|_| session.dev.is_recording()) else { return };
         // Sections are left out: they hold cookies, storage and whole pages.
         let (outcome, failed) = match result {
-            Ok(output) => (output.summary.clone(), output.failed),
-            Err(error) => (error.to_string(), true),
+            Ok(output) => (output.summary.clone(), output.failed()),
+            Err(error) => (session.caller().explain(error), true),
         };
         add_step(session, tool, arguments, self.began, (&outcome, failed)).await;
     }

@@ -11,8 +11,10 @@ use super::{
     replay::Replay,
 };
 use crate::{
+    error::ErrorKind,
+    error::{Result, fail},
     flow::{self, Flow, Outcome, Status, Step, listed},
-    page::{Error, Result, Target, fail, text::shorten},
+    page::{Target, text::shorten},
     session::{Recorded, Show},
     tools::{
         reply::Output,
@@ -92,7 +94,7 @@ impl Operation for Compare {
         };
         let (mut flow, passwords) = match &url {
             Some(url) => {
-                let url = call.session.config().egress.policy.check_url(url).map_err(Error::failed)?;
+                let url = call.session.check_url(url)?;
                 let open = literal("navigate", [("url".into(), url.as_str().into())].into_iter().collect());
                 (Flow { steps: vec![open], ..Flow::default() }, Vec::new())
             }
@@ -105,8 +107,14 @@ impl Operation for Compare {
             let found = passwords.iter().find(|(known, _)| known == name);
             found.map(|(_, value)| value.clone()).ok_or_else(|| format!("${{{name}}} has no value."))
         };
-        let setting =
-            Setting { sessions: call.sessions, folder: None, base_url: None, max_pixel_diff: None, variables: &typed };
+        let setting = Setting {
+            sessions: call.sessions,
+            caller: call.session.caller(),
+            folder: None,
+            base_url: None,
+            max_pixel_diff: None,
+            variables: &typed,
+        };
         let mut problems = Vec::new();
         let plan = Plan { needs_pages_found: url.is_some(), ..Plan::of(&flow, &setting, &mut problems).await };
         if let Some(problem) = problems.first() {
@@ -137,8 +145,8 @@ fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
 
 pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKind]) -> Result<Outcome> {
     let sessions = call.sessions;
-    let _places = sessions.places_for(&call.session.name, engines).await?;
-    let (stage, viewport) = (&sessions.stage(), sessions.config().context.viewport);
+    let _places = sessions.places_for(call.session, engines).await?;
+    let (stage, viewport) = (&sessions.stage(call.session.caller()), sessions.config().context.viewport);
     let replay = Replay {
         plan,
         sessions,
@@ -179,6 +187,9 @@ pub fn tell(call: &Call, outcome: &Outcome) -> Output {
         }
         lines.extend(comparison.details().into_iter().chain(comparison.remarks()));
     }
-    let summary = shorten(&call.session.privacy.redact(&lines.join("\n")), call.session.config().snapshot_max_chars);
-    Output { failed: outcome.status >= Status::Failed, ..Output::new(summary, Show::News) }
+    let summary = shorten(&call.session.privacy.redact(&lines.join("\n")), call.session.caller().reply_limit);
+    Output {
+        failure: (outcome.status >= Status::Failed).then_some(ErrorKind::Failed),
+        ..Output::new(summary, Show::News)
+    }
 }

@@ -12,8 +12,9 @@ use super::{
     recorder::recorded_flow,
 };
 use crate::{
+    error::{Error, Result, fail},
     flow::{Flow, Outcome, Step},
-    page::{Error, Result, fail, text::brief},
+    page::text::brief,
     session::{Folder, Show},
     tools::{
         reply::Output,
@@ -85,7 +86,7 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
         // A reply escapes the dashes that begin YAML's lines, so it gets JSON, which a flow may be too.
         return Ok(Output { summary: lines.join("\n"), ..call.page("Flow", &flow.to_json_text(false), offset)? });
     };
-    lines.insert(1, save(call.sessions.disk(), [NewFile { kind: Kind::Flow, path, bytes: text.into() }]).await?);
+    lines.insert(1, save(call.session.disk(), [NewFile { kind: Kind::Flow, path, bytes: text.into() }]).await?);
     Ok(Output::new(lines.join("\n"), Show::News))
 }
 
@@ -98,7 +99,7 @@ pub fn is_flow(path: &Path) -> bool {
 }
 
 async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
-    let (disk, path, file) = (call.sessions.disk(), given.to_owned(), brief(&given.to_string_lossy(), 300));
+    let (disk, path, file) = (call.session.disk(), given.to_owned(), brief(&given.to_string_lossy(), 300));
     // A remote user's uploads are named from their own folder.
     let folder = given.parent().filter(|_| call.sessions.home().is_none());
     let read = move || {
@@ -107,13 +108,20 @@ async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
         std::io::Result::Ok((Flow::read(&path, &mut problems), problems))
     };
     let read = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
-    let (flow, mut problems) = read.map_err(|error| Error::Failed(format!("Cannot read {file}: {error}.")))?;
+    let (flow, mut problems) = read.map_err(|error| Error::failed(format!("Cannot read {file}: {error}.")))?;
     let refuse = |name: &str| {
         Err(format!(
             "${{{name}}} is filled only by `browser-mcp check`, never through a tool. Run the flow with that command, or take the steps yourself."
         ))
     };
-    let setting = Setting { sessions: call.sessions, folder, base_url: None, max_pixel_diff: None, variables: &refuse };
+    let setting = Setting {
+        sessions: call.sessions,
+        caller: call.session.caller(),
+        folder,
+        base_url: None,
+        max_pixel_diff: None,
+        variables: &refuse,
+    };
     let plan = Plan::of(&flow, &setting, &mut problems).await;
     if !problems.is_empty() {
         fail!("The flow is wrong, so no step was run.\n{}", explain_problems(&file, &problems));
@@ -128,8 +136,8 @@ async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
         call.session.running().map(|_| "\nThe steps ran with this session's cookies. A new sessionId starts clean.");
     for (number, step) in (1..).zip(&plan.steps) {
         let Action::Tool(tool, arguments) = &step.action else { continue };
-        let output = tool.run(call, arguments.clone()).await.unwrap_or_else(Output::from);
-        if output.failed {
+        let output = tool.run(call, arguments.clone()).await.unwrap_or_else(|error| call.failure(&error));
+        if output.failed() {
             let place = Outcome::place(plan.file.as_deref(), step.line, number, &step.shown);
             return Ok(Output {
                 summary: format!("{place} failed: {}{}", output.summary, advice.unwrap_or_default()),

@@ -1,6 +1,9 @@
 //! Checks a whole flow against the tools, before any browser starts, and puts its steps in the form that they run in.
 
-use std::{path::Path, sync::LazyLock};
+use std::{
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -8,11 +11,15 @@ use url::Url;
 
 use super::compare::CompareOptions;
 use crate::{
+    caller::Caller,
     config::ToolSet,
+    error::ErrorKind,
+    error::{Error, Result, fail},
     flow::{self, Flow, Masks, Problem, Step, main_argument},
+    hint::Hint,
     nearest::nearest,
-    page::{Chord, Error, Result, Target, fail, text::brief},
-    session::{NEEDS_BROWSER, Sessions},
+    page::{Chord, Target, text::brief},
+    session::Sessions,
     tools::{Allowance, Catalog, Tool, tool::Call},
 };
 
@@ -64,6 +71,7 @@ pub(super) enum Action {
 /// What a flow is read against.
 pub struct Setting<'a> {
     pub sessions: &'a Sessions,
+    pub caller: Arc<Caller>,
     /// Where the relative paths of uploads start.
     pub folder: Option<&'a Path>,
     /// Wins over the flow's own.
@@ -72,6 +80,19 @@ pub struct Setting<'a> {
     pub max_pixel_diff: Option<f64>,
     /// The value of `${NAME}`, or why it has none.
     pub variables: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
+}
+
+impl Setting<'_> {
+    /// A flow has no refs, so the hints that offer one are worded here.
+    fn problem(&self, line: Option<usize>, error: &Error) -> Problem {
+        let hint = match error.hint {
+            Some(Hint::GiveTarget) => "give `selector`.",
+            Some(Hint::GiveDragEnds) => "`startSelector`, and `endSelector`.",
+            Some(Hint::NeedTarget) => "a `selector`.",
+            _ => return Problem::at(line, self.caller.explain(error)),
+        };
+        Problem::at(line, format!("{} {hint}", error.message))
+    }
 }
 
 struct Planner<'a> {
@@ -95,7 +116,7 @@ impl Plan {
             logins: Masks::default(),
             comparisons: 0,
         };
-        problems.extend(planner.take_head(flow).err().map(|error| Problem::at(None, error)));
+        problems.extend(planner.take_head(flow).err().map(|error| setting.problem(None, &error)));
         let mut steps = Vec::new();
         for step in &flow.steps {
             match planner.plan(step).await {
@@ -140,8 +161,8 @@ impl Planner<'_> {
         };
         base.iter().for_each(|base| self.hide_login(base));
         let policy = &self.setting.sessions.config().egress.policy;
-        let base = base.map(|base| policy.check_url(&base)).transpose();
-        self.base = base.map_err(|error| Error::Failed(format!("The base URL is wrong. {error}")))?;
+        let base = base.map(|base| policy.check_url(&base, &self.setting.caller.files)).transpose();
+        self.base = base.map_err(|error| Error::failed(format!("The base URL is wrong. {error}")))?;
         self.ignore = flow.ignore.iter().map(|entry| self.fill(entry, false)).collect::<Result<_>>()?;
         self.ignore.iter().try_for_each(|entry| check_ignored(entry))
     }
@@ -164,28 +185,30 @@ impl Planner<'_> {
             }
             Err(cause) => missing.get_or_insert(cause).clone(),
         });
-        missing.map_or(Ok(filled), |cause| Err(Error::Failed(cause)))
+        missing.map_or(Ok(filled), |cause| Err(Error::failed(cause)))
     }
 
     async fn plan(&mut self, step: &Step) -> Result<Action, Problem> {
-        let wrong = |error: Error| Problem::at(step.line, error);
+        let setting = self.setting;
+        let wrong = |error: Error| setting.problem(step.line, &error);
         let tool = tool_for(step).map_err(wrong)?;
         let (mut arguments, mut allowance) = (Map::new(), Allowance::default());
         for (index, (name, value)) in step.arguments.iter().enumerate() {
             let line = step.argument_lines.get(index).copied().or(step.line);
-            let (name, value) = self.argument(tool, name, value.clone()).map_err(|error| Problem::at(line, error))?;
+            let (name, value) =
+                self.argument(tool, name, value.clone()).map_err(|error| setting.problem(line, &error))?;
             arguments.insert(name, value);
         }
         if arguments.values().all(Value::is_null) && step.line.is_some() && ["click", "hover"].contains(&&*step.tool) {
             let cause = format!("`{}` needs a selector. Put quotes around one that begins with #.", step.tool);
             return Err(Problem::at(step.line, cause));
         }
-        let mut arguments = tool.accept(arguments, &mut allowance).map_err(|error| wrong(in_flow_words(error)))?;
+        let mut arguments = as_step(tool).accept(arguments, &mut allowance).map_err(wrong)?;
         if step.tool == "compare" {
             return self.comparison(arguments).map(Action::Compare).map_err(wrong);
         }
         self.place(&step.tool, &mut arguments).map_err(wrong)?;
-        self.rehearse(tool, &arguments).await.map_err(|error| wrong(in_flow_words(error)))?;
+        self.rehearse(tool, &arguments).await.map_err(wrong)?;
         Ok(Action::Tool(tool, arguments))
     }
 
@@ -267,9 +290,10 @@ impl Planner<'_> {
             return Ok(());
         }
         let sessions = self.setting.sessions;
-        let mut call = Call { session: &mut sessions.rehearsal(), sessions, catalog: &STANDARD };
+        let mut call =
+            Call { session: &mut sessions.rehearsal(self.setting.caller.clone()), sessions, catalog: &STANDARD };
         match tool.run(&mut call, arguments.clone()).await {
-            Err(error) if error.to_string() != NEEDS_BROWSER => Err(error),
+            Err(error) if !matches!(error.kind, ErrorKind::NeedsBrowser) => Err(error),
             _ => Ok(()),
         }
     }
@@ -285,16 +309,15 @@ fn tool_for(step: &Step) -> Result<&'static Tool> {
         let (given, nearest) = (brief(&step.tool, 60), nearest(&step.tool, step_tools().map(short_name)));
         let spaced = given.split_once(':').filter(|(tool, _)| main_argument(tool).is_some());
         let advice = if spaced.is_some() { " Put a space after the colon." } else { "" };
-        Error::Failed(format!("Unknown step `{given}`; the nearest is `{nearest}`.{advice}"))
+        Error::failed(format!("Unknown step `{given}`; the nearest is `{nearest}`.{advice}"))
     })
 }
 
-/// Tools tell an agent of refs and sessions, which a flow can't use.
-fn in_flow_words(error: Error) -> Error {
-    let unusable =
-        ["`ref` (from the snapshot) or ", "`ref` or ", "`startRef` or ", "`endRef` or ", "browser_", " ref,"];
-    let text = unusable.iter().fold(error.to_string(), |text, words| text.replace(words, ""));
-    Error::Failed(AGENTS_ONLY.iter().fold(text, |text, name| text.replace(&format!(", {name}."), ".")))
+fn as_step(tool: &Tool) -> Tool {
+    let mut step = tool.clone();
+    step.name = short_name(tool).into();
+    step.schema.properties = step_arguments(tool).map(|(name, schema)| (name.clone(), schema.clone())).collect();
+    step
 }
 
 fn check_ignored(entry: &str) -> Result<()> {
@@ -317,7 +340,7 @@ fn absolute_url(given: &str, base: Option<&Url>) -> Result<String> {
     let is_path = ["", ".", ".."].contains(&first) || [".html", ".htm", ".php"].iter().any(|end| first.ends_with(end));
     match base {
         Some(base) => {
-            base.join(given).map(String::from).map_err(|error| Error::Failed(format!("The URL is wrong: {error}.")))
+            base.join(given).map(String::from).map_err(|error| Error::failed(format!("The URL is wrong: {error}.")))
         }
         None if is_path => fail!("{} is relative, so give --base-url, or `baseUrl` in the flow.", brief(given, 200)),
         None => Ok(given.into()),

@@ -11,9 +11,10 @@ use super::{
     replay::{Progress, Replay},
 };
 use crate::{
+    error::{Error, ErrorKind, Result, fail},
     flow::{Observation, Outcome, RequestLog, Run, Shot, Status, StepResult},
     page::{
-        Area, Demand, Error, Reach, Result, Survey, Tab, Target, fail,
+        Area, Demand, Reach, Survey, Tab, Target,
         text::{brief, one_line},
     },
     session::Session,
@@ -63,7 +64,9 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
             .await;
             replay.stage.dismiss(staged).await;
         }
-        Err(error) => (played.run.status, played.run.problem) = (Status::CouldNotRun, Some(error.to_string())),
+        Err(error) => {
+            (played.run.status, played.run.problem) = (Status::CouldNotRun, Some(replay.stage.caller.explain(&error)))
+        }
     }
     played.run.milliseconds = began.elapsed().as_millis() as u64;
     played
@@ -88,12 +91,17 @@ impl Player<'_> {
             }
             // This comes last, since the next step would replace a lost browser or a crashed page without a word.
             let window = self.session.running();
+            let explain = |error| self.session.caller().explain(&error);
             let ended = window.and_then(|window| window.tabs().current()?.ended());
             (result.status, result.message) = match (window.and_then(|window| window.lost()), done, ended) {
                 (Some(cause), ..) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
-                (None, Ok(()) | Err(Error::Unseen(_)), Some(end)) => (Status::Failed, format!("Afterwards, {end}.")),
-                (None, Err(error @ Error::Unseen(_)), None) => (Status::NotChecked, error.to_string()),
-                (None, Err(error), _) => (Status::Failed, error.to_string()),
+                (None, Ok(()) | Err(Error { kind: ErrorKind::NotObservable, .. }), Some(end)) => {
+                    (Status::Failed, format!("Afterwards, {end}."))
+                }
+                (None, Err(error @ Error { kind: ErrorKind::NotObservable, .. }), None) => {
+                    (Status::NotChecked, explain(error))
+                }
+                (None, Err(error), _) => (Status::Failed, explain(error)),
                 (None, Ok(()), None) => (Status::Passed, result.message),
             };
             result.message = plan.masks.apply(&result.message);
@@ -127,7 +135,7 @@ impl Player<'_> {
         }
         let page_status = self.take_logs(result);
         match (output?, page_status) {
-            (output, _) if output.failed => Err(Error::Failed(output.summary)),
+            (output, _) if output.failed() => Err(Error::failed(output.summary)),
             (_, Some(status @ 400..)) if self.replay.plan.needs_pages_found => {
                 fail!("Expected: a page. Found: HTTP status {status}.")
             }

@@ -5,8 +5,9 @@ use url::Url;
 
 use super::plan::{short_name, step_arguments, step_tools};
 use crate::{
+    error::{Error, ErrorKind, Result},
     flow::{self, Flow, Masks, Step},
-    page::{Error, Result, Target},
+    page::Target,
     session::{Recorded, Session},
     tools::{Effect, Tool, tool::Call},
 };
@@ -112,14 +113,13 @@ async fn complete(step: &mut Recorded, call: &mut Call<'_>) {
     let text = |name: &str| step.arguments.get(name).and_then(Value::as_str);
     match (&*step.tool, text("url"), text("key")) {
         ("navigate" | "tabs", Some(url), _) => {
-            if let Ok(url) = call.session.config().egress.policy.check_url(url) {
+            if let Ok(url) = call.session.check_url(url) {
                 step.arguments["url"] = url.as_str().into();
             }
         }
         ("file_upload", ..) if call.sessions.home().is_none() => {
             flow::for_each_text(&mut step.arguments["paths"], &mut |path| {
-                *path =
-                    call.session.config().egress.policy.files.absolute(path.as_ref()).to_string_lossy().into_owned();
+                *path = call.session.caller().files.absolute(path.as_ref()).to_string_lossy().into_owned();
             })
         }
         ("press_key", _, Some(key)) if key.trim_start_matches("Shift+").chars().count() == 1 => {
@@ -141,7 +141,7 @@ pub async fn stable_selector(session: &mut Session, target: &Target) -> Result<O
     };
     let finding = async {
         match tab.stable_selector(target).await {
-            Err(Error::Unresponsive) => Err(Error::Unresponsive),
+            Err(Error { kind: ErrorKind::Unresponsive, .. }) => Err(Error::unresponsive()),
             found => Ok(found.ok()),
         }
     };

@@ -48,7 +48,7 @@ impl Documents {
         };
         let url = Url::parse(id).ok().filter(is_plain);
         let url = url.ok_or("client_id has to be a URL in its normal form, with a path and no user or fragment")?;
-        self.egress.policy.check_url(id).map_err(|error| error.to_string())?;
+        self.egress.policy.check_url(id, &Default::default()).map_err(|error| error.to_string())?;
         let _turn = self.turns.try_acquire().map_err(|_| format!("{MOST_AT_ONCE} are being fetched; try again"))?;
         // The cause would tell a stranger which names and ports exist behind the server.
         let body = self.download(id).await.map_err(|cause| {

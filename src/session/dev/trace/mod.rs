@@ -23,7 +23,8 @@ use self::scrub::{Scrubber, learn_passwords};
 pub use self::unstopped::default_path;
 use super::DevState;
 use crate::{
-    page::{Error, Format, Picture, Result, Secrets, Tab},
+    error::{Error, Result},
+    page::{Format, Picture, Secrets, Tab},
     session::{Privacy, Session},
     timeouts,
 };

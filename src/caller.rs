@@ -1,0 +1,53 @@
+//! What comes with each call: where its paths lead, and how its reply is to be written.
+
+use std::sync::{Arc, Mutex};
+
+use crate::{error::Error, file_access::FileAccess, hint::Hint};
+
+#[derive(Clone)]
+pub struct Caller {
+    /// Holds the caller's working folder and roots.
+    pub files: FileAccess,
+    pub format: OutputFormat,
+    /// The most characters of a snapshot or another long text in one reply.
+    pub reply_limit: usize,
+    /// Who reads the reply. It shows only what changed if the one before went to the same known reader.
+    pub reader: Option<u64>,
+    pub wording: fn(Hint) -> String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OutputFormat {
+    Text,
+    Json,
+}
+
+impl Caller {
+    pub fn word(&self, hint: Hint) -> String {
+        (self.wording)(hint)
+    }
+
+    /// The message, and then the hint.
+    pub fn explain(&self, error: &Error) -> String {
+        error.hint.map_or_else(|| error.message.clone(), |hint| format!("{} {}", error.message, self.word(hint)))
+    }
+}
+
+/// The caller of a session's latest call, for the page events that come during that call and after it.
+#[derive(Clone)]
+pub struct LatestCaller(Arc<Mutex<Arc<Caller>>>);
+
+impl LatestCaller {
+    pub fn new(caller: Arc<Caller>) -> Self {
+        Self(Arc::new(Mutex::new(caller)))
+    }
+
+    pub fn get(&self) -> Arc<Caller> {
+        self.0.lock().unwrap().clone()
+    }
+
+    /// Returns the one before.
+    pub fn replace(&self, caller: Arc<Caller>) -> Arc<Caller> {
+        std::mem::replace(&mut self.0.lock().unwrap(), caller)
+    }
+}

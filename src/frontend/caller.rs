@@ -1,0 +1,22 @@
+//! The caller that the options describe.
+
+use std::{path::PathBuf, sync::Arc};
+
+use super::wording::in_tool_terms;
+use crate::{
+    caller::{Caller, OutputFormat},
+    config::Config,
+    file_access::FileAccess,
+};
+
+/// For a client that works in the folder in which it started us.
+pub fn configured_caller(config: &Config, roots: Vec<PathBuf>, reader: Option<u64>) -> Arc<Caller> {
+    let working_folder = std::env::current_dir().unwrap_or_else(|_| "/".into());
+    Arc::new(Caller {
+        files: FileAccess { rules: config.file_rules.clone(), working_folder, roots },
+        format: if config.json { OutputFormat::Json } else { OutputFormat::Text },
+        reply_limit: config.snapshot_max_chars,
+        reader,
+        wording: in_tool_terms,
+    })
+}

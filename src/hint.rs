@@ -1,0 +1,42 @@
+//! What a caller could do next. Only a front end knows what its commands are called, so it supplies the words.
+
+use engines::EngineKind;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hint {
+    SnapshotAgain,
+    SnapshotPage,
+    SnapshotNewPage,
+    SnapshotForRef,
+    SnapshotRest { offset: usize },
+    ListOptions,
+    SelectOption,
+    SelectInList,
+    UploadFiles,
+    UploadToOpener,
+    TypeText,
+    PressArrowKeys,
+    KeyboardOnly,
+    WaitLonger,
+    WaitOrNavigate,
+    WaitForBusyPage,
+    ResendForm,
+    AnswerDialog,
+    AnswerDialogFirst,
+    AnswerDialogAndRetry,
+    ClickDrawnDialog,
+    OpenTab,
+    SelectTab,
+    ListRemainingTabs,
+    ListUsersTabs { count: usize },
+    RetryOrRestart,
+    RestartSession,
+    CloseOtherSession,
+    CloseSessionOrWait,
+    UseOtherEngine,
+    SwitchEngine(EngineKind),
+    OpenLoginPage,
+    GiveTarget,
+    GiveDragEnds,
+    NeedTarget,
+}
