@@ -2,57 +2,57 @@
 
 use std::{collections::HashSet, fmt};
 
+use clap::Arg;
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor},
 };
 use serde_json::{Value, value::RawValue};
 
-use super::layers::{Setting, is_switch};
+use super::values::{agent_browser_variable, flag_of, is_switch};
 use crate::{
     json_file::{FileError, JsonFile},
     nearest::nearest,
 };
 
-/// For editors, and from agent-browser's files.
+/// `$schema` is for editors. The others appear in agent-browser's files.
 const IGNORED_KEYS: [&str; 3] = ["schema", "native", "path"];
 
 pub struct Entry<'a> {
-    pub setting: &'a Setting,
+    pub arg: &'a Arg,
     /// As it would be written after the flag.
     pub value: String,
     /// The file, the line and column of the value, and the key.
     pub place: String,
 }
 
-pub fn entries<'a>(file: &JsonFile, settings: &'a [Setting]) -> Result<Vec<Entry<'a>>, FileError> {
+pub fn entries<'a>(file: &JsonFile, options: &'a [Arg]) -> Result<Vec<Entry<'a>>, FileError> {
     let (mut entries, mut seen) = (Vec::new(), HashSet::new());
     for (key, value) in file.parse::<Members>()?.0 {
         let (key, value) = (key.get(), value.get());
-        let name = letters(&serde_json::from_str::<String>(key).unwrap_or_default());
+        let name = normalize(&serde_json::from_str::<String>(key).unwrap_or_default());
         if IGNORED_KEYS.contains(&name.as_str()) {
             continue;
         }
-        let Some(setting) = settings.iter().find(|setting| keys_of(setting).any(|known| known == name)) else {
-            let nearest = nearest(&name, settings.iter().map(|setting| &*setting.flag));
+        let Some(arg) = options.iter().find(|arg| keys_of(arg).any(|known| known == name)) else {
+            let nearest = nearest(&name, options.iter().map(flag_of));
             return Err(file.error_at(key, format!("unknown key {key}; the nearest is {nearest:?}")));
         };
-        if setting.flag == "config" {
+        if flag_of(arg) == "config" {
             return Err(file.error_at(key, "a config file can't name another"));
         }
-        if !seen.insert(&setting.flag) {
-            return Err(file.error_at(key, format!("{key} sets --{} a second time", setting.flag)));
+        if !seen.insert(flag_of(arg)) {
+            return Err(file.error_at(key, format!("{key} sets --{} a second time", flag_of(arg))));
         }
-        let text = flag_text(value, setting).map_err(|cause| file.error_at(value, format!("{key}: {cause}")))?;
-        entries.extend(text.map(|text| Entry { setting, value: text, place: file.error_at(value, key).to_string() }));
+        let text = flag_text(value, arg).map_err(|cause| file.error_at(value, format!("{key}: {cause}")))?;
+        entries.extend(text.map(|text| Entry { arg, value: text, place: file.error_at(value, key).to_string() }));
     }
     Ok(entries)
 }
 
 /// `None` for null and an empty string, which leave the option unset.
-fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static str> {
-    let is_list = setting
-        .arg
+fn flag_text(json: &str, arg: &Arg) -> Result<Option<String>, &'static str> {
+    let is_list = arg
         .get_value_names()
         .is_some_and(|names| ["HOSTS", "SETS", "TOKENS", "USERS", "ITEMS"].contains(&names[0].as_str()));
     Ok(Some(match serde_json::from_str(json).map_err(|_| "the value is not valid JSON")? {
@@ -60,34 +60,32 @@ fn flag_text(json: &str, setting: &Setting) -> Result<Option<String>, &'static s
         Value::String(text) if text.trim().is_empty() => return Ok(None),
         Value::String(text) => text,
         Value::Number(_) => json.to_owned(),
-        Value::Bool(_) if is_switch(&setting.arg) => json.to_owned(),
+        Value::Bool(_) if is_switch(arg) => json.to_owned(),
         // An empty list of allowed domains could mean all or none, so it stays an error.
-        Value::Array(items)
-            if items.is_empty() && setting.flag != "allowed-domains" && setting.flag != "tools" && is_list =>
-        {
+        Value::Array(items) if is_list && items.is_empty() && !["allowed-domains", "tools"].contains(&flag_of(arg)) => {
             return Ok(None);
         }
         Value::Array(items) if is_list => {
             items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().ok_or("expected a list of strings")?.join(",")
         }
-        Value::Object(size) if setting.flag == "viewport" => match (size.get("width"), size.get("height")) {
+        Value::Object(size) if flag_of(arg) == "viewport" => match (size.get("width"), size.get("height")) {
             (Some(width), Some(height)) if size.len() == 2 => format!("{width}x{height}"),
             _ => return Err("expected \"1280x720\", or a width and a height"),
         },
-        Value::Object(_) if setting.flag == "webdriver-capabilities" => json.to_owned(),
-        _ if is_switch(&setting.arg) => return Err("expected true or false"),
+        Value::Object(_) if flag_of(arg) == "webdriver-capabilities" => json.to_owned(),
+        _ if is_switch(arg) => return Err("expected true or false"),
         _ => return Err("expected a string or a number"),
     }))
 }
 
 /// An option's name, and the one that agent-browser has for it.
-fn keys_of(setting: &Setting) -> impl Iterator<Item = String> {
-    let other = setting.agent_browser_variable.as_deref().and_then(|name| name.strip_prefix("AGENT_BROWSER_"));
-    [setting.flag.as_str()].into_iter().chain(other).map(letters)
+fn keys_of(arg: &Arg) -> impl Iterator<Item = String> {
+    let other = agent_browser_variable(arg).and_then(|name| name.strip_prefix("AGENT_BROWSER_"));
+    [flag_of(arg)].into_iter().chain(other).map(normalize)
 }
 
-/// What kebab-case, camelCase and snake_case spellings have in common.
-fn letters(key: &str) -> String {
+/// Makes the kebab-case, camelCase and snake_case spellings of a key equal.
+fn normalize(key: &str) -> String {
     key.to_lowercase().replace(['-', '_', ' ', '$'], "")
 }
 

@@ -10,11 +10,10 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::{
-    SnapshotMode, ToolSet,
-    check::{self, CheckOptions},
-    oauth,
-    remote::{AdminToken, FixedToken},
-    values::{self, List, UserPath},
+    check::CheckOptions,
+    oauth_client::Clients,
+    token::{AdminToken, FixedToken},
+    values::{self, List, SnapshotMode, ToolSet, UserPath},
 };
 use crate::{
     egress::{Endpoint, HostPattern, Upstream},
@@ -54,137 +53,146 @@ pub struct Flags {
 pub enum Command {
     /// Replay flows on each engine, and report where they fail or differ
     Check(CheckOptions),
-    /// Start each browser, or the one of --browser, and say how to fix what doesn't work
+    /// Try to start each browser, or only that of --browser, and say how to fix any that fails
     Doctor,
-    /// Print the script that makes a shell complete these options
+    /// Print a tab-completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
 pub struct Browser {
-    /// chromium, firefox or webkit; for check, a list of them or all [default: the first that is installed; all for check]
-    #[arg(long, value_name = "ENGINE", value_parser = check::engines)]
+    /// The engine: chromium, firefox or webkit. check also takes a list, or all [default: the first that is installed;
+    /// all for check]
+    #[arg(long, value_name = "ENGINE", value_parser = values::engines)]
     pub browser: Option<List<EngineKind>>,
-    /// Show no window [default: on where there is no display, for check, or with --tools agent-browser]
+    /// Run the browser without a window. With --http it always does [default: on if there is no display, for check, and
+    /// with --tools agent-browser]
     #[arg(long, value_parser = values::switch)]
     pub headless: Option<bool>,
-    /// Show the browser's window
+    /// Show the browser's window. The opposite of --headless
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_HEADED")]
     pub headed: Option<bool>,
-    /// An installed build of Chromium: chrome, chrome-beta, msedge, msedge-dev, …
+    /// Which installed build of Chromium to use: chrome, chrome-beta, msedge, msedge-dev, …
     #[arg(long, value_name = "NAME", value_parser = values::channel)]
     pub channel: Option<String>,
-    /// The browser's program [default: found on PATH and in the usual places]
+    /// The path of the browser's executable [default: found on PATH and in the usual places]
     #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_EXECUTABLE_PATH")]
     pub executable_path: Option<UserPath>,
-    /// Give the default session a Chromium or Firefox that runs with --remote-debugging-port: its port, or host:port
-    #[arg(long, value_name = "ADDRESS", value_parser = super::connect::address)]
+    /// Attach the default session to a Chromium or Firefox that you started with --remote-debugging-port. Give that
+    /// port, or host:port
+    #[arg(long, value_name = "ADDRESS", value_parser = values::debug_address)]
     pub connect: Option<Url>,
     /// Turn the browser's sandbox off, for containers that can't provide it
     #[arg(long, value_parser = values::switch)]
     pub no_sandbox: Option<bool>,
-    /// How a local WebKit is driven: socket, classic, or auto, which tries both, except with --http and check
+    /// How to control a local WebKit: socket (its inspector protocol), classic (WebDriver) or auto. auto tries socket
+    /// and then classic, but only socket with --http, check or doctor
     #[arg(long, value_name = "ROUTE", value_parser = values::webkit_route, default_value = "auto")]
     pub webkit_route: WebKitRoute,
 }
 
 #[derive(Args)]
 pub struct Pages {
-    /// The size of a page, in CSS pixels. For check, it may be repeated
+    /// The size of a page in CSS pixels. Repeat it to make check run at several sizes
     #[arg(long, value_name = "WxH", value_parser = values::viewport, default_value = "1280x720")]
     pub viewport: Vec<Size>,
-    /// Device pixels for each CSS pixel, from 1 to 4
+    /// The number of device pixels per CSS pixel, from 1 to 4
     #[arg(long, value_name = "N", value_parser = values::scale_factor, default_value = "1")]
     pub device_scale_factor: u32,
-    /// Replaces the browser's User-Agent
+    /// The User-Agent to send instead of the browser's own
     #[arg(long, value_name = "TEXT", value_parser = values::user_agent, env = "AGENT_BROWSER_USER_AGENT")]
     pub user_agent: Option<String>,
-    /// The language of pages, such as en-GB or ko-KR
+    /// The language that the browser reports to sites, such as en-GB or ko-KR
     #[arg(long, value_name = "TAG", value_parser = values::locale)]
     pub locale: Option<String>,
-    /// dark, light or no-preference
+    /// The colour scheme that pages see as preferred: dark, light or no-preference
     #[arg(long, value_name = "SCHEME", value_parser = values::color_scheme, env = "AGENT_BROWSER_COLOR_SCHEME")]
     pub color_scheme: Option<ColorScheme>,
-    /// The output folder, which keeps downloads, and traces that are given no path [default: ~/Downloads/browser-mcp]
+    /// The output folder. Downloads go there, and so do traces that are given no path [default:
+    /// ~/Downloads/browser-mcp]
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_DOWNLOAD_PATH")]
     pub downloads_dir: Option<UserPath>,
-    /// The room for a session's unfinished downloads. Past it, the largest is cancelled
+    /// The most disk space for a session's unfinished downloads. Over it, the largest one is cancelled
     #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "2GB")]
     pub max_download: u64,
 }
 
 #[derive(Args)]
 pub struct Tools {
-    /// Tool sets, separated by commas: standard, lite, agent-browser, dev, human. The first one's defaults apply
+    /// The tool sets to offer, separated by commas: standard, lite, agent-browser, dev, human. The first set decides
+    /// the defaults of other options
     #[arg(long, value_name = "SETS", value_parser = values::tool_sets, default_value = "standard")]
     pub tools: List<ToolSet>,
-    /// How long an action waits for its element [default: 15000, or 25000 with --tools agent-browser]
+    /// How long an action waits for its element to be ready [default: 15000, or 25000 with --tools agent-browser]
     #[arg(long, value_name = "MS", value_parser = values::milliseconds, env = "AGENT_BROWSER_DEFAULT_TIMEOUT")]
     pub timeout: Option<Duration>,
     /// How long a page may take to load
     #[arg(long, value_name = "MS", value_parser = values::milliseconds, default_value = "30000")]
     pub navigation_timeout: Duration,
-    /// The most characters of a snapshot, text, HTML or script result in one reply
-    #[arg(long, value_name = "N", value_parser = values::characters, default_value = "30000")]
+    /// The most characters that one reply shows of a snapshot, text, HTML or script result
+    #[arg(long, value_name = "N", value_parser = values::count(100..=100_000_000, "characters"), default_value = "30000")]
     #[arg(env = "AGENT_BROWSER_MAX_OUTPUT")]
     pub snapshot_max_chars: usize,
-    /// What an action's reply shows of the page: changes, full or none [default: changes, or full with --tools lite]
+    /// How much of the page the reply to an action shows: changes (what the action changed), full (a whole snapshot) or
+    /// none [default: changes, or full with --tools lite]
     #[arg(long, value_name = "MODE", value_parser = values::snapshot_mode)]
     pub snapshot_mode: Option<SnapshotMode>,
-    /// Reply with JSON text
+    /// Format tool replies, and the results of check, as JSON
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]
     pub json: Option<bool>,
 }
 
 #[derive(Args)]
 pub struct Logins {
-    /// The sessionId of calls that give none
+    /// The name of the default session, which calls without a sessionId use
     #[arg(long, value_name = "ID", value_parser = values::one_line, default_value = "default")]
     #[arg(env = "AGENT_BROWSER_SESSION")]
     pub session: String,
-    /// A profile folder that keeps the default session's logins [default: a temporary profile]
+    /// A browser profile folder, which keeps the default session's logins between runs [default: a temporary profile]
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_PROFILE")]
     pub user_data_dir: Option<UserPath>,
-    /// A Playwright storage-state file for the default session to load. It is never written
+    /// A Playwright storage-state file that the default session loads. The file is never written
     #[arg(long, value_name = "FILE")]
     pub storage_state: Option<UserPath>,
-    /// Save and restore each session's cookies, local storage and IndexedDB under this name
+    /// Save each session's cookies, local storage and IndexedDB under this name, and restore them in the next run
     #[arg(long, value_name = "NAME", value_parser = values::one_line, env = "AGENT_BROWSER_SESSION_NAME")]
     pub session_name: Option<String>,
-    /// 64 hex digits that seal saved state with AES-256-GCM
+    /// A key of 64 hex digits that encrypts saved storage state with AES-256-GCM
     #[arg(long, value_name = "HEX", env = "AGENT_BROWSER_ENCRYPTION_KEY")]
     pub encryption_key: Option<EncryptionKey>,
 }
 
 #[derive(Args)]
 pub struct Network {
-    /// A proxy for all traffic: http://host:port or socks5://host:port, with user:password@ if it needs them
+    /// Send all browser traffic through this proxy: http://host:port or socks5://host:port. Put user:password@ before
+    /// the host if it needs a login
     #[arg(long, value_name = "URL", env = "AGENT_BROWSER_PROXY")]
     pub proxy: Option<Upstream>,
-    /// Hosts to reach without --proxy, such as localhost,*.internal
+    /// Hosts to reach directly instead of through --proxy, such as localhost,*.internal
     #[arg(long, value_name = "HOSTS")]
     pub proxy_bypass: Option<List<HostPattern>>,
-    /// The only hosts that any request may go to, such as example.com,*.example.org [default: all]
+    /// Block every request except to these hosts, such as example.com,*.example.org [default: all hosts are allowed]
     #[arg(long, value_name = "HOSTS", env = "AGENT_BROWSER_ALLOWED_DOMAINS")]
     pub allowed_domains: Option<List<HostPattern>>,
-    /// Allow loopback, private and other reserved addresses [default: on, but off with --http]
+    /// Let browsers reach loopback, private and other reserved addresses [default: on, but off with --http]
     #[arg(long, value_parser = values::switch)]
     pub allow_private_network: Option<bool>,
-    /// Private sites that are open all the same, each as host:port. May be repeated
+    /// Private sites, each as host:port, that browsers may reach while --allow-private-network is off. May be repeated
     #[arg(long, value_name = "HOSTS")]
     pub allow_host: Vec<List<Endpoint>>,
-    /// Let paths and file: URLs lead anywhere but to --data-dir; false turns file: and data: URLs off [default: only the
-    /// client's roots and the output folder; false with --http]
+    /// Let tools and file: URLs reach any file, except where the server keeps keys and logins, such as --data-dir. Set
+    /// it to false to block file: and data: URLs [default: only the MCP client's roots and the output folder; false
+    /// with --http]
     #[arg(long, value_parser = values::switch)]
     pub allow_file_access: Option<bool>,
-    /// Accept certificates that are not trusted
+    /// Accept TLS certificates that are not trusted
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_IGNORE_HTTPS_ERRORS")]
     pub ignore_https_errors: Option<bool>,
 }
 
 #[derive(Args)]
 pub struct Remote {
-    /// Serve many users over HTTP, instead of one over stdio
+    /// Serve many users over HTTP, instead of one user over stdio
     #[arg(long, value_parser = values::switch)]
     pub http: Option<bool>,
     /// The address to listen on
@@ -193,87 +201,100 @@ pub struct Remote {
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", value_parser = values::port, default_value = "3000")]
     pub port: u16,
-    /// The address that clients see, such as https://browser.example.com [default: the Host of each request]
+    /// The URL at which clients reach this server, such as https://browser.example.com [default: taken from the Host
+    /// header of each request]
     #[arg(long, value_name = "URL", value_parser = values::public_url)]
     pub public_url: Option<Url>,
-    /// Where users' files, logins and issued tokens are kept
+    /// The folder for users' files, saved logins and issued tokens
     #[arg(long, value_name = "DIR", default_value = "~/.browser-mcp")]
     pub data_dir: UserPath,
-    /// Fixed tokens, as token:user,token:user. Best given as a variable
+    /// Fixed tokens and their users, as token:user,token:user. Prefer the variable, since flags show in the process
+    /// list
     #[arg(long, value_name = "TOKENS")]
     pub tokens: Option<List<FixedToken>>,
-    /// A JSON file of fixed tokens, as {"token": "user"}
+    /// A JSON file of fixed tokens and their users, as {"token": "user"}
     #[arg(long, value_name = "FILE")]
     pub tokens_file: Option<UserPath>,
-    /// Serve requests without a token, as the user local. Loopback only
+    /// Accept requests that have no token, as a user named local. Needs a loopback --host and no --public-url
     #[arg(long, value_parser = values::switch)]
     pub allow_unauthenticated: Option<bool>,
-    /// Serve /tokens, which issues and revokes tokens
+    /// Serve /tokens, a page and an API that issue and revoke tokens
     #[arg(long, value_parser = values::switch)]
     pub issue_tokens: Option<bool>,
-    /// Guards /tokens and /metrics; none opens /tokens to everybody [default: both are open, on loopback only]
+    /// The token that /tokens and /metrics require. The value none opens /tokens to everybody [default: no token, and
+    /// both work only on loopback]
     #[arg(long, value_name = "TOKEN")]
     pub admin_token: Option<AdminToken>,
-    /// 64 hex digits that seal saved logins and issued tokens [default: vault.key in --data-dir, made on first use]
+    /// A key of 64 hex digits that encrypts the password vault and the issued tokens [default: the file vault.key in
+    /// --data-dir, created on first use]
     #[arg(long, value_name = "HEX")]
     pub vault_key: Option<EncryptionKey>,
-    /// How long a browser or an MCP session may go unused before it is closed
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Args, Debug)]
+pub struct Limits {
+    /// Close a browser or an MCP session that has not been used for this long
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "900")]
     pub idle_timeout: Duration,
-    /// The most connections at once. One that is waiting for a request makes room
-    #[arg(long, value_name = "N", value_parser = values::connections, default_value = "2000")]
+    /// The most HTTP connections at once. At the limit, the server closes an idle connection to accept a new one
+    #[arg(long, value_name = "N", value_parser = values::count(1..=50_000, "connections"), default_value = "2000")]
     pub max_connections: usize,
-    /// The most browser processes at once: one per user and engine, and one per WebKit session
-    #[arg(long, value_name = "N", value_parser = values::sessions, default_value = "20")]
+    /// The most browser processes at once. A user takes one for Chromium, one for Firefox, and one for each WebKit
+    /// session
+    #[arg(long, value_name = "N", value_parser = values::count(1..=10_000, "sessions"), default_value = "20")]
     pub max_sessions: usize,
-    /// The most MCP sessions of one user, and likewise named sessions. The longest idle one goes
-    #[arg(long, value_name = "N", value_parser = values::sessions, default_value = "10")]
+    /// The most MCP sessions that one user may have, and separately the most browser sessions. At the limit, the one
+    /// that has been idle longest is closed
+    #[arg(long, value_name = "N", value_parser = values::count(1..=10_000, "sessions"), default_value = "10")]
     pub max_sessions_per_user: usize,
-    /// The room for one user's files, screenshots and downloads
+    /// The most disk space for one user's files, screenshots and downloads
     #[arg(long, value_name = "SIZE", value_parser = values::bytes, default_value = "1GB")]
     pub max_user_disk: u64,
 }
 
 #[derive(Args)]
 pub struct Login {
-    /// A Kakao app's REST API key, which turns Kakao login on
+    /// The REST API key of your Kakao app. Giving it turns on login with Kakao
     #[arg(long, value_name = "KEY", value_parser = values::one_line)]
     pub kakao_client_id: Option<String>,
-    /// That app's client secret. Best given as a variable
-    #[arg(long, value_name = "SECRET", value_parser = oauth::secret)]
+    /// The Kakao app's client secret. Prefer the variable
+    #[arg(long, value_name = "SECRET", value_parser = values::secret)]
     pub kakao_client_secret: Option<SecretString>,
-    /// The consent items to ask for, such as profile_nickname,account_email [default: those set in the app]
+    /// The Kakao consent items to ask for, such as profile_nickname,account_email [default: those set in the app]
     #[arg(long, value_name = "ITEMS", value_parser = values::one_line)]
     pub kakao_scope: Option<String>,
-    /// A stand-in for Kakao's servers, for tests [default: kauth.kakao.com and kapi.kakao.com]
+    /// For tests: a server to use instead of Kakao's [default: kauth.kakao.com and kapi.kakao.com]
     #[arg(long, value_name = "URL", value_parser = values::public_url)]
     pub kakao_url: Option<Url>,
-    /// An OpenID Connect provider's issuer, which turns login through it on
-    #[arg(long, value_name = "URL", value_parser = oauth::issuer)]
+    /// The issuer URL of an OpenID Connect provider. Giving it turns on login with that provider
+    #[arg(long, value_name = "URL", value_parser = values::issuer)]
     pub oidc_issuer: Option<String>,
-    /// This server's client id at that provider
+    /// This server's client id at the OpenID Connect provider
     #[arg(long, value_name = "ID", value_parser = values::one_line)]
     pub oidc_client_id: Option<String>,
-    /// Its secret there. Best given as a variable
-    #[arg(long, value_name = "SECRET", value_parser = oauth::secret)]
+    /// This server's client secret at the OpenID Connect provider. Prefer the variable
+    #[arg(long, value_name = "SECRET", value_parser = values::secret)]
     pub oidc_client_secret: Option<SecretString>,
-    /// Who may log in: Kakao ids, oidc:SUBJECT, verified e-mail addresses, or * [default: nobody]
+    /// Who may log in: Kakao ids, oidc:SUBJECT, verified e-mail addresses, or * for anybody [default: nobody]
     #[arg(long, value_name = "USERS")]
     pub allowed_users: Option<List<String>>,
-    /// How long an access token lasts. A refresh token lasts 30 days
+    /// How long an OAuth access token is valid. A refresh token is valid for 30 days
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "86400")]
     pub access_token_ttl: Duration,
-    /// Clients that don't register by themselves, as id:secret:redirect, joined by semicolons. Best given as a variable
+    /// OAuth clients that can't register themselves, each as id:secret:redirect, separated by semicolons. Prefer the
+    /// variable
     #[arg(long, value_name = "CLIENTS")]
-    pub oauth_clients: Option<oauth::Clients>,
+    pub oauth_clients: Option<Clients>,
 }
 
 #[derive(Args)]
 pub struct General {
-    /// A JSON file of these options
+    /// Read options from this JSON file
     #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_CONFIG")]
     pub config: Option<UserPath>,
-    /// Log more, to stderr
+    /// Write a more detailed log to stderr
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_DEBUG")]
     pub debug: Option<bool>,
 }

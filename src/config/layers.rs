@@ -1,11 +1,11 @@
 //! Gives each option the value of its flag, else of its variables, else of its key in the config file.
 
 use std::{
-    any::TypeId,
     collections::HashMap,
     error::Error as _,
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     path::{Path, PathBuf},
+    process::ExitCode,
 };
 
 use clap::{
@@ -14,10 +14,54 @@ use clap::{
     parser::ValueSource,
 };
 
-use super::{Environment, Error, check, file, flags::Flags, values::UserPath};
-use crate::json_file::JsonFile;
+use super::{
+    file,
+    values::{self, UserPath, agent_browser_variable, flag_of, is_switch},
+};
+use crate::json_file::{FileError, JsonFile};
 
 const MAX_CONFIG_MEGABYTES: u64 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An unknown flag or a missing value; also `--help` and `--version`.
+    #[error(transparent)]
+    Usage(clap::Error),
+    #[error("{place}: {cause}")]
+    Invalid { place: String, cause: String },
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl Error {
+    /// Prints the error, or the help or version that was asked for.
+    pub fn report(&self) -> ExitCode {
+        match self {
+            Self::Usage(error) if error.print().is_ok() && !error.use_stderr() => return ExitCode::SUCCESS,
+            Self::Usage(_) => {}
+            error => crate::log::print(&format!("error: {error}")),
+        }
+        ExitCode::from(2)
+    }
+}
+
+/// Variables, of which an empty one counts as unset.
+pub struct Environment(pub HashMap<OsString, OsString>);
+
+impl Environment {
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn cache_folder(&self, home: Option<&Path>) -> Option<PathBuf> {
+        let named = self.get("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        Some(named.or_else(|| Some(home?.join(".cache")))?.join("browser-mcp"))
+    }
+
+    pub fn has_display(&self) -> bool {
+        cfg!(any(windows, target_os = "macos")) || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
+    }
+}
 
 /// Where a value came from, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,31 +72,8 @@ pub enum Layer {
     File,
 }
 
-/// One option and its names.
-pub struct Setting {
-    pub arg: Arg,
-    pub flag: String,
-    pub variable: String,
-    pub agent_browser_variable: Option<String>,
-}
-
-impl Setting {
-    pub fn all() -> Vec<Self> {
-        let describe = |arg: &Arg| {
-            let flag = arg.get_long()?.to_owned();
-            Some(Self {
-                variable: format!("BROWSER_MCP_{}", flag.to_uppercase().replace('-', "_")),
-                agent_browser_variable: arg.get_env().map(|name| name.to_string_lossy().into_owned()),
-                arg: arg.clone(),
-                flag,
-            })
-        };
-        Flags::command().get_arguments().filter_map(describe).collect()
-    }
-}
-
-pub fn is_switch(arg: &Arg) -> bool {
-    arg.get_value_parser().type_id() == TypeId::of::<bool>()
+pub fn variable_of(arg: &Arg) -> String {
+    format!("BROWSER_MCP_{}", flag_of(arg).to_uppercase().replace('-', "_"))
 }
 
 /// Where each option that was given came from, by its flag's name.
@@ -73,6 +94,10 @@ impl Sources {
         self.given.get(flag).map(|source| source.layer)
     }
 
+    pub fn is_given(&self, flag: &str) -> bool {
+        self.given.contains_key(flag)
+    }
+
     pub fn error(&self, flag: &str, cause: impl ToString) -> Error {
         let place = self.given.get(flag).map_or_else(|| format!("--{flag}"), |source| source.name.clone());
         Error::Invalid { place, cause: cause.to_string() }
@@ -83,29 +108,40 @@ impl Sources {
         let base = if self.layer(flag) == Some(Layer::File) { &self.config_folder } else { Path::new("") };
         path.resolve(base, self.home.as_deref())
     }
+
+    /// The same for a folder, which need not exist yet.
+    pub fn folder(&self, flag: &str, path: &UserPath) -> Result<PathBuf, Error> {
+        let path = self.path(flag, path);
+        match path.ancestors().find(|ancestor| ancestor.exists()) {
+            Some(file) if !file.is_dir() => {
+                Err(self.error(flag, format!("{} is a file, not a folder", file.display())))
+            }
+            _ => Ok(path),
+        }
+    }
 }
 
-pub fn parse(mut args: Vec<OsString>, environment: &Environment) -> Result<(Flags, Sources), Error> {
-    let settings = Setting::all();
-    check::close_switches(&mut args, settings.iter().map(|setting| &setting.arg).filter(|arg| is_switch(arg)));
+pub fn parse<F: CommandFactory + FromArgMatches>(
+    mut args: Vec<OsString>,
+    environment: &Environment,
+) -> Result<(F, Sources), Error> {
+    let options: Vec<_> = F::command().get_arguments().cloned().collect();
+    end_switches(&mut args, &options);
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(PathBuf::from);
     let sources = Sources { given: HashMap::new(), config_folder: PathBuf::new(), home };
-    let mut layers = Layers { command: command(), args, sources };
+    let mut layers = Layers { command: command::<F>(), args, sources };
 
     let on_command_line = layers.matches()?;
-    for setting in &settings {
-        if on_command_line.value_source(setting.arg.get_id().as_str()) == Some(ValueSource::CommandLine) {
-            let source = Source { layer: Layer::Flag, name: format!("--{}", setting.flag) };
-            layers.sources.given.insert(setting.flag.clone(), source);
+    for arg in &options {
+        if on_command_line.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine) {
+            let source = Source { layer: Layer::Flag, name: format!("--{}", flag_of(arg)) };
+            layers.sources.given.insert(flag_of(arg).into(), source);
         }
-        let variables = [
-            (Layer::Variable, Some(&setting.variable)),
-            (Layer::AgentBrowserVariable, setting.agent_browser_variable.as_ref()),
-        ];
-        for (layer, name) in variables.into_iter().filter_map(|(layer, name)| Some((layer, name?))) {
-            if let Some(value) = environment.get(name) {
+        let other = agent_browser_variable(arg).map(|name| (Layer::AgentBrowserVariable, name.to_owned()));
+        for (layer, name) in [(Layer::Variable, variable_of(arg))].into_iter().chain(other) {
+            if let Some(value) = environment.get(&name) {
                 let not_text = || Error::Invalid { place: name.clone(), cause: "the value is not UTF-8".into() };
-                layers.offer(setting, value.to_str().ok_or_else(not_text)?, Source { layer, name: name.clone() })?;
+                layers.set_default(arg, value.to_str().ok_or_else(not_text)?, Source { layer, name: name.clone() })?;
             }
         }
     }
@@ -113,11 +149,11 @@ pub fn parse(mut args: Vec<OsString>, environment: &Environment) -> Result<(Flag
     if let Some(path) = layers.matches()?.get_one::<UserPath>("config") {
         let file = JsonFile::read(&layers.sources.path("config", path), MAX_CONFIG_MEGABYTES)?;
         layers.sources.config_folder = file.path.parent().map(Path::to_owned).unwrap_or_default();
-        for entry in file::entries(&file, &settings)? {
-            layers.offer(entry.setting, &entry.value, Source { layer: Layer::File, name: entry.place })?;
+        for entry in file::entries(&file, &options)? {
+            layers.set_default(entry.arg, &entry.value, Source { layer: Layer::File, name: entry.place })?;
         }
     }
-    Ok((Flags::from_arg_matches(&layers.matches()?).map_err(Error::Usage)?, layers.sources))
+    Ok((F::from_arg_matches(&layers.matches()?).map_err(Error::Usage)?, layers.sources))
 }
 
 struct Layers {
@@ -135,27 +171,34 @@ impl Layers {
     }
 
     /// Makes a value the option's default, unless a stronger layer gave one.
-    fn offer(&mut self, setting: &Setting, value: &str, source: Source) -> Result<(), Error> {
-        if self.sources.given.contains_key(&setting.flag) {
+    fn set_default(&mut self, arg: &Arg, value: &str, source: Source) -> Result<(), Error> {
+        if self.sources.is_given(flag_of(arg)) {
             return Ok(());
         }
-        let alone = ["", &format!("--{}={value}", setting.flag)];
+        let alone = ["", &format!("--{}={value}", flag_of(arg))];
         self.command.clone().try_get_matches_from(alone).map_err(|error| invalid(error, &source.name))?;
         let command = std::mem::take(&mut self.command);
-        self.command = command.mut_arg(setting.arg.get_id(), |arg| arg.default_value(value.to_owned()));
-        self.sources.given.insert(setting.flag.clone(), source);
+        self.command = command.mut_arg(arg.get_id(), |arg| arg.default_value(value.to_owned()));
+        self.sources.given.insert(flag_of(arg).into(), source);
         Ok(())
     }
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
-    script
+/// A switch may be followed by its value, but in `check --json shop.yaml` what follows is a flow. This gives such a
+/// switch an explicit `=true`.
+fn end_switches(args: &mut [OsString], options: &[Arg]) {
+    let Some(command) = args.iter().skip(1).position(|arg| arg == "check") else { return };
+    let flags: Vec<_> = options.iter().filter(|arg| is_switch(arg)).map(|arg| format!("--{}", flag_of(arg))).collect();
+    for index in command + 1..args.len() - 1 {
+        let has_value = args[index + 1].to_str().is_some_and(|next| values::switch(next).is_ok());
+        if !has_value && flags.iter().any(|flag| args[index] == **flag) {
+            args[index].push("=true");
+        }
+    }
 }
 
-fn command() -> clap::Command {
-    Flags::command().mut_args(|arg| {
+pub fn command<F: CommandFactory>() -> clap::Command {
+    F::command().mut_args(|arg| {
         let arg = arg.env(None).global(true);
         if is_switch(&arg) { arg.num_args(0..=1).value_name("BOOL").default_missing_value("true") } else { arg }
     })

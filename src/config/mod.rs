@@ -1,24 +1,22 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
 mod check;
-mod connect;
 mod file;
 mod files;
 mod flags;
 mod layers;
 pub(crate) mod oauth;
-pub(crate) mod redirect;
+pub(crate) mod oauth_client;
 pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
+pub(crate) mod token;
 pub(crate) mod values;
 mod webdriver;
 
 use std::{
-    collections::HashMap,
-    ffi::{OsStr, OsString},
+    ffi::OsString,
     path::{Path, PathBuf},
-    process::ExitCode,
     sync::Arc,
     time::Duration,
 };
@@ -26,10 +24,18 @@ use std::{
 use engines::{ContextOptions, EngineKind, LaunchOptions, Size, WebKitRoute};
 use tracing::Level;
 
-pub use self::{check::CheckOptions, flags::Command, layers::completions};
-use self::{layers::Sources, values::UserPath};
+pub use self::{
+    check::CheckOptions,
+    flags::Command,
+    layers::Error,
+    values::{SnapshotMode, ToolSet},
+};
+use self::{
+    layers::{Environment, Layer, Sources},
+    values::UserPath,
+};
 use crate::{
-    FileError, egress,
+    egress,
     file_access::FileRules,
     storage_state::{self, NamedState, Profile, StorageState},
 };
@@ -46,14 +52,14 @@ pub struct Config {
     launch: LaunchOptions,
     /// The user's own browser, which the default session works in.
     pub connect: Option<url::Url>,
-    /// A template: `persistent`, `proxy` and `init_scripts` are the session's to set.
+    /// A template. Each session sets `persistent`, `proxy` and `init_scripts` itself.
     pub context: ContextOptions,
     pub timeout: Duration,
     pub navigation_timeout: Duration,
     pub file_rules: Arc<FileRules>,
     pub snapshot_max_chars: usize,
     pub snapshot_mode: SnapshotMode,
-    /// As it was given, made absolute. The policy's `files` has the output folder that is in use.
+    /// As it was given, made absolute. `file_rules` has the output folder that is in use.
     pub downloads_dir: Option<PathBuf>,
     pub max_download: u64,
     pub egress: egress::Settings,
@@ -70,63 +76,6 @@ pub struct Config {
     pub(crate) remote: Option<Arc<remote::Settings>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SnapshotMode {
-    Changes,
-    Full,
-    None,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ToolSet {
-    Standard,
-    Lite,
-    AgentBrowser,
-    Dev,
-    Human,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// An unknown flag or a missing value; also `--help` and `--version`.
-    #[error(transparent)]
-    Usage(clap::Error),
-    #[error("{place}: {cause}")]
-    Invalid { place: String, cause: String },
-    #[error(transparent)]
-    File(#[from] FileError),
-}
-
-impl Error {
-    /// Prints the error, or the help or version that was asked for.
-    pub fn report(&self) -> ExitCode {
-        match self {
-            Self::Usage(error) if error.print().is_ok() && !error.use_stderr() => return ExitCode::SUCCESS,
-            Self::Usage(_) => {}
-            error => crate::log::print(&format!("error: {error}")),
-        }
-        ExitCode::from(2)
-    }
-}
-
-/// Variables, of which an empty one counts as unset.
-struct Environment(HashMap<OsString, OsString>);
-
-impl Environment {
-    fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
-    }
-
-    fn cache_folder(&self, home: Option<&Path>) -> Option<PathBuf> {
-        let named = self.get("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        Some(named.or_else(|| Some(home?.join(".cache")))?.join("browser-mcp"))
-    }
-
-    fn has_display(&self) -> bool {
-        cfg!(any(windows, target_os = "macos")) || self.get("DISPLAY").or(self.get("WAYLAND_DISPLAY")).is_some()
-    }
-}
-
 impl Config {
     /// Takes what [`std::env::args_os`] and [`std::env::vars_os`] give. Reads the files that they name and writes none.
     pub fn parse(
@@ -136,8 +85,8 @@ impl Config {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
         let flags::Flags { command, browser, pages, tools, logins, network, webdriver, remote, login, general } = flags;
-        let is_homeless = remote.data_dir.0.starts_with("~") && sources.home.is_none();
-        let data_dir = (!is_homeless).then(|| sources.path("data-dir", &remote.data_dir));
+        let lacks_home = remote.data_dir.0.starts_with("~") && sources.home.is_none();
+        let data_dir = (!lacks_home).then(|| sources.path("data-dir", &remote.data_dir));
         let vault_key = remote.vault_key.clone();
         let is_remote = remote.http == Some(true);
         let remote =
@@ -147,19 +96,19 @@ impl Config {
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
         let is_check = matches!(command, Some(Command::Check(_)));
-        check::refuse_misfits(is_check, &browser, &sources)?;
+        validate_for_command(is_check, &browser, &sources)?;
         let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
         let ignore_https_errors = network.ignore_https_errors == Some(true);
-        let downloads_dir = folder("downloads-dir", pages.downloads_dir.as_ref(), &sources)?;
-        // Only its user names files to `check`.
+        let downloads_dir = pages.downloads_dir.map(|path| sources.folder("downloads-dir", &path)).transpose()?;
+        // The paths of a `check` come from the user, not from an agent.
         let is_unconfined = network.allow_file_access.unwrap_or(is_check);
         let mut egress = egress_settings(network, is_remote);
         let profile = logins.user_data_dir.as_ref().map(|path| sources.path("user-data-dir", path));
         let closed = data_dir.iter().cloned().chain(profile).collect();
         let file_rules = Arc::new(files::rules(is_unconfined, downloads_dir.clone(), closed, &sources));
         let webdriver = webdriver.resolve(&mut egress, &sources)?;
-        // Nobody would see the warning, and checks would go blind to page errors.
+        // Nobody would see the warning about the fallback to classic WebDriver, which reports no page errors.
         let webkit_route = match browser.webkit_route {
             WebKitRoute::Auto if is_remote || command.is_some() => WebKitRoute::Socket,
             route => route,
@@ -214,10 +163,22 @@ impl Config {
             log_level,
             remote: remote.map(Arc::new),
         };
-        if config.connect.is_some() {
-            connect::check(&config.tools, &config.egress, &config.storage, &sources)?;
-        }
+        config.connect_conflict().map_or(Ok(()), |cause| Err(sources.error("connect", cause)))?;
         Ok(config)
+    }
+
+    /// Why `--connect` can't be used with the other options, if it can't.
+    fn connect_conflict(&self) -> Option<&'static str> {
+        self.connect.as_ref()?;
+        if self.egress.needs_proxy() {
+            Some("a running browser can't be put behind --proxy, --allowed-domains or --allow-private-network=false")
+        } else if self.storage.profile.is_some() || self.storage.storage_state.is_some() || self.storage.named.is_some()
+        {
+            Some("the browser has its own logins, so leave out --user-data-dir, --storage-state and --session-name")
+        } else {
+            let has_secrets = self.tools.iter().any(|set| matches!(set, ToolSet::Human | ToolSet::Lite));
+            has_secrets.then_some("the agent can reach every tab of that browser, so the tool sets human and lite could keep no password from it")
+        }
     }
 
     /// Whether `--http` was given.
@@ -244,19 +205,34 @@ impl Config {
     }
 }
 
+pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut layers::command::<flags::Flags>(), env!("CARGO_PKG_NAME"), &mut script);
+    script
+}
+
+fn validate_for_command(is_check: bool, browser: &flags::Browser, sources: &Sources) -> Result<(), Error> {
+    if !is_check && browser.browser.as_ref().is_some_and(|list| list.0.len() > 1) {
+        return Err(sources.error("browser", "give one engine; only `browser-mcp check` takes several"));
+    }
+    // From a variable or a file, these two are meant for the server.
+    let is_flag = |flag: &&str| is_check && sources.layer(flag) == Some(Layer::Flag);
+    match ["user-data-dir", "session-name"].into_iter().find(is_flag) {
+        Some(flag) => Err(sources.error(flag, "a check starts each flow afresh; for a login, give --storage-state")),
+        None => Ok(()),
+    }
+}
+
 /// `--headless` and `--headed` are one setting, so the stronger layer decides.
 fn headless(flags: &flags::Browser, sources: &Sources) -> Result<Option<bool>, Error> {
-    match (flags.headless, flags.headed) {
-        (Some(headless), Some(headed)) if headless == headed => match sources
-            .layer("headless")
-            .cmp(&sources.layer("headed"))
-        {
-            std::cmp::Ordering::Less => Ok(Some(headless)),
-            std::cmp::Ordering::Greater => Ok(Some(!headed)),
-            std::cmp::Ordering::Equal => Err(sources.error("headed", "it contradicts headless; give one of the two")),
-        },
-        (headless, headed) => Ok(headless.or(headed.map(|headed| !headed))),
+    let (Some(headless), Some(headed)) = (flags.headless, flags.headed) else {
+        return Ok(flags.headless.or(flags.headed.map(|headed| !headed)));
+    };
+    let (headless_layer, headed_layer) = (sources.layer("headless"), sources.layer("headed"));
+    if headless == headed && headless_layer == headed_layer {
+        return Err(sources.error("headed", "it contradicts headless; give one of the two"));
     }
+    Ok(Some(if headless_layer < headed_layer { headless } else { !headed }))
 }
 
 fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) -> Result<Option<EngineKind>, Error> {
@@ -264,7 +240,7 @@ fn engine(flags: &flags::Browser, executable: Option<&Path>, sources: &Sources) 
     if flags.channel.is_some() {
         return match only {
             None | Some(EngineKind::Chromium) => Ok(Some(EngineKind::Chromium)),
-            // A choice for this run beats a standing one.
+            // A flag beats a variable or the config file.
             other if sources.layer("browser") < sources.layer("channel") => Ok(other),
             Some(other) => Err(sources.error("channel", format!("channels are builds of chromium, not of {other}"))),
         };
@@ -278,14 +254,6 @@ fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {
         // A bare name is looked for on PATH.
         _ if given.0.components().count() == 1 && given.0.file_name().is_some() => Ok(given.0.clone()),
         path => Err(sources.error("executable-path", format!("there is no file {}", path.display()))),
-    }
-}
-
-fn folder(flag: &str, given: Option<&UserPath>, sources: &Sources) -> Result<Option<PathBuf>, Error> {
-    let Some(path) = given.map(|path| sources.path(flag, path)) else { return Ok(None) };
-    match path.ancestors().find(|ancestor| ancestor.exists()) {
-        Some(file) if !file.is_dir() => Err(sources.error(flag, format!("{} is a file, not a folder", file.display()))),
-        _ => Ok(Some(path)),
     }
 }
 
@@ -313,9 +281,10 @@ fn storage_settings(flags: &flags::Logins, sources: &Sources) -> Result<storage_
     });
     let storage_state =
         flags.storage_state.as_ref().map(|path| StorageState::read(&sources.path("storage-state", path)));
+    let profile = flags.user_data_dir.as_ref().map(|path| sources.folder("user-data-dir", path));
     Ok(storage_state::Settings {
         storage_state: storage_state.transpose()?.map(Arc::new),
-        profile: folder("user-data-dir", flags.user_data_dir.as_ref(), sources)?.map(Profile::new),
+        profile: profile.transpose()?.map(Profile::new),
         named: named.transpose()?,
         state_file: None,
         encryption_key: flags.encryption_key.clone(),

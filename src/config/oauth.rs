@@ -1,11 +1,15 @@
-//! The options of login, checked against each other.
+//! The options of OAuth login, checked against each other.
 
-use std::{str::FromStr, time::Duration};
+use std::time::Duration;
 
 use secrecy::SecretString;
 use url::Url;
 
-use super::{Error, flags, layers::Sources, redirect::Redirect, remote::Token};
+use super::{
+    flags,
+    layers::{Error, Sources},
+    oauth_client::Client,
+};
 use crate::timeouts;
 
 #[derive(Debug)]
@@ -16,7 +20,7 @@ pub struct Settings {
     pub oidc: Option<Oidc>,
     pub allowed: Vec<Allowed>,
     pub access_token_ttl: Duration,
-    pub clients: Vec<Preregistered>,
+    pub clients: Vec<Client>,
 }
 
 #[derive(Debug)]
@@ -25,12 +29,12 @@ pub struct Kakao {
     pub client_secret: Option<SecretString>,
     /// Joined by commas.
     pub scope: Option<String>,
-    pub stand_in: Option<Url>,
+    pub test_url: Option<Url>,
 }
 
 #[derive(Debug)]
 pub struct Oidc {
-    /// As it was written, since a provider's own has to match it to the last slash.
+    /// As it was written, since the provider's metadata has to match it exactly.
     pub issuer: String,
     pub client_id: String,
     pub client_secret: Option<SecretString>,
@@ -39,7 +43,7 @@ pub struct Oidc {
 impl Settings {
     /// `None` if no provider is on.
     pub(super) fn new(flags: flags::Login, public_url: Option<&Url>, sources: &Sources) -> Result<Option<Self>, Error> {
-        let is_given = |flag| sources.layer(flag).is_some();
+        let is_given = |flag| sources.is_given(flag);
         for (flag, needed) in [
             ("kakao-client-secret", "kakao-client-id"),
             ("kakao-scope", "kakao-client-id"),
@@ -68,7 +72,7 @@ impl Settings {
             scope: flags
                 .kakao_scope
                 .map(|scope| scope.replace(',', " ").split_whitespace().collect::<Vec<_>>().join(",")),
-            stand_in: flags.kakao_url,
+            test_url: flags.kakao_url,
         });
         let oidc = flags.oidc_issuer.zip(flags.oidc_client_id).map(|(issuer, client_id)| Oidc {
             issuer,
@@ -87,18 +91,9 @@ impl Settings {
         }))
     }
 
-    pub fn client(&self, id: &str) -> Option<&Preregistered> {
+    pub fn client(&self, id: &str) -> Option<&Client> {
         self.clients.iter().find(|client| client.id == id)
     }
-}
-
-pub fn issuer(text: &str) -> Result<String, String> {
-    let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
-    super::values::secure_url(text).map(|_| text.to_owned())
-}
-
-pub fn secret(text: &str) -> Result<SecretString, String> {
-    Some(text.trim()).filter(|text| !text.is_empty()).map(SecretString::from).ok_or_else(|| "it is empty".into())
 }
 
 /// An entry of `--allowed-users`.
@@ -128,50 +123,6 @@ impl Allowed {
             _ if has_oidc && !has_kakao => Ok(Self::OidcSubject(text.into())),
             _ => Err(format!("{text:?} is not a Kakao id, an e-mail address or oidc:SUBJECT")),
         }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Preregistered {
-    pub id: String,
-    pub secret: Option<Token>,
-    pub redirects: Vec<Redirect>,
-}
-
-impl FromStr for Preregistered {
-    /// Never repeats the text.
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (id, rest) = text.split_once(':').ok_or("write it as id:secret or id:secret:redirect|redirect")?;
-        let (id, (secret, redirects)) = (id.trim(), rest.split_once(':').unwrap_or((rest, "")));
-        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
-            return Err("an id is made of A-Z a-z 0-9 . _ -".into());
-        }
-        let secret = Some(secret.trim()).filter(|secret| !secret.is_empty()).map(str::parse).transpose();
-        let secret = secret.map_err(|cause: String| cause.replace("a token", "a secret"))?;
-        let redirects = redirects.split('|').map(str::trim).filter(|redirect| !redirect.is_empty());
-        let redirects = redirects.map(Redirect::exact_or_prefix).collect::<Result<_, _>>()?;
-        Ok(Self { id: id.into(), secret, redirects })
-    }
-}
-
-#[derive(Clone)]
-pub struct Clients(Vec<Preregistered>);
-
-impl FromStr for Clients {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut clients: Vec<Preregistered> = Vec::new();
-        for (number, text) in (1..).zip(text.split(';').filter(|text| !text.trim().is_empty())) {
-            let client: Preregistered = text.parse().map_err(|cause| format!("client {number}: {cause}"))?;
-            if clients.iter().any(|other| other.id == client.id) {
-                return Err(format!("client {number}: an earlier one has the same id"));
-            }
-            clients.push(client);
-        }
-        Ok(Self(clients))
     }
 }
 

@@ -1,10 +1,11 @@
 use std::fs;
 
+use clap::{Arg, CommandFactory};
 use engines::{ColorScheme, Size};
 use proptest::prelude::*;
 use tempfile::TempDir;
 
-use super::{layers::Setting, *};
+use super::*;
 
 fn try_parse(args: &[&str], variables: &[(&str, &str)]) -> Result<Config, Error> {
     Config::parse(["browser-mcp"].iter().chain(args), variables.iter().copied())
@@ -16,6 +17,10 @@ fn parse(args: &[&str], variables: &[(&str, &str)]) -> Config {
 
 fn failure(args: &[&str], variables: &[(&str, &str)]) -> String {
     try_parse(args, variables).unwrap_err().to_string()
+}
+
+fn options() -> Vec<Arg> {
+    flags::Flags::command().get_arguments().cloned().collect()
 }
 
 struct Folder(TempDir);
@@ -55,8 +60,8 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
     let (state, key) = (folder.file("state.json", r#"{"cookies":[]}"#), "ab".repeat(32));
     let nested = folder.file("nested.json", r#"{"debug":true}"#);
     let tokens = folder.file("tokens.json", "\u{feff}{\r\n\"0123456789abcdef\": \"bob\"}\r\n");
-    for setting in Setting::all() {
-        let flag = setting.flag.as_str();
+    for arg in options() {
+        let (flag, own_variable) = (values::flag_of(&arg), layers::variable_of(&arg));
         let value = match flag {
             "browser" => "firefox",
             "channel" => "msedge",
@@ -87,7 +92,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "egress-address" => "localhost:1",
             "headed" => "true",
             "headless" | "allow-private-network" | "allow-file-access" => "false",
-            _ if layers::is_switch(&setting.arg) => "1",
+            _ if values::is_switch(&arg) => "1",
             _ => "example.com",
         };
         let effect = |args: &[&str], variable: Option<&str>| {
@@ -96,12 +101,12 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             variables.extend((flag == "proxy-bypass").then_some(("BROWSER_MCP_PROXY", "localhost:1")));
             let needs_endpoint = ["webdriver-capabilities", "egress-address"].contains(&flag);
             variables.extend(needs_endpoint.then_some(("BROWSER_MCP_WEBDRIVER_URL", "http://localhost:4444")));
-            if setting.arg.get_help_heading() == Some("Remote server") {
+            if arg.get_help_heading() == Some("Remote server") {
                 variables.extend((flag != "http").then_some(("BROWSER_MCP_HTTP", "1")));
                 variables.extend((flag != "tokens").then_some(("BROWSER_MCP_TOKENS", "fedcba9876543210:al")));
                 variables.extend((flag == "tokens").then_some(("BROWSER_MCP_ISSUE_TOKENS", "1")));
             }
-            if setting.arg.get_help_heading() == Some("Login to the remote server") {
+            if arg.get_help_heading() == Some("Login to the remote server") {
                 variables.extend([
                     ("BROWSER_MCP_HTTP", "1"),
                     ("BROWSER_MCP_PUBLIC_URL", "https://a.test"),
@@ -110,14 +115,14 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
                     ("BROWSER_MCP_OIDC_CLIENT_ID", "a"),
                 ]);
                 // A variable would beat the config file.
-                variables.retain(|&(name, _)| name != setting.variable || !args.contains(&"--config"));
+                variables.retain(|&(name, _)| name != own_variable || !args.contains(&"--config"));
             }
             variables.extend(variable.map(|name| (name, value)));
             format!("{:?}", parse(args, &variables))
         };
         let by_flag = effect(&[&format!("--{flag}"), value], None);
         assert_ne!(by_flag, effect(&[], None), "--{flag} does nothing");
-        for variable in [Some(&setting.variable), setting.agent_browser_variable.as_ref()].into_iter().flatten() {
+        for variable in [Some(&*own_variable), values::agent_browser_variable(&arg)].into_iter().flatten() {
             assert_eq!(effect(&[], Some(variable)), by_flag, "{variable}");
         }
         if flag != "config" {
@@ -173,6 +178,21 @@ fn only_a_server_for_one_user_falls_back_to_classic_webdriver() {
         [WebKitRoute::Socket; 2]
     );
     assert_eq!(route(&["doctor", "--webkit-route=classic"]), WebKitRoute::Classic);
+}
+
+#[test]
+fn an_address_is_taken_as_people_write_it() {
+    for (text, url) in [
+        (" 9222", "http://127.0.0.1:9222/"),
+        ("localhost:9222", "http://localhost:9222/"),
+        ("HTTP://[::1]:9222/", "http://[::1]:9222/"),
+        ("ws://127.0.0.1:1/devtools/browser/a", "ws://127.0.0.1:1/devtools/browser/a"),
+    ] {
+        assert_eq!(values::debug_address(text).unwrap().as_str(), url);
+    }
+    for text in ["", "0", "99999", "chrome", "https://a:1", "http://a:1/json"] {
+        assert!(values::debug_address(text).is_err(), "{text}");
+    }
 }
 
 #[test]
@@ -326,8 +346,7 @@ fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
 #[test]
 fn the_options_page_is_current() {
     let (mut tables, mut heading) = (String::new(), None);
-    let settings = Setting::all();
-    for Setting { arg, flag, agent_browser_variable, .. } in &settings {
+    for arg in &options() {
         if heading != arg.get_help_heading() {
             heading = arg.get_help_heading();
             tables += &format!(
@@ -339,9 +358,9 @@ fn the_options_page_is_current() {
         let given_default = arg.get_default_values().first().map_or("", |value| value.to_str().unwrap());
         let (meaning, default) = help.trim_end_matches(']').split_once(" [default: ").unwrap_or((&help, given_default));
         let value =
-            if layers::is_switch(arg) { String::new() } else { format!(" {}", arg.get_value_names().unwrap()[0]) };
-        let variable = agent_browser_variable.as_ref().map(|name| format!("`{name}`")).unwrap_or_default();
-        tables += &format!("| `--{flag}{value}` | {meaning} | {default} | {variable} |\n");
+            if values::is_switch(arg) { String::new() } else { format!(" {}", arg.get_value_names().unwrap()[0]) };
+        let variable = values::agent_browser_variable(arg).map(|name| format!("`{name}`")).unwrap_or_default();
+        tables += &format!("| `--{}{value}` | {meaning} | {default} | {variable} |\n", values::flag_of(arg));
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/options.md");
     let page = fs::read_to_string(path).unwrap();
@@ -359,7 +378,7 @@ proptest! {
 
     #[test]
     fn any_value_is_taken_or_refused_by_name(option: prop::sample::Index, value in "[0-9a-zx,.:*/~_é -]{1,12}") {
-        let setting = option.get(&Setting::all()).variable.clone();
+        let setting = layers::variable_of(option.get(&options()));
         if let Err(error) = try_parse(&[], &[(&setting, &value)]) {
             prop_assert!(matches!(&error, Error::File(_)) || error.to_string().starts_with(&setting), "{error}");
         }

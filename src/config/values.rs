@@ -1,6 +1,7 @@
 //! From an option's text to its value. An error says what would be right.
 
 use std::{
+    any::TypeId,
     fmt::Display,
     net::{IpAddr, Ipv4Addr},
     ops::RangeInclusive,
@@ -9,12 +10,40 @@ use std::{
     time::Duration,
 };
 
-use engines::{ColorScheme, Size, WebKitRoute};
+use clap::Arg;
+use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
+use secrecy::SecretString;
 use url::Url;
 
-use super::{SnapshotMode, ToolSet};
-
 type Parsed<T> = Result<T, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SnapshotMode {
+    Changes,
+    Full,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ToolSet {
+    Standard,
+    Lite,
+    AgentBrowser,
+    Dev,
+    Human,
+}
+
+pub fn flag_of(arg: &Arg) -> &str {
+    arg.get_long().expect("every option has a flag")
+}
+
+pub fn agent_browser_variable(arg: &Arg) -> Option<&str> {
+    arg.get_env()?.to_str()
+}
+
+pub fn is_switch(arg: &Arg) -> bool {
+    arg.get_value_parser().type_id() == TypeId::of::<bool>()
+}
 
 pub fn switch(text: &str) -> Parsed<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
@@ -64,12 +93,19 @@ pub fn seconds(text: &str) -> Parsed<Duration> {
     number(text, 1..=31_536_000, "seconds").map(|count| Duration::from_secs(count.into()))
 }
 
-pub fn sessions(text: &str) -> Parsed<usize> {
-    number(text, 1..=10_000, "sessions").map(|count| count as usize)
+pub fn count(range: RangeInclusive<u32>, unit: &'static str) -> impl Fn(&str) -> Parsed<usize> + Clone {
+    move |text| number(text, range.clone(), unit).map(|count| count as usize)
 }
 
-pub fn connections(text: &str) -> Parsed<usize> {
-    number(text, 1..=50_000, "connections").map(|count| count as usize)
+pub fn percent(text: &str) -> Parsed<f64> {
+    let number = text.trim().trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or_else(|| format!("{text:?} is not a percentage from 0 to 100"))
+}
+
+pub fn engines(text: &str) -> Parsed<List<EngineKind>> {
+    if text.trim().eq_ignore_ascii_case("all") { Ok(List(EngineKind::ALL.into())) } else { text.parse() }
 }
 
 pub fn port(text: &str) -> Parsed<u16> {
@@ -112,8 +148,29 @@ pub fn public_url(text: &str) -> Parsed<Url> {
     Ok(url)
 }
 
-pub fn characters(text: &str) -> Parsed<usize> {
-    number(text, 100..=100_000_000, "characters").map(|count| count as usize)
+/// A port, `host:port`, or an `http:` or `ws:` URL.
+pub fn debug_address(text: &str) -> Parsed<Url> {
+    let full = match text.trim() {
+        port if port.parse::<u16>().is_ok() => format!("http://127.0.0.1:{port}"),
+        url if url.contains("://") => url.to_owned(),
+        host => format!("http://{host}"),
+    };
+    let url = Url::parse(&full).ok().filter(|url| {
+        let has_plain_path = url.path() == "/" || url.scheme() == "ws";
+        matches!(url.scheme(), "http" | "ws") && url.port().is_some_and(|port| port > 0) && has_plain_path
+    });
+    url.ok_or_else(|| {
+        "give the debugging port, such as 9222, host:9222, or the ws: URL that the browser printed".into()
+    })
+}
+
+pub fn issuer(text: &str) -> Parsed<String> {
+    let text = text.trim().trim_end_matches("/.well-known/openid-configuration");
+    secure_url(text).map(|_| text.to_owned())
+}
+
+pub fn secret(text: &str) -> Parsed<SecretString> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(SecretString::from).ok_or_else(|| "it is empty".into())
 }
 
 pub fn scale_factor(text: &str) -> Parsed<u32> {

@@ -7,7 +7,7 @@ use engines::{EngineKind, WebDriver};
 use serde_json::{Map, Value};
 use url::{Host, Url};
 
-use super::{Error, layers::Sources};
+use super::layers::{Error, Sources};
 use crate::egress::{self, Endpoint};
 
 /// These choose or keep a browser on this machine.
@@ -18,13 +18,15 @@ type ByEngine = BTreeMap<EngineKind, Map<String, Value>>;
 #[derive(Args)]
 #[group(id = "webdriver")]
 pub struct Flags {
-    /// Take browsers from this W3C WebDriver endpoint or Selenium Grid, such as http://grid:4444
+    /// Get browsers from this W3C WebDriver endpoint or Selenium Grid, such as http://grid:4444
     #[arg(long, value_name = "URL", value_parser = endpoint)]
     webdriver_url: Option<Url>,
-    /// Capabilities by engine, laid over ours, such as {"webkit": {"browserName": "safari"}}
+    /// WebDriver capabilities for each engine, which override the ones that the server sends, such as {"webkit":
+    /// {"browserName": "safari"}}
     #[arg(long, value_name = "JSON", value_parser = capabilities)]
     webdriver_capabilities: Option<ByEngine>,
-    /// The host:port of this machine where those browsers reach the proxy that enforces the network options
+    /// A host:port of this machine that the remote browsers can reach. The proxy that enforces the network options
+    /// listens there
     #[arg(long, value_name = "ADDRESS", value_parser = egress_address)]
     egress_address: Option<Endpoint>,
 }
@@ -32,10 +34,10 @@ pub struct Flags {
 impl Flags {
     /// Also tells `egress` where to listen.
     pub fn resolve(self, egress: &mut egress::Settings, sources: &Sources) -> Result<Option<WebDriver>, Error> {
-        let is_given = |flag: &&str| sources.layer(flag).is_some();
+        let is_given = |flag: &&str| sources.is_given(flag);
         let Some(url) = self.webdriver_url else {
-            let idle = ["webdriver-capabilities", "egress-address"].into_iter().find(is_given);
-            return idle.map_or(Ok(None), |flag| Err(sources.error(flag, "it needs --webdriver-url")));
+            let stray = ["webdriver-capabilities", "egress-address"].into_iter().find(is_given);
+            return stray.map_or(Ok(None), |flag| Err(sources.error(flag, "it needs --webdriver-url")));
         };
         if let Some(flag) = LOCAL_ONLY.into_iter().find(is_given) {
             let cause = "it is for a browser on this machine; with --webdriver-url, use --webdriver-capabilities";

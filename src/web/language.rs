@@ -1,3 +1,5 @@
+//! Chooses between English and Korean.
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     English,

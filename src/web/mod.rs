@@ -5,7 +5,7 @@
 mod language;
 
 use askama::Template;
-use hyper::header::{self, HeaderValue};
+use hyper::header::{self, HeaderName};
 use warp::{Reply, reply::Response};
 
 pub use self::language::Language;
@@ -18,17 +18,17 @@ pub struct Page {
     /// Only a `<script>` or `<style>` that carries it takes effect.
     pub nonce: String,
     /// A form's answer may redirect to another site.
-    form_leaves: bool,
+    allows_form_redirects: bool,
 }
 
 impl Page {
     pub fn new(accept_language: Option<&str>) -> Self {
-        Self { language: Language::of(accept_language), nonce: random_hex::<16>(), form_leaves: false }
+        Self { language: Language::of(accept_language), nonce: random_hex::<16>(), allows_form_redirects: false }
     }
 
-    /// Browsers hold every redirect after a form to `form-action`, and those of a login provider can't be listed.
-    pub fn with_form_that_leaves(self) -> Self {
-        Self { form_leaves: true, ..self }
+    /// Browsers check every redirect after a form against `form-action`, and a login provider's can't be listed.
+    pub fn allow_form_redirects(self) -> Self {
+        Self { allows_form_redirects: true, ..self }
     }
 
     pub fn say<T>(&self, english: T, korean: T) -> T {
@@ -41,24 +41,17 @@ impl Page {
 
     /// Status 200. The page can load nothing from elsewhere, and its script can't turn text into markup.
     pub fn respond(&self, template: &impl Template) -> Response {
-        let (nonce, forms) = (&self.nonce, if self.form_leaves { "" } else { "form-action 'self'; " });
+        let (nonce, forms) = (&self.nonce, if self.allows_form_redirects { "" } else { "form-action 'self'; " });
         let policy = format!(
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src 'self'; \
              img-src data: blob:; base-uri 'none'; {forms}frame-ancestors 'none'; require-trusted-types-for 'script'"
         );
-        let mut response = warp::reply::html(template.render().expect("a string takes any text")).into_response();
-        let headers = response.headers_mut();
-        headers.insert(header::CONTENT_SECURITY_POLICY, policy.parse().expect("a valid header"));
-        for (name, value) in [
-            (header::CACHE_CONTROL, "no-store"),
+        let headers = [
+            (header::CONTENT_SECURITY_POLICY, &*policy),
             (header::CONTENT_LANGUAGE, self.language.tag()),
-            (header::REFERRER_POLICY, "no-referrer"),
-            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
             (header::X_FRAME_OPTIONS, "DENY"),
-        ] {
-            headers.insert(name, HeaderValue::from_static(value));
-        }
-        response
+        ];
+        private(with_headers(warp::reply::html(template.render().expect("a string takes any text")), headers))
     }
 
     /// A page that only says something, such as that a link has ended.
@@ -73,6 +66,25 @@ struct Notice<'a> {
     page: &'a Page,
     title: &'a str,
     text: &'a str,
+}
+
+/// Keeps a response out of caches and its URL out of referrers, and stops browsers from guessing its type.
+pub fn private(response: Response) -> Response {
+    let headers = [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+    ];
+    with_headers(response, headers)
+}
+
+/// The values must be ours, since one that is invalid in a header panics.
+pub fn with_headers<const N: usize>(reply: impl Reply, headers: [(HeaderName, &str); N]) -> Response {
+    let mut response = reply.into_response();
+    for (name, value) in headers {
+        response.headers_mut().insert(name, value.parse().expect("a valid header"));
+    }
+    response
 }
 
 /// That many random bytes, in hex.

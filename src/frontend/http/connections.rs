@@ -1,4 +1,4 @@
-//! Accepts connections, and bounds how many there are and how long one may say nothing.
+//! Accepts connections, and limits how many there are and how long one may stay silent.
 
 use std::{
     net::IpAddr,
@@ -19,12 +19,12 @@ use hyper_util::{
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::{Server, request::subscriber, routes::routes};
+use super::{request::rate_limit_key, routes::routes, server::Server};
 use crate::{egress, timeouts};
 
-const MOST_BUFFERED_BYTES: usize = 64 << 10;
-/// Of a public address. A nearer one may be the proxy that everybody comes through.
-const MOST_OF_AN_ADDRESS: usize = 256;
+const MAX_BUFFERED_BYTES: usize = 64 << 10;
+/// The limit for one public address. A private one may be the reverse proxy that everybody comes through.
+const MAX_PER_ADDRESS: usize = 256;
 
 struct Connection {
     peer: IpAddr,
@@ -32,7 +32,7 @@ struct Connection {
     state: Mutex<State>,
 }
 
-/// In the order in which they make room.
+/// At a limit, connections are closed in this order. A busy one never is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum State {
     NewSince(Instant),
@@ -40,27 +40,27 @@ enum State {
     Busy,
 }
 
-/// Lasts from a request's headers to the end of its answer.
-struct Exchange(Arc<Connection>);
+/// Marks a connection as busy, from a request's headers to the end of its response.
+struct BusyGuard(Arc<Connection>);
 
 /// warp's own server has no time limit on headers, and leaves Nagle's delay on.
 pub async fn accept(listener: TcpListener, server: Arc<Server>) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(timeouts::later_headers()).max_buf_size(MOST_BUFFERED_BYTES);
+    http.timer(TokioTimer::new()).header_read_timeout(timeouts::later_headers()).max_buf_size(MAX_BUFFERED_BYTES);
     let mut open = Vec::new();
     loop {
         let (stream, peer) = egress::next_connection(&listener).await;
         let peer = peer.ip().to_canonical();
-        let Some(connection) = admit(&mut open, peer, server.settings.max_connections) else {
+        let Some(connection) = admit(&mut open, peer, server.settings.limits.max_connections) else {
             tracing::debug!("a connection from {peer} was dropped, as all others are busy (--max-connections)");
             continue;
         };
         let (routes, served) =
             (TowerToHyperService::new(warp::service(routes(server.clone(), peer))), connection.clone());
         let service = service_fn(move |request| {
-            let exchange = Exchange::begin(&served);
-            // Of the ways to have a body hold something, this one keeps its length known.
-            routes.call(request).map_ok(|response| response.map(|body| body.map_err(move |error| exchange.pass(error))))
+            let guard = BusyGuard::begin(&served);
+            // The body owns the guard. Unlike other wrappers, `map_err` keeps its length known.
+            routes.call(request).map_ok(|response| response.map(|body| body.map_err(move |error| guard.pass(error))))
         });
         let serving = http.serve_connection(TokioIo::new(stream), service);
         tokio::spawn(async move {
@@ -75,14 +75,14 @@ pub async fn accept(listener: TcpListener, server: Arc<Server>) {
     }
 }
 
-/// At a limit, one that is waiting for a request makes room. So holding connections open keeps nobody out.
+/// At a limit, closes an idle connection to accept the new one, so that holding connections open keeps nobody out.
 fn admit(open: &mut Vec<Arc<Connection>>, peer: IpAddr, most: usize) -> Option<Arc<Connection>> {
     open.retain(|connection| !connection.closing.is_cancelled());
-    let (is_public, peer) = (egress::is_public(peer), subscriber(peer));
-    let has_its_share = is_public && open.iter().filter(|other| other.peer == peer).count() >= MOST_OF_AN_ADDRESS;
-    if has_its_share || open.len() >= most {
-        let rivals = open.iter().filter(|other| !has_its_share || other.peer == peer);
-        rivals.min_by_key(|other| other.state()).filter(|other| other.state() != State::Busy)?.closing.cancel();
+    let (is_public, peer) = (egress::is_public(peer), rate_limit_key(peer));
+    let is_at_own_limit = is_public && open.iter().filter(|other| other.peer == peer).count() >= MAX_PER_ADDRESS;
+    if is_at_own_limit || open.len() >= most {
+        let candidates = open.iter().filter(|other| !is_at_own_limit || other.peer == peer);
+        candidates.min_by_key(|other| other.state()).filter(|other| other.state() != State::Busy)?.closing.cancel();
     }
     let state = Mutex::new(State::NewSince(Instant::now()));
     open.push(Arc::new(Connection { peer, closing: CancellationToken::new(), state }));
@@ -102,7 +102,7 @@ impl Connection {
     }
 }
 
-impl Exchange {
+impl BusyGuard {
     fn begin(connection: &Arc<Connection>) -> Self {
         *connection.state.lock().unwrap() = State::Busy;
         Self(connection.clone())
@@ -113,7 +113,7 @@ impl Exchange {
     }
 }
 
-impl Drop for Exchange {
+impl Drop for BusyGuard {
     fn drop(&mut self) {
         *self.0.state.lock().unwrap() = State::IdleSince(Instant::now());
     }
@@ -128,11 +128,11 @@ mod tests {
         let mut open = Vec::new();
         let mut connect = |peer: &str| admit(&mut open, peer.parse().unwrap(), 1000);
         let bystander = connect("11.0.0.2").unwrap();
-        let own: Vec<_> = (0..MOST_OF_AN_ADDRESS).map(|_| connect("11.0.0.1").unwrap()).collect();
-        let mut exchanges: Vec<_> = own.iter().map(Exchange::begin).collect();
+        let own: Vec<_> = (0..MAX_PER_ADDRESS).map(|_| connect("11.0.0.1").unwrap()).collect();
+        let mut guards: Vec<_> = own.iter().map(BusyGuard::begin).collect();
         assert!(connect("11.0.0.1").is_none());
-        exchanges.pop();
+        guards.pop();
         assert!(connect("11.0.0.1").is_some() && own.last().unwrap().closing.is_cancelled());
-        assert!((0..=MOST_OF_AN_ADDRESS).all(|_| connect("10.0.0.1").is_some()) && !bystander.closing.is_cancelled());
+        assert!((0..=MAX_PER_ADDRESS).all(|_| connect("10.0.0.1").is_some()) && !bystander.closing.is_cancelled());
     }
 }

@@ -14,7 +14,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::users::Census;
+use super::users::UsageCounts;
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -47,20 +47,17 @@ impl Metrics {
         self.call_seconds.get_or_create(&[("tool", tool.into())]).observe(took.as_secs_f64());
     }
 
-    pub fn text(&self, census: Census) -> String {
+    pub fn text(&self, counts: UsageCounts) -> String {
         let mut registry = Registry::with_prefix("browser_mcp");
         registry.register("http_responses", "HTTP responses", self.responses.clone());
         registry.register("calls", "Tool calls", self.calls.clone());
-        registry.register(
-            "call_seconds",
-            "The time of a tool call, its wait for a turn included",
-            self.call_seconds.clone(),
-        );
+        let help = "The time of a tool call, its wait for a turn included";
+        registry.register("call_seconds", help, self.call_seconds.clone());
         for (name, help, count) in [
-            ("users", "Users with a browser or an MCP session", census.users),
-            ("mcp_sessions", "Open MCP sessions", census.mcp_sessions),
-            ("browser_sessions", "Open browser sessions", census.browser_sessions),
-            ("browsers", "Browser processes, as --max-sessions counts them", census.browsers),
+            ("users", "Users with a browser or an MCP session", counts.users),
+            ("mcp_sessions", "Open MCP sessions", counts.mcp_sessions),
+            ("browser_sessions", "Open browser sessions", counts.browser_sessions),
+            ("browsers", "Browser processes, as --max-sessions counts them", counts.browsers),
         ] {
             registry.register(name, help, ConstGauge::new(count as i64));
         }

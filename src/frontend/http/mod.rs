@@ -1,15 +1,17 @@
 //! `--http`: one server for many users, each with their own browsers and folder.
 
+mod access;
 mod admin;
 mod connections;
 mod endpoint;
-mod gate;
-mod links;
+mod file_links;
+mod limits;
 mod metrics;
 mod oauth;
-mod places;
 mod request;
+mod response;
 mod routes;
+mod server;
 mod tokens;
 mod users;
 
@@ -21,32 +23,16 @@ use std::{
 
 use tokio::{net::TcpListener, time::interval};
 
-use self::{gate::Gate, metrics::Metrics, oauth::Login, tokens::Tokens, users::Users};
+use self::{access::AccessControl, metrics::Metrics, oauth::OAuthServer, server::Server, tokens::Tokens, users::Users};
 use crate::{
     FileError,
-    config::{
-        Config, ToolSet,
-        remote::{AdminToken, Settings},
-    },
+    config::{Config, ToolSet, remote::Settings, token::AdminToken},
     egress,
     frontend::mcp::stop_signal,
     human::HumanLinks,
-    off_thread, private_file, timeouts,
+    private_file, timeouts,
     tools::Catalog,
-    web::random_hex,
 };
-
-struct Server {
-    settings: Arc<Settings>,
-    gate: Gate,
-    tokens: Tokens,
-    login: Option<Login>,
-    users: Users,
-    metrics: Metrics,
-    human_links: Arc<HumanLinks>,
-    full_catalog: Catalog,
-    lite_catalog: Catalog,
-}
 
 /// Serves until a signal comes, then saves login state and ends every browser. `config` must have had `--http`.
 ///
@@ -71,15 +57,16 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     config.egress.policy.own_site = settings.public_url.as_ref().and_then(egress::Endpoint::of);
     let _lock = claim_data_dir(&settings)?;
     crate::temp_files::remove_for_all_users(&settings.data_dir);
-    warn_of_openings(&config, &settings);
+    warn_of_risky_options(&config, &settings);
     #[cfg(unix)]
     allow_more_open_files();
-    let login = settings.login.clone().map(|login| Login::new(login, settings.data_dir.clone(), config.egress.clone()));
+    let oauth =
+        settings.oauth.clone().map(|oauth| OAuthServer::new(oauth, settings.data_dir.clone(), config.egress.clone()));
     let human_links = Arc::<HumanLinks>::default();
     let server = Arc::new(Server {
-        login: login.transpose()?,
-        gate: Gate::default(),
-        tokens: Tokens::load(settings.clone())?,
+        oauth: oauth.transpose()?,
+        access: AccessControl::new(settings.clone()),
+        tokens: Tokens::load(settings.clone(), config.vault_key.clone())?,
         metrics: Metrics::default(),
         full_catalog: Catalog::for_remote(&config.tools, human_links.clone()),
         lite_catalog: Catalog::for_remote(&[ToolSet::Lite], human_links.clone()),
@@ -89,7 +76,7 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     });
     let serving = async {
         tracing::info!("listening on http://{address}/mcp");
-        tokio::join!(connections::accept(listener, server.clone()), keep_house(&server))
+        tokio::join!(connections::accept(listener, server.clone()), run_periodic_tasks(&server))
     };
     let signalled = tokio::select! {
         biased;
@@ -113,7 +100,7 @@ fn claim_data_dir(settings: &Settings) -> Result<File, FileError> {
     }
 }
 
-/// Each connection of each browser takes two in the proxy, and the usual limit is 1,024.
+/// Each connection of a browser takes two file descriptors in the proxy, and the usual limit is 1,024.
 #[cfg(unix)]
 fn allow_more_open_files() {
     use rustix::process::{Resource, getrlimit, setrlimit};
@@ -123,7 +110,7 @@ fn allow_more_open_files() {
     let _ = setrlimit(Resource::Nofile, limit);
 }
 
-fn warn_of_openings(config: &Config, settings: &Settings) {
+fn warn_of_risky_options(config: &Config, settings: &Settings) {
     if config.egress.policy.allow_file_access {
         tracing::warn!("--allow-file-access lets every user read all that this server can, but for its data folder");
     }
@@ -132,14 +119,14 @@ fn warn_of_openings(config: &Config, settings: &Settings) {
     }
 }
 
-async fn keep_house(server: &Server) {
+async fn run_periodic_tasks(server: &Server) {
     let (mut sweeps, mut saves) = (interval(timeouts::sweep_interval()), interval(timeouts::save_interval()));
     loop {
         tokio::select! {
             _ = sweeps.tick() => {
                 server.users.sweep();
-                server.gate.sweep();
-                server.login.iter().for_each(Login::sweep);
+                server.access.sweep();
+                server.oauth.iter().for_each(OAuthServer::sweep);
             }
             _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
         }

@@ -1,4 +1,4 @@
-//! Whose token is which: the fixed ones, and those issued, in their sealed file.
+//! Maps tokens to users: the fixed tokens of the options, and the issued ones, which are kept in an encrypted file.
 
 use std::{
     fs, io,
@@ -12,22 +12,26 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::MutexGuard;
 
-use super::{off_thread, random_hex, request::Refusal};
+use super::response::HttpError;
 use crate::{
     FileError,
-    config::remote::{Settings, Token, UserName},
+    config::{
+        remote::Settings,
+        token::{Token, UserName},
+    },
     human::stored_key,
     json_file::JsonFile,
-    private_file,
+    off_thread, private_file,
     storage_state::{EncryptionKey, Envelope},
+    web::random_hex,
 };
 
-const MOST_ISSUED: usize = 1000;
+const MAX_ISSUED: usize = 1000;
 const MAX_MEGABYTES: u64 = 4;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Issued {
+pub struct IssuedToken {
     token: String,
     pub user: UserName,
     /// An imported one stays as it was written.
@@ -38,42 +42,39 @@ pub struct Issued {
 pub struct Tokens {
     settings: Arc<Settings>,
     key: EncryptionKey,
-    issued: RwLock<Vec<(Token, Issued)>>,
+    issued: RwLock<Vec<(Token, IssuedToken)>>,
     changing: tokio::sync::Mutex<()>,
 }
 
 impl Tokens {
-    pub fn load(settings: Arc<Settings>) -> Result<Self, FileError> {
+    pub fn load(settings: Arc<Settings>, vault_key: Option<EncryptionKey>) -> Result<Self, FileError> {
         let path = file_of(&settings);
         let file =
             (settings.issue_tokens && path.exists()).then(|| JsonFile::read(&path, MAX_MEGABYTES)).transpose()?;
-        let envelope = file
-            .as_ref()
-            .filter(|file| file.text.trim_start().starts_with('{'))
-            .map(JsonFile::parse::<Envelope>)
-            .transpose()?;
+        let object = file.as_ref().filter(|file| file.text.trim_start().starts_with('{'));
+        let envelope = object.map(JsonFile::parse::<Envelope>).transpose()?;
         let sealed = envelope.as_ref().map(|_| "issued-tokens.json");
-        let key = settings.vault_key.clone().map_or_else(|| stored_key(&settings.data_dir, sealed), Ok)?;
-        let issued: Vec<Issued> = match (&envelope, &file) {
+        let key = vault_key.map_or_else(|| stored_key(&settings.data_dir, sealed), Ok)?;
+        let issued: Vec<IssuedToken> = match (&envelope, &file) {
             (Some(envelope), _) => unseal(envelope, &key, &path)?,
             (None, Some(plain)) => plain.parse()?,
             (None, None) => Vec::new(),
         };
         let tokens = Self { settings, key, issued: RwLock::default(), changing: Default::default() };
         for entry in &issued {
-            let refusal = |cause| FileError::new(&path, format!("the token of {}: {cause}", entry.user));
-            let token = entry.token.parse().map_err(refusal)?;
+            let invalid = |cause| FileError::new(&path, format!("the token of {}: {cause}", entry.user));
+            let token = Token::parse(&entry.token, "token").map_err(invalid)?;
             if tokens.user_of(token).is_some_and(|other| other != entry.user) {
-                return Err(refusal("another user has the same".into()));
+                return Err(invalid("another user has the same".into()));
             }
             if tokens.fixed_users().any(|fixed| fixed == entry.user) {
                 let cause = "the server's options have a user of that name too, and the two would share one account; \
                              take that user out of the options, then revoke this token if it is the one to go";
-                return Err(refusal(cause.into()));
+                return Err(invalid(cause.into()));
             }
             tokens.issued.write().unwrap().push((token, entry.clone()));
         }
-        tokens.check_spellings()?;
+        tokens.check_name_collisions()?;
         if envelope.is_none() && file.is_some() {
             seal(&issued, &tokens.key, &path)
                 .map_err(|error| FileError::new(&path, format!("cannot seal it: {error}")))?;
@@ -82,19 +83,19 @@ impl Tokens {
         Ok(tokens)
     }
 
-    fn check_spellings(&self) -> Result<(), FileError> {
-        let (users, place) = (self.users(), self.settings.data_dir.join("users"));
-        let folders = folder_names(&place).map_err(|error| FileError::new(&place, error))?;
+    fn check_name_collisions(&self) -> Result<(), FileError> {
+        let (users, users_dir) = (self.users(), self.settings.data_dir.join("users"));
+        let folders = folder_names(&users_dir).map_err(|error| FileError::new(&users_dir, error))?;
         for user in &users {
             let mut others = users.iter().map(UserName::as_str).chain(folders.iter().map(String::as_str));
             if let Some(other) = others.find(|&other| user.is_like(other) && user.as_str() != other) {
-                return Err(FileError::new(&place, format!("the users {user} and {other} differ only in case")));
+                return Err(FileError::new(&users_dir, format!("the users {user} and {other} differ only in case")));
             }
         }
         Ok(())
     }
 
-    /// Looks at every token, so that the time taken says nothing.
+    /// Looks at every token, so that timing reveals nothing.
     pub fn user_of(&self, given: Token) -> Option<UserName> {
         let issued = self.issued.read().unwrap();
         let fixed = self.settings.tokens.iter().map(|fixed| (&fixed.token, &fixed.user));
@@ -102,7 +103,7 @@ impl Tokens {
         all.fold(None, |found, (token, user)| if *token == given { Some(user) } else { found }).cloned()
     }
 
-    pub fn issued(&self) -> Vec<Issued> {
+    pub fn issued(&self) -> Vec<IssuedToken> {
         self.issued.read().unwrap().iter().map(|(_, entry)| entry.clone()).collect()
     }
 
@@ -116,19 +117,19 @@ impl Tokens {
     }
 
     /// Must not be cancelled, or the file and the list could differ.
-    pub async fn issue(&self, wanted: Option<UserName>, reuse: bool) -> Result<Issued, Refusal> {
-        let _turn = self.changing.lock().await;
-        let conflict = |message| Err(Refusal::new(StatusCode::CONFLICT, message));
-        let (mut issued, users, place) = (self.issued(), self.users(), self.settings.data_dir.join("users"));
-        if issued.len() >= MOST_ISSUED {
-            return conflict(format!("{MOST_ISSUED} tokens are issued, which is the limit. Revoke one first"));
+    pub async fn issue(&self, wanted: Option<UserName>, reuse: bool) -> Result<IssuedToken, HttpError> {
+        let _lock = self.changing.lock().await;
+        let conflict = |message| Err(HttpError::new(StatusCode::CONFLICT, message));
+        let (mut issued, users, users_dir) = (self.issued(), self.users(), self.settings.data_dir.join("users"));
+        if issued.len() >= MAX_ISSUED {
+            return conflict(format!("{MAX_ISSUED} tokens are issued, which is the limit. Revoke one first"));
         }
-        let folders = off_thread(move || folder_names(&place)).await.map_err(storage_failed)?;
+        let folders = off_thread(move || folder_names(&users_dir)).await.map_err(storage_failed)?;
         let has_token = |name: &UserName| users.iter().any(|user| user.is_like(name.as_str()));
         let folder_of = |name: &UserName| folders.iter().find(|folder| name.is_like(folder));
-        let mut made_up =
+        let mut generated =
             std::iter::repeat_with(|| format!("user-{}", random_hex::<2>())).take(1000).flat_map(|name| name.parse());
-        let Some(user) = wanted.or_else(|| made_up.find(|name| !has_token(name) && folder_of(name).is_none())) else {
+        let Some(user) = wanted.or_else(|| generated.find(|name| !has_token(name) && folder_of(name).is_none())) else {
             return conflict("No free name was found. Give a user".into());
         };
         match folder_of(&user) {
@@ -144,25 +145,25 @@ impl Tokens {
             _ => {}
         }
         let created_at = humantime::format_rfc3339_millis(SystemTime::now()).to_string().into();
-        let entry = Issued { token: random_hex::<24>(), user, created_at };
+        let entry = IssuedToken { token: random_hex::<24>(), user, created_at };
         issued.push(entry.clone());
         self.replace(issued).await.map(|()| entry)
     }
 
     /// Must not be cancelled. No name can be issued until the guard is dropped.
-    pub async fn revoke(&self, name: &str) -> Result<(UserName, MutexGuard<'_, ()>), Refusal> {
-        let turn = self.changing.lock().await;
+    pub async fn revoke(&self, name: &str) -> Result<(UserName, MutexGuard<'_, ()>), HttpError> {
+        let lock = self.changing.lock().await;
         let (revoked, kept): (Vec<_>, _) = self.issued().into_iter().partition(|entry| entry.user.is_like(name));
-        let Some(Issued { user, .. }) = revoked.into_iter().next() else {
+        let Some(IssuedToken { user, .. }) = revoked.into_iter().next() else {
             let message =
                 "That user has no issued token. A fixed one ends when it is taken out of the server's options";
-            return Err(Refusal::new(StatusCode::NOT_FOUND, message));
+            return Err(HttpError::new(StatusCode::NOT_FOUND, message));
         };
         self.replace(kept).await?;
-        Ok((user, turn))
+        Ok((user, lock))
     }
 
-    async fn replace(&self, issued: Vec<Issued>) -> Result<(), Refusal> {
+    async fn replace(&self, issued: Vec<IssuedToken>) -> Result<(), HttpError> {
         let (key, path) = (self.key.clone(), file_of(&self.settings));
         let written = off_thread(move || seal(&issued, &key, &path).map(|()| issued)).await.map_err(storage_failed)?;
         *self.issued.write().unwrap() =
@@ -175,21 +176,24 @@ fn file_of(settings: &Settings) -> PathBuf {
     settings.data_dir.join("issued-tokens.json")
 }
 
-fn storage_failed(error: io::Error) -> Refusal {
+fn storage_failed(error: io::Error) -> HttpError {
     tracing::error!("the issued tokens were not changed: {error}");
-    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, format!("Nothing was changed, as the data folder failed: {error}"))
+    HttpError::new(
+        StatusCode::INTERNAL_SERVER_ERROR,
+        format!("Nothing was changed, as the data folder failed: {error}"),
+    )
 }
 
-fn folder_names(place: &Path) -> io::Result<Vec<String>> {
-    private_file::create_folder(place)?;
-    fs::read_dir(place)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+fn folder_names(users_dir: &Path) -> io::Result<Vec<String>> {
+    private_file::create_folder(users_dir)?;
+    fs::read_dir(users_dir)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
 }
 
-fn seal(issued: &[Issued], key: &EncryptionKey, path: &Path) -> io::Result<()> {
+fn seal(issued: &[IssuedToken], key: &EncryptionKey, path: &Path) -> io::Result<()> {
     private_file::write(path, &serde_json::to_vec_pretty(&Envelope::seal(&serde_json::to_string(issued)?, key))?)
 }
 
-fn unseal(envelope: &Envelope, key: &EncryptionKey, path: &Path) -> Result<Vec<Issued>, FileError> {
+fn unseal(envelope: &Envelope, key: &EncryptionKey, path: &Path) -> Result<Vec<IssuedToken>, FileError> {
     if envelope.sealed_version.is_none() {
         return Err(FileError::new(path, "expected a sealed file, or a list of {token, user, createdAt}"));
     }

@@ -11,17 +11,19 @@ use std::{
 
 use governor::{DefaultDirectRateLimiter, RateLimiter};
 use hyper::StatusCode;
-use serde::Serialize;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::{gate, links::Links, off_thread, places::Places, random_hex, request::Refusal};
+use super::{
+    file_links::FileLinks,
+    limits::{self, RequestSlots},
+    response::HttpError,
+};
 use crate::{
-    config::{
-        Config,
-        remote::{Settings, UserName},
-    },
+    config::{Config, remote::Settings, token::UserName},
+    off_thread,
     session::{Sessions, Tenant, UserDir},
+    web::random_hex,
 };
 
 pub struct Users {
@@ -29,18 +31,18 @@ pub struct Users {
     settings: Arc<Settings>,
     processes: Arc<Semaphore>,
     /// A user stays after their browsers close, since refs are never used twice.
-    known: Mutex<HashMap<UserName, Arc<User>>>,
+    by_name: Mutex<HashMap<UserName, Arc<User>>>,
     stopping: CancellationToken,
 }
 
 pub struct User {
     pub name: UserName,
     pub sessions: Sessions,
-    pub home: Arc<UserDir>,
-    pub links: Arc<Links>,
+    pub dir: Arc<UserDir>,
+    pub links: Arc<FileLinks>,
     pub ended: CancellationToken,
     rate: DefaultDirectRateLimiter,
-    pub places: Places,
+    pub slots: RequestSlots,
     /// A call has come since the uploads were last removed.
     may_have_uploads: AtomicBool,
     mcp_sessions: Mutex<HashMap<String, Arc<McpSession>>>,
@@ -57,9 +59,7 @@ pub struct McpSession {
     pub last_used: Mutex<Instant>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Census {
+pub struct UsageCounts {
     /// Those with a browser or an MCP session.
     pub users: usize,
     pub mcp_sessions: usize,
@@ -69,42 +69,43 @@ pub struct Census {
 
 impl Users {
     pub fn new(config: Config, settings: Arc<Settings>) -> Self {
-        let processes = Arc::new(Semaphore::new(settings.max_sessions));
-        Self { config, settings, processes, known: Mutex::default(), stopping: CancellationToken::new() }
+        let processes = Arc::new(Semaphore::new(settings.limits.max_sessions));
+        Self { config, settings, processes, by_name: Mutex::default(), stopping: CancellationToken::new() }
     }
 
-    pub fn get(&self, name: UserName) -> Result<Arc<User>, Refusal> {
+    pub fn get(&self, name: UserName) -> Result<Arc<User>, HttpError> {
         if self.stopping.is_cancelled() {
-            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping"));
+            return Err(HttpError::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping"));
         }
-        Ok(self.known.lock().unwrap().entry(name).or_insert_with_key(|name| Arc::new(self.make(name))).clone())
+        Ok(self.by_name.lock().unwrap().entry(name).or_insert_with_key(|name| Arc::new(self.make(name))).clone())
     }
 
     fn make(&self, name: &UserName) -> User {
         let folder = self.settings.data_dir.join("users").join(name.as_str());
         let mut config = self.config.clone();
         config.storage.state_file = Some(folder.join("storage-state.json"));
-        let links = Arc::new(Links::default());
+        let links = Arc::new(FileLinks::default());
         let linker = links.clone();
-        let home = Arc::new(UserDir::new(folder, self.settings.max_user_disk, Box::new(move |path| linker.add(path))));
-        let most_sessions = self.settings.max_sessions_per_user;
+        let dir =
+            Arc::new(UserDir::new(folder, self.settings.limits.max_user_disk, Box::new(move |path| linker.add(path))));
+        let most_sessions = self.settings.limits.max_sessions_per_user;
         let (ended, base) = (self.stopping.child_token(), links.clone());
         let tenant = Tenant {
             user: name.to_string(),
             address: Box::new(move || base.base()),
             ended: ended.clone(),
-            home: home.clone(),
+            home: dir.clone(),
             processes: self.processes.clone(),
             most_sessions,
         };
         User {
             name: name.clone(),
             sessions: Sessions::new(config, Some(tenant)),
-            home,
+            dir,
             links,
             ended,
-            rate: RateLimiter::direct(gate::REQUEST_RATE),
-            places: Places::default(),
+            rate: RateLimiter::direct(limits::REQUEST_RATE),
+            slots: RequestSlots::default(),
             may_have_uploads: AtomicBool::new(false),
             mcp_sessions: Mutex::default(),
             mcp_sessions_made: AtomicU64::new(0),
@@ -112,22 +113,22 @@ impl Users {
     }
 
     pub fn all(&self) -> Vec<Arc<User>> {
-        self.known.lock().unwrap().values().cloned().collect()
+        self.by_name.lock().unwrap().values().cloned().collect()
     }
 
-    pub fn census(&self) -> Census {
+    pub fn counts(&self) -> UsageCounts {
         let counts = |user: Arc<User>| (user.mcp_sessions.lock().unwrap().len(), user.sessions.list().len());
         let active: Vec<_> = self.all().into_iter().map(counts).filter(|&counts| counts != (0, 0)).collect();
-        Census {
+        UsageCounts {
             users: active.len(),
             mcp_sessions: active.iter().map(|counts| counts.0).sum(),
             browser_sessions: active.iter().map(|counts| counts.1).sum(),
-            browsers: self.settings.max_sessions - self.processes.available_permits(),
+            browsers: self.settings.limits.max_sessions - self.processes.available_permits(),
         }
     }
 
     pub fn sweep(&self) {
-        let timeout = self.settings.idle_timeout;
+        let timeout = self.settings.limits.idle_timeout;
         for user in self.all() {
             if user.sessions.await_person() {
                 user.mcp_sessions.lock().unwrap().values().for_each(|session| session.touch());
@@ -136,19 +137,19 @@ impl Users {
             user.links.remove_expired();
             user.sessions.close_idle(timeout);
             user.sessions.close_surplus();
-            let is_dormant = user.sessions.is_dormant() && user.places.are_free();
+            let is_dormant = user.sessions.is_dormant() && user.slots.are_free();
             if is_dormant && user.may_have_uploads.swap(false, Ordering::Relaxed) {
-                tokio::task::spawn_blocking(move || user.home.remove_uploads());
+                tokio::task::spawn_blocking(move || user.dir.remove_uploads());
             }
         }
     }
 
     /// Ends a user's calls, links, sessions and browsers. Their folder stays.
     pub async fn remove(&self, name: &UserName) {
-        let user = self.known.lock().unwrap().get(name).cloned();
+        let user = self.by_name.lock().unwrap().get(name).cloned();
         if let Some(user) = user {
             user.end().await;
-            self.known.lock().unwrap().remove(name);
+            self.by_name.lock().unwrap().remove(name);
         }
     }
 
@@ -159,24 +160,19 @@ impl Users {
 }
 
 impl User {
-    pub fn admit(&self) -> Result<(), Refusal> {
-        self.rate.check().map_err(|_| gate::too_fast())?;
+    pub fn admit(&self) -> Result<(), HttpError> {
+        self.rate.check().map_err(|_| limits::too_fast())?;
         self.may_have_uploads.store(true, Ordering::Relaxed);
         Ok(())
     }
 
-    /// The longest idle one makes room.
-    pub fn begin_mcp_session(&self, most: usize) -> Result<String, Refusal> {
+    /// At the limit, ends the session that has been idle longest.
+    pub fn begin_mcp_session(&self, most: usize) -> Result<String, HttpError> {
         let mut sessions = self.mcp_sessions.lock().unwrap();
         if sessions.len() >= most {
             let idle = sessions.values().filter_map(|session| Some((session.idle_for()?, session.id.clone())));
-            let busy = || {
-                Refusal::too_many(
-                    format!("All {most} of your MCP sessions are busy (--max-sessions-per-user)"),
-                    Duration::ZERO,
-                )
-            };
-            let (_, id) = idle.max().ok_or_else(busy)?;
+            let busy = format!("All {most} of your MCP sessions are busy (--max-sessions-per-user)");
+            let (_, id) = idle.max().ok_or_else(|| HttpError::too_many(busy, Duration::ZERO))?;
             sessions.remove(&id);
         }
         let id = random_hex::<16>();
@@ -192,11 +188,11 @@ impl User {
     }
 
     /// Another user's session is as unknown as one that has ended.
-    pub fn mcp_session(&self, id: &str) -> Result<Arc<McpSession>, Refusal> {
+    pub fn mcp_session(&self, id: &str) -> Result<Arc<McpSession>, HttpError> {
         let session = self.mcp_sessions.lock().unwrap().get(id).cloned();
-        session
-            .inspect(|session| session.touch())
-            .ok_or_else(|| Refusal::new(StatusCode::NOT_FOUND, "Session not found"))
+        let session = session.ok_or_else(|| HttpError::new(StatusCode::NOT_FOUND, "Session not found"))?;
+        session.touch();
+        Ok(session)
     }
 
     pub fn end_mcp_session(&self, session: &McpSession) {
@@ -207,8 +203,8 @@ impl User {
     async fn end(&self) {
         self.ended.cancel();
         self.sessions.shut_down().await;
-        let home = self.home.clone();
-        off_thread(move || home.remove_uploads()).await;
+        let dir = self.dir.clone();
+        off_thread(move || dir.remove_uploads()).await;
     }
 }
 

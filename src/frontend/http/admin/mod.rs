@@ -9,16 +9,17 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Server,
-    request::{Answer, Body, Refusal, Request, json_response},
+    request::{Body, Request},
+    response::{HttpError, HttpResult, json_response},
+    server::Server,
 };
-use crate::{config::remote::AdminToken, web::Page};
+use crate::{config::token::AdminToken, web::Page};
 
-const MOST_BODY_BYTES: usize = 4 << 10;
+const MAX_BODY_BYTES: usize = 4 << 10;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Order {
+struct IssueRequest {
     user: Option<String>,
     reuse: Option<bool>,
 }
@@ -32,40 +33,41 @@ struct TokensPage<'a> {
     script: &'static str,
 }
 
-pub async fn tokens(server: Arc<Server>, request: Request, body: Body) -> Answer {
+pub async fn tokens(server: Arc<Server>, request: &Request, body: Body) -> HttpResult {
     // A browser can't send the admin token with the page's own request. The page holds no data, and asks for it.
     let wants_page = request.method == Method::GET && request.accepts("text/html");
     let asks_for_token = matches!(server.settings.admin_token, Some(AdminToken::Is(_)));
-    admit(&server, &request, wants_page && asks_for_token)?;
+    authorize(&server, request, wants_page && asks_for_token)?;
     match request.method {
         Method::GET if wants_page => {
             let page = &request.page();
             Ok(page.respond(&TokensPage { page, asks_for_token, script: include_str!("page.js") }))
         }
         Method::GET => Ok(json_response(StatusCode::OK, &json!({ "tokens": server.tokens.issued() }))),
-        Method::POST => issue(server, &request.read(body, MOST_BODY_BYTES, None).await?).await,
-        _ => Err(Refusal::method("GET, POST")),
+        Method::POST => issue(server, &request.read(body, MAX_BODY_BYTES, None).await?).await,
+        _ => Err(HttpError::method("GET, POST")),
     }
 }
 
-async fn issue(server: Arc<Server>, body: &[u8]) -> Answer {
-    let wrong = |cause: String| Refusal::new(StatusCode::BAD_REQUEST, cause);
-    let order = if body.trim_ascii().is_empty() { Ok(Order::default()) } else { serde_json::from_slice(body) };
-    let order = order.map_err(|error| wrong(format!(r#"Send JSON such as {{"user": "alice"}}: {error}"#)))?;
-    let user = order.user.filter(|name| !name.trim().is_empty()).map(|name| name.parse()).transpose().map_err(wrong)?;
-    let issued = to_the_end(async move { server.tokens.issue(user, order.reuse == Some(true)).await }).await?;
+async fn issue(server: Arc<Server>, body: &[u8]) -> HttpResult {
+    let wrong = |cause: String| HttpError::new(StatusCode::BAD_REQUEST, cause);
+    let wanted = if body.trim_ascii().is_empty() { Ok(IssueRequest::default()) } else { serde_json::from_slice(body) };
+    let wanted = wanted.map_err(|error| wrong(format!(r#"Send JSON such as {{"user": "alice"}}: {error}"#)))?;
+    let user =
+        wanted.user.filter(|name| !name.trim().is_empty()).map(|name| name.parse()).transpose().map_err(wrong)?;
+    let issued = uncancellable(async move { server.tokens.issue(user, wanted.reuse == Some(true)).await }).await?;
     tracing::info!("issued a token to {}", issued.user);
     Ok(json_response(StatusCode::CREATED, &json!(issued)))
 }
 
-pub async fn revoke(server: Arc<Server>, request: Request, user: String) -> Answer {
-    admit(&server, &request, false)?;
+pub async fn revoke(server: Arc<Server>, request: &Request, user: &str) -> HttpResult {
+    authorize(&server, request, false)?;
     if request.method != Method::DELETE {
-        return Err(Refusal::method("DELETE"));
+        return Err(HttpError::method("DELETE"));
     }
-    let name = percent_decode_str(&user).decode_utf8_lossy().into_owned();
-    let user = to_the_end(async move {
-        let (user, _turn) = server.tokens.revoke(&name).await?;
+    let name = percent_decode_str(user).decode_utf8_lossy().into_owned();
+    let user = uncancellable(async move {
+        let (user, _lock) = server.tokens.revoke(&name).await?;
         server.users.remove(&user).await;
         Ok(user)
     });
@@ -74,18 +76,21 @@ pub async fn revoke(server: Arc<Server>, request: Request, user: String) -> Answ
     Ok(json_response(StatusCode::OK, &json!({ "revoked": user })))
 }
 
-fn admit(server: &Server, request: &Request, is_open: bool) -> Result<(), Refusal> {
+fn authorize(server: &Server, request: &Request, is_open: bool) -> Result<(), HttpError> {
     if !server.settings.issue_tokens {
-        return Err(Refusal::new(StatusCode::NOT_FOUND, "This server issues no tokens; --issue-tokens turns that on"));
+        return Err(HttpError::new(
+            StatusCode::NOT_FOUND,
+            "This server issues no tokens; --issue-tokens turns that on",
+        ));
     }
-    server.check_host_and_origin(request)?;
+    server.access.check_host_and_origin(request)?;
     if is_open || matches!(server.settings.admin_token, Some(AdminToken::Waived)) {
-        return server.gate.limit_stranger(request);
+        return server.access.limit_anonymous(request);
     }
-    server.require_admin(request)
+    server.access.require_admin(request)
 }
 
 /// A client that hangs up would otherwise stop the work halfway.
-async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+async fn uncancellable<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
     tokio::spawn(work).await.expect("changing tokens does not panic")
 }

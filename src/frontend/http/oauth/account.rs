@@ -1,4 +1,4 @@
-//! Who a provider says that somebody is, and whether they may come in.
+//! Who a provider says that somebody is, and whether they may log in.
 
 use std::{fmt, path::Path};
 
@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::message::{Rejection, one_line};
+use super::message::{OAuthError, one_line};
 use crate::{
     FileError,
     config::{
         oauth::{Allowed, Settings},
-        remote::UserName,
+        token::UserName,
     },
     json_file::JsonFile,
     private_file,
@@ -33,10 +33,10 @@ impl Provider {
         }
     }
 
-    /// The cause is for the operator alone.
-    pub fn failed(self, cause: &str) -> Rejection {
+    /// Logs the cause, which is only for the operator to see.
+    pub fn failed(self, cause: &str) -> OAuthError {
         tracing::warn!("{self} login failed: {}", one_line(cause, 400));
-        Rejection::new("server_error", format!("{self} login failed; the server's log says why"))
+        OAuthError::new("server_error", format!("{self} login failed; the server's log says why"))
     }
 }
 
@@ -51,12 +51,12 @@ impl fmt::Display for Provider {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "provider", rename_all = "lowercase")]
-pub enum Id {
+pub enum AccountId {
     Kakao { id: i64 },
     Oidc { issuer: String, subject: String },
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for AccountId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Kakao { id } => write!(f, "Kakao id {id}"),
@@ -67,21 +67,21 @@ impl fmt::Display for Id {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Account {
-    pub id: Id,
+    pub id: AccountId,
     pub nickname: Option<String>,
     /// Only one that the provider has verified.
     email: Option<String>,
 }
 
 impl Account {
-    pub fn new(id: Id, nickname: Option<&str>, verified_email: Option<&str>) -> Self {
+    pub fn new(id: AccountId, nickname: Option<&str>, verified_email: Option<&str>) -> Self {
         Self { id, nickname: nickname.map(|name| one_line(name, 100)), email: verified_email.map(Into::into) }
     }
 
     pub fn user(&self) -> UserName {
         UserName::of_account(match &self.id {
-            Id::Kakao { id } => format!("kakao-{id}"),
-            Id::Oidc { issuer, subject } => {
+            AccountId::Kakao { id } => format!("kakao-{id}"),
+            AccountId::Oidc { issuer, subject } => {
                 format!("oidc-{}", hex::encode(&Sha256::digest(format!("{issuer}\n{subject}"))[..16]))
             }
         })
@@ -89,32 +89,32 @@ impl Account {
 
     pub fn is_allowed(&self, settings: &Settings) -> bool {
         let has_provider = match &self.id {
-            Id::Kakao { .. } => settings.kakao.is_some(),
-            Id::Oidc { issuer, .. } => settings.oidc.as_ref().is_some_and(|oidc| oidc.issuer == *issuer),
+            AccountId::Kakao { .. } => settings.kakao.is_some(),
+            AccountId::Oidc { issuer, .. } => settings.oidc.as_ref().is_some_and(|oidc| oidc.issuer == *issuer),
         };
         let names_it = |allowed: &Allowed| match (allowed, &self.id) {
             (Allowed::Everybody, _) => true,
             (Allowed::Email(listed), _) => self.email.as_ref().is_some_and(|email| email.eq_ignore_ascii_case(listed)),
-            (Allowed::Kakao(listed), Id::Kakao { id }) => listed == id,
-            (Allowed::OidcSubject(listed), Id::Oidc { subject, .. }) => listed == subject,
+            (Allowed::Kakao(listed), AccountId::Kakao { id }) => listed == id,
+            (Allowed::OidcSubject(listed), AccountId::Oidc { subject, .. }) => listed == subject,
             _ => false,
         };
         has_provider && settings.allowed.iter().any(names_it)
     }
 
-    pub fn refusal(&self) -> String {
+    pub fn not_allowed_message(&self) -> String {
         format!("{} is not allowed on this server", self.id)
     }
 
     /// Tells the operator whose folder this is. Blocks.
     pub fn save_profile(&self, folder: &Path) -> Result<(), FileError> {
         #[derive(Deserialize)]
-        struct Earlier {
+        struct StoredProfile {
             #[serde(default)]
             version: u32,
         }
         let path = folder.join("profile.json");
-        if path.exists() && JsonFile::read(&path, 1)?.parse::<Earlier>()?.version > PROFILE_VERSION {
+        if path.exists() && JsonFile::read(&path, 1)?.parse::<StoredProfile>()?.version > PROFILE_VERSION {
             return Err(FileError::new(&path, "a newer browser-mcp wrote it"));
         }
         let profile =

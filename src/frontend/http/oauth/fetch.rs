@@ -1,4 +1,4 @@
-//! The requests that login makes of other servers.
+//! HTTP requests to login providers and for client documents.
 
 use std::{error::Error, io};
 
@@ -7,8 +7,8 @@ use reqwest::{ClientBuilder, RequestBuilder, redirect};
 
 use crate::timeouts;
 
-/// Of a provider's answer. The largest are sets of keys with their certificates.
-pub const MOST_ANSWER_BYTES: usize = 1 << 20;
+/// The limit for a provider's answer. The largest are sets of keys with their certificates.
+pub const MAX_ANSWER_BYTES: usize = 1 << 20;
 
 /// It follows no redirect, which would carry a secret elsewhere.
 pub fn client() -> ClientBuilder {
@@ -19,15 +19,15 @@ pub fn client() -> ClientBuilder {
     reqwest::Client::builder().user_agent(agent).redirect(redirect::Policy::none()).timeout(timeouts::oauth_fetch())
 }
 
-pub async fn send(request: RequestBuilder, most_bytes: usize) -> io::Result<Response<Vec<u8>>> {
+pub async fn send(request: RequestBuilder, max_bytes: usize) -> io::Result<Response<Vec<u8>>> {
     let failed = |error: reqwest::Error| io::Error::other(causes(&error));
     let mut answer = request.send().await.map_err(failed)?;
     let mut response = Response::new(Vec::new());
     (*response.status_mut(), *response.headers_mut()) = (answer.status(), answer.headers().clone());
     while let Some(chunk) = answer.chunk().await.map_err(failed)? {
         response.body_mut().extend(chunk);
-        if response.body().len() > most_bytes {
-            return Err(io::Error::other(format!("the answer is over the limit of {} KB", most_bytes >> 10)));
+        if response.body().len() > max_bytes {
+            return Err(io::Error::other(format!("the answer is over the limit of {} KB", max_bytes >> 10)));
         }
     }
     Ok(response)

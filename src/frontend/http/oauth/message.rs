@@ -7,24 +7,27 @@ use serde_json::json;
 use url::{Url, form_urlencoded};
 use warp::reply::Response;
 
-use crate::frontend::http::request::{Refusal, json_response, with_headers};
+use crate::{
+    frontend::http::response::{HttpError, json_response},
+    web::with_headers,
+};
 
-const MOST_PARAMS: usize = 50;
+const MAX_PARAMS: usize = 50;
 const LONGEST_VALUE: usize = 4000;
 
 /// A query or a form. An empty value counts as absent.
 pub struct Params(Vec<(String, String)>);
 
 impl Params {
-    pub fn parse(encoded: &[u8]) -> Result<Self, Rejection> {
+    pub fn parse(encoded: &[u8]) -> Result<Self, OAuthError> {
         let mut params = Self(Vec::new());
         for (name, value) in form_urlencoded::parse(encoded.trim_ascii()).filter(|(_, value)| !value.is_empty()) {
-            if params.0.len() == MOST_PARAMS || value.len() > LONGEST_VALUE {
-                let limits = format!("The limits are {MOST_PARAMS} parameters, of {LONGEST_VALUE} bytes each");
-                return Err(Rejection::invalid_request(limits));
+            if params.0.len() == MAX_PARAMS || value.len() > LONGEST_VALUE {
+                let limits = format!("The limits are {MAX_PARAMS} parameters, of {LONGEST_VALUE} bytes each");
+                return Err(OAuthError::invalid_request(limits));
             }
             if name != "resource" && params.get(&name).is_some_and(|earlier| earlier != value) {
-                return Err(Rejection::invalid_request(format!("{name:.40} is given twice")));
+                return Err(OAuthError::invalid_request(format!("{name:.40} is given twice")));
             }
             params.0.push((name.into_owned(), value.into_owned()));
         }
@@ -35,29 +38,29 @@ impl Params {
         self.0.iter().find(|(given, _)| given == name).map(|(_, value)| value.as_str())
     }
 
-    pub fn require(&self, name: &str) -> Result<&str, Rejection> {
-        self.get(name).ok_or_else(|| Rejection::invalid_request(format!("{name} is missing")))
+    pub fn require(&self, name: &str) -> Result<&str, OAuthError> {
+        self.get(name).ok_or_else(|| OAuthError::invalid_request(format!("{name} is missing")))
     }
 
     /// RFC 8707. A token is good for every endpoint of this server, and is issued for no other.
-    pub fn check_resources(&self, issuer: &str) -> Result<(), Rejection> {
+    pub fn check_resources(&self, issuer: &str) -> Result<(), OAuthError> {
         let is_ours =
             |resource: &str| Url::parse(resource).is_ok_and(|url| url.origin().ascii_serialization() == issuer);
         if self.0.iter().any(|(name, value)| name == "resource" && !is_ours(value)) {
-            return Err(Rejection::new("invalid_target", format!("resource has to be on {issuer}")));
+            return Err(OAuthError::new("invalid_target", format!("resource has to be on {issuer}")));
         }
         Ok(())
     }
 }
 
 #[derive(Debug)]
-pub struct Rejection {
+pub struct OAuthError {
     pub status: StatusCode,
     pub error: &'static str,
     pub description: String,
 }
 
-impl Rejection {
+impl OAuthError {
     pub fn new(error: &'static str, description: impl Display) -> Self {
         let status = match error {
             "invalid_client" => StatusCode::UNAUTHORIZED,
@@ -90,18 +93,18 @@ impl Rejection {
     }
 }
 
-impl From<Refusal> for Rejection {
-    fn from(refusal: Refusal) -> Self {
-        let error = match refusal.status {
+impl From<HttpError> for OAuthError {
+    fn from(error: HttpError) -> Self {
+        let code = match error.status {
             StatusCode::TOO_MANY_REQUESTS => "too_many_requests",
             StatusCode::INTERNAL_SERVER_ERROR => "server_error",
             _ => "invalid_request",
         };
-        Self { status: refusal.status, ..Self::new(error, refusal.message) }
+        Self { status: error.status, ..Self::new(code, error.message) }
     }
 }
 
-/// Text that a stranger chose, made fit for one line of a log or a page.
+/// Makes untrusted text safe for one line of a log or a page.
 pub fn one_line(text: &str, most_chars: usize) -> String {
     let reorders =
         |character| matches!(character, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -131,7 +134,7 @@ mod tests {
             let form = form_urlencoded::Serializer::new(String::new()).append_pair("state", &text).finish();
             prop_assert_eq!(Params::parse(form.as_bytes()).unwrap().get("state").map(str::to_owned), Some(text.clone()));
             let is_break = |character: char| character.is_control() || character == '\u{2028}';
-            prop_assert!(!one_line(&text, 10).contains(is_break) && !Rejection::new("", &text).description.contains(is_break));
+            prop_assert!(!one_line(&text, 10).contains(is_break) && !OAuthError::new("", &text).description.contains(is_break));
         }
     }
 }

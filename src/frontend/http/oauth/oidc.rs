@@ -13,31 +13,31 @@ use secrecy::ExposeSecret;
 use url::Url;
 
 use super::{
-    Login,
-    account::{Account, Id, Provider},
+    account::{Account, AccountId, Provider},
     fetch::{self, causes},
-    pending::Pending,
+    pending::PendingLogin,
+    server::OAuthServer,
 };
 use crate::config::oauth::Oidc;
 
 type Client =
     CoreClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointMaybeSet, EndpointMaybeSet>;
 
-impl<'c> AsyncHttpClient<'c> for Login {
+impl<'c> AsyncHttpClient<'c> for OAuthServer {
     type Error = io::Error;
     type Future = BoxFuture<'c, io::Result<HttpResponse>>;
 
     fn call(&'c self, request: HttpRequest) -> Self::Future {
         let (head, body) = request.into_parts();
         let request = self.http.request(head.method, head.uri.to_string()).headers(head.headers).body(body);
-        fetch::send(request, fetch::MOST_ANSWER_BYTES).boxed()
+        fetch::send(request, fetch::MAX_ANSWER_BYTES).boxed()
     }
 }
 
 /// With the scopes to ask for.
-async fn discover(login: &Login, oidc: &Oidc) -> Result<(Client, Vec<Scope>), String> {
+async fn discover(oauth: &OAuthServer, oidc: &Oidc) -> Result<(Client, Vec<Scope>), String> {
     let issuer = IssuerUrl::new(oidc.issuer.clone()).map_err(|error| error.to_string())?;
-    let metadata = CoreProviderMetadata::discover_async(issuer, login).await;
+    let metadata = CoreProviderMetadata::discover_async(issuer, oauth).await;
     let metadata =
         metadata.map_err(|error| format!("cannot read the metadata of --oidc-issuer: {}", causes(&error)))?;
     let scopes = ["email", "profile"].map(|name| Scope::new(name.into())).into_iter();
@@ -47,12 +47,12 @@ async fn discover(login: &Login, oidc: &Oidc) -> Result<(Client, Vec<Scope>), St
     let secret = oidc.client_secret.as_ref().map(|secret| ClientSecret::new(secret.expose_secret().into()));
     let client = CoreClient::from_provider_metadata(metadata, ClientId::new(oidc.client_id.clone()), secret)
         .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
-        .set_redirect_uri(RedirectUrl::new(login.callback_url(Provider::Oidc)).map_err(|error| error.to_string())?);
+        .set_redirect_uri(RedirectUrl::new(oauth.callback_url(Provider::Oidc)).map_err(|error| error.to_string())?);
     Ok((client, scopes))
 }
 
-pub async fn login_url(login: &Login, oidc: &Oidc, state: &str, pending: &Pending) -> Result<Url, String> {
-    let (client, scopes) = discover(login, oidc).await?;
+pub async fn login_url(oauth: &OAuthServer, oidc: &Oidc, state: &str, pending: &PendingLogin) -> Result<Url, String> {
+    let (client, scopes) = discover(oauth, oidc).await?;
     let (state, nonce) = (CsrfToken::new(state.into()), Nonce::new(pending.nonce.clone()));
     let challenge = PkceCodeChallenge::from_code_verifier_sha256(&PkceCodeVerifier::new(pending.verifier.clone()));
     let request = client.authorize_url(CoreAuthenticationFlow::AuthorizationCode, || state, || nonce);
@@ -60,20 +60,20 @@ pub async fn login_url(login: &Login, oidc: &Oidc, state: &str, pending: &Pendin
 }
 
 pub async fn account(
-    login: &Login,
+    oauth: &OAuthServer,
     oidc: &Oidc,
     code: &str,
     named_issuer: Option<&str>,
-    pending: &Pending,
+    pending: &PendingLogin,
 ) -> Result<Account, String> {
     if named_issuer.is_some_and(|issuer| issuer != oidc.issuer) {
         return Err("the answer names another issuer".into());
     }
-    let (client, _) = discover(login, oidc).await?;
+    let (client, _) = discover(oauth, oidc).await?;
     let exchange = client.exchange_code(AuthorizationCode::new(code.into())).map_err(|error| error.to_string())?;
     let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(pending.verifier.clone()));
     // A description can repeat the code, and a parser's message a token.
-    let tokens = exchange.request_async(login).await.map_err(|error| match error {
+    let tokens = exchange.request_async(oauth).await.map_err(|error| match error {
         RequestTokenError::ServerResponse(answer) => format!("the token request got {}", answer.error()),
         RequestTokenError::Parse(error, _) => format!("the token answer is malformed, at {}", error.path()),
         error => causes(&error),
@@ -89,11 +89,11 @@ pub async fn account(
     let request = client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()));
     if let (None, Ok(request)) = (claims.email_verified(), request) {
         let info: CoreUserInfoClaims =
-            request.request_async(login).await.map_err(|error| format!("user info: {}", causes(&error)))?;
+            request.request_async(oauth).await.map_err(|error| format!("user info: {}", causes(&error)))?;
         email = info.email().filter(|_| info.email_verified() == Some(true)).cloned();
         nickname = nickname.or(info.nickname().and_then(|name| name.get(None)).map(|name| name.to_string()));
         nickname = nickname.or(info.name().and_then(|name| name.get(None)).map(|name| name.to_string()));
     }
-    let id = Id::Oidc { issuer: oidc.issuer.clone(), subject: claims.subject().to_string() };
+    let id = AccountId::Oidc { issuer: oidc.issuer.clone(), subject: claims.subject().to_string() };
     Ok(Account::new(id, nickname.as_deref(), email.as_ref().map(|email| email.as_str())))
 }

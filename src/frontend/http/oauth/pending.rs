@@ -5,25 +5,25 @@ use std::{collections::HashMap, sync::Mutex, time::Instant};
 use hyper::{StatusCode, header};
 use warp::reply::Response;
 
-use super::{account::Provider, message::Rejection};
+use super::{account::Provider, message::OAuthError};
 use crate::{
-    config::{redirect::Redirect, remote::Token},
-    frontend::http::request::{Request, with_headers},
+    config::{oauth_client::Redirect, token::Token},
+    frontend::http::request::Request,
     timeouts,
-    web::random_hex,
+    web::{random_hex, with_headers},
 };
 
-const MOST_PENDING: usize = 5000;
+const MAX_PENDING: usize = 5000;
 
-/// The way back to a client.
+/// Sends the person back to the client, with a code or an error.
 #[derive(Clone)]
-pub struct Return {
+pub struct ClientRedirect {
     pub redirect: Redirect,
     pub state: Option<String>,
     pub issuer: String,
 }
 
-impl Return {
+impl ClientRedirect {
     pub fn with(&self, params: &[(&str, &str)]) -> Response {
         let mut url = self.redirect.url().clone();
         let state = self.state.iter().map(|state| ("state", state));
@@ -31,8 +31,8 @@ impl Return {
         see_other(url.as_str())
     }
 
-    pub fn with_error(&self, rejection: &Rejection) -> Response {
-        self.with(&[("error", rejection.error), ("error_description", &rejection.description)])
+    pub fn with_error(&self, error: &OAuthError) -> Response {
+        self.with(&[("error", error.error), ("error_description", &error.description)])
     }
 }
 
@@ -41,9 +41,9 @@ pub fn see_other(url: &str) -> Response {
 }
 
 #[derive(Clone)]
-pub struct Pending {
+pub struct PendingLogin {
     pub client: String,
-    pub back: Return,
+    pub callback: ClientRedirect,
     pub challenge: Option<String>,
     /// Ours, for an OpenID Connect provider.
     pub nonce: String,
@@ -51,7 +51,7 @@ pub struct Pending {
 }
 
 struct Entry {
-    pending: Pending,
+    pending: PendingLogin,
     browser: Token,
     began: Instant,
     /// Set by the person's consent.
@@ -60,13 +60,13 @@ struct Entry {
 
 /// By id, which is both the consent form's token and the `state` that the provider gets.
 #[derive(Default)]
-pub struct Logins(Mutex<HashMap<String, Entry>>);
+pub struct PendingLogins(Mutex<HashMap<String, Entry>>);
 
-impl Logins {
-    /// Returns the id. The oldest login makes room.
-    pub fn begin(&self, pending: Pending, cookie: &Cookie) -> String {
+impl PendingLogins {
+    /// Returns the id. At the limit, the oldest login is dropped.
+    pub fn begin(&self, pending: PendingLogin, cookie: &Cookie) -> String {
         let (id, mut entries) = (random_hex::<16>(), self.0.lock().unwrap());
-        if entries.len() >= MOST_PENDING {
+        if entries.len() >= MAX_PENDING {
             let oldest = entries.values().map(|entry| entry.began).min();
             entries.retain(|_, entry| Some(entry.began) != oldest);
         }
@@ -74,8 +74,8 @@ impl Logins {
         id
     }
 
-    /// It can be given again, as after a double click or the back button.
-    pub fn consent(&self, id: &str, cookie: &Cookie, provider: Provider) -> Option<Pending> {
+    /// Consent can be given again, as after a double click or the back button.
+    pub fn consent(&self, id: &str, cookie: &Cookie, provider: Provider) -> Option<PendingLogin> {
         let mut entries = self.0.lock().unwrap();
         let entry = entries.get_mut(id).filter(|entry| entry.browser == cookie.token())?;
         entry.provider = Some(provider);
@@ -83,7 +83,7 @@ impl Logins {
     }
 
     /// With a provider, only a login that was sent to it ends.
-    pub fn end(&self, id: &str, cookie: &Cookie, provider: Option<Provider>) -> Option<Pending> {
+    pub fn end(&self, id: &str, cookie: &Cookie, provider: Option<Provider>) -> Option<PendingLogin> {
         let mut entries = self.0.lock().unwrap();
         let entry = entries.get(id).filter(|entry| entry.browser == cookie.token())?;
         if provider.is_some() && entry.provider != provider {
@@ -145,13 +145,15 @@ mod tests {
 
     #[test]
     fn a_login_ends_with_its_time_or_to_make_room() {
-        let (logins, cookie) = (Logins::default(), Cookie { is_secure: true, value: "a".into() });
-        let back = Return { redirect: Redirect::exact("app:/").unwrap(), state: None, issuer: String::new() };
-        let pending = Pending { client: "a".into(), back, challenge: None, nonce: "a".into(), verifier: "a".into() };
-        let ids: Vec<_> = (0..=MOST_PENDING).map(|_| logins.begin(pending.clone(), &cookie)).collect();
-        logins.0.lock().unwrap().get_mut(&ids[MOST_PENDING]).unwrap().began -= timeouts::pending_login();
+        let (logins, cookie) = (PendingLogins::default(), Cookie { is_secure: true, value: "a".into() });
+        let callback =
+            ClientRedirect { redirect: Redirect::exact("app:/").unwrap(), state: None, issuer: String::new() };
+        let pending =
+            PendingLogin { client: "a".into(), callback, challenge: None, nonce: "a".into(), verifier: "a".into() };
+        let ids: Vec<_> = (0..=MAX_PENDING).map(|_| logins.begin(pending.clone(), &cookie)).collect();
+        logins.0.lock().unwrap().get_mut(&ids[MAX_PENDING]).unwrap().began -= timeouts::pending_login();
         logins.remove_expired();
         let is_live = |index: usize| logins.end(&ids[index], &cookie, None).is_some();
-        assert_eq!([0, 1000, MOST_PENDING].map(is_live), [false, true, false]);
+        assert_eq!([0, 1000, MAX_PENDING].map(is_live), [false, true, false]);
     }
 }

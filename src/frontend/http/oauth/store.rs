@@ -9,25 +9,24 @@ use std::{
 use hyper::StatusCode;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, params, types::Type};
 
-use super::{
-    account::Account,
-    clients::{Client, Kind},
-    message::Rejection,
-    pending::Pending,
-};
+use super::{account::Account, client_documents, message::OAuthError, pending::PendingLogin};
 use crate::{
     FileError,
-    config::{oauth::Settings, redirect::Redirect, remote::Token},
-    frontend::http::{off_thread, request::Refusal},
-    private_file, timeouts,
+    config::{
+        oauth::Settings,
+        oauth_client::{Client, ClientKind, Redirect},
+        token::{Token, UserName},
+    },
+    frontend::http::response::HttpError,
+    off_thread, private_file, timeouts,
     web::random_hex,
 };
 
 const VERSION: i64 = 1;
-const MOST_CLIENTS: i64 = 10_000;
-const MOST_GRANTS_OF_A_USER: i64 = 100;
-/// An older one stays good through a refresh, for the requests that are on their way.
-const MOST_ACCESS_TOKENS_OF_A_GRANT: i64 = 10;
+const MAX_CLIENTS: i64 = 10_000;
+const MAX_GRANTS_PER_USER: i64 = 100;
+/// Older access tokens stay valid after a refresh, for requests that are under way.
+const MAX_ACCESS_TOKENS_PER_GRANT: i64 = 10;
 const ACCESS_PREFIX: &str = "bma_";
 
 pub struct Store {
@@ -37,15 +36,8 @@ pub struct Store {
     writer: Arc<Mutex<Connection>>,
 }
 
-pub struct Grant {
-    pub account: Account,
-    pub client: String,
-    /// By `/register`.
-    pub is_registered: bool,
-}
-
-/// What a client shows with a code.
-pub struct Proof {
+/// What a client sends with a code, to prove that it began that login.
+pub struct CodeVerification {
     pub challenge: Option<String>,
     pub redirect: Option<String>,
 }
@@ -71,7 +63,7 @@ fn digest(secret: &str) -> [u8; 32] {
     Token::of(secret).0
 }
 
-/// A refresh token is `family.secret`. So a used one is known by its family, and none has to be kept.
+/// A refresh token is `family.secret`. A reused one is recognized by its family, so old ones need not be stored.
 fn family_of(refresh_token: &str) -> &str {
     refresh_token.split_once('.').unwrap_or_default().0
 }
@@ -98,7 +90,7 @@ impl Store {
     async fn write<T: Send + 'static>(
         &self,
         change: impl FnOnce(&Transaction, &Settings) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T, HttpError> {
         let (writer, settings) = (self.writer.clone(), self.settings.clone());
         let written = off_thread(move || {
             let mut writer = writer.lock().unwrap();
@@ -110,24 +102,29 @@ impl Store {
         written.await.map_err(failed)
     }
 
-    pub fn client(&self, id: &str) -> Result<Option<Client>, Refusal> {
+    /// A client of `--oauth-clients`, or one that registered itself.
+    pub fn client(&self, id: &str) -> Result<Option<Client>, HttpError> {
+        if let Some(client) = self.settings.client(id) {
+            return Ok(Some(client.clone()));
+        }
         let read = |row: &Row| {
             let (name, secret, redirects): (_, Option<_>, String) = row.try_into()?;
             let redirects = redirects.split(' ').flat_map(Redirect::exact).collect();
-            Ok(Client { id: id.into(), kind: Kind::SelfRegistered, name, secret: secret.map(Token), redirects })
+            Ok(Client { id: id.into(), kind: ClientKind::SelfRegistered, name, secret: secret.map(Token), redirects })
         };
         let query = "SELECT name, secret, redirects FROM clients WHERE id = ?";
         self.reader.lock().unwrap().query_row(query, [id], read).optional().map_err(failed)
     }
 
-    /// Anybody can register, so those that nobody has logged in with make room first, and none with a grant does.
-    pub async fn add_client(&self, client: Client) -> Result<(), Refusal> {
+    /// Anybody can register. At the limit, clients that nobody has logged in with are removed first, and one with a
+    /// grant never is.
+    pub async fn add_client(&self, client: Client) -> Result<(), HttpError> {
         self.write(move |store, _| {
             store.execute(
                 "DELETE FROM clients WHERE id IN (
                     SELECT id FROM clients WHERE id NOT IN (SELECT client FROM grants) ORDER BY last_login, rowid
                     LIMIT max(0, (SELECT count(*) FROM clients) + 1 - ?))",
-                [MOST_CLIENTS],
+                [MAX_CLIENTS],
             )?;
             let redirects = client.redirects.iter().map(Redirect::as_str).collect::<Vec<_>>().join(" ");
             let values = params![client.id, client.name, client.secret.map(|secret| secret.0), redirects];
@@ -136,24 +133,29 @@ impl Store {
         .await
     }
 
-    /// Of a live access token that this server issued under its present address.
-    pub fn grant_of(&self, token: &str) -> Result<Option<Grant>, Refusal> {
+    /// The user of a live access token, if this server issued it under its present address and the options still allow
+    /// its account and its client.
+    pub fn user_of(&self, token: &str) -> Result<Option<UserName>, HttpError> {
         let query = "SELECT account, client, client IN (SELECT id FROM clients)
             FROM access_tokens JOIN grants ON grants.id = grant_id
             WHERE token = ? AND issuer = ? AND access_tokens.expires >= ?";
-        let read = |row: &Row| Ok(Grant { account: account_in(row)?, client: row.get(1)?, is_registered: row.get(2)? });
-        let reader = self.reader.lock().unwrap();
-        reader.query_row(query, params![digest(token), self.settings.issuer, now()], read).optional().map_err(failed)
+        let read = |row: &Row| {
+            let (account, client, is_registered): (_, String, bool) = (account_in(row)?, row.get(1)?, row.get(2)?);
+            let is_known = is_registered || client_documents::is_id(&client) || self.settings.client(&client).is_some();
+            Ok((is_known && account.is_allowed(&self.settings)).then(|| account.user()))
+        };
+        let values = params![digest(token), self.settings.issuer, now()];
+        Ok(self.reader.lock().unwrap().query_row(query, values, read).optional().map_err(failed)?.flatten())
     }
 
-    /// The user's longest unused grant makes room.
-    pub async fn issue_code(&self, account: Account, pending: Pending) -> Result<String, Refusal> {
+    /// At the limit, removes the user's grant that has been unused longest.
+    pub async fn issue_code(&self, account: Account, pending: PendingLogin) -> Result<String, HttpError> {
         self.write(move |store, settings| {
             let (code, user) = (random_hex::<32>(), account.user().to_string());
             store.execute(
                 "DELETE FROM grants WHERE id IN (
                     SELECT id FROM grants WHERE user = ? ORDER BY expires DESC, id DESC LIMIT -1 OFFSET ?)",
-                params![user, MOST_GRANTS_OF_A_USER - 1],
+                params![user, MAX_GRANTS_PER_USER - 1],
             )?;
             store.execute("UPDATE clients SET last_login = ? WHERE id = ?", params![now(), pending.client])?;
             store.execute(
@@ -165,7 +167,7 @@ impl Store {
                     user,
                     serde_json::json!(account).to_string(),
                     digest(&code),
-                    pending.back.redirect.as_str(),
+                    pending.callback.redirect.as_str(),
                     pending.challenge,
                     after(timeouts::authorization_code())
                 ],
@@ -175,8 +177,8 @@ impl Store {
         .await
     }
 
-    /// A code gets one try. A second redemption ends what the first one got, since one of the two was a thief's.
-    pub async fn redeem_code(&self, code: &str, client: String, proof: Proof) -> Result<Tokens, Rejection> {
+    /// A code gets one try. A second one revokes the tokens of the first, since one of the two stole the code.
+    pub async fn redeem_code(&self, code: &str, client: String, given: CodeVerification) -> Result<Tokens, OAuthError> {
         let code = digest(code);
         let outcome = self.write(move |store, settings| {
             let query = "SELECT account, id, redirect, challenge, family IS NOT NULL FROM grants
@@ -188,8 +190,8 @@ impl Store {
                 return Ok(Err("The code is unknown, has expired, or is another client's".into()));
             };
             // OAuth 2.1 lets PKCE stand in for the redirect.
-            let has_redirect = proof.redirect.map_or(challenge.is_some(), |given| given == redirect);
-            let cause = match (proof.challenge == challenge, has_redirect) {
+            let has_redirect = given.redirect.map_or(challenge.is_some(), |uri| uri == redirect);
+            let cause = match (given.challenge == challenge, has_redirect) {
                 // A code from a browser's history is not enough to log somebody out.
                 (false, _) if is_redeemed => return Ok(Err("The code has been used".into())),
                 _ if is_redeemed => {
@@ -198,15 +200,15 @@ impl Store {
                 }
                 (false, _) => "code_verifier does not match the code_challenge".into(),
                 (_, false) => "redirect_uri is not the one that the code was sent to".into(),
-                _ if !account.is_allowed(settings) => account.refusal(),
+                _ if !account.is_allowed(settings) => account.not_allowed_message(),
                 _ => return issue_tokens(store, settings, id, &format!("bmr_{}", random_hex::<16>())).map(Ok),
             };
             end_grant(store, id).map(|()| Err::<_, String>(cause))
         });
-        outcome.await?.map_err(Rejection::invalid_grant)
+        outcome.await?.map_err(OAuthError::invalid_grant)
     }
 
-    pub async fn refresh(&self, token: &str, client: String) -> Result<Tokens, Rejection> {
+    pub async fn refresh(&self, token: &str, client: String) -> Result<Tokens, OAuthError> {
         let token = token.to_owned();
         let outcome = self.write(move |store, settings| {
             let query = "SELECT account, id, refresh = ? FROM grants WHERE family = ? AND client = ? AND issuer = ?";
@@ -219,15 +221,15 @@ impl Store {
                     end_grant(store, id)?;
                     Ok(Err("The refresh token has been used, so all tokens of its login are revoked".into()))
                 }
-                Some((account, ..)) if !account.is_allowed(settings) => Ok(Err(account.refusal())),
+                Some((account, ..)) if !account.is_allowed(settings) => Ok(Err(account.not_allowed_message())),
                 Some((_, id, true)) => issue_tokens(store, settings, id, family_of(&token)).map(Ok),
             }
         });
-        outcome.await?.map_err(Rejection::invalid_grant)
+        outcome.await?.map_err(OAuthError::invalid_grant)
     }
 
     /// Either kind of token ends its whole grant.
-    pub async fn revoke(&self, token: &str, client: String) -> Result<(), Refusal> {
+    pub async fn revoke(&self, token: &str, client: String) -> Result<(), HttpError> {
         let (access, family) = (digest(token), digest(family_of(token)));
         let change = "DELETE FROM grants
             WHERE client = ? AND (family = ? OR id = (SELECT grant_id FROM access_tokens WHERE token = ?))";
@@ -251,7 +253,7 @@ fn issue_tokens(store: &Transaction, settings: &Settings, grant: i64, family: &s
     store.execute(
         "DELETE FROM access_tokens WHERE rowid IN (
             SELECT rowid FROM access_tokens WHERE grant_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-        [grant, MOST_ACCESS_TOKENS_OF_A_GRANT],
+        [grant, MAX_ACCESS_TOKENS_PER_GRANT],
     )?;
     Ok(tokens)
 }
@@ -266,7 +268,7 @@ fn account_in(row: &Row) -> rusqlite::Result<Account> {
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
 }
 
-fn failed(error: rusqlite::Error) -> Refusal {
+fn failed(error: rusqlite::Error) -> HttpError {
     tracing::error!("auth/oauth.sqlite failed: {error}");
-    Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "The server's store of logins failed; its log says why")
+    HttpError::new(StatusCode::INTERNAL_SERVER_ERROR, "The server's store of logins failed; its log says why")
 }

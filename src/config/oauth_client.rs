@@ -1,12 +1,81 @@
-//! Where an OAuth client may have its codes sent.
+//! An OAuth client, the redirect URIs that it may use, and the list of them in `--oauth-clients`.
+
+use std::str::FromStr;
 
 use engines::is_loopback;
 use url::Url;
 
-const LONGEST: usize = 2000;
+use super::token::Token;
+
+const MAX_REDIRECT_BYTES: usize = 2000;
 /// Any other scheme is taken for an app's own, such as `cursor:`.
-const NO_APP: [&str; 10] =
+const FORBIDDEN_SCHEMES: [&str; 10] =
     ["about", "blob", "data", "file", "filesystem", "ftp", "javascript", "vbscript", "ws", "wss"];
+
+#[derive(Clone, Debug)]
+pub struct Client {
+    pub id: String,
+    pub kind: ClientKind,
+    pub name: Option<String>,
+    pub secret: Option<Token>,
+    pub redirects: Vec<Redirect>,
+}
+
+/// Who vouches for a client's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClientKind {
+    Preregistered,
+    Published { host: String },
+    SelfRegistered,
+}
+
+impl Client {
+    /// The redirect URI of a login, if it is allowed. A client that has only one need not name it.
+    pub fn redirect(&self, asked: Option<&str>) -> Option<Redirect> {
+        match (asked, &*self.redirects) {
+            (Some(asked), all) => Redirect::exact(asked).ok().filter(|asked| all.iter().any(|one| one.allows(asked))),
+            (None, [only]) if !only.is_prefix => Some(only.clone()),
+            (None, _) => None,
+        }
+    }
+}
+
+impl FromStr for Client {
+    /// Never repeats the text.
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (id, rest) = text.split_once(':').ok_or("write it as id:secret or id:secret:redirect|redirect")?;
+        let (id, (secret, redirects)) = (id.trim(), rest.split_once(':').unwrap_or((rest, "")));
+        if id.is_empty() || !id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) {
+            return Err("an id is made of A-Z a-z 0-9 . _ -".into());
+        }
+        let secret = Some(secret.trim()).filter(|secret| !secret.is_empty());
+        let secret = secret.map(|secret| Token::parse(secret, "secret")).transpose()?;
+        let redirects = redirects.split('|').map(str::trim).filter(|redirect| !redirect.is_empty());
+        let redirects = redirects.map(Redirect::exact_or_prefix).collect::<Result<_, _>>()?;
+        Ok(Self { id: id.into(), kind: ClientKind::Preregistered, name: Some(id.into()), secret, redirects })
+    }
+}
+
+#[derive(Clone)]
+pub struct Clients(pub Vec<Client>);
+
+impl FromStr for Clients {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut clients: Vec<Client> = Vec::new();
+        for (number, text) in (1..).zip(text.split(';').filter(|text| !text.trim().is_empty())) {
+            let client: Client = text.parse().map_err(|cause| format!("client {number}: {cause}"))?;
+            if clients.iter().any(|other| other.id == client.id) {
+                return Err(format!("client {number}: an earlier one has the same id"));
+            }
+            clients.push(client);
+        }
+        Ok(Self(clients))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Redirect {
@@ -20,14 +89,14 @@ impl Redirect {
     pub fn exact(text: &str) -> Result<Self, String> {
         let is_usable = |url: &Url| {
             (url.scheme() != "http" || is_loopback(url))
-                && !NO_APP.contains(&url.scheme())
+                && !FORBIDDEN_SCHEMES.contains(&url.scheme())
                 && (url.username(), url.password(), url.fragment()) == ("", None, None)
-                && text.len() <= LONGEST
+                && text.len() <= MAX_REDIRECT_BYTES
                 && text.bytes().all(|byte| byte.is_ascii_graphic())
         };
         let url = Url::parse(text).ok().filter(is_usable).ok_or_else(|| {
             format!(
-                "a redirect is an https URL, an http URL on loopback or an app's own URL, of up to {LONGEST} ASCII \
+                "a redirect is an https URL, an http URL on loopback or an app's own URL, of up to {MAX_REDIRECT_BYTES} ASCII \
                  characters, with no user or fragment"
             )
         })?;
@@ -35,7 +104,7 @@ impl Redirect {
     }
 
     /// Only the operator may end one in `*`.
-    pub(super) fn exact_or_prefix(text: &str) -> Result<Self, String> {
+    fn exact_or_prefix(text: &str) -> Result<Self, String> {
         let start = text.strip_suffix('*').unwrap_or(text);
         let redirect = Self { is_prefix: start != text, ..Self::exact(start)? };
         if start.contains('*') || redirect.is_prefix && (redirect.url.query().is_some() || !redirect.url.is_special()) {
@@ -56,10 +125,6 @@ impl Redirect {
         url.origin() == self.url.origin()
             && url.query().is_none()
             && url.path().strip_prefix(self.url.path()).is_some_and(stays_below)
-    }
-
-    pub fn is_prefix(&self) -> bool {
-        self.is_prefix
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -114,7 +179,7 @@ mod tests {
                 .iter()
                 .all(Result::is_err)
         );
-        assert!(!Redirect::exact("https://a.test/*").unwrap().is_prefix());
+        assert!(!Redirect::exact("https://a.test/*").unwrap().is_prefix);
     }
 
     #[test]

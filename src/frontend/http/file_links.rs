@@ -8,29 +8,31 @@ use std::{
     time::Instant,
 };
 
-use hyper::{Method, StatusCode, header};
+use hyper::{StatusCode, header};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 use url::Url;
 
-use super::{
-    Server, off_thread, random_hex,
-    request::{Answer, Refusal, Request, with_headers},
+use super::response::{HttpError, HttpResult};
+use crate::{
+    off_thread,
+    session::{Folder, UserDir},
+    timeouts,
+    web::{random_hex, with_headers},
 };
-use crate::{session::Folder, timeouts};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// One user's links.
 #[derive(Default)]
-pub struct Links {
+pub struct FileLinks {
     /// Where that user last reached the server.
     base: Mutex<String>,
     by_code: Mutex<HashMap<String, (PathBuf, Instant)>>,
 }
 
-impl Links {
+impl FileLinks {
     pub fn set_base(&self, base: Url) {
         *self.base.lock().unwrap() = base.into();
     }
@@ -39,7 +41,7 @@ impl Links {
         self.base.lock().unwrap().clone()
     }
 
-    /// An earlier link to that path ends, since it was given out for other content.
+    /// Ends any earlier link to that path, since it was given out for other content.
     pub fn add(&self, path: &Path) -> String {
         let (code, mut by_code) = (random_hex::<16>(), self.by_code.lock().unwrap());
         by_code.retain(|_, (linked, _)| linked != path);
@@ -51,23 +53,19 @@ impl Links {
         self.by_code.lock().unwrap().retain(|_, (_, made)| made.elapsed() < timeouts::file_link());
     }
 
-    fn path_of(&self, code: &str) -> Option<PathBuf> {
+    pub fn path_of(&self, code: &str) -> Option<PathBuf> {
         self.by_code.lock().unwrap().get(code).map(|(path, _)| path.clone())
     }
 }
 
-pub async fn serve(server: Arc<Server>, request: Request, code: String) -> Answer {
-    if ![Method::GET, Method::HEAD].contains(&request.method) {
-        return Err(Refusal::method("GET, HEAD"));
-    }
-    server.check_host_and_origin(&request)?;
-    server.gate.limit_stranger(&request)?;
-    let gone = || Refusal::new(StatusCode::NOT_FOUND, "This link has ended, or its file is gone");
-    let mut users = server.users.all().into_iter().filter(|user| !user.ended.is_cancelled());
-    let (path, user) = users.find_map(|user| Some((user.links.path_of(&code)?, user))).ok_or_else(gone)?;
+pub fn gone() -> HttpError {
+    HttpError::new(StatusCode::NOT_FOUND, "This link has ended, or its file is gone")
+}
+
+pub async fn download(user_dir: Arc<UserDir>, path: PathBuf) -> HttpResult {
     let disposition = attachment(&path.file_name().unwrap_or_default().to_string_lossy());
     let open = move || {
-        let file = File::open(user.home.locate(&path, Folder::Files)?)?;
+        let file = File::open(user_dir.locate(&path, Folder::Files)?)?;
         file.metadata().map(|about| (file, about.len()))
     };
     let (file, size) = off_thread(open).await.map_err(|_| gone())?;
@@ -94,7 +92,7 @@ mod tests {
 
     #[test]
     fn a_link_ends_with_its_time_or_its_content() {
-        let links = Links::default();
+        let links = FileLinks::default();
         let code = |link: String| link["files/".len()..][..32].to_owned();
         let [old, new, other] = ["a", "a", "b"].map(|path| code(links.add(Path::new(path))));
         links.by_code.lock().unwrap().get_mut(&other).unwrap().1 = Instant::now() - timeouts::file_link();
