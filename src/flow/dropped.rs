@@ -30,7 +30,7 @@ fn may_be_value(key: &str, value: &str, comment: &str) -> bool {
     let (gap, words) = comment.split_once('#').unwrap_or_default();
     let is_tight = words.starts_with(|c: char| !c.is_whitespace());
     let is_free_text = FREE_TEXTS.contains(&key.to_lowercase().replace(['-', '_'], "").trim());
-    if is_free_text || Target::from_selector(&format!("{value}{comment}")).is_ok_and(|target| target.is_by_words()) {
+    if is_free_text || Target::from_selector(&format!("{value}{comment}")).is_ok_and(|target| target.is_by_text()) {
         // As in `Order # 12` and `Press #`.
         is_tight || gap.len() == 1 && !words.trim_start().starts_with(|c: char| !c.is_numeric())
     } else {

@@ -107,7 +107,7 @@ impl Observation {
         }
         let fits = |text: &str| !text.is_empty() && patterns.iter().any(|pattern| fits_pattern(text, pattern));
         let Survey { lines, ignored, .. } = &mut self.survey;
-        let dropped = lines.extract_if(.., |line| Line::words_of(&line.text).iter().any(|words| fits(words)));
+        let dropped = lines.extract_if(.., |line| Line::name_and_value(&line.text).iter().any(|words| fits(words)));
         ignored.extend(dropped.filter_map(|line| line.area));
         self.errors.iter_mut().for_each(|errors| errors.retain(|text, _| !fits(text)));
         for requests in self.requests.iter_mut() {

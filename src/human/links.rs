@@ -14,14 +14,14 @@ use tokio_util::sync::CancellationToken;
 use warp::reply::Response;
 
 use super::{
-    HandOff, Vault, Visit, handoff,
+    HandOff, LinkRequest, Vault, handoff,
     listener::Listener,
+    request::{Kind, Problem},
     vault,
-    visit::{Kind, Problem},
 };
 use crate::{
     error::{Error, Result},
-    session::{Controls, Privacy, Sessions},
+    session::{ContextHandle, Privacy, Sessions},
     timeouts,
     web::random_hex,
 };
@@ -101,12 +101,12 @@ impl HumanLinks {
     pub async fn begin_hand_off(
         self: &Arc<Self>,
         sessions: &Sessions,
-        controls: Controls,
+        handle: ContextHandle,
         reason: String,
         lifetime: Duration,
     ) -> Result<String> {
         let address = self.address(sessions).await?;
-        let hand_off = HandOff::offer(controls, reason, lifetime);
+        let hand_off = HandOff::offer(handle, reason, lifetime);
         let (human_links, code) = (self.clone(), self.add(Destination::View(hand_off.clone())));
         let link = format!("{address}view/{code}");
         tokio::spawn(async move {
@@ -131,25 +131,25 @@ impl HumanLinks {
         Ok(format!("{address}secrets/{}", renewed.map_or_else(add, |(code, ())| code)))
     }
 
-    fn link_of(&self, visit: &Visit) -> Option<Arc<Link>> {
-        let is_for_it = |link: &&Arc<Link>| matches!(link.to, Destination::View(_)) == (visit.kind == Kind::View);
-        self.links.lock().unwrap().get(&visit.code).filter(is_for_it).filter(|link| link.is_live()).cloned()
+    fn link_of(&self, request: &LinkRequest) -> Option<Arc<Link>> {
+        let is_for_it = |link: &&Arc<Link>| matches!(link.to, Destination::View(_)) == (request.kind == Kind::View);
+        self.links.lock().unwrap().get(&request.code).filter(is_for_it).filter(|link| link.is_live()).cloned()
     }
 
-    pub fn expects(&self, visit: &Visit) -> bool {
-        self.link_of(visit).is_some()
+    pub fn expects(&self, request: &LinkRequest) -> bool {
+        self.link_of(request).is_some()
     }
 
-    pub async fn answer(&self, mut visit: Visit) -> Response {
-        let answer = match self.link_of(&visit).as_deref() {
+    pub async fn answer(&self, mut request: LinkRequest) -> Response {
+        let answer = match self.link_of(&request).as_deref() {
             None => Err(Problem::gone()),
             Some(link) if link.rate.check().is_err() => Err(Problem::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 format!("A link takes at most {REQUESTS_A_SECOND} requests a second"),
             )),
-            Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &mut visit).await,
-            Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &mut visit).await,
+            Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &mut request).await,
+            Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &mut request).await,
         };
-        answer.unwrap_or_else(|problem| problem.into_response(&visit))
+        answer.unwrap_or_else(|problem| problem.into_response(&request))
     }
 }

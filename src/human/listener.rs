@@ -10,7 +10,7 @@ use hyper_util::{
 use tokio::{net::TcpListener, task::JoinSet};
 use warp::{Filter, Reply};
 
-use super::{HumanLinks, Visit, visits};
+use super::{HumanLinks, LinkRequest, link_requests};
 use crate::egress::{OwnPort, Policy, next_connection};
 
 pub struct Listener {
@@ -23,11 +23,11 @@ impl Listener {
     pub async fn start(human_links: Weak<HumanLinks>, policy: &Policy) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
-        let routes = visits().then(move |visit: Visit| {
-            let human_links = human_links.upgrade().filter(|_| names_loopback(&visit));
+        let routes = link_requests().then(move |request: LinkRequest| {
+            let human_links = human_links.upgrade().filter(|_| names_loopback(&request));
             async move {
                 match human_links {
-                    Some(human_links) => human_links.answer(visit).await,
+                    Some(human_links) => human_links.answer(request).await,
                     None => StatusCode::FORBIDDEN.into_response(),
                 }
             }
@@ -52,7 +52,7 @@ impl Listener {
 }
 
 /// Any port will do, for a tunnel from another machine.
-fn names_loopback(visit: &Visit) -> bool {
-    let url = visit.header(header::HOST).and_then(|host| format!("http://{host}").parse().ok());
+fn names_loopback(request: &LinkRequest) -> bool {
+    let url = request.header(header::HOST).and_then(|host| format!("http://{host}").parse().ok());
     url.is_some_and(|url| engines::is_loopback(&url))
 }

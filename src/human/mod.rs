@@ -3,12 +3,12 @@
 mod handoff;
 mod links;
 mod listener;
+mod request;
 mod vault;
-mod visit;
 
 pub use self::{
     handoff::{HandOff, Outcome},
     links::HumanLinks,
+    request::{LinkRequest, link_requests},
     vault::{Vault, stored_key},
-    visit::{Visit, visits},
 };

@@ -62,7 +62,7 @@ impl Tab {
     }
 
     /// Comes before anything is sent, since a busy page would queue it, and act on it at some unknown time.
-    pub async fn await_free(&self) -> Result<()> {
+    pub async fn wait_until_responsive(&self) -> Result<()> {
         let Some(since) = self.activity.borrow().busy_since else { return Ok(()) };
         let end = (since + stretched(timeouts::busy_page_wait())).max(Instant::now() + self.patience());
         match self.until_or(end, |activity| activity.busy_since.is_none()).await? {
@@ -92,7 +92,7 @@ impl Tab {
     where
         F: Future<Output = engines::Result<()>> + Send + 'static,
     {
-        self.await_free().await.inspect_err(|_| self.step.lock().unwrap().is_whole = false)?;
+        self.wait_until_responsive().await.inspect_err(|_| self.step.lock().unwrap().is_whole = false)?;
         let began = Instant::now();
         let end = answer_deadline().at().max(began + self.patience());
         let mut input = input(self.page.clone(), Deadline::after(timeouts::busy_page())).boxed();

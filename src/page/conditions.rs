@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{
     Tab, Target,
     locate::Backoff,
-    read::Facts,
+    read::ElementInfo,
     text::{brief, fits_pattern, one_line, quoted},
 };
 use crate::{
@@ -151,7 +151,7 @@ impl Tab {
             Condition::Load(state) => self.load_mismatch(*state),
             Condition::State(target, state) => self.state_mismatch(target, *state).await?,
             Condition::Value(target, wanted) => match self.facts_of(&self.locate(target).await?).await? {
-                Facts { secret: true, .. } => {
+                ElementInfo { secret: true, .. } => {
                     fail!("The value of a password field can't be checked: that would reveal it.")
                 }
                 facts if facts.value == *wanted || facts.label.as_ref() == Some(wanted) => None,

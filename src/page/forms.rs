@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     Click, Tab, Target,
-    read::Facts,
+    read::ElementInfo,
     script_rpc::{Element, unless_frame_lost},
     text::quoted,
     typing::FIELD_GONE,
@@ -55,7 +55,7 @@ impl Tab {
             after = self.facts_now(target).await.ok().flatten();
         }
         match after {
-            Some(Facts { checked, .. }) if checked != Some(wanted) => {
+            Some(ElementInfo { checked, .. }) if checked != Some(wanted) => {
                 fail!("Clicked {what}, but it is not {state} now. The page may have refused, or may need longer.")
             }
             Some(_) => Ok(format!("{what} is now {state}.")),

@@ -23,16 +23,16 @@ static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallel
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// Counts as a call under way until it is dropped.
-pub struct Demand(());
+pub struct ActiveCall(());
 
-impl Demand {
+impl ActiveCall {
     pub fn begin() -> Self {
         CALLS.fetch_add(1, Ordering::Relaxed);
         Self(())
     }
 }
 
-impl Drop for Demand {
+impl Drop for ActiveCall {
     fn drop(&mut self) {
         CALLS.fetch_sub(1, Ordering::Relaxed);
     }

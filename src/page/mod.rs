@@ -45,7 +45,7 @@ pub use debugging::{Passwords, StorageArea, StorageChange};
 
 pub use evaluate::ScriptWitness;
 pub use keys::Chord;
-pub use load::Demand;
+pub use load::ActiveCall;
 pub use mouse::Gesture;
 pub use navigate::Navigation;
 pub use person::DropDown;
@@ -58,7 +58,7 @@ pub use script_rpc::RefCounter;
 pub use scroll::Direction;
 pub use secrets::{REDACTED, Secrets};
 pub use selector::Target;
-pub use survey::{Reach, Survey, SurveyLine};
+pub use survey::{Clickability, Survey, SurveyLine};
 pub use tab::{Tab, TabSettings};
 pub use typing::Typing;
 pub use upload::Upload;

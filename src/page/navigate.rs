@@ -214,7 +214,7 @@ impl Tab {
     pub async fn resize(&self, size: Size) -> Result<String> {
         self.begin();
         let summary = format!("Resized the viewport to {}x{}.", size.width, size.height);
-        self.await_free().await?;
+        self.wait_until_responsive().await?;
         self.commit_whole(&summary);
         self.deliver(|page, deadline| async move { page.set_viewport(size, deadline).await }).await?;
         self.settle_after(Paint::Await).await?;

@@ -41,7 +41,7 @@ struct Layout {
 
 /// The state of an element.
 #[derive(Deserialize)]
-pub struct Facts {
+pub struct ElementInfo {
     pub what: String,
     pub visible: bool,
     pub enabled: bool,
@@ -183,7 +183,7 @@ impl Tab {
     }
 
     /// Waits for the element to exist.
-    pub async fn facts(&self, target: &Target) -> Result<Facts> {
+    pub async fn element_info(&self, target: &Target) -> Result<ElementInfo> {
         self.when_ready("read", target, |element| async move { self.facts_of(&element).await }).await
     }
 
@@ -193,7 +193,7 @@ impl Tab {
     }
 
     /// `None` where there is no such element now.
-    pub(super) async fn facts_now(&self, target: &Target) -> Result<Option<Facts>> {
+    pub(super) async fn facts_now(&self, target: &Target) -> Result<Option<ElementInfo>> {
         match async { self.facts_of(&self.locate(target).await?).await }.await {
             Err(Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Detached, .. }) => Ok(None),
             facts => facts.map(Some),
@@ -209,7 +209,7 @@ impl Tab {
         self.matches(target).await.map(|matches| (matches.count, matches.visible, matches.has_gaps))
     }
 
-    pub(super) async fn facts_of(&self, element: &Element) -> Result<Facts> {
+    pub(super) async fn facts_of(&self, element: &Element) -> Result<ElementInfo> {
         self.ask_about(element, "inspect", json!({})).await
     }
 }

@@ -200,7 +200,7 @@ impl Tab {
 
     /// Calls a function that answers with an empty string where our scripts came too late for the document.
     pub(super) async fn call_installed(&self, call: Call<'_>, limit: Duration) -> Result<String> {
-        self.await_free().await?;
+        self.wait_until_responsive().await?;
         let (is_main, began) = (*call.frame == self.page.main_frame(), tokio::time::Instant::now());
         let deadline = Deadline::after(stretched(limit).max(if is_main { self.patience() } else { Duration::ZERO }));
         let work = async {

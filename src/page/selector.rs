@@ -105,7 +105,7 @@ impl Target {
     }
 
     /// Whether it ends in words that a page shows.
-    pub fn is_by_words(&self) -> bool {
+    pub fn is_by_text(&self) -> bool {
         matches!(
             self.means,
             Means::Selector(Selector::Text { .. } | Selector::Label { .. } | Selector::Placeholder { .. })

@@ -38,12 +38,12 @@ pub struct SurveyLine {
     pub text: String,
     /// In the viewport.
     pub area: Option<Clip>,
-    pub reach: Reach,
+    pub clickability: Clickability,
 }
 
 /// Whether a click would reach a line's element.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Reach {
+pub enum Clickability {
     #[default]
     NoControl,
     Untried,
@@ -63,7 +63,7 @@ struct FrameSurvey {
 
 impl Survey {
     /// Adds lines that belong to no element.
-    pub fn put_first(&mut self, texts: [String; 2]) {
+    pub fn prepend(&mut self, texts: [String; 2]) {
         self.lines.splice(..0, texts.map(|text| SurveyLine { text, ..SurveyLine::default() }));
     }
 }
@@ -116,7 +116,7 @@ impl Tab {
             let line = |(text, area): (&str, Clip)| SurveyLine {
                 text: text.into(),
                 area: Some(in_page(area)),
-                reach: Reach::NoControl,
+                clickability: Clickability::NoControl,
             };
             let mut survey = Survey {
                 lines: body.split('\n').zip(own.areas).map(line).collect(),
@@ -125,10 +125,10 @@ impl Tab {
                 ..Survey::default()
             };
             for (index, obstacle) in own.controls {
-                let reach = obstacle.map_or(Reach::Untried, |reason| {
-                    if reason.is_empty() { Reach::Clear } else { Reach::Blocked(reason) }
+                let clickability = obstacle.map_or(Clickability::Untried, |reason| {
+                    if reason.is_empty() { Clickability::Clear } else { Clickability::Blocked(reason) }
                 });
-                survey.lines.get_mut(index).into_iter().for_each(|line| line.reach = reach.clone());
+                survey.lines.get_mut(index).into_iter().for_each(|line| line.clickability = clickability.clone());
             }
             // From the last, so that the indexes of the others hold.
             for (index, handle) in own.frames.into_iter().rev() {

@@ -45,7 +45,7 @@ pub fn first_difference(actual: &str, expected: &str) -> String {
 }
 
 /// Keeps the lines, with a backslash before any that could pass for a snapshot node or a section of the reply.
-pub fn defuse(text: &str) -> String {
+pub fn escape_markup(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
     let lines =
         text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}']);
@@ -118,7 +118,7 @@ mod tests {
     #[test]
     fn page_text_cannot_pass_for_a_node_or_a_section() {
         let forged = "a\n- button\r  - link\u{2028}### Error\n-1";
-        assert_eq!(defuse(forged), "a\n\\- button\n  \\- link\n\\### Error\n-1");
+        assert_eq!(escape_markup(forged), "a\n\\- button\n  \\- link\n\\### Error\n-1");
     }
 
     #[test]

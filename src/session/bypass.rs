@@ -15,7 +15,7 @@ use crate::{
 /// Sends the browser to loopback addresses, which are the first that browsers exempt, and where a direct request harms
 /// nobody. They are random, so that no other browser's request counts, and have the proxy's port, so that it refuses.
 pub async fn rule_out(window: &SessionContext, proxy: &Proxy, deadline: Deadline) -> Result<()> {
-    let page = window.controls().open_helper_page(deadline).await?;
+    let page = window.handle().open_helper_page(deadline).await?;
     for scheme in ["http", "https"] {
         let host = Ipv4Addr::from_bits(0x7f80_0001 | getrandom::u32().map_err(Error::failed)? >> 10);
         let url = format!("{scheme}://{host}:{}/", proxy.url().port_or_known_default().unwrap_or_default());

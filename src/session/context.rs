@@ -9,10 +9,10 @@ use super::{
     Privacy, Session,
     download_guard::guard_downloads,
     events::Shared,
-    journal::Exchange,
+    logs::Exchange,
     pool::Browser,
-    stage::Purpose,
-    tabs::{News, Tabs},
+    replay::Purpose,
+    tabs::{Notice, Tabs},
 };
 use crate::{
     egress::Proxy,
@@ -105,7 +105,7 @@ impl SessionContext {
             return Err(error);
         }
         if let Some(login) = &window.shared.login {
-            match login.restore(&*window.context, &window.controls(), capabilities, deadline).await {
+            match login.restore(&*window.context, &window.handle(), capabilities, deadline).await {
                 Ok(refusals) => refusals.into_iter().for_each(|line| window.tell(line)),
                 Err(error) => {
                     let _ = window.close().await;
@@ -128,7 +128,7 @@ impl SessionContext {
     }
 
     /// Fails where the browser's route is blind to `what`, so that silence doesn't pass for a clean result.
-    pub fn require_sight(&self, sees: fn(Capabilities) -> bool, what: &str) -> Result<()> {
+    pub fn require_capability(&self, sees: fn(Capabilities) -> bool, what: &str) -> Result<()> {
         if !sees(self.capabilities()) {
             let engine = self.engine;
             return Err(Error::not_observable(format!(
@@ -143,7 +143,7 @@ impl SessionContext {
     }
 
     pub fn tell(&self, line: String) {
-        self.tabs().tell(News::Told(line));
+        self.tabs().tell(Notice::Told(line));
     }
 
     /// Why the browser is gone, if it is.
@@ -217,8 +217,8 @@ impl SessionContext {
 
     pub async fn save_login(&self) -> Result<()> {
         let Some(login) = self.shared.login.as_ref().filter(|_| self.lost().is_none()) else { return Ok(()) };
-        let saved = login.save(&*self.context, &self.controls(), Deadline::after(timeouts::state_save())).await;
-        self.controls().tell_left_out();
+        let saved = login.save(&*self.context, &self.handle(), Deadline::after(timeouts::state_save())).await;
+        self.handle().tell_left_out();
         saved.map_err(not_saved)
     }
 

@@ -20,14 +20,14 @@ impl Disk {
     pub fn locate(&self, given: &Path, usual: Folder) -> io::Result<PathBuf> {
         match self {
             Self::Local(access) => access.check(given).map_err(io::Error::other),
-            Self::Remote(home) => home.locate(given, usual),
+            Self::Remote(user_dir) => user_dir.locate(given, usual),
         }
     }
 
     /// Replaces whatever file is there. Only its owner can read a private one.
     pub fn write(&self, given: &Path, usual: Folder, bytes: &[u8], is_private: bool) -> io::Result<Saved> {
-        if let Self::Remote(home) = self {
-            return home.save(given, usual, bytes);
+        if let Self::Remote(user_dir) = self {
+            return user_dir.save(given, usual, bytes);
         }
         let path = self.locate(given, usual)?;
         let write = if is_private { private_file::write } else { private_file::write_shared };

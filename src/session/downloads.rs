@@ -20,28 +20,28 @@ pub struct DownloadFolder {
     /// `--downloads-dir` named it.
     is_chosen: bool,
     /// A remote user's downloads go there instead.
-    home: Option<Arc<UserDir>>,
+    user_dir: Option<Arc<UserDir>>,
 }
 
 impl DownloadFolder {
-    pub fn new(config: &Config, home: Option<Arc<UserDir>>) -> Self {
+    pub fn new(config: &Config, user_dir: Option<Arc<UserDir>>) -> Self {
         let output = config.file_rules.output_folder.clone();
-        Self { output, is_chosen: config.downloads_dir.is_some(), home }
+        Self { output, is_chosen: config.downloads_dir.is_some(), user_dir }
     }
 
     /// The remote user whose downloads these are.
     pub fn user(&self) -> Option<&str> {
-        self.home.as_ref()?.user()
+        self.user_dir.as_ref()?.user()
     }
 
     /// Moves a finished download in. A replay would leave a copy for each engine and run, which nobody asked for.
     pub fn keep(&self, file: &Path, suggested_name: &str, is_replay: bool) -> io::Result<Saved> {
         let size = fs::metadata(file)?.len();
-        let kept = match (&self.home, &self.output) {
+        let kept = match (&self.user_dir, &self.output) {
             _ if is_replay && !self.is_chosen => {
                 fs::remove_file(file).map(|()| Saved::local(safe_name(suggested_name).as_ref(), size).noting(NOT_KEPT))
             }
-            (Some(home), _) => home.take_download(size, |folder| move_into(folder, file, suggested_name)),
+            (Some(user_dir), _) => user_dir.take_download(size, |folder| move_into(folder, file, suggested_name)),
             (None, Some(folder)) => fs::create_dir_all(folder)
                 .and_then(|()| move_into(folder, file, suggested_name))
                 .map(|path| Saved::local(&path, size))

@@ -13,7 +13,7 @@ use super::{
     dev::DevState,
     downloads::{DownloadFolder, DownloadNote},
     local_files::LocalDocuments,
-    tabs::{News, Tabs},
+    tabs::{Notice, Tabs},
 };
 use crate::{caller::LatestCaller, egress::Policy, storage_state::PersistedState, timeouts};
 
@@ -47,7 +47,7 @@ impl Shared {
         tabs.privacy.follow(&event);
         match event {
             Event::PageOpened { page, .. } if page.ownership() == Ownership::Own && tabs.in_use() >= MOST_TABS => {
-                tabs.tell(News::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
+                tabs.tell(Notice::PageError(format!("A new tab was closed again: a session has at most {MOST_TABS}.")));
                 tokio::spawn(async move { page.close(Deadline::after(timeouts::tab_command())).await });
             }
             Event::PageOpened { page, .. } => tabs.add(page),
@@ -57,7 +57,7 @@ impl Shared {
                     && let Err(refusal) =
                         self.policy.check_document(&url, tab.page.main_frame() == frame, &self.caller.get().files) =>
             {
-                tabs.tell(News::Told(refusal.to_string()));
+                tabs.tell(Notice::Told(refusal.to_string()));
                 tabs.record(&id, &PageEvent::Closed);
                 // A tab of the browser's user only leaves the session.
                 if tab.page.ownership() == Ownership::Own {
@@ -79,7 +79,7 @@ impl Shared {
                 }
             }
             Event::DownloadStarted { id, suggested_name, url } => {
-                tabs.journal.note_download(&url);
+                tabs.logs.note_download(&url);
                 if url.starts_with("file:")
                     && let Err(refusal) = self.policy.check_document(&url, false, &self.caller.get().files)
                 {

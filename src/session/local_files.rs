@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use engines::{Deadline, FileFilter, FrameId, Ownership, PageEvent, PageId};
 
-use super::{context::SessionContext, tabs::News};
+use super::{context::SessionContext, tabs::Notice};
 use crate::{error::Result, page::Tab, timeouts};
 
 /// The `file:` URL of each frame that holds one. A frame's own URL may be that of a load that was refused.
@@ -33,7 +33,7 @@ impl SessionContext {
         let allows = Arc::new(move |url: &str| {
             shared.upgrade().is_some_and(|shared| {
                 let tell = |refusal: crate::egress::CannotOpen| {
-                    shared.tabs.lock().unwrap().tell(News::FailedFetch(refusal.to_string()));
+                    shared.tabs.lock().unwrap().tell(Notice::FailedFetch(refusal.to_string()));
                 };
                 shared.policy.check_document(url, false, &shared.caller.get().files).map_err(tell).is_ok()
             })

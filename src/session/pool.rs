@@ -31,7 +31,7 @@ pub struct Tenant {
     pub address: Box<dyn Fn() -> String + Send + Sync>,
     /// Cancelled when their access ends.
     pub ended: CancellationToken,
-    pub home: Arc<UserDir>,
+    pub user_dir: Arc<UserDir>,
     /// The browser processes that all users together may still start.
     pub processes: Arc<Semaphore>,
     pub most_sessions: usize,
@@ -52,8 +52,8 @@ pub struct BrowserPool {
 
 impl BrowserPool {
     pub fn new(config: Config, tenant: Option<Tenant>) -> Self {
-        let home = tenant.as_ref().map(|tenant| tenant.home.clone());
-        let downloads = Arc::new(DownloadFolder::new(&config, home));
+        let user_dir = tenant.as_ref().map(|tenant| tenant.user_dir.clone());
+        let downloads = Arc::new(DownloadFolder::new(&config, user_dir));
         Self {
             config,
             tenant,

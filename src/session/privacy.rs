@@ -202,7 +202,7 @@ impl Privacy {
     }
 
     /// For whatever may have put the agent's code in any page.
-    pub fn note_unknown_influence(&self) {
+    pub fn mark_all_altered(&self) {
         let mut state = self.state();
         state.altered.all = true;
         state.pages.values_mut().for_each(|page| page.altered = true);

@@ -16,7 +16,7 @@ use crate::{
     config::Config,
     error::{Result, fail},
     hint::Hint,
-    page::{Demand, text::brief},
+    page::{ActiveCall, text::brief},
     timeouts,
 };
 
@@ -61,7 +61,7 @@ struct Status {
 pub struct Turn {
     pub session: OwnedMutexGuard<Session>,
     call: CountedCall,
-    _demand: Demand,
+    _active: ActiveCall,
 }
 
 struct CountedCall(Arc<Slot>);
@@ -80,8 +80,8 @@ impl Sessions {
     }
 
     /// `None` for a local user.
-    pub fn home(&self) -> Option<Arc<UserDir>> {
-        self.pool.tenant.as_ref().map(|tenant| tenant.home.clone())
+    pub fn user_dir(&self) -> Option<Arc<UserDir>> {
+        self.pool.tenant.as_ref().map(|tenant| tenant.user_dir.clone())
     }
 
     pub async fn turn(&self, name: Option<&str>, caller: &Arc<Caller>) -> Result<Turn> {
@@ -90,7 +90,7 @@ impl Sessions {
         if session.caller.replace(caller.clone()).reader != caller.reader || caller.reader.is_none() {
             session.forget_page();
         }
-        Ok(Turn { session, call, _demand: Demand::begin() })
+        Ok(Turn { session, call, _active: ActiveCall::begin() })
     }
 
     /// That of a session that has been used, without waiting for its turn.
@@ -150,7 +150,7 @@ impl Sessions {
     }
 
     /// A hand-off link is live.
-    pub fn await_person(&self) -> bool {
+    pub fn has_hand_off(&self) -> bool {
         self.slots.lock().unwrap().values().any(|slot| slot.privacy.awaits_person())
     }
 
@@ -186,7 +186,7 @@ impl Sessions {
     }
 
     /// For what pages change by themselves, and during a long call.
-    pub fn save_logins_soon(&self) {
+    pub fn save_state_soon(&self) {
         let is_rested = |slot: &&Arc<Slot>| slot.status().rests_until < Some(Instant::now());
         self.slots.lock().unwrap().values().filter(is_rested).for_each(Slot::save_soon);
     }
@@ -197,8 +197,8 @@ impl Sessions {
         let close = |slot: Arc<Slot>| async move {
             let mut session = slot.session.lock().await;
             // The lines after the first can hold links, which stay out of logs.
-            if let Some(news) = session.save_unstopped_trace().await {
-                tracing::info!("{}", news.lines().next().unwrap_or_default());
+            if let Some(notices) = session.save_unstopped_trace().await {
+                tracing::info!("{}", notices.lines().next().unwrap_or_default());
             }
             if let Err(error) = session.close().await {
                 tracing::error!("{}", error.message);
@@ -227,7 +227,8 @@ impl Slot {
             let mut session = self.session.lock().await;
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
-                let trace = session.save_unstopped_trace().await.map(|news| format!("\n{news}")).unwrap_or_default();
+                let trace =
+                    session.save_unstopped_trace().await.map(|notices| format!("\n{notices}")).unwrap_or_default();
                 let logins = match session.close().await.inspect_err(|error| tracing::error!("{}", error.message)) {
                     Err(error) => format!("Its tabs are gone. {}.", error.message),
                     Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),

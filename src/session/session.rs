@@ -13,8 +13,8 @@ use super::{
     dev::DevState,
     pool::BrowserPool,
     recording::Recording,
-    stage::Purpose,
-    tabs::News,
+    replay::Purpose,
+    tabs::Notice,
     view::{Seen, describe_dialog},
 };
 use crate::{
@@ -79,7 +79,7 @@ impl Session {
 
     pub fn disk(&self) -> Disk {
         match &self.pool.tenant {
-            Some(tenant) => Disk::Remote(tenant.home.clone()),
+            Some(tenant) => Disk::Remote(tenant.user_dir.clone()),
             None => Disk::Local(self.caller().files.clone()),
         }
     }
@@ -230,12 +230,12 @@ impl Session {
         let result = self.act(&tab, tab.navigate(&navigation)).await;
         let failed_url = window
             .tabs()
-            .news
-            .extract_if(.., |news| result.is_err() && matches!(news, News::NavigationFailed { .. }))
+            .notices
+            .extract_if(.., |notices| result.is_err() && matches!(notices, Notice::NavigationFailed { .. }))
             .last();
         // To the browser, whatever the proxy refuses is just a network error.
         match (failed_url, &window.proxy) {
-            (Some(News::NavigationFailed { url, .. }), Some(proxy)) => {
+            (Some(Notice::NavigationFailed { url, .. }), Some(proxy)) => {
                 proxy.failure(&url).map_or(result, |cause| Err(Error::failed(cause)))
             }
             _ => result,
@@ -257,7 +257,7 @@ impl Session {
             Navigation::Forward | Navigation::Resend => None,
         };
         // The script may be about to save something.
-        if self.read(&tab, async { Ok(tab.await_free().await.is_ok()) }).await? {
+        if self.read(&tab, async { Ok(tab.wait_until_responsive().await.is_ok()) }).await? {
             return Ok((tab, navigation.clone()));
         }
         // Only a journey that is sure to leave the page may end its script.

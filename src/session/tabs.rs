@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
-use super::{Privacy, Saved, journal::Journal};
+use super::{Privacy, Saved, logs::Logs};
 use crate::{
     hint::Hint,
     page::{ContextEvent, Tab, TabSettings, is_withheld, text::brief},
@@ -16,7 +16,7 @@ const MOST_NEWS_OF_A_KIND: usize = 3;
 const MOST_NEWS: usize = 50;
 
 #[derive(Debug)]
-pub enum News {
+pub enum Notice {
     Told(String),
     PageError(String),
     FailedFetch(String),
@@ -38,8 +38,8 @@ pub struct Tabs {
     pub current: usize,
     /// Tabs that no reply has mentioned yet.
     pub unannounced: Vec<PageId>,
-    pub journal: Journal,
-    pub news: Vec<News>,
+    pub logs: Logs,
+    pub notices: Vec<Notice>,
     pub untold_news: usize,
     /// Those that are unfinished.
     pub downloads: HashMap<String, Download>,
@@ -58,8 +58,8 @@ impl Tabs {
             list: Vec::new(),
             current: 0,
             unannounced: Vec::new(),
-            journal: Journal::default(),
-            news: Vec::new(),
+            logs: Logs::default(),
+            notices: Vec::new(),
             untold_news: 0,
             downloads: HashMap::new(),
             lost: None,
@@ -86,10 +86,11 @@ impl Tabs {
         indexes.find_map(|index| Some((index, self.list.get(index).filter(|tab| tab.dialog().is_some())?.clone())))
     }
 
-    pub fn tell(&mut self, news: News) {
-        let same_kind = self.news.iter().filter(|told| std::mem::discriminant(*told) == std::mem::discriminant(&news));
-        let most = if let News::Told(_) = news { MOST_NEWS } else { MOST_NEWS_OF_A_KIND };
-        if same_kind.count() < most { self.news.push(news) } else { self.untold_news += 1 }
+    pub fn tell(&mut self, notices: Notice) {
+        let same_kind =
+            self.notices.iter().filter(|told| std::mem::discriminant(*told) == std::mem::discriminant(&notices));
+        let most = if let Notice::Told(_) = notices { MOST_NEWS } else { MOST_NEWS_OF_A_KIND };
+        if same_kind.count() < most { self.notices.push(notices) } else { self.untold_news += 1 }
     }
 
     pub fn add(&mut self, page: Arc<dyn Page>) {
@@ -125,7 +126,7 @@ impl Tabs {
         };
         let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
         tracing::info!("{whose}{}", self.privacy.redact(&line));
-        self.tell(News::Told(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
+        self.tell(Notice::Told(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
     }
 
     pub fn lose_browser(&mut self, cause: String) {
@@ -167,38 +168,38 @@ impl Tabs {
             | PageEvent::NavigationEnded { .. }
             | PageEvent::FileChooser { .. }
                 if self.privacy.is_handed_over() => {}
-            PageEvent::Console { level, text } => self.journal.log(*level, text),
+            PageEvent::Console { level, text } => self.logs.log(*level, text),
             PageEvent::UncaughtError { text, place } => {
-                self.journal.log_uncaught(text, place.as_deref());
-                self.tell(News::PageError(brief(text, 200)));
+                self.logs.log_uncaught(text, place.as_deref());
+                self.tell(Notice::PageError(brief(text, 200)));
             }
             PageEvent::Request(request) => {
                 let is_confidential = self.privacy.was_filled(&request.url) || self.privacy.was_filled(&tab.url());
-                self.journal.log_request(id, request, is_confidential);
+                self.logs.log_request(id, request, is_confidential);
             }
             PageEvent::Response(request, response) => {
-                let Some(exchange) = self.journal.exchange(request) else { return false };
+                let Some(exchange) = self.logs.exchange(request) else { return false };
                 exchange.set_response(response);
                 let request = &exchange.request;
                 let line = || {
                     format!("HTTP {} for {} {}", response.status, brief(&request.method, 20), brief(&request.url, 200))
                 };
-                let news = match request.kind {
+                let notices = match request.kind {
                     _ if response.status < 400 => return false,
-                    ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => News::Told(line()),
-                    ResourceKind::Fetch => News::FailedFetch(line()),
+                    ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => Notice::Told(line()),
+                    ResourceKind::Fetch => Notice::FailedFetch(line()),
                     _ => return false,
                 };
-                self.tell(news);
+                self.tell(notices);
             }
             PageEvent::RequestEnded { id, failure } => {
-                self.journal.exchange(id).into_iter().for_each(|exchange| exchange.set_failure(failure.as_deref()));
+                self.logs.exchange(id).into_iter().for_each(|exchange| exchange.set_failure(failure.as_deref()));
             }
             PageEvent::NavigationEnded { frame, error: Some(error) } if is_main(frame) => {
-                self.tell(News::NavigationFailed { url: tab.requested_url(), error: error.clone() });
+                self.tell(Notice::NavigationFailed { url: tab.requested_url(), error: error.clone() });
             }
             PageEvent::FileChooser { answered: false } => {
-                self.tell(News::Told(format!(
+                self.tell(Notice::Told(format!(
                     "A file chooser opened and was dismissed. {}",
                     tab.word(Hint::UploadToOpener)
                 )));
@@ -214,7 +215,7 @@ impl Tabs {
         self.remove(id);
         if too_long {
             let minutes = timeouts::busy_page().as_secs() / 60;
-            self.tell(News::Told(format!(
+            self.tell(Notice::Told(format!(
                 "The page in tab {index} was busy for {minutes} minutes, which is the limit."
             )));
         }
@@ -224,7 +225,7 @@ impl Tabs {
             } else {
                 String::new()
             };
-            self.tell(News::Told(format!("Tab {index} closed.{now}")));
+            self.tell(Notice::Told(format!("Tab {index} closed.{now}")));
         }
     }
 }

@@ -220,15 +220,15 @@ mod tests {
     #[test]
     fn replacing_a_file_frees_its_room() {
         let folder = tempfile::tempdir().unwrap();
-        let home = UserDir::new(folder.path().to_owned(), 10, Box::new(|_| String::new()));
-        let save = |name: &str, size| home.save(Path::new(name), Folder::Files, &vec![0; size]);
+        let user_dir = UserDir::new(folder.path().to_owned(), 10, Box::new(|_| String::new()));
+        let save = |name: &str, size| user_dir.save(Path::new(name), Folder::Files, &vec![0; size]);
         assert_eq!(save("a", 6).unwrap().to_string(), "files/a (6 bytes)");
         assert_eq!(save("./Screenshots/b/c", 4).unwrap().to_string(), "screenshots/b/c (4 bytes)");
         assert!(save("d", 1).err().unwrap().to_string().starts_with("it takes 1 bytes, and 0 of your 10"));
         assert!(save("files/a", 7).is_err());
         assert_eq!(fs::read(folder.path().join("files/a")).unwrap().len(), 6);
-        assert!(save("a", 1).is_ok() && home.keep_upload("e", &[0; 5]).is_ok() && save("d", 1).is_err());
-        home.remove_uploads();
+        assert!(save("a", 1).is_ok() && user_dir.keep_upload("e", &[0; 5]).is_ok() && save("d", 1).is_err());
+        user_dir.remove_uploads();
         assert!(save("d", 5).is_ok());
     }
 

@@ -7,7 +7,7 @@ use engines::{Dialog, DialogKind, PageId};
 use super::{
     Session,
     context::SessionContext,
-    tabs::{News, Tabs},
+    tabs::{Notice, Tabs},
 };
 use crate::{
     config::SnapshotMode,
@@ -26,9 +26,9 @@ use crate::{
 pub enum Show {
     /// Only the news.
     #[default]
-    News,
+    Notices,
     /// The title and URL too.
-    Place,
+    TitleAndUrl,
     Changes,
     Whole,
 }
@@ -37,7 +37,7 @@ pub enum Show {
 pub struct Report {
     pub title: Option<String>,
     pub url: Option<String>,
-    pub news: Vec<String>,
+    pub notices: Vec<String>,
     pub page: Option<PageView>,
 }
 
@@ -87,12 +87,12 @@ impl Session {
         if show >= Show::Changes {
             await_popups_and_downloads(window).await;
         }
-        if show > Show::News {
+        if show > Show::Notices {
             // The tab leaves the session even where no blank one can be opened.
             let _ = window.leave_refused_file().await;
         }
         let mut tab = window.tabs().current().filter(|tab| {
-            show > Show::News && tab.ended().is_none() && tab.page.ownership() != engines::Ownership::Untouched
+            show > Show::Notices && tab.ended().is_none() && tab.page.ownership() != engines::Ownership::Untouched
         });
         let blocked = window.tabs().with_dialog().is_some();
         if let Some(current) = &tab {
@@ -109,19 +109,19 @@ impl Session {
                         if current.dialog().is_some()
                             || matches!(current.ended(), Some(engines::Error::PageClosed)) => {}
                     Err(error) => {
-                        report.news.push(format!("The page could not be read. {}", self.caller().explain(&error)))
+                        report.notices.push(format!("The page could not be read. {}", self.caller().explain(&error)))
                     }
                 }
             } else if !blocked {
                 current.title().await;
-                report.news.extend(current.is_busy().then(|| self.caller().explain(&current.busy_error())));
+                report.notices.extend(current.is_busy().then(|| self.caller().explain(&current.busy_error())));
             }
         }
         let Some(window) = self.running() else { return report };
         if let Some(tab) = tab.take_if(|tab| tab.ended().is_none()) {
             (report.title, report.url) = (Some(brief(&tab.last_title(), 200)), Some(brief(&tab.url(), 500)));
         }
-        report.news.splice(..0, take_news(window));
+        report.notices.splice(..0, take_news(window));
         report
     }
 
@@ -195,10 +195,10 @@ async fn await_popups_and_downloads(window: &SessionContext) {
 fn take_news(window: &SessionContext) -> Vec<String> {
     let mut tabs = window.tabs();
     let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_remarks()).collect();
-    lines.extend(tabs.news.drain(..).map(|news| match news {
-        News::Told(line) | News::FailedFetch(line) => line,
-        News::PageError(text) => format!("Page error: {text}"),
-        News::NavigationFailed { url, error } => match window.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
+    lines.extend(tabs.notices.drain(..).map(|notices| match notices {
+        Notice::Told(line) | Notice::FailedFetch(line) => line,
+        Notice::PageError(text) => format!("Page error: {text}"),
+        Notice::NavigationFailed { url, error } => match window.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
             Some(refusal) => refusal.to_string(),
             None if url.is_empty() => format!("A page did not open: {}", brief(&error.to_string(), 300)),
             None => format!("Cannot open {}: {}", brief(&url, 200), brief(&error.to_string(), 300)),

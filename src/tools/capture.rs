@@ -97,7 +97,10 @@ fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(
     }
     let kind = if format == Format::Png { Kind::Png } else { Kind::Jpeg };
     let file = path.map(|path| picture.in_format(format).map(|whole| NewFile { kind, path, bytes: whole.bytes }));
-    Ok((Output { pictures: vec![inline], ..Output::new(summary, Show::Place) }, file.transpose().map_err(unusable)?))
+    Ok((
+        Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) },
+        file.transpose().map_err(unusable)?,
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,6 +114,6 @@ impl Operation for Pdf {
         let bytes = call.session.read(&tab, tab.pdf()).await?;
         refuse_if_ended(&tab)?;
         let summary = save(call.session.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
-        Ok(Output::new(summary, Show::Place))
+        Ok(Output::new(summary, Show::TitleAndUrl))
     }
 }

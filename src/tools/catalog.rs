@@ -115,7 +115,7 @@ impl Catalog {
             (Report::default(), Form::Bare)
         } else {
             let mut report = privacy.unless_handed_over(turn.session.report(output.show)).await.unwrap_or_default();
-            report.news.splice(..0, turn.take_notice());
+            report.notices.splice(..0, turn.take_notice());
             (report, form)
         };
         redact(&mut output, &mut report, &privacy.secrets);

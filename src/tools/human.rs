@@ -68,19 +68,19 @@ impl Operation for RequestHuman {
             });
         }
         let window = call.session.start(None).await?;
-        let controls = window.controls();
+        let handle = window.handle();
         // The person was quicker than the agent's wait.
-        if wait.is_some() && controls.has_untold(Outcome::Done.news()) {
+        if wait.is_some() && handle.has_notice(Outcome::Done.message()) {
             return Ok(ended(call, Outcome::Done).await);
         }
-        if controls.privacy.holds_filled_value() {
+        if handle.privacy.holds_filled_value() {
             return Err(secret_guard::could_reveal("A new hand-off"));
         }
         if window.tabs().with_dialog().is_none() {
             call.session.tab().await?;
         }
         let lifetime = lifetime.unwrap_or(minutes(USUAL_MINUTES));
-        let link = human_links.begin_hand_off(sessions, controls, reason.unwrap_or_default(), lifetime).await?;
+        let link = human_links.begin_hand_off(sessions, handle, reason.unwrap_or_default(), lifetime).await?;
         // No wait yet, since the person can't have the link before this reply.
         Ok(offer("Show the person this link, on which they see and work the current page.", &link, lifetime))
     }
@@ -92,7 +92,7 @@ fn offer(lead: &str, link: &str, left: Duration) -> Output {
         "{lead}\nLink: {link} (for {minutes} min)\nCall this tool again with `wait` to get the page once they press \
          Done. While they are on it, your other tools on this session are refused."
     );
-    Output::new(summary, Show::Place)
+    Output::new(summary, Show::TitleAndUrl)
 }
 
 /// The reply's news tells the outcome.

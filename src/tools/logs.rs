@@ -46,16 +46,16 @@ impl Operation for ConsoleMessages {
             Some(Level::Debug) | None => ConsoleLevel::Debug,
         };
         let Some(window) = call.session.running() else { return Ok(Output::value("Console", "")) };
-        window.require_sight(|route| route.console, "console messages or page errors")?;
-        let journal = &mut window.tabs().journal;
-        let text = journal.console.lines(|message| {
+        window.require_capability(|route| route.console, "console messages or page errors")?;
+        let logs = &mut window.tabs().logs;
+        let text = logs.console.lines(|message| {
             let wanted = message.level >= least && (message.uncaught || !self.only_uncaught);
             // Indented, a message's later lines can't pass for messages.
             wanted.then(|| message.line(&message.text.replace('\n', "\n  ")))
         });
         let output = call.page("Console", &text, self.offset)?;
         if self.clear && is_last_page(call, &text, self.offset) {
-            journal.clear_console();
+            logs.clear_console();
         }
         Ok(output)
     }
@@ -81,13 +81,13 @@ pub struct NetworkRequests {
 impl Operation for NetworkRequests {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if let Some(window) = call.session.running() {
-            window.require_sight(|route| route.network, "requests")?;
+            window.require_capability(|route| route.network, "requests")?;
         }
         let filter = self.filter.unwrap_or_default().to_lowercase();
         let text = match (self.id, call.session.running()) {
             (Some(number), _) => describe_exchange(call, number).await?,
             (None, None) => String::new(),
-            (None, Some(window)) => window.tabs().journal.network.lines(|exchange| {
+            (None, Some(window)) => window.tabs().logs.network.lines(|exchange| {
                 let wanted = |line: &String| {
                     line.to_lowercase().contains(&filter) || fits_pattern(&exchange.request.url.to_lowercase(), &filter)
                 };
@@ -96,7 +96,7 @@ impl Operation for NetworkRequests {
         };
         let output = call.page("Network", &text, self.offset)?;
         if let Some(window) = call.session.running().filter(|_| self.clear && is_last_page(call, &text, self.offset)) {
-            window.tabs().journal.network = Default::default();
+            window.tabs().logs.network = Default::default();
         }
         Ok(output)
     }
@@ -105,7 +105,7 @@ impl Operation for NetworkRequests {
 async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
     let found = call.session.running().and_then(|window| {
         let tabs = window.tabs();
-        let exchange = tabs.journal.network.entries.iter().find(|exchange| exchange.number == number)?;
+        let exchange = tabs.logs.network.entries.iter().find(|exchange| exchange.number == number)?;
         Some((exchange.clone(), window))
     });
     let Some((exchange, window)) = found else {

@@ -45,7 +45,7 @@ impl Operation for TakeSnapshot {
         if let Some(words) = &find {
             snapshot = snapshot.find(words);
             if snapshot.is_empty() {
-                return Ok(Output::new(format!("No line holds {}.", quoted(words, 100)), Show::Place));
+                return Ok(Output::new(format!("No line holds {}.", quoted(words, 100)), Show::TitleAndUrl));
             }
         }
         let text = match self.offset {
@@ -53,7 +53,7 @@ impl Operation for TakeSnapshot {
             None if whole => call.session.show_whole(&tab, snapshot),
             None => snapshot.cut(most, call.session.caller().wording).0,
         };
-        Ok(Output { sections: vec![Section::snapshot("Snapshot", text)], show: Show::Place, ..Output::default() })
+        Ok(Output { sections: vec![Section::snapshot("Snapshot", text)], show: Show::TitleAndUrl, ..Output::default() })
     }
 }
 
@@ -69,7 +69,7 @@ impl Operation for GetText {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         let text = call.session.read(&tab, tab.text(target.as_ref())).await?;
-        Ok(call.page("Text", &text, self.offset)?.showing(Show::Place))
+        Ok(call.page("Text", &text, self.offset)?.showing(Show::TitleAndUrl))
     }
 }
 
@@ -137,11 +137,11 @@ impl Operation for IsInState {
             if self.state == ElementState::Visible {
                 return tab.is_visible(&target).await;
             }
-            let facts = tab.facts(&target).await?;
-            match (self.state, facts.checked) {
-                (ElementState::Enabled, _) => Ok(facts.enabled),
+            let element_info = tab.element_info(&target).await?;
+            match (self.state, element_info.checked) {
+                (ElementState::Enabled, _) => Ok(element_info.enabled),
                 (_, Some(checked)) => Ok(checked),
-                (_, None) => fail!("{} is not a checkbox, radio button or switch.", facts.what),
+                (_, None) => fail!("{} is not a checkbox, radio button or switch.", element_info.what),
             }
         };
         Ok(Output::value("Result", call.session.read(&tab, answer).await?.to_string()))

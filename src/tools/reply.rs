@@ -6,7 +6,7 @@ use crate::{
     caller::Caller,
     error::Error,
     error::ErrorKind,
-    page::{Picture, Secrets, text::defuse},
+    page::{Picture, Secrets, text::escape_markup},
     session::{PageView, Report, Show},
 };
 
@@ -68,7 +68,7 @@ impl Output {
 pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets) {
     let sections = output.sections.iter_mut().map(|section| &mut section.text);
     let texts = sections.chain([&mut output.summary]).chain(&mut report.title).chain(&mut report.url);
-    texts.chain(&mut report.news).for_each(|text| secrets.redact_in_place(text));
+    texts.chain(&mut report.notices).for_each(|text| secrets.redact_in_place(text));
 }
 
 impl Section {
@@ -77,7 +77,7 @@ impl Section {
     }
 
     fn safe_text(&self) -> String {
-        if self.is_snapshot { self.text.clone() } else { defuse(&self.text) }
+        if self.is_snapshot { self.text.clone() } else { escape_markup(&self.text) }
     }
 }
 
@@ -97,7 +97,7 @@ impl Reply {
                 if !changes.is_empty() {
                     output.sections.push(Section::snapshot("Changes", changes));
                 } else if !output.failed() {
-                    report.news.push(describe_no_change(blind_spot));
+                    report.notices.push(describe_no_change(blind_spot));
                 }
                 output.sections.extend(in_view.map(|text| Section::snapshot("Now in view", text)));
             }
@@ -127,7 +127,10 @@ fn as_text(output: &Output, report: &Report, form: Form) -> String {
     let place = place
         .iter()
         .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
-    let head = [defuse(&output.summary)].into_iter().chain(place).chain(report.news.iter().map(|line| defuse(line)));
+    let head = [escape_markup(&output.summary)]
+        .into_iter()
+        .chain(place)
+        .chain(report.notices.iter().map(|line| escape_markup(line)));
     let sections = output.sections.iter().map(|section| match (form, section.safe_text()) {
         (Form::Bare, text) => text,
         (_, text) if text.is_empty() => format!("### {}\n(empty)", section.heading),
@@ -145,8 +148,8 @@ fn as_json(output: &Output, report: &Report) -> String {
     if let (Some(title), Some(url)) = (&report.title, &report.url) {
         (reply["title"], reply["url"]) = (json!(title), json!(url));
     }
-    if !report.news.is_empty() {
-        reply["events"] = json!(report.news);
+    if !report.notices.is_empty() {
+        reply["events"] = json!(report.notices);
     }
     for section in &output.sections {
         reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text);

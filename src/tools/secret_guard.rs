@@ -55,7 +55,7 @@ pub fn admit(tool: &str, arguments: &Map<String, Value>, privacy: &Privacy) -> R
     if is_among(tool, "route") && !matches!(text("action"), Some("list" | "remove")) {
         text("url").into_iter().for_each(|pattern| privacy.note_route(pattern));
     } else if !is_among(tool, HARMLESS) && !is_among(tool, REVEALING) {
-        privacy.note_unknown_influence();
+        privacy.mark_all_altered();
     }
     Ok(())
 }

@@ -42,7 +42,7 @@ impl Operation for Tabs {
             (Some(TabAction::Select | TabAction::Close), _) if url.is_some() => {
                 fail!("`url` is for the action new. A tab is selected or closed by its `index`.")
             }
-            (None | Some(TabAction::List), _) => (String::new(), Show::News),
+            (None | Some(TabAction::List), _) => (String::new(), Show::Notices),
             (Some(TabAction::New), _) => (open_tab(call, url).await?, Show::Whole),
             (Some(TabAction::Select), Some(index)) => (call.session.select_tab(index).await?, Show::Whole),
             (Some(TabAction::Select), None) => fail!("Give the `index` of the tab to select."),
@@ -75,12 +75,12 @@ impl Operation for Close {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let trace = call.session.save_unstopped_trace().await;
         call.session.recording.is_finished = true;
-        let controls = call.session.running().map(|window| window.controls());
+        let handle = call.session.running().map(|window| window.handle());
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
-        let left_out = controls.into_iter().flat_map(|controls| controls.untold_left_out());
+        let left_out = handle.into_iter().flat_map(|handle| handle.unreported_left_out());
         Ok(Output::new(
             [summary.into()].into_iter().chain(left_out).chain(trace).collect::<Vec<_>>().join("\n"),
-            Show::News,
+            Show::Notices,
         ))
     }
 }

@@ -65,27 +65,27 @@ struct SentFile {
 }
 
 impl SentFile {
-    fn keep(&self, home: &UserDir) -> io::Result<PathBuf> {
+    fn keep(&self, user_dir: &UserDir) -> io::Result<PathBuf> {
         // `base64` wraps its lines, and FileReader gives a data URL.
         let text = self.base64.split_once(";base64,").map_or(&*self.base64, |(_, text)| text);
         let text: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
         let bytes = STANDARD_PAD_INDIFFERENT
             .decode(text)
             .map_err(|error| io::Error::other(format!("it is not base64 ({error})")))?;
-        home.keep_upload(&self.name, &bytes)
+        user_dir.keep_upload(&self.name, &bytes)
     }
 }
 
 impl Operation for RemoteUpload {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let (Self { target, paths, files }, home) = (self, call.sessions.home());
+        let (Self { target, paths, files }, user_dir) = (self, call.sessions.user_dir());
         if !(1..=MOST_FILES).contains(&(paths.len() + files.len())) {
-            fail!("Give from 1 to {MOST_FILES} `paths`{}.", if home.is_some() { " or `files`" } else { "" });
+            fail!("Give from 1 to {MOST_FILES} `paths`{}.", if user_dir.is_some() { " or `files`" } else { "" });
         }
         let target = target.required()?;
         let disk = call.session.disk();
         let gather = move || {
-            let mut kept = KeptFiles { home, paths: Vec::new(), tab: None };
+            let mut kept = KeptFiles { user_dir, paths: Vec::new(), tab: None };
             (kept.gather(&disk, &paths, &files), kept)
         };
         let (gathered, mut kept) = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)?;
@@ -111,7 +111,7 @@ impl Operation for RemoteUpload {
 
 /// The files that one call sent by value. They go again if it fails or is cancelled before the page has them.
 struct KeptFiles {
-    home: Option<Arc<UserDir>>,
+    user_dir: Option<Arc<UserDir>>,
     paths: Vec<PathBuf>,
     /// Set as the action begins.
     tab: Option<Arc<Tab>>,
@@ -137,21 +137,23 @@ impl KeptFiles {
             }
             return Ok(Upload { folder_files: Some(listing.files), paths: named });
         }
-        if let Some(home) = &self.home {
+        if let Some(user_dir) = &self.user_dir {
             for file in sent {
-                self.paths.push(file.keep(home).map_err(|error| refusal(&file.name, format!("{error}.")))?);
+                self.paths.push(file.keep(user_dir).map_err(|error| refusal(&file.name, format!("{error}.")))?);
             }
         }
         Ok(Upload { paths: [named, self.paths.clone()].concat(), folder_files: None })
     }
 
     fn discard_unless_given(&mut self) -> Option<JoinHandle<()>> {
-        let (home, paths) = (self.home.take()?, std::mem::take(&mut self.paths));
+        let (user_dir, paths) = (self.user_dir.take()?, std::mem::take(&mut self.paths));
         if paths.is_empty() || self.tab.as_ref().is_some_and(|tab| tab.done().is_some()) {
             return None;
         }
         Some(
-            Handle::try_current().ok()?.spawn_blocking(move || paths.iter().for_each(|path| home.discard_upload(path))),
+            Handle::try_current()
+                .ok()?
+                .spawn_blocking(move || paths.iter().for_each(|path| user_dir.discard_upload(path))),
         )
     }
 }

@@ -34,7 +34,7 @@ async fn wait(
     let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);
     let needs_requests = conditions.iter().any(|wanted| matches!(wanted, Condition::Load(LoadState::NetworkIdle)));
     if let Some(window) = call.session.running().filter(|_| needs_requests) {
-        window.require_sight(|route| route.network, "whether the network is idle")?;
+        window.require_capability(|route| route.network, "whether the network is idle")?;
     }
     if let Some(pause) = pause {
         tokio::time::sleep(pause).await;
@@ -152,12 +152,12 @@ impl Operation for Expect {
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;
         if let Some(window) = call.session.running().filter(|_| self.no_errors) {
-            window.require_sight(|route| route.console, "page errors")?;
-            if let Some((count, first)) = window.tabs().journal.uncaught.clone() {
+            window.require_capability(|route| route.console, "page errors")?;
+            if let Some((count, first)) = window.tabs().logs.uncaught.clone() {
                 fail!("Expected: no uncaught errors. Found: {count}, the first being {}.", brief(&first, 300));
             }
             held.push("there is no uncaught error".into());
         }
-        Ok(Output::new(format!("As expected, {}.", held.join(" and ")), Show::Place))
+        Ok(Output::new(format!("As expected, {}.", held.join(" and ")), Show::TitleAndUrl))
     }
 }

@@ -11,7 +11,7 @@ use super::{
     Difference, Observation,
     outcome::{Seen, listed},
 };
-use crate::page::{Reach, text::shorten};
+use crate::page::{Clickability, text::shorten};
 
 /// A page that differs throughout is told by its first differences.
 const MOST_DIFFERENCES: usize = 20;
@@ -88,7 +88,7 @@ fn second_observations<'a>(
 }
 
 fn has_untried_controls(observation: &Observation) -> bool {
-    observation.survey.lines.iter().any(|line| line.reach == Reach::Untried)
+    observation.survey.lines.iter().any(|line| line.clickability == Clickability::Untried)
 }
 
 fn blind_spots(observations: &[&Observation]) -> Vec<String> {

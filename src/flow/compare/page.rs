@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     flow::{Difference, Kind, Mark, Observation, outcome::listed},
-    page::{Reach, SurveyLine, text::shorten},
+    page::{Clickability, SurveyLine, text::shorten},
 };
 
 const LONGEST_ELEMENT: usize = 80;
@@ -33,16 +33,17 @@ pub fn controls(observations: &[&Observation]) -> Vec<(String, Difference)> {
     let texts = lines_of(observations);
     let difference = |row: Vec<usize>| {
         let lines: Vec<_> = row.iter().zip(&texts).map(|(&index, text)| &text[index]).collect();
-        let obstacles = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.reach {
-            Reach::Blocked(obstacle) => Some((observation.engine, obstacle)),
+        let obstacles = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.clickability {
+            Clickability::Blocked(obstacle) => Some((observation.engine, obstacle)),
             _ => None,
         });
         let (engines, obstacles): (Vec<_>, Vec<_>) = obstacles.unzip();
-        let obstacle = obstacles.first().filter(|_| lines.iter().any(|line| line.reach == Reach::Clear))?;
+        let obstacle =
+            obstacles.first().filter(|_| lines.iter().any(|line| line.clickability == Clickability::Clear))?;
         let element = shorten(content(lines[0]), LONGEST_ELEMENT);
-        let had = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.reach {
-            Reach::Blocked(obstacle) => Some((observation.engine, vec![obstacle.clone()])),
-            Reach::Clear => Some((observation.engine, Vec::new())),
+        let had = observations.iter().zip(&lines).filter_map(|(observation, line)| match &line.clickability {
+            Clickability::Blocked(obstacle) => Some((observation.engine, vec![obstacle.clone()])),
+            Clickability::Clear => Some((observation.engine, Vec::new())),
             _ => None,
         });
         let difference = Difference {

@@ -23,7 +23,7 @@ use crate::{
     frontend::configured_caller,
     frontend::mcp::stop_signal,
     private_file,
-    session::{Sessions, Stage},
+    session::{ReplaySessions, Sessions},
     tools::{Plan, Replay},
 };
 
@@ -35,13 +35,13 @@ const COULD_NOT_RUN: u8 = 2;
 pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
     let caller = configured_caller(&config, Vec::new(), None);
     let sessions = Sessions::new(config, None);
-    let stage = sessions.stage(caller);
+    let replay_sessions = sessions.replay_sessions(caller);
     let status = tokio::select! {
         biased;
         _ = stop_signal() => Err("The check was stopped by a signal.".into()),
-        status = Check { sessions: &sessions, stage: &stage, options: &options }.run() => status,
+        status = Check { sessions: &sessions, replay_sessions: &replay_sessions, options: &options }.run() => status,
     };
-    stage.close().await;
+    replay_sessions.close().await;
     sessions.shut_down().await;
     match status {
         Ok(Status::Passed | Status::NotChecked) => ExitCode::SUCCESS,
@@ -69,7 +69,7 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
 #[derive(Clone, Copy)]
 struct Check<'a> {
     sessions: &'a Sessions,
-    stage: &'a Stage,
+    replay_sessions: &'a ReplaySessions,
     options: &'a CheckOptions,
 }
 
@@ -80,7 +80,7 @@ impl Check<'_> {
         self.write_junit(&junit::unfinished())?;
         let report =
             options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
-        let (plans, left_out) = sources::plans(self.sessions, &self.stage.caller, options).await?;
+        let (plans, left_out) = sources::plans(self.sessions, &self.replay_sessions.caller, options).await?;
 
         let jobs: Vec<_> =
             plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
@@ -109,7 +109,7 @@ impl Check<'_> {
         terminal: &Terminal,
         report: Option<&Report>,
     ) -> Result<(usize, Outcome), String> {
-        let Self { sessions, stage, .. } = self;
+        let Self { sessions, replay_sessions, .. } = self;
         let (config, pictures) = (sessions.config(), report.is_some());
         let name = match config.viewports.len() {
             1 => plan.name.clone(),
@@ -119,7 +119,7 @@ impl Check<'_> {
         let replay = Replay {
             plan,
             sessions,
-            stage,
+            replay_sessions,
             engines: &config.engines,
             viewport,
             pictures_each_step: pictures,

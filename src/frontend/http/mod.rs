@@ -128,7 +128,7 @@ async fn run_periodic_tasks(server: &Server) {
                 server.access.sweep();
                 server.oauth.iter().for_each(OAuthServer::sweep);
             }
-            _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_logins_soon()),
+            _ = saves.tick() => server.users.all().iter().for_each(|user| user.sessions.save_state_soon()),
         }
     }
 }

@@ -17,7 +17,7 @@ use super::{
     users::UsageCounts,
 };
 use crate::{
-    human::{self, Visit},
+    human::{self, LinkRequest},
     web::{self, with_headers},
 };
 
@@ -33,7 +33,7 @@ pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
     });
     let shared = server.clone();
     let call = warp::any().map(move || shared.clone()).and(request);
-    let links = human::visits().and(call.clone()).then(follow_link);
+    let links = human::link_requests().and(call.clone()).then(follow_link);
     let others = call.and(warp::body::stream().map(body_of)).then(dispatch);
     let finish = move |answer: HttpResult| {
         let response = answer.unwrap_or_else(HttpError::into_json);
@@ -62,13 +62,13 @@ async fn dispatch(server: Arc<Server>, request: Request, body: Body) -> HttpResu
     }
 }
 
-async fn follow_link(visit: Visit, server: Arc<Server>, request: Request) -> HttpResult {
+async fn follow_link(link_request: LinkRequest, server: Arc<Server>, request: Request) -> HttpResult {
     server.access.check_host_and_origin(&request)?;
     // A live link has its own rate limit, which is high enough for a viewer.
-    if !server.human_links.expects(&visit) {
+    if !server.human_links.expects(&link_request) {
         server.access.limit_anonymous(&request)?;
     }
-    Ok(server.human_links.answer(visit).await)
+    Ok(server.human_links.answer(link_request).await)
 }
 
 async fn download(server: &Server, request: &Request, code: &str) -> HttpResult {

@@ -94,7 +94,7 @@ impl Users {
             user: name.to_string(),
             address: Box::new(move || base.base()),
             ended: ended.clone(),
-            home: dir.clone(),
+            user_dir: dir.clone(),
             processes: self.processes.clone(),
             most_sessions,
         };
@@ -130,7 +130,7 @@ impl Users {
     pub fn sweep(&self) {
         let timeout = self.settings.limits.idle_timeout;
         for user in self.all() {
-            if user.sessions.await_person() {
+            if user.sessions.has_hand_off() {
                 user.mcp_sessions.lock().unwrap().values().for_each(|session| session.touch());
             }
             user.mcp_sessions.lock().unwrap().retain(|_, session| session.idle_for().is_none_or(|idle| idle < timeout));

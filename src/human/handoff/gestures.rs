@@ -100,7 +100,7 @@ impl HandOff {
     }
 
     async fn perform_one(&self, hands: &mut Hands, gesture: Gesture) -> Result<()> {
-        let with_dialog = self.controls.tabs().with_dialog();
+        let with_dialog = self.handle.tabs().with_dialog();
         let Some(tab) = self.shown_tab() else { fail!("No page is open.") };
         match (gesture, with_dialog) {
             (Gesture::Tab { index }, _) => self.show_tab(index),

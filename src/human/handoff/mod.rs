@@ -21,7 +21,7 @@ use self::gestures::Hands;
 pub use self::page::answer;
 use crate::{
     page::Tab,
-    session::{Controls, Privacy},
+    session::{ContextHandle, Privacy},
 };
 
 /// A stray key or two in a password field must not blank that word out of every later page.
@@ -38,7 +38,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// What the agent is told.
-    pub fn news(self) -> &'static str {
+    pub fn message(self) -> &'static str {
         match self {
             Self::Done => "The person pressed Done.",
             Self::Expired => "The hand-off link expired before anybody pressed Done.",
@@ -58,7 +58,7 @@ enum Phase {
 }
 
 pub struct HandOff {
-    controls: Controls,
+    handle: ContextHandle,
     reason: Mutex<String>,
     expires: watch::Sender<Instant>,
     phase: watch::Sender<Phase>,
@@ -75,10 +75,10 @@ pub struct HandOff {
 }
 
 impl HandOff {
-    pub(super) fn offer(controls: Controls, reason: String, lifetime: Duration) -> Arc<Self> {
+    pub(super) fn offer(handle: ContextHandle, reason: String, lifetime: Duration) -> Arc<Self> {
         Arc::new(Self {
-            withdrawn: controls.privacy.offer(),
-            controls,
+            withdrawn: handle.privacy.offer(),
+            handle,
             reason: reason.into(),
             expires: watch::Sender::new(Instant::now() + lifetime),
             phase: watch::Sender::new(Phase::Offered),
@@ -92,7 +92,7 @@ impl HandOff {
     }
 
     pub(super) fn is_of(&self, privacy: &Arc<Privacy>) -> bool {
-        Arc::ptr_eq(&self.controls.privacy, privacy)
+        Arc::ptr_eq(&self.handle.privacy, privacy)
     }
 
     pub(super) fn has_ended(&self) -> bool {
@@ -102,10 +102,10 @@ impl HandOff {
     /// The agent can't cut short the time of a person who has begun.
     pub fn renew(&self, reason: Option<String>, lifetime: Option<Duration>) {
         let lifetime =
-            lifetime.filter(|lifetime| !self.controls.privacy.is_handed_over() || *lifetime > self.time_left());
+            lifetime.filter(|lifetime| !self.handle.privacy.is_handed_over() || *lifetime > self.time_left());
         reason.into_iter().for_each(|reason| *self.reason.lock().unwrap() = reason);
         lifetime.inspect(|lifetime| self.expires.send_modify(|end| *end = Instant::now() + *lifetime));
-        self.controls.announce_change();
+        self.handle.announce_change();
     }
 
     pub fn time_left(&self) -> Duration {
@@ -127,7 +127,7 @@ impl HandOff {
     /// Puts the person in control at once. Returns when the page is ready for them, or false if it is too late.
     async fn connect(&self) -> bool {
         if *self.phase.borrow() == Phase::Offered && !self.withdrawn.is_cancelled() {
-            self.controls.privacy.hand_over();
+            self.handle.privacy.hand_over();
             self.phase.send_replace(Phase::Preparing);
         }
         self.phase_when(|phase| !matches!(phase, Phase::Offered | Phase::Preparing)).await == Phase::Live
@@ -143,7 +143,7 @@ impl HandOff {
         let outcome = tokio::select! {
             biased;
             () = self.withdrawn.cancelled() => Outcome::Withdrawn,
-            () = self.controls.until(|tabs| tabs.lost.is_some()) => Outcome::Withdrawn,
+            () = self.handle.until(|tabs| tabs.lost.is_some()) => Outcome::Withdrawn,
             () = self.done.cancelled() => Outcome::Done,
             () = self.expiry() => Outcome::Expired,
             never = serving => never,
@@ -152,10 +152,10 @@ impl HandOff {
         if was_live && outcome != Outcome::Withdrawn {
             self.withdrawn.run_until_cancelled(self.hand_back(outcome)).await;
         }
-        self.controls.tell(outcome.news().into());
+        self.handle.tell(outcome.message().into());
         // Once withdrawn, the session may be in another hand-off already.
         if !self.withdrawn.is_cancelled() {
-            self.controls.privacy.end_hand_off();
+            self.handle.privacy.end_hand_off();
         }
         self.phase.send_replace(Phase::Ended(outcome));
     }
@@ -193,16 +193,16 @@ impl HandOff {
             }
         }
         self.shown_tab();
-        if let Err(error) = self.controls.save_login().await {
+        if let Err(error) = self.handle.save_login().await {
             tracing::warn!("{}", error.message);
-            self.controls.tell(error.message.clone());
+            self.handle.tell(error.message.clone());
             *self.unsaved.lock().unwrap() = Some(error.message);
         }
     }
 
     /// A password that the person left in its field is kept from the agent, as one from the vault is.
     async fn guard_passwords(&self, tab: &Tab) {
-        let privacy = &self.controls.privacy;
+        let privacy = &self.handle.privacy;
         let Some(Ok(passwords)) = self.unless_dialog(tab.unknown_passwords()).await else {
             // A page that can't be read may hold one.
             return privacy.note_fill(&*tab.page, &tab.page.main_frame());
@@ -219,14 +219,14 @@ impl HandOff {
     async fn unless_dialog<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
-            () = self.controls.until(|tabs| tabs.with_dialog().is_some()) => None,
+            () = self.handle.until(|tabs| tabs.with_dialog().is_some()) => None,
             result = work => Some(result),
         }
     }
 
     /// Follows a popup as it opens, and goes back when it closes. That tab is also the agent's current one afterwards.
     fn shown_tab(&self) -> Option<Arc<Tab>> {
-        let (mut tabs, mut trail) = (self.controls.tabs(), self.trail.lock().unwrap());
+        let (mut tabs, mut trail) = (self.handle.tabs(), self.trail.lock().unwrap());
         let first = tabs.current().filter(|_| trail.is_empty());
         let is_in = |list: &[Arc<Tab>], tab: &Arc<Tab>| list.iter().any(|other| Arc::ptr_eq(other, tab));
         let new: Vec<_> = tabs.list.iter().filter(|tab| !is_in(&trail, tab)).cloned().collect();
@@ -239,10 +239,10 @@ impl HandOff {
 
     fn show_tab(&self, index: usize) {
         self.shown_tab();
-        let tab = self.controls.tabs().list.get(index).cloned();
+        let tab = self.handle.tabs().list.get(index).cloned();
         let mut trail = self.trail.lock().unwrap();
         trail.retain(|other| tab.as_ref().is_none_or(|tab| !Arc::ptr_eq(other, tab)));
         trail.extend(tab);
-        self.controls.announce_change();
+        self.handle.announce_change();
     }
 }

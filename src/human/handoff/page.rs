@@ -10,7 +10,7 @@ use warp::{Reply, reply::Response};
 
 use super::{HandOff, Outcome, Phase, gestures::Gesture};
 use crate::{
-    human::visit::{Problem, Visit},
+    human::request::{LinkRequest, Problem},
     web::Page,
 };
 
@@ -33,16 +33,16 @@ struct Report {
     events: Vec<Gesture>,
 }
 
-pub async fn answer(hand_off: &Arc<HandOff>, visit: &mut Visit) -> Result<Response, Problem> {
-    match (visit.method.clone(), visit.part.as_str()) {
+pub async fn answer(hand_off: &Arc<HandOff>, request: &mut LinkRequest) -> Result<Response, Problem> {
+    match (request.method.clone(), request.part.as_str()) {
         // Chat apps fetch a link to preview it, so this alone hands nothing over.
-        (Method::GET | Method::HEAD, "") => Ok(viewer(hand_off, &visit.page())),
+        (Method::GET | Method::HEAD, "") => Ok(viewer(hand_off, &request.page())),
         (Method::GET, "events") => {
             let events = warp::sse::reply(warp::sse::keep_alive().stream(hand_off.clone().events()));
             // nginx holds a response back unless told otherwise.
             Ok(warp::reply::with_header(events, "x-accel-buffering", "no").into_response())
         }
-        (Method::POST, "input") => take_input(hand_off, visit.json().await?).await,
+        (Method::POST, "input") => take_input(hand_off, request.json().await?).await,
         (Method::POST, "done") => {
             hand_off.done.cancel();
             if hand_off.outcome().await != Outcome::Done {
@@ -67,7 +67,7 @@ fn viewer(hand_off: &HandOff, page: &Page) -> Response {
     page.respond(&Viewer {
         page,
         reason: &hand_off.reason.lock().unwrap(),
-        trusts_urls: hand_off.controls.trusts_urls,
+        trusts_urls: hand_off.handle.trusts_urls,
         style: include_str!("viewer.css"),
         scripts,
     })

@@ -14,10 +14,10 @@ impl HandOff {
     /// A script of the agent's could listen to the person's keys. Of tabs that can script one another only one is
     /// kept, since a slower one could pass the script on to a fresh document.
     pub(super) async fn drop_agent_scripts(&self) {
-        let privacy = &self.controls.privacy;
+        let privacy = &self.handle.privacy;
         let shown = self.shown_tab();
         for round in 0.. {
-            let mut altered = self.controls.tabs().list.clone();
+            let mut altered = self.handle.tabs().list.clone();
             altered.retain(|tab| privacy.is_altered(tab.page.id()));
             altered.sort_by_key(|tab| shown.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, tab)));
             if altered.is_empty() {
@@ -37,12 +37,12 @@ impl HandOff {
     pub(super) async fn reload(&self, tab: &Tab) -> bool {
         let document = tab.document();
         if tab.shows_form_answer() {
-            let news = "A form's answer had to be replaced for the hand-off. Its address was asked for with a GET.";
-            self.controls.tell(news.into());
+            let message = "A form's answer had to be replaced for the hand-off. Its address was asked for with a GET.";
+            self.handle.tell(message.into());
         }
         let overrule_dialogs = async {
             loop {
-                self.controls.until(|_| tab.dialog().is_some()).await;
+                self.handle.until(|_| tab.dialog().is_some()).await;
                 let leaves = tab.dialog().is_some_and(|dialog| dialog.kind == DialogKind::BeforeUnload);
                 if tab.answer_dialog(leaves, None).await.is_err() {
                     std::future::pending::<()>().await;
@@ -57,9 +57,9 @@ impl HandOff {
         tab.document() != document
     }
 
-    pub(super) async fn close(&self, tab: &Tab, news: &str) {
-        self.controls.tabs().remove(tab.page.id());
-        self.controls.tell(news.into());
+    pub(super) async fn close(&self, tab: &Tab, message: &str) {
+        self.handle.tabs().remove(tab.page.id());
+        self.handle.tell(message.into());
         let _ = tab.page.close(Deadline::after(timeouts::handoff_reload())).await;
     }
 }

@@ -87,7 +87,7 @@ impl HandOff {
     }
 
     async fn send_status(&self, sender: &mpsc::Sender<Event>) {
-        let (mut changes, mut last) = (self.controls.changes(), None);
+        let (mut changes, mut last) = (self.handle.changes(), None);
         loop {
             let now = (self.status(), *self.expires.borrow());
             if last.as_ref() != Some(&now) {
@@ -102,7 +102,7 @@ impl HandOff {
 
     fn status(&self) -> Value {
         self.shown_tab();
-        let tabs = self.controls.tabs();
+        let tabs = self.handle.tabs();
         let dialog = tabs.with_dialog().and_then(|(_, tab)| {
             let dialog = tab.dialog()?;
             Some(json!({
@@ -118,11 +118,11 @@ impl HandOff {
 
     /// The tab to take pictures of. A dialog stops its page from drawing.
     fn tab_to_watch(&self) -> Option<Arc<Tab>> {
-        self.shown_tab().filter(|_| self.controls.tabs().with_dialog().is_none())
+        self.shown_tab().filter(|_| self.handle.tabs().with_dialog().is_none())
     }
 
     async fn send_frames(&self, sender: &mpsc::Sender<Event>) {
-        let mut changes = self.controls.changes();
+        let mut changes = self.handle.changes();
         loop {
             let tab = self.tab_to_watch();
             let casting = async {

@@ -8,7 +8,7 @@ use warp::{Reply, reply::Response};
 
 use super::{LONGEST_NAME, LONGEST_VALUE, Login, MOST_LOGINS, Refusal, Vault};
 use crate::{
-    human::visit::{Problem, Visit},
+    human::request::{LinkRequest, Problem},
     web::Page,
 };
 
@@ -28,18 +28,18 @@ struct Form {
     password: String,
 }
 
-pub async fn answer(vault: &Vault, visit: &mut Visit) -> Result<Response, Problem> {
-    let page = &visit.page();
-    let changed = match (visit.method.clone(), visit.part.as_str()) {
+pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response, Problem> {
+    let page = &request.page();
+    let changed = match (request.method.clone(), request.part.as_str()) {
         (Method::GET | Method::HEAD, "") => {
             return Ok(page.respond(&Secrets { page, script: include_str!("secrets.js") }));
         }
         (Method::GET, "logins") => Ok(()),
         (Method::POST, "logins") => {
-            let Form { name, domain, username, password } = visit.json().await?;
+            let Form { name, domain, username, password } = request.json().await?;
             async { vault.add(Login::new(&name, &domain, &username, &password)?).await }.await
         }
-        (Method::DELETE, "logins") => vault.delete(visit.json::<Form>().await?.name).await,
+        (Method::DELETE, "logins") => vault.delete(request.json::<Form>().await?.name).await,
         _ => return Err(Problem::nothing_here()),
     };
     changed.map_err(|refusal| explain(refusal, page))?;

@@ -29,7 +29,7 @@ impl Line {
     }
 
     /// The name and the value on a line.
-    pub fn words_of(text: &str) -> [String; 2] {
+    pub fn name_and_value(text: &str) -> [String; 2] {
         let line = Self { text: text.into(), in_view: false, in_dialog: false };
         [serde_json::from_str(line.parts().name).unwrap_or_default(), line.parts().value.into()]
     }

@@ -9,7 +9,7 @@ pub use line::Line;
 
 use super::{
     read::UNREADABLE_FRAME,
-    text::{defuse, one_line, page_of},
+    text::{escape_markup, one_line, page_of},
 };
 use crate::error::Result;
 
@@ -53,7 +53,7 @@ impl Snapshot {
         let page = page_of(&whole, offset, most)?;
         let within_line = offset > 0 && whole.chars().nth(offset - 1) != Some('\n');
         let (first, rest) = page.split_at(if within_line { page.find('\n').unwrap_or(page.len()) } else { 0 });
-        Ok(defuse(first) + rest)
+        Ok(escape_markup(first) + rest)
     }
 
     /// The length of [`Self::text`] in characters, and one more.

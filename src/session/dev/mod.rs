@@ -159,7 +159,7 @@ impl Session {
         }
         let state = storage_state::capture(
             &*window.context,
-            &window.controls(),
+            &window.handle(),
             origins,
             Deadline::after(timeouts::tab_command() * 4),
         )
@@ -179,7 +179,7 @@ impl Session {
         let given = storage_state::load_into(
             state,
             &*window.context,
-            &window.controls(),
+            &window.handle(),
             Deadline::after(timeouts::tab_command() * 4),
         )
         .await;

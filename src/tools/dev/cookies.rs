@@ -172,6 +172,6 @@ impl Cookies {
                 }
             }
         };
-        Ok(Output::new(summary, Show::News))
+        Ok(Output::new(summary, Show::Notices))
     }
 }

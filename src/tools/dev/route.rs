@@ -99,6 +99,6 @@ impl Operation for Route {
                 (count, _) => format!("Routes removed: {count}."),
             },
         };
-        Ok(Output::new(summary, Show::News))
+        Ok(Output::new(summary, Show::Notices))
     }
 }

@@ -77,7 +77,7 @@ impl Operation for Storage {
                 return call.page("Storage", &Value::from(items).to_string(), self.offset);
             }
         };
-        Ok(Output::new(summary, Show::News))
+        Ok(Output::new(summary, Show::Notices))
     }
 }
 
@@ -89,7 +89,7 @@ async fn save(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     let text = call.session.privacy.redact(&text).into_owned();
     let saved =
         saving::save(call.session.disk(), [NewFile { kind: Kind::StorageState, path, bytes: text.into() }]).await?;
-    Ok(Output::new(format!("{saved}\n({})", state.contents()), Show::News))
+    Ok(Output::new(format!("{saved}\n({})", state.contents()), Show::Notices))
 }
 
 async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
@@ -107,5 +107,5 @@ async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     let but = if refused.is_empty() { String::new() } else { format!(", less {} that were refused", refused.len()) };
     let summary = format!("Loaded the state ({contents}){but}. Open pages see them once they are loaded again.");
     let lines: Vec<_> = [summary].into_iter().chain(refused.iter().take(10).map(|line| brief(line, 300))).collect();
-    Ok(Output::new(lines.join("\n"), Show::News))
+    Ok(Output::new(lines.join("\n"), Show::Notices))
 }

@@ -59,7 +59,7 @@ impl Operation for Trace {
                 None => fail!("No trace is being recorded. Begin one with the action start."),
             },
         };
-        Ok(Output::new(summary, Show::News))
+        Ok(Output::new(summary, Show::Notices))
     }
 }
 

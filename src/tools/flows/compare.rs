@@ -145,12 +145,13 @@ fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
 
 pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKind]) -> Result<Outcome> {
     let sessions = call.sessions;
-    let _places = sessions.places_for(call.session, engines).await?;
-    let (stage, viewport) = (&sessions.stage(call.session.caller()), sessions.config().context.viewport);
+    let _places = sessions.reserve_for_comparison(call.session, engines).await?;
+    let (replay_sessions, viewport) =
+        (&sessions.replay_sessions(call.session.caller()), sessions.config().context.viewport);
     let replay = Replay {
         plan,
         sessions,
-        stage,
+        replay_sessions,
         engines,
         viewport,
         pictures_each_step: false,
@@ -158,7 +159,7 @@ pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKin
         on_step: &|_| {},
     };
     let outcome = replay.run().await;
-    stage.close().await;
+    replay_sessions.close().await;
     Ok(outcome)
 }
 
@@ -190,6 +191,6 @@ pub fn tell(call: &Call, outcome: &Outcome) -> Output {
     let summary = shorten(&call.session.privacy.redact(&lines.join("\n")), call.session.caller().reply_limit);
     Output {
         failure: (outcome.status >= Status::Failed).then_some(ErrorKind::Failed),
-        ..Output::new(summary, Show::News)
+        ..Output::new(summary, Show::Notices)
     }
 }

@@ -48,7 +48,7 @@ impl Operation for FlowAction {
             (Verb::Run, None) => fail!("Give the `path` of the flow to run."),
             (Verb::Clear, _) => {
                 let forgotten = std::mem::take(&mut call.session.recording).steps.len();
-                Ok(Output::new(format!("Forgot {}.", steps(forgotten)), Show::News))
+                Ok(Output::new(format!("Forgot {}.", steps(forgotten)), Show::Notices))
             }
         }
     }
@@ -87,7 +87,7 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
         return Ok(Output { summary: lines.join("\n"), ..call.page("Flow", &flow.to_json_text(false), offset)? });
     };
     lines.insert(1, save(call.session.disk(), [NewFile { kind: Kind::Flow, path, bytes: text.into() }]).await?);
-    Ok(Output::new(lines.join("\n"), Show::News))
+    Ok(Output::new(lines.join("\n"), Show::Notices))
 }
 
 /// Other programs' files have `steps` too, or are lists, but name none of our tools.
@@ -101,7 +101,7 @@ pub fn is_flow(path: &Path) -> bool {
 async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
     let (disk, path, file) = (call.session.disk(), given.to_owned(), brief(&given.to_string_lossy(), 300));
     // A remote user's uploads are named from their own folder.
-    let folder = given.parent().filter(|_| call.sessions.home().is_none());
+    let folder = given.parent().filter(|_| call.sessions.user_dir().is_none());
     let read = move || {
         let path = disk.locate(&path, Folder::Files)?;
         let mut problems = Vec::new();

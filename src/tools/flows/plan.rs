@@ -291,7 +291,7 @@ impl Planner<'_> {
         }
         let sessions = self.setting.sessions;
         let mut call =
-            Call { session: &mut sessions.rehearsal(self.setting.caller.clone()), sessions, catalog: &STANDARD };
+            Call { session: &mut sessions.dry_run(self.setting.caller.clone()), sessions, catalog: &STANDARD };
         match tool.run(&mut call, arguments.clone()).await {
             Err(error) if !matches!(error.kind, ErrorKind::NeedsBrowser) => Err(error),
             _ => Ok(()),

@@ -14,7 +14,7 @@ use crate::{
     error::{Error, ErrorKind, Result, fail},
     flow::{Observation, Outcome, RequestLog, Run, Shot, Status, StepResult},
     page::{
-        Area, Demand, Reach, Survey, Tab, Target,
+        ActiveCall, Area, Clickability, Survey, Tab, Target,
         text::{brief, one_line},
     },
     session::Session,
@@ -45,9 +45,9 @@ struct Player<'a> {
 }
 
 pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is_first_run: bool) -> Played {
-    let (began, _demand) = (Instant::now(), Demand::begin());
+    let (began, _active) = (Instant::now(), ActiveCall::begin());
     let mut played = Played { run: Run { engine: engine.name(), ..Run::default() }, ..Played::default() };
-    match replay.stage.open(engine, replay.viewport).await {
+    match replay.replay_sessions.open(engine, replay.viewport).await {
         Ok(staged) => {
             let (errors, requests, lost_messages, lost_requests) = Default::default();
             Player {
@@ -62,10 +62,11 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
             }
             .play(steps, &mut played)
             .await;
-            replay.stage.dismiss(staged).await;
+            replay.replay_sessions.close_session(staged).await;
         }
         Err(error) => {
-            (played.run.status, played.run.problem) = (Status::CouldNotRun, Some(replay.stage.caller.explain(&error)))
+            (played.run.status, played.run.problem) =
+                (Status::CouldNotRun, Some(replay.replay_sessions.caller.explain(&error)))
         }
     }
     played.run.milliseconds = began.elapsed().as_millis() as u64;
@@ -131,7 +132,7 @@ impl Player<'_> {
         // An agent is told that the page is busy. A flow must not pass on a page that hangs.
         let current = self.session.running().and_then(|window| window.tabs().current());
         if let Some(tab) = current.filter(|tab| output.is_ok() && tab.is_busy()) {
-            self.session.read(&tab, tab.await_free()).await?;
+            self.session.read(&tab, tab.wait_until_responsive()).await?;
         }
         let page_status = self.take_logs(result);
         match (output?, page_status) {
@@ -141,7 +142,7 @@ impl Player<'_> {
             }
             (output, _) => {
                 if let Some(window) = self.session.running().filter(|_| self.replay.plan.needs_pages_found) {
-                    window.require_sight(|route| route.network, "the page's HTTP status")?;
+                    window.require_capability(|route| route.network, "the page's HTTP status")?;
                 }
                 result.message = output.summary;
                 Ok(())
@@ -162,16 +163,16 @@ impl Player<'_> {
     fn take_logs(&mut self, result: &mut StepResult) -> Option<u16> {
         let (masks, mut tabs) = (&self.replay.plan.masks, self.session.running()?.tabs());
         let main_frame = tabs.current().map(|tab| tab.page.main_frame());
-        self.lost_messages += std::mem::take(&mut tabs.journal.console.dropped);
-        self.lost_requests += std::mem::take(&mut tabs.journal.network.dropped);
-        for message in tabs.journal.console.entries.drain(..) {
+        self.lost_messages += std::mem::take(&mut tabs.logs.console.dropped);
+        self.lost_requests += std::mem::take(&mut tabs.logs.network.dropped);
+        for message in tabs.logs.console.entries.drain(..) {
             if message.uncaught && !Observation::note_error(&mut self.errors, &one_line(&masks.apply(&message.text))) {
                 self.lost_messages += 1;
             }
             result.console.push(brief(&masks.apply(&message.line(&message.text)), 800));
         }
         let mut page_status = None;
-        tabs.journal.network.entries.retain(|exchange| {
+        tabs.logs.network.entries.retain(|exchange| {
             let (request, status) = (&exchange.request, exchange.response.as_ref().map(|response| response.status));
             let masked = Request { url: masks.apply(&request.url), ..request.clone() };
             let failure = self.requests.note(&masked, exchange.response.as_ref(), exchange.failure.as_deref());
@@ -200,7 +201,7 @@ impl Player<'_> {
             (result.shot, has_cut_picture) = (Some(shot), !is_whole && options.max_pixel_diff.is_some());
         }
         if target.is_none() {
-            survey.put_first([
+            survey.prepend([
                 format!("- title: {}", one_line(&tab.title().await)),
                 format!("- url: {}", one_line(&tab.url())),
             ]);
@@ -209,7 +210,7 @@ impl Player<'_> {
         let masks = &self.replay.plan.masks;
         for line in &mut survey.lines {
             line.text = masks.apply(&line.text);
-            if let Reach::Blocked(obstacle) = &mut line.reach {
+            if let Clickability::Blocked(obstacle) = &mut line.clickability {
                 *obstacle = masks.apply(obstacle);
             }
         }

@@ -117,7 +117,7 @@ async fn complete(step: &mut Recorded, call: &mut Call<'_>) {
                 step.arguments["url"] = url.as_str().into();
             }
         }
-        ("file_upload", ..) if call.sessions.home().is_none() => {
+        ("file_upload", ..) if call.sessions.user_dir().is_none() => {
             flow::for_each_text(&mut step.arguments["paths"], &mut |path| {
                 *path = call.session.caller().files.absolute(path.as_ref()).to_string_lossy().into_owned();
             })

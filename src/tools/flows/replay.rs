@@ -10,13 +10,13 @@ use super::{
 };
 use crate::{
     flow::{self, Comparison, Observation, Outcome, Status, listed},
-    session::{Sessions, Stage},
+    session::{ReplaySessions, Sessions},
 };
 
 pub struct Replay<'a> {
     pub plan: &'a Plan,
     pub sessions: &'a Sessions,
-    pub stage: &'a Stage,
+    pub replay_sessions: &'a ReplaySessions,
     pub engines: &'a [EngineKind],
     pub viewport: Size,
     /// For a report, which also gets pictures of where the pixels differ.

@@ -36,9 +36,9 @@ impl Purpose {
     }
 }
 
-pub type StagedSession = Arc<tokio::sync::Mutex<Session>>;
+pub type ReplaySession = Arc<tokio::sync::Mutex<Session>>;
 
-pub struct Stage {
+pub struct ReplaySessions {
     pub caller: Arc<Caller>,
     pool: Arc<BrowserPool>,
     in_use: Mutex<InUse>,
@@ -46,22 +46,22 @@ pub struct Stage {
 
 #[derive(Default)]
 struct InUse {
-    sessions: Vec<StagedSession>,
+    sessions: Vec<ReplaySession>,
     /// Kept running from one replay to the next.
     pool: Vec<Arc<Browser>>,
 }
 
 impl Sessions {
-    pub fn stage(&self, caller: Arc<Caller>) -> Stage {
-        Stage { caller, pool: self.pool.clone(), in_use: Mutex::default() }
+    pub fn replay_sessions(&self, caller: Arc<Caller>) -> ReplaySessions {
+        ReplaySessions { caller, pool: self.pool.clone(), in_use: Mutex::default() }
     }
 
-    pub fn rehearsal(&self, caller: Arc<Caller>) -> Session {
+    pub fn dry_run(&self, caller: Arc<Caller>) -> Session {
         Session::staged(self.pool.clone(), caller, EngineKind::ALL[0], Purpose::Rehearsal)
     }
 
     /// Counts a comparison's sessions against the limit, and makes the user's other comparisons wait for this one.
-    pub async fn places_for(&self, asker: &Session, engines: &[EngineKind]) -> Result<Vec<Turn>> {
+    pub async fn reserve_for_comparison(&self, asker: &Session, engines: &[EngineKind]) -> Result<Vec<Turn>> {
         if asker.name.starts_with(PLACE_PREFIX) {
             fail!("That sessionId is kept for comparisons. Use another.");
         }
@@ -74,9 +74,9 @@ impl Sessions {
     }
 }
 
-impl Stage {
-    /// Starts a session, which is to be given to [`Self::dismiss`].
-    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<StagedSession> {
+impl ReplaySessions {
+    /// Starts a session, which is to be given to [`Self::close_session`].
+    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<ReplaySession> {
         let staged = Session::staged(self.pool.clone(), self.caller.clone(), engine, Purpose::Replay(viewport));
         let staged = Arc::new(tokio::sync::Mutex::new(staged));
         self.in_use.lock().unwrap().sessions.push(staged.clone());
@@ -90,7 +90,7 @@ impl Stage {
         Ok(staged)
     }
 
-    pub async fn dismiss(&self, staged: StagedSession) {
+    pub async fn close_session(&self, staged: ReplaySession) {
         // There is no login to save, which is all that can fail.
         let _ = staged.lock().await.close().await;
         self.in_use.lock().unwrap().sessions.retain(|other| !Arc::ptr_eq(other, &staged));
@@ -115,7 +115,7 @@ impl InUse {
 }
 
 /// A comparison that is cancelled leaves no context behind in a browser that goes on running.
-impl Drop for Stage {
+impl Drop for ReplaySessions {
     fn drop(&mut self) {
         let in_use = std::mem::take(self.in_use.get_mut().unwrap());
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {

@@ -113,7 +113,7 @@ impl Exchange {
 }
 
 #[derive(Debug, Default)]
-pub struct Journal {
+pub struct Logs {
     pub console: Log<Message>,
     pub network: Log<Exchange>,
     /// Uncaught errors since the console was cleared, dropped ones too, and the first of them.
@@ -121,7 +121,7 @@ pub struct Journal {
     requests_seen: u32,
 }
 
-impl Journal {
+impl Logs {
     pub fn log(&mut self, level: ConsoleLevel, text: &str) {
         self.console.push(Message { level, uncaught: false, text: shorten(text, LONGEST_MESSAGE), place: None });
     }

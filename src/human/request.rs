@@ -20,7 +20,7 @@ pub enum Kind {
     Secrets,
 }
 
-pub struct Visit {
+pub struct LinkRequest {
     pub(super) kind: Kind,
     pub(super) code: String,
     /// What follows the code in the path.
@@ -31,13 +31,18 @@ pub struct Visit {
 }
 
 /// Takes `/view/<code>`, `/secrets/<code>` and all below them.
-pub fn visits() -> BoxedFilter<(Visit,)> {
+pub fn link_requests() -> BoxedFilter<(LinkRequest,)> {
     let kind = warp::path("view").map(|| Kind::View).or(warp::path("secrets").map(|| Kind::Secrets)).unify();
     let place = kind.and(warp::path::param()).and(warp::path::tail());
-    place.and(warp::method()).and(warp::header::headers_cloned()).and(warp::body::stream()).map(Visit::new).boxed()
+    place
+        .and(warp::method())
+        .and(warp::header::headers_cloned())
+        .and(warp::body::stream())
+        .map(LinkRequest::new)
+        .boxed()
 }
 
-impl Visit {
+impl LinkRequest {
     fn new(
         kind: Kind,
         code: String,
@@ -97,9 +102,9 @@ impl Problem {
         Self::new(StatusCode::NOT_FOUND, "Nothing is here for that method")
     }
 
-    pub fn into_response(self, visit: &Visit) -> Response {
-        if self.status == StatusCode::GONE && visit.part.is_empty() {
-            let page = visit.page();
+    pub fn into_response(self, request: &LinkRequest) -> Response {
+        if self.status == StatusCode::GONE && request.part.is_empty() {
+            let page = request.page();
             let title = page.say("This link has ended", "만료된 링크입니다");
             let text = page.say("Ask your agent for a new one.", "에이전트에게 새 링크를 요청하세요.");
             return page.notice(self.status, title, text);

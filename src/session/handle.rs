@@ -10,7 +10,7 @@ use super::{
     Privacy,
     context::{SessionContext, not_saved},
     events::Shared,
-    tabs::{News, Tabs},
+    tabs::{Notice, Tabs},
 };
 use crate::{
     error::Result,
@@ -18,7 +18,7 @@ use crate::{
     timeouts,
 };
 
-pub struct Controls {
+pub struct ContextHandle {
     pub privacy: Arc<Privacy>,
     /// The engine reports addresses that a page can't forge.
     pub trusts_urls: bool,
@@ -27,8 +27,8 @@ pub struct Controls {
 }
 
 impl SessionContext {
-    pub fn controls(&self) -> Controls {
-        Controls {
+    pub fn handle(&self) -> ContextHandle {
+        ContextHandle {
             privacy: self.privacy.clone(),
             trusts_urls: self.capabilities().trusted_urls,
             context: self.context.clone(),
@@ -37,7 +37,7 @@ impl SessionContext {
     }
 }
 
-impl Controls {
+impl ContextHandle {
     pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
         self.shared.tabs.lock().unwrap()
     }
@@ -57,12 +57,12 @@ impl Controls {
 
     /// For the agent's next reply.
     pub fn tell(&self, line: String) {
-        self.tabs().news.push(News::Told(line));
+        self.tabs().notices.push(Notice::Told(line));
     }
 
     /// Whether `line` still waits for a reply.
-    pub fn has_untold(&self, line: &str) -> bool {
-        self.tabs().news.iter().any(|news| matches!(news, News::Told(told) if told == line))
+    pub fn has_notice(&self, line: &str) -> bool {
+        self.tabs().notices.iter().any(|notices| matches!(notices, Notice::Told(told) if told == line))
     }
 
     pub async fn save_login(&self) -> Result<()> {
@@ -85,14 +85,14 @@ impl Controls {
     }
 
     /// What saves have left out that no reply has told yet. It outlasts the window.
-    pub fn untold_left_out(&self) -> Vec<String> {
+    pub fn unreported_left_out(&self) -> Vec<String> {
         let lines = self.shared.login.iter().flat_map(PersistedState::left_out).map(|thing| thing.to_string());
-        lines.filter(|line| self.has_untold(line)).collect()
+        lines.filter(|line| self.has_notice(line)).collect()
     }
 }
 
 #[async_trait]
-impl PageOpener for Controls {
+impl PageOpener for ContextHandle {
     async fn open_helper_page(&self, deadline: Deadline) -> engines::Result<Arc<dyn Page>> {
         let page = self.context.new_page(deadline).await?;
         self.tabs().remove(page.id());
