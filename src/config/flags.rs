@@ -2,7 +2,7 @@
 //!
 //! `env` names an option's agent-browser variable. Its `BROWSER_MCP_` variable and config key follow from its name.
 
-use std::{net::IpAddr, time::Duration};
+use std::{net::IpAddr, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
@@ -10,7 +10,6 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::{
-    check::CheckOptions,
     oauth_client::Clients,
     token::{AdminToken, FixedToken},
     values::{self, List, SnapshotMode, ToolSet, UserPath},
@@ -57,6 +56,29 @@ pub enum Command {
     Doctor,
     /// Print a tab-completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Debug, PartialEq, Args)]
+#[command(next_help_heading = "Check")]
+pub struct CheckOptions {
+    /// Flow files, folders of flow files, or URLs to open and compare
+    #[arg(required = true, value_name = "FLOW|URL")]
+    pub sources: Vec<String>,
+    /// The base of a flow's relative URLs. It overrides the flow's baseUrl
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// How many flows run at once. Each flow runs on all the chosen engines
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=64))]
+    pub jobs: u16,
+    /// Write the results to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Write an HTML report, index.html with its screenshots, to this folder
+    #[arg(long, value_name = "DIR")]
+    pub report: Option<PathBuf>,
+    /// Fail if more than this percentage of pixels differs between engines [default: no limit]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
+    pub max_pixel_diff: Option<f64>,
 }
 
 #[derive(Args)]
@@ -135,7 +157,7 @@ pub struct Tools {
     pub snapshot_max_chars: usize,
     /// How much of the page the reply to an action shows: changes (what the action changed), full (a whole snapshot) or
     /// none [default: changes, or full with --tools lite]
-    #[arg(long, value_name = "MODE", value_parser = values::snapshot_mode)]
+    #[arg(long, value_name = "MODE", value_parser = values::variant::<SnapshotMode>)]
     pub snapshot_mode: Option<SnapshotMode>,
     /// Format tool replies, and the results of check, as JSON
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]

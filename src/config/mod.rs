@@ -1,6 +1,5 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
-mod check;
 mod file;
 mod files;
 mod flags;
@@ -25,8 +24,7 @@ use engines::{ContextOptions, EngineKind, LaunchOptions, Size, WebKitRoute};
 use tracing::Level;
 
 pub use self::{
-    check::CheckOptions,
-    flags::Command,
+    flags::{CheckOptions, Command},
     layers::Error,
     values::{SnapshotMode, ToolSet},
 };

@@ -10,21 +10,21 @@ use std::{
     time::Duration,
 };
 
-use clap::Arg;
+use clap::{Arg, ValueEnum};
 use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
 use secrecy::SecretString;
 use url::Url;
 
 type Parsed<T> = Result<T, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum SnapshotMode {
     Changes,
     Full,
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
 pub enum ToolSet {
     Standard,
     Lite,
@@ -53,8 +53,10 @@ pub fn switch(text: &str) -> Parsed<bool> {
     }
 }
 
-pub fn snapshot_mode(text: &str) -> Parsed<SnapshotMode> {
-    one_of(text, &[("changes", SnapshotMode::Changes), ("full", SnapshotMode::Full), ("none", SnapshotMode::None)])
+/// A variant, by its name in kebab-case.
+pub fn variant<T: ValueEnum + Copy>(text: &str) -> Parsed<T> {
+    let named = |variant: &T| Some((variant.to_possible_value()?.get_name().to_owned(), *variant));
+    one_of(text, &T::value_variants().iter().filter_map(named).collect::<Vec<_>>())
 }
 
 pub fn color_scheme(text: &str) -> Parsed<ColorScheme> {
@@ -75,14 +77,7 @@ pub fn channel(text: &str) -> Parsed<String> {
 }
 
 pub fn tool_sets(text: &str) -> Parsed<List<ToolSet>> {
-    let names = [
-        ("standard", ToolSet::Standard),
-        ("lite", ToolSet::Lite),
-        ("agent-browser", ToolSet::AgentBrowser),
-        ("dev", ToolSet::Dev),
-        ("human", ToolSet::Human),
-    ];
-    List::parse(text, |name| one_of(name, &names))
+    List::parse(text, variant)
 }
 
 pub fn milliseconds(text: &str) -> Parsed<Duration> {
@@ -223,9 +218,9 @@ fn number(text: &str, range: RangeInclusive<u32>, unit: &str) -> Parsed<u32> {
     digits.parse().ok().filter(|number| range.contains(number)).ok_or_else(wrong)
 }
 
-fn one_of<T: Copy>(text: &str, choices: &[(&str, T)]) -> Parsed<T> {
-    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-    let names = || choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+fn one_of<T: Copy>(text: &str, choices: &[(impl AsRef<str>, T)]) -> Parsed<T> {
+    let chosen = choices.iter().find(|(name, _)| name.as_ref().eq_ignore_ascii_case(text.trim()));
+    let names = || choices.iter().map(|(name, _)| name.as_ref()).collect::<Vec<_>>().join(", ");
     chosen.map(|&(_, value)| value).ok_or_else(|| format!("{text:?} is not one of {}", names()))
 }
 

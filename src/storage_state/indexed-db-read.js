@@ -109,8 +109,8 @@
       const stores = transaction ? names.map((name) => readStore(transaction.objectStore(name), spend, leftOut)) : [];
       const head = toJson({ name, version: database.version }).slice(0, -1);
       const whole = `${head},"stores":[${(await Promise.all(stores)).join()}]}`;
-      const loss = leftOut.length ? { count: leftOut.length, cause: leftOut[0].toWellFormed() } : null;
-      return `{"read":{"database":${whole},"leftOut":${toJson(loss)}}}`;
+      const skipped = leftOut.length ? { count: leftOut.length, cause: leftOut[0].toWellFormed() } : null;
+      return `{"read":{"database":${whole},"leftOut":${toJson(skipped)}}}`;
     } catch (error) {
       total -= size;
       size = Infinity;

@@ -229,7 +229,7 @@ impl PersistedState {
         read.compare(&mut baseline, &mut changes);
         self.note_left_out(read.left_out);
 
-        if !changes.is_empty() {
+        if changes != Changes::default() {
             let stores = saved.stores.clone();
             let write = move || {
                 let mut left_out = Vec::new();

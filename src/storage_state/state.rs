@@ -155,22 +155,13 @@ impl StorageState {
 }
 
 /// What a browser did since the last save. Saving only this leaves the rest of a file as it is, whoever wrote it.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Changes {
     pub cookies: Vec<Cookie>,
     pub deleted_cookies: HashSet<CookieKey>,
     pub local_storage: Vec<(String, Vec<Item>)>,
     /// By origin and name, with `None` for one that was deleted.
     pub databases: Vec<(String, String, Option<Database>)>,
-}
-
-impl Changes {
-    pub fn is_empty(&self) -> bool {
-        self.cookies.is_empty()
-            && self.deleted_cookies.is_empty()
-            && self.local_storage.is_empty()
-            && self.databases.is_empty()
-    }
 }
 
 /// What makes two cookies the same one.

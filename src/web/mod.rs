@@ -2,19 +2,13 @@
 //!
 //! A page is an askama template that extends the layout and has a field `page: &Page`.
 
-mod language;
-
 use askama::Template;
 use hyper::header::{self, HeaderName};
 use warp::{Reply, reply::Response};
 
-pub use self::language::Language;
-
-const STYLE: &str = include_str!("style.css");
-
 /// One response's language and nonce.
 pub struct Page {
-    pub language: Language,
+    is_korean: bool,
     /// Only a `<script>` or `<style>` that carries it takes effect.
     pub nonce: String,
     /// A form's answer may redirect to another site.
@@ -23,7 +17,11 @@ pub struct Page {
 
 impl Page {
     pub fn new(accept_language: Option<&str>) -> Self {
-        Self { language: Language::of(accept_language), nonce: random_hex::<16>(), allows_form_redirects: false }
+        Self {
+            is_korean: prefers_korean(accept_language.unwrap_or_default()),
+            nonce: random_hex::<16>(),
+            allows_form_redirects: false,
+        }
     }
 
     /// Browsers check every redirect after a form against `form-action`, and a login provider's can't be listed.
@@ -32,11 +30,15 @@ impl Page {
     }
 
     pub fn say<T>(&self, english: T, korean: T) -> T {
-        self.language.pick(english, korean)
+        if self.is_korean { korean } else { english }
+    }
+
+    pub fn language(&self) -> &'static str {
+        self.say("en", "ko")
     }
 
     pub fn style(&self) -> &'static str {
-        STYLE
+        include_str!("style.css")
     }
 
     /// Status 200. The page can load nothing from elsewhere, and its script can't turn text into markup.
@@ -48,7 +50,7 @@ impl Page {
         );
         let headers = [
             (header::CONTENT_SECURITY_POLICY, &*policy),
-            (header::CONTENT_LANGUAGE, self.language.tag()),
+            (header::CONTENT_LANGUAGE, self.language()),
             (header::X_FRAME_OPTIONS, "DENY"),
         ];
         private(with_headers(warp::reply::html(template.render().expect("a string takes any text")), headers))
@@ -58,6 +60,17 @@ impl Page {
     pub fn notice(&self, status: hyper::StatusCode, title: &str, text: &str) -> Response {
         warp::reply::with_status(self.respond(&Notice { page: self, title, text }), status).into_response()
     }
+}
+
+/// Whether an `Accept-Language` header ranks Korean above English.
+fn prefers_korean(accept_language: &str) -> bool {
+    let choices = accept_language.split(',').filter_map(|choice| {
+        let (tag, weight) = choice.split_once(';').unwrap_or((choice, "q=1"));
+        let language = tag.trim().split('-').next()?.to_ascii_lowercase();
+        let weight: f32 = weight.trim().strip_prefix("q=")?.parse().ok()?;
+        (weight > 0.0 && ["en", "ko"].contains(&&*language)).then_some((language, weight))
+    });
+    choices.min_by(|a, b| b.1.total_cmp(&a.1)).is_some_and(|(language, _)| language == "ko")
 }
 
 #[derive(Template)]
@@ -92,4 +105,15 @@ pub fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system gives random numbers");
     hex::encode(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::prefers_korean;
+
+    #[test]
+    fn the_language_is_the_first_choice_of_the_two() {
+        assert!(["ko", "KO-kr,en", "ja, en;q=0.5, ko; q=0.8"].into_iter().all(prefers_korean));
+        assert!(!["en-US,ko", "ko;q=0", "kok", "*", ";,;q="].into_iter().any(prefers_korean));
+    }
 }

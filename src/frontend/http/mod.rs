@@ -60,12 +60,12 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
     warn_of_risky_options(&config, &settings);
     #[cfg(unix)]
     allow_more_open_files();
-    let oauth =
-        settings.oauth.clone().map(|oauth| OAuthServer::new(oauth, settings.data_dir.clone(), config.egress.clone()));
+    let access = Arc::new(AccessControl::new(settings.clone()));
+    let oauth = |oauth| OAuthServer::new(oauth, settings.data_dir.clone(), config.egress.clone(), access.clone());
     let human_links = Arc::<HumanLinks>::default();
     let server = Arc::new(Server {
-        oauth: oauth.transpose()?,
-        access: AccessControl::new(settings.clone()),
+        oauth: settings.oauth.clone().map(oauth).transpose()?,
+        access,
         tokens: Tokens::load(settings.clone(), config.vault_key.clone())?,
         metrics: Metrics::default(),
         full_catalog: Catalog::for_remote(&config.tools, human_links.clone()),

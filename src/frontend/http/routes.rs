@@ -57,7 +57,7 @@ async fn dispatch(server: Arc<Server>, request: Request, body: Body) -> HttpResu
         ["tokens"] => admin::tokens(server, &request, body).await,
         ["tokens", user] if !user.is_empty() => admin::revoke(server, &request, user).await,
         ["files", code] if !code.is_empty() => download(&server, &request, code).await,
-        _ if oauth::is_route(path) => oauth::serve(server.oauth.as_ref(), &server.access, &request, body).await,
+        _ if oauth::is_route(path) => oauth::serve(server.oauth.as_ref(), &request, body).await,
         _ => Err(HttpError::new(StatusCode::NOT_FOUND, "Nothing is here. The MCP endpoint is /mcp")),
     }
 }

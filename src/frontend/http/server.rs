@@ -22,7 +22,7 @@ use crate::{
 
 pub struct Server {
     pub settings: Arc<Settings>,
-    pub access: AccessControl,
+    pub access: Arc<AccessControl>,
     pub tokens: Tokens,
     pub oauth: Option<OAuthServer>,
     pub users: Users,

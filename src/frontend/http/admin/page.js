@@ -5,14 +5,14 @@ const texts = /** @type {Record<string, string>} */ (document.querySelector("mai
 const CAUSES = { 400: texts.wrongName, 401: texts.wrongAdmin, 409: texts.takenName, 429: texts.tooMany };
 
 /** @param {string} id */
-const part = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
 /**
  * @param {string} cause In the page's language.
  * @param {unknown} detail In English.
  */
-function complain(cause, detail) {
-  part("problem").textContent = document.documentElement.lang === "en" ? `${cause}\n${detail}` : cause;
+function showError(cause, detail) {
+  byId("problem").textContent = document.documentElement.lang === "en" ? `${cause}\n${detail}` : cause;
 }
 
 /**
@@ -22,15 +22,15 @@ function complain(cause, detail) {
  * @param {object} [body]
  */
 async function send(method, path, body) {
-  const headers = { authorization: `Bearer ${part("admin").value.trim()}`, "content-type": "application/json" };
-  part("problem").textContent = "";
+  const headers = { authorization: `Bearer ${byId("admin").value.trim()}`, "content-type": "application/json" };
+  byId("problem").textContent = "";
   try {
     const response = await fetch(path, { method, headers, body: JSON.stringify(body) });
     const answer = await response.json();
     if (response.ok) return answer;
-    complain(CAUSES[response.status] ?? `${texts.failed} (HTTP ${response.status})`, answer.error);
+    showError(CAUSES[response.status] ?? `${texts.failed} (HTTP ${response.status})`, answer.error);
   } catch (error) {
-    complain(texts.failed, error);
+    showError(texts.failed, error);
   }
   return null;
 }
@@ -44,7 +44,7 @@ function rowOf({ user, createdAt }) {
   button.ariaLabel = `${texts.revoke} ${user}`;
   button.onclick = async () => {
     if (!confirm(`${user}\n${texts.confirm}`) || !(await send("DELETE", `/tokens/${encodeURIComponent(user)}`))) return;
-    if (part("owner").textContent === user) part("fresh").hidden = true;
+    if (byId("owner").textContent === user) byId("fresh").hidden = true;
     await refresh();
   };
   const row = document.createElement("li");
@@ -55,45 +55,45 @@ function rowOf({ user, createdAt }) {
 async function refresh() {
   const answer = await send("GET", "/tokens");
   if (!answer) return;
-  part("list").replaceChildren(...answer.tokens.map(rowOf).reverse());
-  part("none").hidden = answer.tokens.length > 0;
-  part("unlock").hidden = true;
-  part("unlocked").hidden = false;
+  byId("list").replaceChildren(...answer.tokens.map(rowOf).reverse());
+  byId("none").hidden = answer.tokens.length > 0;
+  byId("unlock").hidden = true;
+  byId("unlocked").hidden = false;
 }
 
-part("unlock").onsubmit = async (event) => {
+byId("unlock").onsubmit = async (event) => {
   event.preventDefault();
   await refresh();
-  part("user").focus();
+  byId("user").focus();
 };
 
-part("issue").onsubmit = async (event) => {
+byId("issue").onsubmit = async (event) => {
   event.preventDefault();
-  const issued = await send("POST", "/tokens", { user: part("user").value, reuse: part("reuse").checked });
+  const issued = await send("POST", "/tokens", { user: byId("user").value, reuse: byId("reuse").checked });
   if (!issued) return;
-  part("user").value = "";
-  part("reuse").checked = false;
-  part("owner").textContent = issued.user;
-  part("token").value = issued.token;
-  part("command").textContent =
+  byId("user").value = "";
+  byId("reuse").checked = false;
+  byId("owner").textContent = issued.user;
+  byId("token").value = issued.token;
+  byId("command").textContent =
     `claude mcp add --transport http browser ${location.origin}/mcp --header "Authorization: Bearer ${issued.token}"`;
-  part("copy").textContent = texts.copy;
-  part("fresh").hidden = false;
-  part("copy").focus();
+  byId("copy").textContent = texts.copy;
+  byId("fresh").hidden = false;
+  byId("copy").focus();
   await refresh();
 };
 
-part("copy").onclick = async () => {
+byId("copy").onclick = async () => {
   // Over plain http there is no clipboard, and the selection is left for the person to copy.
-  part("token").select();
+  byId("token").select();
   if (!navigator.clipboard) return;
-  await navigator.clipboard.writeText(part("token").value);
-  part("copy").textContent = texts.copied;
+  await navigator.clipboard.writeText(byId("token").value);
+  byId("copy").textContent = texts.copied;
 };
 
 if (texts.locked === "true") {
-  part("unlock").hidden = false;
-  part("admin").focus();
+  byId("unlock").hidden = false;
+  byId("admin").focus();
 } else {
   refresh();
 }

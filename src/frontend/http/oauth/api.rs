@@ -1,24 +1,34 @@
 //! The OAuth routes that clients call: metadata, `/register`, `/token` and `/revoke`.
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use hyper::{Method, StatusCode};
+use base64::{
+    Engine,
+    prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD},
+};
+use hyper::{Method, StatusCode, header};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use warp::{Reply, reply::Response};
 
 use super::{
-    client_documents::GRANT_TYPES,
-    clients::{self, AUTH_METHODS},
+    client_documents::{self, ClientMetadata, GRANT_TYPES},
     message::{OAuthError, Params},
     server::{MAX_BODY_BYTES, OAuthServer, RESOURCE_METADATA, SCOPE},
-    store::CodeVerification,
+    store,
 };
-use crate::frontend::http::{
-    access::AccessControl,
-    request::{Body, Endpoint, Request},
-    response::{HttpError, json_response},
+use crate::{
+    config::{
+        oauth_client::{ClientKind, Redirect},
+        token::Token,
+    },
+    frontend::http::{
+        request::{Body, Endpoint, Request},
+        response::{HttpError, json_response},
+    },
+    web::random_hex,
 };
 
+const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];
 const SERVER_METADATA: &str = "/.well-known/oauth-authorization-server";
 
 pub fn is_route(path: &str) -> bool {
@@ -28,21 +38,15 @@ pub fn is_route(path: &str) -> bool {
     }
 }
 
-pub async fn serve(
-    oauth: &OAuthServer,
-    access: &AccessControl,
-    path: &str,
-    request: &Request,
-    body: Body,
-) -> Result<Response, OAuthError> {
-    access.check_host(request)?;
-    access.limit_anonymous(request)?;
+pub async fn serve(oauth: &OAuthServer, path: &str, request: &Request, body: Body) -> Result<Response, OAuthError> {
+    oauth.access.check_host(request)?;
+    oauth.access.limit_anonymous(request)?;
     let body = request.read(body, MAX_BODY_BYTES, None).await?;
     match (path, &request.method) {
         (_, &Method::OPTIONS) => Ok(StatusCode::NO_CONTENT.into_response()),
         ("/register", &Method::POST) => {
             oauth.limit_step(request)?;
-            clients::register(oauth, &body).await
+            register(oauth, &body).await
         }
         ("/token", &Method::POST) => issue(oauth, request, Params::parse(&body)?).await,
         ("/revoke", &Method::POST) => revoke(oauth, request, Params::parse(&body)?).await,
@@ -89,16 +93,13 @@ fn server_metadata(oauth: &OAuthServer) -> Value {
 }
 
 async fn issue(oauth: &OAuthServer, request: &Request, params: Params) -> Result<Response, OAuthError> {
-    let client = clients::authenticate(oauth, request, &params)?;
+    let client = authenticate(oauth, request, &params)?;
     params.check_resources(&oauth.settings.issuer)?;
     let tokens = match params.require("grant_type")? {
         "authorization_code" => {
-            let challenge = |verifier| BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(verifier));
-            let given = CodeVerification {
-                challenge: params.get("code_verifier").map(challenge),
-                redirect: params.get("redirect_uri").map(Into::into),
-            };
-            oauth.store.redeem_code(params.require("code")?, client, given).await?
+            let challenge = params.get("code_verifier").map(|text| BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(text)));
+            let redirect = params.get("redirect_uri").map(Into::into);
+            oauth.store.redeem_code(params.require("code")?, client, challenge, redirect).await?
         }
         "refresh_token" => oauth.store.refresh(params.require("refresh_token")?, client).await?,
         _ => return Err(OAuthError::new("unsupported_grant_type", format!("Use {}", GRANT_TYPES.join(" or ")))),
@@ -115,7 +116,70 @@ async fn issue(oauth: &OAuthServer, request: &Request, params: Params) -> Result
 
 /// RFC 7009: an unknown token is no error.
 async fn revoke(oauth: &OAuthServer, request: &Request, params: Params) -> Result<Response, OAuthError> {
-    let client = clients::authenticate(oauth, request, &params)?;
+    let client = authenticate(oauth, request, &params)?;
     oauth.store.revoke(params.require("token")?, client).await?;
     Ok(StatusCode::OK.into_response())
+}
+
+/// RFC 7591.
+async fn register(oauth: &OAuthServer, body: &[u8]) -> Result<Response, OAuthError> {
+    let wrong = |cause| OAuthError::new("invalid_client_metadata", cause);
+    let metadata = ClientMetadata::parse(body).map_err(wrong)?;
+    let method = metadata.token_endpoint_auth_method.clone().unwrap_or("client_secret_basic".into());
+    if !AUTH_METHODS.contains(&&*method) {
+        return Err(wrong(format!("token_endpoint_auth_method has to be one of {}", AUTH_METHODS.join(", "))));
+    }
+    let secret = (method != "none").then(random_hex::<32>);
+    let client = metadata.into_client(random_hex::<16>(), ClientKind::SelfRegistered, secret.as_deref().map(Token::of));
+    let client = client.map_err(|cause| OAuthError::new("invalid_redirect_uri", cause))?;
+    let mut answer = json!({
+        "client_id": client.id,
+        "client_id_issued_at": store::now(),
+        "redirect_uris": client.redirects.iter().map(Redirect::as_str).collect::<Vec<_>>(),
+        "token_endpoint_auth_method": method,
+        "grant_types": GRANT_TYPES,
+        "response_types": ["code"],
+        "scope": SCOPE,
+    });
+    if let Some(name) = &client.name {
+        answer["client_name"] = name.as_str().into();
+    }
+    if let Some(secret) = secret {
+        (answer["client_secret"], answer["client_secret_expires_at"]) = (secret.into(), 0.into());
+    }
+    oauth.store.add_client(client).await?;
+    Ok(json_response(StatusCode::CREATED, &answer))
+}
+
+/// Returns the client's id. One that has a secret may send it in either way.
+fn authenticate(oauth: &OAuthServer, request: &Request, params: &Params) -> Result<String, OAuthError> {
+    let invalid_client = |cause| OAuthError::new("invalid_client", cause);
+    // RFC 6749 has both halves form-encoded first, which many clients skip.
+    let decode = |text: &str| percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned();
+    let (id, mut secrets) = match basic_credentials(request) {
+        Some((id, secret)) => (decode(&id), vec![decode(&secret), secret]),
+        None => {
+            let missing = "Send client_id in a form, or with HTTP Basic";
+            (params.get("client_id").ok_or_else(|| OAuthError::invalid_request(missing))?.to_owned(), Vec::new())
+        }
+    };
+    secrets.extend(params.get("client_secret").map(Into::into));
+    if params.get("client_id").is_some_and(|named| named != id) {
+        return Err(invalid_client("client_id is not the one in the Authorization header"));
+    }
+    if client_documents::is_id(&id) {
+        return Ok(id);
+    }
+    let client = oauth.store.client(&id)?.ok_or_else(|| invalid_client("The client is not registered"))?;
+    if client.secret.is_some_and(|right| !secrets.iter().any(|secret| Token::of(secret) == right)) {
+        tracing::warn!("a wrong secret for the client {id} came from {}", request.sender());
+        return Err(invalid_client("The client's secret is wrong or missing"));
+    }
+    Ok(id)
+}
+
+fn basic_credentials(request: &Request) -> Option<(String, String)> {
+    let (scheme, encoded) = request.header(header::AUTHORIZATION)?.split_once(' ')?;
+    let pair = BASE64_STANDARD.decode(encoded.trim()).ok().filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
+    str::from_utf8(&pair).ok()?.split_once(':').map(|(id, secret)| (id.into(), secret.into()))
 }

@@ -3,7 +3,6 @@
 mod account;
 mod api;
 mod client_documents;
-mod clients;
 mod error_page;
 mod fetch;
 mod kakao;
@@ -19,7 +18,6 @@ use hyper::{StatusCode, header};
 use self::message::OAuthError;
 pub use self::{server::OAuthServer, store::is_access_token};
 use super::{
-    access::AccessControl,
     request::{Body, Request},
     response::{HttpError, HttpResult},
 };
@@ -30,12 +28,12 @@ pub fn is_route(path: &str) -> bool {
     pages::PATHS.contains(&path) || api::is_route(path)
 }
 
-pub async fn serve(oauth: Option<&OAuthServer>, access: &AccessControl, request: &Request, body: Body) -> HttpResult {
+pub async fn serve(oauth: Option<&OAuthServer>, request: &Request, body: Body) -> HttpResult {
     let off = "This server has no login; --kakao-client-id or --oidc-issuer turns it on";
     let oauth = oauth.ok_or_else(|| HttpError::new(StatusCode::NOT_FOUND, off))?;
     let path = request.path.trim_end_matches('/');
     if pages::PATHS.contains(&path) {
-        let page = pages::serve(oauth, access, path, request, body).await;
+        let page = pages::serve(oauth, path, request, body).await;
         return Ok(page.unwrap_or_else(|error| error.render(&request.page())));
     }
     // Clients that run in a page call the API from their own origin. It reads no cookie, so that is safe.
@@ -43,5 +41,5 @@ pub async fn serve(oauth: Option<&OAuthServer>, access: &AccessControl, request:
         (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
         (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, mcp-protocol-version"),
     ];
-    Ok(with_headers(api::serve(oauth, access, path, request, body).await.unwrap_or_else(OAuthError::into_json), cors))
+    Ok(with_headers(api::serve(oauth, path, request, body).await.unwrap_or_else(OAuthError::into_json), cors))
 }

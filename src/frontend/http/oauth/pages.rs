@@ -18,7 +18,6 @@ use super::{
 use crate::{
     config::oauth_client::{Client, ClientKind, Redirect},
     frontend::http::{
-        access::AccessControl,
         request::{Body, Request},
         response::HttpError,
     },
@@ -48,14 +47,8 @@ impl Consent<'_> {
     }
 }
 
-pub async fn serve(
-    oauth: &OAuthServer,
-    access: &AccessControl,
-    path: &str,
-    request: &Request,
-    body: Body,
-) -> Result<Response, ErrorPage> {
-    access.check_host(request)?;
+pub async fn serve(oauth: &OAuthServer, path: &str, request: &Request, body: Body) -> Result<Response, ErrorPage> {
+    oauth.access.check_host(request)?;
     oauth.limit_step(request)?;
     let query = || Params::parse(request.query.as_bytes());
     match (path, &request.method) {
@@ -63,7 +56,7 @@ pub async fn serve(
         ("/authorize", &Method::POST) => {
             // Safari before 16.4 doesn't say where a form is from. The cookie and the form's token are proof enough.
             if request.header(header::ORIGIN) != Some("null") || request.header("sec-fetch-site").is_some() {
-                access.check_host_and_origin(request)?;
+                oauth.access.check_host_and_origin(request)?;
             }
             submit_consent(oauth, request, Params::parse(&request.read(body, MAX_BODY_BYTES, None).await?)?).await
         }

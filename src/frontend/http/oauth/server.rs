@@ -9,6 +9,7 @@ use crate::{
     config::oauth::{Allowed, Settings},
     egress,
     frontend::http::{
+        access::AccessControl,
         request::{Endpoint, Request},
         response::HttpError,
     },
@@ -21,6 +22,7 @@ pub const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const STEPS_A_MINUTE: NonZeroU32 = NonZeroU32::new(120).unwrap();
 
 pub struct OAuthServer {
+    pub(super) access: Arc<AccessControl>,
     pub(super) settings: Arc<Settings>,
     pub(super) users_folder: PathBuf,
     pub store: Store,
@@ -32,7 +34,12 @@ pub struct OAuthServer {
 }
 
 impl OAuthServer {
-    pub fn new(settings: Arc<Settings>, data_dir: PathBuf, egress: egress::Settings) -> Result<Self, Box<dyn Error>> {
+    pub fn new(
+        settings: Arc<Settings>,
+        data_dir: PathBuf,
+        egress: egress::Settings,
+        access: Arc<AccessControl>,
+    ) -> Result<Self, Box<dyn Error>> {
         let oauth = Self {
             store: Store::open(&data_dir.join("auth").join("oauth.sqlite"), settings.clone())?,
             users_folder: data_dir.join("users"),
@@ -41,6 +48,7 @@ impl OAuthServer {
             http: fetch::client().build().map_err(|error| format!("cannot set up login: {}", fetch::causes(&error)))?,
             steps: RateLimiter::keyed(Quota::per_minute(STEPS_A_MINUTE)),
             settings,
+            access,
         };
         let kakao = oauth.settings.kakao.as_ref().map(|_| Provider::Kakao);
         for provider in kakao.into_iter().chain(oauth.settings.oidc.as_ref().map(|_| Provider::Oidc)) {

@@ -36,12 +36,6 @@ pub struct Store {
     writer: Arc<Mutex<Connection>>,
 }
 
-/// What a client sends with a code, to prove that it began that login.
-pub struct CodeVerification {
-    pub challenge: Option<String>,
-    pub redirect: Option<String>,
-}
-
 pub struct Tokens {
     pub access: String,
     pub refresh: String,
@@ -178,7 +172,13 @@ impl Store {
     }
 
     /// A code gets one try. A second one revokes the tokens of the first, since one of the two stole the code.
-    pub async fn redeem_code(&self, code: &str, client: String, given: CodeVerification) -> Result<Tokens, OAuthError> {
+    pub async fn redeem_code(
+        &self,
+        code: &str,
+        client: String,
+        given_challenge: Option<String>,
+        given_redirect: Option<String>,
+    ) -> Result<Tokens, OAuthError> {
         let code = digest(code);
         let outcome = self.write(move |store, settings| {
             let query = "SELECT account, id, redirect, challenge, family IS NOT NULL FROM grants
@@ -190,8 +190,8 @@ impl Store {
                 return Ok(Err("The code is unknown, has expired, or is another client's".into()));
             };
             // OAuth 2.1 lets PKCE stand in for the redirect.
-            let has_redirect = given.redirect.map_or(challenge.is_some(), |uri| uri == redirect);
-            let cause = match (given.challenge == challenge, has_redirect) {
+            let has_redirect = given_redirect.map_or(challenge.is_some(), |uri| uri == redirect);
+            let cause = match (given_challenge == challenge, has_redirect) {
                 // A code from a browser's history is not enough to log somebody out.
                 (false, _) if is_redeemed => return Ok(Err("The code has been used".into())),
                 _ if is_redeemed => {
