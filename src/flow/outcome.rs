@@ -3,7 +3,14 @@
 use engines::Clip;
 use serde::Serialize;
 
-use super::Shot;
+#[derive(Clone, Debug)]
+pub struct Shot {
+    pub png: Vec<u8>,
+    /// The part of the page that it shows, measured from the viewport in CSS pixels.
+    pub area: Clip,
+    /// What a comparison of pixels leaves out.
+    pub ignored: Vec<Clip>,
+}
 
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -182,4 +189,15 @@ impl Outcome {
         let step = format!("compare: {}", comparison.name);
         Self::place(self.file.as_deref(), comparison.line, comparison.step, &step)
     }
+}
+
+/// As in `2 passed, 1 failed`.
+pub fn tally(outcomes: &[Outcome]) -> String {
+    let counted = [Status::Passed, Status::NotChecked, Status::Failed, Status::CouldNotRun].map(|status| {
+        let word = if status == Status::NotChecked { "not fully checked" } else { status.word() };
+        Some(outcomes.iter().filter(|outcome| outcome.status == status).count())
+            .filter(|count| *count > 0)
+            .map(|count| format!("{count} {word}"))
+    });
+    counted.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

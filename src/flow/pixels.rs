@@ -6,22 +6,13 @@ use engines::Clip;
 use image::{ImageFormat, ImageResult, RgbImage};
 
 use super::{
-    Comparison, Difference, Kind,
+    Comparison, Difference, Kind, Shot,
     outcome::{PixelDifference, listed},
 };
 
 /// Of 255. Engines smooth edges and convert colours each in their own way.
 const SAME_SHADE: u8 = 32;
 const MARK: [u8; 3] = [214, 0, 111];
-
-#[derive(Clone, Debug)]
-pub struct Shot {
-    pub png: Vec<u8>,
-    /// The part of the page that it shows, measured from the viewport in CSS pixels.
-    pub area: Clip,
-    /// What a comparison of pixels leaves out.
-    pub ignored: Vec<Clip>,
-}
 
 fn encode(image: &RgbImage) -> ImageResult<Vec<u8>> {
     let mut png = Vec::new();

@@ -1,6 +1,7 @@
 //! The ways in. Each parses a request, makes a `Caller`, and words the result.
 
 mod caller;
+mod catalog;
 pub mod check;
 pub mod doctor;
 pub mod http;

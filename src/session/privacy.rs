@@ -201,13 +201,6 @@ impl Privacy {
         state.altered.extend(site);
     }
 
-    /// For whatever may have put the agent's code in any page.
-    pub fn mark_all_altered(&self) {
-        let mut state = self.state();
-        state.altered.all = true;
-        state.pages.values_mut().for_each(|page| page.altered = true);
-    }
-
     /// Turns routes off while a person is in control. Also marks the page that they answer, since a route on one site
     /// can supply another's script.
     pub fn guard_routes(self: &Arc<Self>, routes: Interceptor) -> Interceptor {

@@ -2,11 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::{Allowance, schema::Schema};
+use super::{JsonBudget, schema::Schema};
 use crate::{
     error::{Result, fail},
     page::text::brief,
 };
+
+pub type Arguments = Map<String, Value>;
 
 /// Another server's clients describe the element in words beside its ref.
 const IGNORED: &str = "element";
@@ -15,12 +17,7 @@ const MAY_BE_JSON: &str = "body";
 const SYNONYMS: [(&str, &str); 5] =
     [("warn", "warning"), ("log", "info"), ("all", "debug"), ("jpg", "jpeg"), ("chrome", "chromium")];
 
-pub fn check(
-    owner: &str,
-    schema: &Schema,
-    given: Map<String, Value>,
-    allowance: &mut Allowance,
-) -> Result<Map<String, Value>> {
+pub fn check(owner: &str, schema: &Schema, given: Arguments, budget: &mut JsonBudget) -> Result<Arguments> {
     let takes = || {
         let name =
             |name: &String| if schema.required.contains(name) { format!("{name} (required)") } else { name.clone() };
@@ -37,7 +34,7 @@ pub fn check(
             || (property["type"] == "string" && property.get("enum").is_none())
             || property["type"] == "array"
         {
-            checked.insert(name.clone(), coerce(name, property, value, allowance)?);
+            checked.insert(name.clone(), coerce(name, property, value, budget)?);
         }
     }
     match schema.required.iter().find(|name| !checked.contains_key(*name)) {
@@ -46,11 +43,11 @@ pub fn check(
     }
 }
 
-fn coerce(name: &str, schema: &Value, value: Value, allowance: &mut Allowance) -> Result<Value> {
+fn coerce(name: &str, schema: &Value, value: Value, budget: &mut JsonBudget) -> Result<Value> {
     let kind = schema["type"].as_str().unwrap_or_default();
     // Whatever is not a string may have been sent as one.
     let json = value.as_str().filter(|_| kind != "string");
-    allowance.spend(json.unwrap_or_default().as_bytes())?;
+    budget.spend(json.unwrap_or_default().as_bytes())?;
     let parsed = json.and_then(|text| match kind {
         "boolean" => serde_json::from_str(&text.to_lowercase()).ok(),
         _ => serde_json::from_str::<Value>(text).ok().filter(|parsed| kind != "array" || parsed.is_array()),
@@ -72,18 +69,15 @@ fn coerce(name: &str, schema: &Value, value: Value, allowance: &mut Allowance) -
             }
         }
         ("array", Value::Array(items)) => {
-            return items.into_iter().map(|item| coerce(name, &schema["items"], item, allowance)).collect();
+            return items.into_iter().map(|item| coerce(name, &schema["items"], item, budget)).collect();
         }
-        ("array", one) => return Ok(vec![coerce(name, &schema["items"], one, allowance)?].into()),
+        ("array", one) => return Ok(vec![coerce(name, &schema["items"], one, budget)?].into()),
         (_, Value::Object(fields)) => {
             let inner = Schema::from_json(schema);
             let free_form = inner.properties.is_empty();
-            return Ok(if free_form {
-                fields
-            } else {
-                check(&format!("Each of `{name}`"), &inner, fields, allowance)?
-            }
-            .into());
+            return Ok(
+                if free_form { fields } else { check(&format!("Each of `{name}`"), &inner, fields, budget)? }.into()
+            );
         }
         _ => "an object",
     };
@@ -98,6 +92,21 @@ fn one_of(name: &str, schema: &Value, text: String) -> Result<Value> {
     match values.iter().find(|value| value.eq_ignore_ascii_case(meant)) {
         Some(&value) => Ok(value.into()),
         None => fail!("`{name}` can't be {:?}. It is one of: {}.", brief(&text, 60), values.join(", ")),
+    }
+}
+
+/// Models send an empty string for what they mean to leave out.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// Calls `change` with each string in a value.
+pub fn for_each_text(value: &mut Value, change: &mut impl FnMut(&mut String)) {
+    match value {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_text(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| for_each_text(field, change)),
+        _ => {}
     }
 }
 
@@ -119,7 +128,7 @@ mod tests {
                 "free": { "type": "object", "properties": {} },
             },
         }));
-        check("tool", &schema, given.as_object().unwrap().clone(), &mut Allowance::default())
+        check("tool", &schema, given.as_object().unwrap().clone(), &mut JsonBudget::default())
             .map(Value::from)
             .map_err(|error| error.message)
     }

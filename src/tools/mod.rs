@@ -1,30 +1,54 @@
 //! The tools: arguments in, reply out. What they do to a browser is in `session` and `page`.
 
-mod agent_browser;
-mod allowance;
 mod arguments;
-mod batch;
-mod capture;
-mod catalog;
-mod dev;
-mod flows;
-mod human;
-mod input;
-mod logs;
-mod navigation;
-mod reading;
-mod reply;
+mod compat;
+mod dispatch;
+mod json_budget;
+mod ops;
+mod record;
+mod render;
 mod saving;
 mod schema;
 mod secret_guard;
-mod standard;
-mod tabs;
+mod spec;
+mod target;
 mod tool;
-mod upload;
-mod waiting;
+mod trace;
 
-pub use allowance::Allowance;
-pub use catalog::Catalog;
-pub use flows::{Plan, Progress, Replay, Setting, explain_problems};
-pub use reply::Reply;
-pub use tool::{Effect, Tool};
+pub use self::{
+    arguments::{Arguments, check as check_arguments, for_each_text},
+    compat::agent_browser::tools as agent_browser_tools,
+    json_budget::JsonBudget,
+    ops::tools,
+    record::stable_selector,
+    render::{Output, Reply},
+    saving::{Kind, NewFile, save},
+    schema::Schema,
+    spec::{Effect, InFlow, InTrace, Reveals, Role, Spec},
+    target::{TARGETS, target_from},
+    tool::{Call, Catalog, Operation, Tool},
+};
+
+/// What a file of operations needs.
+pub mod prelude {
+    pub use schemars::JsonSchema;
+    pub use serde::Deserialize;
+
+    pub use super::{
+        Arguments, Call,
+        Effect::*,
+        InFlow::*,
+        InTrace::*,
+        Operation, Output,
+        Reveals::*,
+        Role::*,
+        Spec, Tool,
+        arguments::given,
+        target::TargetArguments,
+        tool::{DEV, HUMAN, LITE, STANDARD},
+    };
+    pub(crate) use crate::{
+        error::{Result, fail},
+        session::Show,
+    };
+}

@@ -19,12 +19,13 @@ use crate::{
 /// Holds a format's signature, and a trace's title.
 const HEAD_BYTES: u64 = 1024;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Kind {
     Png,
     Jpeg,
     Pdf,
-    Flow,
+    /// With the test for one.
+    Flow(fn(&Path) -> bool),
     StorageState,
     Trace,
     Har,
@@ -36,7 +37,7 @@ impl Kind {
             Self::Png => "a PNG image",
             Self::Jpeg => "a JPEG image",
             Self::Pdf => "a PDF",
-            Self::Flow => "a flow",
+            Self::Flow(_) => "a flow",
             Self::StorageState => "a storage state",
             Self::Trace => "a trace",
             Self::Har => "a HAR file",
@@ -48,7 +49,7 @@ impl Kind {
             Self::Png => &["png"],
             Self::Jpeg => &["jpg", "jpeg"],
             Self::Pdf => &["pdf"],
-            Self::Flow => &["yaml", "yml", "json"],
+            Self::Flow(_) => &["yaml", "yml", "json"],
             Self::StorageState => &["json"],
             Self::Trace => &["html"],
             Self::Har => &["har"],
@@ -75,7 +76,7 @@ impl Kind {
             Self::Png => head.starts_with(b"\x89PNG\r\n\x1a\n"),
             Self::Jpeg => head.starts_with(b"\xff\xd8\xff"),
             Self::Pdf => head.starts_with(b"%PDF-"),
-            Self::Flow => super::flows::is_flow(path),
+            Self::Flow(is_flow) => is_flow(path),
             Self::StorageState => StorageState::read(path).is_ok() && is_json::<StateShape>(path, &head)?,
             Self::Trace => head_holds("<title>Trace of ") && head_holds("default-src 'none'; img-src data:;"),
             Self::Har => is_json::<HarShape>(path, &head)?,

@@ -3,16 +3,18 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
+use super::TARGETS;
+
 pub const SESSION_ID: &str = "sessionId";
 
 #[derive(Clone, Debug)]
 pub struct Schema {
-    pub(super) properties: Map<String, Value>,
-    pub(super) required: Vec<String>,
+    pub properties: Map<String, Value>,
+    pub required: Vec<String>,
 }
 
 impl Schema {
-    pub(super) fn of<T: JsonSchema>() -> Self {
+    pub fn of<T: JsonSchema>() -> Self {
         let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
         let mut schema = Self::from_json(&flatten(generator.into_root_schema_for::<T>().as_value()));
         schema.properties.insert(SESSION_ID.into(), json!({ "type": "string" }));
@@ -30,6 +32,13 @@ impl Schema {
             .into_iter()
             .chain(required)
             .collect()
+    }
+
+    /// Without the arguments that mean something only in the session of an agent.
+    pub fn for_step(mut self) -> Self {
+        let is_ref = |name: &str| TARGETS.iter().any(|(by_ref, _)| *by_ref == name);
+        self.properties.retain(|name, _| !is_ref(name) && ![SESSION_ID, "offset", "browser"].contains(&&**name));
+        self
     }
 
     pub(super) fn rename(&mut self, from: &str, to: &str) {

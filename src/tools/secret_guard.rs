@@ -1,37 +1,17 @@
-//! Which calls go ahead while a person is in control, or a page holds a value from the vault. Every call passes here,
-//! and a tool that is not named gets the strictest rule.
+//! Which calls go ahead while a person is in control, or a page holds a value from the vault.
 
 use engines::Key;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::{Arguments, Reveals, Role, Tool};
 use crate::{
     error::{Error, Result},
     page::{Chord, Target},
     session::Privacy,
 };
 
-/// These read only text that is redacted, or act without showing anything. `request_human` checks for
-/// itself before it makes a link.
-const HARMLESS: &str = "batch check click close console_messages expect file_upload fill fill_credential focus \
-    get_console get_errors get_text get_title get_url go_back go_forward handle_dialog hover is_checked is_enabled \
-    is_visible navigate navigate_back navigate_forward network_requests press press_key reload request_credentials \
-    request_human resize scroll select select_option session_list snapshot tab_close tab_list tab_new tab_switch tabs \
-    type uncheck wait wait_for";
-/// These could show a filled value. The scripts and routes among them are noted where they take effect.
-const REVEALING: &str = "clear_cookies compare cookies drag emulate evaluate flow get_attribute get_cookies get_html \
-    mouse pdf route screenshot storage trace";
-
 /// Any other key could copy a value, or change it into one that is no longer recognised.
 const HARMLESS_KEYS: [Key; 5] = [Key::Enter, Key::Tab, Key::Escape, Key::PageUp, Key::PageDown];
-
-fn is_among(tool: &str, names: &str) -> bool {
-    names.split(' ').any(|name| tool.strip_prefix("browser_") == Some(name))
-}
-
-/// The tool that waits for the person, and the one whose steps are each checked.
-pub fn runs_during_hand_off(tool: &str) -> bool {
-    is_among(tool, "request_human batch")
-}
 
 pub fn person_in_control() -> Error {
     Error::failed(
@@ -47,25 +27,18 @@ pub fn could_reveal(what: &str) -> Error {
     ))
 }
 
-pub fn admit(tool: &str, arguments: &Map<String, Value>, privacy: &Privacy) -> Result<()> {
-    if let Some(what) = privacy.holds_filled_value().then(|| what_could_reveal(tool, arguments)).flatten() {
-        return Err(could_reveal(&what));
-    }
-    let text = |name: &str| arguments.get(name).and_then(Value::as_str);
-    if is_among(tool, "route") && !matches!(text("action"), Some("list" | "remove")) {
-        text("url").into_iter().for_each(|pattern| privacy.note_route(pattern));
-    } else if !is_among(tool, HARMLESS) && !is_among(tool, REVEALING) {
-        privacy.mark_all_altered();
-    }
-    Ok(())
+pub fn admit(tool: &Tool, arguments: &Arguments, privacy: &Privacy) -> Result<()> {
+    let what = privacy.holds_filled_value().then(|| what_could_reveal(tool, arguments)).flatten();
+    what.map_or(Ok(()), |what| Err(could_reveal(&what)))
 }
 
-fn what_could_reveal(tool: &str, arguments: &Map<String, Value>) -> Option<String> {
-    if !is_among(tool, HARMLESS) {
-        return Some(tool.into());
+/// The rules for arguments go by their names, which mean the same in every tool.
+fn what_could_reveal(tool: &Tool, arguments: &Arguments) -> Option<String> {
+    if tool.spec.reveals == Reveals::Anything {
+        return Some(tool.name.clone());
     }
     let what = arguments.iter().find_map(|(name, value)| match (name.as_str(), value) {
-        ("value", _) if is_among(tool, "expect") => Some("An expectation on a value"),
+        (name, _) if tool.spec.argument(Role::ExpectedValue) == Some(name) => Some("An expectation on a value"),
         ("key", Value::String(key)) if key.parse().is_ok_and(|chord| !is_harmless(&chord)) => {
             Some("Any key but Enter, Tab, Escape, PageUp and PageDown")
         }
@@ -93,13 +66,20 @@ mod tests {
 
     use super::*;
 
-    fn reveals(tool: &str, arguments: Value) -> bool {
-        what_could_reveal(&format!("browser_{tool}"), arguments.as_object().unwrap()).is_some()
+    fn all_tools() -> Vec<Tool> {
+        [crate::tools::tools(), crate::flow::tools(), crate::tools::agent_browser_tools()].concat()
+    }
+
+    fn reveals(name: &str, arguments: Value) -> bool {
+        let tool = all_tools().into_iter().find(|tool| tool.short_name() == name).unwrap();
+        what_could_reveal(&tool, arguments.as_object().unwrap()).is_some()
     }
 
     #[test]
     fn only_what_is_known_to_be_harmless_goes_ahead() {
-        for tool in ["evaluate", "screenshot", "pdf", "storage", "drag", "some_new_tool"] {
+        let revealing = "clear_cookies compare cookies drag emulate evaluate flow get_attribute get_cookies get_html \
+            mouse pdf route screenshot storage trace";
+        for tool in revealing.split(' ') {
             assert!(reveals(tool, json!({})), "{tool}");
         }
         for key in ["Control+c", "Control+Insert", "Shift+Delete", "Backspace", "a", "Shift+Home"] {

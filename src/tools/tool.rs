@@ -1,96 +1,152 @@
 //! An operation is written once. A tool is one spelling of it: a name, the arguments that it shows, and defaults.
 
-use std::{any::TypeId, time::Duration};
+use std::{any::TypeId, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Map, Value};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::{
-    Allowance, Catalog, arguments, dev::trace::Traced, flows::Note, reply::Output, schema::Schema, secret_guard,
-};
+use super::{Arguments, Effect, JsonBudget, Output, Schema, Spec, arguments};
 use crate::{
-    error::ErrorKind,
-    error::{Error, Result, fail},
-    hint::Hint,
-    page::{Tab, Target, text::page_of},
+    config::ToolSet,
+    error::{Error, ErrorKind, Result},
+    human::HumanLinks,
+    page::{
+        Tab,
+        text::{brief, page_of},
+    },
     session::{Session, Sessions, Show},
 };
+
+/// The sets that list a tool.
+pub const STANDARD: &[ToolSet] = &[ToolSet::Standard];
+pub const LITE: &[ToolSet] = &[ToolSet::Standard, ToolSet::Lite];
+pub const HUMAN: &[ToolSet] = &[ToolSet::Human, ToolSet::Lite];
+pub const DEV: &[ToolSet] = &[ToolSet::Dev];
+
+/// The arguments of an operation, whose doc comments are what the model reads.
+pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
+    const SPEC: Spec;
+
+    fn run(self, call: &mut Call<'_>) -> impl Future<Output = Result<Output>> + Send;
+
+    /// Whether this call changes nothing, though others can. A flow does not record it.
+    fn only_reads(&self) -> bool {
+        false
+    }
+}
 
 /// What an operation works with.
 pub struct Call<'a> {
     pub session: &'a mut Session,
     pub sessions: &'a Sessions,
     pub catalog: &'a Catalog,
+    /// The call only checks its arguments, and gets no browser.
+    pub is_dry_run: bool,
 }
 
-/// The arguments of an operation, whose doc comments are what the model reads.
-pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
-    fn run(self, call: &mut Call<'_>) -> impl Future<Output = Result<Output>> + Send;
+/// What one endpoint offers.
+#[derive(Default)]
+pub struct Catalog {
+    pub tools: Vec<Tool>,
+    /// The tools that calls are recorded as. It is empty where no tool could export or replay them.
+    pub steps: Vec<Tool>,
+    pub human_links: Arc<HumanLinks>,
 }
 
-/// The most that a call can do, with any arguments. A client may run a tool that only reads without asking its user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    Reads,
-    /// Changes what the browser shows, loses nothing, and does no more if repeated.
-    Moves,
-    /// Can replace a file or delete something of the session's, and does no more if repeated.
-    Replaces,
-    /// Can do whatever a person on the site can.
-    Acts,
+impl Catalog {
+    pub(super) fn find(&self, name: &str) -> Result<&Tool> {
+        self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| {
+            let name = brief(name, 60);
+            let nearest = self.tools.iter().min_by_key(|tool| strsim::levenshtein(&tool.name, &name));
+            let nearest = nearest.map_or("", |tool| &tool.name);
+            Error::failed(format!(
+                "There is no tool {name} in the chosen sets (see --tools). The nearest is {nearest}."
+            ))
+        })
+    }
 }
 
 type Run = for<'a> fn(&'a mut Call<'_>, Value) -> BoxFuture<'a, Result<Output>>;
+
+fn run<'a, T: Operation>(call: &'a mut Call<'_>, arguments: Value) -> BoxFuture<'a, Result<Output>> {
+    let operation = T::deserialize(arguments).map_err(|error| Error::failed(format!("Wrong arguments: {error}.")));
+    async move { operation?.run(call).await }.boxed()
+}
 
 #[derive(Clone)]
 pub struct Tool {
     pub name: String,
     pub title: &'static str,
     pub description: &'static str,
-    pub effect: Effect,
+    pub sets: &'static [ToolSet],
+    pub spec: Spec,
     /// It deals with sites, or returns what came from them.
     pub is_open_world: bool,
     pub schema: Schema,
     /// Other names for the operation's arguments.
     aliases: Vec<(&'static str, &'static str)>,
-    defaults: Map<String, Value>,
+    defaults: Arguments,
     pub(super) time_limit: Option<Duration>,
     /// The reply is the value alone.
     pub(super) bare: bool,
     /// The same for all spellings of an operation.
     pub(super) operation: TypeId,
-    run: Run,
+    pub(super) only_reads: fn(&Arguments) -> bool,
+    pub(super) run: Run,
+    remote: Option<(Schema, Run)>,
 }
 
 impl Tool {
-    pub(super) fn new<T: Operation>(
+    pub fn new<T: Operation>(
         name: &str,
         title: &'static str,
-        effect: Effect,
+        sets: &'static [ToolSet],
         description: &'static str,
     ) -> Self {
-        let run: Run = |call, arguments| {
-            let operation =
-                T::deserialize(arguments).map_err(|error| Error::failed(format!("Wrong arguments: {error}.")));
-            async move { operation?.run(call).await }.boxed()
-        };
-        let (aliases, defaults) = Default::default();
         Self {
             name: format!("browser_{name}"),
             title,
             description,
-            effect,
+            sets,
+            spec: T::SPEC,
             is_open_world: true,
             schema: Schema::of::<T>(),
-            aliases,
-            defaults,
+            aliases: Vec::new(),
+            defaults: Arguments::new(),
             time_limit: None,
             bare: false,
             operation: TypeId::of::<T>(),
-            run,
+            only_reads: |arguments| T::deserialize(arguments).is_ok_and(|operation| operation.only_reads()),
+            run: run::<T>,
+            remote: None,
         }
+    }
+
+    /// As flows and traces have it.
+    pub fn short_name(&self) -> &str {
+        self.name.trim_start_matches("browser_")
+    }
+
+    /// Gives it other arguments for agents that share no disk with the server.
+    pub(super) fn or_remotely<T: Operation>(self) -> Self {
+        Self { remote: Some((Schema::of::<T>(), run::<T>)), ..self }
+    }
+
+    pub fn make_remote(&mut self) {
+        if let Some(remote) = self.remote.take() {
+            (self.schema, self.run) = remote;
+        }
+    }
+
+    /// For a spelling whose arguments allow less than the operation can do.
+    pub(super) fn at_most(mut self, effect: Effect) -> Self {
+        self.spec.effect = effect;
+        if effect == Effect::Reads {
+            self.only_reads = |_| true;
+        }
+        self
     }
 
     /// Also takes `alias` for an argument, without listing it.
@@ -106,7 +162,7 @@ impl Tool {
     }
 
     /// Takes only these arguments.
-    pub(super) fn taking(mut self, required: &[&str], optional: &[&str]) -> Self {
+    pub(super) fn with_arguments(mut self, required: &[&str], optional: &[&str]) -> Self {
         self.schema.narrow(required, optional);
         self
     }
@@ -129,14 +185,14 @@ impl Tool {
     }
 
     /// Takes the arguments of another set's tool of the same name too.
-    pub(super) fn absorb(&mut self, other: Self) {
-        self.effect = self.effect.max(other.effect);
+    pub fn merge(&mut self, other: Self) {
+        self.spec.effect = self.spec.effect.max(other.spec.effect);
         self.schema.widen(other.schema);
         self.aliases.extend(other.aliases);
     }
 
     /// Checks what a model sent, and puts it in the form that the operation reads.
-    pub(super) fn accept(&self, given: Map<String, Value>, allowance: &mut Allowance) -> Result<Map<String, Value>> {
+    pub(super) fn accept(&self, given: Arguments, budget: &mut JsonBudget) -> Result<Arguments> {
         let real_name = |name: String| {
             self.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, real)| (*real).to_owned())
         };
@@ -144,61 +200,11 @@ impl Tool {
             |name: String| if self.schema.properties.contains_key(&name) { name } else { real_name(name) };
         let given =
             given.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (listed_name(name), value));
-        let checked = arguments::check(&self.name, &self.schema, given.collect(), allowance)?;
+        let checked = arguments::check(&self.name, &self.schema, given.collect(), budget)?;
         let mut accepted = self.defaults.clone();
         accepted.extend(checked.into_iter().map(|(name, value)| (real_name(name), value)));
         Ok(accepted)
     }
-
-    pub(super) async fn run(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
-        let traced = Traced::begin(call.session, &self.name, &accepted);
-        let result = self.run_guarded(call, accepted).await;
-        traced.end(call.session, &self.name, &result).await;
-        result
-    }
-
-    async fn run_guarded(&self, call: &mut Call<'_>, accepted: Map<String, Value>) -> Result<Output> {
-        let privacy = call.session.privacy.clone();
-        let work = async {
-            secret_guard::admit(&self.name, &accepted, &privacy)?;
-            let note = Note::before(self, &accepted, call).await?;
-            let output = (self.run)(call, accepted.into()).await;
-            note.after(call.session, output.as_ref().is_ok_and(|output| !output.failed()));
-            output
-        };
-        if secret_guard::runs_during_hand_off(&self.name) {
-            return work.await;
-        }
-        privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(secret_guard::person_in_control()))
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct TargetArguments {
-    /// From the snapshot
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    /// CSS, text=, role=, label=, testid=, xpath= or @ref
-    selector: Option<String>,
-}
-
-impl TargetArguments {
-    pub fn optional(&self) -> Result<Option<Target>> {
-        target_from(self.reference.as_deref(), self.selector.as_deref())
-    }
-
-    pub fn required(&self) -> Result<Target> {
-        match self.optional()? {
-            Some(target) => Ok(target),
-            None => fail!(Hint::GiveTarget => "Say which element:"),
-        }
-    }
-}
-
-/// Where both are given the ref wins, being exact.
-pub fn target_from(reference: Option<&str>, selector: Option<&str>) -> Result<Option<Target>> {
-    let given = |text: &&str| !text.trim().is_empty();
-    reference.filter(given).map(Target::from_ref).or(selector.filter(given).map(Target::from_selector)).transpose()
 }
 
 impl Call<'_> {
@@ -211,6 +217,11 @@ impl Call<'_> {
             }
             result => result.map(Output::action),
         }
+    }
+
+    /// Ends a dry run, which can't know what the steps before it will have done.
+    pub fn end_dry_run_here(&self) -> Result<()> {
+        if self.is_dry_run { Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser.")) } else { Ok(()) }
     }
 
     pub fn failure(&self, error: &Error) -> Output {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::seen_by;
+use super::findings::seen_by;
 use crate::{
     flow::{Difference, Kind, Observation, outcome::listed},
     page::text::shorten,

@@ -2,32 +2,22 @@
 
 mod align;
 mod events;
+mod findings;
 mod page;
 #[cfg(test)]
 mod tests;
 mod unsteady;
 
-use super::{
-    Difference, Observation,
-    outcome::{Seen, listed},
-};
-use crate::page::{Clickability, text::shorten};
+use self::findings::Findings;
+use super::{Difference, Observation, listed};
+use crate::page::Clickability;
 
 /// A page that differs throughout is told by its first differences.
 const MOST_DIFFERENCES: usize = 20;
 const MOST_UNSTEADY: usize = 5;
-const MOST_LINES_SHOWN: usize = 5;
-const LONGEST_LINE: usize = 300;
 
 type Finder = fn(&[&Observation]) -> Vec<(String, Difference)>;
 type IsBlind = fn(&Observation) -> bool;
-
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub differences: Vec<Difference>,
-    pub unsteady: Vec<String>,
-    pub not_checked: Vec<String>,
-}
 
 /// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
 pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Findings {
@@ -119,33 +109,4 @@ fn blind_spots(observations: &[&Observation]) -> Vec<String> {
         on("a frame or page on ENGINES that could not be read", |observation| observation.survey.has_gaps),
     ];
     spots.into_iter().flatten().collect()
-}
-
-/// The indexes of equal values, the largest group first.
-fn groups<T: PartialEq>(values: &[T]) -> Vec<Vec<usize>> {
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (index, value) in values.iter().enumerate() {
-        match groups.iter_mut().find(|group| values[group[0]] == *value) {
-            Some(group) => group.push(index),
-            None => groups.push(vec![index]),
-        }
-    }
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
-    groups
-}
-
-/// What each engine had, with the engines that had the same together. `nothing` stands in for no lines.
-fn seen_by(had: Vec<(&'static str, Vec<String>)>, nothing: &str) -> Vec<Seen> {
-    let (engines, lines): (Vec<_>, Vec<_>) = had.into_iter().unzip();
-    let seen = |group: Vec<usize>| {
-        let all = &lines[group[0]];
-        let mut lines: Vec<_> = all.iter().take(MOST_LINES_SHOWN).map(|line| shorten(line, LONGEST_LINE)).collect();
-        match all.len() {
-            0 => lines.push(nothing.into()),
-            count if count > MOST_LINES_SHOWN => lines.push(format!("(and {} more lines)", count - MOST_LINES_SHOWN)),
-            _ => {}
-        }
-        Seen { engines: group.iter().map(|&index| engines[index]).collect(), lines }
-    };
-    groups(&lines).into_iter().map(seen).collect()
 }

@@ -1,9 +1,8 @@
 //! Differences in the page: its lines, and whether its controls can be clicked.
 
 use super::{
-    Findings, LONGEST_LINE,
     align::align,
-    groups, seen_by,
+    findings::{Findings, LONGEST_LINE, groups, seen_by},
     unsteady::{self, Unsteady},
 };
 use crate::{

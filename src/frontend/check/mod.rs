@@ -19,12 +19,11 @@ use serde_json::json;
 use self::{report::Report, terminal::Terminal};
 use crate::{
     config::{CheckOptions, Config},
-    flow::{Outcome, Status},
+    flow::{Outcome, Plan, Replay, Status},
     frontend::configured_caller,
     frontend::mcp::stop_signal,
     private_file,
     session::{ReplaySessions, Sessions},
-    tools::{Plan, Replay},
 };
 
 /// Of the JSON output.
@@ -139,15 +138,4 @@ impl Check<'_> {
         let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, xml.as_bytes());
         self.options.junit.as_deref().map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
     }
-}
-
-/// As in `2 passed, 1 failed`.
-fn tally(outcomes: &[Outcome]) -> String {
-    let counted = [Status::Passed, Status::NotChecked, Status::Failed, Status::CouldNotRun].map(|status| {
-        let word = if status == Status::NotChecked { "not fully checked" } else { status.word() };
-        Some(outcomes.iter().filter(|outcome| outcome.status == status).count())
-            .filter(|count| *count > 0)
-            .map(|count| format!("{count} {word}"))
-    });
-    counted.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -7,9 +7,8 @@ use std::{
 
 use askama::Template;
 
-use super::tally;
 use crate::{
-    flow::{Comparison, Outcome, Run, Shot, Status, StepResult},
+    flow::{Comparison, Outcome, Run, Shot, Status, StepResult, tally},
     private_file,
 };
 

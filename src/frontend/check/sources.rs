@@ -12,10 +12,9 @@ use super::folders::{LeftOut, flows_in, has_extension, is_named_as_flow, shown};
 use crate::{
     caller::Caller,
     config::CheckOptions,
-    flow::{self, Flow, Problem, Step},
+    flow::{self, Flow, Plan, PlanContext, Problem, Step, explain_problems},
     page::text::brief,
     session::Sessions,
-    tools::{Plan, Setting, explain_problems},
 };
 
 enum Source {
@@ -64,10 +63,10 @@ pub async fn plans(
     caller: &Arc<Caller>,
     options: &CheckOptions,
 ) -> Result<(Vec<Plan>, Vec<LeftOut>), String> {
-    let (mut plans, mut left_out, mut complaints) = (Vec::<Plan>::new(), Vec::new(), Vec::new());
+    let (mut plans, mut left_out, mut errors) = (Vec::<Plan>::new(), Vec::new(), Vec::new());
     for argument in &options.sources {
         let sources = sources_of(argument, options.base_url.is_some(), &mut left_out).unwrap_or_else(|cause| {
-            complaints.push(explain_problems(&shown(Path::new(argument)), &[Problem::at(None, cause)]));
+            errors.push(explain_problems(&shown(Path::new(argument)), &[Problem::at(None, cause)]));
             Vec::new()
         });
         for source in sources {
@@ -78,12 +77,18 @@ pub async fn plans(
             };
             let (base_url, max_pixel_diff) = (options.base_url.as_deref(), options.max_pixel_diff);
             let folder = path.and_then(|path| path.parent());
-            let setting =
-                Setting { sessions, caller: caller.clone(), folder, base_url, max_pixel_diff, variables: &variable };
-            let mut plan = Plan::of(&flow, &setting, &mut problems).await;
+            let context = PlanContext {
+                sessions,
+                caller: caller.clone(),
+                folder,
+                base_url,
+                max_pixel_diff,
+                variables: &variable,
+            };
+            let mut plan = Plan::of(&flow, &context, &mut problems).await;
             (plan.file, plan.needs_pages_found) = (path.map(|path| shown(path)), path.is_none());
             if !problems.is_empty() {
-                complaints.push(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));
+                errors.push(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));
             }
             // Reports tell flows apart by their names.
             let subfolder = folder.and_then(|folder| folder.strip_prefix(argument).ok());
@@ -96,5 +101,5 @@ pub async fn plans(
             plans.push(plan);
         }
     }
-    if complaints.is_empty() { Ok((plans, left_out)) } else { Err(complaints.join("\n")) }
+    if errors.is_empty() { Ok((plans, left_out)) } else { Err(errors.join("\n")) }
 }

@@ -9,12 +9,11 @@ use std::{
 use engines::EngineKind;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{folders::LeftOut, tally};
+use super::folders::LeftOut;
 use crate::{
-    flow::{Outcome, Status},
+    flow::{Outcome, Progress, Status, tally},
     log,
     page::text::brief,
-    tools::Progress,
 };
 
 /// Bars are drawn on stderr, and only if it is a terminal.

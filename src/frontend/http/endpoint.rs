@@ -34,7 +34,7 @@ use crate::{
         mcp::{Client, Handler, tidy_refusal},
     },
     page::text::brief,
-    tools::{Allowance, Catalog, Reply},
+    tools::{Catalog, JsonBudget, Reply},
     web::with_headers,
 };
 
@@ -87,7 +87,7 @@ async fn answer(server: Arc<Server>, request: Request, body: Body, endpoint: End
     let mut slot = user.as_ref().map(|user| user.slots.take()).transpose()?;
     let max_bytes = if user.is_some() { MAX_BODY_BYTES } else { MAX_BODY_BYTES_WITHOUT_TOKEN };
     let body = request.read(body, max_bytes, slot.as_mut()).await?;
-    Allowance::default().spend(&body).map_err(|error| HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, error.message))?;
+    JsonBudget::default().spend(&body).map_err(|error| HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, error.message))?;
     let message: MessageHead = serde_json::from_slice(&body).unwrap_or_default();
     if user.is_none() && !OPEN_ON_LITE.contains(&&*message.method) {
         return Err(access::no_token());
@@ -182,7 +182,7 @@ impl Client for Arc<McpRequest> {
             return Reply { text: access::no_token().message, pictures: Vec::new(), is_error: true, url: None };
         };
         let listed =
-            self.catalog().tools().iter().find(|listed| listed.name == tool).map_or("unknown", |listed| &listed.name);
+            self.catalog().tools.iter().find(|listed| listed.name == tool).map_or("unknown", |listed| &listed.name);
         let mut log = CallLog { mcp_request: self, user, tool: listed, began: Instant::now(), ok: false, url: None };
         // A gateway's one session may stand for many conversations.
         let reader = self.session.as_ref().filter(|_| self.endpoint == Endpoint::Full).map(|session| session.reader);

@@ -28,10 +28,10 @@ use crate::{
     FileError,
     config::{Config, ToolSet, remote::Settings, token::AdminToken},
     egress,
+    frontend::catalog::remote_catalog,
     frontend::mcp::stop_signal,
     human::HumanLinks,
     private_file, timeouts,
-    tools::Catalog,
 };
 
 /// Serves until a signal comes, then saves login state and ends every browser. `config` must have had `--http`.
@@ -68,8 +68,8 @@ async fn run(mut config: Config) -> Result<(), Box<dyn std::error::Error>> {
         access,
         tokens: Tokens::load(settings.clone(), config.vault_key.clone())?,
         metrics: Metrics::default(),
-        full_catalog: Catalog::for_remote(&config.tools, human_links.clone()),
-        lite_catalog: Catalog::for_remote(&[ToolSet::Lite], human_links.clone()),
+        full_catalog: remote_catalog(&config.tools, human_links.clone()),
+        lite_catalog: remote_catalog(&[ToolSet::Lite], human_links.clone()),
         human_links,
         users: Users::new(config, settings.clone()),
         settings,

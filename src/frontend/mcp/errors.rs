@@ -3,7 +3,7 @@
 use hyper::body::Bytes;
 use rmcp::{ErrorData, model::JsonRpcError};
 
-use crate::{flow::for_each_text, log::escaped};
+use crate::{log::escaped, tools::for_each_text};
 
 const LONGEST_MESSAGE: usize = 300;
 

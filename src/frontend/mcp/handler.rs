@@ -56,7 +56,7 @@ impl<C: Client> ServerHandler for Handler<C> {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.client.catalog().tools().iter().map(describe).collect()))
+        Ok(ListToolsResult::with_all_items(self.client.catalog().tools.iter().map(describe).collect()))
     }
 
     async fn call_tool(
@@ -110,9 +110,9 @@ async fn send_progress(context: &RequestContext<RoleServer>, began: Instant) -> 
 
 fn describe(tool: &Tool) -> model::Tool {
     let hints = ToolAnnotations::new()
-        .read_only(tool.effect == Effect::Reads)
-        .destructive(tool.effect >= Effect::Replaces)
-        .idempotent(tool.effect != Effect::Acts)
+        .read_only(tool.spec.effect == Effect::Reads)
+        .destructive(tool.spec.effect >= Effect::Replaces)
+        .idempotent(tool.spec.effect != Effect::Acts)
         .open_world(tool.is_open_world);
     model::Tool::new(tool.name.clone(), tool.description, tool.schema.to_json())
         .with_title(tool.title)

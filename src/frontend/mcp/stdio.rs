@@ -10,18 +10,19 @@ use tokio_util::sync::CancellationToken;
 use super::{Client, Handler, lines::Lines, orphan, roots::Roots};
 use crate::{
     config::Config,
+    frontend::catalog::local_catalog,
     frontend::configured_caller,
     session::Sessions,
     tools::{Catalog, Reply},
 };
 
-struct OnlyClient {
+struct StdioClient {
     catalog: Catalog,
     sessions: Arc<Sessions>,
     roots: Roots,
 }
 
-impl Client for OnlyClient {
+impl Client for StdioClient {
     fn catalog(&self) -> &Catalog {
         &self.catalog
     }
@@ -40,12 +41,12 @@ impl Client for OnlyClient {
 ///
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
-    let catalog = Catalog::new(&config.tools);
+    let catalog = local_catalog(&config.tools);
 
     let sessions = Arc::new(Sessions::new(config, None));
     let stopping = CancellationToken::new();
     let handler = Handler {
-        client: OnlyClient { catalog, sessions: sessions.clone(), roots: Roots::default() },
+        client: StdioClient { catalog, sessions: sessions.clone(), roots: Roots::default() },
         sends_progress: true,
         stopping: stopping.clone(),
     };

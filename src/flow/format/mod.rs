@@ -1,0 +1,16 @@
+//! The flow format: reading and writing its files.
+
+mod document;
+mod dropped;
+mod model;
+mod read;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod write;
+
+pub use self::{
+    model::*,
+    read::is_other_data,
+    variables::{Masks, escape, fill},
+};

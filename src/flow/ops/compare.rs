@@ -1,0 +1,184 @@
+//! Replays a URL or the session's steps on each engine, and tells where they differ.
+
+use engines::EngineKind;
+use serde_json::{Value, json};
+
+use crate::{
+    error::ErrorKind,
+    flow::{
+        Flow, Outcome, Plan, PlanContext, Replay, Status, Step, escape, export::recorded_flow, listed,
+        steps::CompareOptions,
+    },
+    page::{Target, text::shorten},
+    session::Recorded,
+    tools::{for_each_text, prelude::*, stable_selector, target_from},
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<Compare>("compare", "Compare engines", STANDARD,
+            "Open a URL, or redo this session's steps, in a fresh session on each engine. Fails with where their snapshots, errors, requests or controls differ."),
+    ]
+}
+
+const MOST_IGNORED: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Compare {
+    /// Without it, this session's steps are replayed
+    url: Option<String>,
+    /// Two or more; by default all
+    #[serde(default)]
+    #[schemars(extend("items" = { "type": "string", "enum": EngineKind::ALL.map(EngineKind::name) }))]
+    browsers: Vec<String>,
+    /// From the snapshot
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    #[serde(flatten)]
+    options: CompareOptions,
+}
+
+impl Compare {
+    /// The arguments of the step, with selectors for refs.
+    async fn step(mut self, call: &mut Call<'_>) -> Result<Arguments> {
+        if self.options.ignore.len() > MOST_IGNORED {
+            fail!("`ignore` has at most {MOST_IGNORED} entries.");
+        }
+        if let Some(target) =
+            target_from(self.reference.as_deref(), self.options.selector.as_deref())?.filter(Target::is_ref)
+        {
+            self.options.selector = Some(target.to_string());
+        }
+        for text in self.options.selector.iter_mut().chain(&mut self.options.ignore) {
+            if let Some(target) = Target::from_selector(text).ok().filter(Target::is_ref) {
+                let Some(selector) = stable_selector(call.session, &target).await? else {
+                    fail!("The ref {target} is not on this page, or no selector tells it apart. Give a selector.")
+                };
+                *text = selector;
+            }
+        }
+        let Value::Object(mut arguments) = json!(self.options) else { unreachable!("a struct is an object") };
+        arguments.retain(|_, value| !value.is_null() && *value != json!([]) && value != "");
+        Ok(arguments)
+    }
+}
+
+impl Operation for Compare {
+    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+
+    async fn run(mut self, call: &mut Call<'_>) -> Result<Output> {
+        let is_chosen =
+            |engine: &EngineKind| self.browsers.is_empty() || self.browsers.iter().any(|name| name == engine.name());
+        let engines: Vec<_> = EngineKind::ALL.into_iter().filter(is_chosen).collect();
+        if engines.len() < 2 {
+            fail!("A comparison needs two or more `browsers`.");
+        }
+        let url = self.url.take().filter(|url| !url.trim().is_empty());
+        let arguments = self.step(call).await?;
+        let literal = |tool: &str, mut arguments: Arguments| {
+            arguments.values_mut().for_each(|value| for_each_text(value, &mut |text| *text = escape(text)));
+            Step::new(tool, arguments)
+        };
+        let (mut flow, passwords) = match &url {
+            Some(url) => {
+                let url = call.session.check_url(url)?;
+                let open = literal("navigate", [("url".into(), url.as_str().into())].into_iter().collect());
+                (Flow { steps: vec![open], ..Flow::default() }, Vec::new())
+            }
+            None => replayable_flow(call)?,
+        };
+        flow.steps.push(literal("compare", arguments.clone()));
+
+        // Only what the agent itself typed into a password field. Nothing here comes from the environment.
+        let typed = |name: &str| {
+            let found = passwords.iter().find(|(known, _)| known == name);
+            found.map(|(_, value)| value.clone()).ok_or_else(|| format!("${{{name}}} has no value."))
+        };
+        let context = PlanContext {
+            sessions: call.sessions,
+            caller: call.session.caller(),
+            folder: None,
+            base_url: None,
+            max_pixel_diff: None,
+            variables: &typed,
+        };
+        let mut problems = Vec::new();
+        let plan = Plan { needs_pages_found: url.is_some(), ..Plan::of(&flow, &context, &mut problems).await };
+        if let Some(problem) = problems.first() {
+            fail!("{}", problem.cause);
+        }
+        let outcome = replay_for_agent(call, &plan, &engines).await?;
+        if url.is_none() {
+            call.session.recording.push(Recorded { tool: "compare".into(), arguments, secret: None });
+        }
+        Ok(summarize(call, &outcome))
+    }
+}
+
+fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
+    if let Some(gap) = call.session.recording.gaps.first() {
+        fail!(
+            "This session can't be replayed: no step stands for {gap}. Give a `url`, or forget the steps so far with \
+             browser_flow and its action clear."
+        );
+    }
+    let (mut flow, passwords) = recorded_flow(call.session, "");
+    flow.steps.retain(|step| step.tool != "compare");
+    if flow.steps.is_empty() {
+        fail!("This session has taken no steps yet. Give a `url`, or start with browser_navigate.");
+    }
+    Ok((flow, passwords))
+}
+
+pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKind]) -> Result<Outcome> {
+    let sessions = call.sessions;
+    let _places = sessions.reserve_for_comparison(call.session, engines).await?;
+    let (replay_sessions, viewport) =
+        (&sessions.replay_sessions(call.session.caller()), sessions.config().context.viewport);
+    let replay = Replay {
+        plan,
+        sessions,
+        replay_sessions,
+        engines,
+        viewport,
+        pictures_each_step: false,
+        pictures_comparisons: true,
+        on_step: &|_| {},
+    };
+    let outcome = replay.run().await;
+    replay_sessions.close().await;
+    Ok(outcome)
+}
+
+pub fn summarize(call: &Call, outcome: &Outcome) -> Output {
+    let engines = listed(&outcome.runs.iter().map(|run| run.engine).collect::<Vec<_>>());
+    let mut lines = vec![match outcome.status {
+        Status::Passed => format!("No difference between {engines}."),
+        Status::NotChecked => format!("No difference was found between {engines}, but not all was checked."),
+        Status::Failed if outcome.runs.iter().all(|run| run.status == Status::Failed) => {
+            "The steps failed on every engine.".into()
+        }
+        Status::Failed if outcome.comparisons.iter().all(|comparison| comparison.status != Status::Failed) => {
+            let failed = outcome.runs.iter().filter(|run| run.status == Status::Failed).map(|run| run.engine);
+            format!("A step failed only on {}.", listed(&failed.collect::<Vec<_>>()))
+        }
+        Status::Failed => format!("{engines} differ."),
+        Status::CouldNotRun => "The comparison could not run on every engine. `browsers` chooses among them.".into(),
+    }];
+    for run in &outcome.runs {
+        let prefix = if run.steps.is_empty() { format!("{} could not run: ", run.engine) } else { String::new() };
+        lines.extend(run.problem.iter().map(|problem| format!("{prefix}{problem}")));
+    }
+    for comparison in &outcome.comparisons {
+        if outcome.comparisons.len() > 1 {
+            lines.push(format!("{}: {}", outcome.place_of(comparison), comparison.status.word()));
+        }
+        lines.extend(comparison.details().into_iter().chain(comparison.remarks()));
+    }
+    let summary = shorten(&call.session.privacy.redact(&lines.join("\n")), call.session.caller().reply_limit);
+    Output {
+        failure: (outcome.status >= Status::Failed).then_some(ErrorKind::Failed),
+        ..Output::new(summary, Show::Notices)
+    }
+}

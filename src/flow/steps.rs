@@ -1,0 +1,61 @@
+//! The kinds of step: `compare`, and each `standard` tool whose spec makes it one, whichever sets the server lists.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    config::ToolSet,
+    tools::{self, Role, Schema, Spec, Tool},
+};
+
+pub const COMPARE: &str = "compare";
+
+/// What a `compare` step says.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CompareOptions {
+    pub name: Option<String>,
+    /// Compare only this element
+    pub selector: Option<String>,
+    /// Selectors, and patterns with * for text, errors and URLs
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    /// Fail if more than this percentage of pixels differ
+    pub max_pixel_diff: Option<f64>,
+}
+
+pub struct StepKind {
+    pub name: String,
+    pub schema: Schema,
+    /// `None` for `compare`, which the replay itself carries out.
+    pub tool: Option<Tool>,
+}
+
+pub static STEP_KINDS: LazyLock<Vec<StepKind>> = LazyLock::new(|| {
+    let kind = |tool: Tool| StepKind { name: tool.short_name().into(), schema: tool.schema.clone(), tool: Some(tool) };
+    let compare = StepKind { name: COMPARE.into(), schema: Schema::of::<CompareOptions>().for_step(), tool: None };
+    step_tools().into_iter().map(kind).chain([compare]).collect()
+});
+
+/// Each with only the arguments that a step may have.
+pub fn step_tools() -> Vec<Tool> {
+    let mut tools = tools::tools();
+    tools.retain(|tool| tool.sets.contains(&ToolSet::Standard) && tool.spec.is_step());
+    tools.iter_mut().for_each(|tool| tool.schema = tool.schema.clone().for_step());
+    tools
+}
+
+pub fn step_kind(name: &str) -> Option<&'static StepKind> {
+    STEP_KINDS.iter().find(|kind| kind.name == name)
+}
+
+pub fn spec_of(step: &str) -> Option<Spec> {
+    Some(step_kind(step)?.tool.as_ref()?.spec)
+}
+
+/// The argument that a step may give alone, without its name.
+pub fn main_argument(step: &str) -> Option<&'static str> {
+    if step == COMPARE { Some("name") } else { spec_of(step)?.argument(Role::Main) }
+}

@@ -1,0 +1,3 @@
+//! Other servers' spellings of our operations.
+
+pub mod agent_browser;

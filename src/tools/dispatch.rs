@@ -1,0 +1,88 @@
+//! The way of a call from its arguments to its reply.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{
+    Arguments, Call, Catalog, JsonBudget, Output, Reply, Reveals, Tool,
+    record::PendingStep,
+    render::{ReplyStyle, redact},
+    schema::SESSION_ID,
+    secret_guard,
+    trace::TracedCall,
+};
+use crate::{
+    caller::{Caller, OutputFormat},
+    error::{Error, Result},
+    session::{Report, Sessions},
+};
+
+impl Tool {
+    /// Every call passes here, also those of a batch and a flow.
+    pub async fn run(&self, call: &mut Call<'_>, accepted: Arguments) -> Result<Output> {
+        let traced = TracedCall::begin(call.session, self, &accepted);
+        let privacy = call.session.privacy.clone();
+        let work = async {
+            secret_guard::admit(self, &accepted, &privacy)?;
+            let pending = PendingStep::before(self, &accepted, call).await?;
+            let output = (self.run)(call, accepted.into()).await;
+            pending.after(call.session, output.as_ref().is_ok_and(|output| !output.failed()));
+            output
+        };
+        let result = match self.spec.reveals {
+            Reveals::SelfChecked => work.await,
+            _ => privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(secret_guard::person_in_control())),
+        };
+        traced.end(call.session, self, &result).await;
+        result
+    }
+}
+
+impl Catalog {
+    /// Takes its place in the session's queue when first polled. Dropping it cancels the call.
+    pub async fn call(&self, sessions: &Sessions, caller: &Arc<Caller>, name: &str, arguments: Arguments) -> Reply {
+        let style = if caller.format == OutputFormat::Json { ReplyStyle::Json } else { ReplyStyle::Text };
+        let reply = async {
+            let tool = self.find(name)?;
+            let work = self.run(tool, sessions, caller, tool.accept(arguments, &mut JsonBudget::default())?, style);
+            match tool.time_limit {
+                Some(limit) => tokio::time::timeout(limit, work)
+                    .await
+                    .map_err(|_| Error::failed(format!("Timeout after {}ms", limit.as_millis())))?,
+                None => work.await,
+            }
+        };
+        reply.await.unwrap_or_else(|error| Reply::write(Output::failure(&error, caller), Report::default(), style))
+    }
+
+    async fn run(
+        &self,
+        tool: &Tool,
+        sessions: &Sessions,
+        caller: &Arc<Caller>,
+        arguments: Arguments,
+        style: ReplyStyle,
+    ) -> Result<Reply> {
+        let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
+        // The call that waits for a person holds the turn, and the others are not kept waiting for their refusal.
+        let mut turn = match sessions.privacy_of(name).filter(|_| tool.spec.reveals != Reveals::SelfChecked) {
+            Some(privacy) => privacy.unless_handed_over(sessions.turn(name, caller)).await,
+            None => Some(sessions.turn(name, caller).await),
+        }
+        .ok_or_else(secret_guard::person_in_control)??;
+        let privacy = turn.session.privacy.clone();
+        let mut call = Call { session: &mut turn.session, sessions, catalog: self, is_dry_run: false };
+        let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(|error| call.failure(&error));
+        // The news waits for a reply that has room for it.
+        let (mut report, style) = if tool.bare && style == ReplyStyle::Text && output.summary.is_empty() {
+            (Report::default(), ReplyStyle::Bare)
+        } else {
+            let mut report = privacy.unless_handed_over(turn.session.report(output.show)).await.unwrap_or_default();
+            report.notices.splice(..0, turn.take_notice());
+            (report, style)
+        };
+        redact(&mut output, &mut report, &privacy.secrets);
+        Ok(Reply { url: turn.url(), ..Reply::write(output, report, style) })
+    }
+}

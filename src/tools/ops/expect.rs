@@ -1,0 +1,78 @@
+//! Assertions on the page.
+
+use super::waiting::{text_conditions, unless_blank, wait};
+use crate::{
+    hint::Hint,
+    page::{Condition, ElementState, text::brief},
+    tools::prelude::*,
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<Expect>("expect", "Expect", STANDARD,
+            "Assert on the page or a target, retrying until the timeout. Fails with what was found instead."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Expect {
+    text: Option<String>,
+    text_gone: Option<String>,
+    /// A part of it, or a pattern with *
+    url: Option<String>,
+    title: Option<String>,
+    /// No uncaught error since the console was cleared
+    #[serde(default)]
+    no_errors: bool,
+    #[serde(flatten)]
+    target: TargetArguments,
+    state: Option<ElementState>,
+    value: Option<String>,
+    /// Of visible matches
+    count: Option<usize>,
+    /// Milliseconds
+    timeout: Option<u64>,
+}
+
+impl Operation for Expect {
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        reveals: Text,
+        flow: Assertion,
+        trace: Shown,
+        roles: &[("selector", Main), ("value", ExpectedValue)],
+    };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let target = self.target.optional()?;
+        let mut conditions = text_conditions(self.text, self.text_gone, false, target.as_ref());
+        if let Some(target) = target {
+            conditions.extend(self.value.map(|value| Condition::Value(target.clone(), value)));
+            conditions.extend(self.count.map(|count| Condition::Count(target.clone(), count)));
+            let state = self.state.or(conditions.is_empty().then_some(ElementState::Visible));
+            conditions.extend(state.map(|state| Condition::State(target, state)));
+        } else if self.state.is_some() || self.value.is_some() || self.count.is_some() {
+            fail!(Hint::NeedTarget => "`state`, `value` and `count` need");
+        }
+        conditions.extend(
+            unless_blank(self.url)
+                .map(Condition::Url)
+                .into_iter()
+                .chain(unless_blank(self.title).map(Condition::Title)),
+        );
+        if conditions.is_empty() && !self.no_errors {
+            fail!("Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count.");
+        }
+        let mut held = wait(call, None, &conditions, self.timeout).await?;
+        if let Some(window) = call.session.running().filter(|_| self.no_errors) {
+            window.require_capability(|route| route.console, "page errors")?;
+            if let Some((count, first)) = window.tabs().logs.uncaught.clone() {
+                fail!("Expected: no uncaught errors. Found: {count}, the first being {}.", brief(&first, 300));
+            }
+            held.push("there is no uncaught error".into());
+        }
+        Ok(Output::new(format!("As expected, {}.", held.join(" and ")), Show::TitleAndUrl))
+    }
+}

@@ -1,0 +1,36 @@
+//! The operations, with a file for each family. Each file lists its own tools.
+
+pub mod batch;
+pub mod cookies;
+pub mod emulate;
+pub mod expect;
+mod headers;
+pub mod human;
+pub mod input;
+pub mod logs;
+pub mod mouse;
+pub mod navigation;
+pub mod pdf;
+pub mod reading;
+pub mod route;
+pub mod screenshot;
+pub mod sessions;
+pub mod snapshot;
+pub mod storage;
+pub mod tabs;
+pub mod trace;
+pub mod upload;
+pub mod waiting;
+
+use super::Tool;
+
+/// In the order in which clients see them.
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    [
+        navigation::tools(), snapshot::tools(), screenshot::tools(), reading::tools(), input::tools(),
+        upload::tools(), waiting::tools(), tabs::tools(), logs::tools(), sessions::tools(),
+        batch::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
+        cookies::tools(), storage::tools(), mouse::tools(), pdf::tools(), trace::tools(),
+    ].concat()
+}

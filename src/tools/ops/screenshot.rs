@@ -1,0 +1,112 @@
+//! Pictures of the page.
+
+use std::path::PathBuf;
+
+use crate::{
+    error::Error,
+    off_thread,
+    page::{Area, Format, Picture, Tab},
+    tools::{Kind, NewFile, prelude::*, save},
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<Screenshot>("screenshot", "Screenshot", STANDARD,
+            "Take a picture of the viewport, page or an element. For layout and images; a snapshot is cheaper for reading."),
+    ]
+}
+
+const DEFAULT_QUALITY: u32 = 80;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Screenshot {
+    #[serde(flatten)]
+    target: TargetArguments,
+    #[serde(default)]
+    full_page: bool,
+    /// Also save it there, at full size
+    save_path: Option<PathBuf>,
+    /// Draw each ref on its element
+    #[serde(default)]
+    annotate: bool,
+    r#type: Option<ImageType>,
+    /// JPEG, 1 to 100
+    quality: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ImageType {
+    Png,
+    Jpeg,
+}
+
+impl Screenshot {
+    fn format(&self) -> Result<Format> {
+        let extension = self.save_path.as_ref().and_then(|path| path.extension());
+        let named_jpeg =
+            extension.is_some_and(|extension| ["jpg", "jpeg"].iter().any(|jpeg| extension.eq_ignore_ascii_case(jpeg)));
+        match (self.r#type.map_or(named_jpeg, |kind| kind == ImageType::Jpeg), self.quality.unwrap_or(DEFAULT_QUALITY))
+        {
+            (false, _) => Ok(Format::Png),
+            (true, quality @ 0..=100) => Ok(Format::Jpeg { quality: quality.max(1) as u8 }),
+            (true, _) => fail!("`quality` is from 1 to 100."),
+        }
+    }
+}
+
+impl Operation for Screenshot {
+    const SPEC: Spec = Spec {
+        effect: Replaces,
+        reveals: Anything,
+        flow: Step,
+        trace: Shown,
+        roles: &[("selector", Main), ("savePath", OutputPath)],
+    };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let (target, format) = (self.target.optional()?, self.format()?);
+        let area = match (&target, self.full_page) {
+            (Some(_), true) => fail!("Give either a target or `fullPage`, not both."),
+            (Some(target), false) => Area::Element(target),
+            (None, true) => Area::FullPage,
+            (None, false) => Area::Viewport,
+        };
+        let tab = call.session.tab().await?;
+        let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
+        refuse_if_ended(&tab)?;
+        let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
+        let (mut output, file) = off_thread(move || present(&picture, format, path)).await?;
+        if let Some(file) = file {
+            output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
+        }
+        Ok(output)
+    }
+}
+
+/// A tab is ended when it comes to show a file that is not allowed, which a capture under way may have caught.
+pub fn refuse_if_ended(tab: &Tab) -> Result<()> {
+    tab.ended().map_or(Ok(()), |cause| Err(cause.into()))
+}
+
+/// The reply, and the file that is to be saved.
+fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
+    let unusable = |error| Error::failed(format!("The screenshot could not be encoded: {error}."));
+    let inline = picture.for_inline(format).map_err(unusable)?;
+    let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
+    let mut summary = format!("Screenshot of {}x{} px.", full.0, full.1);
+    if shown != full {
+        summary += &format!(" The image here is scaled to {}x{}.", shown.0, shown.1);
+    }
+    if inline.format != format {
+        summary += " It is compressed as JPEG here, to stay under 1 MB.";
+    }
+    let kind = if format == Format::Png { Kind::Png } else { Kind::Jpeg };
+    let file = path.map(|path| picture.in_format(format).map(|whole| NewFile { kind, path, bytes: whole.bytes }));
+    Ok((
+        Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) },
+        file.transpose().map_err(unusable)?,
+    ))
+}

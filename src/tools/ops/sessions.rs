@@ -1,0 +1,42 @@
+//! Closing and listing sessions.
+
+use crate::tools::prelude::*;
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<Close>("close", "Close", LITE, "Close the session and its tabs. The next call starts it again."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Close {}
+
+impl Operation for Close {
+    const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Unrecorded, trace: Shown, roles: &[] };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let trace = call.session.save_unstopped_trace().await;
+        call.session.recording.is_finished = true;
+        let handle = call.session.running().map(|window| window.handle());
+        let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
+        let left_out = handle.into_iter().flat_map(|handle| handle.unreported_left_out());
+        Ok(Output::new(
+            [summary.into()].into_iter().chain(left_out).chain(trace).collect::<Vec<_>>().join("\n"),
+            Show::Notices,
+        ))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListSessions {}
+
+impl Operation for ListSessions {
+    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let lines: Vec<_> =
+            call.sessions.list().into_iter().map(|(name, engine)| format!("{name} ({engine})")).collect();
+        Ok(Output::value("Sessions", lines.join("\n")))
+    }
+}

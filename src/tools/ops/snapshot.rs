@@ -1,0 +1,61 @@
+//! The snapshot that is asked for, whole or filtered.
+
+use crate::{
+    page::text::quoted,
+    tools::{prelude::*, render::Section},
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<TakeSnapshot>("snapshot", "Snapshot", LITE,
+            "See the page, or one element, as text with refs. Actions already return what changed: use this to search or look again."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct TakeSnapshot {
+    #[serde(flatten)]
+    target: TargetArguments,
+    /// Only what has a ref
+    #[serde(default)]
+    interactive: bool,
+    /// No structure lines or link URLs
+    #[serde(default)]
+    compact: bool,
+    /// Only lines with this text, and their ancestors
+    find: Option<String>,
+    /// Where a cut reply said to go on
+    offset: Option<usize>,
+}
+
+impl Operation for TakeSnapshot {
+    const SPEC: Spec =
+        Spec { effect: Reads, reveals: Text, flow: Unrecorded, trace: Shown, roles: &[("selector", Main)] };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let (target, tab) = (self.target.optional()?, call.session.tab().await?);
+        let most = call.session.caller().reply_limit;
+        let mut snapshot = call.session.read(&tab, tab.snapshot(target.as_ref(), most)).await?;
+        let find = self.find.filter(|words| !words.trim().is_empty());
+        let whole = target.is_none() && find.is_none() && !self.interactive && !self.compact;
+        if self.interactive {
+            snapshot = snapshot.interactive(target.is_some());
+        }
+        if self.compact {
+            snapshot = snapshot.compact(target.is_some());
+        }
+        if let Some(words) = &find {
+            snapshot = snapshot.find(words);
+            if snapshot.is_empty() {
+                return Ok(Output::new(format!("No line holds {}.", quoted(words, 100)), Show::TitleAndUrl));
+            }
+        }
+        let text = match self.offset {
+            Some(offset) => snapshot.page(offset, most)?,
+            None if whole => call.session.show_whole(&tab, snapshot),
+            None => snapshot.cut(most, call.session.caller().wording).0,
+        };
+        Ok(Output { sections: vec![Section::snapshot("Snapshot", text)], show: Show::TitleAndUrl, ..Output::default() })
+    }
+}

@@ -1,0 +1,86 @@
+//! Starts and stops a trace.
+
+use std::{path::PathBuf, time::Instant};
+
+use crate::{
+    session::dev::trace::{Recording, default_path},
+    tools::{Kind, NewFile, prelude::*, save, trace::add_step},
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<Trace>("trace", "Trace", DEV,
+            "Start or stop recording the session. Stopping saves one HTML file with each step, its picture, console and network, \
+             and a HAR beside it."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Trace {
+    action: Action,
+    /// For stop: the HTML file. By default trace-<time>.html
+    path: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Start,
+    Stop,
+}
+
+impl Operation for Trace {
+    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Ignored, trace: Omitted, roles: &[] };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let summary = match self.action {
+            Action::Start if given(&self.path).is_some() => fail!("Give `path` with the action stop."),
+            Action::Start if call.session.dev.is_recording() => {
+                fail!("A trace is being recorded already. Stop it first.")
+            }
+            Action::Start => {
+                let window = call.session.start(None).await?;
+                let engine = window.engine;
+                if !window.capabilities().network {
+                    fail!("{engine} cannot be traced over classic WebDriver, which hides requests; chromium can.");
+                }
+                *call.session.dev.recording.lock().unwrap() = Some(Recording::new(engine));
+                let (began, summary) = (Instant::now(), "Recording. The action stop saves the trace.");
+                add_step(
+                    call.session,
+                    ("trace", &Self::SPEC),
+                    Arguments::new(),
+                    began,
+                    ("The recording began.", false),
+                )
+                .await;
+                summary.into()
+            }
+            Action::Stop => match stop(call, given(&self.path)).await? {
+                Some(summary) => summary,
+                None => fail!("No trace is being recorded. Begin one with the action start."),
+            },
+        };
+        Ok(Output::new(summary, Show::Notices))
+    }
+}
+
+/// Saves and ends the recording, if there is one. Where saving fails it goes on, so that nothing is lost.
+async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
+    let dev = call.session.dev.clone();
+    let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
+    let disk = call.session.disk();
+    let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
+    if path
+        .extension()
+        .is_none_or(|given| !["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end)))
+    {
+        path.add_extension("html");
+    }
+    let html = NewFile { kind: Kind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
+    let har = NewFile { kind: Kind::Har, path: path.with_extension("har"), bytes: files.har.into() };
+    let saved = save(disk, [html, har]).await?;
+    *dev.recording.lock().unwrap() = None;
+    Ok(Some(format!("The trace has ended ({}).\n{saved}", files.contents)))
+}

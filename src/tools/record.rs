@@ -1,0 +1,146 @@
+//! Records each call that works as a step of a flow.
+
+use serde_json::{Value, json};
+
+use super::{Arguments, Call, InFlow, Role, Spec, TARGETS, Tool, for_each_text, target_from};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    page::Target,
+    session::{Recorded, Session},
+};
+
+/// What a call adds to the recording, if it works.
+pub enum PendingStep {
+    Nothing,
+    Gap(String),
+    Step {
+        step: Recorded,
+        /// The argument that holds typed text.
+        typed: Option<&'static str>,
+        /// The page that the session was on, where a recording begins with something other than opening one.
+        start: Option<String>,
+    },
+}
+
+impl PendingStep {
+    /// To be made before the call, which may remove the element that its ref means.
+    pub async fn before(tool: &Tool, given: &Arguments, call: &mut Call<'_>) -> Result<Self> {
+        let (spec, steps) = (&tool.spec, &call.catalog.steps);
+        let is_later_page = given.get("offset").is_some_and(|offset| offset != 0);
+        if steps.is_empty()
+            || matches!(spec.flow, InFlow::Unrecorded | InFlow::Ignored)
+            || is_later_page
+            || (tool.only_reads)(given)
+        {
+            return Ok(Self::Nothing);
+        }
+        let attached = spec.argument(Role::Attachments).and_then(|name| given.get(name));
+        let standard = steps.iter().find(|standard| standard.operation == tool.operation);
+        let Some(standard) = standard.filter(|_| attached.is_none_or(|files| *files == json!([]))) else {
+            return Ok(Self::Gap(tool.name.clone()));
+        };
+        if call.session.recording.resume().is_full() {
+            return Ok(Self::Nothing);
+        }
+
+        let mut given = given.clone();
+        for (by_ref, by_selector) in TARGETS {
+            let text = |name: &str| given.get(name).and_then(Value::as_str);
+            let target = target_from(text(by_ref), text(by_selector)).unwrap_or_default();
+            if let Some(target) = target.filter(Target::is_ref) {
+                match stable_selector(call.session, &target).await? {
+                    Some(selector) => given.insert(by_selector.into(), selector.into()),
+                    None => return Ok(Self::Gap(format!("{} on {target}, which no selector tells apart", tool.name))),
+                };
+            }
+        }
+        for (item, role) in spec.roles {
+            if let (Role::ItemOf(list), Some(item)) = (role, given.get(*item).cloned()) {
+                given.entry(*list).or_insert(json!([item]));
+            }
+        }
+        let (name, is_condition) = (standard.short_name(), spec.flow == InFlow::Assertion);
+        let kept = standard.schema.properties.keys().filter_map(|name| Some((name.clone(), given.get(name)?.clone())));
+        let is_given = |(name, value): &(String, Value)| match value.as_str() {
+            // A flow refuses a condition that anything meets.
+            Some(text) if is_condition && ["url", "title"].contains(&&**name) => {
+                !text.trim().trim_matches('*').is_empty()
+            }
+            Some(text) if is_condition => name == "value" || !text.trim().is_empty(),
+            _ => value != "" || ["text", "value", "promptText"].contains(&&**name),
+        };
+        let mut step = Recorded { tool: name.into(), arguments: kept.filter(is_given).collect(), secret: None };
+        complete(&mut step, spec, call).await;
+        let url = call.session.running().and_then(|window| window.tabs().current()).map(|tab| tab.url());
+        let is_first = call.session.recording.steps.is_empty() && name != "navigate";
+        Ok(Self::Step {
+            step,
+            typed: spec.argument(Role::TypedText),
+            start: url.filter(|url| is_first && url != "about:blank"),
+        })
+    }
+
+    pub fn after(self, session: &mut Session, has_worked: bool) {
+        let tab = session.running().and_then(|window| window.tabs().current());
+        match self {
+            Self::Nothing => {}
+            _ if !has_worked || session.privacy.is_handed_over() && !matches!(self, Self::Gap(_)) => {}
+            Self::Gap(what) => session.recording.resume().note_gap(&what),
+            Self::Step { mut step, typed, start } => {
+                // A tab that has gone can no longer say what kind of field it was.
+                if typed.is_some() && tab.and_then(|tab| tab.take_typed_secret()) != Some(false) {
+                    step.secret = typed;
+                }
+                let opening = |url| Recorded {
+                    tool: "navigate".into(),
+                    arguments: [("url".into(), Value::from(url))].into_iter().collect(),
+                    secret: None,
+                };
+                start.map(opening).into_iter().chain([step]).for_each(|step| session.recording.push(step));
+            }
+        }
+    }
+}
+
+/// Adds what only this session knows: what a URL or a path meant here, and whether a key is part of a password.
+async fn complete(step: &mut Recorded, spec: &Spec, call: &mut Call<'_>) {
+    let selector = step.arguments.get("selector").and_then(Value::as_str);
+    let target = selector.and_then(|selector| Target::from_selector(selector).ok());
+    for (name, role) in spec.roles {
+        match (role, step.arguments.get_mut(*name)) {
+            (Role::PageUrl, Some(Value::String(url))) => {
+                *url = call.session.check_url(url).map_or_else(|_| url.clone(), String::from);
+            }
+            (Role::InputPaths, Some(paths)) if call.sessions.user_dir().is_none() => {
+                let files = &call.session.caller().files;
+                for_each_text(paths, &mut |path| *path = files.absolute(path.as_ref()).to_string_lossy().into_owned());
+            }
+            (Role::Keystroke, Some(Value::String(key))) if key.trim_start_matches("Shift+").chars().count() == 1 => {
+                let tab = call.session.running().and_then(|window| window.tabs().current());
+                if let Some(tab) = tab.filter(|tab| tab.dialog().is_none()) {
+                    step.secret = tab.keys_are_secret(target.as_ref()).await.unwrap_or(true).then_some(name);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `None` where the ref is dead, which the call itself will say, or nothing tells its element from the others.
+pub async fn stable_selector(session: &mut Session, target: &Target) -> Result<Option<String>> {
+    let tabs = session.running().map(|window| window.tabs());
+    let Some(tab) = tabs.filter(|tabs| tabs.with_dialog().is_none()).and_then(|tabs| tabs.current()) else {
+        return Ok(None);
+    };
+    let finding = async {
+        match tab.stable_selector(target).await {
+            Err(Error { kind: ErrorKind::Unresponsive, .. }) => Err(Error::unresponsive()),
+            found => Ok(found.ok()),
+        }
+    };
+    let found = session.read(&tab, finding).await?;
+    if let Some(Some(selector)) = &found {
+        session.recording.note_selector(target.to_string(), selector);
+    }
+    Ok(found.unwrap_or_else(|| session.recording.selectors.get(&target.to_string()).cloned()))
+}

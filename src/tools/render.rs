@@ -1,0 +1,158 @@
+//! Writes replies. Only snapshot nodes begin with `- `, and only we begin a section with `###`.
+
+use serde_json::json;
+
+use crate::{
+    caller::Caller,
+    error::Error,
+    error::ErrorKind,
+    page::{Picture, Secrets, text::escape_markup},
+    session::{PageView, Report, Show},
+};
+
+/// What an operation has to say.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub summary: String,
+    pub sections: Vec<Section>,
+    pub pictures: Vec<Picture>,
+    pub show: Show,
+    pub failure: Option<ErrorKind>,
+}
+
+#[derive(Debug)]
+pub struct Section {
+    pub heading: String,
+    pub text: String,
+    /// Its lines are snapshot nodes. Any other text comes from the page as it is.
+    pub is_snapshot: bool,
+}
+
+pub struct Reply {
+    pub text: String,
+    pub pictures: Vec<Picture>,
+    pub is_error: bool,
+    /// Where the session's current tab was afterwards, for the log.
+    pub url: Option<String>,
+}
+
+impl Output {
+    pub fn new(summary: impl Into<String>, show: Show) -> Self {
+        Self { summary: summary.into(), show, ..Self::default() }
+    }
+
+    /// An action, whose reply shows what it changed.
+    pub fn action(summary: String) -> Self {
+        Self::new(summary, Show::Changes)
+    }
+
+    pub fn value(heading: &str, text: impl Into<String>) -> Self {
+        let section = Section { heading: heading.into(), text: text.into(), is_snapshot: false };
+        Self { sections: vec![section], ..Self::default() }
+    }
+
+    pub fn failure(error: &Error, caller: &Caller) -> Self {
+        Self { summary: caller.explain(error), failure: Some(error.kind.clone()), ..Self::default() }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    pub fn showing(self, show: Show) -> Self {
+        Self { show, ..self }
+    }
+}
+
+/// The last step before a reply is written.
+pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets) {
+    let sections = output.sections.iter_mut().map(|section| &mut section.text);
+    let texts = sections.chain([&mut output.summary]).chain(&mut report.title).chain(&mut report.url);
+    texts.chain(&mut report.notices).for_each(|text| secrets.redact_in_place(text));
+}
+
+impl Section {
+    pub fn snapshot(heading: &str, text: String) -> Self {
+        Self { heading: heading.into(), text, is_snapshot: true }
+    }
+
+    fn safe_text(&self) -> String {
+        if self.is_snapshot { self.text.clone() } else { escape_markup(&self.text) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReplyStyle {
+    Text,
+    /// The value alone.
+    Bare,
+    Json,
+}
+
+impl Reply {
+    pub(super) fn write(mut output: Output, mut report: Report, style: ReplyStyle) -> Self {
+        match report.page.take() {
+            Some(PageView::Whole(text)) => output.sections.push(Section::snapshot("Snapshot", text)),
+            Some(PageView::Changes { changes, in_view, blind_spot }) => {
+                if !changes.is_empty() {
+                    output.sections.push(Section::snapshot("Changes", changes));
+                } else if !output.failed() {
+                    report.notices.push(describe_no_change(blind_spot));
+                }
+                output.sections.extend(in_view.map(|text| Section::snapshot("Now in view", text)));
+            }
+            None => {}
+        }
+        let text = match style {
+            ReplyStyle::Json => as_json(&output, &report),
+            ReplyStyle::Text | ReplyStyle::Bare => as_text(&output, &report, style),
+        };
+        Self { text, is_error: output.failed(), pictures: output.pictures, url: None }
+    }
+}
+
+fn describe_no_change(blind_spot: Option<&str>) -> String {
+    match blind_spot {
+        Some(spot) => {
+            format!(
+                "The text and controls are as before. The page also has {spot}, which only browser_screenshot shows."
+            )
+        }
+        None => "Nothing changed in the page's text or controls.".into(),
+    }
+}
+
+fn as_text(output: &Output, report: &Report, style: ReplyStyle) -> String {
+    let place = [("Title", &report.title), ("URL", &report.url)];
+    let place = place
+        .iter()
+        .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
+    let head = [escape_markup(&output.summary)]
+        .into_iter()
+        .chain(place)
+        .chain(report.notices.iter().map(|line| escape_markup(line)));
+    let sections = output.sections.iter().map(|section| match (style, section.safe_text()) {
+        (ReplyStyle::Bare, text) => text,
+        (_, text) if text.is_empty() => format!("### {}\n(empty)", section.heading),
+        (_, text) => format!("### {}\n{text}", section.heading),
+    });
+    let text = head.chain(sections).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
+    if text.is_empty() { "OK".into() } else { text }
+}
+
+fn as_json(output: &Output, report: &Report) -> String {
+    let mut reply = json!({ "success": !output.failed() });
+    if !output.summary.is_empty() {
+        reply[if output.failed() { "error" } else { "summary" }] = json!(output.summary);
+    }
+    if let (Some(title), Some(url)) = (&report.title, &report.url) {
+        (reply["title"], reply["url"]) = (json!(title), json!(url));
+    }
+    if !report.notices.is_empty() {
+        reply["events"] = json!(report.notices);
+    }
+    for section in &output.sections {
+        reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text);
+    }
+    reply.to_string()
+}

@@ -1,0 +1,41 @@
+//! The arguments that name an element.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    error::{Result, fail},
+    hint::Hint,
+    page::Target,
+};
+
+/// The pairs of arguments in which a step's element is given. A flow has only the second of each.
+pub const TARGETS: [(&str, &str); 3] = [("ref", "selector"), ("startRef", "startSelector"), ("endRef", "endSelector")];
+
+#[derive(Deserialize, JsonSchema)]
+pub struct TargetArguments {
+    /// From the snapshot
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    /// CSS, text=, role=, label=, testid=, xpath= or @ref
+    selector: Option<String>,
+}
+
+impl TargetArguments {
+    pub fn optional(&self) -> Result<Option<Target>> {
+        target_from(self.reference.as_deref(), self.selector.as_deref())
+    }
+
+    pub fn required(&self) -> Result<Target> {
+        match self.optional()? {
+            Some(target) => Ok(target),
+            None => fail!(Hint::GiveTarget => "Say which element:"),
+        }
+    }
+}
+
+/// Where both are given the ref wins, being exact.
+pub fn target_from(reference: Option<&str>, selector: Option<&str>) -> Result<Option<Target>> {
+    let given = |text: &&str| !text.trim().is_empty();
+    reference.filter(given).map(Target::from_ref).or(selector.filter(given).map(Target::from_selector)).transpose()
+}
