@@ -17,3 +17,8 @@ macro_rules! timeouts {
     (@secs $count:expr) => { std::time::Duration::from_secs($count) };
     (@millis $count:expr) => { std::time::Duration::from_millis($count) };
 }
+
+timeouts! {
+    /// How long after dropping a navigation a browser may take to show that it was a download.
+    download_notice = secs(3);
+}

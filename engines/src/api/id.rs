@@ -5,7 +5,7 @@
 pub struct PageId(pub String);
 
 /// A page's main frame keeps its id for the life of the page.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FrameId(pub String);
 
 /// Unique within a context. Each hop of a redirect has its own.

@@ -2,6 +2,7 @@
 
 pub mod attach;
 pub mod browser_set;
+pub mod navigation;
 pub mod remote_object;
 pub mod request_bodies;
 pub mod screencast;

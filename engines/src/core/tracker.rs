@@ -1,72 +1,63 @@
-//! What every back end keeps about a page: its frames, and who is waiting for which of its events.
+//! Runs a page's navigation machine, sends the page's events, and wakes those who wait for them.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
+use super::{
+    navigation::{Navigation, NavigationId, Navigations, Output, Report, outcome},
+    sync::lock,
+};
 use crate::{
-    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, NavigationFailure, Ownership, PageEvent, PageId,
-    Result, core::sync::lock,
+    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, Ownership, PageEvent, PageId, Result, timeouts,
 };
 
-/// What a [`Watch`] is shown.
-#[derive(Clone, Copy)]
-pub enum Seen<'a> {
-    Event(&'a PageEvent),
-    /// The main frame's navigation became a download.
-    Download,
-}
-
 /// Returns whether it wants to see more.
-type Watcher = Box<dyn FnMut(Result<Seen<'_>, &Error>) -> bool + Send>;
+type Watcher = Box<dyn FnMut(Result<&PageEvent, &Error>) -> bool + Send>;
 
 /// The way out for a page's events.
 pub struct PageTracker {
     pub id: PageId,
     pub main_frame: FrameId,
     sink: EventSink,
+    navigations: Mutex<Navigations>,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
-    /// Parents come before their children.
-    frames: Vec<Frame>,
     watchers: Vec<Watcher>,
+    logs: Vec<watch::Sender<Log>>,
     ended: Option<Error>,
     ownership: Ownership,
 }
 
-impl State {
-    /// Removes all that lies within `frame`, and returns it innermost first.
-    fn remove_descendants(&mut self, frame: &FrameId) -> Vec<FrameId> {
-        let mut removed = Vec::new();
-        self.frames.retain(|other| {
-            let within = other.parent.as_ref().is_some_and(|parent| parent == frame || removed.contains(parent));
-            removed.extend(within.then(|| other.id.clone()));
-            !within
-        });
-        removed.reverse();
-        removed
-    }
-}
-
 impl PageTracker {
-    pub fn new(id: PageId, main_frame: FrameId, sink: EventSink) -> Self {
-        let frames = vec![blank_frame(main_frame.clone(), None)];
-        Self {
-            id,
-            main_frame,
-            sink,
-            state: Mutex::new(State { frames, watchers: Vec::new(), ended: None, ownership: Ownership::Own }),
-        }
+    pub fn new(id: PageId, main_frame: FrameId, sink: EventSink) -> Arc<Self> {
+        let navigations = Mutex::new(Navigations::new(main_frame.clone()));
+        Arc::new(Self { id, main_frame, sink, navigations, state: Mutex::default() })
+    }
+
+    /// `question` must not call the tracker.
+    pub fn read<T>(&self, question: impl FnOnce(&Navigations) -> T) -> T {
+        question(&lock(&self.navigations))
     }
 
     pub fn frames(&self) -> Vec<Frame> {
-        lock(&self.state).frames.clone()
+        lock(&self.navigations).frames().to_vec()
     }
 
     pub fn frame(&self, id: &FrameId) -> Option<Frame> {
-        lock(&self.state).frames.iter().find(|known| known.id == *id).cloned()
+        lock(&self.navigations).frame(id).cloned()
+    }
+
+    pub fn has_frame(&self, id: &FrameId) -> bool {
+        lock(&self.navigations).frame(id).is_some()
+    }
+
+    /// The frame's newest navigation, until that ends.
+    pub fn navigation(&self, frame: &FrameId) -> Option<Navigation> {
+        lock(&self.navigations).current(frame)
     }
 
     pub fn ownership(&self) -> Ownership {
@@ -77,66 +68,46 @@ impl PageTracker {
         lock(&self.state).ownership = ownership;
     }
 
-    pub fn has_frame(&self, frame: &FrameId) -> bool {
-        lock(&self.state).frames.iter().any(|known| known.id == *frame)
-    }
-
-    /// Adds a frame, unless it is known.
-    pub fn attach_frame(&self, frame: FrameId, parent: FrameId) {
-        let frames = &mut lock(&self.state).frames;
-        if frames.iter().all(|known| known.id != frame) {
-            frames.push(blank_frame(frame, Some(parent)));
+    /// Feeds the machine, and sends the events that come out. Hold no lock that the sink could need.
+    pub fn report(&self, report: Report) {
+        let outputs = lock(&self.navigations).apply(report);
+        for output in outputs {
+            if let Output::Event(event) = &output {
+                self.emit(event.clone());
+            }
+            // Only now: a caller that waits on another thread relies on having had the events.
+            let logs = &mut lock(&self.state).logs;
+            logs.retain(|log| !log.is_closed());
+            logs.iter().for_each(|log| log.send_modify(|log| log.outputs.push(output.clone())));
         }
     }
 
-    /// Changes a frame's URL with no event.
-    pub fn set_url(&self, frame: &FrameId, url: &str) {
-        if let Some(known) = lock(&self.state).frames.iter_mut().find(|known| known.id == *frame) {
-            url.clone_into(&mut known.url);
+    /// Ends the frame's navigation, if it has one, without a document.
+    pub fn stop_navigation(&self, frame: &FrameId, error: Option<Error>) {
+        if let Some(navigation) = self.navigation(frame) {
+            self.report(Report::Stopped(navigation.id, error));
         }
     }
 
-    /// Sends `FrameDetached` for all that lies within `frame`. `Committed` and `FrameDetached` do so themselves.
-    pub fn detach_children(&self, frame: &FrameId) {
-        let removed = lock(&self.state).remove_descendants(frame);
-        removed.into_iter().for_each(|frame| self.publish(PageEvent::FrameDetached { frame }));
+    /// Chromium announces a download some time after it has dropped the navigation, and never says that none will be.
+    pub fn stop_unless_download(self: &Arc<Self>, navigation: NavigationId) {
+        let tracker = self.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(timeouts::download_notice()).await;
+            tracker.report(Report::Stopped(navigation, None));
+        });
     }
 
-    /// Updates the frames, calls the sink, then wakes the watches. Nothing follows `Closed`, and a frame detaches once.
-    /// Hold no lock that the sink could need.
+    /// Calls the sink, then wakes the watches. Nothing follows `Closed`. Hold no lock that the sink could need.
+    /// Events about frames and navigations come from [`Self::report`] alone.
     pub fn emit(&self, event: PageEvent) {
         if matches!(self.ended(), Some(Error::PageClosed | Error::Disconnected(_))) {
             return;
         }
-        match &event {
-            PageEvent::Committed { frame, url } => {
-                self.detach_children(frame);
-                self.set_url(frame, url);
-            }
-            PageEvent::UrlChanged { frame, url } => self.set_url(frame, url),
-            PageEvent::FrameDetached { frame } if !self.has_frame(frame) => return,
-            PageEvent::FrameDetached { frame } => {
-                self.detach_children(frame);
-                lock(&self.state).frames.retain(|known| known.id != *frame);
-            }
-            _ => {}
-        }
-        self.publish(event);
-    }
-
-    /// Sends `Committed` for a document that was there before us, which keeps the frames that are known in it.
-    pub fn emit_found(&self, frame: FrameId, url: String) {
-        if self.ended().is_none() {
-            self.set_url(&frame, &url);
-            self.publish(PageEvent::Committed { frame, url });
-        }
-    }
-
-    fn publish(&self, event: PageEvent) {
         if self.ownership() != Ownership::Untouched || matches!(event, PageEvent::Closed) {
             (self.sink)(Event::Page(self.id.clone(), event.clone()));
         }
-        self.show(Seen::Event(&event));
+        lock(&self.state).watchers.retain_mut(|watcher| watcher(Ok(&event)));
         match event {
             PageEvent::Closed => self.end(Error::PageClosed),
             PageEvent::Crashed => self.end(Error::PageCrashed),
@@ -144,24 +115,11 @@ impl PageTracker {
         }
     }
 
-    /// Ends the main frame's navigation as a download. Call it after sending `DownloadStarted`, in place of emitting
-    /// `NavigationEnded`.
-    pub fn navigation_became_download(&self) {
-        let ended = PageEvent::NavigationEnded { frame: self.main_frame.clone(), error: None };
-        (self.sink)(Event::Page(self.id.clone(), ended));
-        self.show(Seen::Download);
-    }
-
-    fn show(&self, seen: Seen<'_>) {
-        lock(&self.state).watchers.retain_mut(|watcher| watcher(Ok(seen)));
-    }
-
     /// Fails all watches, now and later. `Closed` and `Crashed` do so themselves.
     pub fn end(&self, error: Error) {
         let mut state = lock(&self.state);
-        for mut watcher in state.watchers.drain(..) {
-            watcher(Err(&error));
-        }
+        state.watchers.drain(..).for_each(|mut watcher| _ = watcher(Err(&error)));
+        state.logs.drain(..).for_each(|log| log.send_modify(|log| log.ended = Some(error.clone())));
         state.ended = Some(error);
     }
 
@@ -170,18 +128,13 @@ impl PageTracker {
         lock(&self.state).ended.clone()
     }
 
-    /// Starts looking, now, for the first thing that `pick` accepts. `pick` must not call the tracker.
-    pub fn watch<T: Send + 'static>(
-        &self,
-        what: &'static str,
-        mut pick: impl FnMut(Seen<'_>) -> Option<Result<T>> + Send + 'static,
-    ) -> Watch<T> {
+    /// Starts looking, now, for the first event that `matches`, which must not call the tracker.
+    pub fn watch(&self, what: &'static str, matches: impl Fn(&PageEvent) -> bool + Send + 'static) -> Watch {
         let (sender, receiver) = oneshot::channel();
         let mut sender = Some(sender);
         let mut watcher: Watcher = Box::new(move |seen| {
-            let outcome = seen.map_or_else(|error| Some(Err(error.clone())), &mut pick);
-            if let Some((outcome, sender)) = outcome.and_then(|outcome| Some((outcome, sender.take()?))) {
-                let _ = sender.send(outcome);
+            if let Some(sender) = sender.take_if(|_| seen.map_or(true, &matches)) {
+                let _ = sender.send(seen.map(drop).map_err(Error::clone));
             }
             sender.as_ref().is_some_and(|sender| !sender.is_closed())
         });
@@ -193,62 +146,87 @@ impl PageTracker {
         Watch { what, receiver }
     }
 
-    /// Starts looking for the outcome of a navigation of the main frame that is about to be asked for. What ends before
-    /// the next `NavigationStarted` belongs to an earlier one.
-    pub fn watch_navigation(&self) -> Watch<Navigated> {
-        let (main, mut started) = (self.main_frame.clone(), false);
-        self.watch("the navigation", move |seen| match seen {
-            Seen::Event(PageEvent::NavigationStarted { frame }) if *frame == main => {
-                started = true;
-                None
-            }
-            Seen::Event(PageEvent::UrlChanged { frame, .. }) if *frame == main && !started => {
-                Some(Ok(Navigated::SameDocument))
-            }
-            _ if !started => None,
-            Seen::Download => Some(Ok(Navigated::Download)),
-            Seen::Event(PageEvent::Committed { frame, .. }) if *frame == main => Some(Ok(Navigated::NewDocument)),
-            Seen::Event(PageEvent::NavigationEnded { frame, error }) if *frame == main => {
-                let aborted = Error::Navigation { cause: NavigationFailure::Aborted, detail: "no document".into() };
-                Some(Err(error.clone().unwrap_or(aborted)))
-            }
-            Seen::Event(_) => None,
-        })
-    }
-
-    /// The same for a step in history that moves only an inner frame.
-    pub fn watch_inner_step(&self) -> Watch<Navigated> {
-        let (main, mut started) = (self.main_frame.clone(), Vec::new());
-        self.watch("the navigation", move |seen| {
-            let has_moved = match seen {
-                Seen::Event(PageEvent::NavigationStarted { frame }) => {
-                    started.push(frame.clone());
-                    false
-                }
-                Seen::Event(PageEvent::UrlChanged { frame, .. }) => *frame != main,
-                Seen::Event(PageEvent::Committed { frame, .. } | PageEvent::NavigationEnded { frame, .. }) => {
-                    started.contains(frame)
-                }
-                _ => false,
-            };
-            (has_moved && !started.contains(&main)).then_some(Ok(Navigated::SameDocument))
-        })
+    /// Call it before asking the browser for a navigation, whose events may come before the reply.
+    pub fn watch_navigation(&self) -> NavigationWatch {
+        let mut state = lock(&self.state);
+        let (sender, log) = watch::channel(Log { outputs: Vec::new(), ended: state.ended.clone() });
+        state.logs.push(sender);
+        NavigationWatch { main_frame: self.main_frame.clone(), log }
     }
 }
 
-fn blank_frame(id: FrameId, parent: Option<FrameId>) -> Frame {
-    Frame { id, parent, url: "about:blank".into() }
-}
-
-/// Something that a page is expected to do.
+/// An event that a page is expected to send.
 #[must_use]
-pub struct Watch<T> {
+pub struct Watch {
     what: &'static str,
-    receiver: oneshot::Receiver<Result<T>>,
+    receiver: oneshot::Receiver<Result<()>>,
 }
 
-impl<T> Watch<T> {
-    pub async fn wait(self, deadline: Deadline) -> Result<T> {
+impl Watch {
+    pub async fn wait(self, deadline: Deadline) -> Result<()> {
         deadline.run(self.what, async { self.receiver.await.unwrap_or(Err(Error::PageClosed)) }).await
+    }
+}
+
+struct Log {
+    outputs: Vec<Output>,
+    ended: Option<Error>,
+}
+
+/// The machine's outputs since the watch began, to read with the functions of [`outcome`].
+#[must_use]
+pub struct NavigationWatch {
+    main_frame: FrameId,
+    log: watch::Receiver<Log>,
+}
+
+impl NavigationWatch {
+    pub fn so_far<T>(&self, read: impl FnOnce(&[Output]) -> T) -> T {
+        read(&self.log.borrow().outputs)
+    }
+
+    /// Waits until `read`, which is also given the main frame, has an answer, or the page ends.
+    pub async fn until<T>(
+        &self,
+        read: impl Fn(&[Output], &FrameId) -> Option<Result<T>>,
+        deadline: Deadline,
+    ) -> Result<T> {
+        let answer = |log: &Log| read(&log.outputs, &self.main_frame).or(log.ended.clone().map(Err));
+        let mut log = self.log.clone();
+        let answered = async { log.wait_for(|log| answer(log).is_some()).await.ok().and_then(|log| answer(&log)) };
+        deadline.run("the navigation", async { answered.await.unwrap_or(Err(Error::PageClosed)) }).await
+    }
+
+    pub async fn outcome(&self, deadline: Deadline) -> Result<Navigated> {
+        self.until(outcome::of_next, deadline).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::OnceLock;
+
+    use super::*;
+    use crate::core::navigation::Document;
+
+    #[test]
+    fn an_outcome_is_known_only_after_its_event_has_been_delivered() {
+        let (main, key, id) = (FrameId("main".into()), Some("key".to_owned()), NavigationId(1));
+        let commit = Report::Committed(Document { frame: main.clone(), key: key.clone(), url: "url".into() });
+        for ending in
+            [commit, Report::Stopped(id, Some(Error::NoHistory)), Report::Stopped(id, None), Report::BecameDownload(id)]
+        {
+            let (watch, seen) = (Arc::<OnceLock<NavigationWatch>>::default(), Arc::<Mutex<Vec<_>>>::default());
+            let is_known = move |watch: &OnceLock<NavigationWatch>| {
+                watch.wait().so_far(|log| outcome::ending_of(log, "key").is_some())
+            };
+            let (watched, noted) = (watch.clone(), seen.clone());
+            let sink = Arc::new(move |_| lock(&noted).push(is_known(&watched)));
+            let tracker = PageTracker::new(PageId("page".into()), main.clone(), sink);
+            let _ = watch.set(tracker.watch_navigation());
+            tracker.report(Report::Started(main.clone(), key.clone(), None));
+            tracker.report(ending);
+            assert_eq!((&lock(&seen)[..], is_known(&watch)), (&[false; 2][..], true));
+        }
     }
 }

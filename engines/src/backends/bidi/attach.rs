@@ -23,6 +23,7 @@ use crate::{
     backends::w3c::has_code,
     core::{
         attach::{GLANCE_LIMIT, close_own_pages, first_visible},
+        navigation::Report,
         sync::lock,
     },
     transport::WebSocket,
@@ -133,14 +134,13 @@ impl Session {
 impl BidiContext {
     fn find(&self, tree: Tree, parent: Option<&FrameId>) {
         let frame = FrameId(tree.context);
-        match parent {
-            None => self.add_page(frame.clone(), None),
-            Some(parent) => self
-                .page_holding(parent)
-                .iter()
-                .for_each(|page| page.tracker.attach_frame(frame.clone(), parent.clone())),
+        if parent.is_none() {
+            self.add_page(frame.clone(), None);
         }
-        self.page_holding(&frame).iter().for_each(|page| page.tracker.set_url(&frame, &tree.url));
+        if let Some(page) = self.page_holding(parent.unwrap_or(&frame)) {
+            parent.inspect(|&parent| page.tracker.report(Report::Attached(frame.clone(), parent.clone())));
+            page.tracker.report(Report::UrlRead(frame.clone(), tree.url));
+        }
         tree.children.into_iter().for_each(|child| self.find(child, Some(&frame)));
     }
 
@@ -182,7 +182,7 @@ impl BidiPage {
     pub async fn title_from_outside(&self) -> Result<String> {
         let both = self.ask_briefly("() => `${document.URL} ${document.title}`").await?;
         let (url, title) = both.split_once(' ').unwrap_or_default();
-        self.tracker.set_url(&self.tracker.main_frame, url);
+        self.tracker.report(Report::UrlRead(self.main_frame(), url.into()));
         Ok(title.to_owned())
     }
 

@@ -130,7 +130,7 @@ impl BidiContext {
         }
         *lock(&self.session.front) = None;
         let others = lock(&self.pages).clone();
-        others.iter().for_each(|other| other.navigations().tab_opened());
+        others.iter().for_each(|other| other.on_other_tab_opened());
         lock(&self.pages).push(page.clone());
         page.is_new_popup.store(opener.is_some(), Ordering::Relaxed);
         (self.sink)(Event::PageOpened { page, opener: opener.map(|opener| opener.id().clone()) });

@@ -9,7 +9,10 @@ use super::{network, script::RemoteValue, session::Session};
 use crate::{
     ConsoleLevel, Dialog, DialogKind, FrameId, Page, PageEvent,
     api::event::place_in_script,
-    core::sync::lock,
+    core::{
+        navigation::{Report, Stage},
+        sync::lock,
+    },
     transport::{Ignored, Notification},
 };
 
@@ -78,7 +81,7 @@ pub fn dispatch(session: &Session, event: &Notification) -> Option<()> {
         ("script", "message") => {
             let ScriptMessage { source, data } = event.parse()?;
             let frame = FrameId(source.context?);
-            session.owners(&frame)?.1.navigations().fragment_lost(frame, data.into_string()?);
+            session.owners(&frame)?.1.on_fragment_lost(frame, data.into_string()?);
         }
         ("log", "entryAdded") => {
             let entry: LogEntry = event.parse()?;
@@ -93,7 +96,7 @@ pub fn dispatch(session: &Session, event: &Notification) -> Option<()> {
 fn frame_created(session: &Session, event: FrameEvent) -> Option<()> {
     let frame = FrameId(event.context);
     match event.parent.map(FrameId) {
-        Some(parent) => session.owners(&parent)?.1.tracker.attach_frame(frame, parent),
+        Some(parent) => session.owners(&parent)?.1.tracker.report(Report::Attached(frame, parent)),
         None => {
             let context =
                 session.users_context().or_else(|| lock(&session.contexts).get(&event.user_context).cloned())?;
@@ -116,11 +119,11 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         return Some(());
     }
     let (context, page) = session.owners(&frame)?;
-    let (tracker, navigations) = (&page.tracker, page.navigations());
+    let tracker = &page.tracker;
     match name {
         "contextDestroyed" if frame == tracker.main_frame => context.remove_page(&page),
-        "contextDestroyed" => navigations.frame_removed(frame),
-        "navigationStarted" => navigations.started(frame, event.navigation?, url),
+        "contextDestroyed" => tracker.report(Report::Detached(frame)),
+        "navigationStarted" => page.on_started(frame, event.navigation?, url),
         "navigationCommitted" => {
             if frame == tracker.main_frame && page.is_new_popup.swap(false, Ordering::Relaxed) && page.is_chromium() {
                 page.clone().recall_realms();
@@ -128,18 +131,18 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
             if frame == tracker.main_frame {
                 context.note_top_level_site(&url);
             }
-            navigations.committed(frame, url);
+            page.on_committed(frame, url);
         }
-        "navigationFailed" | "navigationAborted" => navigations.given_up(frame, &event.navigation?),
-        "fragmentNavigated" | "historyUpdated" => tracker.emit(PageEvent::UrlChanged { frame, url }),
-        "domContentLoaded" => navigations.progressed(&url, PageEvent::DomContentLoaded { frame }),
-        "load" => navigations.progressed(&url, PageEvent::Loaded { frame }),
+        "navigationFailed" | "navigationAborted" => page.on_given_up(&frame, &event.navigation?),
+        "fragmentNavigated" | "historyUpdated" => tracker.report(Report::UrlChanged(frame, url)),
+        "domContentLoaded" => page.on_progress(frame, url, Stage::DomContentLoaded),
+        "load" => page.on_progress(frame, url, Stage::Loaded),
         "downloadWillBegin" if page.ownership() == crate::Ownership::Untouched => {
-            navigations.given_up(frame, &event.navigation?)
+            page.on_given_up(&frame, &event.navigation?)
         }
         "downloadWillBegin" => {
             context.downloads.start(page.id(), url, event.suggested_filename, event.navigation.clone());
-            navigations.became_download(frame, &event.navigation?);
+            page.on_download(&frame, &event.navigation?);
         }
         "userPromptOpened" => {
             let kind = match &*event.r#type {

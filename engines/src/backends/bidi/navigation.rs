@@ -1,18 +1,14 @@
-//! Gives each navigation one start and one end. Browsers report neither reliably, so requests fill the gaps.
-
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Mutex,
-    time::Duration,
-};
+//! Asks for navigations, and reports them to the navigation machine. Browsers tell reliably of neither their start nor
+//! their end, so requests fill the gaps.
 
 use serde_json::Value;
 use url::Url;
 
 use super::page::BidiPage;
 use crate::{
-    Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Response, Result, backends::w3c::has_code,
-    core::sync::lock,
+    Deadline, Error, FrameId, Navigated, NavigationFailure, Response, Result,
+    backends::w3c::has_code,
+    core::navigation::{Document, Navigation, Report, Stage, outcome},
 };
 
 /// Going back from a fragment to a URL without one causes no event.
@@ -26,9 +22,6 @@ const ERROR_PAGES: [&str; 5] =
 /// Firefox gives up such a navigation before its error page comes.
 const FRAMING_REFUSALS: [&str; 2] = ["NS_ERROR_XFO_VIOLATION", "NS_ERROR_CSP_FRAME_ANCESTOR_VIOLATION"];
 
-/// How long Chromium may take to say that a navigation which it gave up was a download.
-const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
-
 /// Parts of error codes, and of the URLs of Firefox's error pages.
 const FAILURES: [(NavigationFailure, &[&str]); 7] = [
     (NavigationFailure::Proxy, &["PROXY", "ERR_TUNNEL", "e=proxy"]),
@@ -40,220 +33,154 @@ const FAILURES: [(NavigationFailure, &[&str]); 7] = [
     (NavigationFailure::Aborted, &["NS_BINDING_", "ERR_ABORTED", "canceled", "interrupted", "Beforeunload"]),
 ];
 
-/// The navigations that have started and not yet ended, by frame.
-#[derive(Default)]
-pub struct InFlight(Mutex<HashMap<FrameId, Flight>>, ErrorPages);
-
-/// The frames that hold Chromium's error page, which loads under the URL that failed.
-type ErrorPages = Mutex<HashSet<FrameId>>;
-
-struct Flight {
-    id: String,
-    url: String,
-    request: Option<String>,
-    /// Why the request failed, while the error page is on its way.
-    failure: Option<String>,
-    status: Option<u16>,
-}
-
-/// A page's navigations.
-pub struct Navigations<'a>(pub &'a BidiPage);
-
-impl Navigations<'_> {
+impl BidiPage {
     /// Sends a command that navigates the main frame, and waits for the outcome.
-    pub async fn run(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<Navigated> {
-        let page = self.0;
-        let mut outcome = std::pin::pin!(page.tracker.watch_navigation().wait(deadline));
+    pub async fn run_navigation(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<Navigated> {
+        let watch = self.tracker.watch_navigation();
+        let read = if params.get("delta").is_some() { outcome::of_step } else { outcome::of_next };
         let refusal = tokio::select! {
             biased;
-            outcome = &mut outcome => return outcome,
-            Err(refusal) = page.channel.run(method, params, deadline) => refusal,
+            outcome = watch.until(read, deadline) => return outcome,
+            Err(refusal) = self.channel.run(method, params, deadline) => refusal,
         };
         match refusal {
             _ if has_code(&refusal, "no such history entry") => Err(Error::NoHistory),
             // Chromium's events tell more, such as that it was a download.
-            Error::Protocol { message, .. } if message.contains("net::ERR_") => outcome.await,
+            Error::Protocol { message, .. } if message.contains("net::ERR_") => watch.until(read, deadline).await,
             Error::Protocol { message, .. } if message.contains("canceled by a concurrent") => Err(failure(message)),
             Error::Protocol { message, .. } => {
                 let error = failure(message);
-                self.end(page.tracker.main_frame.clone(), |_| true, Some(error.clone()));
+                self.tracker.stop_navigation(&self.tracker.main_frame, Some(error.clone()));
                 Err(error)
             }
             other => Err(other),
         }
     }
 
-    pub fn is_under_way(&self, frame: &FrameId) -> bool {
-        lock(&self.0.in_flight.0).contains_key(frame)
-    }
-
     /// `url` is empty while the page is being asked whether to leave.
-    pub fn started(&self, frame: FrameId, id: String, url: String) {
+    pub fn on_started(&self, frame: FrameId, key: String, url: String) {
         if url.is_empty() || brings_document(&url) {
             // Chromium may not have said yet that the one before was overtaken.
-            self.end(frame.clone(), |flight| self.0.is_chromium() && flight.id != id, None);
-            lock(&self.0.in_flight.0)
-                .insert(frame.clone(), Flight { id, url, request: None, failure: None, status: None });
-            self.0.tracker.emit(PageEvent::NavigationStarted { frame });
+            if self.is_chromium() && self.tracker.navigation(&frame).is_some_and(|earlier| !earlier.has_key(&key)) {
+                self.tracker.stop_navigation(&frame, None);
+            }
+            self.tracker.report(Report::Started(frame, Some(key), Some(url)));
         }
     }
 
     /// A second try at a URL that brought no document has a request, but no start of its own.
-    pub fn requested(&self, frame: &FrameId, id: String, url: &str, request: &str) {
-        if !self.is_under_way(frame) {
-            self.started(frame.clone(), id, url.to_owned());
+    pub fn on_document_request(&self, frame: &FrameId, key: String, url: &str, request: &str) {
+        if self.tracker.navigation(frame).is_none() {
+            self.on_started(frame.clone(), key, url.to_owned());
         }
-        if let Some(flight) = lock(&self.0.in_flight.0).get_mut(frame) {
-            (flight.url, flight.request) = (url.to_owned(), Some(request.to_owned()));
+        if let Some(navigation) = self.tracker.navigation(frame) {
+            self.tracker.report(Report::Requested(navigation.id, request.to_owned(), url.to_owned()));
         }
     }
 
-    pub fn answered(&self, frame: &FrameId, request: &str, response: &Response) {
-        let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
-        if let Some(flight) = lock(&self.0.in_flight.0).get_mut(frame).filter(|flight| is_it(flight)) {
-            flight.status = Some(response.status);
-        }
+    pub fn on_response(&self, frame: &FrameId, request: &str, response: &Response) {
+        let Some(navigation) = self.tracker.navigation(frame).filter(|it| it.has_request(request)) else { return };
+        self.tracker.report(Report::Answered(navigation.id, response.status));
         let mut locations = response.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case("location"));
         let leaves_browser = locations.any(|(_, to)| Url::parse(to).is_ok_and(|to| !brings_document(to.as_str())));
         if leaves_browser && (300..400).contains(&response.status) {
-            self.end(frame.clone(), is_it, None);
+            self.tracker.report(Report::Stopped(navigation.id, None));
         }
     }
 
     /// A download link that meets an HTTP error shows it in a new tab, and its own frame hears no more.
-    pub fn tab_opened(&self) {
-        for frame in self.0.tracker.frames() {
-            self.end(frame.id, |flight| flight.status >= Some(400), None);
+    pub fn on_other_tab_opened(&self) {
+        while let Some(navigation) = self.tracker.read(|all| all.find(|navigation| navigation.status >= Some(400))) {
+            self.tracker.report(Report::Stopped(navigation.id, None));
         }
     }
 
-    pub fn request_failed(&self, frame: FrameId, request: &str, code: &str) {
-        let is_it = |flight: &Flight| flight.request.as_deref() == Some(request);
-        if self.0.is_chromium() {
-            self.failed_in_chromium(frame, is_it, code);
-        } else if code.starts_with("NS_BINDING_") {
-            self.end(frame, is_it, None);
-        } else if code == "NS_ERROR_ABORT" || FRAMING_REFUSALS.contains(&code) {
-            self.end(frame, is_it, Some(failure(code.to_owned())));
-        } else if let Some(flight) = lock(&self.0.in_flight.0).get_mut(&frame).filter(|flight| is_it(flight)) {
-            flight.failure = Some(code.to_owned());
-        }
-    }
-
-    pub fn committed(&self, frame: FrameId, url: String) {
-        let tracker = &self.0.tracker;
-        lock(&self.0.in_flight.1).remove(&frame);
-        let flight = lock(&self.0.in_flight.0).remove(&frame);
-        if let Some(flight) = flight.as_ref().filter(|_| self.0.is_chromium() && frame == tracker.main_frame) {
-            super::network::abandon_requests(self.0, flight.request.as_deref());
-        }
-        let is_new_url = || self.url_of(&frame).is_some_and(|old| old != url);
-        // A covered tab that has crashed just goes blank.
-        let went_blank = !self.0.is_chromium() && flight.is_none() && url == "about:blank" && is_new_url();
-        if frame == tracker.main_frame && (went_blank || url.starts_with("about:tabcrashed")) {
-            self.0.crashed();
-        } else if is_error_page(&url) {
-            tracker.detach_children(&frame);
-            let Some(flight) = flight else { return };
-            tracker.set_url(&frame, &flight.url);
-            let reason = url.split(['?', '&']).find(|part| part.starts_with("e="));
-            let detail = flight.failure.as_deref().into_iter().chain(reason).collect::<Vec<_>>().join(", ");
-            tracker.emit(PageEvent::NavigationEnded { frame, error: Some(failure(detail)) });
-        } else if flight.is_some() || is_new_url() {
-            tracker.emit(PageEvent::Committed { frame, url });
-        }
-    }
-
-    pub fn given_up(&self, frame: FrameId, id: &str) {
-        let has_request = lock(&self.0.in_flight.0).get(&frame).is_some_and(|flight| flight.request.is_some());
-        // Chromium may say why only afterwards, with the request's failure.
-        if self.0.is_chromium() && has_request {
-            self.end_unless_explained(frame, id.to_owned());
-        } else {
-            self.end(frame, |flight| flight.id == id, None);
-        }
-    }
-
-    fn end_unless_explained(&self, frame: FrameId, id: String) {
-        let session = self.0.session.clone();
-        tokio::spawn(async move {
-            tokio::time::sleep(DOWNLOAD_NOTICE).await;
-            if let Some((_, page)) = session.owners(&frame) {
-                page.navigations().end(frame, |flight| flight.id == id, None);
+    pub fn on_request_failed(&self, frame: FrameId, request: &str, code: String) {
+        let Some(navigation) = self.tracker.navigation(&frame).filter(|it| it.has_request(request)) else { return };
+        let id = navigation.id;
+        self.tracker.report(match code.as_str() {
+            // An error status with no body.
+            "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => {
+                return self.on_committed(frame, navigation.url.unwrap_or_default());
             }
+            "net::ERR_ABORTED" if navigation.has_content() => return self.tracker.stop_unless_download(id),
+            "net::ERR_ABORTED" => Report::Stopped(id, None),
+            // Chromium's error page comes a moment later, under the URL that failed and with no event of its own.
+            _ if self.is_chromium() => {
+                self.tracker.report(Report::ErrorPage(frame, navigation.url));
+                Report::Stopped(id, Some(failure(code)))
+            }
+            name if name.starts_with("NS_BINDING_") => Report::Stopped(id, None),
+            name if name == "NS_ERROR_ABORT" || FRAMING_REFUSALS.contains(&name) => {
+                Report::Stopped(id, Some(failure(code)))
+            }
+            _ => Report::RequestFailed(id, code),
         });
     }
 
-    fn failed_in_chromium(&self, frame: FrameId, is_it: impl Fn(&Flight) -> bool, code: &str) {
-        let flights = lock(&self.0.in_flight.0);
-        let Some(flight) = flights.get(&frame).filter(|flight| is_it(flight)) else { return };
-        let (id, url, status) = (flight.id.clone(), flight.url.clone(), flight.status);
-        drop(flights);
-        match code {
-            // An error status with no body.
-            "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => self.committed(frame, url),
-            "net::ERR_ABORTED" if matches!(status, None | Some(204 | 205)) => self.end(frame, is_it, None),
-            "net::ERR_ABORTED" => self.end_unless_explained(frame, id),
-            _ => {
-                lock(&self.0.in_flight.1).insert(frame.clone());
-                self.0.tracker.detach_children(&frame);
-                self.0.tracker.set_url(&frame, &url);
-                self.end(frame, is_it, Some(failure(code.to_owned())));
-            }
-        }
-    }
-
-    /// Chromium's error page comes a moment after the failure, with no event of its own.
+    /// Whether Chromium's error page is in the frame, or is about to be.
     pub fn has_failed(&self, frame: &FrameId) -> bool {
-        lock(&self.0.in_flight.1).contains(frame) && !self.is_under_way(frame)
+        self.is_chromium() && self.tracker.read(|all| all.shows_error_page(frame) && all.current(frame).is_none())
     }
 
-    pub fn became_download(&self, frame: FrameId, id: &str) {
-        if frame != self.0.tracker.main_frame {
-            self.end(frame, |flight| flight.id == id, None);
-        } else if self.land(&frame, |flight| flight.id == id) {
-            self.0.tracker.navigation_became_download();
+    pub fn on_committed(&self, frame: FrameId, url: String) {
+        let (navigation, is_main) = (self.tracker.navigation(&frame), frame == self.tracker.main_frame);
+        if let Some(navigation) = navigation.as_ref().filter(|_| self.is_chromium() && is_main) {
+            super::network::abandon_requests(self, navigation.request.as_deref());
+        }
+        let is_new_url = self.tracker.frame(&frame).is_some_and(|old| old.url != url);
+        // A covered tab that has crashed just goes blank.
+        let went_blank = !self.is_chromium() && navigation.is_none() && url == "about:blank" && is_new_url;
+        if is_main && (went_blank || url.starts_with("about:tabcrashed")) {
+            self.crashed();
+        } else if is_error_page(&url) {
+            let (wanted, code) = navigation.map(|navigation| (navigation.url, navigation.failure)).unwrap_or_default();
+            self.tracker.report(Report::ErrorPage(frame.clone(), wanted));
+            let reason = url.split(['?', '&']).find(|part| part.starts_with("e="));
+            let detail = code.as_deref().into_iter().chain(reason).collect::<Vec<_>>().join(", ");
+            self.tracker.stop_navigation(&frame, Some(failure(detail)));
+        } else if navigation.is_some() || is_new_url {
+            // With no key, since Firefox may give the same one to the next navigation.
+            self.tracker.report(Report::Committed(Document { frame, key: None, url }));
         }
     }
 
-    pub fn progressed(&self, url: &str, event: PageEvent) {
-        let (PageEvent::DomContentLoaded { frame } | PageEvent::Loaded { frame }) = &event else { return };
-        // Chromium reports no commit for the first document of a popup.
-        let has_arrived = |flight: &Flight| flight.url == url && flight.status.is_some();
-        if self.0.is_chromium() && lock(&self.0.in_flight.0).get(frame).is_some_and(has_arrived) {
-            self.committed(frame.clone(), url.to_owned());
-        }
-        if !is_error_page(url) && !lock(&self.0.in_flight.1).contains(frame) {
-            self.0.tracker.emit(event);
-        }
-    }
-
-    pub fn fragment_lost(&self, frame: FrameId, url: String) {
-        if self.url_of(&frame).is_some_and(|known| known.split_once('#').is_some_and(|(start, _)| start == url)) {
-            self.0.tracker.emit(PageEvent::UrlChanged { frame, url });
+    pub fn on_given_up(&self, frame: &FrameId, key: &str) {
+        match self.tracker.navigation(frame).filter(|navigation| navigation.has_key(key)) {
+            // Chromium may say why only afterwards, with the request's failure.
+            Some(Navigation { id, request: Some(_), .. }) if self.is_chromium() => {
+                self.tracker.stop_unless_download(id)
+            }
+            Some(Navigation { id, .. }) => self.tracker.report(Report::Stopped(id, None)),
+            None => {}
         }
     }
 
-    pub fn frame_removed(&self, frame: FrameId) {
-        self.end(frame.clone(), |_| true, None);
-        self.0.tracker.emit(PageEvent::FrameDetached { frame });
-        lock(&self.0.in_flight.0).retain(|frame, _| self.0.tracker.has_frame(frame));
-    }
-
-    fn end(&self, frame: FrameId, is_it: impl Fn(&Flight) -> bool, error: Option<Error>) {
-        if self.land(&frame, is_it) {
-            self.0.tracker.emit(PageEvent::NavigationEnded { frame, error });
+    pub fn on_download(&self, frame: &FrameId, key: &str) {
+        if let Some(navigation) = self.tracker.navigation(frame).filter(|navigation| navigation.has_key(key)) {
+            self.tracker.report(Report::BecameDownload(navigation.id));
         }
     }
 
-    /// Forgets the frame's navigation if it is the one meant, and says whether it was.
-    fn land(&self, frame: &FrameId, is_it: impl Fn(&Flight) -> bool) -> bool {
-        let mut flights = lock(&self.0.in_flight.0);
-        flights.get(frame).is_some_and(is_it) && flights.remove(frame).is_some()
+    pub fn on_progress(&self, frame: FrameId, url: String, stage: Stage) {
+        if is_error_page(&url) {
+            return;
+        }
+        // Chromium reports no commit for the first document of a popup, and may have reported nothing else of it.
+        let has_arrived = match self.tracker.navigation(&frame) {
+            Some(navigation) => navigation.url.as_ref() == Some(&url) && navigation.status.is_some(),
+            None => self.tracker.read(|all| all.stage(&frame).is_none() && !all.shows_error_page(&frame)),
+        };
+        if self.is_chromium() && has_arrived {
+            self.on_committed(frame.clone(), url);
+        }
+        self.tracker.report(Report::Progressed(frame, None, stage));
     }
 
-    fn url_of(&self, frame: &FrameId) -> Option<String> {
-        self.0.tracker.frame(frame).map(|known| known.url)
+    pub fn on_fragment_lost(&self, frame: FrameId, url: String) {
+        if self.tracker.frame(&frame).is_some_and(|it| it.url.split_once('#').is_some_and(|(start, _)| start == url)) {
+            self.tracker.report(Report::UrlChanged(frame, url));
+        }
     }
 }
 

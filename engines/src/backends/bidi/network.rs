@@ -133,7 +133,7 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
             // Firefox reports the document of an `object` or `embed` as a navigation of the frame around it.
             let is_embedded = matches!(request.destination.as_deref(), Some("object" | "embed"));
             if let Some(navigation) = event.navigation.filter(|_| !is_embedded || page.is_chromium()) {
-                page.navigations().requested(&frame, navigation, &request.url, &request.request);
+                page.on_document_request(&frame, navigation, &request.url, &request.request);
             }
             let mut traffic = lock(&page.traffic);
             traffic.last_hops.extend((hop > 0).then(|| (request.request.clone(), hop)));
@@ -150,18 +150,18 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
             if let Some(WireResponse { status, headers }) = event.response {
                 let status = u16::try_from(status).unwrap_or_default();
                 let response = Response { status, headers: plain(headers) };
-                page.navigations().answered(&frame, &request.request, &response);
+                page.on_response(&frame, &request.request, &response);
                 page.tracker.emit(PageEvent::Response(id, response));
             }
         }
         // Chromium completes the response of a navigation before it fails it.
         "fetchError" if page.is_chromium() && !lock(&page.traffic).open.contains(&id) => {
-            page.navigations().request_failed(frame, &request.request, &event.error_text.unwrap_or_default());
+            page.on_request_failed(frame, &request.request, event.error_text.unwrap_or_default());
         }
         "responseCompleted" | "fetchError" if lock(&page.traffic).open.remove(&id) => {
             page.tracker.emit(PageEvent::RequestEnded { id, failure: event.error_text.clone() });
             if let Some(code) = event.error_text {
-                page.navigations().request_failed(frame, &request.request, &code);
+                page.on_request_failed(frame, &request.request, code);
             }
         }
         _ => {}

@@ -11,7 +11,6 @@ use tokio::sync::Notify;
 
 use super::{
     input::{self, Devices},
-    navigation::{InFlight, Navigations},
     network::{self, Traffic},
     script,
     session::Session,
@@ -25,7 +24,7 @@ use crate::{
         attach::check_closable,
         screencast::{JPEG_QUALITY, by_polling},
         sync::lock,
-        tracker::{PageTracker, Seen, Watch},
+        tracker::PageTracker,
         upload,
     },
     transport::{Channel, Ignored},
@@ -44,8 +43,7 @@ pub struct BidiPage {
     pub session: Arc<Session>,
     /// Closed when the page closes or crashes.
     pub channel: Channel,
-    pub tracker: PageTracker,
-    pub in_flight: InFlight,
+    pub tracker: Arc<PageTracker>,
     pub traffic: Mutex<Traffic>,
     /// The browser's id for this page's interception.
     pub intercept: tokio::sync::Mutex<Option<String>>,
@@ -64,7 +62,6 @@ impl BidiPage {
             session: session.clone(),
             channel: session.channel.scoped(),
             tracker: PageTracker::new(PageId(tab.0.clone()), tab, sink),
-            in_flight: InFlight::default(),
             traffic: Mutex::default(),
             intercept: tokio::sync::Mutex::default(),
             devices: Mutex::default(),
@@ -73,10 +70,6 @@ impl BidiPage {
             chosen_files: Mutex::default(),
             closed: tokio::sync::SetOnce::new(),
         })
-    }
-
-    pub fn navigations(&self) -> Navigations<'_> {
-        Navigations(self)
     }
 
     /// Fails all that waits for the page, which has closed or lost its browser.
@@ -139,10 +132,6 @@ impl BidiPage {
         script::pass_nodes(self, call, "input => { globalThis.chooser = input }", vec![input], deadline).await?;
         self.set_files(call, paths, deadline).await
     }
-
-    fn watch_dialog_close(&self) -> Watch<()> {
-        self.tracker.watch("the dialog", |seen| matches!(seen, Seen::Event(PageEvent::DialogClosed)).then_some(Ok(())))
-    }
 }
 
 #[async_trait]
@@ -168,23 +157,21 @@ impl Page for BidiPage {
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
-        self.navigations().run("browsingContext.navigate", self.here(json!({ "url": url })), deadline).await
+        self.run_navigation("browsingContext.navigate", self.here(json!({ "url": url })), deadline).await
     }
 
     async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
-        self.navigations().run("browsingContext.reload", self.here(json!({})), deadline).await
+        self.run_navigation("browsingContext.reload", self.here(json!({})), deadline).await
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
         if self.is_chromium() && self.would_return_to_blank(delta, deadline).await? {
             return Err(Error::NoHistory);
         }
-        let (navigations, params) = (self.navigations(), self.here(json!({ "delta": delta })));
-        let inner_frame_moved = self.tracker.watch_inner_step();
+        let params = self.here(json!({ "delta": delta }));
         tokio::select! {
             biased;
-            outcome = navigations.run("browsingContext.traverseHistory", params, deadline) => outcome,
-            moved = inner_frame_moved.wait(deadline) => moved,
+            outcome = self.run_navigation("browsingContext.traverseHistory", params, deadline) => outcome,
             () = self.restored_from_cache() => self.reload(deadline).await,
         }
     }
@@ -261,7 +248,7 @@ impl Page for BidiPage {
     }
 
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
-        let closed = self.watch_dialog_close();
+        let closed = self.tracker.watch("the dialog", |event| matches!(event, PageEvent::DialogClosed));
         let dialog = lock(&self.dialog).clone().ok_or_else(|| self.channel.closed().unwrap_or(Error::NoDialog))?;
         let params = self.here(json!({ "accept": accept, "userText": text.unwrap_or(&dialog.default_text) }));
         tokio::select! {

@@ -9,7 +9,7 @@ use super::{
     page::BidiPage,
     wire::{left_its_process, lost_its_document},
 };
-use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, core::tracker::Seen};
+use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World};
 
 const SANDBOX: &str = "browser-mcp";
 /// How Firefox introduces a rejection for which it kept no stack.
@@ -80,14 +80,8 @@ async fn run(
     params["awaitPromise"] = true.into();
     // A page that closes or crashes loses its document first, and says so later.
     let main = page.tracker.main_frame.clone();
-    let was_leaving =
-        *call.frame != main || page.navigations().is_under_way(&main) || page.navigations().has_failed(&main);
-    let explanation = page.tracker.watch("the page", move |seen| match seen {
-        Seen::Event(PageEvent::NavigationStarted { frame } | PageEvent::Committed { frame, .. }) if *frame == main => {
-            Some(Ok(()))
-        }
-        _ => None,
-    });
+    let was_leaving = *call.frame != main || page.tracker.navigation(&main).is_some() || page.has_failed(&main);
+    let explanation = page.tracker.watch("the page", move |event| matches!(event, PageEvent::NavigationStarted { frame } | PageEvent::Committed { frame, .. } if *frame == main));
     match page.channel.call(method, params, deadline).await {
         Ok(Evaluated { result: Some(value), .. }) => Ok(value),
         Ok(Evaluated { exception_details, .. }) => {
@@ -122,9 +116,9 @@ pub async fn call(page: &BidiPage, call: Call<'_>, deadline: Deadline) -> Result
     let expression =
         if page.is_chromium() { format!("({WELL_FORMED})({})", invocation(call)) } else { invocation(call) };
     let attempt = || run(page, "script.evaluate", call, json!({ "expression": expression }), deadline);
-    let had_failed = page.navigations().has_failed(call.frame);
+    let had_failed = page.has_failed(call.frame);
     let value = match attempt().await {
-        Err(Error::DocumentGone) if had_failed && page.navigations().has_failed(call.frame) => attempt().await?,
+        Err(Error::DocumentGone) if had_failed && page.has_failed(call.frame) => attempt().await?,
         value => value?,
     };
     let wrong_type = Error::Script(format!("TypeError: the function returned {}, not a string", value.r#type));

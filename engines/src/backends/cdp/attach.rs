@@ -15,6 +15,7 @@ use crate::{
     ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result, Size,
     core::{
         attach::{GLANCE_LIMIT, first_visible},
+        navigation::Report,
         sync::lock,
     },
     process::ProcessGroup,
@@ -87,7 +88,7 @@ impl CdpPage {
         let (channel, target) = (&self.context.browser.channel, json!({ "targetId": self.tracker.id.0 }));
         let answer: Value = channel.call("Target.getTargetInfo", target, Deadline::after(GLANCE_LIMIT)).await?;
         let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
-        self.tracker.set_url(&self.tracker.main_frame, text("url"));
+        self.tracker.report(Report::UrlRead(self.main_frame(), text("url").into()));
         Ok(text("title").to_owned())
     }
 

@@ -22,7 +22,11 @@ use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
     Page, PageId, Result,
     api::error::unless_page_gone,
-    core::{attach, sync::lock},
+    core::{
+        attach,
+        navigation::{Navigation, Report},
+        sync::lock,
+    },
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -128,8 +132,10 @@ impl CdpContext {
     pub fn download_started(&self, frame: &FrameId, id: String, url: String, suggested_name: String) {
         lock(&self.downloads).insert(id.clone(), 0);
         (self.sink)(Event::DownloadStarted { id, url, suggested_name });
-        if let Some(page) = self.page_with(frame) {
-            page.navigations.download_started(frame);
+        if let Some(page) = self.page_with(frame)
+            && let Some(navigation) = page.tracker.navigation(frame).filter(Navigation::has_content)
+        {
+            page.tracker.report(Report::BecameDownload(navigation.id));
         }
     }
 

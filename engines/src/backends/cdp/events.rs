@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     Dialog, DialogKind, Error, FrameId, PageEvent,
-    core::sync::lock,
+    core::{
+        navigation::{Report, Stage},
+        sync::lock,
+    },
     transport::{Ignored, Notification, Reply},
 };
 
@@ -117,11 +120,14 @@ impl CdpPage {
     fn catch_up(&self, session: &Session, tree: FrameTree) {
         let frame = FrameId(tree.frame.id.clone());
         if let Some(parent) = &tree.frame.parent_id {
-            self.tracker.attach_frame(frame.clone(), FrameId(parent.clone()));
+            self.tracker.report(Report::Attached(frame.clone(), FrameId(parent.clone())));
         }
         if tree.frame.has_committed() {
             self.realms.place(&frame, session);
-            self.navigations.found(tree.frame);
+        }
+        if tree.frame.has_committed() && tree.frame.url != "about:blank" {
+            // Its frames in other processes have sessions of their own, which may have answered first.
+            self.report_document(tree.frame, Report::Found);
         }
         tree.child_frames.into_iter().for_each(|child| self.catch_up(session, child));
     }
@@ -198,39 +204,36 @@ impl CdpPage {
     }
 
     fn frame_changed(&self, session: &Session, method: &str, event: FrameEvent) {
-        let (frame, loader) = (FrameId(event.frame_id), event.loader_id);
-        match (method, event.case.as_str()) {
+        let (frame, loader) = (FrameId(event.frame_id), Some(event.loader_id));
+        self.tracker.report(match (method, event.case.as_str()) {
             ("Page.frameAttached", _) => {
                 self.realms.place(&frame, session);
-                self.tracker.attach_frame(frame, FrameId(event.parent_frame_id));
+                Report::Attached(frame, FrameId(event.parent_frame_id))
             }
             // The other reason is a move to another process.
-            ("Page.frameDetached", "remove") => self.detach_frame(frame),
-            ("Page.frameStartedNavigating", "sameDocument" | "historySameDocument") => {}
-            ("Page.frameStartedNavigating", _) => self.navigations.started(frame, &loader),
-            ("Page.navigatedWithinDocument", _) => self.navigations.url_changed(frame, event.url),
-            ("Page.lifecycleEvent", "DOMContentLoaded") if self.navigations.shows(&frame, &loader) => {
-                self.tracker.emit(PageEvent::DomContentLoaded { frame });
-            }
-            ("Page.lifecycleEvent", "load") if self.navigations.shows(&frame, &loader) => {
-                self.tracker.emit(PageEvent::Loaded { frame });
-            }
-            _ => {}
-        }
+            ("Page.frameDetached", "remove") => return self.detach_frame(frame),
+            ("Page.frameStartedNavigating", "sameDocument" | "historySameDocument") => return,
+            ("Page.frameStartedNavigating", _) => Report::Started(frame, loader, None),
+            ("Page.navigatedWithinDocument", _) => Report::UrlChanged(frame, event.url),
+            ("Page.lifecycleEvent", "DOMContentLoaded") => Report::Progressed(frame, loader, Stage::DomContentLoaded),
+            ("Page.lifecycleEvent", "load") => Report::Progressed(frame, loader, Stage::Loaded),
+            _ => return,
+        });
     }
 
     fn frame_navigated(&self, session: &Session, navigated: WireFrame) {
         let frame = FrameId(navigated.id.clone());
         // A process that is left behind reports no end to its requests.
         self.requests.abandon(|request| {
-            let is_next_document = request.is_navigation && self.navigations.is_pending(&frame, &request.loader);
+            let is_next_document =
+                request.is_navigation && self.navigation_by(&request.loader).is_some_and(|it| !it.is_superseded);
             request.frame.as_ref() == Some(&frame) && request.loader != navigated.loader_id && !is_next_document
         });
         self.realms.place(&frame, session);
-        if self.navigations.stands_in_for_site(&navigated) {
+        if self.is_status_page(&navigated) {
             session.channel.post("Page.setDocumentContent", json!({ "frameId": frame.0, "html": "" }));
         }
-        self.navigations.committed(navigated);
+        self.report_document(navigated, Report::Committed);
         self.forget_detached_frames();
         if frame == self.tracker.main_frame {
             self.repeat_close();
@@ -238,15 +241,13 @@ impl CdpPage {
     }
 
     fn detach_frame(&self, frame: FrameId) {
-        self.navigations.stopped(&frame);
-        self.tracker.emit(PageEvent::FrameDetached { frame });
+        self.tracker.report(Report::Detached(frame));
         self.forget_detached_frames();
     }
 
     fn forget_detached_frames(&self) {
         let is_gone = |frame: &FrameId| !self.tracker.has_frame(frame);
         self.requests.abandon(|request| request.frame.as_ref().is_some_and(is_gone));
-        self.navigations.forget(is_gone);
         self.realms.forget(is_gone);
     }
 
@@ -265,7 +266,7 @@ impl CdpPage {
     fn dialog_closed(&self, closed: DialogClosed) {
         let Some(dialog) = lock(&self.dialog).take() else { return };
         if dialog.kind == DialogKind::BeforeUnload && !closed.result {
-            self.navigations.stopped(&self.tracker.main_frame);
+            self.tracker.stop_navigation(&self.tracker.main_frame, None);
         }
         self.tracker.emit(PageEvent::DialogClosed);
     }

@@ -8,10 +8,7 @@ use serde_json::{Value, json};
 use super::{keys, page::CdpPage, session::Command};
 use crate::{
     Button, Call, Deadline, Error, FrameId, Input, Key, PageEvent, Point, Result, World,
-    core::{
-        sync::lock,
-        tracker::{Seen, Watch},
-    },
+    core::{sync::lock, tracker::Watch},
     transport::{Ignored, Reply},
 };
 
@@ -206,10 +203,9 @@ impl CdpPage {
     }
 
     /// No script runs while a dialog is open or the page is being left.
-    fn watch_for_interruption(&self) -> Watch<()> {
-        self.tracker.watch("a dialog or navigation", |seen| {
-            let event = matches!(seen, Seen::Event(PageEvent::DialogOpened(_) | PageEvent::NavigationStarted { .. }));
-            event.then_some(Ok(()))
+    fn watch_for_interruption(&self) -> Watch {
+        self.tracker.watch("a dialog or navigation", |event| {
+            matches!(event, PageEvent::DialogOpened(_) | PageEvent::NavigationStarted { .. })
         })
     }
 

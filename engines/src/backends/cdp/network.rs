@@ -14,7 +14,7 @@ use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result,
     api::network::after,
-    core::{request_bodies::RequestBodies, sync::lock, tracker::PageTracker},
+    core::{navigation::Report, request_bodies::RequestBodies, sync::lock, tracker::PageTracker},
     transport::{Channel, Ignored},
 };
 
@@ -150,7 +150,7 @@ impl CdpPage {
         let frame = sent.frame_id.map(FrameId).filter(|_| session.frame.is_some());
         let is_navigation = sent.request_id == sent.loader_id && sent.kind == "Document";
         if let (Some(frame), true) = (&frame, is_navigation) {
-            self.navigations.started(frame.clone(), &sent.loader_id);
+            self.tracker.report(Report::Started(frame.clone(), Some(sent.loader_id.clone()), None));
         }
         let is_icon = sent.kind == "Other" && sent.initiator.kind == "other" && !sent.loader_id.is_empty();
         let is_internal = ["data:", "chrome"].iter().any(|scheme| sent.request.url.starts_with(scheme));
@@ -184,7 +184,9 @@ impl CdpPage {
     }
 
     pub fn response_received(&self, received: ResponseReceived) {
-        self.navigations.answered(&received.request_id, received.response.status);
+        if let Some(navigation) = self.navigation_by(&received.request_id) {
+            self.tracker.report(Report::Answered(navigation.id, received.response.status));
+        }
         let id = lock(&self.requests.open).get(&received.request_id).map(|request| request.id.clone());
         if let Some(id) = id {
             self.requests.respond(id, received.response);
@@ -201,7 +203,7 @@ impl CdpPage {
             self.tracker.emit(PageEvent::RequestEnded { id: request.id, failure: failure.clone() });
         }
         if let Some(failure) = failure {
-            self.navigations.failed(&ended.request_id, &failure);
+            self.navigation_request_failed(&ended.request_id, &failure);
         }
     }
 

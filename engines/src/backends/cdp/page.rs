@@ -16,7 +16,6 @@ use super::{
     context::CdpContext,
     decode_base64,
     input::Devices,
-    navigation::Navigations,
     network::Requests,
     screen::Encoded,
     screencast::{self, Inbox},
@@ -26,7 +25,7 @@ use super::{
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page,
     PageEvent, PageId, RequestId, Result, Screencast, Size,
-    core::{attach::check_closable, sync::lock, tracker::PageTracker},
+    core::{attach::check_closable, navigation::Report, sync::lock, tracker::PageTracker},
     transport::{Ignored, Reply},
 };
 
@@ -36,7 +35,6 @@ pub struct CdpPage {
     pub main: Session,
     /// The main one first.
     pub sessions: Mutex<Vec<Session>>,
-    pub navigations: Arc<Navigations>,
     pub requests: Requests,
     pub realms: Realms,
     pub screencast: Inbox,
@@ -55,10 +53,9 @@ pub struct CdpPage {
 impl CdpPage {
     pub fn open(context: Arc<CdpContext>, session_id: &str, target: &Target) -> Arc<Self> {
         let main_frame = FrameId(target.target_id.clone());
-        let tracker = Arc::new(PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone()));
+        let tracker = PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone());
         let page = Arc::new(Self {
             main: Session::new(session_id, target, &context.browser.channel),
-            navigations: Navigations::new(tracker.clone()),
             requests: Requests::new(tracker.clone()),
             context,
             tracker,
@@ -77,7 +74,7 @@ impl CdpPage {
         page.realms.place(&page.tracker.main_frame, &page.main);
         page.tracker.set_ownership(page.context.ownership_of(target));
         if page.ownership() == Ownership::Untouched {
-            page.tracker.set_url(&page.tracker.main_frame, &target.url);
+            page.tracker.report(Report::UrlRead(page.main_frame(), target.url.clone()));
             page.main.channel.post("Runtime.runIfWaitingForDebugger", json!({}));
         } else {
             *lock(&page.setup) = page.set_up(&page.main);
@@ -177,9 +174,9 @@ impl Page for CdpPage {
     }
 
     async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
-        let outcome = self.tracker.watch_navigation();
+        let watch = self.tracker.watch_navigation();
         self.between_commits::<Ignored>("Page.reload", json!({}), deadline).await?;
-        outcome.wait(deadline).await
+        watch.outcome(deadline).await
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
@@ -225,7 +222,7 @@ impl Page for CdpPage {
 
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         self.check_open()?;
-        let closed = self.watch_event(|event| matches!(event, PageEvent::DialogClosed));
+        let closed = self.tracker.watch("the page", |event| matches!(event, PageEvent::DialogClosed));
         let dialog = lock(&self.dialog).clone().ok_or(Error::NoDialog)?;
         let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
         let answered = self.main.channel.run("Page.handleJavaScriptDialog", answer, deadline).await;

@@ -16,8 +16,9 @@ impl CdpPage {
         let _turn = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
         loop {
             let main = self.tracker.main_frame.clone();
-            let replaced =
-                self.watch_event(move |event| matches!(event, PageEvent::Committed { frame, .. } if *frame == main));
+            let replaced = self
+                .tracker
+                .watch("the page", move |event| matches!(event, PageEvent::Committed { frame, .. } if *frame == main));
             // The browser never answers a capture whose document is replaced.
             tokio::select! {
                 biased;

@@ -9,12 +9,17 @@ use super::control::Fake;
 use crate::{
     Bodies, Call, Clip, Deadline, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
     PageId, RequestId, Result, Screencast, Size,
-    core::{screencast, sync::lock, tracker::PageTracker},
+    core::{
+        navigation::{Document, Report, Stage},
+        screencast,
+        sync::lock,
+        tracker::PageTracker,
+    },
 };
 
 pub struct FakePage {
     fake: Fake,
-    tracker: PageTracker,
+    tracker: Arc<PageTracker>,
 }
 
 impl FakePage {
@@ -46,12 +51,11 @@ impl FakePage {
 
     async fn load(&self, primitive: &'static str, url: &str, deadline: Deadline) -> Result<Navigated> {
         self.enter::<()>(primitive, deadline).await?;
-        let (outcome, frame) = (self.tracker.watch_navigation(), || self.main_frame());
-        self.tracker.emit(PageEvent::NavigationStarted { frame: frame() });
-        self.tracker.emit(PageEvent::Committed { frame: frame(), url: url.into() });
-        self.tracker.emit(PageEvent::DomContentLoaded { frame: frame() });
-        self.tracker.emit(PageEvent::Loaded { frame: frame() });
-        outcome.wait(deadline).await
+        let watch = self.tracker.watch_navigation();
+        self.tracker.report(Report::Started(self.main_frame(), None, None));
+        self.tracker.report(Report::Committed(Document { frame: self.main_frame(), key: None, url: url.into() }));
+        self.tracker.report(Report::Progressed(self.main_frame(), None, Stage::Loaded));
+        watch.outcome(deadline).await
     }
 }
 

@@ -334,7 +334,7 @@ impl Browser {
     }
 
     /// Makes the poller quick for a while.
-    pub fn stir(&self) {
+    pub fn poll_quickly(&self) {
         if std::mem::replace(&mut *lock(&self.last_busy), Instant::now()).elapsed() >= BUSY_TIME {
             self.wake_poller.notify_one();
         }

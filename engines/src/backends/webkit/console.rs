@@ -9,7 +9,11 @@ use super::{
 use crate::{
     ConsoleLevel, DialogKind, PageEvent,
     api::event::place_in_script,
-    core::{remote_object::RemoteObject, sync::lock},
+    core::{
+        navigation::{Report, Stage},
+        remote_object::RemoteObject,
+        sync::lock,
+    },
 };
 
 impl WebKitPage {
@@ -47,25 +51,26 @@ impl WebKitPage {
             ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
             ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
             ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
-            ("traversing", _) => lock(&self.navigations).step = Step::Asked,
+            ("traversing", _) => lock(&self.hints).step = Step::Asked,
             ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
             ("open", _) => self.browser.note_actor(&self.tracker.id),
             ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
             ("download", _) => {
                 lock(&self.browser.downloads).clicked_link = Some(detail);
-                self.browser.stir();
+                self.browser.poll_quickly();
             }
-            ("interactive" | "complete", Some(frame)) => self.on_progress(&frame, what == "complete"),
+            ("interactive", Some(frame)) => self.on_progress(frame, Stage::DomContentLoaded),
+            ("complete", Some(frame)) => self.on_progress(frame, Stage::Loaded),
             ("hashchange", Some(frame)) if is_at(&frame) => {}
             ("pushState" | "replaceState" | "popstate" | "hashchange", Some(frame)) => {
                 if what != "replaceState" {
-                    lock(&self.navigations).entries_ahead = 0;
+                    lock(&self.hints).entries_ahead = 0;
                 }
                 if what == "pushState" {
                     self.note_pushed_address(&frame, &detail);
                 }
                 self.note_cookie_place(&detail);
-                self.tracker.emit(PageEvent::UrlChanged { frame, url: detail });
+                self.tracker.report(Report::UrlChanged(frame, detail));
             }
             _ => {}
         }

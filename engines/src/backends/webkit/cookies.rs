@@ -18,8 +18,11 @@ use super::{
     script::evaluation,
 };
 use crate::{
-    Cookie, Deadline, PageEvent, Result, SameSite,
-    core::{sync::lock, tracker::Seen},
+    Cookie, Deadline, Result, SameSite,
+    core::{
+        navigation::{Ending, Output},
+        sync::lock,
+    },
 };
 
 /// WebKit refuses a document more than 100 changes of its URL in a short time.
@@ -68,13 +71,14 @@ async fn places(browser: &Browser) -> BTreeMap<String, BTreeSet<String>> {
 /// A navigation from outside the page would open a connection to the host ahead of its request.
 async fn visit(helper: &WebKitPage, origin: &str, deadline: Deadline) -> Result<()> {
     // Its requests are all answered, so a navigation that seems to have been given up is only late.
-    let arrived = helper.tracker.watch("the cookie store", |seen| match seen {
-        Seen::Event(PageEvent::Committed { .. }) => Some(Ok(())),
-        Seen::Event(PageEvent::NavigationEnded { error, .. }) => error.clone().map(Err),
+    let arrival = |output: &Output| match output {
+        Output::Ended(_, Ending::Committed) => Some(Ok(())),
+        Output::Ended(_, Ending::Failed(error)) => Some(Err(error.clone())),
         _ => None,
-    });
+    };
+    let watch = helper.tracker.watch_navigation();
     helper.inspector.post("Runtime.evaluate", evaluation(&format!("location.replace({})", json!(origin)), None));
-    arrived.wait(deadline).await
+    watch.until(|log, _| log.iter().find_map(arrival), deadline).await
 }
 
 async fn read_paths(

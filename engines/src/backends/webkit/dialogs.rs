@@ -20,7 +20,7 @@ pub struct Dialogs {
 impl WebKitPage {
     pub fn expect_dialog(&self, kind: DialogKind, default_text: String) {
         lock(&self.dialogs).expected = Some((kind, default_text));
-        self.browser.stir();
+        self.browser.poll_quickly();
         self.look_for_dialog();
     }
 
@@ -74,7 +74,7 @@ impl WebKitPage {
 
     pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         let handle = self.handle(deadline).await?;
-        self.browser.stir();
+        self.browser.poll_quickly();
         if lock(&self.dialogs).open.is_none() {
             let _ = tokio::time::timeout_at(deadline.at(), self.ask_about_dialog()).await;
         }

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::{
     browser::Browser,
     inbox::{self, Change, Inbox},
-    navigation::DownloadSign,
+    navigation::DownloadSource,
     page::WebKitPage,
 };
 use crate::{Event, Result, core::sync::lock, process::ProcessGroup};
@@ -49,7 +49,7 @@ pub fn poll(browser: &Browser, pages: &[Arc<WebKitPage>]) {
     let mut downloads = lock(&browser.downloads);
     let news = downloads.scan(pages);
     if downloads.inbox.is_busy() || !downloads.unannounced.is_empty() {
-        browser.stir();
+        browser.poll_quickly();
     }
     for (event, page) in news {
         (browser.sink)(event);
@@ -76,10 +76,10 @@ impl Downloads {
             }
         }
         for page in pages {
-            match page.download_sign() {
-                DownloadSign::Certain { url, since, length } => waiting.push((since, url, page.clone(), length)),
-                DownloadSign::Possible => may_claim = true,
-                DownloadSign::None => {}
+            match page.download_source() {
+                DownloadSource::Certain { url, since, length } => waiting.push((since, url, page.clone(), length)),
+                DownloadSource::Possible => may_claim = true,
+                DownloadSource::None => {}
             }
         }
         waiting.sort_by_key(|(since, ..)| std::cmp::Reverse(*since));

@@ -4,7 +4,13 @@ use super::{
     page::{Role, WebKitPage},
     protocol::{ContextCreated, FrameInfo, FrameTree, MessageAdded, OfFrame, TargetCreated, Wrapped},
 };
-use crate::{PageEvent, core::sync::lock, transport::Notification};
+use crate::{
+    core::{
+        navigation::{Report, Stage},
+        sync::lock,
+    },
+    transport::Notification,
+};
 
 impl WebKitPage {
     pub fn on_target_event(&self, event: &Notification<'_>) {
@@ -36,12 +42,14 @@ impl WebKitPage {
             "Page.frameStartedLoading" => self.on_started(frame()?),
             "Page.frameStoppedLoading" => self.on_stopped(frame()?),
             "Page.frameNavigated" => self.on_navigated(event.parse::<FrameTree>()?.frame),
-            "Page.domContentEventFired" => self.on_progress(main, false),
-            "Page.loadEventFired" => self.on_progress(main, true),
+            "Page.domContentEventFired" => self.on_progress(main.clone(), Stage::DomContentLoaded),
+            "Page.loadEventFired" => self.on_progress(main.clone(), Stage::Loaded),
             "Page.frameDetached" => {
                 let frame = frame()?;
                 lock(&self.documents).remove(&frame);
-                self.on_detached(frame);
+                lock(&self.hints).expired.remove(&frame);
+                lock(&self.forms).scheduled.remove(&frame);
+                self.tracker.report(Report::Detached(frame));
             }
             "Runtime.executionContextCreated" => {
                 let context = event.parse::<ContextCreated>()?.context;
@@ -84,15 +92,10 @@ impl WebKitPage {
     fn on_navigated(&self, info: FrameInfo) {
         let frame = self.frame_id(&info.id);
         if let Some(parent) = &info.parent_id {
-            self.tracker.attach_frame(frame.clone(), self.frame_id(parent));
+            self.tracker.report(Report::Attached(frame.clone(), self.frame_id(parent)));
         }
         lock(&self.documents).remove(&frame);
         self.note_cookie_place(&info.url);
         self.on_committed(frame, info.url);
-    }
-
-    fn on_detached(&self, frame: crate::FrameId) {
-        self.forget_navigation(&frame);
-        self.tracker.emit(PageEvent::FrameDetached { frame });
     }
 }

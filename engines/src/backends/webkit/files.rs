@@ -79,7 +79,7 @@ impl WebKitPage {
         let opened = document.invoke_with(OPEN_CHOOSER, arguments, true, deadline).await;
         release(&document, &element);
         opened.inspect_err(|_| self.offer_answer())?;
-        let ended = self.tracker.watch("the file chooser", |_| None);
+        let ended = self.tracker.watch("the file chooser", |_| false);
         let answered = tokio::select! {
             answered = answered => answered.unwrap_or(false),
             ended = ended.wait(deadline) => return ended,

@@ -58,7 +58,7 @@ impl WebKitPage {
             Ok(())
         };
         let sent = sending.await;
-        self.browser.stir();
+        self.browser.poll_quickly();
         self.report_expected_dialog(deadline).await;
         sent.or_else(|error| if matches!(error, Error::PageClosed | Error::DocumentGone) { Ok(()) } else { Err(error) })
     }

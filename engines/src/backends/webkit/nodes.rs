@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Call, Deadline, Error, FrameId, Result,
-    core::{remote_object::RemoteObject, sync::lock},
+    core::{navigation::Report, remote_object::RemoteObject, sync::lock},
 };
 
 const FRAME_OWNERS: &str = "() => {
@@ -82,7 +82,7 @@ impl WebKitPage {
         for (id, node) in self.look_inside(document, owners, deadline).await?.into_iter().filter_map(|it| it.frame) {
             let frame = self.frame_id(&id);
             // A frame whose first document is still on its way has not been announced.
-            self.tracker.attach_frame(frame.clone(), parent.clone());
+            self.tracker.report(Report::Attached(frame.clone(), parent.clone()));
             if !lock(&self.documents).has_context(&frame)
                 && let Ok(inner) = resolve(document, node, deadline).await
                 && let Some(context) = context_of(&inner)

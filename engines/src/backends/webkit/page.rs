@@ -19,7 +19,7 @@ use super::{
     dialogs::Dialogs,
     files::Chooser,
     input::Devices,
-    navigation::Navigations,
+    navigation::NavigationHints,
     network::Requests,
     nodes::Nodes,
     pairing,
@@ -32,11 +32,7 @@ use super::{
 use crate::{
     Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size,
-    core::{
-        screencast,
-        sync::lock,
-        tracker::{PageTracker, Seen},
-    },
+    core::{screencast, sync::lock, tracker::PageTracker},
     transport::{Channel, Ignored},
 };
 
@@ -54,7 +50,7 @@ pub struct WebKitPage {
     pub browser: Arc<Browser>,
     pub address: Address,
     pub role: Role,
-    pub tracker: PageTracker,
+    pub tracker: Arc<PageTracker>,
     pub inspector: Channel,
     pub automation: Channel,
     pub this: Weak<Self>,
@@ -62,7 +58,7 @@ pub struct WebKitPage {
     pub inner_target: Arc<OnceLock<String>>,
     pub main_frame_id: OnceLock<String>,
     pub status: watch::Sender<Status>,
-    pub navigations: Mutex<Navigations>,
+    pub hints: Mutex<NavigationHints>,
     pub documents: Mutex<Documents>,
     pub requests: Mutex<Requests>,
     pub forms: Mutex<Forms>,
@@ -105,7 +101,7 @@ impl WebKitPage {
             inner_target,
             main_frame_id: OnceLock::new(),
             status: watch::Sender::default(),
-            navigations: Mutex::default(),
+            hints: Mutex::default(),
             documents: Mutex::default(),
             requests: Mutex::default(),
             forms: Mutex::default(),
@@ -196,7 +192,7 @@ impl WebKitPage {
 
     /// Every call that needs the document starts here.
     pub async fn ready(&self, deadline: Deadline) -> Result<()> {
-        self.browser.stir();
+        self.browser.poll_quickly();
         self.until("the new page", deadline, |status| status.prepared.clone()).await?
     }
 
@@ -367,8 +363,7 @@ impl Page for WebKitPage {
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
-        let closed =
-            self.tracker.watch("closing", |seen| matches!(seen, Seen::Event(PageEvent::Closed)).then_some(Ok(())));
+        let closed = self.tracker.watch("closing", |event| matches!(event, PageEvent::Closed));
         let closing = async {
             self.handle(deadline).await?;
             // Once a tab has been closed, the last window can go at any time: a popup may close itself.

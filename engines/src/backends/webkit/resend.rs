@@ -25,7 +25,7 @@ pub struct Forms {
     /// A script is in `history.go`, or one like it.
     pub in_history_call: bool,
     /// The frames whose next navigation is a new one of the page's, as a form's is.
-    scheduled: HashSet<FrameId>,
+    pub scheduled: HashSet<FrameId>,
     reload: Option<Reload>,
     /// By the inspector's id.
     running: HashMap<String, Running>,
@@ -94,10 +94,6 @@ impl Forms {
         } else {
             self.scheduled.insert(frame.clone());
         }
-    }
-
-    pub fn forget_frame(&mut self, frame: &FrameId) {
-        self.scheduled.remove(frame);
     }
 
     pub fn note_response(&mut self, request: &str, response: &Response) {
@@ -175,7 +171,7 @@ impl WebKitPage {
         drop(forms);
         // A request that failed would leave the history where it was, with no way past this entry.
         let Answer { headers, text } = kept.unwrap_or_else(|| {
-            self.expect_expired(&frame);
+            lock(&self.hints).expired.insert(frame);
             Answer { headers: vec![("Content-Type".into(), "text/html".into())], text: "<p>".into() }
         });
         self.release(id, Interception::Fulfill { status: 200, headers, body: text.into() });

@@ -213,7 +213,7 @@ impl Browser {
     async fn poll(self: Arc<Self>) {
         while self.ended.get().is_none() {
             let is_busy = lock(&self.last_actor).as_ref().is_some_and(|(_, at)| at.elapsed() < BUSY_TIME)
-                || self.pages().iter().any(|page| page.is_on_its_way());
+                || self.pages().iter().any(|page| page.is_changing());
             let _ =
                 tokio::time::timeout(if is_busy { BUSY_POLL } else { IDLE_POLL }, self.wake_poller.notified()).await;
             let round = Deadline::after(ROUND_LIMIT);
@@ -230,7 +230,7 @@ impl Browser {
             // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
             let used = self.last_used();
             for page in self.pages() {
-                if page.is_on_its_way() || used.as_ref().is_some_and(|used| used.id() == page.id()) {
+                if page.is_changing() || used.as_ref().is_some_and(|used| used.id() == page.id()) {
                     page.check_on(Deadline::after(ROUND_LIMIT)).await;
                 }
             }

@@ -3,7 +3,11 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::browser::Browser;
-use crate::{Event, backends::webkit::inbox::Change, core::sync::lock};
+use crate::{
+    Event,
+    backends::webkit::inbox::Change,
+    core::{navigation::Report, sync::lock},
+};
 
 static COUNT: AtomicU64 = AtomicU64::new(1);
 
@@ -12,10 +16,10 @@ impl Browser {
         for change in self.inbox.as_ref().map(|inbox| lock(inbox).scan()).unwrap_or_default() {
             match change {
                 Change::Began { id, name } => {
-                    let source = self.pages().into_iter().find_map(|page| Some((page.destination()?, page)));
-                    let (url, page) = source.unzip();
-                    (self.sink)(Event::DownloadStarted { id, url: url.unwrap_or_default(), suggested_name: name });
-                    page.inspect(|page| page.flight_became_download());
+                    let source = self.pages().into_iter().find_map(|page| Some((page.navigation()?, page)));
+                    let url = source.as_ref().and_then(|(navigation, _)| navigation.url.clone()).unwrap_or_default();
+                    (self.sink)(Event::DownloadStarted { id, url, suggested_name: name });
+                    source.inspect(|(navigation, page)| page.tracker.report(Report::BecameDownload(navigation.id)));
                 }
                 Change::Ended { events, .. } => events.into_iter().for_each(&*self.sink),
             }

@@ -1,4 +1,4 @@
-//! Makes a navigation's events out of what the documents report. Drivers call every navigation a success.
+//! Reports to the navigation machine how documents have changed since the last poll. Drivers call every navigation a success.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -9,12 +9,16 @@ use tokio::time::Instant;
 use super::{
     cookies,
     page::ClassicPage,
-    script::{Counts, LOST_AFTER, Report},
+    script::{Counts, DocumentState, LOST_AFTER},
     turn::Turn,
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Page, PageEvent, Request, RequestId, ResourceKind, Result,
-    core::{sync::lock, tracker::Watch},
+    core::{
+        navigation::{Document, Navigation, Report, Stage},
+        sync::lock,
+        tracker::NavigationWatch,
+    },
 };
 
 const POLL: Duration = Duration::from_millis(10);
@@ -39,28 +43,26 @@ const FAILURES: [(NavigationFailure, &[&str]); 5] = [
 
 #[derive(Default)]
 pub struct Progress {
-    documents: HashMap<FrameId, Document>,
-    flight: Option<Flight>,
-    /// When a look last got no answer.
+    documents: HashMap<FrameId, SeenDocument>,
+    /// Of the main frame's latest navigation. Those of other frames show only when they are over.
+    timing: Option<Timing>,
+    /// When a poll last got no answer.
     stuck_at: Option<Instant>,
 }
 
-struct Document {
+#[derive(Clone)]
+struct SeenDocument {
     id: u64,
     url: String,
     seen_at: Instant,
-    /// How many of the two load events have been sent.
-    stage: usize,
     counts: Counts,
 }
 
-/// A navigation of the main frame that has brought no document yet.
-struct Flight {
-    url: Option<String>,
+struct Timing {
     is_ours: bool,
     began: Instant,
-    /// When the browser last seemed to be on its way.
-    last_sign: Instant,
+    /// When the browser last seemed to be navigating.
+    last_moved: Instant,
 }
 
 impl ClassicPage {
@@ -69,160 +71,131 @@ impl ClassicPage {
     }
 
     /// Whether the page is navigating or loading, or has never been seen.
-    pub fn is_on_its_way(&self) -> bool {
-        let progress = lock(&self.progress);
-        let is_loading = |document: &Document| {
+    pub fn is_changing(&self) -> bool {
+        let is_loading = |document: &SeenDocument| {
             let may_be_left_at_once = document.url == "about:blank" && document.seen_at.elapsed() < UNSEEN_END;
-            may_be_left_at_once || (document.stage < 2 && document.seen_at.elapsed() < LOAD_PATIENCE)
+            may_be_left_at_once || (self.is_loading() && document.seen_at.elapsed() < LOAD_PATIENCE)
         };
-        progress.flight.is_some() || progress.documents.get(&self.tracker.main_frame).is_none_or(is_loading)
+        self.navigation().is_some() || self.main_document().as_ref().is_none_or(is_loading)
     }
 
     /// Whether the main frame holds a document from the web, and is not leaving it.
     pub fn is_settled_on_a_site(&self) -> bool {
-        let progress = lock(&self.progress);
-        let document = progress.documents.get(&self.tracker.main_frame);
-        progress.flight.is_none()
-            && progress.stuck_at.is_none()
-            && document.is_some_and(|it| it.url.starts_with("http"))
+        let is_on_a_site = self.main_document().is_some_and(|document| document.url.starts_with("http"));
+        is_on_a_site && self.navigation().is_none() && lock(&self.progress).stuck_at.is_none()
     }
 
-    /// Where the navigation under way goes, as far as that is known.
-    pub fn destination(&self) -> Option<String> {
-        lock(&self.progress).flight.as_ref().map(|flight| flight.url.clone().unwrap_or_default())
+    pub fn navigation(&self) -> Option<Navigation> {
+        self.tracker.navigation(&self.tracker.main_frame)
     }
 
-    /// Sends the events that lie between the last report of a frame and this one.
-    pub fn observe(&self, frame: &FrameId, report: &Report) {
+    fn main_document(&self) -> Option<SeenDocument> {
+        lock(&self.progress).documents.get(&self.tracker.main_frame).cloned()
+    }
+
+    fn is_loading(&self) -> bool {
+        self.tracker.read(|all| all.stage(&self.tracker.main_frame)).is_some_and(|stage| stage < Stage::Loaded)
+    }
+
+    /// Reports what lies between a frame's last state and this one.
+    pub fn observe(&self, frame: &FrameId, state: &DocumentState) {
         let is_main = *frame == self.tracker.main_frame;
         let mut progress = lock(&self.progress);
         progress.stuck_at = None;
         progress.documents.retain(|known, _| self.tracker.has_frame(known));
-        let before = progress.documents.get(frame).map(|it| (it.id, it.url.clone(), it.seen_at, it.stage, it.counts));
+        let is_first = !progress.documents.contains_key(frame);
+        let same = progress.documents.get(frame).filter(|before| before.id == state.document).cloned();
         // WebKit's error page is a blank one with a sentence in it.
-        let is_blanked = is_main && before.is_some() && report.url == "about:blank";
-        let is_first = before.is_none();
-        let same = before.filter(|(id, ..)| *id == report.document);
-        if same.is_none() && is_blanked && report.ready_state != "complete" {
+        let is_blanked = is_main && !is_first && state.url == "about:blank";
+        if same.is_none() && is_blanked && state.ready_state != "complete" {
             return;
         }
         let has_failed =
-            (is_blanked && !report.text.is_empty()) || ERROR_PAGES.iter().any(|page| report.url.starts_with(page));
-        let is_silent = same.is_none() && (has_failed || (is_first && report.url == "about:blank"));
-        let stage = match &*report.ready_state {
-            // Nothing would come back to see the rest of a frame's load.
-            _ if is_silent || !is_main => 2,
-            "complete" => 2,
-            "interactive" => 1,
-            _ => 0,
-        };
-        let (is_new, url) = (same.is_none(), report.url.clone());
-        let (_, old_url, seen_at, old_stage, old) =
-            same.unwrap_or((0, url.clone(), Instant::now(), if is_silent { 2 } else { 0 }, Counts::default()));
-        let (id, counts, stage) = (report.document, report.counts, stage.max(old_stage));
-        progress.documents.insert(frame.clone(), Document { id, url: url.clone(), seen_at, stage, counts });
+            (is_blanked && !state.text.is_empty()) || ERROR_PAGES.iter().any(|page| state.url.starts_with(page));
+        let (url, counts) = (state.url.clone(), state.counts);
+        let (seen_at, old) = same.as_ref().map_or((Instant::now(), Counts::default()), |it| (it.seen_at, it.counts));
+        progress
+            .documents
+            .insert(frame.clone(), SeenDocument { id: state.document, url: url.clone(), seen_at, counts });
         drop(progress);
 
-        if is_new && has_failed {
-            self.show_failure(frame, report);
-        } else if is_new && !is_silent {
-            if is_main {
-                self.begin_flight(None, false);
-                lock(&self.progress).flight = None;
+        let document = Document { frame: frame.clone(), key: None, url: url.clone() };
+        match same {
+            None if has_failed => self.report_error_page(frame, state),
+            None if is_first && !is_main && url != "about:blank" => self.tracker.report(Report::Found(document)),
+            None if !is_first || url != "about:blank" => self.tracker.report(Report::Committed(document)),
+            _ if same.is_some_and(|same| same.url != url) || counts.traversals > old.traversals => {
+                self.tracker.report(Report::UrlChanged(frame.clone(), url));
             }
-            self.tracker.emit(PageEvent::Committed { frame: frame.clone(), url });
-        } else if url != old_url || counts.traversals > old.traversals {
-            self.tracker.emit(PageEvent::UrlChanged { frame: frame.clone(), url });
+            _ => {}
         }
-        let events = [PageEvent::DomContentLoaded { frame: frame.clone() }, PageEvent::Loaded { frame: frame.clone() }];
-        events[old_stage..stage].iter().for_each(|event| self.tracker.emit(event.clone()));
+        let stage = match &*state.ready_state {
+            // Nothing would come back to see the rest of a frame's load.
+            _ if !is_main => Stage::Loaded,
+            "complete" => Stage::Loaded,
+            "interactive" => Stage::DomContentLoaded,
+            _ => Stage::Committed,
+        };
+        self.tracker.report(Report::Progressed(frame.clone(), None, stage));
         if counts.downloads > old.downloads {
-            self.browser.note_download_link(&report.link, &report.download_name);
-        } else if is_main && counts.departures > old.departures {
-            self.begin_flight(Some(report.link.clone()).filter(|link| !link.is_empty()), false);
+            self.browser.note_download_link(&state.link, &state.download_name);
+        } else if is_main && counts.departures > old.departures && self.navigation().is_none() {
+            self.start_navigation(Some(state.link.clone()).filter(|link| !link.is_empty()), false);
         }
         if counts.choosers > old.choosers {
             self.answer_chooser(frame.clone());
         }
     }
 
-    fn show_failure(&self, frame: &FrameId, report: &Report) {
-        let words = format!("{} {}", report.url.split('&').next().unwrap_or_default(), report.text).to_lowercase();
+    fn report_error_page(&self, frame: &FrameId, state: &DocumentState) {
+        let words = format!("{} {}", state.url.split('&').next().unwrap_or_default(), state.text).to_lowercase();
         let known = FAILURES.iter().find(|(_, marks)| marks.iter().any(|mark| words.contains(mark)));
-        let detail = if report.url == "about:blank" { report.text.clone() } else { "an error page".into() };
-        let error = Some(Error::Navigation { cause: known.map_or(NavigationFailure::Other, |known| known.0), detail });
-        self.tracker.detach_children(frame);
-        if *frame != self.tracker.main_frame {
-            return self.tracker.emit(PageEvent::NavigationEnded { frame: frame.clone(), error });
-        }
-        self.begin_flight(None, false);
-        self.tracker.set_url(frame, &self.destination().unwrap_or_default());
-        self.end_flight(error);
+        let detail = if state.url == "about:blank" { state.text.clone() } else { "an error page".into() };
+        let error = Error::Navigation { cause: known.map_or(NavigationFailure::Other, |known| known.0), detail };
+        self.tracker.report(Report::Scheduled(frame.clone()));
+        let url = self.navigation().filter(|it| it.frame == *frame).map(|it| it.url.unwrap_or_default());
+        self.tracker.report(Report::ErrorPage(frame.clone(), url));
+        self.tracker.stop_navigation(frame, Some(error));
     }
 
-    fn begin_flight(&self, url: Option<String>, is_ours: bool) {
-        let mut progress = lock(&self.progress);
-        if progress.flight.is_some() && !is_ours {
-            return;
-        }
-        progress.flight = Some(Flight { url: url.clone(), is_ours, began: Instant::now(), last_sign: Instant::now() });
-        drop(progress);
-        self.tracker.emit(PageEvent::NavigationStarted { frame: self.main_frame() });
-        url.into_iter().for_each(|url| self.name_destination(url));
+    fn start_navigation(&self, url: Option<String>, is_ours: bool) {
+        lock(&self.progress).timing = Some(Timing { is_ours, began: Instant::now(), last_moved: Instant::now() });
+        self.tracker.report(Report::Started(self.main_frame(), None, None));
+        url.into_iter().for_each(|url| self.report_request(url));
     }
 
     /// The one request that is known here. Messages about the navigation take their URL from it.
-    fn name_destination(&self, url: String) {
+    fn report_request(&self, url: String) {
         let (id, frame) = (RequestId("document".into()), Some(self.main_frame()));
-        let (kind, method) = (ResourceKind::Document, "GET".into());
-        self.tracker.emit(PageEvent::Request(Request {
-            id: id.clone(),
-            frame,
-            kind,
-            method,
-            url,
-            headers: Vec::new(),
-        }));
+        self.navigation().inspect(|it| self.tracker.report(Report::Requested(it.id, id.0.clone(), url.clone())));
+        let (kind, method, headers) = (ResourceKind::Document, "GET".into(), Vec::new());
+        self.tracker.emit(PageEvent::Request(Request { id: id.clone(), frame, kind, method, url, headers }));
         self.tracker.emit(PageEvent::RequestEnded { id, failure: None });
     }
 
-    pub fn end_flight(&self, error: Option<Error>) {
-        if lock(&self.progress).flight.take().is_some() {
-            self.tracker.emit(PageEvent::NavigationEnded { frame: self.main_frame(), error });
-        }
-    }
-
-    pub fn flight_became_download(&self) {
-        if lock(&self.progress).flight.take().is_some() {
-            self.tracker.navigation_became_download();
-        }
-    }
-
     /// WebKit gives the address of a navigation under way as the window's URL, and the old one again when it ends.
-    fn follow_flight(&self, address: Option<&str>) {
+    fn follow_navigation(&self, address: Option<&str>) {
+        let (navigation, shown) = (self.navigation(), self.main_document().map(|document| document.url));
         let mut progress = lock(&self.progress);
-        let shown = progress.documents.get(&self.tracker.main_frame).map(|document| document.url.clone());
-        let Some(flight) = &mut progress.flight else { return };
-        let is_visible = address.is_some() && flight.url.is_some() && flight.url != shown;
+        let Some((Navigation { id, url, .. }, timing)) = navigation.zip(progress.timing.as_mut()) else { return };
+        let is_visible = address.is_some() && url.is_some() && url != shown;
         // An error page has the address that failed.
-        let is_moving = address.is_some() && address != shown.as_deref();
-        let mut news = None;
-        if is_moving {
-            flight.last_sign = Instant::now();
-            news = address.filter(|_| address != flight.url.as_deref()).map(str::to_owned);
-            flight.url = address.map(str::to_owned);
+        let moving_to = address.filter(|_| address != shown.as_deref());
+        if moving_to.is_some() {
+            timing.last_moved = Instant::now();
         }
-        let patience = if self.browser.inbox.is_some() { DOWNLOAD_NOTICE } else { STANDSTILL };
-        let has_ended = is_visible && !is_moving && flight.last_sign.elapsed() > patience;
-        let is_given_up = !is_visible && !flight.is_ours && flight.began.elapsed() > UNSEEN_END;
+        let limit = if self.browser.inbox.is_some() { DOWNLOAD_NOTICE } else { STANDSTILL };
+        let has_ended = is_visible && moving_to.is_none() && timing.last_moved.elapsed() > limit;
+        let is_given_up = !is_visible && !timing.is_ours && timing.began.elapsed() > UNSEEN_END;
         drop(progress);
-        news.into_iter().for_each(|url| self.name_destination(url));
+        moving_to.filter(|_| moving_to != url.as_deref()).inspect(|&url| self.report_request(url.into()));
         if has_ended {
             let download = if self.browser.inbox.is_some() { "" } else { "a download, which stays on its machine, " };
             let detail = format!("classic WebDriver doesn't say why: {download}an untrusted certificate or no content");
-            self.end_flight(Some(Error::Navigation { cause: NavigationFailure::Aborted, detail }));
+            let error = Error::Navigation { cause: NavigationFailure::Aborted, detail };
+            self.tracker.report(Report::Stopped(id, Some(error)));
         } else if is_given_up {
-            self.end_flight(None);
+            self.tracker.report(Report::Stopped(id, None));
         }
     }
 
@@ -237,23 +210,19 @@ impl ClassicPage {
         if self.has_dialog() {
             self.notice_dialog(deadline).await;
         } else if let Err(Error::Timeout { .. }) = self.look_closely(&mut turn).await {
-            let mut progress = lock(&self.progress);
             // Some drivers run no script while a navigation is under way.
-            progress.stuck_at = (progress.flight.is_none() && !self.is_loading(&progress)).then(Instant::now);
+            let is_changing = self.navigation().is_some() || self.is_loading() || self.main_document().is_none();
+            lock(&self.progress).stuck_at = (!is_changing).then(Instant::now);
         }
-    }
-
-    fn is_loading(&self, progress: &Progress) -> bool {
-        progress.documents.get(&self.tracker.main_frame).is_none_or(|document| document.stage < 2)
     }
 
     async fn look_closely(&self, turn: &mut Turn<'_>) -> Result<()> {
         let main = &self.tracker.main_frame;
         turn.enter(main).await?;
-        let is_followed = self.browser.is_webkit() && self.destination().is_some();
+        let is_followed = self.browser.is_webkit() && self.navigation().is_some();
         let address = if is_followed { turn.get("url").await? } else { Value::Null };
         turn.look(main).await?;
-        self.follow_flight(address.as_str());
+        self.follow_navigation(address.as_str());
         Ok(())
     }
 
@@ -261,24 +230,24 @@ impl ClassicPage {
         let here = self.prepare_to_leave(deadline).await?;
         let is_within = url.split_once('#').is_some_and(|(document, _)| Some(document) == here.split('#').next());
         if !is_within {
-            return self.fly("url", url, deadline).await;
+            return self.run_navigation("url", url, deadline).await;
         }
         self.command(Method::POST, "url", json!({ "url": url }), deadline).await?;
-        let outcome = self.tracker.watch_navigation();
+        let watch = self.tracker.watch_navigation();
         if self.call_on_top("() => document.URL", "", deadline).await? == url {
             return Ok(Navigated::SameDocument);
         }
-        self.await_outcome(outcome, deadline).await
+        self.await_outcome(watch, deadline).await
     }
 
     pub async fn load_again(&self, deadline: Deadline) -> Result<Navigated> {
         let here = self.prepare_to_leave(deadline).await?;
-        self.fly("refresh", &here, deadline).await
+        self.run_navigation("refresh", &here, deadline).await
     }
 
     pub async fn traverse(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
         self.prepare_to_leave(deadline).await?;
-        let outcome = self.tracker.watch_navigation();
+        let watch = self.tracker.watch_navigation();
         // WebKit's own command skips the entries that scripts have added.
         match self.call_on_top("delta => history.go(+delta)", &delta.to_string(), deadline).await {
             Ok(_) | Err(Error::DocumentGone) => {}
@@ -287,13 +256,13 @@ impl ClassicPage {
         let has_not_moved = async {
             tokio::time::sleep(STANDSTILL).await;
             self.check_on(deadline).await;
-            if self.destination().is_some() || self.has_dialog() {
+            if self.navigation().is_some() || self.has_dialog() {
                 std::future::pending::<()>().await;
             }
         };
         tokio::select! {
             biased;
-            outcome = self.await_outcome(outcome, deadline) => outcome,
+            outcome = self.await_outcome(watch, deadline) => outcome,
             () = has_not_moved => Err(Error::NoHistory),
         }
     }
@@ -306,21 +275,21 @@ impl ClassicPage {
         Ok(self.tracker.frames().swap_remove(0).url)
     }
 
-    async fn fly(&self, command: &str, url: &str, deadline: Deadline) -> Result<Navigated> {
+    async fn run_navigation(&self, command: &str, url: &str, deadline: Deadline) -> Result<Navigated> {
         let mut turn = self.turn(&self.tracker.main_frame, deadline).await?;
-        self.end_flight(None);
-        let outcome = self.tracker.watch_navigation();
-        self.begin_flight(Some(url.into()), true);
+        self.tracker.stop_navigation(&self.tracker.main_frame, None);
+        let watch = self.tracker.watch_navigation();
+        self.start_navigation(Some(url.into()), true);
         if let Err(error) = turn.post(command, json!({ "url": url })).await {
-            self.end_flight(None);
+            self.tracker.stop_navigation(&self.tracker.main_frame, None);
             return Err(error);
         }
         drop(turn);
-        self.await_outcome(outcome, deadline).await
+        self.await_outcome(watch, deadline).await
     }
 
-    async fn await_outcome(&self, outcome: Watch<Navigated>, deadline: Deadline) -> Result<Navigated> {
-        let mut outcome = std::pin::pin!(outcome.wait(deadline));
+    async fn await_outcome(&self, watch: NavigationWatch, deadline: Deadline) -> Result<Navigated> {
+        let mut outcome = std::pin::pin!(watch.outcome(deadline));
         loop {
             // The sooner a new document is seen, the more of its loading our scripts can follow.
             let look = async {

@@ -14,7 +14,7 @@ use super::{browser::Browser, navigation::Progress, screen, script::KEY};
 use crate::{
     Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
     PageId, RequestId, Result, Screencast, Size, World,
-    core::{screencast, sync::lock, tracker::PageTracker, upload},
+    core::{navigation::Report, screencast, sync::lock, tracker::PageTracker, upload},
 };
 
 const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
@@ -22,7 +22,7 @@ const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
 pub struct ClassicPage {
     pub browser: Arc<Browser>,
     /// The window's handle is the id of the page and of its main frame.
-    pub tracker: PageTracker,
+    pub tracker: Arc<PageTracker>,
     pub progress: Mutex<Progress>,
     pub dialog: Mutex<Option<Dialog>>,
     pub gone: SetOnce<Error>,
@@ -110,7 +110,7 @@ impl Page for ClassicPage {
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
         match self.call_on_top("() => window.stop()", "", deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => self.end_flight(None),
+            Ok(_) | Err(Error::DocumentGone) => self.tracker.stop_navigation(&self.tracker.main_frame, None),
             Err(error) => return Err(error),
         }
         Ok(())
@@ -135,7 +135,7 @@ impl Page for ClassicPage {
         };
         let frame = FrameId(reference.to_owned());
         let is_new = !self.tracker.has_frame(&frame);
-        self.tracker.attach_frame(frame.clone(), owner.frame.clone());
+        self.tracker.report(Report::Attached(frame.clone(), owner.frame.clone()));
         {
             let mut owners = lock(&self.owners);
             owners.retain(|known, _| self.tracker.has_frame(known));

@@ -29,7 +29,7 @@ static NUMBERS: AtomicU64 = AtomicU64::new(1);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct DocumentState {
     pub document: u64,
     pub url: String,
     pub ready_state: String,
@@ -67,7 +67,7 @@ pub fn installer(init_scripts: &[InitScript]) -> String {
 
 impl Turn<'_> {
     /// Asks the hooks of the current frame, and puts them there first if need be. `None` means that a dialog opened.
-    async fn exchange(&mut self, request: &Value, function: &str) -> Result<Option<Report>> {
+    async fn exchange(&mut self, request: &Value, function: &str) -> Result<Option<DocumentState>> {
         let script = format!(
             "{PAGE_GLOBALS} document.{KEY} ? document.{KEY}.run(arguments[0], arguments[1], ({function}\n)) \
              : arguments[1]('absent')"

@@ -9,9 +9,9 @@ use tokio::sync::MutexGuard;
 
 use super::{browser::Browser, page::ClassicPage};
 use crate::{
-    Deadline, Error, FrameId, Page, PageEvent, Result,
+    Deadline, Error, FrameId, Page, Result,
     backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
-    core::sync::lock,
+    core::{navigation::Report, sync::lock},
 };
 
 const DIALOG_POLL: Duration = Duration::from_millis(10);
@@ -126,7 +126,7 @@ impl Turn<'_> {
         for (inner, owner) in path {
             if let Err(error) = self.post("frame", json!({ "id": owner })).await {
                 if matches!(error, Error::DocumentGone) {
-                    self.page.tracker.emit(PageEvent::FrameDetached { frame: inner });
+                    self.page.tracker.report(Report::Detached(inner));
                 }
                 return Err(error);
             }
