@@ -76,6 +76,14 @@ impl Error {
     pub(crate) fn shut_down() -> Self {
         Self::Disconnected("it was shut down".into())
     }
+
+    pub(crate) fn webkit_lacks(what: &'static str) -> Self {
+        Self::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
+    }
+
+    pub(crate) fn webkit_launch(cause: impl ToString) -> Self {
+        Self::Launch { engine: EngineKind::WebKit, cause: cause.to_string() }
+    }
 }
 
 /// For what is done to each page of a context: one that has gone meanwhile is no failure.

@@ -96,11 +96,11 @@ pub trait Context: Send + Sync {
     /// Replaces what every page, now or later, pretends to be. A part that the engine lacks fails the call before
     /// anything changes, but for the traits of a device: for each of those that is missing, the result says why.
     async fn emulate(&self, _emulation: &Emulation, _deadline: Deadline) -> Result<Vec<Error>> {
-        Err(beyond_classic_webdriver("emulate anything over classic WebDriver"))
+        Err(Error::webkit_lacks("emulate anything over classic WebDriver"))
     }
     /// Like [`Page::intercept`], for every page, now or later, that has no interceptor of its own.
     async fn intercept(&self, _interceptor: Option<Interceptor>, _deadline: Deadline) -> Result<()> {
-        Err(beyond_classic_webdriver("intercept requests over classic WebDriver"))
+        Err(Error::webkit_lacks("intercept requests over classic WebDriver"))
     }
     /// The page that the user of an attached browser sees, if one says so in time.
     async fn page_in_front(&self) -> Option<PageId> {
@@ -118,11 +118,6 @@ impl FileFilter {
     pub(crate) fn refuses(&self, url: &str) -> bool {
         url.starts_with("file:") && !(self.0)(url)
     }
-}
-
-/// Only WebKit's drivers speak nothing newer.
-fn beyond_classic_webdriver(what: &'static str) -> Error {
-    Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
 }
 
 /// A page's main frame, or one within it.

@@ -1,3 +1,5 @@
+//! One child process: its exit, and its last output.
+
 use std::{
     collections::VecDeque,
     io::{self, Read},

@@ -1,11 +1,12 @@
+//! Where each browser's program is installed.
+
 use std::{
     env,
     ffi::OsStr,
     path::{Path, PathBuf},
 };
 
-use super::ProcessGroup;
-use crate::{Deadline, EngineKind, Error, LaunchOptions, Result, backends::webkit::display::Display};
+use crate::{EngineKind, Error, LaunchOptions, Result};
 
 /// When set, the only folders that are searched, in the form of `PATH`.
 const SEARCH_PATH: &str = "BROWSER_MCP_SEARCH_PATH";
@@ -125,38 +126,9 @@ pub fn find_browser(kind: EngineKind, options: &LaunchOptions) -> Result<PathBuf
     found.ok_or_else(|| missing(program, fix))
 }
 
-/// What the browser at `path` says its version is, such as `Mozilla Firefox 140.3.0esr`.
-pub async fn browser_version(kind: EngineKind, path: &Path, deadline: Deadline) -> Result<String> {
-    let unreadable = |error| Error::Io(format!("cannot read the version of {}: {error}", path.display()));
-    let group = ProcessGroup::new(kind)?;
-    let answer = group.path().join("version");
-    let mut command = group.command(path);
-    command.arg("--version").stdout(std::fs::File::create(&answer).map_err(unreadable)?);
-    // MiniBrowser opens its display before it reads its arguments.
-    let lacks_display = kind == EngineKind::WebKit && ["DISPLAY", "WAYLAND_DISPLAY"].map(env::var_os) == [None, None];
-    let display = if lacks_display { Some(Display::start(deadline).await?) } else { None };
-    display.iter().for_each(|display| display.show(&mut command));
-    let process = group.spawn(command)?;
-    let exit = deadline.run("--version", async { Ok(process.exited().await) }).await?;
-    let text = std::fs::read_to_string(&answer).map_err(unreadable)?;
-    let version = text.lines().map(str::trim).find(|line| !line.is_empty());
-    version.map(str::to_owned).ok_or_else(|| Error::Io(format!("{exit} without printing its version")))
-}
-
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
-
-    #[tokio::test]
-    async fn every_browser_is_found_and_tells_its_version() {
-        for kind in EngineKind::ALL {
-            let path = find_browser(kind, &LaunchOptions::default()).unwrap();
-            let version = browser_version(kind, &path, Deadline::after(Duration::from_secs(60))).await.unwrap();
-            assert!(version.contains(|character: char| character.is_ascii_digit()), "{kind}: {version}");
-        }
-    }
 
     #[test]
     fn an_unknown_channel_lists_the_known_ones() {

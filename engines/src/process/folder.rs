@@ -1,3 +1,5 @@
+//! Temporary folders.
+
 use std::path::{Path, PathBuf};
 
 use super::platform::Watchdog;

@@ -1,3 +1,5 @@
+//! A browser's processes, as one thing to own and to end.
+
 use std::{
     ffi::OsStr,
     path::{Path, PathBuf},

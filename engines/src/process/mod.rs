@@ -1,6 +1,7 @@
 //! Finding browsers, and owning their processes and temporary files.
 
 mod child;
+pub mod display;
 mod find;
 mod folder;
 mod group;
@@ -10,10 +11,12 @@ mod platform;
 #[cfg(target_os = "linux")]
 mod port;
 mod profile;
+mod version;
 
 pub use child::Process;
-pub use find::{browser_version, find_browser, find_program};
+pub use find::{find_browser, find_program};
 pub use folder::TempFolder;
 pub use group::ProcessGroup;
 pub use platform::is_root;
 pub use profile::{describe_process, profile_holder, profile_owner};
+pub use version::browser_version;

@@ -1,3 +1,5 @@
+//! Process groups and watchdogs on Unix.
+
 use std::{
     io,
     os::{fd::AsFd, unix::process::CommandExt},

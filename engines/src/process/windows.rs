@@ -1,3 +1,5 @@
+//! Process trees on Windows.
+
 use std::{
     io,
     path::{Path, PathBuf},

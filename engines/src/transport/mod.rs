@@ -2,6 +2,7 @@
 //! transmits, and what arrives is fed to [`Channel::receive`].
 
 mod heartbeat;
+pub mod pipe;
 mod text;
 mod websocket;
 
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
-pub use self::websocket::WebSocket;
+pub use self::{text::decode_base64, websocket::WebSocket};
 use crate::{Deadline, Error, Result, core::sync::lock};
 
 /// Above the largest screenshot. A page can make its browser send any amount, and the memory may be shared by many users.

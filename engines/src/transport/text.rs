@@ -1,4 +1,10 @@
+//! Repairs a browser's JSON text.
+
 use std::borrow::Cow;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use crate::{Error, Result};
 
 const ESCAPE_LENGTH: usize = r"\ud800".len();
 
@@ -26,6 +32,10 @@ pub fn well_formed(json: &[u8]) -> Cow<'_, str> {
 
 fn code_unit(escape: &str) -> Option<u16> {
     u16::from_str_radix(escape.strip_prefix(r"\u")?.get(..4)?, 16).ok()
+}
+
+pub fn decode_base64(text: &str) -> Result<Vec<u8>> {
+    BASE64_STANDARD.decode(text).map_err(|error| Error::Io(format!("the browser sent broken base64: {error}")))
 }
 
 #[cfg(test)]

@@ -11,11 +11,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    context::{BidiContext, observing},
+    context::observing,
     emulation::bypass_cache,
     events::SUBSCRIPTIONS,
-    page::BidiPage,
-    session::Session,
+    state::{BidiContext, BidiPage, Session},
 };
 use crate::{
     Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,

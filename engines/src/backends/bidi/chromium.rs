@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 
-use super::page::BidiPage;
+use super::state::BidiPage;
 use crate::{Deadline, EngineKind, Result};
 
 const SETUP_LIMIT: Duration = Duration::from_secs(30);

@@ -1,5 +1,6 @@
+//! A user context: its setup, pages and end.
+
 use std::{
-    collections::BTreeSet,
     path::PathBuf,
     sync::{Arc, Mutex, atomic::Ordering},
 };
@@ -10,39 +11,23 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    add_on,
     downloads::Downloads,
-    emulation::{Overrides, bypass_cache},
-    navigation,
-    page::BidiPage,
-    script,
-    session::Session,
+    emulation::bypass_cache,
+    navigation, script,
+    state::{BidiContext, BidiPage, Overrides, Session},
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
     Ownership, Page, PageEvent, Result, World,
     backends::cdp::launch::BYPASS_NOTHING,
     core::{attach, sync::lock},
-    transport::Channel,
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
 pub const DEFAULT_USER_CONTEXT: &str = "default";
 /// Larger bodies are not kept.
 const LARGEST_BODY: usize = 20_000_000;
-
-pub struct BidiContext {
-    pub id: String,
-    pub session: Arc<Session>,
-    pub channel: Channel,
-    pub overrides: Overrides,
-    pub sink: EventSink,
-    pub pages: Mutex<Vec<Arc<BidiPage>>>,
-    /// Those that may have a partition of cookies.
-    pub top_level_sites: Mutex<BTreeSet<String>>,
-    pub downloads: Arc<Downloads>,
-    /// The commands that take back what was set up, which would outlive the user context.
-    undo: Mutex<Vec<(&'static str, Value)>>,
-}
 
 impl BidiContext {
     /// A persistent context has the proxy and the trust in certificates that its browser was started with.
@@ -213,7 +198,13 @@ impl Context for BidiContext {
     }
 
     async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()> {
-        self.downloads.cancel(id, self, deadline).await
+        let Some((path, guid)) = self.downloads.find(id) else { return Ok(()) };
+        if self.session.kind() != EngineKind::Chromium {
+            return add_on::cancel_download(&self.session.channel, &path, deadline).await;
+        }
+        let command =
+            json!({ "method": "Browser.cancelDownload", "params": { "guid": guid, "browserContextId": self.id } });
+        self.channel.run("goog:cdp.sendCommand", command, deadline).await
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {

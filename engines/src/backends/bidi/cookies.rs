@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{context::BidiContext, wire::Bytes};
+use super::{state::BidiContext, wire::Bytes};
 use crate::{
     Cookie, Deadline, EngineKind, Error, Partition, Result, SameSite, backends::cdp, core::sync::lock, site_of,
 };

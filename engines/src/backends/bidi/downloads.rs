@@ -7,10 +7,7 @@ use std::{
     time::Duration,
 };
 
-use serde_json::json;
-
-use super::{context::BidiContext, firefox::add_on};
-use crate::{Deadline, EngineKind, Event, EventSink, PageId, Result, backends::w3c::RemoteEndpoint, core::sync::lock};
+use crate::{Event, EventSink, PageId, backends::w3c::RemoteEndpoint, core::sync::lock};
 
 /// How often the file of a download whose page has closed is looked at.
 const ORPHAN_POLL: Duration = Duration::from_millis(200);
@@ -123,16 +120,10 @@ impl Downloads {
         running.iter().filter_map(|each| Some((each.id.clone(), self.partial_size(&each.file_name)?))).collect()
     }
 
-    pub async fn cancel(&self, id: &str, context: &BidiContext, deadline: Deadline) -> Result<()> {
+    /// The file of a running download, and Chromium's id for it.
+    pub fn find(&self, id: &str) -> Option<(PathBuf, Option<String>)> {
         let named = |each: &Download| (self.folder.join(&each.file_name), each.navigation.clone());
-        let found = lock(&self.state).running.iter().find(|each| each.id == id).map(named);
-        let Some((path, guid)) = found else { return Ok(()) };
-        if context.session.kind() != EngineKind::Chromium {
-            return add_on::cancel_download(&context.session, &path, deadline).await;
-        }
-        let params = json!({ "guid": guid, "browserContextId": context.id });
-        let command = json!({ "method": "Browser.cancelDownload", "params": params });
-        context.channel.run("goog:cdp.sendCommand", command, deadline).await
+        lock(&self.state).running.iter().find(|each| each.id == id).map(named)
     }
 
     /// The downloads of a page that has closed go on, but the protocol says no more of them.

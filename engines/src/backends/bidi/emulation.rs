@@ -1,27 +1,15 @@
 //! Emulation and interception for a whole user context, popups included.
 
-use std::{collections::HashSet, sync::Mutex};
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{context::BidiContext, page::BidiPage};
+use super::state::{BidiContext, BidiPage, Overrides};
 use crate::{
     Context, ContextOptions, Deadline, Emulation, EngineKind, Error, Interceptor, Position, Result,
     core::sync::lock,
     transport::{Ignored, Reply},
 };
-
-pub struct Overrides {
-    pub options: ContextOptions,
-    emulation: Mutex<Emulation>,
-    /// The origins that may read the position. The protocol grants that to one at a time.
-    located: Mutex<HashSet<String>>,
-    pub interceptor: Mutex<Option<Interceptor>>,
-    /// The browser's id for the interception.
-    intercept: Mutex<Option<String>>,
-}
 
 impl Overrides {
     pub fn new(options: &ContextOptions) -> Self {

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::atomic::Ordering};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{network, script::RemoteValue, session::Session};
+use super::{network, script::RemoteValue, state::Session};
 use crate::{
     ConsoleLevel, Dialog, DialogKind, FrameId, Page, PageEvent,
     api::event::place_in_script,

@@ -7,10 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{
-    page::{BidiPage, absolute},
-    script,
-};
+use super::{page::absolute, script, state::BidiPage};
 use crate::{Call, Deadline, Error, FrameId, Result, World, transport::Ignored};
 
 impl BidiPage {

@@ -1,9 +1,11 @@
 //! WebDriver BiDi. Only [`firefox`] knows how a browser is started; the rest needs just a WebSocket.
 
+pub mod add_on;
 pub mod attach;
 mod chromium;
 mod context;
 mod cookies;
+mod devices;
 mod downloads;
 mod emulation;
 mod events;
@@ -15,9 +17,10 @@ mod network;
 mod page;
 mod script;
 mod session;
+mod state;
 mod wire;
 
 pub use self::{
-    context::{BidiContext, proxy_address},
-    session::Session,
+    context::proxy_address,
+    state::{BidiContext, Session},
 };

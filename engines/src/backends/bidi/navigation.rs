@@ -4,7 +4,7 @@
 use serde_json::Value;
 use url::Url;
 
-use super::page::BidiPage;
+use super::state::BidiPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Response, Result,
     backends::w3c::has_code,

@@ -1,26 +1,16 @@
 //! Requests: their events, bodies and interception.
 
-use std::collections::{HashMap, HashSet};
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{page::BidiPage, session::Session, wire::Bytes};
+use super::{
+    state::{BidiPage, Session},
+    wire::Bytes,
+};
 use crate::{
     Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result, api::network::after, backends::w3c::has_code, core::sync::lock, transport::Channel,
 };
-
-/// A page's requests.
-#[derive(Default)]
-pub struct Traffic {
-    open: HashSet<RequestId>,
-    /// The hops of a redirect share the browser's id, and so its one stored body.
-    last_hops: HashMap<String, u32>,
-    /// Later hops that sent the first one's body again, as after a 307.
-    resent: HashSet<RequestId>,
-    interceptor: Option<Interceptor>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,3 +1,5 @@
+//! A tab or popup.
+
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex, atomic::AtomicBool},
@@ -10,15 +12,13 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::{
-    input::{self, Devices},
-    network::{self, Traffic},
-    script,
-    session::Session,
+    input, network, script,
+    state::{BidiPage, Session},
     wire::{Rendering, lost_its_document},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, EngineKind, Error, EventSink, Frame, FrameId, Input, Interceptor, Key,
-    Navigated, Ownership, Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
+    Bodies, Call, Clip, Deadline, EngineKind, Error, EventSink, Frame, FrameId, Input, Interceptor, Key, Navigated,
+    Ownership, Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
     backends::w3c::has_code,
     core::{
         attach::check_closable,
@@ -27,7 +27,7 @@ use crate::{
         tracker::PageTracker,
         upload,
     },
-    transport::{Channel, Ignored},
+    transport::Ignored,
 };
 
 /// Gives up after half a second: on a desktop, the focus may be with another program.
@@ -38,23 +38,6 @@ const UNTIL_FOCUS: &str = "async (has, end = Date.now() + 500) => {
 const RECLAIM_FOCUS: &str =
     "if (document.activeElement === document.body) await untilFocus(false), window.focus(), await untilFocus(true)";
 const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
-
-pub struct BidiPage {
-    pub session: Arc<Session>,
-    /// Closed when the page closes or crashes.
-    pub channel: Channel,
-    pub tracker: Arc<PageTracker>,
-    pub traffic: Mutex<Traffic>,
-    /// The browser's id for this page's interception.
-    pub intercept: tokio::sync::Mutex<Option<String>>,
-    pub devices: Mutex<Devices>,
-    pub dialog: Mutex<Option<Dialog>>,
-    /// Another page opened it, and it has committed no document yet.
-    pub is_new_popup: AtomicBool,
-    pub chosen_files: Mutex<Vec<PathBuf>>,
-    /// Unlike the tracker's watches, this one outlasts a crash.
-    closed: tokio::sync::SetOnce<()>,
-}
 
 impl BidiPage {
     pub fn new(session: &Arc<Session>, tab: FrameId, sink: EventSink) -> Arc<Self> {

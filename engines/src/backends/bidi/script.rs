@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    page::BidiPage,
+    state::BidiPage,
     wire::{left_its_process, lost_its_document},
 };
 use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World};

@@ -1,32 +1,20 @@
 //! One connection to a browser, and the contexts and pages that its events belong to.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
 use serde_json::json;
 
-use super::{context::BidiContext, events, page::BidiPage};
-use crate::{
-    Deadline, EngineKind, Error, Event, FrameId, Result,
-    backends::w3c::RemoteEndpoint,
-    core::sync::lock,
-    transport::{Channel, WebSocket},
+use super::{
+    events,
+    state::{BidiContext, BidiPage, Session},
 };
-
-pub struct Session {
-    pub channel: Channel,
-    /// By the id of their user context.
-    pub contexts: Mutex<HashMap<String, Arc<BidiContext>>>,
-    /// The tab that is known to be in front.
-    pub front: Mutex<Option<FrameId>>,
-    /// The browser is its user's own.
-    pub is_users: std::sync::atomic::AtomicBool,
-    /// Unset for a Firefox that we started.
-    pub remote_endpoint: OnceLock<Arc<dyn RemoteEndpoint>>,
-}
+use crate::{
+    Deadline, EngineKind, Error, Event, FrameId, Result, backends::w3c::RemoteEndpoint, core::sync::lock,
+    transport::WebSocket,
+};
 
 impl Session {
     pub fn new(WebSocket { channel, writing, incoming }: WebSocket) -> Arc<Self> {

@@ -6,13 +6,11 @@ use serde_json::{Value, json};
 
 use super::{
     Chromium,
-    browser::Browser,
-    context::CdpContext,
-    page::CdpPage,
     session::{Session, Target},
+    state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
-    ContextOptions, Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result, Size,
+    Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result,
     core::{
         attach::{GLANCE_LIMIT, first_visible},
         navigation::Report,
@@ -41,12 +39,6 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
         shared: browser.clone().into(),
         started: Mutex::new(Some(vec![browser])),
     }))
-}
-
-/// To the browser, a size and density of zero are the window's own.
-pub fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
-    let viewport = Size { width: 0, height: 0 };
-    ContextOptions { viewport, pixel_density: 0, init_scripts: options.init_scripts, ..ContextOptions::default() }
 }
 
 impl CdpContext {

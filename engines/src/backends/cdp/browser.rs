@@ -1,45 +1,20 @@
 //! One browser process: routes its messages to contexts and pages, and ends it.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::sync::{Arc, atomic::Ordering};
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    context::CdpContext,
-    page::CdpPage,
     session::{self, Session, Target},
+    state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
-    ColorScheme, Deadline, Error, FrameId, LaunchOptions, Result,
+    Deadline, Error, FrameId, LaunchOptions, Result,
     core::{attach::close_own_pages, sync::lock},
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Notification},
 };
-
-pub struct Browser {
-    pub channel: Channel,
-    pub group: ProcessGroup,
-    /// It serves one context, the profile's own.
-    pub has_persistent_profile: bool,
-    pub color_scheme: Option<ColorScheme>,
-    pub is_headless: bool,
-    pub contexts: Mutex<Vec<Arc<CdpContext>>>,
-    /// Their target ids, which are also the ids of the requests for their scripts.
-    pub shared_workers: Mutex<HashSet<String>>,
-    /// What carries the messages of the user's own browser. Ending it hangs up.
-    pub connection: Mutex<tokio::task::JoinSet<()>>,
-    /// `None` for the user's own browser.
-    process: Option<Process>,
-    dismissed: AtomicBool,
-    sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,7 +1,6 @@
 //! A browser context: its pages, cookies and downloads.
 
 use std::{
-    collections::{HashMap, VecDeque},
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -12,15 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    browser::Browser,
     cookies::WireCookie,
     launch::{BYPASS_NOTHING, proxy_server},
-    page::CdpPage,
     session::{Session, Target},
+    state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
-    Page, PageId, Result,
+    Page, PageId, Result, Size,
     api::error::unless_page_gone,
     core::{
         attach,
@@ -31,22 +29,6 @@ use crate::{
 
 /// A popup that only starts a download can close before the download is announced.
 const REMEMBERED_CLOSED_PAGES: usize = 32;
-
-pub struct CdpContext {
-    pub browser: Arc<Browser>,
-    /// `None` for the profile's own context.
-    pub id: Option<String>,
-    pub options: ContextOptions,
-    pub sink: EventSink,
-    /// The bytes so far of those in progress, by id.
-    pub downloads: Mutex<HashMap<String, u64>>,
-    download_folder: PathBuf,
-    pub emulation: Mutex<Emulation>,
-    pub interceptor: Mutex<Option<Interceptor>>,
-    pub file_filter: Mutex<Option<crate::FileFilter>>,
-    pub pages: Mutex<Vec<Arc<CdpPage>>>,
-    closed_pages: Mutex<VecDeque<FrameId>>,
-}
 
 pub async fn create(
     browser: Arc<Browser>,
@@ -59,7 +41,7 @@ pub async fn create(
     struct Created {
         browser_context_id: String,
     }
-    let options = if browser.is_users() { super::attach::as_the_user_has_it(options) } else { options };
+    let options = if browser.is_users() { as_the_user_has_it(options) } else { options };
     let mut id = None;
     if !browser.has_persistent_profile {
         let params = match &options.proxy {
@@ -257,4 +239,10 @@ impl Context for CdpContext {
         let _ = tokio::fs::remove_dir_all(&self.download_folder).await;
         Ok(())
     }
+}
+
+/// To the browser, a size and density of zero are the window's own.
+fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
+    let viewport = Size { width: 0, height: 0 };
+    ContextOptions { viewport, pixel_density: 0, init_scripts: options.init_scripts, ..ContextOptions::default() }
 }

@@ -3,12 +3,11 @@
 use serde_json::json;
 
 use super::{
-    context::CdpContext,
-    page::CdpPage,
-    session::{self, Command, Session},
+    session::{self, Command, Session, color_scheme, identity},
+    state::{CdpContext, CdpPage},
 };
 use crate::{
-    ColorScheme, Deadline, Emulation, Error, Position, Result,
+    Deadline, Emulation, Error, Position, Result,
     api::error::unless_page_gone,
     core::sync::lock,
     transport::{Ignored, Reply},
@@ -94,21 +93,4 @@ impl CdpPage {
         }
         commands
     }
-}
-
-pub fn color_scheme(scheme: Option<ColorScheme>) -> Command {
-    let value = match scheme {
-        Some(ColorScheme::Dark) => "dark",
-        Some(ColorScheme::Light | ColorScheme::NoPreference) => "light",
-        None => "",
-    };
-    ("Emulation.setEmulatedMedia", json!({ "features": [{ "name": "prefers-color-scheme", "value": value }] }))
-}
-
-pub fn identity(user_agent: Option<&str>, locale: Option<&str>) -> Command {
-    let mut identity = json!({ "userAgent": user_agent.unwrap_or_default() });
-    if let Some(locale) = locale {
-        identity["acceptLanguage"] = json!(locale);
-    }
-    ("Emulation.setUserAgentOverride", identity)
 }

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::{
     console,
     navigation::WireFrame,
-    page::CdpPage,
     session::{self, Session, Target},
+    state::CdpPage,
 };
 use crate::{
     Dialog, DialogKind, Error, FrameId, PageEvent,
@@ -83,7 +83,7 @@ impl CdpPage {
         let (channel, options) = (&session.channel, &self.context.options);
         let mut commands = session::observing();
         if session.frame.is_some() {
-            commands.extend(session::documents(&self.context));
+            commands.extend(session::documents(options, self.context.browser.color_scheme));
             commands.push(session::file_chooser(!lock(&self.chosen_files).is_empty()));
             if self.interceptor().is_some() || self.filters_files() {
                 commands.extend(session::interception(self.interceptor().is_some(), self.filters_files()));

@@ -5,10 +5,11 @@ use std::{fs, io, path::Path, sync::Arc};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{browser::Browser, pipe};
+use super::state::Browser;
 use crate::{
     Deadline, EngineKind, Error, LaunchOptions, Result,
     process::{ProcessGroup, is_root},
+    transport::pipe,
 };
 
 /// Takes loopback off the list of what bypasses a proxy.

@@ -5,6 +5,7 @@ mod browser;
 mod console;
 mod context;
 pub mod cookies;
+mod devices;
 mod emulation;
 mod events;
 mod input;
@@ -13,11 +14,12 @@ pub mod launch;
 mod navigation;
 mod network;
 mod page;
-mod pipe;
+mod realms;
 mod screen;
 mod screencast;
 mod script;
 mod session;
+mod state;
 
 use std::{
     path::PathBuf,
@@ -25,10 +27,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use futures_util::future::join_all;
 
-use self::{browser::Browser, launch::PersistentProfile};
+use self::{launch::PersistentProfile, state::Browser};
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
     core::sync::lock, find_browser,
@@ -112,8 +113,4 @@ impl Drop for Chromium {
     fn drop(&mut self) {
         lock(&self.started).iter().flatten().for_each(|browser| browser.kill());
     }
-}
-
-fn decode_base64(text: &str) -> Result<Vec<u8>> {
-    BASE64_STANDARD.decode(text).map_err(|error| Error::Io(format!("the browser sent broken base64: {error}")))
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::page::CdpPage;
+use super::state::CdpPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result,
     core::navigation::{Document, Navigation, Output, Report, outcome},

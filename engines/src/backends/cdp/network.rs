@@ -1,7 +1,7 @@
 //! A page's requests: their events, their bodies and their interception.
 
 use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
+    collections::BTreeMap,
     sync::{Arc, Mutex},
 };
 
@@ -9,13 +9,16 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{decode_base64, page::CdpPage, session::Session};
+use super::{
+    session::Session,
+    state::{CdpPage, OpenRequest, Requests},
+};
 use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result,
     api::network::after,
     core::{navigation::Report, request_bodies::RequestBodies, sync::lock, tracker::PageTracker},
-    transport::{Channel, Ignored},
+    transport::{Channel, Ignored, decode_base64},
 };
 
 const REMEMBERED_REDIRECTS: usize = 1000;
@@ -96,24 +99,6 @@ pub struct RequestPaused {
 /// The browser joins the values of a repeated header with line breaks.
 fn header_list(headers: BTreeMap<String, String>) -> Headers {
     headers.iter().flat_map(|(name, values)| values.split('\n').map(|value| (name.clone(), value.into()))).collect()
-}
-
-pub struct OpenRequest {
-    pub frame: Option<FrameId>,
-    pub loader: String,
-    pub session: String,
-    pub is_navigation: bool,
-    /// The browser's id, a space, and the number of redirects so far.
-    id: RequestId,
-    hop: u32,
-}
-
-pub struct Requests {
-    tracker: Arc<PageTracker>,
-    open: Mutex<HashMap<String, OpenRequest>>,
-    /// The browser would answer for these with the body of the last hop.
-    redirected: Mutex<VecDeque<RequestId>>,
-    bodies: Mutex<RequestBodies>,
 }
 
 impl Requests {

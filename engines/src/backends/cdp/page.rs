@@ -13,42 +13,18 @@ use serde_json::json;
 use tokio::sync::{Notify, watch};
 
 use super::{
-    context::CdpContext,
-    decode_base64,
-    input::Devices,
-    network::Requests,
+    realms::Realms,
     screen::Encoded,
-    screencast::{self, Inbox},
-    script::Realms,
+    screencast,
     session::{self, Command, Session, Target},
+    state::{CdpContext, CdpPage, Inbox, Requests},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page,
-    PageEvent, PageId, RequestId, Result, Screencast, Size,
+    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent,
+    PageId, RequestId, Result, Screencast, Size,
     core::{attach::check_closable, navigation::Report, sync::lock, tracker::PageTracker},
-    transport::{Ignored, Reply},
+    transport::{Ignored, Reply, decode_base64},
 };
-
-pub struct CdpPage {
-    pub context: Arc<CdpContext>,
-    pub tracker: Arc<PageTracker>,
-    pub main: Session,
-    /// The main one first.
-    pub sessions: Mutex<Vec<Session>>,
-    pub requests: Requests,
-    pub realms: Realms,
-    pub screencast: Inbox,
-    pub devices: Mutex<Devices>,
-    pub dialog: Mutex<Option<Dialog>>,
-    pub chosen_files: Mutex<Vec<String>>,
-    pub interceptor: Mutex<Option<Interceptor>>,
-    /// Unlike the tracker's watches, this outlasts a crash.
-    pub is_gone: watch::Sender<bool>,
-    is_closing: AtomicBool,
-    pub setup: Mutex<Vec<Reply<Ignored>>>,
-    /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
-    pub metrics: tokio::sync::Mutex<()>,
-}
 
 impl CdpPage {
     pub fn open(context: Arc<CdpContext>, session_id: &str, target: &Target) -> Arc<Self> {

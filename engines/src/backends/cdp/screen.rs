@@ -3,8 +3,10 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{decode_base64, page::CdpPage, session};
-use crate::{Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, core::sync::lock};
+use super::{session, state::CdpPage};
+use crate::{
+    Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, core::sync::lock, transport::decode_base64,
+};
 
 #[derive(Deserialize)]
 pub struct Encoded {

@@ -1,45 +1,25 @@
 //! The browser's own screencast. It sends a few frames ahead, and more as those are acknowledged.
 
-use std::{sync::Mutex, time::Duration};
+use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use serde::Deserialize;
 use serde_json::json;
-use tokio::{
-    sync::Notify,
-    time::{Instant, sleep_until, timeout},
-};
+use tokio::time::{Instant, sleep_until, timeout};
 
-use super::{decode_base64, page::CdpPage};
+use super::state::{CastFrame, CdpPage, Inbox};
 use crate::{
     Deadline, Screencast, ScreencastFrame,
     core::{
         screencast::{CAPTURE_LIMIT, JPEG_QUALITY, SHORTEST_GAP, is_final},
         sync::lock,
     },
-    transport::Ignored,
+    transport::{Ignored, decode_base64},
 };
 
 /// The browser skips frames while others are unacknowledged, even the last of a movement. Starting again brings it.
 const RESTART_AFTER: Duration = Duration::from_millis(120);
 /// Nothing wakes the reader when the page ends.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CastFrame {
-    data: String,
-    session_id: i64,
-}
-
-/// The frames that the reader has not taken yet.
-#[derive(Default)]
-pub struct Inbox {
-    frames: Mutex<Vec<CastFrame>>,
-    arrived: Notify,
-    /// A page has only one screencast.
-    reader: tokio::sync::Mutex<()>,
-}
 
 impl Inbox {
     pub fn take_in(&self, frame: CastFrame) {

@@ -4,8 +4,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{context::CdpContext, emulation, script::ISOLATED_WORLD};
-use crate::{FrameId, Size, World, transport::Channel};
+use crate::{ColorScheme, ContextOptions, FrameId, Size, World, transport::Channel};
 
 /// How much of the bodies of past responses the browser keeps, in each session.
 const KEPT_BODY_BYTES: usize = 64 << 20;
@@ -80,17 +79,16 @@ pub fn observing() -> Vec<Command> {
 }
 
 /// For the sessions that have documents.
-pub fn documents(context: &CdpContext) -> Vec<Command> {
-    let options = &context.options;
+pub fn documents(options: &ContextOptions, scheme: Option<ColorScheme>) -> Vec<Command> {
     let mut commands = vec![
         ("Page.enable", json!({})),
         ("Page.setLifecycleEventsEnabled", json!({ "enabled": true })),
         // This also keeps a covered tab drawing.
         ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
-        emulation::color_scheme(context.browser.color_scheme),
+        color_scheme(scheme),
     ];
     if options.user_agent.is_some() || options.locale.is_some() {
-        commands.push(emulation::identity(options.user_agent.as_deref(), options.locale.as_deref()));
+        commands.push(identity(options.user_agent.as_deref(), options.locale.as_deref()));
     }
     if options.ignore_https_errors {
         commands.push(("Security.setIgnoreCertificateErrors", json!({ "ignore": true })));
@@ -106,3 +104,22 @@ pub fn documents(context: &CdpContext) -> Vec<Command> {
     }
     commands
 }
+
+pub fn color_scheme(scheme: Option<ColorScheme>) -> Command {
+    let value = match scheme {
+        Some(ColorScheme::Dark) => "dark",
+        Some(ColorScheme::Light | ColorScheme::NoPreference) => "light",
+        None => "",
+    };
+    ("Emulation.setEmulatedMedia", json!({ "features": [{ "name": "prefers-color-scheme", "value": value }] }))
+}
+
+pub fn identity(user_agent: Option<&str>, locale: Option<&str>) -> Command {
+    let mut identity = json!({ "userAgent": user_agent.unwrap_or_default() });
+    if let Some(locale) = locale {
+        identity["acceptLanguage"] = json!(locale);
+    }
+    ("Emulation.setUserAgentOverride", identity)
+}
+
+pub const ISOLATED_WORLD: &str = "browser-mcp";

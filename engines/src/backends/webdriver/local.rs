@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::{capabilities, endpoint::Endpoint, lease::Lease};
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
-    backends::webkit::{display::Display, socket::ReservedPort, start},
+    backends::webkit::{socket::ReservedPort, start},
     find_browser,
-    process::{ProcessGroup, find_program},
+    process::{ProcessGroup, display::Display, find_program},
 };
 
 const START_POLL: Duration = Duration::from_millis(5);

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
     TempFolder,
-    backends::bidi::{BidiContext, Session, firefox},
+    backends::bidi::{BidiContext, Session, add_on},
     is_loopback,
     transport::WebSocket,
 };
@@ -53,7 +53,7 @@ pub async fn connect(
     let engine = Upgraded { lease: lease.clone(), session, started_with, downloads, contexts_made: AtomicU64::new(0) };
     engine.session.listen(deadline).await.map_err(failed)?;
     if lease.kind == EngineKind::Firefox {
-        firefox::add_on::send(&engine.session, deadline).await.map_err(failed)?;
+        add_on::send(&engine.session.channel, deadline).await.map_err(failed)?;
     }
     Ok(Arc::new(engine))
 }

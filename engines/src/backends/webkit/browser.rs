@@ -1,7 +1,7 @@
 //! One MiniBrowser process: its connection, its list of windows, and the polling that stands in for missing events.
 
 use std::{
-    collections::{BTreeMap, HashSet, VecDeque},
+    path::Path,
     sync::{Arc, Mutex, Weak},
     time::Duration,
 };
@@ -15,22 +15,18 @@ use tokio::{
 };
 
 use super::{
-    WebKit,
-    cookie_places::Places,
-    did_not_start,
-    downloads::Downloads,
-    page::{Role, WebKitPage},
     pairing,
     protocol::{ChooserDismissed, Created},
     script,
     socket::{self, ReservedPort},
     start,
+    state::{Browser, Claim, Downloads, Role, WebKitPage},
     wire::{self, Address, Message, Target},
 };
 use crate::{
-    ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Interception, Page, PageId, Result,
+    ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Interception, LaunchOptions, Page, PageId, Result,
     core::sync::lock,
-    process::{Process, ProcessGroup},
+    process::{Process, ProcessGroup, display::Display},
     transport::{Channel, Notification},
 };
 
@@ -41,74 +37,25 @@ const BUSY_TIME: Duration = Duration::from_secs(1);
 /// How long the exit of the process, which says more, may lag behind the end of its connection.
 const EXIT_LAG: Duration = Duration::from_millis(300);
 
-pub struct Browser {
-    pub options: ContextOptions,
-    pub color_scheme: Option<ColorScheme>,
-    pub emulation: Mutex<crate::Emulation>,
-    pub interceptor: Mutex<Option<crate::Interceptor>>,
-    pub file_filter: Mutex<Option<crate::FileFilter>>,
-    pub headless: bool,
-    pub sink: EventSink,
-    /// Our hooks and the init scripts.
-    bootstrap: tokio::sync::OnceCell<String>,
-    /// Every other channel stems from this one.
-    pub root: Channel,
-    pub automation: Channel,
-    pub downloads: Mutex<Downloads>,
-    pub cookie_places: Mutex<Places>,
-    /// What the next file chooser gets, in whichever page it opens.
-    pub offered_files: Mutex<Vec<String>>,
-    pub pointer: Mutex<super::input::LastPress>,
-    pub pairing: tokio::sync::Mutex<()>,
-    /// Absent from the end of one automation session to the start of the next.
-    pub session: watch::Sender<Option<Address>>,
-    helper: tokio::sync::Mutex<Option<Arc<WebKitPage>>>,
-    outbox: mpsc::UnboundedSender<Vec<u8>>,
-    windows: Mutex<Windows>,
-    last_busy: Mutex<Instant>,
-    wake_poller: Notify,
-    process: Process,
-    _port: Option<crate::GuardedPort>,
-    pub group: ProcessGroup,
-}
-
-#[derive(Default)]
-struct Windows {
-    connection: Option<u64>,
-    listed: Vec<Target>,
-    adopted: HashSet<u64>,
-    pages: BTreeMap<u64, Arc<WebKitPage>>,
-    /// Windows that were asked for and not yet confirmed. Meanwhile a new one can't be told from a popup.
-    opening: usize,
-    claims: VecDeque<Claim>,
-    /// WebKit doesn't say who opened a popup: the page that acted last is taken for it.
-    last_actor: Option<PageId>,
-    recovery: Option<AbortHandle>,
-}
-
-struct Claim {
-    role: Role,
-    handle: String,
-    page: oneshot::Sender<Result<Arc<WebKitPage>>>,
-}
-
 impl Browser {
     pub(super) async fn start(
-        engine: &WebKit,
+        program: &Path,
+        launch: &LaunchOptions,
+        display: Option<&Display>,
         options: ContextOptions,
         sink: EventSink,
         deadline: Deadline,
     ) -> Result<Arc<Self>> {
         let group = ProcessGroup::new(EngineKind::WebKit)?;
-        let port = ReservedPort::new().map_err(did_not_start)?;
-        let guarded = engine.options.port_guard.as_ref().map(|ports| ports.guard(port.address));
+        let port = ReservedPort::new().map_err(Error::webkit_launch)?;
+        let guarded = launch.port_guard.as_ref().map(|ports| ports.guard(port.address));
         let downloads = Downloads::new(&group)?;
-        let (address, display) = (port.address, engine.display.as_ref());
-        let mut command = start::command(&engine.program, &engine.options, display, &options, &group, address)?;
+        let address = port.address;
+        let mut command = start::command(program, launch, display, &options, &group, address)?;
         // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
         // can't do without it: its screenshots of a still page would never end.
         command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
-        let process = group.spawn_as(&engine.program, command)?;
+        let process = group.spawn_as(program, command)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
         let stream = process.while_starting(deadline.run("the automation socket", connected)).await?;
 
@@ -120,11 +67,11 @@ impl Browser {
         });
         let browser = Arc::new(Self {
             options,
-            color_scheme: engine.options.color_scheme,
+            color_scheme: launch.color_scheme,
             emulation: Mutex::default(),
             interceptor: Mutex::default(),
             file_filter: Mutex::default(),
-            headless: engine.options.headless,
+            headless: launch.headless,
             sink,
             bootstrap: Default::default(),
             root,
@@ -146,7 +93,7 @@ impl Browser {
         });
         tokio::spawn(serve(Arc::downgrade(&browser), stream, frames, process.clone()));
         browser.send(wire::start_session());
-        let handshake = async { started.wait_for(Option::is_some).await.map(drop).map_err(did_not_start) };
+        let handshake = async { started.wait_for(Option::is_some).await.map(drop).map_err(Error::webkit_launch) };
         // The browser answers through a connection of its own to this port, so the port is needed until then.
         let handshake = process.while_starting(deadline.run("the automation handshake", handshake));
         browser.group.close_port_after(address, handshake).await?;

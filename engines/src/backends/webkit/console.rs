@@ -1,10 +1,10 @@
 //! Sorts console messages into the page's logs, its uncaught errors, and our hooks' reports.
 
 use super::{
-    navigation::Step,
-    page::WebKitPage,
+    page_state::Step,
     protocol::{ConsoleMessage, context_of},
     script::KEY,
+    state::WebKitPage,
 };
 use crate::{
     ConsoleLevel, DialogKind, PageEvent,

@@ -6,14 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use url::Url;
 
-use super::{
-    page::{Role, WebKitPage},
-    protocol::ResponseInfo,
-};
-use crate::{Cookie, FrameId, Partition, core::sync::lock};
+use crate::{Cookie, Partition};
 
 /// Past this, only paths that a cookie is known to have are added.
-const REQUESTED_PATHS_PER_HOST: usize = 2000;
+pub const REQUESTED_PATHS_PER_HOST: usize = 2000;
 /// Far more cookies than a browser keeps for a host.
 const PATHS_PER_HOST: usize = 4000;
 const MOST_PARTITIONS: usize = 10_000;
@@ -27,7 +23,7 @@ pub struct Places {
 }
 
 impl Places {
-    fn add_path(&mut self, host: &str, path: &str, most: usize) {
+    pub fn add_path(&mut self, host: &str, path: &str, most: usize) {
         let paths = self.paths.entry(host.into()).or_default();
         paths.extend((paths.len() < most).then(|| path.into()));
     }
@@ -48,7 +44,7 @@ impl Places {
     }
 
     /// `line` is one cookie as a site sets it, from `url`.
-    fn note_set(&mut self, line: &str, url: &Url, top_level_url: &str) -> Option<()> {
+    pub fn note_set(&mut self, line: &str, url: &Url, top_level_url: &str) -> Option<()> {
         let host = url.host_str()?;
         let mut parts = line.split(';').map(|part| part.split_once('=').unwrap_or((part, "")));
         let name = parts.next()?.0.trim();
@@ -70,44 +66,11 @@ impl Places {
 }
 
 /// WebKit joins `Set-Cookie` headers with commas, which dates have too.
-fn split_cookies(header: &str) -> Vec<&str> {
+pub fn split_cookies(header: &str) -> Vec<&str> {
     let begins_cookie = |at: &usize| header[at + 1..].split([';', ',']).next().is_some_and(|pair| pair.contains('='));
     let ends = header.match_indices(", ").map(|(at, _)| at).filter(begins_cookie).chain([header.len()]);
     let mut start = 0;
     ends.map(|end| &header[std::mem::replace(&mut start, end + 2)..end]).collect()
-}
-
-impl WebKitPage {
-    fn web_url(&self, url: &str) -> Option<Url> {
-        (self.role != Role::Helper && url.starts_with("http")).then(|| Url::parse(url).ok())?
-    }
-
-    pub fn note_cookie_place(&self, url: &str) {
-        if let Some(url) = self.web_url(url)
-            && let Some(host) = url.host_str()
-        {
-            lock(&self.browser.cookie_places).add_path(host, url.path(), REQUESTED_PATHS_PER_HOST);
-        }
-    }
-
-    /// `is_top_level` for the answer to a navigation of the main frame.
-    pub fn note_cookies_set(&self, response: &ResponseInfo, is_top_level: bool) {
-        let Some(header) = response.headers.get("Set-Cookie") else { return };
-        let Some(url) = self.web_url(&response.url) else { return };
-        let top_level_url = if is_top_level { response.url.clone() } else { self.tracker.frames().swap_remove(0).url };
-        let mut places = lock(&self.browser.cookie_places);
-        split_cookies(header).into_iter().for_each(|line| _ = places.note_set(line, &url, &top_level_url));
-    }
-
-    pub fn note_cookie_set_by_script(&self, frame: Option<FrameId>, line: &str) {
-        let frames = self.tracker.frames();
-        let find = |id: Option<&FrameId>| frames.iter().find(|frame| Some(&frame.id) == id);
-        // A blank frame has its parent's cookies.
-        let mut owners = std::iter::successors(find(frame.as_ref()).or(frames.first()), |it| find(it.parent.as_ref()));
-        if let Some(url) = owners.find_map(|frame| self.web_url(&frame.url)) {
-            lock(&self.browser.cookie_places).note_set(line, &url, &frames[0].url);
-        }
-    }
 }
 
 #[cfg(test)]

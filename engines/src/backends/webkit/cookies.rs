@@ -9,16 +9,17 @@ use std::{
 
 use futures_util::future::try_join_all;
 use serde_json::json;
+use url::Url;
 
 use super::{
-    browser::Browser,
     cookie_jar,
-    page::WebKitPage,
-    protocol::{Cookies, StoredCookie},
+    cookie_places::{REQUESTED_PATHS_PER_HOST, split_cookies},
+    protocol::{Cookies, ResponseInfo, StoredCookie},
     script::evaluation,
+    state::{Browser, Role, WebKitPage},
 };
 use crate::{
-    Cookie, Deadline, Result, SameSite,
+    Cookie, Deadline, FrameId, Result, SameSite,
     core::{
         navigation::{Ending, Output},
         sync::lock,
@@ -151,5 +152,38 @@ impl From<&Cookie> for StoredCookie {
         let same_site = format!("{:?}", same_site.unwrap_or(SameSite::None));
         let (session, expires) = (expires.is_none(), expires.unwrap_or(0.0) * 1000.0);
         Self { name, value, domain, path, expires, session, http_only, secure, same_site }
+    }
+}
+
+impl WebKitPage {
+    fn web_url(&self, url: &str) -> Option<Url> {
+        (self.role != Role::Helper && url.starts_with("http")).then(|| Url::parse(url).ok())?
+    }
+
+    pub fn note_cookie_place(&self, url: &str) {
+        if let Some(url) = self.web_url(url)
+            && let Some(host) = url.host_str()
+        {
+            lock(&self.browser.cookie_places).add_path(host, url.path(), REQUESTED_PATHS_PER_HOST);
+        }
+    }
+
+    /// `is_top_level` for the answer to a navigation of the main frame.
+    pub fn note_cookies_set(&self, response: &ResponseInfo, is_top_level: bool) {
+        let Some(header) = response.headers.get("Set-Cookie") else { return };
+        let Some(url) = self.web_url(&response.url) else { return };
+        let top_level_url = if is_top_level { response.url.clone() } else { self.tracker.frames().swap_remove(0).url };
+        let mut places = lock(&self.browser.cookie_places);
+        split_cookies(header).into_iter().for_each(|line| _ = places.note_set(line, &url, &top_level_url));
+    }
+
+    pub fn note_cookie_set_by_script(&self, frame: Option<FrameId>, line: &str) {
+        let frames = self.tracker.frames();
+        let find = |id: Option<&FrameId>| frames.iter().find(|frame| Some(&frame.id) == id);
+        // A blank frame has its parent's cookies.
+        let mut owners = std::iter::successors(find(frame.as_ref()).or(frames.first()), |it| find(it.parent.as_ref()));
+        if let Some(url) = owners.find_map(|frame| self.web_url(&frame.url)) {
+            lock(&self.browser.cookie_places).note_set(line, &url, &frames[0].url);
+        }
     }
 }

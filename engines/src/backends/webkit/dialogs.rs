@@ -3,19 +3,11 @@
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{page::WebKitPage, protocol::DialogMessage};
+use super::{protocol::DialogMessage, state::WebKitPage};
 use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, core::sync::lock, transport::Ignored};
 
 const READ_MESSAGE: &str = "Automation.messageOfCurrentJavaScriptDialog";
 const SET_TEXT: &str = "Automation.setUserInputForCurrentJavaScriptPrompt";
-
-#[derive(Default)]
-pub struct Dialogs {
-    open: Option<DialogKind>,
-    /// The kind and default text of the dialog that a script last asked for.
-    expected: Option<(DialogKind, String)>,
-    is_polling: bool,
-}
 
 impl WebKitPage {
     pub fn expect_dialog(&self, kind: DialogKind, default_text: String) {

@@ -5,32 +5,14 @@ use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 use tokio::time::Instant;
 
 use super::{
-    browser::Browser,
     inbox::{self, Change, Inbox},
     navigation::DownloadSource,
-    page::WebKitPage,
+    state::{Browser, Downloads, Found, WebKitPage},
 };
 use crate::{Event, Result, core::sync::lock, process::ProcessGroup};
 
 /// How far apart a file and the end of the navigation that it came from may be.
 const MATCHING_TIME: Duration = Duration::from_secs(3);
-
-pub struct Downloads {
-    /// The URL of the last `download` link that was clicked, whose request the inspector doesn't show.
-    pub clicked_link: Option<String>,
-    pub inbox: Inbox,
-    unannounced: Vec<Found>,
-    /// By id, the `Content-Length` of those that run, where the inspector showed it.
-    lengths: HashMap<String, u64>,
-}
-
-struct Found {
-    id: String,
-    name: String,
-    at: Instant,
-    /// The events that end it, if it has ended already.
-    ending: Vec<Event>,
-}
 
 /// Something for the sink, and the page whose navigation it ends.
 type News = (Event, Option<Arc<WebKitPage>>);

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    browser::Browser,
-    page::{Role, WebKitPage},
-    unsupported,
-};
+use super::state::{Browser, Role, WebKitPage};
 use crate::{ColorScheme, Deadline, Emulation, Error, Result, api::error::unless_page_gone, core::sync::lock};
 
 impl Browser {
@@ -19,7 +15,7 @@ impl Browser {
             (wanted.time_zone != first.time_zone, "change the time zone once a session has started"),
         ];
         if let Some((_, what)) = refusals.into_iter().find(|(applies, _)| *applies) {
-            return Err(unsupported(what));
+            return Err(Error::webkit_lacks(what));
         }
         let before = std::mem::replace(&mut *lock(&self.emulation), wanted.clone());
         let device = wanted.device_or(options);
@@ -37,7 +33,7 @@ impl Browser {
             (device.touch, "emulate a touch screen"),
             (device.pixel_density != self.pixel_density(), "change the pixel density once a session has started"),
         ];
-        Ok(gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| unsupported(what)).collect())
+        Ok(gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| Error::webkit_lacks(what)).collect())
     }
 
     pub fn pixel_density(&self) -> u32 {

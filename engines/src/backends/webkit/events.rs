@@ -1,8 +1,8 @@
 //! Hands each of the inspector's events to the part of the page that it concerns.
 
 use super::{
-    page::{Role, WebKitPage},
     protocol::{ContextCreated, FrameInfo, FrameTree, MessageAdded, OfFrame, TargetCreated, Wrapped},
+    state::{Role, WebKitPage},
 };
 use crate::{
     core::{

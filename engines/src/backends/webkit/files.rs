@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{nodes::release, page::WebKitPage};
+use super::{nodes::release, state::WebKitPage};
 use crate::{Call, Deadline, Error, PageEvent, Result, core::sync::lock};
 
 /// `showPicker` fires no click. WebKit would refuse files that `accept` doesn't list, and ignore the same ones twice.
@@ -25,13 +25,6 @@ const CLEAR: &str = "input => {
     input.dispatchEvent(new Event('change', { bubbles: true }));
     return '';
 }";
-
-#[derive(Default)]
-pub struct Chooser {
-    answer: Vec<String>,
-    /// Set while the chooser is one that we opened.
-    ours: Option<oneshot::Sender<bool>>,
-}
 
 impl WebKitPage {
     pub async fn answer_next_chooser(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {

@@ -5,11 +5,12 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{
-    navigation::Step,
-    page::{Role, WebKitPage},
+    forms::Reload,
+    page_state::Step,
     protocol::Evaluated,
-    resend::{Reload, Reloading},
+    resend::Reloading,
     script::{KEY, evaluation},
+    state::{Role, WebKitPage},
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Result,

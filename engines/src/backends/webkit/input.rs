@@ -1,11 +1,14 @@
 //! Trusted input. WebKit routes it from the top of the page, into frames of any origin.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, oneshot};
+use tokio::sync::oneshot;
 
-use super::page::{WebKitPage, closed_if_windowless};
+use super::{
+    protocol::closed_if_windowless,
+    state::{LastPress, WebKitPage},
+};
 use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::sync::lock, transport::Ignored};
 
 const MOUSE: &str = "Automation.performMouseInteraction";
@@ -14,21 +17,6 @@ const SEQUENCE: &str = "Automation.performInteractionSequence";
 const TURN_TIME: Duration = Duration::from_secs(2);
 
 type Command = (&'static str, Value);
-
-#[derive(Default)]
-pub struct Devices {
-    turn: Arc<Mutex<()>>,
-    pointer: Point,
-    /// WebKit scrolls by the difference from the last delta, so it is sent these running totals.
-    wheel: Point,
-}
-
-/// WebKit counts quick presses of one button as a double click, and takes no count from us. But it has two names for
-/// the left button, and a change of name starts the count again.
-#[derive(Default)]
-pub struct LastPress {
-    used_other_name: bool,
-}
 
 impl LastPress {
     fn name(&self, button: Button) -> &'static str {

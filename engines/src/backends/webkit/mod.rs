@@ -7,11 +7,11 @@ mod cookie_jar;
 mod cookie_places;
 mod cookies;
 mod dialogs;
-pub mod display;
 mod downloads;
 mod emulation;
 mod events;
 mod files;
+mod forms;
 mod history;
 pub mod inbox;
 mod input;
@@ -20,27 +20,29 @@ mod network;
 mod network_process;
 mod nodes;
 mod page;
+mod page_state;
 mod pairing;
 mod protocol;
 mod resend;
 mod script;
 pub mod socket;
 pub mod start;
+mod state;
 mod window;
 mod wire;
 
 use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
-use browser::Browser;
-use display::Display;
 
+use self::state::{Browser, Role};
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
     Interceptor, LaunchOptions, Page, Result,
     api::error::unless_page_gone,
     core::{browser_set::BrowserSet, sync::lock},
     find_browser,
+    process::display::Display,
 };
 
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
@@ -92,7 +94,8 @@ impl Engine for WebKit {
         deadline: Deadline,
     ) -> Result<Arc<dyn Context>> {
         self.browsers.members()?;
-        let context = WebKitContext(Browser::start(self, options, sink, deadline).await?);
+        let starting = Browser::start(&self.program, &self.options, self.display.as_ref(), options, sink, deadline);
+        let context = WebKitContext(starting.await?);
         self.browsers.add(&context.0)?;
         Ok(Arc::new(context))
     }
@@ -118,11 +121,11 @@ struct WebKitContext(Arc<Browser>);
 #[async_trait]
 impl Context for WebKitContext {
     async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
-        Ok(self.0.open(page::Role::Tab, deadline).await?)
+        Ok(self.0.open(Role::Tab, deadline).await?)
     }
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
-        self.0.pages().into_iter().filter(|page| page.role != page::Role::Helper).map(|page| page as _).collect()
+        self.0.pages().into_iter().filter(|page| page.role != Role::Helper).map(|page| page as _).collect()
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {
@@ -177,12 +180,4 @@ impl Drop for WebKitContext {
     fn drop(&mut self) {
         self.0.kill(Error::PageClosed);
     }
-}
-
-fn unsupported(what: &'static str) -> Error {
-    Error::Unsupported { engine: EngineKind::WebKit, what, alternative: EngineKind::Chromium }
-}
-
-fn did_not_start(cause: impl ToString) -> Error {
-    Error::Launch { engine: EngineKind::WebKit, cause: cause.to_string() }
 }

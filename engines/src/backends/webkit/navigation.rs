@@ -1,17 +1,18 @@
 //! Reports to the navigation machine what the inspector says about frames and their documents' requests.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::{
-    page::{Role, WebKitPage},
+    page_state::{ErrorPage, Step},
     protocol::LoadingEnded,
+    state::{Role, WebKitPage},
 };
 use crate::{
     Deadline, Error, FrameId, NavigationFailure, Result,
     core::{
-        navigation::{Document, Navigation, NavigationId, Report, Stage},
+        navigation::{Document, Navigation, Report, Stage},
         sync::lock,
     },
 };
@@ -23,41 +24,6 @@ const SETTLING_TIME: Duration = Duration::from_secs(60 * 60);
 const INTERRUPTED: &str = "Frame load interrupted";
 /// The one failure that brings no error page.
 const BAD_CERTIFICATE: &str = "TLS certificate";
-
-/// What it takes to interpret the inspector's events, which don't tell an error page from a site's.
-#[derive(Default)]
-pub struct NavigationHints {
-    /// History entries after the current one, as far as they are known.
-    pub entries_ahead: u32,
-    pub step: Step,
-    pub framing_refusal: Option<String>,
-    /// The frames whose coming document is only a placeholder for a form's answer.
-    pub expired: HashSet<FrameId>,
-    /// The rest is about the main frame.
-    pub error_page: ErrorPage,
-    /// WebKit meets a redirect that it refuses with an empty document, and only then fails the request.
-    pub unanswered_commit: Option<(NavigationId, String)>,
-    pub content_length: Option<u64>,
-    /// The navigation that waits for its file to appear, and since when.
-    pub download: Option<(NavigationId, Instant)>,
-}
-
-/// How far a step in history that we asked for has come. WebKit schedules one only if the entry exists.
-#[derive(Default, PartialEq)]
-pub enum Step {
-    #[default]
-    None,
-    Asked,
-    Scheduled,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum ErrorPage {
-    #[default]
-    None,
-    Expected,
-    Loading,
-}
 
 /// Whether the main frame's navigation could be behind a new file.
 pub enum DownloadSource {

@@ -6,10 +6,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 
 use super::{
-    page::WebKitPage,
+    page_state::{Requests, Running},
     protocol::{
         Body, Intercepted, LoadingEnded, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache,
     },
+    state::WebKitPage,
 };
 use crate::{
     Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
@@ -24,21 +25,6 @@ const KEPT_BODY_BYTES: usize = 16 << 20;
 /// Ends the id of a hop that was redirected to.
 const HOP: char = '+';
 const BOM: &[u8] = "\u{feff}".as_bytes();
-
-pub struct Requests {
-    /// By the inspector's id, which all hops of a redirect share.
-    running: HashMap<String, Running>,
-    /// Hops that were redirected have no body of their own.
-    redirected: VecDeque<RequestId>,
-    bodies: RequestBodies,
-    interceptor: Option<Interceptor>,
-}
-
-struct Running {
-    id: RequestId,
-    kind: ResourceKind,
-    answered: bool,
-}
 
 impl Default for Requests {
     fn default() -> Self {

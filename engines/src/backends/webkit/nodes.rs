@@ -1,14 +1,13 @@
 //! Reaches what scripts can't: the frame inside an element, and closed shadow roots.
 
-use std::{collections::HashMap, sync::Mutex};
-
 use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
 use super::{
-    page::WebKitPage,
+    page_state::{Inside, Nodes},
     protocol::{DocumentRoot, Node, Properties, Resolved, context_of},
     script::Document,
+    state::WebKitPage,
 };
 use crate::{
     Call, Deadline, Error, FrameId, Result,
@@ -26,21 +25,6 @@ const FRAME_OWNERS: &str = "() => {
     search(document);
     return owners;
 }";
-
-/// The inspector describes a node only once, in an event, on the way to one that was asked for.
-#[derive(Default)]
-pub struct Nodes {
-    /// Asking for the document voids all node ids, so one search runs at a time.
-    turn: tokio::sync::Mutex<()>,
-    described: Mutex<HashMap<u64, Inside>>,
-}
-
-#[derive(Default)]
-struct Inside {
-    closed_root: Option<u64>,
-    /// The frame, and the node of its document.
-    frame: Option<(String, u64)>,
-}
 
 impl Nodes {
     pub fn note(&self, mut nodes: Vec<Node>) {

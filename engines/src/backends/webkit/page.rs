@@ -3,7 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc, Mutex, OnceLock, Weak,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -15,67 +15,22 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 
 use super::{
-    browser::Browser,
-    dialogs::Dialogs,
-    files::Chooser,
-    input::Devices,
-    navigation::NavigationHints,
-    network::Requests,
-    nodes::Nodes,
+    forms::Reload,
+    page_state::Nodes,
     pairing,
-    protocol::{ConsoleMessage, Extent, ResourceTree},
-    resend::{Forms, Reload},
-    script::Documents,
-    unsupported,
+    protocol::{ResourceTree, closed_if_windowless},
+    state::{Browser, Role, Status, WebKitPage},
     wire::{self, Address},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size,
     core::{screencast, sync::lock, tracker::PageTracker},
-    transport::{Channel, Ignored},
+    transport::Ignored,
 };
 
 /// A popup may show a dialog, and wait for a person, before it can be prepared.
 const PREPARING_TIME: Duration = Duration::from_secs(24 * 60 * 60);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Tab,
-    Popup,
-    Helper,
-}
-
-pub struct WebKitPage {
-    pub browser: Arc<Browser>,
-    pub address: Address,
-    pub role: Role,
-    pub tracker: Arc<PageTracker>,
-    pub inspector: Channel,
-    pub automation: Channel,
-    pub this: Weak<Self>,
-    /// The inspector's ids for the page and for its main frame.
-    pub inner_target: Arc<OnceLock<String>>,
-    pub main_frame_id: OnceLock<String>,
-    pub status: watch::Sender<Status>,
-    pub hints: Mutex<NavigationHints>,
-    pub documents: Mutex<Documents>,
-    pub requests: Mutex<Requests>,
-    pub forms: Mutex<Forms>,
-    pub dialogs: Mutex<Dialogs>,
-    pub chooser: Mutex<Chooser>,
-    pub devices: Mutex<Devices>,
-    pub nodes: Nodes,
-    pub last_message: Mutex<Option<ConsoleMessage>>,
-    /// What the window adds around the viewport.
-    pub trim: Mutex<Option<Extent>>,
-}
-
-#[derive(Default)]
-pub struct Status {
-    handle: Option<String>,
-    prepared: Option<Result<()>>,
-}
 
 impl WebKitPage {
     pub fn new(browser: Arc<Browser>, address: Address, role: Role) -> Arc<Self> {
@@ -255,13 +210,6 @@ impl WebKitPage {
     }
 }
 
-pub fn closed_if_windowless(error: Error) -> Error {
-    match error {
-        Error::Protocol { message, .. } if message.starts_with("WindowNotFound") => Error::PageClosed,
-        error => error,
-    }
-}
-
 #[async_trait]
 impl Page for WebKitPage {
     fn id(&self) -> &PageId {
@@ -298,7 +246,7 @@ impl Page for WebKitPage {
     }
 
     async fn interrupt_script(&self, _: Deadline) -> Result<()> {
-        Err(unsupported("interrupt a script"))
+        Err(Error::webkit_lacks("interrupt a script"))
     }
 
     async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
@@ -342,7 +290,7 @@ impl Page for WebKitPage {
     }
 
     async fn pdf(&self, _: Deadline) -> Result<Vec<u8>> {
-        Err(unsupported("print to PDF"))
+        Err(Error::webkit_lacks("print to PDF"))
     }
 
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {

@@ -7,10 +7,9 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::{
-    browser::Browser,
-    page::WebKitPage,
     protocol::{Evaluated, Window, Windows},
     script::KEY,
+    state::{Browser, WebKitPage},
     wire::Address,
 };
 use crate::{Deadline, Error, Result, core::sync::lock};

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Headers, core::remote_object::RemoteObject};
+use crate::{Error, Headers, core::remote_object::RemoteObject};
 
 /// The execution context that an object lives in, which its id spells out.
 pub fn context_of(object: &RemoteObject) -> Option<u64> {
@@ -302,4 +302,11 @@ pub struct StoredCookie {
     pub http_only: bool,
     pub secure: bool,
     pub same_site: String,
+}
+
+pub fn closed_if_windowless(error: Error) -> Error {
+    match error {
+        Error::Protocol { message, .. } if message.starts_with("WindowNotFound") => Error::PageClosed,
+        error => error,
+    }
 }

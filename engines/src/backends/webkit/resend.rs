@@ -1,45 +1,18 @@
 //! WebKit keeps no answer to a form, and asks nobody before it sends the form again for a step in history or a reload.
 //! So the addresses that took a form are intercepted, and such a request gets the answer that was kept, or none.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-
 use serde_json::{Value, json};
 
 use super::{
-    page::WebKitPage,
+    forms::{Answer, Form, MOST_ADDRESSES, Reload, Running},
     protocol::{Body, RequestInfo},
+    state::WebKitPage,
 };
 use crate::{FrameId, Headers, Interception, Response, Result, core::sync::lock};
 
-/// As many as WebKit has entries in its history.
-const MOST_ADDRESSES: usize = 100;
-const KEPT_BYTES: usize = 16 << 20;
 /// These describe the transfer, or must not take effect twice.
 const UNKEPT_HEADERS: [&str; 5] =
     ["content-encoding", "content-length", "transfer-encoding", "set-cookie", "clear-site-data"];
-
-#[derive(Default)]
-pub struct Forms {
-    addresses: VecDeque<String>,
-    pub has_seen_request: bool,
-    /// A script is in `history.go`, or one like it.
-    pub in_history_call: bool,
-    /// The frames whose next navigation is a new one of the page's, as a form's is.
-    pub scheduled: HashSet<FrameId>,
-    reload: Option<Reload>,
-    /// By the inspector's id.
-    running: HashMap<String, Running>,
-    answers: VecDeque<(Form, Option<Answer>)>,
-}
-
-/// A reload of ours that is under way.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reload {
-    Plain,
-    MayResend,
-    /// It would have sent a form.
-    Refused,
-}
 
 /// Takes back a reload's leave to resend, however the call ends.
 pub struct Reloading<'a>(&'a WebKitPage);
@@ -60,58 +33,6 @@ impl<'a> Reloading<'a> {
 impl Drop for Reloading<'_> {
     fn drop(&mut self) {
         lock(&self.0.forms).reload = None;
-    }
-}
-
-#[derive(Clone, PartialEq)]
-struct Form {
-    url: String,
-    data: Option<String>,
-}
-
-struct Running {
-    form: Form,
-    frame: FrameId,
-    is_repeat: bool,
-    response: Option<Response>,
-}
-
-#[derive(Clone)]
-struct Answer {
-    headers: Headers,
-    text: String,
-}
-
-impl Forms {
-    pub fn is_watching(&self) -> bool {
-        !self.addresses.is_empty()
-    }
-
-    pub fn note_scheduled(&mut self, frame: &FrameId) {
-        // A step in history may move any frame.
-        if self.in_history_call {
-            self.scheduled.clear();
-        } else {
-            self.scheduled.insert(frame.clone());
-        }
-    }
-
-    pub fn note_response(&mut self, request: &str, response: &Response) {
-        self.running.get_mut(request).into_iter().for_each(|running| running.response = Some(response.clone()));
-    }
-
-    /// Nothing tells which entry of the history a request is for, so a form that got two answers has none.
-    fn keep(&mut self, form: Form, answer: Option<Answer>) {
-        match self.answers.iter_mut().find(|(known, _)| *known == form) {
-            Some((_, kept)) => drop(kept.take_if(|kept| answer.is_none_or(|answer| answer.text != kept.text))),
-            None => self.answers.push_back((form, answer)),
-        }
-        let size = |(form, answer): &(Form, Option<Answer>)| {
-            form.data.as_ref().map_or(0, String::len) + answer.as_ref().map_or(0, |answer| answer.text.len())
-        };
-        while self.answers.len() > MOST_ADDRESSES || self.answers.iter().map(size).sum::<usize>() > KEPT_BYTES {
-            self.answers.pop_front();
-        }
     }
 }
 

@@ -1,12 +1,11 @@
 //! Calls functions in documents.
 
-use std::{collections::HashMap, sync::Arc};
-
 use serde_json::{Value, json};
 
 use super::{
-    page::WebKitPage,
+    page_state::{Documents, Entry},
     protocol::{Evaluated, Parsed},
+    state::WebKitPage,
 };
 use crate::{
     Call, Deadline, Error, FrameId, InitScript, Result, World,
@@ -16,19 +15,6 @@ use crate::{
 
 /// Marks our hooks' reports in the console, and names their property on `document`.
 pub const KEY: &str = "__browserMcpHooks";
-
-#[derive(Default)]
-pub struct Documents {
-    pub bootstrap: Arc<str>,
-    by_frame: HashMap<FrameId, Entry>,
-}
-
-struct Entry {
-    /// Closed when the document goes: WebKit never answers for a promise that went with it.
-    channel: Channel,
-    context: Option<u64>,
-    anchor: Option<String>,
-}
 
 /// A document, and an object in it to call functions on.
 pub struct Document {

@@ -8,10 +8,10 @@ use std::{
     time::Duration,
 };
 
-use super::{did_not_start, display::Display, inbox, network_process::IGNORING_SIZE_SIGNAL, unsupported};
+use super::{inbox, network_process::IGNORING_SIZE_SIGNAL};
 use crate::{
-    ContextOptions, Deadline, EngineKind, LaunchOptions, Result,
-    process::{ProcessGroup, is_root},
+    ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
+    process::{ProcessGroup, display::Display, is_root},
 };
 
 const FLAGS: [&str; 7] = [
@@ -78,7 +78,7 @@ pub fn command(
     let mut command = group.command("/bin/sh");
     command.args(IGNORING_SIZE_SIGNAL).arg(program).args(arguments(context)).args(sandbox_flag(options));
     let filter = group.path().join("filter.json");
-    fs::write(&filter, NO_SCROLL_BARS).map_err(did_not_start)?;
+    fs::write(&filter, NO_SCROLL_BARS).map_err(Error::webkit_launch)?;
     // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
     command.arg("--content-filter").arg(filter).arg("--features=-CSSScrollbarWidth");
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
@@ -122,9 +122,9 @@ fn furnish(
         set_locale(command, locale, &gtk_folder)?;
     }
     let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
-    fs::write(gtk_folder.join("gtk.css"), style).map_err(did_not_start)?;
+    fs::write(gtk_folder.join("gtk.css"), style).map_err(Error::webkit_launch)?;
     let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", inbox::FOLDER);
-    fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(did_not_start)?;
+    fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(Error::webkit_launch)?;
     Ok(())
 }
 
@@ -132,14 +132,14 @@ fn furnish(
 /// the plain UTF-8 locale under another name serves for one that is not installed, and errors stay in English.
 fn set_locale(command: &mut Command, locale: &str, folder: &Path) -> Result<()> {
     if locale.is_empty() || !locale.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter)) {
-        return Err(did_not_start(format!("{locale:?} is not a language tag such as de-DE")));
+        return Err(Error::webkit_launch(format!("{locale:?} is not a language tag such as de-DE")));
     }
     let name = format!("{}.UTF-8", locale.replace('-', "_"));
     let plain = ["C.utf8", "C.UTF-8"].map(|plain| Path::new("/usr/lib/locale").join(plain).join("LC_CTYPE"));
     let plain = plain.iter().find(|file| file.exists());
-    let plain = plain.ok_or(unsupported("set a locale on a system without the C.UTF-8 locale"))?;
+    let plain = plain.ok_or(Error::webkit_lacks("set a locale on a system without the C.UTF-8 locale"))?;
     let alias = folder.join(&name);
-    fs::create_dir(&alias).and_then(|()| fs::copy(plain, alias.join("LC_CTYPE"))).map_err(did_not_start)?;
+    fs::create_dir(&alias).and_then(|()| fs::copy(plain, alias.join("LC_CTYPE"))).map_err(Error::webkit_launch)?;
     command.env("LOCPATH", folder).env("LC_CTYPE", name);
     Ok(())
 }

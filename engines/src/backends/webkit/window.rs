@@ -6,12 +6,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use super::{
-    display::SCREEN,
-    page::{Role, WebKitPage},
     protocol::{Evaluated, Extent, OneWindow, Snapshot},
     script::KEY,
+    state::{Role, WebKitPage},
 };
-use crate::{Clip, Deadline, Error, Result, Size, core::sync::lock, transport::Ignored};
+use crate::{Clip, Deadline, Error, Result, Size, core::sync::lock, process::display::SCREEN, transport::Ignored};
 
 const SET_FRAME: &str = "Automation.setWindowFrameOfBrowsingContext";
 const RESIZE_POLL: Duration = Duration::from_millis(3);

@@ -14,10 +14,13 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{add_on, prefs, start_cache::StartCache};
+use super::{prefs, start_cache::StartCache};
 use crate::{
     Context, ContextOptions, Deadline, EngineKind, Error, EventSink, GuardedPort, LaunchOptions, Result,
-    backends::bidi::{context::BidiContext, session::Session},
+    backends::bidi::{
+        add_on,
+        state::{BidiContext, Session},
+    },
     core::sync::lock,
     process::{Process, ProcessGroup},
     transport::WebSocket,

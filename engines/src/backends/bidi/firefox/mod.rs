@@ -3,7 +3,6 @@
 //! Throwaway contexts are user contexts of one process with a temporary profile. A persistent context has a process of
 //! its own: its proxy can only be set at the start, and nothing of other contexts gets into the lasting profile.
 
-pub mod add_on;
 mod instance;
 pub mod prefs;
 mod start_cache;

@@ -12,7 +12,10 @@ use tokio::{
     time::Instant,
 };
 
-use super::{cookies::Jar, input::Devices, page::ClassicPage, script, turn::Cursor};
+use super::{
+    script,
+    state::{Browser, ClassicPage, Cursor},
+};
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result,
     backends::{
@@ -34,29 +37,6 @@ const POPUP_LIMIT: Duration = Duration::from_secs(10);
 /// An endpoint that has answered nothing for this long is given up.
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
 
-pub struct Browser {
-    pub lease: Arc<Lease>,
-    pub options: ContextOptions,
-    pub sink: EventSink,
-    /// Our hooks and the init scripts.
-    pub installer: String,
-    /// Commands act on the session's current window and frame, so one caller at a time has it.
-    pub cursor: tokio::sync::Mutex<Cursor>,
-    pub devices: Mutex<Devices>,
-    pub jar: Jar,
-    /// Absent where downloads stay on another machine.
-    pub inbox: Option<Mutex<Inbox>>,
-    pub ended: SetOnce<Error>,
-    /// A blank window that is no page. Closing the last window would end the session.
-    pub spare: Mutex<Option<String>>,
-    /// The page that was used last, which is taken for the opener of a popup.
-    last_actor: Mutex<Option<(PageId, Instant)>>,
-    last_answer: Mutex<Instant>,
-    pages: Mutex<Vec<Arc<ClassicPage>>>,
-    wake_poller: Notify,
-    group: Option<ProcessGroup>,
-}
-
 impl Browser {
     pub fn new(
         lease: Arc<Lease>,
@@ -71,7 +51,7 @@ impl Browser {
             sink,
             cursor: Default::default(),
             devices: Mutex::default(),
-            jar: Jar::default(),
+            jar: Mutex::default(),
             inbox: group.as_ref().map(Inbox::new).transpose()?.map(Mutex::new),
             ended: SetOnce::new(),
             spare: Mutex::default(),

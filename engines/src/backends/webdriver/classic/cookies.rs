@@ -1,19 +1,15 @@
 //! A driver shows only the cookies of the current document, so those of each page are noted before it is left.
 
-use std::sync::Mutex;
-
 use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{browser::Browser, page::ClassicPage};
+use super::state::{Browser, ClassicPage};
 use crate::{Cookie, Deadline, Error, Result, SameSite, core::sync::lock};
 
 const SAME_SITE: [(SameSite, &str); 3] =
     [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
-
-pub type Jar = Mutex<Vec<Cookie>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -3,7 +3,7 @@
 use http::Method;
 use serde_json::{Value, json};
 
-use super::page::ClassicPage;
+use super::state::ClassicPage;
 use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, backends::w3c::has_code, core::sync::lock};
 
 /// `hooks.js` joins a dialog's message, kind and default text with this.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::browser::Browser;
+use super::state::Browser;
 use crate::{
     Event,
     backends::webkit::inbox::Change,

@@ -3,6 +3,7 @@
 
 mod browser;
 mod cookies;
+mod devices;
 mod dialogs;
 mod downloads;
 mod input;
@@ -10,6 +11,7 @@ mod navigation;
 mod page;
 mod screen;
 mod script;
+mod state;
 mod turn;
 
 use std::sync::{Arc, Mutex};
@@ -17,7 +19,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use futures_util::future::join_all;
 
-use self::browser::Browser;
+use self::state::Browser;
 use super::{capabilities, endpoint::Endpoint, lease::Lease, local::Installation};
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,

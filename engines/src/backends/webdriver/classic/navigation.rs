@@ -1,6 +1,6 @@
 //! Reports to the navigation machine how documents have changed since the last poll. Drivers call every navigation a success.
 
-use std::{collections::HashMap, time::Duration};
+use std::time::Duration;
 
 use http::Method;
 use serde_json::{Value, json};
@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 use super::{
     cookies,
-    page::ClassicPage,
-    script::{Counts, DocumentState, LOST_AFTER},
+    script::{DocumentState, LOST_AFTER},
+    state::{ClassicPage, Counts, SeenDocument, Timing},
     turn::Turn,
 };
 use crate::{
@@ -40,30 +40,6 @@ const FAILURES: [(NavigationFailure, &[&str]); 5] = [
     (NavigationFailure::Certificate, &["certificate", "certerror", "not private"]),
     (NavigationFailure::FileNotFound, &["no such file", "filenotfound"]),
 ];
-
-#[derive(Default)]
-pub struct Progress {
-    documents: HashMap<FrameId, SeenDocument>,
-    /// Of the main frame's latest navigation. Those of other frames show only when they are over.
-    timing: Option<Timing>,
-    /// When a poll last got no answer.
-    stuck_at: Option<Instant>,
-}
-
-#[derive(Clone)]
-struct SeenDocument {
-    id: u64,
-    url: String,
-    seen_at: Instant,
-    counts: Counts,
-}
-
-struct Timing {
-    is_ours: bool,
-    began: Instant,
-    /// When the browser last seemed to be navigating.
-    last_moved: Instant,
-}
 
 impl ClassicPage {
     pub fn document_of(&self, frame: &FrameId) -> Option<u64> {

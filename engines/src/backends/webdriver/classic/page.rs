@@ -1,7 +1,8 @@
+//! A window, as a page.
+
 use std::{
-    collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -10,28 +11,18 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, SetOnce};
 
-use super::{browser::Browser, navigation::Progress, screen, script::KEY};
+use super::{
+    screen,
+    script::KEY,
+    state::{Browser, ClassicPage},
+};
 use crate::{
-    Bodies, Call, Clip, Deadline, Dialog, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Screencast, Size, World,
+    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
+    RequestId, Result, Screencast, Size, World,
     core::{navigation::Report, screencast, sync::lock, tracker::PageTracker, upload},
 };
 
 const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
-
-pub struct ClassicPage {
-    pub browser: Arc<Browser>,
-    /// The window's handle is the id of the page and of its main frame.
-    pub tracker: Arc<PageTracker>,
-    pub progress: Mutex<Progress>,
-    pub dialog: Mutex<Option<Dialog>>,
-    pub gone: SetOnce<Error>,
-    /// The driver's reference to the element that holds each frame. A frame is known once it has been asked for.
-    owners: Mutex<HashMap<FrameId, Value>>,
-    viewport: Mutex<Size>,
-    chosen_files: Mutex<Vec<PathBuf>>,
-    this: Weak<Self>,
-}
 
 impl ClassicPage {
     pub fn new(browser: &Arc<Browser>, window: String) -> Arc<Self> {

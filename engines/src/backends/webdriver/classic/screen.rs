@@ -7,7 +7,7 @@ use http::Method;
 use image::{ImageFormat, RgbaImage, imageops};
 use serde_json::{Value, json};
 
-use super::page::ClassicPage;
+use super::state::ClassicPage;
 use crate::{Call, Clip, Deadline, Error, Result, Size, World};
 
 const RESIZE_POLL: Duration = Duration::from_millis(5);

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    page::ClassicPage,
+    state::{ClassicPage, Counts},
     turn::{Turn, is_blocked},
 };
 use crate::{Call, Deadline, Error, FrameId, InitScript, Page, Result};
@@ -40,15 +40,6 @@ pub struct DocumentState {
     pub link: String,
     pub download_name: String,
     outcome: Option<Outcome>,
-}
-
-/// How often things have happened in a document. A reply may get lost, so none is the only one to tell.
-#[derive(Clone, Copy, Default, Deserialize)]
-pub struct Counts {
-    pub departures: u32,
-    pub traversals: u32,
-    pub choosers: u32,
-    pub downloads: u32,
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::sync::MutexGuard;
 
-use super::{browser::Browser, page::ClassicPage};
+use super::state::{Browser, ClassicPage, Cursor};
 use crate::{
     Deadline, Error, FrameId, Page, Result,
     backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
@@ -16,13 +16,6 @@ use crate::{
 
 const DIALOG_POLL: Duration = Duration::from_millis(10);
 const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
-
-/// Where the session is known to be. A part is forgotten before it is changed, since a call may be dropped half way.
-#[derive(Default)]
-pub struct Cursor {
-    window: Option<String>,
-    frame: Option<FrameId>,
-}
 
 pub struct Turn<'a> {
     pub page: &'a ClassicPage,

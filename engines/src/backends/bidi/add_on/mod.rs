@@ -9,7 +9,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 use zip::{ZipWriter, result::ZipResult, write::SimpleFileOptions};
 
-use crate::{Deadline, Error, Result, backends::bidi::Session};
+use crate::{Deadline, Error, Result, transport::Channel};
 
 pub const FILES: [(&str, &str); 2] = [
     ("manifest.json", include_str!("text_input/manifest.json")),
@@ -17,22 +17,22 @@ pub const FILES: [(&str, &str); 2] = [
 ];
 
 /// Installs it in a browser that can't read our disk.
-pub async fn send(session: &Session, deadline: Deadline) -> Result<()> {
-    install(session, FILES, deadline).await
+pub async fn send(channel: &Channel, deadline: Deadline) -> Result<()> {
+    install(channel, FILES, deadline).await
 }
 
 /// This one is installed only when needed, since its background page takes a process.
-pub async fn cancel_download(session: &Session, path: &Path, deadline: Deadline) -> Result<()> {
+pub async fn cancel_download(channel: &Channel, path: &Path, deadline: Deadline) -> Result<()> {
     let script =
         format!("({})(browser, {})", include_str!("cancel_download/background.js"), json!(path.to_string_lossy()));
     let files = [("manifest.json", include_str!("cancel_download/manifest.json")), ("background.js", &script)];
-    install(session, files, deadline).await
+    install(channel, files, deadline).await
 }
 
-async fn install(session: &Session, files: [(&str, &str); 2], deadline: Deadline) -> Result<()> {
+async fn install(channel: &Channel, files: [(&str, &str); 2], deadline: Deadline) -> Result<()> {
     let archive = pack(files).map_err(|error| Error::Io(format!("cannot pack the add-on: {error}")))?;
     let params = json!({ "extensionData": { "type": "base64", "value": BASE64_STANDARD.encode(archive) } });
-    session.channel.run("webExtension.install", params, deadline).await
+    channel.run("webExtension.install", params, deadline).await
 }
 
 fn pack(files: [(&str, &str); 2]) -> ZipResult<Vec<u8>> {

@@ -10,12 +10,8 @@ use std::{
 
 use futures_util::FutureExt;
 
-use super::did_not_start;
-use crate::{
-    Deadline, EngineKind, Error, Result, Size,
-    core::sync::lock,
-    process::{Process, ProcessGroup, find_program},
-};
+use super::{Process, ProcessGroup, find_program};
+use crate::{Deadline, EngineKind, Error, Result, Size, core::sync::lock};
 
 pub const SCREEN: Size = Size { width: 1920, height: 1080 };
 
@@ -36,8 +32,8 @@ impl Display {
         })?;
         let group = ProcessGroup::new(EngineKind::WebKit)?;
         let authority = group.path().join("Xauthority");
-        write_authority(&authority).map_err(did_not_start)?;
-        let (output, writer) = io::pipe().map_err(did_not_start)?;
+        write_authority(&authority).map_err(Error::webkit_launch)?;
+        let (output, writer) = io::pipe().map_err(Error::webkit_launch)?;
         let mut command = group.command(program);
         command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0"]);
         command.arg(format!("{}x{}x24", SCREEN.width, SCREEN.height)).arg("-auth").arg(&authority).stdout(writer);

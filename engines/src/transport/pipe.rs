@@ -8,10 +8,8 @@ use std::{
     thread,
 };
 
-use crate::{
-    process::ProcessGroup,
-    transport::{Channel, LARGEST_MESSAGE, oversized},
-};
+use super::{Channel, LARGEST_MESSAGE, oversized};
+use crate::process::ProcessGroup;
 
 const READ_BUFFER_BYTES: usize = 64 * 1024;
 

@@ -1,0 +1,107 @@
+//! What is kept of a browser, its contexts and their pages, which refer to each other. The other files act on it.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    path::PathBuf,
+    sync::{Arc, Mutex, atomic::AtomicBool},
+};
+
+use serde::Deserialize;
+use tokio::sync::{Notify, watch};
+
+use super::{devices::Devices, realms::Realms, session::Session};
+use crate::{
+    ColorScheme, ContextOptions, Dialog, Emulation, EventSink, FrameId, Interceptor, RequestId,
+    core::{request_bodies::RequestBodies, tracker::PageTracker},
+    process::{Process, ProcessGroup},
+    transport::{Channel, Ignored, Reply},
+};
+
+pub struct Browser {
+    pub channel: Channel,
+    pub group: ProcessGroup,
+    /// It serves one context, the profile's own.
+    pub has_persistent_profile: bool,
+    pub color_scheme: Option<ColorScheme>,
+    pub is_headless: bool,
+    pub contexts: Mutex<Vec<Arc<CdpContext>>>,
+    /// Their target ids, which are also the ids of the requests for their scripts.
+    pub shared_workers: Mutex<HashSet<String>>,
+    /// What carries the messages of the user's own browser. Ending it hangs up.
+    pub connection: Mutex<tokio::task::JoinSet<()>>,
+    /// `None` for the user's own browser.
+    pub process: Option<Process>,
+    pub dismissed: AtomicBool,
+    pub sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
+}
+
+pub struct CdpContext {
+    pub browser: Arc<Browser>,
+    /// `None` for the profile's own context.
+    pub id: Option<String>,
+    pub options: ContextOptions,
+    pub sink: EventSink,
+    /// The bytes so far of those in progress, by id.
+    pub downloads: Mutex<HashMap<String, u64>>,
+    pub download_folder: PathBuf,
+    pub emulation: Mutex<Emulation>,
+    pub interceptor: Mutex<Option<Interceptor>>,
+    pub file_filter: Mutex<Option<crate::FileFilter>>,
+    pub pages: Mutex<Vec<Arc<CdpPage>>>,
+    pub closed_pages: Mutex<VecDeque<FrameId>>,
+}
+
+pub struct CdpPage {
+    pub context: Arc<CdpContext>,
+    pub tracker: Arc<PageTracker>,
+    pub main: Session,
+    /// The main one first.
+    pub sessions: Mutex<Vec<Session>>,
+    pub requests: Requests,
+    pub realms: Realms,
+    pub screencast: Inbox,
+    pub devices: Mutex<Devices>,
+    pub dialog: Mutex<Option<Dialog>>,
+    pub chosen_files: Mutex<Vec<String>>,
+    pub interceptor: Mutex<Option<Interceptor>>,
+    /// Unlike the tracker's watches, this outlasts a crash.
+    pub is_gone: watch::Sender<bool>,
+    pub is_closing: AtomicBool,
+    pub setup: Mutex<Vec<Reply<Ignored>>>,
+    /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
+    pub metrics: tokio::sync::Mutex<()>,
+}
+
+pub struct Requests {
+    pub tracker: Arc<PageTracker>,
+    pub open: Mutex<HashMap<String, OpenRequest>>,
+    /// The browser would answer for these with the body of the last hop.
+    pub redirected: Mutex<VecDeque<RequestId>>,
+    pub bodies: Mutex<RequestBodies>,
+}
+
+pub struct OpenRequest {
+    pub frame: Option<FrameId>,
+    pub loader: String,
+    pub session: String,
+    pub is_navigation: bool,
+    /// The browser's id, a space, and the number of redirects so far.
+    pub id: RequestId,
+    pub hop: u32,
+}
+
+/// The frames that the reader has not taken yet.
+#[derive(Default)]
+pub struct Inbox {
+    pub frames: Mutex<Vec<CastFrame>>,
+    pub arrived: Notify,
+    /// A page has only one screencast.
+    pub reader: tokio::sync::Mutex<()>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CastFrame {
+    pub data: String,
+    pub session_id: i64,
+}

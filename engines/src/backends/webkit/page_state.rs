@@ -1,0 +1,115 @@
+//! The parts of a page's state. Each is driven by the file of its topic.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    sync::{Arc, Mutex},
+};
+
+use tokio::{sync::oneshot, time::Instant};
+
+use crate::{
+    DialogKind, FrameId, Interceptor, Point, RequestId, ResourceKind,
+    core::{navigation::NavigationId, request_bodies::RequestBodies},
+    transport::Channel,
+};
+
+/// What it takes to interpret the inspector's events, which don't tell an error page from a site's.
+#[derive(Default)]
+pub struct NavigationHints {
+    /// History entries after the current one, as far as they are known.
+    pub entries_ahead: u32,
+    pub step: Step,
+    pub framing_refusal: Option<String>,
+    /// The frames whose coming document is only a placeholder for a form's answer.
+    pub expired: HashSet<FrameId>,
+    /// The rest is about the main frame.
+    pub error_page: ErrorPage,
+    /// WebKit meets a redirect that it refuses with an empty document, and only then fails the request.
+    pub unanswered_commit: Option<(NavigationId, String)>,
+    pub content_length: Option<u64>,
+    /// The navigation that waits for its file to appear, and since when.
+    pub download: Option<(NavigationId, Instant)>,
+}
+
+/// How far a step in history that we asked for has come. WebKit schedules one only if the entry exists.
+#[derive(Default, PartialEq)]
+pub enum Step {
+    #[default]
+    None,
+    Asked,
+    Scheduled,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ErrorPage {
+    #[default]
+    None,
+    Expected,
+    Loading,
+}
+
+#[derive(Default)]
+pub struct Documents {
+    pub bootstrap: Arc<str>,
+    pub by_frame: HashMap<FrameId, Entry>,
+}
+
+pub struct Entry {
+    /// Closed when the document goes: WebKit never answers for a promise that went with it.
+    pub channel: Channel,
+    pub context: Option<u64>,
+    pub anchor: Option<String>,
+}
+
+pub struct Requests {
+    /// By the inspector's id, which all hops of a redirect share.
+    pub running: HashMap<String, Running>,
+    /// Hops that were redirected have no body of their own.
+    pub redirected: VecDeque<RequestId>,
+    pub bodies: RequestBodies,
+    pub interceptor: Option<Interceptor>,
+}
+
+pub struct Running {
+    pub id: RequestId,
+    pub kind: ResourceKind,
+    pub answered: bool,
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    pub open: Option<DialogKind>,
+    /// The kind and default text of the dialog that a script last asked for.
+    pub expected: Option<(DialogKind, String)>,
+    pub is_polling: bool,
+}
+
+#[derive(Default)]
+pub struct Chooser {
+    pub answer: Vec<String>,
+    /// Set while the chooser is one that we opened.
+    pub ours: Option<oneshot::Sender<bool>>,
+}
+
+#[derive(Default)]
+pub struct Devices {
+    pub turn: Arc<tokio::sync::Mutex<()>>,
+    pub pointer: Point,
+    /// WebKit scrolls by the difference from the last delta, so it is sent these running totals.
+    pub wheel: Point,
+}
+
+/// The inspector describes a node only once, in an event, on the way to one that was asked for.
+#[derive(Default)]
+pub struct Nodes {
+    /// Asking for the document voids all node ids, so one search runs at a time.
+    pub turn: tokio::sync::Mutex<()>,
+    pub described: Mutex<HashMap<u64, Inside>>,
+}
+
+#[derive(Default)]
+pub struct Inside {
+    pub closed_root: Option<u64>,
+    /// The frame, and the node of its document.
+    pub frame: Option<(String, u64)>,
+}
