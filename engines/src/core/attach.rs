@@ -1,13 +1,8 @@
 //! Rules for attached browsers, which their user started with a debugging port and goes on using.
 
-use std::time::Duration;
-
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use crate::{Context, Deadline, Error, Ownership, PageId, Result};
-
-/// A tab that takes longer over a question is asleep or busy.
-pub(crate) const GLANCE_LIMIT: Duration = Duration::from_secs(1);
 
 /// The first page that says that it is visible, however many never answer.
 pub(crate) async fn first_visible(looks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {

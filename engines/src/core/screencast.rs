@@ -1,20 +1,13 @@
 //! A live picture of a page, for a person to watch.
 
-use std::time::Duration;
-
 use futures_util::{StreamExt, stream};
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, sleep_until},
 };
 
-use crate::{Deadline, Error, Page, Result, Screencast, ScreencastFrame};
+use crate::{Deadline, Error, Page, Result, Screencast, ScreencastFrame, timeouts};
 
-/// At most 25 pictures a second.
-pub(crate) const SHORTEST_GAP: Duration = Duration::from_millis(40);
-/// Polling slows down to this while nothing changes.
-const LONGEST_GAP: Duration = Duration::from_millis(400);
-pub(crate) const CAPTURE_LIMIT: Duration = Duration::from_secs(10);
 pub(crate) const JPEG_QUALITY: u8 = 70;
 
 /// Other failures pass, such as a capture between two documents.
@@ -35,11 +28,11 @@ where
     F: Future<Output = Result<ScreencastFrame>> + Send + 'a,
 {
     let next = |mut polling: Polling<'a, C>| async move {
-        let mut gap = SHORTEST_GAP;
+        let mut gap = timeouts::screencast_min_gap();
         loop {
             sleep_until(polling.earliest).await;
-            polling.earliest = Instant::now() + SHORTEST_GAP;
-            let capturing = (polling.capture)(Deadline::after(CAPTURE_LIMIT));
+            polling.earliest = Instant::now() + timeouts::screencast_min_gap();
+            let capturing = (polling.capture)(Deadline::after(timeouts::screencast_capture()));
             match capturing.await {
                 Ok(still) if polling.last.as_ref() != Some(&still) => {
                     polling.last = Some(still.clone());
@@ -49,8 +42,8 @@ where
                 _ => {}
             }
             gap = tokio::select! {
-                () = polling.input_sent.notified() => SHORTEST_GAP,
-                () = sleep(gap) => LONGEST_GAP.min(gap * 3 / 2),
+                () = polling.input_sent.notified() => timeouts::screencast_min_gap(),
+                () = sleep(gap) => timeouts::screencast_max_gap().min(gap * 3 / 2),
             };
         }
     };

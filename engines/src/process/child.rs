@@ -12,12 +12,10 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::{EngineKind, Error, Result, core::sync::lock};
+use crate::{EngineKind, Error, Result, core::sync::lock, timeouts};
 
 const KEPT_BYTES: usize = 2000;
 const KEPT_LINES: usize = 8;
-/// How long a process's last words and its exit may lag behind other signs of its death.
-const LAST_WORDS: Duration = Duration::from_millis(250);
 
 /// A member of a [`super::ProcessGroup`]. Dropping this handle does nothing to it.
 #[derive(Clone)]
@@ -64,7 +62,7 @@ impl Process {
         thread::Builder::new().spawn(move || collecting.collect(pipe))?;
         thread::Builder::new().spawn(move || {
             let status = child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
-            waiting.block_until_ended(LAST_WORDS / 2);
+            waiting.block_until_ended(timeouts::exit_lag() / 2);
             exited.send_replace(Some(format!("{name} ended ({status})")));
         })?;
         Ok(Self { engine, exit, stderr })
@@ -81,7 +79,7 @@ impl Process {
             exit = self.exited() => exit,
             result = work => match result {
                 Ok(value) => return Ok(value),
-                Err(error) => tokio::time::timeout(LAST_WORDS, self.exited()).await.unwrap_or(error.to_string()),
+                Err(error) => tokio::time::timeout(timeouts::exit_lag(), self.exited()).await.unwrap_or(error.to_string()),
             },
         };
         let output = String::from_utf8_lossy(lock(&self.stderr.tail).make_contiguous()).into_owned();

@@ -5,22 +5,19 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use super::{
     Process, TempFolder,
     platform::{self, Watchdog},
 };
-use crate::{EngineKind, Error, Result, core::sync::lock};
+use crate::{EngineKind, Error, Result, core::sync::lock, timeouts};
 
 /// All that a browser inherits: what it needs to find its libraries, its display and the time zone.
 const INHERITED_VARIABLES: &str = "PATH LD_LIBRARY_PATH TZ FONTCONFIG_FILE FONTCONFIG_PATH XDG_DATA_DIRS \
     DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_SESSION_TYPE CHROME_DEVEL_SANDBOX \
     SystemRoot SystemDrive windir ProgramFiles ProgramFiles(x86) ProgramData USERPROFILE LOCALAPPDATA APPDATA";
-
-/// How long killed processes get to go before their folder is removed regardless.
-const DYING_TIME: Duration = Duration::from_secs(3);
 
 /// Some processes, all that they start, and a temporary folder that is their home. None of it outlives
 /// [`Self::shut_down`], a drop, or the death of this process.
@@ -40,7 +37,7 @@ struct Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         self.leader.kill_group();
-        let limit = Instant::now() + DYING_TIME;
+        let limit = Instant::now() + timeouts::kill_wait();
         self.members.iter().for_each(|member| member.block_until_gone(limit));
     }
 }

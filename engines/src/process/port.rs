@@ -7,19 +7,14 @@ use std::{
     collections::HashMap,
     fs, io,
     net::{IpAddr, SocketAddr},
-    time::Duration,
 };
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 use socket2::{SockFilter, SockRef};
 
 use super::ProcessGroup;
-use crate::{EngineKind, Error, Result};
+use crate::{EngineKind, Error, Result, timeouts};
 
-/// Less than a browser takes to open a page.
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
-/// The kernel may take this long to acknowledge that a connection was closed.
-const DELAYED_ACK: Duration = Duration::from_millis(250);
 /// The BPF program `return 0`.
 const DROP_ALL: [SockFilter; 1] = [SockFilter::new(0x06, 0, 0, 0)];
 
@@ -39,7 +34,7 @@ impl ProcessGroup {
         let port = Port { engine: self.engine, address, processes: self.process_ids() };
         let watching = async {
             loop {
-                tokio::time::sleep(WATCH_INTERVAL).await;
+                tokio::time::sleep(timeouts::port_watch()).await;
                 if let Err(error) = port.off_thread(Port::refuse_strangers).await {
                     return error;
                 }
@@ -106,7 +101,7 @@ impl Port {
             return Ok(());
         }
         if suspects.iter().all(|socket| socket.state == FIN_WAIT1) {
-            std::thread::sleep(DELAYED_ACK);
+            std::thread::sleep(timeouts::delayed_ack());
         }
         if self.foreign_sockets().iter().any(|socket| suspects.contains(socket)) {
             return Err(Error::Io(format!(

@@ -1,11 +1,9 @@
 //! Tells a frozen browser from a slow page: the browser itself answers at once, whatever its pages do.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::Channel;
-use crate::core::sync::lock;
+use crate::{core::sync::lock, timeouts};
 
 const ASK_EVERY_SECONDS: u32 = 2;
 const FROZEN_AFTER_SECONDS: u32 = 12;
@@ -23,7 +21,7 @@ impl Channel {
             // Counting sleeps, not the clock, keeps a pause of this process from looking like one of the browser.
             let mut silent_seconds = 0;
             while silent_seconds < FROZEN_AFTER_SECONDS {
-                tokio::time::sleep(Duration::from_secs(1)).await;
+                tokio::time::sleep(timeouts::heartbeat()).await;
                 if channel.closed().is_some() {
                     return;
                 }

@@ -3,7 +3,6 @@
 use std::{
     path::PathBuf,
     sync::{Arc, atomic::Ordering},
-    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -21,19 +20,16 @@ use crate::{
     Page, PageEvent, PageId, Result, World,
     backends::w3c::has_code,
     core::{
-        attach::{GLANCE_LIMIT, close_own_pages, first_visible},
+        attach::{close_own_pages, first_visible},
         navigation::Report,
         sync::lock,
     },
+    timeouts,
     transport::WebSocket,
 };
 
-/// The reply to a subscription waits for every tab, even one that is stuck. The others send events by then.
-const SUBSCRIPTION_PATIENCE: Duration = Duration::from_secs(3);
-const RESTORE_POLL: Duration = Duration::from_millis(100);
 /// A document with this listener stays out of the back-forward cache, from which it would come back with no event.
 const STAY_UNCACHED: &str = "() => addEventListener('unload', () => {})";
-const LEAVING_LIMIT: Duration = Duration::from_secs(3);
 
 struct UsersFirefox(Arc<Session>);
 
@@ -61,7 +57,7 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
         }
         started => started?,
     }
-    let patience = deadline.at_most(SUBSCRIPTION_PATIENCE);
+    let patience = deadline.at_most(timeouts::subscribe());
     match session.channel.run("session.subscribe", json!({ "events": SUBSCRIPTIONS }), patience).await {
         Ok(()) | Err(Error::Timeout { .. }) => session.watch_for_freeze(),
         Err(error) => return Err(error),
@@ -107,7 +103,7 @@ impl Engine for UsersFirefox {
             context.end_overrides();
         }
         // Without this, Firefox refuses the next session.
-        let _ = self.0.channel.run("session.end", json!({}), Deadline::after(LEAVING_LIMIT)).await;
+        let _ = self.0.channel.run("session.end", json!({}), Deadline::after(timeouts::session_end())).await;
         self.0.end("it was let go");
     }
 }
@@ -192,13 +188,13 @@ impl BidiPage {
         }
         let known = self.frames()[0].url.clone();
         while !self.ask_briefly("() => document.URL").await.is_ok_and(|url| url != known) {
-            tokio::time::sleep(RESTORE_POLL).await;
+            tokio::time::sleep(timeouts::cache_restore_poll()).await;
         }
     }
 
     async fn ask_briefly(&self, function: &str) -> Result<String> {
         let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
-        self.call(call, Deadline::after(GLANCE_LIMIT)).await
+        self.call(call, Deadline::after(timeouts::idle_tab_answer())).await
     }
 
     pub async fn is_visible(&self) -> bool {

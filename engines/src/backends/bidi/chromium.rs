@@ -1,14 +1,11 @@
 //! What Chromium's BiDi lacks, through the DevTools protocol that it passes on.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::state::BidiPage;
-use crate::{Deadline, EngineKind, Result};
-
-const SETUP_LIMIT: Duration = Duration::from_secs(30);
-const CLOSE_INTERVAL: Duration = Duration::from_secs(1);
+use crate::{Deadline, EngineKind, Result, timeouts};
 
 impl BidiPage {
     pub fn is_chromium(&self) -> bool {
@@ -26,7 +23,7 @@ impl BidiPage {
     /// realm, unless it is shown the old ones again.
     pub fn recall_realms(self: Arc<Self>) {
         tokio::spawn(async move {
-            let deadline = Deadline::after(SETUP_LIMIT);
+            let deadline = Deadline::after(timeouts::background_command());
             self.devtools("Runtime.disable", json!({}), deadline).await?;
             self.devtools("Runtime.enable", json!({}), deadline).await
         });
@@ -35,7 +32,7 @@ impl BidiPage {
     /// Chromium forgets that it was to close a page if a document commits meanwhile, and an error page does so unannounced.
     pub async fn keep_asking_to_close(&self) -> Result<()> {
         loop {
-            tokio::time::sleep(CLOSE_INTERVAL).await;
+            tokio::time::sleep(timeouts::close_repeat()).await;
             self.session.channel.post("browsingContext.close", json!({ "context": self.tracker.main_frame.0 }));
         }
     }

@@ -4,13 +4,9 @@ use std::{
     fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, Weak},
-    time::Duration,
 };
 
-use crate::{Event, EventSink, PageId, backends::w3c::RemoteEndpoint, core::sync::lock};
-
-/// How often the file of a download whose page has closed is looked at.
-const ORPHAN_POLL: Duration = Duration::from_millis(200);
+use crate::{Event, EventSink, PageId, backends::w3c::RemoteEndpoint, core::sync::lock, timeouts};
 
 pub struct Downloads {
     pub folder: PathBuf,
@@ -134,9 +130,9 @@ impl Downloads {
     }
 
     async fn follow_file(this: Weak<Self>, id: String, file_name: String) -> Option<()> {
-        tokio::time::sleep(ORPHAN_POLL).await;
+        tokio::time::sleep(timeouts::orphan_download_poll()).await;
         while this.upgrade()?.partial_size(&file_name).is_some() {
-            tokio::time::sleep(ORPHAN_POLL).await;
+            tokio::time::sleep(timeouts::orphan_download_poll()).await;
         }
         let this = this.upgrade()?;
         lock(&this.state).running.extract_if(.., |download| download.id == id).next()?;

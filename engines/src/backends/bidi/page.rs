@@ -3,7 +3,6 @@
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex, atomic::AtomicBool},
-    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -27,6 +26,7 @@ use crate::{
         tracker::PageTracker,
         upload,
     },
+    timeouts,
     transport::Ignored,
 };
 
@@ -37,7 +37,6 @@ const UNTIL_FOCUS: &str = "async (has, end = Date.now() + 500) => {
 /// Past a page's last control, Tab takes the focus to Firefox's toolbar, from where nothing would bring it back.
 const RECLAIM_FOCUS: &str =
     "if (document.activeElement === document.body) await untilFocus(false), window.focus(), await untilFocus(true)";
-const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
 
 impl BidiPage {
     pub fn new(session: &Arc<Session>, tab: FrameId, sink: EventSink) -> Arc<Self> {
@@ -110,7 +109,7 @@ impl BidiPage {
 
     /// Answers a file chooser with what the protocol can't name: files by value, or a folder.
     pub async fn fill_chooser(&self, frame: &FrameId, input: Value, paths: &[PathBuf]) -> Result<()> {
-        let deadline = Deadline::after(CHOOSER_LIMIT);
+        let deadline = Deadline::after(timeouts::file_upload());
         let call = Call { frame, world: World::Isolated, function: "() => globalThis.chooser", argument: "" };
         script::pass_nodes(self, call, "input => { globalThis.chooser = input }", vec![input], deadline).await?;
         self.set_files(call, paths, deadline).await

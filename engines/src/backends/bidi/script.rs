@@ -1,7 +1,5 @@
 //! Running functions in a frame, and passing on the nodes that they return.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,7 +7,7 @@ use super::{
     state::BidiPage,
     wire::{left_its_process, lost_its_document},
 };
-use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World};
+use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, timeouts};
 
 const SANDBOX: &str = "browser-mcp";
 /// How Firefox introduces a rejection for which it kept no stack.
@@ -20,8 +18,6 @@ const ENDED_BY_BROWSER: &str = "'in' should be an object, got null";
 const WELL_FORMED: &str = "async text => typeof (text = await text) == 'string' ? text.toWellFormed() : text";
 /// The elements, besides custom ones, that a page can give a shadow root. Chromium also shows its own, of a `video`, say.
 const SHADOW_HOSTS: &str = "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span";
-/// How long after a call has lost its document the browser may take to say why.
-const EXPLANATION_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -89,7 +85,7 @@ async fn run(
         }
         Err(error) if lost_its_document(&error) || left_its_process(&error, &page.tracker.frames()[0].url) => {
             if !was_leaving {
-                let _ = explanation.wait(deadline.at_most(EXPLANATION_TIME)).await;
+                let _ = explanation.wait(deadline.at_most(timeouts::lost_document_cause())).await;
             }
             Err(page.tracker.ended().unwrap_or(Error::DocumentGone))
         }

@@ -1,9 +1,6 @@
 //! One connection to a browser, and the contexts and pages that its events belong to.
 
-use std::{
-    sync::{Arc, Mutex, OnceLock},
-    time::Duration,
-};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::json;
 
@@ -12,7 +9,7 @@ use super::{
     state::{BidiContext, BidiPage, Session},
 };
 use crate::{
-    Deadline, EngineKind, Error, Event, FrameId, Result, backends::w3c::RemoteEndpoint, core::sync::lock,
+    Deadline, EngineKind, Error, Event, FrameId, Result, backends::w3c::RemoteEndpoint, core::sync::lock, timeouts,
     transport::WebSocket,
 };
 
@@ -75,7 +72,7 @@ impl Session {
             {
                 return self.announce_loss(&cause);
             }
-            tokio::time::sleep(Duration::from_secs(1)).await;
+            tokio::time::sleep(timeouts::overdue_session_poll()).await;
         }
     }
 

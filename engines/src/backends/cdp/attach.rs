@@ -11,16 +11,11 @@ use super::{
 };
 use crate::{
     Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result,
-    core::{
-        attach::{GLANCE_LIMIT, first_visible},
-        navigation::Report,
-        sync::lock,
-    },
+    core::{attach::first_visible, navigation::Report, sync::lock},
     process::ProcessGroup,
+    timeouts,
     transport::WebSocket,
 };
-
-const RELOAD_LIMIT: std::time::Duration = std::time::Duration::from_secs(30);
 
 pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let WebSocket { channel, writing, incoming } = WebSocket::connect(socket, deadline).await?;
@@ -54,8 +49,11 @@ impl CdpContext {
     pub async fn visible_page(&self) -> Option<PageId> {
         let look = |page: Arc<CdpPage>| async move {
             let question = json!({ "expression": "document.hidden" });
-            let answer =
-                page.main.channel.call::<Value>("Runtime.evaluate", question, Deadline::after(GLANCE_LIMIT)).await;
+            let answer = page
+                .main
+                .channel
+                .call::<Value>("Runtime.evaluate", question, Deadline::after(timeouts::idle_tab_answer()))
+                .await;
             (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
         };
         let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
@@ -78,7 +76,8 @@ impl CdpPage {
 
     pub async fn title_from_browser(&self) -> Result<String> {
         let (channel, target) = (&self.context.browser.channel, json!({ "targetId": self.tracker.id.0 }));
-        let answer: Value = channel.call("Target.getTargetInfo", target, Deadline::after(GLANCE_LIMIT)).await?;
+        let answer: Value =
+            channel.call("Target.getTargetInfo", target, Deadline::after(timeouts::idle_tab_answer())).await?;
         let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
         self.tracker.report(Report::UrlRead(self.main_frame(), text("url").into()));
         Ok(text("title").to_owned())
@@ -86,7 +85,7 @@ impl CdpPage {
 
     pub fn load_afresh(self: &Arc<Self>) {
         let page = self.clone();
-        tokio::spawn(async move { page.reload(Deadline::after(RELOAD_LIMIT)).await });
+        tokio::spawn(async move { page.reload(Deadline::after(timeouts::background_command())).await });
     }
 
     /// Has the browser tell again how far the documents have loaded that were there before us.

@@ -1,7 +1,5 @@
 //! Trusted pointer and key input, and HTML drag and drop.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,11 +7,9 @@ use super::state::CdpPage;
 use crate::{
     Call, Deadline, Error, FrameId, Input, Key, PageEvent, Result, World,
     core::{sync::lock, tracker::Watch},
+    timeouts,
     transport::{Ignored, Reply},
 };
-
-/// A frame that is out of sight or forbids scripts never calls back.
-const LONGEST_FRAME_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]
 pub struct DragIntercepted {
@@ -97,7 +93,7 @@ impl CdpPage {
                 }
                 _ if let Some(interruption) = interruption => {
                     let mut unsent = UnsentKeys { page: self, steps: &steps[index + 1..] };
-                    let deadline = deadline.at_most(LONGEST_FRAME_WAIT);
+                    let deadline = deadline.at_most(timeouts::animation_frame());
                     tokio::select! {
                         _ = interruption.wait(deadline) => {}
                         () = self.hold_enter(focused, &mut replies, deadline) => {}
@@ -132,7 +128,7 @@ impl CdpPage {
     async fn let_draw(&self, frame: &FrameId, deadline: Deadline) {
         let function = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(''))))";
         let call = Call { frame, world: World::Isolated, function, argument: "" };
-        let _ = self.call_for_text(call, deadline.at_most(LONGEST_FRAME_WAIT)).await;
+        let _ = self.call_for_text(call, deadline.at_most(timeouts::animation_frame())).await;
     }
 
     pub async fn commit_text(&self, frame: &FrameId, mut text: &str, deadline: Deadline) -> Result<()> {

@@ -1,7 +1,5 @@
 //! The browser's own screencast. It sends a few frames ahead, and more as those are acknowledged.
 
-use std::time::Duration;
-
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -10,16 +8,12 @@ use super::state::{CastFrame, CdpPage, Inbox};
 use crate::{
     Deadline, Screencast, ScreencastFrame,
     core::{
-        screencast::{CAPTURE_LIMIT, JPEG_QUALITY, SHORTEST_GAP, is_final},
+        screencast::{JPEG_QUALITY, is_final},
         sync::lock,
     },
+    timeouts,
     transport::{Ignored, decode_base64},
 };
-
-/// The browser skips frames while others are unacknowledged, even the last of a movement. Starting again brings it.
-const RESTART_AFTER: Duration = Duration::from_millis(120);
-/// Nothing wakes the reader when the page ends.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 impl Inbox {
     pub fn take_in(&self, frame: CastFrame) {
@@ -48,12 +42,16 @@ impl Cast<'_> {
                 channel.post("Page.screencastFrameAck", json!({ "sessionId": frame.session_id }));
             }
             if let Some(newest) = frames.pop().filter(|newest| newest.data != self.last) {
-                (self.last, self.is_current, self.earliest) = (newest.data, false, Instant::now() + SHORTEST_GAP);
+                (self.last, self.is_current, self.earliest) =
+                    (newest.data, false, Instant::now() + timeouts::screencast_min_gap());
                 return decode_base64(&self.last).ok().map(ScreencastFrame::Jpeg);
             }
-            let patience = if self.is_current || self.last.is_empty() { LONGEST_WAIT } else { RESTART_AFTER };
-            if timeout(patience, inbox.arrived.notified()).await.is_err() && (!self.is_current || self.last.is_empty())
-            {
+            let limit = if self.is_current || self.last.is_empty() {
+                timeouts::screencast_page_check()
+            } else {
+                timeouts::screencast_restart()
+            };
+            if timeout(limit, inbox.arrived.notified()).await.is_err() && (!self.is_current || self.last.is_empty()) {
                 self.restart().await?;
             }
         }
@@ -61,7 +59,8 @@ impl Cast<'_> {
 
     async fn restart(&mut self) -> Option<()> {
         self.page.main.channel.post("Page.stopScreencast", json!({}));
-        let (params, deadline) = (json!({ "format": "jpeg", "quality": JPEG_QUALITY }), Deadline::after(CAPTURE_LIMIT));
+        let (params, deadline) =
+            (json!({ "format": "jpeg", "quality": JPEG_QUALITY }), Deadline::after(timeouts::screencast_capture()));
         let started = self.page.between_commits::<Ignored>("Page.startScreencast", params, deadline).await;
         self.is_current = started.is_ok();
         (!started.is_err_and(|error| is_final(&error))).then_some(())

@@ -4,7 +4,6 @@ use std::{
     io::{self, Cursor},
     path::Path,
     sync::{Arc, LazyLock, Mutex},
-    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -22,19 +21,8 @@ use crate::{
     Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result,
     backends::w3c::{RemoteEndpoint, has_code},
     core::sync::lock,
+    timeouts,
 };
-
-const STATUS_LIMIT: Duration = Duration::from_secs(10);
-/// How long a full Grid has to free a slot, such as one that we have just given back.
-const FULL_PATIENCE: Duration = Duration::from_secs(3);
-const FULL_POLL: Duration = Duration::from_millis(200);
-/// A request that we gave up on may still be granted, for as long as a Grid keeps it in its queue.
-const LATE_GRANT: Duration = Duration::from_secs(600);
-const DELETE_LIMIT: Duration = Duration::from_secs(20);
-/// How long the deletion waits for commands under way, which a stuck page never answers.
-const LAST_COMMANDS_LIMIT: Duration = Duration::from_secs(4);
-const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
-const FETCH_LIMIT: Duration = Duration::from_secs(120);
 
 /// Set when the process is about to end. Each session that is still to be deleted holds a receiver.
 static EXITING: LazyLock<watch::Sender<bool>> = LazyLock::new(watch::Sender::default);
@@ -44,7 +32,7 @@ static REQUESTED: Mutex<Vec<Value>> = Mutex::new(Vec::new());
 /// Deletes every session that is left, and those that are still being started. To be called last in a process.
 pub async fn end_webdriver_sessions() {
     EXITING.send_replace(true);
-    if tokio::time::timeout(DELETE_LIMIT, EXITING.closed()).await.is_err() {
+    if tokio::time::timeout(timeouts::session_delete(), EXITING.closed()).await.is_err() {
         tracing::warn!("the WebDriver endpoint did not answer, so a session may stay there until it times out");
     }
 }
@@ -139,7 +127,8 @@ impl RemoteEndpoint for Lease {
     }
 
     async fn why_lost(&self) -> Option<String> {
-        let inquiry = self.send(Method::GET, "window/handles", Value::Null, Deadline::after(INQUIRY_LIMIT));
+        let inquiry =
+            self.send(Method::GET, "window/handles", Value::Null, Deadline::after(timeouts::endpoint_inquiry()));
         let error = inquiry.await.err()?;
         let is_unknown = has_code(&error, "invalid session id");
         let Some(grid) = &self.grid else {
@@ -169,7 +158,7 @@ impl RemoteEndpoint for Lease {
             let advice = "start the Grid's nodes with --enable-managed-downloads true";
             return Err(Error::Io(format!("it was saved on the browser's machine; to get such files, {advice}")));
         }
-        let deadline = Deadline::after(FETCH_LIMIT);
+        let deadline = Deadline::after(timeouts::grid_download());
         let answer = self.send(Method::POST, "se/files", json!({ "name": name }), deadline).await?;
         let destination = destination.to_owned();
         let unpack = move || -> io::Result<()> {
@@ -182,16 +171,19 @@ impl RemoteEndpoint for Lease {
     }
 
     async fn clear_downloads(&self) {
-        let _ = self.send(Method::DELETE, "se/files", Value::Null, Deadline::after(INQUIRY_LIMIT)).await;
+        let _ = self.send(Method::DELETE, "se/files", Value::Null, Deadline::after(timeouts::endpoint_inquiry())).await;
     }
 }
 
 /// Fails where a Grid lacks the browser or stays full. Any other endpoint refuses by itself.
 async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) -> Result<(Option<Grid>, Request)> {
     let (name, browser, place) = (wanted["browserName"].clone(), grid::describe(wanted), without_login(&endpoint.url));
-    let mut patience = deadline.at_most(FULL_PATIENCE);
+    let mut patience = deadline.at_most(timeouts::grid_full());
     loop {
-        let grid = match endpoint.send(Method::GET, "status", Value::Null, deadline.at_most(STATUS_LIMIT)).await {
+        let grid = match endpoint
+            .send(Method::GET, "status", Value::Null, deadline.at_most(timeouts::endpoint_status()))
+            .await
+        {
             Err(Error::Protocol { .. }) => None,
             status => Grid::from_status(status?),
         };
@@ -212,7 +204,7 @@ async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) 
                 }
                 (_, Some(room)) if room.free == 0 => {}
                 // Those requests may or may not have taken their slots yet.
-                (_, Some(room)) if room.free <= ahead => patience = deadline.at_most(FULL_PATIENCE),
+                (_, Some(room)) if room.free <= ahead => patience = deadline.at_most(timeouts::grid_full()),
                 (_, room) => {
                     if room.is_some_and(|room| room.manages_downloads) && wanted.get(grid::DOWNLOADS).is_none() {
                         wanted[grid::DOWNLOADS] = true.into();
@@ -222,7 +214,7 @@ async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) 
                 }
             }
         }
-        tokio::time::sleep(FULL_POLL).await;
+        tokio::time::sleep(timeouts::grid_full_poll()).await;
     }
 }
 
@@ -236,7 +228,7 @@ async fn hold_session(
     mut exiting: watch::Receiver<bool>,
 ) {
     let request = json!({ "capabilities": { "alwaysMatch": wanted } });
-    let answer = endpoint.send(Method::POST, "session", request, Deadline::after(LATE_GRANT)).await;
+    let answer = endpoint.send(Method::POST, "session", request, Deadline::after(timeouts::session_request())).await;
     let session = answer.and_then(|mut answer| match answer["sessionId"].as_str().map(str::to_owned) {
         Some(id) => Ok((id, answer["capabilities"].take())),
         None => Err(Error::Io("the endpoint's answer names no session".into())),
@@ -248,8 +240,10 @@ async fn hold_session(
         _ = released => {}
         _ = exiting.wait_for(|is_exiting| *is_exiting) => {}
     }
-    let _alone = tokio::time::timeout(LAST_COMMANDS_LIMIT, traffic.write()).await;
-    if let Err(error) = endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(DELETE_LIMIT)).await {
+    let _alone = tokio::time::timeout(timeouts::last_commands(), traffic.write()).await;
+    if let Err(error) =
+        endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(timeouts::session_delete())).await
+    {
         match has_code(&error, "invalid session id") || matches!(error, Error::Disconnected(_)) {
             true => tracing::debug!("the WebDriver session or its endpoint had ended already"),
             false => tracing::warn!("a WebDriver session was not deleted, and may stay until it times out: {error}"),
@@ -268,6 +262,8 @@ async fn guard_ports(places: Vec<Url>, options: &LaunchOptions) -> Vec<GuardedPo
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use tokio::{
         io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
         net::{TcpListener, TcpStream},

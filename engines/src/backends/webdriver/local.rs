@@ -1,6 +1,6 @@
 //! A WebKitWebDriver of our own. It serves one session, so each context gets a driver.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc};
 
 use http::Method;
 use serde_json::Value;
@@ -11,9 +11,8 @@ use crate::{
     backends::webkit::{socket::ReservedPort, start},
     find_browser,
     process::{ProcessGroup, display::Display, find_program},
+    timeouts,
 };
-
-const START_POLL: Duration = Duration::from_millis(5);
 
 pub struct Installation {
     driver: PathBuf,
@@ -59,7 +58,7 @@ impl Installation {
         let wanted = capabilities::wanted(EngineKind::WebKit, options, context)?;
         let opening = async {
             while let Err(Error::Disconnected(_)) = endpoint.send(Method::GET, "status", Value::Null, deadline).await {
-                tokio::time::sleep(START_POLL).await;
+                tokio::time::sleep(timeouts::listen_poll()).await;
             }
             let take = || Lease::take(EngineKind::WebKit, &endpoint, wanted.clone(), options, deadline);
             start::when_ready(deadline, take).await.map_err(only_cause)

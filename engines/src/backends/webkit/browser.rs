@@ -3,7 +3,6 @@
 use std::{
     path::Path,
     sync::{Arc, Mutex, Weak},
-    time::Duration,
 };
 
 use serde_json::json;
@@ -27,15 +26,9 @@ use crate::{
     ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Interception, LaunchOptions, Page, PageId, Result,
     core::sync::lock,
     process::{Process, ProcessGroup, display::Display},
+    timeouts,
     transport::{Channel, Notification},
 };
-
-const BUSY_POLL: Duration = Duration::from_millis(20);
-const IDLE_POLL: Duration = Duration::from_millis(300);
-/// How long after a call the browser still counts as busy.
-const BUSY_TIME: Duration = Duration::from_secs(1);
-/// How long the exit of the process, which says more, may lag behind the end of its connection.
-const EXIT_LAG: Duration = Duration::from_millis(300);
 
 impl Browser {
     pub(super) async fn start(
@@ -282,7 +275,7 @@ impl Browser {
 
     /// Makes the poller quick for a while.
     pub fn poll_quickly(&self) {
-        if std::mem::replace(&mut *lock(&self.last_busy), Instant::now()).elapsed() >= BUSY_TIME {
+        if std::mem::replace(&mut *lock(&self.last_busy), Instant::now()).elapsed() >= timeouts::webkit_busy() {
             self.wake_poller.notify_one();
         }
     }
@@ -292,9 +285,9 @@ impl Browser {
             let pages = self.pages();
             pages.iter().filter(|page| page.role != Role::Helper).for_each(|page| page.look_for_dialog());
             super::downloads::poll(&self, &pages);
-            let is_busy = lock(&self.last_busy).elapsed() < BUSY_TIME;
+            let is_busy = lock(&self.last_busy).elapsed() < timeouts::webkit_busy();
             tokio::select! {
-                () = sleep(if is_busy { BUSY_POLL } else { IDLE_POLL }) => {}
+                () = sleep(if is_busy { timeouts::webkit_busy_poll() } else { timeouts::webkit_idle_poll() }) => {}
                 () = self.wake_poller.notified() => {}
             }
         }
@@ -343,7 +336,7 @@ async fn serve(browser: Weak<Browser>, stream: TcpStream, frames: mpsc::Unbounde
         Err(error) => error.to_string(),
         Ok(()) => "it closed the connection".into(),
     };
-    lose(browser, timeout(EXIT_LAG, process.exited()).await.unwrap_or(hung_up)).await;
+    lose(browser, timeout(timeouts::webkit_exit_lag(), process.exited()).await.unwrap_or(hung_up)).await;
 }
 
 async fn lose(browser: Weak<Browser>, cause: String) {

@@ -1,6 +1,6 @@
 //! Announces the downloads that the inbox finds, each with the navigation or link that it came from.
 
-use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use tokio::time::Instant;
 
@@ -9,10 +9,7 @@ use super::{
     navigation::DownloadSource,
     state::{Browser, Downloads, Found, WebKitPage},
 };
-use crate::{Event, Result, core::sync::lock, process::ProcessGroup};
-
-/// How far apart a file and the end of the navigation that it came from may be.
-const MATCHING_TIME: Duration = Duration::from_secs(3);
+use crate::{Event, Result, core::sync::lock, process::ProcessGroup, timeouts};
 
 /// Something for the sink, and the page whose navigation it ends.
 type News = (Event, Option<Arc<WebKitPage>>);
@@ -67,7 +64,7 @@ impl Downloads {
         waiting.sort_by_key(|(since, ..)| std::cmp::Reverse(*since));
 
         for found in std::mem::take(&mut self.unannounced) {
-            if waiting.is_empty() && may_claim && found.at.elapsed() < MATCHING_TIME {
+            if waiting.is_empty() && may_claim && found.at.elapsed() < timeouts::download_notice() {
                 self.unannounced.push(found);
                 continue;
             }
@@ -79,7 +76,8 @@ impl Downloads {
             news.extend(self.ending(found.ending));
         }
 
-        for (_, url, page, _) in waiting.into_iter().filter(|(since, ..)| since.elapsed() > MATCHING_TIME) {
+        for (_, url, page, _) in waiting.into_iter().filter(|(since, ..)| since.elapsed() > timeouts::download_notice())
+        {
             let (id, suggested_name) = (self.inbox.next_id(), url.rsplit('/').next().unwrap_or_default().into());
             news.push((Event::DownloadStarted { id: id.clone(), url, suggested_name }, Some(page)));
             news.push((Event::DownloadEnded { id, result: Err("WebKit saved no file for it".into()) }, None));

@@ -1,7 +1,5 @@
 //! Navigations that we ask for. Automation's answers say nothing of how they went, so the events are watched.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::{
@@ -19,10 +17,9 @@ use crate::{
         sync::lock,
         tracker::NavigationWatch,
     },
+    timeouts,
     transport::Ignored,
 };
-
-const ERROR_PAGE_TIME: Duration = Duration::from_secs(2);
 
 impl WebKitPage {
     pub async fn load_url(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
@@ -105,7 +102,7 @@ impl WebKitPage {
     async fn conclude(&self, watch: NavigationWatch, deadline: Deadline) -> Result<Navigated> {
         let outcome = watch.outcome(deadline).await;
         // Otherwise the error page could replace the document under the next call.
-        let limit = deadline.at_most(ERROR_PAGE_TIME);
+        let limit = deadline.at_most(timeouts::error_page());
         while self.awaits_error_page() && !limit.has_passed() && self.round_trip(limit).await.is_ok() {}
         outcome
     }

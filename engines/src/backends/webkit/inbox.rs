@@ -12,22 +12,16 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use super::network_process::{FileId, NetworkProcess, entries, file_id};
-use crate::{Event, Result, process::ProcessGroup};
+use crate::{Event, Result, process::ProcessGroup, timeouts};
 
 pub const FOLDER: &str = "inbox";
 const PARTIAL: &str = ".wkdownload";
 /// The copy that WebKit makes of a stand-in before it writes into it.
 const BACKUP: &str = ".wkdownload~";
-/// An empty file that has been left alone for this long is a download.
-const QUIET_TIME: Duration = Duration::from_millis(120);
-/// How long after closing a file WebKit may take to move or delete its stand-in.
-const VERDICT_TIME: Duration = Duration::from_secs(1);
-/// How long the size limit waits for a cancelled download's next write.
-const LIMIT_TIME: Duration = Duration::from_secs(1);
 
 pub struct Inbox {
     pub folder: PathBuf,
@@ -144,7 +138,8 @@ impl Inbox {
         let mut verdict = (stand_in.is_some() && left != stand_in).then_some(false);
 
         let is_placeholder = |about: &fs::Metadata| {
-            let is_recent = about.modified().is_ok_and(|at| at.elapsed().unwrap_or_default() < QUIET_TIME);
+            let is_recent =
+                about.modified().is_ok_and(|at| at.elapsed().unwrap_or_default() < timeouts::empty_download());
             let is_in_use = is_among(file_id(&whole), open) || left.is_some() && (left != stand_in || was_written);
             about.len() == 0 && file_id(&whole) != stand_in && (is_recent || is_in_use)
         };
@@ -220,13 +215,15 @@ impl Inbox {
             }
         }
         let open = self.running.iter().filter(|download| download.closed.is_none());
-        let growing = open.filter_map(|download| download.cancelled).filter(|(grew, _)| grew.elapsed() < LIMIT_TIME);
+        let growing = open
+            .filter_map(|download| download.cancelled)
+            .filter(|(grew, _)| grew.elapsed() < timeouts::cancelled_download());
         self.writer.limit_files(growing.map(|(_, size)| size).max());
     }
 
     fn finish(&mut self, changes: &mut Vec<Change>) {
         let is_over = |each: &mut Download| {
-            each.closed.is_some_and(|closed| each.is_whole.is_some() || closed.elapsed() > VERDICT_TIME)
+            each.closed.is_some_and(|closed| each.is_whole.is_some() || closed.elapsed() > timeouts::download_result())
         };
         for Download { id, is_whole, cancelled, .. } in self.running.extract_if(.., is_over) {
             let path = self.taken.join(&id);

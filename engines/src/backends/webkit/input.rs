@@ -1,7 +1,5 @@
 //! Trusted input. WebKit routes it from the top of the page, into frames of any origin.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -9,12 +7,11 @@ use super::{
     protocol::closed_if_windowless,
     state::{LastPress, WebKitPage},
 };
-use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::sync::lock, transport::Ignored};
+use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::sync::lock, timeouts, transport::Ignored};
 
 const MOUSE: &str = "Automation.performMouseInteraction";
 const KEYBOARD: &str = "Automation.performKeyboardInteractions";
 const SEQUENCE: &str = "Automation.performInteractionSequence";
-const TURN_TIME: Duration = Duration::from_secs(2);
 
 type Command = (&'static str, Value);
 
@@ -54,7 +51,7 @@ impl WebKitPage {
     /// WebKit refuses input while earlier input is unacknowledged, which it may be if its caller gave up.
     async fn perform(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<()> {
         let turn = lock(&self.devices).turn.clone();
-        let turn = tokio::time::timeout_at(deadline.at_most(TURN_TIME).at(), turn.lock_owned()).await;
+        let turn = tokio::time::timeout_at(deadline.at_most(timeouts::earlier_input()).at(), turn.lock_owned()).await;
         let (done, acknowledged) = oneshot::channel();
         self.automation.send_then(method, params, move |result: Result<Ignored>| {
             drop(turn);

@@ -1,7 +1,5 @@
 //! Reports to the navigation machine what the inspector says about frames and their documents' requests.
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 
 use super::{
@@ -15,11 +13,11 @@ use crate::{
         navigation::{Document, Navigation, Report, Stage},
         sync::lock,
     },
+    timeouts,
 };
 
 /// A navigation asks the browser's main process for permission, once or twice, before it starts.
 const TRIPS_TO_START: usize = 4;
-const SETTLING_TIME: Duration = Duration::from_secs(60 * 60);
 /// What WebKit calls a load that was turned into a download, or had no content.
 const INTERRUPTED: &str = "Frame load interrupted";
 /// The one failure that brings no error page.
@@ -56,7 +54,11 @@ impl WebKitPage {
             let last_id = || page.tracker.read(|navigations| navigations.last_id());
             let before = last_id();
             let moved_on = || last_id() != before || scheduled().is_none();
-            if page.starts_navigation(moved_on, Deadline::after(SETTLING_TIME)).await.is_ok_and(|starts| !starts) {
+            if page
+                .starts_navigation(moved_on, Deadline::after(timeouts::scheduled_navigation()))
+                .await
+                .is_ok_and(|starts| !starts)
+            {
                 scheduled().inspect(|navigation| page.tracker.report(Report::Stopped(navigation.id, None)));
             }
         });

@@ -6,7 +6,6 @@ use std::{
         Arc, Mutex, OnceLock,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -26,11 +25,9 @@ use crate::{
     Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size,
     core::{screencast, sync::lock, tracker::PageTracker},
+    timeouts,
     transport::Ignored,
 };
-
-/// A popup may show a dialog, and wait for a person, before it can be prepared.
-const PREPARING_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 impl WebKitPage {
     pub fn new(browser: Arc<Browser>, address: Address, role: Role) -> Arc<Self> {
@@ -80,7 +77,7 @@ impl WebKitPage {
     }
 
     pub async fn prepare(self: Arc<Self>) {
-        let deadline = Deadline::after(PREPARING_TIME);
+        let deadline = Deadline::after(timeouts::page_setup());
         let prepared = tokio::try_join!(self.attach(deadline), pairing::pair(&self, deadline));
         let prepared = match prepared {
             Ok(_) => pairing::despite_crashes(|| self.place_window(deadline)).await,

@@ -1,6 +1,6 @@
 //! Matches Automation's window handles to the inspector's pages, whose ids are unrelated.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use serde_json::json;
@@ -12,11 +12,7 @@ use super::{
     state::{Browser, WebKitPage},
     wire::Address,
 };
-use crate::{Deadline, Error, Result, core::sync::lock};
-
-const TIME_LIMIT: Duration = Duration::from_secs(30);
-/// A page that takes longer to read its mark is dead, stuck or showing a dialog.
-const MARK_TIME: Duration = Duration::from_millis(500);
+use crate::{Deadline, Error, Result, core::sync::lock, timeouts};
 
 const INTERRUPTED: &str = "the crash of another page interrupted it";
 
@@ -41,7 +37,9 @@ pub async fn pair(page: &WebKitPage, deadline: Deadline) -> Result<()> {
 pub async fn recover(browser: Arc<Browser>) {
     let _alone = browser.pairing.lock().await;
     let mut session = browser.session.subscribe();
-    let Some(found) = find_in_session(&browser, &mut session, Deadline::after(TIME_LIMIT)).await else { return };
+    let Some(found) = find_in_session(&browser, &mut session, Deadline::after(timeouts::crash_recovery())).await else {
+        return;
+    };
     let (pairs, crashed) = found.unwrap_or_else(|_| (Vec::new(), browser.pages()));
     crashed.iter().for_each(|page| page.crashed());
     browser.automation.fail_pending(Error::Protocol { method: "a command".into(), message: INTERRUPTED.into() });
@@ -124,7 +122,7 @@ async fn read_marks(
         let params = json!({"browsingContextHandle": handle, "function": function, "arguments": []});
         browser.automation.post("Automation.evaluateJavaScriptFunction", params);
     }
-    let deadline = deadline.at_most(MARK_TIME);
+    let deadline = deadline.at_most(timeouts::pairing_mark());
     let params = json!({"expression": format!("(mark => (delete window.{KEY}Mark, mark))(window.{KEY}Mark)")});
     let marks = pages.iter().map(|page| async {
         page.inspectable(deadline).await?;

@@ -4,7 +4,6 @@ use std::{
     hash::{BuildHasher, RandomState},
     io,
     net::{Ipv4Addr, SocketAddr},
-    time::Duration,
 };
 
 use tokio::{
@@ -17,9 +16,11 @@ use tokio::{
 };
 
 use super::wire::{self, Message};
-use crate::transport::{LARGEST_MESSAGE, oversized};
+use crate::{
+    timeouts,
+    transport::{LARGEST_MESSAGE, oversized},
+};
 
-const CONNECT_INTERVAL: Duration = Duration::from_millis(5);
 const READ_SIZE: usize = 64 << 10;
 
 /// A port that is bound but not listened on. The system gives it to nobody else, yet the browser can listen on it.
@@ -46,7 +47,7 @@ impl ReservedPort {
                 Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => {}
                 connected => return connected.and_then(|stream| stream.set_nodelay(true).map(|()| stream)),
             }
-            tokio::time::sleep(CONNECT_INTERVAL).await;
+            tokio::time::sleep(timeouts::listen_poll()).await;
         }
     }
 }

@@ -5,13 +5,13 @@ use std::{
     net::SocketAddr,
     path::Path,
     process::{Command, ExitStatus},
-    time::Duration,
 };
 
 use super::{inbox, network_process::IGNORING_SIZE_SIGNAL};
 use crate::{
     ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
     process::{ProcessGroup, display::Display, is_root},
+    timeouts,
 };
 
 const FLAGS: [&str; 7] = [
@@ -40,7 +40,6 @@ const NO_SCROLL_BARS: &str =
 
 /// MiniBrowser takes commands while it compiles that filter, but opens no window until it has done so.
 const NOT_READY: &str = "failed to create a new browsing context";
-const READY_POLL: Duration = Duration::from_millis(20);
 
 /// Asks for a browser's first window until it is ready to give one. Nothing announces that.
 pub async fn when_ready<T, F: Future<Output = Result<T>>>(deadline: Deadline, open: impl Fn() -> F) -> Result<T> {
@@ -49,7 +48,7 @@ pub async fn when_ready<T, F: Future<Output = Result<T>>>(deadline: Deadline, op
             Err(error) if error.to_string().contains(NOT_READY) && !deadline.has_passed() => {}
             opened => return opened,
         }
-        tokio::time::sleep(READY_POLL).await;
+        tokio::time::sleep(timeouts::webkit_ready_poll()).await;
     }
 }
 

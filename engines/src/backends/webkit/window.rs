@@ -1,7 +1,5 @@
 //! A window's size and place, and pictures of it.
 
-use std::time::Duration;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
@@ -10,12 +8,11 @@ use super::{
     script::KEY,
     state::{Role, WebKitPage},
 };
-use crate::{Clip, Deadline, Error, Result, Size, core::sync::lock, process::display::SCREEN, transport::Ignored};
+use crate::{
+    Clip, Deadline, Error, Result, Size, core::sync::lock, process::display::SCREEN, timeouts, transport::Ignored,
+};
 
 const SET_FRAME: &str = "Automation.setWindowFrameOfBrowsingContext";
-const RESIZE_POLL: Duration = Duration::from_millis(3);
-/// After this long the window's trim is measured again.
-const RESIZE_TIME: Duration = Duration::from_millis(500);
 const RESIZE_ATTEMPTS: usize = 8;
 
 impl WebKitPage {
@@ -79,14 +76,14 @@ impl WebKitPage {
             };
             let outer = json!({"width": wanted.width + trim.width, "height": wanted.height + trim.height});
             self.set_frame(json!({"size": outer}), deadline).await?;
-            let attempt = Deadline::after(RESIZE_TIME);
+            let attempt = Deadline::after(timeouts::resize_attempt());
             while !attempt.has_passed() {
                 inner = self.viewport(deadline).await?;
                 if inner == wanted {
                     *lock(&self.trim) = Some(trim);
                     return Ok(());
                 }
-                tokio::time::sleep(RESIZE_POLL).await;
+                tokio::time::sleep(timeouts::webkit_resize_poll()).await;
             }
         }
         let message = format!("the window stays at {}x{}", inner.width, inner.height);

@@ -8,7 +8,6 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering},
     },
-    time::Duration,
 };
 
 use serde::Deserialize;
@@ -23,6 +22,7 @@ use crate::{
     },
     core::sync::lock,
     process::{Process, ProcessGroup},
+    timeouts,
     transport::WebSocket,
 };
 
@@ -30,7 +30,6 @@ use crate::{
 const OLDEST_VERSION: u32 = 153;
 /// Where in the profile Firefox writes the address that it listens on.
 const ADDRESS_FILE: &str = "WebDriverBiDiServer.json";
-const ADDRESS_POLL: Duration = Duration::from_millis(10);
 const SANDBOX_SWITCHES: [&str; 5] = [
     "MOZ_DISABLE_CONTENT_SANDBOX",
     "MOZ_DISABLE_GMP_SANDBOX",
@@ -159,7 +158,7 @@ async fn published_address(profile: &Path) -> Result<SocketAddr> {
                 let host = ws_host.trim_matches(['[', ']']).parse().unwrap_or(Ipv4Addr::LOCALHOST.into());
                 return Ok(SocketAddr::new(host, ws_port));
             }
-            Err(_) => tokio::time::sleep(ADDRESS_POLL).await,
+            Err(_) => tokio::time::sleep(timeouts::firefox_address_poll()).await,
         }
     }
 }

@@ -5,13 +5,12 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
 use tokio::task::spawn_blocking;
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use crate::TempFolder;
+use crate::{TempFolder, timeouts};
 
 const ARCHIVE: &str = "firefox-start.zip";
 /// Names the build that the profile last ran on.
@@ -19,7 +18,6 @@ const BUILD: &str = "compatibility.ini";
 const COMPILED: &str = "startupCache";
 /// Firefox writes this after the others, in one step, once it is idle.
 const LAST_WRITTEN: &str = "scriptCache.bin";
-const POLL: Duration = Duration::from_millis(500);
 
 pub struct StartCache {
     archive: PathBuf,
@@ -51,7 +49,7 @@ impl StartCache {
             if !self.profile.exists() {
                 return;
             }
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(timeouts::start_cache_poll()).await;
         }
         if let Ok(Err(error)) = spawn_blocking(move || pack(&self.profile, &self.archive)).await {
             tracing::debug!(%error, "Firefox's start cache was not kept");

@@ -1,9 +1,6 @@
 //! One session: its windows, and the polling that stands in for events.
 
-use std::{
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::sync::{Arc, Mutex};
 
 use http::Method;
 use serde_json::{Value, json};
@@ -25,17 +22,8 @@ use crate::{
     },
     core::sync::lock,
     process::ProcessGroup,
+    timeouts,
 };
-
-const BUSY_POLL: Duration = Duration::from_millis(40);
-/// Also keeps a Grid from timing the session out.
-const IDLE_POLL: Duration = Duration::from_millis(500);
-/// How long after a call the browser still counts as busy.
-const BUSY_TIME: Duration = Duration::from_millis(1500);
-const ROUND_LIMIT: Duration = Duration::from_secs(2);
-const POPUP_LIMIT: Duration = Duration::from_secs(10);
-/// An endpoint that has answered nothing for this long is given up.
-const SILENCE_LIMIT: Duration = Duration::from_secs(45);
 
 impl Browser {
     pub fn new(
@@ -71,7 +59,9 @@ impl Browser {
             matchMedia('(prefers-color-scheme: dark)').matches]";
         let question = json!({ "script": script, "args": [] });
         let found = loop {
-            match self.send(Method::POST, "execute/sync", question.clone(), deadline.at_most(script::LOST_AFTER)).await
+            match self
+                .send(Method::POST, "execute/sync", question.clone(), deadline.at_most(timeouts::script_resend()))
+                .await
             {
                 Err(Error::Timeout { .. }) if !deadline.has_passed() => {}
                 found => break found?,
@@ -131,7 +121,7 @@ impl Browser {
 
     pub fn note_use(&self, page: &PageId) {
         let before = lock(&self.last_actor).replace((page.clone(), Instant::now()));
-        if before.is_none_or(|(_, at)| at.elapsed() > BUSY_TIME) {
+        if before.is_none_or(|(_, at)| at.elapsed() > timeouts::classic_busy()) {
             self.wake_poller.notify_one();
         }
     }
@@ -192,33 +182,42 @@ impl Browser {
 
     async fn poll(self: Arc<Self>) {
         while self.ended.get().is_none() {
-            let is_busy = lock(&self.last_actor).as_ref().is_some_and(|(_, at)| at.elapsed() < BUSY_TIME)
-                || self.pages().iter().any(|page| page.is_changing());
-            let _ =
-                tokio::time::timeout(if is_busy { BUSY_POLL } else { IDLE_POLL }, self.wake_poller.notified()).await;
-            let round = Deadline::after(ROUND_LIMIT);
+            let is_busy =
+                lock(&self.last_actor).as_ref().is_some_and(|(_, at)| at.elapsed() < timeouts::classic_busy())
+                    || self.pages().iter().any(|page| page.is_changing());
+            let _ = tokio::time::timeout(
+                if is_busy { timeouts::classic_busy_poll() } else { timeouts::classic_idle_poll() },
+                self.wake_poller.notified(),
+            )
+            .await;
+            let round = Deadline::after(timeouts::classic_poll_round());
             let listed = match self.take_cursor(round).await {
                 Ok(mut cursor) => self.list_windows(&mut cursor, round).await,
                 Err(error) => Err(error),
             };
-            let is_silent = lock(&self.last_answer).elapsed() > SILENCE_LIMIT;
+            let is_silent = lock(&self.last_answer).elapsed() > timeouts::endpoint_silence();
             // Once more, in case it was this process that stood still.
             if listed.is_err() && is_silent && self.is_silent().await {
-                self.lose(format!("its WebDriver endpoint has not answered for {} s", SILENCE_LIMIT.as_secs()));
+                self.lose(format!(
+                    "its WebDriver endpoint has not answered for {} s",
+                    timeouts::endpoint_silence().as_secs()
+                ));
             }
             self.look_for_downloads();
             // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
             let used = self.last_used();
             for page in self.pages() {
                 if page.is_changing() || used.as_ref().is_some_and(|used| used.id() == page.id()) {
-                    page.check_on(Deadline::after(ROUND_LIMIT)).await;
+                    page.check_on(Deadline::after(timeouts::classic_poll_round())).await;
                 }
             }
         }
     }
 
     async fn is_silent(&self) -> bool {
-        let answer = self.send(Method::GET, "window/handles", Value::Null, Deadline::after(POPUP_LIMIT)).await;
+        let answer = self
+            .send(Method::GET, "window/handles", Value::Null, Deadline::after(timeouts::classic_window_command()))
+            .await;
         matches!(answer, Err(Error::Timeout { .. }))
     }
 
@@ -256,5 +255,7 @@ impl Browser {
 }
 
 fn fit_popup(popup: Arc<ClassicPage>) {
-    tokio::spawn(async move { popup.resize(popup.browser.options.viewport, Deadline::after(POPUP_LIMIT)).await });
+    tokio::spawn(async move {
+        popup.resize(popup.browser.options.viewport, Deadline::after(timeouts::classic_window_command())).await
+    });
 }

@@ -1,17 +1,13 @@
 //! Turns input steps into actions, which drivers route from the top of the page.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::{
     Button, Input, Key, Point,
     backends::w3c::actions::{Batch, button_number},
+    timeouts,
 };
-
-/// Drivers add presses at one place up to a double click if they come within half a second, and take no count from us.
-const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(520);
 
 const SHIFTED: &str = r#"~!@#$%^&*()_+{}|:"<>?"#;
 
@@ -64,7 +60,7 @@ impl Devices {
 
     fn end_of_double_click(&self, button: Button) -> Option<Instant> {
         let (_, _, at) = self.last_press.filter(|&(place, last, _)| (place, last) == (self.pointer, button))?;
-        Some(at + DOUBLE_CLICK_TIME).filter(|end| *end > Instant::now())
+        Some(at + timeouts::double_click()).filter(|end| *end > Instant::now())
     }
 
     /// WebKit scrolls by the difference from a wheel's last turn, so each turn has a wheel of its own.

@@ -1,14 +1,12 @@
 //! Reports to the navigation machine how documents have changed since the last poll. Drivers call every navigation a success.
 
-use std::time::Duration;
-
 use http::Method;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
     cookies,
-    script::{DocumentState, LOST_AFTER},
+    script::DocumentState,
     state::{ClassicPage, Counts, SeenDocument, Timing},
     turn::Turn,
 };
@@ -19,17 +17,8 @@ use crate::{
         sync::lock,
         tracker::NavigationWatch,
     },
+    timeouts,
 };
-
-const POLL: Duration = Duration::from_millis(10);
-/// How long the browser has to show that it has begun to move, or that it is still moving.
-const STANDSTILL: Duration = Duration::from_secs(1);
-/// The same where a download may yet show up in the browser's folder.
-const DOWNLOAD_NOTICE: Duration = Duration::from_secs(3);
-/// When a page's own navigation stops holding calls back, if nothing shows how it ended. Longer than replies wait.
-const UNSEEN_END: Duration = Duration::from_secs(6);
-/// A page that is still loading after this long is no longer watched closely.
-const LOAD_PATIENCE: Duration = Duration::from_secs(30);
 
 const ERROR_PAGES: [&str; 4] = ["chrome-error:", "about:neterror", "about:certerror", "safari-resource:"];
 /// Words of error pages, and of their URLs.
@@ -49,8 +38,9 @@ impl ClassicPage {
     /// Whether the page is navigating or loading, or has never been seen.
     pub fn is_changing(&self) -> bool {
         let is_loading = |document: &SeenDocument| {
-            let may_be_left_at_once = document.url == "about:blank" && document.seen_at.elapsed() < UNSEEN_END;
-            may_be_left_at_once || (self.is_loading() && document.seen_at.elapsed() < LOAD_PATIENCE)
+            let may_be_left_at_once =
+                document.url == "about:blank" && document.seen_at.elapsed() < timeouts::unseen_navigation_end();
+            may_be_left_at_once || (self.is_loading() && document.seen_at.elapsed() < timeouts::load_polling())
         };
         self.navigation().is_some() || self.main_document().as_ref().is_none_or(is_loading)
     }
@@ -160,9 +150,10 @@ impl ClassicPage {
         if moving_to.is_some() {
             timing.last_moved = Instant::now();
         }
-        let limit = if self.browser.inbox.is_some() { DOWNLOAD_NOTICE } else { STANDSTILL };
+        let limit =
+            if self.browser.inbox.is_some() { timeouts::download_notice() } else { timeouts::navigation_stall() };
         let has_ended = is_visible && moving_to.is_none() && timing.last_moved.elapsed() > limit;
-        let is_given_up = !is_visible && !timing.is_ours && timing.began.elapsed() > UNSEEN_END;
+        let is_given_up = !is_visible && !timing.is_ours && timing.began.elapsed() > timeouts::unseen_navigation_end();
         drop(progress);
         moving_to.filter(|_| moving_to != url.as_deref()).inspect(|&url| self.report_request(url.into()));
         if has_ended {
@@ -178,11 +169,11 @@ impl ClassicPage {
     /// Looks at the main frame, or at its dialog.
     pub async fn check_on(&self, deadline: Deadline) {
         // More looks would only pile up in the driver, and keep other pages waiting.
-        if lock(&self.progress).stuck_at.is_some_and(|at| at.elapsed() < UNSEEN_END) {
+        if lock(&self.progress).stuck_at.is_some_and(|at| at.elapsed() < timeouts::unseen_navigation_end()) {
             return;
         }
         let Ok(mut turn) = self.window_turn(deadline).await else { return };
-        turn.deadline = deadline.at_most(LOST_AFTER);
+        turn.deadline = deadline.at_most(timeouts::script_resend());
         if self.has_dialog() {
             self.notice_dialog(deadline).await;
         } else if let Err(Error::Timeout { .. }) = self.look_closely(&mut turn).await {
@@ -230,7 +221,7 @@ impl ClassicPage {
             Err(error) => return Err(error),
         }
         let has_not_moved = async {
-            tokio::time::sleep(STANDSTILL).await;
+            tokio::time::sleep(timeouts::navigation_stall()).await;
             self.check_on(deadline).await;
             if self.navigation().is_some() || self.has_dialog() {
                 std::future::pending::<()>().await;
@@ -271,7 +262,7 @@ impl ClassicPage {
             let look = async {
                 lock(&self.progress).stuck_at = None;
                 self.check_on(deadline).await;
-                tokio::time::sleep(POLL).await;
+                tokio::time::sleep(timeouts::classic_wait_poll()).await;
             };
             tokio::select! {
                 biased;

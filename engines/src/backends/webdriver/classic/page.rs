@@ -3,7 +3,6 @@
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex},
-    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -20,9 +19,8 @@ use crate::{
     Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size, World,
     core::{navigation::Report, screencast, sync::lock, tracker::PageTracker, upload},
+    timeouts,
 };
-
-const CHOOSER_LIMIT: Duration = Duration::from_secs(30);
 
 impl ClassicPage {
     pub fn new(browser: &Arc<Browser>, window: String) -> Arc<Self> {
@@ -67,7 +65,7 @@ impl ClassicPage {
         tokio::spawn(async move {
             let function = format!("() => document.{KEY}.chooser()");
             let input = Call { frame: &frame, world: World::Page, function: &function, argument: "" };
-            let given = upload::by_value(&*page, input, &files, Deadline::after(CHOOSER_LIMIT)).await;
+            let given = upload::by_value(&*page, input, &files, Deadline::after(timeouts::file_upload())).await;
             page.tracker.emit(PageEvent::FileChooser { answered: given.is_ok() });
         });
     }

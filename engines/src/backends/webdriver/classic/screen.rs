@@ -1,6 +1,6 @@
 //! A window's size, and pictures of it. A driver sizes the whole window, and pictures only the viewport.
 
-use std::{io::Cursor, time::Duration};
+use std::io::Cursor;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::Method;
@@ -8,11 +8,8 @@ use image::{ImageFormat, RgbaImage, imageops};
 use serde_json::{Value, json};
 
 use super::state::ClassicPage;
-use crate::{Call, Clip, Deadline, Error, Result, Size, World};
+use crate::{Call, Clip, Deadline, Error, Result, Size, World, timeouts};
 
-const RESIZE_POLL: Duration = Duration::from_millis(5);
-/// After this long the window's trim is measured again.
-const RESIZE_TIME: Duration = Duration::from_millis(500);
 const RESIZE_ATTEMPTS: usize = 6;
 const VISIBLE_PART: &str = "() => ({ x: scrollX, y: scrollY, width: innerWidth, height: innerHeight })";
 const SCROLL: &str = "async place => {
@@ -53,9 +50,9 @@ impl ClassicPage {
                 (with_trim("width", inner.width, wanted.0), with_trim("height", inner.height, wanted.1));
             turn.post("window/rect", json!({ "width": width, "height": height })).await?;
             drop(turn);
-            let attempt = Deadline::after(RESIZE_TIME);
+            let attempt = Deadline::after(timeouts::resize_attempt());
             while (inner.width, inner.height) != wanted && !attempt.has_passed() {
-                tokio::time::sleep(RESIZE_POLL).await;
+                tokio::time::sleep(timeouts::classic_resize_poll()).await;
                 inner = self.visible_part(deadline).await?;
             }
         }

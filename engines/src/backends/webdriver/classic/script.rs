@@ -1,10 +1,7 @@
 //! Calls go through `hooks.js`, which answers each with the state of its document. A promise is awaited a little at a
 //! time, since most drivers do nothing else meanwhile.
 
-use std::{
-    sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,16 +10,13 @@ use super::{
     state::{ClassicPage, Counts},
     turn::{Turn, is_blocked},
 };
-use crate::{Call, Deadline, Error, FrameId, InitScript, Page, Result};
+use crate::{Call, Deadline, Error, FrameId, InitScript, Page, Result, timeouts};
 
 /// The property of `document` that holds the hooks.
 pub const KEY: &str = "browserMcpHooks";
 
 /// geckodriver gives each script a global object of its own, where nothing would last.
 const PAGE_GLOBALS: &str = "const globalThis = window;";
-
-/// WebKit never answers a script that reaches it as a document is replaced, so one is sent again after this long.
-pub const LOST_AFTER: Duration = Duration::from_millis(1500);
 
 /// Numbers documents and calls.
 static NUMBERS: AtomicU64 = AtomicU64::new(1);
@@ -96,7 +90,7 @@ impl ClassicPage {
     pub async fn evaluate_aside(&self, call: Call<'_>, deadline: Deadline) -> Result<Value> {
         let ticket = NUMBERS.fetch_add(1, Ordering::Relaxed);
         // The hooks run a ticket once, and only in the document that it names.
-        let (mut begun_in, mut patience) = (None, LOST_AFTER);
+        let (mut begun_in, mut patience) = (None, timeouts::script_resend());
         loop {
             let mut turn = self.turn(call.frame, deadline).await?;
             turn.deadline = deadline.at_most(patience);

@@ -1,7 +1,5 @@
 //! The use of the session, with its current window and frame set to those of a call.
 
-use std::time::Duration;
-
 use futures_util::FutureExt;
 use http::Method;
 use serde_json::{Value, json};
@@ -12,10 +10,8 @@ use crate::{
     Deadline, Error, FrameId, Page, Result,
     backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
     core::{navigation::Report, sync::lock},
+    timeouts,
 };
-
-const DIALOG_POLL: Duration = Duration::from_millis(10);
-const INQUIRY_LIMIT: Duration = Duration::from_secs(3);
 
 pub struct Turn<'a> {
     pub page: &'a ClassicPage,
@@ -66,7 +62,7 @@ impl ClassicPage {
     pub async fn turn(&self, frame: &FrameId, deadline: Deadline) -> Result<Turn<'_>> {
         loop {
             while self.has_dialog() && self.gone.get().is_none() {
-                deadline.run("the page", tokio::time::sleep(DIALOG_POLL).map(Ok)).await?;
+                deadline.run("the page", tokio::time::sleep(timeouts::classic_wait_poll()).map(Ok)).await?;
             }
             let mut turn = self.window_turn(deadline).await?;
             match turn.enter(frame).await {
@@ -130,7 +126,7 @@ impl Turn<'_> {
 
     /// Reports what a refusal reveals, and puts it in the words of the other back ends.
     async fn explain(&mut self, error: Error) -> Error {
-        let (page, inquiry) = (self.page, Deadline::after(INQUIRY_LIMIT));
+        let (page, inquiry) = (self.page, Deadline::after(timeouts::endpoint_inquiry()));
         if is_blocked(&error) {
             page.notice_dialog(inquiry).await;
             return error;
