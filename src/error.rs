@@ -88,7 +88,7 @@ impl From<EngineError> for Error {
             EngineError::PageCrashed => (". Navigate again to load it afresh.", None),
             EngineError::DocumentGone => (" while the call ran.", Some(Hint::SnapshotNewPage)),
             EngineError::Timeout { .. } => (".", Some(Hint::RetryOrRestart)),
-            EngineError::Unsupported { .. } => (".", Some(Hint::UseOtherEngine)),
+            EngineError::Unsupported { .. } | EngineError::FixedAtStart { .. } => (".", Some(Hint::UseOtherEngine)),
             EngineError::NotInstalled { .. } => ("", None),
             _ => (".", None),
         };

@@ -29,7 +29,7 @@ pub use api::{
     error::{Error, NavigationFailure, Result},
     event::{ConsoleLevel, Dialog, DialogKind, PageEvent},
     id::{FrameId, PageId, RequestId},
-    input::{Button, Input, Key, Point, Spot},
+    input::{Button, Input, Key, Point, PointerTarget},
     kind::EngineKind,
     launch_options::{GuardedPort, LaunchOptions, PortGuard, WebDriver, WebKitRoute},
     network::{

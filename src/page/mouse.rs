@@ -1,6 +1,6 @@
 //! The mouse at coordinates, for what has no elements: canvases and maps.
 
-use engines::{Button, Input, Point, Spot};
+use engines::{Button, Input, Point, PointerTarget};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -81,8 +81,8 @@ impl Tab {
     }
 
     /// Also says what lies there.
-    async fn spot_at(&self, in_page: Point) -> Result<(Spot, String)> {
-        let mut spot = Spot { in_page, frame: self.page.main_frame(), in_frame: in_page };
+    async fn spot_at(&self, in_page: Point) -> Result<(PointerTarget, String)> {
+        let mut spot = PointerTarget { in_page, frame: self.page.main_frame(), in_frame: in_page };
         let mut found: Found = self.ask(&spot.frame, "lookAtPoint", json!({ "point": in_page })).await?;
         while let Some((owner, point)) = found.frame
             && let Some(frame) = self.frame_inside(&spot.frame, owner).await?

@@ -1,6 +1,6 @@
 //! A person's input during a hand-off. They see the page, so nothing is waited for, checked or read back.
 
-use engines::{FrameId, Input, Point, Size, Spot};
+use engines::{FrameId, Input, Point, PointerTarget, Size};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -44,7 +44,7 @@ struct HeldDropDown {
 
 impl Tab {
     /// `share` goes from 0 to 1 across the viewport.
-    pub async fn look_at(&self, share: Point) -> Result<(Spot, Option<DropDown>)> {
+    pub async fn look_at(&self, share: Point) -> Result<(PointerTarget, Option<DropDown>)> {
         let mut frame = self.page.main_frame();
         let mut look: Look = self.ask(&frame, "whatIsAt", json!({ "point": share, "asShare": true })).await?;
         let in_page = look.point;
@@ -57,7 +57,7 @@ impl Tab {
         }
         let hold = |held: HeldDropDown| DropDown { element: Element::held(&frame, held.handle), choices: held.choices };
         let drop_down = look.drop_down.map(hold);
-        Ok((Spot { in_page, frame, in_frame: look.point }, drop_down))
+        Ok((PointerTarget { in_page, frame, in_frame: look.point }, drop_down))
     }
 
     pub async fn pass_pointer(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {

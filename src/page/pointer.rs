@@ -1,6 +1,6 @@
 //! Clicking and hovering, with real input whose landing is checked.
 
-use engines::{Button, Deadline, FrameId, Input, Point, Spot};
+use engines::{Button, Deadline, FrameId, Input, Point, PointerTarget};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -27,7 +27,7 @@ impl Click {
 
 /// A place where a press reaches an element. Aiming sets a guard in its frame and in each frame around it.
 pub(super) struct Aim {
-    pub spot: Spot,
+    pub spot: PointerTarget,
     pub what: String,
     pub scrolled: bool,
     outer_frames: Vec<FrameId>,
@@ -74,9 +74,9 @@ pub(super) enum Purpose {
 }
 
 /// `spot`, moved within its frame.
-pub(super) fn shifted(spot: &Spot, dx: f64, dy: f64) -> Spot {
+pub(super) fn shifted(spot: &PointerTarget, dx: f64, dy: f64) -> PointerTarget {
     let shift = |point: Point| Point { x: (point.x + dx).max(0.0).round(), y: (point.y + dy).max(0.0).round() };
-    Spot { in_page: shift(spot.in_page), frame: spot.frame.clone(), in_frame: shift(spot.in_frame) }
+    PointerTarget { in_page: shift(spot.in_page), frame: spot.frame.clone(), in_frame: shift(spot.in_frame) }
 }
 
 impl Tab {
@@ -203,7 +203,7 @@ impl Tab {
             "resumed": purpose == Purpose::Release,
         });
         let inner: FrameAim = self.ask_about(element, "aim", needs).await?;
-        let spot = Spot { in_page: inner.point, frame: element.frame.clone(), in_frame: inner.point };
+        let spot = PointerTarget { in_page: inner.point, frame: element.frame.clone(), in_frame: inner.point };
         let mut aim = Aim { spot, what: inner.what, scrolled: inner.scrolled, outer_frames: Vec::new() };
         for owner in self.owners_of(&element.frame) {
             let outer: FrameAim = self.ask_about(&owner, "aimThrough", json!({ "point": aim.spot.in_page })).await?;

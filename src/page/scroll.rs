@@ -1,4 +1,4 @@
-use engines::{FrameId, Input, Point, Spot};
+use engines::{FrameId, Input, Point, PointerTarget};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -68,7 +68,7 @@ impl Tab {
                     Scrolled::Wheel { what, point, pixels } => {
                         let [in_page] = self.points_in_page(&frame, [point]).await?;
                         let (dx, dy) = if vertical { (0.0, pixels) } else { (pixels, 0.0) };
-                        let spot = Spot { in_page, frame: frame.clone(), in_frame: point };
+                        let spot = PointerTarget { in_page, frame: frame.clone(), in_frame: point };
                         self.send(&frame, &[Input::Move(spot), Input::Wheel { dx, dy }]).await?;
                         if_ignored =
                             Some(format!("Nothing moved: the wheel was turned {way} over {what}, to no effect."));

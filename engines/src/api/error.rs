@@ -40,6 +40,12 @@ pub enum Error {
     NoDialog,
     #[error("{engine} cannot {what}; {alternative} can")]
     Unsupported { engine: EngineKind, what: &'static str, alternative: EngineKind },
+    /// The engine can, but only through [`crate::ContextOptions::emulation`].
+    #[error("{engine} cannot change {setting} once a session has started; {alternative} can")]
+    FixedAtStart { engine: EngineKind, setting: &'static str, alternative: EngineKind },
+    /// It may be sent again.
+    #[error("a command failed: the crash of another page interrupted it")]
+    Interrupted,
     /// The browser refused a command, or sent something that could not be read.
     #[error("{method} failed: {message}")]
     Protocol { method: String, message: String },

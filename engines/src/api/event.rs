@@ -6,8 +6,8 @@ use crate::{Error, FrameId, Request, RequestId, Response};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum PageEvent {
-    /// A frame began to fetch another document, whoever asked. Followed by `Committed` or `NavigationEnded`, or by
-    /// another `NavigationStarted` that takes its place.
+    /// A frame began to fetch another document, whoever asked. Unless the page ends, it is followed by one `Committed` or
+    /// `NavigationEnded`, or by another `NavigationStarted` that takes its place.
     NavigationStarted {
         frame: FrameId,
     },

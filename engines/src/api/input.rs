@@ -11,7 +11,7 @@ pub struct Point {
 
 /// One place on screen, in both the forms that engines need: some route input from the top, some can't cross frames.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Spot {
+pub struct PointerTarget {
     /// From the corner of the page's viewport.
     pub in_page: Point,
     /// The innermost frame at that place.
@@ -32,7 +32,7 @@ pub enum Button {
 /// One step of real input. Held keys and buttons and the pointer's place last from one call to the next.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
-    Move(Spot),
+    Move(PointerTarget),
     /// `clicks` is 2 for the second press of a double click. Presses with 1 never add up to a double click.
     Down {
         button: Button,

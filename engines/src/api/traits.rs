@@ -67,7 +67,7 @@ pub trait Engine: Send + Sync {
         sink: EventSink,
         deadline: Deadline,
     ) -> Result<Arc<dyn Context>>;
-    /// Ends every process and removes the temporary files. A lasting profile gets until `deadline` to be written out.
+    /// Ends every process and removes the temporary files. A persistent profile gets until `deadline` to be written out.
     async fn shut_down(&self, deadline: Deadline);
 }
 

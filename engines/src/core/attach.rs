@@ -5,9 +5,9 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use crate::{Context, Deadline, Error, Ownership, PageId, Result};
 
 /// The first page that says that it is visible, however many never answer.
-pub(crate) async fn first_visible(looks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
-    let mut looks: FuturesUnordered<_> = looks.into_iter().collect();
-    while let Some((page, is_visible)) = looks.next().await {
+pub(crate) async fn first_visible(checks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
+    let mut checks: FuturesUnordered<_> = checks.into_iter().collect();
+    while let Some((page, is_visible)) = checks.next().await {
         if is_visible {
             return Some(page);
         }
@@ -31,6 +31,6 @@ pub(crate) async fn close_own_pages(context: &dyn Context, deadline: Deadline) {
     }
 }
 
-pub(crate) fn keeps_its_cookies() -> Error {
+pub(crate) fn cannot_clear_cookies() -> Error {
     Error::Io("the cookies of the user's own browser are not cleared all at once, but only by domain or name".into())
 }

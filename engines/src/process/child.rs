@@ -21,7 +21,8 @@ const KEPT_LINES: usize = 8;
 #[derive(Clone)]
 pub struct Process {
     engine: EngineKind,
-    exit: watch::Receiver<Option<String>>,
+    /// How it ended, and whether with success.
+    exit: watch::Receiver<Option<(String, bool)>>,
     stderr: Arc<Stderr>,
 }
 
@@ -61,16 +62,22 @@ impl Process {
         let (collecting, waiting) = (stderr.clone(), stderr.clone());
         thread::Builder::new().spawn(move || collecting.collect(pipe))?;
         thread::Builder::new().spawn(move || {
-            let status = child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+            let status = child.wait();
+            let is_success = status.as_ref().is_ok_and(|status| status.success());
+            let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
             waiting.block_until_ended(timeouts::exit_lag() / 2);
-            exited.send_replace(Some(format!("{name} ended ({status})")));
+            exited.send_replace(Some((format!("{name} ended ({status})"), is_success)));
         })?;
         Ok(Self { engine, exit, stderr })
     }
 
     /// Waits for the process to end, and says how it did.
     pub async fn exited(&self) -> String {
-        self.exit.clone().wait_for(Option::is_some).await.ok().and_then(|exit| exit.clone()).unwrap_or_default()
+        self.exit.clone().wait_for(Option::is_some).await.ok().and_then(|exit| exit.clone()).unwrap_or_default().0
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        matches!(*self.exit.borrow(), Some((_, true)))
     }
 
     /// Runs the work of connecting. Its failure, or the death of the process, gives [`Error::Launch`] with the last output.

@@ -35,7 +35,7 @@ impl ProcessGroup {
         let watching = async {
             loop {
                 tokio::time::sleep(timeouts::port_watch()).await;
-                if let Err(error) = port.off_thread(Port::refuse_strangers).await {
+                if let Err(error) = port.off_thread(Port::refuse_other_programs).await {
                     return error;
                 }
             }
@@ -72,7 +72,7 @@ impl Port {
                 );
             });
         }
-        self.refuse_strangers()
+        self.refuse_other_programs()
     }
 
     fn drop_all_packets(&self) -> io::Result<()> {
@@ -94,8 +94,8 @@ impl Port {
         Err(io::Error::other("its socket was not found"))
     }
 
-    /// A connection that our own driver has just closed has no holder either, so a stranger's must be seen twice.
-    fn refuse_strangers(&self) -> Result<()> {
+    /// A connection that our own driver has just closed has no holder either, so another program's must be seen twice.
+    fn refuse_other_programs(&self) -> Result<()> {
         let suspects = self.foreign_sockets();
         if suspects.is_empty() {
             return Ok(());

@@ -128,7 +128,7 @@ impl Operation for Emulate {
             return Ok(Output::new(lines.concat(), Default::default()));
         }
         let gaps = call.session.emulate(wanted.clone()).await.map_err(|error| match &error.kind {
-            ErrorKind::Engine(gap @ engines::Error::Unsupported { what, .. }) if what.ends_with("has started") => {
+            ErrorKind::Engine(gap @ engines::Error::FixedAtStart { .. }) => {
                 Error::failed(format!("Nothing was changed: {gap}. Call browser_close, and then this first."))
             }
             ErrorKind::Engine(engines::Error::Unsupported { .. }) => error.context("Nothing was changed: "),

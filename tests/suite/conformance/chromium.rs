@@ -11,14 +11,14 @@ use std::{
 
 use engines::{
     Button, Call, Clip, ContextOptions, EngineKind::Chromium, Error, FrameId, Input, Interception, Key, LaunchOptions,
-    Navigated, PageEvent, Point, Spot, World,
+    Navigated, PageEvent, Point, PointerTarget, World,
 };
 
 use super::harness::*;
 use crate::support::Site;
 
 fn move_in(frame: &FrameId, x: f64, y: f64) -> Input {
-    Input::Move(Spot { in_page: Point { x, y }, frame: frame.clone(), in_frame: Point::default() })
+    Input::Move(PointerTarget { in_page: Point { x, y }, frame: frame.clone(), in_frame: Point::default() })
 }
 
 #[tokio::test]

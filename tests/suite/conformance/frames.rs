@@ -1,4 +1,4 @@
-use engines::{Button, Call, EngineKind, Error, Input, PageEvent, Point, Spot, World};
+use engines::{Button, Call, EngineKind, Error, Input, PageEvent, Point, PointerTarget, World};
 
 use super::harness::*;
 use crate::support::{Site, on_every_engine};
@@ -60,7 +60,8 @@ pub async fn frames_of_every_kind(kind: EngineKind) {
     // Input is routed by what has been drawn.
     tab.screenshot(None, soon()).await.unwrap();
     for (frame, x, y) in [(&middle, 430.0, 220.0), (&leaf, 450.0, 270.0)] {
-        let spot = Spot { in_page: Point { x, y }, frame: frame.clone(), in_frame: Point { x: 30.0, y: 20.0 } };
+        let spot =
+            PointerTarget { in_page: Point { x, y }, frame: frame.clone(), in_frame: Point { x: 30.0, y: 20.0 } };
         tab.input(frame, &[Input::Move(spot)], soon()).await.unwrap();
         tab.input(frame, &[&press(Button::Left, 1)[..], &typing("a한")].concat(), soon()).await.unwrap();
         tab.insert_text(frame, "😀", soon()).await.unwrap();

@@ -4,7 +4,7 @@ use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 use engines::{
     Button, Call, Context, ContextOptions, Deadline, Engine, EngineKind, Event, FrameId, InitScript, Input, Key,
-    LaunchOptions, Navigated, Page, PageEvent, PageId, Point, Result, Spot, World,
+    LaunchOptions, Navigated, Page, PageEvent, PageId, Point, PointerTarget, Result, World,
 };
 use tokio::sync::watch;
 
@@ -250,7 +250,7 @@ impl Tab {
 
     /// A move to a place in the main frame.
     pub fn move_to(&self, x: f64, y: f64) -> Input {
-        Input::Move(Spot { in_page: Point { x, y }, frame: self.main_frame(), in_frame: Point { x, y } })
+        Input::Move(PointerTarget { in_page: Point { x, y }, frame: self.main_frame(), in_frame: Point { x, y } })
     }
 
     pub async fn send(&self, steps: &[Input]) {

@@ -1,6 +1,6 @@
 //! Cases where a back end has to make up for what its browser lacks. Most were found on WebKit.
 
-use engines::{Button, Call, EngineKind, Error, Input, Key, Navigated, PageEvent, Point, Size, Spot, World};
+use engines::{Button, Call, EngineKind, Error, Input, Key, Navigated, PageEvent, Point, PointerTarget, Size, World};
 
 use super::harness::*;
 use crate::support::{Site, on_every_engine};
@@ -98,7 +98,7 @@ pub async fn popups_at_once(kind: EngineKind) {
     for popup in browser.context.pages().iter().filter(|page| page.id() != tab.id()) {
         let frame = &popup.main_frame();
         let at = Point { x: 15.0, y: 15.0 };
-        let to_button = Input::Move(Spot { in_page: at, frame: frame.clone(), in_frame: at });
+        let to_button = Input::Move(PointerTarget { in_page: at, frame: frame.clone(), in_frame: at });
         popup.input(frame, &[&[to_button], &press(Button::Left, 1)[..]].concat(), soon()).await.unwrap();
         let function = "() => `${window.clicked === name} ${innerWidth}`";
         let call = Call { frame, world: World::Page, function, argument: "" };

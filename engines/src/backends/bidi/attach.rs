@@ -31,7 +31,7 @@ use crate::{
 /// A document with this listener stays out of the back-forward cache, from which it would come back with no event.
 const STAY_UNCACHED: &str = "() => addEventListener('unload', () => {})";
 
-struct UsersFirefox(Arc<Session>);
+struct AttachedFirefox(Arc<Session>);
 
 #[derive(Deserialize)]
 struct Tree {
@@ -44,9 +44,9 @@ struct Tree {
 }
 
 pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>> {
-    let firefox = UsersFirefox(Session::new(WebSocket::connect(socket, deadline).await?));
+    let firefox = AttachedFirefox(Session::new(WebSocket::connect(socket, deadline).await?));
     let session = &firefox.0;
-    session.is_users.store(true, Ordering::Relaxed);
+    session.is_attached.store(true, Ordering::Relaxed);
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let params = json!({ "capabilities": { "alwaysMatch": { "unhandledPromptBehavior": prompts } } });
     match session.channel.run("session.new", params, deadline).await {
@@ -57,8 +57,8 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
         }
         started => started?,
     }
-    let patience = deadline.at_most(timeouts::subscribe());
-    match session.channel.run("session.subscribe", json!({ "events": SUBSCRIPTIONS }), patience).await {
+    let limit = deadline.at_most(timeouts::subscribe());
+    match session.channel.run("session.subscribe", json!({ "events": SUBSCRIPTIONS }), limit).await {
         Ok(()) | Err(Error::Timeout { .. }) => session.watch_for_freeze(),
         Err(error) => return Err(error),
     }
@@ -66,7 +66,7 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
 }
 
 #[async_trait]
-impl Engine for UsersFirefox {
+impl Engine for AttachedFirefox {
     fn kind(&self) -> EngineKind {
         EngineKind::Firefox
     }
@@ -98,7 +98,7 @@ impl Engine for UsersFirefox {
     }
 
     async fn shut_down(&self, deadline: Deadline) {
-        if let Some(context) = self.0.users_context() {
+        if let Some(context) = self.0.attached_context() {
             close_own_pages(&*context, deadline).await;
             context.end_overrides();
         }
@@ -108,7 +108,7 @@ impl Engine for UsersFirefox {
     }
 }
 
-impl Drop for UsersFirefox {
+impl Drop for AttachedFirefox {
     fn drop(&mut self) {
         self.0.channel.post("session.end", json!({}));
         self.0.end("it was let go");
@@ -116,13 +116,13 @@ impl Drop for UsersFirefox {
 }
 
 impl Session {
-    pub fn is_users(&self) -> bool {
-        self.is_users.load(Ordering::Relaxed)
+    pub fn is_attached(&self) -> bool {
+        self.is_attached.load(Ordering::Relaxed)
     }
 
     /// It has the tabs of all containers.
-    pub fn users_context(&self) -> Option<Arc<BidiContext>> {
-        lock(&self.contexts).values().next().filter(|_| self.is_users()).cloned()
+    pub fn attached_context(&self) -> Option<Arc<BidiContext>> {
+        lock(&self.contexts).values().next().filter(|_| self.is_attached()).cloned()
     }
 }
 
@@ -140,7 +140,7 @@ impl BidiContext {
     }
 
     /// Begins to work in a tab. The commands need no waiting for: the browser takes them before any later one.
-    pub fn take_on(&self, page: &BidiPage, ownership: Ownership) {
+    pub fn start_using(&self, page: &BidiPage, ownership: Ownership) {
         page.tracker.set_ownership(ownership);
         let tab = &page.tracker.main_frame.0;
         let uncached = ("script.addPreloadScript", json!({ "functionDeclaration": STAY_UNCACHED }));
@@ -152,7 +152,7 @@ impl BidiContext {
             json!({ "functionDeclaration": STAY_UNCACHED, "target": { "context": tab }, "awaitPromise": false });
         page.channel.post("script.callFunction", at_once);
         // Its document may have come from that cache.
-        let context = self.session.users_context();
+        let context = self.session.attached_context();
         page.channel.send_then("browsingContext.getTree", json!({ "root": tab }), move |tree: Result<Tree>| {
             if let (Some(context), Ok(tree)) = (context, tree) {
                 tree.children.into_iter().for_each(|tab| context.find(tab, None));
@@ -166,16 +166,16 @@ impl BidiContext {
     }
 
     pub async fn visible_page(&self) -> Option<PageId> {
-        let look = |page: Arc<BidiPage>| async move { (page.id().clone(), page.is_visible().await) };
-        let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
-        first_visible(looks).await
+        let check = |page: Arc<BidiPage>| async move { (page.id().clone(), page.is_visible().await) };
+        let checks: Vec<_> = lock(&self.pages).iter().cloned().map(check).collect();
+        first_visible(checks).await
     }
 }
 
 impl BidiPage {
     /// Also brings the URL up to date.
     pub async fn title_from_outside(&self) -> Result<String> {
-        let both = self.ask_briefly("() => `${document.URL} ${document.title}`").await?;
+        let both = self.ask_main_frame("() => `${document.URL} ${document.title}`").await?;
         let (url, title) = both.split_once(' ').unwrap_or_default();
         self.tracker.report(Report::UrlRead(self.main_frame(), url.into()));
         Ok(title.to_owned())
@@ -183,21 +183,21 @@ impl BidiPage {
 
     /// Ends if a document that was cached before we came takes the place of the one that we know.
     pub async fn restored_from_cache(&self) {
-        if !self.session.is_users() {
+        if !self.session.is_attached() {
             return std::future::pending().await;
         }
         let known = self.frames()[0].url.clone();
-        while !self.ask_briefly("() => document.URL").await.is_ok_and(|url| url != known) {
+        while !self.ask_main_frame("() => document.URL").await.is_ok_and(|url| url != known) {
             tokio::time::sleep(timeouts::cache_restore_poll()).await;
         }
     }
 
-    async fn ask_briefly(&self, function: &str) -> Result<String> {
+    async fn ask_main_frame(&self, function: &str) -> Result<String> {
         let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
         self.call(call, Deadline::after(timeouts::idle_tab_answer())).await
     }
 
     pub async fn is_visible(&self) -> bool {
-        self.ask_briefly("() => document.visibilityState").await.is_ok_and(|state| state == "visible")
+        self.ask_main_frame("() => document.visibilityState").await.is_ok_and(|state| state == "visible")
     }
 }

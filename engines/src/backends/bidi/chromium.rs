@@ -21,7 +21,7 @@ impl BidiPage {
 
     /// A popup's first document can take over the window of its blank one. chromedriver then waits for ever for a new
     /// realm, unless it is shown the old ones again.
-    pub fn recall_realms(self: Arc<Self>) {
+    pub fn resend_realms(self: Arc<Self>) {
         tokio::spawn(async move {
             let deadline = Deadline::after(timeouts::background_command());
             self.devtools("Runtime.disable", json!({}), deadline).await?;

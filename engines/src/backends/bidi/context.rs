@@ -54,7 +54,7 @@ impl BidiContext {
             top_level_sites: Mutex::default(),
             undo: Mutex::default(),
         });
-        if !session.is_users()
+        if !session.is_attached()
             && let Err(error) = context.configure(options, deadline).await
         {
             let _ = context.close(deadline).await;
@@ -105,9 +105,9 @@ impl BidiContext {
         }
         let opener = opener.and_then(|frame| self.page_holding(&frame));
         let page = BidiPage::new(&self.session, tab, self.sink.clone());
-        if self.session.is_users() {
+        if self.session.is_attached() {
             match opener.as_ref().map(|opener| opener.ownership()) {
-                Some(Ownership::Own | Ownership::Borrowed) => self.take_on(&page, Ownership::Borrowed),
+                Some(Ownership::Own | Ownership::Borrowed) => self.start_using(&page, Ownership::Borrowed),
                 Some(Ownership::Untouched) | None => page.tracker.set_ownership(Ownership::Untouched),
             }
         } else if lock(&self.overrides.interceptor).is_some() {
@@ -181,8 +181,8 @@ impl Context for BidiContext {
         let params = json!({ "type": "tab", "userContext": self.id, "background": true });
         let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
         let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
-        if self.session.is_users() {
-            self.take_on(&page, Ownership::Own);
+        if self.session.is_attached() {
+            self.start_using(&page, Ownership::Own);
         }
         page.activate(deadline).await?;
         Ok(page)
@@ -220,8 +220,8 @@ impl Context for BidiContext {
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
-        if self.session.is_users() {
-            return Err(attach::keeps_its_cookies());
+        if self.session.is_attached() {
+            return Err(attach::cannot_clear_cookies());
         }
         self.delete_cookies(deadline).await
     }
@@ -242,7 +242,7 @@ impl Context for BidiContext {
         if self.channel.closed().is_some() {
             return Ok(());
         }
-        if self.session.is_users() {
+        if self.session.is_attached() {
             attach::close_own_pages(self, deadline).await;
             return Ok(());
         }

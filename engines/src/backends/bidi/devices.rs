@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use crate::{
-    Button, FrameId, Input, Key, Point, Spot,
+    Button, FrameId, Input, Key, Point, PointerTarget,
     backends::w3c::actions::{Batch, button_number},
 };
 
@@ -18,7 +18,7 @@ const NUDGE: f64 = 0.01;
 /// A page's keyboard and mouse.
 #[derive(Default)]
 pub struct Devices {
-    pointer: Option<Spot>,
+    pointer: Option<PointerTarget>,
     /// With the frame that each went down in.
     buttons: Vec<(Button, FrameId)>,
     modifiers: Vec<Key>,
@@ -34,7 +34,7 @@ struct FrameDevices {
 
 impl Devices {
     /// The frame that pointer input at `spot` goes to, and the place in it.
-    fn aim(&self, spot: Option<&Spot>, frames: &[FrameId]) -> (FrameId, Point) {
+    fn aim(&self, spot: Option<&PointerTarget>, frames: &[FrameId]) -> (FrameId, Point) {
         let main = &frames[0];
         let is_dragging_from_main = self.buttons.iter().any(|(_, frame)| frame == main);
         match spot {

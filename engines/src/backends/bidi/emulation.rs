@@ -27,7 +27,7 @@ impl BidiContext {
     }
 
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
-        if self.session.is_users() {
+        if self.session.is_attached() {
             return Err(self.unsupported("emulate in its user's own browser, where all tabs would change"));
         }
         if wanted.color_scheme.is_some() {

@@ -99,7 +99,7 @@ fn frame_created(session: &Session, event: FrameEvent) -> Option<()> {
         Some(parent) => session.owners(&parent)?.1.tracker.report(Report::Attached(frame, parent)),
         None => {
             let context =
-                session.users_context().or_else(|| lock(&session.contexts).get(&event.user_context).cloned())?;
+                session.attached_context().or_else(|| lock(&session.contexts).get(&event.user_context).cloned())?;
             context.add_page(frame, event.original_opener.map(FrameId));
         }
     }
@@ -126,7 +126,7 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         "navigationStarted" => page.on_started(frame, event.navigation?, url),
         "navigationCommitted" => {
             if frame == tracker.main_frame && page.is_new_popup.swap(false, Ordering::Relaxed) && page.is_chromium() {
-                page.clone().recall_realms();
+                page.clone().resend_realms();
             }
             if frame == tracker.main_frame {
                 context.note_top_level_site(&url);

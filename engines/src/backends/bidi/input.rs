@@ -13,7 +13,7 @@ pub async fn perform(page: &BidiPage, focused: &FrameId, mut steps: &[Input], de
         let what = "press a key for the private-use characters U+E000 to U+E05D";
         return Err(Error::Unsupported { engine: page.session.kind(), what, alternative: EngineKind::Chromium });
     }
-    page.come_to_front(deadline).await?;
+    page.ensure_in_front(deadline).await?;
     let spots = steps.iter().filter_map(|step| if let Input::Move(spot) = step { Some(&spot.frame) } else { None });
     if !spots.chain([focused]).all(|frame| page.tracker.has_frame(frame)) {
         return Err(Error::DocumentGone);

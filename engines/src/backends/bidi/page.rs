@@ -78,10 +78,10 @@ impl BidiPage {
     }
 
     /// Only the tab in front has the focus, and so gets `focus`, `blur` and `change` events.
-    pub async fn come_to_front(&self, deadline: Deadline) -> Result<()> {
+    pub async fn ensure_in_front(&self, deadline: Deadline) -> Result<()> {
         let was_in_front = lock(&self.session.front).as_ref() == Some(&self.tracker.main_frame);
         // A user changes tabs without a word to us.
-        if !was_in_front || self.session.is_users() && !self.is_visible().await {
+        if !was_in_front || self.session.is_attached() && !self.is_visible().await {
             self.activate(deadline).await?;
         }
         self.channel.closed().map_or(Ok(()), Err)
@@ -196,7 +196,7 @@ impl Page for BidiPage {
     }
 
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
-        self.come_to_front(deadline).await?;
+        self.ensure_in_front(deadline).await?;
         if self.is_chromium() {
             return self.devtools("Input.insertText", json!({ "text": text }), deadline).await.map(drop);
         }
@@ -278,8 +278,8 @@ impl Page for BidiPage {
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
-        if let (Ownership::Untouched, Some(context)) = (self.ownership(), self.session.users_context()) {
-            context.take_on(self, Ownership::Borrowed);
+        if let (Ownership::Untouched, Some(context)) = (self.ownership(), self.session.attached_context()) {
+            context.start_using(self, Ownership::Borrowed);
         }
         // The reply waits for the covered tab to be hidden, and tabs are set to stay visible.
         self.channel.post("browsingContext.activate", self.here(json!({})));
@@ -291,7 +291,7 @@ impl Page for BidiPage {
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
-        if let Some(context) = self.session.users_context() {
+        if let Some(context) = self.session.attached_context() {
             check_closable(self.ownership(), lock(&context.pages).len() == 1)?;
         }
         let closing = self.session.channel.run("browsingContext.close", self.here(json!({})), deadline);

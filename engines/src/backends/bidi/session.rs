@@ -20,15 +20,15 @@ impl Session {
             channel,
             contexts: Mutex::default(),
             front: Mutex::default(),
-            is_users: false.into(),
+            is_attached: false.into(),
             remote_endpoint: OnceLock::new(),
         });
         let reader = session.clone();
         tokio::spawn(async move {
             let receive =
                 |message: &[u8]| reader.channel.receive(message, |event| _ = events::dispatch(&reader, &event));
-            let sign = incoming.forward(receive).await;
-            reader.lose(sign).await;
+            let symptom = incoming.forward(receive).await;
+            reader.lose(symptom).await;
         });
         session
     }
@@ -49,23 +49,23 @@ impl Session {
 
     pub fn watch_for_freeze(self: &Arc<Self>) {
         let session = Arc::downgrade(self);
-        self.channel.watch_for_freeze("session.status", move |sign| {
+        self.channel.watch_for_freeze("session.status", move |symptom| {
             if let Some(session) = session.upgrade() {
-                let sign = if session.remote_endpoint.get().is_some() {
-                    format!("its node was lost, or {sign}")
+                let symptom = if session.remote_endpoint.get().is_some() {
+                    format!("its node was lost, or {symptom}")
                 } else {
-                    sign
+                    symptom
                 };
-                tokio::spawn(session.lose(sign));
+                tokio::spawn(session.lose(symptom));
             }
         });
         if let Some(remote_endpoint) = self.remote_endpoint.get() {
-            tokio::spawn(self.clone().inquire_when_overdue(remote_endpoint.clone()));
+            tokio::spawn(self.clone().check_when_overdue(remote_endpoint.clone()));
         }
     }
 
     /// A Grid leaves the socket of a session that it ended open and silent, but says so at once when asked.
-    async fn inquire_when_overdue(self: Arc<Self>, remote_endpoint: Arc<dyn RemoteEndpoint>) {
+    async fn check_when_overdue(self: Arc<Self>, remote_endpoint: Arc<dyn RemoteEndpoint>) {
         while self.channel.closed().is_none() {
             if self.channel.is_overdue()
                 && let Some(cause) = remote_endpoint.why_lost().await
@@ -76,18 +76,18 @@ impl Session {
         }
     }
 
-    /// An endpoint may know more than `sign` says.
-    async fn lose(self: Arc<Self>, sign: String) {
+    /// An endpoint may know more than `symptom` says.
+    async fn lose(self: Arc<Self>, symptom: String) {
         let cause = match self.remote_endpoint.get().filter(|_| self.channel.closed().is_none()) {
-            Some(remote_endpoint) => remote_endpoint.why_lost().await.unwrap_or(sign),
-            None => sign,
+            Some(remote_endpoint) => remote_endpoint.why_lost().await.unwrap_or(symptom),
+            None => symptom,
         };
         self.announce_loss(&cause);
     }
 
     fn announce_loss(&self, cause: &str) {
         // The user's browser may thaw, and would then refuse the next session.
-        if self.is_users() {
+        if self.is_attached() {
             self.channel.post("session.end", json!({}));
         }
         for context in self.end(cause) {

@@ -21,7 +21,7 @@ pub struct Session {
     /// The tab that is known to be in front.
     pub front: Mutex<Option<FrameId>>,
     /// The browser is its user's own.
-    pub is_users: std::sync::atomic::AtomicBool,
+    pub is_attached: std::sync::atomic::AtomicBool,
     /// Unset for a Firefox that we started.
     pub remote_endpoint: OnceLock<Arc<dyn RemoteEndpoint>>,
 }

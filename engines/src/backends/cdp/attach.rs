@@ -40,14 +40,14 @@ impl CdpContext {
     pub fn ownership_of(&self, target: &Target) -> Ownership {
         let opener = target.opener_id.clone().and_then(|opener| self.page_with(&FrameId(opener)));
         match opener.map(|opener| opener.ownership()) {
-            _ if !self.browser.is_users() => Ownership::Own,
+            _ if !self.browser.is_attached() => Ownership::Own,
             Some(Ownership::Own | Ownership::Borrowed) => Ownership::Borrowed,
             Some(Ownership::Untouched) | None => Ownership::Untouched,
         }
     }
 
     pub async fn visible_page(&self) -> Option<PageId> {
-        let look = |page: Arc<CdpPage>| async move {
+        let check = |page: Arc<CdpPage>| async move {
             let question = json!({ "expression": "document.hidden" });
             let answer = page
                 .main
@@ -56,8 +56,8 @@ impl CdpContext {
                 .await;
             (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
         };
-        let looks: Vec<_> = lock(&self.pages).iter().cloned().map(look).collect();
-        first_visible(looks).await
+        let checks: Vec<_> = lock(&self.pages).iter().cloned().map(check).collect();
+        first_visible(checks).await
     }
 }
 
@@ -83,14 +83,14 @@ impl CdpPage {
         Ok(text("title").to_owned())
     }
 
-    pub fn load_afresh(self: &Arc<Self>) {
+    pub fn reload_in_background(self: &Arc<Self>) {
         let page = self.clone();
         tokio::spawn(async move { page.reload(Deadline::after(timeouts::background_command())).await });
     }
 
     /// Has the browser tell again how far the documents have loaded that were there before us.
     pub fn replay_loading(&self, session: &Session) {
-        if self.context.browser.is_users() {
+        if self.context.browser.is_attached() {
             session.channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
         }
     }

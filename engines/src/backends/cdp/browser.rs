@@ -68,7 +68,7 @@ impl Browser {
         has_persistent_profile: bool,
         options: Option<&LaunchOptions>,
     ) -> Self {
-        let (contexts, shared_workers, connection, dismissed, sessions) = Default::default();
+        let (contexts, shared_workers, connection, shut_down_by_us, sessions) = Default::default();
         Self {
             channel,
             group,
@@ -79,7 +79,7 @@ impl Browser {
             shared_workers,
             connection,
             process,
-            dismissed,
+            shut_down_by_us,
             sessions,
         }
     }
@@ -182,24 +182,24 @@ impl Browser {
         self.channel.close(error.clone());
         lock(&self.sessions).clear();
         lock(&self.connection).abort_all();
-        contexts.iter().for_each(|context| context.disconnect(&error, !self.was_dismissed()));
+        contexts.iter().for_each(|context| context.disconnect(&error, !self.was_shut_down()));
     }
 
-    pub fn is_users(&self) -> bool {
+    pub fn is_attached(&self) -> bool {
         self.process.is_none()
     }
 
     /// Whether we ended it.
-    pub fn was_dismissed(&self) -> bool {
-        self.dismissed.load(Ordering::SeqCst)
+    pub fn was_shut_down(&self) -> bool {
+        self.shut_down_by_us.load(Ordering::SeqCst)
     }
 
     pub async fn shut_down(&self, deadline: Deadline) {
-        let users_context = self.context(|_| self.is_users());
-        if let Some(context) = users_context {
+        let attached_context = self.context(|_| self.is_attached());
+        if let Some(context) = attached_context {
             close_own_pages(&*context, deadline).await;
         }
-        if !self.dismissed.swap(true, Ordering::SeqCst)
+        if !self.shut_down_by_us.swap(true, Ordering::SeqCst)
             && let Some(process) = self.process.as_ref().filter(|_| self.has_persistent_profile)
         {
             if let Some(context) = self.context(|_| true) {
@@ -213,7 +213,7 @@ impl Browser {
     }
 
     pub fn kill(&self) {
-        self.dismissed.store(true, Ordering::SeqCst);
+        self.shut_down_by_us.store(true, Ordering::SeqCst);
         self.disconnect(Error::shut_down());
         self.group.kill();
     }

@@ -41,7 +41,7 @@ pub async fn create(
     struct Created {
         browser_context_id: String,
     }
-    let options = if browser.is_users() { as_the_user_has_it(options) } else { options };
+    let options = if browser.is_attached() { without_overrides(options) } else { options };
     let mut id = None;
     if !browser.has_persistent_profile {
         let params = match &options.proxy {
@@ -67,13 +67,13 @@ pub async fn create(
         file_filter: Mutex::default(),
     });
     let path = context.download_folder.to_string_lossy();
-    let behavior = match context.browser.is_users() {
+    let behavior = match context.browser.is_attached() {
         true => json!({ "behavior": "default", "eventsEnabled": true }),
         false => context.scoped(json!({ "behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true })),
     };
     context.browser.channel.run("Browser.setDownloadBehavior", behavior, deadline).await?;
     lock(&context.browser.contexts).push(context.clone());
-    if context.browser.is_users() {
+    if context.browser.is_attached() {
         context.browser.attach_to_pages(deadline).await?;
     }
     Ok(context)
@@ -122,7 +122,7 @@ impl CdpContext {
     }
 
     pub fn download_ended(&self, id: String, is_complete: bool, file: Option<PathBuf>) {
-        let file = if self.browser.is_users() { file } else { Some(self.download_folder.join(&id)) };
+        let file = if self.browser.is_attached() { file } else { Some(self.download_folder.join(&id)) };
         let result = match is_complete {
             true => file.ok_or("the browser did not say where it saved the file".into()),
             false => Err("the download was interrupted".into()),
@@ -173,7 +173,7 @@ impl Context for CdpContext {
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {
-        lock(&self.downloads).clone().into_iter().filter(|_| !self.browser.is_users()).collect()
+        lock(&self.downloads).clone().into_iter().filter(|_| !self.browser.is_attached()).collect()
     }
 
     async fn cancel_download(&self, id: &str, deadline: Deadline) -> Result<()> {
@@ -201,8 +201,8 @@ impl Context for CdpContext {
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
-        if self.browser.is_users() {
-            return Err(attach::keeps_its_cookies());
+        if self.browser.is_attached() {
+            return Err(attach::cannot_clear_cookies());
         }
         self.browser.channel.run("Storage.clearCookies", self.scoped(json!({})), deadline).await
     }
@@ -242,7 +242,7 @@ impl Context for CdpContext {
 }
 
 /// To the browser, a size and density of zero are the window's own.
-fn as_the_user_has_it(options: ContextOptions) -> ContextOptions {
+fn without_overrides(options: ContextOptions) -> ContextOptions {
     let viewport = Size { width: 0, height: 0 };
     ContextOptions { viewport, pixel_density: 0, init_scripts: options.init_scripts, ..ContextOptions::default() }
 }

@@ -171,13 +171,13 @@ impl CdpPage {
             | "Page.lifecycleEvent" => self.frame_changed(session, event.method, event.parse()?),
             "Page.frameNavigated" => match event.parse::<FrameNavigated>()? {
                 // The user's own browser has that cache on. Such a document comes with none of its frames' events.
-                FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.load_afresh(),
+                FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.reload_in_background(),
                 FrameNavigated { frame, .. } => self.frame_navigated(session, frame),
             },
             "Page.javascriptDialogOpening" => self.dialog_opened(event.parse()?),
             "Page.javascriptDialogClosed" => self.dialog_closed(event.parse()?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.parse()?),
-            "Page.screencastFrame" => self.screencast.take_in(event.parse()?),
+            "Page.screencastFrame" => self.screencast.push(event.parse()?),
             "Runtime.executionContextCreated" => self.realms.created(session, event.parse()?),
             "Runtime.executionContextDestroyed" => self.realms.destroyed(event.parse()?),
             "Runtime.executionContextsCleared" => self.realms.clear(session),

@@ -63,9 +63,9 @@ impl CdpPage {
             && self.frame_sessions().len() > 1
         {
             // The browser picks the process for a pointer event from what was last drawn.
-            self.let_draw(&self.tracker.main_frame, deadline).await;
+            self.wait_for_paint(&self.tracker.main_frame, deadline).await;
             if spot.frame != self.tracker.main_frame {
-                self.let_draw(&spot.frame, deadline).await;
+                self.wait_for_paint(&spot.frame, deadline).await;
             }
         }
         for (index, step) in steps.iter().enumerate() {
@@ -89,7 +89,7 @@ impl CdpPage {
                 Input::Wheel { .. } => {
                     // The compositor answers for the wheel, and the page hears of it with the next frame.
                     handled(&mut replies, deadline).await?;
-                    self.let_draw(over.as_ref().unwrap_or(&self.tracker.main_frame), deadline).await;
+                    self.wait_for_paint(over.as_ref().unwrap_or(&self.tracker.main_frame), deadline).await;
                 }
                 _ if let Some(interruption) = interruption => {
                     let mut unsent = UnsentKeys { page: self, steps: &steps[index + 1..] };
@@ -125,7 +125,7 @@ impl CdpPage {
     }
 
     /// Waits until the frame as it is now has been drawn, if it draws at all.
-    async fn let_draw(&self, frame: &FrameId, deadline: Deadline) {
+    async fn wait_for_paint(&self, frame: &FrameId, deadline: Deadline) {
         let function = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(''))))";
         let call = Call { frame, world: World::Isolated, function, argument: "" };
         let _ = self.call_for_text(call, deadline.at_most(timeouts::animation_frame())).await;

@@ -71,13 +71,13 @@ pub struct PersistentProfile<'a> {
 pub(super) async fn start(
     program: &Path,
     options: &LaunchOptions,
-    lasting: Option<PersistentProfile<'_>>,
+    persistent: Option<PersistentProfile<'_>>,
     deadline: Deadline,
 ) -> Result<Arc<Browser>> {
     let failed = |error: io::Error| Error::Launch { engine: EngineKind::Chromium, cause: error.to_string() };
     let group = ProcessGroup::new(EngineKind::Chromium)?;
-    let profile = match &lasting {
-        Some(lasting) => std::path::absolute(lasting.folder).map_err(failed)?,
+    let profile = match &persistent {
+        Some(persistent) => std::path::absolute(persistent.folder).map_err(failed)?,
         None => group.subfolder("profile")?,
     };
     write_preferences(&profile)
@@ -103,7 +103,7 @@ pub(super) async fn start(
     if !options.sandbox || is_root() {
         command.arg("--no-sandbox");
     }
-    match lasting.as_ref().and_then(|lasting| lasting.proxy) {
+    match persistent.as_ref().and_then(|persistent| persistent.proxy) {
         Some(proxy) => command
             .arg(format!("--proxy-server={}", proxy_server(proxy)))
             .arg(format!("--proxy-bypass-list={BYPASS_NOTHING}")),
@@ -111,7 +111,7 @@ pub(super) async fn start(
     };
 
     let process = group.spawn_as(program, command)?;
-    let browser = Arc::new(Browser::new(channel, group, Some(process.clone()), lasting.is_some(), Some(options)));
+    let browser = Arc::new(Browser::new(channel, group, Some(process.clone()), persistent.is_some(), Some(options)));
     // Weak, so that giving up on this future kills the browser.
     let receiver = Arc::downgrade(&browser);
     incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;
@@ -162,7 +162,7 @@ pub fn preferences() -> Value {
     })
 }
 
-/// Keeps the rest of a lasting profile's preferences.
+/// Keeps the rest of a persistent profile's preferences.
 fn write_preferences(profile: &Path) -> io::Result<()> {
     let folder = profile.join("Default");
     let file = folder.join("Preferences");

@@ -67,7 +67,7 @@ impl Chromium {
         browser.watch_for_freeze();
         let mut started = lock(&self.started);
         let started = started.as_mut().ok_or_else(Error::shut_down)?;
-        started.retain(|browser| !browser.was_dismissed());
+        started.retain(|browser| !browser.was_shut_down());
         started.push(browser.clone());
         Ok(browser)
     }
@@ -84,8 +84,8 @@ impl Engine for Chromium {
     }
 
     fn is_alive(&self) -> bool {
-        let is_sound = |browser: &Arc<Browser>| browser.channel.closed().is_none() || browser.was_dismissed();
-        lock(&self.started).as_ref().is_some_and(|started| started.iter().all(is_sound))
+        let is_healthy = |browser: &Arc<Browser>| browser.channel.closed().is_none() || browser.was_shut_down();
+        lock(&self.started).as_ref().is_some_and(|started| started.iter().all(is_healthy))
     }
 
     async fn new_context(

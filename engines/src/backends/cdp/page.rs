@@ -17,7 +17,7 @@ use super::{
     screen::Encoded,
     screencast,
     session::{self, Command, Session, Target},
-    state::{CdpContext, CdpPage, Inbox, Requests},
+    state::{CdpContext, CdpPage, FrameQueue, Requests},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent,
@@ -37,7 +37,7 @@ impl CdpPage {
             tracker,
             sessions: Mutex::default(),
             realms: Realms::default(),
-            screencast: Inbox::default(),
+            screencast: FrameQueue::default(),
             devices: Mutex::default(),
             dialog: Mutex::default(),
             chosen_files: Mutex::default(),
@@ -243,7 +243,7 @@ impl Page for CdpPage {
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
-        if self.context.browser.is_users() {
+        if self.context.browser.is_attached() {
             check_closable(self.ownership(), lock(&self.context.pages).len() == 1)?;
         }
         self.is_closing.store(true, Ordering::SeqCst);

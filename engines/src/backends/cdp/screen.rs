@@ -15,7 +15,7 @@ pub struct Encoded {
 
 impl CdpPage {
     pub async fn capture(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
-        let _turn = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
+        let _guard = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
         loop {
             let main = self.tracker.main_frame.clone();
             let replaced = self
@@ -67,7 +67,7 @@ impl CdpPage {
         const RESIZED: &str = "size => new Promise(done => {
             const check = () => `${innerWidth}x${innerHeight}` === size ? done('') : requestAnimationFrame(check);
             check(); })";
-        let _turn = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
+        let _guard = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
         let density = lock(&self.context.emulation).device_or(&self.context.options).pixel_density;
         let (method, params) = session::viewport(size, density);
         self.main.channel.run(method, params, deadline).await?;

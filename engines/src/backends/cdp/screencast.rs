@@ -4,7 +4,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::state::{CastFrame, CdpPage, Inbox};
+use super::state::{CastFrame, CdpPage, FrameQueue};
 use crate::{
     Deadline, Screencast, ScreencastFrame,
     core::{
@@ -15,8 +15,8 @@ use crate::{
     transport::{Ignored, decode_base64},
 };
 
-impl Inbox {
-    pub fn take_in(&self, frame: CastFrame) {
+impl FrameQueue {
+    pub fn push(&self, frame: CastFrame) {
         lock(&self.frames).push(frame);
         self.arrived.notify_one();
     }
@@ -28,7 +28,7 @@ struct Cast<'a> {
     /// The last picture is known to be the page as it is.
     is_current: bool,
     earliest: Instant,
-    _turn: tokio::sync::MutexGuard<'a, ()>,
+    _guard: tokio::sync::MutexGuard<'a, ()>,
 }
 
 impl Cast<'_> {
@@ -75,9 +75,9 @@ impl Drop for Cast<'_> {
 
 pub fn of(page: &CdpPage) -> Screencast<'_> {
     let start = async move {
-        let turn = page.screencast.reader.lock().await;
+        let guard = page.screencast.reader.lock().await;
         lock(&page.screencast.frames).clear();
-        let mut cast = Cast { page, last: String::new(), is_current: false, earliest: Instant::now(), _turn: turn };
+        let mut cast = Cast { page, last: String::new(), is_current: false, earliest: Instant::now(), _guard: guard };
         cast.restart().await;
         stream::unfold(cast, |mut cast| async move { Some((cast.next().await?, cast)) })
     };

@@ -31,7 +31,7 @@ pub struct Browser {
     pub connection: Mutex<tokio::task::JoinSet<()>>,
     /// `None` for the user's own browser.
     pub process: Option<Process>,
-    pub dismissed: AtomicBool,
+    pub shut_down_by_us: AtomicBool,
     pub sessions: Mutex<HashMap<String, (Arc<CdpPage>, Session)>>,
 }
 
@@ -59,7 +59,7 @@ pub struct CdpPage {
     pub sessions: Mutex<Vec<Session>>,
     pub requests: Requests,
     pub realms: Realms,
-    pub screencast: Inbox,
+    pub screencast: FrameQueue,
     pub devices: Mutex<Devices>,
     pub dialog: Mutex<Option<Dialog>>,
     pub chosen_files: Mutex<Vec<String>>,
@@ -92,7 +92,7 @@ pub struct OpenRequest {
 
 /// The frames that the reader has not taken yet.
 #[derive(Default)]
-pub struct Inbox {
+pub struct FrameQueue {
     pub frames: Mutex<Vec<CastFrame>>,
     pub arrived: Notify,
     /// A page has only one screencast.

@@ -36,7 +36,7 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
         wanted["webSocketUrl"] = true.into();
         wanted["unhandledPromptBehavior"] = json!({ "default": "ignore", "beforeUnload": "ignore", "file": "dismiss" });
     }
-    let particular = match (kind, &*name.to_lowercase()) {
+    let vendor_options = match (kind, &*name.to_lowercase()) {
         (EngineKind::Chromium, "microsoftedge" | "msedge") => json!({ "ms:edgeOptions": chromium(options, context) }),
         (EngineKind::Chromium, _) => json!({ "goog:chromeOptions": chromium(options, context) }),
         (EngineKind::Firefox, _) => json!({ "moz:firefoxOptions": firefox(options, context) }),
@@ -46,8 +46,8 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
         }
         (EngineKind::WebKit, _) => json!({}),
     };
-    lay_over(&mut wanted, particular);
-    lay_over(&mut wanted, given.cloned().unwrap_or_default().into());
+    merge(&mut wanted, vendor_options);
+    merge(&mut wanted, given.cloned().unwrap_or_default().into());
     Ok(wanted)
 }
 
@@ -74,13 +74,13 @@ fn firefox(options: &LaunchOptions, context: &ContextOptions) -> Value {
 }
 
 /// Objects are merged, lists are joined, and null removes.
-fn lay_over(under: &mut Value, over: Value) {
+fn merge(under: &mut Value, over: Value) {
     match (under, over) {
         (Value::Object(under), Value::Object(over)) => {
             for (key, value) in over {
                 match value {
                     Value::Null => drop(under.shift_remove(&key)),
-                    value => lay_over(under.entry(key).or_insert(Value::Null), value),
+                    value => merge(under.entry(key).or_insert(Value::Null), value),
                 }
             }
         }

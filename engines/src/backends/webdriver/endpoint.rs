@@ -80,14 +80,16 @@ impl Endpoint {
     fn explain(&self, name: &str, error: CmdError) -> Error {
         let place = without_login(&self.url);
         let message = match error {
-            CmdError::Standard(refusal) => format!("{}: {}", refusal.error(), gist(&refusal.message)),
+            CmdError::Standard(refusal) => format!("{}: {}", refusal.error(), summarize(&refusal.message)),
             CmdError::Failed(_) | CmdError::FailedC(_) | CmdError::Lost(_) => {
                 let causes = std::iter::successors(cause_of(&error), |cause| cause.source());
                 let cause = causes.last().map_or(error.to_string(), ToString::to_string);
                 return Error::Disconnected(format!("{place} can't be reached ({cause})"));
             }
-            CmdError::NotJson(text) => format!("{place} gave no WebDriver answer, but {:?}", gist(&text)),
-            CmdError::NotW3C(value) => format!("{place} gave no WebDriver answer, but {}", gist(&value.to_string())),
+            CmdError::NotJson(text) => format!("{place} gave no WebDriver answer, but {:?}", summarize(&text)),
+            CmdError::NotW3C(value) => {
+                format!("{place} gave no WebDriver answer, but {}", summarize(&value.to_string()))
+            }
             _ => format!("{place} gave an answer that can't be read"),
         };
         Error::Protocol { method: name.into(), message }
@@ -102,7 +104,7 @@ fn cause_of(error: &CmdError) -> Option<&(dyn std::error::Error + 'static)> {
     }
 }
 
-fn gist(message: &str) -> String {
+fn summarize(message: &str) -> String {
     let is_about_the_machine = |line: &&str| ["Host info", "Build info"].iter().any(|start| line.starts_with(start));
     let lines = message.lines().map(str::trim).take_while(|line| !is_about_the_machine(line));
     lines.collect::<Vec<_>>().join(" ").trim().chars().take(LONGEST_MESSAGE).collect()

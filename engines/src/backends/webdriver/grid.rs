@@ -32,7 +32,7 @@ struct Slot {
 
 /// The slots that suit a request.
 #[derive(Debug, PartialEq)]
-pub struct Room {
+pub struct Capacity {
     pub slots: usize,
     pub free: usize,
     /// Every one of them hands downloads out. Asking for that would rule the others out.
@@ -62,17 +62,17 @@ impl Grid {
         self.nodes.iter().filter(|node| node.availability == "UP")
     }
 
-    pub fn room_for(&self, wanted: &Value) -> Room {
-        let mut room = Room { slots: 0, free: 0, manages_downloads: true };
+    pub fn capacity_for(&self, wanted: &Value) -> Capacity {
+        let mut capacity = Capacity { slots: 0, free: 0, manages_downloads: true };
         for node in self.working_nodes() {
             let in_use = node.slots.iter().filter(|slot| slot.session.is_some()).count();
             let suited: Vec<_> = node.slots.iter().filter(|slot| slot.suits(wanted)).collect();
             let free = suited.iter().filter(|slot| slot.session.is_none()).count();
-            room.slots += suited.len().min(node.max_sessions);
-            room.free += free.min(node.max_sessions.saturating_sub(in_use));
-            room.manages_downloads &= suited.iter().all(|slot| slot.stereotype[DOWNLOADS] == true);
+            capacity.slots += suited.len().min(node.max_sessions);
+            capacity.free += free.min(node.max_sessions.saturating_sub(in_use));
+            capacity.manages_downloads &= suited.iter().all(|slot| slot.stereotype[DOWNLOADS] == true);
         }
-        room
+        capacity
     }
 
     /// What its working nodes offer, in words.
@@ -120,11 +120,11 @@ mod tests {
             node("DOWN", 1, &[slot("safari", json!(null))]),
         ];
         let grid = Grid::from_status(json!({ "nodes": nodes })).unwrap();
-        let room =
-            |name: &str, version: &str| grid.room_for(&json!({ "browserName": name, "browserVersion": version }));
-        assert_eq!(room("Chrome", "18"), Room { slots: 2, free: 1, manages_downloads: true });
-        assert_eq!(room("firefox", ""), Room { slots: 1, free: 0, manages_downloads: false });
-        assert_eq!([room("safari", "").slots, room("chrome", "19").slots], [0, 0]);
+        let capacity =
+            |name: &str, version: &str| grid.capacity_for(&json!({ "browserName": name, "browserVersion": version }));
+        assert_eq!(capacity("Chrome", "18"), Capacity { slots: 2, free: 1, manages_downloads: true });
+        assert_eq!(capacity("firefox", ""), Capacity { slots: 1, free: 0, manages_downloads: false });
+        assert_eq!([capacity("safari", "").slots, capacity("chrome", "19").slots], [0, 0]);
         assert_eq!(grid.offers(), "chrome 18.1, firefox 18.1");
         assert!(Grid::from_status(json!({ "ready": true })).is_none());
     }

@@ -84,7 +84,7 @@ impl Lease {
             };
             Error::Launch { engine: kind, cause }
         };
-        let (grid, _request) = find_room(endpoint, &mut wanted, deadline).await.map_err(failed)?;
+        let (grid, _request) = wait_for_slot(endpoint, &mut wanted, deadline).await.map_err(failed)?;
         let ((granting, answer), (hold, released)) = (oneshot::channel(), oneshot::channel());
         let (deleting, deletion) = watch::channel(());
         let traffic = Arc::<RwLock<()>>::default();
@@ -176,9 +176,9 @@ impl RemoteEndpoint for Lease {
 }
 
 /// Fails where a Grid lacks the browser or stays full. Any other endpoint refuses by itself.
-async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) -> Result<(Option<Grid>, Request)> {
+async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) -> Result<(Option<Grid>, Request)> {
     let (name, browser, place) = (wanted["browserName"].clone(), grid::describe(wanted), without_login(&endpoint.url));
-    let mut patience = deadline.at_most(timeouts::grid_full());
+    let mut give_up_at = deadline.at_most(timeouts::grid_full());
     loop {
         let grid = match endpoint
             .send(Method::GET, "status", Value::Null, deadline.at_most(timeouts::endpoint_status()))
@@ -187,26 +187,28 @@ async fn find_room(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) 
             Err(Error::Protocol { .. }) => None,
             status => Grid::from_status(status?),
         };
-        let room = grid.as_ref().map(|grid| grid.room_for(wanted));
+        let capacity = grid.as_ref().map(|grid| grid.capacity_for(wanted));
         {
             let mut requested = lock(&REQUESTED);
             let ahead = requested.iter().filter(|other| **other == name).count();
-            match (&grid, room) {
-                (Some(grid), Some(room)) if room.slots == 0 => {
+            match (&grid, capacity) {
+                (Some(grid), Some(capacity)) if capacity.slots == 0 => {
                     let advice = "Choose another --browser, or name one with --webdriver-capabilities";
                     let offers = grid.offers();
                     return Err(Error::Io(format!("the Grid at {place} has no {browser}; it has {offers}. {advice}")));
                 }
-                (_, Some(room)) if room.free == 0 && patience.has_passed() => {
+                (_, Some(capacity)) if capacity.free == 0 && give_up_at.has_passed() => {
                     let advice = "Close a session, run fewer --jobs, or try again later";
-                    let slots = format!("none of its {} slots for {browser} is free", room.slots);
+                    let slots = format!("none of its {} slots for {browser} is free", capacity.slots);
                     return Err(Error::Io(format!("the Grid at {place} is full: {slots}. {advice}")));
                 }
-                (_, Some(room)) if room.free == 0 => {}
+                (_, Some(capacity)) if capacity.free == 0 => {}
                 // Those requests may or may not have taken their slots yet.
-                (_, Some(room)) if room.free <= ahead => patience = deadline.at_most(timeouts::grid_full()),
-                (_, room) => {
-                    if room.is_some_and(|room| room.manages_downloads) && wanted.get(grid::DOWNLOADS).is_none() {
+                (_, Some(capacity)) if capacity.free <= ahead => give_up_at = deadline.at_most(timeouts::grid_full()),
+                (_, capacity) => {
+                    if capacity.is_some_and(|capacity| capacity.manages_downloads)
+                        && wanted.get(grid::DOWNLOADS).is_none()
+                    {
                         wanted[grid::DOWNLOADS] = true.into();
                     }
                     requested.push(name.clone());

@@ -9,7 +9,7 @@ mod fallback;
 mod grid;
 mod lease;
 mod local;
-mod upgraded;
+mod remote_bidi;
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub async fn launch(
     let wanted = capabilities::wanted(kind, options, &options.first_context)?;
     let lease = Lease::take(kind, &endpoint, wanted, options, deadline).await?;
     match lease.granted["webSocketUrl"].as_str() {
-        Some(address) => upgraded::connect(lease.clone(), address, options, deadline).await,
+        Some(address) => remote_bidi::connect(lease.clone(), address, options, deadline).await,
         None => Ok(Arc::new(Classic::remote(lease, options))),
     }
 }

@@ -119,8 +119,8 @@ impl Browser {
         lock(&self.windows).listed.iter().find(|listed| listed.id == target).map(|listed| listed.url.clone())
     }
 
-    pub fn note_actor(&self, page: &PageId) {
-        lock(&self.windows).last_actor = Some(page.clone());
+    pub fn note_last_used(&self, page: &PageId) {
+        lock(&self.windows).last_used_page = Some(page.clone());
     }
 
     pub async fn open(self: &Arc<Self>, role: Role, deadline: Deadline) -> Result<Arc<WebKitPage>> {
@@ -248,7 +248,7 @@ impl Browser {
             }
             let claim = windows.claims.pop_front();
             let role = claim.as_ref().map_or(Role::Popup, |claim| claim.role);
-            let opener = windows.last_actor.clone().filter(|_| role == Role::Popup);
+            let opener = windows.last_used_page.clone().filter(|_| role == Role::Popup);
             let page = WebKitPage::new(self.clone(), Address { connection, target }, role);
             windows.adopted.insert(target);
             windows.pages.insert(target, page.clone());
@@ -283,7 +283,7 @@ impl Browser {
     async fn poll(self: Arc<Self>) {
         while self.root.closed().is_none() {
             let pages = self.pages();
-            pages.iter().filter(|page| page.role != Role::Helper).for_each(|page| page.look_for_dialog());
+            pages.iter().filter(|page| page.role != Role::Helper).for_each(|page| page.poll_dialog());
             super::downloads::poll(&self, &pages);
             let is_busy = lock(&self.last_busy).elapsed() < timeouts::webkit_busy();
             tokio::select! {

@@ -53,7 +53,7 @@ impl WebKitPage {
             ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
             ("traversing", _) => lock(&self.hints).step = Step::Asked,
             ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
-            ("open", _) => self.browser.note_actor(&self.tracker.id),
+            ("open", _) => self.browser.note_last_used(&self.tracker.id),
             ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
             ("download", _) => {
                 lock(&self.browser.downloads).clicked_link = Some(detail);

@@ -1,5 +1,5 @@
 //! WebKit shows only the cookies of a page's own URL. So the places that the context has dealt with are noted, and the
-//! helper page, which never reaches the network, stands at each in turn.
+//! helper page, which never reaches the network, visits each of them.
 
 use std::{
     collections::{BTreeMap, BTreeSet},

@@ -13,7 +13,7 @@ impl WebKitPage {
     pub fn expect_dialog(&self, kind: DialogKind, default_text: String) {
         lock(&self.dialogs).expected = Some((kind, default_text));
         self.browser.poll_quickly();
-        self.look_for_dialog();
+        self.poll_dialog();
     }
 
     /// If a script has asked for a dialog, returns once it has been reported.
@@ -23,7 +23,7 @@ impl WebKitPage {
         }
     }
 
-    pub fn look_for_dialog(&self) {
+    pub fn poll_dialog(&self) {
         if !std::mem::replace(&mut lock(&self.dialogs).is_polling, true) {
             drop(self.ask_about_dialog());
         }

@@ -3,19 +3,21 @@
 use serde_json::{Value, json};
 
 use super::state::{Browser, Role, WebKitPage};
-use crate::{ColorScheme, Deadline, Emulation, Error, Result, api::error::unless_page_gone, core::sync::lock};
+use crate::{
+    ColorScheme, Deadline, Emulation, EngineKind, Error, Result, api::error::unless_page_gone, core::sync::lock,
+};
 
 impl Browser {
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {
         let (options, first) = (&self.options, &self.options.emulation);
         let refusals = [
-            (wanted.position.is_some(), "emulate a position"),
-            (wanted.offline, "go offline"),
-            (wanted.locale_or(options) != first.locale_or(options), "change the locale once a session has started"),
-            (wanted.time_zone != first.time_zone, "change the time zone once a session has started"),
+            (wanted.position.is_some(), Error::webkit_lacks("emulate a position")),
+            (wanted.offline, Error::webkit_lacks("go offline")),
+            (wanted.locale_or(options) != first.locale_or(options), fixed_at_start("the locale")),
+            (wanted.time_zone != first.time_zone, fixed_at_start("the time zone")),
         ];
-        if let Some((_, what)) = refusals.into_iter().find(|(applies, _)| *applies) {
-            return Err(Error::webkit_lacks(what));
+        if let Some((_, refusal)) = refusals.into_iter().find(|(applies, _)| *applies) {
+            return Err(refusal);
         }
         let before = std::mem::replace(&mut *lock(&self.emulation), wanted.clone());
         let device = wanted.device_or(options);
@@ -30,10 +32,10 @@ impl Browser {
             unless_page_gone(change.await)?;
         }
         let gaps = [
-            (device.touch, "emulate a touch screen"),
-            (device.pixel_density != self.pixel_density(), "change the pixel density once a session has started"),
+            (device.touch, Error::webkit_lacks("emulate a touch screen")),
+            (device.pixel_density != self.pixel_density(), fixed_at_start("the pixel density")),
         ];
-        Ok(gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| Error::webkit_lacks(what)).collect())
+        Ok(gaps.into_iter().filter_map(|(applies, gap)| applies.then_some(gap)).collect())
     }
 
     pub fn pixel_density(&self) -> u32 {
@@ -66,4 +68,8 @@ pub fn color_scheme(scheme: Option<ColorScheme>) -> (&'static str, Value) {
         params["value"] = if scheme == ColorScheme::Dark { "Dark" } else { "Light" }.into();
     }
     ("Page.overrideUserPreference", params)
+}
+
+fn fixed_at_start(setting: &'static str) -> Error {
+    Error::FixedAtStart { engine: EngineKind::WebKit, setting, alternative: EngineKind::Chromium }
 }

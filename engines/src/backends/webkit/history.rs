@@ -36,7 +36,7 @@ impl WebKitPage {
         if url.contains('#') && !self.starts_navigation(has_moved, deadline).await? {
             self.tracker.report(Report::UrlChanged(main.clone(), url.into()));
         }
-        self.conclude(watch, deadline).await
+        self.await_outcome(watch, deadline).await
     }
 
     pub async fn load_again(&self, reload: Reload, deadline: Deadline) -> Result<Navigated> {
@@ -45,7 +45,7 @@ impl WebKitPage {
         let params = json!({"pageLoadStrategy": "None"});
         let reloading = Reloading::begin(self, reload);
         self.automate::<Ignored>("Automation.reloadBrowsingContext", params, deadline).await?;
-        let outcome = self.conclude(watch, deadline).await;
+        let outcome = self.await_outcome(watch, deadline).await;
         lock(&self.hints).entries_ahead = ahead;
         if reloading.was_refused() {
             return Err(Error::Navigation { cause: NavigationFailure::FormAnswer, detail: "a reload".into() });
@@ -88,18 +88,18 @@ impl WebKitPage {
         }
         let first_moved = |log: &[Output], main: &FrameId| outcome::moved_frames(log).next().map(|it| Ok(it == main));
         match watch.until(first_moved, deadline).await? {
-            true => self.conclude(watch, deadline).await,
+            true => self.await_outcome(watch, deadline).await,
             false => Ok(Navigated::SameDocument),
         }
     }
 
     async fn expect_navigation(&self, deadline: Deadline) -> Result<NavigationWatch> {
         self.ready(deadline).await?;
-        self.browser.note_actor(&self.tracker.id);
+        self.browser.note_last_used(&self.tracker.id);
         Ok(self.tracker.watch_navigation())
     }
 
-    async fn conclude(&self, watch: NavigationWatch, deadline: Deadline) -> Result<Navigated> {
+    async fn await_outcome(&self, watch: NavigationWatch, deadline: Deadline) -> Result<Navigated> {
         let outcome = watch.outcome(deadline).await;
         // Otherwise the error page could replace the document under the next call.
         let limit = deadline.at_most(timeouts::error_page());

@@ -29,7 +29,7 @@ impl LastPress {
 impl WebKitPage {
     pub async fn send_input(&self, mut steps: &[Input], deadline: Deadline) -> Result<()> {
         self.ready(deadline).await?;
-        self.browser.note_actor(&self.tracker.id);
+        self.browser.note_last_used(&self.tracker.id);
         self.offer_answer();
         let scrolls = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
         let sending = async {
@@ -50,11 +50,12 @@ impl WebKitPage {
 
     /// WebKit refuses input while earlier input is unacknowledged, which it may be if its caller gave up.
     async fn perform(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<()> {
-        let turn = lock(&self.devices).turn.clone();
-        let turn = tokio::time::timeout_at(deadline.at_most(timeouts::earlier_input()).at(), turn.lock_owned()).await;
+        let in_progress = lock(&self.devices).in_progress.clone();
+        let in_progress =
+            tokio::time::timeout_at(deadline.at_most(timeouts::earlier_input()).at(), in_progress.lock_owned()).await;
         let (done, acknowledged) = oneshot::channel();
         self.automation.send_then(method, params, move |result: Result<Ignored>| {
-            drop(turn);
+            drop(in_progress);
             let _ = done.send(result.map(drop).map_err(closed_if_windowless));
         });
         deadline.run(method, async { acknowledged.await.unwrap_or(Err(Error::PageClosed)) }).await

@@ -7,13 +7,13 @@ mod cookie_jar;
 mod cookie_places;
 mod cookies;
 mod dialogs;
+pub mod download_folder;
 mod downloads;
 mod emulation;
 mod events;
 mod files;
 mod forms;
 mod history;
-pub mod inbox;
 mod input;
 mod navigation;
 mod network;
@@ -129,11 +129,11 @@ impl Context for WebKitContext {
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {
-        lock(&self.0.downloads).inbox.sizes()
+        lock(&self.0.downloads).download_folder.sizes()
     }
 
     async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
-        lock(&self.0.downloads).inbox.cancel(id);
+        lock(&self.0.downloads).download_folder.cancel(id);
         Ok(())
     }
 

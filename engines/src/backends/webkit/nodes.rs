@@ -4,7 +4,7 @@ use futures_util::future::{join_all, try_join_all};
 use serde_json::json;
 
 use super::{
-    page_state::{Inside, Nodes},
+    page_state::{NodeContents, Nodes},
     protocol::{DocumentRoot, Node, Properties, Resolved, context_of},
     script::Document,
     state::WebKitPage,
@@ -33,7 +33,8 @@ impl Nodes {
             let closed_root = node.shadow_roots.iter().find(|root| root.shadow_root_type.as_deref() == Some("closed"));
             let frame = node.content_document.as_ref().and_then(|inner| Some((inner.frame_id.clone()?, inner.node_id)));
             if closed_root.is_some() || frame.is_some() {
-                described.insert(node.node_id, Inside { closed_root: closed_root.map(|root| root.node_id), frame });
+                described
+                    .insert(node.node_id, NodeContents { closed_root: closed_root.map(|root| root.node_id), frame });
             }
             nodes.extend(node.children.into_iter().chain(node.shadow_roots).chain(node.content_document.map(|it| *it)));
         }
@@ -61,9 +62,11 @@ impl WebKitPage {
         owners: Vec<RemoteObject>,
         deadline: Deadline,
     ) -> Result<Vec<FrameId>> {
-        let _turn = deadline.run("the DOM", async { Ok(self.nodes.turn.lock().await) }).await?;
+        let _guard = deadline.run("the DOM", async { Ok(self.nodes.in_progress.lock().await) }).await?;
         let mut frames = Vec::new();
-        for (id, node) in self.look_inside(document, owners, deadline).await?.into_iter().filter_map(|it| it.frame) {
+        for (id, node) in
+            self.describe_contents(document, owners, deadline).await?.into_iter().filter_map(|it| it.frame)
+        {
             let frame = self.frame_id(&id);
             // A frame whose first document is still on its way has not been announced.
             self.tracker.report(Report::Attached(frame.clone(), parent.clone()));
@@ -84,23 +87,24 @@ impl WebKitPage {
     pub async fn pass_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
         let document = self.document(hosts.frame, deadline).await?;
         let hosts = items(&document, document.call(hosts, deadline).await?, deadline).await?;
-        let turn = deadline.run("the DOM", async { Ok(self.nodes.turn.lock().await) }).await?;
-        let roots = self.look_inside(&document, hosts, deadline).await?.into_iter().filter_map(|it| it.closed_root);
+        let in_progress = deadline.run("the DOM", async { Ok(self.nodes.in_progress.lock().await) }).await?;
+        let roots =
+            self.describe_contents(&document, hosts, deadline).await?.into_iter().filter_map(|it| it.closed_root);
         let roots = try_join_all(roots.map(|root| resolve(&document, root, deadline))).await?;
         self.forget_nodes();
-        drop(turn);
+        drop(in_progress);
         let pass = |root: &RemoteObject| document.invoke(receiver, json!([{"objectId": root.object_id}]), deadline);
         let passed = try_join_all(roots.iter().map(pass)).await;
         roots.iter().for_each(|root| release(&document, root));
         passed.map(drop)
     }
 
-    async fn look_inside(
+    async fn describe_contents(
         &self,
         document: &Document,
         elements: Vec<RemoteObject>,
         deadline: Deadline,
-    ) -> Result<Vec<Inside>> {
+    ) -> Result<Vec<NodeContents>> {
         let elements: Vec<_> = elements.into_iter().filter(|it| it.subtype.as_deref() == Some("node")).collect();
         if elements.is_empty() {
             return Ok(Vec::new());

@@ -62,7 +62,7 @@ impl WebKitPage {
             devices: Mutex::default(),
             nodes: Nodes::default(),
             last_message: Mutex::default(),
-            trim: Mutex::default(),
+            border: Mutex::default(),
         })
     }
 
@@ -80,7 +80,7 @@ impl WebKitPage {
         let deadline = Deadline::after(timeouts::page_setup());
         let prepared = tokio::try_join!(self.attach(deadline), pairing::pair(&self, deadline));
         let prepared = match prepared {
-            Ok(_) => pairing::despite_crashes(|| self.place_window(deadline)).await,
+            Ok(_) => pairing::retry_after_crashes(|| self.place_window(deadline)).await,
             Err(error) => Err(error),
         };
         self.status.send_modify(|status| status.prepared = Some(prepared));
@@ -94,7 +94,7 @@ impl WebKitPage {
                 let params = json!({"browsingContextHandle": handle, "pageLoadStrategy": "Normal"});
                 self.automation.run("Automation.waitForNavigationToComplete", params, deadline).await
             };
-            pairing::despite_crashes(loaded).await?;
+            pairing::retry_after_crashes(loaded).await?;
             self.browser.send(wire::attach(self.address));
         }
         self.inspectable(deadline).await?;

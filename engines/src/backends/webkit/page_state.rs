@@ -93,7 +93,7 @@ pub struct Chooser {
 
 #[derive(Default)]
 pub struct Devices {
-    pub turn: Arc<tokio::sync::Mutex<()>>,
+    pub in_progress: Arc<tokio::sync::Mutex<()>>,
     pub pointer: Point,
     /// WebKit scrolls by the difference from the last delta, so it is sent these running totals.
     pub wheel: Point,
@@ -103,12 +103,12 @@ pub struct Devices {
 #[derive(Default)]
 pub struct Nodes {
     /// Asking for the document voids all node ids, so one search runs at a time.
-    pub turn: tokio::sync::Mutex<()>,
-    pub described: Mutex<HashMap<u64, Inside>>,
+    pub in_progress: tokio::sync::Mutex<()>,
+    pub described: Mutex<HashMap<u64, NodeContents>>,
 }
 
 #[derive(Default)]
-pub struct Inside {
+pub struct NodeContents {
     pub closed_root: Option<u64>,
     /// The frame, and the node of its document.
     pub frame: Option<(String, u64)>,

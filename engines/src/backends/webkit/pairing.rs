@@ -14,8 +14,6 @@ use super::{
 };
 use crate::{Deadline, Error, Result, core::sync::lock, timeouts};
 
-const INTERRUPTED: &str = "the crash of another page interrupted it";
-
 type Pairs = Vec<(Arc<WebKitPage>, String)>;
 type Session = watch::Receiver<Option<Address>>;
 
@@ -23,10 +21,10 @@ type Session = watch::Receiver<Option<Address>>;
 pub async fn pair(page: &WebKitPage, deadline: Deadline) -> Result<()> {
     let browser = &page.browser;
     while page.needs_handle() {
-        let _alone = browser.pairing.lock().await;
+        let _guard = browser.pairing.lock().await;
         let mut session = browser.session.subscribe();
         if let Some(found) = find_in_session(browser, &mut session, deadline).await {
-            hand_out(found?.0, &session);
+            assign_handles(found?.0, &session);
         }
     }
     Ok(())
@@ -35,23 +33,23 @@ pub async fn pair(page: &WebKitPage, deadline: Deadline) -> Result<()> {
 /// Carries on in a new session after a web process died. It has new handles, and none for the pages that crashed.
 /// The next death ends this task, and starts another.
 pub async fn recover(browser: Arc<Browser>) {
-    let _alone = browser.pairing.lock().await;
+    let _guard = browser.pairing.lock().await;
     let mut session = browser.session.subscribe();
     let Some(found) = find_in_session(&browser, &mut session, Deadline::after(timeouts::crash_recovery())).await else {
         return;
     };
     let (pairs, crashed) = found.unwrap_or_else(|_| (Vec::new(), browser.pages()));
     crashed.iter().for_each(|page| page.crashed());
-    browser.automation.fail_pending(Error::Protocol { method: "a command".into(), message: INTERRUPTED.into() });
+    browser.automation.fail_pending(Error::Interrupted);
     lock(&browser.offered_files).clear();
-    hand_out(pairs, &session);
+    assign_handles(pairs, &session);
 }
 
 /// Does work that is harmless to repeat, again after each crash of another page that interrupts it.
-pub async fn despite_crashes<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+pub async fn retry_after_crashes<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
     loop {
         match work().await {
-            Err(Error::Protocol { message, .. }) if message == INTERRUPTED => {}
+            Err(Error::Interrupted) => {}
             outcome => return outcome,
         }
     }
@@ -72,7 +70,7 @@ async fn find_in_session(
     }
 }
 
-fn hand_out(pairs: Pairs, session: &Session) {
+fn assign_handles(pairs: Pairs, session: &Session) {
     // The session can't end while it is borrowed.
     let session = session.borrow();
     if !session.has_changed() {

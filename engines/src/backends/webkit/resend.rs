@@ -14,7 +14,7 @@ use crate::{FrameId, Headers, Interception, Response, Result, core::sync::lock};
 const UNKEPT_HEADERS: [&str; 5] =
     ["content-encoding", "content-length", "transfer-encoding", "set-cookie", "clear-site-data"];
 
-/// Takes back a reload's leave to resend, however the call ends.
+/// Takes back a reload's permission to resend, however the call ends.
 pub struct Reloading<'a>(&'a WebKitPage);
 
 impl<'a> Reloading<'a> {

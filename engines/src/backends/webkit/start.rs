@@ -1,13 +1,8 @@
 //! MiniBrowser's command line, environment and home folder.
 
-use std::{
-    fs,
-    net::SocketAddr,
-    path::Path,
-    process::{Command, ExitStatus},
-};
+use std::{fs, net::SocketAddr, path::Path, process::Command};
 
-use super::{inbox, network_process::IGNORING_SIZE_SIGNAL};
+use super::{download_folder, network_process::IGNORING_SIZE_SIGNAL};
 use crate::{
     ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
     process::{ProcessGroup, display::Display, is_root},
@@ -59,8 +54,8 @@ pub async fn try_program(program: &Path, display: Option<&Display>, deadline: De
     command.arg("--version");
     display.inspect(|display| display.show(&mut command));
     let process = group.spawn(command)?;
-    let exit = deadline.run("MiniBrowser", async { Ok(process.exited().await) }).await?;
-    if exit.ends_with(&format!("({})", ExitStatus::default())) {
+    deadline.run("MiniBrowser", async { Ok(process.exited().await) }).await?;
+    if process.has_succeeded() {
         return Ok(());
     }
     process.while_starting(std::future::pending()).await
@@ -81,7 +76,7 @@ pub fn command(
     // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
     command.arg("--content-filter").arg(filter).arg("--features=-CSSScrollbarWidth");
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
-    furnish(&mut command, group, display, context)?;
+    set_up_home(&mut command, group, display, context)?;
     Ok(command)
 }
 
@@ -104,7 +99,7 @@ fn sandbox_flag(options: &LaunchOptions) -> Option<&'static str> {
 }
 
 /// Sets up the environment and the home folder.
-fn furnish(
+fn set_up_home(
     command: &mut Command,
     group: &ProcessGroup,
     display: Option<&Display>,
@@ -122,7 +117,7 @@ fn furnish(
     }
     let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
     fs::write(gtk_folder.join("gtk.css"), style).map_err(Error::webkit_launch)?;
-    let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", inbox::FOLDER);
+    let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", download_folder::FOLDER);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(Error::webkit_launch)?;
     Ok(())
 }

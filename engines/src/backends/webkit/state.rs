@@ -13,8 +13,8 @@ use tokio::{
 
 use super::{
     cookie_places::Places,
+    download_folder::DownloadFolder,
     forms::Forms,
-    inbox::Inbox,
     page_state::{Chooser, Devices, Dialogs, Documents, NavigationHints, Nodes, Requests},
     protocol::{ConsoleMessage, Extent},
     wire::{Address, Target},
@@ -67,7 +67,7 @@ pub struct Windows {
     pub opening: usize,
     pub claims: VecDeque<Claim>,
     /// WebKit doesn't say who opened a popup: the page that acted last is taken for it.
-    pub last_actor: Option<PageId>,
+    pub last_used_page: Option<PageId>,
     pub recovery: Option<AbortHandle>,
 }
 
@@ -80,7 +80,7 @@ pub struct Claim {
 pub struct Downloads {
     /// The URL of the last `download` link that was clicked, whose request the inspector doesn't show.
     pub clicked_link: Option<String>,
-    pub inbox: Inbox,
+    pub download_folder: DownloadFolder,
     pub unannounced: Vec<Found>,
     /// By id, the `Content-Length` of those that run, where the inspector showed it.
     pub lengths: HashMap<String, u64>,
@@ -123,7 +123,7 @@ pub struct WebKitPage {
     pub nodes: Nodes,
     pub last_message: Mutex<Option<ConsoleMessage>>,
     /// What the window adds around the viewport.
-    pub trim: Mutex<Option<Extent>>,
+    pub border: Mutex<Option<Extent>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

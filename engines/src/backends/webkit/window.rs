@@ -62,9 +62,9 @@ impl WebKitPage {
         let wanted = Extent { width: size.width.into(), height: size.height.into() };
         let mut inner = self.viewport(deadline).await?;
         for _ in 0..RESIZE_ATTEMPTS {
-            let known = lock(&self.trim).take();
-            let trim = match known {
-                Some(trim) => trim,
+            let known = lock(&self.border).take();
+            let border = match known {
+                Some(border) => border,
                 None => {
                     let window: OneWindow = self.automate("Automation.getBrowsingContext", json!({}), deadline).await?;
                     let outer = window.context.window_size;
@@ -74,13 +74,13 @@ impl WebKitPage {
                     }
                 }
             };
-            let outer = json!({"width": wanted.width + trim.width, "height": wanted.height + trim.height});
+            let outer = json!({"width": wanted.width + border.width, "height": wanted.height + border.height});
             self.set_frame(json!({"size": outer}), deadline).await?;
             let attempt = Deadline::after(timeouts::resize_attempt());
             while !attempt.has_passed() {
                 inner = self.viewport(deadline).await?;
                 if inner == wanted {
-                    *lock(&self.trim) = Some(trim);
+                    *lock(&self.border) = Some(border);
                     return Ok(());
                 }
                 tokio::time::sleep(timeouts::webkit_resize_poll()).await;

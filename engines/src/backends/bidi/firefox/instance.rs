@@ -59,7 +59,7 @@ impl Instance {
         let group = ProcessGroup::new(EngineKind::Firefox)?;
         let is_persistent = context.persistent;
         let profile = match options.profile.as_ref().filter(|_| is_persistent) {
-            Some(folder) => prepare_lasting(folder).map_err(|error| cannot_write(folder, error))?,
+            Some(folder) => prepare_persistent(folder).map_err(|error| cannot_write(folder, error))?,
             None => group.subfolder("profile")?,
         };
         let cache = match options.cache.as_ref().filter(|_| !is_persistent) {
@@ -139,7 +139,7 @@ fn cannot_write(folder: &Path, error: std::io::Error) -> Error {
     Error::Launch { engine: EngineKind::Firefox, cause: format!("cannot write to {}: {error}", folder.display()) }
 }
 
-fn prepare_lasting(profile: &Path) -> std::io::Result<PathBuf> {
+fn prepare_persistent(profile: &Path) -> std::io::Result<PathBuf> {
     fs::create_dir_all(profile)?;
     // A browser that was killed leaves its address behind.
     fs::write(profile.join(ADDRESS_FILE), "")?;

@@ -1,7 +1,7 @@
 //! A local Firefox.
 //!
 //! Throwaway contexts are user contexts of one process with a temporary profile. A persistent context has a process of
-//! its own: its proxy can only be set at the start, and nothing of other contexts gets into the lasting profile.
+//! its own: its proxy can only be set at the start, and nothing of other contexts gets into the persistent profile.
 
 mod instance;
 pub mod prefs;
@@ -40,7 +40,7 @@ struct Firefox {
     starting: tokio::sync::Mutex<()>,
 }
 
-/// With a lasting profile, the process starts with the first context.
+/// With a persistent profile, the process starts with the first context.
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let firefox = Firefox {
         program: find_browser(EngineKind::Firefox, options)?,
@@ -60,7 +60,7 @@ impl Firefox {
     }
 
     async fn instance_for(&self, context: &ContextOptions, deadline: Deadline) -> Result<Arc<Instance>> {
-        let _turn = deadline.run("the browser's start", async { Ok(self.starting.lock().await) }).await?;
+        let _guard = deadline.run("the browser's start", async { Ok(self.starting.lock().await) }).await?;
         let is_suitable = |instance: &Arc<Instance>| instance.is_persistent == context.persistent;
         match self.with_instances(|all| all.iter().find(|instance| is_suitable(instance)).cloned())? {
             Some(shared) if !shared.is_persistent => return Ok(shared),

@@ -22,7 +22,7 @@ pub fn source(color_scheme: Option<ColorScheme>, context: &ContextOptions) -> Re
 /// Those of a profile that ends with the browser.
 pub fn throwaway(color_scheme: Option<ColorScheme>) -> impl Iterator<Item = (&'static str, Value)> {
     common(color_scheme).chain([
-        // For our add-on. In a lasting profile this would open local files to the owner's add-ons too.
+        // For our add-on. In a persistent profile this would open local files to the owner's add-ons too.
         ("extensions.webextensions.fileSchemeAccess.requireOptIn", false.into()),
         // Nothing here has to survive a power cut.
         ("toolkit.storage.synchronous", 0.into()),

@@ -18,7 +18,7 @@ use crate::{
     backends::{
         w3c::{RemoteEndpoint, has_code},
         webdriver::lease::Lease,
-        webkit::inbox::Inbox,
+        webkit::download_folder::DownloadFolder,
     },
     core::sync::lock,
     process::ProcessGroup,
@@ -40,10 +40,10 @@ impl Browser {
             cursor: Default::default(),
             devices: Mutex::default(),
             jar: Mutex::default(),
-            inbox: group.as_ref().map(Inbox::new).transpose()?.map(Mutex::new),
+            download_folder: group.as_ref().map(DownloadFolder::new).transpose()?.map(Mutex::new),
             ended: SetOnce::new(),
             spare: Mutex::default(),
-            last_actor: Mutex::default(),
+            last_used_page: Mutex::default(),
             last_answer: Mutex::new(Instant::now()),
             pages: Mutex::default(),
             wake_poller: Notify::new(),
@@ -103,11 +103,11 @@ impl Browser {
         if !matches!(answer, Err(Error::Timeout { .. })) {
             *lock(&self.last_answer) = Instant::now();
         }
-        let is_ominous = |error: &Error| {
+        let may_mean_lost = |error: &Error| {
             matches!(error, Error::Disconnected(_))
                 || ["invalid session id", "unknown error"].iter().any(|code| has_code(error, code))
         };
-        if answer.as_ref().is_err_and(is_ominous)
+        if answer.as_ref().is_err_and(may_mean_lost)
             && let Some(cause) = self.lease.why_lost().await
         {
             return Err(self.lose(cause));
@@ -120,19 +120,19 @@ impl Browser {
     }
 
     pub fn note_use(&self, page: &PageId) {
-        let before = lock(&self.last_actor).replace((page.clone(), Instant::now()));
+        let before = lock(&self.last_used_page).replace((page.clone(), Instant::now()));
         if before.is_none_or(|(_, at)| at.elapsed() > timeouts::classic_busy()) {
             self.wake_poller.notify_one();
         }
     }
 
     pub fn last_used(&self) -> Option<Arc<ClassicPage>> {
-        let (id, _) = lock(&self.last_actor).clone()?;
+        let (id, _) = lock(&self.last_used_page).clone()?;
         self.pages().into_iter().find(|page| *page.id() == id)
     }
 
     pub async fn open_page(self: &Arc<Self>, deadline: Deadline) -> Result<Arc<ClassicPage>> {
-        let mut cursor = self.take_cursor(deadline).await?;
+        let mut cursor = self.lock_cursor(deadline).await?;
         self.ensure_spare(&mut cursor, deadline).await?;
         let page = self.add_page(lock(&self.spare).take().ok_or(Error::PageClosed)?, None);
         drop(cursor);
@@ -183,7 +183,7 @@ impl Browser {
     async fn poll(self: Arc<Self>) {
         while self.ended.get().is_none() {
             let is_busy =
-                lock(&self.last_actor).as_ref().is_some_and(|(_, at)| at.elapsed() < timeouts::classic_busy())
+                lock(&self.last_used_page).as_ref().is_some_and(|(_, at)| at.elapsed() < timeouts::classic_busy())
                     || self.pages().iter().any(|page| page.is_changing());
             let _ = tokio::time::timeout(
                 if is_busy { timeouts::classic_busy_poll() } else { timeouts::classic_idle_poll() },
@@ -191,7 +191,7 @@ impl Browser {
             )
             .await;
             let round = Deadline::after(timeouts::classic_poll_round());
-            let listed = match self.take_cursor(round).await {
+            let listed = match self.lock_cursor(round).await {
                 Ok(mut cursor) => self.list_windows(&mut cursor, round).await,
                 Err(error) => Err(error),
             };
@@ -203,12 +203,12 @@ impl Browser {
                     timeouts::endpoint_silence().as_secs()
                 ));
             }
-            self.look_for_downloads();
+            self.poll_downloads();
             // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
             let used = self.last_used();
             for page in self.pages() {
                 if page.is_changing() || used.as_ref().is_some_and(|used| used.id() == page.id()) {
-                    page.check_on(Deadline::after(timeouts::classic_poll_round())).await;
+                    page.poll_page(Deadline::after(timeouts::classic_poll_round())).await;
                 }
             }
         }

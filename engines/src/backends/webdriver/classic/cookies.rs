@@ -55,9 +55,9 @@ pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
     let url = Url::parse(&page.tracker.frames()[0].url).ok().filter(|url| url.scheme().starts_with("http"));
     let Some(url) = url.filter(|_| page.is_settled_on_a_site()) else { return Ok(()) };
     let reading = async {
-        let mut turn = page.window_turn(deadline).await?;
-        turn.enter(&page.tracker.main_frame).await?;
-        turn.get("cookie").await
+        let mut guard = page.lock_window(deadline).await?;
+        guard.enter(&page.tracker.main_frame).await?;
+        guard.get("cookie").await
     };
     let listed = match reading.await {
         // A dialog or the document's end is in the way, and the jar keeps what it has.
@@ -88,7 +88,7 @@ pub async fn read(browser: &Browser, deadline: Deadline) -> Result<Vec<Cookie>> 
 
 /// WebKit takes a cookie for any site. Other drivers refuse all but the current one's.
 pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
-    let mut cursor = browser.take_cursor(deadline).await?;
+    let mut cursor = browser.lock_cursor(deadline).await?;
     browser.enter_any_window(&mut cursor, deadline).await?;
     for cookie in cookies {
         let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie;

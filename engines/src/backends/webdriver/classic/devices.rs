@@ -20,7 +20,7 @@ pub struct Devices {
     wheels: u64,
 }
 
-pub enum Piece {
+pub enum Chunk {
     Actions(Value),
     /// A character that WebKit has no key for.
     Text(char),
@@ -29,14 +29,14 @@ pub enum Piece {
 
 impl Devices {
     /// Takes as many steps as fit into one command.
-    pub fn next_piece(&mut self, steps: &mut &[Input], is_webkit: bool) -> Option<Piece> {
+    pub fn next_chunk(&mut self, steps: &mut &[Input], is_webkit: bool) -> Option<Chunk> {
         let mut batch = Batch::default();
         while let [step, rest @ ..] = *steps {
             let lacks_key = |letter: char| is_webkit && !letter.is_ascii();
             match *step {
                 Input::KeyDown(Key::Char(letter)) if lacks_key(letter) && batch.is_empty() => {
                     *steps = rest;
-                    return Some(Piece::Text(letter));
+                    return Some(Chunk::Text(letter));
                 }
                 Input::KeyDown(Key::Char(letter)) if lacks_key(letter) => break,
                 Input::KeyUp(Key::Char(letter)) if lacks_key(letter) => {}
@@ -44,18 +44,18 @@ impl Devices {
                     if !batch.is_empty() {
                         break;
                     }
-                    return Some(Piece::Pause(end));
+                    return Some(Chunk::Pause(end));
                 }
                 Input::Wheel { .. } if !batch.is_empty() => break,
                 Input::Wheel { dx, dy } => {
                     *steps = rest;
-                    return Some(Piece::Actions(self.turn_wheel(dx, dy)));
+                    return Some(Chunk::Actions(self.turn_wheel(dx, dy)));
                 }
                 _ => self.add(step, &mut batch, is_webkit),
             }
             *steps = rest;
         }
-        (!batch.is_empty()).then(|| Piece::Actions(batch.into_actions()))
+        (!batch.is_empty()).then(|| Chunk::Actions(batch.into_actions()))
     }
 
     fn end_of_double_click(&self, button: Button) -> Option<Instant> {

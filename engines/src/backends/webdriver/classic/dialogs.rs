@@ -14,8 +14,8 @@ impl ClassicPage {
         lock(&self.dialog).is_some()
     }
 
-    /// Reports a dialog that has opened, or that a person has closed. Needs a turn in the page's window.
-    pub async fn notice_dialog(&self, deadline: Deadline) {
+    /// Reports a dialog that has opened, or that a person has closed. The session must be in the page's window.
+    pub async fn poll_dialog(&self, deadline: Deadline) {
         match self.browser.send(Method::GET, "alert/text", Value::Null, deadline).await {
             Ok(text) if !self.has_dialog() => {
                 let dialog = read(text.as_str().unwrap_or_default());
@@ -34,12 +34,12 @@ impl ClassicPage {
     }
 
     pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
-        let mut turn = self.window_turn(deadline).await?;
+        let mut guard = self.lock_window(deadline).await?;
         let kind = lock(&self.dialog).as_ref().ok_or(Error::NoDialog)?.kind;
         if let Some(text) = text.filter(|_| accept && kind == DialogKind::Prompt) {
-            turn.post("alert/text", json!({ "text": text })).await?;
+            guard.post("alert/text", json!({ "text": text })).await?;
         }
-        match turn.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
+        match guard.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
             Err(error) if !has_code(&error, "no such alert") => return Err(error),
             _ => self.forget_dialog(),
         }

@@ -5,15 +5,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::state::Browser;
 use crate::{
     Event,
-    backends::webkit::inbox::Change,
+    backends::webkit::download_folder::Change,
     core::{navigation::Report, sync::lock},
 };
 
 static COUNT: AtomicU64 = AtomicU64::new(1);
 
 impl Browser {
-    pub fn look_for_downloads(&self) {
-        for change in self.inbox.as_ref().map(|inbox| lock(inbox).scan()).unwrap_or_default() {
+    pub fn poll_downloads(&self) {
+        for change in
+            self.download_folder.as_ref().map(|download_folder| lock(download_folder).scan()).unwrap_or_default()
+        {
             match change {
                 Change::Began { id, name } => {
                     let source = self.pages().into_iter().find_map(|page| Some((page.navigation()?, page)));
@@ -28,7 +30,7 @@ impl Browser {
 
     /// A link with the `download` attribute was clicked.
     pub fn note_download_link(&self, url: &str, name: &str) {
-        if self.inbox.is_none() {
+        if self.download_folder.is_none() {
             let result = Err("classic WebDriver can't fetch a file from the browser's machine".into());
             let id = COUNT.fetch_add(1, Ordering::Relaxed).to_string();
             (self.sink)(Event::DownloadStarted { id: id.clone(), url: url.into(), suggested_name: name.into() });

@@ -10,7 +10,7 @@
 function installHooks(key, id) {
   if (key in document) return false;
   /** The longest that one command waits for a promise, in milliseconds. */
-  const PATIENCE = 100;
+  const LONGEST_WAIT = 100;
   const KEPT_OUTCOMES = 20;
   /** Invisible, and known to `dialogs.rs`. */
   const SEPARATOR = "\u2063";
@@ -116,7 +116,7 @@ function installHooks(key, id) {
       call.onEnd = undefined;
       answer(report(call.outcome));
     };
-    const timer = setTimeout(end, PATIENCE);
+    const timer = setTimeout(end, LONGEST_WAIT);
     call.onEnd = end;
   }
 

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{devices::Piece, state::ClassicPage};
+use super::{devices::Chunk, state::ClassicPage};
 use crate::{
     Call, Deadline, Error, FrameId, Input, Key, Page, Result, World, backends::w3c::actions::KEY_CODES,
     core::sync::lock,
@@ -23,15 +23,15 @@ impl ClassicPage {
         }
         loop {
             let (before, began) = (steps, Instant::now());
-            let piece = lock(&self.browser.devices).next_piece(&mut steps, self.browser.is_webkit());
-            let outcome = match piece {
+            let chunk = lock(&self.browser.devices).next_chunk(&mut steps, self.browser.is_webkit());
+            let outcome = match chunk {
                 None => break,
-                Some(Piece::Pause(end)) => {
+                Some(Chunk::Pause(end)) => {
                     tokio::time::sleep_until(end).await;
                     Ok(())
                 }
-                Some(Piece::Text(letter)) => self.insert_text(frame, &letter.to_string(), deadline).await,
-                Some(Piece::Actions(actions)) => {
+                Some(Chunk::Text(letter)) => self.insert_text(frame, &letter.to_string(), deadline).await,
+                Some(Chunk::Actions(actions)) => {
                     self.command(Method::POST, "actions", json!({ "actions": actions }), deadline).await.map(drop)
                 }
             };
@@ -52,7 +52,7 @@ impl ClassicPage {
             }
         }
         // What the input began is reported before it returns.
-        self.check_on(deadline).await;
+        self.poll_page(deadline).await;
         Ok(())
     }
 }

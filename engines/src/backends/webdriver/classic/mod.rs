@@ -6,13 +6,13 @@ mod cookies;
 mod devices;
 mod dialogs;
 mod downloads;
+mod guard;
 mod input;
 mod navigation;
 mod page;
 mod screen;
 mod script;
 mod state;
-mod turn;
 
 use std::sync::{Arc, Mutex};
 
@@ -162,11 +162,11 @@ impl Context for ClassicContext {
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {
-        self.0.inbox.iter().flat_map(|inbox| lock(inbox).sizes()).collect()
+        self.0.download_folder.iter().flat_map(|download_folder| lock(download_folder).sizes()).collect()
     }
 
     async fn cancel_download(&self, id: &str, _: Deadline) -> Result<()> {
-        self.0.inbox.iter().for_each(|inbox| lock(inbox).cancel(id));
+        self.0.download_folder.iter().for_each(|download_folder| lock(download_folder).cancel(id));
         Ok(())
     }
 

@@ -6,9 +6,9 @@ use tokio::time::Instant;
 
 use super::{
     cookies,
+    guard::SessionGuard,
     script::DocumentState,
     state::{ClassicPage, Counts, SeenDocument, Timing},
-    turn::Turn,
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Page, PageEvent, Request, RequestId, ResourceKind, Result,
@@ -32,7 +32,7 @@ const FAILURES: [(NavigationFailure, &[&str]); 5] = [
 
 impl ClassicPage {
     pub fn document_of(&self, frame: &FrameId) -> Option<u64> {
-        lock(&self.progress).documents.get(frame).map(|document| document.id)
+        lock(&self.polling).documents.get(frame).map(|document| document.id)
     }
 
     /// Whether the page is navigating or loading, or has never been seen.
@@ -48,7 +48,7 @@ impl ClassicPage {
     /// Whether the main frame holds a document from the web, and is not leaving it.
     pub fn is_settled_on_a_site(&self) -> bool {
         let is_on_a_site = self.main_document().is_some_and(|document| document.url.starts_with("http"));
-        is_on_a_site && self.navigation().is_none() && lock(&self.progress).stuck_at.is_none()
+        is_on_a_site && self.navigation().is_none() && lock(&self.polling).stuck_at.is_none()
     }
 
     pub fn navigation(&self) -> Option<Navigation> {
@@ -56,7 +56,7 @@ impl ClassicPage {
     }
 
     fn main_document(&self) -> Option<SeenDocument> {
-        lock(&self.progress).documents.get(&self.tracker.main_frame).cloned()
+        lock(&self.polling).documents.get(&self.tracker.main_frame).cloned()
     }
 
     fn is_loading(&self) -> bool {
@@ -66,11 +66,11 @@ impl ClassicPage {
     /// Reports what lies between a frame's last state and this one.
     pub fn observe(&self, frame: &FrameId, state: &DocumentState) {
         let is_main = *frame == self.tracker.main_frame;
-        let mut progress = lock(&self.progress);
-        progress.stuck_at = None;
-        progress.documents.retain(|known, _| self.tracker.has_frame(known));
-        let is_first = !progress.documents.contains_key(frame);
-        let same = progress.documents.get(frame).filter(|before| before.id == state.document).cloned();
+        let mut polling = lock(&self.polling);
+        polling.stuck_at = None;
+        polling.documents.retain(|known, _| self.tracker.has_frame(known));
+        let is_first = !polling.documents.contains_key(frame);
+        let same = polling.documents.get(frame).filter(|before| before.id == state.document).cloned();
         // WebKit's error page is a blank one with a sentence in it.
         let is_blanked = is_main && !is_first && state.url == "about:blank";
         if same.is_none() && is_blanked && state.ready_state != "complete" {
@@ -80,10 +80,8 @@ impl ClassicPage {
             (is_blanked && !state.text.is_empty()) || ERROR_PAGES.iter().any(|page| state.url.starts_with(page));
         let (url, counts) = (state.url.clone(), state.counts);
         let (seen_at, old) = same.as_ref().map_or((Instant::now(), Counts::default()), |it| (it.seen_at, it.counts));
-        progress
-            .documents
-            .insert(frame.clone(), SeenDocument { id: state.document, url: url.clone(), seen_at, counts });
-        drop(progress);
+        polling.documents.insert(frame.clone(), SeenDocument { id: state.document, url: url.clone(), seen_at, counts });
+        drop(polling);
 
         let document = Document { frame: frame.clone(), key: None, url: url.clone() };
         match same {
@@ -125,7 +123,7 @@ impl ClassicPage {
     }
 
     fn start_navigation(&self, url: Option<String>, is_ours: bool) {
-        lock(&self.progress).timing = Some(Timing { is_ours, began: Instant::now(), last_moved: Instant::now() });
+        lock(&self.polling).timing = Some(Timing { is_ours, began: Instant::now(), last_moved: Instant::now() });
         self.tracker.report(Report::Started(self.main_frame(), None, None));
         url.into_iter().for_each(|url| self.report_request(url));
     }
@@ -142,22 +140,26 @@ impl ClassicPage {
     /// WebKit gives the address of a navigation under way as the window's URL, and the old one again when it ends.
     fn follow_navigation(&self, address: Option<&str>) {
         let (navigation, shown) = (self.navigation(), self.main_document().map(|document| document.url));
-        let mut progress = lock(&self.progress);
-        let Some((Navigation { id, url, .. }, timing)) = navigation.zip(progress.timing.as_mut()) else { return };
+        let mut polling = lock(&self.polling);
+        let Some((Navigation { id, url, .. }, timing)) = navigation.zip(polling.timing.as_mut()) else { return };
         let is_visible = address.is_some() && url.is_some() && url != shown;
         // An error page has the address that failed.
         let moving_to = address.filter(|_| address != shown.as_deref());
         if moving_to.is_some() {
             timing.last_moved = Instant::now();
         }
-        let limit =
-            if self.browser.inbox.is_some() { timeouts::download_notice() } else { timeouts::navigation_stall() };
+        let limit = if self.browser.download_folder.is_some() {
+            timeouts::download_notice()
+        } else {
+            timeouts::navigation_stall()
+        };
         let has_ended = is_visible && moving_to.is_none() && timing.last_moved.elapsed() > limit;
         let is_given_up = !is_visible && !timing.is_ours && timing.began.elapsed() > timeouts::unseen_navigation_end();
-        drop(progress);
+        drop(polling);
         moving_to.filter(|_| moving_to != url.as_deref()).inspect(|&url| self.report_request(url.into()));
         if has_ended {
-            let download = if self.browser.inbox.is_some() { "" } else { "a download, which stays on its machine, " };
+            let download =
+                if self.browser.download_folder.is_some() { "" } else { "a download, which stays on its machine, " };
             let detail = format!("classic WebDriver doesn't say why: {download}an untrusted certificate or no content");
             let error = Error::Navigation { cause: NavigationFailure::Aborted, detail };
             self.tracker.report(Report::Stopped(id, Some(error)));
@@ -166,29 +168,29 @@ impl ClassicPage {
         }
     }
 
-    /// Looks at the main frame, or at its dialog.
-    pub async fn check_on(&self, deadline: Deadline) {
-        // More looks would only pile up in the driver, and keep other pages waiting.
-        if lock(&self.progress).stuck_at.is_some_and(|at| at.elapsed() < timeouts::unseen_navigation_end()) {
+    /// Polls the main frame, or at its dialog.
+    pub async fn poll_page(&self, deadline: Deadline) {
+        // More polls would only pile up in the driver, and keep other pages waiting.
+        if lock(&self.polling).stuck_at.is_some_and(|at| at.elapsed() < timeouts::unseen_navigation_end()) {
             return;
         }
-        let Ok(mut turn) = self.window_turn(deadline).await else { return };
-        turn.deadline = deadline.at_most(timeouts::script_resend());
+        let Ok(mut guard) = self.lock_window(deadline).await else { return };
+        guard.deadline = deadline.at_most(timeouts::script_resend());
         if self.has_dialog() {
-            self.notice_dialog(deadline).await;
-        } else if let Err(Error::Timeout { .. }) = self.look_closely(&mut turn).await {
+            self.poll_dialog(deadline).await;
+        } else if let Err(Error::Timeout { .. }) = self.poll_main_frame(&mut guard).await {
             // Some drivers run no script while a navigation is under way.
             let is_changing = self.navigation().is_some() || self.is_loading() || self.main_document().is_none();
-            lock(&self.progress).stuck_at = (!is_changing).then(Instant::now);
+            lock(&self.polling).stuck_at = (!is_changing).then(Instant::now);
         }
     }
 
-    async fn look_closely(&self, turn: &mut Turn<'_>) -> Result<()> {
+    async fn poll_main_frame(&self, guard: &mut SessionGuard<'_>) -> Result<()> {
         let main = &self.tracker.main_frame;
-        turn.enter(main).await?;
+        guard.enter(main).await?;
         let is_followed = self.browser.is_webkit() && self.navigation().is_some();
-        let address = if is_followed { turn.get("url").await? } else { Value::Null };
-        turn.look(main).await?;
+        let address = if is_followed { guard.get("url").await? } else { Value::Null };
+        guard.poll_frame(main).await?;
         self.follow_navigation(address.as_str());
         Ok(())
     }
@@ -222,7 +224,7 @@ impl ClassicPage {
         }
         let has_not_moved = async {
             tokio::time::sleep(timeouts::navigation_stall()).await;
-            self.check_on(deadline).await;
+            self.poll_page(deadline).await;
             if self.navigation().is_some() || self.has_dialog() {
                 std::future::pending::<()>().await;
             }
@@ -237,21 +239,21 @@ impl ClassicPage {
     /// Catches up with the page, so that what happens next is the command's doing. Returns its URL.
     async fn prepare_to_leave(&self, deadline: Deadline) -> Result<String> {
         self.browser.note_use(self.id());
-        self.check_on(deadline).await;
+        self.poll_page(deadline).await;
         cookies::collect(self, deadline).await?;
         Ok(self.tracker.frames().swap_remove(0).url)
     }
 
     async fn run_navigation(&self, command: &str, url: &str, deadline: Deadline) -> Result<Navigated> {
-        let mut turn = self.turn(&self.tracker.main_frame, deadline).await?;
+        let mut guard = self.lock_frame(&self.tracker.main_frame, deadline).await?;
         self.tracker.stop_navigation(&self.tracker.main_frame, None);
         let watch = self.tracker.watch_navigation();
         self.start_navigation(Some(url.into()), true);
-        if let Err(error) = turn.post(command, json!({ "url": url })).await {
+        if let Err(error) = guard.post(command, json!({ "url": url })).await {
             self.tracker.stop_navigation(&self.tracker.main_frame, None);
             return Err(error);
         }
-        drop(turn);
+        drop(guard);
         self.await_outcome(watch, deadline).await
     }
 
@@ -259,15 +261,15 @@ impl ClassicPage {
         let mut outcome = std::pin::pin!(watch.outcome(deadline));
         loop {
             // The sooner a new document is seen, the more of its loading our scripts can follow.
-            let look = async {
-                lock(&self.progress).stuck_at = None;
-                self.check_on(deadline).await;
+            let poll_frame = async {
+                lock(&self.polling).stuck_at = None;
+                self.poll_page(deadline).await;
                 tokio::time::sleep(timeouts::classic_wait_poll()).await;
             };
             tokio::select! {
                 biased;
                 outcome = &mut outcome => return outcome,
-                () = look => {}
+                () = poll_frame => {}
             }
         }
     }

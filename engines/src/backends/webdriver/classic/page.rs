@@ -27,7 +27,7 @@ impl ClassicPage {
         Arc::new_cyclic(|this| Self {
             browser: browser.clone(),
             tracker: PageTracker::new(PageId(window.clone()), FrameId(window), browser.sink.clone()),
-            progress: Mutex::default(),
+            polling: Mutex::default(),
             dialog: Mutex::default(),
             gone: SetOnce::new(),
             owners: Mutex::default(),
@@ -203,8 +203,8 @@ impl Page for ClassicPage {
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {
         self.browser.note_use(self.id());
-        self.window_turn(deadline).await?;
-        self.check_on(deadline).await;
+        self.lock_window(deadline).await?;
+        self.poll_page(deadline).await;
         Ok(())
     }
 
@@ -213,14 +213,14 @@ impl Page for ClassicPage {
             let _ = self.close_dialog(false, None, deadline).await;
         }
         let closing = async {
-            let mut turn = self.window_turn(deadline).await?;
+            let mut guard = self.lock_window(deadline).await?;
             if self.browser.pages().len() == 1 {
-                self.browser.ensure_spare(&mut turn.cursor, deadline).await?;
+                self.browser.ensure_spare(&mut guard.cursor, deadline).await?;
             }
-            *turn.cursor = Default::default();
-            turn.send(Method::DELETE, "window", Value::Null).await?;
+            *guard.cursor = Default::default();
+            guard.send(Method::DELETE, "window", Value::Null).await?;
             while self.gone.get().is_none() {
-                self.browser.list_windows(&mut turn.cursor, deadline).await?;
+                self.browser.list_windows(&mut guard.cursor, deadline).await?;
             }
             Ok(())
         };

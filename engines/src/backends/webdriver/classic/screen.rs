@@ -26,7 +26,7 @@ impl ClassicPage {
     async fn visible_part(&self, deadline: Deadline) -> Result<Clip> {
         let call = Call { frame: &self.tracker.main_frame, world: World::Page, function: VISIBLE_PART, argument: "" };
         let part = loop {
-            match self.evaluate_aside(call, deadline).await {
+            match self.evaluate_in_background(call, deadline).await {
                 Err(Error::DocumentGone) => {}
                 part => break part?,
             }
@@ -41,15 +41,15 @@ impl ClassicPage {
             if (inner.width, inner.height) == wanted {
                 return Ok(());
             }
-            let mut turn = self.turn(&self.tracker.main_frame, deadline).await?;
-            let outer = turn.get("window/rect").await?;
-            let with_trim = |side: &str, inner: f64, wanted: f64| {
+            let mut guard = self.lock_frame(&self.tracker.main_frame, deadline).await?;
+            let outer = guard.get("window/rect").await?;
+            let with_border = |side: &str, inner: f64, wanted: f64| {
                 (wanted + (outer[side].as_f64().unwrap_or_default() - inner).max(0.0)) as u32
             };
             let (width, height) =
-                (with_trim("width", inner.width, wanted.0), with_trim("height", inner.height, wanted.1));
-            turn.post("window/rect", json!({ "width": width, "height": height })).await?;
-            drop(turn);
+                (with_border("width", inner.width, wanted.0), with_border("height", inner.height, wanted.1));
+            guard.post("window/rect", json!({ "width": width, "height": height })).await?;
+            drop(guard);
             let attempt = Deadline::after(timeouts::resize_attempt());
             while (inner.width, inner.height) != wanted && !attempt.has_passed() {
                 tokio::time::sleep(timeouts::classic_resize_poll()).await;

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    guard::{SessionGuard, is_blocked},
     state::{ClassicPage, Counts},
-    turn::{Turn, is_blocked},
 };
 use crate::{Call, Deadline, Error, FrameId, InitScript, Page, Result, timeouts};
 
@@ -50,7 +50,7 @@ pub fn installer(init_scripts: &[InitScript]) -> String {
     format!("{PAGE_GLOBALS} if (({hooks})('{KEY}', arguments[0])) {{ {} }}", scripts.collect::<String>())
 }
 
-impl Turn<'_> {
+impl SessionGuard<'_> {
     /// Asks the hooks of the current frame, and puts them there first if need be. `None` means that a dialog opened.
     async fn exchange(&mut self, request: &Value, function: &str) -> Result<Option<DocumentState>> {
         let script = format!(
@@ -71,7 +71,7 @@ impl Turn<'_> {
     }
 
     /// Reports what has become of the current frame's document.
-    pub async fn look(&mut self, frame: &FrameId) -> Result<()> {
+    pub async fn poll_frame(&mut self, frame: &FrameId) -> Result<()> {
         if let Some(report) = self.exchange(&json!({}), "null").await? {
             self.page.observe(frame, &report);
         }
@@ -83,27 +83,27 @@ impl ClassicPage {
     /// Calls a function, and gives its result as the driver writes it.
     pub async fn evaluate(&self, call: Call<'_>, deadline: Deadline) -> Result<Value> {
         self.browser.note_use(self.id());
-        self.evaluate_aside(call, deadline).await
+        self.evaluate_in_background(call, deadline).await
     }
 
     /// The same, without making this the page in use.
-    pub async fn evaluate_aside(&self, call: Call<'_>, deadline: Deadline) -> Result<Value> {
+    pub async fn evaluate_in_background(&self, call: Call<'_>, deadline: Deadline) -> Result<Value> {
         let ticket = NUMBERS.fetch_add(1, Ordering::Relaxed);
         // The hooks run a ticket once, and only in the document that it names.
-        let (mut begun_in, mut patience) = (None, timeouts::script_resend());
+        let (mut begun_in, mut limit) = (None, timeouts::script_resend());
         loop {
-            let mut turn = self.turn(call.frame, deadline).await?;
-            turn.deadline = deadline.at_most(patience);
+            let mut guard = self.lock_frame(call.frame, deadline).await?;
+            guard.deadline = deadline.at_most(limit);
             let document = begun_in.or_else(|| self.document_of(call.frame));
             let request = json!({ "document": document, "ticket": ticket, "argument": call.argument });
-            let report = match turn.exchange(&request, call.function).await {
+            let report = match guard.exchange(&request, call.function).await {
                 Ok(Some(report)) => report,
                 Ok(None) => {
                     begun_in = document;
                     continue;
                 }
                 Err(Error::Timeout { .. }) if !deadline.has_passed() => {
-                    (begun_in, patience) = (document, patience * 2);
+                    (begun_in, limit) = (document, limit * 2);
                     continue;
                 }
                 Err(error) if is_blocked(&error) => continue,

@@ -16,7 +16,7 @@ use tokio::{
 use super::devices::Devices;
 use crate::{
     ContextOptions, Cookie, Dialog, Error, EventSink, FrameId, PageId, Size,
-    backends::{webdriver::lease::Lease, webkit::inbox::Inbox},
+    backends::{webdriver::lease::Lease, webkit::download_folder::DownloadFolder},
     core::tracker::PageTracker,
     process::ProcessGroup,
 };
@@ -32,12 +32,12 @@ pub struct Browser {
     pub devices: Mutex<Devices>,
     pub jar: Mutex<Vec<Cookie>>,
     /// Absent where downloads stay on another machine.
-    pub inbox: Option<Mutex<Inbox>>,
+    pub download_folder: Option<Mutex<DownloadFolder>>,
     pub ended: SetOnce<Error>,
     /// A blank window that is no page. Closing the last window would end the session.
     pub spare: Mutex<Option<String>>,
     /// The page that was used last, which is taken for the opener of a popup.
-    pub last_actor: Mutex<Option<(PageId, Instant)>>,
+    pub last_used_page: Mutex<Option<(PageId, Instant)>>,
     pub last_answer: Mutex<Instant>,
     pub pages: Mutex<Vec<Arc<ClassicPage>>>,
     pub wake_poller: Notify,
@@ -55,7 +55,7 @@ pub struct ClassicPage {
     pub browser: Arc<Browser>,
     /// The window's handle is the id of the page and of its main frame.
     pub tracker: Arc<PageTracker>,
-    pub progress: Mutex<Progress>,
+    pub polling: Mutex<Polling>,
     pub dialog: Mutex<Option<Dialog>>,
     pub gone: SetOnce<Error>,
     /// The driver's reference to the element that holds each frame. A frame is known once it has been asked for.
@@ -66,7 +66,7 @@ pub struct ClassicPage {
 }
 
 #[derive(Default)]
-pub struct Progress {
+pub struct Polling {
     pub documents: HashMap<FrameId, SeenDocument>,
     /// Of the main frame's latest navigation. Those of other frames show only when they are over.
     pub timing: Option<Timing>,

@@ -25,7 +25,7 @@ use crate::{
     transport::WebSocket,
 };
 
-struct Upgraded {
+struct RemoteBidi {
     lease: Arc<Lease>,
     session: Arc<Session>,
     /// What the browser was started with.
@@ -50,7 +50,8 @@ pub async fn connect(
     let session = session.map_err(failed)?;
     let _ = session.remote_endpoint.set(lease.clone());
     let (started_with, downloads) = (options.first_context.clone(), TempFolder::new()?);
-    let engine = Upgraded { lease: lease.clone(), session, started_with, downloads, contexts_made: AtomicU64::new(0) };
+    let engine =
+        RemoteBidi { lease: lease.clone(), session, started_with, downloads, contexts_made: AtomicU64::new(0) };
     engine.session.listen(deadline).await.map_err(failed)?;
     if lease.kind == EngineKind::Firefox {
         add_on::send(&engine.session.channel, deadline).await.map_err(failed)?;
@@ -92,7 +93,7 @@ async fn open_socket(url: &Url, endpoint: &Url, deadline: Deadline) -> Result<Ar
 }
 
 #[async_trait]
-impl Engine for Upgraded {
+impl Engine for RemoteBidi {
     fn kind(&self) -> EngineKind {
         self.lease.kind
     }
@@ -134,7 +135,7 @@ impl Engine for Upgraded {
     }
 }
 
-impl Drop for Upgraded {
+impl Drop for RemoteBidi {
     fn drop(&mut self) {
         self.session.end("it was shut down");
         self.lease.release();

@@ -3,8 +3,8 @@
 //! A download from the network makes an empty `NAME`, and is dropped if that exists. It grows in `NAME.wkdownload`,
 //! which is moved to `NAME` if it succeeds and deleted if it fails. A `blob:` is written straight over `NAME`.
 //!
-//! So each file is taken out at once, still open, to free its name. An empty stand-in takes the place of a
-//! `NAME.wkdownload`, and what WebKit does to that tells how the download ended. The stand-in has a second link, which
+//! So each file is taken out at once, still open, to free its name. An empty decoy takes the place of a
+//! `NAME.wkdownload`, and what WebKit does to that tells how the download ended. The decoy has a second link, which
 //! makes the next download of that name write into it.
 
 use std::{
@@ -20,17 +20,17 @@ use crate::{Event, Result, process::ProcessGroup, timeouts};
 
 pub const FOLDER: &str = "inbox";
 const PARTIAL: &str = ".wkdownload";
-/// The copy that WebKit makes of a stand-in before it writes into it.
+/// The copy that WebKit makes of a decoy before it writes into it.
 const BACKUP: &str = ".wkdownload~";
 
-pub struct Inbox {
+pub struct DownloadFolder {
     pub folder: PathBuf,
     /// Where files go under their ids.
     taken: PathBuf,
     writer: NetworkProcess,
     running: Vec<Download>,
     /// By name, the second link of each.
-    stand_ins: HashMap<String, PathBuf>,
+    decoys: HashMap<String, PathBuf>,
     count: u64,
 }
 
@@ -38,7 +38,7 @@ struct Download {
     id: String,
     name: String,
     file: Option<FileId>,
-    /// `None` until its stand-in has told whether it succeeded.
+    /// `None` until its decoy has told whether it succeeded.
     is_whole: Option<bool>,
     closed: Option<Instant>,
     /// When it was last seen to grow after it was cancelled, and to which size.
@@ -57,11 +57,11 @@ pub enum Change {
     },
 }
 
-impl Inbox {
+impl DownloadFolder {
     pub fn new(group: &ProcessGroup) -> Result<Self> {
         let (folder, taken) = (group.subfolder(FOLDER)?, group.subfolder("downloads")?);
         let writer = NetworkProcess::new(group.path());
-        Ok(Self { folder, taken, writer, running: Vec::new(), stand_ins: HashMap::new(), count: 0 })
+        Ok(Self { folder, taken, writer, running: Vec::new(), decoys: HashMap::new(), count: 0 })
     }
 
     pub fn is_busy(&self) -> bool {
@@ -95,20 +95,19 @@ impl Inbox {
             let name = path.file_name()?.to_str()?;
             Some(name.strip_suffix(PARTIAL).or(name.strip_suffix(BACKUP)).unwrap_or(name).to_owned())
         };
-        let names: BTreeSet<_> =
-            entries(&self.folder).filter_map(name_of).chain(self.stand_ins.keys().cloned()).collect();
+        let names: BTreeSet<_> = entries(&self.folder).filter_map(name_of).chain(self.decoys.keys().cloned()).collect();
         if names.is_empty() && self.running.is_empty() {
             return changes;
         }
         let open = self.writer.open_files();
-        let verdicts: Vec<_> =
+        let results: Vec<_> =
             names.into_iter().filter_map(|name| Some((self.clear(&name, &open, &mut changes)?, name))).collect();
-        // Whichever download gave a verdict had closed its file by then.
+        // A download whose result is known had closed its file by then.
         let open = self.writer.open_files();
         for download in self.running.iter_mut().filter(|download| !is_among(download.file, &open)) {
             download.closed.get_or_insert_with(Instant::now);
         }
-        for (is_whole, name) in verdicts {
+        for (is_whole, name) in results {
             let awaits = |each: &&mut Download| each.name == name && each.closed.is_some() && each.is_whole.is_none();
             if let [only] = &mut self.running.iter_mut().filter(awaits).collect::<Vec<_>>()[..] {
                 only.is_whole = Some(is_whole);
@@ -116,32 +115,32 @@ impl Inbox {
         }
         self.stop_cancelled(&mut changes);
         self.finish(&mut changes);
-        let lacks_stand_in = |each: &&Download| each.is_whole.is_none() && each.closed.is_none();
-        for name in self.running.iter().filter(lacks_stand_in).map(|each| each.name.clone()).collect::<Vec<_>>() {
-            if !self.stand_ins.contains_key(&name) {
-                let _ = self.put_stand_in(&name, false);
+        let lacks_decoy = |each: &&Download| each.is_whole.is_none() && each.closed.is_none();
+        for name in self.running.iter().filter(lacks_decoy).map(|each| each.name.clone()).collect::<Vec<_>>() {
+            if !self.decoys.contains_key(&name) {
+                let _ = self.put_decoy(&name, false);
             }
         }
         changes
     }
 
-    /// Takes out the files of one name. Returns whether a download succeeded, if its stand-in has told.
+    /// Takes out the files of one name. Returns whether a download succeeded, if its decoy has told.
     fn clear(&mut self, name: &str, open: &HashSet<FileId>, changes: &mut Vec<Change>) -> Option<bool> {
         let [whole, partial, backup] = ["", PARTIAL, BACKUP].map(|end| self.folder.join(format!("{name}{end}")));
         let has_begun = is_among(file_id(&partial), open) && self.take_partial(name, &partial, changes).is_ok();
         if has_begun {
             let _ = fs::remove_file(&backup);
         }
-        let stand_in = self.stand_ins.get(name).and_then(|link| file_id(link));
+        let decoy = self.decoys.get(name).and_then(|link| file_id(link));
         let left = file_id(&partial);
         let was_written = backup.exists();
-        let mut verdict = (stand_in.is_some() && left != stand_in).then_some(false);
+        let mut succeeded = (decoy.is_some() && left != decoy).then_some(false);
 
         let is_placeholder = |about: &fs::Metadata| {
             let is_recent =
                 about.modified().is_ok_and(|at| at.elapsed().unwrap_or_default() < timeouts::empty_download());
-            let is_in_use = is_among(file_id(&whole), open) || left.is_some() && (left != stand_in || was_written);
-            about.len() == 0 && file_id(&whole) != stand_in && (is_recent || is_in_use)
+            let is_in_use = is_among(file_id(&whole), open) || left.is_some() && (left != decoy || was_written);
+            about.len() == 0 && file_id(&whole) != decoy && (is_recent || is_in_use)
         };
         // What is moved is what counts: WebKit may have replaced the file since it was looked at.
         let id = (self.count + 1).to_string();
@@ -153,8 +152,8 @@ impl Inbox {
             let is_new = if let Some(known) = self.running.iter_mut().find(|download| download.file == file) {
                 known.is_whole = Some(true);
                 false
-            } else if file == stand_in {
-                verdict = Some(true);
+            } else if file == decoy {
+                succeeded = Some(true);
                 !is_empty || backup.exists()
             } else {
                 !(is_empty && has_begun)
@@ -165,9 +164,9 @@ impl Inbox {
                 let _ = fs::remove_file(moved);
             }
         }
-        if verdict.is_some() {
-            let _ = self.stand_ins.remove(name).map(fs::remove_file);
-            return verdict.filter(|_| fs::remove_file(backup).is_err());
+        if succeeded.is_some() {
+            let _ = self.decoys.remove(name).map(fs::remove_file);
+            return succeeded.filter(|_| fs::remove_file(backup).is_err());
         }
         None
     }
@@ -175,7 +174,7 @@ impl Inbox {
     fn take_partial(&mut self, name: &str, partial: &Path, changes: &mut Vec<Change>) -> io::Result<()> {
         fs::hard_link(partial, self.path_of(&(self.count + 1).to_string()))?;
         self.begin(name, None, changes);
-        self.put_stand_in(name, true)
+        self.put_decoy(name, true)
     }
 
     /// Its file is already under the next id.
@@ -186,7 +185,7 @@ impl Inbox {
         self.running.push(Download { id, name, file, is_whole, closed: None, cancelled: None });
     }
 
-    fn put_stand_in(&mut self, name: &str, replaces: bool) -> io::Result<()> {
+    fn put_decoy(&mut self, name: &str, replaces: bool) -> io::Result<()> {
         let (link, partial) = (self.next_id(), self.folder.join(format!("{name}{PARTIAL}")));
         let (link, spare) = (self.path_of(&link), self.path_of("spare"));
         File::create(&link)?;
@@ -195,7 +194,7 @@ impl Inbox {
         } else {
             fs::hard_link(&link, partial)?;
         }
-        let _ = self.stand_ins.insert(name.to_owned(), link).map(fs::remove_file);
+        let _ = self.decoys.insert(name.to_owned(), link).map(fs::remove_file);
         Ok(())
     }
 

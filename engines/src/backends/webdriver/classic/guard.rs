@@ -1,4 +1,4 @@
-//! The use of the session, with its current window and frame set to those of a call.
+//! Sole use of the session, with its current window and frame set to those of a call.
 
 use futures_util::FutureExt;
 use http::Method;
@@ -13,19 +13,19 @@ use crate::{
     timeouts,
 };
 
-pub struct Turn<'a> {
+pub struct SessionGuard<'a> {
     pub page: &'a ClassicPage,
     pub cursor: MutexGuard<'a, Cursor>,
     pub deadline: Deadline,
 }
 
-/// Whether a command was not carried out because a dialog is open. It can be sent again on a later turn.
+/// Whether a command was not carried out because a dialog is open. It can be sent again later.
 pub fn is_blocked(error: &Error) -> bool {
     has_code(error, "unexpected alert open")
 }
 
 impl Browser {
-    pub async fn take_cursor(&self, deadline: Deadline) -> Result<MutexGuard<'_, Cursor>> {
+    pub async fn lock_cursor(&self, deadline: Deadline) -> Result<MutexGuard<'_, Cursor>> {
         deadline.run("the browser", async { Ok(self.cursor.lock().await) }).await
     }
 
@@ -47,27 +47,27 @@ impl Browser {
 }
 
 impl ClassicPage {
-    /// A turn in the page's window, whether or not a dialog is open there.
-    pub async fn window_turn(&self, deadline: Deadline) -> Result<Turn<'_>> {
+    /// Locks the session and enters the page's window, whether or not a dialog is open there.
+    pub async fn lock_window(&self, deadline: Deadline) -> Result<SessionGuard<'_>> {
         self.ensure_open()?;
-        let mut turn = Turn { page: self, cursor: self.browser.take_cursor(deadline).await?, deadline };
+        let mut guard = SessionGuard { page: self, cursor: self.browser.lock_cursor(deadline).await?, deadline };
         self.ensure_open()?;
-        match self.browser.enter_window(&mut turn.cursor, &self.id().0, deadline).await {
-            Ok(()) => Ok(turn),
-            Err(error) => Err(turn.explain(error).await),
+        match self.browser.enter_window(&mut guard.cursor, &self.id().0, deadline).await {
+            Ok(()) => Ok(guard),
+            Err(error) => Err(guard.explain(error).await),
         }
     }
 
-    /// A turn in a frame, once no dialog is open.
-    pub async fn turn(&self, frame: &FrameId, deadline: Deadline) -> Result<Turn<'_>> {
+    /// Locks the session and enters a frame, once no dialog is open.
+    pub async fn lock_frame(&self, frame: &FrameId, deadline: Deadline) -> Result<SessionGuard<'_>> {
         loop {
             while self.has_dialog() && self.gone.get().is_none() {
                 deadline.run("the page", tokio::time::sleep(timeouts::classic_wait_poll()).map(Ok)).await?;
             }
-            let mut turn = self.window_turn(deadline).await?;
-            match turn.enter(frame).await {
+            let mut guard = self.lock_window(deadline).await?;
+            match guard.enter(frame).await {
                 Err(error) if is_blocked(&error) => {}
-                entered => return entered.map(|()| turn),
+                entered => return entered.map(|()| guard),
             }
         }
     }
@@ -76,7 +76,12 @@ impl ClassicPage {
     pub async fn command(&self, method: Method, path: &str, body: Value, deadline: Deadline) -> Result<Value> {
         self.browser.note_use(self.id());
         loop {
-            match self.turn(&self.tracker.main_frame, deadline).await?.send(method.clone(), path, body.clone()).await {
+            match self
+                .lock_frame(&self.tracker.main_frame, deadline)
+                .await?
+                .send(method.clone(), path, body.clone())
+                .await
+            {
                 Err(error) if is_blocked(&error) => {}
                 answer => return answer,
             }
@@ -84,7 +89,7 @@ impl ClassicPage {
     }
 }
 
-impl Turn<'_> {
+impl SessionGuard<'_> {
     pub async fn get(&mut self, path: &str) -> Result<Value> {
         self.send(Method::GET, path, Value::Null).await
     }
@@ -128,7 +133,7 @@ impl Turn<'_> {
     async fn explain(&mut self, error: Error) -> Error {
         let (page, inquiry) = (self.page, Deadline::after(timeouts::endpoint_inquiry()));
         if is_blocked(&error) {
-            page.notice_dialog(inquiry).await;
+            page.poll_dialog(inquiry).await;
             return error;
         }
         let Error::Protocol { message, .. } = &error else { return error };
