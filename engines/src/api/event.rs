@@ -80,6 +80,18 @@ pub enum DialogKind {
     BeforeUnload,
 }
 
+impl DialogKind {
+    /// The protocols agree on these names.
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            "alert" => Self::Alert,
+            "confirm" => Self::Confirm,
+            "prompt" => Self::Prompt,
+            _ => Self::BeforeUnload,
+        }
+    }
+}
+
 /// In order of severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ConsoleLevel {
@@ -88,6 +100,18 @@ pub enum ConsoleLevel {
     Info,
     Warning,
     Error,
+}
+
+impl ConsoleLevel {
+    /// From any protocol's name for a level, or for the method that logged.
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            "debug" => Self::Debug,
+            "warn" | "warning" => Self::Warning,
+            "error" | "assert" => Self::Error,
+            _ => Self::Info,
+        }
+    }
 }
 
 /// `line` counts from 1.

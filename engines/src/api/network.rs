@@ -125,3 +125,14 @@ pub enum SameSite {
     Lax,
     None,
 }
+
+impl SameSite {
+    /// In any letter case.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Strict, Self::Lax, Self::None].into_iter().find(|policy| policy.name().eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}")
+    }
+}

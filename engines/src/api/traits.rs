@@ -167,9 +167,7 @@ pub trait Page: Send + Sync {
     /// The main frame first, with the URLs that the browser reports.
     fn frames(&self) -> Vec<Frame>;
     /// Whose page it is, in a browser that was [attached](crate::attach()) to.
-    fn ownership(&self) -> Ownership {
-        Ownership::Own
-    }
+    fn ownership(&self) -> Ownership;
     /// The title of an untouched page, found without waking it. Brings its URL up to date too.
     async fn peek_title(&self) -> Option<String> {
         None

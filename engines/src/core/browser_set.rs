@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::{Error, Result, core::sync::lock};
+use crate::{Error, Result, core::lock};
 
 /// Holds `None` once the engine is shut down.
 pub struct BrowserSet<B>(Mutex<Option<Vec<Weak<B>>>>);

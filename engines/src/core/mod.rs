@@ -1,11 +1,19 @@
 //! What the back ends share.
 
 pub mod attach;
-pub mod browser_set;
-pub mod navigation;
-pub mod remote_object;
-pub mod request_bodies;
+mod browser_set;
+mod navigation;
+mod remote_object;
+mod request_bodies;
 pub mod screencast;
-pub mod sync;
-pub mod tracker;
+mod sync;
+mod tracker;
 pub mod upload;
+
+pub use browser_set::BrowserSet;
+pub use navigation::{Document, Ending, Navigation, NavigationId, Output, Report, Stage, outcome};
+pub use remote_object::{Property, RemoteObject};
+pub use request_bodies::RequestBodies;
+pub use sync::lock;
+pub(crate) use tracker::tracker_methods;
+pub use tracker::{NavigationWatch, PageTracker, Watch};

@@ -15,16 +15,22 @@ pub struct RemoteObject {
     preview: Option<Preview>,
 }
 
+/// In the result of `Runtime.getProperties`.
+#[derive(Deserialize)]
+pub struct Property {
+    pub value: Option<RemoteObject>,
+}
+
 #[derive(Clone, Deserialize)]
 struct Preview {
     #[serde(default)]
     overflow: bool,
     #[serde(default)]
-    properties: Vec<Property>,
+    properties: Vec<PreviewProperty>,
 }
 
 #[derive(Clone, Deserialize)]
-struct Property {
+struct PreviewProperty {
     name: String,
     #[serde(rename = "type")]
     kind: String,
@@ -48,7 +54,7 @@ impl RemoteObject {
 
 impl Preview {
     fn list(self, with_names: bool) -> String {
-        let entries = self.properties.into_iter().map(|Property { name, kind, value }| {
+        let entries = self.properties.into_iter().map(|PreviewProperty { name, kind, value }| {
             let value = value.filter(|value| !value.is_empty() || kind == "string").unwrap_or(kind);
             if with_names { format!("{name}: {value}") } else { value }
         });

@@ -6,16 +6,18 @@ use std::collections::VecDeque;
 use crate::RequestId;
 
 const MOST_BODIES: usize = 1000;
+const MOST_REDIRECTS: usize = 1000;
 
 pub struct RequestBodies {
     latest: VecDeque<(RequestId, Vec<u8>)>,
     bytes: usize,
     most_bytes: usize,
+    redirected: VecDeque<RequestId>,
 }
 
 impl RequestBodies {
     pub fn new(most_bytes: usize) -> Self {
-        Self { latest: VecDeque::new(), bytes: 0, most_bytes }
+        Self { latest: VecDeque::new(), bytes: 0, most_bytes, redirected: VecDeque::new() }
     }
 
     /// Drops the oldest to make room. An empty body is what a browser gives for one that it can't show.
@@ -28,6 +30,16 @@ impl RequestBodies {
         while self.bytes > self.most_bytes || self.latest.len() > MOST_BODIES {
             self.bytes -= self.latest.pop_front().map_or(0, |(_, body)| body.len());
         }
+    }
+
+    pub fn note_redirected(&mut self, hop: RequestId) {
+        self.redirected.push_front(hop);
+        self.redirected.truncate(MOST_REDIRECTS);
+    }
+
+    /// Such a hop has no response body. The browser would give the last hop's.
+    pub fn was_redirected(&self, hop: &RequestId) -> bool {
+        self.redirected.contains(hop)
     }
 
     pub fn get(&self, id: &RequestId) -> Option<Vec<u8>> {

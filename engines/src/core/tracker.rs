@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{SetOnce, oneshot, watch};
 
 use super::{
     navigation::{Navigation, NavigationId, Navigations, Output, Report, outcome},
     sync::lock,
 };
 use crate::{
-    Deadline, Error, Event, EventSink, Frame, FrameId, Navigated, Ownership, PageEvent, PageId, Result, timeouts,
+    Deadline, Dialog, Error, Event, EventSink, Frame, FrameId, Navigated, Ownership, PageEvent, PageId, Result,
+    timeouts,
 };
 
 /// Returns whether it wants to see more.
@@ -19,6 +20,8 @@ type Watcher = Box<dyn FnMut(Result<&PageEvent, &Error>) -> bool + Send>;
 pub struct PageTracker {
     pub id: PageId,
     pub main_frame: FrameId,
+    /// Set once the page has closed or lost its browser. Unlike the watches, it outlasts a crash.
+    pub gone: SetOnce<Error>,
     sink: EventSink,
     navigations: Mutex<Navigations>,
     state: Mutex<State>,
@@ -30,12 +33,13 @@ struct State {
     logs: Vec<watch::Sender<Log>>,
     ended: Option<Error>,
     ownership: Ownership,
+    dialog: Option<Dialog>,
 }
 
 impl PageTracker {
     pub fn new(id: PageId, main_frame: FrameId, sink: EventSink) -> Arc<Self> {
         let navigations = Mutex::new(Navigations::new(main_frame.clone()));
-        Arc::new(Self { id, main_frame, sink, navigations, state: Mutex::default() })
+        Arc::new(Self { id, main_frame, gone: SetOnce::new(), sink, navigations, state: Mutex::default() })
     }
 
     /// `question` must not call the tracker.
@@ -66,6 +70,20 @@ impl PageTracker {
 
     pub fn set_ownership(&self, ownership: Ownership) {
         lock(&self.state).ownership = ownership;
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        lock(&self.state).dialog.clone()
+    }
+
+    pub fn dialog_opened(&self, dialog: Dialog) {
+        lock(&self.state).dialog = Some(dialog.clone());
+        self.emit(PageEvent::DialogOpened(dialog));
+    }
+
+    pub fn dialog_closed(&self) {
+        let was_open = lock(&self.state).dialog.take();
+        was_open.inspect(|_| self.emit(PageEvent::DialogClosed));
     }
 
     /// Feeds the machine, and sends the events that come out. Hold no lock that the sink could need.
@@ -120,7 +138,10 @@ impl PageTracker {
         let mut state = lock(&self.state);
         state.watchers.drain(..).for_each(|mut watcher| _ = watcher(Err(&error)));
         state.logs.drain(..).for_each(|log| log.send_modify(|log| log.ended = Some(error.clone())));
-        state.ended = Some(error);
+        state.ended = Some(error.clone());
+        if !matches!(error, Error::PageCrashed) {
+            let _ = self.gone.set(error);
+        }
     }
 
     /// Why the page can no longer be used.
@@ -154,6 +175,28 @@ impl PageTracker {
         NavigationWatch { main_frame: self.main_frame.clone(), log }
     }
 }
+
+/// Writes the methods of [`crate::Page`] that a page's field `tracker` answers.
+macro_rules! tracker_methods {
+    () => {
+        fn id(&self) -> &$crate::PageId {
+            &self.tracker.id
+        }
+
+        fn main_frame(&self) -> $crate::FrameId {
+            self.tracker.main_frame.clone()
+        }
+
+        fn frames(&self) -> Vec<$crate::Frame> {
+            self.tracker.frames()
+        }
+
+        fn ownership(&self) -> $crate::Ownership {
+            self.tracker.ownership()
+        }
+    };
+}
+pub(crate) use tracker_methods;
 
 /// An event that a page is expected to send.
 #[must_use]

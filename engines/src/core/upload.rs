@@ -1,4 +1,4 @@
-//! Gives files to a browser that may share no disk with us: their bytes go to the page, which makes them files again.
+//! Files for a page. Where the browser may share no disk with us, their bytes go to the page, which makes them files again.
 
 use std::{path::PathBuf, time::SystemTime};
 
@@ -52,4 +52,14 @@ async fn read(paths: &[PathBuf]) -> Result<Vec<Value>> {
         }));
     }
     Ok(files)
+}
+
+/// For a browser on this machine, which would take a path that leads nowhere for an empty file.
+pub fn existing_files(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let check = |path: &PathBuf| {
+        let absolute = path.metadata().and_then(|_| std::path::absolute(path));
+        let absolute = absolute.map_err(|error| Error::Io(format!("cannot read {}: {error}", path.display())))?;
+        Ok(absolute.to_string_lossy().into_owned())
+    };
+    paths.iter().map(check).collect()
 }

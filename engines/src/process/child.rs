@@ -12,7 +12,7 @@ use std::{
 
 use tokio::sync::watch;
 
-use crate::{EngineKind, Error, Result, core::sync::lock, timeouts};
+use crate::{EngineKind, Error, Result, core::lock, timeouts};
 
 const KEPT_BYTES: usize = 2000;
 const KEPT_LINES: usize = 8;

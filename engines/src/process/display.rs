@@ -11,7 +11,7 @@ use std::{
 use futures_util::FutureExt;
 
 use super::{Process, ProcessGroup, find_program};
-use crate::{Deadline, EngineKind, Error, Result, Size, core::sync::lock};
+use crate::{Deadline, EngineKind, Error, Result, Size, core::lock};
 
 pub const SCREEN: Size = Size { width: 1920, height: 1080 };
 

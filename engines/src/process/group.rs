@@ -12,7 +12,7 @@ use super::{
     Process, TempFolder,
     platform::{self, Watchdog},
 };
-use crate::{EngineKind, Error, Result, core::sync::lock, timeouts};
+use crate::{EngineKind, Error, Result, core::lock, timeouts};
 
 /// All that a browser inherits: what it needs to find its libraries, its display and the time zone.
 const INHERITED_VARIABLES: &str = "PATH LD_LIBRARY_PATH TZ FONTCONFIG_FILE FONTCONFIG_PATH XDG_DATA_DIRS \

@@ -7,7 +7,7 @@ use std::{
     sync::Mutex,
 };
 
-use crate::core::sync::lock;
+use crate::core::lock;
 
 pub fn is_root() -> bool {
     false

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Channel;
-use crate::{core::sync::lock, timeouts};
+use crate::{core::lock, timeouts};
 
 const ASK_EVERY_SECONDS: u32 = 2;
 const FROZEN_AFTER_SECONDS: u32 = 12;

@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
 pub use self::{text::decode_base64, websocket::WebSocket};
-use crate::{Deadline, Error, Result, core::sync::lock};
+use crate::{Deadline, Error, Result, core::lock};
 
 /// Above the largest screenshot. A page can make its browser send any amount, and the memory may be shared by many users.
 pub const LARGEST_MESSAGE: usize = 256 << 20;
@@ -79,6 +79,13 @@ impl<'a> Notification<'a> {
     /// The parameters, or `None` with a warning in the log.
     pub fn parse<T: Deserialize<'a>>(&self) -> Option<T> {
         parse(self.method, self.params).inspect_err(|error| tracing::warn!(%error, "ignoring an event")).ok()
+    }
+
+    /// The same for one of the parameters.
+    pub fn field<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        parse_field(self.method, self.params, name)
+            .inspect_err(|error| tracing::warn!(%error, "ignoring an event"))
+            .ok()
     }
 }
 
@@ -154,6 +161,17 @@ impl Channel {
         T: DeserializeOwned + Send + 'static,
     {
         self.send(method, params).wait(deadline).await
+    }
+
+    /// Sends a command and waits for the field `name` of its result.
+    pub async fn get<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: impl Serialize,
+        name: &str,
+        deadline: Deadline,
+    ) -> Result<T> {
+        parse_field(method, &self.call::<Box<RawValue>>(method, params, deadline).await?, name)
     }
 
     /// Sends a command and waits for it to succeed.
@@ -271,6 +289,11 @@ impl<T> Drop for Reply<T> {
 
 fn parse<'a, T: Deserialize<'a>>(method: &str, raw: &'a RawValue) -> Result<T> {
     serde_json::from_str(raw.get()).map_err(|error| unreadable(method, &error))
+}
+
+/// A missing field is read as null.
+fn parse_field<T: DeserializeOwned>(method: &str, raw: &RawValue, name: &str) -> Result<T> {
+    parse(method, parse::<HashMap<String, &RawValue>>(method, raw)?.get(name).unwrap_or(&RawValue::NULL))
 }
 
 /// Leaves out serde's own text, which quotes values, and those may be secrets.

@@ -17,12 +17,12 @@ use super::{
 };
 use crate::{
     Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,
-    Page, PageEvent, PageId, Result, World,
+    Page, PageId, Result, World,
     backends::w3c::has_code,
     core::{
+        Report,
         attach::{close_own_pages, first_visible},
-        navigation::Report,
-        sync::lock,
+        lock,
     },
     timeouts,
     transport::WebSocket,
@@ -161,8 +161,7 @@ impl BidiContext {
         if lock(&self.overrides.interceptor).is_some() {
             bypass_cache(page, true);
         }
-        let dialog = lock(&page.dialog).clone();
-        dialog.into_iter().for_each(|dialog| page.tracker.emit(PageEvent::DialogOpened(dialog)));
+        page.tracker.dialog().into_iter().for_each(|dialog| page.tracker.dialog_opened(dialog));
     }
 
     pub async fn visible_page(&self) -> Option<PageId> {

@@ -7,7 +7,6 @@ use std::{
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -21,7 +20,7 @@ use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
     Ownership, Page, PageEvent, Result, World,
     backends::cdp::launch::BYPASS_NOTHING,
-    core::{attach, sync::lock},
+    core::{attach, lock},
 };
 
 /// The user context that every browser has, which keeps its data in the profile.
@@ -147,11 +146,6 @@ pub fn observing(options: &ContextOptions) -> Vec<(&'static str, Value)> {
 }
 
 async fn create_user_context(session: &Session, options: &ContextOptions, deadline: Deadline) -> Result<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Created {
-        user_context: String,
-    }
     let mut params = json!({ "acceptInsecureCerts": options.ignore_https_errors });
     if let Some(proxy) = &options.proxy {
         let (host, port) = proxy_address(proxy)?;
@@ -162,7 +156,7 @@ async fn create_user_context(session: &Session, options: &ContextOptions, deadli
             params["proxy"]["noProxy"] = json!([BYPASS_NOTHING]);
         }
     }
-    Ok(session.channel.call::<Created>("browser.createUserContext", params, deadline).await?.user_context)
+    session.channel.get("browser.createUserContext", params, "userContext", deadline).await
 }
 
 pub fn proxy_address(proxy: &url::Url) -> Result<(&str, u16)> {
@@ -173,14 +167,10 @@ pub fn proxy_address(proxy: &url::Url) -> Result<(&str, u16)> {
 #[async_trait]
 impl Context for BidiContext {
     async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
-        #[derive(Deserialize)]
-        struct Created {
-            context: String,
-        }
         // Opening in front would wait for an answer from the tab that gets covered, which may be stuck.
         let params = json!({ "type": "tab", "userContext": self.id, "background": true });
-        let created: Created = self.channel.call("browsingContext.create", params, deadline).await?;
-        let page = self.page_holding(&FrameId(created.context)).ok_or(Error::PageClosed)?;
+        let tab = self.channel.get("browsingContext.create", params, "context", deadline).await?;
+        let page = self.page_holding(&FrameId(tab)).ok_or(Error::PageClosed)?;
         if self.session.is_attached() {
             self.start_using(&page, Ownership::Own);
         }

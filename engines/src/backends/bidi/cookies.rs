@@ -8,12 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{state::BidiContext, wire::Bytes};
-use crate::{
-    Cookie, Deadline, EngineKind, Error, Partition, Result, SameSite, backends::cdp, core::sync::lock, site_of,
-};
+use crate::{Cookie, Deadline, EngineKind, Error, Partition, Result, SameSite, backends::cdp, core::lock, site_of};
 
-const SAME_SITE: [(SameSite, &str); 3] =
-    [(SameSite::Strict, "strict"), (SameSite::Lax, "lax"), (SameSite::None, "none")];
 /// Add-ons are not partitioned, so the partition of this origin holds just the cookies that have none.
 const UNPARTITIONED: &str = "moz-extension://none";
 const MOST_SITES: usize = 1000;
@@ -46,8 +42,7 @@ impl From<WireCookie> for Cookie {
             http_only: cookie.http_only,
             secure: cookie.secure,
             // Chromium says `none` for no attribute too, and browsers refuse a real one on an insecure cookie.
-            same_site: (SAME_SITE.iter().find(|(_, name)| *name == cookie.same_site).map(|(policy, _)| *policy))
-                .filter(|policy| cookie.secure || *policy != SameSite::None),
+            same_site: SameSite::named(&cookie.same_site).filter(|policy| cookie.secure || *policy != SameSite::None),
             partition: cookie.partition.map(Into::into),
         }
     }
@@ -55,9 +50,9 @@ impl From<WireCookie> for Cookie {
 
 impl From<Cookie> for WireCookie {
     fn from(Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. }: Cookie) -> Self {
-        let same_site = SAME_SITE.iter().find(|(policy, _)| Some(*policy) == same_site).map_or("", |(_, name)| name);
+        let same_site = same_site.map(|policy| policy.name().to_lowercase()).unwrap_or_default();
         let (value, expiry) = (Bytes::String(value), expires.map(|seconds| seconds as u64));
-        Self { name, value, domain, path, expiry, http_only, secure, same_site: same_site.into(), partition: None }
+        Self { name, value, domain, path, expiry, http_only, secure, same_site, partition: None }
     }
 }
 
@@ -87,13 +82,9 @@ impl BidiContext {
     }
 
     async fn cookies_in(&self, origin: Option<&str>, deadline: Deadline) -> Result<Vec<Cookie>> {
-        #[derive(Deserialize)]
-        struct Jar {
-            cookies: Vec<WireCookie>,
-        }
         let params = json!({ "partition": self.partition(origin) });
-        let jar: Jar = self.channel.call("storage.getCookies", params, deadline).await?;
-        Ok(jar.cookies.into_iter().map(Cookie::from).collect())
+        let jar: Vec<WireCookie> = self.channel.get("storage.getCookies", params, "cookies", deadline).await?;
+        Ok(jar.into_iter().map(Cookie::from).collect())
     }
 
     /// Firefox adds the site's own unpartitioned cookies. Under a scheme that no page has, it gives those alone.

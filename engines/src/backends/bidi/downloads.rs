@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use crate::{Event, EventSink, PageId, backends::w3c::RemoteEndpoint, core::sync::lock, timeouts};
+use crate::{Event, EventSink, PageId, backends::w3c::RemoteEndpoint, core::lock, timeouts};
 
 pub struct Downloads {
     pub folder: PathBuf,

@@ -1,13 +1,12 @@
 //! Emulation and interception for a whole user context, popups included.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::state::{BidiContext, BidiPage, Overrides};
 use crate::{
     Context, ContextOptions, Deadline, Emulation, EngineKind, Error, Interceptor, Position, Result,
-    core::sync::lock,
+    core::lock,
     transport::{Ignored, Reply},
 };
 
@@ -74,10 +73,6 @@ impl BidiContext {
 
     /// The protocol intercepts for given tabs or for the whole browser, and only the latter has a popup's first request.
     pub async fn change_interceptor(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Added {
-            intercept: String,
-        }
         let is_wanted = interceptor.is_some();
         *lock(&self.overrides.interceptor) = interceptor;
         let pages = lock(&self.pages).clone();
@@ -89,8 +84,8 @@ impl BidiContext {
             self.end_interception();
         } else if lock(&self.overrides.intercept).is_none() {
             let params = json!({ "phases": ["beforeRequestSent"] });
-            let added: Added = self.channel.call("network.addIntercept", params, deadline).await?;
-            *lock(&self.overrides.intercept) = Some(added.intercept);
+            let added = self.channel.get("network.addIntercept", params, "intercept", deadline).await?;
+            *lock(&self.overrides.intercept) = Some(added);
         }
         Ok(())
     }

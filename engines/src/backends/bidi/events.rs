@@ -9,10 +9,7 @@ use super::{network, script::RemoteValue, state::Session};
 use crate::{
     ConsoleLevel, Dialog, DialogKind, FrameId, Page, PageEvent,
     api::event::place_in_script,
-    core::{
-        navigation::{Report, Stage},
-        sync::lock,
-    },
+    core::{Report, Stage, lock},
     transport::{Ignored, Notification},
 };
 
@@ -145,20 +142,10 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
             page.on_download(&frame, &event.navigation?);
         }
         "userPromptOpened" => {
-            let kind = match &*event.r#type {
-                "alert" => DialogKind::Alert,
-                "confirm" => DialogKind::Confirm,
-                "prompt" => DialogKind::Prompt,
-                _ => DialogKind::BeforeUnload,
-            };
-            let dialog = Dialog { kind, message: event.message, default_text: event.default_value };
-            *lock(&page.dialog) = Some(dialog.clone());
-            tracker.emit(PageEvent::DialogOpened(dialog));
+            let kind = DialogKind::named(&event.r#type);
+            tracker.dialog_opened(Dialog { kind, message: event.message, default_text: event.default_value });
         }
-        "userPromptClosed" => {
-            lock(&page.dialog).take()?;
-            tracker.emit(PageEvent::DialogClosed);
-        }
+        "userPromptClosed" => tracker.dialog_closed(),
         "fileDialogOpened" => {
             let files = std::mem::take(&mut *lock(&page.chosen_files));
             match event.element.filter(|_| !files.is_empty()) {
@@ -191,13 +178,7 @@ fn logged(entry: LogEntry) -> Option<PageEvent> {
         let place = frames.find_map(|frame| place_in_script(&frame.url, frame.line_number + 1));
         return thrown(&text).map(|text| PageEvent::UncaughtError { text: text.to_owned(), place });
     }
-    let level = match &*entry.level {
-        "debug" => ConsoleLevel::Debug,
-        "warn" => ConsoleLevel::Warning,
-        "error" => ConsoleLevel::Error,
-        _ => ConsoleLevel::Info,
-    };
-    Some(PageEvent::Console { level, text })
+    Some(PageEvent::Console { level: ConsoleLevel::named(&entry.level), text })
 }
 
 /// What a script threw. The browser's own complaints come in the same way, but don't start with an error's name.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{state::BidiPage, wire::lost_its_document};
 use crate::{
-    Deadline, EngineKind, Error, FrameId, Input, Key, Result, backends::w3c::actions::KEY_CODES, core::sync::lock,
+    Deadline, EngineKind, Error, FrameId, Input, Key, Result, backends::w3c::actions::KEY_CODES, core::lock,
     transport::Ignored,
 };
 

@@ -8,7 +8,7 @@ use super::state::BidiPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Response, Result,
     backends::w3c::has_code,
-    core::navigation::{Document, Navigation, Report, Stage, outcome},
+    core::{Document, Navigation, Report, Stage, outcome},
 };
 
 /// Going back from a fragment to a URL without one causes no event.

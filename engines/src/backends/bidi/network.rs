@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result, api::network::after, backends::w3c::has_code, core::sync::lock, transport::Channel,
+    Response, Result, api::network::after, backends::w3c::has_code, core::lock, transport::Channel,
 };
 
 #[derive(Deserialize)]
@@ -168,10 +168,6 @@ pub fn abandon_requests(page: &BidiPage, except: Option<&str>) {
 }
 
 pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
-    #[derive(Deserialize)]
-    struct Data {
-        bytes: Bytes,
-    }
     let Some((request, hop)) = id.0.rsplit_once('#') else { return Ok(Bodies::default()) };
     let (has_request, has_response) = {
         let traffic = lock(&page.traffic);
@@ -182,8 +178,9 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
         if !exists {
             return Ok(None);
         }
-        match page.channel.call("network.getData", json!({ "request": request, "dataType": part }), deadline).await {
-            Ok(Data { bytes }) => Ok(Some(Vec::from(bytes)).filter(|body| !body.is_empty())),
+        let params = json!({ "request": request, "dataType": part });
+        match page.channel.get::<Bytes>("network.getData", params, "bytes", deadline).await {
+            Ok(bytes) => Ok(Some(Vec::from(bytes)).filter(|body| !body.is_empty())),
             Err(error) if has_code(&error, "no such network data") || has_code(&error, "unavailable") => Ok(None),
             Err(error) if has_code(&error, "unknown error: No ") => Ok(None),
             Err(error) => Err(error),
@@ -194,16 +191,12 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
 }
 
 pub async fn intercept(page: &BidiPage, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Added {
-        intercept: String,
-    }
     let mut active = deadline.run("interception", async { Ok(page.intercept.lock().await) }).await?;
     let is_wanted = interceptor.is_some();
     lock(&page.traffic).interceptor = interceptor;
     if is_wanted && active.is_none() {
         let params = json!({ "phases": ["beforeRequestSent"], "contexts": [page.tracker.main_frame.0] });
-        *active = Some(page.channel.call::<Added>("network.addIntercept", params, deadline).await?.intercept);
+        *active = Some(page.channel.get("network.addIntercept", params, "intercept", deadline).await?);
     } else if let Some(id) = active.take_if(|_| !is_wanted) {
         page.channel.run("network.removeIntercept", json!({ "intercept": id }), deadline).await?;
     }

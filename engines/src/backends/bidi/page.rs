@@ -16,15 +16,15 @@ use super::{
     wire::{Rendering, lost_its_document},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, EngineKind, Error, EventSink, Frame, FrameId, Input, Interceptor, Key, Navigated,
-    Ownership, Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
+    Bodies, Call, Clip, Deadline, EngineKind, Error, EventSink, FrameId, Input, Interceptor, Key, Navigated, Ownership,
+    Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
     backends::w3c::has_code,
     core::{
+        PageTracker,
         attach::check_closable,
+        lock,
         screencast::{JPEG_QUALITY, by_polling},
-        sync::lock,
-        tracker::PageTracker,
-        upload,
+        tracker_methods, upload,
     },
     timeouts,
     transport::Ignored,
@@ -47,10 +47,8 @@ impl BidiPage {
             traffic: Mutex::default(),
             intercept: tokio::sync::Mutex::default(),
             devices: Mutex::default(),
-            dialog: Mutex::default(),
             is_new_popup: AtomicBool::default(),
             chosen_files: Mutex::default(),
-            closed: tokio::sync::SetOnce::new(),
         })
     }
 
@@ -58,7 +56,6 @@ impl BidiPage {
     pub fn gone(&self, why: Error) {
         self.tracker.end(why.clone());
         self.channel.close(why);
-        let _ = self.closed.set(());
     }
 
     pub fn crashed(&self) {
@@ -118,21 +115,7 @@ impl BidiPage {
 
 #[async_trait]
 impl Page for BidiPage {
-    fn id(&self) -> &PageId {
-        &self.tracker.id
-    }
-
-    fn main_frame(&self) -> FrameId {
-        self.tracker.main_frame.clone()
-    }
-
-    fn frames(&self) -> Vec<Frame> {
-        self.tracker.frames()
-    }
-
-    fn ownership(&self) -> Ownership {
-        self.tracker.ownership()
-    }
+    tracker_methods!();
 
     async fn peek_title(&self) -> Option<String> {
         self.title_from_outside().await.ok()
@@ -189,7 +172,7 @@ impl Page for BidiPage {
     async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
         input::perform(self, frame, steps, deadline).await?;
         let has_tab = steps.iter().any(|step| matches!(step, Input::KeyUp(Key::Tab)));
-        if has_tab && !self.is_chromium() && lock(&self.dialog).is_none() {
+        if has_tab && !self.is_chromium() && self.tracker.dialog().is_none() {
             self.follow_focus(RECLAIM_FOCUS, deadline).await?;
         }
         Ok(())
@@ -231,7 +214,7 @@ impl Page for BidiPage {
 
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         let closed = self.tracker.watch("the dialog", |event| matches!(event, PageEvent::DialogClosed));
-        let dialog = lock(&self.dialog).clone().ok_or_else(|| self.channel.closed().unwrap_or(Error::NoDialog))?;
+        let dialog = self.tracker.dialog().ok_or_else(|| self.channel.closed().unwrap_or(Error::NoDialog))?;
         let params = self.here(json!({ "accept": accept, "userText": text.unwrap_or(&dialog.default_text) }));
         tokio::select! {
             biased;
@@ -284,7 +267,7 @@ impl Page for BidiPage {
         // The reply waits for the covered tab to be hidden, and tabs are set to stay visible.
         self.channel.post("browsingContext.activate", self.here(json!({})));
         *lock(&self.session.front) = Some(self.main_frame());
-        if lock(&self.dialog).is_some() {
+        if self.tracker.dialog().is_some() {
             return Ok(());
         }
         self.follow_focus("await untilFocus(true)", deadline).await
@@ -297,7 +280,7 @@ impl Page for BidiPage {
         let closing = self.session.channel.run("browsingContext.close", self.here(json!({})), deadline);
         let closed = async {
             closing.await.or_else(|error| if lost_its_document(&error) { Ok(()) } else { Err(error) })?;
-            self.closed.wait().await;
+            self.tracker.gone.wait().await;
             self.session.channel.closed().map_or(Ok(()), Err)
         };
         tokio::select! {

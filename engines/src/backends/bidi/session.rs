@@ -9,7 +9,7 @@ use super::{
     state::{BidiContext, BidiPage, Session},
 };
 use crate::{
-    Deadline, EngineKind, Error, Event, FrameId, Result, backends::w3c::RemoteEndpoint, core::sync::lock, timeouts,
+    Deadline, EngineKind, Error, Event, FrameId, Result, backends::w3c::RemoteEndpoint, core::lock, timeouts,
     transport::WebSocket,
 };
 

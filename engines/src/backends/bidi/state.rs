@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{devices::Devices, downloads::Downloads};
 use crate::{
-    ContextOptions, Dialog, Emulation, EventSink, FrameId, Interceptor, RequestId, backends::w3c::RemoteEndpoint,
-    core::tracker::PageTracker, transport::Channel,
+    ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId, backends::w3c::RemoteEndpoint,
+    core::PageTracker, transport::Channel,
 };
 
 pub struct Session {
@@ -59,12 +59,9 @@ pub struct BidiPage {
     /// The browser's id for this page's interception.
     pub intercept: tokio::sync::Mutex<Option<String>>,
     pub devices: Mutex<Devices>,
-    pub dialog: Mutex<Option<Dialog>>,
     /// Another page opened it, and it has committed no document yet.
     pub is_new_popup: AtomicBool,
     pub chosen_files: Mutex<Vec<PathBuf>>,
-    /// Unlike the tracker's watches, this one outlasts a crash.
-    pub closed: tokio::sync::SetOnce<()>,
 }
 
 /// A page's requests.

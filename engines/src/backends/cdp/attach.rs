@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result,
-    core::{attach::first_visible, navigation::Report, sync::lock},
+    core::{Report, attach::first_visible, lock},
     process::ProcessGroup,
     timeouts,
     transport::WebSocket,

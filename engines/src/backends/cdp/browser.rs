@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, LaunchOptions, Result,
-    core::{attach::close_own_pages, sync::lock},
+    core::{attach::close_own_pages, lock},
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Notification},
 };
@@ -21,24 +21,6 @@ use crate::{
 struct Attached {
     session_id: String,
     target_info: Target,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Created {
-    target_info: Target,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Destroyed {
-    target_id: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Detached {
-    session_id: String,
 }
 
 #[derive(Deserialize)]
@@ -112,11 +94,11 @@ impl Browser {
         let source = event.session.and_then(|id| lock(&self.sessions).get(id).cloned());
         match event.method {
             "Target.attachedToTarget" => self.attached(event.parse()?, source),
-            "Target.detachedFromTarget" => self.detached(&event.parse::<Detached>()?.session_id),
+            "Target.detachedFromTarget" => self.detached(&event.field::<String>("sessionId")?),
             "Target.targetCreated" => {
-                _ = lock(&self.shared_workers).insert(event.parse::<Created>()?.target_info.target_id)
+                _ = lock(&self.shared_workers).insert(event.field::<Target>("targetInfo")?.target_id)
             }
-            "Target.targetDestroyed" => _ = lock(&self.shared_workers).remove(&event.parse::<Destroyed>()?.target_id),
+            "Target.targetDestroyed" => _ = lock(&self.shared_workers).remove(&event.field::<String>("targetId")?),
             "Browser.downloadWillBegin" => {
                 let DownloadWillBegin { frame_id, guid, url, suggested_filename } = event.parse()?;
                 let frame = FrameId(frame_id);

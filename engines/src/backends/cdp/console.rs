@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{ConsoleLevel, PageEvent, api::event::place_in_script, core::remote_object::RemoteObject};
+use crate::{ConsoleLevel, PageEvent, api::event::place_in_script, core::RemoteObject};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -13,12 +13,6 @@ pub struct ExceptionDetails {
     line_number: i64,
     text: String,
     exception: Option<RemoteObject>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ExceptionThrown {
-    exception_details: ExceptionDetails,
 }
 
 #[derive(Deserialize)]
@@ -37,8 +31,7 @@ impl ExceptionDetails {
     }
 }
 
-pub fn uncaught(thrown: ExceptionThrown) -> PageEvent {
-    let details = thrown.exception_details;
+pub fn uncaught(details: ExceptionDetails) -> PageEvent {
     PageEvent::UncaughtError {
         place: place_in_script(&details.url, details.line_number + 1),
         text: details.into_text(),
@@ -46,13 +39,9 @@ pub fn uncaught(thrown: ExceptionThrown) -> PageEvent {
 }
 
 pub fn message(call: ConsoleCall) -> Option<PageEvent> {
-    let level = match call.kind.as_str() {
-        "endGroup" | "clear" | "profile" | "profileEnd" => return None,
-        "debug" => ConsoleLevel::Debug,
-        "warning" => ConsoleLevel::Warning,
-        "error" | "assert" => ConsoleLevel::Error,
-        _ => ConsoleLevel::Info,
-    };
+    if matches!(call.kind.as_str(), "endGroup" | "clear" | "profile" | "profileEnd") {
+        return None;
+    }
     let words: Vec<_> = call.args.into_iter().map(RemoteObject::into_text).collect();
-    Some(PageEvent::Console { level, text: words.join(" ") })
+    Some(PageEvent::Console { level: ConsoleLevel::named(&call.kind), text: words.join(" ") })
 }

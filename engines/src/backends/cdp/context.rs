@@ -7,7 +7,6 @@ use std::{
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -20,11 +19,7 @@ use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
     Page, PageId, Result, Size,
     api::error::unless_page_gone,
-    core::{
-        attach,
-        navigation::{Navigation, Report},
-        sync::lock,
-    },
+    core::{Navigation, Report, attach, lock},
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -36,11 +31,6 @@ pub async fn create(
     sink: EventSink,
     deadline: Deadline,
 ) -> Result<Arc<CdpContext>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Created {
-        browser_context_id: String,
-    }
     let options = if browser.is_attached() { without_overrides(options) } else { options };
     let mut id = None;
     if !browser.has_persistent_profile {
@@ -48,8 +38,9 @@ pub async fn create(
             Some(proxy) => json!({ "proxyServer": proxy_server(proxy), "proxyBypassList": BYPASS_NOTHING }),
             None => json!({}),
         };
-        let created: Created = browser.channel.call("Target.createBrowserContext", params, deadline).await?;
-        id = Some(created.browser_context_id);
+        id = Some(
+            browser.channel.get::<String>("Target.createBrowserContext", params, "browserContextId", deadline).await?,
+        );
     }
     let download_folder = browser.group.subfolder(format!("downloads-{}", id.as_deref().unwrap_or_default()))?;
     let (downloads, emulation, interceptor, pages, closed_pages) = Default::default();
@@ -144,25 +135,17 @@ impl CdpContext {
         if let (Error::Disconnected(cause), true) = (error, is_unexpected) {
             (self.sink)(Event::Disconnected(cause.clone()));
         }
-        for page in pages {
-            page.tracker.end(error.clone());
-            page.is_gone.send_replace(true);
-        }
+        pages.iter().for_each(|page| page.tracker.end(error.clone()));
     }
 }
 
 #[async_trait]
 impl Context for CdpContext {
     async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Created {
-            target_id: String,
-        }
         let params = self.scoped(json!({ "url": "about:blank" }));
-        let created: Created = self.browser.channel.call("Target.createTarget", params, deadline).await?;
+        let target = self.browser.channel.get("Target.createTarget", params, "targetId", deadline).await?;
         // The browser attaches us before it replies.
-        let page = self.page_with(&FrameId(created.target_id)).ok_or(Error::PageClosed)?;
+        let page = self.page_with(&FrameId(target)).ok_or(Error::PageClosed)?;
         page.wake(Ownership::Own, deadline).await?;
         Ok(page)
     }
@@ -187,12 +170,9 @@ impl Context for CdpContext {
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
-        #[derive(Deserialize)]
-        struct Jar {
-            cookies: Vec<WireCookie>,
-        }
-        let jar: Jar = self.browser.channel.call("Storage.getCookies", self.scoped(json!({})), deadline).await?;
-        Ok(jar.cookies.into_iter().map(Cookie::from).collect())
+        let params = self.scoped(json!({}));
+        let jar: Vec<WireCookie> = self.browser.channel.get("Storage.getCookies", params, "cookies", deadline).await?;
+        Ok(jar.into_iter().map(Cookie::from).collect())
     }
 
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Cookie, Partition, SameSite};
 
-const SAME_SITE: [(SameSite, &str); 3] =
-    [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
-
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WireCookie {
@@ -43,7 +40,7 @@ impl From<PartitionKey> for Partition {
 impl From<WireCookie> for Cookie {
     fn from(cookie: WireCookie) -> Self {
         let WireCookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie;
-        let same_site = SAME_SITE.iter().find(|(_, name)| same_site.as_deref() == Some(name)).map(|pair| pair.0);
+        let same_site = same_site.as_deref().and_then(SameSite::named);
         let opaque = cookie.partition_key_opaque.then_some(Partition::Unknown);
         let partition = opaque.or(cookie.partition_key.map(Into::into));
         let expires = expires.filter(|at| *at >= 0.0);
@@ -53,7 +50,7 @@ impl From<WireCookie> for Cookie {
 
 impl From<Cookie> for WireCookie {
     fn from(Cookie { name, value, domain, path, expires, http_only, secure, same_site, partition }: Cookie) -> Self {
-        let same_site = SAME_SITE.iter().find(|(known, _)| same_site == Some(*known)).map(|pair| pair.1.to_owned());
+        let same_site = same_site.map(SameSite::name);
         let partition_key = partition.map(|partition| match partition {
             Partition::Site { top_level_site, has_cross_site_ancestor } => {
                 PartitionKey { top_level_site, has_cross_site_ancestor }

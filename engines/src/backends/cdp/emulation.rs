@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Deadline, Emulation, Error, Position, Result,
     api::error::unless_page_gone,
-    core::sync::lock,
+    core::lock,
     transport::{Ignored, Reply},
 };
 

@@ -13,10 +13,7 @@ use super::{
 };
 use crate::{
     Dialog, DialogKind, Error, FrameId, PageEvent,
-    core::{
-        navigation::{Report, Stage},
-        sync::lock,
-    },
+    core::{Report, Stage, lock},
     transport::{Ignored, Notification, Reply},
 };
 
@@ -51,17 +48,6 @@ struct DialogOpening {
     message: String,
     #[serde(default)]
     default_prompt: String,
-}
-
-#[derive(Deserialize)]
-struct DialogClosed {
-    result: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FileChooserOpened {
-    backend_node_id: Option<u64>,
 }
 
 impl CdpPage {
@@ -139,7 +125,6 @@ impl CdpPage {
             self.context.forget(self);
             self.requests.abandon(|_| true);
             self.tracker.emit(PageEvent::Closed);
-            self.is_gone.send_replace(true);
         }
         session.channel.close(if is_main { Error::PageClosed } else { Error::DocumentGone });
         let gone: Vec<_> = lock(&self.sessions)
@@ -174,20 +159,29 @@ impl CdpPage {
                 FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.reload_in_background(),
                 FrameNavigated { frame, .. } => self.frame_navigated(session, frame),
             },
-            "Page.javascriptDialogOpening" => self.dialog_opened(event.parse()?),
-            "Page.javascriptDialogClosed" => self.dialog_closed(event.parse()?),
-            "Page.fileChooserOpened" => self.file_chooser_opened(session, event.parse()?),
+            "Page.javascriptDialogOpening" => {
+                let DialogOpening { kind, message, default_prompt } = event.parse()?;
+                self.tracker.dialog_opened(Dialog {
+                    kind: DialogKind::named(&kind),
+                    message,
+                    default_text: default_prompt,
+                });
+            }
+            "Page.javascriptDialogClosed" => self.dialog_closed(event.field("result")?),
+            "Page.fileChooserOpened" => self.file_chooser_opened(session, event.field("backendNodeId")?),
             "Page.screencastFrame" => self.screencast.push(event.parse()?),
-            "Runtime.executionContextCreated" => self.realms.created(session, event.parse()?),
-            "Runtime.executionContextDestroyed" => self.realms.destroyed(event.parse()?),
+            "Runtime.executionContextCreated" => self.realms.created(session, event.field("context")?),
+            "Runtime.executionContextDestroyed" => {
+                self.realms.destroyed(&event.field::<String>("executionContextUniqueId")?)
+            }
             "Runtime.executionContextsCleared" => self.realms.clear(session),
             "Runtime.consoleAPICalled" => self.tracker.emit(console::message(event.parse()?)?),
-            "Runtime.exceptionThrown" => self.tracker.emit(console::uncaught(event.parse()?)),
+            "Runtime.exceptionThrown" => self.tracker.emit(console::uncaught(event.field("exceptionDetails")?)),
             "Network.requestWillBeSent" => self.request_sent(session, event.parse()?),
             "Network.responseReceived" => self.response_received(event.parse()?),
             "Network.loadingFinished" | "Network.loadingFailed" => self.request_ended(event.parse()?),
             "Fetch.requestPaused" => self.request_paused(session, event.parse()?),
-            "Input.dragIntercepted" => self.drag_started(event.parse()?),
+            "Input.dragIntercepted" => self.drag_started(event.field("data")?),
             "Inspector.targetCrashed" if session.id == self.main.id => {
                 self.requests.abandon(|_| true);
                 self.tracker.emit(PageEvent::Crashed);
@@ -251,30 +245,17 @@ impl CdpPage {
         self.realms.forget(is_gone);
     }
 
-    fn dialog_opened(&self, opening: DialogOpening) {
-        let kind = match opening.kind.as_str() {
-            "confirm" => DialogKind::Confirm,
-            "prompt" => DialogKind::Prompt,
-            "beforeunload" => DialogKind::BeforeUnload,
-            _ => DialogKind::Alert,
-        };
-        let dialog = Dialog { kind, message: opening.message, default_text: opening.default_prompt };
-        *lock(&self.dialog) = Some(dialog.clone());
-        self.tracker.emit(PageEvent::DialogOpened(dialog));
-    }
-
-    fn dialog_closed(&self, closed: DialogClosed) {
-        let Some(dialog) = lock(&self.dialog).take() else { return };
-        if dialog.kind == DialogKind::BeforeUnload && !closed.result {
+    fn dialog_closed(&self, is_accepted: bool) {
+        if self.tracker.dialog().is_some_and(|dialog| dialog.kind == DialogKind::BeforeUnload) && !is_accepted {
             self.tracker.stop_navigation(&self.tracker.main_frame, None);
         }
-        self.tracker.emit(PageEvent::DialogClosed);
+        self.tracker.dialog_closed();
     }
 
-    fn file_chooser_opened(&self, session: &Session, opened: FileChooserOpened) {
+    fn file_chooser_opened(&self, session: &Session, node: Option<u64>) {
         let files = std::mem::take(&mut *lock(&self.chosen_files));
         // A chooser that a script opened without an input has no node to fill.
-        let input = opened.backend_node_id.filter(|_| !files.is_empty());
+        let input = node.filter(|_| !files.is_empty());
         if let Some(input) = input {
             session.channel.post("DOM.setFileInputFiles", json!({ "backendNodeId": input, "files": files }));
         }

@@ -1,20 +1,14 @@
 //! Trusted pointer and key input, and HTML drag and drop.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::state::CdpPage;
 use crate::{
     Call, Deadline, Error, FrameId, Input, Key, PageEvent, Result, World,
-    core::{sync::lock, tracker::Watch},
+    core::{Watch, lock},
     timeouts,
     transport::{Ignored, Reply},
 };
-
-#[derive(Deserialize)]
-pub struct DragIntercepted {
-    data: Value,
-}
 
 fn is_key(step: &Input) -> bool {
     matches!(step, Input::KeyDown(_) | Input::KeyUp(_))
@@ -36,7 +30,7 @@ impl Drop for UnsentKeys<'_> {
 }
 
 impl CdpPage {
-    pub fn drag_started(&self, DragIntercepted { data }: DragIntercepted) {
+    pub fn drag_started(&self, data: Value) {
         let mut devices = lock(&self.devices);
         devices.drag = Some(data);
         if let Some((method, params)) = devices.drag_event("dragEnter") {

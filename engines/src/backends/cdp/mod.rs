@@ -32,7 +32,7 @@ use futures_util::future::join_all;
 use self::{launch::PersistentProfile, state::Browser};
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
-    core::sync::lock, find_browser,
+    core::lock, find_browser,
 };
 
 /// The proxy of a profile's own context can only be set on the command line. So the persistent context gets a process

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::state::CdpPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result,
-    core::navigation::{Document, Navigation, Output, Report, outcome},
+    core::{Document, Navigation, Output, Report, outcome},
     transport::Ignored,
 };
 

@@ -17,11 +17,10 @@ use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result,
     api::network::after,
-    core::{navigation::Report, request_bodies::RequestBodies, sync::lock, tracker::PageTracker},
+    core::{PageTracker, Report, RequestBodies, lock},
     transport::{Channel, Ignored, decode_base64},
 };
 
-const REMEMBERED_REDIRECTS: usize = 1000;
 /// The browser forgets a request's body at a redirect and with its document, so the latest are kept here.
 const KEPT_REQUEST_BYTES: usize = 2 << 20;
 
@@ -104,7 +103,7 @@ fn header_list(headers: BTreeMap<String, String>) -> Headers {
 impl Requests {
     pub fn new(tracker: Arc<PageTracker>) -> Self {
         let bodies = Mutex::new(RequestBodies::new(KEPT_REQUEST_BYTES));
-        Self { tracker, open: Mutex::default(), redirected: Mutex::default(), bodies }
+        Self { tracker, open: Mutex::default(), bodies }
     }
 
     /// Ends requests of which the browser will say no more.
@@ -123,9 +122,7 @@ impl Requests {
     fn redirect(&self, previous: OpenRequest, response: WireResponse) -> u32 {
         self.respond(previous.id.clone(), response);
         self.tracker.emit(PageEvent::RequestEnded { id: previous.id.clone(), failure: None });
-        let mut redirected = lock(&self.redirected);
-        redirected.push_front(previous.id);
-        redirected.truncate(REMEMBERED_REDIRECTS);
+        lock(&self.bodies).note_redirected(previous.id);
         previous.hop + 1
     }
 }
@@ -211,7 +208,7 @@ impl CdpPage {
         let kept = lock(&self.requests.bodies).get(id);
         let request =
             if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
-        let was_redirected = lock(&self.requests.redirected).contains(id);
+        let was_redirected = lock(&self.requests.bodies).was_redirected(id);
         let response =
             if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
         Ok(Bodies { request, response })

@@ -9,8 +9,9 @@ use std::{
 };
 
 use async_trait::async_trait;
+use futures_util::FutureExt;
 use serde_json::json;
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 
 use super::{
     realms::Realms,
@@ -20,9 +21,9 @@ use super::{
     state::{CdpContext, CdpPage, FrameQueue, Requests},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent,
-    PageId, RequestId, Result, Screencast, Size,
-    core::{attach::check_closable, navigation::Report, sync::lock, tracker::PageTracker},
+    Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent, PageId,
+    RequestId, Result, Screencast, Size,
+    core::{PageTracker, Report, attach::check_closable, lock, tracker_methods, upload::existing_files},
     transport::{Ignored, Reply, decode_base64},
 };
 
@@ -39,10 +40,8 @@ impl CdpPage {
             realms: Realms::default(),
             screencast: FrameQueue::default(),
             devices: Mutex::default(),
-            dialog: Mutex::default(),
             chosen_files: Mutex::default(),
             interceptor: Mutex::default(),
-            is_gone: watch::Sender::default(),
             is_closing: AtomicBool::default(),
             setup: Mutex::default(),
             metrics: Default::default(),
@@ -113,33 +112,9 @@ async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()
     Ok(())
 }
 
-/// The browser takes a path that leads nowhere for an empty file.
-fn existing_files(paths: &[PathBuf]) -> Result<Vec<String>> {
-    let check = |path: &PathBuf| {
-        let absolute = path.metadata().and_then(|_| std::path::absolute(path));
-        let absolute = absolute.map_err(|error| Error::Io(format!("cannot read {}: {error}", path.display())))?;
-        Ok(absolute.to_string_lossy().into_owned())
-    };
-    paths.iter().map(check).collect()
-}
-
 #[async_trait]
 impl Page for CdpPage {
-    fn id(&self) -> &PageId {
-        &self.tracker.id
-    }
-
-    fn main_frame(&self) -> FrameId {
-        self.tracker.main_frame.clone()
-    }
-
-    fn frames(&self) -> Vec<Frame> {
-        self.tracker.frames()
-    }
-
-    fn ownership(&self) -> Ownership {
-        self.tracker.ownership()
-    }
+    tracker_methods!();
 
     async fn peek_title(&self) -> Option<String> {
         self.title_from_browser().await.ok()
@@ -199,7 +174,7 @@ impl Page for CdpPage {
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         self.check_open()?;
         let closed = self.tracker.watch("the page", |event| matches!(event, PageEvent::DialogClosed));
-        let dialog = lock(&self.dialog).clone().ok_or(Error::NoDialog)?;
+        let dialog = self.tracker.dialog().ok_or(Error::NoDialog)?;
         let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
         let answered = self.main.channel.run("Page.handleJavaScriptDialog", answer, deadline).await;
         match answered {
@@ -249,8 +224,6 @@ impl Page for CdpPage {
         self.is_closing.store(true, Ordering::SeqCst);
         self.main.channel.close(Error::PageClosed);
         self.repeat_close();
-        let mut is_gone = self.is_gone.subscribe();
-        let gone = async { is_gone.wait_for(|is_gone| *is_gone).await.map(drop).map_err(|_| Error::PageClosed) };
-        deadline.run("closing the page", gone).await
+        deadline.run("closing the page", self.tracker.gone.wait().map(Ok)).await.map(drop)
     }
 }

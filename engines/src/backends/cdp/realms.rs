@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, Result, World,
-    core::{remote_object::RemoteObject, sync::lock},
+    core::{Property, RemoteObject, lock},
     transport::Channel,
 };
 
@@ -32,13 +32,8 @@ const GONE: [&str; 6] = [
 ];
 
 #[derive(Deserialize)]
-pub struct ContextCreated {
-    context: WireContext,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WireContext {
+pub struct WireContext {
     id: i64,
     unique_id: String,
     name: String,
@@ -51,12 +46,6 @@ struct Owner {
     frame_id: Option<String>,
     #[serde(default)]
     is_default: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ContextDestroyed {
-    execution_context_unique_id: String,
 }
 
 #[derive(Deserialize)]
@@ -103,7 +92,7 @@ impl Realms {
         lock(&self.hosts).get(frame).cloned()
     }
 
-    pub fn created(&self, session: &Session, ContextCreated { context }: ContextCreated) {
+    pub fn created(&self, session: &Session, context: WireContext) {
         let Some(Owner { frame_id: Some(frame), is_default }) = context.aux_data else { return };
         if !is_default && context.name != ISOLATED_WORLD {
             return;
@@ -115,8 +104,8 @@ impl Realms {
         lock(&self.known).entry(key).or_insert(realm);
     }
 
-    pub fn destroyed(&self, destroyed: ContextDestroyed) {
-        self.remove(|_, realm| realm.unique_id == destroyed.execution_context_unique_id);
+    pub fn destroyed(&self, unique_id: &str) {
+        self.remove(|_, realm| realm.unique_id == unique_id);
     }
 
     pub fn clear(&self, session: &Session) {
@@ -138,17 +127,14 @@ impl Realms {
     }
 }
 
-pub async fn ask<T>(channel: &Channel, method: &'static str, params: Value, deadline: Deadline) -> Result<T>
-where
-    T: DeserializeOwned + Send + 'static,
-{
-    channel.call(method, params, deadline).await.map_err(|error| match error {
+pub fn script_error(error: Error) -> Error {
+    match error {
         Error::Protocol { message, .. } if GONE.iter().any(|part| message.contains(part)) => Error::DocumentGone,
         Error::Protocol { message, .. } if message.contains("terminated") => {
             Error::Script("Error: the script was interrupted".into())
         }
         other => other,
-    })
+    }
 }
 
 impl Realm {
@@ -164,7 +150,8 @@ impl Realm {
         params["arguments"] = Value::Array(vec![argument]);
         params["uniqueContextId"] = self.unique_id.as_str().into();
         params["awaitPromise"] = true.into();
-        let evaluated: Evaluated = ask(&self.channel, "Runtime.callFunctionOn", params, deadline).await?;
+        let evaluated: Evaluated =
+            self.channel.call("Runtime.callFunctionOn", params, deadline).await.map_err(script_error)?;
         evaluated.exception_details.map_or(Ok(evaluated.result), |thrown| Err(Error::Script(thrown.into_text())))
     }
 }
@@ -186,40 +173,28 @@ impl Handles {
         Ok(self.realm.call(function, argument, json!({ "objectGroup": self.group }), self.deadline).await?.object_id)
     }
 
+    async fn get<T: DeserializeOwned>(&self, method: &'static str, params: Value, name: &str) -> Result<T> {
+        self.realm.channel.get(method, params, name, self.deadline).await.map_err(script_error)
+    }
+
     pub async fn describe(&self, object: &str) -> Result<Node> {
-        #[derive(Deserialize)]
-        struct Described {
-            node: Node,
-        }
         let params = json!({ "objectId": object, "depth": 0 });
-        Ok(ask::<Described>(&self.realm.channel, "DOM.describeNode", params, self.deadline).await?.node)
+        self.get("DOM.describeNode", params, "node").await
     }
 
     /// A handle to the node in the realm with that id, or else in the page's world.
     pub async fn resolve(&self, node: &Node, realm: Option<i64>) -> Result<Option<String>> {
-        #[derive(Deserialize)]
-        struct Resolved {
-            object: RemoteObject,
-        }
         let mut params = json!({ "backendNodeId": node.backend_node_id, "objectGroup": self.group });
         if let Some(realm) = realm {
             params["executionContextId"] = realm.into();
         }
-        Ok(ask::<Resolved>(&self.realm.channel, "DOM.resolveNode", params, self.deadline).await?.object.object_id)
+        Ok(self.get::<RemoteObject>("DOM.resolveNode", params, "object").await?.object_id)
     }
 
     pub async fn nodes_in(&self, array: &str) -> Result<Vec<String>> {
-        #[derive(Deserialize)]
-        struct Properties {
-            result: Vec<Property>,
-        }
-        #[derive(Deserialize)]
-        struct Property {
-            value: Option<RemoteObject>,
-        }
         let params = json!({ "objectId": array, "ownProperties": true });
-        let all: Properties = ask(&self.realm.channel, "Runtime.getProperties", params, self.deadline).await?;
-        let values = all.result.into_iter().filter_map(|property| property.value);
+        let all: Vec<Property> = self.get("Runtime.getProperties", params, "result").await?;
+        let values = all.into_iter().filter_map(|property| property.value);
         Ok(values.filter(|value| value.subtype.as_deref() == Some("node")).filter_map(|node| node.object_id).collect())
     }
 

@@ -4,9 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{session, state::CdpPage};
-use crate::{
-    Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, core::sync::lock, transport::decode_base64,
-};
+use crate::{Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, core::lock, transport::decode_base64};
 
 #[derive(Deserialize)]
 pub struct Encoded {
@@ -46,19 +44,14 @@ impl CdpPage {
     async fn is_in_view(&self, clip: Clip, deadline: Deadline) -> Result<bool> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Metrics {
-            css_layout_viewport: Viewport,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
         struct Viewport {
             page_x: f64,
             page_y: f64,
             client_width: f64,
             client_height: f64,
         }
-        let metrics: Metrics = self.main.channel.call("Page.getLayoutMetrics", json!({}), deadline).await?;
-        let view = metrics.css_layout_viewport;
+        let view: Viewport =
+            self.main.channel.get("Page.getLayoutMetrics", json!({}), "cssLayoutViewport", deadline).await?;
         let (x, y) = (clip.x - view.page_x, clip.y - view.page_y);
         Ok(x >= 0.0 && y >= 0.0 && x + clip.width <= view.client_width && y + clip.height <= view.client_height)
     }

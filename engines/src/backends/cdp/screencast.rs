@@ -8,8 +8,8 @@ use super::state::{CastFrame, CdpPage, FrameQueue};
 use crate::{
     Deadline, Screencast, ScreencastFrame,
     core::{
+        lock,
         screencast::{JPEG_QUALITY, is_final},
-        sync::lock,
     },
     timeouts,
     transport::{Ignored, decode_base64},

@@ -4,11 +4,11 @@ use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::{
-    realms::{Handles, Realm, ask},
+    realms::{Handles, Realm, script_error},
     session::ISOLATED_WORLD,
     state::CdpPage,
 };
-use crate::{Call, Deadline, Error, FrameId, Result, World, core::remote_object::RemoteObject, transport::Ignored};
+use crate::{Call, Deadline, Error, FrameId, Result, World, core::RemoteObject};
 
 impl CdpPage {
     async fn realm(&self, frame: &FrameId, world: World, deadline: Deadline) -> Result<Realm> {
@@ -19,7 +19,7 @@ impl CdpPage {
         // Either the worlds are about to be announced, or the document has run no script and so has none yet.
         let host = self.realms.host(frame).ok_or(Error::DocumentGone)?;
         let params = json!({ "frameId": frame.0, "worldName": ISOLATED_WORLD });
-        ask::<Ignored>(&host.channel, "Page.createIsolatedWorld", params, deadline).await?;
+        host.channel.run("Page.createIsolatedWorld", params, deadline).await.map_err(script_error)?;
         if self.realms.get(frame, World::Page).is_none() {
             // Making the page's world is also what runs the init scripts.
             let handles = Handles::new(self.realms.get(frame, World::Isolated).ok_or(Error::DocumentGone)?, deadline);

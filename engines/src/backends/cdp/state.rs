@@ -7,12 +7,12 @@ use std::{
 };
 
 use serde::Deserialize;
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 
 use super::{devices::Devices, realms::Realms, session::Session};
 use crate::{
-    ColorScheme, ContextOptions, Dialog, Emulation, EventSink, FrameId, Interceptor, RequestId,
-    core::{request_bodies::RequestBodies, tracker::PageTracker},
+    ColorScheme, ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId,
+    core::{PageTracker, RequestBodies},
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Reply},
 };
@@ -61,11 +61,8 @@ pub struct CdpPage {
     pub realms: Realms,
     pub screencast: FrameQueue,
     pub devices: Mutex<Devices>,
-    pub dialog: Mutex<Option<Dialog>>,
     pub chosen_files: Mutex<Vec<String>>,
     pub interceptor: Mutex<Option<Interceptor>>,
-    /// Unlike the tracker's watches, this outlasts a crash.
-    pub is_gone: watch::Sender<bool>,
     pub is_closing: AtomicBool,
     pub setup: Mutex<Vec<Reply<Ignored>>>,
     /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
@@ -75,8 +72,6 @@ pub struct CdpPage {
 pub struct Requests {
     pub tracker: Arc<PageTracker>,
     pub open: Mutex<HashMap<String, OpenRequest>>,
-    /// The browser would answer for these with the body of the last hop.
-    pub redirected: Mutex<VecDeque<RequestId>>,
     pub bodies: Mutex<RequestBodies>,
 }
 

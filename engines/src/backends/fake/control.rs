@@ -9,7 +9,7 @@ use std::{
 use futures_util::FutureExt;
 use tokio::sync::watch;
 
-use crate::{Call, Deadline, Error, Result, core::sync::lock};
+use crate::{Call, Deadline, Error, Result, core::lock};
 
 /// Steers every engine that is launched with it. A primitive goes by its method's name, such as `new_page`, or is one of
 /// `launch`, `close_context` and `close_page`.

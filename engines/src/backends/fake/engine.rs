@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use super::{control::Fake, page::FakePage};
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, Event, EventSink,
-    Interceptor, Page, Result, api::launch_options::Launcher, core::sync::lock,
+    Interceptor, Page, Result, api::launch_options::Launcher, core::lock,
 };
 
 #[async_trait]

@@ -7,14 +7,9 @@ use tokio::sync::Notify;
 
 use super::control::Fake;
 use crate::{
-    Bodies, Call, Clip, Deadline, Error, EventSink, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent,
-    PageId, RequestId, Result, Screencast, Size,
-    core::{
-        navigation::{Document, Report, Stage},
-        screencast,
-        sync::lock,
-        tracker::PageTracker,
-    },
+    Bodies, Call, Clip, Deadline, Error, EventSink, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
+    RequestId, Result, Screencast, Size,
+    core::{Document, PageTracker, Report, Stage, lock, screencast, tracker_methods},
 };
 
 pub struct FakePage {
@@ -61,17 +56,7 @@ impl FakePage {
 
 #[async_trait]
 impl Page for FakePage {
-    fn id(&self) -> &PageId {
-        &self.tracker.id
-    }
-
-    fn main_frame(&self) -> FrameId {
-        self.tracker.main_frame.clone()
-    }
-
-    fn frames(&self) -> Vec<Frame> {
-        self.tracker.frames()
-    }
+    tracker_methods!();
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
         self.load("navigate", url, deadline).await

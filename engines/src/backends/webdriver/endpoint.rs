@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto::ring};
 use url::Url;
 
-use crate::{Deadline, Error, Result, core::sync::lock};
+use crate::{Deadline, Error, Result, core::lock};
 
 /// Java's messages go on with the build and the system.
 const LONGEST_MESSAGE: usize = 400;

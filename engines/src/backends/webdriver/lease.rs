@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result,
     backends::w3c::{RemoteEndpoint, has_code},
-    core::sync::lock,
+    core::lock,
     timeouts,
 };
 

@@ -100,15 +100,10 @@ impl Engine for RemoteBidi {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            isolated_world: true,
             persistent_profile: false,
             native_drop: false,
-            pdf: true,
-            process_per_context: false,
             engine_per_context: self.lease.grid.is_some(),
-            console: true,
-            network: true,
-            trusted_urls: true,
+            ..Capabilities::FULL
         }
     }
 

@@ -24,7 +24,7 @@ use super::{
 };
 use crate::{
     ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Interception, LaunchOptions, Page, PageId, Result,
-    core::sync::lock,
+    core::lock,
     process::{Process, ProcessGroup, display::Display},
     timeouts,
     transport::{Channel, Notification},

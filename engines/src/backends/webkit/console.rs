@@ -9,11 +9,7 @@ use super::{
 use crate::{
     ConsoleLevel, DialogKind, PageEvent,
     api::event::place_in_script,
-    core::{
-        navigation::{Report, Stage},
-        remote_object::RemoteObject,
-        sync::lock,
-    },
+    core::{RemoteObject, Report, Stage, lock},
 };
 
 impl WebKitPage {
@@ -26,7 +22,7 @@ impl WebKitPage {
             ("console-api", arguments) if !is_silent => {
                 let words: Vec<_> = arguments.iter().cloned().map(RemoteObject::into_text).collect();
                 let text = if words.is_empty() { message.text.clone() } else { words.join(" ") };
-                self.tracker.emit(PageEvent::Console { level: level(&message.level), text });
+                self.tracker.emit(PageEvent::Console { level: ConsoleLevel::named(&message.level), text });
             }
             ("javascript", _) if message.level == "error" && !is_browser_notice(&message.text) => {
                 let text = message.text.strip_prefix("Unhandled Promise Rejection: ").unwrap_or(&message.text);
@@ -48,9 +44,7 @@ impl WebKitPage {
         let frame = context_of(sender).and_then(|context| lock(&self.documents).frame_of(context));
         let is_at = |frame: &crate::FrameId| self.tracker.frame(frame).is_some_and(|it| it.url == detail);
         match (what, frame) {
-            ("alert", _) => self.expect_dialog(DialogKind::Alert, detail),
-            ("confirm", _) => self.expect_dialog(DialogKind::Confirm, detail),
-            ("prompt", _) => self.expect_dialog(DialogKind::Prompt, detail),
+            ("alert" | "confirm" | "prompt", _) => self.expect_dialog(DialogKind::named(what), detail),
             ("traversing", _) => lock(&self.hints).step = Step::Asked,
             ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
             ("open", _) => self.browser.note_last_used(&self.tracker.id),
@@ -91,13 +85,4 @@ fn is_browser_notice(text: &str) -> bool {
         "Not allowed to ",
     ];
     OPENINGS.iter().any(|opening| text.starts_with(opening))
-}
-
-fn level(name: &str) -> ConsoleLevel {
-    match name {
-        "debug" => ConsoleLevel::Debug,
-        "warning" => ConsoleLevel::Warning,
-        "error" => ConsoleLevel::Error,
-        _ => ConsoleLevel::Info,
-    }
 }

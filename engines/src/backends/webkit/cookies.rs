@@ -20,10 +20,7 @@ use super::{
 };
 use crate::{
     Cookie, Deadline, FrameId, Result, SameSite,
-    core::{
-        navigation::{Ending, Output},
-        sync::lock,
-    },
+    core::{Ending, Output, lock},
 };
 
 /// WebKit refuses a document more than 100 changes of its URL in a short time.
@@ -126,30 +123,17 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
 impl From<StoredCookie> for Cookie {
     fn from(stored: StoredCookie) -> Self {
         let StoredCookie { name, value, domain, path, expires, session, http_only, secure, same_site } = stored;
-        let same_site = match same_site.as_str() {
-            "Strict" => Some(SameSite::Strict),
-            "Lax" => Some(SameSite::Lax),
-            // WebKit reports a missing attribute as `None` too, but only a secure cookie may really have that.
-            _ => secure.then_some(SameSite::None),
-        };
-        Self {
-            name,
-            value,
-            domain,
-            path,
-            expires: (!session).then_some(expires / 1000.0),
-            http_only,
-            secure,
-            same_site,
-            partition: None,
-        }
+        // WebKit reports a missing attribute as `None` too, but only a secure cookie may really have that.
+        let same_site = SameSite::named(&same_site).filter(|policy| secure || *policy != SameSite::None);
+        let expires = (!session).then_some(expires / 1000.0);
+        Self { name, value, domain, path, expires, http_only, secure, same_site, partition: None }
     }
 }
 
 impl From<&Cookie> for StoredCookie {
     fn from(cookie: &Cookie) -> Self {
         let Cookie { name, value, domain, path, expires, http_only, secure, same_site, .. } = cookie.clone();
-        let same_site = format!("{:?}", same_site.unwrap_or(SameSite::None));
+        let same_site = same_site.unwrap_or(SameSite::None).name();
         let (session, expires) = (expires.is_none(), expires.unwrap_or(0.0) * 1000.0);
         Self { name, value, domain, path, expires, session, http_only, secure, same_site }
     }

@@ -4,7 +4,7 @@ use serde_json::json;
 use tokio::sync::oneshot;
 
 use super::{protocol::DialogMessage, state::WebKitPage};
-use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, core::sync::lock, transport::Ignored};
+use crate::{Deadline, Dialog, DialogKind, Error, Result, core::lock, transport::Ignored};
 
 const READ_MESSAGE: &str = "Automation.messageOfCurrentJavaScriptDialog";
 const SET_TEXT: &str = "Automation.setUserInputForCurrentJavaScriptPrompt";
@@ -40,7 +40,7 @@ impl WebKitPage {
             lock(&page.dialogs).is_polling = false;
             match answer {
                 Ok(DialogMessage { message }) => page.on_dialog(message),
-                Err(error) if means_no_dialog(&error) => page.on_no_dialog(),
+                Err(error) if means_no_dialog(&error) => page.tracker.dialog_closed(),
                 Err(_) => {}
             }
             let _ = done.send(());
@@ -49,28 +49,21 @@ impl WebKitPage {
     }
 
     fn on_dialog(&self, message: String) {
-        let mut dialogs = lock(&self.dialogs);
-        if dialogs.open.is_none() {
+        if self.tracker.dialog().is_none() {
             // A popup can open one before it has the hooks. Any kind can be answered like a confirmation.
-            let (kind, default_text) = dialogs.expected.take().unwrap_or((DialogKind::Confirm, String::new()));
-            dialogs.open = Some(kind);
-            drop(dialogs);
-            self.tracker.emit(PageEvent::DialogOpened(Dialog { kind, message, default_text }));
+            let expected = lock(&self.dialogs).expected.take();
+            let (kind, default_text) = expected.unwrap_or((DialogKind::Confirm, String::new()));
+            self.tracker.dialog_opened(Dialog { kind, message, default_text });
         }
-    }
-
-    fn on_no_dialog(&self) {
-        let was_open = lock(&self.dialogs).open.take();
-        self.emit_all(was_open.map(|_| PageEvent::DialogClosed));
     }
 
     pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         let handle = self.handle(deadline).await?;
         self.browser.poll_quickly();
-        if lock(&self.dialogs).open.is_none() {
+        if self.tracker.dialog().is_none() {
             let _ = tokio::time::timeout_at(deadline.at(), self.ask_about_dialog()).await;
         }
-        let page = self.this.upgrade().filter(|page| lock(&page.dialogs).open.is_some()).ok_or(Error::NoDialog)?;
+        let page = self.this.upgrade().filter(|page| page.tracker.dialog().is_some()).ok_or(Error::NoDialog)?;
         if let Some(text) = text.filter(|_| accept) {
             // Only a prompt takes it.
             self.automation.post(SET_TEXT, json!({"browsingContextHandle": handle, "userInput": text}));
@@ -82,7 +75,7 @@ impl WebKitPage {
         };
         let (done, closed) = oneshot::channel();
         self.automation.send_then(method, json!({"browsingContextHandle": handle}), move |answer: Result<Ignored>| {
-            page.on_no_dialog();
+            page.tracker.dialog_closed();
             let _ = done.send(answer.map_err(|error| if means_no_dialog(&error) { Error::NoDialog } else { error }));
         });
         deadline.run(method, async { closed.await.unwrap_or(Err(Error::PageClosed)).map(drop) }).await

@@ -9,7 +9,7 @@ use super::{
     navigation::DownloadSource,
     state::{Browser, Downloads, Found, WebKitPage},
 };
-use crate::{Event, Result, core::sync::lock, process::ProcessGroup, timeouts};
+use crate::{Event, Result, core::lock, process::ProcessGroup, timeouts};
 
 /// Something for the sink, and the page whose navigation it ends.
 type Announcement = (Event, Option<Arc<WebKitPage>>);

@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use super::state::{Browser, Role, WebKitPage};
-use crate::{
-    ColorScheme, Deadline, Emulation, EngineKind, Error, Result, api::error::unless_page_gone, core::sync::lock,
-};
+use crate::{ColorScheme, Deadline, Emulation, EngineKind, Error, Result, api::error::unless_page_gone, core::lock};
 
 impl Browser {
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {

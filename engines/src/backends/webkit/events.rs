@@ -1,31 +1,25 @@
 //! Hands each of the inspector's events to the part of the page that it concerns.
 
 use super::{
-    protocol::{ContextCreated, FrameInfo, FrameTree, MessageAdded, OfFrame, TargetCreated, Wrapped},
+    protocol::{ExecutionContext, FrameInfo, FrameTree, OfFrame, TargetInfo},
     state::{Role, WebKitPage},
 };
 use crate::{
-    core::{
-        navigation::{Report, Stage},
-        sync::lock,
-    },
+    core::{Report, Stage, lock},
     transport::Notification,
 };
 
 impl WebKitPage {
     pub fn on_target_event(&self, event: &Notification<'_>) {
         match event.method {
-            "Target.dispatchMessageFromTarget" => {
-                if let Some(Wrapped { message }) = event.parse() {
-                    self.inspector.receive(message.as_bytes(), |event| _ = self.on_event(&event));
-                }
+            "Target.dispatchMessageFromTarget" if let Some(message) = event.field::<String>("message") => {
+                self.inspector.receive(message.as_bytes(), |event| _ = self.on_event(&event));
             }
-            "Target.targetCreated" => {
-                if let Some(TargetCreated { target_info }) = event.parse()
-                    && target_info.kind == "page"
-                {
-                    self.status.send_modify(|_| _ = self.inner_target.set(target_info.target_id));
-                }
+            "Target.targetCreated"
+                if let Some(TargetInfo { target_id, kind }) = event.field("targetInfo")
+                    && kind == "page" =>
+            {
+                self.status.send_modify(|_| _ = self.inner_target.set(target_id));
             }
             _ => {}
         }
@@ -41,7 +35,7 @@ impl WebKitPage {
             "Page.frameClearedScheduledNavigation" => self.on_schedule_cleared(frame()?),
             "Page.frameStartedLoading" => self.on_started(frame()?),
             "Page.frameStoppedLoading" => self.on_stopped(frame()?),
-            "Page.frameNavigated" => self.on_navigated(event.parse::<FrameTree>()?.frame),
+            "Page.frameNavigated" => self.on_navigated(event.field("frame")?),
             "Page.domContentEventFired" => self.on_progress(main.clone(), Stage::DomContentLoaded),
             "Page.loadEventFired" => self.on_progress(main.clone(), Stage::Loaded),
             "Page.frameDetached" => {
@@ -52,17 +46,17 @@ impl WebKitPage {
                 self.tracker.report(Report::Detached(frame));
             }
             "Runtime.executionContextCreated" => {
-                let context = event.parse::<ContextCreated>()?.context;
+                let context = event.field::<ExecutionContext>("context")?;
                 if context.kind == "normal" {
                     self.note_context(&self.frame_id(&context.frame_id), context.id);
                 }
             }
-            "Console.messageAdded" => self.on_console(event.parse::<MessageAdded>()?.message),
+            "Console.messageAdded" => self.on_console(event.field("message")?),
             "Console.messageRepeatCountUpdated" => {
                 let repeated = lock(&self.last_message).take()?;
                 self.on_console(repeated);
             }
-            "DOM.setChildNodes" => self.nodes.note(event.parse::<super::protocol::ChildNodes>()?.nodes),
+            "DOM.setChildNodes" => self.nodes.note(event.field("nodes")?),
             "Network.requestWillBeSent" => self.on_request(event.parse()?),
             "Network.responseReceived" => self.on_response(event.parse()?),
             "Network.loadingFinished" | "Network.loadingFailed" => self.on_request_ended(&event.parse()?),

@@ -6,7 +6,10 @@ use serde_json::json;
 use tokio::sync::oneshot;
 
 use super::{nodes::release, state::WebKitPage};
-use crate::{Call, Deadline, Error, PageEvent, Result, core::sync::lock};
+use crate::{
+    Call, Deadline, Error, PageEvent, Result,
+    core::{lock, upload::existing_files},
+};
 
 /// `showPicker` fires no click. WebKit would refuse files that `accept` doesn't list, and ignore the same ones twice.
 const OPEN_CHOOSER: &str = "input => {
@@ -29,7 +32,7 @@ const CLEAR: &str = "input => {
 impl WebKitPage {
     pub async fn answer_next_chooser(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
         self.handle(deadline).await?;
-        lock(&self.chooser).answer = names(paths)?;
+        lock(&self.chooser).answer = existing_files(paths)?;
         self.offer_answer();
         Ok(())
     }
@@ -59,7 +62,7 @@ impl WebKitPage {
     }
 
     pub async fn give_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        let files = names(paths)?;
+        let files = existing_files(paths)?;
         let document = self.document(input.frame, deadline).await?;
         let element = document.call(input, deadline).await?;
         let arguments = json!([element.object_id.as_ref().map_or(json!({}), |id| json!({"objectId": id}))]);
@@ -82,12 +85,4 @@ impl WebKitPage {
         }
         self.round_trip(deadline).await
     }
-}
-
-fn names(paths: &[PathBuf]) -> Result<Vec<String>> {
-    let name = |path: &PathBuf| match std::path::absolute(path).and_then(|whole| whole.metadata().map(|_| whole)) {
-        Ok(whole) => Ok(whole.to_string_lossy().into()),
-        Err(error) => Err(Error::Io(format!("cannot read {}: {error}", path.display()))),
-    };
-    paths.iter().map(name).collect()
 }

@@ -12,11 +12,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Result,
-    core::{
-        navigation::{Output, Report, outcome},
-        sync::lock,
-        tracker::NavigationWatch,
-    },
+    core::{NavigationWatch, Output, Report, lock, outcome},
     timeouts,
     transport::Ignored,
 };

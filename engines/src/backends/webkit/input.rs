@@ -7,7 +7,7 @@ use super::{
     protocol::closed_if_windowless,
     state::{LastPress, WebKitPage},
 };
-use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::sync::lock, timeouts, transport::Ignored};
+use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::lock, timeouts, transport::Ignored};
 
 const MOUSE: &str = "Automation.performMouseInteraction";
 const KEYBOARD: &str = "Automation.performKeyboardInteractions";

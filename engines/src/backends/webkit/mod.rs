@@ -40,7 +40,7 @@ use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
     Interceptor, LaunchOptions, Page, Result,
     api::error::unless_page_gone,
-    core::{browser_set::BrowserSet, sync::lock},
+    core::{BrowserSet, lock},
     find_browser,
     process::display::Display,
 };
@@ -71,10 +71,7 @@ impl Engine for WebKit {
             native_drop: false,
             pdf: false,
             process_per_context: true,
-            engine_per_context: false,
-            console: true,
-            network: true,
-            trusted_urls: true,
+            ..Capabilities::FULL
         }
     }
 

@@ -9,10 +9,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, NavigationFailure, Result,
-    core::{
-        navigation::{Document, Navigation, Report, Stage},
-        sync::lock,
-    },
+    core::{Document, Navigation, Report, Stage, lock},
     timeouts,
 };
 

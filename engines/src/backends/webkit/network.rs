@@ -1,6 +1,6 @@
 //! Requests: their events, their bodies, and interception.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
@@ -16,7 +16,7 @@ use crate::{
     Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
     Result,
     api::network::after,
-    core::{request_bodies::RequestBodies, sync::lock},
+    core::{RequestBodies, lock},
     transport::{Ignored, Reply},
 };
 
@@ -29,16 +29,7 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 impl Default for Requests {
     fn default() -> Self {
         let bodies = RequestBodies::new(KEPT_BODY_BYTES);
-        Self { running: HashMap::new(), redirected: VecDeque::new(), bodies, interceptor: None }
-    }
-}
-
-impl Requests {
-    const KEPT_REDIRECTS: usize = 1000;
-
-    fn note_redirected(&mut self, id: RequestId) {
-        self.redirected.truncate(Self::KEPT_REDIRECTS);
-        self.redirected.push_front(id);
+        Self { running: HashMap::new(), bodies, interceptor: None }
     }
 }
 
@@ -55,7 +46,7 @@ impl WebKitPage {
         let earlier = lock(&self.requests).running.remove(&request_id);
         if let Some(Running { id: earlier, .. }) = earlier {
             id = RequestId(format!("{}{HOP}", earlier.0));
-            lock(&self.requests).note_redirected(earlier.clone());
+            lock(&self.requests).bodies.note_redirected(earlier.clone());
             self.emit_all(redirect_response.as_ref().map(|it| PageEvent::Response(earlier.clone(), response(it))));
             self.tracker.emit(PageEvent::RequestEnded { id: earlier, failure: None });
         }
@@ -121,7 +112,7 @@ impl WebKitPage {
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
         let (request, was_redirected) = {
             let requests = lock(&self.requests);
-            (requests.bodies.get(id), requests.redirected.contains(id))
+            (requests.bodies.get(id), requests.bodies.was_redirected(id))
         };
         let shared_id = id.0.strip_prefix(&format!("{}/", self.tracker.id.0)).filter(|_| !was_redirected);
         let Some(shared_id) = shared_id else { return Ok(Bodies { request, response: None }) };

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use super::{
     page_state::{NodeContents, Nodes},
-    protocol::{DocumentRoot, Node, Properties, Resolved, context_of},
+    protocol::{DocumentRoot, Node, context_of},
     script::Document,
     state::WebKitPage,
 };
 use crate::{
     Call, Deadline, Error, FrameId, Result,
-    core::{navigation::Report, remote_object::RemoteObject, sync::lock},
+    core::{Property, RemoteObject, Report, lock},
 };
 
 const FRAME_OWNERS: &str = "() => {
@@ -137,13 +137,13 @@ impl WebKitPage {
 async fn items(document: &Document, array: RemoteObject, deadline: Deadline) -> Result<Vec<RemoteObject>> {
     let id = array.object_id.as_ref().ok_or(Error::Script("TypeError: the function returned no array".into()))?;
     let params = json!({"objectId": id, "ownProperties": true});
-    let own: Properties = document.channel.call("Runtime.getProperties", params, deadline).await?;
+    let own: Vec<Property> = document.channel.get("Runtime.getProperties", params, "properties", deadline).await?;
     release(document, &array);
-    Ok(own.properties.into_iter().filter_map(|property| property.value).collect())
+    Ok(own.into_iter().filter_map(|property| property.value).collect())
 }
 
 async fn resolve(document: &Document, node: u64, deadline: Deadline) -> Result<RemoteObject> {
-    Ok(document.channel.call::<Resolved>("DOM.resolveNode", json!({"nodeId": node}), deadline).await?.object)
+    document.channel.get("DOM.resolveNode", json!({"nodeId": node}), "object", deadline).await
 }
 
 pub fn release(document: &Document, object: &RemoteObject) {

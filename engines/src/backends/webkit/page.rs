@@ -22,9 +22,9 @@ use super::{
     wire::{self, Address},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
-    RequestId, Result, Screencast, Size,
-    core::{screencast, sync::lock, tracker::PageTracker},
+    Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
+    Result, Screencast, Size,
+    core::{PageTracker, lock, screencast, tracker_methods},
     timeouts,
     transport::Ignored,
 };
@@ -209,17 +209,7 @@ impl WebKitPage {
 
 #[async_trait]
 impl Page for WebKitPage {
-    fn id(&self) -> &PageId {
-        &self.tracker.id
-    }
-
-    fn main_frame(&self) -> FrameId {
-        self.tracker.main_frame.clone()
-    }
-
-    fn frames(&self) -> Vec<Frame> {
-        self.tracker.frames()
-    }
+    tracker_methods!();
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
         self.load_url(url, deadline).await

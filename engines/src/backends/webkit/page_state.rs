@@ -1,7 +1,7 @@
 //! The parts of a page's state. Each is driven by the file of its topic.
 
 use std::{
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
 };
 
@@ -9,7 +9,7 @@ use tokio::{sync::oneshot, time::Instant};
 
 use crate::{
     DialogKind, FrameId, Interceptor, Point, RequestId, ResourceKind,
-    core::{navigation::NavigationId, request_bodies::RequestBodies},
+    core::{NavigationId, RequestBodies},
     transport::Channel,
 };
 
@@ -64,8 +64,6 @@ pub struct Entry {
 pub struct Requests {
     /// By the inspector's id, which all hops of a redirect share.
     pub running: HashMap<String, Running>,
-    /// Hops that were redirected have no body of their own.
-    pub redirected: VecDeque<RequestId>,
     pub bodies: RequestBodies,
     pub interceptor: Option<Interceptor>,
 }
@@ -78,7 +76,6 @@ pub struct Running {
 
 #[derive(Default)]
 pub struct Dialogs {
-    pub open: Option<DialogKind>,
     /// The kind and default text of the dialog that a script last asked for.
     pub expected: Option<(DialogKind, String)>,
     pub is_polling: bool,

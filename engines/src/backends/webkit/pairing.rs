@@ -7,12 +7,12 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use super::{
-    protocol::{Evaluated, Window, Windows},
+    protocol::{Evaluated, Window},
     script::KEY,
     state::{Browser, WebKitPage},
     wire::Address,
 };
-use crate::{Deadline, Error, Result, core::sync::lock, timeouts};
+use crate::{Deadline, Error, Result, core::lock, timeouts};
 
 type Pairs = Vec<(Arc<WebKitPage>, String)>;
 type Session = watch::Receiver<Option<Address>>;
@@ -80,8 +80,9 @@ fn assign_handles(pairs: Pairs, session: &Session) {
 
 /// Also returns the pages that are left without a handle.
 async fn find_pairs(browser: &Browser, deadline: Deadline) -> Result<(Pairs, Vec<Arc<WebKitPage>>)> {
-    let listed: Windows = browser.automation.call("Automation.getBrowsingContexts", json!({}), deadline).await?;
-    let (mut pages, mut windows) = (browser.pages(), listed.contexts);
+    let listing =
+        browser.automation.get::<Vec<Window>>("Automation.getBrowsingContexts", json!({}), "contexts", deadline);
+    let (mut windows, mut pages) = (listing.await?, browser.pages());
     windows.retain(|window| pages.iter().all(|page| !page.has_handle(&window.handle)));
     pages.retain(|page| page.needs_handle());
     let marks = match (&pages[..], &windows[..]) {

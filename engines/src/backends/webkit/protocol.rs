@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Error, Headers, core::remote_object::RemoteObject};
+use crate::{Error, Headers, core::RemoteObject};
 
 /// The execution context that an object lives in, which its id spells out.
 pub fn context_of(object: &RemoteObject) -> Option<u64> {
@@ -13,16 +13,6 @@ pub fn context_of(object: &RemoteObject) -> Option<u64> {
 #[derive(Deserialize)]
 pub struct Created {
     pub handle: String,
-}
-
-#[derive(Deserialize)]
-pub struct Windows {
-    pub contexts: Vec<Window>,
-}
-
-#[derive(Deserialize)]
-pub struct OneWindow {
-    pub context: Window,
 }
 
 #[derive(Deserialize)]
@@ -53,21 +43,10 @@ pub struct ChooserDismissed {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TargetCreated {
-    pub target_info: TargetInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct TargetInfo {
     pub target_id: String,
     #[serde(rename = "type")]
     pub kind: String,
-}
-
-#[derive(Deserialize)]
-pub struct Wrapped {
-    pub message: String,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +55,6 @@ pub struct ResourceTree {
     pub frame_tree: FrameTree,
 }
 
-/// Also the parameters of `Page.frameNavigated`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FrameTree {
@@ -103,11 +81,6 @@ pub struct OfFrame {
 }
 
 #[derive(Deserialize)]
-pub struct ContextCreated {
-    pub context: ExecutionContext,
-}
-
-#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ExecutionContext {
     pub id: u64,
@@ -125,28 +98,8 @@ pub struct Evaluated {
 }
 
 #[derive(Deserialize)]
-pub struct Properties {
-    pub properties: Vec<Property>,
-}
-
-#[derive(Deserialize)]
-pub struct Property {
-    pub value: Option<RemoteObject>,
-}
-
-#[derive(Deserialize)]
-pub struct Parsed {
-    pub result: String,
-}
-
-#[derive(Deserialize)]
 pub struct DocumentRoot {
     pub root: Node,
-}
-
-#[derive(Deserialize)]
-pub struct ChildNodes {
-    pub nodes: Vec<Node>,
 }
 
 /// Also the result of `DOM.requestNode`.
@@ -161,16 +114,6 @@ pub struct Node {
     pub children: Vec<Node>,
     #[serde(default)]
     pub shadow_roots: Vec<Node>,
-}
-
-#[derive(Deserialize)]
-pub struct Resolved {
-    pub object: RemoteObject,
-}
-
-#[derive(Deserialize)]
-pub struct MessageAdded {
-    pub message: ConsoleMessage,
 }
 
 #[derive(Clone, Deserialize)]
@@ -276,12 +219,6 @@ pub struct Intercepted {
 pub struct Body {
     pub body: String,
     pub base64_encoded: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Snapshot {
-    #[serde(rename = "dataURL")]
-    pub data_url: String,
 }
 
 #[derive(Deserialize)]

@@ -8,7 +8,7 @@ use super::{
     protocol::{Body, RequestInfo},
     state::WebKitPage,
 };
-use crate::{FrameId, Headers, Interception, Response, Result, core::sync::lock};
+use crate::{FrameId, Headers, Interception, Response, Result, core::lock};
 
 /// These describe the transfer, or must not take effect twice.
 const UNKEPT_HEADERS: [&str; 5] =

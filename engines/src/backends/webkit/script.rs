@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     page_state::{Documents, Entry},
-    protocol::{Evaluated, Parsed},
+    protocol::Evaluated,
     state::WebKitPage,
 };
 use crate::{
     Call, Deadline, Error, FrameId, InitScript, Result, World,
-    core::{remote_object::RemoteObject, sync::lock},
+    core::{RemoteObject, lock},
     transport::Channel,
 };
 
@@ -42,8 +42,9 @@ impl Documents {
 pub async fn bootstrap(page: &WebKitPage, scripts: &[InitScript], deadline: Deadline) -> Result<String> {
     let mut source = format!("if ((() => {{ {}\nreturn installHooks('{KEY}'); }})()) {{\n", include_str!("hooks.js"));
     for script in scripts {
-        let parsed: Parsed = page.inspector.call("Runtime.parse", json!({"source": script.source}), deadline).await?;
-        let body = if parsed.result == "none" { &script.source } else { "throw new SyntaxError('in an init script')" };
+        let params = json!({"source": script.source});
+        let fault: String = page.inspector.get("Runtime.parse", params, "result", deadline).await?;
+        let body = if fault == "none" { &script.source } else { "throw new SyntaxError('in an init script')" };
         source += &format!("try {{\n{body}\n}} catch (error) {{ reportError(error); }}\n");
     }
     Ok(source + "}")

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     ColorScheme, ContextOptions, Event, EventSink, PageId, Result,
-    core::tracker::PageTracker,
+    core::PageTracker,
     process::{Process, ProcessGroup},
     transport::Channel,
 };

@@ -4,13 +4,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use super::{
-    protocol::{Evaluated, Extent, OneWindow, Snapshot},
+    protocol::{Evaluated, Extent, Window, closed_if_windowless},
     script::KEY,
     state::{Role, WebKitPage},
 };
-use crate::{
-    Clip, Deadline, Error, Result, Size, core::sync::lock, process::display::SCREEN, timeouts, transport::Ignored,
-};
+use crate::{Clip, Deadline, Error, Result, Size, core::lock, process::display::SCREEN, timeouts, transport::Ignored};
 
 const SET_FRAME: &str = "Automation.setWindowFrameOfBrowsingContext";
 const RESIZE_ATTEMPTS: usize = 8;
@@ -66,8 +64,10 @@ impl WebKitPage {
             let border = match known {
                 Some(border) => border,
                 None => {
-                    let window: OneWindow = self.automate("Automation.getBrowsingContext", json!({}), deadline).await?;
-                    let outer = window.context.window_size;
+                    let params = json!({"handle": self.handle(deadline).await?});
+                    let window =
+                        self.automation.get::<Window>("Automation.getBrowsingContext", params, "context", deadline);
+                    let outer = window.await.map_err(closed_if_windowless)?.window_size;
                     Extent {
                         width: (outer.width - inner.width).max(0.0),
                         height: (outer.height - inner.height).max(0.0),
@@ -113,9 +113,8 @@ impl WebKitPage {
         };
         let [x, y, width, height] = [x, y, width.max(1.0), height.max(1.0)].map(|length| length.round() as i64);
         let params = json!({"x": x, "y": y, "width": width, "height": height, "coordinateSystem": "Page"});
-        let snapshot: Snapshot = self.inspector.call("Page.snapshotRect", params, deadline).await?;
-        let png =
-            snapshot.data_url.strip_prefix("data:image/png;base64,").and_then(|it| BASE64_STANDARD.decode(it).ok());
+        let url: String = self.inspector.get("Page.snapshotRect", params, "dataURL", deadline).await?;
+        let png = url.strip_prefix("data:image/png;base64,").and_then(|it| BASE64_STANDARD.decode(it).ok());
         png.ok_or(Error::Protocol { method: "Page.snapshotRect".into(), message: "the area is too large".into() })
     }
 }

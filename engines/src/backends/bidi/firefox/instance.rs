@@ -20,7 +20,7 @@ use crate::{
         add_on,
         state::{BidiContext, Session},
     },
-    core::sync::lock,
+    core::lock,
     process::{Process, ProcessGroup},
     timeouts,
     transport::WebSocket,

@@ -17,20 +17,10 @@ use async_trait::async_trait;
 use self::instance::Instance;
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
-    core::sync::lock, find_browser,
+    core::lock, find_browser,
 };
 
-pub const CAPABILITIES: Capabilities = Capabilities {
-    isolated_world: true,
-    persistent_profile: true,
-    native_drop: false,
-    pdf: true,
-    process_per_context: false,
-    engine_per_context: false,
-    console: true,
-    network: true,
-    trusted_urls: true,
-};
+pub const CAPABILITIES: Capabilities = Capabilities { native_drop: false, ..Capabilities::FULL };
 
 struct Firefox {
     program: PathBuf,

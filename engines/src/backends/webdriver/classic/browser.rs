@@ -20,7 +20,7 @@ use crate::{
         webdriver::lease::Lease,
         webkit::download_folder::DownloadFolder,
     },
-    core::sync::lock,
+    core::lock,
     process::ProcessGroup,
     timeouts,
 };
@@ -160,7 +160,6 @@ impl Browser {
     pub fn remove_page(&self, page: &ClassicPage) {
         lock(&self.pages).retain(|other| other.id() != page.id());
         page.tracker.emit(PageEvent::Closed);
-        let _ = page.gone.set(Error::PageClosed);
     }
 
     /// Reports the windows that have opened and closed. The cursor keeps a window of our own from passing for a popup.
@@ -234,7 +233,6 @@ impl Browser {
         let was_going = self.ended.set(why.clone()).is_ok();
         for page in std::mem::take(&mut *lock(&self.pages)) {
             page.tracker.end(why.clone());
-            let _ = page.gone.set(why.clone());
         }
         self.lease.release();
         was_going

@@ -6,10 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::state::{Browser, ClassicPage};
-use crate::{Cookie, Deadline, Error, Result, SameSite, core::sync::lock};
-
-const SAME_SITE: [(SameSite, &str); 3] =
-    [(SameSite::Strict, "Strict"), (SameSite::Lax, "Lax"), (SameSite::None, "None")];
+use crate::{Cookie, Deadline, Error, Result, SameSite, core::lock};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +26,7 @@ struct WireCookie {
 impl From<WireCookie> for Cookie {
     fn from(cookie: WireCookie) -> Self {
         let WireCookie { name, value, domain, path, expiry, http_only, secure, same_site } = cookie;
-        let same_site = SAME_SITE.iter().find(|(_, name)| Some(*name) == same_site.as_deref()).map(|known| known.0);
+        let same_site = same_site.as_deref().and_then(SameSite::named);
         // Drivers say `None` for no attribute too, and browsers refuse a real one on an insecure cookie.
         let same_site = same_site.filter(|policy| secure || *policy != SameSite::None);
         Self { name, value, domain, path, expires: expiry, http_only, secure, same_site, partition: None }
@@ -98,8 +95,8 @@ pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) ->
         if let Some(seconds) = expires {
             wire["expiry"] = (*seconds as u64).into();
         }
-        if let Some((_, policy)) = SAME_SITE.iter().find(|known| Some(known.0) == *same_site) {
-            wire["sameSite"] = (*policy).into();
+        if let Some(policy) = same_site {
+            wire["sameSite"] = policy.name().into();
         }
         browser.send(Method::POST, "cookie", json!({ "cookie": wire }), deadline).await?;
         let mut jar = lock(&browser.jar);

@@ -4,44 +4,34 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::state::ClassicPage;
-use crate::{Deadline, Dialog, DialogKind, Error, PageEvent, Result, backends::w3c::has_code, core::sync::lock};
+use crate::{Deadline, Dialog, DialogKind, Error, Result, backends::w3c::has_code};
 
 /// `hooks.js` joins a dialog's message, kind and default text with this.
 const SEPARATOR: char = '\u{2063}';
 
 impl ClassicPage {
     pub fn has_dialog(&self) -> bool {
-        lock(&self.dialog).is_some()
+        self.tracker.dialog().is_some()
     }
 
     /// Reports a dialog that has opened, or that a person has closed. The session must be in the page's window.
     pub async fn poll_dialog(&self, deadline: Deadline) {
         match self.browser.send(Method::GET, "alert/text", Value::Null, deadline).await {
-            Ok(text) if !self.has_dialog() => {
-                let dialog = read(text.as_str().unwrap_or_default());
-                *lock(&self.dialog) = Some(dialog.clone());
-                self.tracker.emit(PageEvent::DialogOpened(dialog));
-            }
-            Err(error) if has_code(&error, "no such alert") => self.forget_dialog(),
+            Ok(text) if !self.has_dialog() => self.tracker.dialog_opened(read(text.as_str().unwrap_or_default())),
+            Err(error) if has_code(&error, "no such alert") => self.tracker.dialog_closed(),
             _ => {}
-        }
-    }
-
-    fn forget_dialog(&self) {
-        if lock(&self.dialog).take().is_some() {
-            self.tracker.emit(PageEvent::DialogClosed);
         }
     }
 
     pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
         let mut guard = self.lock_window(deadline).await?;
-        let kind = lock(&self.dialog).as_ref().ok_or(Error::NoDialog)?.kind;
+        let kind = self.tracker.dialog().ok_or(Error::NoDialog)?.kind;
         if let Some(text) = text.filter(|_| accept && kind == DialogKind::Prompt) {
             guard.post("alert/text", json!({ "text": text })).await?;
         }
         match guard.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
             Err(error) if !has_code(&error, "no such alert") => return Err(error),
-            _ => self.forget_dialog(),
+            _ => self.tracker.dialog_closed(),
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::state::Browser;
 use crate::{
     Event,
     backends::webkit::download_folder::Change,
-    core::{navigation::Report, sync::lock},
+    core::{Report, lock},
 };
 
 static COUNT: AtomicU64 = AtomicU64::new(1);

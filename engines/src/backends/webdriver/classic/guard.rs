@@ -9,7 +9,7 @@ use super::state::{Browser, ClassicPage, Cursor};
 use crate::{
     Deadline, Error, FrameId, Page, Result,
     backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
-    core::{navigation::Report, sync::lock},
+    core::{Report, lock},
     timeouts,
 };
 
@@ -61,7 +61,7 @@ impl ClassicPage {
     /// Locks the session and enters a frame, once no dialog is open.
     pub async fn lock_frame(&self, frame: &FrameId, deadline: Deadline) -> Result<SessionGuard<'_>> {
         loop {
-            while self.has_dialog() && self.gone.get().is_none() {
+            while self.has_dialog() && self.tracker.gone.get().is_none() {
                 deadline.run("the page", tokio::time::sleep(timeouts::classic_wait_poll()).map(Ok)).await?;
             }
             let mut guard = self.lock_window(deadline).await?;
@@ -101,7 +101,7 @@ impl SessionGuard<'_> {
     pub async fn send(&mut self, method: Method, path: &str, body: Value) -> Result<Value> {
         let answer = tokio::select! {
             biased;
-            why = self.page.gone.wait() => return Err(why.clone()),
+            why = self.page.tracker.gone.wait() => return Err(why.clone()),
             answer = self.page.browser.send(method, path, body, self.deadline) => answer,
         };
         match answer {
@@ -147,6 +147,6 @@ impl SessionGuard<'_> {
         }
         *self.cursor = Cursor::default();
         let _ = page.browser.list_windows(&mut self.cursor, inquiry).await;
-        page.gone.get().cloned().unwrap_or(Error::DocumentGone)
+        page.tracker.gone.get().cloned().unwrap_or(Error::DocumentGone)
     }
 }

@@ -6,8 +6,7 @@ use tokio::time::Instant;
 
 use super::{devices::Chunk, state::ClassicPage};
 use crate::{
-    Call, Deadline, Error, FrameId, Input, Key, Page, Result, World, backends::w3c::actions::KEY_CODES,
-    core::sync::lock,
+    Call, Deadline, Error, FrameId, Input, Key, Page, Result, World, backends::w3c::actions::KEY_CODES, core::lock,
 };
 
 impl ClassicPage {

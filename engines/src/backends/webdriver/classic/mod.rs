@@ -24,7 +24,7 @@ use super::{capabilities, endpoint::Endpoint, lease::Lease, local::Installation}
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Page,
     Result,
-    core::{browser_set::BrowserSet, sync::lock},
+    core::{BrowserSet, lock},
 };
 
 pub struct Classic {

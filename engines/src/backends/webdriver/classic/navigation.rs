@@ -12,11 +12,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Page, PageEvent, Request, RequestId, ResourceKind, Result,
-    core::{
-        navigation::{Document, Navigation, Report, Stage},
-        sync::lock,
-        tracker::NavigationWatch,
-    },
+    core::{Document, Navigation, NavigationWatch, Report, Stage, lock},
     timeouts,
 };
 

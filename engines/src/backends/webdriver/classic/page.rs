@@ -8,7 +8,7 @@ use std::{
 use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, SetOnce};
+use tokio::sync::Notify;
 
 use super::{
     screen,
@@ -16,9 +16,9 @@ use super::{
     state::{Browser, ClassicPage},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Error, Frame, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
-    RequestId, Result, Screencast, Size, World,
-    core::{navigation::Report, screencast, sync::lock, tracker::PageTracker, upload},
+    Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
+    Result, Screencast, Size, World,
+    core::{PageTracker, Report, lock, screencast, tracker_methods, upload},
     timeouts,
 };
 
@@ -28,8 +28,6 @@ impl ClassicPage {
             browser: browser.clone(),
             tracker: PageTracker::new(PageId(window.clone()), FrameId(window), browser.sink.clone()),
             polling: Mutex::default(),
-            dialog: Mutex::default(),
-            gone: SetOnce::new(),
             owners: Mutex::default(),
             viewport: Mutex::new(browser.options.viewport),
             chosen_files: Mutex::default(),
@@ -38,7 +36,7 @@ impl ClassicPage {
     }
 
     pub fn ensure_open(&self) -> Result<()> {
-        self.gone.get().cloned().map_or(Ok(()), Err)
+        self.tracker.gone.get().cloned().map_or(Ok(()), Err)
     }
 
     /// The frames from the top down to `frame`, each with its element.
@@ -73,17 +71,7 @@ impl ClassicPage {
 
 #[async_trait]
 impl Page for ClassicPage {
-    fn id(&self) -> &PageId {
-        &self.tracker.id
-    }
-
-    fn main_frame(&self) -> FrameId {
-        self.tracker.main_frame.clone()
-    }
-
-    fn frames(&self) -> Vec<Frame> {
-        self.tracker.frames()
-    }
+    tracker_methods!();
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
         self.go_to(url, deadline).await
@@ -219,7 +207,7 @@ impl Page for ClassicPage {
             }
             *guard.cursor = Default::default();
             guard.send(Method::DELETE, "window", Value::Null).await?;
-            while self.gone.get().is_none() {
+            while self.tracker.gone.get().is_none() {
                 self.browser.list_windows(&mut guard.cursor, deadline).await?;
             }
             Ok(())

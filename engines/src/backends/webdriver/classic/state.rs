@@ -15,9 +15,9 @@ use tokio::{
 
 use super::devices::Devices;
 use crate::{
-    ContextOptions, Cookie, Dialog, Error, EventSink, FrameId, PageId, Size,
+    ContextOptions, Cookie, Error, EventSink, FrameId, PageId, Size,
     backends::{webdriver::lease::Lease, webkit::download_folder::DownloadFolder},
-    core::tracker::PageTracker,
+    core::PageTracker,
     process::ProcessGroup,
 };
 
@@ -56,8 +56,6 @@ pub struct ClassicPage {
     /// The window's handle is the id of the page and of its main frame.
     pub tracker: Arc<PageTracker>,
     pub polling: Mutex<Polling>,
-    pub dialog: Mutex<Option<Dialog>>,
-    pub gone: SetOnce<Error>,
     /// The driver's reference to the element that holds each frame. A frame is known once it has been asked for.
     pub owners: Mutex<HashMap<FrameId, Value>>,
     pub viewport: Mutex<Size>,
