@@ -5,10 +5,12 @@
 //!
 //! Those, with the options, [`Event`]s and [`Error`] in their signatures, are the public API. A few helpers come with it:
 //!
-//! - about the machine: [`find_browser`], [`browser_version`], [`profile_holder`], [`profile_owner`],
-//!   [`describe_process`] and [`TempFolder`];
+//! - about the machine: [`find_browser`], [`browser_version`], [`profile_holder`], [`profile_owner`] and
+//!   [`describe_process`];
 //! - about URLs: [`is_loopback`], [`site_of`] and [`without_login`];
 //! - [`end_webdriver_sessions`], to call before the process exits, and the macro [`timeouts!`].
+//!
+//! The feature `fake` adds the module `fake`, an engine in memory for tests.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/screenshot.rs")]
@@ -45,4 +47,4 @@ pub use api::{
 pub use backends::fake;
 pub use backends::webdriver::{end_webdriver_sessions, without_login};
 pub use launch::{attach, launch};
-pub use process::{TempFolder, browser_version, describe_process, find_browser, profile_holder, profile_owner};
+pub use process::{browser_version, describe_process, find_browser, profile_holder, profile_owner};

@@ -67,7 +67,7 @@ pub enum World {
 
 impl Emulation {
     /// The emulated device, or else the one that `options` describe, less its user agent.
-    pub fn device_or(&self, options: &ContextOptions) -> Device {
+    pub(crate) fn device_or(&self, options: &ContextOptions) -> Device {
         let ContextOptions { viewport, pixel_density, .. } = *options;
         self.device.unwrap_or(Device { viewport, pixel_density, user_agent: None, touch: false })
     }

@@ -2,7 +2,7 @@
 
 use crate::Headers;
 
-/// Each part that is absent is as the context would have it otherwise.
+/// A part that is left out keeps the value from the context's options.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Emulation {
     pub device: Option<Device>,

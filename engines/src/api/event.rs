@@ -1,4 +1,4 @@
-//! What pages report.
+//! The events of a page.
 
 use crate::{Error, FrameId, Request, RequestId, Response};
 

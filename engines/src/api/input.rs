@@ -9,7 +9,7 @@ pub struct Point {
     pub y: f64,
 }
 
-/// One place on screen, in both the forms that engines need: some route input from the top, some can't cross frames.
+/// Where the pointer goes, in both the forms that engines need: some route input from the top, some can't cross frames.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PointerTarget {
     /// From the corner of the page's viewport.

@@ -1,4 +1,6 @@
-//! The primitives. Every future here may be dropped at any point without harm to later calls, and fails at once, not
+//! The primitives, and the types in their signatures that refer to them.
+//!
+//! Every future here may be dropped at any point without harm to later calls, and fails at once, not
 //! at its deadline, when its page closes or crashes or the browser goes.
 
 use std::{path::PathBuf, sync::Arc};
@@ -94,7 +96,8 @@ pub trait Context: Send + Sync {
         Ok(())
     }
     /// Replaces what every page, now or later, pretends to be. A part that the engine lacks fails the call before
-    /// anything changes, but for the traits of a device: for each of those that is missing, the result says why.
+    /// anything changes. A device's features are the exception: the result has an error for each that is missing.
+    /// The default is for classic WebDriver, which WebKit alone needs.
     async fn emulate(&self, _emulation: &Emulation, _deadline: Deadline) -> Result<Vec<Error>> {
         Err(Error::webkit_lacks("emulate anything over classic WebDriver"))
     }

@@ -5,7 +5,7 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use crate::{Context, Deadline, Error, Ownership, PageId, Result};
 
 /// The first page that says that it is visible, however many never answer.
-pub(crate) async fn first_visible(checks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
+pub async fn first_visible(checks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
     let mut checks: FuturesUnordered<_> = checks.into_iter().collect();
     while let Some((page, is_visible)) = checks.next().await {
         if is_visible {
@@ -15,7 +15,7 @@ pub(crate) async fn first_visible(checks: impl IntoIterator<Item: Future<Output 
     None
 }
 
-pub(crate) fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> {
+pub fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> {
     match ownership {
         Ownership::Own if is_last => {
             Err(Error::Io("the last tab stays open, since the browser would end with it".into()))
@@ -25,12 +25,12 @@ pub(crate) fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> 
     }
 }
 
-pub(crate) async fn close_own_pages(context: &dyn Context, deadline: Deadline) {
+pub async fn close_own_pages(context: &dyn Context, deadline: Deadline) {
     for page in context.pages().into_iter().filter(|page| page.ownership() == Ownership::Own) {
         let _ = page.close(deadline).await;
     }
 }
 
-pub(crate) fn cannot_clear_cookies() -> Error {
+pub fn cannot_clear_cookies() -> Error {
     Error::Io("the cookies of the user's own browser are not cleared all at once, but only by domain or name".into())
 }

@@ -25,7 +25,7 @@ impl<B> BrowserSet<B> {
         Ok(())
     }
 
-    /// Returns the members, and admits no more.
+    /// Returns the browsers. Later calls fail.
     pub fn close(&self) -> Vec<Arc<B>> {
         lock(&self.0).take().iter().flatten().filter_map(Weak::upgrade).collect()
     }

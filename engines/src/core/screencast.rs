@@ -8,10 +8,10 @@ use tokio::{
 
 use crate::{Deadline, Error, Page, Result, Screencast, ScreencastFrame, timeouts};
 
-pub(crate) const JPEG_QUALITY: u8 = 70;
+pub const JPEG_QUALITY: u8 = 70;
 
-/// Other failures pass, such as a capture between two documents.
-pub(crate) fn is_final(error: &Error) -> bool {
+/// Whether the screencast ends. Other failures are temporary, such as a capture between two documents.
+pub fn is_final(error: &Error) -> bool {
     matches!(error, Error::PageClosed | Error::PageCrashed | Error::Disconnected(_))
 }
 
@@ -22,7 +22,7 @@ struct Polling<'a, C> {
     earliest: Instant,
 }
 
-pub(crate) fn by_polling<'a, C, F>(capture: C, input_sent: &'a Notify) -> Screencast<'a>
+pub fn by_polling<'a, C, F>(capture: C, input_sent: &'a Notify) -> Screencast<'a>
 where
     C: Fn(Deadline) -> F + Send + 'a,
     F: Future<Output = Result<ScreencastFrame>> + Send + 'a,

@@ -128,7 +128,7 @@ impl BidiContext {
     }
 }
 
-/// The commands that keep bodies and run the init scripts, less what they are for.
+/// The commands that keep bodies and run the init scripts. The caller adds the tabs or contexts.
 pub fn observing(options: &ContextOptions) -> Vec<(&'static str, Value)> {
     let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": LARGEST_BODY });
     let mut settings = vec![("network.addDataCollector", bodies)];

@@ -56,7 +56,7 @@ impl Downloads {
             (Some(file), Some(remote_endpoint)) if remote_endpoint.keeps_downloads() => {
                 return self.fetch(id, file, remote_endpoint.clone());
             }
-            // Another machine's word is no reason to move just any file of this one.
+            // The path comes from another machine, so only a file in our own folder may be moved.
             (Some(file), Some(_)) if file.parent() != Some(&self.folder) || !file.is_file() => {
                 Err("it was saved on the browser's machine; only a Selenium Grid can hand such files over".into())
             }

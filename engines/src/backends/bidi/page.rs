@@ -77,7 +77,7 @@ impl BidiPage {
     /// Only the tab in front has the focus, and so gets `focus`, `blur` and `change` events.
     pub async fn ensure_in_front(&self, deadline: Deadline) -> Result<()> {
         let was_in_front = lock(&self.session.front).as_ref() == Some(&self.tracker.main_frame);
-        // A user changes tabs without a word to us.
+        // No event says that the user has switched tabs.
         if !was_in_front || self.session.is_attached() && !self.is_visible().await {
             self.activate(deadline).await?;
         }

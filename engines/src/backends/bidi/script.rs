@@ -12,7 +12,7 @@ use crate::{Call, Deadline, Error, FrameId, PageEvent, Result, World, timeouts};
 const SANDBOX: &str = "browser-mcp";
 /// How Firefox introduces a rejection for which it kept no stack.
 const THROWN_WITHOUT_STACK: &str = "unable to build exceptionDetails for exception: ";
-/// How Firefox trips over the missing result of a script that it ended.
+/// Firefox's internal error for the missing result of a script that it ended.
 const ENDED_BY_BROWSER: &str = "'in' should be an object, got null";
 /// chromedriver drops a reply that holds half a surrogate pair.
 const WELL_FORMED: &str = "async text => typeof (text = await text) == 'string' ? text.toWellFormed() : text";

@@ -74,7 +74,7 @@ impl CdpPage {
             match step {
                 Input::Move(_) if may_start_drag => {
                     handled(&mut replies, deadline).await?;
-                    // Word of a drag comes from the frame's process, so it is here before that process's next reply.
+                    // The drag event comes from the frame's process, so it is here before that process's next reply.
                     let host = pressed_in.and_then(|frame| self.realms.host(&frame));
                     let channel = host.as_ref().map_or(&self.main.channel, |host| &host.channel);
                     replies.push(channel.send("Runtime.evaluate", json!({ "expression": "0" })));

@@ -17,7 +17,7 @@ pub const BYPASS_NOTHING: &str = "<-loopback>";
 
 #[rustfmt::skip]
 const FLAGS: &[&str] = &[
-    // Nothing to greet, ask or tell a person.
+    // No welcome pages, prompts or notices.
     "--no-startup-window", "--no-first-run", "--no-default-browser-check", "--enable-automation", "--disable-infobars",
     "--disable-search-engine-choice-screen", "--disable-hang-monitor", "--disable-prompt-on-repost",
     "--disable-popup-blocking", "--deny-permission-prompts", "--password-store=basic", "--use-mock-keychain",
@@ -49,7 +49,7 @@ const HEADLESS_FLAGS: &[&str] = &[
 
 #[rustfmt::skip]
 const DISABLED_FEATURES: &[&str] = &[
-    // These call home.
+    // These contact Google.
     "Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
     "NetworkTimeServiceQuerying", "CertificateTransparencyComponentUpdater", "LensOverlay", "AimEnabled",
     // These load something other than what was asked for, or ignore early input.
@@ -147,7 +147,7 @@ pub fn proxy_server(proxy: &Url) -> String {
     proxy.origin().ascii_serialization()
 }
 
-/// What has no flag.
+/// The settings that have no flag.
 pub fn preferences() -> Value {
     json!({
         "plugins": { "always_open_pdf_externally": true },

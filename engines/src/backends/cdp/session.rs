@@ -69,7 +69,7 @@ pub fn interception(is_on: bool, filters_files: bool) -> [Command; 3] {
     ]
 }
 
-/// For every session.
+/// The setup commands of every session.
 pub fn observing() -> Vec<Command> {
     // Durable bodies are kept outside the page's process, which never sees one that is read as a blob.
     let network = json!({

@@ -40,7 +40,7 @@ pub struct Capacity {
 }
 
 impl Slot {
-    /// As lenient as the Grid, or more so: it has the last word.
+    /// As lenient as the Grid, or more so: the Grid makes the real choice.
     fn suits(&self, wanted: &Value) -> bool {
         let text = |value: &Value, key: &str| value[key].as_str().unwrap_or_default().to_lowercase();
         let agrees = |key: &str| {

@@ -19,9 +19,9 @@ use super::{
 };
 use crate::{
     Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, LaunchOptions, Result,
-    TempFolder,
     backends::bidi::{BidiContext, Session, add_on},
     is_loopback,
+    process::TempFolder,
     transport::WebSocket,
 };
 

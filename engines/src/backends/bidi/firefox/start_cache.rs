@@ -10,7 +10,7 @@ use std::{
 use tokio::task::spawn_blocking;
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use crate::{TempFolder, timeouts};
+use crate::{process::TempFolder, timeouts};
 
 const ARCHIVE: &str = "firefox-start.zip";
 /// Names the build that the profile last ran on.
