@@ -26,8 +26,10 @@ timeouts! {
     /// How long killed processes get to go before their folder is removed regardless.
     kill_wait = secs(3);
     /// How often a control port is checked for other programs. Less than a browser takes to open a page.
+    #[cfg(target_os = "linux")]
     port_watch = millis(100);
     /// The kernel may take this long to acknowledge that a connection was closed.
+    #[cfg(target_os = "linux")]
     delayed_ack = millis(250);
     /// How often we try a port that a new process is about to listen on.
     listen_poll = millis(5);
