@@ -7,6 +7,7 @@ engines::timeouts! {
     page_answer = secs(8);
     /// A frame of another site can be stuck on its own, and must not cost the whole page that long.
     frame_answer = secs(3);
+    /// For a frame that left its last call unanswered.
     stuck_frame_answer = millis(200);
     /// A page that has answered nothing for this long is closed. Firefox's `prefs.txt` has a limit just above it.
     busy_page = secs(5 * 60);
@@ -14,34 +15,42 @@ engines::timeouts! {
     busy_page_wait = secs(5);
     /// How long a page has to show that it is alive.
     page_ping = secs(2);
+    /// For the command that ends a page's script.
     script_interrupt = secs(5);
     /// How long a reply waits for a script that keeps the page from answering.
     blocking_script = secs(20);
+    /// How often the page is pinged while an agent's script runs.
     script_ping_interval = secs(1);
+    /// The longest time that a call may ask to wait for.
     longest_wait = secs(600);
+    /// For trying every control of a large page, in a comparison of engines.
+    survey = secs(20);
+    /// The search for the shortest snapshot diff ends here, with one that is right but long.
+    snapshot_diff = millis(250);
 
     // Settling
 
-    /// The longest that a reply waits.
+    /// The longest that a reply waits for the work that an action started.
     settle = secs(5);
     /// How long the browser may take to report a navigation that the page saw coming, if it comes at all.
     navigation_event = secs(1);
-    /// The same for a new tab or a download, which need more of the browser.
+    /// How long the browser may take to report a new tab or a download that the page saw coming.
     popup_or_download_event = secs(4);
-    /// A round that took longer than this waited for work, which may have handed some on to another frame.
+    /// A round of settling that took longer than this waited for work, which may have handed some on to another frame.
     idle_settle_round = millis(40);
     /// How long a reply waits for `load` once the document is parsed. Images can take for ever.
     load_event = millis(1500);
-    /// How long it waits for a frame, script or style sheet, which may well be an advertisement's.
+    /// How long a reply waits for a frame, script or style sheet, which may well be an advertisement's.
     subresource = secs(3);
-    /// No event tells when a script that has arrived is run, or that a redirect's next request is about to start.
+    /// A pause after a script or style sheet has arrived: no event says when it has run, or that a redirect follows.
     after_subresource = millis(120);
     /// The network counts as idle after this long without a request.
     network_idle = millis(500);
-    /// How long a reply waits for a download to finish, and for a new tab's site to answer.
+    /// How long a reply waits for a download to finish.
     download_wait = secs(5);
+    /// How long a reply waits for the site of a new tab to answer.
     popup_url = secs(5);
-    /// And then for a tab that is still blank: its opener may yet fill it, and the browser closes one that led to a download.
+    /// How long a reply waits for a new tab that is blank: its opener may fill it, or it may close for a download.
     blank_popup = secs(1);
 
     // Input
@@ -54,7 +63,7 @@ engines::timeouts! {
     file_chooser = secs(2);
     /// How long after taking the files the browser may take to pass them on. It reads a folder first.
     upload_delivery = secs(15);
-    /// Longer than any upload, which ends the wait itself.
+    /// For the page to say which files it got. The upload ends this wait itself, so it only has to be long.
     upload_receipt = secs(3600);
 
     // Browsers and sessions
@@ -63,13 +72,18 @@ engines::timeouts! {
     browser_start = secs(90);
     /// A browser with a persistent profile needs this to write it out on a busy machine.
     browser_close = secs(12);
+    /// For closing or activating a tab, and for setting routes or emulation.
     tab_command = secs(15);
+    /// For reading or changing cookies, and for reading the bodies of a request.
     engine_command = secs(10);
+    /// How often unfinished downloads are measured against `--max-download`.
     download_poll = millis(200);
     download_cancel = secs(10);
+    /// For each test request that shows whether a WebDriver endpoint's browser uses our proxy.
     proxy_check = secs(10);
     proxy_check_poll = millis(10);
     trace_screenshot = secs(5);
+    /// For all that a trace reads of the page after a step, and for the bodies of one request.
     trace_page = secs(8);
     /// Texts with nothing in common end the search here, with an alignment that is right but coarse.
     text_alignment = secs(2);
@@ -79,12 +93,15 @@ engines::timeouts! {
     // Storage state
 
     state_save = secs(15);
+    /// For a call that exports or loads the whole state.
+    state_transfer = secs(60);
     /// Storage state is saved this long after a call, so that a burst of calls costs one save.
     save_delay = secs(2);
-    /// A save that has waited this long for its turn takes the cookies meanwhile. A call of usual length is left alone.
+    /// A save that has waited this long for a call to end saves the cookies meanwhile.
     save_turn = secs(3);
+    /// Background saves are spaced out by how long the last one took, up to this.
     longest_save_pause = secs(60);
-    /// Bounds what a crash can lose of a login that no call caused.
+    /// How often the HTTP server looks for state that pages have changed by themselves.
     save_interval = secs(4);
     /// A tab that is stuck or shows a dialog doesn't answer; the helper page is tried next.
     open_tab_storage = secs(2);
@@ -92,9 +109,11 @@ engines::timeouts! {
 
     // Hand-off and the vault
 
+    /// For bringing the tab that the person sees to the front.
     handoff_activate = secs(2);
     handoff_input = secs(15);
     handoff_reload = secs(30);
+    /// For the body of a request from a hand-off or vault page.
     human_page_body = secs(30);
     vault_link = secs(10 * 60);
 

@@ -47,7 +47,7 @@ pub struct Config {
     /// What `check` runs each flow on. Neither is empty.
     pub engines: Vec<EngineKind>,
     pub viewports: Vec<Size>,
-    launch: LaunchOptions,
+    pub(crate) launch: LaunchOptions,
     /// The user's own browser, which the default session works in.
     pub connect: Option<url::Url>,
     /// A template. Each session sets `persistent`, `proxy` and `init_scripts` itself.

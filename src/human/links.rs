@@ -1,4 +1,4 @@
-//! The links that are out. A link's code is all that its page asks for.
+//! The live links to hand-off and vault pages. Whoever has a link's code may use its page.
 
 use std::{
     collections::HashMap,
@@ -16,7 +16,7 @@ use warp::reply::Response;
 use super::{
     HandOff, LinkRequest, Vault, handoff,
     listener::Listener,
-    request::{Kind, Problem},
+    request::{HttpError, Kind},
     vault,
 };
 use crate::{
@@ -63,18 +63,18 @@ impl HumanLinks {
         if let Some(tenant) = sessions.tenant() {
             return Ok((tenant.address)());
         }
-        let start = || Listener::start(Arc::downgrade(self), &sessions.config().egress.policy);
-        let listener = self.listener.get_or_try_init(start).await;
+        let links = Arc::downgrade(self);
+        let answer = move |request| links.upgrade().map(|links| async move { links.answer(request).await });
+        let listener =
+            self.listener.get_or_try_init(|| Listener::start(answer, &sessions.config().egress.policy)).await;
         Ok(listener.map_err(|error| Error::failed(format!("Cannot listen on loopback: {error}.")))?.url())
     }
 
     fn add(&self, to: Destination) -> String {
         let (code, mut links) = (random_hex::<16>(), self.links.lock().unwrap());
         links.retain(|_, link| link.is_live());
-        links.insert(
-            code.clone(),
-            Arc::new(Link { to, rate: RateLimiter::direct(Quota::per_second(REQUESTS_A_SECOND)) }),
-        );
+        let rate = RateLimiter::direct(Quota::per_second(REQUESTS_A_SECOND));
+        links.insert(code.clone(), Arc::new(Link { to, rate }));
         code
     }
 
@@ -142,14 +142,14 @@ impl HumanLinks {
 
     pub async fn answer(&self, mut request: LinkRequest) -> Response {
         let answer = match self.link_of(&request).as_deref() {
-            None => Err(Problem::gone()),
-            Some(link) if link.rate.check().is_err() => Err(Problem::new(
+            None => Err(HttpError::gone()),
+            Some(link) if link.rate.check().is_err() => Err(HttpError::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 format!("A link takes at most {REQUESTS_A_SECOND} requests a second"),
             )),
             Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &mut request).await,
             Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &mut request).await,
         };
-        answer.unwrap_or_else(|problem| problem.into_response(&request))
+        answer.unwrap_or_else(|error| error.into_response(&request))
     }
 }

@@ -1,16 +1,17 @@
 //! Serves the pages on loopback, for a server that otherwise speaks only stdio.
 
-use std::{io, net::Ipv4Addr, sync::Weak};
+use std::{io, net::Ipv4Addr};
 
+use futures_util::future::{FutureExt, OptionFuture};
 use hyper::{StatusCode, header, server::conn::http1};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
 use tokio::{net::TcpListener, task::JoinSet};
-use warp::{Filter, Reply};
+use warp::{Filter, Reply, reply::Response};
 
-use super::{HumanLinks, LinkRequest, link_requests};
+use super::{LinkRequest, link_requests};
 use crate::egress::{OwnPort, Policy, next_connection};
 
 pub struct Listener {
@@ -20,17 +21,19 @@ pub struct Listener {
 }
 
 impl Listener {
-    pub async fn start(human_links: Weak<HumanLinks>, policy: &Policy) -> io::Result<Self> {
+    /// `answer` gives `None` once the server is stopping.
+    pub async fn start<F>(
+        answer: impl Fn(LinkRequest) -> Option<F> + Clone + Send + Sync + 'static,
+        policy: &Policy,
+    ) -> io::Result<Self>
+    where
+        F: Future<Output = Response> + Send + 'static,
+    {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
         let routes = link_requests().then(move |request: LinkRequest| {
-            let human_links = human_links.upgrade().filter(|_| names_loopback(&request));
-            async move {
-                match human_links {
-                    Some(human_links) => human_links.answer(request).await,
-                    None => StatusCode::FORBIDDEN.into_response(),
-                }
-            }
+            let answer = OptionFuture::from(names_loopback(&request).then(|| answer(request)).flatten());
+            answer.map(|response| response.unwrap_or_else(|| StatusCode::FORBIDDEN.into_response()))
         });
         let routes = routes.with(warp::reply::with::header(header::CACHE_CONTROL, "no-store")).boxed();
         let mut accepting = JoinSet::new();

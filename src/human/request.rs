@@ -63,28 +63,28 @@ impl LinkRequest {
         Page::new(self.header(header::ACCEPT_LANGUAGE))
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&mut self) -> Result<T, Problem> {
+    pub(super) async fn json<T: DeserializeOwned>(&mut self) -> Result<T, HttpError> {
         let reading = async {
             let mut bytes = Vec::new();
             while let Some(chunk) = self.body.next().await {
-                bytes.extend(chunk.map_err(|_| Problem::bad("The body is incomplete"))?);
+                bytes.extend(chunk.map_err(|_| HttpError::bad("The body is incomplete"))?);
                 if bytes.len() > MOST_BODY_BYTES {
-                    return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is over the limit of 1 MB"));
+                    return Err(HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is over the limit of 1 MB"));
                 }
             }
-            serde_json::from_slice(&bytes).map_err(|error| Problem::bad(format!("The body is wrong: {error}")))
+            serde_json::from_slice(&bytes).map_err(|error| HttpError::bad(format!("The body is wrong: {error}")))
         };
-        let too_slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took too long");
+        let too_slow = |_| HttpError::new(StatusCode::REQUEST_TIMEOUT, "The body took too long");
         tokio::time::timeout(timeouts::human_page_body(), reading).await.map_err(too_slow)?
     }
 }
 
-pub struct Problem {
+pub struct HttpError {
     status: StatusCode,
     message: String,
 }
 
-impl Problem {
+impl HttpError {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
         Self { status, message: message.to_string() }
     }

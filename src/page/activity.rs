@@ -27,12 +27,13 @@ struct FrameLoad {
     loaded: bool,
     /// The frame holds the browser's own error page.
     failed: bool,
-    /// The last request for a document was a POST; and that for the document that the frame holds.
+    /// Its last request for a document was a POST.
     posting: bool,
+    /// The document that it holds came from a POST.
     posted: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Activity {
     main: FrameId,
     frames: HashMap<FrameId, FrameLoad>,
@@ -48,7 +49,7 @@ pub struct Activity {
     pub requested_url: String,
     /// The tab holds the browser's own error page, which differs on each engine.
     pub shows_error: bool,
-    pub last_request: Instant,
+    pub last_request: Option<Instant>,
     pub last_navigation: Option<Instant>,
     pub last_popup_or_download: Option<Instant>,
     pub last_download: Option<Instant>,
@@ -64,7 +65,7 @@ pub struct Activity {
 
 /// Whether loading keeps a reply waiting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Hold {
+pub enum LoadWait {
     No,
     Until(Instant),
     /// There is no document to show yet.
@@ -73,27 +74,7 @@ pub enum Hold {
 
 impl Activity {
     pub fn new(main: FrameId) -> Self {
-        Self {
-            main,
-            frames: HashMap::new(),
-            requests: HashMap::new(),
-            last_late_part: None,
-            document: 0,
-            loads: 0,
-            requested_url: String::new(),
-            shows_error: false,
-            last_request: Instant::now(),
-            last_navigation: None,
-            last_popup_or_download: None,
-            last_download: None,
-            last_moved_tab: None,
-            last_answered_chooser: None,
-            history: History::default(),
-            busy_since: None,
-            busy_too_long: false,
-            dialog: None,
-            ended: None,
-        }
+        Self { main, last_request: Some(Instant::now()), ..Self::default() }
     }
 
     /// Returns whether anything changed.
@@ -108,12 +89,7 @@ impl Activity {
             PageEvent::Committed { frame, url } => {
                 let posted = self.load_of(frame).posting;
                 if *frame == self.main {
-                    self.history.committed(url);
-                    self.busy_since = None;
-                    self.frames.clear();
-                    self.requests.clear();
-                    self.document += 1;
-                    self.shows_error = false;
+                    self.replace_document(url, false);
                 } else if self.is_loaded() && self.committed(frame).is_some() {
                     self.history.moved_within();
                 }
@@ -128,12 +104,7 @@ impl Activity {
                 load.navigating_since = None;
                 load.failed |= failed;
                 if failed && *frame == self.main {
-                    self.history.committed(&self.requested_url);
-                    self.busy_since = None;
-                    self.frames.clear();
-                    self.requests.clear();
-                    self.document += 1;
-                    self.shows_error = true;
+                    self.replace_document(&self.requested_url.clone(), true);
                 }
             }
             PageEvent::UrlChanged { .. } => {
@@ -158,7 +129,7 @@ impl Activity {
                 let needed = matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet);
                 self.loads += u64::from(needed);
                 self.requests.insert(request.id.clone(), needed.then_some(now));
-                self.last_request = now;
+                self.last_request = Some(now);
             }
             PageEvent::Response(id, response) => {
                 self.history.answered(id, response.status);
@@ -171,7 +142,7 @@ impl Activity {
                 if self.requests.remove(id).flatten().is_some() && self.is_loaded() {
                     self.last_late_part = Some(now);
                 }
-                self.last_request = now;
+                self.last_request = Some(now);
             }
             PageEvent::DialogOpened(dialog) => self.dialog = Some(dialog.clone()),
             PageEvent::DialogClosed => self.dialog = None,
@@ -196,6 +167,13 @@ impl Activity {
     pub fn end(&mut self, cause: Error) {
         (self.dialog, self.busy_since) = (None, None);
         self.ended.get_or_insert(cause);
+    }
+
+    fn replace_document(&mut self, url: &str, is_error_page: bool) {
+        self.history.committed(url);
+        self.frames.clear();
+        self.requests.clear();
+        (self.document, self.busy_since, self.shows_error) = (self.document + 1, None, is_error_page);
     }
 
     fn load_of(&mut self, frame: &FrameId) -> &mut FrameLoad {
@@ -232,24 +210,24 @@ impl Activity {
         self.frames.get(frame)?.committed
     }
 
-    /// What the loading begun since `mark` asks of a reply.
-    pub fn hold(&self, mark: Instant) -> Hold {
+    /// How long a reply waits for the loading that has begun since `start`.
+    pub fn load_wait(&self, start: Instant) -> LoadWait {
         let frames = self.frames.iter().map(|(frame, load)| {
-            let committed = load.committed.filter(|&at| at >= mark);
+            let committed = load.committed.filter(|&at| at >= start);
             match (*frame == self.main, load.navigating_since, committed, load.parsed) {
-                (true, Some(_), ..) | (true, _, Some(_), None) => Hold::Indefinitely,
-                (true, _, Some(_), Some(parsed)) if !load.loaded => Hold::Until(parsed + timeouts::load_event()),
-                (false, Some(since), ..) if since >= mark => Hold::Until(since + timeouts::subresource()),
-                (false, _, Some(since), None) => Hold::Until(since + timeouts::subresource()),
-                _ => Hold::No,
+                (true, Some(_), ..) | (true, _, Some(_), None) => LoadWait::Indefinitely,
+                (true, _, Some(_), Some(parsed)) if !load.loaded => LoadWait::Until(parsed + timeouts::load_event()),
+                (false, Some(since), ..) if since >= start => LoadWait::Until(since + timeouts::subresource()),
+                (false, _, Some(since), None) => LoadWait::Until(since + timeouts::subresource()),
+                _ => LoadWait::No,
             }
         });
-        let parts = self.requests.values().flatten().filter(|&&since| since >= mark);
+        let parts = self.requests.values().flatten().filter(|&&since| since >= start);
         let arrived =
-            self.last_late_part.filter(|&at| at >= mark).map(|at| Hold::Until(at + timeouts::after_subresource()));
-        match frames.chain(parts.map(|&since| Hold::Until(since + timeouts::subresource()))).chain(arrived).max() {
-            Some(Hold::Until(end)) if end <= Instant::now() => Hold::No,
-            hold => hold.unwrap_or(Hold::No),
+            self.last_late_part.filter(|&at| at >= start).map(|at| LoadWait::Until(at + timeouts::after_subresource()));
+        match frames.chain(parts.map(|&since| LoadWait::Until(since + timeouts::subresource()))).chain(arrived).max() {
+            Some(LoadWait::Until(end)) if end <= Instant::now() => LoadWait::No,
+            load_wait => load_wait.unwrap_or(LoadWait::No),
         }
     }
 }

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::{
     Tab,
-    load::{answer_deadline, stretched},
+    cpu_load::{answer_deadline, scale_for_load},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -30,13 +30,13 @@ impl Tab {
     }
 
     /// Gives the page this long from now, in all, before a call gives up on it as busy.
-    pub fn renew_busy_wait(&self, patience: Duration) {
-        self.step.lock().unwrap().patient_until = Instant::now() + stretched(patience);
+    pub fn renew_busy_wait(&self, limit: Duration) {
+        self.action.lock().unwrap().busy_deadline = Some(Instant::now() + scale_for_load(limit));
     }
 
     /// What is left of that time.
-    pub(super) fn patience(&self) -> Duration {
-        self.step.lock().unwrap().patient_until.saturating_duration_since(Instant::now())
+    pub(super) fn busy_wait_left(&self) -> Duration {
+        self.action.lock().unwrap().busy_deadline.map_or(Duration::ZERO, |end| end - Instant::now())
     }
 
     pub fn busy_error(&self) -> Error {
@@ -50,7 +50,7 @@ impl Tab {
     /// The reply to work that a busy page cut short. An action that was sent whole is no failure.
     pub fn cut_short_by_busy(&self) -> Result<String> {
         let Some(summary) = self.done() else { return Err(self.busy_error()) };
-        if self.step.lock().unwrap().is_whole {
+        if self.action.lock().unwrap().is_whole {
             return Ok(format!("{summary} That was sent, but the page has not confirmed it yet: don't repeat it."));
         }
         // The reply is not to read the page, and say once more that it is busy.
@@ -64,17 +64,17 @@ impl Tab {
     /// Comes before anything is sent, since a busy page would queue it, and act on it at some unknown time.
     pub async fn wait_until_responsive(&self) -> Result<()> {
         let Some(since) = self.activity.borrow().busy_since else { return Ok(()) };
-        let end = (since + stretched(timeouts::busy_page_wait())).max(Instant::now() + self.patience());
-        match self.until_or(end, |activity| activity.busy_since.is_none()).await? {
-            true => Ok(()),
-            false => Err(Error::unresponsive()),
-        }
+        let end = (since + scale_for_load(timeouts::busy_page_wait())).max(Instant::now() + self.busy_wait_left());
+        self.until_or(end, |activity| activity.busy_since.is_none())
+            .await?
+            .then_some(())
+            .ok_or_else(Error::unresponsive)
     }
 
     /// The page's title, or `None` if it doesn't answer soon.
-    pub(super) async fn pulse(&self) -> Option<Result<String>> {
+    pub(super) async fn ping(&self) -> Option<Result<String>> {
         let (main, began) = (self.page.main_frame(), Instant::now());
-        match tokio::time::timeout(stretched(timeouts::page_ping()), self.ask(&main, "title", json!({}))).await {
+        match tokio::time::timeout(scale_for_load(timeouts::page_ping()), self.ask(&main, "title", json!({}))).await {
             Ok(Err(Error { kind: ErrorKind::Unresponsive, .. })) | Err(_) => {
                 self.note_busy(began, None);
                 None
@@ -83,21 +83,21 @@ impl Tab {
         }
     }
 
-    pub async fn has_pulse(&self) -> bool {
-        self.pulse().await.is_some()
+    pub async fn is_responsive(&self) -> bool {
+        self.ping().await.is_some()
     }
 
     /// Sends input. Once begun it is sent whole, however late the page takes it, so that no key or button stays down.
-    pub(super) async fn deliver<F>(&self, input: impl FnOnce(Arc<dyn Page>, Deadline) -> F) -> Result<()>
+    pub(super) async fn send_input<F>(&self, input: impl FnOnce(Arc<dyn Page>, Deadline) -> F) -> Result<()>
     where
         F: Future<Output = engines::Result<()>> + Send + 'static,
     {
-        self.wait_until_responsive().await.inspect_err(|_| self.step.lock().unwrap().is_whole = false)?;
+        self.wait_until_responsive().await.inspect_err(|_| self.action.lock().unwrap().is_whole = false)?;
         let began = Instant::now();
-        let end = answer_deadline().at().max(began + self.patience());
+        let end = answer_deadline().at().max(began + self.busy_wait_left());
         let mut input = input(self.page.clone(), Deadline::after(timeouts::busy_page())).boxed();
         match tokio::time::timeout_at(end, &mut input).await {
-            Ok(sent) => sent.map_err(super::script_rpc::stuck_if_late),
+            Ok(sent) => sent.map_err(super::script_rpc::unresponsive_on_timeout),
             Err(_) => {
                 self.note_busy(began, Some(input));
                 Err(Error::unresponsive())
@@ -132,7 +132,7 @@ impl Tab {
                 if let Some(input) = input {
                     let _ = input.await;
                 }
-                while !answers(&*page, Deadline::after(timeouts::page_answer())).await {}
+                while !responds(&*page, Deadline::after(timeouts::page_answer())).await {}
             };
             let mut changes = activity.subscribe();
             let too_long = tokio::select! {
@@ -158,12 +158,12 @@ impl Tab {
             return false;
         }
         self.activity.send_modify(|activity| activity.busy_since = None);
-        self.has_pulse().await
+        self.is_responsive().await
     }
 }
 
-/// Asks past our own script, and whatever the tab is believed to be doing. An error is an answer too.
-pub(super) async fn answers(page: &dyn Page, deadline: Deadline) -> bool {
+/// Pings the page directly, whatever state the tab is believed to be in. An error counts as an answer.
+pub(super) async fn responds(page: &dyn Page, deadline: Deadline) -> bool {
     let call = Call { frame: &page.main_frame(), world: World::Isolated, function: "() => ''", argument: "" };
     // A driver may time out by itself, and must not be asked again at once.
     match page.call(call, deadline).await {

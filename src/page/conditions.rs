@@ -97,22 +97,15 @@ impl Tab {
 
     async fn first_mismatch<'a>(&self, conditions: &'a [Condition]) -> Result<Option<(&'a Condition, String)>> {
         for condition in conditions {
-            match self.mismatch(condition).await {
-                Ok(None) => {}
-                Ok(Some(found)) | Err(Error { kind: ErrorKind::NotReady { reason: found, .. }, .. }) => {
-                    return Ok(Some((condition, found)));
-                }
-                Err(Error { kind: ErrorKind::Detached, .. }) => {
-                    return Ok(Some((condition, "the element is not on the page".into())));
-                }
-                Err(Error { kind: ErrorKind::Unresponsive, .. }) => {
-                    return Ok(Some((condition, "the page is busy, and does not answer".into())));
-                }
-                Err(error) if error.is_document_gone() => {
-                    return Ok(Some((condition, "the page is navigating".into())));
-                }
+            let found = match self.mismatch(condition).await {
+                Ok(None) => continue,
+                Ok(Some(found)) | Err(Error { kind: ErrorKind::NotReady { reason: found, .. }, .. }) => found,
+                Err(Error { kind: ErrorKind::Detached, .. }) => "the element is not on the page".into(),
+                Err(Error { kind: ErrorKind::Unresponsive, .. }) => "the page is busy, and does not answer".into(),
+                Err(error) if error.is_document_gone() => "the page is navigating".into(),
                 Err(error) => return Err(error),
-            }
+            };
+            return Ok(Some((condition, found)));
         }
         Ok(None)
     }
@@ -150,12 +143,12 @@ impl Tab {
             }
             Condition::Load(state) => self.load_mismatch(*state),
             Condition::State(target, state) => self.state_mismatch(target, *state).await?,
-            Condition::Value(target, wanted) => match self.facts_of(&self.locate(target).await?).await? {
+            Condition::Value(target, wanted) => match self.info_of(&self.locate(target).await?).await? {
                 ElementInfo { secret: true, .. } => {
                     fail!("The value of a password field can't be checked: that would reveal it.")
                 }
-                facts if facts.value == *wanted || facts.label.as_ref() == Some(wanted) => None,
-                facts => Some(format!("its value is {}, not {}", quoted(&facts.value, 200), quoted(wanted, 200))),
+                info if info.value == *wanted || info.label.as_ref() == Some(wanted) => None,
+                info => Some(format!("its value is {}, not {}", quoted(&info.value, 200), quoted(wanted, 200))),
             },
             Condition::Count(target, wanted) => {
                 let (count, visible, has_gaps) = self.count_now(target).await?;
@@ -168,15 +161,12 @@ impl Tab {
     fn load_mismatch(&self, state: LoadState) -> Mismatch {
         let activity = self.activity.borrow();
         let open = activity.unfinished_requests();
+        let is_quiet = activity.last_request.is_none_or(|at| at.elapsed() >= timeouts::network_idle());
         match state {
             _ if activity.shows_error && !activity.is_navigating() => Some("it failed to load".into()),
             LoadState::DomContentLoaded if activity.is_parsed() => None,
             LoadState::Load if activity.is_loaded() => None,
-            LoadState::NetworkIdle
-                if activity.is_loaded() && open == 0 && activity.last_request.elapsed() >= timeouts::network_idle() =>
-            {
-                None
-            }
+            LoadState::NetworkIdle if activity.is_loaded() && open == 0 && is_quiet => None,
             _ if activity.is_loaded() && open == 0 => Some("it has loaded, but goes on making requests".into()),
             _ if activity.is_loaded() => Some(format!("it has loaded, with {open} unfinished requests")),
             _ => Some(format!("it is still loading, with {open} unfinished requests")),
@@ -198,12 +188,12 @@ impl Tab {
             let instead = if visible { "it is visible" } else { "it is there, but hidden" };
             (holds, if count == 0 { "no element matches" } else { instead })
         } else {
-            let facts = self.facts_of(&self.locate(target).await?).await?;
-            match (state, facts.checked) {
-                (Enabled, _) => (facts.enabled, "it is disabled"),
-                (Disabled, _) => (!facts.enabled, "it is enabled"),
-                (Focused, _) => (facts.focused, "it is not focused"),
-                (_, None) => fail!("{} is not a checkbox, radio button or switch.", facts.what),
+            let info = self.info_of(&self.locate(target).await?).await?;
+            match (state, info.checked) {
+                (Enabled, _) => (info.enabled, "it is disabled"),
+                (Disabled, _) => (!info.enabled, "it is enabled"),
+                (Focused, _) => (info.focused, "it is not focused"),
+                (_, None) => fail!("{} is not a checkbox, radio button or switch.", info.what),
                 (_, Some(checked)) => {
                     (checked == (state == Checked), if checked { "it is checked" } else { "it is unchecked" })
                 }

@@ -1,21 +1,11 @@
 //! What the tools for developers ask of a page: its storage, its clock and its passwords.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex},
-};
-
 use engines::{Deadline, FrameId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Picture, REDACTED, Secrets, Tab, script_rpc::unless_frame_lost, settle::Paint};
+use super::{Picture, REDACTED, Tab, script_rpc::unless_frame_lost, settle::Paint};
 use crate::{error::Result, timeouts};
-
-const MOST_PASSWORDS: usize = 200;
-const LONGEST_PASSWORD: usize = 1000;
-/// Of a password that is typed key by key, a start shorter than this is not kept as one of its own.
-const SHORTEST_START: usize = 4;
 
 #[derive(Clone, Copy, Serialize)]
 pub enum StorageArea {
@@ -32,38 +22,6 @@ pub struct StorageChange<'a> {
     pub value: Option<&'a str>,
 }
 
-/// The latest passwords that a session has met, which no recording may hold.
-#[derive(Clone, Default)]
-pub struct Passwords(Arc<Mutex<VecDeque<String>>>);
-
-impl Passwords {
-    pub fn note(&self, password: &str) {
-        if password.trim().is_empty() || password.len() > LONGEST_PASSWORD {
-            return;
-        }
-        let mut known = self.0.lock().unwrap();
-        known.retain(|old| old != password && !(old.len() < SHORTEST_START && password.starts_with(old.as_str())));
-        known.push_front(password.to_owned());
-        known.truncate(MOST_PASSWORDS);
-    }
-
-    fn has(&self, password: &str) -> bool {
-        self.0.lock().unwrap().iter().any(|known| known == password)
-    }
-
-    pub fn as_secrets(&self) -> Secrets {
-        let secrets = Secrets::default();
-        self.0.lock().unwrap().iter().for_each(|password| secrets.add(password));
-        secrets
-    }
-}
-
-impl std::fmt::Debug for Passwords {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("Passwords")
-    }
-}
-
 struct PasswordFields {
     frame: FrameId,
     values: Vec<String>,
@@ -71,8 +29,8 @@ struct PasswordFields {
     shown: String,
 }
 
-/// A look at a page for a recording.
-pub struct Glimpse {
+/// What a trace keeps of a page after a step.
+pub struct TraceCapture {
     pub has_password_field: bool,
     /// `None` where it would show a password or a value from the vault.
     pub picture: Option<Picture>,
@@ -128,7 +86,7 @@ impl Tab {
     }
 
     /// Notes the values of all password fields, and takes a picture unless one of them can be read in it.
-    pub async fn glimpse(&self) -> Result<Glimpse> {
+    pub async fn capture_for_trace(&self) -> Result<TraceCapture> {
         let (mut shown, mut has_password_field) = (String::new(), false);
         for fields in self.password_fields().await? {
             has_password_field |= !fields.values.is_empty();
@@ -137,12 +95,8 @@ impl Tab {
         }
         // Values from the vault are marked already in all that is read from a page.
         let is_safe = !self.settings.passwords.as_secrets().redact(&shown).contains(REDACTED);
-        let picture = match is_safe {
-            true => {
-                Some(Picture::new(self.page.screenshot(None, Deadline::after(timeouts::trace_screenshot())).await?))
-            }
-            false => None,
-        };
-        Ok(Glimpse { has_password_field, picture })
+        let screenshot = || self.page.screenshot(None, Deadline::after(timeouts::trace_screenshot()));
+        let picture = if is_safe { Some(Picture::new(screenshot().await?)) } else { None };
+        Ok(TraceCapture { has_password_field, picture })
     }
 }

@@ -63,7 +63,7 @@ impl Tab {
     }
 
     async fn pick_up(&self, aim: Aim) -> Result<Aim> {
-        self.step.lock().unwrap().button_held = Some(Button::Left);
+        self.action.lock().unwrap().button_held = Some(Button::Left);
         self.send(&aim.spot.frame, &[Input::Move(aim.spot.clone()), Input::Down { button: Button::Left, clicks: 1 }])
             .await?;
         match self.confirm_press(&aim, false).await {

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Chord, Tab,
+    Chord, Element, Tab,
     keys::key_for,
-    script_rpc::{Element, unless_frame_lost},
+    script_rpc::unless_frame_lost,
     settle::Paint,
     text::{first_difference, one_line},
     typing::{FIELD_GONE, Field, Typing},
@@ -60,7 +60,7 @@ impl Tab {
         let mut may_read_again = true;
         let held = loop {
             let Some(view) = self.view_after_input(editor, field, typing).await? else {
-                self.remark(FIELD_GONE.into());
+                self.notify(FIELD_GONE.into());
                 return Ok(());
             };
             // Selecting would close the completions that slow typing is for.
@@ -97,7 +97,7 @@ impl Tab {
         }
         if typing.text.contains('\n') && held.contains("\r\n") != typing.text.contains("\r\n") {
             let ends = if held.contains("\r\n") { "CRLF" } else { "LF" };
-            self.remark(format!("The editor ends its lines with {ends}, unlike the text given."));
+            self.notify(format!("The editor ends its lines with {ends}, unlike the text given."));
         }
         Ok(())
     }
@@ -164,7 +164,7 @@ impl Tab {
         };
         let is_part = !shown.is_empty() && typed.windows(shown.len()).any(|part| alike(&shown, part));
         let holds_old = |lines: &[String]| !old.is_empty() && lines.join("\n").contains(&old.join("\n"));
-        let remark = if view.text.trim().is_empty() && !field.value.trim().is_empty() {
+        let notice = if view.text.trim().is_empty() && !field.value.trim().is_empty() {
             "The editor draws no text that can be read, so what it holds was not checked. Take a screenshot.".into()
         } else if typing.clear && alike(&shown, &typed) && !view.partial {
             if blank_lines_in(&view.text) == blank_lines_in(&field.value) {
@@ -187,7 +187,7 @@ impl Tab {
         } else {
             "The editor shows other text than was typed.".into()
         };
-        self.remark(remark);
+        self.notify(notice);
         Ok(())
     }
 }

@@ -1,10 +1,10 @@
 //! Runs an agent's script in the page's world. It is compiled by the engine, since a page's CSP may forbid `eval`.
 
-use engines::{Call, Deadline, Error as EngineError, FrameId, Page, World};
+use engines::{Call, Deadline, Error as EngineError, FrameId, World};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Tab, Target, script::KEY, script_rpc::Element, text::brief};
+use super::{Element, Tab, Target, script::KEY, text::brief};
 use crate::{
     error::{Error, ErrorKind, Result, fail},
     timeouts,
@@ -14,30 +14,18 @@ const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.
 const MOST_SPLITS: usize = 12;
 
-/// Is told wherever a script of the agent's may have run.
-pub trait ScriptWitness: std::fmt::Debug + Send + Sync {
-    fn note_script(&self, page: &dyn Page, frame: &FrameId);
-}
+/// Notes a script again when it has ended or been given up, since its frame may have navigated just before it.
+struct RunningScript<'a>(&'a Tab, &'a FrameId);
 
-/// Tells the witness again when a script has ended or been given up, since its frame may have navigated just before it.
-struct Witnessed<'a>(&'a Tab, &'a FrameId);
-
-impl<'a> Witnessed<'a> {
-    fn begin(tab: &'a Tab, frame: &'a FrameId) -> Self {
-        tab.settings.witness.note_script(&*tab.page, frame);
-        Self(tab, frame)
-    }
-}
-
-impl Drop for Witnessed<'_> {
+impl Drop for RunningScript<'_> {
     fn drop(&mut self) {
-        self.0.settings.witness.note_script(&*self.0.page, self.1);
+        self.0.settings.script_observer.note_script(&*self.0.page, self.1);
     }
 }
 
 /// The function bodies that a script may mean, the likeliest first: an expression or function; statements whose last
 /// one gives the value, as in a console; plain statements. The first that compiles is run.
-fn readings(script: &str) -> Vec<String> {
+fn possible_bodies(script: &str) -> Vec<String> {
     let statements = format!("{script}\n");
     let script = script.trim().trim_end_matches(|c: char| c == ';' || c.is_whitespace());
     let ends = script.rmatch_indices([';', '\n', '}']).map(|(index, _)| script.split_at(index + 1));
@@ -89,11 +77,12 @@ impl Tab {
         self.call_installed(call, timeouts::page_answer()).await?;
 
         self.commit("Started the script; its result is not known.");
-        let _witnessed = Witnessed::begin(self, frame);
+        self.settings.script_observer.note_script(&*self.page, frame);
+        let _running = RunningScript(self, frame);
         let deadline = Deadline::after(self.settings.navigation_timeout);
         let parameter = if with_element { "element" } else { "" };
         let mut syntax_error = String::new();
-        for body in readings(script) {
+        for body in possible_bodies(script) {
             // The inner block lets the script declare an `element` of its own.
             let function = format!("() => {}probe(async ({parameter}) => {{ {{ {body} }} }}, {with_element})", *KEY);
             match self.await_script(Call { function: &function, ..call }, deadline).await {
@@ -106,7 +95,7 @@ impl Tab {
                 },
                 Err(Error { kind: ErrorKind::Engine(EngineError::Script(message)), .. }) => syntax_error = message,
                 Err(error) if error.is_document_gone() => {
-                    self.remark("The page navigated before the script gave its result.".into());
+                    self.notify("The page navigated before the script gave its result.".into());
                     return Ok("undefined".into());
                 }
                 Err(error) => return Err(error),
@@ -119,9 +108,9 @@ impl Tab {
     async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
         let busy = async {
             let mut free_at = Instant::now();
-            while free_at.elapsed() < timeouts::blocking_script().max(self.patience()) {
+            while free_at.elapsed() < timeouts::blocking_script().max(self.busy_wait_left()) {
                 tokio::time::sleep(timeouts::script_ping_interval()).await;
-                if self.has_pulse().await {
+                if self.is_responsive().await {
                     free_at = Instant::now();
                 }
             }
@@ -129,7 +118,7 @@ impl Tab {
         tokio::select! {
             biased;
             answer = self.page.call(call, deadline) => match answer {
-                Err(EngineError::Timeout { after, .. }) if self.has_pulse().await => {
+                Err(EngineError::Timeout { after, .. }) if self.is_responsive().await => {
                     fail!("The script's promise did not settle within {} ms. Make it resolve sooner.", after.as_millis())
                 }
                 Err(EngineError::Timeout { .. }) => {}
@@ -143,17 +132,17 @@ impl Tab {
 
 #[cfg(test)]
 mod tests {
-    use super::readings;
+    use super::possible_bodies;
 
     #[test]
     fn the_last_statement_gives_the_value() {
-        assert_eq!(readings("let a = 1; a + 1;")[1], "let a = 1; return ( a + 1\n)");
+        assert_eq!(possible_bodies("let a = 1; a + 1;")[1], "let a = 1; return ( a + 1\n)");
     }
 
     #[test]
     fn a_loop_body_and_a_continued_line_are_no_last_statement() {
         for script in ["for (const a of b)\n  use(a)", "let a = b\n  [0]"] {
-            assert_eq!(readings(script).len(), 2, "{script}");
+            assert_eq!(possible_bodies(script).len(), 2, "{script}");
         }
     }
 }

@@ -4,11 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Click, Tab, Target,
-    read::ElementInfo,
-    script_rpc::{Element, unless_frame_lost},
-    text::quoted,
-    typing::FIELD_GONE,
+    Click, Element, Tab, Target, read::ElementInfo, script_rpc::unless_frame_lost, text::quoted, typing::FIELD_GONE,
 };
 use crate::error::{Result, fail};
 
@@ -27,21 +23,21 @@ impl Tab {
     pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<String> {
         let (verb, state) = if wanted { ("check", "checked") } else { ("uncheck", "unchecked") };
         let attempt = |element: Element| async move {
-            let facts = self.facts_of(&element).await?;
-            match facts.checked {
+            let info = self.info_of(&element).await?;
+            match info.checked {
                 None => fail!(
                     "Cannot {verb} {}: it is not a checkbox, radio button or switch. Click it instead.",
-                    facts.what
+                    info.what
                 ),
-                Some(checked) if checked == wanted => return Ok((None, facts.what)),
-                Some(_) if facts.radio && !wanted => {
-                    fail!("Cannot uncheck {}: check another radio button of its group.", facts.what)
+                Some(checked) if checked == wanted => return Ok((None, info.what)),
+                Some(_) if info.radio && !wanted => {
+                    fail!("Cannot uncheck {}: check another radio button of its group.", info.what)
                 }
                 Some(_) => {}
             }
-            let toggle = facts.toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
-            self.press_for(Some(target), &toggle, &Click::PLAIN).await?;
-            Ok((Some(toggle), facts.what))
+            let toggle = info.toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
+            self.press(Some(target), &toggle, &Click::PLAIN).await?;
+            Ok((Some(toggle), info.what))
         };
         let (toggle, what) = match self.when_ready(verb, target, attempt).await? {
             (None, what) => return Ok(format!("{what} was already {state}.")),
@@ -49,10 +45,10 @@ impl Tab {
         };
         let document = self.document();
         self.settle().await?;
-        let mut after = unless_frame_lost(self.facts_of(&toggle).await)?;
+        let mut after = unless_frame_lost(self.info_of(&toggle).await)?;
         if after.is_none() && self.document() == document {
             // A render has replaced it; a selector finds its successor.
-            after = self.facts_now(target).await.ok().flatten();
+            after = self.info_now(target).await.ok().flatten();
         }
         match after {
             Some(ElementInfo { checked, .. }) if checked != Some(wanted) => {
@@ -66,10 +62,8 @@ impl Tab {
     pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<String> {
         let find = || {
             self.when_ready("select in", target, move |element: Element| async move {
-                Ok((
-                    self.ask_about::<OptionList>(&element, "findSelect", json!({ "values": values })).await?,
-                    element.frame,
-                ))
+                let list: OptionList = self.ask_about(&element, "findSelect", json!({ "values": values })).await?;
+                Ok((list, element.frame))
             })
         };
         match find().await? {
@@ -89,7 +83,7 @@ impl Tab {
                             list(&labels)
                         )
                     }
-                    None => self.remark(FIELD_GONE.into()),
+                    None => self.notify(FIELD_GONE.into()),
                 }
                 Ok(summary)
             }

@@ -36,7 +36,7 @@ struct DocumentRequest {
 
 /// What became of a navigation that ended in some document.
 #[derive(Debug, PartialEq)]
-pub enum Arrival {
+pub enum NavigationResult {
     /// Nothing was seen to say otherwise.
     AsAsked,
     Redirected,
@@ -121,35 +121,37 @@ impl History {
     }
 
     /// `asked` is `None` for a step in the history, whose URL is that of the first request.
-    pub fn arrival(&self, asked: Option<&str>) -> Arrival {
+    pub fn arrival(&self, asked: Option<&str>) -> NavigationResult {
         let is_ours = |request: &DocumentRequest| asked.is_none_or(|url| same_resource(&request.url, url));
         let Some(ours) = self.requests.iter().position(is_ours) else {
             let another_came = self.requests.iter().any(|request| request.committed);
             // Other schemes may load with no request.
             let needs_request = asked.is_some_and(|url| url.starts_with("http"));
-            return if another_came && needs_request { Arrival::Overtaken } else { Arrival::AsAsked };
+            return if another_came && needs_request { NavigationResult::Overtaken } else { NavigationResult::AsAsked };
         };
         let requests = &self.requests[ours..];
-        let Some(first) = requests.iter().position(|request| request.committed) else { return Arrival::AsAsked };
+        let Some(first) = requests.iter().position(|request| request.committed) else {
+            return NavigationResult::AsAsked;
+        };
         if requests[..first].iter().any(|request| request.failed && !request.redirected) {
-            Arrival::Overtaken
+            NavigationResult::Overtaken
         } else if requests[first + 1..].iter().any(|request| request.committed) {
-            Arrival::MovedOn
+            NavigationResult::MovedOn
         } else if requests[..first].iter().any(|request| request.redirected) {
-            Arrival::Redirected
+            NavigationResult::Redirected
         } else {
-            Arrival::AsAsked
+            NavigationResult::AsAsked
         }
     }
 }
 
 /// Leaves out what a browser may change on its way to the request: the scheme, a login, the fragment and escapes.
 fn same_resource(one: &str, other: &str) -> bool {
-    let essence = |text: &str| {
+    let normalize = |text: &str| {
         let url = Url::parse(text).ok()?;
         Some(percent_decode_str(&url[Position::BeforeHost..Position::AfterQuery]).collect::<Vec<_>>())
     };
-    one == other || essence(one).is_some_and(|one| Some(one) == essence(other))
+    one == other || normalize(one).is_some_and(|one| Some(one) == normalize(other))
 }
 
 #[cfg(test)]
@@ -159,7 +161,7 @@ mod tests {
     use super::*;
 
     /// Each word is a path, and then what became of its request: 3 for a redirect, x for a failure, ! for a commit.
-    fn arrival(asked: &str, story: &str) -> Arrival {
+    fn arrival(asked: &str, story: &str) -> NavigationResult {
         let mut history = History::default();
         for word in story.split(' ') {
             let (id, url) =
@@ -186,17 +188,17 @@ mod tests {
     #[test]
     fn a_redirect_is_told_from_a_navigation_that_won() {
         let cases = [
-            ("a!", Arrival::AsAsked),
-            ("b! a!", Arrival::AsAsked),
-            ("a3 b!", Arrival::Redirected),
-            ("a! b!", Arrival::MovedOn),
-            ("ax b!", Arrival::Overtaken),
-            ("a3 bx c!", Arrival::Overtaken),
-            ("b!", Arrival::Overtaken),
+            ("a!", NavigationResult::AsAsked),
+            ("b! a!", NavigationResult::AsAsked),
+            ("a3 b!", NavigationResult::Redirected),
+            ("a! b!", NavigationResult::MovedOn),
+            ("ax b!", NavigationResult::Overtaken),
+            ("a3 bx c!", NavigationResult::Overtaken),
+            ("b!", NavigationResult::Overtaken),
         ];
         for (story, expected) in cases {
             assert_eq!(arrival("https://a.test/a", story), expected, "{story}");
         }
-        assert_eq!(arrival("http://ada:secret@a.test/%61#top", "a!"), Arrival::AsAsked);
+        assert_eq!(arrival("http://ada:secret@a.test/%61#top", "a!"), NavigationResult::AsAsked);
     }
 }

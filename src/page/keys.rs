@@ -65,11 +65,8 @@ impl FromStr for Chord {
             _ => trimmed.rsplit_once('+').map_or(("", trimmed), |(held, last)| (held, last.trim())),
         };
         let Some(key) = key_named(last) else {
-            fail!(
-            Hint::TypeText => "{:?} is not a key. Use one character, or a name such as Enter, Tab, Escape, Backspace, ArrowDown, PageUp or F5, \
-                             with modifiers as in Control+a.",
-                            brief(text, 40)
-                        );
+            fail!(Hint::TypeText => "{:?} is not a key. Use one character, or a name such as Enter, Tab, Escape, Backspace, \
+                ArrowDown, PageUp or F5, with modifiers as in Control+a.", brief(text, 40));
         };
         let names: Vec<_> = held.split('+').filter(|name| !name.is_empty()).map(String::from).collect();
         let Self(mut keys) = Self::modifiers(&names)?;
@@ -88,12 +85,7 @@ fn is_modifier(key: Key) -> bool {
 }
 
 fn shifted(c: char) -> char {
-    SHIFTED
-        .0
-        .chars()
-        .zip(SHIFTED.1.chars())
-        .find(|&(plain, _)| plain == c)
-        .map_or(c.to_ascii_uppercase(), |(_, shifted)| shifted)
+    SHIFTED.0.find(c).map_or(c.to_ascii_uppercase(), |index| SHIFTED.1.as_bytes()[index].into())
 }
 
 /// The key that gives this character.

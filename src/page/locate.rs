@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Tab, Target,
-    script_rpc::{Element, ElementName, unless_frame_lost},
-    selector::{Means, Selector},
+    Element, Tab, Target,
+    frames::ElementName,
+    script_rpc::unless_frame_lost,
+    selector::{Selector, TargetKind},
     text::quoted,
 };
 use crate::{
@@ -102,15 +103,14 @@ impl Tab {
             self.ask::<Option<[String; 2]>>(&element.frame, "whyRetired", json!(element)).await.ok()?
         };
         match change.await {
-            Some([was, became]) => Error::new(
-                ErrorKind::Stale,
-                format!(
-                    "The ref {target} stood for {}, but the page has since put {} in its place. Nothing was done. \
-                 Use a ref from the page as it is now, or a selector.",
-                    quoted(&was, 100),
-                    quoted(&became, 100)
-                ),
-            ),
+            Some(texts) => {
+                let [was, became] = texts.map(|text| quoted(&text, 100));
+                let message = format!(
+                    "The ref {target} stood for {was}, but the page has since put {became} in its place. Nothing was \
+                     done. Use a ref from the page as it is now, or a selector."
+                );
+                Error::new(ErrorKind::Stale, message)
+            }
             None => {
                 Error::failed(format!("The ref {target} is not on this page: its element was removed or replaced."))
                     .with_hint(Hint::SnapshotForRef)
@@ -145,10 +145,12 @@ impl Tab {
 
     /// A ref counts as a match if its frame is there; whether it is alive shows when it is used.
     pub(super) async fn matches(&self, target: &Target) -> Result<Matches> {
-        match &target.means {
-            Means::Selector(selector) => self.search_frames(selector).await,
-            Means::Ref { frame, number } => {
-                let frame = frame.map_or(Some(self.page.main_frame()), |number| self.frame_numbered(number));
+        match &target.kind {
+            TargetKind::Selector(selector) => self.search_frames(selector).await,
+            TargetKind::Ref { frame, number } => {
+                let frame = frame.map_or(Some(self.page.main_frame()), |number| {
+                    self.frames.lock().unwrap().find(|record| record.number == Some(number))
+                });
                 let elements: Vec<_> =
                     frame.map(|frame| Element { frame, name: ElementName::Ref(*number) }).into_iter().collect();
                 Ok(Matches { count: elements.len(), visible: true, elements, ..Matches::default() })

@@ -30,8 +30,8 @@ impl Tab {
     /// Without a point, where the last gesture left the mouse.
     pub async fn gesture(&self, gesture: Gesture, point: Option<Point>) -> Result<String> {
         let (last, held) = {
-            let step = self.step.lock().unwrap();
-            (step.mouse, step.button_held)
+            let action = self.action.lock().unwrap();
+            (action.mouse, action.button_held)
         };
         let Some(point) = point.or(last) else { fail!("Give `x` and `y`: the mouse has no place in this tab yet.") };
         let (verb, presses, held_after) = match (gesture, held) {
@@ -68,8 +68,8 @@ impl Tab {
         self.begin();
         self.commit_whole(&summary);
         {
-            let mut step = self.step.lock().unwrap();
-            (step.mouse, step.button_held) = (Some(point), held_after);
+            let mut action = self.action.lock().unwrap();
+            (action.mouse, action.button_held) = (Some(point), held_after);
         }
         self.send(&spot.frame, &steps).await?;
         if matches!(gesture, Gesture::Wheel { .. }) {

@@ -5,10 +5,10 @@ use url::Url;
 
 use super::{
     Tab,
-    busy::answers,
-    history::Arrival,
-    load::{answer_deadline, stretched},
-    resend::is_withheld,
+    busy::responds,
+    cpu_load::{answer_deadline, scale_for_load},
+    history::NavigationResult,
+    resend::is_resend_blocked,
     settle::Paint,
     text::brief,
 };
@@ -34,7 +34,7 @@ impl Tab {
         if matches!(navigation, Navigation::Reload) && self.shows_form_answer() { Err(not_reloaded()) } else { Ok(()) }
     }
 
-    /// Whether the journey only moves to another fragment.
+    /// Whether the navigation only moves to another fragment.
     pub fn stays_in_document(&self, navigation: &Navigation) -> bool {
         let (Navigation::To(url), here) = (navigation, self.url()) else { return false };
         url.fragment().is_some()
@@ -55,11 +55,11 @@ impl Tab {
         // Some drivers run no script while a navigation is under way.
         if self.is_navigating()
             && self.settings.capabilities.network
-            && !answers(&*self.page, Deadline::after(stretched(timeouts::busy_page_wait()))).await
+            && !responds(&*self.page, Deadline::after(scale_for_load(timeouts::busy_page_wait()))).await
         {
             self.note_busy(began, None);
         }
-        self.has_pulse().await
+        self.is_responsive().await
     }
 
     pub async fn navigate(&self, navigation: &Navigation) -> Result<String> {
@@ -70,7 +70,7 @@ impl Tab {
         self.begin();
         self.activity.send_modify(|activity| activity.history.begin());
         self.commit("Began to navigate.");
-        self.step.lock().unwrap().travelling = true;
+        self.action.lock().unwrap().navigation_pending = true;
         let outcome = match navigation {
             // A browser would only scroll, where the same address without a fragment loads again.
             Navigation::To(_)
@@ -84,7 +84,7 @@ impl Tab {
             Navigation::Reload => self.load_without_form(deadline).await,
             Navigation::Resend => self.page.resend(deadline).await,
         };
-        self.step.lock().unwrap().travelling = false;
+        self.action.lock().unwrap().navigation_pending = false;
         if self.document() != document {
             self.remember_title("");
         }
@@ -100,9 +100,9 @@ impl Tab {
         let outcome = match outcome {
             Ok(Navigated::Download) => return Ok("The address is a download, so the page stayed as it was.".into()),
             Ok(outcome) => outcome,
-            // The tab has moved, and a remark tells to what.
-            Err(error) if is_withheld(&error) && self.document() != document => return Ok(summary.into()),
-            Err(error) if is_withheld(&error) => return Err(not_reloaded()),
+            // The tab has moved, and a notice says where.
+            Err(error) if is_resend_blocked(&error) && self.document() != document => return Ok(summary.into()),
+            Err(error) if is_resend_blocked(&error) => return Err(not_reloaded()),
             // What interrupted it may be a navigation of the page's, whose end is worth waiting for.
             Err(error @ EngineError::Navigation { cause: NavigationFailure::Aborted, .. }) => {
                 self.settle().await?;
@@ -118,20 +118,19 @@ impl Tab {
         if is_here && was_form_answer || is_step && self.activity.borrow().history.stands_in_for_answer(&url) {
             let instead =
                 if outcome == Navigated::SameDocument { "stayed as it was" } else { "was asked for with a GET" };
-            self.remark(format!(
+            self.notify(format!(
                 "The page was the answer to a form (POST), and {instead}. The form was not sent again."
             ));
         }
         let arrival = self.activity.borrow().history.arrival(asked);
         Ok(match arrival {
             // Within a document there is no request of ours to look for.
-            Arrival::Overtaken if stays => {
+            NavigationResult::Overtaken if !stays => return Err(self.overtaken(asked)),
+            NavigationResult::AsAsked => summary.into(),
+            NavigationResult::Redirected => format!("{summary} The site redirected."),
+            NavigationResult::MovedOn | NavigationResult::Overtaken => {
                 format!("{summary} The page then loaded another document by itself.")
             }
-            Arrival::Overtaken => return Err(self.overtaken(asked)),
-            Arrival::AsAsked => summary.into(),
-            Arrival::Redirected => format!("{summary} The site redirected."),
-            Arrival::MovedOn => format!("{summary} The page then loaded another document by itself."),
         })
     }
 
@@ -147,7 +146,7 @@ impl Tab {
 
     /// Stops a navigation whose call was cancelled, which would hold up every later call.
     pub async fn drop_cancelled_navigation(&self) -> Result<()> {
-        let cancelled = std::mem::take(&mut self.step.lock().unwrap().travelling);
+        let cancelled = std::mem::take(&mut self.action.lock().unwrap().navigation_pending);
         if cancelled { self.stop_navigating(answer_deadline()).await } else { Ok(()) }
     }
 
@@ -171,7 +170,7 @@ impl Tab {
             EngineError::NoHistory => "This tab has no later page to go forward to.".into(),
             EngineError::Timeout { after, .. } => {
                 let _ = self.page.stop_loading(Deadline::after(timeouts::page_answer() / 4)).await;
-                if !self.has_pulse().await {
+                if !self.is_responsive().await {
                     return self.busy_error().context(format!("Cannot open {url}. "));
                 }
                 format!(
@@ -195,7 +194,7 @@ impl Tab {
 
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<String> {
         let Some(dialog) = self.dialog() else { fail!("No dialog is open.") };
-        self.step.lock().unwrap().travelling = false;
+        self.action.lock().unwrap().navigation_pending = false;
         if dialog.kind == DialogKind::BeforeUnload && !accept {
             self.begin();
         }
@@ -216,7 +215,7 @@ impl Tab {
         let summary = format!("Resized the viewport to {}x{}.", size.width, size.height);
         self.wait_until_responsive().await?;
         self.commit_whole(&summary);
-        self.deliver(|page, deadline| async move { page.set_viewport(size, deadline).await }).await?;
+        self.send_input(|page, deadline| async move { page.set_viewport(size, deadline).await }).await?;
         self.settle_after(Paint::Await).await?;
         Ok(summary)
     }

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult, codecs::jpeg::JpegEncoder};
 
 const LONGEST_INLINE_SIDE: u32 = 2000;
@@ -28,6 +29,10 @@ impl Picture {
 
     pub fn mime_type(&self) -> &'static str {
         self.image_format().to_mime_type()
+    }
+
+    pub fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.mime_type(), BASE64_STANDARD.encode(&self.bytes))
     }
 
     fn image_format(&self) -> ImageFormat {

@@ -4,12 +4,7 @@ use engines::{Button, Deadline, FrameId, Input, Point, PointerTarget};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Chord, Tab, Target,
-    locate::Backoff,
-    script_rpc::{Element, unless_frame_lost},
-    settle::Paint,
-};
+use super::{Chord, Element, Tab, Target, locate::Backoff, script_rpc::unless_frame_lost, settle::Paint};
 use crate::{
     error::{Error, ErrorKind, Result, fail},
     timeouts,
@@ -46,7 +41,7 @@ struct FrameAim {
 pub(super) struct Guard {
     hovered: bool,
     framed: bool,
-    landing: Landing,
+    landing: PressResult,
     pub dragged: bool,
     pub dropped: bool,
 }
@@ -54,7 +49,7 @@ pub(super) struct Guard {
 /// What became of a press; `guard.js` describes each.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Landing {
+pub(super) enum PressResult {
     None,
     Missed,
     Pressed,
@@ -82,19 +77,15 @@ pub(super) fn shifted(spot: &PointerTarget, dx: f64, dy: f64) -> PointerTarget {
 impl Tab {
     pub async fn click(&self, target: &Target, click: &Click) -> Result<String> {
         let (summary, scrolled) = self
-            .when_ready("click", target, |element| async move { self.press_for(Some(target), &element, click).await })
+            .when_ready("click", target, |element| async move { self.press(Some(target), &element, click).await })
             .await?;
         self.settle_after(if scrolled { Paint::Await } else { Paint::Skip }).await?;
         Ok(summary)
     }
 
-    /// One try at a click. Returns the summary, and whether it had to scroll.
-    pub(super) async fn press(&self, element: &Element, click: &Click) -> Result<(String, bool)> {
-        self.press_for(None, element, click).await
-    }
-
-    /// The same, where `target` finds the element again if the page draws it anew in the middle of the click.
-    pub(super) async fn press_for(
+    /// One try at a click. Returns the summary, and whether it had to scroll. `target` finds the element again if the
+    /// page replaces it in the middle of the click.
+    pub(super) async fn press(
         &self,
         target: Option<&Target>,
         element: &Element,
@@ -102,7 +93,7 @@ impl Tab {
     ) -> Result<(String, bool)> {
         let aim = self.aim(element, Purpose::Press).await?;
         // Browsers route input between frames by a picture of the page that can lag behind it.
-        if self.page.frames().len() > 1 && self.arrive(&aim).await?.is_some_and(|guard| guard.framed) {
+        if self.page.frames().len() > 1 && self.move_to(&aim).await?.is_some_and(|guard| guard.framed) {
             return Err(Error::not_ready("a frame covers it when the pointer comes", false));
         }
         let verb = match click.button {
@@ -119,15 +110,15 @@ impl Tab {
             self.commit(&summary)
         }
         let landing = match self.send_click(&aim, click).await? {
-            Landing::Slipped => self.finish_click(target, element, click).await?,
+            PressResult::Slipped => self.finish_click(target, element, click).await?,
             landing => landing,
         };
         let cause = match landing {
-            Landing::Slipped => "The page moved or replaced it as the focus left the last field",
-            Landing::Consumed if click.button == Button::Left => {
+            PressResult::Slipped => "The page moved or replaced it as the focus left the last field",
+            PressResult::Consumed if click.button == Button::Left => {
                 "The page answered the press itself by moving, covering, disabling or removing it"
             }
-            Landing::Pressed if click.button == Button::Left => "The browser took the press for something else",
+            PressResult::Pressed if click.button == Button::Left => "The browser took the press for something else",
             _ => return Ok((summary, aim.scrolled)),
         };
         let summary = format!("Pressed {}. {cause}, so no click followed.", aim.what);
@@ -135,7 +126,7 @@ impl Tab {
         Ok((summary, aim.scrolled))
     }
 
-    async fn send_click(&self, aim: &Aim, click: &Click) -> Result<Landing> {
+    async fn send_click(&self, aim: &Aim, click: &Click) -> Result<PressResult> {
         let button = click.button;
         let presses = (1..=1 + u8::from(click.double))
             .flat_map(|clicks| [Input::Down { button, clicks }, Input::Up { button, clicks }]);
@@ -154,7 +145,7 @@ impl Tab {
 
     /// Follows an element that has had the press but not the release. The guard keeps the new press from the page,
     /// which so sees one whole click. Gives `Slipped` if the element can't be reached again.
-    async fn finish_click(&self, target: Option<&Target>, element: &Element, click: &Click) -> Result<Landing> {
+    async fn finish_click(&self, target: Option<&Target>, element: &Element, click: &Click) -> Result<PressResult> {
         let (deadline, mut backoff) = (Deadline::after(timeouts::pointer_release()), Backoff::new());
         loop {
             let attempt = async {
@@ -171,9 +162,9 @@ impl Tab {
                     backoff.pause(deadline).await
                 }
                 Err(Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Detached | ErrorKind::Failed, .. }) => {
-                    return Ok(Landing::Slipped);
+                    return Ok(PressResult::Slipped);
                 }
-                Err(error) if error.is_document_gone() => return Ok(Landing::Slipped),
+                Err(error) if error.is_document_gone() => return Ok(PressResult::Slipped),
                 landing => return landing,
             }
         }
@@ -184,7 +175,7 @@ impl Tab {
             let aim = self.aim(&element, Purpose::Hover).await?;
             let summary = format!("Hovering over {}.", aim.what);
             self.commit(&summary);
-            self.arrive(&aim).await?;
+            self.move_to(&aim).await?;
             self.lift_guards(&aim).await?;
             Ok(summary)
         };
@@ -215,7 +206,7 @@ impl Tab {
     }
 
     /// Moves the pointer to the aim, and makes sure that the element felt it.
-    async fn arrive(&self, aim: &Aim) -> Result<Option<Guard>> {
+    async fn move_to(&self, aim: &Aim) -> Result<Option<Guard>> {
         // A pointer that is already there would send no event.
         let steps = [
             Input::Move(shifted(&aim.spot, if aim.spot.in_frame.x < 1.0 { 1.0 } else { -1.0 }, 0.0)),
@@ -229,22 +220,24 @@ impl Tab {
     }
 
     /// Fails unless the press reached the element. A page that moved on before it could be asked has taken it.
-    pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<Landing> {
+    pub(super) async fn confirm_press(&self, aim: &Aim, disarm: bool) -> Result<PressResult> {
         let mut landing =
-            self.read_guard(&aim.spot.frame, disarm).await?.map_or(Landing::Clicked, |guard| guard.landing);
+            self.read_guard(&aim.spot.frame, disarm).await?.map_or(PressResult::Clicked, |guard| guard.landing);
         for frame in &aim.outer_frames {
             let outer = self.read_guard(frame, true).await?;
-            if landing == Landing::None && outer.is_some_and(|guard| guard.landing == Landing::Missed) {
-                landing = Landing::Missed;
+            if landing == PressResult::None && outer.is_some_and(|guard| guard.landing == PressResult::Missed) {
+                landing = PressResult::Missed;
             }
         }
         match landing {
-            Landing::Missed => Err(Error::not_ready("it moves away or gets covered when the pointer comes", false)),
+            PressResult::Missed => Err(Error::not_ready("it moves away or gets covered when the pointer comes", false)),
             // The press may have landed in another frame, so it is not sent again.
-            Landing::None => {
+            PressResult::None => {
                 fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)
             }
-            Landing::Disabled => fail!("{} got no click: what lay under the pointer was disabled by then.", aim.what),
+            PressResult::Disabled => {
+                fail!("{} got no click: what lay under the pointer was disabled by then.", aim.what)
+            }
             landing => Ok(landing),
         }
     }

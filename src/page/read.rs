@@ -6,19 +6,18 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Tab, Target,
-    script_rpc::{Element, unless_frame_lost},
-    snapshot::{Line, Snapshot},
+    Element, Tab, Target,
+    script_rpc::unless_frame_lost,
+    snapshot::{Line, Snapshot, UNREADABLE_FRAME},
     text::brief,
 };
 use crate::error::{Error, ErrorKind, Result};
 
 /// Frames inside frames are read down to this depth; a page can embed itself.
 pub(super) const DEEPEST_FRAME: usize = 10;
-pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
 
 #[derive(Clone, Copy)]
-enum Reading {
+enum ReadMode {
     /// Past `budget` characters, lines are marked as in view or not.
     Snapshot { budget: usize },
     /// `marked` text shows what is struck out, and keeps a table's cells in their columns.
@@ -35,8 +34,8 @@ struct Layout {
     in_dialog: Vec<usize>,
     title: Option<String>,
     /// Why the browser refuses to submit a form.
-    bubble: Option<String>,
-    remark: Option<String>,
+    validation_message: Option<String>,
+    notice: Option<String>,
 }
 
 /// The state of an element.
@@ -59,42 +58,42 @@ pub struct ElementInfo {
 impl Tab {
     /// `budget` is the size past which the caller will cut it.
     pub async fn snapshot(&self, target: Option<&Target>, budget: usize) -> Result<Snapshot> {
-        Ok(Snapshot::new(self.read("see", target, Reading::Snapshot { budget }).await?))
+        Ok(Snapshot::new(self.read("see", target, ReadMode::Snapshot { budget }).await?))
     }
 
     /// The whole page, or `None` if it is between documents.
     pub async fn snapshot_now(&self, budget: usize) -> Result<Option<Snapshot>> {
-        match self.read_frame(self.page.main_frame(), None, Reading::Snapshot { budget }, 0).await {
+        match self.read_frame(self.page.main_frame(), None, ReadMode::Snapshot { budget }, 0).await {
             Err(error) if error.is_document_gone() => Ok(None),
             lines => Ok(Some(Snapshot::new(lines?))),
         }
     }
 
     pub async fn text(&self, target: Option<&Target>) -> Result<String> {
-        Ok(join_text(self.read("read", target, Reading::Text { marked: true }).await?))
+        Ok(join_text(self.read("read", target, ReadMode::Text { marked: true }).await?))
     }
 
     /// Also returns whether a frame could not be read.
     pub(super) async fn text_now(&self, scope: Option<Element>, marked: bool) -> Result<(String, bool)> {
-        let lines = self.read_frame(self.frame_of(scope.as_ref()), scope, Reading::Text { marked }, 0).await?;
+        let lines = self.read_frame(self.frame_of(scope.as_ref()), scope, ReadMode::Text { marked }, 0).await?;
         let (gaps, read): (Vec<_>, _) = lines.into_iter().partition(|line| line.text == UNREADABLE_FRAME);
         Ok((join_text(read), !gaps.is_empty()))
     }
 
-    async fn read(&self, verb: &str, target: Option<&Target>, reading: Reading) -> Result<Vec<Line>> {
-        self.on_scope(verb, target, |scope| self.read_frame(self.frame_of(scope.as_ref()), scope, reading, 0)).await
+    async fn read(&self, verb: &str, target: Option<&Target>, mode: ReadMode) -> Result<Vec<Line>> {
+        self.on_scope(verb, target, |scope| self.read_frame(self.frame_of(scope.as_ref()), scope, mode, 0)).await
     }
 
     fn read_frame(
         &self,
         frame: FrameId,
         scope: Option<Element>,
-        reading: Reading,
+        mode: ReadMode,
         depth: usize,
     ) -> BoxFuture<'_, Result<Vec<Line>>> {
-        let (operation, params) = match reading {
-            Reading::Snapshot { budget } => ("snapshot", json!({ "target": scope, "budget": budget })),
-            Reading::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
+        let (operation, params) = match mode {
+            ReadMode::Snapshot { budget } => ("snapshot", json!({ "target": scope, "budget": budget })),
+            ReadMode::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
         };
         let read = async move {
             if self.activity.borrow().shows_error {
@@ -105,11 +104,11 @@ impl Tab {
             if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
                 self.remember_title(&title);
             }
-            if let Some(bubble) = layout.bubble {
-                self.remark(format!("The form can't be sent: {}.", brief(&bubble, 300)));
+            if let Some(message) = layout.validation_message {
+                self.notify(format!("The form can't be sent: {}.", brief(&message, 300)));
             }
-            if let Some(remark) = layout.remark {
-                self.remark(brief(&remark, 300));
+            if let Some(notice) = layout.notice {
+                self.notify(brief(&notice, 300));
             }
             let own = body.split('\n').filter(|_| !body.is_empty() || !layout.frames.is_empty());
             let mut own: Vec<_> = own
@@ -126,12 +125,12 @@ impl Tab {
             for (index, line) in own.into_iter().enumerate() {
                 let mut inside = Vec::new();
                 while let Some((_, handle)) = frames.next_if(|&(after, _)| after <= index) {
-                    let content = self.read_child(&frame, handle, reading, depth + 1).await?;
-                    inside.extend(match reading {
-                        Reading::Text { .. } => content.unwrap_or_else(|| {
+                    let content = self.read_child(&frame, handle, mode, depth + 1).await?;
+                    inside.extend(match mode {
+                        ReadMode::Text { .. } => content.unwrap_or_else(|| {
                             vec![Line { text: UNREADABLE_FRAME.into(), in_view: true, in_dialog: false }]
                         }),
-                        Reading::Snapshot { .. } => {
+                        ReadMode::Snapshot { .. } => {
                             line.nest(content.unwrap_or_else(|| vec![Line::of_text(UNREADABLE_FRAME)]))
                         }
                     });
@@ -148,16 +147,14 @@ impl Tab {
         &self,
         parent: &FrameId,
         handle: u64,
-        reading: Reading,
+        mode: ReadMode,
         depth: usize,
     ) -> Result<Option<Vec<Line>>> {
         let Some(child) = unless_frame_lost(self.frame_inside(parent, handle).await)? else { return Ok(None) };
         match child.filter(|child| !self.activity.borrow().has_failed(child)) {
-            Some(child) if depth <= DEEPEST_FRAME => {
-                unless_frame_lost(self.read_frame(child, None, reading, depth).await)
-            }
+            Some(child) if depth <= DEEPEST_FRAME => unless_frame_lost(self.read_frame(child, None, mode, depth).await),
             // It has no text to miss.
-            None if matches!(reading, Reading::Text { .. }) => Ok(Some(Vec::new())),
+            None if matches!(mode, ReadMode::Text { .. }) => Ok(Some(Vec::new())),
             _ => Ok(None),
         }
     }
@@ -165,12 +162,8 @@ impl Tab {
     /// The HTML inside the target, or of the whole document.
     pub async fn markup(&self, target: Option<&Target>) -> Result<String> {
         let read = |scope: Option<Element>| async move {
-            self.ask_for_body::<serde::de::IgnoredAny>(
-                &self.frame_of(scope.as_ref()),
-                "markup",
-                json!({ "target": scope }),
-            )
-            .await
+            let frame = self.frame_of(scope.as_ref());
+            self.ask_for_body::<serde::de::IgnoredAny>(&frame, "markup", json!({ "target": scope })).await
         };
         Ok(self.on_scope("read", target, read).await?.1)
     }
@@ -184,7 +177,7 @@ impl Tab {
 
     /// Waits for the element to exist.
     pub async fn element_info(&self, target: &Target) -> Result<ElementInfo> {
-        self.when_ready("read", target, |element| async move { self.facts_of(&element).await }).await
+        self.when_ready("read", target, |element| async move { self.info_of(&element).await }).await
     }
 
     /// Whether anything that the target means is visible now.
@@ -193,10 +186,10 @@ impl Tab {
     }
 
     /// `None` where there is no such element now.
-    pub(super) async fn facts_now(&self, target: &Target) -> Result<Option<ElementInfo>> {
-        match async { self.facts_of(&self.locate(target).await?).await }.await {
+    pub(super) async fn info_now(&self, target: &Target) -> Result<Option<ElementInfo>> {
+        match async { self.info_of(&self.locate(target).await?).await }.await {
             Err(Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Detached, .. }) => Ok(None),
-            facts => facts.map(Some),
+            info => info.map(Some),
         }
     }
 
@@ -204,12 +197,12 @@ impl Tab {
     /// Last comes whether a frame could not be searched.
     pub(super) async fn count_now(&self, target: &Target) -> Result<(usize, bool, bool)> {
         if target.is_ref() {
-            return Ok(self.facts_now(target).await?.map_or((0, false, false), |facts| (1, facts.visible, false)));
+            return Ok(self.info_now(target).await?.map_or((0, false, false), |info| (1, info.visible, false)));
         }
         self.matches(target).await.map(|matches| (matches.count, matches.visible, matches.has_gaps))
     }
 
-    pub(super) async fn facts_of(&self, element: &Element) -> Result<ElementInfo> {
+    pub(super) async fn info_of(&self, element: &Element) -> Result<ElementInfo> {
         self.ask_about(element, "inspect", json!({})).await
     }
 }

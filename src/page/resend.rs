@@ -2,7 +2,7 @@
 
 use engines::{Call, Deadline, Error as EngineError, FrameId, Navigated, NavigationFailure, PageEvent, World};
 
-use super::{Tab, load::answer_deadline, text::brief};
+use super::{Tab, cpu_load::answer_deadline, text::brief};
 use crate::hint::Hint;
 
 /// Has `location.reload()` send no form, as on WebKit. Replacing the entry drops its form's data, and Firefox's forced
@@ -23,7 +23,7 @@ const RELOAD_WITH_GET: &str = "() => {
 }";
 
 /// Whether a navigation stopped short of sending a form again.
-pub fn is_withheld(error: &EngineError) -> bool {
+pub fn is_resend_blocked(error: &EngineError) -> bool {
     matches!(error, EngineError::Navigation { cause: NavigationFailure::FormAnswer, .. })
 }
 
@@ -60,12 +60,12 @@ impl Tab {
                 let parent = |child: &FrameId| frames.iter().find(|known| known.id == *child)?.parent.clone();
                 std::iter::successors(Some(frame.clone()), parent).for_each(|frame| self.reload_with_get(frame));
             }
-            PageEvent::NavigationEnded { frame, error: Some(error) } if is_withheld(error) => {
+            PageEvent::NavigationEnded { frame, error: Some(error) } if is_resend_blocked(error) => {
                 let (what, advice) = match *frame == self.page.main_frame() {
                     true => (brief(&self.url(), 200), self.word(Hint::ResendForm)),
                     false => ("A frame's page".into(), "To send it again, go back to the form and submit it.".into()),
                 };
-                self.remark(format!(
+                self.notify(format!(
                     "{what} was the answer to a form (POST), and the browser has not kept it. The form was not sent \
                      again. {advice}"
                 ));

@@ -1,3 +1,5 @@
+//! Screenshots and PDFs.
+
 use engines::{
     Clip, Deadline,
     Error::{DocumentGone, Protocol},
@@ -7,10 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Picture, Tab, Target,
-    activity::Activity,
-    load::stretched,
-    script_rpc::{Element, unless_frame_lost},
+    Element, Picture, Tab, Target, activity::Activity, cpu_load::scale_for_load, script_rpc::unless_frame_lost,
 };
 use crate::{
     error::{Error, ErrorKind, Result, fail},
@@ -76,7 +75,7 @@ impl Tab {
             if deadline.has_passed() {
                 fail!("The page kept loading other documents while its picture was taken.");
             }
-            self.until_or(deadline.at_most(stretched(timeouts::settle())).at(), Activity::is_parsed).await?;
+            self.until_or(deadline.at_most(scale_for_load(timeouts::settle())).at(), Activity::is_parsed).await?;
         }
     }
 
@@ -98,10 +97,8 @@ impl Tab {
                     .await?;
                 let size = measure().await?;
                 let (x, y) = ((clip.x + size.scroll.x).max(0.0).round(), (clip.y + size.scroll.y).max(0.0).round());
-                Some(self.within_limits(
-                    Clip { x, y, width: clip.width.round().max(1.0), height: clip.height.round().max(1.0) },
-                    &size,
-                ))
+                let (width, height) = (clip.width.round().max(1.0), clip.height.round().max(1.0));
+                Some(self.within_limits(Clip { x, y, width, height }, &size))
             }
         })
     }
@@ -122,7 +119,7 @@ impl Tab {
         let width = clip.width.min(longest);
         let height = clip.height.min(longest).min((MOST_PIXELS / size.density.powi(2) / width).floor());
         if (width, height) != (clip.width, clip.height) {
-            self.remark(format!(
+            self.notify(format!(
                 "The area is {}x{} px; only its first {width}x{height} could be captured.",
                 clip.width, clip.height
             ));

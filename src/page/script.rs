@@ -13,14 +13,14 @@ macro_rules! modules {
 
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
-    "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "struck" "names" "probe-link" "refs" "image-map"
-    "drawn" "xml" "generators" "states" "spans" "items" "outline" "traits" "rows" "tree" "seen" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
+    "dom" "boxes" "relay" "wire" "pristine" "outcome" "roles" "generated" "strikethrough" "names" "probe-link" "refs" "image-map"
+    "drawn" "xml" "generators" "states" "spans" "items" "outline" "traits" "rows" "tree" "stale-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
-    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "person" "undo" "upload" "main"
+    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "upload" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
-    "probe/departures" "probe/animations" "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
+    "probe/navigations" "probe/animations" "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
     "probe/internals" "probe/choosers" "probe/values" "probe/main"
 );
 

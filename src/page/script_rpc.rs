@@ -1,18 +1,14 @@
-//! Calls into the agent script of a frame, and keeps what must outlive its documents: ref numbers and frame owners.
+//! Calls the operations of the injected script in a frame.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::time::Duration;
 
 use engines::{Call, Deadline, Error as EngineError, FrameId, World};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Tab,
-    load::{answer_deadline, stretched},
+    Element, Tab,
+    cpu_load::{answer_deadline, scale_for_load},
     script::KEY,
 };
 use crate::{
@@ -21,52 +17,7 @@ use crate::{
     timeouts,
 };
 
-/// Numbers refs for a whole session, so that none is ever used twice, whatever closes or crashes.
-#[derive(Clone, Debug, Default)]
-pub struct RefCounter(Arc<Mutex<Issued>>);
-
-#[derive(Debug, Default)]
-struct Issued {
-    main_refs: u32,
-    frames: u32,
-}
-
-#[derive(Debug, Default)]
-pub struct FrameBook(HashMap<FrameId, FrameRecord>);
-
-#[derive(Debug, Default)]
-struct FrameRecord {
-    /// The 3 of `f3e12`, given with the frame's first ref.
-    number: Option<u32>,
-    /// The highest ref that an answer from this frame has brought.
-    seen: u32,
-    owner: Option<Element>,
-    stuck: bool,
-}
-
-/// An element that the agent script holds.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Element {
-    #[serde(skip)]
-    pub frame: FrameId,
-    #[serde(flatten)]
-    pub name: ElementName,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ElementName {
-    Ref(u32),
-    Handle(u64),
-}
-
-impl Element {
-    pub fn held(frame: &FrameId, handle: u64) -> Self {
-        Self { frame: frame.clone(), name: ElementName::Handle(handle) }
-    }
-}
-
-/// Those that the script's own texts hold. `injected/outcome.js` lists them too.
+/// The hints that the script's own messages use. `injected/outcome.js` lists them too.
 const SCRIPT_HINTS: [Hint; 5] =
     [Hint::ListOptions, Hint::SelectOption, Hint::SelectInList, Hint::UploadFiles, Hint::KeyboardOnly];
 
@@ -86,12 +37,6 @@ enum Refusal {
     Fail(String),
     Detached(serde::de::IgnoredAny),
     Roots(serde::de::IgnoredAny),
-}
-
-impl FrameBook {
-    pub fn forget(&mut self, frame: &FrameId) {
-        self.0.remove(frame);
-    }
 }
 
 impl Tab {
@@ -118,16 +63,21 @@ impl Tab {
         params: Value,
     ) -> Result<(T, String)> {
         let is_main = *frame == self.page.main_frame();
-        let patience = Duration::from_millis(params["limit"].as_u64().unwrap_or(0));
+        let wait = Duration::from_millis(params["limit"].as_u64().unwrap_or(0));
         let mut check_roots = matches!(operation, "snapshot" | "survey" | "text" | "find");
         let hints: Map<_, _> = SCRIPT_HINTS.iter().map(|&hint| (format!("{hint:?}"), self.word(hint).into())).collect();
         loop {
-            let (refs, limit) = self.terms_for(frame, is_main, patience);
+            let refs = self.settings.refs.numbering(self.frames.lock().unwrap().record(frame), is_main);
+            let limit = match self.frames.lock().unwrap().record(frame).stuck {
+                _ if is_main => timeouts::page_answer().max(wait + timeouts::frame_answer()),
+                true => timeouts::stuck_frame_answer(),
+                false => timeouts::frame_answer().max(wait + timeouts::stuck_frame_answer()),
+            };
             let request = json!({ "operation": operation, "params": params, "refs": refs, "checkRoots": check_roots, "hints": hints });
             let began = tokio::time::Instant::now();
             let answer = self.call_agent(frame, &request.to_string(), params.get("onlyAtOrigin"), limit).await;
             tracing::debug!(operation, ok = answer.is_ok(), took = ?began.elapsed(), "page");
-            self.frames.lock().unwrap().0.entry(frame.clone()).or_default().stuck =
+            self.frames.lock().unwrap().record(frame).stuck =
                 matches!(answer, Err(Error { kind: ErrorKind::Unresponsive, .. }));
             let mut body = answer?;
             let head: String = body.drain(..body.find('\n').map_or(body.len(), |end| end + 1)).collect();
@@ -136,7 +86,7 @@ impl Tab {
             let head: Head = serde_json::from_str(&head).map_err(unreadable)?;
             self.settings.secrets.redact_in_place(&mut body);
             if let Some(next) = head.next {
-                self.count_refs(frame, is_main, next.saturating_sub(1));
+                self.settings.refs.count(self.frames.lock().unwrap().record(frame), is_main, next.saturating_sub(1));
             }
             match head.refusal {
                 None => return Ok((T::deserialize(head.value).map_err(unreadable)?, body)),
@@ -148,38 +98,6 @@ impl Tab {
                 Some(Refusal::Roots(_)) => return Err(Error::failed("The page interfered with reading it.")),
             }
             check_roots = false;
-        }
-    }
-
-    /// Where the frame's refs go on from, and how long it has to answer.
-    fn terms_for(&self, frame: &FrameId, is_main: bool, patience: Duration) -> (Value, Duration) {
-        let issued = self.settings.refs.0.lock().unwrap();
-        let mut book = self.frames.lock().unwrap();
-        let record = book.0.entry(frame.clone()).or_default();
-        let seen = record.seen.saturating_add(1);
-        if is_main {
-            let limit = timeouts::page_answer().max(patience + timeouts::frame_answer());
-            return (json!({ "prefix": "", "next": issued.main_refs.saturating_add(1), "seen": seen }), limit);
-        }
-        let prefix = format!("f{}", record.number.unwrap_or(issued.frames + 1));
-        let limit = if record.stuck {
-            timeouts::stuck_frame_answer()
-        } else {
-            timeouts::frame_answer().max(patience + timeouts::stuck_frame_answer())
-        };
-        (json!({ "prefix": prefix, "next": seen, "seen": seen }), limit)
-    }
-
-    fn count_refs(&self, frame: &FrameId, is_main: bool, highest: u32) {
-        let mut issued = self.settings.refs.0.lock().unwrap();
-        let mut book = self.frames.lock().unwrap();
-        let record = book.0.entry(frame.clone()).or_default();
-        record.seen = record.seen.max(highest);
-        if is_main {
-            issued.main_refs = issued.main_refs.max(highest);
-        } else if highest > 0 && record.number.is_none() {
-            issued.frames += 1;
-            record.number = Some(issued.frames);
         }
     }
 
@@ -202,7 +120,8 @@ impl Tab {
     pub(super) async fn call_installed(&self, call: Call<'_>, limit: Duration) -> Result<String> {
         self.wait_until_responsive().await?;
         let (is_main, began) = (*call.frame == self.page.main_frame(), tokio::time::Instant::now());
-        let deadline = Deadline::after(stretched(limit).max(if is_main { self.patience() } else { Duration::ZERO }));
+        let deadline =
+            Deadline::after(scale_for_load(limit).max(if is_main { self.busy_wait_left() } else { Duration::ZERO }));
         let work = async {
             let answer = self.page.call(call, deadline).await?;
             if !answer.is_empty() {
@@ -229,7 +148,7 @@ impl Tab {
                 if is_main && matches!(answer, Err(EngineError::Timeout { .. })) {
                     self.note_busy(began, None);
                 }
-                answer.map_err(stuck_if_late)
+                answer.map_err(unresponsive_on_timeout)
             }
         }
     }
@@ -238,7 +157,7 @@ impl Tab {
         let (hosts, receiver) =
             (format!("() => {}.rootSuspects", *KEY), format!("root => {}.adoptClosedRoot(root)", *KEY));
         let hosts = Call { frame, world: World::Isolated, function: &hosts, argument: "" };
-        self.page.reveal_closed_roots(hosts, &receiver, answer_deadline()).await.map_err(stuck_if_late)
+        self.page.reveal_closed_roots(hosts, &receiver, answer_deadline()).await.map_err(unresponsive_on_timeout)
     }
 
     /// The source of a function that gives an engine the element with the handle in its argument.
@@ -249,8 +168,8 @@ impl Tab {
     /// The frame inside the element that `parent` holds as `handle`.
     pub(super) async fn frame_inside(&self, parent: &FrameId, handle: u64) -> Result<Option<FrameId>> {
         let owner = Some(Element::held(parent, handle));
-        if let Some((known, _)) = self.frames.lock().unwrap().0.iter().find(|(_, record)| record.owner == owner) {
-            return Ok(Some(known.clone()));
+        if let Some(known) = self.frames.lock().unwrap().find(|record| record.owner == owner) {
+            return Ok(Some(known));
         }
         let call = Call {
             frame: parent,
@@ -261,27 +180,22 @@ impl Tab {
         let child = match self.page.content_frame(call, answer_deadline()).await {
             // The element has left the page since it was seen.
             Err(EngineError::Script(_)) => None,
-            other => other.map_err(stuck_if_late)?,
+            other => other.map_err(unresponsive_on_timeout)?,
         };
         if let Some(child) = &child {
-            self.frames.lock().unwrap().0.entry(child.clone()).or_default().owner = owner;
+            self.frames.lock().unwrap().record(child).owner = owner;
         }
         Ok(child)
     }
 
     /// The `iframe` elements between a frame and the top, innermost first.
     pub(super) fn owners_of(&self, frame: &FrameId) -> Vec<Element> {
-        let book = self.frames.lock().unwrap();
-        let owner = |frame: &FrameId| book.0.get(frame).and_then(|record| record.owner.clone());
+        let owner = |frame: &FrameId| self.frames.lock().unwrap().0.get(frame)?.owner.clone();
         std::iter::successors(owner(frame), |inner| owner(&inner.frame)).collect()
-    }
-
-    pub(super) fn frame_numbered(&self, number: u32) -> Option<FrameId> {
-        self.frames.lock().unwrap().0.iter().find(|(_, record)| record.number == Some(number)).map(|(id, _)| id.clone())
     }
 }
 
-pub fn stuck_if_late(error: EngineError) -> Error {
+pub fn unresponsive_on_timeout(error: EngineError) -> Error {
     match error {
         EngineError::Timeout { .. } => Error::unresponsive(),
         other => other.into(),

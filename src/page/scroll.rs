@@ -1,12 +1,10 @@
+//! Scrolling a box or the page, and scrolling an element into view.
+
 use engines::{FrameId, Input, Point, PointerTarget};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Tab, Target,
-    script_rpc::{Element, unless_frame_lost},
-    settle::Paint,
-};
+use super::{Element, Tab, Target, script_rpc::unless_frame_lost, settle::Paint};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]

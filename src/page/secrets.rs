@@ -1,10 +1,11 @@
-//! Values that came from the vault, and taking them out of any text.
+//! Passwords and values from the vault, and taking them out of any text.
 //!
 //! Only a whole value is matched. Matching a part would let an agent find the rest, one character at a time.
 
 use std::{
     borrow::Cow,
-    sync::{Arc, RwLock},
+    collections::VecDeque,
+    sync::{Arc, Mutex, RwLock},
 };
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine as _};
@@ -15,6 +16,10 @@ pub const REDACTED: &str = "[redacted]";
 /// A shorter value counts only where it stands alone, or it would be found inside most words.
 const SHORTEST_INSIDE_A_WORD: usize = 4;
 const ENTITIES: [(char, &str); 5] = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&apos;")];
+const MOST_PASSWORDS: usize = 200;
+const LONGEST_PASSWORD: usize = 1000;
+/// Of a password that is typed key by key, a start shorter than this is not kept as one of its own.
+const SHORTEST_START: usize = 4;
 
 /// Those of one user. They are kept for the life of the server, since a site can show one at any later time.
 #[derive(Clone, Default)]
@@ -131,6 +136,32 @@ impl Spellings {
         };
         let plain = text[at..].starts_with(self.plain).then(|| self.plain.len_utf8());
         plain.into_iter().chain(escapes.iter().filter(is_next).map(String::len)).map(move |length| at + length)
+    }
+}
+
+/// The latest passwords that a session has met, which no recording may hold.
+#[derive(Clone, Default)]
+pub struct Passwords(Arc<Mutex<VecDeque<String>>>);
+
+impl Passwords {
+    pub fn note(&self, password: &str) {
+        if password.trim().is_empty() || password.len() > LONGEST_PASSWORD {
+            return;
+        }
+        let mut known = self.0.lock().unwrap();
+        known.retain(|old| old != password && !(old.len() < SHORTEST_START && password.starts_with(old.as_str())));
+        known.push_front(password.to_owned());
+        known.truncate(MOST_PASSWORDS);
+    }
+
+    pub(super) fn has(&self, password: &str) -> bool {
+        self.0.lock().unwrap().iter().any(|known| known == password)
+    }
+
+    pub fn as_secrets(&self) -> Secrets {
+        let secrets = Secrets::default();
+        self.0.lock().unwrap().iter().for_each(|password| secrets.add(password));
+        secrets
     }
 }
 

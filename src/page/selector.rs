@@ -5,10 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::text::{brief, one_line};
-use crate::{
-    error::Error,
-    error::{Result, fail},
-};
+use crate::error::{Error, Result, fail};
 
 const LONGEST_SELECTOR: usize = 4000;
 const STATES: [&str; 7] = ["checked", "disabled", "expanded", "pressed", "selected", "readonly", "current"];
@@ -32,11 +29,11 @@ const FIXED_ATTRIBUTES: [&str; 12] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     written: String,
-    pub(super) means: Means,
+    pub(super) kind: TargetKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Means {
+pub(super) enum TargetKind {
     Ref { frame: Option<u32>, number: u32 },
     Selector(Selector),
 }
@@ -47,14 +44,14 @@ pub(super) enum Selector {
     Css { source: String },
     Xpath { source: String },
     Testid { source: String },
-    Text { words: Words },
-    Label { words: Words },
-    Placeholder { words: Words },
-    Role { role: String, name: Option<Words>, states: Vec<(String, bool)> },
+    Text { words: TextMatch },
+    Label { words: TextMatch },
+    Placeholder { words: TextMatch },
+    Role { role: String, name: Option<TextMatch>, states: Vec<(String, bool)> },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(super) struct Words {
+pub(super) struct TextMatch {
     text: String,
     /// A part of the text is not enough.
     exact: bool,
@@ -65,10 +62,10 @@ impl Target {
     pub fn from_ref(text: &str) -> Result<Self> {
         let bare = text.trim().trim_start_matches(['[', '@']).trim_end_matches(']').to_lowercase();
         let written = bare.strip_prefix("ref=").unwrap_or(&bare).to_owned();
-        let Some(means) = parse_ref(&written) else {
+        let Some(kind) = parse_ref(&written) else {
             fail!("{:?} is not a ref. Refs look like e12 or f3e12; pass anything else as `selector`.", brief(text, 80));
         };
-        Ok(Self { written, means })
+        Ok(Self { written, kind })
     }
 
     pub fn from_selector(text: &str) -> Result<Self> {
@@ -78,7 +75,7 @@ impl Target {
         }
         match Self::from_ref(text) {
             Err(_) if !text.starts_with('@') => {
-                Ok(Self { written: brief(text, 200), means: Means::Selector(parse_selector(text)?) })
+                Ok(Self { written: brief(text, 200), kind: TargetKind::Selector(parse_selector(text)?) })
             }
             by_ref => by_ref,
         }
@@ -86,9 +83,9 @@ impl Target {
 
     /// The option of an open list with this label.
     pub(super) fn option(label: &str) -> Self {
-        let name = Some(Words { text: one_line(label), exact: true });
+        let name = Some(TextMatch { text: one_line(label), exact: true });
         let selector = Selector::Role { role: "option".into(), name, states: Vec::new() };
-        Self { written: format!("the option {:?}", brief(label, 80)), means: Means::Selector(selector) }
+        Self { written: format!("the option {:?}", brief(label, 80)), kind: TargetKind::Selector(selector) }
     }
 
     /// Whether its matching or not could tell something of a field's value, which pages mirror in attributes.
@@ -97,9 +94,9 @@ impl Target {
             let name = test.split(['=', ']']).next().unwrap_or_default().trim_end_matches(['^', '$', '*', '~', '|']);
             FIXED_ATTRIBUTES.contains(&name.trim().to_lowercase().as_str())
         };
-        match &self.means {
-            Means::Selector(Selector::Xpath { .. }) => true,
-            Means::Selector(Selector::Css { source }) => !source.split('[').skip(1).all(is_fixed),
+        match &self.kind {
+            TargetKind::Selector(Selector::Xpath { .. }) => true,
+            TargetKind::Selector(Selector::Css { source }) => !source.split('[').skip(1).all(is_fixed),
             _ => false,
         }
     }
@@ -107,13 +104,13 @@ impl Target {
     /// Whether it ends in words that a page shows.
     pub fn is_by_text(&self) -> bool {
         matches!(
-            self.means,
-            Means::Selector(Selector::Text { .. } | Selector::Label { .. } | Selector::Placeholder { .. })
+            self.kind,
+            TargetKind::Selector(Selector::Text { .. } | Selector::Label { .. } | Selector::Placeholder { .. })
         )
     }
 
     pub fn is_ref(&self) -> bool {
-        matches!(self.means, Means::Ref { .. })
+        matches!(self.kind, TargetKind::Ref { .. })
     }
 }
 
@@ -123,11 +120,11 @@ impl fmt::Display for Target {
     }
 }
 
-fn parse_ref(text: &str) -> Option<Means> {
+fn parse_ref(text: &str) -> Option<TargetKind> {
     let digits = |text: &str| text.parse().ok().filter(|_| !text.starts_with('+'));
     let (frame, number) = text.split_once('e')?;
     let frame = if frame.is_empty() { None } else { Some(digits(frame.strip_prefix('f')?)?) };
-    Some(Means::Ref { frame, number: digits(number)? })
+    Some(TargetKind::Ref { frame, number: digits(number)? })
 }
 
 fn parse_selector(text: &str) -> Result<Selector> {
@@ -139,7 +136,7 @@ fn parse_selector(text: &str) -> Result<Selector> {
         let (text, exact) = unquote(rest).map_or((rest.to_owned(), false), |text| (text, true));
         match one_line(&text) {
             text if text.is_empty() => fail!("{prefix}= needs some text after it, as in {prefix}=Save."),
-            text => Ok(Words { text, exact }),
+            text => Ok(TextMatch { text, exact }),
         }
     };
     Ok(match prefix.to_lowercase().as_str() {
@@ -205,7 +202,7 @@ fn parse_role(text: &str) -> Result<Selector> {
         }
         rest = after.trim_start();
     }
-    let name = name.map(|text| Words { exact: exact || text.is_empty(), text });
+    let name = name.map(|text| TextMatch { exact: exact || text.is_empty(), text });
     Ok(Selector::Role { role: if role == "image" { "img".into() } else { role }, name, states })
 }
 
@@ -215,14 +212,14 @@ mod tests {
 
     use super::*;
 
-    fn means(text: &str) -> Means {
-        Target::from_selector(text).unwrap().means
+    fn kind(text: &str) -> TargetKind {
+        Target::from_selector(text).unwrap().kind
     }
 
     #[test]
     fn refs_are_read_in_every_spelling() {
         for text in ["@f3e12", "f3e12", "[ref=F3E12]", " ref=f3e12 "] {
-            assert_eq!(means(text), Means::Ref { frame: Some(3), number: 12 }, "{text}");
+            assert_eq!(kind(text), TargetKind::Ref { frame: Some(3), number: 12 }, "{text}");
         }
         assert!(Target::from_selector("@button").is_err());
         assert!(Target::from_ref("#save").is_err());
@@ -230,15 +227,15 @@ mod tests {
 
     #[test]
     fn an_equals_sign_in_css_is_no_prefix() {
-        assert_eq!(means("a[href=text]"), Means::Selector(Selector::Css { source: "a[href=text]".into() }));
+        assert_eq!(kind("a[href=text]"), TargetKind::Selector(Selector::Css { source: "a[href=text]".into() }));
     }
 
     #[test]
     fn roles_take_names_and_states() {
-        let name = Some(Words { text: "a ] b".into(), exact: false });
+        let name = Some(TextMatch { text: "a ] b".into(), exact: false });
         let states = vec![("level=2".into(), true), ("checked".into(), false)];
-        let expected = Means::Selector(Selector::Role { role: "heading".into(), name, states });
-        assert_eq!(means("Role=Heading[name='a ] b' i] [level=2][checked=false]"), expected);
+        let expected = TargetKind::Selector(Selector::Role { role: "heading".into(), name, states });
+        assert_eq!(kind("Role=Heading[name='a ] b' i] [level=2][checked=false]"), expected);
         for malformed in ["role=", "role=button[name=\"x\"", "role=button[size=2]", "role=button \"Save\""] {
             assert!(Target::from_selector(malformed).is_err(), "{malformed}");
         }
@@ -254,9 +251,9 @@ mod tests {
 
         #[test]
         fn a_name_as_the_snapshot_quotes_it_is_read_back(name in r#"[\[\]"'\\=a한]{1,12}"#) {
-            let parsed = means(&format!("role=link[name={}]", serde_json::json!(name)));
-            let name = Some(Words { text: name, exact: false });
-            prop_assert_eq!(parsed, Means::Selector(Selector::Role { role: "link".into(), name, states: vec![] }));
+            let parsed = kind(&format!("role=link[name={}]", serde_json::json!(name)));
+            let name = Some(TextMatch { text: name, exact: false });
+            prop_assert_eq!(parsed, TargetKind::Selector(Selector::Role { role: "link".into(), name, states: vec![] }));
         }
     }
 }

@@ -8,10 +8,10 @@ use tokio::time::Instant;
 
 use super::{
     Tab,
-    activity::{Activity, Hold},
-    load::stretched,
+    activity::{Activity, LoadWait},
+    cpu_load::scale_for_load,
     script_rpc::unless_frame_lost,
-    tab::Mark,
+    tab::ActionStart,
     text::brief,
 };
 use crate::{
@@ -53,7 +53,7 @@ impl Tab {
 
     /// Waits for the first page of a tab that a page opened, which no action has waited for.
     pub async fn catch_up(&self) -> Result<()> {
-        let is_first = std::mem::take(&mut self.step.lock().unwrap().is_first);
+        let is_first = std::mem::take(&mut self.action.lock().unwrap().is_first);
         if is_first { self.settle().await } else { Ok(()) }
     }
 
@@ -66,25 +66,25 @@ impl Tab {
     }
 
     async fn await_work(&self, mut paint: Paint) -> Result<()> {
-        let mark = self.step.lock().unwrap().mark;
-        let cap = Deadline::after(stretched(timeouts::settle()));
+        let start = self.action.lock().unwrap().start;
+        let cap = Deadline::after(scale_for_load(timeouts::settle()));
         let mut quiet_rounds = 0;
-        while self.await_loading(mark, cap).await? {
+        while self.await_loading(start, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
             let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
-            let reports = self.await_quiet(&frames, mark, cap, paint).await?;
+            let reports = self.await_quiet(&frames, start, cap, paint).await?;
             paint = Paint::Skip;
             for (frame, report) in frames.iter().zip(&reports) {
-                self.await_departure(frame, *report, mark, cap).await?;
+                self.await_navigation_event(frame, *report, start, cap).await?;
             }
             if reports.contains(&Some(Report::Program)) {
-                self.remark("The page asked for another program, as a mailto: link does. None was started.".into());
+                self.notify("The page asked for another program, as a mailto: link does. None was started.".into());
             }
             if reports.contains(&Some(Report::Busy)) {
                 break;
             }
             let activity = self.activity.borrow();
-            let moved_on = activity.loads != loads || activity.hold(mark.at) != Hold::No;
+            let moved_on = activity.loads != loads || activity.load_wait(start.at) != LoadWait::No;
             quiet_rounds += u32::from(!moved_on);
             let may_hand_on =
                 frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > timeouts::idle_settle_round());
@@ -92,7 +92,7 @@ impl Tab {
                 return Ok(());
             }
         }
-        if !self.has_pulse().await {
+        if !self.is_responsive().await {
             return Err(Error::unresponsive());
         }
         let state = match &*self.activity.borrow() {
@@ -100,7 +100,7 @@ impl Tab {
             activity if !activity.is_parsed() => "loading".into(),
             _ => "busy".into(),
         };
-        self.remark(format!(
+        self.notify(format!(
             "The page was still {state} after {} s. {}",
             cap.budget().as_secs(),
             self.word(Hint::WaitLonger)
@@ -109,16 +109,16 @@ impl Tab {
     }
 
     /// Returns false at the cap.
-    async fn await_loading(&self, mark: Mark, cap: Deadline) -> Result<bool> {
+    async fn await_loading(&self, start: ActionStart, cap: Deadline) -> Result<bool> {
         loop {
-            let hold = self.activity.borrow().hold(mark.at);
-            let end = match hold {
+            let load_wait = self.activity.borrow().load_wait(start.at);
+            let end = match load_wait {
                 _ if cap.has_passed() => return Ok(false),
-                Hold::No => return self.ended().map_or(Ok(true), |cause| Err(cause.into())),
-                Hold::Until(end) => end.min(cap.at()),
-                Hold::Indefinitely => cap.at(),
+                LoadWait::No => return self.ended().map_or(Ok(true), |cause| Err(cause.into())),
+                LoadWait::Until(end) => end.min(cap.at()),
+                LoadWait::Indefinitely => cap.at(),
             };
-            self.until_or(end, |activity| activity.hold(mark.at) != hold).await?;
+            self.until_or(end, |activity| activity.load_wait(start.at) != load_wait).await?;
         }
     }
 
@@ -126,7 +126,7 @@ impl Tab {
     async fn await_quiet(
         &self,
         frames: &[FrameId],
-        mark: Mark,
+        start: ActionStart,
         cap: Deadline,
         paint: Paint,
     ) -> Result<Vec<Option<Report>>> {
@@ -136,7 +136,7 @@ impl Tab {
         let limit = cap.remaining().as_millis();
         let reports = frames.iter().enumerate().map(|(index, frame)| async move {
             let params =
-                json!({ "since": mark.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
+                json!({ "since": start.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
             match self.ask(frame, "settle", params).await {
                 Err(error) if index == 0 && !error.is_document_gone() => Err(error),
                 report => unless_frame_lost(report),
@@ -146,14 +146,20 @@ impl Tab {
     }
 
     /// Waits for the browser to report what the page saw coming.
-    async fn await_departure(&self, frame: &FrameId, report: Option<Report>, mark: Mark, cap: Deadline) -> Result<()> {
-        let since = self.activity.borrow().committed(frame).max(Some(mark.at));
+    async fn await_navigation_event(
+        &self,
+        frame: &FrameId,
+        report: Option<Report>,
+        start: ActionStart,
+        cap: Deadline,
+    ) -> Result<()> {
+        let since = self.activity.borrow().committed(frame).max(Some(start.at));
         let notice = match report {
             Some(Report::Navigation) => timeouts::navigation_event(),
             Some(Report::Tab | Report::Blank | Report::Named | Report::Download) => timeouts::popup_or_download_event(),
             _ => return Ok(()),
         };
-        self.step.lock().unwrap().addressed_tab |= matches!(report, Some(Report::Tab | Report::Named));
+        self.action.lock().unwrap().opened_url |= matches!(report, Some(Report::Tab | Report::Named));
         let reported = |activity: &Activity| match report {
             Some(Report::Tab | Report::Blank) => activity.last_popup_or_download >= since,
             Some(Report::Download) => activity.last_download.max(activity.last_navigation) >= since,
@@ -163,11 +169,11 @@ impl Tab {
             let is_ours = |&(at, _): &_| report == Some(Report::Named) && Some(at) >= since && !reported(activity);
             activity.last_moved_tab.filter(is_ours).map(|(_, index)| index)
         };
-        let end = cap.at_most(stretched(notice)).at();
+        let end = cap.at_most(scale_for_load(notice)).at();
         self.until_or(end, |activity| reported(activity) || moved_tab(activity).is_some()).await?;
         let moved = moved_tab(&self.activity.borrow());
         if let Some(index) = moved {
-            self.remark(format!("The page sent tab {index} to another address. {}", self.word(Hint::SelectTab)));
+            self.notify(format!("The page sent tab {index} to another address. {}", self.word(Hint::SelectTab)));
         }
         Ok(())
     }

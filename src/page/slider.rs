@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Chord, Tab,
+    Chord, Element, Tab,
     pointer::{Aim, Purpose, shifted},
-    script_rpc::{Element, unless_frame_lost},
+    script_rpc::unless_frame_lost,
     settle::Paint,
     typing::{FIELD_GONE, Field},
 };
@@ -78,7 +78,7 @@ impl Tab {
         let now = match moved.await {
             Err(error) if error.is_document_gone() || matches!(error.kind, ErrorKind::Detached) => {
                 self.settle().await?;
-                self.remark(FIELD_GONE.into());
+                self.notify(FIELD_GONE.into());
                 return Ok(());
             }
             now => now?,
@@ -88,7 +88,7 @@ impl Tab {
         if same(now, before) && !same(now, slider.nearest) {
             fail!("The page rejected the value: {} still holds \"{now}\".{bounds}", field.what);
         } else if !same(now, asked) {
-            self.remark(format!("The slider holds \"{now}\", not \"{asked}\".{bounds}"));
+            self.notify(format!("The slider holds \"{now}\", not \"{asked}\".{bounds}"));
         }
         Ok(())
     }
@@ -125,7 +125,10 @@ impl Tab {
             Ok(false)
         };
         let was_heard: Result<bool> = slid.await;
-        self.let_go(range, aim.as_ref()).await?;
+        self.release_button(frame).await?;
+        if let Some(aim) = &aim {
+            self.lift_guards(aim).await?;
+        }
         unless_frame_lost(self.ask::<()>(frame, "releaseThumb", json!({})).await)?;
         // Any other value is the page's answer, and each further step might be saved.
         if was_heard? {
@@ -140,7 +143,7 @@ impl Tab {
             self.ask_about::<()>(range, "setValue", json!({ "value": value.to_string() })).await?;
             self.tap(frame, Key::Shift).await?;
             if same(self.value_of(range).await?, value) {
-                self.remark(SET_BY_SCRIPT.into());
+                self.notify(SET_BY_SCRIPT.into());
             }
         }
         Ok(())
@@ -241,7 +244,8 @@ impl Tab {
             Ok(())
         };
         let dragged: Result<()> = dragged.await;
-        self.let_go(thumb, Some(&aim)).await?;
+        self.release_button(&thumb.frame).await?;
+        self.lift_guards(&aim).await?;
         dragged?;
         self.settle_after(Paint::Await).await
     }
@@ -256,17 +260,9 @@ impl Tab {
 
     /// Presses at that distance from the aim. The release may come anywhere, so the guard ends here.
     async fn grab(&self, aim: &Aim, dx: f64, dy: f64) -> Result<()> {
-        self.step.lock().unwrap().button_held = Some(Button::Left);
+        self.action.lock().unwrap().button_held = Some(Button::Left);
         let steps = [Input::Move(shifted(&aim.spot, dx, dy)), Input::Down { button: Button::Left, clicks: 1 }];
         self.send(&aim.spot.frame, &steps).await?;
         self.lift_guards(aim).await
-    }
-
-    async fn let_go(&self, slider: &Element, aim: Option<&Aim>) -> Result<()> {
-        self.release_button(&slider.frame).await?;
-        match aim {
-            Some(aim) => self.lift_guards(aim).await,
-            None => Ok(()),
-        }
     }
 }

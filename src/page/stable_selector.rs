@@ -14,7 +14,7 @@ impl Tab {
         let element = self.locate(target).await?;
         let has_frames = self.page.frames().len() > 1;
         let most = if has_frames { SPARES } else { 1 };
-        for selector in self.ask_about::<Vec<String>>(&element, "lasting", json!({ "most": most })).await? {
+        for selector in self.ask_about::<Vec<String>>(&element, "stableSelectors", json!({ "most": most })).await? {
             // The parser would take a tag such as `e1` for a ref, and refuses what is too long.
             let Some(parsed) = Target::from_selector(&selector).ok().filter(|parsed| !parsed.is_ref()) else {
                 continue;
@@ -29,12 +29,12 @@ impl Tab {
 
     /// Whether the last text went into a password field. `None` once it has been asked.
     pub fn take_typed_secret(&self) -> Option<bool> {
-        self.step.lock().unwrap().typed_secret.take()
+        self.action.lock().unwrap().typed_secret.take()
     }
 
     /// Whether a key that is pressed now, on the target if there is one, would go into a password field.
     pub async fn keys_are_secret(&self, target: Option<&Target>) -> Result<bool> {
         let focused = Target::from_selector("input:focus")?;
-        Ok(self.facts_now(target.unwrap_or(&focused)).await?.is_some_and(|facts| facts.secret))
+        Ok(self.info_now(target.unwrap_or(&focused)).await?.is_some_and(|info| info.secret))
     }
 }

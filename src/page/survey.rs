@@ -6,16 +6,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Tab, Target,
-    read::{DEEPEST_FRAME, UNREADABLE_FRAME},
-    screenshot::DocumentSize,
-    script_rpc::{Element, unless_frame_lost},
-    selector::Means,
+    Element, Tab, Target, read::DEEPEST_FRAME, screenshot::DocumentSize, script_rpc::unless_frame_lost,
+    selector::TargetKind, snapshot::UNREADABLE_FRAME,
 };
-use crate::error::Result;
+use crate::{error::Result, timeouts};
 
-/// Trying every control of a large page takes longer than a call usually may.
-const PATIENCE_MS: u64 = 20_000;
 /// In CSS pixels. A picture of a page or an element ends here.
 const LONGEST_PICTURE_SIDE: f64 = 4000.0;
 
@@ -71,20 +66,22 @@ impl Survey {
 impl Tab {
     /// Each of `ignore` is a selector. One with a `*` may be a pattern instead, and then matches nothing here.
     pub async fn survey(&self, target: Option<&Target>, ignore: &[String]) -> Result<Survey> {
-        let selectors = ignore.iter().filter_map(|text| match Target::from_selector(text).ok()?.means {
-            Means::Selector(selector) => Some(json!({ "selector": selector, "isPatternToo": text.contains('*') })),
-            Means::Ref { .. } => None,
+        let selectors = ignore.iter().filter_map(|text| match Target::from_selector(text).ok()?.kind {
+            TargetKind::Selector(selector) => Some(json!({ "selector": selector, "isPatternToo": text.contains('*') })),
+            TargetKind::Ref { .. } => None,
         });
         let ignore: Vec<_> = selectors.collect();
-        self.survey_with(target, &json!({ "ignore": ignore, "isForPicture": false, "limit": PATIENCE_MS })).await
+        self.survey_with(target, &ignore, false).await
     }
 
     /// All that a picture could show, with no control tried.
     pub async fn survey_for_picture(&self) -> Result<Survey> {
-        self.survey_with(None, &json!({ "ignore": [], "isForPicture": true, "limit": PATIENCE_MS })).await
+        self.survey_with(None, &[], true).await
     }
 
-    async fn survey_with(&self, target: Option<&Target>, params: &Value) -> Result<Survey> {
+    async fn survey_with(&self, target: Option<&Target>, ignore: &[Value], is_for_picture: bool) -> Result<Survey> {
+        let limit = timeouts::survey().as_millis();
+        let params = &json!({ "ignore": ignore, "isForPicture": is_for_picture, "limit": limit });
         let read = |scope: Option<Element>| async move {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;

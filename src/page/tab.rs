@@ -1,3 +1,5 @@
+//! A tab: its state, and that of the action under way. The other files of this folder add what can be done to it.
+
 use std::{
     sync::{Arc, Mutex},
     time::{Duration, SystemTime},
@@ -6,12 +8,17 @@ use std::{
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
 use tokio::{sync::watch, time::Instant};
 
-use super::{ContextEvent, RefCounter, ScriptWitness, Secrets, activity::Activity, script_rpc::FrameBook, text::brief};
+use super::{ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable, text::brief};
 use crate::{
     caller::LatestCaller,
     error::{Result, fail},
     hint::Hint,
 };
+
+/// Is told wherever a script of the agent's may have run.
+pub trait ScriptObserver: Send + Sync {
+    fn note_script(&self, page: &dyn Page, frame: &FrameId);
+}
 
 /// What the tabs of a session have in common.
 #[derive(Clone)]
@@ -21,8 +28,8 @@ pub struct TabSettings {
     pub refs: RefCounter,
     /// Taken out of all that is read from a page, before anything cuts or searches it.
     pub secrets: Secrets,
-    pub passwords: super::Passwords,
-    pub witness: Arc<dyn ScriptWitness>,
+    pub passwords: Passwords,
+    pub script_observer: Arc<dyn ScriptObserver>,
     /// How long an action waits for its element.
     pub timeout: Duration,
     pub navigation_timeout: Duration,
@@ -33,43 +40,45 @@ pub struct Tab {
     pub page: Arc<dyn Page>,
     pub(super) settings: TabSettings,
     pub(super) activity: watch::Sender<Activity>,
-    pub(super) frames: Mutex<FrameBook>,
-    pub(super) step: Mutex<Step>,
+    pub(super) frames: Mutex<FrameTable>,
+    pub(super) action: Mutex<ActionState>,
 }
 
 /// The action under way.
-pub(super) struct Step {
-    pub mark: Mark,
+#[derive(Default)]
+pub(super) struct ActionState {
+    pub start: ActionStart,
     /// What to report if a dialog or the tab's end cuts the action short. `None` until it has reached the page.
     done: Option<String>,
-    /// The input that was last committed to is all of the action.
+    /// Nothing of the action is left after the input that was last committed.
     pub is_whole: bool,
     /// Until when the call waits for a busy page.
-    pub patient_until: Instant,
-    remarks: Vec<String>,
+    pub busy_deadline: Option<Instant>,
+    notices: Vec<String>,
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
     pub mouse: Option<engines::Point>,
     pub typed_secret: Option<bool>,
     /// A navigation of ours has begun and nobody has seen its outcome.
-    pub travelling: bool,
-    /// No action has begun, so the mark is still the tab's opening.
+    pub navigation_pending: bool,
+    /// No action has begun, so `start` is still the tab's opening.
     pub is_first: bool,
     /// The page gave an address to another tab, so a new one that is blank won't stay so.
-    pub addressed_tab: bool,
+    pub opened_url: bool,
     title: String,
 }
 
 /// The start of an action. Only work begun after it holds the reply.
 #[derive(Clone, Copy)]
-pub(super) struct Mark {
+pub(super) struct ActionStart {
     pub at: Instant,
     /// The same moment as `Date.now()` gives it.
     pub clock_ms: u128,
 }
 
-impl Mark {
-    fn now() -> Self {
+impl Default for ActionStart {
+    /// Now.
+    fn default() -> Self {
         // Browsers round their clocks down by up to a millisecond or two.
         let clock_ms = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().saturating_sub(2);
         Self { at: Instant::now(), clock_ms }
@@ -78,22 +87,9 @@ impl Mark {
 
 impl Tab {
     pub fn new(page: Arc<dyn Page>, settings: TabSettings) -> Self {
-        let step = Step {
-            mark: Mark::now(),
-            done: None,
-            is_whole: false,
-            patient_until: Instant::now(),
-            remarks: Vec::new(),
-            button_held: None,
-            mouse: None,
-            typed_secret: None,
-            travelling: false,
-            is_first: true,
-            addressed_tab: false,
-            title: String::new(),
-        };
+        let action = ActionState { is_first: true, ..ActionState::default() };
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
-        Self { page, settings, activity, frames: Mutex::default(), step: Mutex::new(step) }
+        Self { page, settings, activity, frames: Mutex::default(), action: Mutex::new(action) }
     }
 
     pub fn word(&self, hint: Hint) -> String {
@@ -101,8 +97,12 @@ impl Tab {
     }
 
     pub fn record(&self, event: &PageEvent) {
-        if let PageEvent::FrameDetached { frame } = event {
-            self.frames.lock().unwrap().forget(frame);
+        match event {
+            PageEvent::Committed { frame, url } => {
+                self.frames.lock().unwrap().record(frame).local_url = url.starts_with("file:").then(|| url.clone());
+            }
+            PageEvent::FrameDetached { frame } => drop(self.frames.lock().unwrap().0.remove(frame)),
+            _ => {}
         }
         self.activity.send_if_modified(|activity| activity.record(event));
         self.follow_forms(event);
@@ -113,8 +113,8 @@ impl Tab {
     }
 
     /// Whether the page has given an address to another tab since this was last asked.
-    pub fn take_addressed_tab(&self) -> bool {
-        std::mem::take(&mut self.step.lock().unwrap().addressed_tab)
+    pub fn take_opened_url(&self) -> bool {
+        std::mem::take(&mut self.action.lock().unwrap().opened_url)
     }
 
     /// Whether a download has begun in the session since this tab opened.
@@ -158,13 +158,13 @@ impl Tab {
         if self.activity.borrow().shows_error && !self.requested_url().is_empty() {
             return self.requested_url();
         }
-        self.page
-            .frames()
-            .into_iter()
-            .next()
-            .map(|frame| frame.url)
-            .filter(|url| !url.is_empty())
-            .unwrap_or("about:blank".into())
+        let url = self.page.frames().into_iter().next().map(|frame| frame.url);
+        url.filter(|url| !url.is_empty()).unwrap_or("about:blank".into())
+    }
+
+    /// The URL of the frame's document, if that is a local file.
+    pub fn local_url(&self, frame: &FrameId) -> Option<String> {
+        self.frames.lock().unwrap().0.get(frame)?.local_url.clone()
     }
 
     /// The last title seen, where the page can't be asked now.
@@ -176,7 +176,7 @@ impl Tab {
             self.page.peek_title().await.inspect(|title| self.remember_title(title));
         } else if self.dialog().is_none()
             && !self.is_busy()
-            && let Some(Ok(title)) = self.pulse().await
+            && let Some(Ok(title)) = self.ping().await
         {
             self.remember_title(&title);
         }
@@ -184,11 +184,11 @@ impl Tab {
     }
 
     pub fn last_title(&self) -> String {
-        self.step.lock().unwrap().title.clone()
+        self.action.lock().unwrap().title.clone()
     }
 
     pub(super) fn remember_title(&self, title: &str) {
-        title.clone_into(&mut self.step.lock().unwrap().title);
+        title.clone_into(&mut self.action.lock().unwrap().title);
     }
 
     /// Waits for a state of the tab, or for its end.
@@ -213,51 +213,51 @@ impl Tab {
 
     /// Starts an action, or another try at it.
     pub(super) fn begin(&self) {
-        let mut step = self.step.lock().unwrap();
-        (step.mark, step.done, step.is_first) = (Mark::now(), None, false);
+        let mut action = self.action.lock().unwrap();
+        (action.start, action.done, action.is_first) = (ActionStart::default(), None, false);
     }
 
     /// To be called just before the input that does the action is sent.
     pub(super) fn commit(&self, summary: &str) {
-        let mut step = self.step.lock().unwrap();
-        (step.done, step.is_whole) = (Some(summary.to_owned()), false);
+        let mut action = self.action.lock().unwrap();
+        (action.done, action.is_whole) = (Some(summary.to_owned()), false);
     }
 
     /// Like [`Self::commit`], where nothing of the action is left after that input.
     pub(super) fn commit_whole(&self, summary: &str) {
         self.commit(summary);
-        self.step.lock().unwrap().is_whole = true;
+        self.action.lock().unwrap().is_whole = true;
     }
 
     /// What the last action did, if it got as far as the page.
     pub fn done(&self) -> Option<String> {
-        self.step.lock().unwrap().done.clone()
+        self.action.lock().unwrap().done.clone()
     }
 
     pub fn forget_done(&self) {
-        self.step.lock().unwrap().done = None;
+        self.action.lock().unwrap().done = None;
     }
 
-    pub(super) fn remark(&self, text: String) {
-        let remarks = &mut self.step.lock().unwrap().remarks;
-        if !remarks.contains(&text) {
-            remarks.push(text);
+    pub(super) fn notify(&self, text: String) {
+        let notices = &mut self.action.lock().unwrap().notices;
+        if !notices.contains(&text) {
+            notices.push(text);
         }
     }
 
-    /// What the agent should know beside an action's result.
-    pub fn take_remarks(&self) -> Vec<String> {
-        std::mem::take(&mut self.step.lock().unwrap().remarks)
+    /// What the agent should know besides an action's result.
+    pub fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut self.action.lock().unwrap().notices)
     }
 
     pub(super) async fn send(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
         let (frame, steps) = (frame.clone(), steps.to_vec());
-        self.deliver(|page, deadline| async move { page.input(&frame, &steps, deadline).await }).await
+        self.send_input(|page, deadline| async move { page.input(&frame, &steps, deadline).await }).await
     }
 
     /// Lets go of the button, if a drag has it down.
     pub(super) async fn release_button(&self, frame: &FrameId) -> Result<()> {
-        let held = self.step.lock().unwrap().button_held.take();
+        let held = self.action.lock().unwrap().button_held.take();
         if let Some(button) = held {
             self.send(frame, &[Input::Up { button, clicks: 1 }]).await?;
         }

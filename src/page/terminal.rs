@@ -4,9 +4,8 @@ use engines::Key;
 use serde_json::json;
 
 use super::{
-    Tab,
+    Element, Tab,
     keys::key_for,
-    script_rpc::Element,
     settle::Paint,
     typing::{Field, Typing},
 };
@@ -59,9 +58,9 @@ impl Tab {
                  Anything else on a terminal's line can't be cleared."
             )),
         };
-        line.into_iter().for_each(|remark| self.remark(remark));
+        line.into_iter().for_each(|notice| self.notify(notice));
         if shown.trim().is_empty() {
-            self.remark("What the terminal shows can't be read as text. Take a screenshot to see it.".into());
+            self.notify("What the terminal shows can't be read as text. Take a screenshot to see it.".into());
         }
         Ok(())
     }

@@ -80,23 +80,23 @@ impl<'a> Excerpt<'a> {
     }
 
     /// The line that says how to read on, if there is more.
-    pub fn sequel(&self) -> Option<String> {
+    pub fn continuation(&self) -> Option<String> {
         let (next, total) = self.more?;
         Some(format!("[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]"))
     }
 }
 
-/// Room for [`Excerpt::sequel`] within a limit.
-const SEQUEL_CHARS: usize = 90;
+/// Room for [`Excerpt::continuation`] within a limit.
+const CONTINUATION_CHARS: usize = 90;
 
 /// One page of `whole`, with the way to the next.
 pub fn page_of(whole: &str, offset: usize, most: usize) -> Result<String> {
     let mut excerpt = Excerpt::of(whole, offset, most)?;
     if excerpt.more.is_some() {
-        excerpt = Excerpt::of(whole, offset, most.saturating_sub(SEQUEL_CHARS).max(most / 2))?;
+        excerpt = Excerpt::of(whole, offset, most.saturating_sub(CONTINUATION_CHARS).max(most / 2))?;
     }
-    Ok(match excerpt.sequel() {
-        Some(sequel) => format!("{}\n{sequel}", excerpt.text.strip_suffix('\n').unwrap_or(excerpt.text)),
+    Ok(match excerpt.continuation() {
+        Some(continuation) => format!("{}\n{continuation}", excerpt.text.strip_suffix('\n').unwrap_or(excerpt.text)),
         None => excerpt.text.to_owned(),
     })
 }

@@ -5,10 +5,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Chord, Click, Tab, Target,
+    Chord, Click, Element, Tab, Target,
+    cpu_load::answer_deadline,
     keys::key_for,
-    load::answer_deadline,
-    script_rpc::{Element, stuck_if_late, unless_frame_lost},
+    script_rpc::{unless_frame_lost, unresponsive_on_timeout},
     settle::Paint,
     text::{first_difference, one_line, quoted},
 };
@@ -101,9 +101,9 @@ impl Field {
 
     /// Whether nothing of the text got in. A mask that gives the old content again from the same digits took it.
     fn rejected(&self, content: &str, expected: &str) -> bool {
-        let essence = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-        let same_in_essence = essence(content) == essence(expected) && !essence(content).is_empty();
-        !self.holds(content, expected) && !same_in_essence && (content == self.before || content.is_empty())
+        let normalize = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let is_same_normalized = normalize(content) == normalize(expected) && !normalize(content).is_empty();
+        !self.holds(content, expected) && !is_same_normalized && (content == self.before || content.is_empty())
     }
 }
 
@@ -122,7 +122,7 @@ impl Tab {
         let read_only_until = Deadline::after(timeouts::read_only_field());
         let prepare = |element| self.prepare_field(element, typing, read_only_until);
         let (element, field) = self.when_ready("type into", target, prepare).await?;
-        self.step.lock().unwrap().typed_secret = Some(field.secret);
+        self.action.lock().unwrap().typed_secret = Some(field.secret);
         let summary = format!("Typed into {}{}.", field.what, if typing.submit { " and pressed Enter" } else { "" });
         self.commit(&format!("Typed into {}.", field.what));
         if field.secret {
@@ -143,7 +143,7 @@ impl Tab {
         }
         if typing.submit {
             self.commit(&summary);
-            self.send(&element.frame, &Chord::of(Key::Enter).press()).await?;
+            self.tap(&element.frame, Key::Enter).await?;
             self.settle().await?;
         }
         Ok(summary)
@@ -161,24 +161,21 @@ impl Tab {
         }
         match content {
             Some(content) if !accepted_at_first && field.rejected(&content, &expected) => {
-                let advice = if typing.slowly {
-                    "Check the form that it wants"
-                } else {
-                    "Check the form that it wants, or try `slowly`"
-                };
-                fail!("The page rejected the text: {} holds {}. {advice}.", field.what, field.show(&content));
+                let (what, held) = (&field.what, field.show(&content));
+                let or_slowly = if typing.slowly { "" } else { ", or try `slowly`" };
+                fail!("The page rejected the text: {what} holds {held}. Check the form that it wants{or_slowly}.");
             }
             Some(content) if field.holds(&content, &expected) => {}
             Some(content) if !field.secret && content.chars().count() > LONGEST_QUOTE => {
-                self.remark(format!("The page changed the text: {}.", first_difference(&content, &expected)));
+                self.notify(format!("The page changed the text: {}.", first_difference(&content, &expected)));
             }
             Some(content) => {
                 let cut_short = !typing.slowly && content.chars().count() == 1 && expected.starts_with(&content);
                 let advice = if cut_short { " For a code with one box for each character, use `slowly`." } else { "" };
-                self.remark(format!("The page changed the text: the field holds {}.{advice}", field.show(&content)));
+                self.notify(format!("The page changed the text: the field holds {}.{advice}", field.show(&content)));
             }
             None if was_read => {}
-            None => self.remark(FIELD_GONE.into()),
+            None => self.notify(FIELD_GONE.into()),
         }
         Ok(())
     }
@@ -194,7 +191,7 @@ impl Tab {
             |focus| json!({ "text": typing.text.replace("\r\n", "\n"), "clear": typing.clear, "focus": focus });
         let mut field: Field = self.ask_about(&element, "prepareField", params(true)).await?;
         if !field.focused && !field.passed_focus && field.kind.needs_focus() {
-            self.press(&Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
+            self.press(None, &Element::held(&element.frame, field.handle), &Click::PLAIN).await?;
         }
         // On getting the focus a field may change its type, value or selection, or pass the focus on.
         if !field.had_focus {
@@ -296,7 +293,7 @@ impl Tab {
     }
 
     pub(super) async fn insert(&self, frame: &FrameId, text: &str) -> Result<()> {
-        self.page.insert_text(frame, text, answer_deadline()).await.map_err(stuck_if_late)
+        self.page.insert_text(frame, text, answer_deadline()).await.map_err(unresponsive_on_timeout)
     }
 
     /// `None` where the field is gone.

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::{
-    Click, Tab, Target,
-    load::answer_deadline,
+    Click, Element, Tab, Target,
+    cpu_load::answer_deadline,
     script::KEY,
-    script_rpc::{Element, stuck_if_late, unless_frame_lost},
+    script_rpc::{unless_frame_lost, unresponsive_on_timeout},
     text::quoted,
 };
 use crate::{
@@ -40,7 +40,7 @@ struct FileInput {
 enum Receipt {
     Files(Vec<String>),
     /// What the input takes instead.
-    Misfit(String),
+    Mismatch(String),
 }
 
 fn list(names: &[impl AsRef<str>]) -> String {
@@ -58,24 +58,24 @@ impl Upload {
     }
 
     /// The summary, for the files that the input got.
-    fn tell(&self, got: &[String], taker: &str) -> Result<String> {
+    fn summarize(&self, got: &[String], receiver: &str) -> Result<String> {
         let names = list(&self.names());
         let Some(expected) = &self.folder_files else {
             if got.len() != self.paths.len() {
                 let got = if got.is_empty() { "no file".into() } else { list(got) };
-                fail!("Offered {names} to {taker}, but the page got {got}.");
+                fail!("Offered {names} to {receiver}, but the page got {got}.");
             }
-            return Ok(format!("Gave {} to {taker}.", list(got)));
+            return Ok(format!("Gave {} to {receiver}.", list(got)));
         };
         let arrived: HashSet<_> = got.iter().collect();
         let missing: Vec<_> = expected.iter().filter(|path| !arrived.contains(path)).collect();
         if missing.len() == expected.len() {
-            fail!("Offered the folder {names} to {taker}, but the page got none of its files.");
+            fail!("Offered the folder {names} to {receiver}, but the page got none of its files.");
         }
         let count = format!("{} file{}", got.len(), if got.len() == 1 { "" } else { "s" });
         let left_out =
             if missing.is_empty() { String::new() } else { format!(" The browser left out {}.", list(&missing)) };
-        Ok(format!("Gave the folder {names} ({count}) to {taker}.{left_out}"))
+        Ok(format!("Gave the folder {names} ({count}) to {receiver}.{left_out}"))
     }
 }
 
@@ -88,14 +88,14 @@ impl Tab {
         let mut params = upload.offer();
         params["target"] = json!(input.as_ref().map(|input| Element::held(&frame, input.handle)));
         self.ask::<()>(&frame, "watchUpload", params).await?;
-        let taker = input.as_ref().map_or("the file chooser", |input| &input.what);
-        let offered = format!("Offered {} to {taker}", list(&upload.names()));
+        let receiver = input.as_ref().map_or("the file chooser", |input| &input.what);
+        let offered = format!("Offered {} to {receiver}", list(&upload.names()));
 
         // Asked for first, since the page may open a dialog or leave as soon as it has the files.
         let mut receipt = pin!(maybe_done(async {
             let receipt = self.upload_receipt(&frame).await;
             if let Some(Receipt::Files(got)) = &receipt {
-                self.commit(&upload.tell(got, taker).unwrap_or_else(|error| error.message));
+                self.commit(&upload.summarize(got, receiver).unwrap_or_else(|error| error.message));
             }
             receipt
         }));
@@ -104,7 +104,11 @@ impl Tab {
             self.commit(&format!("{offered}."));
             let (function, argument) = (&Self::element_getter(), &input.handle.to_string());
             let call = Call { frame: &frame, world: World::Isolated, function, argument };
-            self.page.set_files(call, &upload.paths, answer_deadline()).await.map(|()| true).map_err(stuck_if_late)
+            self.page
+                .set_files(call, &upload.paths, answer_deadline())
+                .await
+                .map(|()| true)
+                .map_err(unresponsive_on_timeout)
         });
         let given = tokio::select! {
             biased;
@@ -123,8 +127,8 @@ impl Tab {
         let not_taken =
             |why: &str| Error::new(ErrorKind::FilesNotTaken, format!("Clicked {target}, but gave it nothing: {why}."));
         let summary = match (receipt, given) {
-            (Some(Receipt::Files(got)), _) => upload.tell(&got, taker)?,
-            (Some(Receipt::Misfit(takes)), _) => return Err(not_taken(&format!("its file chooser {takes}"))),
+            (Some(Receipt::Files(got)), _) => upload.summarize(&got, receiver)?,
+            (Some(Receipt::Mismatch(takes)), _) => return Err(not_taken(&format!("its file chooser {takes}"))),
             (None, Err(error)) => return Err(error),
             (None, Ok(false)) => {
                 return Err(not_taken(

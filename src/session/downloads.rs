@@ -1,55 +1,35 @@
 //! Where downloads end up. A site chooses the name, so no name may leave the folder or replace a file.
 
 use std::{
+    collections::HashMap,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
-use super::{Saved, UserDir, download_guard::too_large, events::Shared};
-use crate::config::Config;
+use super::{Saved, UserDir};
 
 /// In bytes, with room for a number within the usual limit of 255.
 const LONGEST_STEM: usize = 200;
 const LONGEST_EXTENSION: usize = 20;
 const NOT_KEPT: &str = "A replay keeps its downloads only with --downloads-dir.";
 
-pub struct DownloadFolder {
-    output: Option<PathBuf>,
-    /// `--downloads-dir` named it.
-    is_chosen: bool,
-    /// A remote user's downloads go there instead.
-    user_dir: Option<Arc<UserDir>>,
+pub enum Destination {
+    /// The browser is the user's own, and so is its folder for downloads.
+    WhereTheyAre,
+    /// A replay would leave a copy for each engine and run, which nobody asked for.
+    Discard,
+    UserDir(Arc<UserDir>),
+    /// `None` where there is no home folder.
+    Folder(Option<PathBuf>),
 }
 
-impl DownloadFolder {
-    pub fn new(config: &Config, user_dir: Option<Arc<UserDir>>) -> Self {
-        let output = config.file_rules.output_folder.clone();
-        Self { output, is_chosen: config.downloads_dir.is_some(), user_dir }
-    }
-
-    /// The remote user whose downloads these are.
-    pub fn user(&self) -> Option<&str> {
-        self.user_dir.as_ref()?.user()
-    }
-
-    /// Moves a finished download in. A replay would leave a copy for each engine and run, which nobody asked for.
-    pub fn keep(&self, file: &Path, suggested_name: &str, is_replay: bool) -> io::Result<Saved> {
-        let size = fs::metadata(file)?.len();
-        let kept = match (&self.user_dir, &self.output) {
-            _ if is_replay && !self.is_chosen => {
-                fs::remove_file(file).map(|()| Saved::local(safe_name(suggested_name).as_ref(), size).noting(NOT_KEPT))
-            }
-            (Some(user_dir), _) => user_dir.take_download(size, |folder| move_into(folder, file, suggested_name)),
-            (None, Some(folder)) => fs::create_dir_all(folder)
-                .and_then(|()| move_into(folder, file, suggested_name))
-                .map(|path| Saved::local(&path, size))
-                .map_err(|error| io::Error::other(format!("{error}, in {} (--downloads-dir)", folder.display()))),
-            (None, None) => Err(io::Error::other("there is no home folder, so give --downloads-dir")),
-        };
-        kept.inspect_err(|_| drop(fs::remove_file(file)))
-    }
+pub struct Downloads {
+    pub destination: Destination,
+    pub most_bytes: u64,
+    /// By the id of an unfinished download.
+    pub notes: Mutex<HashMap<String, DownloadNote>>,
 }
 
 /// What is known of a download before it ends.
@@ -59,31 +39,49 @@ pub enum DownloadNote {
     Doubted(String),
 }
 
-impl Shared {
-    pub(super) fn refuse_download(&self, id: &str, cause: String) {
-        self.download_notes.lock().unwrap().insert(id.to_owned(), DownloadNote::Refused(cause));
+impl Downloads {
+    pub fn refuse(&self, id: &str, cause: String) {
+        self.notes.lock().unwrap().insert(id.to_owned(), DownloadNote::Refused(cause));
     }
 
-    /// Blocks.
-    pub(super) fn keep_download(&self, id: &str, name: &str, result: Result<PathBuf, String>) -> Result<Saved, String> {
-        let note = self.download_notes.lock().unwrap().remove(id);
-        let unsaved = |error| format!("it could not be saved: {error}");
-        let (file, refusal) = match (result, &note) {
-            (Ok(file), _) if self.is_users => {
-                return file.metadata().map(|about| Saved::local(&file, about.len())).map_err(unsaved);
-            }
-            (Err(_), Some(DownloadNote::Refused(cause))) => return Err(cause.clone()),
-            (Ok(file), Some(DownloadNote::Refused(cause))) => (file, Some(cause.clone())),
-            (result, _) => (result?, None),
+    pub fn too_large(&self) -> String {
+        format!("it passed the {} MB of --max-download", self.most_bytes as f64 / f64::from(1 << 20))
+    }
+
+    /// Moves a finished download to its destination, or deletes it if it was refused. Blocks.
+    pub fn finish(&self, id: &str, name: &str, result: Result<PathBuf, String>) -> Result<Saved, String> {
+        let (refusal, doubt) = match self.notes.lock().unwrap().remove(id) {
+            Some(DownloadNote::Refused(cause)) => (Some(cause), None),
+            Some(DownloadNote::Doubted(doubt)) => (None, Some(doubt)),
+            None => (None, None),
         };
-        // A quick one ends before the guard has looked.
-        let is_too_large = file.metadata().is_ok_and(|about| about.len() > self.max_download);
-        if let Some(cause) = refusal.or(is_too_large.then(|| too_large(self.max_download))) {
-            let _ = fs::remove_file(file);
-            return Err(cause);
-        }
-        let saved = self.downloads.keep(&file, name, self.is_replay).map_err(unsaved)?;
-        Ok(if let Some(DownloadNote::Doubted(doubt)) = note { saved.noting(&doubt) } else { saved })
+        let file = result.map_err(|cause| refusal.clone().unwrap_or(cause))?;
+        let unsaved = |error| format!("it could not be saved: {error}");
+        let size = file.metadata().map(|about| about.len()).map_err(unsaved);
+        // A quick one ends before its size has been polled.
+        let refusal = refusal.or(size.as_ref().is_ok_and(|size| *size > self.most_bytes).then(|| self.too_large()));
+        let saved = match (&self.destination, refusal) {
+            (Destination::WhereTheyAre, _) => return Ok(Saved::local(&file, size?)),
+            (_, Some(cause)) => Err(cause),
+            (Destination::Discard, _) => {
+                let saved = Saved::local(safe_name(name).as_ref(), size?).noting(NOT_KEPT);
+                fs::remove_file(&file).map(|()| saved).map_err(unsaved)
+            }
+            (Destination::UserDir(dir), _) => {
+                dir.take_download(size?, |folder| move_into(folder, &file, name)).map_err(unsaved)
+            }
+            (Destination::Folder(Some(folder)), _) => {
+                let size = size?;
+                let path = fs::create_dir_all(folder).and_then(|()| move_into(folder, &file, name));
+                let in_folder = |error| format!("{}, in {} (--downloads-dir)", unsaved(error), folder.display());
+                path.map(|path| Saved::local(&path, size)).map_err(in_folder)
+            }
+            (Destination::Folder(None), _) => {
+                Err(unsaved(io::Error::other("there is no home folder, so give --downloads-dir")))
+            }
+        };
+        let saved = saved.inspect_err(|_| drop(fs::remove_file(&file)))?;
+        Ok(if let Some(doubt) = doubt { saved.noting(&doubt) } else { saved })
     }
 }
 

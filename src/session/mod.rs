@@ -1,37 +1,36 @@
-//! Named sessions: each an isolated browser context with its tabs, logs, downloads and saved login state.
+//! Named sessions: each an isolated browser context with its tabs, logs, downloads and storage state.
+//!
+//! The registry owns a session, a session owns its context, and the context holds a lease on a browser that the pool
+//! owns. Everything else holds a [`ContextHandle`], which keeps nothing open.
 
-mod attached;
-mod bypass;
+mod actions;
 mod context;
-mod cookie_saver;
 pub(crate) mod dev;
+mod dev_actions;
 mod disk;
-mod download_guard;
 mod downloads;
-mod events;
-mod handle;
-mod local_files;
-mod logs;
 mod pool;
 mod privacy;
 mod recording;
 mod registry;
 mod replay;
+mod report;
 #[expect(clippy::module_inception, reason = "the folder is named after its main type")]
 mod session;
-mod tabs;
+#[cfg(test)]
+mod tests;
+mod trace_capture;
 mod user_dir;
-mod view;
 
 pub(crate) use self::{
+    context::{ContextHandle, Save},
     disk::Disk,
-    handle::ContextHandle,
     pool::Tenant,
     privacy::{Privacy, is_served},
     recording::Recorded,
     registry::Sessions,
     replay::ReplaySessions,
+    report::{PageView, Report, Show},
     session::Session,
     user_dir::{Folder, Saved, UserDir},
-    view::{PageView, Report, Show},
 };

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use url::{Host, Origin, Url};
 
-use crate::page::{ScriptWitness, Secrets};
+use crate::page::{ScriptObserver, Secrets};
 
 /// Past this, a set of sites stands for all of them.
 const MOST_SITES: usize = 10_000;
@@ -224,8 +224,8 @@ impl Privacy {
     }
 
     /// Whether another page that can script this one is altered.
-    pub fn has_altered_kin(&self, page: &PageId) -> bool {
-        self.state().has_altered_kin(page)
+    pub fn has_altered_relative(&self, page: &PageId) -> bool {
+        self.state().has_altered_relative(page)
     }
 
     pub(super) fn follow(&self, event: &Event) {
@@ -254,13 +254,13 @@ impl Privacy {
     }
 
     /// The session has closed, and its documents with it.
-    pub(super) fn start_afresh(&self) {
+    pub(super) fn reset(&self) {
         self.end_hand_off();
         *self.state() = State::default();
     }
 }
 
-impl ScriptWitness for Privacy {
+impl ScriptObserver for Privacy {
     fn note_script(&self, page: &dyn Page, frame: &FrameId) {
         let frames = page.frames();
         let find = |id: &FrameId| frames.iter().find(|frame| frame.id == *id);
@@ -281,13 +281,13 @@ impl State {
         self.pages.values_mut().for_each(|page| page.altered |= Some(&page.family) == family.as_ref());
     }
 
-    fn has_altered_kin(&self, id: &PageId) -> bool {
+    fn has_altered_relative(&self, id: &PageId) -> bool {
         let family = self.pages.get(id).map(|page| &page.family);
         self.pages.iter().any(|(other, page)| other != id && Some(&page.family) == family && page.altered)
     }
 
     fn leave_document(&mut self, id: &PageId, frame: &FrameId, next_is_served: bool) {
-        let in_reach = self.has_altered_kin(id);
+        let in_reach = self.has_altered_relative(id);
         let Some(page) = self.pages.get_mut(id) else { return };
         if *frame == page.main_frame {
             page.filled.clear();

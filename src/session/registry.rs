@@ -1,4 +1,4 @@
-//! The sessions of one user, by name. Calls in one session take turns; different sessions run side by side.
+//! Owns the sessions of one user, by name. Calls in one session take turns; different sessions run side by side.
 
 use std::{
     collections::BTreeMap,
@@ -10,7 +10,7 @@ use std::{
 use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use super::{Privacy, Session, Tenant, UserDir, cookie_saver::CookieSaver, pool::BrowserPool};
+use super::{ContextHandle, Privacy, Session, Tenant, UserDir, context::Save, pool::BrowserPool, session::Purpose};
 use crate::{
     caller::Caller,
     config::Config,
@@ -25,7 +25,7 @@ const MOST_OPEN_SESSIONS: usize = 32;
 const MOST_NAMES: usize = 10_000;
 const LONGEST_NAME: usize = 100;
 /// A save with no call behind it waits this many times as long as the last one took. On WebKit one can take seconds.
-const REST_PER_SAVE: u32 = 10;
+const PAUSE_PER_SAVE: u32 = 10;
 
 pub struct Sessions {
     pub(super) pool: Arc<BrowserPool>,
@@ -35,7 +35,7 @@ pub struct Sessions {
 struct Slot {
     /// Tokio's mutex is fair, which keeps calls in order.
     session: Arc<tokio::sync::Mutex<Session>>,
-    cookie_saver: Arc<CookieSaver>,
+    handle: Arc<Mutex<Option<ContextHandle>>>,
     privacy: Arc<Privacy>,
     status: Mutex<Status>,
 }
@@ -45,13 +45,12 @@ struct Slot {
 struct Status {
     /// Present while it is open.
     engine: Option<EngineKind>,
-    /// Running or waiting.
+    /// The calls that are running or waiting.
     calls: usize,
     last_used: Option<Instant>,
-    keeps_login: bool,
     save_due: bool,
     save_failed: bool,
-    rests_until: Option<Instant>,
+    next_save_after: Option<Instant>,
     is_closing: bool,
     /// Why it was closed, for the next reply.
     notice: Option<String>,
@@ -93,7 +92,7 @@ impl Sessions {
         Ok(Turn { session, call, _active: ActiveCall::begin() })
     }
 
-    /// That of a session that has been used, without waiting for its turn.
+    /// Does not wait for the turn. `None` for a session that was never used.
     pub fn privacy_of(&self, name: Option<&str>) -> Option<Arc<Privacy>> {
         Some(self.slots.lock().unwrap().get(name.unwrap_or(&self.config().default_session))?.privacy.clone())
     }
@@ -125,9 +124,9 @@ impl Sessions {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
         }
         let slot = slots.entry(name.to_owned()).or_insert_with(|| {
-            let session = Session::new(name.to_owned(), self.pool.clone(), caller.clone());
-            let (cookie_saver, privacy) = (session.cookie_saver.clone(), session.privacy.clone());
-            Arc::new(Slot { session: Arc::new(session.into()), cookie_saver, privacy, status: Mutex::default() })
+            let session = Session::new(name, &self.pool, caller.clone(), Purpose::Agent);
+            let (handle, privacy) = (session.handle.clone(), session.privacy.clone());
+            Arc::new(Slot { session: Arc::new(session.into()), handle, privacy, status: Mutex::default() })
         });
         slot.status().calls += 1;
         Ok(CountedCall(slot.clone()))
@@ -185,26 +184,28 @@ impl Sessions {
         }
     }
 
-    /// For what pages change by themselves, and during a long call.
+    /// Schedules a save, for what pages change by themselves or during a long call.
     pub fn save_state_soon(&self) {
-        let is_rested = |slot: &&Arc<Slot>| slot.status().rests_until < Some(Instant::now());
-        self.slots.lock().unwrap().values().filter(is_rested).for_each(Slot::save_soon);
+        let may_save = |slot: &&Arc<Slot>| slot.status().next_save_after < Some(Instant::now());
+        self.slots.lock().unwrap().values().filter(may_save).for_each(Slot::save_soon);
     }
 
-    /// Saves and closes every session. Calls under way must have been cancelled.
+    /// Saves and closes every session, and waits for all that cancelled calls left to close.
+    /// Calls under way must have been cancelled.
     pub async fn shut_down(&self) {
         let slots = std::mem::take(&mut *self.slots.lock().unwrap());
         let close = |slot: Arc<Slot>| async move {
             let mut session = slot.session.lock().await;
             // The lines after the first can hold links, which stay out of logs.
-            if let Some(notices) = session.save_unstopped_trace().await {
-                tracing::info!("{}", notices.lines().next().unwrap_or_default());
+            if let Some(summary) = session.save_unstopped_trace().await {
+                tracing::info!("{}", summary.lines().next().unwrap_or_default());
             }
             if let Err(error) = session.close().await {
                 tracing::error!("{}", error.message);
             }
         };
         futures_util::future::join_all(slots.into_values().map(close)).await;
+        self.pool.wait_for_cleanups().await;
     }
 }
 
@@ -228,59 +229,63 @@ impl Slot {
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
                 let trace =
-                    session.save_unstopped_trace().await.map(|notices| format!("\n{notices}")).unwrap_or_default();
-                let logins = match session.close().await.inspect_err(|error| tracing::error!("{}", error.message)) {
+                    session.save_unstopped_trace().await.map(|summary| format!("\n{summary}")).unwrap_or_default();
+                let persists_state = session.running().is_some_and(|context| context.persists_state());
+                let what = match session.close().await.inspect_err(|error| tracing::error!("{}", error.message)) {
                     Err(error) => format!("Its tabs are gone. {}.", error.message),
-                    Ok(_) if self.status().keeps_login => "Its logins were kept, and its tabs are gone.".into(),
+                    Ok(_) if persists_state => "Its logins were kept, and its tabs are gone.".into(),
                     Ok(_) => "Its tabs and logins are gone.".into(),
                 };
                 let mut status = self.status();
                 status.notice =
-                    Some(format!("This session had been closed {when}. {logins}{}{trace}", place.unwrap_or_default()));
+                    Some(format!("This session had been closed {when}. {what}{}{trace}", place.unwrap_or_default()));
                 status.engine = None;
             }
             self.status().is_closing = false;
         });
     }
 
+    /// The open context, if its storage state is to be saved now. A save can open pages of its own, which would get in
+    /// the way of a person in control. Their Done saves.
+    fn context_to_save(&self) -> Option<ContextHandle> {
+        self.handle.lock().unwrap().clone().filter(|handle| handle.persists_state() && !self.privacy.is_handed_over())
+    }
+
     fn save_soon(self: &Arc<Self>) {
-        // A save can open pages of its own, which would get in a person's way. Their Done saves.
-        let is_wanted = self.cookie_saver.has_work() && !self.privacy.is_handed_over();
-        if is_wanted && !std::mem::replace(&mut self.status().save_due, true) {
+        if self.context_to_save().is_some() && !std::mem::replace(&mut self.status().save_due, true) {
             tokio::spawn(self.clone().save_after_delay());
         }
     }
 
     async fn save_after_delay(self: Arc<Self>) {
         tokio::time::sleep(timeouts::save_delay()).await;
-        let (mut turn, mut patience) = (pin!(self.session.lock()), timeouts::save_turn());
+        let (mut turn, mut wait) = (pin!(self.session.lock()), timeouts::save_turn());
         let session = loop {
-            if let Ok(session) = tokio::time::timeout(patience, &mut turn).await {
+            if let Ok(session) = tokio::time::timeout(wait, &mut turn).await {
                 break session;
             }
             let began = Instant::now();
-            // A failure that lasts is reported by the save below.
-            if !self.privacy.is_handed_over() {
-                let _ = self.cookie_saver.save().await;
+            if let Some(context) = self.context_to_save().filter(|context| context.tabs().lost.is_none()) {
+                // A failure that lasts is reported by the save below.
+                let _ = context.save_state(Save::Cookies).await;
             }
-            patience = timeouts::save_turn().max(rest_after(began));
+            wait = timeouts::save_turn().max(pause_after(began));
         };
-        if let Some(window) = session.running().filter(|_| !self.privacy.is_handed_over()) {
-            // A page that waits for a dialog can't be read; the call that answers it brings the next save.
-            let (began, has_dialog) = (Instant::now(), window.tabs().with_dialog().is_some());
-            let saved = if has_dialog { self.cookie_saver.save().await } else { window.save_login().await };
-            self.status().rests_until = Some(Instant::now() + rest_after(began));
+        if let Some(context) = session.running().filter(|it| it.lost().is_none() && !self.privacy.is_handed_over()) {
+            // The call that answers a dialog brings the next save.
+            let (began, saved) = (Instant::now(), context.save_state(Save::Readable).await);
+            self.status().next_save_after = Some(Instant::now() + pause_after(began));
             if let (false, Err(error)) = (std::mem::replace(&mut self.status().save_failed, saved.is_err()), saved) {
                 tracing::warn!("{}", error.message);
-                window.tell(error.message);
+                context.notify(error.message);
             }
         }
         self.status().save_due = false;
     }
 }
 
-fn rest_after(save_began: Instant) -> Duration {
-    timeouts::longest_save_pause().min(save_began.elapsed() * REST_PER_SAVE)
+fn pause_after(save_began: Instant) -> Duration {
+    timeouts::longest_save_pause().min(save_began.elapsed() * PAUSE_PER_SAVE)
 }
 
 fn current_url(session: &Session) -> Option<String> {
@@ -300,11 +305,7 @@ impl Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let window = self.session.running();
-        let mut status = self.call.0.status();
-        status.engine = window.map(|window| window.engine);
-        status.keeps_login = window.is_some_and(|window| window.keeps_login());
-        drop(status);
+        self.call.0.status().engine = self.session.running().map(|context| context.engine);
         self.call.0.save_soon();
     }
 }

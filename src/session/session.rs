@@ -1,28 +1,30 @@
-//! One session. It starts on first use, and starts again after a close or a crash.
+//! One session, which owns its context. It starts on first use, and starts again after a close or a crash.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::{Arc, Mutex};
 
-use engines::{Deadline, DialogKind, EngineKind, Error as EngineError, Ownership};
-
+use engines::{ContextOptions, Deadline, EngineKind, PageId, Size};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{
     Disk, Privacy,
-    context::SessionContext,
-    cookie_saver::CookieSaver,
+    context::{ContextHandle, ContextSettings, SessionContext},
     dev::DevState,
+    downloads::Destination,
     pool::BrowserPool,
     recording::Recording,
-    replay::Purpose,
-    tabs::Notice,
-    view::{Seen, describe_dialog},
 };
 use crate::{
     caller::{Caller, LatestCaller},
     config::Config,
     error::{Error, ErrorKind, Result, fail},
     hint::Hint,
-    page::{Navigation, RefCounter, Tab, text::brief},
+    page::{
+        RefCounter,
+        snapshot::{Shown, Snapshot},
+        text::brief,
+    },
+    storage_state::{self, PersistedState},
     timeouts,
 };
 
@@ -32,40 +34,56 @@ pub struct Session {
     pub privacy: Arc<Privacy>,
     pub dev: Arc<DevState>,
     pub recording: Recording,
-    pub(super) purpose: Purpose,
-    pub(super) pool: Arc<BrowserPool>,
+    purpose: Purpose,
+    pool: Arc<BrowserPool>,
     /// The engine of its last start.
     engine: Option<EngineKind>,
-    pub(super) refs: RefCounter,
-    pub(super) window: Option<SessionContext>,
-    pub(super) cookie_saver: Arc<CookieSaver>,
-    pub(super) seen: Option<Seen>,
+    refs: RefCounter,
+    context: Option<SessionContext>,
+    /// Lets the registry reach the open context while a call has the session.
+    pub(super) handle: Arc<Mutex<Option<ContextHandle>>>,
+    /// Fires when the last context is gone. The next one needs its profile, its saved state and its permit.
+    released: Option<CancellationToken>,
+    pub(super) last_snapshot: Option<LastSnapshot>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Agent,
+    /// With this engine and viewport.
+    Replay(EngineKind, Size),
+    /// Lets a tool check its arguments, and starts nothing.
+    DryRun,
+}
+
+/// The page as the agent knows it.
+pub struct LastSnapshot {
+    pub document: (PageId, u64),
+    pub snapshot: Snapshot,
+    /// `None` if it was shown all of it.
+    pub shown: Option<Shown>,
+}
+
 impl Session {
-    pub(super) fn new(name: String, pool: Arc<BrowserPool>, caller: Arc<Caller>) -> Self {
+    pub(super) fn new(name: &str, pool: &Arc<BrowserPool>, caller: Arc<Caller>, purpose: Purpose) -> Self {
         Self {
-            name,
+            name: name.into(),
             caller: LatestCaller::new(caller),
             privacy: Arc::new(Privacy::new(pool.secrets.clone())),
             dev: Arc::default(),
             recording: Recording::default(),
-            purpose: Purpose::Agent,
-            pool,
-            engine: None,
+            purpose,
+            pool: pool.clone(),
+            engine: if let Purpose::Replay(engine, _) = purpose { Some(engine) } else { None },
             refs: RefCounter::default(),
-            window: None,
-            cookie_saver: Arc::default(),
-            seen: None,
+            context: None,
+            handle: Arc::default(),
+            released: None,
+            last_snapshot: None,
             last_result: None,
         }
-    }
-
-    /// It has the default name, which is the one that loads `--storage-state`.
-    pub(super) fn staged(pool: Arc<BrowserPool>, caller: Arc<Caller>, engine: EngineKind, purpose: Purpose) -> Self {
-        Self { engine: Some(engine), purpose, ..Self::new(pool.config.default_session.clone(), pool, caller) }
     }
 
     pub fn is_for_agent(&self) -> bool {
@@ -93,244 +111,131 @@ impl Session {
         &self.pool.config
     }
 
-    /// The window, if the session is started.
+    /// The context, if the session is started.
     pub fn running(&self) -> Option<&SessionContext> {
-        self.window.as_ref()
+        self.context.as_ref()
+    }
+
+    /// Starts the session if it works in the user's browser, which has tabs before any call opens one.
+    pub async fn attach(&mut self) -> Result<()> {
+        if self.config().connect.is_some() && self.name == self.config().default_session {
+            self.start(None).await?;
+        }
+        Ok(())
     }
 
     pub async fn start(&mut self, wanted: Option<EngineKind>) -> Result<&SessionContext> {
-        let lost = self.running().and_then(|window| Some((window.lost()?, window.tabs().last_url.clone())));
+        let lost = self.running().and_then(|context| Some((context.lost()?, context.tabs().last_url.clone())));
         if lost.is_some() {
-            let dev = self.dev.clone();
-            let closed = self.close().await;
-            self.dev = dev;
-            closed?;
+            self.forget_pages();
+            self.close_context().await?;
         }
-        let window = match self.window.take() {
-            Some(window) => window,
-            None if self.purpose == Purpose::Rehearsal => {
+        let context = match self.context.take() {
+            Some(context) => context,
+            None if self.purpose == Purpose::DryRun => {
                 return Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser."));
             }
             None => {
-                let engine = wanted.or(self.engine).map_or_else(|| self.pool.default_engine(), Ok)?;
-                SessionContext::open(self, engine).await?
+                self.wait_for_release().await;
+                let opened = self.open(wanted).await;
+                if opened.is_err() {
+                    self.wait_for_release().await;
+                }
+                opened?
             }
         };
-        self.engine = Some(window.engine);
-        self.cookie_saver.follow(&window);
-        let window = self.window.insert(window);
+        self.engine = Some(context.engine);
+        *self.handle.lock().unwrap() = Some(context.handle());
+        let context = self.context.insert(context);
         if let Some((cause, url)) = lost {
-            let logins = if window.keeps_login() {
+            let what = if context.persists_state() {
                 "Its tabs are lost; its saved logins were loaded."
             } else {
                 "Its tabs and logins are lost."
             };
             let place = url.map(|url| format!(" It was on {}", brief(&url, 500))).unwrap_or_default();
-            window.tell(format!("The browser had ended ({cause}), so a new one was started. {logins}{place}"));
+            context.notify(format!("The browser had ended ({cause}), so a new one was started. {what}{place}"));
         }
-        match wanted {
-            Some(wanted) if wanted != window.engine => {
-                fail!(
-                    Hint::SwitchEngine(wanted) => "This session runs on {}.",
-                    window.engine
-                )
-            }
-            _ => Ok(window),
+        match wanted.filter(|wanted| *wanted != context.engine) {
+            Some(wanted) => fail!(Hint::SwitchEngine(wanted) => "This session runs on {}.", context.engine),
+            None => Ok(context),
         }
     }
 
-    /// Returns whether there was anything to close.
+    async fn open(&mut self, wanted: Option<EngineKind>) -> Result<SessionContext> {
+        let (pool, config) = (&self.pool, &self.pool.config);
+        let engine = wanted.or(self.engine).map_or_else(|| pool.default_engine(), Ok)?;
+        let (is_default, is_for_agent) = (self.name == config.default_session, self.is_for_agent());
+        // A replay starts from `--storage-state`, and saves nothing.
+        let seed =
+            storage_state::Settings { storage_state: config.storage.storage_state.clone(), ..Default::default() };
+        let storage = if is_for_agent { &config.storage } else { &seed };
+        let persisted = PersistedState::open(storage, &self.name, is_default, engine).map_err(Error::failed)?;
+        let persistent = is_default && storage.profile.is_some();
+        let users_browser = config.connect.as_ref().filter(|_| is_default && is_for_agent);
+        let deadline = Deadline::after(timeouts::browser_start());
+        let lease = match users_browser {
+            Some(address) => pool.attach(address, deadline).await?,
+            None => pool.lease(engine, persistent, deadline).await?,
+        };
+        self.released = Some(lease.released.clone());
+
+        let viewport = if let Purpose::Replay(_, size) = self.purpose { size } else { config.context.viewport };
+        let settings = ContextSettings {
+            options: ContextOptions { persistent, viewport, ..config.context.clone() },
+            downloads: match &pool.tenant {
+                _ if users_browser.is_some() => Destination::WhereTheyAre,
+                _ if !is_for_agent && config.downloads_dir.is_none() => Destination::Discard,
+                Some(tenant) => Destination::UserDir(tenant.user_dir.clone()),
+                None => Destination::Folder(config.file_rules.output_folder.clone()),
+            },
+            persisted: persisted.map(Arc::new),
+            caller: self.caller.clone(),
+            refs: self.refs.clone(),
+            privacy: self.privacy.clone(),
+            dev: self.dev.clone(),
+        };
+        let context = SessionContext::open(pool, lease, settings, deadline).await?;
+        if users_browser.is_some() {
+            context.select_front_tab().await;
+        }
+        Ok(context)
+    }
+
+    /// Returns whether there was anything to close. Once begun, a close goes on even if the call is cancelled.
     pub async fn close(&mut self) -> Result<bool> {
-        (self.seen, self.last_result) = (None, None);
-        self.privacy.start_afresh();
         self.dev = Arc::default();
+        self.forget_pages();
+        self.close_context().await
+    }
+
+    fn forget_pages(&mut self) {
+        (self.last_snapshot, self.last_result) = (None, None);
+        self.privacy.reset();
         // A remote user may leave thousands of closed sessions behind.
         if self.pool.tenant.is_some() && self.name != self.config().default_session {
             self.recording = Recording::default();
         }
-        match self.window.take() {
-            Some(window) => window.close().await.map(|()| true),
-            None => Ok(false),
-        }
     }
 
-    /// The current tab, ready for a tool.
-    pub async fn tab(&mut self) -> Result<Arc<Tab>> {
-        let tab = self.usable_tab().await?;
-        tab.renew_busy_wait(self.patience());
-        Ok(tab)
-    }
-
-    async fn usable_tab(&mut self) -> Result<Arc<Tab>> {
-        let window = self.start(None).await?;
-        window.refuse_during_dialog()?;
-        let current = window.tabs().current();
-        match current {
-            Some(tab) if tab.ended().is_some() => {
-                let url = brief(&tab.url(), 500);
-                window.tell(format!("The page had crashed, so its tab was replaced with a blank one. It was on {url}"));
-                window.replace_tab(&tab).await
+    pub(super) async fn close_context(&mut self) -> Result<bool> {
+        *self.handle.lock().unwrap() = None;
+        let Some(context) = self.context.take() else {
+            self.wait_for_release().await;
+            return Ok(false);
+        };
+        let (sender, outcome) = tokio::sync::oneshot::channel();
+        self.pool.spawn_cleanup(async move {
+            if let Err(Err(unheard)) = sender.send(context.close().await) {
+                tracing::error!("{}", unheard.message);
             }
-            Some(tab) => {
-                self.wake(&tab).await?;
-                let window = self.running().ok_or(EngineError::PageClosed)?;
-                let tab = window.leave_refused_file().await?.unwrap_or(tab);
-                tab.drop_cancelled_navigation().await.map(|()| tab.clone())
-            }
-            None => Ok(window.new_tab().await?.1),
-        }
+        });
+        outcome.await.map_err(Error::failed)?.map(|()| true)
     }
 
-    /// Runs an action, which returns its summary. One that opens a dialog or closes its tab has still been done.
-    pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<String> {
-        self.race(tab, action).await?.map_or_else(Ok, Ok)
-    }
-
-    /// Runs something that only reads the page.
-    pub async fn read<T>(&self, tab: &Tab, reading: impl Future<Output = Result<T>>) -> Result<T> {
-        self.race(tab, reading).await?.map_err(Error::failed)
-    }
-
-    /// Races work against a dialog, the end of the tab and a busy page. The inner `Err` is the summary of an action
-    /// that reached the page and was then cut short.
-    pub async fn race<T>(&self, tab: &Tab, work: impl Future<Output = Result<T>>) -> Result<Result<T, String>> {
-        let window = self.running().ok_or(EngineError::PageClosed)?;
-        tab.forget_done();
-        let outcome = tokio::select! {
-            biased;
-            () = window.until(|tabs| tabs.with_dialog().is_some()) => None,
-            result = work => Some(result),
-        };
-        match (outcome, tab.done()) {
-            (None | Some(Err(Error { kind: ErrorKind::Engine(EngineError::PageClosed), .. })), Some(summary)) => {
-                Ok(Err(summary))
-            }
-            (None, None) => {
-                fail!(Hint::AnswerDialogAndRetry => "A dialog opened before this could be done.")
-            }
-            (Some(Err(Error { kind: ErrorKind::Unresponsive, .. })), _) => tab.cut_short_by_busy().map(Err),
-            (Some(result), _) => result.map(Ok),
+    async fn wait_for_release(&self) {
+        if let Some(released) = &self.released {
+            released.cancelled().await;
         }
-    }
-
-    pub async fn navigate(&mut self, navigation: &Navigation) -> Result<String> {
-        if let Navigation::To(_) = navigation {
-            self.spare_untouched_tab().await?;
-        }
-        let tab = self.tab().await?;
-        let window = self.running().ok_or(EngineError::PageClosed)?;
-        if matches!(navigation, Navigation::To(url) if url.scheme() == "file") {
-            window.filter_files().await?;
-        }
-        tab.check_navigation(navigation)?;
-        let (tab, navigation) = match self.read(&tab, async { Ok(tab.prepare_to_leave().await) }).await? {
-            true => (tab, navigation.clone()),
-            false => self.leave_busy_page(window, tab, navigation).await?,
-        };
-        let result = self.act(&tab, tab.navigate(&navigation)).await;
-        let failed_url = window
-            .tabs()
-            .notices
-            .extract_if(.., |notices| result.is_err() && matches!(notices, Notice::NavigationFailed { .. }))
-            .last();
-        // To the browser, whatever the proxy refuses is just a network error.
-        match (failed_url, &window.proxy) {
-            (Some(Notice::NavigationFailed { url, .. }), Some(proxy)) => {
-                proxy.failure(&url).map_or(result, |cause| Err(Error::failed(cause)))
-            }
-            _ => result,
-        }
-    }
-
-    /// Returns the tab to go on in, and the journey that leads to the same place from there.
-    async fn leave_busy_page(
-        &self,
-        window: &SessionContext,
-        tab: Arc<Tab>,
-        navigation: &Navigation,
-    ) -> Result<(Arc<Tab>, Navigation)> {
-        let destination = match navigation {
-            _ if tab.stays_in_document(navigation) => None,
-            Navigation::To(url) => Some(url.clone()),
-            Navigation::Back => tab.previous_url(),
-            Navigation::Reload => tab.url().parse().ok(),
-            Navigation::Forward | Navigation::Resend => None,
-        };
-        // The script may be about to save something.
-        if self.read(&tab, async { Ok(tab.wait_until_responsive().await.is_ok()) }).await? {
-            return Ok((tab, navigation.clone()));
-        }
-        // Only a journey that is sure to leave the page may end its script.
-        let Some(destination) = destination else {
-            return Err(tab.busy_error().context("Did not navigate, since this step may need the page. "));
-        };
-        if tab.interrupt().await {
-            tab.renew_busy_wait(self.patience());
-            window.tell("The page was busy, so its script was ended to leave it.".into());
-            return Ok((tab, navigation.clone()));
-        }
-        let new = window.replace_tab(&tab).await?;
-        new.renew_busy_wait(self.patience());
-        window.tell(
-            "The page was busy, so its tab was replaced to leave it. The new one has no history or session storage."
-                .into(),
-        );
-        Ok((new, Navigation::To(destination)))
-    }
-
-    /// How long a call waits for a busy page. A flow has nobody to decide to wait longer.
-    fn patience(&self) -> Duration {
-        if self.is_for_agent() { timeouts::busy_page_wait() } else { self.config().navigation_timeout }
-    }
-
-    pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {
-        let open = self.running().and_then(|window| window.tabs().with_dialog());
-        let Some((_, tab)) = open else { fail!(Hint::ClickDrawnDialog => "No dialog is open.") };
-        let dialog = tab.dialog().ok_or(EngineError::NoDialog)?;
-        if text.is_some_and(|text| !text.is_empty()) && dialog.kind != DialogKind::Prompt {
-            fail!("promptText is for a prompt, and this is {}. Call again without it.", describe_dialog(&dialog));
-        }
-        let summary = tab.answer_dialog(accept, text).await?;
-        let rest = async {
-            tab.resume(&summary).await?;
-            Ok(summary.clone())
-        };
-        // The next of several dialogs may be open already.
-        match self.act(&tab, rest).await {
-            Err(_) if tab.dialog().is_some() => Ok(summary),
-            result => result,
-        }
-    }
-
-    fn tab_at(&self, index: Option<usize>) -> Result<(usize, Arc<Tab>)> {
-        let Some(tabs) = self.running().map(SessionContext::tabs).filter(|tabs| !tabs.list.is_empty()) else {
-            fail!(Hint::OpenTab => "No tab is open.");
-        };
-        let index = index.unwrap_or(tabs.current);
-        match tabs.list.get(index) {
-            Some(tab) => Ok((index, tab.clone())),
-            None => fail!("There is no tab {index}. The indexes go from 0 to {}.", tabs.list.len() - 1),
-        }
-    }
-
-    pub async fn select_tab(&mut self, index: usize) -> Result<String> {
-        let (_, tab) = self.tab_at(Some(index))?;
-        self.running().into_iter().for_each(|window| window.tabs().current = index);
-        if tab.dialog().is_none() && tab.ended().is_none() {
-            tab.activate(Deadline::after(timeouts::tab_command())).await?;
-            // The news tells of a dialog that the loading page opens.
-            self.read(&tab, tab.catch_up()).await.or_else(|error| tab.dialog().map(drop).ok_or(error))?;
-        }
-        Ok(format!("Selected tab {index}."))
-    }
-
-    /// The reply's news tells which tab closed.
-    pub async fn close_tab(&mut self, index: Option<usize>) -> Result<()> {
-        let (_, tab) = self.tab_at(index)?;
-        // The script would outlive its tab in a process that other tabs share.
-        if tab.is_busy() && tab.page.ownership() == Ownership::Own {
-            tab.interrupt().await;
-        }
-        Ok(tab.page.close(Deadline::after(timeouts::tab_command())).await?)
     }
 }

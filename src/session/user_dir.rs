@@ -62,7 +62,7 @@ impl fmt::Display for Saved {
     }
 }
 
-/// Makes a link to a file, from its path within the home.
+/// Makes a link to a file, from its path within the folder.
 type Linker = Box<dyn Fn(&Path) -> String + Send + Sync>;
 
 pub struct UserDir {
@@ -82,11 +82,6 @@ struct Usage {
 impl UserDir {
     pub fn new(root: PathBuf, most_bytes: u64, linker: Linker) -> Self {
         Self { root, most_bytes, linker, writing: Mutex::default() }
-    }
-
-    /// The folder is named for its user.
-    pub fn user(&self) -> Option<&str> {
-        self.root.file_name()?.to_str()
     }
 
     /// The full path for a path argument. One that names none of the folders is in `usual`.

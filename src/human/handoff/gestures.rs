@@ -5,14 +5,12 @@ use std::{ops::RangeInclusive, sync::Arc};
 use engines::{Button, Deadline, Input, Navigated, Point, Size};
 use serde::Deserialize;
 
-use super::HandOff;
 use crate::{
     error::{Error, Result, fail},
-    page::{Chord, DropDown, Tab, is_withheld},
+    page::{Chord, DropDown, Tab, is_resend_blocked},
     timeouts,
 };
 
-const MOST_GESTURES: usize = 200;
 const LONGEST_TYPING: usize = 1000;
 const LONGEST_SCROLL: f64 = 10_000.0;
 const VIEWPORT_SIDES: RangeInclusive<u32> = 320..=2560;
@@ -74,7 +72,7 @@ pub struct Press {
 
 /// What one gesture leaves for the next.
 #[derive(Default)]
-pub struct Hands {
+pub struct InputState {
     pressed_in: Option<Arc<Tab>>,
     pub drop_down: Option<(Arc<Tab>, DropDown)>,
     /// With the document that each had then.
@@ -85,53 +83,16 @@ pub struct Hands {
     fitted: Vec<(Arc<Tab>, Size)>,
 }
 
-impl HandOff {
-    /// In order, up to the first that fails.
-    pub(super) async fn perform(&self, hands: &mut Hands, gestures: Vec<Gesture>) -> Result<()> {
-        if gestures.len() > MOST_GESTURES {
-            fail!("A request has at most {MOST_GESTURES} events.");
-        }
-        for gesture in gestures {
-            let result = self.perform_one(hands, gesture).await;
-            self.input_sent.notify_one();
-            result?;
-        }
-        Ok(())
-    }
-
-    async fn perform_one(&self, hands: &mut Hands, gesture: Gesture) -> Result<()> {
-        let with_dialog = self.handle.tabs().with_dialog();
-        let Some(tab) = self.shown_tab() else { fail!("No page is open.") };
-        match (gesture, with_dialog) {
-            (Gesture::Tab { index }, _) => self.show_tab(index),
-            (Gesture::Dialog { accept, text }, Some((_, tab))) => {
-                drop(tab.answer_dialog(accept, text.as_deref()).await?)
-            }
-            (Gesture::Move(_) | Gesture::Up { .. }, Some(_)) => {}
-            (_, Some(_)) => fail!("A dialog is open."),
-            (gesture, None) => {
-                // These come after a press that has already made the page leave.
-                let is_afterthought = matches!(gesture, Gesture::Move(_) | Gesture::Up { .. });
-                match self.unless_dialog(hands.perform(&tab, gesture)).await {
-                    Some(Err(error)) if !is_afterthought => return Err(error),
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Hands {
-    fn arrive(&mut self, outcome: engines::Result<Navigated>) -> Result<()> {
+impl InputState {
+    fn note_navigation(&mut self, outcome: engines::Result<Navigated>) -> Result<()> {
         match outcome {
-            Err(error) if is_withheld(&error) => self.withheld_form = true,
+            Err(error) if is_resend_blocked(&error) => self.withheld_form = true,
             outcome => drop(outcome?),
         }
         Ok(())
     }
 
-    async fn perform(&mut self, tab: &Arc<Tab>, gesture: Gesture) -> Result<()> {
+    pub async fn perform(&mut self, tab: &Arc<Tab>, gesture: Gesture) -> Result<()> {
         let deadline = Deadline::after(timeouts::handoff_input());
         let (button, clicks) = (Button::Left, |double: bool| 1 + u8::from(double));
         if matches!(gesture, Gesture::Text { .. } | Gesture::Paste { .. }) {
@@ -142,7 +103,7 @@ impl Hands {
             Gesture::Move(at) => point(tab, at, None).await,
             Gesture::Down(press) => {
                 self.release().await;
-                let (spot, drop_down) = tab.look_at(press.at).await?;
+                let (spot, drop_down) = tab.hit_test(press.at).await?;
                 self.drop_down = drop_down.map(|drop_down| (tab.clone(), drop_down));
                 if self.drop_down.is_some() {
                     return Ok(());
@@ -168,12 +129,12 @@ impl Hands {
                 Some((tab, drop_down)) => tab.pass_choice(&drop_down, index).await,
                 None => fail!("No list is open."),
             },
-            Gesture::Back => self.arrive(tab.page.traverse_history(-1, deadline).await),
+            Gesture::Back => self.note_navigation(tab.page.traverse_history(-1, deadline).await),
             Gesture::Reload if tab.shows_form_answer() => {
                 self.withheld_form = true;
                 Ok(())
             }
-            Gesture::Reload => self.arrive(tab.load_without_form(deadline).await),
+            Gesture::Reload => self.note_navigation(tab.load_without_form(deadline).await),
             Gesture::Fit { width, height } => {
                 if !self.fitted.iter().any(|(fitted, _)| Arc::ptr_eq(fitted, tab)) {
                     self.fitted.push((tab.clone(), tab.viewport_size().await?));
@@ -183,7 +144,7 @@ impl Hands {
                 Ok(tab.page.set_viewport(Size { width, height }, deadline).await?)
             }
             Gesture::Unfit => {
-                self.let_go().await;
+                self.restore().await;
                 Ok(())
             }
             Gesture::Dialog { .. } | Gesture::Tab { .. } => Err(Error::from(engines::Error::NoDialog)),
@@ -197,7 +158,7 @@ impl Hands {
     }
 
     /// Leaves the pointer and the viewports as the agent had them.
-    pub async fn let_go(&mut self) {
+    pub async fn restore(&mut self) {
         self.release().await;
         while let Some((tab, size)) = self.fitted.pop() {
             let _ = tab.page.set_viewport(size, Deadline::after(timeouts::handoff_input())).await;
@@ -206,7 +167,7 @@ impl Hands {
 }
 
 async fn point(tab: &Tab, at: Point, then: Option<Input>) -> Result<()> {
-    let (spot, _) = tab.look_at(at).await?;
+    let (spot, _) = tab.hit_test(at).await?;
     let steps: Vec<_> = [Input::Move(spot.clone())].into_iter().chain(then).collect();
     tab.pass_pointer(&spot.frame, &steps).await
 }

@@ -4,6 +4,7 @@ mod gestures;
 mod page;
 mod reload;
 mod stream;
+mod viewer;
 
 use std::{
     sync::{Arc, Mutex},
@@ -17,11 +18,11 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use self::gestures::Hands;
+use self::gestures::InputState;
 pub use self::page::answer;
 use crate::{
     page::Tab,
-    session::{ContextHandle, Privacy},
+    session::{ContextHandle, Privacy, Save},
 };
 
 /// A stray key or two in a password field must not blank that word out of every later page.
@@ -50,7 +51,7 @@ impl Outcome {
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Offered,
-    /// A person has come, and the page is being rid of the agent's scripts.
+    /// A person has come, and the page is being cleared of the agent's scripts.
     Preparing,
     Live,
     Ending,
@@ -65,12 +66,12 @@ pub struct HandOff {
     withdrawn: CancellationToken,
     done: CancellationToken,
     /// The tabs, the one that the person sees last. When it closes they see the one before.
-    trail: Mutex<Vec<Arc<Tab>>>,
-    hands: tokio::sync::Mutex<Hands>,
+    shown_tabs: Mutex<Vec<Arc<Tab>>>,
+    input: tokio::sync::Mutex<InputState>,
     /// Input has been sent, so the page is likely to change.
     input_sent: Notify,
-    audience: stream::Audience,
-    /// Why the login state was not saved.
+    viewer: viewer::ViewerState,
+    /// Why the storage state was not saved.
     unsaved: Mutex<Option<String>>,
 }
 
@@ -83,10 +84,10 @@ impl HandOff {
             expires: watch::Sender::new(Instant::now() + lifetime),
             phase: watch::Sender::new(Phase::Offered),
             done: CancellationToken::new(),
-            trail: Mutex::default(),
-            hands: Default::default(),
+            shown_tabs: Mutex::default(),
+            input: Default::default(),
             input_sent: Notify::new(),
-            audience: Default::default(),
+            viewer: Default::default(),
             unsaved: Mutex::default(),
         })
     }
@@ -152,7 +153,7 @@ impl HandOff {
         if was_live && outcome != Outcome::Withdrawn {
             self.withdrawn.run_until_cancelled(self.hand_back(outcome)).await;
         }
-        self.handle.tell(outcome.message().into());
+        self.handle.notify_always(outcome.message());
         // Once withdrawn, the session may be in another hand-off already.
         if !self.withdrawn.is_cancelled() {
             self.handle.privacy.end_hand_off();
@@ -172,9 +173,9 @@ impl HandOff {
 
     /// Lets the page finish what the person began, such as a login that they have only just submitted.
     async fn hand_back(&self, outcome: Outcome) {
-        let mut hands = self.hands.lock().await;
+        let mut input = self.input.lock().await;
         // They had no chance to clear what they were typing.
-        let typed_in = std::mem::take(&mut hands.typed_in);
+        let typed_in = std::mem::take(&mut input.typed_in);
         for (tab, document) in &typed_in {
             if outcome == Outcome::Expired && tab.document() == *document && !self.reload(tab).await {
                 self.close(tab, "A tab that held the person's unsent typing was closed.").await;
@@ -184,18 +185,18 @@ impl HandOff {
             if let Some(tab) = self.shown_tab() {
                 let _ = tab.settle().await;
             }
-            hands.let_go().await;
+            input.restore().await;
         };
-        self.unless_dialog(tidy).await;
+        self.handle.unless_dialog(tidy).await;
         for (tab, document) in &typed_in {
             if tab.document() == *document && tab.ended().is_none() {
                 self.guard_passwords(tab).await;
             }
         }
         self.shown_tab();
-        if let Err(error) = self.handle.save_login().await {
+        if let Err(error) = self.handle.save_state(Save::Readable).await {
             tracing::warn!("{}", error.message);
-            self.handle.tell(error.message.clone());
+            self.handle.notify_always(error.message.clone());
             *self.unsaved.lock().unwrap() = Some(error.message);
         }
     }
@@ -203,7 +204,7 @@ impl HandOff {
     /// A password that the person left in its field is kept from the agent, as one from the vault is.
     async fn guard_passwords(&self, tab: &Tab) {
         let privacy = &self.handle.privacy;
-        let Some(Ok(passwords)) = self.unless_dialog(tab.unknown_passwords()).await else {
+        let Some(Ok(passwords)) = self.handle.unless_dialog(tab.unknown_passwords()).await else {
             // A page that can't be read may hold one.
             return privacy.note_fill(&*tab.page, &tab.page.main_frame());
         };
@@ -215,24 +216,15 @@ impl HandOff {
         }
     }
 
-    /// A dialog holds up every call into its page.
-    async fn unless_dialog<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            () = self.handle.until(|tabs| tabs.with_dialog().is_some()) => None,
-            result = work => Some(result),
-        }
-    }
-
     /// Follows a popup as it opens, and goes back when it closes. That tab is also the agent's current one afterwards.
     fn shown_tab(&self) -> Option<Arc<Tab>> {
-        let (mut tabs, mut trail) = (self.handle.tabs(), self.trail.lock().unwrap());
-        let first = tabs.current().filter(|_| trail.is_empty());
+        let (mut tabs, mut shown_tabs) = (self.handle.tabs(), self.shown_tabs.lock().unwrap());
+        let first = tabs.current().filter(|_| shown_tabs.is_empty());
         let is_in = |list: &[Arc<Tab>], tab: &Arc<Tab>| list.iter().any(|other| Arc::ptr_eq(other, tab));
-        let new: Vec<_> = tabs.list.iter().filter(|tab| !is_in(&trail, tab)).cloned().collect();
-        trail.retain(|tab| is_in(&tabs.list, tab));
-        trail.extend(new.into_iter().chain(first));
-        let shown = trail.last()?;
+        let new: Vec<_> = tabs.list.iter().filter(|tab| !is_in(&shown_tabs, tab)).cloned().collect();
+        shown_tabs.retain(|tab| is_in(&tabs.list, tab));
+        shown_tabs.extend(new.into_iter().chain(first));
+        let shown = shown_tabs.last()?;
         tabs.current = tabs.index_of(shown.page.id())?;
         Some(shown.clone())
     }
@@ -240,9 +232,9 @@ impl HandOff {
     fn show_tab(&self, index: usize) {
         self.shown_tab();
         let tab = self.handle.tabs().list.get(index).cloned();
-        let mut trail = self.trail.lock().unwrap();
-        trail.retain(|other| tab.as_ref().is_none_or(|tab| !Arc::ptr_eq(other, tab)));
-        trail.extend(tab);
+        let mut shown_tabs = self.shown_tabs.lock().unwrap();
+        shown_tabs.retain(|other| tab.as_ref().is_none_or(|tab| !Arc::ptr_eq(other, tab)));
+        shown_tabs.extend(tab);
         self.handle.announce_change();
     }
 }

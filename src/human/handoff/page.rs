@@ -8,11 +8,17 @@ use serde::Deserialize;
 use serde_json::json;
 use warp::{Reply, reply::Response};
 
-use super::{HandOff, Outcome, Phase, gestures::Gesture};
+use super::{
+    HandOff, Outcome, Phase,
+    gestures::{Gesture, InputState},
+};
 use crate::{
-    human::request::{LinkRequest, Problem},
+    error::{Result, fail},
+    human::request::{HttpError, LinkRequest},
     web::Page,
 };
+
+const MOST_GESTURES: usize = 200;
 
 #[derive(Template)]
 #[template(path = "human/handoff/view.html")]
@@ -33,7 +39,7 @@ struct Report {
     events: Vec<Gesture>,
 }
 
-pub async fn answer(hand_off: &Arc<HandOff>, request: &mut LinkRequest) -> Result<Response, Problem> {
+pub async fn answer(hand_off: &Arc<HandOff>, request: &mut LinkRequest) -> Result<Response, HttpError> {
     match (request.method.clone(), request.part.as_str()) {
         // Chat apps fetch a link to preview it, so this alone hands nothing over.
         (Method::GET | Method::HEAD, "") => Ok(viewer(hand_off, &request.page())),
@@ -46,11 +52,11 @@ pub async fn answer(hand_off: &Arc<HandOff>, request: &mut LinkRequest) -> Resul
         (Method::POST, "done") => {
             hand_off.done.cancel();
             if hand_off.outcome().await != Outcome::Done {
-                return Err(Problem::gone());
+                return Err(HttpError::gone());
             }
             Ok(warp::reply::json(&json!({ "unsaved": *hand_off.unsaved.lock().unwrap() })).into_response())
         }
-        _ => Err(Problem::nothing_here()),
+        _ => Err(HttpError::nothing_here()),
     }
 }
 
@@ -67,28 +73,65 @@ fn viewer(hand_off: &HandOff, page: &Page) -> Response {
     page.respond(&Viewer {
         page,
         reason: &hand_off.reason.lock().unwrap(),
-        trusts_urls: hand_off.handle.trusts_urls,
+        trusts_urls: hand_off.handle.capabilities().trusted_urls,
         style: include_str!("viewer.css"),
         scripts,
     })
 }
 
-async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Result<Response, Problem> {
-    seen.inspect(|frame| hand_off.audience.note_seen(*frame));
+async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Result<Response, HttpError> {
+    seen.inspect(|frame| hand_off.viewer.note_seen(*frame));
     if events.is_empty() {
         return Ok(warp::reply::json(&json!({})).into_response());
     }
     if !hand_off.connect().await {
-        return Err(Problem::gone());
+        return Err(HttpError::gone());
     }
     let presses = events.iter().any(|event| matches!(event, Gesture::Down(_)));
-    let mut hands = hand_off.hands.lock().await;
+    let mut input = hand_off.input.lock().await;
     tokio::select! {
         biased;
-        _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(Problem::gone()),
-        result = hand_off.perform(&mut hands, events) => result.map_err(|error| Problem::new(StatusCode::CONFLICT, error.message))?,
+        _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(HttpError::gone()),
+        result = hand_off.perform(&mut input, events) => result.map_err(|error| HttpError::new(StatusCode::CONFLICT, error.message))?,
     }
-    let withheld_form = std::mem::take(&mut hands.withheld_form);
-    let choices = hands.drop_down.as_ref().filter(|_| presses).map(|(_, drop_down)| &drop_down.choices);
+    let withheld_form = std::mem::take(&mut input.withheld_form);
+    let choices = input.drop_down.as_ref().filter(|_| presses).map(|(_, drop_down)| &drop_down.choices);
     Ok(warp::reply::json(&json!({ "choices": choices, "withheldForm": withheld_form })).into_response())
+}
+
+impl HandOff {
+    /// In order, up to the first that fails.
+    async fn perform(&self, input: &mut InputState, gestures: Vec<Gesture>) -> Result<()> {
+        if gestures.len() > MOST_GESTURES {
+            fail!("A request has at most {MOST_GESTURES} events.");
+        }
+        for gesture in gestures {
+            let result = self.perform_one(input, gesture).await;
+            self.input_sent.notify_one();
+            result?;
+        }
+        Ok(())
+    }
+
+    async fn perform_one(&self, input: &mut InputState, gesture: Gesture) -> Result<()> {
+        let with_dialog = self.handle.tabs().with_dialog();
+        let Some(tab) = self.shown_tab() else { fail!("No page is open.") };
+        match (gesture, with_dialog) {
+            (Gesture::Tab { index }, _) => self.show_tab(index),
+            (Gesture::Dialog { accept, text }, Some((_, tab))) => {
+                drop(tab.answer_dialog(accept, text.as_deref()).await?)
+            }
+            (Gesture::Move(_) | Gesture::Up { .. }, Some(_)) => {}
+            (_, Some(_)) => fail!("A dialog is open."),
+            (gesture, None) => {
+                // These come after a press that has already made the page leave.
+                let may_fail = matches!(gesture, Gesture::Move(_) | Gesture::Up { .. });
+                match self.handle.unless_dialog(input.perform(&tab, gesture)).await {
+                    Some(Err(error)) if !may_fail => return Err(error),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
 }

@@ -24,7 +24,7 @@ impl HandOff {
                 return;
             }
             for tab in altered {
-                if round < MOST_RELOADS && is_served(&tab.url()) && !privacy.has_altered_kin(tab.page.id()) {
+                if round < MOST_RELOADS && is_served(&tab.url()) && !privacy.has_altered_relative(tab.page.id()) {
                     self.reload(&tab).await;
                 } else {
                     self.close(&tab, "A tab that your script could reach was closed for the hand-off.").await;
@@ -38,7 +38,7 @@ impl HandOff {
         let document = tab.document();
         if tab.shows_form_answer() {
             let message = "A form's answer had to be replaced for the hand-off. Its address was asked for with a GET.";
-            self.handle.tell(message.into());
+            self.handle.notify_always(message);
         }
         let overrule_dialogs = async {
             loop {
@@ -59,7 +59,7 @@ impl HandOff {
 
     pub(super) async fn close(&self, tab: &Tab, message: &str) {
         self.handle.tabs().remove(tab.page.id());
-        self.handle.tell(message.into());
+        self.handle.notify_always(message);
         let _ = tab.page.close(Deadline::after(timeouts::handoff_reload())).await;
     }
 }

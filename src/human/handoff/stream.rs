@@ -1,19 +1,11 @@
 //! The Server-Sent Events that a viewer gets: `status`, `frame`, and last `ended` or `replaced`.
 
-use std::{
-    convert::Infallible,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
-    },
-};
+use std::{convert::Infallible, sync::Arc};
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use engines::{Deadline, ScreencastFrame};
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, watch};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::mpsc;
 use url::Url;
 use warp::sse::Event;
 
@@ -23,45 +15,15 @@ use crate::{
     timeouts,
 };
 
-/// Sockets and proxies would hold many seconds of frames, so the viewer says which it has drawn. Three keep a distant
-/// one busy.
-const MOST_UNSEEN_FRAMES: u64 = 3;
 /// A larger PNG is a photograph, and worth the time to compress.
 const LARGEST_PNG: usize = 300_000;
 const COMPRESSED: Format = Format::Jpeg { quality: 70 };
 const LONGEST_DIALOG_TEXT: usize = 5000;
 
-/// There is one viewer at a time, so nobody else who has the link can watch unnoticed.
-#[derive(Default)]
-pub struct Audience {
-    replaced: Mutex<CancellationToken>,
-    sent: AtomicU64,
-    seen: watch::Sender<u64>,
-}
-
-impl Audience {
-    pub fn note_seen(&self, frame: u64) {
-        self.seen.send_modify(|seen| *seen = frame.min(self.sent.load(Ordering::Relaxed)).max(*seen));
-    }
-
-    /// Sends the last viewer away.
-    fn admit(&self) -> CancellationToken {
-        let token = CancellationToken::new();
-        std::mem::replace(&mut *self.replaced.lock().unwrap(), token.clone()).cancel();
-        self.note_seen(u64::MAX);
-        token
-    }
-
-    async fn room_for_frame(&self) {
-        let has_room = |seen: &u64| self.sent.load(Ordering::Relaxed) - seen < MOST_UNSEEN_FRAMES;
-        let _ = self.seen.subscribe().wait_for(has_room).await;
-    }
-}
-
 impl HandOff {
     pub(super) fn events(self: Arc<Self>) -> impl Stream<Item = Result<Event, Infallible>> + Send + Sync {
         let (sender, mut receiver) = mpsc::channel(1);
-        let replaced = self.audience.admit();
+        let replaced = self.viewer.admit();
         tokio::spawn(async move {
             let show = async {
                 if self.connect().await {
@@ -79,7 +41,7 @@ impl HandOff {
                 () = replaced.cancelled() => Event::default().event("replaced").data("null"),
                 () = sender.closed() => return,
             };
-            // A viewer that reads nothing must not keep the session's browser context.
+            // A viewer that reads nothing must not keep the session's tabs and logs in memory.
             drop(self);
             let _ = sender.send(last).await;
         });
@@ -127,7 +89,7 @@ impl HandOff {
             let tab = self.tab_to_watch();
             let casting = async {
                 if let Some(tab) = &tab {
-                    self.cast(tab, sender).await;
+                    self.screencast(tab, sender).await;
                 }
                 std::future::pending::<()>().await
             };
@@ -145,15 +107,15 @@ impl HandOff {
     }
 
     /// A picture is taken only when the viewer has room for it, so a slow one skips frames and is never behind.
-    async fn cast(&self, tab: &Tab, sender: &mpsc::Sender<Event>) {
+    async fn screencast(&self, tab: &Tab, sender: &mpsc::Sender<Event>) {
         let _ = tab.page.activate(Deadline::after(timeouts::handoff_activate())).await;
-        let mut stills = tab.page.screencast(&self.input_sent);
+        let mut frames = tab.page.screencast(&self.input_sent);
         loop {
-            self.audience.room_for_frame().await;
-            let Some(still) = stills.next().await else { return };
-            let data = tokio::task::spawn_blocking(|| data_url(still)).await.expect("encoding does not panic");
+            self.viewer.room_for_frame().await;
+            let Some(frame) = frames.next().await else { return };
+            let data = tokio::task::spawn_blocking(|| data_url(frame)).await.expect("encoding does not panic");
             let Ok(place) = sender.reserve().await else { return };
-            let number = self.audience.sent.fetch_add(1, Ordering::Relaxed) + 1;
+            let number = self.viewer.next_frame();
             place.send(Event::default().event("frame").id(number.to_string()).data(data));
         }
     }
@@ -169,13 +131,13 @@ fn origin_of(tab: &Tab) -> String {
     }
 }
 
-fn data_url(still: ScreencastFrame) -> String {
-    let mut picture = match still {
+fn data_url(frame: ScreencastFrame) -> String {
+    let mut picture = match frame {
         ScreencastFrame::Png(bytes) => Picture { bytes, format: Format::Png },
         ScreencastFrame::Jpeg(bytes) => Picture { bytes, format: COMPRESSED },
     };
     if picture.format == Format::Png && picture.bytes.len() > LARGEST_PNG {
         picture = picture.in_format(COMPRESSED).unwrap_or(picture);
     }
-    format!("data:{};base64,{}", picture.mime_type(), BASE64_STANDARD.encode(&picture.bytes))
+    picture.data_url()
 }

@@ -112,7 +112,7 @@ async function answerDialog(accept) {
   part("dialog").close();
   send({ type: "dialog", accept, text: part("dialog-text").value });
   await sending;
-  // With no news since, the answer was lost or the next dialog looks the same.
+  // With no new status since, the answer was lost or the next dialog looks the same.
   setTimeout(() => isOver || pageDialog !== answered || showDialog(answered), NEXT_DIALOG_MS);
 }
 

@@ -7,7 +7,7 @@ use super::Login;
 use crate::{
     error::{Result, fail},
     hint::Hint,
-    page::{Custodian, Entry, Tab, Target, text::brief},
+    page::{Entry, FillPolicy, Tab, Target, text::brief},
     session::Privacy,
 };
 
@@ -40,22 +40,20 @@ impl Login {
     }
 }
 
-impl Custodian for Rules<'_> {
+impl FillPolicy for Rules<'_> {
     fn allow(&self, tab: &str, frame: &str) -> Result<()> {
         let domain = &self.login.domain;
         for (what, url) in [("the tab", tab), ("the field's frame", frame)] {
             if !domain.covers(url) {
                 let origin = Url::parse(url).map(|url| url.origin()).ok().filter(|origin| origin.is_tuple());
                 let place = origin.map_or_else(|| brief(url, 100), |origin| origin.ascii_serialization());
-                fail!(
-                                    Hint::OpenLoginPage => "This login is filled only on https://{domain} and its subdomains, and {what} is on {place}."
-                );
+                fail!(Hint::OpenLoginPage =>
+                    "This login is filled only on https://{domain} and its subdomains, and {what} is on {place}.");
             }
         }
         if self.privacy.was_altered(tab) || self.privacy.is_altered(self.tab.page.id()) {
-            fail!(
-                            Hint::RestartSession => "You have run a script or set a route on this site in this session, which could read the login."
-            );
+            fail!(Hint::RestartSession =>
+                "You have run a script or set a route on this site in this session, which could read the login.");
         }
         Ok(())
     }

@@ -4,18 +4,19 @@ mod domain;
 mod fill;
 mod key;
 mod page;
+mod refusal;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use self::domain::Domain;
+use self::{domain::Domain, refusal::Refusal};
 pub use self::{key::stored_key, page::answer};
 use crate::{
     FileError,
     error::{Error, Result},
     json_file::JsonFile,
-    private_file,
+    off_thread, private_file,
     session::Sessions,
     storage_state::{EncryptionKey, Envelope},
 };
@@ -53,18 +54,6 @@ pub struct Login {
     password: String,
 }
 
-/// Why a change was not made.
-#[derive(Debug, PartialEq)]
-pub enum Refusal {
-    Name,
-    NameTaken,
-    Domain,
-    PublicSuffix,
-    Values,
-    Full,
-    Storage(String),
-}
-
 impl Login {
     /// The name is the domain unless one is given.
     fn new(name: &str, domain: &str, username: &str, password: &str) -> Result<Self, Refusal> {
@@ -98,9 +87,9 @@ impl Login {
 impl Vault {
     pub fn of(sessions: &Sessions) -> Result<Self> {
         let config = sessions.config();
-        let homeless = || Error::failed("The vault needs a folder, and HOME is not set. Start with --data-dir.");
+        let no_home = || Error::failed("The vault needs a folder, and HOME is not set. Start with --data-dir.");
         Ok(Self {
-            data_dir: config.data_dir.clone().ok_or_else(homeless)?,
+            data_dir: config.data_dir.clone().ok_or_else(no_home)?,
             user: sessions.tenant().map_or(LOCAL_USER, |tenant| &tenant.user).to_owned(),
             key: config.vault_key.clone(),
         })
@@ -121,7 +110,7 @@ impl Vault {
 
     pub async fn logins(&self) -> Result<Vec<Login>> {
         let vault = self.clone();
-        let logins = tokio::task::spawn_blocking(move || vault.read()).await.map_err(Error::failed)?;
+        let logins = off_thread(move || vault.read()).await;
         logins.map_err(|error| Error::failed(format!("The saved logins can't be read. {}.", error.without_folder())))
     }
 
@@ -184,7 +173,7 @@ impl Vault {
             let sealed = serde_json::to_vec_pretty(&Envelope::seal(&text, &vault.key().map_err(failed)?));
             private_file::write(&vault.path(), &sealed.expect("strings make JSON")).map_err(unwritable)
         };
-        tokio::task::spawn_blocking(work).await.expect("work on files does not panic")
+        off_thread(work).await
     }
 }
 

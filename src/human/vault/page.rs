@@ -8,7 +8,7 @@ use warp::{Reply, reply::Response};
 
 use super::{LONGEST_NAME, LONGEST_VALUE, Login, MOST_LOGINS, Refusal, Vault};
 use crate::{
-    human::request::{LinkRequest, Problem},
+    human::request::{HttpError, LinkRequest},
     web::Page,
 };
 
@@ -28,7 +28,7 @@ struct Form {
     password: String,
 }
 
-pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response, Problem> {
+pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response, HttpError> {
     let page = &request.page();
     let changed = match (request.method.clone(), request.part.as_str()) {
         (Method::GET | Method::HEAD, "") => {
@@ -40,7 +40,7 @@ pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response
             async { vault.add(Login::new(&name, &domain, &username, &password)?).await }.await
         }
         (Method::DELETE, "logins") => vault.delete(request.json::<Form>().await?.name).await,
-        _ => return Err(Problem::nothing_here()),
+        _ => return Err(HttpError::nothing_here()),
     };
     changed.map_err(|refusal| explain(refusal, page))?;
     let logins = vault.logins().await.map_err(|error| explain(Refusal::Storage(error.message), page))?;
@@ -48,14 +48,14 @@ pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response
     Ok(warp::reply::json(&logins.iter().map(describe).collect::<Value>()).into_response())
 }
 
-fn explain(refusal: Refusal, page: &Page) -> Problem {
+fn explain(refusal: Refusal, page: &Page) -> HttpError {
     let (english, korean): (String, String) = match refusal {
         Refusal::Storage(cause) => {
             let lead = page.say(
                 "The saved logins can't be opened or written, and nothing was changed. Tell whoever runs the server:",
                 "저장된 로그인을 열거나 쓸 수 없어 아무것도 변경되지 않았습니다. 서버 운영자에게 다음 내용을 전달하세요:",
             );
-            return Problem::new(StatusCode::INTERNAL_SERVER_ERROR, format!("{lead} {cause}"));
+            return HttpError::new(StatusCode::INTERNAL_SERVER_ERROR, format!("{lead} {cause}"));
         }
         Refusal::Name => (
             format!("A name is one line of at most {LONGEST_NAME} characters."),
@@ -82,5 +82,5 @@ fn explain(refusal: Refusal, page: &Page) -> Problem {
             format!("로그인은 {MOST_LOGINS}개까지 저장할 수 있습니다. 먼저 하나를 삭제하세요."),
         ),
     };
-    Problem::bad(page.say(english, korean))
+    HttpError::bad(page.say(english, korean))
 }

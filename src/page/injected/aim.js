@@ -33,11 +33,11 @@ const MOST_BOXES = 8;
 const STILL_MS = 30;
 /** What never stops moving is pressed on the move after this long; the guard catches a miss. */
 const LONGEST_MOVE_MS = 1500;
-/** A look after a longer pause than this belongs to another action. */
+/** A check after a longer pause than this belongs to another action. */
 const LONGEST_PAUSE_MS = 10000;
 
-/** Not kept by element, since a page may replace it between looks. */
-let lastLook = { box: "", since: 0, movingSince: 0 };
+/** Not kept by element, since a page may replace it between checks. */
+let lastCheck = { box: "", since: 0, movingSince: 0 };
 
 /**
  * @param {Node} node
@@ -65,12 +65,12 @@ function requireStill(element) {
   const { x, y, width, height } = boxOf(element);
   const box = [x, y, width, height].join();
   const at = Date.now();
-  if (lastLook.box !== box) {
-    const movingSince = at - lastLook.since < LONGEST_PAUSE_MS ? lastLook.movingSince || at : at;
-    lastLook = { box, since: at, movingSince };
+  if (lastCheck.box !== box) {
+    const movingSince = at - lastCheck.since < LONGEST_PAUSE_MS ? lastCheck.movingSince || at : at;
+    lastCheck = { box, since: at, movingSince };
   }
-  if (at - lastLook.since < STILL_MS && at - lastLook.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
-  lastLook.movingSince = 0;
+  if (at - lastCheck.since < STILL_MS && at - lastCheck.movingSince < LONGEST_MOVE_MS) throw notYet("it is moving");
+  lastCheck.movingSince = 0;
 }
 
 /**
@@ -95,6 +95,13 @@ function drawnBoxesOf(element) {
     if (!own.length && isElement(node)) waiting.push(...flatChildrenOf(node));
   }
   return boxes.slice(0, MOST_BOXES);
+}
+
+/** @param {Element} element */
+function middleOf(element) {
+  const [box] = drawnBoxesOf(element);
+  if (!box) throw notYet("it has no size");
+  return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 }
 
 /** @param {DOMRect} box */
@@ -128,8 +135,8 @@ function findPoint(surface, element) {
       continue;
     }
     // A control inside the target would take the press for itself, so it is the last resort, and none for a label.
-    const taker = closest(hit, (each) => each === surface || isControl(each));
-    if (taker === surface || taker === element) return { point };
+    const receiver = closest(hit, (each) => each === surface || isControl(each));
+    if (receiver === surface || receiver === element) return { point };
     if (surface === element) found.point ??= point;
   }
   return found;
@@ -144,18 +151,18 @@ export function surfacesOf(element) {
   if (!isDrawn(element))
     return /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type) ? labels : [];
   const box = boxOf(element);
-  const tuckedAway =
+  const isOutOfSight =
     box.width <= 2 || box.height <= 2 || box.right + viewport.scrollX <= 0 || box.bottom + viewport.scrollY <= 0;
-  if (tuckedAway && labels.length) return labels;
+  if (isOutOfSight && labels.length) return labels;
   // The text or icon of a control is often left out of hit testing.
   const holder = styleOf(element).pointerEvents === "none" && closest(element, isControl);
   // Libraries lay a listening box of their own over a checkbox.
-  const skins = /^(checkbox|radio)$/.test(typeOfInput(element))
+  const overlays = /^(checkbox|radio)$/.test(typeOfInput(element))
     ? [element.previousElementSibling, element.nextElementSibling]
     : [];
-  const listening = skins.filter(
-    (skin) =>
-      skin && !isControl(skin) && overlaps(boxOf(skin), box) && (pressables.has(skin) || attribute(skin, "onclick")),
+  const listening = overlays.filter(
+    (sibling) =>
+      sibling && !isControl(sibling) && overlaps(boxOf(sibling), box) && (pressables.has(sibling) || attribute(sibling, "onclick")),
   );
   return [holder || element, ...labels, .../** @type {Element[]} */ (listening)];
 }
@@ -198,12 +205,7 @@ export function aimAt(element, needs) {
   let cover;
   for (const height of [undefined, null, ...VIEW_HEIGHTS]) {
     for (const surface of surfaces) {
-      const middle = () => {
-        const box = drawnBoxesOf(surface)[0];
-        if (!box) throw notYet("it has no size");
-        return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
-      };
-      if (height !== undefined) revealPoint(surface, middle, height);
+      if (height !== undefined) revealPoint(surface, () => middleOf(surface), height);
       const found = findPoint(surface, element);
       if (found.point) return { point: found.point, surface, scrolled: height !== undefined };
       if (height !== undefined) cover ??= found.cover;
@@ -215,22 +217,17 @@ export function aimAt(element, needs) {
 }
 
 /**
- * A field needs no point to press, and labels often lie over it; but a wall over the page keeps people from it.
+ * A field needs no point to press, and labels often lie over it; but an overlay over the page keeps people from it.
  * @param {Element} field
  */
-export function requireNoWall(field) {
-  const box = drawnBoxesOf(field)[0];
-  if (!box) return;
-  const middle = () => {
-    const [{ x, y, width, height }] = drawnBoxesOf(field);
-    return { x: x + width / 2, y: y + height / 2 };
-  };
-  revealPoint(field, middle, null);
+export function requireNoOverlay(field) {
+  if (!drawnBoxesOf(field).length) return;
+  revealPoint(field, () => middleOf(field), null);
   const { cover, point } = findPoint(field, field);
-  const wall = !point && cover && closest(cover, (each) => styleOf(each).position === "fixed");
+  const overlay = !point && cover && closest(cover, (each) => styleOf(each).position === "fixed");
   const fills =
-    wall && boxOf(wall).width >= viewport.innerWidth * 0.9 && boxOf(wall).height >= viewport.innerHeight * 0.9;
-  if (fills && !isWithin(field, wall)) throw coveredBy(describeElement(wall));
+    overlay && boxOf(overlay).width >= viewport.innerWidth * 0.9 && boxOf(overlay).height >= viewport.innerHeight * 0.9;
+  if (fills && !isWithin(field, overlay)) throw coveredBy(describeElement(overlay));
 }
 
 /**

@@ -3,7 +3,7 @@ import { boxOf } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
 import { openModal } from "./drawn.js";
 import { startOutline } from "./outline.js";
-import { startShowing } from "./seen.js";
+import { startShowing } from "./stale-refs.js";
 import { buildTree } from "./tree.js";
 
 const MARK_COLOR = "#d6006f";

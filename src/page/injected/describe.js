@@ -3,7 +3,7 @@ import { attribute, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
 import { nameOf } from "./names.js";
 import { oneLine, quote, shorten } from "./outcome.js";
 import { roleOf } from "./roles.js";
-import { outlineAround, startShowing } from "./seen.js";
+import { outlineAround, startShowing } from "./stale-refs.js";
 import { visibleText } from "./text.js";
 
 const LONGEST_DESCRIPTION = 60;

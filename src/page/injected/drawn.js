@@ -48,10 +48,10 @@ const clientWidthOf = getterOf(Element, "clientWidth");
 const checkVisibility = uncurry(Element.prototype.checkVisibility);
 
 /**
- * @typedef {object} Look
+ * @typedef {object} Rendering
  * @property {Element} element
  * @property {string} tag
- * @property {Look | null} parent
+ * @property {Rendering | null} parent
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} inline
@@ -65,10 +65,10 @@ const checkVisibility = uncurry(Element.prototype.checkVisibility);
 
 /**
  * @param {Element} element
- * @param {Look | null} parent
- * @returns {Look | null} Nothing if neither it nor anything inside is drawn.
+ * @param {Rendering | null} parent
+ * @returns {Rendering | null} Nothing if neither it nor anything inside is drawn.
  */
-function lookAt(element, parent) {
+function renderingOf(element, parent) {
   const tag = tagOf(element);
   if (UNDRAWN_TAGS.has(tag)) return null;
   const style = styleOf(element);
@@ -105,7 +105,7 @@ export function hasNoArea(element) {
   return width < LEAST_PIXELS || height < LEAST_PIXELS;
 }
 
-/** @param {Look} look */
+/** @param {Rendering} rendering */
 function drawnChildrenOf({ element, tag, style, display }) {
   if (REPLACED_TAGS.has(tag) || (display !== "inline" && style.contentVisibility === "hidden")) return [];
   if (tag === "object" && /** @type {HTMLObjectElement} */ (element).contentWindow) return [];
@@ -118,7 +118,7 @@ function drawnChildrenOf({ element, tag, style, display }) {
 
 /**
  * Whether an inline box keeps its text apart from the text beside it, though no space stands between them.
- * @param {Look} look
+ * @param {Rendering} rendering
  */
 function standsApart({ tag, display, style }) {
   if (TAGS_THAT_PART_TEXT.has(tag) || (display !== "inline" && display !== "contents")) return true;
@@ -131,7 +131,7 @@ function standsApart({ tag, display, style }) {
  * What to put between two texts that meet at the edges of boxes, so that `1` and `20` don't read as `120`.
  * @param {string} before
  * @param {string} after
- * @param {Look[]} edges
+ * @param {Rendering[]} edges
  */
 function joinerOf(before, after, edges) {
   if (!WORD_END.test(before.slice(-1)) || !WORD_START.test(after[0]) || edges.some((edge) => !edge.inline)) return "";
@@ -151,9 +151,9 @@ export const TOO_BIG = `The page has over ${MOST_ELEMENTS} elements, too many to
 
 /**
  * @typedef {object} Visitor
- * @property {(look: Look) => boolean | void} enter Returns false to skip the children.
- * @property {(look: Look) => void} [leave]
- * @property {(text: string, look: Look) => void} [text]
+ * @property {(rendering: Rendering) => boolean | void} enter Returns false to skip the children.
+ * @property {(rendering: Rendering) => void} [leave]
+ * @property {(text: string, rendering: Rendering) => void} [text]
  * @property {() => void} [cut] Takes the start of a page that is too big, which is otherwise refused.
  */
 
@@ -166,36 +166,36 @@ export function walkDrawn(root, visitor) {
   let lastText = "";
   let count = 0;
   let isCut = false;
-  /** The boxes entered or left since the last text. @type {Look[]} */
+  /** The boxes entered or left since the last text. @type {Rendering[]} */
   const edges = [];
   /**
    * @param {Element} element
-   * @param {Look | null} parent
+   * @param {Rendering | null} parent
    */
   const enter = (element, parent) => {
     isCut = ++count > MOST_ELEMENTS || (count === FIRST_ELEMENTS && isTooBig(root));
     if (isCut && !visitor.cut) throw failure(TOO_BIG);
     if (isCut) visitor.cut?.();
-    const entered = lookAt(element, parent);
+    const entered = renderingOf(element, parent);
     if (entered && visitor.enter(entered) !== false) entered.children = drawnChildrenOf(entered);
     if (entered) edges.push(entered);
     return entered;
   };
-  let look = enter(root, null);
-  while (look) {
-    const child = look.children[look.position++];
+  let rendering = enter(root, null);
+  while (rendering) {
+    const child = rendering.children[rendering.position++];
     if (!child || isCut) {
-      visitor.leave?.(look);
-      edges.push(look);
-      look = look.parent;
+      visitor.leave?.(rendering);
+      edges.push(rendering);
+      rendering = rendering.parent;
       continue;
     }
     const type = typeOf(child);
-    if (type === ELEMENT) look = enter(/** @type {Element} */ (child), look) ?? look;
-    else if (type === TEXT && look.shown) {
+    if (type === ELEMENT) rendering = enter(/** @type {Element} */ (child), rendering) ?? rendering;
+    else if (type === TEXT && rendering.shown) {
       const { data } = /** @type {Text} */ (child);
       if (!data) continue;
-      visitor.text?.(joinerOf(lastText, data, edges) + data, look);
+      visitor.text?.(joinerOf(lastText, data, edges) + data, rendering);
       lastText = data;
       edges.length = 0;
     }
@@ -209,14 +209,14 @@ export function isDrawn(element) {
     chain.push(each);
   const boxed = chain.find((each) => styleOf(each).display !== "contents");
   if (!boxed || !checkVisibility(boxed)) return false;
-  /** @type {Look | null} */
-  let look = null;
+  /** @type {Rendering | null} */
+  let rendering = null;
   for (const each of chain.reverse()) {
-    if (look?.tag === "details" && !drawnChildrenOf(look).includes(each)) return false;
-    look = lookAt(each, look);
-    if (!look) return false;
+    if (rendering?.tag === "details" && !drawnChildrenOf(rendering).includes(each)) return false;
+    rendering = renderingOf(each, rendering);
+    if (!rendering) return false;
   }
-  return !!look?.shown;
+  return !!rendering?.shown;
 }
 
 /**

@@ -1,5 +1,5 @@
 // The keyboard focus, through shadow roots.
-import { isWithin, requireLive, requireNoWall } from "./aim.js";
+import { isWithin, requireLive, requireNoOverlay } from "./aim.js";
 import { getterOf, shadowRootOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, isDrawn } from "./drawn.js";
 import { notYet } from "./outcome.js";
@@ -26,7 +26,7 @@ export function requireUsable(element) {
   if (!isDrawn(element)) throw notYet("it is hidden");
   if (isDisabled(element)) throw notYet("it is disabled");
   requireLive(element);
-  if (focusedElement() !== element) requireNoWall(element);
+  if (focusedElement() !== element) requireNoOverlay(element);
 }
 
 /**

@@ -15,11 +15,11 @@ const selectorsBySheet = new WeakMap();
  * @param {string} parent The selector that these rules are nested in.
  * @returns {string[]}
  */
-function wordySelectorsIn(rules, parent) {
+function textSelectorsIn(rules, parent) {
   return [...rules].flatMap((/** @type {any} */ rule) => {
-    if (rule.styleSheet) return wordySelectorsOf(rule.styleSheet);
+    if (rule.styleSheet) return textSelectorsOf(rule.styleSheet);
     const selector = rule.selectorText?.replaceAll("&", `:is(${parent})`) ?? parent;
-    const nested = rule.cssRules?.length ? wordySelectorsIn(rule.cssRules, selector) : [];
+    const nested = rule.cssRules?.length ? textSelectorsIn(rule.cssRules, selector) : [];
     const owner = selector.replace(PSEUDO_ELEMENT, ":is(*)");
     const content = owner === selector ? "" : (rule.style?.content ?? "");
     return WORDS.test(content) && content !== "none" ? [owner, ...nested] : nested;
@@ -27,7 +27,7 @@ function wordySelectorsIn(rules, parent) {
 }
 
 /** @param {CSSStyleSheet} sheet */
-function wordySelectorsOf(sheet) {
+function textSelectorsOf(sheet) {
   let rules;
   try {
     rules = sheet.cssRules;
@@ -37,7 +37,7 @@ function wordySelectorsOf(sheet) {
   }
   let known = selectorsBySheet.get(sheet);
   if (known?.count !== rules.length) {
-    known = { count: rules.length, selectors: wordySelectorsIn(rules, "*") };
+    known = { count: rules.length, selectors: textSelectorsIn(rules, "*") };
     selectorsBySheet.set(sheet, known);
   }
   return known.selectors;
@@ -49,7 +49,7 @@ function wordySelectorsOf(sheet) {
  */
 export function collectGenerators(root, found) {
   const scope = root === document ? doc : root;
-  const selectors = new Set([...scope.styleSheets].flatMap(wordySelectorsOf));
+  const selectors = new Set([...scope.styleSheets].flatMap(textSelectorsOf));
   if (!selectors.size) return;
   // `:is` forgives the selectors that only a style sheet may hold.
   const selector = `:is(${[...selectors].join(",")})`;

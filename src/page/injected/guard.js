@@ -22,16 +22,16 @@ const GUARD_LIFE_MS = 10000;
  * - `slipped`: the field that lost the focus changed the page, so the release landed elsewhere and was kept from it.
  * - `consumed`: the page answered the press itself, by moving, covering, disabling or removing the element.
  * - `disabled`: the element was disabled before the press could do anything.
- * @typedef {"none" | "missed" | "pressed" | "slipped" | "consumed" | "disabled" | "clicked"} Landing
+ * @typedef {"none" | "missed" | "pressed" | "slipped" | "consumed" | "disabled" | "clicked"} PressResult
  */
 
 /**
- * @typedef {object} Watch
+ * @typedef {object} GuardState
  * @property {Element | null} surface Null where no press should land in this document at all.
  * @property {() => boolean} isMeant Whether it still shows what the agent saw.
  * @property {boolean} isResumed It has had the press already, and is to get only the release.
  * @property {number} until
- * @property {Landing} landing
+ * @property {PressResult} landing
  * @property {MouseEvent} [down]
  * @property {Element | null} [hit] The innermost element that was pressed.
  * @property {string} [place] Where the element was then.
@@ -42,7 +42,7 @@ const GUARD_LIFE_MS = 10000;
  * @property {boolean} dropped
  */
 
-/** @type {Watch | null} */
+/** @type {GuardState | null} */
 let watch = null;
 
 /**
@@ -73,7 +73,7 @@ const placeOf = (surface) => (surface && isConnected(surface) ? `${boxOf(surface
 
 /**
  * @param {string} type
- * @param {Watch} current
+ * @param {GuardState} current
  */
 function judgeFocus(type, current) {
   const { surface, landing, down, hit } = current;
@@ -84,7 +84,7 @@ function judgeFocus(type, current) {
 
 /**
  * @param {MouseEvent} release
- * @param {Watch} current
+ * @param {GuardState} current
  */
 function hasSlipped(release, { surface, blurred, focused, place }) {
   if (!blurred || liesUnder(release, surface)) return false;
@@ -95,7 +95,7 @@ function hasSlipped(release, { surface, blurred, focused, place }) {
 
 /**
  * @param {MouseEvent} event
- * @param {Watch} current
+ * @param {GuardState} current
  */
 function judge(event, current) {
   const { type } = event;
@@ -136,7 +136,7 @@ export function installGuard() {
 
 /**
  * @param {Element | null} surface
- * @param {Partial<Pick<Watch, "isMeant" | "isResumed">>} [terms]
+ * @param {Partial<Pick<GuardState, "isMeant" | "isResumed">>} [terms]
  */
 export function armGuard(surface, { isMeant = () => true, isResumed = false } = {}) {
   installGuard();
@@ -151,10 +151,10 @@ export function swallowPress() {
 
 /**
  * Browsers send no click for a press on what is then disabled or removed, and some send no release either.
- * @param {Watch} seen
- * @returns {Landing}
+ * @param {GuardState} seen
+ * @returns {PressResult}
  */
-function landingOf({ landing, hit, blurred, focused }) {
+function pressResultOf({ landing, hit, blurred, focused }) {
   if (landing !== "pressed" && landing !== "consumed") return landing;
   if (isOnDisabled(hit)) return blurred && !focused ? "disabled" : "consumed";
   // A list's pop-up takes the release, which is all that a click on it is for.
@@ -175,5 +175,5 @@ export function readGuard({ disarm }) {
   // A frame that comes up under the pointer would get the press, and no guard could stop it.
   const under = move && elementAt(move.clientX, move.clientY);
   const framed = !!under && under !== seen.surface && FRAME_TAGS.has(tagOf(under));
-  return { landing: landingOf(seen), hovered, framed, dragged, dropped };
+  return { landing: pressResultOf(seen), hovered, framed, dragged, dropped };
 }

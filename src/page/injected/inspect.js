@@ -97,7 +97,7 @@ export function measureDocument() {
 }
 
 /** @param {Element} element */
-const hasBoxOrExcuse = (element) =>
+const hasBoxOrNeedsNone = (element) =>
   reportedBoxesOf(element).length > 0 || /^(none|contents)$/.test(styleOf(element).display);
 
 /**
@@ -113,7 +113,7 @@ function mayHideRoot(element) {
   const child =
     first && !isElement(first) ? childrenOf(element).find((node) => isElement(node) || node.nodeValue?.trim()) : first;
   if (!child) return !hasNoArea(element);
-  return isElement(child) && (attribute(child, "slot") !== null || (tag === "div" && !hasBoxOrExcuse(child)));
+  return isElement(child) && (attribute(child, "slot") !== null || (tag === "div" && !hasBoxOrNeedsNone(child)));
 }
 
 /** @type {Element[]} */

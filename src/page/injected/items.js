@@ -7,7 +7,7 @@ import { capped, hints, oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
 import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
-import { withoutMarks } from "./struck.js";
+import { withoutMarks } from "./strikethrough.js";
 
 /**
  * @typedef {object} Item

@@ -1,5 +1,5 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
-import { takeValidationBubble, watchValidation } from "./validation.js";
+import { takeValidationMessage, watchValidation } from "./validation.js";
 import { roleOf } from "./roles.js";
 import { forgetZooms } from "./boxes.js";
 import { closest, doc, viewport } from "./dom.js";
@@ -30,18 +30,18 @@ import {
 import { stableSelectors } from "./stable-selector.js";
 import { resetNameCaches } from "./names.js";
 import { hints, notYet, Refusal } from "./outcome.js";
-import { viewportSize, whatIsAt } from "./person.js";
+import { viewportSize, whatIsAt } from "./handoff.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshInternals, whenQuiet } from "./probe-link.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
-import { isAsSeen, requireAsSeen, watchInput } from "./seen.js";
+import { isAsSeen, requireAsSeen, watchInput } from "./stale-refs.js";
 import { findMatches } from "./selectors.js";
 import { takeSnapshot } from "./snapshot.js";
-import { forgetStrikes } from "./struck.js";
+import { forgetStrikes } from "./strikethrough.js";
 import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
-import { endUpload, findFileInput, followsUpload, hearChoosers, uploadReceipt, watchUpload } from "./upload.js";
+import { endUpload, findFileInput, followsUpload, listenForChoosers, uploadReceipt, watchUpload } from "./upload.js";
 import { completeUndo, watchUndo } from "./undo.js";
 import { wasWheelIgnored } from "./wheel.js";
 
@@ -64,7 +64,7 @@ const OPERATIONS = {
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();
-    return { ...takeSnapshot(optionalElement(params), params.budget), bubble: takeValidationBubble() };
+    return { ...takeSnapshot(optionalElement(params), params.budget), validationMessage: takeValidationMessage() };
   },
   text(params) {
     const root = optionalElement(params) ?? doc.documentElement;
@@ -76,7 +76,7 @@ const OPERATIONS = {
   find: findMatches,
   candidates: (params) => describeCandidates(params.elements.map(elementOf)),
   whyRetired,
-  lasting: (params) => stableSelectors(elementOf(params.target), params),
+  stableSelectors: (params) => stableSelectors(elementOf(params.target), params),
   survey: (params) => takeSurvey(optionalElement(params), params),
   handOver: (params) => handToProbe(elementOf(params.target)),
 
@@ -87,8 +87,8 @@ const OPERATIONS = {
     armGuard(surface, { isMeant, isResumed: params.resumed });
     // The reply names the control that takes the press, which may be around the target or fill it.
     const hit = elementAt(point.x, point.y);
-    const taker = surface === element && hit && closest(hit, isControl);
-    const named = taker && (isWithin(taker, element) || !roleOf(element)) ? taker : element;
+    const receiver = surface === element && hit && closest(hit, isControl);
+    const named = receiver && (isWithin(receiver, element) || !roleOf(element)) ? receiver : element;
     return { point, scrolled, what: describeElement(named) };
   },
   aimThrough(params) {
@@ -195,7 +195,7 @@ function answer(request) {
 }
 
 connectToProbe();
-hearChoosers();
+listenForChoosers();
 installGuard();
 watchInput();
 watchValidation();

@@ -15,7 +15,7 @@ import {
 } from "./dom.js";
 import { generatedText, joinsText } from "./generated.js";
 import { firstChildWithTag, inputTypeOf, labelledByOf, roleOf, takesNameFromContent, tokensOf } from "./roles.js";
-import { joinMarks, markIfStruck } from "./struck.js";
+import { joinMarks, markIfStruck } from "./strikethrough.js";
 
 /**
  * One computation of a name.

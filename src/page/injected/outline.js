@@ -2,19 +2,19 @@
 // no element, so it can be kept for as long as a ref lives.
 import { attribute, unshadowed } from "./dom.js";
 
-/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./drawn.js").Rendering} Rendering */
 /** @typedef {import("./items.js").Item} Item */
 
 /**
- * @typedef {object} Piece
+ * @typedef {object} TextRun
  * @property {string} text
  * @property {"text" | "control" | "address"} kind A control's words are its name or value.
- * @property {number} fence The depth of the nearest box around it whose content is expected to change.
+ * @property {number} volatileDepth The depth of the nearest box around it whose content is expected to change.
  */
 
 /**
  * @typedef {object} Box
- * @property {Piece[]} pieces The whole outline's. Its own are those from `start` to `end`.
+ * @property {TextRun[]} pieces The whole outline's. Its own are those from `start` to `end`.
  * @property {number} start
  * @property {number} end
  * @property {Box | null} parent
@@ -26,28 +26,28 @@ import { attribute, unshadowed } from "./dom.js";
  * @property {string} role
  * @property {Box | null} heading The last one before it.
  * @property {boolean} inControl
- * @property {number} fence
+ * @property {number} volatileDepth
  * @property {boolean} named It is a control that is ready for use, under a name that says what it does.
  */
 
 /** @typedef {ReturnType<typeof startOutline>} Outline */
 
-const FENCE_ROLES = new Set("alert feed grid list listbox log marquee menu status table time timer tree".split(" "));
+const VOLATILE_ROLES = new Set("alert feed grid list listbox log marquee menu status table time timer tree".split(" "));
 const FIELD_ROLES = new Set("button combobox searchbox slider spinbutton switch textbox".split(" "));
 const PRESSED_ROLES = new Set("button checkbox clickable link menuitem option radio tab treeitem".split(" "));
 /** Styling inside a phrase, such as a search's highlight. */
 const PHRASE_TAGS = new Set("b em i mark strong u".split(" "));
 const LONGEST_PIECE = 200;
 
-/** @param {Look} look */
-function isFence({ element, tag, overflow }) {
+/** @param {Rendering} rendering */
+function isVolatile({ element, tag, overflow }) {
   if (tag === "time" || tag.endsWith("-time")) return true;
   if (overflow !== "auto" && overflow !== "scroll") return false;
   return unshadowed(element).scrollHeight > unshadowed(element).clientHeight + 1;
 }
 
 export function startOutline() {
-  /** @type {Piece[]} */
+  /** @type {TextRun[]} */
   const pieces = [];
   /** @type {WeakMap<Element, Box>} */
   const boxes = new WeakMap();
@@ -57,17 +57,17 @@ export function startOutline() {
   let heading = null;
   let inPhrase = false;
 
-  /** @type {(text: string, kind: Piece["kind"]) => void} */
-  const add = (text, kind) => void pieces.push({ text: text.slice(0, LONGEST_PIECE), kind, fence: box?.fence ?? -1 });
+  /** @type {(text: string, kind: TextRun["kind"]) => void} */
+  const add = (text, kind) => void pieces.push({ text: text.slice(0, LONGEST_PIECE), kind, volatileDepth: box?.volatileDepth ?? -1 });
 
   return {
     boxes,
-    /** @type {(look: Look, item: Item | null) => void} */
-    enter(look, item) {
-      const { element, tag } = look;
+    /** @type {(rendering: Rendering, item: Item | null) => void} */
+    enter(rendering, item) {
+      const { element, tag } = rendering;
       const [parent, role, start] = [box, item?.role ?? "", pieces.length];
       const depth = parent ? parent.depth + 1 : 0;
-      const fence = FENCE_ROLES.has(role) || isFence(look) ? depth : (parent?.fence ?? -1);
+      const volatileDepth = VOLATILE_ROLES.has(role) || isVolatile(rendering) ? depth : (parent?.volatileDepth ?? -1);
       const inControl = FIELD_ROLES.has(role) || !!parent?.inControl;
       const className = attribute(element, "class") ?? "";
       box = {
@@ -83,10 +83,10 @@ export function startOutline() {
         role,
         heading,
         inControl,
-        fence,
+        volatileDepth,
         named: false,
       };
-      if (look.shown) boxes.set(element, box);
+      if (rendering.shown) boxes.set(element, box);
       if (item && item.element !== element) boxes.set(item.element, box);
       inPhrase &&= PHRASE_TAGS.has(tag);
     },
@@ -100,7 +100,7 @@ export function startOutline() {
         inPhrase = true;
       }
     },
-    /** @type {(look: Look, item: Item | null) => void} */
+    /** @type {(rendering: Rendering, item: Item | null) => void} */
     leave({ element, tag, shown }, item) {
       const left = /** @type {Box} */ (box);
       if (item && !item.text && item.name) add(item.name, "control");

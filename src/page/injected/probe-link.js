@@ -1,6 +1,6 @@
 // The agent's side of its link with the probe. Without a probe everything still works, less sharply.
 import { closedRoots, doc, implied, rootOf } from "./dom.js";
-import { hearPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
+import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
 export const pressables = new WeakSet();
@@ -13,7 +13,7 @@ const rememberRoot = WeakMap.prototype.set.bind(closedRoots);
 /** @param {ShadowRoot} root */
 export function adoptClosedRoot(root) {
   rememberRoot(root.host, root);
-  hearPointing(root);
+  listenForPointing(root);
 }
 
 /** @param {string} json */
@@ -40,12 +40,12 @@ export function connectToProbe() {
 }
 
 export function refreshPressables() {
-  hearPointing(window);
+  listenForPointing(window);
   send("pressables?");
 }
 
 export function refreshInternals() {
-  hearPointing(window);
+  listenForPointing(window);
   send("internals?");
 }
 

@@ -8,7 +8,7 @@ const outerWidthOf = getterOf(HTMLElement, "offsetWidth");
 const isHtml = Object.prototype.isPrototypeOf.bind(HTMLElement.prototype);
 
 /** @param {Element | null} element */
-const isTucked = (element) =>
+const isTinyOrBehind = (element) =>
   !!element && isHtml(element) && (outerWidthOf(element) <= WIDEST_RELAY || Number(styleOf(element).zIndex) < 0);
 
 /** @param {Element} element */
@@ -20,14 +20,14 @@ export function isRelay(element) {
   if (tagOf(element) !== "textarea") return hasEditContext(element);
   if (styleOf(element).position !== "absolute") return false;
   const parent = flatParentOf(element);
-  return isTucked(element) || (!!parent && styleOf(parent).overflowX === "hidden" && isTucked(parent));
+  return isTinyOrBehind(element) || (!!parent && styleOf(parent).overflowX === "hidden" && isTinyOrBehind(parent));
 }
 
 /**
  * The box in which the editor draws its text.
  * @param {Element} relay
  */
-export const editorOf = (relay) => closest(relay, (each) => tagOf(each) !== "textarea" && !isTucked(each)) ?? relay;
+export const editorOf = (relay) => closest(relay, (each) => tagOf(each) !== "textarea" && !isTinyOrBehind(each)) ?? relay;
 
 /** @param {Element} relay */
 export const isTerminal = (relay) =>

@@ -2,7 +2,7 @@
 // their elements and move the contents through them. A row is known by its key: the least that told it from its twins.
 import { piecesOf, sizeOf } from "./outline.js";
 import { CELL_ROLES } from "./spans.js";
-import { isTelling, Rank, titleOf, traitsOf } from "./traits.js";
+import { isDistinctive, Rank, titleOf, traitsOf } from "./traits.js";
 
 /** @typedef {import("./outline.js").Box} Box */
 
@@ -28,7 +28,7 @@ function perBox(compute) {
 }
 
 /** @param {Box} box */
-const twinsOf = (box) =>
+const similarSiblingsOf = (box) =>
   (box.parent?.children.slice(Math.max(0, box.index - NEIGHBOURS), box.index + NEIGHBOURS + 1) ?? []).filter(
     (other) => other !== box && other.tag === box.tag && sizeOf(other) <= BIGGEST_ROW,
   );
@@ -44,7 +44,7 @@ const shapeOf = perBox((box) => {
 export const isRow = perBox((box) => {
   if (!box.parent || !sizeOf(box) || sizeOf(box) > BIGGEST_ROW || CELL_ROLES.has(box.role)) return false;
   if (ROW_ROLES.has(box.role)) return true;
-  const shapes = twinsOf(box).map(shapeOf);
+  const shapes = similarSiblingsOf(box).map(shapeOf);
   return shapes.includes(shapeOf(box)) || new Set(shapes).size < shapes.length - 1;
 });
 
@@ -68,7 +68,7 @@ const repeatsIn = perBox((parent) => {
 
 /**
  * The rest of a box's record, the nearest first. Controls that each record repeats mark where records begin or end.
- * @type {(box: Box) => import("./outline.js").Piece[]}
+ * @type {(box: Box) => import("./outline.js").TextRun[]}
  */
 export const piecesBeside = perBox((box) => {
   const { parent, start, end, index } = box;
@@ -96,7 +96,7 @@ const traitsOfRow = perBox((box) => traitsOf(piecesOf(box), box.depth, piecesBes
 
 /** The words that a row shares with none of its twins. */
 const ownWordsOf = perBox((box) => {
-  const twins = twinsOf(box).map(traitsOfRow);
+  const twins = similarSiblingsOf(box).map(traitsOfRow);
   const words = [...traitsOfRow(box)].filter(([, { rank }]) => rank < Rank.CONTROL).map(([trait]) => trait);
   return words.filter((trait) => !twins.some((twin) => twin.has(trait)));
 });
@@ -104,7 +104,7 @@ const ownWordsOf = perBox((box) => {
 /** `isUnique` is false where twins show just the same. */
 const keyOf = perBox((box) => {
   const traits = traitsOfRow(box);
-  const twins = twinsOf(box).map(traitsOfRow);
+  const twins = similarSiblingsOf(box).map(traitsOfRow);
   const title = titleOf(traits).slice(0, twins.length ? 1 : 2);
   const key = new Set(title);
   let rivals = twins.filter((twin) => title.every((trait) => twin.has(trait)));
@@ -135,7 +135,7 @@ const fitsKey = (box, row) => keyOf(row).key.every((trait) => traitsOfRow(box).h
 export const isKeyedFromOutside = (row) =>
   keyOf(row).key.some((trait) => traitsOfRow(row).get(trait)?.source === "beside");
 
-/** @type {(a: import("./outline.js").Piece[], b: import("./outline.js").Piece[]) => boolean} */
+/** @type {(a: import("./outline.js").TextRun[], b: import("./outline.js").TextRun[]) => boolean} */
 const areSamePieces = (a, b) => a.length === b.length && a.every((piece, index) => piece.text === b[index].text);
 
 /**
@@ -151,19 +151,19 @@ export const showsSameText = (before, now) => areSamePieces(piecesOf(before), pi
  * @param {Box} now
  */
 function isInAnotherList(before, now) {
-  const [oldTwins, newTwins] = [twinsOf(before), twinsOf(now)];
+  const [oldSiblings, newSiblings] = [similarSiblingsOf(before), similarSiblingsOf(now)];
   const lost = [...traitsOfRow(before)].filter(
     ([trait, { source }]) => source === "text" && !traitsOfRow(now).has(trait),
   );
   const hasOtherWords = lost.some(([, { rank }]) => rank < Rank.CONTROL);
   // A filter alone may change a row's number, and two rows may both change their status.
-  if (!hasOtherWords && (!lost.length || newTwins.length < oldTwins.length || oldTwins.length < 2)) return false;
+  if (!hasOtherWords && (!lost.length || newSiblings.length < oldSiblings.length || oldSiblings.length < 2)) return false;
   const isGone = (/** @type {Box} */ old) => {
     const steady = keyOf(old).key.filter((trait) => !traitsOfRow(old).get(trait)?.ticks);
-    const marks = hasOtherWords && oldTwins.length > 1 ? [...steady, ...ownWordsOf(old)] : steady;
-    return !newTwins.some((twin) => marks.every((trait) => traitsOfRow(twin).has(trait)));
+    const marks = hasOtherWords && oldSiblings.length > 1 ? [...steady, ...ownWordsOf(old)] : steady;
+    return !newSiblings.some((twin) => marks.every((trait) => traitsOfRow(twin).has(trait)));
   };
-  return oldTwins.filter(isGone).length > oldTwins.length / 2;
+  return oldSiblings.filter(isGone).length > oldSiblings.length / 2;
 }
 
 /**
@@ -177,25 +177,25 @@ export function isAnotherRow(before, now, input) {
   if (!sizeOf(before) || !sizeOf(now) || sizeOf(now) > BIGGEST_ROW || !(isRow(before) || isRow(now))) return false;
 
   const [had, has] = [traitsOfRow(before), traitsOfRow(now)];
-  const [oldTwins, newTwins] = [twinsOf(before), twinsOf(now)];
+  const [oldSiblings, newSiblings] = [similarSiblingsOf(before), similarSiblingsOf(now)];
   const { key, isUnique } = keyOf(before);
   const keptIn = (/** @type {Box} */ box) => [...had.keys()].filter((trait) => traitsOfRow(box).has(trait));
   const kept = keptIn(now);
   const hasMoved = (/** @type {Box} */ twin) => fitsKey(twin, before) && keptIn(twin).length > kept.length;
-  if (key.length && isUnique && newTwins.some(hasMoved)) return true;
+  if (key.length && isUnique && newSiblings.some(hasMoved)) return true;
   if (input.typed) return false;
 
-  const vanished = () => oldTwins.filter((old) => !newTwins.some((twin) => fitsKey(twin, old)));
+  const vanished = () => oldSiblings.filter((old) => !newSiblings.some((twin) => fitsKey(twin, old)));
   const lost = key.flatMap((trait) => (has.has(trait) ? [] : (had.get(trait) ?? [])));
   if (!lost.length) return isInAnotherList(before, now);
   if (lost.every((about) => about.ticks)) return vanished().some((old) => fitsKey(now, old));
 
   // Where all its twins are still there, the row may only have been edited.
-  if (lost.every(({ source }) => source === "aside" || (source === "control" && input.pressed)))
+  if (lost.every(({ source }) => source === "volatile" || (source === "control" && input.pressed)))
     return vanished().some((old) => !input.pressed || fitsKey(now, old));
   const isOwn = (/** @type {string} */ trait) =>
-    isTelling(trait) && ![...oldTwins, ...newTwins].some((twin) => traitsOfRow(twin).has(trait));
-  return !oldTwins.length || !kept.some(isOwn) || vanished().length > 0;
+    isDistinctive(trait) && ![...oldSiblings, ...newSiblings].some((twin) => traitsOfRow(twin).has(trait));
+  return !oldSiblings.length || !kept.some(isOwn) || vanished().length > 0;
 }
 
 /**

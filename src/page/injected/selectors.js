@@ -7,15 +7,15 @@ import { failure, oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { CONTROL_ROLES, statesOf } from "./states.js";
-import { withoutMarks } from "./struck.js";
+import { withoutMarks } from "./strikethrough.js";
 import { textOfControl } from "./text.js";
 import { buildTree } from "./tree.js";
 
-/** @typedef {{text: string, exact: boolean}} Words */
+/** @typedef {{text: string, exact: boolean}} TextMatch */
 /**
  * @typedef {{kind: "css" | "xpath" | "testid", source: string}
- *   | {kind: "text" | "label" | "placeholder", words: Words}
- *   | {kind: "role", role: string, name: Words | null, states: [string, boolean][]}} Selector
+ *   | {kind: "text" | "label" | "placeholder", words: TextMatch}
+ *   | {kind: "role", role: string, name: TextMatch | null, states: [string, boolean][]}} Selector
  */
 /** @typedef {{element: Element, fit: number}} Match */
 
@@ -25,7 +25,7 @@ const MOST_HANDLES = 10;
 
 /**
  * @param {string} text
- * @param {Words} words
+ * @param {TextMatch} words
  */
 function fitOf(text, words) {
   if (text === words.text) return Fit.WHOLE;
@@ -39,7 +39,7 @@ function fitOf(text, words) {
 
 /**
  * The innermost elements that show the words.
- * @param {Words} words
+ * @param {TextMatch} words
  */
 function queryText(words) {
   /** @type {Match[]} */
@@ -81,7 +81,7 @@ function queryRole({ role, name, states }) {
   });
 }
 
-/** @param {Words} words */
+/** @param {TextMatch} words */
 function queryLabel(words) {
   return allElements().flatMap((element) => {
     const field = /^(input|textarea|select|button|meter|output|progress)$/.test(tagOf(element));
@@ -155,10 +155,10 @@ export function findMatches({ selector, withFrames }) {
   const matched = doc.documentElement ? query(selector).filter((match) => match.fit) : [];
   const modal = matched.length ? openModal() : null;
   const ranked = matched.map(({ element, fit }) => {
-    const standing = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;
+    const usability = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;
     // Libraries keep such twins of a control for their own ends.
     const isDecoy = attribute(element, "aria-hidden") === "true" && attribute(element, "tabindex") === "-1";
-    return { element, visible: standing > 0, rank: standing * 10 + fit * 2 + (isDecoy ? 0 : 1) };
+    return { element, visible: usability > 0, rank: usability * 10 + fit * 2 + (isDecoy ? 0 : 1) };
   });
   const rank = ranked.reduce((best, match) => Math.max(best, match.rank), 0);
   const best = ranked.filter((match) => match.rank === rank);

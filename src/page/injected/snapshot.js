@@ -8,7 +8,7 @@ import { quote } from "./outcome.js";
 import { startOutline } from "./outline.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
-import { outlineAround, startShowing } from "./seen.js";
+import { outlineAround, startShowing } from "./stale-refs.js";
 import { escapeLines } from "./spacing.js";
 import { buildTree, listed } from "./tree.js";
 
@@ -58,12 +58,12 @@ const isDialog = ({ role, element }) =>
  */
 export function takeSnapshot(scope, budget) {
   const root = scope ?? openModal() ?? doc.documentElement;
-  let remark;
-  const cut = () => (remark = `${TOO_BIG} The snapshot holds only its start.`);
+  let notice;
+  const cut = () => (notice = `${TOO_BIG} The snapshot holds only its start.`);
   const outline = startOutline();
   const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline).children;
   const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
-  if (remark) items.push(textItem(root, UNREAD_REST));
+  if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startShowing(() => (scope ? outlineAround(scope) : outline));
   /** @type {Item[]} */
   const written = [];
@@ -85,5 +85,5 @@ export function takeSnapshot(scope, budget) {
   }
   const body = lines.join("\n");
   const inView = body.length > budget ? written.flatMap((item, index) => (isInView(item) ? [index] : [])) : null;
-  return { body, frames, inView, inDialog, remark, title: doc.title };
+  return { body, frames, inView, inDialog, notice, title: doc.title };
 }

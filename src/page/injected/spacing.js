@@ -4,34 +4,34 @@ import { attribute, tagOf } from "./dom.js";
 import { isMonospace } from "./editors.js";
 import { oneLine } from "./outcome.js";
 
-/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./drawn.js").Rendering} Rendering */
 
 /** Noncharacters stand for a space, a tab and a line break while the white space around them is collapsed. */
 const PLAIN_SPACES = " \t\n";
 const KEPT_SPACES = "\ufdd0\ufdd1\ufdd2";
 const KEPT_SPACE = /[\ufdd0-\ufdd2]/g;
 
-/** @param {Look} look */
+/** @param {Rendering} rendering */
 const isPreformatted = ({ style }) => /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse);
-/** @param {Look} look */
+/** @param {Rendering} rendering */
 const isEdited = ({ element }) => /** @type {HTMLElement} */ (element).isContentEditable === true;
 
 /**
  * Whether the line breaks and blank lines in an element are part of its text.
- * @param {Look} look
+ * @param {Rendering} rendering
  */
-export const keepsLines = (look) => isPreformatted(look) || isEdited(look);
+export const keepsLines = (rendering) => isPreformatted(rendering) || isEdited(rendering);
 
 /**
  * Whether an empty box is a blank line among lines of code.
- * @param {Look} look
+ * @param {Rendering} rendering
  */
-export function isBlankLine(look) {
-  const { element, tag, children, display } = look;
-  if (tag !== "div" || children.length || display !== "block" || !look.shown) return false;
+export function isBlankLine(rendering) {
+  const { element, tag, children, display } = rendering;
+  if (tag !== "div" || children.length || display !== "block" || !rendering.shown) return false;
   const isAlike = (/** @type {Element | null} */ other) =>
     !!other && tagOf(other) === tag && attribute(other, "class") === attribute(element, "class");
-  const inCode = isPreformatted(look) || isMonospace(look.style);
+  const inCode = isPreformatted(rendering) || isMonospace(rendering.style);
   return inCode && isAlike(element.previousElementSibling) && reportedBoxOf(element).height > 0;
 }
 
@@ -42,13 +42,13 @@ export const keepSpaces = (text) =>
 /**
  * A text node's text, in which the white space that is drawn survives `oneLine`.
  * @param {string} text
- * @param {Look} look Its parent.
+ * @param {Rendering} rendering Its parent.
  */
-export function withDrawnSpaces(text, look) {
+export function withDrawnSpaces(text, rendering) {
   if (!/^\s|\s\s|[\n\t\u00a0]/.test(text)) return text;
   // These boxes draw no white space between their children.
-  if (isPreformatted(look)) return text.trim() || !/flex|grid|table(?!-c)/.test(look.display) ? keepSpaces(text) : text;
-  if (!text.includes("\u00a0") || !(isMonospace(look.style) || isEdited(look))) return text;
+  if (isPreformatted(rendering)) return text.trim() || !/flex|grid|table(?!-c)/.test(rendering.display) ? keepSpaces(text) : text;
+  if (!text.includes("\u00a0") || !(isMonospace(rendering.style) || isEdited(rendering))) return text;
   return text.replace(/ ?\u00a0(?: ?\u00a0)* ?/g, keepSpaces);
 }
 

@@ -2,7 +2,7 @@
 import { attribute } from "./dom.js";
 import { oneLine, shorten } from "./outcome.js";
 
-/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./drawn.js").Rendering} Rendering */
 /** @typedef {"table" | "group" | "row" | "cell"} TablePart */
 /**
  * @typedef {object} Grid
@@ -25,7 +25,7 @@ const WIDEST_REAL_SPAN = 30;
 const emptyGrid = () => ({ above: [], row: 0, column: 0, pads: [], width: 0 });
 
 /**
- * @param {Look} look
+ * @param {Rendering} rendering
  * @param {string} role
  * @returns {TablePart | null}
  */
@@ -39,7 +39,7 @@ function tablePartOf({ tag, display }, role) {
 }
 
 /**
- * @param {Look} look
+ * @param {Rendering} rendering
  * @param {"colspan" | "rowspan"} name
  */
 function spanOf({ element, tag }, name) {
@@ -59,7 +59,7 @@ function textFromAbove({ above, row }, column) {
 
 /**
  * @param {Grid} grid
- * @param {Look} look
+ * @param {Rendering} rendering
  */
 function startCell(grid, { element }) {
   const fillers = grid.pads.splice(0);
@@ -73,11 +73,11 @@ function startCell(grid, { element }) {
 
 /**
  * @param {Grid} grid
- * @param {Look} look
+ * @param {Rendering} rendering
  * @param {() => string} textOf
  */
-function endCell(grid, look, textOf) {
-  const [columns, rows] = [Math.min(spanOf(look, "colspan"), WIDEST_SPAN), spanOf(look, "rowspan")];
+function endCell(grid, rendering, textOf) {
+  const [columns, rows] = [Math.min(spanOf(rendering, "colspan"), WIDEST_SPAN), spanOf(rendering, "rowspan")];
   if (columns > 1 || rows > 1) {
     const text = shorten(oneLine(textOf()), LONGEST_REPEAT);
     grid.pads = Array(columns - 1).fill(text && SAME_AS_LEFT);
@@ -101,25 +101,25 @@ function endRow(grid) {
 
 /** Follows a walk of the page. `enter` gives the fillers that go before a cell, and `leave` those that end a row. */
 export function trackSpans() {
-  /** @type {{look: Look | null, part: TablePart, grid: Grid}[]} */
-  const open = [{ look: null, part: "table", grid: emptyGrid() }];
+  /** @type {{rendering: Rendering | null, part: TablePart, grid: Grid}[]} */
+  const open = [{ rendering: null, part: "table", grid: emptyGrid() }];
   return {
-    /** @type {(look: Look, role: string) => string[] | undefined} */
-    enter(look, role) {
-      const part = tablePartOf(look, role);
+    /** @type {(rendering: Rendering, role: string) => string[] | undefined} */
+    enter(rendering, role) {
+      const part = tablePartOf(rendering, role);
       if (!part) return;
       const outer = open[open.length - 1];
       const grid = part === "table" || outer.part === "cell" ? emptyGrid() : outer.grid;
-      open.push({ look, part, grid });
+      open.push({ rendering, part, grid });
       if (part === "group") grid.above = [];
-      if (part === "cell") return startCell(grid, look);
+      if (part === "cell") return startCell(grid, rendering);
     },
-    /** @type {(look: Look, textOf: () => string) => string[] | undefined} */
-    leave(look, textOf) {
-      const { look: innermost, part, grid } = open[open.length - 1];
-      if (innermost !== look) return;
+    /** @type {(rendering: Rendering, textOf: () => string) => string[] | undefined} */
+    leave(rendering, textOf) {
+      const { rendering: innermost, part, grid } = open[open.length - 1];
+      if (innermost !== rendering) return;
       open.pop();
-      if (part === "cell") endCell(grid, look, textOf);
+      if (part === "cell") endCell(grid, rendering, textOf);
       if (part === "row") return endRow(grid);
     },
   };

@@ -10,13 +10,13 @@ import { visibleText } from "./text.js";
 
 /** @typedef {[written: string, parsed: import("./selectors.js").Selector]} Proposal */
 
-const LONGEST_LASTING_WORDS = 100;
-const MOST_ENCLOSURES = 6;
+const LONGEST_SELECTOR_TEXT = 100;
+const MOST_ANCESTORS_TRIED = 6;
 /** Ids that a framework numbers or hashes differ from run to run. */
 const CHOSEN_ID = /^[a-z][a-z_-]*\d?$/i;
 
 /** @param {string | null | undefined} text */
-const fitsSelector = (text) => !!text && text.length <= LONGEST_LASTING_WORDS;
+const fitsSelector = (text) => !!text && text.length <= LONGEST_SELECTOR_TEXT;
 
 /**
  * @param {string} source
@@ -38,7 +38,7 @@ const quotableLinesOf = (element) =>
 const cssTagOf = (element) => tagOf(element).replace(/[^\w-]/g, "\\$&");
 
 /**
- * CSS for the attributes that an author chose, the most telling first.
+ * CSS for the attributes that an author chose, the most distinctive first.
  * @param {Element} element
  */
 function markedCompoundsOf(element) {
@@ -92,7 +92,7 @@ function* enclosedProposals(element) {
   const own = markedCompoundsOf(element)[0] ?? cssTagOf(element) + byText;
   let outer = flatParentOf(element);
   let between = " > ";
-  for (let level = 0; outer && tagOf(outer) !== "body" && level < MOST_ENCLOSURES; level++) {
+  for (let level = 0; outer && tagOf(outer) !== "body" && level < MOST_ANCESTORS_TRIED; level++) {
     for (const compound of markedCompoundsOf(outer).slice(0, 1)) yield cssProposal(`${compound} ${own}`);
     const [words] = quotableLinesOf(outer).filter((line) => !ownLines.includes(line));
     // A `div` that holds the words has others around it that hold them too, so only the exact depth tells it apart.
@@ -133,7 +133,7 @@ function* proposalsFor(element) {
 }
 
 /**
- * Selectors that mean this element and no other of its frame, the most lasting first.
+ * Selectors that mean this element and no other of its frame, the most stable first.
  * @param {Element} element
  * @param {{most: number}} params
  */

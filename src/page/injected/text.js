@@ -6,7 +6,7 @@ import { handleOf } from "./refs.js";
 import { isBlankLine, keepsLines, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
 import { typeOfInput, valueOf } from "./states.js";
-import { joinMarks, markIfStruck } from "./struck.js";
+import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
 import { editorOf, hasEditContext, isRelay } from "./relay.js";
 
@@ -64,15 +64,15 @@ export function visibleText(root, marked = false) {
   };
   /** @param {string[] | undefined} fillers */
   const addFillers = (fillers) => fillers?.forEach((text) => (line += `${text}\t`));
-  /** @param {import("./drawn.js").Look} look */
+  /** @param {import("./drawn.js").Rendering} rendering */
   const breaksLine = ({ inline, display }) => !inline && display !== "table-cell";
 
   walkDrawn(root, {
-    enter(look) {
-      const { element, tag, shown } = look;
-      const isBlank = tag === "br" && !line && (look.parent?.children.length === 1 || keepsLines(look));
-      if (breaksLine(look) || tag === "br") endLine(isBlank);
-      addFillers(spans?.enter(look, ""));
+    enter(rendering) {
+      const { element, tag, shown } = rendering;
+      const isBlank = tag === "br" && !line && (rendering.parent?.children.length === 1 || keepsLines(rendering));
+      if (breaksLine(rendering) || tag === "br") endLine(isBlank);
+      addFillers(spans?.enter(rendering, ""));
       if (!shown) return;
       if (isLineNumber(element)) return false;
       const editor = editorDrawnIn(element);
@@ -94,22 +94,22 @@ export function visibleText(root, marked = false) {
         frames.push([lines.length - 1, handleOf(element)]);
       }
     },
-    text(plain, look) {
-      const { element, style } = look;
+    text(plain, rendering) {
+      const { element, style } = rendering;
       const text = marked ? markIfStruck(plain, element) : plain;
-      const spaced = withDrawnSpaces(text, look);
+      const spaced = withDrawnSpaces(text, rendering);
       if (spaced !== text) addPreformatted(restoreSpaces(spaced.replace(/\s+/g, " ")));
       else if (text.includes("\n") && style.whiteSpace === "pre-line") addPreformatted(text);
       else addCollapsed(text);
       hasMarks ||= text !== plain;
     },
-    leave(look) {
-      addFillers(spans?.leave(look, () => visibleText(look.element).body));
-      if (look.display === "table-cell") line = `${line.replace(/ $/, "")}\t`;
-      else if (breaksLine(look)) endLine(isBlankLine(look));
-      if (notes.has(look.element)) {
+    leave(rendering) {
+      addFillers(spans?.leave(rendering, () => visibleText(rendering.element).body));
+      if (rendering.display === "table-cell") line = `${line.replace(/ $/, "")}\t`;
+      else if (breaksLine(rendering)) endLine(isBlankLine(rendering));
+      if (notes.has(rendering.element)) {
         endLine();
-        lines.push(`[${notes.get(look.element)}]`);
+        lines.push(`[${notes.get(rendering.element)}]`);
       }
     },
   });

@@ -1,10 +1,10 @@
 // Turns the texts of a row into traits: the words and numbers by which a person would tell it from its neighbours.
 
-/** @typedef {import("./outline.js").Piece} Piece */
+/** @typedef {import("./outline.js").TextRun} TextRun */
 /**
- * Each trait, the most telling first, with where it was found. `aside` is a part that is expected to change, such as
+ * Each trait, the most distinctive first, with where it was found. `volatile` is a part that is expected to change, such as
  * a status or a list inside the row. `beside` is the rest of its record, in a list with no box for each.
- * @typedef {Map<string, {rank: number, source: "text" | "control" | "address" | "aside" | "beside", ticks: boolean}>} Traits
+ * @typedef {Map<string, {rank: number, source: "text" | "control" | "address" | "volatile" | "beside", ticks: boolean}>} Traits
  */
 
 /** Words come before numbers, which may be counts, and those before prices and clocks, which tick. */
@@ -32,9 +32,9 @@ function tokenize(text) {
 }
 
 /**
- * @param {Piece[]} own
+ * @param {TextRun[]} own
  * @param {number} depth Of the row's box.
- * @param {Piece[]} [beside] The nearest first.
+ * @param {TextRun[]} [beside] The nearest first.
  * @returns {Traits}
  */
 export function traitsOf(own, depth, beside = []) {
@@ -42,9 +42,9 @@ export function traitsOf(own, depth, beside = []) {
   const found = [];
   /** @type {Map<string, number>} */
   const numbersSeen = new Map();
-  for (const [index, { text, kind, fence }] of [...own, ...beside].entries()) {
-    const source = index >= own.length ? "beside" : fence >= depth ? "aside" : kind;
-    const outside = source === "beside" || source === "aside" ? Rank.OUTSIDE : 0;
+  for (const [index, { text, kind, volatileDepth }] of [...own, ...beside].entries()) {
+    const source = index >= own.length ? "beside" : volatileDepth >= depth ? "volatile" : kind;
+    const outside = source === "beside" || source === "volatile" ? Rank.OUTSIDE : 0;
     const prefix = source === "beside" ? "<" : "";
     /** @type {(trait: string, rank: number, ticks?: boolean) => unknown} */
     const add = (trait, rank, ticks = false) =>
@@ -82,4 +82,4 @@ export function titleOf(traits) {
  * Whether a trait can name a row alone: it has words, or is too long a number for a position in the list.
  * @param {string} trait
  */
-export const isTelling = (trait) => !trait.startsWith("=") && /\p{L}|\d{3}/u.test(trait);
+export const isDistinctive = (trait) => !trait.startsWith("=") && /\p{L}|\d{3}/u.test(trait);

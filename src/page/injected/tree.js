@@ -12,10 +12,10 @@ import { roleOf } from "./roles.js";
 import { asLines, isBlankLine, keepSpaces, keepsLines, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
 import { CONTROL_ROLES, typeOfInput } from "./states.js";
-import { joinMarks, markIfStruck } from "./struck.js";
+import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
 
-/** @typedef {import("./drawn.js").Look} Look */
+/** @typedef {import("./drawn.js").Rendering} Rendering */
 /** @typedef {import("./items.js").Item} Item */
 
 /** Roles that say too little to earn a line, unless they have a name. */
@@ -74,7 +74,7 @@ const standsBehindLabel = (control) => !!control && /^(checkbox|radio|file)$/.te
 
 /**
  * The item for an element, or null where only its content matters.
- * @param {Look} look
+ * @param {Rendering} rendering
  * @param {Scope} outer
  * @param {Scope} scope
  * @param {ReturnType<typeof readAttributes>} has
@@ -215,13 +215,13 @@ export function buildTree(root, scoped, cut, withInert, outline) {
   };
   /**
    * @param {string} text
-   * @param {Look} look
+   * @param {Rendering} rendering
    */
-  const addText = (text, look) => {
+  const addText = (text, rendering) => {
     if (text) outline?.text(text);
     if (scope.muted) return;
-    if (!run || run === " ") runElement = look.element;
-    run += withDrawnSpaces(markIfStruck(text, look.element), look);
+    if (!run || run === " ") runElement = rendering.element;
+    run += withDrawnSpaces(markIfStruck(text, rendering.element), rendering);
   };
   /**
    * @param {string[] | undefined} fillers
@@ -231,14 +231,14 @@ export function buildTree(root, scoped, cut, withInert, outline) {
     if (fillers && row.role === "row") for (const text of fillers) row.children.push(fillerItem(row.element, text));
   };
   /**
-   * @param {Look} look
+   * @param {Rendering} rendering
    * @param {Scope} outer
    * @param {boolean} [isEnd]
    */
-  const separate = (look, outer, isEnd) => {
-    if (look.inline && look.tag !== "br") return;
+  const separate = (rendering, outer, isEnd) => {
+    if (rendering.inline && rendering.tag !== "br") return;
     if (outer.row) run += " ";
-    else if (look.tag !== "br" || !keepsLines(look)) endRun();
+    else if (rendering.tag !== "br" || !keepsLines(rendering)) endRun();
     else if (isEnd && !outer.muted) run += keepSpaces("\n");
   };
   /**
@@ -262,8 +262,8 @@ export function buildTree(root, scoped, cut, withInert, outline) {
   walkDrawn(root, {
     cut,
     text: addText,
-    enter(look) {
-      const { element, style, display } = look;
+    enter(rendering) {
+      const { element, style, display } = rendering;
       const outer = scope;
       const isRoot = scoped && element === root;
       const has = readAttributes(element);
@@ -275,21 +275,21 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       const skipped = !isRoot && ((has.inert && !withInert) || (decorative && style.opacity === "0"));
       /** @type {Scope} */
       const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
-      if (look.shown && !inner.skipped) inner.item = itemFor(look, outer, inner, has);
-      if (outline && look.shown && !skipped && !muted && listed.has(element)) keepRef(element, inner, has.aria);
+      if (rendering.shown && !inner.skipped) inner.item = itemFor(rendering, outer, inner, has);
+      if (outline && rendering.shown && !skipped && !muted && listed.has(element)) keepRef(element, inner, has.aria);
       if (isRoot) {
         inner.item ??= makeItem(element, roleOf(element) || "generic", has.aria);
         Object.assign(inner.item, { wrapper: false, name: nameOf(inner.item.element, inner.item.role), kept: true });
         inner.muted = false;
       }
       if (inner.item) {
-        endRun(look.inline);
+        endRun(rendering.inline);
         inner.container = inner.item;
-      } else separate(look, outer);
-      addFillers(spans.enter(look, inner.item?.role ?? ""), container);
+      } else separate(rendering, outer);
+      addFillers(spans.enter(rendering, inner.item?.role ?? ""), container);
       // A cell that shows nothing still takes its column.
-      if (!inner.item && display === "table-cell" && (!look.shown || skipped)) addFillers([""], container);
-      outline?.enter(look, inner.item);
+      if (!inner.item && display === "table-cell" && (!rendering.shown || skipped)) addFillers([""], container);
+      outline?.enter(rendering, inner.item);
       scopes.push(outer);
       scope = inner;
       if (inner.skipped || isLineNumber(element)) return false;
@@ -301,24 +301,24 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       }
       const shadow = shadowRootOf(element);
       if (shadow) collectGenerators(shadow, generators);
-      if (look.shown && generators.has(element)) addText(generatedWords(element, "::before"), look);
+      if (rendering.shown && generators.has(element)) addText(generatedWords(element, "::before"), rendering);
       return inner.item?.role !== "iframe";
     },
-    leave(look) {
+    leave(rendering) {
       const { item, skipped } = scope;
-      if (look.shown && !skipped && generators.has(look.element))
-        addText(generatedWords(look.element, "::after"), look);
-      if (item) endRun(look.inline);
-      if (look.tag === "img" && look.shown) {
-        for (const area of areasOf(look.element))
+      if (rendering.shown && !skipped && generators.has(rendering.element))
+        addText(generatedWords(rendering.element, "::after"), rendering);
+      if (item) endRun(rendering.inline);
+      if (rendering.tag === "img" && rendering.shown) {
+        for (const area of areasOf(rendering.element))
           finishItem({ ...makeItem(area, "link", false), ref: true }, scope.container, isEmptyBox);
       }
-      addFillers(spans.leave(look, textOfCell), scope.container);
+      addFillers(spans.leave(rendering, textOfCell), scope.container);
       scope = /** @type {Scope} */ (scopes.pop());
       if (item) finishItem(item, scope.container, isEmptyBox);
-      else separate(look, scope, true);
-      if (isBlankLine(look)) blankLines += "\n";
-      outline?.leave(look, item);
+      else separate(rendering, scope, true);
+      if (isBlankLine(rendering)) blankLines += "\n";
+      outline?.leave(rendering, item);
     },
   });
   endRun();

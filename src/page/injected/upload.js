@@ -6,7 +6,7 @@ import { controlFor } from "./fields.js";
 import { failure, notYet } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { isDisabled, typeOfInput } from "./states.js";
-import { hearPointing, listen, pathOf, receive, receiveNode, send, wire } from "./wire.js";
+import { listenForPointing, listen, pathOf, receive, receiveNode, send, wire } from "./wire.js";
 
 /** @typedef {{isFolder: boolean, count: number}} Offer */
 
@@ -21,7 +21,7 @@ let upload = null;
  * @param {HTMLInputElement} input
  * @param {Offer} offer
  */
-function uploadMisfit(input, { isFolder, count }) {
+function uploadMismatch(input, { isFolder, count }) {
   if (input.webkitdirectory) return isFolder ? "" : "takes a folder, not files. Give the path of one folder";
   if (isFolder) return "takes files, not a folder. Give the path of each file";
   return count > 1 && !input.multiple ? `takes one file, not ${count}` : "";
@@ -36,8 +36,8 @@ export function findFileInput(element, offer) {
   const input = /** @type {HTMLInputElement | null} */ (controlFor(element, (each) => typeOfInput(each) === "file"));
   if (!input) return null;
   if (isDisabled(input)) throw notYet("it is disabled");
-  const misfit = uploadMisfit(input, offer);
-  if (misfit) throw failure(`${describeElement(input)} ${misfit}.`);
+  const mismatch = uploadMismatch(input, offer);
+  if (mismatch) throw failure(`${describeElement(input)} ${mismatch}.`);
   return { handle: handleOf(input), what: describeElement(input) };
 }
 
@@ -63,9 +63,9 @@ function readUploadedFiles(event) {
  */
 function followFileInput(input) {
   if (!upload || upload.input === input) return true;
-  const misfit = uploadMisfit(input, upload.offer);
-  if (misfit) upload.settle(JSON.stringify({ misfit }));
-  if (misfit) return false;
+  const mismatch = uploadMismatch(input, upload.offer);
+  if (mismatch) upload.settle(JSON.stringify({ mismatch }));
+  if (mismatch) return false;
   restoreAccept();
   upload.input = input;
   // The same files a second time would be no change.
@@ -94,7 +94,7 @@ export function watchUpload(input, offer) {
   const receipt = new Promise((resolve) => (settle = resolve));
   upload = { offer, receipt, settle };
   if (input) return void followFileInput(/** @type {HTMLInputElement} */ (input));
-  hearPointing(window);
+  listenForPointing(window);
   listen(window, "click", followClickedInput, true);
 }
 
@@ -109,7 +109,7 @@ export function endUpload() {
 }
 
 /** A script can open the chooser of an input whose events never reach the window. */
-export function hearChoosers() {
+export function listenForChoosers() {
   const follow = (/** @type {any} */ input) => followFileInput(input) || send("keep chooser shut");
   if (wire.node) receiveNode(wire.node, "detached chooser", follow);
   receive("chooser", () => upload && wire.pointedAt && follow(wire.pointedAt));

@@ -27,7 +27,7 @@ export function watchValidation() {
 }
 
 /** What the bubble says, once. The browser shows it on the field that it focuses. */
-export function takeValidationBubble() {
+export function takeValidationMessage() {
   const { field } = invalidFields.find((each) => !each.event.defaultPrevented && each.field === focusedElement()) ?? {};
   invalidFields = [];
   if (!field || field.validity.valid) return null;

@@ -56,7 +56,7 @@ const notePointedAt = (event) => void (wire.pointedAt = /** @type {Element} */ (
  * Lets `pointAt` be heard in `scope`: the window, or a closed root, whose inside the window can't see.
  * @param {EventTarget} scope
  */
-export const hearPointing = (scope) => listen(scope, `${KEY}point`, notePointedAt, true);
+export const listenForPointing = (scope) => listen(scope, `${KEY}point`, notePointedAt, true);
 
 /**
  * Makes a connected element the other world's `wire.pointedAt`, which is heard last by its innermost root.

@@ -12,7 +12,7 @@ use std::{
 use similar::{Algorithm, DiffTag};
 
 use super::{Line, Shown, Snapshot};
-use crate::page::text::shorten;
+use crate::{page::text::shorten, timeouts};
 
 const MOST_GONE_LINES: usize = 8;
 const MOST_ANCESTORS: usize = 4;
@@ -147,8 +147,7 @@ fn common_lines(old: &[Line], new: &[Line]) -> Option<Vec<(usize, usize)>> {
         let entries = lines.iter().map(|line| &counts[line.text.as_str()]).enumerate();
         entries.filter(|(_, (_, sides))| in_both(sides)).map(|(index, (id, _))| (index, *id)).unzip()
     });
-    // A page that was reordered wholesale ends the search here, with a diff that is right but long.
-    let deadline = std::time::Instant::now() + std::time::Duration::from_millis(250);
+    let deadline = std::time::Instant::now() + timeouts::snapshot_diff();
     let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_ids, &new_ids, Some(deadline));
     let equal = operations.iter().map(|operation| operation.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
     Some(equal.flat_map(|(_, old, new)| old.zip(new)).map(|(a, b)| (old_indexes[a], new_indexes[b])).collect())

@@ -1,3 +1,5 @@
+//! Reads one line of a snapshot.
+
 /// One node of a snapshot: `- role "name" [state] [ref=e1]: value`, indented two spaces for each level.
 #[derive(Clone, Debug)]
 pub struct Line {

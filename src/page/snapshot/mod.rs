@@ -7,12 +7,10 @@ mod line;
 pub use cut::Shown;
 pub use line::Line;
 
-use super::{
-    read::UNREADABLE_FRAME,
-    text::{escape_markup, one_line, page_of},
-};
+use super::text::{escape_markup, one_line, page_of};
 use crate::error::Result;
 
+pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
 /// How `injected/snapshot.js` ends a page that is too big.
 const UNREAD_REST: &str = "(the rest of the page is not read)";
 

@@ -93,7 +93,7 @@ impl fmt::Display for Route {
 
 impl Routes {
     /// It replaces one with the same pattern and method.
-    pub(super) fn add(&mut self, route: Route) -> Result<()> {
+    pub fn add(&mut self, route: Route) -> Result<()> {
         let stays = |old: &Route| old.pattern != route.pattern || old.method != route.method;
         let staying = || self.0.iter().filter(|old| stays(old));
         if staying().count() >= MOST_ROUTES {
@@ -108,12 +108,12 @@ impl Routes {
     }
 
     /// Returns how many went, and how many are left.
-    pub(super) fn remove(&mut self, pattern: Option<&str>) -> (usize, usize) {
+    pub fn remove(&mut self, pattern: Option<&str>) -> (usize, usize) {
         let removed = self.0.extract_if(.., |route| pattern.is_none_or(|pattern| route.pattern == pattern)).count();
         (removed, self.0.len())
     }
 
-    pub(super) fn patterns(&self) -> Vec<String> {
+    pub fn patterns(&self) -> Vec<String> {
         self.0.iter().map(|route| route.pattern.clone()).collect()
     }
 
@@ -121,7 +121,7 @@ impl Routes {
         self.0.iter().map(|route| format!("{route} (requests so far: {})", route.hits)).collect::<Vec<_>>().join("\n")
     }
 
-    pub(super) fn answer(&mut self, request: Paused<'_>) -> Interception {
+    pub fn answer(&mut self, request: Paused<'_>) -> Interception {
         let asked_method =
             header(request.headers, "access-control-request-method").filter(|_| request.method == "OPTIONS");
         let Some(route) =
@@ -149,7 +149,7 @@ impl Routes {
     }
 }
 
-fn header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
+pub fn header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
     headers.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
 }
 

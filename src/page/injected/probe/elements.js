@@ -1,7 +1,7 @@
 // Reports what only the page's world can see of its elements: click listeners, and closed shadow roots.
 import { endListeners } from "./animations.js";
 import { doc, isConnected, tagOf, uncurry } from "../dom.js";
-import { hearPointing, pointAt, send, sendNode, wire } from "../wire.js";
+import { listenForPointing, pointAt, send, sendNode, wire } from "../wire.js";
 import { observe, observeSetter } from "./hook.js";
 import { noteListener } from "./requests.js";
 
@@ -63,7 +63,7 @@ export function reportPressables() {
 /** @param {ShadowRoot} root */
 function reportClosedRoot(root) {
   if (!wire.node) return;
-  hearPointing(root);
+  listenForPointing(root);
   // No event can carry a closed root out, but a node that the agent already holds can lead it in.
   const guide = doc.createComment("");
   sendNode(wire.node, "guide", guide);

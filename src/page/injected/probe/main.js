@@ -2,9 +2,9 @@
 // roots that an isolated world can't see, and runs the agent's own scripts.
 import { trackAnimations } from "./animations.js";
 import { trackBlockingCalls } from "./blocking.js";
-import { dispatch, hearPointing, receive, receiveNode, send, wire } from "../wire.js";
+import { dispatch, listenForPointing, receive, receiveNode, send, wire } from "../wire.js";
 import { keepChooserShut, trackChoosers } from "./choosers.js";
-import { trackDepartures } from "./departures.js";
+import { trackNavigations } from "./navigations.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
@@ -40,7 +40,7 @@ function connectToAgent(node) {
   receive("internals?", reportInternals);
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
-  receive("hear", () => hearPointing(window));
+  receive("hear", () => listenForPointing(window));
   receive("quiet?", (text) => {
     const { since, limit, paint } = parse(text);
     watchForQuiet(since, limit, paint, (outcome) => send("quiet", outcome));
@@ -57,7 +57,7 @@ if (!(`${KEY}probe` in window)) {
   trackServices();
   trackTasks();
   trackAnimations();
-  trackDepartures();
+  trackNavigations();
   trackElements();
   trackInternals();
   trackChoosers();

@@ -2,7 +2,7 @@
 import { listen } from "../wire.js";
 import { animationHold } from "./animations.js";
 import { uncurry } from "../dom.js";
-import { departureSince } from "./departures.js";
+import { navigationSince } from "./navigations.js";
 import { nativeFrame, nativeTimeout, now, observe } from "./hook.js";
 import { pendingWork, tracker } from "./work.js";
 
@@ -46,7 +46,7 @@ function heldUntil(since) {
 }
 
 /**
- * Reports "quiet", "busy" when `limit` ran out, or the departure that is on its way.
+ * Reports "quiet", "busy" when `limit` ran out, or the navigation that is on its way.
  * @param {number} since
  * @param {number} limit
  * @param {boolean} paint Wait for a frame first, which is when scroll, resize and intersection handlers run.
@@ -75,7 +75,7 @@ export function watchForQuiet(since, limit, paint, report) {
       nativeTimeout(afterPaint, hold);
     } else {
       currentWatch++;
-      report(until > now() ? "busy" : (departureSince(since) ?? "quiet"));
+      report(until > now() ? "busy" : (navigationSince(since) ?? "quiet"));
     }
   }
 

@@ -57,11 +57,11 @@ export function beginWork(key, delay, repeatCost) {
 /**
  * Work that may never end, and so holds a reply only for a while.
  * @param {string} key
- * @param {number} patience
+ * @param {number} graceMs
  */
-export function beginBriefWork(key, patience, repeatCost = Infinity) {
+export function beginBriefWork(key, graceMs, repeatCost = Infinity) {
   const work = beginWork(key, 0, repeatCost);
-  work.until = now() + patience;
+  work.until = now() + graceMs;
   return work;
 }
 

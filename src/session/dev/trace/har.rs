@@ -7,7 +7,11 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::{Value, json};
 use url::{Position, Url};
 
-use super::{Exchange, Recording, scrub::Scrubber};
+use super::{
+    recording::{Exchange, Recording},
+    scrub::Scrubber,
+};
+use crate::session::dev::routes::header;
 
 /// Browsers send these as they are, but a URI may not hold them.
 const NOT_IN_A_URI: &AsciiSet = &CONTROLS
@@ -72,13 +76,6 @@ impl Entry {
         let pairs = |pairs: &Headers| -> Value {
             pairs.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect()
         };
-        let header = |headers: &Headers, wanted: &str| {
-            headers
-                .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-                .map(|(_, value)| value.clone())
-                .unwrap_or_default()
-        };
         let url = as_uri(&self.url);
         let query = Url::parse(&url).map(|url| url.query_pairs().into_owned().collect()).unwrap_or_default();
         let mut entry = json!({
@@ -93,9 +90,9 @@ impl Entry {
                 "headers": pairs(&self.response_headers),
                 "content": {
                     "size": self.response_body.as_ref().map_or(0, String::len),
-                    "mimeType": header(&self.response_headers, "content-type"),
+                    "mimeType": header(&self.response_headers, "content-type").unwrap_or_default(),
                 },
-                "redirectURL": header(&self.response_headers, "location"), "headersSize": -1, "bodySize": -1,
+                "redirectURL": header(&self.response_headers, "location").unwrap_or_default(), "headersSize": -1, "bodySize": -1,
             },
             "cache": {},
             "timings": { "send": 0, "wait": self.wait_ms, "receive": self.receive_ms },
@@ -103,7 +100,7 @@ impl Entry {
         });
         if let Some(text) = &self.request_body {
             entry["request"]["postData"] =
-                json!({ "mimeType": header(&self.request_headers, "content-type"), "text": text });
+                json!({ "mimeType": header(&self.request_headers, "content-type").unwrap_or_default(), "text": text });
         }
         if let Some(text) = &self.response_body {
             entry["response"]["content"]["text"] = json!(text);

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use askama::Template;
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::{Recording, har::Entry, scrub::Scrubber};
 use crate::page::{Picture, text::shorten};
@@ -76,10 +75,7 @@ pub fn write(recording: &Recording, entries: &[Entry], contents: &str, scrubber:
     let mut unshown: Vec<Option<&Picture>> = recording.pictures.iter().map(Some).collect();
     let mut image = |number: usize| {
         let (width, height) = recording.pictures[number].size().unwrap_or_default();
-        let as_url = |picture: &Picture| {
-            format!("data:{};base64,{}", picture.mime_type(), BASE64_STANDARD.encode(&picture.bytes))
-        };
-        Image { number, width, height, source: unshown[number].take().map(as_url) }
+        Image { number, width, height, source: unshown[number].take().map(Picture::data_url) }
     };
     let steps = recording.steps.iter().map(|step| Step {
         tool: &step.tool,
@@ -98,7 +94,7 @@ pub fn write(recording: &Recording, entries: &[Entry], contents: &str, scrubber:
     let index_at = |at: Instant| recording.steps.partition_point(|step| step.began <= at).saturating_sub(1);
     for message in &recording.messages {
         if let Some(step) = steps.get_mut(index_at(message.at)) {
-            step.messages.push((message.level, scrubber.text(&message.text)));
+            step.messages.push((&message.level, scrubber.text(&message.text)));
         }
     }
     for entry in entries {

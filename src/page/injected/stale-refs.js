@@ -6,7 +6,7 @@ import { oneLine, Refusal, shorten } from "./outcome.js";
 import { piecesOf, sizeOf, startOutline } from "./outline.js";
 import { elementOf, refOf, retireRef } from "./refs.js";
 import { BIGGEST_ROW, isAnotherRow, isKeyedFromOutside, isRenamed, isRow, piecesBeside, showsSameText } from "./rows.js";
-import { forgetStrikes } from "./struck.js";
+import { forgetStrikes } from "./strikethrough.js";
 import { buildTree } from "./tree.js";
 import { listen, pathOf } from "./wire.js";
 
@@ -22,26 +22,26 @@ const MOST_ELEMENTS_IN_ROW = 1500;
 const LONGEST_QUOTE = 80;
 
 /** @type {WeakMap<Element, Outline>} */
-const sightings = new WeakMap();
+const outlineWhenShown = new WeakMap();
 
-/** Counts the agent's looks, so that input can be told to have come after one. */
-let lookNumber = 0;
+/** Counts the agent's snapshots, so that input can be told to have come after one. */
+let snapshotNumber = 0;
 /** @type {WeakMap<Outline, number>} */
-const lookNumbers = new WeakMap();
+const snapshotNumbers = new WeakMap();
 /** @type {Record<"typed" | "pressed", WeakMap<Node, number>>} */
 const lastInput = { typed: new WeakMap(), pressed: new WeakMap() };
 let lastAnyInput = -1;
 
 /** @param {Event} event */
 function noteInput(event) {
-  lastAnyInput = lookNumber;
+  lastAnyInput = snapshotNumber;
   if (event.type === "pointerover" || event.type === "wheel") return;
   const path = pathOf(event);
   const { type, isContentEditable } = /** @type {HTMLInputElement} */ (path[0]);
   const isText = isContentEditable || type === "textarea";
   const edits =
     event.type === "input" ? type !== "checkbox" && type !== "radio" : isText && event.type !== "pointerdown";
-  for (let i = 0; i < path.length; i++) lastInput[edits ? "typed" : "pressed"].set(path[i], lookNumber);
+  for (let i = 0; i < path.length; i++) lastInput[edits ? "typed" : "pressed"].set(path[i], snapshotNumber);
 }
 
 export function watchInput() {
@@ -105,7 +105,7 @@ function quotesOf(change) {
 function findChange(element, old, fresh, withNames, cleared) {
   const [was, is] = [old.boxes.get(element), fresh.boxes.get(element)];
   if (!was || !is) return null;
-  const seenAt = lookNumbers.get(old) ?? 0;
+  const seenAt = snapshotNumbers.get(old) ?? 0;
   const passed = [];
   /** @type {[Box, Box] | null} */
   let change = null;
@@ -138,11 +138,11 @@ export function startShowing(outlineNow) {
   /** @type {Outline | undefined} */
   let fresh;
   return (element) => {
-    if (!fresh) lookNumbers.set((fresh = outlineNow()), ++lookNumber);
-    const old = sightings.get(element);
+    if (!fresh) snapshotNumbers.set((fresh = outlineNow()), ++snapshotNumber);
+    const old = outlineWhenShown.get(element);
     const change = old && old !== fresh && findChange(element, old, fresh, true, cleared);
     if (change) retireRef(element, quotesOf(change));
-    sightings.set(element, fresh);
+    outlineWhenShown.set(element, fresh);
     return refOf(element);
   };
 }
@@ -167,7 +167,7 @@ function contextOf(box, withNames) {
  * @param {boolean} withNames
  */
 export function isAsSeen(element, withNames) {
-  const old = sightings.get(element);
+  const old = outlineWhenShown.get(element);
   const box = old?.boxes.get(element);
   if (!old || !box || !isConnected(element)) return true;
   resetNameCaches();
@@ -180,7 +180,7 @@ export function isAsSeen(element, withNames) {
   const change = findChange(element, old, outlineAround(root ?? element), withNames, new Set());
   if (!change) return true;
   retireRef(element, quotesOf(change));
-  sightings.delete(element);
+  outlineWhenShown.delete(element);
   return false;
 }
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use engines::{Dialog, DialogKind, PageId};
+use engines::{Dialog, DialogKind};
 
 use super::{
     Session,
-    context::SessionContext,
-    tabs::{Notice, Tabs},
+    context::{Notice, SessionContext, Tabs},
+    session::LastSnapshot,
 };
 use crate::{
     config::SnapshotMode,
@@ -15,7 +15,7 @@ use crate::{
     hint::Hint,
     page::{
         Tab,
-        snapshot::{Shown, Snapshot},
+        snapshot::Snapshot,
         text::{brief, quoted},
     },
     timeouts,
@@ -24,10 +24,9 @@ use crate::{
 /// How much of the page a reply carries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Show {
-    /// Only the news.
+    /// Only the notices.
     #[default]
     Notices,
-    /// The title and URL too.
     TitleAndUrl,
     Changes,
     Whole,
@@ -53,48 +52,57 @@ pub enum PageView {
     },
 }
 
-/// The page as the agent knows it.
-pub struct Seen {
-    document: (PageId, u64),
-    snapshot: Snapshot,
-    /// `None` if it was shown all of it.
-    shown: Option<Shown>,
-}
-
 impl Session {
     /// The whole page as text within the limit. Later replies tell what changed since.
     pub fn show_whole(&mut self, tab: &Tab, snapshot: Snapshot) -> String {
         let (text, shown) = snapshot.cut(self.caller().reply_limit, self.caller().wording);
-        self.seen = Some(Seen { document: (tab.page.id().clone(), tab.document()), snapshot, shown });
+        self.last_snapshot = Some(LastSnapshot { document: (tab.page.id().clone(), tab.document()), snapshot, shown });
         text
     }
 
     /// Makes the next reply show the whole page, where the agent may have missed some of it.
     pub fn forget_page(&mut self) {
-        self.seen = None;
+        self.last_snapshot = None;
     }
 
     /// Waits for the tab that the last action opened, and the download that it began.
     pub async fn await_popups_and_downloads(&self) {
-        if let Some(window) = self.running() {
-            await_popups_and_downloads(window).await;
+        let Some(context) = self.running() else { return };
+        let await_new_tabs = |timeout, is_ready: fn(&Tab) -> bool| {
+            let are_ready = move |tabs: &Tabs| {
+                let mut new = tabs.list.iter().filter(|tab| tabs.unreported.contains(tab.page.id()));
+                tabs.with_dialog().is_some() || tabs.lost.is_some() || new.all(|tab| is_ready(tab))
+            };
+            tokio::time::timeout(timeout, context.until(are_ready))
+        };
+        let openers = context.tabs().list.iter().filter(|tab| tab.take_opened_url()).count();
+        if openers > 0 {
+            let _ = await_new_tabs(timeouts::popup_url(), |tab| tab.url() != "about:blank" || tab.has_seen_download())
+                .await;
         }
+        let _ = await_new_tabs(timeouts::blank_popup(), |tab| tab.url() != "about:blank").await;
+        let saved = |tabs: &Tabs| {
+            tabs.downloads.values().all(|download| download.reported)
+                || tabs.with_dialog().is_some()
+                || tabs.lost.is_some()
+        };
+        let _ = tokio::time::timeout(timeouts::download_wait(), context.until(saved)).await;
     }
 
     pub async fn report(&mut self, show: Show) -> Report {
         let mut report = Report::default();
-        let Some(window) = self.running() else { return report };
+        let Some(context) = self.running() else { return report };
         if show >= Show::Changes {
-            await_popups_and_downloads(window).await;
+            self.await_popups_and_downloads().await;
         }
         if show > Show::Notices {
             // The tab leaves the session even where no blank one can be opened.
-            let _ = window.leave_refused_file().await;
+            let _ = context.leave_refused_file().await;
         }
-        let mut tab = window.tabs().current().filter(|tab| {
+        let mut tab = context.tabs().current().filter(|tab| {
             show > Show::Notices && tab.ended().is_none() && tab.page.ownership() != engines::Ownership::Untouched
         });
-        let blocked = window.tabs().with_dialog().is_some();
+        let blocked = context.tabs().with_dialog().is_some();
         if let Some(current) = &tab {
             if show >= Show::Changes
                 && self.config().snapshot_mode != SnapshotMode::None
@@ -104,7 +112,7 @@ impl Session {
                 match self.read(current, settled_snapshot(current, self.caller().reply_limit)).await {
                     Ok(Some(snapshot)) => report.page = Some(self.view_of(current, snapshot, show)),
                     Ok(None) => {}
-                    // The news tells of a dialog or a closed tab.
+                    // A notice reports a dialog or a closed tab.
                     Err(_)
                         if current.dialog().is_some()
                             || matches!(current.ended(), Some(engines::Error::PageClosed)) => {}
@@ -117,28 +125,28 @@ impl Session {
                 report.notices.extend(current.is_busy().then(|| self.caller().explain(&current.busy_error())));
             }
         }
-        let Some(window) = self.running() else { return report };
+        let Some(context) = self.running() else { return report };
         if let Some(tab) = tab.take_if(|tab| tab.ended().is_none()) {
             (report.title, report.url) = (Some(brief(&tab.last_title(), 200)), Some(brief(&tab.url(), 500)));
         }
-        report.notices.splice(..0, take_news(window));
+        report.notices.splice(..0, take_notices(context));
         report
     }
 
     fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
         let (most, mode) = (self.caller().reply_limit, self.config().snapshot_mode);
-        let comparable = |seen: &&mut Seen| {
+        let comparable = |last: &&mut LastSnapshot| {
             show == Show::Changes
                 && mode == SnapshotMode::Changes
-                && seen.document == (tab.page.id().clone(), tab.document())
+                && last.document == (tab.page.id().clone(), tab.document())
         };
-        if let Some(seen) = self.seen.as_mut().filter(comparable)
-            && let Some(changes) = snapshot.changes_since(&seen.snapshot, seen.shown.as_mut())
+        if let Some(last) = self.last_snapshot.as_mut().filter(comparable)
+            && let Some(changes) = snapshot.changes_since(&last.snapshot, last.shown.as_mut())
             && let Some(room) = most.checked_sub(changes.chars().count())
         {
-            let in_view = seen.shown.as_mut().and_then(|shown| snapshot.newly_in_view(shown, room));
+            let in_view = last.shown.as_mut().and_then(|shown| snapshot.newly_in_view(shown, room));
             let blind_spot = changes.is_empty().then(|| snapshot.blind_spot()).flatten();
-            seen.snapshot = snapshot;
+            last.snapshot = snapshot;
             return PageView::Changes { changes, in_view, blind_spot };
         }
         PageView::Whole(self.show_whole(tab, snapshot))
@@ -146,9 +154,9 @@ impl Session {
 
     /// One line for each tab.
     pub async fn list_tabs(&self) -> Vec<String> {
-        let Some(window) = self.running() else { return Vec::new() };
+        let Some(context) = self.running() else { return Vec::new() };
         let (list, current, blocked) = {
-            let tabs = window.tabs();
+            let tabs = context.tabs();
             (tabs.list.clone(), tabs.current, tabs.with_dialog().is_some())
         };
         let line = |(index, tab): (usize, Arc<Tab>)| async move {
@@ -172,46 +180,23 @@ async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> 
     tab.snapshot_now(budget).await
 }
 
-async fn await_popups_and_downloads(window: &SessionContext) {
-    let await_new_tabs = |patience, is_ready: fn(&Tab) -> bool| {
-        let are_ready = move |tabs: &Tabs| {
-            let mut new = tabs.list.iter().filter(|tab| tabs.unannounced.contains(tab.page.id()));
-            tabs.with_dialog().is_some() || tabs.lost.is_some() || new.all(|tab| is_ready(tab))
-        };
-        tokio::time::timeout(patience, window.until(are_ready))
-    };
-    let addressers = window.tabs().list.iter().filter(|tab| tab.take_addressed_tab()).count();
-    if addressers > 0 {
-        let _ =
-            await_new_tabs(timeouts::popup_url(), |tab| tab.url() != "about:blank" || tab.has_seen_download()).await;
-    }
-    let _ = await_new_tabs(timeouts::blank_popup(), |tab| tab.url() != "about:blank").await;
-    let saved = |tabs: &Tabs| {
-        tabs.downloads.values().all(|download| download.reported) || tabs.with_dialog().is_some() || tabs.lost.is_some()
-    };
-    let _ = tokio::time::timeout(timeouts::download_wait(), window.until(saved)).await;
-}
-
-fn take_news(window: &SessionContext) -> Vec<String> {
-    let mut tabs = window.tabs();
-    let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_remarks()).collect();
-    lines.extend(tabs.notices.drain(..).map(|notices| match notices {
-        Notice::Told(line) | Notice::FailedFetch(line) => line,
+fn take_notices(context: &SessionContext) -> Vec<String> {
+    let mut tabs = context.tabs();
+    let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_notices()).collect();
+    lines.extend(tabs.notices.drain(..).map(|notice| match notice {
+        Notice::Text(line) | Notice::LeftOut(line) | Notice::FailedFetch(line) => line,
         Notice::PageError(text) => format!("Page error: {text}"),
-        Notice::NavigationFailed { url, error } => match window.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
+        Notice::NavigationFailed { url, error } => match context.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
             Some(refusal) => refusal.to_string(),
             None if url.is_empty() => format!("A page did not open: {}", brief(&error.to_string(), 300)),
             None => format!("Cannot open {}: {}", brief(&url, 200), brief(&error.to_string(), 300)),
         },
     }));
-    if let untold @ 1.. = std::mem::take(&mut tabs.untold_news) {
-        lines.push(format!("And {untold} more; the console and network logs have them."));
+    if let dropped @ 1.. = std::mem::take(&mut tabs.dropped_notices) {
+        lines.push(format!("And {dropped} more; the console and network logs have them."));
     }
-    for id in std::mem::take(&mut tabs.unannounced) {
-        lines.extend(
-            tabs.index_of(&id)
-                .map(|index| format!("New tab opened at index {index}: {}", brief(&tabs.list[index].url(), 200))),
-        );
+    for index in std::mem::take(&mut tabs.unreported).iter().filter_map(|id| tabs.index_of(id)) {
+        lines.push(format!("New tab opened at index {index}: {}", brief(&tabs.list[index].url(), 200)));
     }
     for download in tabs.downloads.values_mut().filter(|download| !download.reported) {
         download.reported = true;

@@ -26,13 +26,13 @@ function dropDownOf(element) {
   return { handle: handleOf(select), choices };
 }
 
-/** @param {{point: Point, asShare: boolean}} params `asShare` gives the point from 0 to 1 across the viewport. */
-export function whatIsAt({ point: given, asShare }) {
+/** @param {{point: Point, isFraction: boolean}} params `isFraction` gives the point from 0 to 1 across the viewport. */
+export function whatIsAt({ point: given, isFraction }) {
   // The guard of an action that the hand-off cut short would swallow the person's press.
   readGuard({ disarm: true });
   const [width, height] = viewportSize();
   const within = (/** @type {number} */ at, /** @type {number} */ size) =>
-    Math.max(0, Math.min(Math.round(asShare ? at * size : at), size - 1));
+    Math.max(0, Math.min(Math.round(isFraction ? at * size : at), size - 1));
   const point = { x: within(given.x, width), y: within(given.y, height) };
   const hit = elementAt(point.x, point.y);
   if (hit && FRAME_TAGS.has(tagOf(hit))) return { point, frame: [handleOf(hit), pointIntoFrame(hit, point)] };

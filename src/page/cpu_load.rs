@@ -1,5 +1,5 @@
-//! How long a page has to answer. With more calls under way than the cores can serve, a slow page is not a stuck one,
-//! so every such limit stretches with the crowd.
+//! Lengthens the page's time limits while more calls are under way than the cores can serve, so that a slow page is
+//! not taken for a stuck one.
 
 use std::{
     num::NonZero,
@@ -14,9 +14,9 @@ use engines::Deadline;
 
 use crate::timeouts;
 
-/// The limits are set to hold with this many.
+/// Up to this many, the limits are as `timeouts` gives them.
 const CALLS_PER_CORE: usize = 2;
-const MOST_STRETCH: usize = 5;
+const HIGHEST_FACTOR: usize = 5;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 /// Of the whole process, since all users share its cores.
@@ -38,20 +38,20 @@ impl Drop for ActiveCall {
     }
 }
 
-pub fn stretched(limit: Duration) -> Duration {
-    limit * stretch(CALLS.load(Ordering::Relaxed), *CORES)
+pub fn scale_for_load(limit: Duration) -> Duration {
+    limit * load_factor(CALLS.load(Ordering::Relaxed), *CORES)
 }
 
 pub fn answer_deadline() -> Deadline {
-    Deadline::after(stretched(timeouts::page_answer()))
+    Deadline::after(scale_for_load(timeouts::page_answer()))
 }
 
-fn stretch(calls: usize, cores: usize) -> u32 {
-    calls.div_ceil(CALLS_PER_CORE * cores).clamp(1, MOST_STRETCH) as u32
+fn load_factor(calls: usize, cores: usize) -> u32 {
+    calls.div_ceil(CALLS_PER_CORE * cores).clamp(1, HIGHEST_FACTOR) as u32
 }
 
 #[test]
-fn limits_stretch_only_in_a_crowd_and_not_without_end() {
-    assert_eq!([0, 1, 4, 5, 8, 9, 20, 500].map(|calls| stretch(calls, 2)), [1, 1, 1, 2, 2, 3, 5, 5]);
-    assert_eq!(stretch(20, 16), 1);
+fn limits_grow_with_the_load_up_to_a_cap() {
+    assert_eq!([0, 1, 4, 5, 8, 9, 20, 500].map(|calls| load_factor(calls, 2)), [1, 1, 1, 2, 2, 3, 5, 5]);
+    assert_eq!(load_factor(20, 16), 1);
 }

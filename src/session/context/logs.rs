@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use engines::{ConsoleLevel, Headers, PageId, Request, RequestId, Response};
 
-use super::dev::MOCK_HEADER;
-use crate::page::text::{brief, shorten};
+use crate::{
+    page::text::{brief, shorten},
+    session::dev::{MOCK_HEADER, header},
+};
 
 const MOST_ENTRIES: usize = 1000;
 const LONGEST_MESSAGE: usize = 2000;
@@ -91,9 +93,7 @@ impl Exchange {
         let outcome = match (&self.response, &self.failure) {
             (Some(response), _) if self.is_download => format!("{}, a download", response.status),
             (None, _) if self.is_download => "a download".into(),
-            (Some(response), None)
-                if response.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(MOCK_HEADER)) =>
-            {
+            (Some(response), None) if header(&response.headers, MOCK_HEADER).is_some() => {
                 format!("{}, from a route", response.status)
             }
             (Some(response), None) => response.status.to_string(),
@@ -102,13 +102,8 @@ impl Exchange {
             (None, None) => "pending".into(),
         };
         let Request { method, url, kind, .. } = &self.request;
-        format!(
-            "[{}] {} {} => {outcome} ({})",
-            self.number,
-            brief(method, 20),
-            brief(url, 300),
-            format!("{kind:?}").to_lowercase()
-        )
+        let kind = format!("{kind:?}").to_lowercase();
+        format!("[{}] {} {} => {outcome} ({kind})", self.number, brief(method, 20), brief(url, 300))
     }
 }
 

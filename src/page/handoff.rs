@@ -4,15 +4,8 @@ use engines::{FrameId, Input, Point, PointerTarget, Size};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{
-    Chord, Tab,
-    keys::key_for,
-    script_rpc::{Element, unless_frame_lost},
-};
+use super::{Chord, Element, Tab, keys::key_for, read::DEEPEST_FRAME, script_rpc::unless_frame_lost};
 use crate::error::Result;
-
-/// A page can embed itself.
-const DEEPEST_FRAME: usize = 10;
 
 /// A `select` whose list a press would open.
 pub struct DropDown {
@@ -29,7 +22,7 @@ pub struct Choice {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Look {
+struct HitTest {
     point: Point,
     /// The handle of a frame's element, and the place within it.
     frame: Option<(u64, Point)>,
@@ -43,21 +36,21 @@ struct HeldDropDown {
 }
 
 impl Tab {
-    /// `share` goes from 0 to 1 across the viewport.
-    pub async fn look_at(&self, share: Point) -> Result<(PointerTarget, Option<DropDown>)> {
+    /// `fraction` goes from 0 to 1 across the viewport.
+    pub async fn hit_test(&self, fraction: Point) -> Result<(PointerTarget, Option<DropDown>)> {
         let mut frame = self.page.main_frame();
-        let mut look: Look = self.ask(&frame, "whatIsAt", json!({ "point": share, "asShare": true })).await?;
-        let in_page = look.point;
+        let mut hit: HitTest = self.ask(&frame, "whatIsAt", json!({ "point": fraction, "isFraction": true })).await?;
+        let in_page = hit.point;
         for _ in 0..DEEPEST_FRAME {
-            let Some((handle, point)) = look.frame else { break };
+            let Some((handle, point)) = hit.frame else { break };
             let Some(child) = unless_frame_lost(self.frame_inside(&frame, handle).await)?.flatten() else { break };
-            let inner = self.ask(&child, "whatIsAt", json!({ "point": point, "asShare": false })).await;
+            let inner = self.ask(&child, "whatIsAt", json!({ "point": point, "isFraction": false })).await;
             let Some(inner) = unless_frame_lost(inner)? else { break };
-            (frame, look) = (child, inner);
+            (frame, hit) = (child, inner);
         }
         let hold = |held: HeldDropDown| DropDown { element: Element::held(&frame, held.handle), choices: held.choices };
-        let drop_down = look.drop_down.map(hold);
-        Ok((PointerTarget { in_page, frame, in_frame: look.point }, drop_down))
+        let drop_down = hit.drop_down.map(hold);
+        Ok((PointerTarget { in_page, frame, in_frame: hit.point }, drop_down))
     }
 
     pub async fn pass_pointer(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
@@ -76,7 +69,7 @@ impl Tab {
         let frame = self.focused_frame().await?;
         // Each key has a deadline of its own, or a slow page would lose the end of a long text.
         for c in text.chars() {
-            self.send(&frame, &Chord::of(key_for(c)).press()).await?;
+            self.tap(&frame, key_for(c)).await?;
         }
         Ok(())
     }

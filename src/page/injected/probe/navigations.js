@@ -4,7 +4,7 @@ import { doc, uncurry, unshadowed } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { apply, hook, now, observe } from "./hook.js";
 
-/** @typedef {"navigation" | "tab" | "blank" | "named" | "download" | "program"} Departure */
+/** @typedef {"navigation" | "tab" | "blank" | "named" | "download" | "program"} PendingNavigation */
 
 /** Any other scheme, such as `mailto:`, is for another program. */
 const BROWSER_SCHEME = /^(https?|file|blob|data|about|javascript|chrome|edge|view-source|[a-z]+-extension)?:$/;
@@ -15,29 +15,29 @@ const { parse: parseUrl } = URL;
 const unlisten = uncurry(EventTarget.prototype.removeEventListener);
 const matchText = uncurry(RegExp.prototype.exec);
 
-/** @type {{kind: Departure, at: number, from: Document, event?: Event} | null} */
-let departure = null;
+/** @type {{kind: PendingNavigation, at: number, from: Document, event?: Event} | null} */
+let pendingNavigation = null;
 /** @type {Event | undefined} */
 let eventForProgram;
 
 /**
  * @param {number} since
- * @returns {Departure | null}
+ * @returns {PendingNavigation | null}
  */
-export function departureSince(since) {
+export function navigationSince(since) {
   // A frame's first blank document leaves its window, and this note, to the next.
-  if (departure?.from !== document) return null;
-  const kind = departure.at >= since && !departure.event?.defaultPrevented ? departure.kind : null;
-  if (kind === "program") departure = null;
+  if (pendingNavigation?.from !== document) return null;
+  const kind = pendingNavigation.at >= since && !pendingNavigation.event?.defaultPrevented ? pendingNavigation.kind : null;
+  if (kind === "program") pendingNavigation = null;
   return kind;
 }
 
 /**
- * @param {Departure} kind
- * @param {Event} [event] Cancelling it calls the departure off.
+ * @param {PendingNavigation} kind
+ * @param {Event} [event] Cancelling it calls the navigation off.
  */
-function depart(kind, event) {
-  departure = { kind, at: now(), from: document, event };
+function noteNavigation(kind, event) {
+  pendingNavigation = { kind, at: now(), from: document, event };
 }
 
 /** @param {string | undefined} protocol */
@@ -53,7 +53,7 @@ const protocolOf = (address) => parseUrl(address, doc.baseURI)?.protocol;
 function keepFromProgram(event) {
   if (event.defaultPrevented) return;
   event.preventDefault();
-  depart("program");
+  noteNavigation("program");
 }
 
 /** @param {Event} event */
@@ -77,9 +77,9 @@ function keepOnceDispatched(event) {
 /**
  * A name may be that of a frame, of another tab, or of a tab that is yet to open.
  * @param {string} target
- * @returns {Departure}
+ * @returns {PendingNavigation}
  */
-function departureTo(target) {
+function navigationTo(target) {
   if (matchText(NEW_TAB, target)) return "tab";
   return matchText(OWN_TAB, target) ? "navigation" : "named";
 }
@@ -94,15 +94,15 @@ function followLink(link, event) {
   const { protocol } = link;
   const loads = protocol === "http:" || protocol === "https:" || protocol === "file:" || protocol === "blob:";
   if (link.isContentEditable) return;
-  if (link.hasAttribute("download") && (loads || protocol === "data:")) return depart("download", event);
+  if (link.hasAttribute("download") && (loads || protocol === "data:")) return noteNavigation("download", event);
   if (event && isForProgram(protocol)) keepOnceDispatched(event);
   if (!loads) return;
-  const kind = departureTo(link.target || baseTarget());
-  if (kind !== "navigation") return depart(kind, event);
+  const kind = navigationTo(link.target || baseTarget());
+  if (kind !== "navigation") return noteNavigation(kind, event);
   const sameDocument =
     link.origin + link.pathname + link.search === location.origin + location.pathname + location.search;
   const elsewhere = event && (event.ctrlKey || event.metaKey || event.shiftKey || event.button === 1);
-  if (elsewhere || !sameDocument || link.getAttribute("href")?.indexOf("#") === -1) depart("navigation", event);
+  if (elsewhere || !sameDocument || link.getAttribute("href")?.indexOf("#") === -1) noteNavigation("navigation", event);
 }
 
 /** @param {any} node */
@@ -125,22 +125,22 @@ function noteSubmit(form, event) {
   const { action, method, target } = unshadowed(form);
   if (method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
   if (event && isForProgram(protocolOf(action))) return keepOnceDispatched(event);
-  depart(departureTo(event?.submitter?.getAttribute("formtarget") ?? (target || baseTarget())), event);
+  noteNavigation(navigationTo(event?.submitter?.getAttribute("formtarget") ?? (target || baseTarget())), event);
 }
 
-export function trackDepartures() {
-  listen(window, "beforeunload", () => depart("navigation"), true);
+export function trackNavigations() {
+  listen(window, "beforeunload", () => noteNavigation("navigation"), true);
   listen(window, "click", noteClick, true);
   listen(window, "auxclick", noteClick, true);
   listen(window, "submit", (event) => noteSubmit(event.target, event), true);
   observe(HTMLFormElement.prototype, "submit", (form) => noteSubmit(form));
   hook(window, "open", (original, receiver, args) => {
-    if (args[0] && isForProgram(protocolOf(args[0]))) return (depart("program"), null);
+    if (args[0] && isForProgram(protocolOf(args[0]))) return (noteNavigation("program"), null);
     const opened = apply(original, receiver, args);
-    const kind = departureTo(args[1] || "_blank");
+    const kind = navigationTo(args[1] || "_blank");
     const staysBlank = !args[0] || matchText(BLANK_SCHEME, protocolOf(args[0]) ?? "");
     // With no address, a name may only fetch a window that is there.
-    depart(!staysBlank ? kind : kind === "tab" ? "blank" : "navigation");
+    noteNavigation(!staysBlank ? kind : kind === "tab" ? "blank" : "navigation");
     return opened;
   });
   const { navigation } = /** @type {{navigation?: EventTarget}} */ (window);
@@ -151,7 +151,7 @@ export function trackDepartures() {
       (event) => isForProgram(protocolOf(event.destination.url)) && keepFromProgram(event),
     );
   }
-  for (const name of ["back", "forward", "go"]) observe(History.prototype, name, () => depart("navigation"));
+  for (const name of ["back", "forward", "go"]) observe(History.prototype, name, () => noteNavigation("navigation"));
 
   // A link that a script makes only to click it is not in the document, so the window never hears of it.
   observe(HTMLElement.prototype, "click", (link) => isLink(link) && !link.isConnected && followLink(link));
@@ -161,6 +161,6 @@ export function trackDepartures() {
 
   listen(window, "load", () => {
     const refresh = /** @type {HTMLMetaElement | null} */ (doc.querySelector("meta[http-equiv=refresh i]"));
-    if (refresh && parseFloat(refresh.content) < 1) depart("navigation");
+    if (refresh && parseFloat(refresh.content) < 1) noteNavigation("navigation");
   });
 }

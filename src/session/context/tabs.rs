@@ -1,26 +1,34 @@
-//! What a context's events add up to: its tabs, its logs, and the news that the next reply will carry.
+//! What a context's events add up to: its tabs, its logs, and the notices that the next reply will carry.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, mem::discriminant, sync::Arc};
 
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
-use super::{Privacy, Saved, logs::Logs};
+use super::logs::Logs;
 use crate::{
     hint::Hint,
-    page::{ContextEvent, Tab, TabSettings, is_withheld, text::brief},
+    page::{ContextEvent, Tab, TabSettings, is_resend_blocked, text::brief},
+    session::{Privacy, Saved},
     timeouts,
 };
 
-/// Of each kind that a page can make without end, a reply tells this many and counts the rest.
-const MOST_NEWS_OF_A_KIND: usize = 3;
-const MOST_NEWS: usize = 50;
+pub const MOST_TABS: usize = 100;
+/// Of each kind that a page can make without end, a reply lists this many and counts the rest.
+const MOST_NOTICES_OF_A_KIND: usize = 3;
+const MOST_NOTICES: usize = 50;
 
+/// Something that happened, for the next reply.
 #[derive(Debug)]
 pub enum Notice {
-    Told(String),
+    Text(String),
+    /// An item that a save of the storage state could not include.
+    LeftOut(String),
     PageError(String),
     FailedFetch(String),
-    NavigationFailed { url: String, error: EngineError },
+    NavigationFailed {
+        url: String,
+        error: EngineError,
+    },
 }
 
 pub struct Download {
@@ -31,16 +39,16 @@ pub struct Download {
 
 pub struct Tabs {
     settings: TabSettings,
-    pub(super) privacy: Arc<Privacy>,
-    /// A remote one, for the log.
+    privacy: Arc<Privacy>,
+    /// The remote user, for the log.
     user: Option<String>,
     pub list: Vec<Arc<Tab>>,
     pub current: usize,
     /// Tabs that no reply has mentioned yet.
-    pub unannounced: Vec<PageId>,
+    pub unreported: Vec<PageId>,
     pub logs: Logs,
     pub notices: Vec<Notice>,
-    pub untold_news: usize,
+    pub dropped_notices: usize,
     /// Those that are unfinished.
     pub downloads: HashMap<String, Download>,
     /// Why the browser went, if it did.
@@ -57,10 +65,10 @@ impl Tabs {
             user,
             list: Vec::new(),
             current: 0,
-            unannounced: Vec::new(),
+            unreported: Vec::new(),
             logs: Logs::default(),
             notices: Vec::new(),
-            untold_news: 0,
+            dropped_notices: 0,
             downloads: HashMap::new(),
             lost: None,
             last_url: None,
@@ -86,27 +94,31 @@ impl Tabs {
         indexes.find_map(|index| Some((index, self.list.get(index).filter(|tab| tab.dialog().is_some())?.clone())))
     }
 
-    pub fn tell(&mut self, notices: Notice) {
-        let same_kind =
-            self.notices.iter().filter(|told| std::mem::discriminant(*told) == std::mem::discriminant(&notices));
-        let most = if let Notice::Told(_) = notices { MOST_NEWS } else { MOST_NEWS_OF_A_KIND };
-        if same_kind.count() < most { self.notices.push(notices) } else { self.untold_news += 1 }
+    pub fn notify(&mut self, notice: Notice) {
+        let same_kind = self.notices.iter().filter(|old| discriminant(*old) == discriminant(&notice));
+        let most = if let Notice::Text(_) = notice { MOST_NOTICES } else { MOST_NOTICES_OF_A_KIND };
+        if same_kind.count() < most { self.notices.push(notice) } else { self.dropped_notices += 1 }
+    }
+
+    /// The tab of a page that is on the list.
+    pub fn find(&self, id: &PageId) -> Option<Arc<Tab>> {
+        Some(self.list[self.index_of(id)?].clone())
     }
 
     pub fn add(&mut self, page: Arc<dyn Page>) {
         self.record_context_event(ContextEvent::NewTab);
-        self.unannounced.push(page.id().clone());
+        self.unreported.push(page.id().clone());
         self.list.push(Arc::new(Tab::new(page, self.settings.clone())));
     }
 
-    /// Takes a tab off the list without a word. Returns the index that it had.
+    /// Takes a tab off the list with no notice. Returns the index that it had.
     pub fn remove(&mut self, id: &PageId) -> Option<usize> {
         let index = self.index_of(id)?;
         let tab = self.list.remove(index);
         if index == self.current {
             self.last_url = Some(tab.url());
         }
-        self.unannounced.retain(|page| page != id);
+        self.unreported.retain(|page| page != id);
         if index <= self.current {
             self.current = self.current.saturating_sub(1);
         }
@@ -126,7 +138,7 @@ impl Tabs {
         };
         let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
         tracing::info!("{whose}{}", self.privacy.redact(&line));
-        self.tell(Notice::Told(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
+        self.notify(Notice::Text(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
     }
 
     pub fn lose_browser(&mut self, cause: String) {
@@ -154,13 +166,13 @@ impl Tabs {
                 self.record_context_event(ContextEvent::TabMoved(index));
             }
             PageEvent::DialogOpened(_) => self.record_context_event(ContextEvent::Dialog),
-            // The tab's own remark tells of it, but not of where a person has been.
+            // The tab has its own notice for this, which must not reveal where a person has been.
             PageEvent::NavigationEnded { error: Some(error), .. }
-                if is_withheld(error) && self.privacy.is_handed_over() =>
+                if is_resend_blocked(error) && self.privacy.is_handed_over() =>
             {
-                tab.take_remarks();
+                tab.take_notices();
             }
-            PageEvent::NavigationEnded { error: Some(error), .. } if is_withheld(error) => {}
+            PageEvent::NavigationEnded { error: Some(error), .. } if is_resend_blocked(error) => {}
             // Requests from before may still end.
             PageEvent::Console { .. }
             | PageEvent::UncaughtError { .. }
@@ -171,7 +183,7 @@ impl Tabs {
             PageEvent::Console { level, text } => self.logs.log(*level, text),
             PageEvent::UncaughtError { text, place } => {
                 self.logs.log_uncaught(text, place.as_deref());
-                self.tell(Notice::PageError(brief(text, 200)));
+                self.notify(Notice::PageError(brief(text, 200)));
             }
             PageEvent::Request(request) => {
                 let is_confidential = self.privacy.was_filled(&request.url) || self.privacy.was_filled(&tab.url());
@@ -184,22 +196,22 @@ impl Tabs {
                 let line = || {
                     format!("HTTP {} for {} {}", response.status, brief(&request.method, 20), brief(&request.url, 200))
                 };
-                let notices = match request.kind {
+                let notice = match request.kind {
                     _ if response.status < 400 => return false,
-                    ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => Notice::Told(line()),
+                    ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => Notice::Text(line()),
                     ResourceKind::Fetch => Notice::FailedFetch(line()),
                     _ => return false,
                 };
-                self.tell(notices);
+                self.notify(notice);
             }
             PageEvent::RequestEnded { id, failure } => {
                 self.logs.exchange(id).into_iter().for_each(|exchange| exchange.set_failure(failure.as_deref()));
             }
             PageEvent::NavigationEnded { frame, error: Some(error) } if is_main(frame) => {
-                self.tell(Notice::NavigationFailed { url: tab.requested_url(), error: error.clone() });
+                self.notify(Notice::NavigationFailed { url: tab.requested_url(), error: error.clone() });
             }
             PageEvent::FileChooser { answered: false } => {
-                self.tell(Notice::Told(format!(
+                self.notify(Notice::Text(format!(
                     "A file chooser opened and was dismissed. {}",
                     tab.word(Hint::UploadToOpener)
                 )));
@@ -210,12 +222,12 @@ impl Tabs {
     }
 
     fn record_closing(&mut self, id: &PageId, index: usize) {
-        let (known, was_current) = (!self.unannounced.contains(id), index == self.current);
+        let (known, was_current) = (!self.unreported.contains(id), index == self.current);
         let too_long = self.list[index].was_busy_too_long();
         self.remove(id);
         if too_long {
             let minutes = timeouts::busy_page().as_secs() / 60;
-            self.tell(Notice::Told(format!(
+            self.notify(Notice::Text(format!(
                 "The page in tab {index} was busy for {minutes} minutes, which is the limit."
             )));
         }
@@ -225,7 +237,7 @@ impl Tabs {
             } else {
                 String::new()
             };
-            self.tell(Notice::Told(format!("Tab {index} closed.{now}")));
+            self.notify(Notice::Text(format!("Tab {index} closed.{now}")));
         }
     }
 }

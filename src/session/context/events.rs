@@ -1,0 +1,95 @@
+//! Takes a context's events into its tabs, logs and downloads.
+
+use std::sync::Arc;
+
+use engines::{Deadline, Event, Ownership, PageEvent};
+
+use super::{
+    state::ContextState,
+    tabs::{MOST_TABS, Notice},
+};
+use crate::{session::downloads::DownloadNote, timeouts};
+
+impl ContextState {
+    pub fn take_event(self: &Arc<Self>, event: Event) {
+        let mut tabs = self.tabs();
+        self.privacy.follow(&event);
+        match event {
+            Event::PageOpened { page, .. } if page.ownership() == Ownership::Own && tabs.in_use() >= MOST_TABS => {
+                tabs.notify(Notice::PageError(format!(
+                    "A new tab was closed again: a session has at most {MOST_TABS}."
+                )));
+                tokio::spawn(async move { page.close(Deadline::after(timeouts::tab_command())).await });
+            }
+            Event::PageOpened { page, .. } => tabs.add(page),
+            Event::Page(id, PageEvent::Committed { frame, url })
+                if let Some(tab) = tabs.find(&id)
+                    && tab.page.ownership() != Ownership::Untouched
+                    && let Err(refusal) = self.check_document(&url, tab.page.main_frame() == frame) =>
+            {
+                tabs.notify(Notice::Text(refusal.to_string()));
+                tabs.record(&id, &PageEvent::Closed);
+                // A tab of the browser's user only leaves the session.
+                if tab.page.ownership() == Ownership::Own {
+                    tokio::spawn(async move { tab.page.close(Deadline::after(timeouts::tab_command())).await });
+                }
+            }
+            Event::Page(id, event) => {
+                let Some(tab) = tabs.find(&id) else { return };
+                if let (PageEvent::Committed { frame, url }, Some(persisted)) = (&event, self.persisted.upgrade())
+                    && tab.page.main_frame() == *frame
+                {
+                    persisted.note_visit(url);
+                }
+                self.dev.observe(&tab, &event, &self.privacy);
+                if !tabs.record(&id, &event) {
+                    return;
+                }
+            }
+            Event::DownloadStarted { id, suggested_name, url } => {
+                tabs.logs.note_download(&url);
+                if url.starts_with("file:")
+                    && let Err(refusal) = self.check_document(&url, false)
+                {
+                    self.downloads.refuse(&id, refusal.cause.to_string());
+                }
+                tabs.start_download(id, suggested_name);
+            }
+            Event::DownloadDoubted { id, doubt } => {
+                self.downloads.notes.lock().unwrap().entry(id).or_insert(DownloadNote::Doubted(doubt));
+            }
+            Event::DownloadEnded { id, result } => {
+                let name = tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default();
+                let state = self.clone();
+                tokio::task::spawn_blocking(move || {
+                    let saved = state.downloads.finish(&id, &name, result);
+                    state.tabs().end_download(&id, saved);
+                    state.announce_change();
+                });
+            }
+            Event::Disconnected(cause) => tabs.lose_browser(cause),
+            _ => {}
+        }
+        drop(tabs);
+        self.announce_change();
+    }
+
+    /// Cancels the largest unfinished download for as long as together they pass `--max-download`.
+    pub(super) async fn limit_downloads(&self) {
+        loop {
+            self.until(|tabs| !tabs.downloads.is_empty()).await;
+            tokio::time::sleep(timeouts::download_poll()).await;
+            let Ok(context) = self.context() else { return };
+            let sizes = context.download_sizes();
+            let is_over = sizes.iter().map(|(_, size)| size).sum::<u64>() > self.downloads.most_bytes;
+            let Some((id, _)) = sizes.into_iter().max_by_key(|(_, size)| *size).filter(|_| is_over) else { continue };
+            self.downloads.refuse(&id, format!("{}, and was cancelled", self.downloads.too_large()));
+            // Its end comes as an event, and until then it is still the largest.
+            let has_ended = self.until(|tabs| !tabs.downloads.contains_key(&id));
+            if let Err(error) = context.cancel_download(&id, Deadline::after(timeouts::download_cancel())).await {
+                tracing::warn!("a download could not be cancelled: {error}");
+            }
+            let _ = tokio::time::timeout(timeouts::download_cancel(), has_ended).await;
+        }
+    }
+}

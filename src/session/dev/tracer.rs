@@ -1,0 +1,85 @@
+//! Feeds a session's steps and page events into its trace, if one is being recorded.
+
+use std::{sync::Arc, time::Instant};
+
+use engines::{Bodies, Deadline, PageEvent, RequestId, ResourceKind};
+
+use super::{
+    DevState,
+    trace::{Files, LARGEST_BODY, Recording, Scrubber, Step, learn_passwords, whole_or_none},
+};
+use crate::{
+    error::{Error, Result},
+    page::{Secrets, Tab},
+    session::Privacy,
+    timeouts,
+};
+
+impl DevState {
+    pub fn is_recording(&self) -> bool {
+        self.recording.lock().unwrap().is_some()
+    }
+
+    pub fn with_recording<T>(&self, work: impl FnOnce(&mut Recording) -> T) -> Option<T> {
+        self.recording.lock().unwrap().as_mut().map(work)
+    }
+
+    pub fn add_step(&self, step: Step) {
+        learn_passwords(&step.arguments, &self.passwords);
+        self.with_recording(|recording| recording.add_step(step));
+    }
+
+    pub(super) fn record(self: &Arc<Self>, tab: &Arc<Tab>, event: &PageEvent, privacy: &Privacy) {
+        self.with_recording(|recording| match event {
+            PageEvent::Console { level, text } => recording.add_message(&format!("{level:?}").to_lowercase(), text),
+            PageEvent::UncaughtError { text, place: None } => recording.add_message("uncaught", text),
+            PageEvent::UncaughtError { text, place: Some(place) } => {
+                recording.add_message("uncaught", &format!("{text}\nat {place}"))
+            }
+            PageEvent::Request(request) => {
+                learn_passwords(&request.url, &self.passwords);
+                recording.add_request(request, privacy.was_filled(&request.url) || privacy.was_filled(&tab.url()));
+            }
+            PageEvent::Response(id, response) => recording.add_response(id, response),
+            PageEvent::RequestEnded { id, failure } => {
+                let Some(index) = recording.unfinished.remove(id) else { return };
+                let exchange = &mut recording.exchanges[index];
+                (exchange.ended, exchange.failure) = (Some(Instant::now()), failure.as_deref().map(whole_or_none));
+                let is_data = matches!(exchange.request.kind, ResourceKind::Document | ResourceKind::Fetch);
+                if (is_data || exchange.request.method != "GET") && !exchange.is_confidential {
+                    while recording.reading_bodies.try_join_next().is_some() {}
+                    recording.reading_bodies.spawn(self.clone().read_bodies(tab.clone(), id.clone(), index));
+                }
+            }
+            _ => {}
+        });
+    }
+
+    /// At once, since a browser forgets them with their document.
+    async fn read_bodies(self: Arc<Self>, tab: Arc<Tab>, id: RequestId, index: usize) {
+        let Bodies { request, response } =
+            tab.page.bodies(&id, Deadline::after(timeouts::trace_page())).await.unwrap_or_default();
+        let [request, response] = [request, response].map(|body| String::from_utf8(body?).ok());
+        request
+            .iter()
+            .filter(|body| body.len() <= LARGEST_BODY)
+            .for_each(|body| learn_passwords(body, &self.passwords));
+        self.with_recording(|recording| recording.add_bodies(index, request, response));
+    }
+
+    /// Writes out all that there is so far. The recording goes on.
+    pub async fn write_trace(self: Arc<Self>, vault: Secrets) -> Result<Option<Files>> {
+        let Some(reading) = self.with_recording(|recording| std::mem::take(&mut recording.reading_bodies)) else {
+            return Ok(None);
+        };
+        reading.join_all().await;
+        let write = move || {
+            // Taken out meanwhile, since the browser's events would wait for its lock.
+            let recording = self.recording.lock().unwrap().take()?;
+            let files = recording.write(&Scrubber([vault, self.passwords.as_secrets()]));
+            *self.recording.lock().unwrap() = Some(recording);
+            Some(files)
+        };
+        tokio::task::spawn_blocking(write).await.map_err(Error::failed)?.transpose()
+    }
+}
