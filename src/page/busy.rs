@@ -65,10 +65,8 @@ impl Tab {
     pub async fn wait_until_responsive(&self) -> Result<()> {
         let Some(since) = self.activity.borrow().busy_since else { return Ok(()) };
         let end = (since + scale_for_load(timeouts::busy_page_wait())).max(Instant::now() + self.busy_wait_left());
-        self.until_or(end, |activity| activity.busy_since.is_none())
-            .await?
-            .then_some(())
-            .ok_or_else(Error::unresponsive)
+        let is_free = self.until_or(end, |activity| activity.busy_since.is_none()).await?;
+        if is_free { Ok(()) } else { Err(Error::unresponsive()) }
     }
 
     /// The page's title, or `None` if it doesn't answer soon.

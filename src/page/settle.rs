@@ -69,13 +69,13 @@ impl Tab {
         let start = self.action.lock().unwrap().start;
         let cap = Deadline::after(scale_for_load(timeouts::settle()));
         let mut quiet_rounds = 0;
-        while self.await_loading(start, cap).await? {
+        while self.await_loading(start.at, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
             let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
             let reports = self.await_quiet(&frames, start, cap, paint).await?;
             paint = Paint::Skip;
             for (frame, report) in frames.iter().zip(&reports) {
-                self.await_navigation_event(frame, *report, start, cap).await?;
+                self.await_event(frame, *report, start.at, cap).await?;
             }
             if reports.contains(&Some(Report::Program)) {
                 self.notify("The page asked for another program, as a mailto: link does. None was started.".into());
@@ -109,16 +109,16 @@ impl Tab {
     }
 
     /// Returns false at the cap.
-    async fn await_loading(&self, start: ActionStart, cap: Deadline) -> Result<bool> {
+    async fn await_loading(&self, start: Instant, cap: Deadline) -> Result<bool> {
         loop {
-            let load_wait = self.activity.borrow().load_wait(start.at);
+            let load_wait = self.activity.borrow().load_wait(start);
             let end = match load_wait {
                 _ if cap.has_passed() => return Ok(false),
                 LoadWait::No => return self.ended().map_or(Ok(true), |cause| Err(cause.into())),
                 LoadWait::Until(end) => end.min(cap.at()),
                 LoadWait::Indefinitely => cap.at(),
             };
-            self.until_or(end, |activity| activity.load_wait(start.at) != load_wait).await?;
+            self.until_or(end, |activity| activity.load_wait(start) != load_wait).await?;
         }
     }
 
@@ -146,15 +146,9 @@ impl Tab {
     }
 
     /// Waits for the browser to report what the page saw coming.
-    async fn await_navigation_event(
-        &self,
-        frame: &FrameId,
-        report: Option<Report>,
-        start: ActionStart,
-        cap: Deadline,
-    ) -> Result<()> {
-        let since = self.activity.borrow().committed(frame).max(Some(start.at));
-        let notice = match report {
+    async fn await_event(&self, frame: &FrameId, report: Option<Report>, start: Instant, cap: Deadline) -> Result<()> {
+        let since = self.activity.borrow().committed(frame).max(Some(start));
+        let limit = match report {
             Some(Report::Navigation) => timeouts::navigation_event(),
             Some(Report::Tab | Report::Blank | Report::Named | Report::Download) => timeouts::popup_or_download_event(),
             _ => return Ok(()),
@@ -169,7 +163,7 @@ impl Tab {
             let is_ours = |&(at, _): &_| report == Some(Report::Named) && Some(at) >= since && !reported(activity);
             activity.last_moved_tab.filter(is_ours).map(|(_, index)| index)
         };
-        let end = cap.at_most(scale_for_load(notice)).at();
+        let end = cap.at_most(scale_for_load(limit)).at();
         self.until_or(end, |activity| reported(activity) || moved_tab(activity).is_some()).await?;
         let moved = moved_tab(&self.activity.borrow());
         if let Some(index) = moved {

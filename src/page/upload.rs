@@ -104,11 +104,8 @@ impl Tab {
             self.commit(&format!("{offered}."));
             let (function, argument) = (&Self::element_getter(), &input.handle.to_string());
             let call = Call { frame: &frame, world: World::Isolated, function, argument };
-            self.page
-                .set_files(call, &upload.paths, answer_deadline())
-                .await
-                .map(|()| true)
-                .map_err(unresponsive_on_timeout)
+            self.page.set_files(call, &upload.paths, answer_deadline()).await.map_err(unresponsive_on_timeout)?;
+            Ok(true)
         });
         let given = tokio::select! {
             biased;

@@ -20,7 +20,7 @@ use crate::{
     error::{Error, ErrorKind, Result, fail},
     hint::Hint,
     page::{
-        RefCounter,
+        RefCounter, TabSettings,
         snapshot::{Shown, Snapshot},
         text::brief,
     },
@@ -190,8 +190,16 @@ impl Session {
                 None => Destination::Folder(config.file_rules.output_folder.clone()),
             },
             persisted: persisted.map(Arc::new),
-            caller: self.caller.clone(),
-            refs: self.refs.clone(),
+            tabs: TabSettings {
+                capabilities: lease.engine.capabilities(),
+                caller: self.caller.clone(),
+                refs: self.refs.clone(),
+                secrets: pool.secrets.clone(),
+                passwords: self.dev.passwords.clone(),
+                script_observer: self.privacy.clone(),
+                timeout: config.timeout,
+                navigation_timeout: config.navigation_timeout,
+            },
             privacy: self.privacy.clone(),
             dev: self.dev.clone(),
         };

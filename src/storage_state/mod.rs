@@ -157,11 +157,6 @@ impl PersistedState {
         baseline.local_storage.keys().chain(baseline.databases.keys()).cloned().collect()
     }
 
-    /// All that saves have left out so far.
-    pub fn left_out(&self) -> Vec<LeftOut> {
-        self.left_out.lock().unwrap().0.clone()
-    }
-
     /// What saves have left out since the last call.
     pub fn newly_left_out(&self) -> Vec<LeftOut> {
         let (all, reported) = &mut *self.left_out.lock().unwrap();

@@ -28,6 +28,7 @@ export const writtenAttribute = uncurry(Element.prototype.getAttribute);
 const writtenAttributeNames = uncurry(Element.prototype.getAttributeNames);
 /** @type {(element: Element, selector: string) => boolean} */
 export const matches = uncurry(Element.prototype.matches);
+export const checkVisibility = uncurry(Element.prototype.checkVisibility);
 /** @type {(node: Node) => boolean} */
 export const isConnected = getterOf(Node, "isConnected");
 /** @type {(node: Node) => Document | ShadowRoot} */

@@ -17,33 +17,19 @@ let drag = null;
  * @returns {boolean} Whether the page cancelled it.
  */
 function fireDragEvent(element, type, point) {
-  const init = {
-    bubbles: true,
-    cancelable: true,
-    composed: true,
-    clientX: point.x,
-    clientY: point.y,
-    dataTransfer: drag?.data,
-  };
-  const event = new DragEvent(type, init);
+  const init = { bubbles: true, cancelable: true, composed: true, dataTransfer: drag?.data };
+  const event = new DragEvent(type, { ...init, clientX: point.x, clientY: point.y });
   return !withPageBuiltins(() => dispatch(element, event));
 }
 
 /**
  * Called with the button down, since libraries make an element draggable only then.
- * @param {Point} point
- */
-function findDraggable(point) {
-  const hit = elementAt(point.x, point.y);
-  return hit && closest(hit, (each) => /** @type {HTMLElement} */ (each).draggable === true);
-}
-
-/**
  * @param {{point: Point}} params
  * @returns {[string, string][] | null} What is carried, or null if no HTML drag starts here.
  */
 export function startDrag({ point }) {
-  const source = findDraggable(point);
+  const hit = elementAt(point.x, point.y);
+  const source = hit && closest(hit, (each) => /** @type {HTMLElement} */ (each).draggable === true);
   if (!source) return null;
   const data = new DataTransfer();
   drag = { source, over: null, data };

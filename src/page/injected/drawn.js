@@ -5,12 +5,14 @@ import { TAGS_THAT_PART_TEXT } from "./generated.js";
 import { reportedBoxOf } from "./boxes.js";
 import {
   attribute,
+  checkVisibility,
   closest,
   doc,
   ELEMENT,
   flatChildrenOf,
   flatParentOf,
   getterOf,
+  isElement,
   matches,
   shadowRootOf,
   styleOf,
@@ -45,7 +47,6 @@ const WORD_START = /[\p{L}\p{N}\p{Sc}]/u;
 
 const clientHeightOf = getterOf(Element, "clientHeight");
 const clientWidthOf = getterOf(Element, "clientWidth");
-const checkVisibility = uncurry(Element.prototype.checkVisibility);
 
 /**
  * @typedef {object} Rendering
@@ -111,9 +112,7 @@ function drawnChildrenOf({ element, tag, style, display }) {
   if (tag === "object" && /** @type {HTMLObjectElement} */ (element).contentWindow) return [];
   const children = flatChildrenOf(element, tag);
   if (tag !== "details" || attribute(element, "open") !== null) return children;
-  return children
-    .filter((child) => typeOf(child) === ELEMENT && tagOf(/** @type {Element} */ (child)) === "summary")
-    .slice(0, 1);
+  return children.filter((child) => isElement(child) && tagOf(child) === "summary").slice(0, 1);
 }
 
 /**

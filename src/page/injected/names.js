@@ -4,6 +4,7 @@ import {
   ELEMENT,
   TEXT,
   attribute,
+  checkVisibility,
   closest,
   flatChildrenOf,
   rootOf,
@@ -49,10 +50,6 @@ const CAPTION_TAG_OF = new Map([
   ["svg", "title"],
 ]);
 
-// Taken now, as a page that shares our world may later have a `Map` or a `Set` of its own.
-const LabelIndex = Map;
-const UsedElements = Set;
-const hasRenderedBox = uncurry(Element.prototype.checkVisibility);
 const selectAllInDocument = uncurry(Document.prototype.querySelectorAll);
 const selectAllInElement = uncurry(Element.prototype.querySelectorAll);
 
@@ -63,9 +60,7 @@ const labelsByRoot = new Map();
 const passwordFields = new WeakSet();
 
 /** Forgets what was learnt of the DOM. Call it before each pass over a page that may have changed. */
-export function resetNameCaches() {
-  labelsByRoot.clear();
-}
+export const resetNameCaches = () => labelsByRoot.clear();
 
 /**
  * The `<label>`s of a control. Its own `labels` property would search the whole document for each control.
@@ -76,7 +71,7 @@ export function labelsOf(control) {
   const root = rootOf(control);
   let index = labelsByRoot.get(root);
   if (!index) {
-    labelsByRoot.set(root, (index = new LabelIndex()));
+    labelsByRoot.set(root, (index = new Map()));
     for (const label of root === document ? selectAllInDocument(root, "label") : root.querySelectorAll("label")) {
       const labelled = label.control;
       if (labelled && !index.get(labelled)?.push(label)) index.set(labelled, [label]);
@@ -147,11 +142,11 @@ const unlessBlank = (text) => (text && /\S/.test(text) ? text : "");
  * @param {Element} root
  * @returns {NameWalk}
  */
-const startNameWalk = (root) => ({ root, used: new UsedElements(), depth: 0, inLabelledBy: false, withHidden: false });
+const startNameWalk = (root) => ({ root, used: new Set(), depth: 0, inLabelledBy: false, withHidden: false });
 
 /** @param {Element} element */
 const isUnrendered = (element) =>
-  !hasRenderedBox(element) && !!closest(element, (each) => styleOf(each).display === "none");
+  !checkVisibility(element) && !!closest(element, (each) => styleOf(each).display === "none");
 
 /** @param {Element} element */
 const isAriaHidden = (element) => attribute(element, "aria-hidden")?.toLowerCase() === "true";
@@ -250,18 +245,10 @@ function labelElementsText(element, labels, walk) {
 
 /** @param {Element} input */
 function inputButtonText(input) {
-  switch (inputTypeOf(input)) {
-    case "button":
-      return unlessBlank(attribute(input, "value"));
-    case "submit":
-      return unlessBlank(attribute(input, "value") ?? "Submit");
-    case "reset":
-      return unlessBlank(attribute(input, "value") ?? "Reset");
-    case "image":
-      return unlessBlank(attribute(input, "alt")) || unlessBlank(attribute(input, "value"));
-    default:
-      return "";
-  }
+  const [type, value] = [inputTypeOf(input), attribute(input, "value")];
+  if (type === "submit" || type === "reset") return unlessBlank(value ?? (type === "submit" ? "Submit" : "Reset"));
+  if (type === "image") return unlessBlank(attribute(input, "alt")) || unlessBlank(value);
+  return type === "button" ? unlessBlank(value) : "";
 }
 
 /**

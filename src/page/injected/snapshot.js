@@ -35,11 +35,7 @@ export function lineOf({ role, name, states, value }, depth, ref) {
 /** @param {Element} element */
 export function hiddenItem(element) {
   const role = roleOf(element);
-  return {
-    ...makeItem(element, role || "generic", false),
-    name: nameOf(element, role),
-    states: ["hidden"],
-  };
+  return { ...makeItem(element, role || "generic", false), name: nameOf(element, role), states: ["hidden"] };
 }
 
 /** @param {Item} item */

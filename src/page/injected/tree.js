@@ -23,15 +23,7 @@ const WRAPPER_ROLES = new Set(
   `blockquote caption code definition deletion document emphasis figure generic group insertion mark math paragraph
    rowgroup sectionfooter sectionheader separator strong subscript superscript term time`.split(/\s+/),
 );
-const PRESS_ATTRIBUTES = new Set([
-  "onclick",
-  "ondblclick",
-  "onmousedown",
-  "onmouseup",
-  "onpointerdown",
-  "onpointerup",
-  "oncontextmenu",
-]);
+const PRESS_ATTRIBUTE = /^on(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
 const DRAG_CURSORS = new Set(["grab", "grabbing", "move", "-webkit-grab"]);
 const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
 
@@ -57,7 +49,7 @@ function readAttributes(element) {
     else if (name === "inert") found.inert = true;
     else if (name === "draggable") found.drag = attribute(element, name) === "true";
     else if (name === "tabindex") found.focus = Number(attribute(element, name)) >= 0;
-    else if (name === "ondrop" || PRESS_ATTRIBUTES.has(name)) found.press = true;
+    else if (PRESS_ATTRIBUTE.test(name)) found.press = true;
     else if (name.startsWith("aria-")) {
       found.aria = true;
       found.named ||= name === "aria-label" || name === "aria-labelledby";

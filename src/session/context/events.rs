@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use engines::{Deadline, Event, Ownership, PageEvent};
 
-use super::{
-    state::ContextState,
-    tabs::{MOST_TABS, Notice},
+use super::{ContextState, Notice, Tabs, tabs::MOST_TABS};
+use crate::{
+    page::text::brief,
+    session::{Saved, downloads::DownloadNote},
+    timeouts,
 };
-use crate::{session::downloads::DownloadNote, timeouts};
 
 impl ContextState {
     pub fn take_event(self: &Arc<Self>, event: Event) {
@@ -21,14 +22,14 @@ impl ContextState {
                 )));
                 tokio::spawn(async move { page.close(Deadline::after(timeouts::tab_command())).await });
             }
-            Event::PageOpened { page, .. } => tabs.add(page),
+            Event::PageOpened { page, .. } => tabs.add(page, self.settings.clone()),
             Event::Page(id, PageEvent::Committed { frame, url })
                 if let Some(tab) = tabs.find(&id)
                     && tab.page.ownership() != Ownership::Untouched
                     && let Err(refusal) = self.check_document(&url, tab.page.main_frame() == frame) =>
             {
                 tabs.notify(Notice::Text(refusal.to_string()));
-                tabs.record(&id, &PageEvent::Closed);
+                tabs.record(&id, &PageEvent::Closed, &self.privacy);
                 // A tab of the browser's user only leaves the session.
                 if tab.page.ownership() == Ownership::Own {
                     tokio::spawn(async move { tab.page.close(Deadline::after(timeouts::tab_command())).await });
@@ -42,7 +43,7 @@ impl ContextState {
                     persisted.note_visit(url);
                 }
                 self.dev.observe(&tab, &event, &self.privacy);
-                if !tabs.record(&id, &event) {
+                if !tabs.record(&id, &event, &self.privacy) {
                     return;
                 }
             }
@@ -63,15 +64,31 @@ impl ContextState {
                 let state = self.clone();
                 tokio::task::spawn_blocking(move || {
                     let saved = state.downloads.finish(&id, &name, result);
-                    state.tabs().end_download(&id, saved);
+                    state.end_download(&mut state.tabs(), &id, saved);
                     state.announce_change();
                 });
             }
-            Event::Disconnected(cause) => tabs.lose_browser(cause),
+            Event::Disconnected(cause) => {
+                for id in tabs.downloads.keys().cloned().collect::<Vec<_>>() {
+                    self.end_download(&mut tabs, &id, Err(format!("the browser is gone: {cause}")));
+                }
+                tabs.lose_browser(cause);
+            }
             _ => {}
         }
         drop(tabs);
         self.announce_change();
+    }
+
+    fn end_download(&self, tabs: &mut Tabs, id: &str, result: Result<Saved, String>) {
+        let name = brief(&tabs.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
+        let line = match &result {
+            Ok(saved) => format!("Downloaded {saved}"),
+            Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
+        };
+        let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
+        tracing::info!("{whose}{}", self.privacy.redact(&line));
+        tabs.notify(Notice::Text(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
     }
 
     /// Cancels the largest unfinished download for as long as together they pass `--max-download`.

@@ -5,12 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 use engines::{ContextOptions, Deadline, Emulation, EventSink};
 use tokio::{sync::watch, task::JoinSet};
 
-use super::{ContextState, SessionContext, Tabs};
+use super::{ContextState, SessionContext};
 use crate::{
-    caller::LatestCaller,
     error::{Error, Result},
     hint::Hint,
-    page::{RefCounter, TabSettings, init_scripts},
+    page::{TabSettings, init_scripts},
     session::{
         Privacy,
         dev::DevState,
@@ -25,8 +24,7 @@ pub struct ContextSettings {
     pub options: ContextOptions,
     pub downloads: Destination,
     pub persisted: Option<Arc<PersistedState>>,
-    pub caller: LatestCaller,
-    pub refs: RefCounter,
+    pub tabs: TabSettings,
     pub privacy: Arc<Privacy>,
     pub dev: Arc<DevState>,
 }
@@ -39,19 +37,8 @@ impl SessionContext {
         settings: ContextSettings,
         deadline: Deadline,
     ) -> Result<Self> {
-        let ContextSettings { options, downloads, persisted, caller, refs, privacy, dev } = settings;
-        let (config, capabilities, proxy) = (&pool.config, lease.engine.capabilities(), pool.proxy().await?);
-        let tab_settings = TabSettings {
-            capabilities,
-            caller: caller.clone(),
-            refs,
-            secrets: privacy.secrets.clone(),
-            passwords: dev.passwords.clone(),
-            script_observer: privacy.clone(),
-            timeout: config.timeout,
-            navigation_timeout: config.navigation_timeout,
-        };
-        let user = pool.tenant.as_ref().map(|tenant| tenant.user.clone());
+        let ContextSettings { options, downloads, persisted, tabs, privacy, dev } = settings;
+        let (config, capabilities, proxy) = (&pool.config, tabs.capabilities, pool.proxy().await?);
         let options = ContextOptions {
             proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
             init_scripts: init_scripts(capabilities),
@@ -59,15 +46,15 @@ impl SessionContext {
             ..options
         };
         let state = Arc::new(ContextState {
-            tabs: Mutex::new(Tabs::new(tab_settings, privacy.clone(), user)),
+            settings: tabs,
+            user: pool.tenant.as_ref().map(|tenant| tenant.user.clone()),
+            tabs: Mutex::default(),
             privacy,
-            capabilities,
             context: OnceLock::new(),
             persisted: persisted.as_ref().map(Arc::downgrade).unwrap_or_default(),
             changed: watch::Sender::new(()),
             downloads: Downloads { destination: downloads, most_bytes: config.max_download, notes: Mutex::default() },
             policy: config.egress.policy.clone(),
-            caller,
             dev,
         });
         // The pages hold the sink, and the sink would hold the pages.
@@ -116,7 +103,7 @@ impl SessionContext {
             tabs.unreported.clear();
             tabs.list.len()
         };
-        let hint = self.caller.get().word(Hint::ListUsersTabs { count });
+        let hint = self.settings.caller.get().word(Hint::ListUsersTabs { count });
         self.notify(format!("This is the user's own {}. {hint}", self.engine));
     }
 }

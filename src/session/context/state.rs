@@ -8,9 +8,9 @@ use tokio::sync::watch;
 
 use super::tabs::{Notice, Tabs};
 use crate::{
-    caller::LatestCaller,
     egress::{CannotOpen, Policy},
     error::{Error, Result},
+    page::TabSettings,
     session::{Privacy, dev::DevState, downloads::Downloads},
     storage_state::{PageOpener, PersistedState},
     timeouts,
@@ -21,14 +21,15 @@ pub type ContextHandle = Arc<ContextState>;
 
 pub struct ContextState {
     pub privacy: Arc<Privacy>,
-    pub(super) capabilities: Capabilities,
+    pub(super) settings: TabSettings,
+    /// The remote user, for the log.
+    pub(super) user: Option<String>,
     pub(super) context: OnceLock<Weak<dyn Context>>,
     pub(super) persisted: Weak<PersistedState>,
     pub(super) tabs: Mutex<Tabs>,
     pub(super) changed: watch::Sender<()>,
     pub(super) downloads: Downloads,
     pub(super) policy: Policy,
-    pub(super) caller: LatestCaller,
     pub(super) dev: Arc<DevState>,
 }
 
@@ -47,7 +48,7 @@ impl ContextState {
     }
 
     pub fn capabilities(&self) -> Capabilities {
-        self.capabilities
+        self.settings.capabilities
     }
 
     pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
@@ -78,7 +79,7 @@ impl ContextState {
     }
 
     pub(super) fn check_document(&self, url: &str, is_main_frame: bool) -> Result<(), CannotOpen> {
-        self.policy.check_document(url, is_main_frame, &self.caller.get().files)
+        self.policy.check_document(url, is_main_frame, &self.settings.caller.get().files)
     }
 
     /// Adds a line to the next reply, unless that has too many.

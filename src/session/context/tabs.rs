@@ -8,7 +8,7 @@ use super::logs::Logs;
 use crate::{
     hint::Hint,
     page::{ContextEvent, Tab, TabSettings, is_resend_blocked, text::brief},
-    session::{Privacy, Saved},
+    session::Privacy,
     timeouts,
 };
 
@@ -37,11 +37,8 @@ pub struct Download {
     pub reported: bool,
 }
 
+#[derive(Default)]
 pub struct Tabs {
-    settings: TabSettings,
-    privacy: Arc<Privacy>,
-    /// The remote user, for the log.
-    user: Option<String>,
     pub list: Vec<Arc<Tab>>,
     pub current: usize,
     /// Tabs that no reply has mentioned yet.
@@ -58,23 +55,6 @@ pub struct Tabs {
 }
 
 impl Tabs {
-    pub fn new(settings: TabSettings, privacy: Arc<Privacy>, user: Option<String>) -> Self {
-        Self {
-            settings,
-            privacy,
-            user,
-            list: Vec::new(),
-            current: 0,
-            unreported: Vec::new(),
-            logs: Logs::default(),
-            notices: Vec::new(),
-            dropped_notices: 0,
-            downloads: HashMap::new(),
-            lost: None,
-            last_url: None,
-        }
-    }
-
     pub fn index_of(&self, id: &PageId) -> Option<usize> {
         self.list.iter().position(|tab| tab.page.id() == id)
     }
@@ -105,10 +85,10 @@ impl Tabs {
         Some(self.list[self.index_of(id)?].clone())
     }
 
-    pub fn add(&mut self, page: Arc<dyn Page>) {
+    pub fn add(&mut self, page: Arc<dyn Page>, settings: TabSettings) {
         self.record_context_event(ContextEvent::NewTab);
         self.unreported.push(page.id().clone());
-        self.list.push(Arc::new(Tab::new(page, self.settings.clone())));
+        self.list.push(Arc::new(Tab::new(page, settings)));
     }
 
     /// Takes a tab off the list with no notice. Returns the index that it had.
@@ -130,23 +110,9 @@ impl Tabs {
         self.downloads.insert(id, Download { name: suggested_name, reported: false });
     }
 
-    pub fn end_download(&mut self, id: &str, result: Result<Saved, String>) {
-        let name = brief(&self.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
-        let line = match &result {
-            Ok(saved) => format!("Downloaded {saved}"),
-            Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
-        };
-        let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
-        tracing::info!("{whose}{}", self.privacy.redact(&line));
-        self.notify(Notice::Text(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
-    }
-
     pub fn lose_browser(&mut self, cause: String) {
         self.list.iter().for_each(|tab| tab.record_end(EngineError::Disconnected(cause.clone())));
         self.last_url = self.current().map(|tab| tab.url()).or(self.last_url.take());
-        for id in self.downloads.keys().cloned().collect::<Vec<_>>() {
-            self.end_download(&id, Err(format!("the browser is gone: {cause}")));
-        }
         self.lost.get_or_insert(cause);
     }
 
@@ -155,12 +121,12 @@ impl Tabs {
     }
 
     /// Returns whether anybody may be waiting for this.
-    pub fn record(&mut self, id: &PageId, event: &PageEvent) -> bool {
+    pub fn record(&mut self, id: &PageId, event: &PageEvent, privacy: &Privacy) -> bool {
         let Some(index) = self.index_of(id) else { return false };
         let tab = self.list[index].clone();
         tab.record(event);
         let is_main = |frame: &engines::FrameId| *frame == tab.page.main_frame();
-        match &*self.privacy.censor(event) {
+        match &*privacy.censor(event) {
             PageEvent::Closed => self.record_closing(id, index),
             PageEvent::NavigationStarted { frame } | PageEvent::UrlChanged { frame, .. } if is_main(frame) => {
                 self.record_context_event(ContextEvent::TabMoved(index));
@@ -168,7 +134,7 @@ impl Tabs {
             PageEvent::DialogOpened(_) => self.record_context_event(ContextEvent::Dialog),
             // The tab has its own notice for this, which must not reveal where a person has been.
             PageEvent::NavigationEnded { error: Some(error), .. }
-                if is_resend_blocked(error) && self.privacy.is_handed_over() =>
+                if is_resend_blocked(error) && privacy.is_handed_over() =>
             {
                 tab.take_notices();
             }
@@ -179,14 +145,14 @@ impl Tabs {
             | PageEvent::Request(_)
             | PageEvent::NavigationEnded { .. }
             | PageEvent::FileChooser { .. }
-                if self.privacy.is_handed_over() => {}
+                if privacy.is_handed_over() => {}
             PageEvent::Console { level, text } => self.logs.log(*level, text),
             PageEvent::UncaughtError { text, place } => {
                 self.logs.log_uncaught(text, place.as_deref());
                 self.notify(Notice::PageError(brief(text, 200)));
             }
             PageEvent::Request(request) => {
-                let is_confidential = self.privacy.was_filled(&request.url) || self.privacy.was_filled(&tab.url());
+                let is_confidential = privacy.was_filled(&request.url) || privacy.was_filled(&tab.url());
                 self.logs.log_request(id, request, is_confidential);
             }
             PageEvent::Response(request, response) => {
