@@ -1,5 +1,6 @@
 // Decides whether a box still shows the same row of a list. Lists that are keyed by position, and virtual lists, keep
-// their elements and move the contents through them. A row is known by its key: the least that told it from its twins.
+// their elements and move the contents through them. A row is known by its key: the least that told it from its
+// twins, which are the siblings near it with the same tag.
 import { piecesOf, sizeOf } from "./outline.js";
 import { CELL_ROLES } from "./spans.js";
 import { isDistinctive, Rank, titleOf, traitsOf } from "./traits.js";

@@ -1,3 +1,4 @@
+// Tracks requests, file reads, and the messages of workers and sockets, as work that a reply waits for.
 import { uncurry } from "../dom.js";
 import { listen } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then } from "./hook.js";
@@ -20,7 +21,7 @@ const ANSWER_GRACE_MS = 500;
 const promiseCatch = Promise.prototype.catch;
 const stateOf = uncurry(WeakMap.prototype.get);
 const setState = uncurry(WeakMap.prototype.set);
-/** @type {WeakMap<object, {key?: string, work?: import("./work.js").Work, heard?: boolean}>} */
+/** @type {WeakMap<object, {key?: string, work?: import("./work.js").Work, hasListener?: boolean}>} */
 const states = new WeakMap();
 
 /**
@@ -72,7 +73,7 @@ function trackFetch() {
  * @param {(event: Event, source: any) => void} handler
  * @param {() => import("./work.js").Work} [begin] The work that making one begins.
  */
-function hearFirst(name, types, handler, begin) {
+function listenFirst(name, types, handler, begin) {
   const globals = /** @type {any} */ (window);
   if (!globals[name]) return;
   const proxy = new Proxy(globals[name], {
@@ -107,12 +108,12 @@ function continueSource(event, source) {
  */
 export function noteListener(source, type) {
   const state = (type === "load" || type === "loadend" || type === "readystatechange") && stateOf(states, source);
-  if (state) state.heard = true;
+  if (state) state.hasListener = true;
 }
 
 /**
  * @param {any} source
- * @param {(state: {key?: string, heard?: boolean}) => import("./work.js").Work} begin
+ * @param {(state: {key?: string, hasListener?: boolean}) => import("./work.js").Work} begin
  */
 function restartSource(source, begin) {
   const state = stateOf(states, source);
@@ -123,7 +124,7 @@ function restartSource(source, begin) {
 
 function trackEventSources() {
   const progress = ["readystatechange", "load", "error", "timeout", "abort", "loadend"];
-  hearFirst("XMLHttpRequest", progress, continueSource);
+  listenFirst("XMLHttpRequest", progress, continueSource);
   observe(XMLHttpRequest.prototype, "open", (request, args) => {
     const state = stateOf(states, request);
     if (state) state.key = `fetch ${args[1]}`;
@@ -134,21 +135,21 @@ function trackEventSources() {
       const work = beginWork(`${state.key} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
       // Handlers are often set just after the request is sent.
       then(resolvedPromise, () => {
-        const heard = state.heard || request.onload || request.onloadend || request.onreadystatechange;
-        if (!heard) work.until = now() + GRACE_MS;
+        const hasListener = state.hasListener || request.onload || request.onloadend || request.onreadystatechange;
+        if (!hasListener) work.until = now() + GRACE_MS;
       });
       return work;
     });
   });
 
-  hearFirst("FileReader", progress, continueSource);
+  listenFirst("FileReader", progress, continueSource);
   for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
     observe(FileReader.prototype, name, (reader) => restartSource(reader, () => beginWork("body", 0, 0)));
   }
 
-  hearFirst("Worker", ["message"], takeMessage);
+  listenFirst("Worker", ["message"], takeMessage);
   for (const name of ["WebSocket", "EventSource"]) {
-    hearFirst(name, ["open", "message", "error"], takeMessage, () => beginBriefWork("connect", ANSWER_GRACE_MS));
+    listenFirst(name, ["open", "message", "error"], takeMessage, () => beginBriefWork("connect", ANSWER_GRACE_MS));
   }
   observe(Worker.prototype, "postMessage", awaitMessage);
   observe(WebSocket.prototype, "send", awaitMessage);

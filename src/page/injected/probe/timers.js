@@ -1,3 +1,4 @@
+// Tracks timers, animation frames and idle callbacks, as work that a reply waits for.
 import { uncurry } from "../dom.js";
 import { apply, hook, now, observe, then } from "./hook.js";
 import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
