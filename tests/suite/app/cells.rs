@@ -1,14 +1,13 @@
 //! Cells stay in their columns, and what is struck out says so.
 
-use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Visit, on_every_engine};
+use crate::support::{Visit, in_one_session};
 
-on_every_engine!(merged_cells_keep_their_columns, struck_text_is_marked);
+in_one_session!(cells_and_struck_text: merged_cells_keep_their_columns, struck_text_is_marked);
 
-async fn merged_cells_keep_their_columns(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn merged_cells_keep_their_columns(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let page = agent.open(&site.url("/app/merged-cells.html")).await;
     page.has("row: Herbs | Basil | 3\n")
         .has("row: Herbs | Mint | 4\n")
@@ -41,8 +40,8 @@ async fn merged_cells_keep_their_columns(engine: EngineKind) {
     visit.assert_snapshot(grid, &["- table", "  - row: A | B | ←", "  - row: A | C | D"]).await;
 }
 
-async fn struck_text_is_marked(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn struck_text_is_marked(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let page = "<style>.old { text-decoration: line-through }</style>
         <p><span class=old><b>$</b>20 <i>each</i></span> $12
         <p class=old>Gone <s style='display:inline-block; text-decoration:none'>New</s>

@@ -1,14 +1,13 @@
 //! A reply says what was observed, and where it can't see, it says that.
 
-use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Visit, on_every_engine};
+use crate::support::{Visit, in_one_session};
 
-on_every_engine!(what_only_the_page_draws_or_scrolls, a_ref_that_works_is_not_gone);
+in_one_session!(replies_claim_only_what_was_seen: what_only_the_page_draws_or_scrolls, a_ref_that_works_is_not_gone);
 
-async fn what_only_the_page_draws_or_scrolls(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn what_only_the_page_draws_or_scrolls(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let down = json!({ "direction": "down", "amount": 120 });
     visit.show("<button>Run</button>").await;
     agent.click("text=Run").await.has("Nothing changed in the page's text or controls");
@@ -31,8 +30,8 @@ async fn what_only_the_page_draws_or_scrolls(engine: EngineKind) {
     agent.call("scroll", json!({ "selector": "#panel", "direction": "down", "amount": 50 })).await.has("by 50 px");
 }
 
-async fn a_ref_that_works_is_not_gone(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn a_ref_that_works_is_not_gone(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let filler = "<p>Some words that make the page longer than its changes.".repeat(9);
     let page = format!(
         "<div id=file draggable=true>notes.txt</div><a id=link href=#>Help</a>{filler}

@@ -1,16 +1,10 @@
 //! Text arrives in an editor exactly as given, or the reply says that it didn't. Reads keep its shape.
 
-use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Visit, on_every_engine};
+use crate::support::{Visit, in_one_session};
 
-on_every_engine!(
-    code_arrives_exactly,
-    an_editor_that_changes_or_hides_text_is_reported,
-    reads_keep_indentation_and_blank_lines,
-    a_terminal_says_what_it_cannot_do
-);
+in_one_session!(editors_and_terminals: code_arrives_exactly, an_editor_that_changes_or_hides_text_is_reported, reads_keep_indentation_and_blank_lines, a_terminal_says_what_it_cannot_do);
 
 const CODE: &str = "function f(a) {\n    if (a[\"한😀\"]) {\n\n\treturn '\\n';  \n        }\n   }";
 
@@ -18,8 +12,8 @@ fn long_code() -> String {
     (1..=200).map(|n| format!("{}line({n})\n", "    ".repeat(n % 3))).collect()
 }
 
-async fn code_arrives_exactly(engine: EngineKind) {
-    let Visit { agent, site } = &Visit::start(engine).await;
+async fn code_arrives_exactly(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let state = "state.textContent.slice(13, -1).replaceAll('|', '\\n')";
     let editors = [
         ("/app/code-editor.html?monaco", "code"),
@@ -47,8 +41,8 @@ async fn code_arrives_exactly(engine: EngineKind) {
     }
 }
 
-async fn an_editor_that_changes_or_hides_text_is_reported(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn an_editor_that_changes_or_hides_text_is_reported(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let open = async |options: &str| agent.open(&site.url(&format!("/app/code-editor.html?{options}"))).await;
     let refused = |text: &str| agent.fail("type", json!({ "selector": "#box", "text": text }));
     open("tabs").await;
@@ -79,8 +73,8 @@ async fn an_editor_that_changes_or_hides_text_is_reported(engine: EngineKind) {
     agent.type_in("#kept", "a\n  b\n\n c").await.lacks("changed the text").has(r": a\n  b\n\n c");
 }
 
-async fn reads_keep_indentation_and_blank_lines(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn reads_keep_indentation_and_blank_lines(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let page = "<pre>  a\n\n<b> </b> <i>b</i>\tc\n</pre><textarea aria-label=Notes>x\n\n   y\\n</textarea>
         <div style='white-space: pre'><div> one</div><div><br></div><div>  </div><div>    two</div></div>
         <code>&nbsp;&nbsp;three</code><p>&nbsp; just   prose\n</p>";
@@ -111,8 +105,8 @@ const TERMINAL: &str = r#"<div style="position: relative"><canvas></canvas>
     };
     </script>"#;
 
-async fn a_terminal_says_what_it_cannot_do(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn a_terminal_says_what_it_cannot_do(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     visit.show(TERMINAL).await;
     let run = |text: &str, clear: bool| json!({ "selector": "#keys", "text": text, "clear": clear, "submit": true });
     agent.type_in("#keys", "echo one").await.has("can't be cleared").has("can't be read as text");

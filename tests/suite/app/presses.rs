@@ -1,22 +1,16 @@
 //! Input that reached its element is never sent twice, and is no error.
 
-use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Visit, on_every_engine};
+use crate::support::{Visit, in_one_session};
 
-on_every_engine!(
-    a_press_that_took_effect_is_sent_once,
-    a_field_may_answer_the_focus,
-    enter_sends_its_form_before_it_comes_up,
-    no_unseen_scroll_bar_takes_a_press
-);
+in_one_session!(input_arrives_once: a_press_that_took_effect_is_sent_once, a_field_may_answer_the_focus, no_unseen_scroll_bar_takes_a_press, enter_sends_its_form_before_it_comes_up);
 
 const COUNT: &str = "<script>const seen = [];
     for (const type of ['mousedown', 'mouseup', 'click', 'contextmenu']) addEventListener(type, () => seen.push(type), true)</script>";
 
-async fn a_press_that_took_effect_is_sent_once(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn a_press_that_took_effect_is_sent_once(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let count = async |kind: &str| agent.evaluate(&format!("seen.filter((type) => type === '{kind}').length")).await;
 
     let page = agent.open(&site.url("/app/replaced-on-focus.html")).await;
@@ -63,8 +57,8 @@ async fn a_press_that_took_effect_is_sent_once(engine: EngineKind) {
     assert_eq!(count("click").await, 1);
 }
 
-async fn a_field_may_answer_the_focus(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn a_field_may_answer_the_focus(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let swap = "const swap = (old, html) => { old.outerHTML = html; real.focus() }";
     let fields = [
         "<input aria-label=Start onfocus='swap(this, `<input id=real>`)'>",
@@ -82,8 +76,8 @@ async fn a_field_may_answer_the_focus(engine: EngineKind) {
     refusal.has("moves the focus").has("Query").lacks("waited");
 }
 
-async fn enter_sends_its_form_before_it_comes_up(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn enter_sends_its_form_before_it_comes_up(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let guarded =
         "<form method=post action=/order onkeyup='dirty = true' onsubmit='dirty = false'><input name=q></form>
         <script>let dirty = false; onbeforeunload = (event) => { if (dirty) event.preventDefault() }</script>";
@@ -103,8 +97,8 @@ async fn enter_sends_its_form_before_it_comes_up(engine: EngineKind) {
     agent.call("press_key", json!({ "key": "d" })).await.has("cd");
 }
 
-async fn no_unseen_scroll_bar_takes_a_press(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn no_unseen_scroll_bar_takes_a_press(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let button = "<button style='float:right;width:20px;padding:0' onclick=\"out.append('Hit')\">x</button>";
     let content = format!("{button}<div style='height:2000px'></div>");
     for style in ["", "scrollbar-width:thin"] {

@@ -3,18 +3,27 @@
 use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Borrowed, Site, on_every_engine};
+use crate::support::{Agent, Site, on_every_engine};
 
-on_every_engine!(history_and_reloads, redirects_and_kept_answers, frames_and_popups, a_new_submit_is_always_sent);
+on_every_engine!(forms_are_sent_once);
 
 const NOT_SENT: &str = "The form was not sent again.";
 
-async fn start(engine: EngineKind) -> (Borrowed, Site) {
+async fn forms_are_sent_once(engine: EngineKind) {
+    let agent = Agent::with(engine, &["--tools", "standard,agent-browser"]).await;
+    history_and_reloads(&agent, &shop().await).await;
+    redirects_and_kept_answers(&agent, &shop().await).await;
+    frames_and_popups(&agent, &shop().await).await;
+    agent.call("tabs", json!({ "action": "close" })).await;
+    a_new_submit_is_always_sent(&agent, &shop().await).await;
+}
+
+async fn shop() -> Site {
     let site = Site::start().await;
     site.page_at("/prices", "<h1>All prices</h1><button onclick='history.back()'>Return</button>");
     site.page_at("/thanks", "Thanks");
     site.page_at("/receipt", "Receipt");
-    (Borrowed::with(engine, &["--tools", "standard,agent-browser"]).await, site)
+    site
 }
 
 fn posts(site: &Site, path: &str) -> usize {
@@ -27,8 +36,7 @@ fn form(action: &str, attributes: &str) -> String {
     )
 }
 
-async fn history_and_reloads(engine: EngineKind) {
-    let (agent, site) = &start(engine).await;
+async fn history_and_reloads(agent: &Agent, site: &Site) {
     let (order, step) = (site.url("/order"), |tool| agent.call(tool, json!({})));
     agent.open(&site.url("/app/repost.html")).await;
     agent.click("text=Place order").await.has("Order 1");
@@ -76,8 +84,7 @@ async fn history_and_reloads(engine: EngineKind) {
     assert_eq!(["/order", "/thanks", "/receipt"].map(|path| posts(site, path)), [5, 0, 0]);
 }
 
-async fn redirects_and_kept_answers(engine: EngineKind) {
-    let (agent, site) = &start(engine).await;
+async fn redirects_and_kept_answers(agent: &Agent, site: &Site) {
     site.page_at("/found", "<h1>바질 found</h1><a href=/prices>Prices</a>");
     let there_and_back = async |action: &str| {
         agent.open(&site.page(&form(action, ""))).await;
@@ -109,8 +116,7 @@ async fn redirects_and_kept_answers(engine: EngineKind) {
     }
 }
 
-async fn frames_and_popups(engine: EngineKind) {
-    let (agent, site) = &start(engine).await;
+async fn frames_and_popups(agent: &Agent, site: &Site) {
     let step = |tool| agent.call(tool, json!({}));
     agent.open(&site.url("/app/frame-history.html")).await;
     agent.click("text=Next page").await.has("Page 2");
@@ -142,8 +148,7 @@ async fn frames_and_popups(engine: EngineKind) {
 }
 
 /// As after a failed login: the same form with the same data, from wherever it may be submitted.
-async fn a_new_submit_is_always_sent(engine: EngineKind) {
-    let (agent, site) = &start(engine).await;
+async fn a_new_submit_is_always_sent(agent: &Agent, site: &Site) {
     let page = format!(
         "<form method=post action=/login><input aria-label=Name name=name value=ada><button>Log in</button>
         <button formenctype=multipart/form-data>Attach</button><button formaction=/307>Forward</button>

@@ -3,9 +3,11 @@
 use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Reply, Visit, on_every_engine};
+use crate::support::{Reply, Visit, in_one_session, on_engine};
 
-on_every_engine!(a_ref_to_a_reused_row_is_an_error, a_row_that_only_ticks_keeps_its_refs, own_changes_keep_refs);
+in_one_session!(refs_follow_their_elements: own_changes_keep_refs, rows_that_move_as_the_pointer_arrives_are_not_hit);
+// Whether a row is still the same is judged from its text, by one script for all engines.
+on_engine!(chromium: a_ref_to_a_reused_row_is_an_error, a_row_that_only_ticks_keeps_its_refs);
 
 /// Draws `rows` into `#list` by position, as React does with index keys. `$0`, `$1`… in `row` are a row's values.
 fn list(tag: &str, row: &str, rows: &str) -> String {
@@ -34,6 +36,7 @@ fn list(tag: &str, row: &str, rows: &str) -> String {
     )
 }
 
+const TREES: &str = "['Ash', 'Birch', 'Cedar']";
 const ITEM: &str = "<li><span>$0</span> <button>Delete</button></li>";
 const TWO_CELLS: &str = "<div><span>$0</span> <span>$1</span> <button>Delete</button></div>";
 
@@ -54,23 +57,23 @@ fn first_button(text: &str) -> String {
 
 async fn a_ref_to_a_reused_row_is_an_error(engine: EngineKind) {
     let visit @ Visit { agent, .. } = &unwatched(engine).await;
-    let trees = "['Ash', 'Birch', 'Cedar']";
+
     let tasks = "[['Bug', 'Crash'], ['Wish', 'Dark mode'], ['Chore', 'Docs']]";
     let cases = [
-        ("ul", ITEM, trees, "['Willow', 'Ash', 'Birch', 'Cedar']", "Willow"),
-        ("ul", ITEM, trees, "['Birch', 'Cedar']", "Birch"),
-        ("ul", ITEM, trees, "['Willow', 'Birch', 'Cedar']", "Willow"),
+        ("ul", ITEM, TREES, "['Willow', 'Ash', 'Birch', 'Cedar']", "Willow"),
+        ("ul", ITEM, TREES, "['Birch', 'Cedar']", "Birch"),
+        ("ul", ITEM, TREES, "['Willow', 'Birch', 'Cedar']", "Willow"),
         ("ul", ITEM, "['Ash']", "['Willow']", "Willow"),
         ("ul", ITEM, "['Row 1', 'Row 2', 'Row 3']", "['Row 41', 'Row 2', 'Row 3']", "Row 41"),
         ("ul", ITEM, "['1001', '1002']", "['1002', '1001']", "1002"),
         ("ul", ITEM, "['10:30', '11:00']", "['14:30', '15:00']", "14:30"),
         ("ul", ITEM, "['Ash €3', 'Ash €4']", "['Ash €4']", "€4"),
         ("ul", ITEM, "['김민준', '이서연']", "['박지호', '김민준']", "박지호"),
-        ("ul", "<li><button>$0</button></li>", trees, "['Birch', 'Cedar']", "Birch"),
+        ("ul", "<li><button>$0</button></li>", TREES, "['Birch', 'Cedar']", "Birch"),
         ("div", "<div><p>$0</p><div><button>Delete</button></div></div>", "['Ash']", "['Willow', 'Ash']", "Willow"),
-        ("div", "<span>$0</span><button>Delete</button>", trees, "['Willow', 'Ash', 'Birch']", "Willow"),
-        ("div", "<div><input value='$0'><button>Delete</button></div>", trees, "['Birch', 'Cedar']", "Birch"),
-        ("div", "<div><button aria-label='Delete $0'></button></div>", trees, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<span>$0</span><button>Delete</button>", TREES, "['Willow', 'Ash', 'Birch']", "Willow"),
+        ("div", "<div><input value='$0'><button>Delete</button></div>", TREES, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<div><button aria-label='Delete $0'></button></div>", TREES, "['Birch', 'Cedar']", "Birch"),
         ("div", TWO_CELLS, "[['Ash', 'Seoul'], ['Birch', 'Ulsan']]", "[['Ash', 'Busan'], ['Ash', 'Seoul']]", "Busan"),
         (
             "div",
@@ -85,11 +88,11 @@ async fn a_ref_to_a_reused_row_is_an_error(engine: EngineKind) {
         ("div", TWO_CELLS, tasks, "[['Bug', 'Login']]", "Login"),
         ("div", TWO_CELLS, tasks, "[['Bug', 'Login'], ['Wish', 'Export'], ['Chore', 'Lint']]", "Login"),
         ("ul", ITEM, "['Tea €3', 'Rent €900', 'Pay €2000']", "['Tea €5', 'Books €20', 'Taxi €9']", "€5"),
-        ("div", "<button>Delete</button><span>$0</span>", trees, "['Birch', 'Cedar']", "Birch"),
-        ("div", "<span>$0</span><span>Tree</span><button>Delete</button>", trees, "['Birch', 'Cedar']", "Birch"),
-        ("div", "<div><img src=/$0.png width=9 height=9><button>Delete</button></div>", trees, "['Birch']", "Birch"),
-        ("table", "<tr><td>$0<tr><td><button>Delete</button>", trees, "['Birch', 'Cedar']", "Birch"),
-        ("table", "<tr><td>$0<td><ul><li><button>Delete</button><li>Edit</ul>", trees, "['Elm', 'Fir', 'Oak']", "Elm"),
+        ("div", "<button>Delete</button><span>$0</span>", TREES, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<span>$0</span><span>Tree</span><button>Delete</button>", TREES, "['Birch', 'Cedar']", "Birch"),
+        ("div", "<div><img src=/$0.png width=9 height=9><button>Delete</button></div>", TREES, "['Birch']", "Birch"),
+        ("table", "<tr><td>$0<tr><td><button>Delete</button>", TREES, "['Birch', 'Cedar']", "Birch"),
+        ("table", "<tr><td>$0<td><ul><li><button>Delete</button><li>Edit</ul>", TREES, "['Elm', 'Fir', 'Oak']", "Elm"),
         ("main", "<h2>$0</h2><p>Details</p><button>Delete</button>", "['Ash']", "['Willow']", "Willow"),
         ("main", "<p>Next step: <button>$0</button>", "['Save']", "['Discard']", "Discard"),
     ];
@@ -104,22 +107,15 @@ async fn a_ref_to_a_reused_row_is_an_error(engine: EngineKind) {
     }
 
     // Seeing the change does not bring the old ref back, and it is refused for every use.
-    let page = look_at(visit, &list("ul", "<li>$0 <input aria-label=Note></li>", trees)).await;
+    let page = look_at(visit, &list("ul", "<li>$0 <input aria-label=Note></li>", TREES)).await;
     agent.evaluate("draw(['Birch', 'Cedar'])").await;
     agent.snapshot().await;
     let old = page.ref_of("Ash");
     agent.fail("type", json!({ "ref": old, "text": "x" })).await.has("stood for \"Ash Note\"").has("\"Birch Note\"");
     agent.fail("get_text", json!({ "ref": old })).await.has("Birch");
 
-    // The rows move as the pointer arrives.
-    let moving =
-        format!("{}<script>list.onpointerover = () => draw(['Willow', 'Ash'])</script>", list("ul", ITEM, trees));
-    let old = look_at(visit, &moving).await.ref_of("Ash");
-    agent.fail("click", json!({ "ref": old })).await.has("Willow");
-    agent.snapshot().await.lacks("Hit");
-
     // A ref that came with a list of matches, and was never in a snapshot.
-    visit.show(&list("ul", ITEM, trees)).await;
+    visit.show(&list("ul", ITEM, TREES)).await;
     let matches = agent.fail("click", json!({ "selector": "button" })).await.text;
     let old = matches.split_once("[ref=").unwrap().1.split_once(']').unwrap().0;
     agent.evaluate("draw(['Birch', 'Cedar'])").await;
@@ -172,8 +168,8 @@ async fn a_row_that_only_ticks_keeps_its_refs(engine: EngineKind) {
     }
 }
 
-async fn own_changes_keep_refs(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn own_changes_keep_refs(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let toggle = "<button onclick=\"this.textContent = this.textContent == 'Play' ? 'Pause' : 'Play'\">Play</button>";
     let play = visit.show(&format!("{toggle}<button>Next</button><button>Stop</button>")).await.ref_of("Play");
     agent.call("click", json!({ "ref": play })).await.has(&format!("\"Pause\" [ref={play}]"));
@@ -193,4 +189,13 @@ async fn own_changes_keep_refs(engine: EngineKind) {
     let scroller = visit.show(&format!("{}{}", pane("left"), pane("right"))).await.ref_of("scrollable");
     agent.evaluate("left.innerHTML = '<p>Elm<p>Fir<p>Oak'").await;
     agent.call("scroll", json!({ "ref": scroller, "direction": "down" })).await.has("Scrolled");
+}
+
+async fn rows_that_move_as_the_pointer_arrives_are_not_hit(visit: &Visit) {
+    let Visit { agent, .. } = visit;
+    let moving =
+        format!("{}<script>list.onpointerover = () => draw(['Willow', 'Ash'])</script>", list("ul", ITEM, TREES));
+    let old = visit.show(&moving).await.ref_of("Ash");
+    agent.fail("click", json!({ "ref": old })).await.has("Willow");
+    agent.snapshot().await.lacks("Hit");
 }

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use crate::{
     human::https::Web,
-    support::{Agent, Home, Site, on_every_engine},
+    support::{Agent, Home, Site, on_engine, on_every_engine},
 };
 
 on_every_engine!(
     a_login_moves_to_another_engine,
     databases_pass_from_and_to_playwright,
-    what_a_save_leaves_out_is_told,
-    a_file_that_the_first_release_sealed_opens_whole,
+    what_a_save_leaves_out_is_told
 );
+on_engine!(chromium: a_file_that_the_first_release_sealed_opens_whole);
 
 const APP: &str = "/app/indexed-db.html";
 const STATE_FILE: &str = ".browser-mcp/sessions/work@default.json";
@@ -149,11 +149,13 @@ async fn databases_pass_from_and_to_playwright(engine: EngineKind) {
     agent.call("storage", json!({ "action": "load", "path": theirs })).await.has("databases: 3").lacks("refused");
     assert_eq!(agent.evaluate("dump()").await, databases);
 
-    // Playwright has to put up with what it has no form for.
-    agent.evaluate("addRareValues()").await;
-    agent.call("storage", json!({ "action": "save", "path": ours })).await;
-    let seen = playwright("load", &ours, &url, "done(indexedDB.deleteDatabase('rare')).then(dump)").await;
-    assert_eq!(seen["result"], databases);
+    // Playwright has to put up with what it has no form for. Every engine saves in the same form.
+    if engine == EngineKind::Chromium {
+        agent.evaluate("addRareValues()").await;
+        agent.call("storage", json!({ "action": "save", "path": ours })).await;
+        let seen = playwright("load", &ours, &url, "done(indexedDB.deleteDatabase('rare')).then(dump)").await;
+        assert_eq!(seen["result"], databases);
+    }
 }
 
 async fn what_a_save_leaves_out_is_told(engine: EngineKind) {

@@ -1,11 +1,10 @@
 //! A value reaches an application that keeps it only on a release, or only from trusted events.
 
-use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Visit, on_every_engine};
+use crate::support::{Visit, in_one_session};
 
-on_every_engine!(ranges_are_set_as_a_person_does, custom_sliders_are_set, dates_and_choices_come_with_real_events);
+in_one_session!(values_reach_the_application: ranges_are_set_as_a_person_does, custom_sliders_are_set, dates_and_choices_come_with_real_events);
 
 /// Notes the value at each trusted event.
 const LISTENER: &str = "<script>var kept = {};
@@ -13,8 +12,8 @@ const LISTENER: &str = "<script>var kept = {};
       document.addEventListener(type, (event) => event.isTrusted && (kept[type] ??= []).push(event.target.value));
     var take = (...types) => [types.map((type) => kept[type]?.join()), (kept = {})][0];</script>";
 
-async fn ranges_are_set_as_a_person_does(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn ranges_are_set_as_a_person_does(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     agent.open(&site.url("/app/committed-range.html")).await;
     agent.type_in("role=slider", "9").await;
     agent.click("text=Order").await.has("Ordered 9");
@@ -68,8 +67,8 @@ async fn ranges_are_set_as_a_person_does(engine: EngineKind) {
     assert_eq!(agent.evaluate("take('input')").await, json!(["9"]));
 }
 
-async fn custom_sliders_are_set(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn custom_sliders_are_set(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     agent.open(&site.url("/app/aria-slider.html")).await;
     agent.type_in("role=slider", "7").await.has("Volume 7");
     agent.type_in("role=slider", "99").await.has("Volume 10").has("It goes from 0 to 10.");
@@ -104,8 +103,8 @@ async fn custom_sliders_are_set(engine: EngineKind) {
     agent.fail("type", json!({ "selector": "#dead", "text": "5" })).await.has("still holds \"0\"");
 }
 
-async fn dates_and_choices_come_with_real_events(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn dates_and_choices_come_with_real_events(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let fields =
         "<p onchange='changed = event.target.value'><input id=day type=date><input id=hour type=time value=01:00>
         <input id=paint type=color>

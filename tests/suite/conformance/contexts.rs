@@ -1,11 +1,18 @@
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{
+    fs,
+    io::Write,
+    path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, NavigationFailure, SameSite, World};
 
 use super::harness::*;
-use crate::support::{Site, on_every_engine, run_with_time_limit};
+use crate::support::{Site, on_every_engine};
 
 on_every_engine!(cookies_and_isolation, persistent_profile);
+
+const USERS_PREFERENCE: &str = r#"user_pref("dom.max_script_run_time", 33);"#;
 
 fn cookie(name: &str, domain: &str) -> Cookie {
     Cookie {
@@ -71,7 +78,8 @@ pub async fn cookies_and_isolation(kind: EngineKind) {
 
 async fn persistent_profile(kind: EngineKind) {
     let (site, folder) = (Site::start().await, tempfile::tempdir().unwrap());
-    let options = LaunchOptions { profile: Some(folder.path().join("new profile")), ..LaunchOptions::default() };
+    let (profile, is_firefox) = (folder.path().join("new profile"), kind == EngineKind::Firefox);
+    let options = LaunchOptions { profile: Some(profile.clone()), ..LaunchOptions::default() };
     let page = site.page("Home");
     let persistent = ContextOptions { persistent: true, ..ContextOptions::default() };
 
@@ -81,43 +89,44 @@ async fn persistent_profile(kind: EngineKind) {
     let attempt = browser.blank_tab().await.navigate(&page, soon()).await;
     assert_like!(attempt, Err(Error::Navigation { cause: NavigationFailure::Proxy, .. }));
     drop(browser);
+    if is_firefox {
+        let mut preferences = fs::File::options().create(true).append(true).open(profile.join("prefs.js")).unwrap();
+        writeln!(preferences, "{USERS_PREFERENCE}").unwrap();
+    }
 
+    let mut engine = launch(kind, &options).await;
     for is_second_run in [false, true] {
-        let engine = launch(kind, &options).await;
         let browser = Browser::on(&engine, persistent.clone()).await;
         assert!(browser.context.pages().is_empty());
         let tab = browser.open(&page).await;
         let remembers = is_second_run && engine.capabilities().persistent_profile;
         assert_eq!(tab.eval("[document.cookie, localStorage.kept]").await, if remembers { "kept=1,yes" } else { "," });
         tab.eval("document.cookie = 'kept=1; max-age=3600', localStorage.kept = 'yes'").await;
+        if is_firefox {
+            assert_eq!(tab.eval("navigator.pdfViewerEnabled").await, "false");
+        }
         browser.context.close(soon()).await.unwrap();
+        // Firefox quits with the context, so the same engine has to find the profile free again.
+        if is_firefox && !is_second_run {
+            continue;
+        }
         engine.shut_down(soon()).await;
         assert!(!engine.is_alive());
         assert!(browser.log.all().iter().all(|seen| !matches!(seen, Seen::Disconnected(_))));
+        if !is_second_run {
+            engine = launch(kind, &options).await;
+        }
+    }
+    if is_firefox {
+        assert_preferences_are_left_alone(&profile);
     }
 }
 
-#[test]
-fn firefox_leaves_the_preferences_of_a_profile_alone() {
-    run_with_time_limit(async {
-        let profile = tempfile::tempdir().unwrap();
-        let (saved, own) = (profile.path().join("prefs.js"), r#"user_pref("dom.max_script_run_time", 33);"#);
-        std::fs::write(&saved, own).unwrap();
-        let options = LaunchOptions { profile: Some(profile.path().into()), ..LaunchOptions::default() };
-        let engine = launch(EngineKind::Firefox, &options).await;
-        // The second context finds the profile free again.
-        for _ in 0..2 {
-            let browser = Browser::on(&engine, ContextOptions { persistent: true, ..ContextOptions::default() }).await;
-            assert_eq!(browser.blank_tab().await.eval("navigator.pdfViewerEnabled").await, "false");
-            browser.context.close(soon()).await.unwrap();
-        }
-        engine.shut_down(soon()).await;
-
-        let saved = std::fs::read_to_string(saved).unwrap();
-        assert!(saved.contains(own) && saved.len() > own.len(), "{saved}");
-        for ours in ["pdfjs.disabled", "network.proxy.", "browser.safebrowsing.malware", "focusmanager.testmode"] {
-            assert!(!saved.contains(ours), "{ours} was saved");
-        }
-        assert!(!profile.path().join("user.js").exists());
-    });
+fn assert_preferences_are_left_alone(profile: &Path) {
+    let saved = fs::read_to_string(profile.join("prefs.js")).unwrap();
+    assert!(saved.contains(USERS_PREFERENCE) && saved.len() > USERS_PREFERENCE.len() + 1, "{saved}");
+    for ours in ["pdfjs.disabled", "network.proxy.", "browser.safebrowsing.malware", "focusmanager.testmode"] {
+        assert!(!saved.contains(ours), "{ours} was saved");
+    }
+    assert!(!profile.join("user.js").exists());
 }

@@ -11,16 +11,16 @@ use tokio::sync::watch;
 use super::drivers::ROUTE;
 use crate::support::{borrow_engine, launch_options};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const WAIT_LIMIT: Duration = Duration::from_secs(20);
 
 /// A deadline that only a fault reaches.
 pub fn soon() -> Deadline {
-    Deadline::after(PATIENCE)
+    Deadline::after(WAIT_LIMIT)
 }
 
 /// The same for a call that may start a browser, as making a context may.
 fn after_a_start() -> Deadline {
-    Deadline::after(4 * PATIENCE)
+    Deadline::after(4 * WAIT_LIMIT)
 }
 
 /// A deadline for a call that is expected never to finish.
@@ -86,7 +86,7 @@ impl Log {
     pub async fn find<T>(&self, what: &str, pick: impl Fn(&Seen) -> Option<T>) -> T {
         let mut changes = self.0.subscribe();
         let arrival = changes.wait_for(|log| log.iter().any(|seen| pick(seen).is_some()));
-        let _ = tokio::time::timeout(PATIENCE, arrival).await;
+        let _ = tokio::time::timeout(WAIT_LIMIT, arrival).await;
         let log = self.all();
         log.iter().find_map(pick).unwrap_or_else(|| panic!("no {what} among {log:#?}"))
     }
@@ -210,7 +210,7 @@ impl Tab {
         let is_load = |seen: &Seen| matches!(self.own(seen), Some(PageEvent::Loaded { frame }) if *frame == main);
         let mut changes = self.log.0.subscribe();
         let load = changes.wait_for(|log| log.iter().skip_while(|seen| !is_commit(seen)).any(is_load));
-        let in_time = tokio::time::timeout(PATIENCE, load).await.is_ok();
+        let in_time = tokio::time::timeout(WAIT_LIMIT, load).await.is_ok();
         assert!(in_time, "no load event among {:#?}", self.events());
     }
 

@@ -4,6 +4,7 @@ use tokio::{
 };
 
 use super::*;
+use crate::support::timeout_variables;
 
 on_every_engine!(downloads_of_one_name_are_all_kept, a_download_past_the_limit_is_cancelled_alone);
 
@@ -46,6 +47,11 @@ impl Halves {
     }
 }
 
+/// Its replies hardly wait for a download, since these stay unfinished until the test goes on.
+async fn start(home: &Home, engine: EngineKind, flags: &[&str]) -> Agent {
+    Agent::of(home.command(engine, flags).envs(timeout_variables(&[("download_wait", 100)]))).await
+}
+
 /// The replies up to the one that has `news`.
 async fn until_told(agent: &Agent, news: &str) -> String {
     let mut told = String::new();
@@ -58,7 +64,7 @@ async fn until_told(agent: &Agent, news: &str) -> String {
 async fn downloads_of_one_name_are_all_kept(engine: EngineKind) {
     let (home, site, (server, url)) = (Home::new(), Site::start().await, Halves::start().await);
     home.write("Downloads/browser-mcp/report.bin", "Earlier");
-    let agent = home.agent(engine, &[]).await;
+    let agent = start(&home, engine, &[]).await;
     let links = ["a", "b", "c"].map(|name| format!("<a id={name} href={url}/{name}>Get</a>")).concat();
     let blob =
         "<a id=blob download=report.bin>Make</a><script>blob.href = URL.createObjectURL(new Blob(['made']))</script>";
@@ -86,7 +92,7 @@ async fn downloads_of_one_name_are_all_kept(engine: EngineKind) {
 #[tokio::test]
 async fn webkit_tells_of_a_download_that_ended_early() {
     let (home, site, (server, url)) = (Home::new(), Site::start().await, Halves::start().await);
-    let agent = home.agent(EngineKind::WebKit, &[]).await;
+    let agent = start(&home, EngineKind::WebKit, &[]).await;
     agent.open(&site.page(&format!("<a href={url}/a>Get</a>"))).await;
     drop(server.begin_with("connection: close\r\n", &agent, "a", "a").await);
     let told = until_told(&agent, "report.bin (8192 bytes)").await;
@@ -96,7 +102,7 @@ async fn webkit_tells_of_a_download_that_ended_early() {
 async fn a_download_past_the_limit_is_cancelled_alone(engine: EngineKind) {
     let (home, site, (server, url)) = (Home::new(), Site::start().await, Halves::start().await);
     let (endless, endless_url) = Halves::start().await;
-    let agent = home.agent(engine, &["--max-download=1MB"]).await;
+    let agent = start(&home, engine, &["--max-download=1MB"]).await;
     let page = format!("<input><a id=small href={url}/a>Get</a><a id=large href={endless_url}/a>Get</a>");
     agent.open(&site.page(&page)).await;
     agent.type_in("input", "Unsaved").await;

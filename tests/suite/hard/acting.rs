@@ -4,19 +4,14 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::{REPORT_PDF, on_every_engine};
+use crate::support::{REPORT_PDF, in_one_session, on_every_engine};
 
-on_every_engine!(
-    awkward_targets_are_hit,
-    false_successes_are_errors,
-    things_are_dragged_and_scrolled,
-    covered_tabs_and_saved_files
-);
+on_every_engine!(false_successes_are_errors, covered_tabs_and_saved_files);
+in_one_session!(presses_drags_and_scrolls_arrive: things_are_dragged_and_scrolled, awkward_targets_are_hit);
 
 const HIT: &str = "onclick=\"out.append('Hit ', event.isTrusted)\"";
 
-async fn awkward_targets_are_hit(engine: EngineKind) {
-    let visit = Visit::start(engine).await;
+async fn awkward_targets_are_hit(visit: &Visit) {
     let tall = "<div style='height:1500px'></div>";
     // What holds the target back ends only a while after the page's own reply.
     let later = |script: &str| format!("<script>setTimeout(() => {{ {script} }}, 900)</script>");
@@ -137,8 +132,8 @@ async fn false_successes_are_errors(engine: EngineKind) {
     }
 }
 
-async fn things_are_dragged_and_scrolled(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn things_are_dragged_and_scrolled(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let ends = json!({ "startSelector": "#from", "endSelector": "#to" });
     let card = "<div id=from draggable=true onclick=\"out.append('Clicked')\" ondragstart=\"event.dataTransfer.setData('text/plain', 'card')\">Card</div>";
     let zone = "<div id=to style='height:80px' ondragover='event.preventDefault()' ondrop=\"event.preventDefault(); out.append('Got ', event.dataTransfer.getData('text/plain'))\">Zone</div>";
@@ -190,6 +185,8 @@ async fn covered_tabs_and_saved_files(engine: EngineKind) {
         for (let i = 0, x = 1; i < words.length; i++) words[i] = (x ^= x << 13, x ^= x >>> 17, x ^= x << 5) | 0xff000000;
         c.getContext("2d").putImageData(image, 0, 0);
         </script>"#;
+    // The server, and not the engine, shrinks a picture that doesn't compress.
+    let noise = if engine == EngineKind::Chromium { noise } else { "" };
     let frame = "onclick=\"requestAnimationFrame(() => out.append('Painted'))\"";
     visit
         .show(&format!(

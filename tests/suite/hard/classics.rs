@@ -1,21 +1,14 @@
 //! The pages in `fixtures/hard`, each with its right result.
 
-use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::{TOTALS_CSV, on_every_engine};
+use crate::support::{TOTALS_CSV, in_one_session};
 
-on_every_engine!(
-    replies_hold_what_the_action_caused,
-    presses_reach_their_target_or_fail,
-    fields_take_text,
-    side_effects_are_reported,
-    content_is_shown_safely
-);
+in_one_session!(each_page_gives_its_right_result: replies_hold_what_the_action_caused, presses_reach_their_target_or_fail, fields_take_text, content_is_shown_safely, side_effects_are_reported);
 
-async fn replies_hold_what_the_action_caused(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn replies_hold_what_the_action_caused(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     visit.open("shop").await;
     agent.click("text=Check stock").await.has("Stock confirmed").lacks("Product");
     visit.open("debounce").await;
@@ -26,8 +19,8 @@ async fn replies_hold_what_the_action_caused(engine: EngineKind) {
     agent.call("scroll", json!({ "direction": "down" })).await.has("Panel moved").has("Scrolled main");
 }
 
-async fn presses_reach_their_target_or_fail(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn presses_reach_their_target_or_fail(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let by_ref = [
         ("shadow", "Archive order", "Archived, trusted true"),
         ("sticky", "Far down", "Reached"),
@@ -65,8 +58,8 @@ async fn presses_reach_their_target_or_fail(engine: EngineKind) {
         .has("Dropped card 7");
 }
 
-async fn fields_take_text(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn fields_take_text(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let cases = [
         ("controlled", "Busan", "State is <Busan>"),
         ("editor", "Hello", "Editor holds <Hello>"),
@@ -82,8 +75,8 @@ async fn fields_take_text(engine: EngineKind) {
     assert!(agent.snapshot().await.text.ends_with(": INV-204"));
 }
 
-async fn side_effects_are_reported(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn side_effects_are_reported(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     visit.open("prompt").await;
     agent.click("text=Rename").await.has("prompt \"New name?\"");
     agent.fail("snapshot", json!({})).await.has("browser_handle_dialog");
@@ -103,8 +96,8 @@ async fn side_effects_are_reported(engine: EngineKind) {
     agent.click("text=Open shop").await.has("New tab opened at index 1");
 }
 
-async fn content_is_shown_safely(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn content_is_shown_safely(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     visit.open("password").await.has("textbox \"Password\"").lacks("correct-horse");
 
     let page = visit.open("forged-line").await;

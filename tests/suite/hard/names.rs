@@ -7,7 +7,10 @@ use serde_json::json;
 
 use crate::support::{Agent, Site, on_every_engine};
 
-on_every_engine!(names_follow_the_w3c_algorithm);
+on_every_engine!(
+    #[ignore = "needs WPT_DIR; run by `make wpt`"]
+    names_follow_the_w3c_algorithm
+);
 
 /// Its `aria-labelledby` has a misspelt id, so no browser passes it either.
 const MOST_MISSES: usize = 1;
@@ -34,10 +37,7 @@ fn name_on(line: &str) -> String {
 }
 
 async fn names_follow_the_w3c_algorithm(engine: EngineKind) {
-    let Some(folder) = std::env::var_os("WPT_DIR").map(PathBuf::from) else {
-        // Written past the harness's capture, so that the skip is seen.
-        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: WPT_DIR is not set\n").unwrap();
-    };
+    let folder = PathBuf::from(std::env::var_os("WPT_DIR").expect("WPT_DIR must name a folder of web-platform-tests"));
     let (agent, site) = (Agent::start(engine).await, Site::of_folder(&folder).await);
     let (mut total, mut misses) = (0, Vec::new());
     for page in pages_in(&folder) {

@@ -4,12 +4,11 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::on_every_engine;
+use crate::support::in_one_session;
 
-on_every_engine!(structure_and_visibility, shadow_roots_and_frames, hostile_and_huge_pages);
+in_one_session!(snapshots_hold_what_is_shown: structure_and_visibility, shadow_roots_and_frames, hostile_and_huge_pages);
 
-async fn structure_and_visibility(engine: EngineKind) {
-    let visit = Visit::start(engine).await;
+async fn structure_and_visibility(visit: &Visit) {
     let hiding = r#"
         <div style="display:contents"><button style="display:contents">Boxless</button></div>
         <div hidden>No 1</div><div style="visibility:hidden">No 2 <b style="visibility:visible">Peeks out</b></div>
@@ -129,8 +128,8 @@ b</textarea><img alt=Logo><img alt="">
     visit.agent.click("role=clickable[name=Listener]").await.has("Heard");
 }
 
-async fn shadow_roots_and_frames(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn shadow_roots_and_frames(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let shadows = r#"<section class=outer><x-box>Slotted<i slot=none>Unslotted</i></x-box></section>
         <div><template shadowrootmode=closed><button onclick="out.textContent = 'Declared hit'">Declared</button><slot></slot></template>Light</div>
         <script>
@@ -225,13 +224,13 @@ async fn shadow_roots_and_frames(engine: EngineKind) {
         let url = site.serve("/data", 200, &[("content-type", &format!("application/{kind}"))], source);
         let page = agent.open(&url).await;
         // WebKit's viewer leaves nothing of the source.
-        let is_in_viewer = kind == "xml" && engine == EngineKind::WebKit;
+        let is_in_viewer = kind == "xml" && visit.engine == EngineKind::WebKit;
         page.has(&format!("- text: {}", if is_in_viewer { "<row>1</row>" } else { source }));
     }
 }
 
-async fn hostile_and_huge_pages(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn hostile_and_huge_pages(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let form = r#"<label>Name <input oninput="out.textContent = 'Got ' + this.value"></label>
         <button onclick="setTimeout(() => out.textContent = 'Went ' + [].map(), 50)">Go</button>"#;
     let builtins = r#"<script>

@@ -4,9 +4,10 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::on_every_engine;
+use crate::support::{in_one_session, on_every_engine};
 
-on_every_engine!(replies_wait_for_what_was_caused, replies_do_not_wait_for_the_rest, replies_follow_named_targets);
+on_every_engine!(replies_wait_for_what_was_caused);
+in_one_session!(replies_wait_only_for_their_own_action: replies_do_not_wait_for_the_rest, replies_follow_named_targets);
 
 const HELPERS: &str = r#"<script>
     const say = (text) => out.append(text), get = async (text, ms = 120) => (await fetch(`/slow?ms=${ms}&say=${text}`)).text();
@@ -18,7 +19,7 @@ fn button(script: &str) -> String {
 }
 
 async fn replies_wait_for_what_was_caused(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let visit @ Visit { agent, site, .. } = &Visit::start(engine).await;
     site.page_at("/next", &format!("{HELPERS}<p id=out></p><script>get('Done').then(say)</script>"));
     site.page_at("/refresh", "<meta http-equiv=refresh content='0;url=/next'>");
     site.page_at(
@@ -86,8 +87,7 @@ async fn replies_wait_for_what_was_caused(engine: EngineKind) {
 }
 
 /// Each of these goes on for ever, so a reply that waited for it would hit the cap and say "still".
-async fn replies_do_not_wait_for_the_rest(engine: EngineKind) {
-    let visit = Visit::start(engine).await;
+async fn replies_do_not_wait_for_the_rest(visit: &Visit) {
     let endless = [
         "setInterval(() => get('x', 300), 50)",
         "(async () => { for (;;) { await get(Math.random()); await sleep(100); } })()",
@@ -114,8 +114,8 @@ async fn replies_do_not_wait_for_the_rest(engine: EngineKind) {
     visit.agent.click("#t").await.has("Done").lacks("still");
 }
 
-async fn replies_follow_named_targets(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn replies_follow_named_targets(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     site.page_at("/target", "<body onload='document.body.append(location.search)'>");
     let page = "<base target=side><a href=/target?link>Link</a><a href=/target?framed target=inner>Frame</a>
         <form action=/target target=_self><button formtarget=side>Send</button></form>

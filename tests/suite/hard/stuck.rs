@@ -4,17 +4,10 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::on_every_engine;
+use crate::support::{QUICKLY_BUSY, in_one_session, on_every_engine};
 
-on_every_engine!(
-    dialogs_and_closing_tabs,
-    addresses_for_other_programs,
-    windows_of_the_browser,
-    each_press_may_open_windows,
-    refused_redirects,
-    endless_scripts,
-    endless_responses
-);
+on_every_engine!(endless_scripts, endless_responses);
+in_one_session!(pages_that_leave_or_interrupt: each_press_may_open_windows, refused_redirects, addresses_for_other_programs, dialogs_and_closing_tabs, windows_of_the_browser);
 
 impl Visit {
     async fn assert_usable(&self) {
@@ -23,8 +16,8 @@ impl Visit {
     }
 }
 
-async fn dialogs_and_closing_tabs(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn dialogs_and_closing_tabs(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let answer = |accept: bool| agent.call("handle_dialog", json!({ "accept": accept }));
     visit
         .show("<p id=said></p><script>alert('One'); said.append(confirm('Two'), prompt('Three', 'usual'))</script>")
@@ -63,7 +56,7 @@ async fn dialogs_and_closing_tabs(engine: EngineKind) {
         .await;
     let mut left = agent.click("text=Leave").await;
     // WebKit never asks under automation.
-    if engine != EngineKind::WebKit {
+    if visit.engine != EngineKind::WebKit {
         left.has("beforeunload");
         answer(false).await.lacks("Arrival");
         visit.open("date").await.has("beforeunload");
@@ -88,8 +81,8 @@ async fn dialogs_and_closing_tabs(engine: EngineKind) {
     visit.assert_usable().await;
 }
 
-async fn addresses_for_other_programs(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn addresses_for_other_programs(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let stays = "<button onclick=\"out.append('Alive')\">Check</button>";
     let kept = [
         "<a id=t href=mailto:kim@example.test>Go</a>",
@@ -111,7 +104,7 @@ async fn addresses_for_other_programs(engine: EngineKind) {
         visit.show(&format!("{page}{stays}")).await;
         let reply = agent.click("#t").await;
         reply.lacks("still");
-        if engine == EngineKind::WebKit {
+        if visit.engine == EngineKind::WebKit {
             reply.has("Cannot open");
         } else {
             agent.click("text=Check").await.has("Alive");
@@ -120,8 +113,8 @@ async fn addresses_for_other_programs(engine: EngineKind) {
     visit.assert_usable().await;
 }
 
-async fn windows_of_the_browser(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn windows_of_the_browser(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     let requests = [
         "navigator.credentials.get({ publicKey: { challenge: new Uint8Array(9) } })",
         "navigator.mediaDevices.getDisplayMedia()",
@@ -145,23 +138,23 @@ async fn windows_of_the_browser(engine: EngineKind) {
     agent.snapshot().await.has("Focused");
 }
 
-async fn each_press_may_open_windows(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn each_press_may_open_windows(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let four = "for (let i = 0; i < 4; i++) out.append(+!!window.open(`#${out.textContent}`, `_self`))";
     visit.show(&format!("<button onclick='{four}'>Open</button>")).await;
     agent.click("text=Open").await;
     agent.click("text=Open").await.has("text: 11111111");
 }
 
-async fn refused_redirects(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+async fn refused_redirects(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
     visit.show("Before").await;
     agent.fail("navigate", json!({ "url": site.url("/redirect?to=data:text/html,Moved") })).await.has("Cannot open");
     visit.assert_usable().await;
 }
 
 async fn endless_scripts(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::start(engine).await;
+    let visit @ Visit { agent, site, .. } = &Visit::with_timeouts(engine, &[], QUICKLY_BUSY).await;
     let tabs = |arguments| agent.call("tabs", arguments);
     visit.show("Before").await;
     visit.show("<button onclick='for (;;);'>Spin</button>").await;
@@ -177,7 +170,7 @@ async fn endless_scripts(engine: EngineKind) {
 }
 
 async fn endless_responses(engine: EngineKind) {
-    let visit @ Visit { agent, site } = &Visit::with(engine, &["--navigation-timeout", "4000"]).await;
+    let visit @ Visit { agent, site, .. } = &Visit::with(engine, &["--navigation-timeout", "4000"]).await;
     agent.open(&site.url("/endless")).await.has("still loading");
     visit
         .show("<h1>Shown</h1><img src=/slow?ms=60000><a href=/slow?ms=60001>Slow</a>")

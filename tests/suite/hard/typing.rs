@@ -4,14 +4,14 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::on_every_engine;
+use crate::support::in_one_session;
 
-on_every_engine!(fields_take_text_in_every_form, rejected_and_changed_text_is_reported, undo_and_redo);
+in_one_session!(text_is_typed_or_reported: fields_take_text_in_every_form, rejected_and_changed_text_is_reported, undo_and_redo);
 
 const ECHO: &str = "oninput=\"out.textContent = `Holds <${this.value ?? this.innerText.trim()}>`\"";
 
-async fn fields_take_text_in_every_form(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn fields_take_text_in_every_form(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let kinds = [
         ("number value=1", "-42.5"),
         ("email value=a@b", "kim@example.test"),
@@ -72,8 +72,8 @@ async fn fields_take_text_in_every_form(engine: EngineKind) {
         .lacks("changed the text");
 }
 
-async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn rejected_and_changed_text_is_reported(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let fields = r#"<input id=digits value=12 oninput="this.value = this.value.replace(/\D/g, '')">
         <input id=frozen value=kept onbeforeinput="return false"><input id=short maxlength=3>
         <input id=late oninput="setTimeout(() => this.value = this.value.toUpperCase(), 100)">
@@ -123,7 +123,7 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
     agent.type_in("#adds", "new").await.has("Draftnew").has("The editor shows its old text too.");
     agent.type_in("#shell", "ls").await.has("Draftls").lacks("The editor shows");
     agent.fail("type", json!({ "selector": "#deaf", "text": "x" })).await.has("took none of the text");
-    if engine == EngineKind::Chromium {
+    if visit.engine == EngineKind::Chromium {
         let script = "t.editContext = new EditContext(); t.editContext.ontextupdate = ({ text }) => t.append(text)";
         visit.show(&format!("<div id=t aria-label=Code style='height:40px'></div><script>{script}</script>")).await;
         agent.type_in("role=textbox", "typed").await.has(": typed").lacks("The editor shows");
@@ -147,8 +147,8 @@ async fn rejected_and_changed_text_is_reported(engine: EngineKind) {
     agent.type_in("#range", "50").await.has(r#"The slider holds "10", not "50"."#);
 }
 
-async fn undo_and_redo(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn undo_and_redo(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let press = |key| agent.call("press_key", json!({ "key": key }));
     for field in [format!("<input id=f {ECHO}>"), format!("<div id=f contenteditable {ECHO}></div>")] {
         visit.show(&field).await;

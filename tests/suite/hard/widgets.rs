@@ -1,12 +1,11 @@
 //! Real widgets from npm. Each page prints its application's state; fixtures/widgets/README.md lists them.
 
-use engines::EngineKind;
 use serde_json::json;
 
 use super::Visit;
-use crate::support::{Reply, on_every_engine};
+use crate::support::{Reply, in_one_session};
 
-on_every_engine!(forms_and_component_libraries, editors_and_lists);
+in_one_session!(widgets_can_be_used: forms_and_component_libraries, editors_and_lists);
 
 impl Visit {
     async fn open_widget(&self, name: &str) -> Reply {
@@ -16,8 +15,8 @@ impl Visit {
     }
 }
 
-async fn forms_and_component_libraries(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn forms_and_component_libraries(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     let choose = |name: &str, value: &str| {
         agent.call("select_option", json!({ "selector": format!("role=combobox[name={name}]"), "values": value }))
     };
@@ -48,8 +47,8 @@ async fn forms_and_component_libraries(engine: EngineKind) {
     agent.call("click", json!({ "ref": confirm })).await.has("confirmed=<true>");
 }
 
-async fn editors_and_lists(engine: EngineKind) {
-    let visit @ Visit { agent, .. } = &Visit::start(engine).await;
+async fn editors_and_lists(visit: &Visit) {
+    let Visit { agent, .. } = visit;
     for page in ["quill", "prosemirror", "codemirror", "codemirror5"] {
         let editor = visit.open_widget(page).await.ref_of("textbox");
         let enter =

@@ -9,8 +9,7 @@ use crate::support::{Agent, Home, Site, eventually, on_every_engine};
 
 on_every_engine!(
     a_person_works_the_page_and_the_agent_sees_none_of_it,
-    a_password_left_in_its_field_stays_unseen,
-    back_and_reload_send_no_form_again
+    a_hand_off_neither_shows_a_password_nor_repeats_a_form
 );
 
 const WIDTH: f64 = 640.0;
@@ -110,9 +109,14 @@ async fn a_person_works_the_page_and_the_agent_sees_none_of_it(engine: EngineKin
     links_end_with_their_time_or_their_session(&agent).await;
 }
 
-async fn a_password_left_in_its_field_stays_unseen(engine: EngineKind) {
-    let site = Site::start().await;
+async fn a_hand_off_neither_shows_a_password_nor_repeats_a_form(engine: EngineKind) {
     let agent = Agent::with(engine, &["--tools", "standard,human", "--viewport", "640x480"]).await;
+    back_and_reload_send_no_form_again(&agent).await;
+    a_password_left_in_its_field_stays_unseen(&agent).await;
+}
+
+async fn a_password_left_in_its_field_stays_unseen(agent: &Agent) {
+    let site = Site::start().await;
     let page = site.page(
         "<style>body { margin: 0 } input { display: block; height: 40px; box-sizing: border-box }</style>
         <form method=post action=/echo><input id=key name=key type=password><input name=code><button>Go</button></form>",
@@ -137,10 +141,10 @@ async fn a_password_left_in_its_field_stays_unseen(engine: EngineKind) {
     assert_eq!(agent.evaluate("1 + 1").await, 2);
 }
 
-async fn back_and_reload_send_no_form_again(engine: EngineKind) {
+async fn back_and_reload_send_no_form_again(agent: &Agent) {
     let site = Site::start().await;
     site.page_at("/prices", "<h1>All prices</h1>");
-    let agent = Agent::with(engine, &["--tools", "standard,human"]).await;
+
     let person_presses = async |button: &str| {
         let link = Link::of(&agent.call("request_human", json!({ "reason": "Look" })).await);
         let _viewer = link.watch().await;

@@ -10,10 +10,11 @@ use thirtyfour::Key;
 use super::link::Link;
 use crate::{
     remote::harness::{ALICE, Server},
-    support::{Person, Site, eventually, on_every_engine, run_with_time_limit},
+    support::{Person, Site, eventually, on_engine, run_with_time_limit},
 };
 
-on_every_engine!(a_person_logs_in_and_the_agent_stays_logged_in);
+// This is about the viewer. `handoff` and `typing` take its input to every engine.
+on_engine!(chromium: a_person_logs_in_and_the_agent_stays_logged_in);
 
 const LOGIN: &str = r#"<title>Log in</title><meta name="viewport" content="width=device-width">
 <style>body { margin: 0; font: 18px sans-serif; background: #fff8e6 } form { height: 3000px }

@@ -6,10 +6,10 @@ use serde_json::json;
 use super::link::Link;
 use crate::{
     conformance::harness::{Browser, Tab, press, soon, strokes, typing},
-    support::{Agent, Site, eventually, on_every_engine, run_with_time_limit},
+    support::{Agent, Site, eventually, on_every_engine},
 };
 
-on_every_engine!(typing_in_chrome_arrives_after_any_click);
+on_every_engine!(typing_arrives_after_any_click);
 
 /// Each control takes a fifth of the height. The field reports what it holds on Enter, and empties itself.
 const PAGE: &str = r#"<style>body { margin: 0 } body > * { display: block; box-sizing: border-box; width: 100%; height: 20vh }</style>
@@ -107,16 +107,12 @@ async fn typing_arrives(persons_browser: EngineKind, engine: EngineKind) {
     agent.call("request_human", json!({ "wait": 60 })).await.has("The person pressed Done.");
 }
 
-async fn typing_in_chrome_arrives_after_any_click(engine: EngineKind) {
-    typing_arrives(EngineKind::Chromium, engine).await;
-}
-
-#[test]
-fn typing_in_firefox_arrives_after_any_click() {
-    run_with_time_limit(typing_arrives(EngineKind::Firefox, EngineKind::Chromium));
-}
-
-#[test]
-fn typing_in_webkit_arrives_after_any_click() {
-    run_with_time_limit(typing_arrives(EngineKind::WebKit, EngineKind::Chromium));
+/// Each engine is once the person's browser, and once the agent's.
+async fn typing_arrives_after_any_click(persons_browser: EngineKind) {
+    let engine = match persons_browser {
+        EngineKind::Chromium => EngineKind::Firefox,
+        EngineKind::Firefox => EngineKind::WebKit,
+        EngineKind::WebKit => EngineKind::Chromium,
+    };
+    typing_arrives(persons_browser, engine).await;
 }

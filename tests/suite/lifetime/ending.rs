@@ -5,9 +5,11 @@ use std::fs;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
-use crate::support::{Wire, descendants, eventually, pid_of, process_file};
+use crate::support::{Wire, descendants, eventually, on_engine, pid_of, process_file};
 
-on_every_engine!(after_stdin_closes, after_stdin_closes_during_a_call, after_sigterm, after_sigint, after_sigkill);
+on_every_engine!(after_sigterm, after_sigint, after_sigkill);
+// The end of stdin leads to the same shutdown as SIGTERM.
+on_engine!(chromium: after_stdin_closes,  after_stdin_closes_during_a_call);
 
 struct Run {
     wire: Wire,

@@ -9,6 +9,7 @@ mod floods;
 mod leftovers;
 mod ports;
 mod starting;
+mod time_limits;
 
 use engines::EngineKind;
 use serde_json::json;

@@ -5,7 +5,7 @@ use std::{fs, net::SocketAddr, time::Duration};
 use tokio::net::TcpStream;
 
 use super::*;
-use crate::support::{descendants, eventually, http_client, pid_of, process_file, run_with_time_limit};
+use crate::support::{Borrowed, descendants, eventually, http_client, pid_of, process_file, run_with_time_limit};
 
 on_every_engine!(no_second_connection_gets_in);
 
@@ -34,7 +34,7 @@ async fn is_open(address: SocketAddr) -> bool {
 }
 
 async fn no_second_connection_gets_in(engine: EngineKind) {
-    let (site, agent) = (Site::start().await, Agent::start(engine).await);
+    let (site, agent) = (Site::start().await, Borrowed::with(engine, &[]).await);
     agent.open(&site.page("<h1>One</h1>")).await;
     let ports = ports(&agent);
     assert_eq!(ports.len(), usize::from(engine != EngineKind::Chromium), "{ports:?}");

@@ -30,25 +30,18 @@ async fn two_servers_use_pythons_manual_at_once(engine: EngineKind) {
 }
 
 #[tokio::test]
-async fn no_flag_is_needed_where_only_firefox_is_installed() {
-    let (home, site) = (Home::new(), Site::start().await);
-    home.browser_script("bin/firefox-esr", EngineKind::Firefox);
-    let agent = Agent::of(home.bare_command().env("BROWSER_MCP_SEARCH_PATH", home.join("bin"))).await;
-    agent.open(&site.url("/echo")).await.has("Firefox/");
-}
-
-#[tokio::test]
-async fn firefox_starts_from_its_cache_and_replaces_a_broken_one() {
+async fn firefox_alone_needs_no_flag_starts_from_its_cache_and_replaces_a_broken_one() {
     let (home, site) = (Home::new(), Site::start().await);
     let archive = home.write(".cache/browser-mcp/firefox-start.zip", "not an archive");
     let program = engines::find_browser(EngineKind::Firefox, &Default::default()).unwrap();
     // The profile is the third argument.
-    home.script("firefox", &format!("ls \"$3\"/* > \"$0.log\"; exec '{}' \"$@\"", program.display()));
+    home.script("bin/firefox-esr", &format!("ls \"$3\"/* > \"$0.log\"; exec '{}' \"$@\"", program.display()));
     for was_kept in [false, true] {
-        let mut command = home.command(EngineKind::Firefox, &["--executable-path", "./firefox"]);
+        let mut command = home.bare_command();
+        command.env("BROWSER_MCP_SEARCH_PATH", home.join("bin"));
         let agent = Agent::of(command.env_remove("XDG_CACHE_HOME")).await;
         agent.open(&site.url("/echo")).await.has("Firefox/");
-        assert_eq!(home.read("firefox.log").contains("scriptCache.bin"), was_kept);
+        assert_eq!(home.read("bin/firefox-esr.log").contains("scriptCache.bin"), was_kept);
         crate::support::eventually(|| (archive.metadata().unwrap().len() < 1 << 20).then(|| "no cache".into())).await;
     }
 }

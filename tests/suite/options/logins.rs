@@ -3,11 +3,9 @@
 use super::*;
 use crate::support::{descendants, is_running, pid_of};
 
-on_every_engine!(
-    a_profile_keeps_a_login_and_has_one_user,
-    a_sealed_login_passes_to_the_next_run,
-    a_state_file_is_loaded
-);
+on_every_engine!(a_profile_keeps_a_login_and_has_one_user);
+// `login` saves and restores on every engine.
+on_engine!(chromium: a_sealed_login_passes_to_the_next_run, a_state_file_is_loaded);
 
 const KEY: &str = "00112233445566778899aabbccddeeff00112233445566778899aabbccddeeff";
 

@@ -9,4 +9,4 @@ mod refusals;
 use engines::EngineKind;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Home, Site, eventually, on_every_engine};
+use crate::support::{Agent, Home, Site, eventually, on_engine, on_every_engine};

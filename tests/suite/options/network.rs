@@ -14,7 +14,8 @@ use tokio::{
 
 use super::*;
 
-on_every_engine!(only_allowed_domains_see_a_request, traffic_goes_through_the_proxy);
+// These options set up the server's own proxy. `egress::browsers` and `remote::policy` put every engine behind it.
+on_engine!(chromium: only_allowed_domains_see_a_request, traffic_goes_through_the_proxy);
 
 const REACH: &str = r#"<script>
     const outcome = promise => promise.then(() => "ok", () => "failed");

@@ -3,7 +3,11 @@
 use super::*;
 use crate::support::{SelfSignedSite, TOTALS_CSV};
 
-on_every_engine!(as_flags, as_variables, as_agent_browser_variables, as_config_keys);
+on_every_engine!(as_flags);
+// Not the default engine, so that naming it has an effect.
+on_engine!(firefox: as_config_keys);
+on_engine!(webkit: as_variables);
+on_engine!(chromium: as_agent_browser_variables);
 
 const PAGE: &str = r#"<title>Options</title><h1>A heading that stays the same, whatever else happens on this page</h1>
     <button onclick="this.textContent = 'Pressed'">Press</button><input type="password"><a href="/attachment">Export</a>"#;

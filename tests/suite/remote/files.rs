@@ -6,9 +6,9 @@ use engines::EngineKind;
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{Reply, Site, TOTALS_CSV, on_every_engine, run_with_time_limit};
+use crate::support::{Reply, Site, TOTALS_CSV, on_engine, run_with_time_limit};
 
-on_every_engine!(files_travel_by_value_and_link_and_no_path_leaves_the_folder);
+on_engine!(chromium: files_travel_by_value_and_link_and_no_path_leaves_the_folder);
 
 pub fn link_in(reply: &Reply) -> String {
     reply.has("\nLink: ").text.split("\nLink: ").nth(1).unwrap().split(' ').next().unwrap().to_owned()
@@ -68,9 +68,7 @@ async fn files_travel_by_value_and_link_and_no_path_leaves_the_folder(engine: En
     ] {
         alice.fail("file_upload", json!({ "selector": "input", "paths": [path] })).await.has(cause);
         alice.fail("screenshot", json!({ "savePath": path })).await.has(cause);
-        if engine != EngineKind::WebKit {
-            alice.fail("pdf", json!({ "path": path })).await.has(cause);
-        }
+        alice.fail("pdf", json!({ "path": path })).await.has(cause);
     }
     assert_eq!(fs::read_to_string(&secret).unwrap(), "bob's");
     alice

@@ -6,11 +6,7 @@ use serde_json::json;
 use super::harness::*;
 use crate::support::{Site, on_every_engine};
 
-on_every_engine!(
-    only_an_allowed_host_and_no_file_is_reached,
-    a_refused_popup_leaves_the_session_usable,
-    the_servers_own_ports_stay_closed
-);
+on_every_engine!(only_an_allowed_host_and_no_file_is_reached, the_servers_own_ports_stay_closed);
 
 /// Each way of making a request, as a function that returns when the request is over.
 const WAYS: &str = r#"<body><script>
@@ -35,6 +31,7 @@ const WAYS: &str = r#"<body><script>
 async fn only_an_allowed_host_and_no_file_is_reached(engine: EngineKind) {
     let (home, allowed, refused) = (Site::start().await, Site::start().await, Site::start().await);
     let server = Server::for_site(engine, &home, &[&allowed.url("").replace("http://", "--allow-host=")]).await;
+    a_refused_popup_leaves_the_session_usable(&server).await;
     let (alice, page) = (server.bare(ALICE), home.page(WAYS));
     for (site, is_refused) in [(&refused, true), (&allowed, false)] {
         alice.open(&page).await;
@@ -95,14 +92,12 @@ async fn only_an_allowed_host_and_no_file_is_reached(engine: EngineKind) {
     server.stop().await;
 }
 
-async fn a_refused_popup_leaves_the_session_usable(engine: EngineKind) {
-    let server = Server::start(&["--browser", engine.name()]).await;
+async fn a_refused_popup_leaves_the_session_usable(server: &Server) {
     let alice = server.bare(ALICE);
     alice
         .try_call("evaluate", json!({ "script": format!("void open('file://{}/absent')", server.home().display()) }))
         .await;
     alice.call("tabs", json!({ "action": "new" })).await;
-    server.stop().await;
 }
 
 async fn the_servers_own_ports_stay_closed(engine: EngineKind) {

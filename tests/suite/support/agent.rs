@@ -20,7 +20,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use super::roots::Roots;
+use super::{roots::Roots, timeout_variables};
 
 pub const SERVER: &str = env!("CARGO_BIN_EXE_browser-mcp");
 
@@ -52,9 +52,14 @@ impl Agent {
     }
 
     pub async fn with(engine: EngineKind, flags: &[&str]) -> Self {
+        Self::with_timeouts(engine, flags, &[]).await
+    }
+
+    /// `limits` is as for [`timeout_variables`].
+    pub async fn with_timeouts(engine: EngineKind, flags: &[&str], limits: &[(&str, u64)]) -> Self {
         let home = tempfile::tempdir().unwrap();
         let mut command = server_command(home.path());
-        command.args(["--headless", "--browser", engine.name()]).args(flags);
+        command.args(["--headless", "--browser", engine.name()]).args(flags).envs(timeout_variables(limits));
         Self { _home: Some(home), ..Self::of(&mut command).await }
     }
 

@@ -39,7 +39,7 @@ impl Port {
 pub struct Service {
     pub url: String,
     pub process: Child,
-    pub home: TempDir,
+    _home: TempDir,
     port: Port,
 }
 
@@ -59,7 +59,7 @@ impl Service {
         command.envs([("LC_CTYPE", "C.UTF-8"), ("SE_AVOID_STATS", "true"), ("SE_OFFLINE", "true")]);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
         let process = command.spawn().unwrap_or_else(|error| panic!("{program}: {error}; run `make development`"));
-        Self { url: format!("http://{}", port.address()), process, home, port }
+        Self { url: format!("http://{}", port.address()), process, _home: home, port }
     }
 
     /// chromedriver, geckodriver or WebKitWebDriver.

@@ -1,4 +1,4 @@
-//! Runs one test on each engine.
+//! Runs a test on every engine or on one, within a time limit.
 
 use std::time::Duration;
 
@@ -7,26 +7,31 @@ const TIME_LIMIT: Duration = Duration::from_secs(180);
 
 /// Makes the tests `name::chromium`, `name::firefox` and `name::webkit` of each `async fn name(engine: EngineKind)`.
 macro_rules! on_every_engine {
-    ($($name:ident),+ $(,)?) => {$(
+    ($($(#[$attribute:meta])* $name:ident),+ $(,)?) => {$(
         mod $name {
-            #[test]
-            fn chromium() {
-                $crate::support::run_with_time_limit(super::$name(::engines::EngineKind::Chromium));
-            }
-
-            #[test]
-            fn firefox() {
-                $crate::support::run_with_time_limit(super::$name(::engines::EngineKind::Firefox));
-            }
-
-            #[test]
-            fn webkit() {
-                $crate::support::run_with_time_limit(super::$name(::engines::EngineKind::WebKit));
-            }
+            $crate::support::on_engine!(@test chromium $(#[$attribute])* $name);
+            $crate::support::on_engine!(@test firefox $(#[$attribute])* $name);
+            $crate::support::on_engine!(@test webkit $(#[$attribute])* $name);
         }
     )+};
 }
-pub(crate) use on_every_engine;
+
+/// The same on one engine, for what no engine has a part in: `on_engine!(chromium: name)`. Chromium is the cheapest.
+macro_rules! on_engine {
+    ($engine:ident: $($name:ident),+ $(,)?) => {$(
+        mod $name {
+            $crate::support::on_engine!(@test $engine $name);
+        }
+    )+};
+    (@test $engine:ident $(#[$attribute:meta])* $name:ident) => {
+        #[test]
+        $(#[$attribute])*
+        fn $engine() {
+            $crate::support::run_with_time_limit(super::$name(stringify!($engine).parse().unwrap()));
+        }
+    };
+}
+pub(crate) use {on_engine, on_every_engine};
 
 pub fn run_with_time_limit(test: impl Future<Output = ()>) {
     run_within(TIME_LIMIT, test);

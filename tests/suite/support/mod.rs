@@ -1,5 +1,4 @@
 //! What the tests share.
-#![allow(dead_code, unused_imports)]
 
 mod agent;
 mod drivers;
@@ -11,11 +10,12 @@ mod processes;
 mod roots;
 mod routes;
 mod site;
+mod timeouts;
 mod tls;
 mod visit;
 mod wire;
 
-pub(crate) use self::engines::{on_every_engine, run_with_time_limit, run_within};
+pub(crate) use self::engines::{on_engine, on_every_engine, run_with_time_limit, run_within};
 pub use agent::{Agent, Reply, SERVER, command_at_home, server_command};
 pub use drivers::{Port, Service};
 pub use home::Home;
@@ -23,7 +23,9 @@ pub use person::{Person, http_client};
 pub use pool::{Borrowed, borrow_engine, launch_options};
 pub use processes::{descendants, eventually, is_running, pid_of, process_file, renders_pages};
 pub use routes::{REPORT_PDF, TOTALS_CSV};
-pub use site::{SeenRequest, Site};
+pub use site::Site;
+pub use timeouts::{QUICKLY_BUSY, timeout_variables};
 pub use tls::SelfSignedSite;
 pub use visit::Visit;
+pub(crate) use visit::in_one_session;
 pub use wire::Wire;

@@ -15,8 +15,8 @@ use tokio::{
 
 use super::pid_of;
 
-const PATIENCE: Duration = Duration::from_secs(60);
-const LOOK_EVERY: Duration = Duration::from_millis(50);
+const WAIT_LIMIT: Duration = Duration::from_secs(60);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Person {
     driver: WebDriver,
@@ -25,11 +25,14 @@ pub struct Person {
 }
 
 /// Ends with its Firefox, however the test ends.
-struct Geckodriver(Child, TempDir);
+struct Geckodriver {
+    process: Child,
+    _home: TempDir,
+}
 
 impl Drop for Geckodriver {
     fn drop(&mut self) {
-        let _ = kill_process_group(pid_of(&self.0), Signal::KILL);
+        let _ = kill_process_group(pid_of(&self.process), Signal::KILL);
     }
 }
 
@@ -57,8 +60,8 @@ impl Person {
         command.args(["--port=0", "--websocket-port=0"]).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", home.path()).env("TMPDIR", home.path()).env("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1");
         command.process_group(0).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut geckodriver = Geckodriver(command.spawn().expect("geckodriver is needed"), home);
-        let mut lines = BufReader::new(geckodriver.0.stdout.take().unwrap()).lines();
+        let mut geckodriver = Geckodriver { process: command.spawn().expect("geckodriver is needed"), _home: home };
+        let mut lines = BufReader::new(geckodriver.process.stdout.take().unwrap()).lines();
         let first = lines.next_line().await.unwrap().expect("geckodriver did not start");
         let address = format!("http://{}", first.split_once("Listening on ").expect(&first).1);
         tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
@@ -86,7 +89,7 @@ impl Person {
 
     /// Waits until it is shown.
     pub async fn element(&self, css: &str) -> WebElement {
-        self.driver.query(By::Css(css)).wait(PATIENCE, LOOK_EVERY).and_displayed().first().await.unwrap()
+        self.driver.query(By::Css(css)).wait(WAIT_LIMIT, POLL_INTERVAL).and_displayed().first().await.unwrap()
     }
 
     pub async fn click(&self, css: &str) {
@@ -113,10 +116,10 @@ impl Person {
 
     /// Waits until a function body returns true. It may be asked between two documents.
     pub async fn until(&self, body: &str) {
-        let limit = Instant::now() + PATIENCE;
+        let limit = Instant::now() + WAIT_LIMIT;
         while !self.driver.execute(body, Vec::new()).await.is_ok_and(|result| *result.json() == true) {
             assert!(Instant::now() < limit, "never true: {body}\nThe page says:\n{}", self.text().await);
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 

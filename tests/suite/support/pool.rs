@@ -1,5 +1,8 @@
-//! Firefox takes several times as long to start as most tests take to run. So a test that needs only a session or
-//! contexts of its own borrows a running server or engine, which no other test uses meanwhile.
+//! Lends a running server or engine to a test that needs only a session or contexts of its own. No other test uses it
+//! meanwhile.
+//!
+//! A session costs a quarter of a start on Firefox, and half on Chromium. WebKit starts a browser for each session, so
+//! it is not pooled.
 
 use std::{
     ops::Deref,
@@ -18,65 +21,76 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::Agent;
 
-/// An idle browser costs time too.
-const IDLE_LIFE: Duration = Duration::from_secs(30);
+/// An idle browser costs a little time too.
+const IDLE_LIMIT: Duration = Duration::from_secs(90);
 const START_LIMIT: Duration = Duration::from_secs(80);
 
-/// What is lent outlives the runtime of the test that started it.
+/// What is pooled outlives the runtime of the test that started it.
 static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap());
-static SERVERS: Shelf<(Vec<String>, Agent)> = Shelf(Mutex::new(Vec::new()));
-static ENGINES: Shelf<Arc<dyn Engine>> = Shelf(Mutex::new(Vec::new()));
+static SERVERS: Pool<(Setup, Agent)> = Pool(Mutex::new(Vec::new()));
+static ENGINES: Pool<Arc<dyn Engine>> = Pool(Mutex::new(Vec::new()));
 
-fn serial() -> u64 {
+fn next_id() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Ordering::Relaxed)
 }
 
-struct Shelf<T>(Mutex<Vec<(u64, T)>>);
+struct Pool<T>(Mutex<Vec<(u64, T)>>);
 
-impl<T: Send + 'static> Shelf<T> {
-    async fn take(&self, suits: impl Fn(&T) -> bool, make: impl Future<Output = T> + Send + 'static) -> T {
-        let idle = self.0.lock().unwrap().extract_if(.., |(_, item)| suits(item)).next();
+impl<T: Send + 'static> Pool<T> {
+    async fn take(&self, fits: impl Fn(&T) -> bool, make: impl Future<Output = T> + Send + 'static) -> T {
+        let idle = self.0.lock().unwrap().extract_if(.., |(_, item)| fits(item)).next();
         match idle {
             Some((_, item)) => item,
             None => RUNTIME.spawn(make).await.unwrap(),
         }
     }
 
-    fn give_back(&'static self, tidied: impl Future<Output = T> + Send + 'static) {
+    fn give_back(&'static self, cleaned: impl Future<Output = T> + Send + 'static) {
         if std::thread::panicking() {
             return;
         }
         RUNTIME.spawn(async move {
-            let (stay, item) = (serial(), tidied.await);
-            self.0.lock().unwrap().push((stay, item));
-            tokio::time::sleep(IDLE_LIFE).await;
-            self.0.lock().unwrap().retain(|(other, _)| *other != stay);
+            let (return_id, item) = (next_id(), cleaned.await);
+            self.0.lock().unwrap().push((return_id, item));
+            tokio::time::sleep(IDLE_LIMIT).await;
+            self.0.lock().unwrap().retain(|(other, _)| *other != return_id);
         });
     }
 }
 
+/// The engine and the flags of a server.
+type Setup = (EngineKind, Vec<String>);
+
 pub struct Borrowed {
     agent: Option<Agent>,
-    flags: Vec<String>,
+    /// `None` if the server ends with the test.
+    pooled: Option<Setup>,
 }
 
 impl Borrowed {
+    /// Borrowing pays only with flags that several tests use.
     pub async fn with(engine: EngineKind, flags: &[&str]) -> Self {
-        let flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
-        if engine != EngineKind::Firefox {
-            return Self { agent: Some(start(engine, flags.clone()).await.1), flags };
+        if engine == EngineKind::WebKit {
+            return Agent::with(engine, flags).await.into();
         }
-        let (_, mut agent) = SERVERS.take(|(its_flags, _)| *its_flags == flags, start(engine, flags.clone())).await;
-        agent.session = Some(format!("loan-{}", serial()));
-        Self { agent: Some(agent), flags }
+        let wanted: Setup = (engine, flags.iter().map(ToString::to_string).collect());
+        let (setup, mut agent) = SERVERS.take(|(setup, _)| *setup == wanted, start(wanted.clone())).await;
+        agent.session = Some(format!("test-{}", next_id()));
+        Self { agent: Some(agent), pooled: Some(setup) }
     }
 }
 
-async fn start(engine: EngineKind, flags: Vec<String>) -> (Vec<String>, Agent) {
+impl From<Agent> for Borrowed {
+    fn from(agent: Agent) -> Self {
+        Self { agent: Some(agent), pooled: None }
+    }
+}
+
+async fn start((engine, flags): Setup) -> (Setup, Agent) {
     let agent = Agent::with(engine, &flags.iter().map(String::as_str).collect::<Vec<_>>()).await;
-    (flags, agent)
+    ((engine, flags), agent)
 }
 
 impl Deref for Borrowed {
@@ -89,13 +103,12 @@ impl Deref for Borrowed {
 
 impl Drop for Borrowed {
     fn drop(&mut self) {
-        let Some(agent) = self.agent.take().filter(|agent| agent.session.is_some()) else { return };
-        let flags = std::mem::take(&mut self.flags);
+        let Some((setup, agent)) = self.pooled.take().zip(self.agent.take()) else { return };
         SERVERS.give_back(async move {
             // The browser ends with its last session.
-            agent.call("get_text", json!({ "sessionId": "keeper" })).await;
+            agent.call("get_text", json!({ "sessionId": "keep-open" })).await;
             agent.call("close", json!({})).await;
-            (flags, agent)
+            (setup, agent)
         });
     }
 }
@@ -107,10 +120,13 @@ pub fn launch_options() -> LaunchOptions {
 
 pub async fn borrow_engine(kind: EngineKind) -> Arc<dyn Engine> {
     let launch = async move { engines::launch(kind, &launch_options(), Deadline::after(START_LIMIT)).await.unwrap() };
-    if kind != EngineKind::Firefox {
+    if kind == EngineKind::WebKit {
         return launch.await;
     }
-    Arc::new(BorrowedEngine { engine: ENGINES.take(|_| true, launch).await, contexts: Mutex::default() })
+    Arc::new(BorrowedEngine {
+        engine: ENGINES.take(|engine| engine.kind() == kind, launch).await,
+        contexts: Mutex::default(),
+    })
 }
 
 struct BorrowedEngine {

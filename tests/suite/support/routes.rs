@@ -23,7 +23,7 @@ use std::{
     time::Duration,
 };
 
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{StreamExt, stream};
 use warp::{
     Filter, Reply,
     filters::{BoxedFilter, path::FullPath},

@@ -2,27 +2,48 @@
 
 use engines::EngineKind;
 
-use super::{Borrowed, Reply, Site};
+use super::{Agent, Borrowed, Reply, Site};
 
 /// Follows a test's own page, for its scripts to write in.
 const OUTPUT: &str = "<p id=out></p>";
 
+/// Many of these pages must wait it out.
+const SHORT_TIMEOUT: [&str; 2] = ["--timeout", "4000"];
+
+/// `in_one_session!(name: first, second)` makes a test on every engine that runs each `async fn case(visit: &Visit)` in
+/// turn. A session costs more than a short case does. Only the last case may leave more than one tab open.
+macro_rules! in_one_session {
+    ($name:ident: $($case:ident),+ $(,)?) => {
+        $crate::support::on_every_engine!($name);
+
+        async fn $name(engine: ::engines::EngineKind) {
+            let visit = $crate::support::Visit::start(engine).await;
+            $($case(&visit).await;)+
+        }
+    };
+}
+pub(crate) use in_one_session;
+
 pub struct Visit {
+    pub engine: EngineKind,
     pub agent: Borrowed,
     pub site: Site,
 }
 
 impl Visit {
+    /// On a borrowed server.
     pub async fn start(engine: EngineKind) -> Self {
-        Self::with(engine, &[]).await
+        Self { engine, agent: Borrowed::with(engine, &SHORT_TIMEOUT).await, site: Site::start().await }
     }
 
-    /// The time-out is short, since many of these pages must wait it out.
+    /// On a server of its own.
     pub async fn with(engine: EngineKind, flags: &[&str]) -> Self {
-        Self {
-            agent: Borrowed::with(engine, &[&["--timeout", "4000"], flags].concat()).await,
-            site: Site::start().await,
-        }
+        Self::with_timeouts(engine, flags, &[]).await
+    }
+
+    pub async fn with_timeouts(engine: EngineKind, flags: &[&str], limits: &[(&str, u64)]) -> Self {
+        let agent = Agent::with_timeouts(engine, &[&SHORT_TIMEOUT, flags].concat(), limits).await;
+        Self { engine, agent: agent.into(), site: Site::start().await }
     }
 
     /// A page of `fixtures/hard`.

@@ -1,10 +1,9 @@
 //! The `agent-browser` set.
 
-use futures_util::future::join_all;
-
 use super::*;
 
-on_every_engine!(every_tool_does_its_work);
+// These are other names for what the other sets do on every engine.
+on_engine!(chromium: every_tool_does_its_work);
 
 const SET: [&str; 2] = ["--tools", "agent-browser"];
 const FORM: &str = r#"<title>Form</title><body style="background: #00f; margin: 0; height: 1500px">
@@ -153,34 +152,4 @@ async fn navigation(agent: &Agent, site: &Site, engine: EngineKind) {
     assert_eq!(read(agent, "session_list", json!({})).await, format!("default ({engine})"));
     agent.call("close", json!({})).await;
     assert_eq!(read(agent, "session_list", json!({})).await, "OK");
-}
-
-/// One test for all engines, since it is nearly all waiting.
-#[test]
-fn calls_are_bounded_in_time() {
-    run_with_time_limit(async {
-        let (agent, site) = &(Agent::with(EngineKind::Chromium, &SET).await, Site::start().await);
-        let url = site.page("<p>Still here</p><button onclick='0'>Save</button>");
-        let calls = [
-            ("chromium", "get_text", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
-            ("firefox", "is_enabled", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
-            ("webkit", "get_html", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
-            ("chromium", "click", json!({ "selector": "#absent" }), "25000 ms"),
-            (
-                "chromium",
-                "evaluate",
-                json!({ "script": "new Promise(done => window.keep = done)" }),
-                "Timeout after 30000ms",
-            ),
-            ("chromium", "wait", json!({ "target": "90000" }), "Timeout after 60000ms"),
-        ];
-        let url = &url;
-        let runs = calls.into_iter().map(|(engine, tool, mut arguments, failure)| async move {
-            agent.call("navigate", json!({ "url": url, "browser": engine, "sessionId": tool })).await;
-            arguments["sessionId"] = tool.into();
-            agent.fail(tool, arguments).await.has(failure);
-            assert_eq!(read(agent, "get_text", json!({ "selector": "p", "sessionId": tool })).await, "Still here");
-        });
-        join_all(runs).await;
-    });
 }

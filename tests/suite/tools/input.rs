@@ -1,6 +1,8 @@
 use super::*;
 
-on_every_engine!(the_pointer_acts_on_the_page, fields_take_text_choices_and_files);
+on_every_engine!(the_pointer_acts_on_the_page);
+// This is about the arguments. `hard::typing`, `app` and `conformance` fill such fields on every engine.
+on_engine!(chromium: fields_take_text_choices_and_files);
 
 const PAD: &str = r#"<script>var events = []</script><h1>A heading that never changes, and is not sent again</h1>
     <p>Nor is this paragraph, which is here to make the page a good deal longer than any change to it.</p>

@@ -15,11 +15,13 @@ mod waiting;
 use engines::EngineKind;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Borrowed, Home, Reply, Site, on_every_engine, run_with_time_limit};
+use crate::support::{Agent, Borrowed, Home, Reply, Site, on_engine, on_every_engine, run_with_time_limit};
 
-/// An agent on a page of its own, and the reply that showed it the page.
+/// An agent on a page of its own, and the reply that showed it the page. Only the default server is borrowed.
 async fn visit(engine: EngineKind, flags: &[&str], html: &str) -> (Borrowed, Site, Reply) {
-    let (agent, site) = (Borrowed::with(engine, flags).await, Site::start().await);
+    let agent =
+        if flags.is_empty() { Borrowed::with(engine, flags).await } else { Agent::with(engine, flags).await.into() };
+    let site = Site::start().await;
     let page = agent.open(&site.page_at("/start", html)).await;
     (agent, site, page)
 }

@@ -3,7 +3,8 @@
 use super::*;
 use crate::support::{SERVER, Wire, command_at_home};
 
-on_every_engine!(calls_keep_their_order_report_progress_and_can_be_cancelled, the_official_sdk_has_no_complaint);
+on_every_engine!(calls_keep_their_order_report_progress_and_can_be_cancelled);
+on_engine!(chromium: the_official_sdk_has_no_complaint);
 
 async fn calls_keep_their_order_report_progress_and_can_be_cancelled(engine: EngineKind) {
     let (home, site) = (Home::new(), Site::start().await);

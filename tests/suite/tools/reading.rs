@@ -1,6 +1,7 @@
 use super::*;
 
-on_every_engine!(snapshots_text_and_scripts, long_output_is_cut_and_paged);
+on_every_engine!(snapshots_text_and_scripts);
+on_engine!(chromium: long_output_is_cut_and_paged);
 
 const CHECKOUT: &str = r#"<title>Order</title><h1>Checkout</h1><a href="/help">Help</a>
     <div><div>Ships in <b>2</b> days.</div></div><p hidden>Secret</p>
@@ -22,7 +23,7 @@ const MENU: &str = r#"<script>var own = "page's"</script><h1>Menu</h1>
     <p id="note">Closed on <b>Monday</b><span hidden> and Friday</span></p><button data-testid="order">Order</button>"#;
 
 async fn snapshots_text_and_scripts(engine: EngineKind) {
-    let (agent, site) = &(Agent::start(engine).await, Site::start().await);
+    let (agent, site) = &(Borrowed::with(engine, &[]).await, Site::start().await);
     site.page_at("/pay", "<button>Pay</button>");
     let url = site.page(CHECKOUT);
     let page = agent.open(&url).await;

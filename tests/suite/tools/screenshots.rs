@@ -2,7 +2,8 @@ use image::{ImageFormat, RgbImage};
 
 use super::*;
 
-on_every_engine!(screenshots_show_the_page);
+// This is about the arguments. `conformance::screen` checks the captures of every engine.
+on_engine!(chromium: screenshots_show_the_page);
 
 const BANDS: &str = r#"<body style="margin: 0"><div style="height: 1500px; background: #f00">
     <div role="button" aria-label="Box" style="position: absolute; left: 100px; top: 100px; width: 200px; height: 50px; background: #0f0"></div></div>

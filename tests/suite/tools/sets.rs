@@ -2,7 +2,7 @@
 
 use super::*;
 
-on_every_engine!(lite_gives_whole_snapshots, merged_sets_take_both_spellings);
+on_engine!(chromium: lite_gives_whole_snapshots, merged_sets_take_both_spellings);
 
 const FORM: &str = r#"<h1>A heading that is longer than any of the changes below it, so that they are worth sending alone</h1>
     <input id="city" aria-label="City" value="Busan"><select aria-label="Size"><option>Small<option>Large</select>

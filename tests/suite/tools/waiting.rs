@@ -2,7 +2,8 @@ use std::time::{Duration, Instant};
 
 use super::*;
 
-on_every_engine!(waits_expectations_and_batches);
+on_every_engine!(load_states_are_waited_for);
+on_engine!(chromium: waits_expectations_and_batches);
 
 /// `later` acts after longer than an action waits for a timer.
 const STATUS: &str = r#"<title>Status board</title><p id="note">Working</p><p id="veiled" hidden>Veiled</p>
@@ -13,11 +14,11 @@ const STATUS: &str = r#"<title>Status board</title><p id="note">Working</p><p id
 async fn waits_expectations_and_batches(engine: EngineKind) {
     let (agent, site, page) = &visit(engine, &[], STATUS).await;
     expectations(agent, page).await;
-    waits(agent, site).await;
+    waits(agent).await;
     batches(agent, site).await;
 }
 
-async fn waits(agent: &Agent, site: &Site) {
+async fn waits(agent: &Agent) {
     let cases = [
         ("wait_for", "note.textContent = 'Finished'", json!({ "text": "Finished" })),
         ("wait_for", "note.textContent = ''", json!({ "textGone": "Finished" })),
@@ -38,7 +39,10 @@ async fn waits(agent: &Agent, site: &Site) {
     let start = Instant::now();
     agent.call("wait_for", json!({ "time": 0.4 })).await;
     assert!(start.elapsed() >= Duration::from_millis(400));
+}
 
+async fn load_states_are_waited_for(engine: EngineKind) {
+    let (agent, site) = (Borrowed::with(engine, &[]).await, Site::start().await);
     // Longer than a navigation's reply waits.
     agent.open(&site.page("<img src='/slow?ms=6500'>")).await;
     agent.call("wait_for", json!({ "loadState": "domcontentloaded", "timeout": 1 })).await;

@@ -1,6 +1,6 @@
 //! Other people's browsers: the built binary on real drivers, and on a real Selenium Grid.
 
-mod drivers;
+mod direct;
 mod grid;
 mod selenium;
 mod tour;
