@@ -1,4 +1,4 @@
-.PHONY: run test conformance jitter lint style bench check-bench load handoff soak install-test browsers development
+.PHONY: run test wpt conformance jitter lint style bench check-bench load handoff soak install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -7,15 +7,19 @@ run: browsers
 	cargo build --locked --bins --examples
 	cargo run --locked --example tour
 
-# Tests spend much of their time waiting, so two cores keep three going.
-test: export RUST_TEST_THREADS ?= 3
+# Tests spend much of their time waiting, so it takes five to keep two cores busy.
+test: export RUST_TEST_THREADS ?= 5
 test: browsers development $(WIDGETS)
-	cargo test --locked --workspace
+	cargo test --locked --workspace --no-fail-fast
+
+# Accessible names against web-platform-tests, as in: make wpt WPT_DIR=folder
+wpt: browsers
+	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the limit of a hundred tabs.
+# Also the limits of a hundred tabs and of a huge message.
 conformance: browsers development
-	cargo test --locked --workspace --test suite -- --ignored
+	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
 
 # The suite, with browser processes paused at random. It would wake a browser that a test has frozen.
 # Names of tests go in JITTER, as in: make jitter JITTER=login
