@@ -33,6 +33,7 @@ style: development node_modules/.package-lock.json
 	cargo fmt --all --check
 	npx eslint .
 	npx tsc
+	node tests/imports.mjs
 	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"

@@ -17,11 +17,16 @@ mod private_file;
 pub mod session;
 pub mod storage_state;
 pub mod temp_files;
+mod text;
 mod timeouts;
 mod tools;
 mod web;
 
 pub use json_file::FileError;
+pub(crate) use {
+    error::{Error, ErrorKind, Result, fail},
+    hint::Hint,
+};
 
 /// Runs work that blocks on files, which would hold up every call.
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -1,4 +1,4 @@
-// Checks that imports run downward: no circle between files, and none between folders.
+// Checks that imports run downward: in the order of the layers in docs/architecture.md, and in no circle.
 // An import counts for the file that defines the name, however many `pub use` lines it passes through.
 
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -103,4 +103,8 @@ for (const circle of circles) {
     for (const [target, example] of edges.get(member)) if (members.includes(target)) console.error(`  ${example}`);
   }
 }
-process.exitCode = circles.size ? 1 : 0;
+
+const layers = [...readFileSync('docs/architecture.md', 'utf8').matchAll(/^\| `(src\/\w+)` \|/gm)].map(([, folder]) => folder);
+const upward = layers.flatMap((layer, index) => layers.slice(0, index).map(above => edges.get(layer)?.get(above))).filter(Boolean);
+upward.forEach(example => console.error(`An import runs upward: ${example}`));
+process.exitCode = circles.size || upward.length ? 1 : 0;

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use engines::{Headers, Request, Response};
 use url::Url;
 
-use crate::page::{Survey, snapshot::Line, text::fits_pattern};
+use crate::{
+    page::{Survey, snapshot::Line},
+    text::fits_pattern,
+};
 
 /// Of each kind, a replay remembers this many that differ.
 const MOST_REMEMBERED: usize = 2000;

@@ -11,12 +11,13 @@ use super::{
     steps::{CompareOptions, STEP_KINDS, StepKind, main_argument, step_kind},
 };
 use crate::{
+    Error, ErrorKind, Hint, Result,
     caller::Caller,
-    error::{Error, ErrorKind, Result, fail},
-    hint::Hint,
+    fail,
     nearest::nearest,
-    page::{Chord, Target, text::brief},
+    page::{Chord, Target},
     session::Sessions,
+    text::brief,
     tools::{Arguments, Call, Catalog, JsonBudget, Role, Spec, TARGETS, Tool, check_arguments, for_each_text},
 };
 

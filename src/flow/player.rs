@@ -11,12 +11,10 @@ use super::{
     steps::CompareOptions,
 };
 use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    page::{
-        ActiveCall, Area, Clickability, Survey, Tab, Target,
-        text::{brief, one_line},
-    },
+    Error, ErrorKind, Result, fail,
+    page::{ActiveCall, Area, Clickability, Survey, Tab, Target},
     session::{ReplaySessions, Session, Sessions},
+    text::{brief, one_line},
     tools::{Arguments, Call, Catalog, Role, Tool},
 };
 
@@ -68,11 +66,11 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
     let (began, _active) = (Instant::now(), ActiveCall::begin());
     let mut played = PlayedRun { run: Run { engine: engine.name(), ..Run::default() }, ..PlayedRun::default() };
     match replay.replay_sessions.open(engine, replay.viewport).await {
-        Ok(staged) => {
+        Ok(mut session) => {
             let (errors, requests, lost_messages, lost_requests) = Default::default();
             Player {
                 replay,
-                session: &mut *staged.lock().await,
+                session: &mut session,
                 engine,
                 is_first_run,
                 errors,
@@ -82,7 +80,8 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
             }
             .play(steps, &mut played)
             .await;
-            replay.replay_sessions.close_session(staged).await;
+            // There is no state to save, which is all that can fail.
+            let _ = session.close().await;
         }
         Err(error) => {
             (played.run.status, played.run.problem) =
@@ -111,10 +110,10 @@ impl Player<'_> {
                 result.shot = self.picture_of_viewport().await;
             }
             // This comes last, since the next step would replace a lost browser or a crashed page without a word.
-            let window = self.session.running();
+            let context = self.session.running();
             let explain = |error| self.session.caller().explain(&error);
-            let ended = window.and_then(|window| window.tabs().current()?.ended());
-            (result.status, result.message) = match (window.and_then(|window| window.lost()), done, ended) {
+            let ended = context.and_then(|context| context.tabs().current()?.ended());
+            (result.status, result.message) = match (context.and_then(|context| context.lost()), done, ended) {
                 (Some(cause), ..) => (Status::CouldNotRun, format!("The browser was lost: {cause}.")),
                 (None, Ok(()) | Err(Error { kind: ErrorKind::NotObservable, .. }), Some(end)) => {
                     (Status::Failed, format!("Afterwards, {end}."))
@@ -156,7 +155,7 @@ impl Player<'_> {
         // Waits, as an agent's reply does, for the tab that the step opened and the download that it began.
         self.session.await_popups_and_downloads().await;
         // An agent is told that the page is busy. A flow must not pass on a page that hangs.
-        let current = self.session.running().and_then(|window| window.tabs().current());
+        let current = self.session.current_tab();
         if let Some(tab) = current.filter(|tab| output.is_ok() && tab.is_busy()) {
             self.session.read(&tab, tab.wait_until_responsive()).await?;
         }
@@ -167,8 +166,8 @@ impl Player<'_> {
                 fail!("Expected: a page. Found: HTTP status {status}.")
             }
             (output, _) => {
-                if let Some(window) = self.session.running().filter(|_| self.replay.plan.needs_pages_found) {
-                    window.require_capability(|route| route.network, "the page's HTTP status")?;
+                if let Some(context) = self.session.running().filter(|_| self.replay.plan.needs_pages_found) {
+                    context.require_capability(|can| can.network, "the page's HTTP status")?;
                 }
                 result.message = output.summary;
                 Ok(())
@@ -240,9 +239,9 @@ impl Player<'_> {
                 *obstacle = masks.apply(obstacle);
             }
         }
-        let route = self.session.running().ok_or(engines::Error::PageClosed)?.capabilities();
-        let has_all_errors = std::mem::take(&mut self.lost_messages) == 0 && route.console;
-        let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && route.network;
+        let capabilities = self.session.running().ok_or(engines::Error::PageClosed)?.capabilities();
+        let has_all_errors = std::mem::take(&mut self.lost_messages) == 0 && capabilities.console;
+        let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && capabilities.network;
         let errors = has_all_errors.then_some(std::mem::take(&mut self.errors));
         let requests = self.requests.take().filter(|_| has_all_requests);
         let mut observation = Observation { engine: self.engine.name(), survey, errors, requests, has_cut_picture };
@@ -266,7 +265,7 @@ impl Player<'_> {
 
     /// `None` where the page can't be pictured, as behind a dialog. That fails no step.
     async fn picture_of_viewport(&self) -> Option<Shot> {
-        let tab = self.session.running()?.tabs().current()?;
+        let tab = self.session.current_tab()?;
         let picture = self.session.read(&tab, tab.screenshot(Area::Viewport, false)).await.ok()?;
         let (width, height) = picture.size().ok()?;
         let density = f64::from(self.session.config().context.pixel_density);

@@ -1,6 +1,6 @@
 //! Hints in terms of the MCP tools. Those in lower case finish a sentence that the message begins.
 
-use crate::hint::Hint;
+use crate::Hint;
 
 #[rustfmt::skip]
 pub fn in_tool_terms(hint: Hint) -> String {

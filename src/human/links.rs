@@ -20,7 +20,7 @@ use super::{
     vault,
 };
 use crate::{
-    error::{Error, Result},
+    Error, Result,
     session::{ContextHandle, Privacy, Sessions},
     timeouts,
     web::random_hex,

@@ -11,11 +11,7 @@ use super::{
     Tab,
     cpu_load::{answer_deadline, scale_for_load},
 };
-use crate::{
-    error::{Error, ErrorKind, Result},
-    hint::Hint,
-    timeouts,
-};
+use crate::{Error, ErrorKind, Hint, Result, timeouts};
 
 type PendingInput = BoxFuture<'static, engines::Result<()>>;
 

@@ -5,14 +5,10 @@ use std::time::Duration;
 use engines::Deadline;
 use serde::Deserialize;
 
-use super::{
-    Tab, Target,
-    locate::Backoff,
-    read::ElementInfo,
-    text::{brief, fits_pattern, one_line, quoted},
-};
+use super::{Tab, Target, locate::Backoff, read::ElementInfo};
 use crate::{
-    error::{Error, ErrorKind, Result, fail},
+    Error, ErrorKind, Result, fail,
+    text::{brief, fits_pattern, one_line, quoted},
     timeouts,
 };
 

@@ -9,7 +9,7 @@ use super::{
     script_rpc::unless_frame_lost,
     typing::{FIELD_GONE, Focus},
 };
-use crate::error::{Error, Result, fail};
+use crate::{Error, Result, fail};
 
 /// One value, and where it goes.
 pub struct Entry<'a> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Picture, REDACTED, Tab, script_rpc::unless_frame_lost, settle::Paint};
-use crate::{error::Result, timeouts};
+use crate::{Result, timeouts};
 
 #[derive(Clone, Copy, Serialize)]
 pub enum StorageArea {

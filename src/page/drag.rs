@@ -8,7 +8,7 @@ use super::{
     pointer::{Aim, Purpose, shifted},
     settle::Paint,
 };
-use crate::error::{Error, ErrorKind, Result, fail};
+use crate::{Error, ErrorKind, Result, fail};
 
 /// Libraries begin a drag only after the pointer has moved a few pixels, and follow it move by move.
 const PICK_UP_PIXELS: f64 = 12.0;

@@ -10,10 +10,12 @@ use super::{
     keys::key_for,
     script_rpc::unless_frame_lost,
     settle::Paint,
-    text::{first_difference, one_line},
     typing::{FIELD_GONE, Field, Typing},
 };
-use crate::error::{Result, fail};
+use crate::{
+    Result, fail,
+    text::{first_difference, one_line},
+};
 
 /// What an editor draws.
 #[derive(Deserialize)]

@@ -4,11 +4,8 @@ use engines::{Call, Deadline, Error as EngineError, FrameId, World};
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{Element, Tab, Target, script::KEY, text::brief};
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    timeouts,
-};
+use super::{Element, Tab, Target, script::KEY};
+use crate::{Error, ErrorKind, Result, fail, text::brief, timeouts};
 
 const LONGEST_SCRIPT: usize = 1_000_000;
 /// How many places are tried as the start of a script's last statement.

@@ -3,10 +3,8 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Click, Element, Tab, Target, read::ElementInfo, script_rpc::unless_frame_lost, text::quoted, typing::FIELD_GONE,
-};
-use crate::error::{Result, fail};
+use super::{Click, Element, Tab, Target, read::ElementInfo, script_rpc::unless_frame_lost, typing::FIELD_GONE};
+use crate::{Result, fail, text::quoted};
 
 #[derive(Deserialize)]
 #[serde(untagged)]

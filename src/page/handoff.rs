@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Chord, Element, Tab, keys::key_for, read::DEEPEST_FRAME, script_rpc::unless_frame_lost};
-use crate::error::Result;
+use crate::Result;
 
 /// A `select` whose list a press would open.
 pub struct DropDown {

@@ -4,11 +4,7 @@ use std::str::FromStr;
 
 use engines::{Input, Key};
 
-use super::text::brief;
-use crate::{
-    error::{Error, Result, fail},
-    hint::Hint,
-};
+use crate::{Error, Hint, Result, fail, text::brief};
 
 /// Keys held together, in the order of pressing.
 #[derive(Clone, Debug, PartialEq)]

@@ -11,12 +11,8 @@ use super::{
     frames::ElementName,
     script_rpc::unless_frame_lost,
     selector::{Selector, TargetKind},
-    text::quoted,
 };
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    hint::Hint,
-};
+use crate::{Error, ErrorKind, Hint, Result, fail, text::quoted};
 
 const MOST_CANDIDATES: usize = 10;
 

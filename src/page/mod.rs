@@ -34,7 +34,7 @@ mod stable_selector;
 mod survey;
 mod tab;
 mod terminal;
-pub mod text;
+
 mod typing;
 mod upload;
 

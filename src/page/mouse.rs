@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Tab, script_rpc::unless_frame_lost, settle::Paint};
-use crate::error::{Result, fail};
+use crate::{Result, fail};
 
 /// Pages follow a drag move by move.
 const MOVES_OF_A_DRAG: u32 = 5;

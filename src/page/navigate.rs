@@ -10,13 +10,8 @@ use super::{
     history::NavigationResult,
     resend::is_resend_blocked,
     settle::Paint,
-    text::brief,
 };
-use crate::{
-    error::{Error, Result, fail},
-    hint::Hint,
-    timeouts,
-};
+use crate::{Error, Hint, Result, fail, text::brief, timeouts};
 
 #[derive(Clone, Debug)]
 pub enum Navigation {

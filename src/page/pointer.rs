@@ -5,10 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Chord, Element, Tab, Target, locate::Backoff, script_rpc::unless_frame_lost, settle::Paint};
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    timeouts,
-};
+use crate::{Error, ErrorKind, Result, fail, timeouts};
 
 pub struct Click {
     pub button: Button,

@@ -9,9 +9,8 @@ use super::{
     Element, Tab, Target,
     script_rpc::unless_frame_lost,
     snapshot::{Line, Snapshot, UNREADABLE_FRAME},
-    text::brief,
 };
-use crate::error::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, text::brief};
 
 /// Frames inside frames are read down to this depth; a page can embed itself.
 pub(super) const DEEPEST_FRAME: usize = 10;

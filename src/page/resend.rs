@@ -2,8 +2,8 @@
 
 use engines::{Call, Deadline, Error as EngineError, FrameId, Navigated, NavigationFailure, PageEvent, World};
 
-use super::{Tab, cpu_load::answer_deadline, text::brief};
-use crate::hint::Hint;
+use super::{Tab, cpu_load::answer_deadline};
+use crate::{Hint, text::brief};
 
 /// Has `location.reload()` send no form, as on WebKit. Replacing the entry drops its form's data, and Firefox's forced
 /// reload doesn't restore the frames' entries.

@@ -11,10 +11,7 @@ use serde_json::json;
 use super::{
     Element, Picture, Tab, Target, activity::Activity, cpu_load::scale_for_load, script_rpc::unless_frame_lost,
 };
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    timeouts,
-};
+use crate::{Error, ErrorKind, Result, fail, timeouts};
 
 /// In device pixels. Browsers can't draw a picture with a longer side, or need gigabytes for a larger one.
 const LONGEST_SIDE: f64 = 32_000.0;

@@ -11,11 +11,7 @@ use super::{
     cpu_load::{answer_deadline, scale_for_load},
     script::KEY,
 };
-use crate::{
-    error::{Error, ErrorKind, Result},
-    hint::Hint,
-    timeouts,
-};
+use crate::{Error, ErrorKind, Hint, Result, timeouts};
 
 /// The hints that the script's own messages use. `injected/outcome.js` lists them too.
 const SCRIPT_HINTS: [Hint; 5] =

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Element, Tab, Target, script_rpc::unless_frame_lost, settle::Paint};
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]

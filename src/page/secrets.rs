@@ -10,7 +10,7 @@ use std::{
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine as _};
 
-use super::text::one_line;
+use crate::text::one_line;
 
 pub const REDACTED: &str = "[redacted]";
 /// A shorter value counts only where it stands alone, or it would be found inside most words.

@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::text::{brief, one_line};
-use crate::error::{Error, Result, fail};
+use crate::{
+    Error, Result, fail,
+    text::{brief, one_line},
+};
 
 const LONGEST_SELECTOR: usize = 4000;
 const STATES: [&str; 7] = ["checked", "disabled", "expanded", "pressed", "selected", "readonly", "current"];

@@ -12,13 +12,8 @@ use super::{
     cpu_load::scale_for_load,
     script_rpc::unless_frame_lost,
     tab::ActionStart,
-    text::brief,
 };
-use crate::{
-    error::{Error, ErrorKind, Result},
-    hint::Hint,
-    timeouts,
-};
+use crate::{Error, ErrorKind, Hint, Result, text::brief, timeouts};
 
 const MOST_ROUNDS: u32 = 4;
 

@@ -11,10 +11,7 @@ use super::{
     settle::Paint,
     typing::{FIELD_GONE, Field},
 };
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    hint::Hint,
-};
+use crate::{Error, ErrorKind, Hint, Result, fail};
 
 /// The key that usually raises a value, and its opposite.
 type KeyPair = [Key; 2];

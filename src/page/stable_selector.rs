@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Tab, Target};
-use crate::error::Result;
+use crate::Result;
 
 /// A selector that is unique in its own frame may match in another too, so a page with frames needs spares.
 const SPARES: usize = 6;

@@ -9,7 +9,7 @@ use super::{
     Element, Tab, Target, read::DEEPEST_FRAME, screenshot::DocumentSize, script_rpc::unless_frame_lost,
     selector::TargetKind, snapshot::UNREADABLE_FRAME,
 };
-use crate::{error::Result, timeouts};
+use crate::{Result, timeouts};
 
 /// In CSS pixels. A picture of a page or an element ends here.
 const LONGEST_PICTURE_SIDE: f64 = 4000.0;

@@ -8,12 +8,8 @@ use std::{
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
 use tokio::{sync::watch, time::Instant};
 
-use super::{ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable, text::brief};
-use crate::{
-    caller::LatestCaller,
-    error::{Result, fail},
-    hint::Hint,
-};
+use super::{ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable};
+use crate::{Hint, Result, caller::LatestCaller, fail, text::brief};
 
 /// Is told wherever a script of the agent's may have run.
 pub trait ScriptObserver: Send + Sync {

@@ -9,7 +9,7 @@ use super::{
     settle::Paint,
     typing::{Field, Typing},
 };
-use crate::error::{Result, fail};
+use crate::{Result, fail};
 
 impl Tab {
     pub(super) async fn type_in_terminal(&self, relay: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {

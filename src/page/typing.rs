@@ -10,10 +10,10 @@ use super::{
     keys::key_for,
     script_rpc::{unless_frame_lost, unresponsive_on_timeout},
     settle::Paint,
-    text::{first_difference, one_line, quoted},
 };
 use crate::{
-    error::{Error, ErrorKind, Result, fail},
+    Error, ErrorKind, Result, fail,
+    text::{first_difference, one_line, quoted},
     timeouts,
 };
 

@@ -13,12 +13,8 @@ use super::{
     cpu_load::answer_deadline,
     script::KEY,
     script_rpc::{unless_frame_lost, unresponsive_on_timeout},
-    text::quoted,
 };
-use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    timeouts,
-};
+use crate::{Error, ErrorKind, Result, fail, text::quoted, timeouts};
 
 const MOST_NAMED: usize = 20;
 

@@ -10,9 +10,9 @@ use super::{
     report::describe_dialog,
 };
 use crate::{
-    error::{Error, ErrorKind, Result, fail},
-    hint::Hint,
-    page::{Navigation, Tab, text::brief},
+    Error, ErrorKind, Hint, Result, fail,
+    page::{Navigation, Tab},
+    text::brief,
     timeouts,
 };
 

@@ -4,7 +4,7 @@ use engines::{Deadline, Emulation};
 
 use super::{Session, dev::Route};
 use crate::{
-    error::{Error, ErrorKind, Result, fail},
+    Error, ErrorKind, Result, fail,
     storage_state::{self, StorageState},
     timeouts,
 };
@@ -97,7 +97,7 @@ impl Session {
 
     /// Cookies and storage may be moved through a window of their own, which takes the focus.
     pub async fn refocus(&self) {
-        let current = self.running().and_then(|context| context.tabs().current());
+        let current = self.current_tab();
         if let Some(tab) =
             current.filter(|tab| tab.page.ownership() == engines::Ownership::Own && tab.dialog().is_none())
         {

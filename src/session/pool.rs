@@ -11,14 +11,7 @@ use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::UserDir;
-use crate::{
-    config::Config,
-    egress::Proxy,
-    error::{Error, Result},
-    hint::Hint,
-    page::Secrets,
-    timeouts,
-};
+use crate::{Error, Hint, Result, config::Config, egress::Proxy, page::Secrets, timeouts};
 
 /// One user of a server that many share.
 pub struct Tenant {

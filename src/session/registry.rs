@@ -11,14 +11,7 @@ use engines::EngineKind;
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
 use super::{ContextHandle, Privacy, Session, Tenant, UserDir, context::Save, pool::BrowserPool, session::Purpose};
-use crate::{
-    caller::Caller,
-    config::Config,
-    error::{Result, fail},
-    hint::Hint,
-    page::{ActiveCall, text::brief},
-    timeouts,
-};
+use crate::{Hint, Result, caller::Caller, config::Config, fail, page::ActiveCall, text::brief, timeouts};
 
 const MOST_OPEN_SESSIONS: usize = 32;
 /// A closed session keeps only its ref counter, but must keep that.
@@ -289,7 +282,7 @@ fn pause_after(save_began: Instant) -> Duration {
 }
 
 fn current_url(session: &Session) -> Option<String> {
-    Some(session.running()?.tabs().current()?.url())
+    Some(session.current_tab()?.url())
 }
 
 impl Turn {

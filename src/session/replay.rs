@@ -10,14 +10,9 @@ use super::{
     registry::Turn,
     session::Purpose,
 };
-use crate::{
-    caller::Caller,
-    error::{Result, fail},
-};
+use crate::{Result, caller::Caller, fail};
 
 const RESERVED_PREFIX: &str = "(comparison on ";
-
-pub type ReplaySession = tokio::sync::Mutex<Session>;
 
 pub struct ReplaySessions {
     pub caller: Arc<Caller>,
@@ -51,20 +46,14 @@ impl Sessions {
 
 impl ReplaySessions {
     /// Starts a session, which the caller owns. It has the default name, which is the one that loads `--storage-state`.
-    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<ReplaySession> {
+    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<Session> {
         let (name, purpose) = (&self.pool.config.default_session, Purpose::Replay(engine, viewport));
         let mut session = Session::new(name, &self.pool, self.caller.clone(), purpose);
         let lease = &session.start(None).await?.lease;
         let mut leases = self.leases.lock().unwrap();
         leases.retain(|kept| kept.engine.is_alive() && !kept.is_on(&lease.engine));
         leases.extend(lease.keep_browser());
-        Ok(session.into())
-    }
-
-    /// Dropping a session closes it too, but does not wait.
-    pub async fn close_session(&self, session: ReplaySession) {
-        // There is no state to save, which is all that can fail.
-        let _ = session.into_inner().close().await;
+        Ok(session)
     }
 
     /// Waits for the end of the browsers that no other session uses.

@@ -10,14 +10,10 @@ use super::{
     session::LastSnapshot,
 };
 use crate::{
+    Hint, Result,
     config::SnapshotMode,
-    error::Result,
-    hint::Hint,
-    page::{
-        Tab,
-        snapshot::Snapshot,
-        text::{brief, quoted},
-    },
+    page::{Tab, snapshot::Snapshot},
+    text::{brief, quoted},
     timeouts,
 };
 

@@ -15,16 +15,16 @@ use super::{
     recording::Recording,
 };
 use crate::{
+    Error, ErrorKind, Hint, Result,
     caller::{Caller, LatestCaller},
     config::Config,
-    error::{Error, ErrorKind, Result, fail},
-    hint::Hint,
+    fail,
     page::{
-        RefCounter, TabSettings,
+        RefCounter, Tab, TabSettings,
         snapshot::{Shown, Snapshot},
-        text::brief,
     },
     storage_state::{self, PersistedState},
+    text::brief,
     timeouts,
 };
 
@@ -114,6 +114,10 @@ impl Session {
     /// The context, if the session is started.
     pub fn running(&self) -> Option<&SessionContext> {
         self.context.as_ref()
+    }
+
+    pub fn current_tab(&self) -> Option<Arc<Tab>> {
+        self.running()?.tabs().current()
     }
 
     /// Starts the session if it works in the user's browser, which has tabs before any call opens one.

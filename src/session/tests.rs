@@ -122,9 +122,9 @@ async fn a_cancelled_replay_leaks_nothing_and_shutdown_waits_for_it() {
         let (sessions, config) = (&server.sessions, server.sessions.config());
         let replay = async {
             let replays = sessions.replay_sessions(configured_caller(config, Vec::new(), None));
-            let session = replays.open(EngineKind::Chromium, config.context.viewport).await.unwrap();
-            session.lock().await.tab().await.unwrap();
-            replays.close_session(session).await;
+            let mut session = replays.open(EngineKind::Chromium, config.context.viewport).await.unwrap();
+            session.tab().await.unwrap();
+            session.close().await.unwrap();
             replays.close().await;
         };
         drop(server.cancel_at(primitive, replay).await);

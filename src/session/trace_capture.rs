@@ -6,12 +6,7 @@ use super::{
     Folder, Session,
     dev::trace::{Observation, default_path, whole_or_none},
 };
-use crate::{
-    error::{Error, Result},
-    off_thread,
-    page::Format,
-    timeouts,
-};
+use crate::{Error, Result, off_thread, page::Format, timeouts};
 
 /// A larger PNG is stored as a JPEG.
 const LARGEST_PNG: usize = 100 << 10;

@@ -13,7 +13,7 @@ use super::{
     left_out::LeftOut,
     script::{Record, ScriptString, call_json},
 };
-use crate::page::text::{brief, quoted};
+use crate::text::{brief, quoted};
 
 /// The limit for one database, as JSON. Saves are frequent, and what is larger is a cache rather than a login.
 pub const DATABASE_MEGABYTES: usize = 8;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use engines::{Cookie, Partition};
 
-use crate::page::text::{brief, quoted};
+use crate::text::{brief, quoted};
 
 #[derive(Clone, Debug)]
 pub struct LeftOut {

@@ -14,7 +14,7 @@ use super::{
     script::call_json,
     state::{Changes, CookieKey, Item, web_origin},
 };
-use crate::{page::text::brief, timeouts};
+use crate::{text::brief, timeouts};
 
 const LOCAL_STORAGE: &str = include_str!("local-storage.js");
 /// The icon keeps browsers from asking the site for one.

@@ -11,7 +11,7 @@ use super::{
     origin_storage::{self, Baseline, HelperPage, is_origin_error},
     state::{Changes, CookieKey, StoredCookie, web_origin},
 };
-use crate::page::text::brief;
+use crate::text::brief;
 
 /// Returns what the browser now holds of the state, and a line for each item that it refused.
 pub async fn load_into(

@@ -3,10 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{JsonBudget, schema::Schema};
-use crate::{
-    error::{Result, fail},
-    page::text::brief,
-};
+use crate::{Result, fail, text::brief};
 
 pub type Arguments = Map<String, Value>;
 

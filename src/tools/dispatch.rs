@@ -13,8 +13,8 @@ use super::{
     trace::TracedCall,
 };
 use crate::{
+    Error, Result,
     caller::{Caller, OutputFormat},
-    error::{Error, Result},
     session::{Report, Sessions},
 };
 

@@ -1,6 +1,6 @@
 //! A bound on the JSON values of one call. Parsed, a value takes a hundred times the two bytes that can spell it.
 
-use crate::error::{Result, fail};
+use crate::{Result, fail};
 
 const MOST_VALUES: usize = 50_000;
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Arguments, Call, InFlow, Role, Spec, TARGETS, Tool, for_each_text, target_from};
 use crate::{
-    error::{Error, ErrorKind, Result},
+    Error, ErrorKind, Result,
     page::Target,
     session::{Recorded, Session},
 };
@@ -71,7 +71,7 @@ impl PendingStep {
         };
         let mut step = Recorded { tool: name.into(), arguments: kept.filter(is_given).collect(), secret: None };
         complete(&mut step, spec, call).await;
-        let url = call.session.running().and_then(|window| window.tabs().current()).map(|tab| tab.url());
+        let url = call.session.current_tab().map(|tab| tab.url());
         let is_first = call.session.recording.steps.is_empty() && name != "navigate";
         Ok(Self::Step {
             step,
@@ -81,7 +81,7 @@ impl PendingStep {
     }
 
     pub fn after(self, session: &mut Session, has_worked: bool) {
-        let tab = session.running().and_then(|window| window.tabs().current());
+        let tab = session.current_tab();
         match self {
             Self::Nothing => {}
             _ if !has_worked || session.privacy.is_handed_over() && !matches!(self, Self::Gap(_)) => {}
@@ -116,7 +116,7 @@ async fn complete(step: &mut Recorded, spec: &Spec, call: &mut Call<'_>) {
                 for_each_text(paths, &mut |path| *path = files.absolute(path.as_ref()).to_string_lossy().into_owned());
             }
             (Role::Keystroke, Some(Value::String(key))) if key.trim_start_matches("Shift+").chars().count() == 1 => {
-                let tab = call.session.running().and_then(|window| window.tabs().current());
+                let tab = call.session.current_tab();
                 if let Some(tab) = tab.filter(|tab| tab.dialog().is_none()) {
                     step.secret = tab.keys_are_secret(target.as_ref()).await.unwrap_or(true).then_some(name);
                 }
@@ -128,7 +128,7 @@ async fn complete(step: &mut Recorded, spec: &Spec, call: &mut Call<'_>) {
 
 /// `None` where the ref is dead, which the call itself will say, or nothing tells its element from the others.
 pub async fn stable_selector(session: &mut Session, target: &Target) -> Result<Option<String>> {
-    let tabs = session.running().map(|window| window.tabs());
+    let tabs = session.running().map(|context| context.tabs());
     let Some(tab) = tabs.filter(|tabs| tabs.with_dialog().is_none()).and_then(|tabs| tabs.current()) else {
         return Ok(None);
     };

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use crate::{
+    Error, ErrorKind,
     caller::Caller,
-    error::Error,
-    error::ErrorKind,
-    page::{Picture, Secrets, text::escape_markup},
+    page::{Picture, Secrets},
     session::{PageView, Report, Show},
+    text::escape_markup,
 };
 
 /// What an operation has to say.

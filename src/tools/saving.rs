@@ -9,11 +9,10 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    error::{Error, Result},
-    off_thread,
-    page::text::brief,
+    Error, Result, off_thread,
     session::{Disk, Folder},
     storage_state::StorageState,
+    text::brief,
 };
 
 /// Holds a format's signature, and a trace's title.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Arguments, Reveals, Role, Tool};
 use crate::{
-    error::{Error, Result},
+    Error, Result,
     page::{Chord, Target},
     session::Privacy,
 };

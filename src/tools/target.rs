@@ -3,11 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{
-    error::{Result, fail},
-    hint::Hint,
-    page::Target,
-};
+use crate::{Hint, Result, fail, page::Target};
 
 /// The pairs of arguments in which a step's element is given. A flow has only the second of each.
 pub const TARGETS: [(&str, &str); 3] = [("ref", "selector"), ("startRef", "startSelector"), ("endRef", "endSelector")];

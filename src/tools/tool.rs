@@ -9,14 +9,12 @@ use serde_json::Value;
 
 use super::{Arguments, Effect, JsonBudget, Output, Schema, Spec, arguments};
 use crate::{
+    Error, ErrorKind, Result,
     config::ToolSet,
-    error::{Error, ErrorKind, Result},
     human::HumanLinks,
-    page::{
-        Tab,
-        text::{brief, page_of},
-    },
+    page::Tab,
     session::{Session, Sessions, Show},
+    text::{brief, page_of},
 };
 
 /// The sets that list a tool.

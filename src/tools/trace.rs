@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Arguments, InTrace, Output, Role, Spec, Tool, schema::SESSION_ID};
 use crate::{
-    error::Result,
+    Result,
     page::REDACTED,
     session::{Session, dev::trace::Step},
 };

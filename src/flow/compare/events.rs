@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::findings::seen_by;
 use crate::{
     flow::{Difference, Kind, Observation, outcome::listed},
-    page::text::shorten,
+    text::shorten,
 };
 
 /// Engines word one error in three ways, and may give it three types, so only the numbers are compared. An engine has

@@ -2,7 +2,7 @@
 
 use crate::{
     flow::{Difference, outcome::Seen},
-    page::text::shorten,
+    text::shorten,
 };
 
 const MOST_LINES_SHOWN: usize = 5;

@@ -7,7 +7,8 @@ use super::{
 };
 use crate::{
     flow::{Difference, Kind, Mark, Observation, outcome::listed},
-    page::{Clickability, SurveyLine, text::shorten},
+    page::{Clickability, SurveyLine},
+    text::shorten,
 };
 
 const LONGEST_ELEMENT: usize = 80;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, Span, Tag};
 
 use super::Problem;
-use crate::page::text::brief;
+use crate::text::brief;
 
 /// What the source has at a scalar, besides its value.
 #[derive(Clone, Debug)]

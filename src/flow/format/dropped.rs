@@ -4,8 +4,8 @@ use super::{
     Problem,
     document::{Content, Dropped, Node},
 };
-use crate::page::{
-    Target,
+use crate::{
+    page::Target,
     text::{brief, quoted},
 };
 

@@ -13,7 +13,7 @@ use crate::{
     flow::steps::{main_argument, spec_of},
     json_file::JsonFile,
     nearest::nearest,
-    page::text::brief,
+    text::brief,
     tools::InFlow,
 };
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::{Flow, Step, VERSION};
-use crate::{flow::steps::main_argument, page::text::brief};
+use crate::{flow::steps::main_argument, text::brief};
 
 impl Step {
     /// The main argument, if it is the only one.

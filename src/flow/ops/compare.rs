@@ -4,13 +4,14 @@ use engines::EngineKind;
 use serde_json::{Value, json};
 
 use crate::{
-    error::ErrorKind,
+    ErrorKind,
     flow::{
         Flow, Outcome, Plan, PlanContext, Replay, Status, Step, escape, export::recorded_flow, listed,
         steps::CompareOptions,
     },
-    page::{Target, text::shorten},
+    page::Target,
     session::Recorded,
+    text::shorten,
     tools::{for_each_text, prelude::*, stable_selector, target_from},
 };
 

@@ -6,10 +6,10 @@ use engines::EngineKind;
 
 use super::compare::{replay_for_agent, summarize};
 use crate::{
-    error::Error,
+    Error,
     flow::{Flow, Outcome, Plan, PlanContext, explain_problems, export::recorded_flow, plan::Action, steps::step_kind},
-    page::text::brief,
     session::Folder,
+    text::brief,
     tools::{Kind, NewFile, prelude::*, save},
 };
 

@@ -13,8 +13,8 @@ use crate::{
     caller::Caller,
     config::CheckOptions,
     flow::{self, Flow, Plan, PlanContext, Problem, Step, explain_problems},
-    page::text::brief,
     session::Sessions,
+    text::brief,
 };
 
 enum Source {

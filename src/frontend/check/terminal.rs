@@ -13,7 +13,7 @@ use super::folders::LeftOut;
 use crate::{
     flow::{Outcome, Progress, Status, tally},
     log,
-    page::text::brief,
+    text::brief,
 };
 
 /// Bars are drawn on stderr, and only if it is a terminal.

@@ -33,7 +33,7 @@ use crate::{
         configured_caller,
         mcp::{Client, Handler, tidy_refusal},
     },
-    page::text::brief,
+    text::brief,
     tools::{Catalog, JsonBudget, Reply},
     web::with_headers,
 };

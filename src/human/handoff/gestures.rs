@@ -6,7 +6,7 @@ use engines::{Button, Deadline, Input, Navigated, Point, Size};
 use serde::Deserialize;
 
 use crate::{
-    error::{Error, Result, fail},
+    Error, Result, fail,
     page::{Chord, DropDown, Tab, is_resend_blocked},
     timeouts,
 };

@@ -13,7 +13,7 @@ use super::{
     gestures::{Gesture, InputState},
 };
 use crate::{
-    error::{Result, fail},
+    Result, fail,
     human::request::{HttpError, LinkRequest},
     web::Page,
 };

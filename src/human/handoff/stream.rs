@@ -11,7 +11,8 @@ use warp::sse::Event;
 
 use super::{HandOff, Phase};
 use crate::{
-    page::{Format, Picture, Tab, text::shorten},
+    page::{Format, Picture, Tab},
+    text::shorten,
     timeouts,
 };
 

@@ -5,10 +5,10 @@ use url::Url;
 
 use super::Login;
 use crate::{
-    error::{Result, fail},
-    hint::Hint,
-    page::{Entry, FillPolicy, Tab, Target, text::brief},
+    Hint, Result, fail,
+    page::{Entry, FillPolicy, Tab, Target},
     session::Privacy,
+    text::brief,
 };
 
 struct Rules<'a> {

@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use self::{domain::Domain, refusal::Refusal};
 pub use self::{key::stored_key, page::answer};
 use crate::{
-    FileError,
-    error::{Error, Result},
+    Error, FileError, Result,
     json_file::JsonFile,
     off_thread, private_file,
     session::Sessions,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{Line, Snapshot};
-use crate::hint::Hint;
+use crate::Hint;
 
 /// Room for the line that stands for a gap, and for the advice at the end.
 const GAP_CHARS: usize = 40;

@@ -12,7 +12,7 @@ use std::{
 use similar::{Algorithm, DiffTag};
 
 use super::{Line, Shown, Snapshot};
-use crate::{page::text::shorten, timeouts};
+use crate::{text::shorten, timeouts};
 
 const MOST_GONE_LINES: usize = 8;
 const MOST_ANCESTORS: usize = 4;

@@ -7,8 +7,10 @@ mod line;
 pub use cut::Shown;
 pub use line::Line;
 
-use super::text::{escape_markup, one_line, page_of};
-use crate::error::Result;
+use crate::{
+    Result,
+    text::{escape_markup, one_line, page_of},
+};
 
 pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
 /// How `injected/snapshot.js` ends a page that is too big.

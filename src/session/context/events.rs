@@ -6,8 +6,8 @@ use engines::{Deadline, Event, Ownership, PageEvent};
 
 use super::{ContextState, Notice, Tabs, tabs::MOST_TABS};
 use crate::{
-    page::text::brief,
     session::{Saved, downloads::DownloadNote},
+    text::brief,
     timeouts,
 };
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use engines::{Deadline, FileFilter, Ownership};
 
 use super::{Notice, SessionContext};
-use crate::{error::Result, page::Tab, timeouts};
+use crate::{Result, page::Tab, timeouts};
 
 impl SessionContext {
     /// To be called before a local page is opened. Browsers keep every other page from files by themselves.

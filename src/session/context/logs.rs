@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use engines::{ConsoleLevel, Headers, PageId, Request, RequestId, Response};
 
 use crate::{
-    page::text::{brief, shorten},
     session::dev::{MOCK_HEADER, header},
+    text::{brief, shorten},
 };
 
 const MOST_ENTRIES: usize = 1000;

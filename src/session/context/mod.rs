@@ -20,14 +20,7 @@ pub use self::{
     tabs::{Notice, Tabs},
 };
 use super::pool::Lease;
-use crate::{
-    egress::Proxy,
-    error::{Error, Result, fail},
-    hint::Hint,
-    page::Tab,
-    storage_state::PersistedState,
-    timeouts,
-};
+use crate::{Error, Hint, Result, egress::Proxy, fail, page::Tab, storage_state::PersistedState, timeouts};
 
 /// Owns the context. Dropping it closes the context without saving its state.
 pub struct SessionContext {

@@ -7,8 +7,7 @@ use tokio::{sync::watch, task::JoinSet};
 
 use super::{ContextState, SessionContext};
 use crate::{
-    error::{Error, Result},
-    hint::Hint,
+    Error, Hint, Result,
     page::{TabSettings, init_scripts},
     session::{
         Privacy,

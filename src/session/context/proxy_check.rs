@@ -5,12 +5,7 @@ use std::net::Ipv4Addr;
 use engines::Deadline;
 
 use super::SessionContext;
-use crate::{
-    egress::Proxy,
-    error::{Error, Result, fail},
-    storage_state::PageOpener,
-    timeouts,
-};
+use crate::{Error, Result, egress::Proxy, fail, storage_state::PageOpener, timeouts};
 
 impl SessionContext {
     /// Sends the browser to loopback addresses, which are the first that browsers exempt, and where a direct request harms

@@ -8,8 +8,8 @@ use tokio::sync::watch;
 
 use super::tabs::{Notice, Tabs};
 use crate::{
+    Error, Result,
     egress::{CannotOpen, Policy},
-    error::{Error, Result},
     page::TabSettings,
     session::{Privacy, dev::DevState, downloads::Downloads},
     storage_state::{PageOpener, PersistedState},

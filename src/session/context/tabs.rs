@@ -6,9 +6,10 @@ use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
 use super::logs::Logs;
 use crate::{
-    hint::Hint,
-    page::{ContextEvent, Tab, TabSettings, is_resend_blocked, text::brief},
+    Hint,
+    page::{ContextEvent, Tab, TabSettings, is_resend_blocked},
     session::Privacy,
+    text::brief,
     timeouts,
 };
 

@@ -5,8 +5,8 @@ use std::{fmt, time::Duration};
 use engines::{Headers, Interception, Paused};
 
 use crate::{
-    error::{Result, fail},
-    page::text::{brief, fits_pattern},
+    Result, fail,
+    text::{brief, fits_pattern},
 };
 
 const MOST_ROUTES: usize = 100;
@@ -114,7 +114,7 @@ impl Routes {
     }
 
     pub fn patterns(&self) -> Vec<String> {
-        self.0.iter().map(|route| route.pattern.clone()).collect()
+        self.0.iter().map(|can| can.pattern.clone()).collect()
     }
 
     pub fn lines(&self) -> String {
@@ -124,8 +124,7 @@ impl Routes {
     pub fn answer(&mut self, request: Paused<'_>) -> Interception {
         let asked_method =
             header(request.headers, "access-control-request-method").filter(|_| request.method == "OPTIONS");
-        let Some(route) =
-            self.0.iter_mut().find(|route| route.takes(asked_method.unwrap_or(request.method), request.url))
+        let Some(route) = self.0.iter_mut().find(|can| can.takes(asked_method.unwrap_or(request.method), request.url))
         else {
             return Interception::Continue;
         };

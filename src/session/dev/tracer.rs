@@ -9,7 +9,7 @@ use super::{
     trace::{Files, LARGEST_BODY, Recording, Scrubber, Step, learn_passwords, whole_or_none},
 };
 use crate::{
-    error::{Error, Result},
+    Error, Result,
     page::{Secrets, Tab},
     session::Privacy,
     timeouts,

@@ -6,7 +6,7 @@ use engines::{Context, Cookie, Deadline, SameSite};
 use serde_json::json;
 use url::{Host, Url};
 
-use crate::{error::Error, page::text::brief, timeouts, tools::prelude::*};
+use crate::{Error, text::brief, timeouts, tools::prelude::*};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -142,8 +142,8 @@ impl Operation for Cookies {
     }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let window = call.session.start(None).await?;
-        let (context, page_url) = (window.context.clone(), window.tabs().current().map(|tab| tab.url()));
+        let context = call.session.start(None).await?;
+        let (context, page_url) = (context.context.clone(), context.tabs().current().map(|tab| tab.url()));
         let output = self.carry_out(call, &*context, page_url).await;
         call.session.refocus().await;
         output

@@ -4,11 +4,7 @@ use engines::{ColorScheme, Device, Emulation, Position, Size};
 use serde_json::{Map, Value};
 
 use super::headers::checked_headers;
-use crate::{
-    config::values,
-    error::{Error, ErrorKind},
-    tools::prelude::*,
-};
+use crate::{Error, ErrorKind, config::values, tools::prelude::*};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {

@@ -2,8 +2,9 @@
 
 use super::waiting::{text_conditions, unless_blank, wait};
 use crate::{
-    hint::Hint,
-    page::{Condition, ElementState, text::brief},
+    Hint,
+    page::{Condition, ElementState},
+    text::brief,
     tools::prelude::*,
 };
 
@@ -66,9 +67,9 @@ impl Operation for Expect {
             fail!("Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count.");
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;
-        if let Some(window) = call.session.running().filter(|_| self.no_errors) {
-            window.require_capability(|route| route.console, "page errors")?;
-            if let Some((count, first)) = window.tabs().logs.uncaught.clone() {
+        if let Some(context) = call.session.running().filter(|_| self.no_errors) {
+            context.require_capability(|can| can.console, "page errors")?;
+            if let Some((count, first)) = context.tabs().logs.uncaught.clone() {
                 fail!("Expected: no uncaught errors. Found: {count}, the first being {}.", brief(&first, 300));
             }
             held.push("there is no uncaught error".into());

@@ -4,10 +4,7 @@ use engines::Headers;
 use hyper::header::{HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 
-use crate::{
-    error::{Result, fail},
-    page::text::brief,
-};
+use crate::{Result, fail, text::brief};
 
 const MOST_HEADER_BYTES: usize = 16_000;
 /// These say where a message goes or ends, which is the browser's and the proxy's business.

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    error::ErrorKind,
+    ErrorKind,
     human::{Outcome, Vault},
-    page::text::{brief, quoted},
+    text::{brief, quoted},
     timeouts,
     tools::{prelude::*, secret_guard, target_from},
 };
@@ -68,8 +68,8 @@ impl RequestHuman {
                 Err(_) => offer("Nobody has opened the link yet.", &link, hand_off.time_left()),
             });
         }
-        let window = call.session.start(None).await?;
-        let handle = window.handle();
+        let context = call.session.start(None).await?;
+        let handle = context.handle();
         // The person was quicker than the agent's wait.
         if wait.is_some() && handle.has_notice(Outcome::Done.message()) {
             return Ok(ended(call, Outcome::Done).await);
@@ -77,7 +77,7 @@ impl RequestHuman {
         if handle.privacy.holds_filled_value() {
             return Err(secret_guard::could_reveal("A new hand-off"));
         }
-        if window.tabs().with_dialog().is_none() {
+        if context.tabs().with_dialog().is_none() {
             call.session.tab().await?;
         }
         let lifetime = lifetime.unwrap_or(minutes(USUAL_MINUTES));
@@ -98,7 +98,7 @@ fn offer(lead: &str, link: &str, left: Duration) -> Output {
 
 /// The reply's news tells the outcome.
 async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
-    if let Some(tab) = call.session.running().and_then(|window| window.tabs().current()) {
+    if let Some(tab) = call.session.current_tab() {
         let _ = call.session.read(&tab, tab.catch_up()).await;
     }
     let summary = if outcome == Outcome::Done {
@@ -166,7 +166,7 @@ impl Operation for FillCredential {
             );
         };
         let tab = call.session.tab().await?;
-        if call.session.running().is_none_or(|window| !window.capabilities().trusted_urls) {
+        if call.session.running().is_none_or(|context| !context.capabilities().trusted_urls) {
             fail!(
                 "No login is filled over classic WebDriver, where a page could forge its address. Use another browser, \
                  or ask the person with browser_request_human."

@@ -3,7 +3,7 @@
 use engines::Button;
 
 use crate::{
-    hint::Hint,
+    Hint,
     page::{self, Chord, Direction, Typing},
     tools::{prelude::*, target_from},
 };

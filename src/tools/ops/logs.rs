@@ -3,7 +3,7 @@
 use engines::{ConsoleLevel, Deadline, Headers};
 
 use crate::{
-    page::text::{fits_pattern, one_line},
+    text::{fits_pattern, one_line},
     timeouts,
     tools::prelude::*,
 };
@@ -49,9 +49,9 @@ impl Operation for ConsoleMessages {
             Some(Level::Info) => ConsoleLevel::Info,
             Some(Level::Debug) | None => ConsoleLevel::Debug,
         };
-        let Some(window) = call.session.running() else { return Ok(Output::value("Console", "")) };
-        window.require_capability(|route| route.console, "console messages or page errors")?;
-        let logs = &mut window.tabs().logs;
+        let Some(context) = call.session.running() else { return Ok(Output::value("Console", "")) };
+        context.require_capability(|can| can.console, "console messages or page errors")?;
+        let logs = &mut context.tabs().logs;
         let text = logs.console.lines(|message| {
             let wanted = message.level >= least && (message.uncaught || !self.only_uncaught);
             // Indented, a message's later lines can't pass for messages.
@@ -86,14 +86,14 @@ impl Operation for NetworkRequests {
     const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Step, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        if let Some(window) = call.session.running() {
-            window.require_capability(|route| route.network, "requests")?;
+        if let Some(context) = call.session.running() {
+            context.require_capability(|can| can.network, "requests")?;
         }
         let filter = self.filter.unwrap_or_default().to_lowercase();
         let text = match (self.id, call.session.running()) {
             (Some(number), _) => describe_exchange(call, number).await?,
             (None, None) => String::new(),
-            (None, Some(window)) => window.tabs().logs.network.lines(|exchange| {
+            (None, Some(context)) => context.tabs().logs.network.lines(|exchange| {
                 let wanted = |line: &String| {
                     line.to_lowercase().contains(&filter) || fits_pattern(&exchange.request.url.to_lowercase(), &filter)
                 };
@@ -101,8 +101,8 @@ impl Operation for NetworkRequests {
             }),
         };
         let output = call.page("Network", &text, self.offset)?;
-        if let Some(window) = call.session.running().filter(|_| self.clear && is_last_page(call, &text, self.offset)) {
-            window.tabs().logs.network = Default::default();
+        if let Some(context) = call.session.running().filter(|_| self.clear && is_last_page(call, &text, self.offset)) {
+            context.tabs().logs.network = Default::default();
         }
         Ok(output)
     }
@@ -110,16 +110,16 @@ impl Operation for NetworkRequests {
 
 async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
     call.end_dry_run_here()?;
-    let found = call.session.running().and_then(|window| {
-        let tabs = window.tabs();
+    let found = call.session.running().and_then(|context| {
+        let tabs = context.tabs();
         let exchange = tabs.logs.network.entries.iter().find(|exchange| exchange.number == number)?;
-        Some((exchange.clone(), window))
+        Some((exchange.clone(), context))
     });
-    let Some((exchange, window)) = found else {
+    let Some((exchange, context)) = found else {
         fail!("The log has no request {number}. Call without `id` for the list.")
     };
-    let has_dialog = window.tabs().with_dialog().is_some();
-    let bodies = window.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
+    let has_dialog = context.tabs().with_dialog().is_some();
+    let bodies = context.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
     let headers = |headers: &Headers| {
         headers
             .iter()

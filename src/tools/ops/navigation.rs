@@ -2,11 +2,7 @@
 
 use engines::EngineKind;
 
-use crate::{
-    error::Error,
-    page::{Navigation, text::brief},
-    tools::prelude::*,
-};
+use crate::{Error, page::Navigation, text::brief, tools::prelude::*};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {

@@ -6,8 +6,8 @@ use serde_json::{Map, Value};
 
 use super::headers::checked_headers;
 use crate::{
-    page::text::brief,
     session::dev::{self, Answer},
+    text::brief,
     tools::prelude::*,
 };
 

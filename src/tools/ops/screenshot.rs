@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    error::Error,
-    off_thread,
+    Error, off_thread,
     page::{Area, Format, Picture, Tab},
     tools::{Kind, NewFile, prelude::*, save},
 };

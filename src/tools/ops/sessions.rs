@@ -18,7 +18,7 @@ impl Operation for Close {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let trace = call.session.save_unstopped_trace().await;
         call.session.recording.is_finished = true;
-        let handle = call.session.running().map(|window| window.handle());
+        let handle = call.session.running().map(|context| context.handle());
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
         let left_out = handle.into_iter().flat_map(|handle| handle.unreported_left_out());
         Ok(Output::new(

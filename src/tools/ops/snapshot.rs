@@ -1,7 +1,7 @@
 //! The snapshot that is asked for, whole or filtered.
 
 use crate::{
-    page::text::quoted,
+    text::quoted,
     tools::{prelude::*, render::Section},
 };
 

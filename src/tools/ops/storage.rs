@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use crate::{
-    error::Error,
-    page::{StorageArea, StorageChange, text::brief},
+    Error,
+    page::{StorageArea, StorageChange},
     session::{Disk, Folder},
     storage_state::StorageState,
+    text::brief,
     tools::{
         prelude::*,
         saving::{self, Kind, NewFile},

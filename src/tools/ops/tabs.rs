@@ -71,9 +71,9 @@ impl Operation for Tabs {
 
 async fn open_tab(call: &mut Call<'_>, url: Option<String>) -> Result<String> {
     let navigation = url.map(|url| call.session.check_url(&url).map(Navigation::To)).transpose()?;
-    let window = call.session.start(None).await?;
-    window.refuse_during_dialog()?;
-    let summary = format!("New tab opened at index {}.", window.new_tab().await?.0);
+    let context = call.session.start(None).await?;
+    context.refuse_during_dialog()?;
+    let summary = format!("New tab opened at index {}.", context.new_tab().await?.0);
     let Some(navigation) = navigation else { return Ok(summary) };
     match call.session.navigate(&navigation).await {
         Ok(arrival) => Ok(format!("{summary} {arrival}")),

@@ -40,9 +40,9 @@ impl Operation for Trace {
                 fail!("A trace is being recorded already. Stop it first.")
             }
             Action::Start => {
-                let window = call.session.start(None).await?;
-                let engine = window.engine;
-                if !window.capabilities().network {
+                let context = call.session.start(None).await?;
+                let engine = context.engine;
+                if !context.capabilities().network {
                     fail!("{engine} cannot be traced over classic WebDriver, which hides requests; chromium can.");
                 }
                 *call.session.dev.recording.lock().unwrap() = Some(Recording::new(engine));

@@ -13,9 +13,10 @@ use base64::{
 use tokio::{runtime::Handle, task::JoinHandle};
 
 use crate::{
-    error::{Error, ErrorKind},
-    page::{Tab, Upload, text::brief},
+    Error, ErrorKind,
+    page::{Tab, Upload},
     session::{Disk, UserDir},
+    text::brief,
     tools::prelude::*,
 };
 

@@ -32,8 +32,8 @@ pub async fn wait(
     }
     let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);
     let needs_requests = conditions.iter().any(|wanted| matches!(wanted, Condition::Load(LoadState::NetworkIdle)));
-    if let Some(window) = call.session.running().filter(|_| needs_requests) {
-        window.require_capability(|route| route.network, "whether the network is idle")?;
+    if let Some(context) = call.session.running().filter(|_| needs_requests) {
+        context.require_capability(|can| can.network, "whether the network is idle")?;
     }
     if let Some(pause) = pause {
         tokio::time::sleep(pause).await;

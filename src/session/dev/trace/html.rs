@@ -5,7 +5,7 @@ use std::time::Instant;
 use askama::Template;
 
 use super::{Recording, har::Entry, scrub::Scrubber};
-use crate::page::{Picture, text::shorten};
+use crate::{page::Picture, text::shorten};
 
 /// The HAR has the rest.
 const LONGEST_BODY: usize = 4000;

@@ -11,10 +11,7 @@ pub use self::{
     recording::{LARGEST_BODY, Observation, Recording, Step, whole_or_none},
     scrub::{Scrubber, learn_passwords},
 };
-use crate::{
-    error::{Error, Result},
-    session::Disk,
-};
+use crate::{Error, Result, session::Disk};
 
 /// A recording, written out.
 pub struct Files {

@@ -1,6 +1,6 @@
 //! Text from pages, made safe to put in a reply and cut to size.
 
-use crate::error::{Result, fail};
+use crate::{Result, fail};
 
 /// With nothing in it that a reader could take for a line break.
 pub fn one_line(text: &str) -> String {
