@@ -20,7 +20,7 @@ pub struct Navigation {
     pub key: Option<String>,
     /// It has been asked for, and the browser has yet to begin.
     pub is_scheduled: bool,
-    /// A newer one has started in its frame. It can still commit first, if it was about to.
+    /// A newer one has started in its frame. It can still commit if it was about to, even after that one has been stopped.
     pub is_superseded: bool,
     pub url: Option<String>,
     /// The browser's id for its request, that request's status, and why it failed.
@@ -147,7 +147,7 @@ impl Navigations {
     }
 
     pub fn current(&self, frame: &FrameId) -> Option<Navigation> {
-        self.find(|navigation| navigation.frame == *frame)
+        self.find(|navigation| navigation.frame == *frame && !navigation.is_superseded)
     }
 
     /// `None` for a frame's first, blank document and for an error page.
@@ -185,7 +185,7 @@ impl Navigations {
             Report::Stopped(id, error) => self.stop(id, error.map_or(Ending::Aborted, Ending::Failed)),
             Report::BecameDownload(id) => self.stop(id, Ending::Download),
             Report::Committed(document) => {
-                let navigation = self.navigation_to(&document).unwrap_or_else(|| {
+                let navigation = self.named(&document.frame, &document.key).unwrap_or_else(|| {
                     let Document { frame, key, .. } = document.clone();
                     self.announce(Navigation { frame, key, ..Navigation::default() })
                 });
@@ -193,7 +193,7 @@ impl Navigations {
                 self.commit(document, Some(navigation));
             }
             Report::Found(document) if self.shows(&document.frame, &document.key) => {}
-            Report::Found(document) => self.commit(document.clone(), self.navigation_to(&document)),
+            Report::Found(document) => self.commit(document.clone(), self.named(&document.frame, &document.key)),
             Report::ErrorPage(frame, url) => {
                 self.detach_children(&frame);
                 url.inspect(|url| self.set_url(&frame, url));
@@ -223,11 +223,7 @@ impl Navigations {
     }
 
     fn start(&mut self, frame: FrameId, key: Option<String>, url: Option<String>) {
-        let same = match key {
-            Some(_) => self.find(|other| other.frame == frame && other.key == key),
-            None => self.current(&frame).filter(|current| current.request.is_none()),
-        };
-        match same {
+        match self.named(&frame, &key).filter(|same| key.is_some() || same.request.is_none()) {
             Some(same) => self.update(same.id, |same| same.is_scheduled = false),
             None if self.shows(&frame, &key) => {}
             None => self.supersede(Navigation { frame, key, url, ..Navigation::default() }),
@@ -260,7 +256,6 @@ impl Navigations {
         if !navigation.is_superseded {
             let error = if let Ending::Failed(error) = &ending { Some(error.clone()) } else { None };
             self.emit(PageEvent::NavigationEnded { frame: navigation.frame.clone(), error });
-            self.abort(|other| other.frame == navigation.frame && other.is_superseded);
         }
         self.finish(navigation, ending);
     }
@@ -270,8 +265,12 @@ impl Navigations {
         self.outputs.push(Output::Ended(navigation, ending));
     }
 
-    fn navigation_to(&self, Document { frame, key, .. }: &Document) -> Option<Navigation> {
-        self.find(|navigation| navigation.frame == *frame && (key.is_none() || navigation.key == *key))
+    /// The navigation with this key, or without one the frame's newest.
+    fn named(&self, frame: &FrameId, key: &Option<String>) -> Option<Navigation> {
+        match key {
+            Some(key) => self.find(|navigation| navigation.frame == *frame && navigation.has_key(key)),
+            None => self.current(frame),
+        }
     }
 
     fn commit(&mut self, Document { frame, key, url }: Document, navigation: Option<Navigation>) {
@@ -301,6 +300,7 @@ impl Navigations {
 
     fn detach(&mut self, frame: FrameId) {
         self.current(&frame).inspect(|navigation| self.stop(navigation.id, Ending::Aborted));
+        self.abort(|other| other.frame == frame);
         self.shown.remove(&frame);
         if self.frames.extract_if(.., |known| known.id == frame).count() > 0 {
             self.detach_children(&frame);

@@ -46,8 +46,12 @@ fn known_races_give_these_outputs() {
         (vec![commit("main", "a"), loaded("a")], "Started +1 Committed 1=Committed DomContentLoaded Loaded"),
         (vec![a.clone(), b.clone(), commit("main", "a")], "Started +1 Started +2 Committed Started 1=Committed"),
         (
-            vec![a.clone(), b, BecameDownload(two), Stopped(one, None)],
-            "Started +1 Started +2 Ended 1=Aborted 2=Download",
+            vec![a.clone(), b.clone(), BecameDownload(two), Stopped(one, None)],
+            "Started +1 Started +2 Ended 2=Download 1=Aborted",
+        ),
+        (
+            vec![a.clone(), b, Stopped(two, None), commit("main", "a")],
+            "Started +1 Started +2 Ended 2=Aborted Committed 1=Committed",
         ),
         (vec![a.clone(), Stopped(one, None), a], "Started +1 Ended 1=Aborted Started +2"),
         (vec![Scheduled(frame("main")), Started(frame("main"), None, None)], "Started +1"),
