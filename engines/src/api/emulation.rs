@@ -36,7 +36,7 @@ pub struct Position {
 }
 
 /// In CSS pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Size {
     pub width: u32,
     pub height: u32,

@@ -99,3 +99,8 @@ pub(crate) fn unless_page_gone(result: Result<()>) -> Result<()> {
         other => other,
     }
 }
+
+/// For a command whose purpose is also served if its document goes.
+pub(crate) fn unless_document_gone<T>(result: Result<T>) -> Result<()> {
+    if matches!(result, Err(Error::DocumentGone)) { Ok(()) } else { result.map(drop) }
+}

@@ -2,6 +2,7 @@
 
 pub mod attach;
 mod browser_set;
+pub mod json;
 mod navigation;
 mod remote_object;
 mod request_bodies;

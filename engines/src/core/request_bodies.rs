@@ -8,26 +8,22 @@ use crate::RequestId;
 const MOST_BODIES: usize = 1000;
 const MOST_REDIRECTS: usize = 1000;
 
-pub struct RequestBodies {
+#[derive(Default)]
+pub struct RequestBodies<const MOST_BYTES: usize> {
     latest: VecDeque<(RequestId, Vec<u8>)>,
     bytes: usize,
-    most_bytes: usize,
     redirected: VecDeque<RequestId>,
 }
 
-impl RequestBodies {
-    pub fn new(most_bytes: usize) -> Self {
-        Self { latest: VecDeque::new(), bytes: 0, most_bytes, redirected: VecDeque::new() }
-    }
-
+impl<const MOST_BYTES: usize> RequestBodies<MOST_BYTES> {
     /// Drops the oldest to make room. An empty body is what a browser gives for one that it can't show.
     pub fn keep(&mut self, id: RequestId, body: Vec<u8>) {
-        if body.is_empty() || body.len() > self.most_bytes {
+        if body.is_empty() || body.len() > MOST_BYTES {
             return;
         }
         self.bytes += body.len();
         self.latest.push_back((id, body));
-        while self.bytes > self.most_bytes || self.latest.len() > MOST_BODIES {
+        while self.bytes > MOST_BYTES || self.latest.len() > MOST_BODIES {
             self.bytes -= self.latest.pop_front().map_or(0, |(_, body)| body.len());
         }
     }
@@ -57,7 +53,7 @@ mod tests {
 
     #[test]
     fn the_oldest_make_room_but_not_for_one_that_could_never_fit() {
-        let mut bodies = RequestBodies::new(10);
+        let mut bodies = RequestBodies::<10>::default();
         for (number, size) in [4, 4, 4, 11, 0].into_iter().enumerate() {
             bodies.keep(id(number), vec![7; size]);
         }
@@ -67,7 +63,7 @@ mod tests {
 
     #[test]
     fn tiny_bodies_are_bounded_in_number() {
-        let mut bodies = RequestBodies::new(1 << 20);
+        let mut bodies = RequestBodies::<{ 1 << 20 }>::default();
         (0..=MOST_BODIES).for_each(|number| bodies.keep(id(number), vec![7]));
         assert_eq!((bodies.get(&id(0)), bodies.get(&id(1))), (None, Some(vec![7])));
     }

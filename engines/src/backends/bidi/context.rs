@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{
     add_on,
     downloads::Downloads,
-    emulation::bypass_cache,
+    emulation::{bypass_cache, viewport},
     navigation, script,
     state::{BidiContext, BidiPage, Overrides, Session},
 };
@@ -49,7 +49,7 @@ impl BidiContext {
             downloads: Arc::new(Downloads::new(download_folder, sink.clone())),
             sink,
             pages: Mutex::default(),
-            overrides: Overrides::new(options),
+            overrides: Overrides { options: options.clone(), ..Overrides::default() },
             top_level_sites: Mutex::default(),
             undo: Mutex::default(),
         });
@@ -64,12 +64,8 @@ impl BidiContext {
     }
 
     async fn configure(&self, options: &ContextOptions, deadline: Deadline) -> Result<()> {
-        let viewport = json!({ "width": options.viewport.width, "height": options.viewport.height });
         let saving = json!({ "type": "allowed", "destinationFolder": self.downloads.folder.to_string_lossy() });
-        let mut settings = vec![(
-            "browsingContext.setViewport",
-            json!({ "viewport": viewport, "devicePixelRatio": options.pixel_density }),
-        )];
+        let mut settings = vec![viewport(options.viewport, options.pixel_density)];
         if !self.session.remote_endpoint.get().is_some_and(|remote_endpoint| remote_endpoint.keeps_downloads()) {
             settings.push(("browser.setDownloadBehavior", json!({ "downloadBehavior": saving })));
         }
@@ -198,10 +194,7 @@ impl Context for BidiContext {
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
-        self.pages()
-            .iter()
-            .flat_map(|page| page.frames().into_iter().next())
-            .for_each(|top| self.note_top_level_site(&top.url));
+        self.pages().iter().for_each(|page| self.note_top_level_site(&page.frames()[0].url));
         self.read_cookies(deadline).await
     }
 
@@ -213,7 +206,7 @@ impl Context for BidiContext {
         if self.session.is_attached() {
             return Err(attach::cannot_clear_cookies());
         }
-        self.delete_cookies(deadline).await
+        self.channel.run("storage.deleteCookies", json!({ "partition": self.partition(None) }), deadline).await
     }
 
     async fn emulate(&self, emulation: &Emulation, deadline: Deadline) -> Result<Vec<Error>> {

@@ -75,7 +75,7 @@ impl BidiContext {
     }
 
     /// Without an origin, it stands for every partition.
-    fn partition(&self, origin: Option<&str>) -> Value {
+    pub fn partition(&self, origin: Option<&str>) -> Value {
         let mut partition = json!({ "type": "storageKey", "userContext": self.id });
         origin.inspect(|&origin| partition["sourceOrigin"] = origin.into());
         partition
@@ -161,9 +161,5 @@ impl BidiContext {
         };
         let params = json!({ "cookie": WireCookie::from(cookie.clone()), "partition": self.partition(site) });
         self.channel.run("storage.setCookie", params, deadline).await
-    }
-
-    pub async fn delete_cookies(&self, deadline: Deadline) -> Result<()> {
-        self.channel.run("storage.deleteCookies", json!({ "partition": self.partition(None) }), deadline).await
     }
 }

@@ -3,19 +3,12 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::state::{BidiContext, BidiPage, Overrides};
+use super::state::{BidiContext, BidiPage};
 use crate::{
-    Context, ContextOptions, Deadline, Emulation, EngineKind, Error, Interceptor, Position, Result,
+    Context, ContextOptions, Deadline, Emulation, EngineKind, Error, Interceptor, Position, Result, Size,
     core::lock,
     transport::{Ignored, Reply},
 };
-
-impl Overrides {
-    pub fn new(options: &ContextOptions) -> Self {
-        let (emulation, located, interceptor, intercept) = Default::default();
-        Self { options: options.clone(), emulation, located, interceptor, intercept }
-    }
-}
 
 impl BidiContext {
     fn unsupported(&self, what: &'static str) -> Error {
@@ -76,10 +69,8 @@ impl BidiContext {
         let is_wanted = interceptor.is_some();
         *lock(&self.overrides.interceptor) = interceptor;
         let pages = lock(&self.pages).clone();
-        pages
-            .iter()
-            .filter(|page| page.tracker.ownership() != crate::Ownership::Untouched)
-            .for_each(|page| bypass_cache(page, is_wanted));
+        let in_use = pages.iter().filter(|page| page.tracker.ownership() != crate::Ownership::Untouched);
+        in_use.for_each(|page| bypass_cache(page, is_wanted));
         if !is_wanted {
             self.end_interception();
         } else if lock(&self.overrides.intercept).is_none() {
@@ -110,15 +101,16 @@ pub fn bypass_cache(page: &BidiPage, is_on: bool) {
     page.channel.post("network.setCacheBehavior", params);
 }
 
+pub fn viewport(size: Size, density: u32) -> (&'static str, Value) {
+    ("browsingContext.setViewport", json!({ "viewport": size, "devicePixelRatio": density }))
+}
+
 fn changes(before: &Emulation, now: &Emulation, options: &ContextOptions) -> Vec<(&'static str, Value)> {
     let mut commands = Vec::new();
     if now.device != before.device {
         let device = now.device_or(options);
-        let viewport = json!({ "width": device.viewport.width, "height": device.viewport.height });
-        commands.extend([
-            ("browsingContext.setViewport", json!({ "viewport": viewport, "devicePixelRatio": device.pixel_density })),
-            ("emulation.setUserAgentOverride", json!({ "userAgent": now.user_agent_or(options) })),
-        ]);
+        commands.push(viewport(device.viewport, device.pixel_density));
+        commands.push(("emulation.setUserAgentOverride", json!({ "userAgent": now.user_agent_or(options) })));
     }
     if now.locale != before.locale {
         commands.push(("emulation.setLocaleOverride", json!({ "locale": now.locale_or(options) })));

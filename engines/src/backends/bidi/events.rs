@@ -139,7 +139,8 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         }
         "downloadWillBegin" => {
             context.downloads.start(page.id(), url, event.suggested_filename, event.navigation.clone());
-            page.on_download(&frame, &event.navigation?);
+            let key = event.navigation?;
+            tracker.report(Report::BecameDownload(tracker.navigation(&frame).filter(|it| it.has_key(&key))?.id));
         }
         "userPromptOpened" => {
             let kind = DialogKind::named(&event.r#type);
@@ -147,10 +148,9 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
         }
         "userPromptClosed" => tracker.dialog_closed(),
         "fileDialogOpened" => {
-            let files = std::mem::take(&mut *lock(&page.chosen_files));
+            let (files, chooser) = (std::mem::take(&mut *lock(&page.chosen_files)), page.clone());
             match event.element.filter(|_| !files.is_empty()) {
                 Some(input) if session.remote_endpoint.get().is_some() || files[0].is_dir() => {
-                    let chooser = page.clone();
                     tokio::spawn(async move {
                         let given = chooser.fill_chooser(&frame, input.reference(), &files).await;
                         chooser.tracker.emit(PageEvent::FileChooser { answered: given.is_ok() });
@@ -158,7 +158,6 @@ fn frame_event(session: &Session, name: &str, event: FrameEvent) -> Option<()> {
                 }
                 Some(input) => {
                     let params = json!({ "context": frame.0, "element": input.reference(), "files": files });
-                    let chooser = page.clone();
                     page.channel.send_then::<Ignored>("input.setFiles", params, move |given| {
                         chooser.tracker.emit(PageEvent::FileChooser { answered: given.is_ok() });
                     });

@@ -156,12 +156,6 @@ impl BidiPage {
         }
     }
 
-    pub fn on_download(&self, frame: &FrameId, key: &str) {
-        if let Some(navigation) = self.tracker.navigation(frame).filter(|navigation| navigation.has_key(key)) {
-            self.tracker.report(Report::BecameDownload(navigation.id));
-        }
-    }
-
     pub fn on_progress(&self, frame: FrameId, url: String, stage: Stage) {
         if is_error_page(&url) {
             return;

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Bodies, Call, Clip, Deadline, EngineKind, Error, EventSink, FrameId, Input, Interceptor, Key, Navigated, Ownership,
     Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
+    api::error::unless_document_gone,
     backends::w3c::has_code,
     core::{
         PageTracker,
@@ -93,10 +94,7 @@ impl BidiPage {
     /// Runs a function in the main frame, for which the end of the document is as good as its result.
     async fn run_unless_replaced(&self, function: &str, deadline: Deadline) -> Result<()> {
         let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
-        match self.call(call, deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => Ok(()),
-            Err(error) => Err(error),
-        }
+        unless_document_gone(self.call(call, deadline).await)
     }
 
     async fn follow_focus(&self, statement: &str, deadline: Deadline) -> Result<()> {
@@ -247,9 +245,8 @@ impl Page for BidiPage {
         Ok(self.command::<Rendering>("browsingContext.print", params, deadline).await?.data)
     }
 
-    async fn set_viewport(&self, Size { width, height }: Size, deadline: Deadline) -> Result<()> {
-        let params = self.here(json!({ "viewport": { "width": width, "height": height } }));
-        self.channel.run("browsingContext.setViewport", params, deadline).await
+    async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {
+        self.channel.run("browsingContext.setViewport", self.here(json!({ "viewport": size })), deadline).await
     }
 
     async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {

@@ -51,12 +51,8 @@ impl Session {
         let session = Arc::downgrade(self);
         self.channel.watch_for_freeze("session.status", move |symptom| {
             if let Some(session) = session.upgrade() {
-                let symptom = if session.remote_endpoint.get().is_some() {
-                    format!("its node was lost, or {symptom}")
-                } else {
-                    symptom
-                };
-                tokio::spawn(session.lose(symptom));
+                let other_cause = session.remote_endpoint.get().map_or("", |_| "its node was lost, or ");
+                tokio::spawn(session.lose(format!("{other_cause}{symptom}")));
             }
         });
         if let Some(remote_endpoint) = self.remote_endpoint.get() {

@@ -40,6 +40,7 @@ pub struct BidiContext {
     pub undo: Mutex<Vec<(&'static str, Value)>>,
 }
 
+#[derive(Default)]
 pub struct Overrides {
     pub options: ContextOptions,
     pub emulation: Mutex<Emulation>,

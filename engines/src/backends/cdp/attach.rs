@@ -48,12 +48,9 @@ impl CdpContext {
 
     pub async fn visible_page(&self) -> Option<PageId> {
         let check = |page: Arc<CdpPage>| async move {
-            let question = json!({ "expression": "document.hidden" });
-            let answer = page
-                .main
-                .channel
-                .call::<Value>("Runtime.evaluate", question, Deadline::after(timeouts::idle_tab_answer()))
-                .await;
+            let answer =
+                page.main.channel.send::<Value>("Runtime.evaluate", json!({ "expression": "document.hidden" }));
+            let answer = answer.wait(Deadline::after(timeouts::idle_tab_answer())).await;
             (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
         };
         let checks: Vec<_> = lock(&self.pages).iter().cloned().map(check).collect();

@@ -102,12 +102,8 @@ impl Browser {
             "Browser.downloadWillBegin" => {
                 let DownloadWillBegin { frame_id, guid, url, suggested_filename } = event.parse()?;
                 let frame = FrameId(frame_id);
-                self.context(|context| context.has_had(&frame))?.download_started(
-                    &frame,
-                    guid,
-                    url,
-                    suggested_filename,
-                );
+                let context = self.context(|context| context.has_had(&frame))?;
+                context.download_started(&frame, guid, url, suggested_filename);
             }
             "Browser.downloadProgress" => {
                 let progress = event.parse::<DownloadProgress>()?;

@@ -123,7 +123,7 @@ impl CdpPage {
         let is_main = session.id == self.main.id;
         if is_main {
             self.context.forget(self);
-            self.requests.abandon(|_| true);
+            self.abandon_requests(|_| true);
             self.tracker.emit(PageEvent::Closed);
         }
         session.channel.close(if is_main { Error::PageClosed } else { Error::DocumentGone });
@@ -133,7 +133,7 @@ impl CdpPage {
         for session in &gone {
             self.realms.clear(session);
             if session.frame.is_none() {
-                self.requests.abandon(|request| request.session == session.id);
+                self.abandon_requests(|request| request.session == session.id);
             }
         }
         gone
@@ -183,7 +183,7 @@ impl CdpPage {
             "Fetch.requestPaused" => self.request_paused(session, event.parse()?),
             "Input.dragIntercepted" => self.drag_started(event.field("data")?),
             "Inspector.targetCrashed" if session.id == self.main.id => {
-                self.requests.abandon(|_| true);
+                self.abandon_requests(|_| true);
                 self.tracker.emit(PageEvent::Crashed);
                 session.channel.close(Error::PageCrashed);
             }
@@ -218,7 +218,7 @@ impl CdpPage {
     fn frame_navigated(&self, session: &Session, navigated: WireFrame) {
         let frame = FrameId(navigated.id.clone());
         // A process that is left behind reports no end to its requests.
-        self.requests.abandon(|request| {
+        self.abandon_requests(|request| {
             let is_next_document =
                 request.is_navigation && self.navigation_by(&request.loader).is_some_and(|it| !it.is_superseded);
             request.frame.as_ref() == Some(&frame) && request.loader != navigated.loader_id && !is_next_document
@@ -241,7 +241,7 @@ impl CdpPage {
 
     fn forget_detached_frames(&self) {
         let is_gone = |frame: &FrameId| !self.tracker.has_frame(frame);
-        self.requests.abandon(|request| request.frame.as_ref().is_some_and(is_gone));
+        self.abandon_requests(|request| request.frame.as_ref().is_some_and(is_gone));
         self.realms.forget(is_gone);
     }
 

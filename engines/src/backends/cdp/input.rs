@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::state::CdpPage;
 use crate::{
     Call, Deadline, Error, FrameId, Input, Key, PageEvent, Result, World,
+    api::error::unless_document_gone,
     core::{Watch, lock},
     timeouts,
     transport::{Ignored, Reply},
@@ -142,8 +143,7 @@ async fn handled(replies: &mut Vec<Reply<Ignored>>, deadline: Deadline) -> Resul
     for reply in replies.drain(..) {
         match reply.wait(deadline).await {
             Err(Error::Protocol { message, .. }) if message.contains("navigated or closed") => {}
-            Ok(_) | Err(Error::DocumentGone) => {}
-            Err(error) => return Err(error),
+            result => unless_document_gone(result)?,
         }
     }
     Ok(())

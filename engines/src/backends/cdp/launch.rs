@@ -8,6 +8,7 @@ use url::Url;
 use super::state::Browser;
 use crate::{
     Deadline, EngineKind, Error, LaunchOptions, Result,
+    core::json::merge,
     process::{ProcessGroup, is_root},
     transport::pipe,
 };
@@ -170,13 +171,4 @@ fn write_preferences(profile: &Path) -> io::Result<()> {
     merge(&mut preferences, self::preferences());
     fs::create_dir_all(folder)?;
     fs::write(file, preferences.to_string())
-}
-
-fn merge(into: &mut Value, from: Value) {
-    match (into, from) {
-        (Value::Object(into), Value::Object(from)) => {
-            from.into_iter().for_each(|(key, value)| merge(into.entry(key).or_insert(Value::Null), value));
-        }
-        (into, from) => *into = from,
-    }
 }

@@ -1,9 +1,6 @@
 //! A page's requests: their events, their bodies and their interception.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-};
+use std::collections::BTreeMap;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use serde::Deserialize;
@@ -11,18 +8,15 @@ use serde_json::json;
 
 use super::{
     session::Session,
-    state::{CdpPage, OpenRequest, Requests},
+    state::{CdpPage, OpenRequest},
 };
 use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result,
     api::network::after,
-    core::{PageTracker, Report, RequestBodies, lock},
+    core::{Report, lock},
     transport::{Channel, Ignored, decode_base64},
 };
-
-/// The browser forgets a request's body at a redirect and with its document, so the latest are kept here.
-const KEPT_REQUEST_BYTES: usize = 2 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -100,15 +94,10 @@ fn header_list(headers: BTreeMap<String, String>) -> Headers {
     headers.iter().flat_map(|(name, values)| values.split('\n').map(|value| (name.clone(), value.into()))).collect()
 }
 
-impl Requests {
-    pub fn new(tracker: Arc<PageTracker>) -> Self {
-        let bodies = Mutex::new(RequestBodies::new(KEPT_REQUEST_BYTES));
-        Self { tracker, open: Mutex::default(), bodies }
-    }
-
+impl CdpPage {
     /// Ends requests of which the browser will say no more.
-    pub fn abandon(&self, is_lost: impl Fn(&OpenRequest) -> bool) {
-        let lost: Vec<_> = lock(&self.open).extract_if(|_, request| is_lost(request)).collect();
+    pub fn abandon_requests(&self, is_lost: impl Fn(&OpenRequest) -> bool) {
+        let lost: Vec<_> = lock(&self.open_requests).extract_if(|_, request| is_lost(request)).collect();
         for (_, request) in lost {
             self.tracker.emit(PageEvent::RequestEnded { id: request.id, failure: Some("net::ERR_ABORTED".into()) });
         }
@@ -122,12 +111,10 @@ impl Requests {
     fn redirect(&self, previous: OpenRequest, response: WireResponse) -> u32 {
         self.respond(previous.id.clone(), response);
         self.tracker.emit(PageEvent::RequestEnded { id: previous.id.clone(), failure: None });
-        lock(&self.bodies).note_redirected(previous.id);
+        lock(&self.request_bodies).note_redirected(previous.id);
         previous.hop + 1
     }
-}
 
-impl CdpPage {
     pub fn request_sent(&self, session: &Session, sent: RequestWillBeSent) {
         let frame = sent.frame_id.map(FrameId).filter(|_| session.frame.is_some());
         let is_navigation = sent.request_id == sent.loader_id && sent.kind == "Document";
@@ -141,16 +128,16 @@ impl CdpPage {
         if is_icon || is_internal || is_shared || sent.initiator.kind == "preflight" {
             return;
         }
-        let previous = lock(&self.requests.open).remove(&sent.request_id);
+        let previous = lock(&self.open_requests).remove(&sent.request_id);
         let hop = match (previous, sent.redirect_response) {
-            (Some(previous), Some(response)) => self.requests.redirect(previous, response),
-            (Some(same), None) => return drop(lock(&self.requests.open).insert(sent.request_id, same)),
+            (Some(previous), Some(response)) => self.redirect(previous, response),
+            (Some(same), None) => return drop(lock(&self.open_requests).insert(sent.request_id, same)),
             (None, _) => 0,
         };
         let id = RequestId(format!("{} {hop}", sent.request_id));
         let (loader, session) = (sent.loader_id, session.id.clone());
         let open = OpenRequest { frame: frame.clone(), loader, session, is_navigation, id: id.clone(), hop };
-        lock(&self.requests.open).insert(sent.request_id, open);
+        lock(&self.open_requests).insert(sent.request_id, open);
         let kind = match sent.kind.as_str() {
             "Document" => ResourceKind::Document,
             "Script" => ResourceKind::Script,
@@ -160,7 +147,7 @@ impl CdpPage {
             _ => ResourceKind::Other,
         };
         let body = sent.request.body().unwrap_or_default();
-        lock(&self.requests.bodies).keep(id.clone(), body);
+        lock(&self.request_bodies).keep(id.clone(), body);
         let WireRequest { url, method, headers, .. } = sent.request;
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: header_list(headers) }));
     }
@@ -169,9 +156,9 @@ impl CdpPage {
         if let Some(navigation) = self.navigation_by(&received.request_id) {
             self.tracker.report(Report::Answered(navigation.id, received.response.status));
         }
-        let id = lock(&self.requests.open).get(&received.request_id).map(|request| request.id.clone());
+        let id = lock(&self.open_requests).get(&received.request_id).map(|request| request.id.clone());
         if let Some(id) = id {
-            self.requests.respond(id, received.response);
+            self.respond(id, received.response);
         }
     }
 
@@ -180,7 +167,7 @@ impl CdpPage {
             Some(reason) if text.is_empty() => format!("blocked: {reason}"),
             _ => text,
         });
-        let request = lock(&self.requests.open).remove(&ended.request_id);
+        let request = lock(&self.open_requests).remove(&ended.request_id);
         if let Some(request) = request {
             self.tracker.emit(PageEvent::RequestEnded { id: request.id, failure: failure.clone() });
         }
@@ -194,21 +181,18 @@ impl CdpPage {
         if filter.is_some_and(|filter| filter.refuses(&request.url)) {
             return release(session.channel.clone(), id, Interception::Abort);
         }
-        let paused =
-            Paused { page: self, method: &request.method, url: &request.url, headers: &header_list(request.headers) };
-        release(
-            session.channel.clone(),
-            id,
-            self.interceptor().map_or(Interception::Continue, |decide| decide(paused)),
-        );
+        let WireRequest { method, url, headers, .. } = request;
+        let paused = Paused { page: self, method: &method, url: &url, headers: &header_list(headers) };
+        let decision = self.interceptor().map_or(Interception::Continue, |decide| decide(paused));
+        release(session.channel.clone(), id, decision);
     }
 
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
         let wire_id = id.0.split(' ').next().unwrap_or_default();
-        let kept = lock(&self.requests.bodies).get(id);
+        let kept = lock(&self.request_bodies).get(id);
         let request =
             if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
-        let was_redirected = lock(&self.requests.bodies).was_redirected(id);
+        let was_redirected = lock(&self.request_bodies).was_redirected(id);
         let response =
             if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
         Ok(Bodies { request, response })

@@ -9,7 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::try_join_all};
 use serde_json::json;
 use tokio::sync::Notify;
 
@@ -18,11 +18,12 @@ use super::{
     screen::Encoded,
     screencast,
     session::{self, Command, Session, Target},
-    state::{CdpContext, CdpPage, FrameQueue, Requests},
+    state::{CdpContext, CdpPage, FrameQueue},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size,
+    api::error::unless_document_gone,
     core::{PageTracker, Report, attach::check_closable, lock, tracker_methods, upload::existing_files},
     transport::{Ignored, Reply, decode_base64},
 };
@@ -33,9 +34,10 @@ impl CdpPage {
         let tracker = PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone());
         let page = Arc::new(Self {
             main: Session::new(session_id, target, &context.browser.channel),
-            requests: Requests::new(tracker.clone()),
             context,
             tracker,
+            open_requests: Mutex::default(),
+            request_bodies: Mutex::default(),
             sessions: Mutex::default(),
             realms: Realms::default(),
             screencast: FrameQueue::default(),
@@ -104,10 +106,7 @@ impl CdpPage {
 /// A frame that goes meanwhile is no failure.
 async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
     for reply in replies {
-        match reply.wait(deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => {}
-            Err(error) => return Err(error),
-        }
+        unless_document_gone(reply.wait(deadline).await)?;
     }
     Ok(())
 }
@@ -147,11 +146,15 @@ impl Page for CdpPage {
     }
 
     async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
-        self.frame_in(owner, deadline).await
+        let (handles, Some(element)) = self.call_for_object(owner, deadline).await? else { return Ok(None) };
+        // The root element is described with the frame that it is in.
+        Ok(handles.describe(&element).await?.frame_id.map(FrameId).filter(|frame| frame != owner.frame))
     }
 
     async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
-        self.reveal_roots(hosts, receiver, deadline).await
+        let (handles, Some(array)) = self.call_for_object(hosts, deadline).await? else { return Ok(()) };
+        let hosts = handles.nodes_in(&array).await?;
+        try_join_all(hosts.iter().map(|host| handles.reveal(host, receiver))).await.map(drop)
     }
 
     async fn input(&self, frame: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {

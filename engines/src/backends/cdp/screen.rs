@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{session, state::CdpPage};
-use crate::{Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, core::lock, transport::decode_base64};
+use crate::{
+    Call, Clip, Deadline, Error, Page, PageEvent, Result, Size, World, api::error::unless_document_gone, core::lock,
+    transport::decode_base64,
+};
 
 #[derive(Deserialize)]
 pub struct Encoded {
@@ -15,10 +18,9 @@ impl CdpPage {
     pub async fn capture(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
         let _guard = deadline.run("another screenshot", async { Ok(self.metrics.lock().await) }).await?;
         loop {
-            let main = self.tracker.main_frame.clone();
-            let replaced = self
-                .tracker
-                .watch("the page", move |event| matches!(event, PageEvent::Committed { frame, .. } if *frame == main));
+            let main = self.main_frame();
+            let is_commit = move |event: &_| matches!(event, PageEvent::Committed { frame, .. } if *frame == main);
+            let replaced = self.tracker.watch("the page", is_commit);
             // The browser never answers a capture whose document is replaced.
             tokio::select! {
                 biased;
@@ -66,9 +68,6 @@ impl CdpPage {
         self.main.channel.run(method, params, deadline).await?;
         let argument = &format!("{}x{}", size.width, size.height);
         let resized = Call { frame: &self.tracker.main_frame, world: World::Isolated, function: RESIZED, argument };
-        match self.call(resized, deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => Ok(()),
-            Err(error) => Err(error),
-        }
+        unless_document_gone(self.call(resized, deadline).await)
     }
 }

@@ -46,11 +46,8 @@ impl Cast<'_> {
                     (newest.data, false, Instant::now() + timeouts::screencast_min_gap());
                 return decode_base64(&self.last).ok().map(ScreencastFrame::Jpeg);
             }
-            let limit = if self.is_current || self.last.is_empty() {
-                timeouts::screencast_page_check()
-            } else {
-                timeouts::screencast_restart()
-            };
+            let may_be_stale = !self.is_current && !self.last.is_empty();
+            let limit = if may_be_stale { timeouts::screencast_restart() } else { timeouts::screencast_page_check() };
             if timeout(limit, inbox.arrived.notified()).await.is_err() && (!self.is_current || self.last.is_empty()) {
                 self.restart().await?;
             }

@@ -1,6 +1,5 @@
 //! Calling functions in a page's frames and worlds.
 
-use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::{
@@ -38,22 +37,10 @@ impl CdpPage {
         }
     }
 
-    async fn call_for_object(&self, call: Call<'_>, deadline: Deadline) -> Result<(Handles, Option<String>)> {
+    pub async fn call_for_object(&self, call: Call<'_>, deadline: Deadline) -> Result<(Handles, Option<String>)> {
         let handles = Handles::new(self.realm(call.frame, call.world, deadline).await?, deadline);
         let object = handles.call(call.function, json!({ "value": call.argument })).await?;
         Ok((handles, object))
-    }
-
-    pub async fn frame_in(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
-        let (handles, Some(element)) = self.call_for_object(owner, deadline).await? else { return Ok(None) };
-        // The root element is described with the frame that it is in.
-        Ok(handles.describe(&element).await?.frame_id.map(FrameId).filter(|frame| frame != owner.frame))
-    }
-
-    pub async fn reveal_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
-        let (handles, Some(array)) = self.call_for_object(hosts, deadline).await? else { return Ok(()) };
-        let hosts = handles.nodes_in(&array).await?;
-        try_join_all(hosts.iter().map(|host| handles.reveal(host, receiver))).await.map(drop)
     }
 
     pub async fn fill_file_input(&self, input: Call<'_>, files: Vec<String>, deadline: Deadline) -> Result<()> {
@@ -65,10 +52,7 @@ impl CdpPage {
         if files.is_empty() {
             return handles.call(CLEAR, json!({ "objectId": element })).await.map(drop);
         }
-        handles
-            .realm
-            .channel
-            .run("DOM.setFileInputFiles", json!({ "objectId": element, "files": files }), deadline)
-            .await
+        let params = json!({ "objectId": element, "files": files });
+        handles.realm.channel.run("DOM.setFileInputFiles", params, deadline).await
     }
 }

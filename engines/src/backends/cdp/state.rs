@@ -17,6 +17,9 @@ use crate::{
     transport::{Channel, Ignored, Reply},
 };
 
+/// The browser forgets a request's body at a redirect and with its document, so the latest are kept here.
+const KEPT_REQUEST_BYTES: usize = 2 << 20;
+
 pub struct Browser {
     pub channel: Channel,
     pub group: ProcessGroup,
@@ -57,7 +60,8 @@ pub struct CdpPage {
     pub main: Session,
     /// The main one first.
     pub sessions: Mutex<Vec<Session>>,
-    pub requests: Requests,
+    pub open_requests: Mutex<HashMap<String, OpenRequest>>,
+    pub request_bodies: Mutex<RequestBodies<KEPT_REQUEST_BYTES>>,
     pub realms: Realms,
     pub screencast: FrameQueue,
     pub devices: Mutex<Devices>,
@@ -67,12 +71,6 @@ pub struct CdpPage {
     pub setup: Mutex<Vec<Reply<Ignored>>>,
     /// A capture changes the page's metrics while it lasts, and then puts back those that it found.
     pub metrics: tokio::sync::Mutex<()>,
-}
-
-pub struct Requests {
-    pub tracker: Arc<PageTracker>,
-    pub open: Mutex<HashMap<String, OpenRequest>>,
-    pub bodies: Mutex<RequestBodies>,
 }
 
 pub struct OpenRequest {

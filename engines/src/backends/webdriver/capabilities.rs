@@ -8,6 +8,7 @@ use crate::{
         bidi::{firefox::prefs, proxy_address},
         cdp, webkit,
     },
+    core::json::merge,
 };
 
 /// Ours for the browser that the user's capabilities name, with those laid over them.
@@ -71,22 +72,6 @@ fn firefox(options: &LaunchOptions, context: &ContextOptions) -> Value {
     prefs.extend(context.locale.iter().map(|locale| ("intl.accept_languages".into(), json!(locale))));
     let args = Vec::from_iter(options.headless.then_some("-headless"));
     json!({ "args": args, "prefs": prefs, "env": { "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1" } })
-}
-
-/// Objects are merged, lists are joined, and null removes.
-fn merge(under: &mut Value, over: Value) {
-    match (under, over) {
-        (Value::Object(under), Value::Object(over)) => {
-            for (key, value) in over {
-                match value {
-                    Value::Null => drop(under.shift_remove(&key)),
-                    value => merge(under.entry(key).or_insert(Value::Null), value),
-                }
-            }
-        }
-        (Value::Array(under), Value::Array(over)) => under.extend(over),
-        (under, over) => *under = over,
-    }
 }
 
 #[cfg(test)]

@@ -180,10 +180,8 @@ async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadli
     let (name, browser, place) = (wanted["browserName"].clone(), grid::describe(wanted), without_login(&endpoint.url));
     let mut give_up_at = deadline.at_most(timeouts::grid_full());
     loop {
-        let grid = match endpoint
-            .send(Method::GET, "status", Value::Null, deadline.at_most(timeouts::endpoint_status()))
-            .await
-        {
+        let limit = deadline.at_most(timeouts::endpoint_status());
+        let grid = match endpoint.send(Method::GET, "status", Value::Null, limit).await {
             Err(Error::Protocol { .. }) => None,
             status => Grid::from_status(status?),
         };

@@ -54,7 +54,7 @@ pub async fn connect(
         RemoteBidi { lease: lease.clone(), session, started_with, downloads, contexts_made: AtomicU64::new(0) };
     engine.session.listen(deadline).await.map_err(failed)?;
     if lease.kind == EngineKind::Firefox {
-        add_on::send(&engine.session.channel, deadline).await.map_err(failed)?;
+        add_on::install(&engine.session.channel, add_on::FILES, deadline).await.map_err(failed)?;
     }
     Ok(Arc::new(engine))
 }

@@ -10,7 +10,7 @@ use tokio::{
     net::TcpStream,
     sync::{Notify, mpsc, oneshot, watch},
     task::AbortHandle,
-    time::{Instant, sleep, timeout},
+    time::{Instant, timeout},
 };
 
 use super::{
@@ -103,16 +103,8 @@ impl Browser {
         let _ = self.outbox.send(frame);
     }
 
-    pub fn outbox(&self) -> mpsc::UnboundedSender<Vec<u8>> {
-        self.outbox.clone()
-    }
-
     pub fn pages(&self) -> Vec<Arc<WebKitPage>> {
         lock(&self.windows).pages.values().cloned().collect()
-    }
-
-    pub fn forget(&self, target: u64) {
-        lock(&self.windows).pages.remove(&target);
     }
 
     pub fn listed_url(&self, target: u64) -> Option<String> {
@@ -286,10 +278,8 @@ impl Browser {
             pages.iter().filter(|page| page.role != Role::Helper).for_each(|page| page.poll_dialog());
             super::downloads::poll(&self, &pages);
             let is_busy = lock(&self.last_busy).elapsed() < timeouts::webkit_busy();
-            tokio::select! {
-                () = sleep(if is_busy { timeouts::webkit_busy_poll() } else { timeouts::webkit_idle_poll() }) => {}
-                () = self.wake_poller.notified() => {}
-            }
+            let pause = if is_busy { timeouts::webkit_busy_poll() } else { timeouts::webkit_idle_poll() };
+            let _ = timeout(pause, self.wake_poller.notified()).await;
         }
     }
 

@@ -38,12 +38,8 @@ pub fn poll(browser: &Browser, pages: &[Arc<WebKitPage>]) {
 
 impl Downloads {
     pub fn new(group: &ProcessGroup) -> Result<Self> {
-        Ok(Self {
-            clicked_link: None,
-            download_folder: DownloadFolder::new(group)?,
-            unannounced: Vec::new(),
-            lengths: HashMap::new(),
-        })
+        let download_folder = DownloadFolder::new(group)?;
+        Ok(Self { clicked_link: None, download_folder, unannounced: Vec::new(), lengths: HashMap::new() })
     }
 
     fn scan(&mut self, pages: &[Arc<WebKitPage>]) -> Vec<Announcement> {

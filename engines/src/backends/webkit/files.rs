@@ -30,13 +30,6 @@ const CLEAR: &str = "input => {
 }";
 
 impl WebKitPage {
-    pub async fn answer_next_chooser(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        self.handle(deadline).await?;
-        lock(&self.chooser).answer = existing_files(paths)?;
-        self.offer_answer();
-        Ok(())
-    }
-
     /// Makes the browser's list this page's answer.
     pub fn offer_answer(&self) {
         let answer = lock(&self.chooser).answer.clone();

@@ -52,10 +52,6 @@ pub struct Answer {
 }
 
 impl Forms {
-    pub fn is_watching(&self) -> bool {
-        !self.addresses.is_empty()
-    }
-
     pub fn note_scheduled(&mut self, frame: &FrameId) {
         // A step in history may move any frame.
         if self.in_history_call {

@@ -38,7 +38,8 @@ impl WebKitPage {
                 self.perform(method, params, deadline).await?;
             }
             if scrolls {
-                self.await_scrolling(deadline).await?;
+                // Scrolling happens on another thread, and the page learns of it with the next frame.
+                self.call_hook(&self.tracker.main_frame, "nextFrame", "", deadline).await?;
             }
             Ok(())
         };
@@ -59,11 +60,6 @@ impl WebKitPage {
             let _ = done.send(result.map(drop).map_err(closed_if_windowless));
         });
         deadline.run(method, async { acknowledged.await.unwrap_or(Err(Error::PageClosed)) }).await
-    }
-
-    /// Scrolling happens on another thread, and the page learns of it with the next frame.
-    async fn await_scrolling(&self, deadline: Deadline) -> Result<()> {
-        self.call_hook(&self.tracker.main_frame, "nextFrame", "", deadline).await.map(drop)
     }
 
     /// Takes as many steps as fit one command.
@@ -134,24 +130,14 @@ fn virtual_key(key: Key) -> Option<String> {
     let name = match key {
         Key::Char(_) => return None,
         Key::Function(number) => return Some(format!("Function{number}")),
-        Key::Shift => "Shift",
-        Key::Control => "Control",
         Key::Alt => "Alternate",
-        Key::Meta => "Meta",
         Key::Enter => "Return",
-        Key::Tab => "Tab",
-        Key::Backspace => "Backspace",
-        Key::Delete => "Delete",
-        Key::Escape => "Escape",
-        Key::Insert => "Insert",
-        Key::Home => "Home",
-        Key::End => "End",
-        Key::PageUp => "PageUp",
-        Key::PageDown => "PageDown",
         Key::ArrowLeft => "LeftArrow",
         Key::ArrowRight => "RightArrow",
         Key::ArrowUp => "UpArrow",
         Key::ArrowDown => "DownArrow",
+        // WebKit names the others as we do.
+        _ => return Some(format!("{key:?}")),
     };
     Some(name.into())
 }

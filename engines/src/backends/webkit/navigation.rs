@@ -51,10 +51,7 @@ impl WebKitPage {
             let last_id = || page.tracker.read(|navigations| navigations.last_id());
             let before = last_id();
             let moved_on = || last_id() != before || scheduled().is_none();
-            if page
-                .starts_navigation(moved_on, Deadline::after(timeouts::scheduled_navigation()))
-                .await
-                .is_ok_and(|starts| !starts)
+            if let Ok(false) = page.starts_navigation(moved_on, Deadline::after(timeouts::scheduled_navigation())).await
             {
                 scheduled().inspect(|navigation| page.tracker.report(Report::Stopped(navigation.id, None)));
             }

@@ -1,12 +1,10 @@
 //! Requests: their events, their bodies, and interception.
 
-use std::collections::HashMap;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 
 use super::{
-    page_state::{Requests, Running},
+    page_state::Running,
     protocol::{
         Body, Intercepted, LoadingEnded, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache,
     },
@@ -16,22 +14,13 @@ use crate::{
     Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
     Result,
     api::network::after,
-    core::{RequestBodies, lock},
+    core::lock,
     transport::{Ignored, Reply},
 };
 
-/// The inspector shows a request's body only once, so the latest are kept, up to this many bytes.
-const KEPT_BODY_BYTES: usize = 16 << 20;
 /// Ends the id of a hop that was redirected to.
 const HOP: char = '+';
 const BOM: &[u8] = "\u{feff}".as_bytes();
-
-impl Default for Requests {
-    fn default() -> Self {
-        let bodies = RequestBodies::new(KEPT_BODY_BYTES);
-        Self { running: HashMap::new(), bodies, interceptor: None }
-    }
-}
 
 impl WebKitPage {
     pub fn on_request(&self, sent: RequestSent) {
@@ -47,7 +36,9 @@ impl WebKitPage {
         if let Some(Running { id: earlier, .. }) = earlier {
             id = RequestId(format!("{}{HOP}", earlier.0));
             lock(&self.requests).bodies.note_redirected(earlier.clone());
-            self.emit_all(redirect_response.as_ref().map(|it| PageEvent::Response(earlier.clone(), response(it))));
+            redirect_response
+                .as_ref()
+                .inspect(|it| self.tracker.emit(PageEvent::Response(earlier.clone(), response(it))));
             self.tracker.emit(PageEvent::RequestEnded { id: earlier, failure: None });
         }
         redirect_response.inspect(|response| self.note_cookies_set(response, self.is_top_level(&frame, kind)));
@@ -81,14 +72,14 @@ impl WebKitPage {
         let first =
             |running: &mut Running| (!std::mem::replace(&mut running.answered, true)).then(|| running.id.clone());
         let id = lock(&self.requests).running.get_mut(&request_id).and_then(first);
-        self.emit_all(id.map(|id| PageEvent::Response(id, response(&info))));
+        id.into_iter().for_each(|id| self.tracker.emit(PageEvent::Response(id, response(&info))));
     }
 
     pub fn on_request_ended(&self, ended: &LoadingEnded) {
         let running = lock(&self.requests).running.remove(&ended.request_id);
-        self.emit_all(
-            running.map(|Running { id, .. }| PageEvent::RequestEnded { id, failure: ended.error_text.clone() }),
-        );
+        if let Some(Running { id, .. }) = running {
+            self.tracker.emit(PageEvent::RequestEnded { id, failure: ended.error_text.clone() });
+        }
         self.keep_answer(&ended.request_id, ended.error_text.is_none());
         self.on_document_ended(ended);
     }
@@ -99,12 +90,8 @@ impl WebKitPage {
         let (id, frame, kind) = (request_id.clone(), frame_id.clone(), Some(resource.kind.clone()));
         self.on_request(RequestSent { request_id: id, frame_id: frame, request, redirect_response: None, kind });
         if let Some(response) = resource.response {
-            self.on_response(ResponseReceived {
-                request_id: request_id.clone(),
-                frame_id,
-                response,
-                kind: resource.kind,
-            });
+            let (request_id, kind) = (request_id.clone(), resource.kind);
+            self.on_response(ResponseReceived { request_id, frame_id, response, kind });
         }
         self.on_request_ended(&LoadingEnded { request_id, error_text: None, canceled: false });
     }
@@ -126,11 +113,6 @@ impl WebKitPage {
         Ok(Bodies { request, response: response.filter(|body| !body.is_empty()) })
     }
 
-    pub async fn set_interceptor(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-        lock(&self.requests).interceptor = interceptor;
-        self.follow_interceptor(deadline).await
-    }
-
     /// Its own, or else its browser's.
     pub fn interceptor(&self) -> Option<Interceptor> {
         lock(&self.requests).interceptor.clone().or_else(|| lock(&self.browser.interceptor).clone())
@@ -149,7 +131,7 @@ impl WebKitPage {
             let method = if is_wanted { "Network.addInterception" } else { "Network.removeInterception" };
             self.inspector.post(method, json!({"url": pattern, "isRegex": true, "stage": "request"}));
         }
-        let is_needed = enabled || filters_files || lock(&self.forms).is_watching();
+        let is_needed = enabled || filters_files || !lock(&self.forms).addresses.is_empty();
         self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": is_needed}));
         // What comes from the memory cache is not intercepted.
         self.inspector.send("Network.setResourceCachingDisabled", json!({"disabled": enabled}))

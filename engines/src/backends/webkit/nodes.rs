@@ -42,12 +42,6 @@ impl Nodes {
 }
 
 impl WebKitPage {
-    pub async fn frame_within(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
-        let document = self.document(owner.frame, deadline).await?;
-        let element = document.call(owner, deadline).await?;
-        Ok(self.enter_frames(owner.frame, &document, vec![element], deadline).await?.pop())
-    }
-
     /// Finds the contexts of all frames directly within `parent`.
     pub async fn enter_child_frames(&self, parent: &FrameId, deadline: Deadline) -> Result<()> {
         let document = self.document(parent, deadline).await?;
@@ -55,7 +49,7 @@ impl WebKitPage {
         self.enter_frames(parent, &document, owners, deadline).await.map(drop)
     }
 
-    async fn enter_frames(
+    pub async fn enter_frames(
         &self,
         parent: &FrameId,
         document: &Document,

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
     Result, Screencast, Size,
-    core::{PageTracker, lock, screencast, tracker_methods},
+    core::{PageTracker, lock, screencast, tracker_methods, upload::existing_files},
     timeouts,
     transport::Ignored,
 };
@@ -35,7 +35,7 @@ impl WebKitPage {
         let id = format!("page{}", LAST_ID.fetch_add(1, Ordering::Relaxed) + 1);
         let sink = if role == Role::Helper { Arc::new(drop) } else { browser.sink.clone() };
         let inner_target = Arc::<OnceLock<String>>::default();
-        let (outbox, inner) = (browser.outbox(), inner_target.clone());
+        let (outbox, inner) = (browser.outbox.clone(), inner_target.clone());
         let inspector = browser.root.routed(move |command| {
             // No call has the id 0, so the answer to the wrapping goes nowhere.
             let params = json!({"targetId": inner.get(), "message": command});
@@ -182,12 +182,8 @@ impl WebKitPage {
         self.inspector.run("Runtime.releaseObjectGroup", json!({"objectGroup": "none"}), deadline).await
     }
 
-    pub fn emit_all(&self, events: impl IntoIterator<Item = PageEvent>) {
-        events.into_iter().for_each(|event| self.tracker.emit(event));
-    }
-
     pub fn closed(&self) {
-        self.browser.forget(self.address.target);
+        lock(&self.browser.windows).pages.remove(&self.address.target);
         self.tracker.emit(PageEvent::Closed);
         self.end(Error::PageClosed);
     }
@@ -237,11 +233,17 @@ impl Page for WebKitPage {
     }
 
     async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
-        self.call_for_text(call, deadline).await
+        let result = self.document(call.frame, deadline).await?.call(call, deadline).await?;
+        match result.value {
+            Some(Value::String(text)) => Ok(text),
+            _ => Err(Error::Script(format!("TypeError: the function returned {}, not a string", result.kind))),
+        }
     }
 
     async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
-        self.frame_within(owner, deadline).await
+        let document = self.document(owner.frame, deadline).await?;
+        let element = document.call(owner, deadline).await?;
+        Ok(self.enter_frames(owner.frame, &document, vec![element], deadline).await?.pop())
     }
 
     async fn reveal_closed_roots(&self, hosts: Call<'_>, receiver: &str, deadline: Deadline) -> Result<()> {
@@ -261,7 +263,10 @@ impl Page for WebKitPage {
     }
 
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        self.answer_next_chooser(paths, deadline).await
+        self.handle(deadline).await?;
+        lock(&self.chooser).answer = existing_files(paths)?;
+        self.offer_answer();
+        Ok(())
     }
 
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
@@ -290,7 +295,8 @@ impl Page for WebKitPage {
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-        self.set_interceptor(interceptor, deadline).await
+        lock(&self.requests).interceptor = interceptor;
+        self.follow_interceptor(deadline).await
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {

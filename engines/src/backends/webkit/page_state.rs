@@ -13,6 +13,9 @@ use crate::{
     transport::Channel,
 };
 
+/// The inspector shows a request's body only once, so the latest are kept, up to this many bytes.
+const KEPT_BODY_BYTES: usize = 16 << 20;
+
 /// What it takes to interpret the inspector's events, which don't tell an error page from a site's.
 #[derive(Default)]
 pub struct NavigationHints {
@@ -61,10 +64,11 @@ pub struct Entry {
     pub anchor: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Requests {
     /// By the inspector's id, which all hops of a redirect share.
     pub running: HashMap<String, Running>,
-    pub bodies: RequestBodies,
+    pub bodies: RequestBodies<KEPT_BODY_BYTES>,
     pub interceptor: Option<Interceptor>,
 }
 

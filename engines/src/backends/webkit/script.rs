@@ -8,7 +8,7 @@ use super::{
     state::WebKitPage,
 };
 use crate::{
-    Call, Deadline, Error, FrameId, InitScript, Result, World,
+    Call, Deadline, Error, FrameId, InitScript, Page, Result, World,
     core::{RemoteObject, lock},
     transport::Channel,
 };
@@ -168,18 +168,10 @@ impl WebKitPage {
         }
     }
 
-    pub async fn call_for_text(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
-        let result = self.document(call.frame, deadline).await?.call(call, deadline).await?;
-        match result.value {
-            Some(Value::String(text)) => Ok(text),
-            _ => Err(Error::Script(format!("TypeError: the function returned {}, not a string", result.kind))),
-        }
-    }
-
     /// Calls one of the builtins that the hooks kept.
     pub async fn call_hook(&self, frame: &FrameId, name: &str, argument: &str, deadline: Deadline) -> Result<String> {
         let function = &format!("async argument => '' + await document.{KEY}.{name}(argument)");
-        self.call_for_text(Call { frame, world: World::Page, function, argument }, deadline).await
+        self.call(Call { frame, world: World::Page, function, argument }, deadline).await
     }
 }
 

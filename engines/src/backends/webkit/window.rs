@@ -68,10 +68,8 @@ impl WebKitPage {
                     let window =
                         self.automation.get::<Window>("Automation.getBrowsingContext", params, "context", deadline);
                     let outer = window.await.map_err(closed_if_windowless)?.window_size;
-                    Extent {
-                        width: (outer.width - inner.width).max(0.0),
-                        height: (outer.height - inner.height).max(0.0),
-                    }
+                    let (width, height) = (outer.width - inner.width, outer.height - inner.height);
+                    Extent { width: width.max(0.0), height: height.max(0.0) }
                 }
             };
             let outer = json!({"width": wanted.width + border.width, "height": wanted.height + border.height});

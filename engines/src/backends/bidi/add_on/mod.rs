@@ -16,11 +16,6 @@ pub const FILES: [(&str, &str); 2] = [
     ("content.js", include_str!("text_input/content.js")),
 ];
 
-/// Installs it in a browser that can't read our disk.
-pub async fn send(channel: &Channel, deadline: Deadline) -> Result<()> {
-    install(channel, FILES, deadline).await
-}
-
 /// This one is installed only when needed, since its background page takes a process.
 pub async fn cancel_download(channel: &Channel, path: &Path, deadline: Deadline) -> Result<()> {
     let script =
@@ -29,7 +24,8 @@ pub async fn cancel_download(channel: &Channel, path: &Path, deadline: Deadline)
     install(channel, files, deadline).await
 }
 
-async fn install(channel: &Channel, files: [(&str, &str); 2], deadline: Deadline) -> Result<()> {
+/// Works in a browser that can't read our disk too.
+pub async fn install(channel: &Channel, files: [(&str, &str); 2], deadline: Deadline) -> Result<()> {
     let archive = pack(files).map_err(|error| Error::Io(format!("cannot pack the add-on: {error}")))?;
     let params = json!({ "extensionData": { "type": "base64", "value": BASE64_STANDARD.encode(archive) } });
     channel.run("webExtension.install", params, deadline).await

@@ -59,10 +59,8 @@ impl Browser {
             matchMedia('(prefers-color-scheme: dark)').matches]";
         let question = json!({ "script": script, "args": [] });
         let found = loop {
-            match self
-                .send(Method::POST, "execute/sync", question.clone(), deadline.at_most(timeouts::script_resend()))
-                .await
-            {
+            let attempt = deadline.at_most(timeouts::script_resend());
+            match self.send(Method::POST, "execute/sync", question.clone(), attempt).await {
                 Err(Error::Timeout { .. }) if !deadline.has_passed() => {}
                 found => break found?,
             }
@@ -184,11 +182,8 @@ impl Browser {
             let is_busy =
                 lock(&self.last_used_page).as_ref().is_some_and(|(_, at)| at.elapsed() < timeouts::classic_busy())
                     || self.pages().iter().any(|page| page.is_changing());
-            let _ = tokio::time::timeout(
-                if is_busy { timeouts::classic_busy_poll() } else { timeouts::classic_idle_poll() },
-                self.wake_poller.notified(),
-            )
-            .await;
+            let pause = if is_busy { timeouts::classic_busy_poll() } else { timeouts::classic_idle_poll() };
+            let _ = tokio::time::timeout(pause, self.wake_poller.notified()).await;
             let round = Deadline::after(timeouts::classic_poll_round());
             let listed = match self.lock_cursor(round).await {
                 Ok(mut cursor) => self.list_windows(&mut cursor, round).await,
@@ -197,10 +192,8 @@ impl Browser {
             let is_silent = lock(&self.last_answer).elapsed() > timeouts::endpoint_silence();
             // Once more, in case it was this process that stood still.
             if listed.is_err() && is_silent && self.is_silent().await {
-                self.lose(format!(
-                    "its WebDriver endpoint has not answered for {} s",
-                    timeouts::endpoint_silence().as_secs()
-                ));
+                let seconds = timeouts::endpoint_silence().as_secs();
+                self.lose(format!("its WebDriver endpoint has not answered for {seconds} s"));
             }
             self.poll_downloads();
             // Entering a window takes the focus from the one in use, so the others are left alone once they have loaded.
@@ -214,10 +207,8 @@ impl Browser {
     }
 
     async fn is_silent(&self) -> bool {
-        let answer = self
-            .send(Method::GET, "window/handles", Value::Null, Deadline::after(timeouts::classic_window_command()))
-            .await;
-        matches!(answer, Err(Error::Timeout { .. }))
+        let deadline = Deadline::after(timeouts::classic_window_command());
+        matches!(self.send(Method::GET, "window/handles", Value::Null, deadline).await, Err(Error::Timeout { .. }))
     }
 
     fn lose(&self, cause: String) -> Error {
@@ -253,7 +244,6 @@ impl Browser {
 }
 
 fn fit_popup(popup: Arc<ClassicPage>) {
-    tokio::spawn(async move {
-        popup.resize(popup.browser.options.viewport, Deadline::after(timeouts::classic_window_command())).await
-    });
+    let deadline = Deadline::after(timeouts::classic_window_command());
+    tokio::spawn(async move { popup.resize(popup.browser.options.viewport, deadline).await });
 }

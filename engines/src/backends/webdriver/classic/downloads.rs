@@ -13,9 +13,7 @@ static COUNT: AtomicU64 = AtomicU64::new(1);
 
 impl Browser {
     pub fn poll_downloads(&self) {
-        for change in
-            self.download_folder.as_ref().map(|download_folder| lock(download_folder).scan()).unwrap_or_default()
-        {
+        for change in self.download_folder.as_ref().map(|folder| lock(folder).scan()).unwrap_or_default() {
             match change {
                 Change::Began { id, name } => {
                     let source = self.pages().into_iter().find_map(|page| Some((page.navigation()?, page)));

@@ -76,12 +76,8 @@ impl ClassicPage {
     pub async fn command(&self, method: Method, path: &str, body: Value, deadline: Deadline) -> Result<Value> {
         self.browser.note_use(self.id());
         loop {
-            match self
-                .lock_frame(&self.tracker.main_frame, deadline)
-                .await?
-                .send(method.clone(), path, body.clone())
-                .await
-            {
+            let mut guard = self.lock_frame(&self.tracker.main_frame, deadline).await?;
+            match guard.send(method.clone(), path, body.clone()).await {
                 Err(error) if is_blocked(&error) => {}
                 answer => return answer,
             }

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Page, PageEvent, Request, RequestId, ResourceKind, Result,
+    api::error::unless_document_gone,
     core::{Document, Navigation, NavigationWatch, Report, Stage, lock},
     timeouts,
 };
@@ -144,18 +145,15 @@ impl ClassicPage {
         if moving_to.is_some() {
             timing.last_moved = Instant::now();
         }
-        let limit = if self.browser.download_folder.is_some() {
-            timeouts::download_notice()
-        } else {
-            timeouts::navigation_stall()
+        let (limit, download) = match self.browser.download_folder {
+            Some(_) => (timeouts::download_notice(), ""),
+            None => (timeouts::navigation_stall(), "a download, which stays on its machine, "),
         };
         let has_ended = is_visible && moving_to.is_none() && timing.last_moved.elapsed() > limit;
         let is_given_up = !is_visible && !timing.is_ours && timing.began.elapsed() > timeouts::unseen_navigation_end();
         drop(polling);
         moving_to.filter(|_| moving_to != url.as_deref()).inspect(|&url| self.report_request(url.into()));
         if has_ended {
-            let download =
-                if self.browser.download_folder.is_some() { "" } else { "a download, which stays on its machine, " };
             let detail = format!("classic WebDriver doesn't say why: {download}an untrusted certificate or no content");
             let error = Error::Navigation { cause: NavigationFailure::Aborted, detail };
             self.tracker.report(Report::Stopped(id, Some(error)));
@@ -164,7 +162,7 @@ impl ClassicPage {
         }
     }
 
-    /// Polls the main frame, or at its dialog.
+    /// Polls the main frame, or its dialog.
     pub async fn poll_page(&self, deadline: Deadline) {
         // More polls would only pile up in the driver, and keep other pages waiting.
         if lock(&self.polling).stuck_at.is_some_and(|at| at.elapsed() < timeouts::unseen_navigation_end()) {
@@ -214,10 +212,7 @@ impl ClassicPage {
         self.prepare_to_leave(deadline).await?;
         let watch = self.tracker.watch_navigation();
         // WebKit's own command skips the entries that scripts have added.
-        match self.call_on_top("delta => history.go(+delta)", &delta.to_string(), deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => {}
-            Err(error) => return Err(error),
-        }
+        unless_document_gone(self.call_on_top("delta => history.go(+delta)", &delta.to_string(), deadline).await)?;
         let has_not_moved = async {
             tokio::time::sleep(timeouts::navigation_stall()).await;
             self.poll_page(deadline).await;

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
     Result, Screencast, Size, World,
+    api::error::unless_document_gone,
     core::{PageTracker, Report, lock, screencast, tracker_methods, upload},
     timeouts,
 };
@@ -86,10 +87,8 @@ impl Page for ClassicPage {
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {
-        match self.call_on_top("() => window.stop()", "", deadline).await {
-            Ok(_) | Err(Error::DocumentGone) => self.tracker.stop_navigation(&self.tracker.main_frame, None),
-            Err(error) => return Err(error),
-        }
+        unless_document_gone(self.call_on_top("() => window.stop()", "", deadline).await)?;
+        self.tracker.stop_navigation(&self.tracker.main_frame, None);
         Ok(())
     }
 
