@@ -98,12 +98,19 @@ impl CdpPage {
             }
         }
         let read = |log: &[Output], main: &FrameId| {
-            let is_move =
-                |it: &Output| matches!(it, Output::Event(PageEvent::UrlChanged { frame, .. }) if frame == main);
-            match loader.as_str() {
-                "" => log.iter().any(is_move).then_some(Ok(Navigated::SameDocument)),
-                loader => Some(outcome::ending_of(log, loader)?.outcome(ABORTED)),
+            if outcome::has_started(log, loader) {
+                return Some(outcome::ending_of(log, loader)?.outcome(ABORTED));
             }
+            log.iter().find_map(|output| match (output, loader.is_empty()) {
+                (Output::Event(PageEvent::UrlChanged { frame, .. }), true) if frame == main => {
+                    Some(Ok(Navigated::SameDocument))
+                }
+                // An older Chromium announces no start for a document that needs no request.
+                (Output::Event(PageEvent::Committed { frame, .. }), false) if frame == main => {
+                    Some(Ok(Navigated::NewDocument))
+                }
+                _ => None,
+            })
         };
         watch.until(read, deadline).await
     }

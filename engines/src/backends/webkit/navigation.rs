@@ -201,6 +201,8 @@ impl WebKitPage {
         if self.role == Role::Popup && is_main && !lock(&self.forms).has_seen_request {
             self.watch_address(&url);
         }
+        // Its start may have gone unseen.
+        self.tracker.report(Report::Scheduled(frame.clone()));
         self.tracker.report(Report::Committed(Document { frame, key: None, url }));
     }
 

@@ -78,6 +78,7 @@ pub enum Report {
     /// The navigation brings no document: it failed, or (`None`) was stopped or had no content.
     Stopped(NavigationId, Option<Error>),
     BecameDownload(NavigationId),
+    /// It need not have had a start: Chromium commits a new frame's blank document, which is no navigation.
     Committed(Document),
     /// A document that was there before us. It keeps the frames that are known in it.
     Found(Document),
@@ -185,15 +186,11 @@ impl Navigations {
             Report::Stopped(id, error) => self.stop(id, error.map_or(Ending::Aborted, Ending::Failed)),
             Report::BecameDownload(id) => self.stop(id, Ending::Download),
             Report::Committed(document) => {
-                let navigation = self.named(&document.frame, &document.key).unwrap_or_else(|| {
-                    let Document { frame, key, .. } = document.clone();
-                    self.announce(Navigation { frame, key, ..Navigation::default() })
-                });
                 self.detach_children(&document.frame);
-                self.commit(document, Some(navigation));
+                self.commit(document);
             }
             Report::Found(document) if self.shows(&document.frame, &document.key) => {}
-            Report::Found(document) => self.commit(document.clone(), self.named(&document.frame, &document.key)),
+            Report::Found(document) => self.commit(document),
             Report::ErrorPage(frame, url) => {
                 self.detach_children(&frame);
                 url.inspect(|url| self.set_url(&frame, url));
@@ -230,19 +227,14 @@ impl Navigations {
         }
     }
 
-    fn supersede(&mut self, new: Navigation) {
+    fn supersede(&mut self, mut new: Navigation) {
         self.abort(|other| other.frame == new.frame && other.is_superseded);
         self.pending.iter_mut().filter(|other| other.frame == new.frame).for_each(|other| other.is_superseded = true);
-        let new = self.announce(new);
-        self.pending.push(new);
-    }
-
-    fn announce(&mut self, mut navigation: Navigation) -> Navigation {
         self.last_id.0 += 1;
-        navigation.id = self.last_id;
-        self.emit(PageEvent::NavigationStarted { frame: navigation.frame.clone() });
-        self.outputs.push(Output::Started(navigation.clone()));
-        navigation
+        new.id = self.last_id;
+        self.emit(PageEvent::NavigationStarted { frame: new.frame.clone() });
+        self.outputs.push(Output::Started(new.clone()));
+        self.pending.push(new);
     }
 
     /// Ends navigations with no event.
@@ -273,7 +265,8 @@ impl Navigations {
         }
     }
 
-    fn commit(&mut self, Document { frame, key, url }: Document, navigation: Option<Navigation>) {
+    fn commit(&mut self, Document { frame, key, url }: Document) {
+        let navigation = self.named(&frame, &key);
         let (id, request) = navigation.clone().map(|it| (it.id, it.request)).unzip();
         self.abort(|other| other.frame == frame && other.is_superseded && Some(other.id) != id);
         self.shown.insert(frame.clone(), Shown::Document { key, request: request.flatten(), stage: Stage::Committed });

@@ -43,7 +43,7 @@ fn known_races_give_these_outputs() {
     let child = Attached(frame("child"), frame("main"));
     for (reports, expected) in [
         (vec![a.clone(), a.clone(), commit("main", "a"), a.clone(), loaded("b")], "Started +1 Committed 1=Committed"),
-        (vec![commit("main", "a"), loaded("a")], "Started +1 Committed 1=Committed DomContentLoaded Loaded"),
+        (vec![commit("main", "a"), loaded("a")], "Committed DomContentLoaded Loaded"),
         (vec![a.clone(), b.clone(), commit("main", "a")], "Started +1 Started +2 Committed Started 1=Committed"),
         (
             vec![a.clone(), b.clone(), BecameDownload(two), Stopped(one, None)],
@@ -72,7 +72,8 @@ fn a_caller_gets_the_outcome_of_the_navigation_that_started_after_it_asked() {
     log.extend(machine.apply(commit("main", "next")));
     assert!(matches!(outcome::of_next(&log, &main), Some(Ok(Navigated::NewDocument))));
     assert!(matches!(outcome::ending_of(&log, "ours"), Some(Ending::Aborted)));
-    let inner_step = machine.apply(commit("child", "back"));
+    assert!(outcome::of_step(&machine.apply(commit("child", "blank")), &main).is_none());
+    let inner_step = [start("child", "back"), commit("child", "back")].map(|report| machine.apply(report)).concat();
     assert!(matches!(outcome::of_step(&inner_step, &main), Some(Ok(Navigated::SameDocument))));
 }
 

@@ -83,8 +83,13 @@ impl ClassicPage {
         let document = Document { frame: frame.clone(), key: None, url: url.clone() };
         match same {
             None if has_failed => self.report_error_page(frame, state),
-            None if is_first && !is_main && url != "about:blank" => self.tracker.report(Report::Found(document)),
-            None if !is_first || url != "about:blank" => self.tracker.report(Report::Committed(document)),
+            None if !is_first || url != "about:blank" => {
+                if is_main {
+                    // Its start may have fallen between two polls.
+                    self.tracker.report(Report::Scheduled(frame.clone()));
+                }
+                self.tracker.report(Report::Committed(document));
+            }
             _ if same.is_some_and(|same| same.url != url) || counts.traversals > old.traversals => {
                 self.tracker.report(Report::UrlChanged(frame.clone(), url));
             }
