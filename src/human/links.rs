@@ -8,22 +8,17 @@ use std::{
 };
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use hyper::StatusCode;
+use hyper::{StatusCode, header};
 use tokio::{sync::OnceCell, time::Instant};
 use tokio_util::sync::CancellationToken;
-use warp::reply::Response;
+use warp::{Reply, reply::Response};
 
-use super::{
-    HandOff, LinkRequest, Vault, handoff,
-    listener::Listener,
-    request::{HttpError, Kind},
-    vault,
-};
+use super::{HandOff, LinkRequest, Vault, handoff, listener::Listener, request::gone, vault};
 use crate::{
     Error, Result,
     session::{ContextHandle, Privacy, Sessions},
     timeouts,
-    web::random_hex,
+    web::{Body, HttpError, Request, random_hex},
 };
 
 /// A viewer sends one request for each picture, and one for each burst of input.
@@ -64,7 +59,7 @@ impl HumanLinks {
             return Ok((tenant.address)());
         }
         let links = Arc::downgrade(self);
-        let answer = move |request| links.upgrade().map(|links| async move { links.answer(request).await });
+        let answer = move |request, body| answer_on_loopback(links.upgrade(), request, body);
         let listener =
             self.listener.get_or_try_init(|| Listener::start(answer, &sessions.config().egress.policy)).await;
         Ok(listener.map_err(|error| Error::failed(format!("Cannot listen on loopback: {error}.")))?.url())
@@ -132,24 +127,43 @@ impl HumanLinks {
     }
 
     fn link_of(&self, request: &LinkRequest) -> Option<Arc<Link>> {
-        let is_for_it = |link: &&Arc<Link>| matches!(link.to, Destination::View(_)) == (request.kind == Kind::View);
-        self.links.lock().unwrap().get(&request.code).filter(is_for_it).filter(|link| link.is_live()).cloned()
+        let is_for_it = |link: &&Arc<Link>| matches!(link.to, Destination::View(_)) == request.is_view;
+        self.links.lock().unwrap().get(request.code).filter(is_for_it).filter(|link| link.is_live()).cloned()
     }
 
     pub fn expects(&self, request: &LinkRequest) -> bool {
         self.link_of(request).is_some()
     }
 
-    pub async fn answer(&self, mut request: LinkRequest) -> Response {
+    pub async fn answer(&self, request: LinkRequest<'_>, body: Body) -> Response {
         let answer = match self.link_of(&request).as_deref() {
-            None => Err(HttpError::gone()),
+            None => Err(gone()),
             Some(link) if link.rate.check().is_err() => Err(HttpError::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 format!("A link takes at most {REQUESTS_A_SECOND} requests a second"),
             )),
-            Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &mut request).await,
-            Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &mut request).await,
+            Some(Link { to: Destination::View(hand_off), .. }) => handoff::answer(hand_off, &request, body).await,
+            Some(Link { to: Destination::Secrets { vault, .. }, .. }) => vault::answer(vault, &request, body).await,
         };
-        answer.unwrap_or_else(|error| error.into_response(&request))
+        answer.unwrap_or_else(|error| {
+            if error.status != StatusCode::GONE || !request.part.is_empty() {
+                return error.into_json();
+            }
+            let page = request.http.page();
+            let title = page.say("This link has ended", "만료된 링크입니다");
+            let text = page.say("Ask your agent for a new one.", "에이전트에게 새 링크를 요청하세요.");
+            page.notice(error.status, title, text)
+        })
+    }
+}
+
+/// `links` is `None` once the server is stopping.
+async fn answer_on_loopback(links: Option<Arc<HumanLinks>>, request: Request, body: Body) -> Response {
+    // Any port will do, for a tunnel from another machine.
+    let host = request.header(header::HOST).and_then(|host| format!("http://{host}").parse().ok());
+    match (LinkRequest::of(&request), links.filter(|_| host.is_some_and(|url| engines::is_loopback(&url)))) {
+        (None, _) => StatusCode::NOT_FOUND.into_response(),
+        (_, None) => StatusCode::FORBIDDEN.into_response(),
+        (Some(request), Some(links)) => links.answer(request, body).await,
     }
 }

@@ -9,6 +9,6 @@ mod vault;
 pub use self::{
     handoff::{HandOff, Outcome},
     links::HumanLinks,
-    request::{LinkRequest, link_requests},
+    request::LinkRequest,
     vault::{Vault, stored_key},
 };

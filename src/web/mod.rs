@@ -1,10 +1,18 @@
-//! What the pages for people share: `layout.html`, a stylesheet, two languages and strict headers.
+//! What our HTTP routes share: requests, errors, and for pages `layout.html`, two languages and strict headers.
 //!
 //! A page is an askama template that extends the layout and has a field `page: &Page`.
+
+mod request;
+mod response;
 
 use askama::Template;
 use hyper::header::{self, HeaderName};
 use warp::{Reply, reply::Response};
+
+pub use self::{
+    request::{Body, Request, check_body_size, requests},
+    response::{HttpError, HttpResult, json_response},
+};
 
 /// One response's language and nonce.
 pub struct Page {

@@ -11,17 +11,14 @@ use governor::{DefaultKeyedRateLimiter, RateLimiter};
 use hyper::{StatusCode, header};
 use url::Url;
 
-use super::{
-    limits::{REQUEST_RATE, too_fast},
-    request::Request,
-    response::HttpError,
-};
+use super::limits::{REQUEST_RATE, too_fast};
 use crate::{
     config::{
         remote::Settings,
         token::{AdminToken, Token, UserName},
     },
     timeouts,
+    web::{HttpError, Request},
 };
 
 /// Only distinct tokens count, so that a client that repeats an old one locks nobody out.
@@ -90,8 +87,7 @@ impl AccessControl {
     /// Returns the address that the client used.
     pub fn check_host(&self, request: &Request) -> Result<Url, HttpError> {
         let addressed = request.addressed_to();
-        let addressed = addressed
-            .ok_or_else(|| HttpError::new(StatusCode::BAD_REQUEST, "The Host header is missing or malformed"))?;
+        let addressed = addressed.ok_or_else(|| HttpError::bad_request("The Host header is missing or malformed"))?;
         let public = self.settings.public_url.as_ref();
         if public.is_some_and(|public| public.host() != addressed.host() && !engines::is_loopback(&addressed)) {
             return Err(forbidden("The Host header is not that of --public-url"));

@@ -23,8 +23,7 @@ use warp::{Reply as _, reply::Response};
 use super::{
     access,
     limits::RequestSlot,
-    request::{Body, Endpoint, Request},
-    response::{HttpError, HttpResult},
+    request::Endpoint,
     server::Server,
     users::{McpSession, User},
 };
@@ -35,7 +34,7 @@ use crate::{
     },
     text::brief,
     tools::{Catalog, JsonBudget, Reply},
-    web::with_headers,
+    web::{Body, HttpError, HttpResult, Request, with_headers},
 };
 
 const SESSION_HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -75,7 +74,7 @@ async fn answer(server: Arc<Server>, request: Request, body: Body, endpoint: End
     let find_session = |user: &Arc<User>| request.header(SESSION_HEADER).map(|id| user.mcp_session(id)).transpose();
     if request.method == Method::DELETE {
         let user = user.ok_or_else(access::no_token)?;
-        let missing = || HttpError::new(StatusCode::BAD_REQUEST, "Give the Mcp-Session-Id of the session to end");
+        let missing = || HttpError::bad_request("Give the Mcp-Session-Id of the session to end");
         user.end_mcp_session(&*find_session(&user)?.ok_or_else(missing)?);
         return Ok(StatusCode::OK.into_response());
     }

@@ -14,12 +14,11 @@ use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 use url::Url;
 
-use super::response::{HttpError, HttpResult};
 use crate::{
     off_thread,
     session::{Folder, UserDir},
     timeouts,
-    web::{random_hex, with_headers},
+    web::{HttpError, HttpResult, random_hex, with_headers},
 };
 
 const CHUNK_BYTES: usize = 64 << 10;

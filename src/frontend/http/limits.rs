@@ -5,7 +5,7 @@ use std::{num::NonZeroU32, sync::Arc, time::Duration};
 use governor::Quota;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::response::HttpError;
+use crate::web::HttpError;
 
 const REQUESTS_A_SECOND: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const REQUEST_BURST: NonZeroU32 = NonZeroU32::new(200).unwrap();

@@ -9,7 +9,6 @@ mod limits;
 mod metrics;
 mod oauth;
 mod request;
-mod response;
 mod routes;
 mod server;
 mod tokens;

@@ -1,17 +1,19 @@
-//! What the routes read of a request.
+//! What the HTTP server reads of a request: its tokens, its sender and its body.
 
 use std::net::{IpAddr, Ipv6Addr};
 
-use futures_util::{StreamExt, stream::BoxStream};
 use hyper::{
-    HeaderMap, Method, StatusCode,
+    StatusCode,
     body::Bytes,
-    header::{self, AsHeaderName, HeaderName},
+    header::{self, HeaderName},
 };
 use url::Url;
 
-use super::{limits::RequestSlot, response::HttpError};
-use crate::{egress, timeouts, web::Page};
+use super::limits::RequestSlot;
+use crate::{
+    egress, timeouts,
+    web::{Body, HttpError, Request, check_body_size},
+};
 
 /// A client without a token may send only small bodies, which get a shorter time limit.
 const SMALL_BODY_BYTES: usize = 64 << 10;
@@ -32,29 +34,10 @@ impl Endpoint {
     }
 }
 
-pub struct Request {
-    pub method: Method,
-    pub path: String,
-    pub query: String,
-    pub headers: HeaderMap,
-    pub peer: IpAddr,
-}
-
-pub struct Body(pub BoxStream<'static, Result<Bytes, warp::Error>>);
-
 impl Request {
-    pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok().map(str::trim).filter(|value| !value.is_empty())
-    }
-
     pub fn accepts(&self, media_type: &str) -> bool {
         let values = self.headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok());
         values.flat_map(|value| value.split([',', ';'])).any(|part| part.trim().eq_ignore_ascii_case(media_type))
-    }
-
-    /// A page in the sender's language.
-    pub fn page(&self) -> Page {
-        Page::new(self.header(header::ACCEPT_LANGUAGE))
     }
 
     /// A gateway may use one of the two headers for itself, so either may hold ours.
@@ -93,35 +76,22 @@ impl Request {
 
     pub async fn read(
         &self,
-        Body(mut chunks): Body,
+        body: Body,
         max_bytes: usize,
         mut slot: Option<&mut RequestSlot>,
     ) -> Result<Bytes, HttpError> {
-        let too_large = || {
-            let (count, unit) = if max_bytes >= 1 << 20 { (max_bytes >> 20, "MB") } else { (max_bytes >> 10, "KB") };
-            HttpError::new(StatusCode::PAYLOAD_TOO_LARGE, format!("The body is over the limit of {count} {unit}"))
-        };
-        let mut reserve = |size| match &mut slot {
-            _ if size > max_bytes => Err(too_large()),
-            Some(slot) => slot.grow_to(size),
-            None => Ok(()),
+        let mut reserve = |size| {
+            check_body_size(size, max_bytes)?;
+            slot.as_mut().map_or(Ok(()), |slot| slot.grow_to(size))
         };
         reserve(self.header(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0))?;
-        let reading = async {
-            let mut bytes = Vec::new();
-            while let Some(chunk) = chunks.next().await {
-                let chunk = chunk.map_err(|_| HttpError::new(StatusCode::BAD_REQUEST, "The body is incomplete"))?;
-                bytes.extend_from_slice(&chunk);
-                reserve(bytes.len())?;
-            }
-            let start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-            Ok(Bytes::from(bytes).slice(start..))
-        };
         let limit =
             if max_bytes > SMALL_BODY_BYTES { timeouts::request_body() } else { timeouts::small_request_body() };
         let too_slow =
             |_| HttpError::new(StatusCode::REQUEST_TIMEOUT, format!("The body took over {} s", limit.as_secs()));
-        tokio::time::timeout(limit, reading).await.map_err(too_slow)?
+        let bytes = Bytes::from(tokio::time::timeout(limit, body.read(reserve)).await.map_err(too_slow)??);
+        let start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+        Ok(bytes.slice(start..))
     }
 }
 
@@ -140,7 +110,7 @@ mod tests {
     fn request(peer: &str, headers: &[(&'static str, &str)]) -> Request {
         let headers = headers.iter().map(|&(name, value)| (HeaderName::from_static(name), value.parse().unwrap()));
         Request {
-            method: Method::GET,
+            method: hyper::Method::GET,
             path: "/".into(),
             query: String::new(),
             headers: headers.collect(),

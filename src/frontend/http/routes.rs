@@ -2,52 +2,39 @@
 
 use std::{net::IpAddr, sync::Arc};
 
-use futures_util::{Stream, StreamExt, TryStreamExt};
 use hyper::{Method, StatusCode, header};
 use serde_json::json;
-use warp::{Buf, Filter, filters::BoxedFilter, path::FullPath, reply::Response};
+use warp::{Filter, filters::BoxedFilter, reply::Response};
 
 use super::{
-    admin, endpoint, file_links,
-    metrics::Metrics,
-    oauth,
-    request::{Body, Endpoint, Request},
-    response::{HttpError, HttpResult, json_response},
-    server::Server,
-    users::UsageCounts,
+    admin, endpoint, file_links, metrics::Metrics, oauth, request::Endpoint, server::Server, users::UsageCounts,
 };
 use crate::{
-    human::{self, LinkRequest},
-    web::{self, with_headers},
+    human::LinkRequest,
+    web::{self, Body, HttpError, HttpResult, Request, json_response, with_headers},
 };
 
 pub fn routes(server: Arc<Server>, peer: IpAddr) -> BoxedFilter<(Response,)> {
-    let query = warp::query::raw().or(warp::any().map(String::new)).unify();
-    let request = warp::method().and(warp::path::full()).and(query).and(warp::header::headers_cloned());
-    let request = request.map(move |method, path: FullPath, query, headers| Request {
-        method,
-        path: path.as_str().into(),
-        query,
-        headers,
-        peer,
-    });
-    let shared = server.clone();
-    let call = warp::any().map(move || shared.clone()).and(request);
-    let links = human::link_requests().and(call.clone()).then(follow_link);
-    let others = call.and(warp::body::stream().map(body_of)).then(dispatch);
-    let finish = move |answer: HttpResult| {
-        let response = answer.unwrap_or_else(HttpError::into_json);
-        server.metrics.count_response(response.status());
-        web::private(response)
+    let answer = move |request, body| {
+        let server = server.clone();
+        async move {
+            let response = dispatch(server.clone(), request, body).await.unwrap_or_else(HttpError::into_json);
+            server.metrics.count_response(response.status());
+            web::private(response)
+        }
     };
-    links.or(others).unify().map(finish).boxed()
-}
-
-fn body_of(chunks: impl Stream<Item = Result<impl Buf, warp::Error>> + Send + 'static) -> Body {
-    Body(chunks.map_ok(|mut chunk| chunk.copy_to_bytes(chunk.remaining())).boxed())
+    web::requests(peer).then(answer).boxed()
 }
 
 async fn dispatch(server: Arc<Server>, request: Request, body: Body) -> HttpResult {
+    if let Some(link) = LinkRequest::of(&request) {
+        server.access.check_host_and_origin(&request)?;
+        // A live link has its own rate limit, which is high enough for a viewer.
+        if !server.human_links.expects(&link) {
+            server.access.limit_anonymous(&request)?;
+        }
+        return Ok(server.human_links.answer(link, body).await);
+    }
     let path = request.path.strip_suffix('/').unwrap_or(&request.path);
     match path.split('/').skip(1).collect::<Vec<_>>()[..] {
         ["mcp"] => Ok(endpoint::serve(server, request, body, Endpoint::Full).await),
@@ -60,15 +47,6 @@ async fn dispatch(server: Arc<Server>, request: Request, body: Body) -> HttpResu
         _ if oauth::is_route(path) => oauth::serve(server.oauth.as_ref(), &request, body).await,
         _ => Err(HttpError::new(StatusCode::NOT_FOUND, "Nothing is here. The MCP endpoint is /mcp")),
     }
-}
-
-async fn follow_link(link_request: LinkRequest, server: Arc<Server>, request: Request) -> HttpResult {
-    server.access.check_host_and_origin(&request)?;
-    // A live link has its own rate limit, which is high enough for a viewer.
-    if !server.human_links.expects(&link_request) {
-        server.access.limit_anonymous(&request)?;
-    }
-    Ok(server.human_links.answer(link_request).await)
 }
 
 async fn download(server: &Server, request: &Request, code: &str) -> HttpResult {

@@ -6,8 +6,6 @@ use super::{
     access::{AccessControl, require_local},
     metrics::Metrics,
     oauth::{self, OAuthServer},
-    request::Request,
-    response::HttpError,
     tokens::Tokens,
     users::{User, Users},
 };
@@ -18,6 +16,7 @@ use crate::{
     },
     human::HumanLinks,
     tools::Catalog,
+    web::{HttpError, Request},
 };
 
 pub struct Server {

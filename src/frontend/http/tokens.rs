@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::MutexGuard;
 
-use super::response::HttpError;
 use crate::{
     FileError,
     config::{
@@ -23,7 +22,7 @@ use crate::{
     json_file::JsonFile,
     off_thread, private_file,
     storage_state::{EncryptionKey, Envelope},
-    web::random_hex,
+    web::{HttpError, random_hex},
 };
 
 const MAX_ISSUED: usize = 1000;

@@ -17,13 +17,12 @@ use tokio_util::sync::CancellationToken;
 use super::{
     file_links::FileLinks,
     limits::{self, RequestSlots},
-    response::HttpError,
 };
 use crate::{
     config::{Config, remote::Settings, token::UserName},
     off_thread,
     session::{Sessions, Tenant, UserDir},
-    web::random_hex,
+    web::{HttpError, random_hex},
 };
 
 pub struct Users {

@@ -14,8 +14,8 @@ use super::{
 };
 use crate::{
     Result, fail,
-    human::request::{HttpError, LinkRequest},
-    web::Page,
+    human::request::{LinkRequest, gone, nothing_here, read_json},
+    web::{Body, HttpError, HttpResult, Page},
 };
 
 const MOST_GESTURES: usize = 200;
@@ -39,24 +39,24 @@ struct Report {
     events: Vec<Gesture>,
 }
 
-pub async fn answer(hand_off: &Arc<HandOff>, request: &mut LinkRequest) -> Result<Response, HttpError> {
-    match (request.method.clone(), request.part.as_str()) {
+pub async fn answer(hand_off: &Arc<HandOff>, request: &LinkRequest<'_>, body: Body) -> HttpResult {
+    match (request.http.method.clone(), request.part) {
         // Chat apps fetch a link to preview it, so this alone hands nothing over.
-        (Method::GET | Method::HEAD, "") => Ok(viewer(hand_off, &request.page())),
+        (Method::GET | Method::HEAD, "") => Ok(viewer(hand_off, &request.http.page())),
         (Method::GET, "events") => {
             let events = warp::sse::reply(warp::sse::keep_alive().stream(hand_off.clone().events()));
             // nginx holds a response back unless told otherwise.
             Ok(warp::reply::with_header(events, "x-accel-buffering", "no").into_response())
         }
-        (Method::POST, "input") => take_input(hand_off, request.json().await?).await,
+        (Method::POST, "input") => take_input(hand_off, read_json(body).await?).await,
         (Method::POST, "done") => {
             hand_off.done.cancel();
             if hand_off.outcome().await != Outcome::Done {
-                return Err(HttpError::gone());
+                return Err(gone());
             }
             Ok(warp::reply::json(&json!({ "unsaved": *hand_off.unsaved.lock().unwrap() })).into_response())
         }
-        _ => Err(HttpError::nothing_here()),
+        _ => Err(nothing_here()),
     }
 }
 
@@ -79,19 +79,19 @@ fn viewer(hand_off: &HandOff, page: &Page) -> Response {
     })
 }
 
-async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Result<Response, HttpError> {
+async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> HttpResult {
     seen.inspect(|frame| hand_off.viewer.note_seen(*frame));
     if events.is_empty() {
         return Ok(warp::reply::json(&json!({})).into_response());
     }
     if !hand_off.connect().await {
-        return Err(HttpError::gone());
+        return Err(gone());
     }
     let presses = events.iter().any(|event| matches!(event, Gesture::Down(_)));
     let mut input = hand_off.input.lock().await;
     tokio::select! {
         biased;
-        _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(HttpError::gone()),
+        _ = hand_off.phase_when(|phase| phase != Phase::Live) => return Err(gone()),
         result = hand_off.perform(&mut input, events) => result.map_err(|error| HttpError::new(StatusCode::CONFLICT, error.message))?,
     }
     let withheld_form = std::mem::take(&mut input.withheld_form);

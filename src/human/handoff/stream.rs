@@ -114,7 +114,7 @@ impl HandOff {
         loop {
             self.viewer.room_for_frame().await;
             let Some(frame) = frames.next().await else { return };
-            let data = tokio::task::spawn_blocking(|| data_url(frame)).await.expect("encoding does not panic");
+            let data = crate::off_thread(|| data_url(frame)).await;
             let Ok(place) = sender.reserve().await else { return };
             let number = self.viewer.next_frame();
             place.send(Event::default().event("frame").id(number.to_string()).data(data));

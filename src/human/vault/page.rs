@@ -4,12 +4,12 @@ use askama::Template;
 use hyper::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use warp::{Reply, reply::Response};
+use warp::Reply;
 
 use super::{LONGEST_NAME, LONGEST_VALUE, Login, MOST_LOGINS, Refusal, Vault};
 use crate::{
-    human::request::{HttpError, LinkRequest},
-    web::Page,
+    human::request::{LinkRequest, nothing_here, read_json},
+    web::{Body, HttpError, HttpResult, Page},
 };
 
 #[derive(Template)]
@@ -28,19 +28,19 @@ struct Form {
     password: String,
 }
 
-pub async fn answer(vault: &Vault, request: &mut LinkRequest) -> Result<Response, HttpError> {
-    let page = &request.page();
-    let changed = match (request.method.clone(), request.part.as_str()) {
+pub async fn answer(vault: &Vault, request: &LinkRequest<'_>, body: Body) -> HttpResult {
+    let page = &request.http.page();
+    let changed = match (request.http.method.clone(), request.part) {
         (Method::GET | Method::HEAD, "") => {
             return Ok(page.respond(&Secrets { page, script: include_str!("secrets.js") }));
         }
         (Method::GET, "logins") => Ok(()),
         (Method::POST, "logins") => {
-            let Form { name, domain, username, password } = request.json().await?;
+            let Form { name, domain, username, password } = read_json(body).await?;
             async { vault.add(Login::new(&name, &domain, &username, &password)?).await }.await
         }
-        (Method::DELETE, "logins") => vault.delete(request.json::<Form>().await?.name).await,
-        _ => return Err(HttpError::nothing_here()),
+        (Method::DELETE, "logins") => vault.delete(read_json::<Form>(body).await?.name).await,
+        _ => return Err(nothing_here()),
     };
     changed.map_err(|refusal| explain(refusal, page))?;
     let logins = vault.logins().await.map_err(|error| explain(Refusal::Storage(error.message), page))?;
@@ -82,5 +82,5 @@ fn explain(refusal: Refusal, page: &Page) -> HttpError {
             format!("로그인은 {MOST_LOGINS}개까지 저장할 수 있습니다. 먼저 하나를 삭제하세요."),
         ),
     };
-    HttpError::bad(page.say(english, korean))
+    HttpError::bad_request(page.say(english, korean))
 }

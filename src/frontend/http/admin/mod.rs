@@ -8,12 +8,11 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    request::{Body, Request},
-    response::{HttpError, HttpResult, json_response},
-    server::Server,
+use super::server::Server;
+use crate::{
+    config::token::AdminToken,
+    web::{Body, HttpError, HttpResult, Page, Request, json_response},
 };
-use crate::{config::token::AdminToken, web::Page};
 
 const MAX_BODY_BYTES: usize = 4 << 10;
 
@@ -50,7 +49,7 @@ pub async fn tokens(server: Arc<Server>, request: &Request, body: Body) -> HttpR
 }
 
 async fn issue(server: Arc<Server>, body: &[u8]) -> HttpResult {
-    let wrong = |cause: String| HttpError::new(StatusCode::BAD_REQUEST, cause);
+    let wrong = |cause: String| HttpError::bad_request(cause);
     let wanted = if body.trim_ascii().is_empty() { Ok(IssueRequest::default()) } else { serde_json::from_slice(body) };
     let wanted = wanted.map_err(|error| wrong(format!(r#"Send JSON such as {{"user": "alice"}}: {error}"#)))?;
     let user =

@@ -21,11 +21,8 @@ use crate::{
         oauth_client::{ClientKind, Redirect},
         token::Token,
     },
-    frontend::http::{
-        request::{Body, Endpoint, Request},
-        response::{HttpError, json_response},
-    },
-    web::random_hex,
+    frontend::http::request::Endpoint,
+    web::{Body, HttpError, Request, json_response, random_hex},
 };
 
 const AUTH_METHODS: [&str; 3] = ["none", "client_secret_basic", "client_secret_post"];

@@ -4,7 +4,7 @@ use hyper::StatusCode;
 use warp::reply::Response;
 
 use super::message::OAuthError;
-use crate::{frontend::http::response::HttpError, web::Page};
+use crate::web::{HttpError, Page};
 
 pub struct ErrorPage {
     status: StatusCode,

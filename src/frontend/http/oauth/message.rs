@@ -7,10 +7,7 @@ use serde_json::json;
 use url::{Url, form_urlencoded};
 use warp::reply::Response;
 
-use crate::{
-    frontend::http::response::{HttpError, json_response},
-    web::with_headers,
-};
+use crate::web::{HttpError, json_response, with_headers};
 
 const MAX_PARAMS: usize = 50;
 const LONGEST_VALUE: usize = 4000;

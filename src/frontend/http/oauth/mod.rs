@@ -17,11 +17,7 @@ use hyper::{StatusCode, header};
 
 use self::message::OAuthError;
 pub use self::{server::OAuthServer, store::is_access_token};
-use super::{
-    request::{Body, Request},
-    response::{HttpError, HttpResult},
-};
-use crate::web::with_headers;
+use crate::web::{Body, HttpError, HttpResult, Request, with_headers};
 
 pub fn is_route(path: &str) -> bool {
     let path = path.trim_end_matches('/');

@@ -17,12 +17,8 @@ use super::{
 };
 use crate::{
     config::oauth_client::{Client, ClientKind, Redirect},
-    frontend::http::{
-        request::{Body, Request},
-        response::HttpError,
-    },
     off_thread,
-    web::{Page, random_hex},
+    web::{Body, HttpError, Page, Request, random_hex},
 };
 
 pub const PATHS: [&str; 3] = ["/authorize", "/oauth/kakao/callback", "/oauth/oidc/callback"];

@@ -8,9 +8,8 @@ use warp::reply::Response;
 use super::{account::Provider, message::OAuthError};
 use crate::{
     config::{oauth_client::Redirect, token::Token},
-    frontend::http::request::Request,
     timeouts,
-    web::{random_hex, with_headers},
+    web::{Request, random_hex, with_headers},
 };
 
 const MAX_PENDING: usize = 5000;

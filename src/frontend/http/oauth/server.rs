@@ -8,11 +8,8 @@ use super::{account::Provider, client_documents::ClientDocuments, fetch, pending
 use crate::{
     config::oauth::{Allowed, Settings},
     egress,
-    frontend::http::{
-        access::AccessControl,
-        request::{Endpoint, Request},
-        response::HttpError,
-    },
+    frontend::http::{access::AccessControl, request::Endpoint},
+    web::{HttpError, Request},
 };
 
 pub const SCOPE: &str = "browser";

@@ -17,9 +17,8 @@ use crate::{
         oauth_client::{Client, ClientKind, Redirect},
         token::{Token, UserName},
     },
-    frontend::http::response::HttpError,
     off_thread, private_file, timeouts,
-    web::random_hex,
+    web::{HttpError, random_hex},
 };
 
 const VERSION: i64 = 1;
