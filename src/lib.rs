@@ -28,9 +28,9 @@ pub(crate) use {
     hint::Hint,
 };
 
-/// Runs work that blocks on files, which would hold up every call.
+/// Runs work that blocks on files or the CPU, which would hold up every call.
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.expect("work on files does not panic")
+    tokio::task::spawn_blocking(work).await.expect("blocking work does not panic")
 }
 
 /// Settings for a property test that tries the same cases on every run.

@@ -10,7 +10,7 @@ use crate::{
 
 const FREE_TEXTS: [&str; 4] = ["text", "textGone", "value", "promptText"];
 /// A shorter password is too likely to be part of other words to be replaced in them.
-const SHORTEST_ECHO: usize = 6;
+const SHORTEST_SUBSTRING: usize = 6;
 
 /// The session's steps, and the value of each `${NAME}` that stands for a password in them.
 pub fn recorded_flow(session: &Session, name: &str) -> (Flow, Vec<(String, String)>) {
@@ -52,8 +52,9 @@ pub fn recorded_flow(session: &Session, name: &str) -> (Flow, Vec<(String, Strin
 fn portable_text(text: &str, passwords: &[(String, String)], base_url: Option<&str>) -> String {
     let is_path = |path: &&str| path.starts_with('/') && !path.starts_with("//") && !path.contains('*');
     let text = base_url.and_then(|base| text.strip_prefix(base)).filter(is_path).unwrap_or(text);
-    let echoed = passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_ECHO && text.contains(password));
-    match echoed.max_by_key(|(_, password)| password.len()) {
+    let contained =
+        passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_SUBSTRING && text.contains(password));
+    match contained.max_by_key(|(_, password)| password.len()) {
         Some((name, password)) => {
             let parts: Vec<_> = text.split(password).map(|part| portable_text(part, passwords, None)).collect();
             parts.join(&format!("${{{name}}}"))
@@ -61,7 +62,7 @@ fn portable_text(text: &str, passwords: &[(String, String)], base_url: Option<&s
         None => {
             // What is left are the spellings of URLs, JSON and HTML.
             let mut masks = Masks::default();
-            for (name, password) in passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_ECHO) {
+            for (name, password) in passwords.iter().filter(|(_, password)| password.len() >= SHORTEST_SUBSTRING) {
                 masks.add(name, password);
             }
             masks.apply(&escape(text))

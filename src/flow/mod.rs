@@ -18,7 +18,9 @@ pub use self::{
     format::{Flow, Masks, Problem, Step, escape, is_other_data},
     observation::{Observation, RequestLog},
     ops::tools,
-    outcome::{Comparison, Difference, Kind, Mark, Outcome, Run, Shot, Status, StepResult, listed, tally},
+    outcome::{
+        Comparison, Difference, DifferenceKind, Highlight, Outcome, Run, Screenshot, Status, StepResult, listed, tally,
+    },
     plan::{Plan, PlanContext, explain_problems},
     player::{Progress, Replay},
     steps::step_tools,

@@ -10,7 +10,7 @@ use crate::{
     text::fits_pattern,
 };
 
-/// Of each kind, a replay remembers this many that differ.
+/// A replay keeps this many distinct errors, and as many requests.
 const MOST_REMEMBERED: usize = 2000;
 
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ pub struct RequestLog {
     pub failed: BTreeMap<String, String>,
     /// Pending, cancelled, unreadable, or failed before the last comparison: no proof that the request works here.
     pub unfinished: BTreeSet<String>,
-    /// One since the last comparison found no room here.
+    /// A request since the last comparison was dropped for the limit.
     has_overflowed: bool,
 }
 
@@ -56,11 +56,11 @@ impl RequestLog {
         let key = format!("{method} {address}");
         let cause = match (response, failure) {
             (Some(Response { status: status @ 400.., .. }), _) => Some(format!("HTTP {status}")),
-            (Some(response), None) if is_readable(request, response) => {
+            (Some(response), None) if passes_cors(request, response) => {
                 self.unfinished.remove(&key);
                 return None;
             }
-            (_, failure) => failure.filter(|failure| !is_by_choice(failure)).map(String::from),
+            (_, failure) => failure.filter(|failure| !is_aborted_or_blocked(failure)).map(String::from),
         };
         if self.failed.len() + self.unfinished.len() < MOST_REMEMBERED {
             match &cause {
@@ -75,20 +75,20 @@ impl RequestLog {
 }
 
 /// The page gave the request up, or its own policy forbade it. Only some engines report those at all.
-fn is_by_choice(failure: &str) -> bool {
+fn is_aborted_or_blocked(failure: &str) -> bool {
     let failure = failure.to_lowercase();
     ["abort", "cancel", "interrupt", "blocked: ", "content security policy"].iter().any(|words| failure.contains(words))
 }
 
 /// An engine may report a response as fine though CORS keeps it from the page.
-fn is_readable(request: &Request, response: &Response) -> bool {
+fn passes_cors(request: &Request, response: &Response) -> bool {
     let header = |headers: &Headers, name: &str| {
         headers.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim().to_owned())
     };
     let own = Url::parse(&request.url).map(|url| url.origin().ascii_serialization()).ok();
-    let asker = header(&request.headers, "origin").filter(|origin| Some(origin) != own.as_ref());
+    let requester = header(&request.headers, "origin").filter(|origin| Some(origin) != own.as_ref());
     let allowed = header(&response.headers, "access-control-allow-origin");
-    asker.is_none() || allowed == asker || allowed.as_deref() == Some("*")
+    requester.is_none() || allowed == requester || allowed.as_deref() == Some("*")
 }
 
 impl Observation {

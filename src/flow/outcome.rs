@@ -1,10 +1,10 @@
-//! What came of a flow. Serialized, it is the output of `check --json`.
+//! The result of replaying a flow. Serialized, it is the output of `check --json`.
 
 use engines::Clip;
 use serde::Serialize;
 
 #[derive(Clone, Debug)]
-pub struct Shot {
+pub struct Screenshot {
     pub png: Vec<u8>,
     /// The part of the page that it shows, measured from the viewport in CSS pixels.
     pub area: Clip,
@@ -52,7 +52,7 @@ pub struct Run {
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StepResult {
-    /// As the flow has it.
+    /// The step as written.
     pub step: String,
     pub line: Option<usize>,
     pub status: Status,
@@ -60,7 +60,7 @@ pub struct StepResult {
     pub console: Vec<String>,
     pub failed_requests: Vec<String>,
     #[serde(skip)]
-    pub shot: Option<Shot>,
+    pub screenshot: Option<Screenshot>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -80,7 +80,7 @@ pub struct Comparison {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Kind {
+pub enum DifferenceKind {
     Snapshot,
     Control,
     Error,
@@ -91,17 +91,17 @@ pub enum Kind {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Difference {
-    pub kind: Kind,
+    pub kind: DifferenceKind,
     /// The odd ones out. All of them, where no two agree.
     pub engines: Vec<&'static str>,
-    /// Names them, and the element.
+    /// Names those engines and the element.
     pub summary: String,
     pub seen: Vec<Seen>,
     #[serde(skip)]
-    pub marks: Vec<Mark>,
+    pub highlights: Vec<Highlight>,
 }
 
-/// What some engines had.
+/// The lines that a group of engines agree on.
 #[derive(Debug, Serialize)]
 pub struct Seen {
     pub engines: Vec<&'static str>,
@@ -110,7 +110,7 @@ pub struct Seen {
 
 /// Where a difference is, in an engine's viewport.
 #[derive(Clone, Copy, Debug)]
-pub struct Mark {
+pub struct Highlight {
     pub engine: &'static str,
     pub area: Clip,
 }
@@ -151,7 +151,7 @@ impl Seen {
 }
 
 impl Comparison {
-    /// Each difference with what the engines had, then what was not checked. Every line begins with words of ours.
+    /// Each difference with what the engines had, then what was not checked. No line begins with text from the page.
     pub fn details(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for difference in &self.differences {
@@ -164,7 +164,7 @@ impl Comparison {
         lines
     }
 
-    /// What fails nothing.
+    /// Notes that do not fail the comparison.
     pub fn remarks(&self) -> Vec<String> {
         let unsteady = self.unsteady.iter().map(|line| format!("Ignored, as it changes from run to run: {line}"));
         let share = |PixelDifference { engines: [a, b], percent, .. }: &PixelDifference| {

@@ -6,20 +6,20 @@ use engines::Clip;
 use image::{ImageFormat, ImageResult, RgbImage};
 
 use super::{
-    Comparison, Difference, Kind, Shot,
+    Comparison, Difference, DifferenceKind, Screenshot,
     outcome::{PixelDifference, listed},
 };
 
-/// Of 255. Engines smooth edges and convert colours each in their own way.
-const SAME_SHADE: u8 = 32;
-const MARK: [u8; 3] = [214, 0, 111];
+/// Out of 255. Engines smooth edges and convert colours each in their own way.
+const CHANNEL_TOLERANCE: u8 = 32;
+const DIFF_COLOUR: [u8; 3] = [214, 0, 111];
 
 fn encode(image: &RgbImage) -> ImageResult<Vec<u8>> {
     let mut png = Vec::new();
     image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png).map(|()| png)
 }
 
-impl Shot {
+impl Screenshot {
     fn decode(&self) -> ImageResult<RgbImage> {
         image::load_from_memory_with_format(&self.png, ImageFormat::Png).map(image::DynamicImage::into_rgb8)
     }
@@ -40,7 +40,7 @@ impl Shot {
     }
 
     /// With grey boxes over the areas.
-    pub fn hiding(self, areas: &[Clip]) -> ImageResult<Self> {
+    pub fn with_areas_covered(self, areas: &[Clip]) -> ImageResult<Self> {
         let mut image = self.decode()?;
         self.paint_over(&mut image, areas);
         Ok(Self { png: encode(&image)?, ..self })
@@ -50,37 +50,36 @@ impl Shot {
 /// Adds the share of differing pixels for each pair of engines, and a difference if one is over `most_percent`.
 pub fn compare_pixels(
     comparison: &mut Comparison,
-    shots: &[(&'static str, Shot)],
+    screenshots: &[(&'static str, Screenshot)],
     most_percent: Option<f64>,
     with_pictures: bool,
 ) -> ImageResult<()> {
     let mut images = Vec::new();
-    for (_, shot) in shots {
-        let mut image = shot.decode()?;
+    for (_, screenshot) in screenshots {
+        let mut image = screenshot.decode()?;
         // Wherever any engine has an ignored element, so that its size makes no difference either.
-        shots.iter().for_each(|(_, any)| any.paint_over(&mut image, &any.ignored));
+        screenshots.iter().for_each(|(_, any)| any.paint_over(&mut image, &any.ignored));
         images.push(image);
     }
-    for (first, second) in (0..shots.len()).flat_map(|a| (a + 1..shots.len()).map(move |b| (a, b))) {
+    for (first, second) in (0..screenshots.len()).flat_map(|a| (a + 1..screenshots.len()).map(move |b| (a, b))) {
         let (percent, picture) = overlay(&images[first], &images[second]);
         let picture = with_pictures.then(|| encode(&picture)).transpose()?;
-        comparison.pixels.push(PixelDifference { engines: [shots[first].0, shots[second].0], percent, picture });
+        comparison.pixels.push(PixelDifference {
+            engines: [screenshots[first].0, screenshots[second].0],
+            percent,
+            picture,
+        });
     }
     let Some(most) = most_percent else { return Ok(()) };
     let over: Vec<_> = comparison.pixels.iter().filter(|pair| pair.percent > most).collect();
     let Some(worst) = over.iter().map(|pair| pair.percent).reduce(f64::max) else { return Ok(()) };
     let count = |engine: &str| over.iter().filter(|pair| pair.engines.contains(&engine)).count();
-    let highest = shots.iter().map(|(engine, _)| count(engine)).max();
+    let highest = screenshots.iter().map(|(engine, _)| count(engine)).max();
     let engines: Vec<_> =
-        shots.iter().map(|(engine, _)| *engine).filter(|engine| Some(count(engine)) == highest).collect();
+        screenshots.iter().map(|(engine, _)| *engine).filter(|engine| Some(count(engine)) == highest).collect();
     let summary = format!("On {}, up to {worst:.1}% of the pixels differ, and {most}% may", listed(&engines));
-    comparison.differences.push(Difference {
-        kind: Kind::Pixels,
-        engines,
-        summary,
-        seen: Vec::new(),
-        marks: Vec::new(),
-    });
+    let (kind, seen, highlights) = (DifferenceKind::Pixels, Vec::new(), Vec::new());
+    comparison.differences.push(Difference { kind, engines, summary, seen, highlights });
     Ok(())
 }
 
@@ -89,7 +88,7 @@ pub fn compare_pixels(
 fn overlay(first: &RgbImage, second: &RgbImage) -> (f64, RgbImage) {
     let (width, height) = (first.width().max(second.width()), first.height().max(second.height()));
     let row_length = 3 * width as usize;
-    let mut picture = MARK.repeat(width as usize * height as usize);
+    let mut picture = DIFF_COLOUR.repeat(width as usize * height as usize);
     let mut same = 0;
     let rows = first.chunks(3 * first.width() as usize).zip(second.chunks(3 * second.width() as usize));
     // Pages are mostly rows like the one above, which need no second look.
@@ -110,9 +109,9 @@ fn overlay(first: &RgbImage, second: &RgbImage) -> (f64, RgbImage) {
 fn fade_same_pixels(a: &[u8], b: &[u8], row: &mut [u8]) -> usize {
     let (mut same, mut at, end) = (0, 0, a.len().min(b.len()));
     while at < end {
-        if a[at].abs_diff(b[at]) <= SAME_SHADE
-            && a[at + 1].abs_diff(b[at + 1]) <= SAME_SHADE
-            && a[at + 2].abs_diff(b[at + 2]) <= SAME_SHADE
+        if a[at].abs_diff(b[at]) <= CHANNEL_TOLERANCE
+            && a[at + 1].abs_diff(b[at + 1]) <= CHANNEL_TOLERANCE
+            && a[at + 2].abs_diff(b[at + 2]) <= CHANNEL_TOLERANCE
         {
             let faded = 192 + a[at + 1] / 4;
             (row[at], row[at + 1], row[at + 2]) = (faded, faded, faded);

@@ -25,16 +25,16 @@ const MOST_PROBLEMS: usize = 20;
 
 pub struct Plan {
     pub name: String,
-    /// As messages name it.
+    /// The path, as shown in messages.
     pub file: Option<String>,
     /// An HTTP error status fails a step that opens a page.
-    pub needs_pages_found: bool,
-    pub(super) steps: Vec<Planned>,
+    pub fails_on_http_error: bool,
+    pub(super) steps: Vec<PlannedStep>,
     pub(super) masks: Masks,
 }
 
-pub(super) struct Planned {
-    /// As the flow has it, so without the values of variables.
+pub(super) struct PlannedStep {
+    /// The step as written, with its variables not filled in.
     pub shown: String,
     pub line: Option<usize>,
     pub action: Action,
@@ -45,7 +45,7 @@ pub(super) enum Action {
     Compare(CompareOptions),
 }
 
-/// What a flow is read against.
+/// What planning needs besides the flow.
 pub struct PlanContext<'a> {
     pub sessions: &'a Sessions,
     pub caller: Arc<Caller>,
@@ -55,11 +55,19 @@ pub struct PlanContext<'a> {
     pub base_url: Option<&'a str>,
     /// For comparisons that give none.
     pub max_pixel_diff: Option<f64>,
-    /// The value of `${NAME}`, or why it has none.
-    pub variables: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
+    pub variables: &'a Variables<'a>,
 }
 
-impl PlanContext<'_> {
+/// Gives the value of `${NAME}`, or why it has none.
+type Variables<'a> = dyn Fn(&str) -> Result<String, String> + Sync + 'a;
+
+impl<'a> PlanContext<'a> {
+    /// For a tool call, which has none of the options of `check`.
+    pub fn of(call: &Call<'a>, variables: &'a Variables<'a>) -> Self {
+        let (sessions, caller) = (call.sessions, call.session.caller());
+        Self { sessions, caller, folder: None, base_url: None, max_pixel_diff: None, variables }
+    }
+
     /// A flow has no refs, so the hints that offer one are worded here.
     fn problem(&self, line: Option<usize>, error: &Error) -> Problem {
         let hint = match error.hint {
@@ -77,7 +85,7 @@ struct Planner<'a> {
     base: Option<Url>,
     ignore: Vec<String>,
     masks: Masks,
-    /// The passwords in URLs, which are hidden even in the flow's own words.
+    /// The passwords in URLs, which are hidden even where the flow's text is quoted.
     logins: Masks,
     comparisons: usize,
 }
@@ -85,33 +93,22 @@ struct Planner<'a> {
 impl Plan {
     /// Adds to `problems` all that is wrong. The plan is of use only if there are none.
     pub async fn of(flow: &Flow, context: &PlanContext<'_>, problems: &mut Vec<Problem>) -> Self {
-        let mut planner = Planner {
-            context,
-            base: None,
-            ignore: Vec::new(),
-            masks: Masks::default(),
-            logins: Masks::default(),
-            comparisons: 0,
-        };
+        let (base, ignore, masks, logins) = Default::default();
+        let mut planner = Planner { context, base, ignore, masks, logins, comparisons: 0 };
         problems.extend(planner.read_header(flow).err().map(|error| context.problem(None, &error)));
         let mut steps = Vec::new();
         for step in &flow.steps {
             match planner.plan(step).await {
                 Ok(action) => {
-                    steps.push(Planned { shown: planner.logins.apply(&step.to_string()), line: step.line, action })
+                    steps.push(PlannedStep { shown: planner.logins.apply(&step.to_string()), line: step.line, action })
                 }
                 Err(problem) => problems.push(problem),
             }
         }
         problems.iter_mut().for_each(|problem| problem.cause = planner.masks.apply(&problem.cause));
         problems.sort_by_key(|problem| problem.line);
-        Self {
-            name: planner.logins.apply(&flow.name),
-            file: None,
-            needs_pages_found: false,
-            steps,
-            masks: planner.masks,
-        }
+        let name = planner.logins.apply(&flow.name);
+        Self { name, file: None, fails_on_http_error: false, steps, masks: planner.masks }
     }
 
     pub fn step_count(&self) -> usize {
@@ -119,7 +116,7 @@ impl Plan {
     }
 }
 
-/// A line for each, as compilers write them.
+/// One `file:line: cause` line for each problem.
 pub fn explain_problems(file: &str, problems: &[Problem]) -> String {
     let line = |Problem { line, cause }: &Problem| match line {
         Some(line) => format!("{file}:{line}: {cause}"),
@@ -261,8 +258,7 @@ impl Planner<'_> {
     /// A tool checks its arguments before it asks for a browser, so a session that has none finds what is wrong in them.
     async fn dry_run(&self, tool: &Tool, arguments: &Arguments) -> Result<()> {
         let (sessions, catalog) = (self.context.sessions, &Catalog::default());
-        let mut call =
-            Call { session: &mut sessions.dry_run(self.context.caller.clone()), sessions, catalog, is_dry_run: true };
+        let mut call = Call { session: &mut sessions.dry_run(self.context.caller.clone()), sessions, catalog };
         match tool.run(&mut call, arguments.clone()).await {
             Err(error) if !matches!(error.kind, ErrorKind::NeedsBrowser) => Err(error),
             _ => Ok(()),

@@ -6,19 +6,19 @@ use engines::{Clip, EngineKind, Request, ResourceKind, Size};
 use serde_json::Value;
 
 use super::{
-    Observation, Outcome, RequestLog, Run, Shot, Status, StepResult,
-    plan::{Action, Plan, Planned},
+    Observation, Outcome, RequestLog, Run, Screenshot, Status, StepResult,
+    plan::{Action, Plan, PlannedStep},
     steps::CompareOptions,
 };
 use crate::{
-    Error, ErrorKind, Result, fail,
+    Error, ErrorKind, Result, fail, off_thread,
     page::{ActiveCall, Area, Clickability, Survey, Tab, Target},
     session::{ReplaySessions, Session, Sessions},
     text::{brief, one_line},
     tools::{Arguments, Call, Catalog, Role, Tool},
 };
 
-/// Of a step's console messages, and again of its failed requests.
+/// The limit for a step's console messages, and for its failed requests.
 const MOST_LOG_LINES: usize = 50;
 
 pub struct Replay<'a> {
@@ -28,8 +28,8 @@ pub struct Replay<'a> {
     pub engines: &'a [EngineKind],
     pub viewport: Size,
     /// For a report, which also gets pictures of where the pixels differ.
-    pub pictures_each_step: bool,
-    pub pictures_comparisons: bool,
+    pub screenshots_each_step: bool,
+    pub screenshots_comparisons: bool,
     pub on_step: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -53,33 +53,28 @@ struct Player<'a> {
     replay: &'a Replay<'a>,
     session: &'a mut Session,
     engine: EngineKind,
-    /// A second run only tells what is unsteady, and nobody sees its pictures.
+    /// A second run only finds what changes from run to run, so it takes no screenshots.
     is_first_run: bool,
+    logs: Logs,
+}
+
+/// What the page has logged since the last comparison.
+#[derive(Default)]
+struct Logs {
     errors: BTreeMap<String, usize>,
     requests: RequestLog,
-    /// Entries that the logs have dropped since the last comparison, any of which may have been a failure.
+    /// Entries that the session's logs have dropped, any of which may have been a failure.
     lost_messages: usize,
     lost_requests: usize,
 }
 
-pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is_first_run: bool) -> PlayedRun {
+pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[PlannedStep], is_first_run: bool) -> PlayedRun {
     let (began, _active) = (Instant::now(), ActiveCall::begin());
     let mut played = PlayedRun { run: Run { engine: engine.name(), ..Run::default() }, ..PlayedRun::default() };
     match replay.replay_sessions.open(engine, replay.viewport).await {
         Ok(mut session) => {
-            let (errors, requests, lost_messages, lost_requests) = Default::default();
-            Player {
-                replay,
-                session: &mut session,
-                engine,
-                is_first_run,
-                errors,
-                requests,
-                lost_messages,
-                lost_requests,
-            }
-            .play(steps, &mut played)
-            .await;
+            let mut player = Player { replay, session: &mut session, engine, is_first_run, logs: Logs::default() };
+            player.play(steps, &mut played).await;
             // There is no state to save, which is all that can fail.
             let _ = session.close().await;
         }
@@ -93,7 +88,7 @@ pub async fn play(replay: &Replay<'_>, engine: EngineKind, steps: &[Planned], is
 }
 
 impl Player<'_> {
-    async fn play(&mut self, steps: &[Planned], played: &mut PlayedRun) {
+    async fn play(&mut self, steps: &[PlannedStep], played: &mut PlayedRun) {
         let plan = self.replay.plan;
         for (index, step) in steps.iter().enumerate() {
             let (engine, is_second_run) = (self.engine, !self.is_first_run);
@@ -106,8 +101,8 @@ impl Player<'_> {
                     .await
                     .map(|observation| drop(played.observations.insert(index, observation))),
             };
-            if result.shot.is_none() && self.is_first_run && self.replay.pictures_each_step {
-                result.shot = self.picture_of_viewport().await;
+            if result.screenshot.is_none() && self.is_first_run && self.replay.screenshots_each_step {
+                result.screenshot = self.picture_of_viewport().await;
             }
             // This comes last, since the next step would replace a lost browser or a crashed page without a word.
             let context = self.session.running();
@@ -143,14 +138,9 @@ impl Player<'_> {
         let mut arguments = arguments.clone();
         let output_path = tool.spec.argument(Role::OutputPath).and_then(|name| arguments.get_mut(name));
         if let Some(Value::String(path)) = output_path.filter(|path| *path != "") {
-            *path = self.own_path(Path::new(path));
+            *path = self.path_for_this_run(Path::new(path));
         }
-        let mut call = Call {
-            session: self.session,
-            sessions: self.replay.sessions,
-            catalog: &Catalog::default(),
-            is_dry_run: false,
-        };
+        let mut call = Call { session: self.session, sessions: self.replay.sessions, catalog: &Catalog::default() };
         let output = tool.run(&mut call, arguments).await;
         // Waits, as an agent's reply does, for the tab that the step opened and the download that it began.
         self.session.await_popups_and_downloads().await;
@@ -162,11 +152,11 @@ impl Player<'_> {
         let page_status = self.take_logs(result);
         match (output?, page_status) {
             (output, _) if output.failed() => Err(Error::failed(output.summary)),
-            (_, Some(status @ 400..)) if self.replay.plan.needs_pages_found => {
+            (_, Some(status @ 400..)) if self.replay.plan.fails_on_http_error => {
                 fail!("Expected: a page. Found: HTTP status {status}.")
             }
             (output, _) => {
-                if let Some(context) = self.session.running().filter(|_| self.replay.plan.needs_pages_found) {
+                if let Some(context) = self.session.running().filter(|_| self.replay.plan.fails_on_http_error) {
                     context.require_capability(|can| can.network, "the page's HTTP status")?;
                 }
                 result.message = output.summary;
@@ -176,7 +166,7 @@ impl Player<'_> {
     }
 
     /// Engines and viewports would otherwise write over each other's file.
-    fn own_path(&self, path: &Path) -> String {
+    fn path_for_this_run(&self, path: &Path) -> String {
         let (size, stem) = (self.replay.viewport, path.file_stem().unwrap_or_default().to_string_lossy());
         let extension =
             path.extension().map(|extension| format!(".{}", extension.to_string_lossy())).unwrap_or_default();
@@ -184,15 +174,16 @@ impl Player<'_> {
         path.with_file_name(name).to_string_lossy().into_owned()
     }
 
-    /// Empties the session's logs, which are bounded, into ours. Returns the status of the page if it has just come.
+    /// Empties the session's logs, which are bounded, into ours. Returns the HTTP status of a page that has just loaded.
     fn take_logs(&mut self, result: &mut StepResult) -> Option<u16> {
         let (masks, mut tabs) = (&self.replay.plan.masks, self.session.running()?.tabs());
         let main_frame = tabs.current().map(|tab| tab.page.main_frame());
-        self.lost_messages += std::mem::take(&mut tabs.logs.console.dropped);
-        self.lost_requests += std::mem::take(&mut tabs.logs.network.dropped);
+        self.logs.lost_messages += std::mem::take(&mut tabs.logs.console.dropped);
+        self.logs.lost_requests += std::mem::take(&mut tabs.logs.network.dropped);
         for message in tabs.logs.console.entries.drain(..) {
-            if message.uncaught && !Observation::note_error(&mut self.errors, &one_line(&masks.apply(&message.text))) {
-                self.lost_messages += 1;
+            let text = || one_line(&masks.apply(&message.text));
+            if message.uncaught && !Observation::note_error(&mut self.logs.errors, &text()) {
+                self.logs.lost_messages += 1;
             }
             result.console.push(brief(&masks.apply(&message.line(&message.text)), 800));
         }
@@ -200,7 +191,7 @@ impl Player<'_> {
         tabs.logs.network.entries.retain(|exchange| {
             let (request, status) = (&exchange.request, exchange.response.as_ref().map(|response| response.status));
             let masked = Request { url: masks.apply(&request.url), ..request.clone() };
-            let failure = self.requests.note(&masked, exchange.response.as_ref(), exchange.failure.as_deref());
+            let failure = self.logs.requests.note(&masked, exchange.response.as_ref(), exchange.failure.as_deref());
             result.failed_requests.extend(failure.map(|line| brief(&line, 500)));
             if request.kind == ResourceKind::Document && request.frame == main_frame {
                 page_status = status;
@@ -220,10 +211,10 @@ impl Player<'_> {
         let (target, tab) = (target.map(Target::from_selector).transpose()?, self.session.tab().await?);
         let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &options.ignore)).await?;
         let mut has_cut_picture = false;
-        if self.is_first_run && (self.replay.pictures_comparisons || options.max_pixel_diff.is_some()) {
+        if self.is_first_run && (self.replay.screenshots_comparisons || options.max_pixel_diff.is_some()) {
             let part = survey.lines.first().and_then(|line| line.area).filter(|_| target.is_some());
-            let (shot, is_whole) = self.picture_of_document(&tab, part, &survey).await?;
-            (result.shot, has_cut_picture) = (Some(shot), !is_whole && options.max_pixel_diff.is_some());
+            let (screenshot, is_whole) = self.picture_of_document(&tab, part, &survey).await?;
+            (result.screenshot, has_cut_picture) = (Some(screenshot), !is_whole && options.max_pixel_diff.is_some());
         }
         if target.is_none() {
             survey.prepend([
@@ -240,18 +231,18 @@ impl Player<'_> {
             }
         }
         let capabilities = self.session.running().ok_or(engines::Error::PageClosed)?.capabilities();
-        let has_all_errors = std::mem::take(&mut self.lost_messages) == 0 && capabilities.console;
-        let has_all_requests = std::mem::take(&mut self.lost_requests) == 0 && capabilities.network;
-        let errors = has_all_errors.then_some(std::mem::take(&mut self.errors));
-        let requests = self.requests.take().filter(|_| has_all_requests);
+        let has_all_errors = std::mem::take(&mut self.logs.lost_messages) == 0 && capabilities.console;
+        let has_all_requests = std::mem::take(&mut self.logs.lost_requests) == 0 && capabilities.network;
+        let errors = has_all_errors.then_some(std::mem::take(&mut self.logs.errors));
+        let requests = self.logs.requests.take().filter(|_| has_all_requests);
         let mut observation = Observation { engine: self.engine.name(), survey, errors, requests, has_cut_picture };
         observation.ignore(&options.ignore);
-        result.shot.iter_mut().for_each(|shot| shot.ignored.clone_from(&observation.survey.ignored));
+        result.screenshot.iter_mut().for_each(|screenshot| screenshot.ignored.clone_from(&observation.survey.ignored));
         Ok(observation)
     }
 
     /// `part` is in the viewport. Also returns whether the picture shows all of it.
-    async fn picture_of_document(&self, tab: &Tab, part: Option<Clip>, survey: &Survey) -> Result<(Shot, bool)> {
+    async fn picture_of_document(&self, tab: &Tab, part: Option<Clip>, survey: &Survey) -> Result<(Screenshot, bool)> {
         let moved = |area: Clip, sign: f64| Clip {
             x: area.x + sign * survey.scroll.0,
             y: area.y + sign * survey.scroll.1,
@@ -259,32 +250,32 @@ impl Player<'_> {
         };
         let (png, area, is_whole) =
             self.session.read(tab, tab.picture_of_document(part.map(|part| moved(part, 1.0)))).await?;
-        let shot = Shot { png, area: moved(area, -1.0), ignored: Vec::new() };
-        Ok((self.without_secrets(tab, shot).await?, is_whole))
+        let screenshot = Screenshot { png, area: moved(area, -1.0), ignored: Vec::new() };
+        Ok((self.without_secrets(tab, screenshot).await?, is_whole))
     }
 
-    /// `None` where the page can't be pictured, as behind a dialog. That fails no step.
-    async fn picture_of_viewport(&self) -> Option<Shot> {
+    /// `None` where no screenshot can be taken, as behind a dialog. That fails no step.
+    async fn picture_of_viewport(&self) -> Option<Screenshot> {
         let tab = self.session.current_tab()?;
         let picture = self.session.read(&tab, tab.screenshot(Area::Viewport, false)).await.ok()?;
         let (width, height) = picture.size().ok()?;
         let density = f64::from(self.session.config().context.pixel_density);
         let area = Clip { x: 0.0, y: 0.0, width: f64::from(width) / density, height: f64::from(height) / density };
-        self.without_secrets(&tab, Shot { png: picture.bytes, area, ignored: Vec::new() }).await.ok()
+        self.without_secrets(&tab, Screenshot { png: picture.bytes, area, ignored: Vec::new() }).await.ok()
     }
 
     /// Paints over each element that shows the value of a variable.
-    async fn without_secrets(&self, tab: &Tab, shot: Shot) -> Result<Shot> {
+    async fn without_secrets(&self, tab: &Tab, screenshot: Screenshot) -> Result<Screenshot> {
         let masks = &self.replay.plan.masks;
         if masks.is_empty() {
-            return Ok(shot);
+            return Ok(screenshot);
         }
         let lines = self.session.read(tab, tab.survey_for_picture()).await?.lines;
         let showing = lines.iter().filter(|line| masks.apply(&line.text) != line.text);
         let areas: Vec<_> = showing.filter_map(|line| line.area).collect();
         if areas.is_empty() {
-            return Ok(shot);
+            return Ok(screenshot);
         }
-        tokio::task::spawn_blocking(move || shot.hiding(&areas)).await.map_err(Error::failed)?.map_err(Error::failed)
+        off_thread(move || screenshot.with_areas_covered(&areas)).await.map_err(Error::failed)
     }
 }

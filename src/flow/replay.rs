@@ -11,23 +11,23 @@ use super::{
     player::{PlayedRun, Replay, play},
     steps::CompareOptions,
 };
+use crate::off_thread;
 
 impl Replay<'_> {
     pub async fn run(&self) -> Outcome {
         let steps = &self.plan.steps;
         let first = join_all(self.engines.iter().map(|&engine| play(self, engine, steps, true))).await;
-        let planned: Vec<_> = (steps.iter().enumerate())
-            .filter_map(
-                |(index, step)| if let Action::Compare(options) = &step.action { Some((index, options)) } else { None },
-            )
-            .collect();
+        let planned = steps.iter().enumerate().filter_map(|(index, step)| match &step.action {
+            Action::Compare(options) => Some((index, options)),
+            Action::Tool(..) => None,
+        });
 
-        // Only a second run tells a fault from a clock. It goes no further than the last comparison that differed.
+        // A second run shows what changes by itself, such as a clock. It stops at the last comparison that differed.
         let differs = |index: &usize| {
             let observations = observations_at(&first, *index);
             observations.len() > 1 && !compare(&observations, &[]).differences.is_empty()
         };
-        let differing: Vec<_> = planned.iter().map(|(index, _)| *index).filter(differs).collect();
+        let differing: Vec<_> = planned.clone().map(|(index, _)| index).filter(differs).collect();
         let again = self.engines.iter().zip(&first).map(async |(&engine, played)| {
             match differing.iter().rfind(|index| played.observations.contains_key(index)) {
                 Some(&last) => play(self, engine, &steps[..=last], false).await,
@@ -68,44 +68,42 @@ impl Replay<'_> {
         let name = options.name.clone().unwrap_or_default();
         let mut comparison =
             Comparison { name, step: index + 1, line: self.plan.steps[index].line, ..Comparison::default() };
-        let (there, absent): (Vec<_>, Vec<_>) =
+        let (reached, absent): (Vec<_>, Vec<_>) =
             first.iter().zip(second).partition(|(played, _)| played.observations.contains_key(&index));
         let absent: Vec<_> = absent.iter().map(|(played, _)| played.run.engine).collect();
         if !absent.is_empty() {
             comparison.not_checked.push(format!("{}, which did not get this far", listed(&absent)));
-        } else if there.len() < 2 {
+        } else if reached.len() < 2 {
             comparison.not_checked.push("the page, since a comparison needs two engines".into());
         }
-        if there.len() < 2 {
+        if reached.len() < 2 {
             return comparison;
         }
-        let again: Vec<_> = there.iter().map(|(_, again)| again.observations.get(&index)).collect();
+        let again: Vec<_> = reached.iter().map(|(_, again)| again.observations.get(&index)).collect();
         let findings = compare(&observations_at(first, index), &again);
         (comparison.differences, comparison.unsteady) = (findings.differences, findings.unsteady);
         comparison.not_checked.extend(findings.not_checked);
-        let stopped = there
-            .iter()
-            .zip(&again)
-            .filter(|(_, observation)| observation.is_none() && !comparison.differences.is_empty());
-        let stopped: Vec<_> = stopped.map(|((played, _), _)| played.run.engine).collect();
-        if !stopped.is_empty() {
+        let stopped = reached.iter().filter(|(_, again)| !again.observations.contains_key(&index));
+        let stopped: Vec<_> = stopped.map(|(played, _)| played.run.engine).collect();
+        if !stopped.is_empty() && !comparison.differences.is_empty() {
             comparison.not_checked.push(format!(
                 "what changes from run to run on {}, where a second run stopped early",
                 listed(&stopped)
             ));
         }
 
-        let shots = there
+        let screenshots = reached
             .iter()
-            .filter_map(|(played, _)| Some((played.run.engine, played.run.steps.get(index)?.shot.clone()?)));
-        let (shots, most, with_pictures) = (shots.collect::<Vec<_>>(), options.max_pixel_diff, self.pictures_each_step);
+            .filter_map(|(played, _)| Some((played.run.engine, played.run.steps.get(index)?.screenshot.clone()?)));
+        let (screenshots, most, with_pictures) =
+            (screenshots.collect::<Vec<_>>(), options.max_pixel_diff, self.screenshots_each_step);
         let with_pixels = move || {
-            if let Err(error) = compare_pixels(&mut comparison, &shots, most, with_pictures) {
+            if let Err(error) = compare_pixels(&mut comparison, &screenshots, most, with_pictures) {
                 comparison.not_checked.push(format!("the pixels: {error}"));
             }
             comparison
         };
-        tokio::task::spawn_blocking(with_pixels).await.expect("comparing pixels does not panic")
+        off_thread(with_pixels).await
     }
 }
 

@@ -34,7 +34,6 @@ mod stable_selector;
 mod survey;
 mod tab;
 mod terminal;
-
 mod typing;
 mod upload;
 

@@ -51,7 +51,7 @@ impl Session {
 
     /// Runs an action, which returns its summary. One that opens a dialog or closes its tab has still been done.
     pub async fn act(&self, tab: &Tab, action: impl Future<Output = Result<String>>) -> Result<String> {
-        self.race(tab, action).await?.map_or_else(Ok, Ok)
+        self.race(tab, action).await?.or_else(Ok)
     }
 
     /// Runs something that only reads the page.
@@ -151,6 +151,7 @@ impl Session {
     }
 
     pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {
+        self.stop_if_dry_run()?;
         let open = self.running().and_then(|context| context.tabs().with_dialog());
         let Some((_, tab)) = open else { fail!(Hint::ClickDrawnDialog => "No dialog is open.") };
         let dialog = tab.dialog().ok_or(EngineError::NoDialog)?;
@@ -170,6 +171,7 @@ impl Session {
     }
 
     fn tab_at(&self, index: Option<usize>) -> Result<(usize, Arc<Tab>)> {
+        self.stop_if_dry_run()?;
         let Some(tabs) = self.running().map(|context| context.tabs()).filter(|tabs| !tabs.list.is_empty()) else {
             fail!(Hint::OpenTab => "No tab is open.");
         };

@@ -14,7 +14,7 @@ impl Session {
         let routes = self.dev.routes.clone();
         let context = self.start(None).await?;
         context.refuse_during_dialog()?;
-        // Starting afresh after a crash forgets what was noted when the call was let in.
+        // A restart after a crash forgets the route that the tool noted before it.
         context.privacy.note_route(&route.pattern);
         context.intercept(true).await?;
         routes.lock().unwrap().add(route)

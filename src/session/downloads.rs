@@ -17,7 +17,7 @@ const NOT_KEPT: &str = "A replay keeps its downloads only with --downloads-dir."
 
 pub enum Destination {
     /// The browser is the user's own, and so is its folder for downloads.
-    WhereTheyAre,
+    LeaveInPlace,
     /// A replay would leave a copy for each engine and run, which nobody asked for.
     Discard,
     UserDir(Arc<UserDir>),
@@ -61,7 +61,7 @@ impl Downloads {
         // A quick one ends before its size has been polled.
         let refusal = refusal.or(size.as_ref().is_ok_and(|size| *size > self.most_bytes).then(|| self.too_large()));
         let saved = match (&self.destination, refusal) {
-            (Destination::WhereTheyAre, _) => return Ok(Saved::local(&file, size?)),
+            (Destination::LeaveInPlace, _) => return Ok(Saved::local(&file, size?)),
             (_, Some(cause)) => Err(cause),
             (Destination::Discard, _) => {
                 let saved = Saved::local(safe_name(name).as_ref(), size?).noting(NOT_KEPT);

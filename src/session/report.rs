@@ -64,25 +64,16 @@ impl Session {
     /// Waits for the tab that the last action opened, and the download that it began.
     pub async fn await_popups_and_downloads(&self) {
         let Some(context) = self.running() else { return };
-        let await_new_tabs = |timeout, is_ready: fn(&Tab) -> bool| {
-            let are_ready = move |tabs: &Tabs| {
-                let mut new = tabs.list.iter().filter(|tab| tabs.unreported.contains(tab.page.id()));
-                tabs.with_dialog().is_some() || tabs.lost.is_some() || new.all(|tab| is_ready(tab))
-            };
-            tokio::time::timeout(timeout, context.until(are_ready))
+        let wait = |timeout, is_over: fn(&Tabs) -> bool| {
+            let may_go_on = move |tabs: &Tabs| tabs.with_dialog().is_some() || tabs.lost.is_some() || is_over(tabs);
+            tokio::time::timeout(timeout, context.until(may_go_on))
         };
         let openers = context.tabs().list.iter().filter(|tab| tab.take_opened_url()).count();
         if openers > 0 {
-            let _ = await_new_tabs(timeouts::popup_url(), |tab| tab.url() != "about:blank" || tab.has_seen_download())
-                .await;
+            let _ = wait(timeouts::popup_url(), |tabs| blank_new_tabs(tabs).all(Tab::has_seen_download)).await;
         }
-        let _ = await_new_tabs(timeouts::blank_popup(), |tab| tab.url() != "about:blank").await;
-        let saved = |tabs: &Tabs| {
-            tabs.downloads.values().all(|download| download.reported)
-                || tabs.with_dialog().is_some()
-                || tabs.lost.is_some()
-        };
-        let _ = tokio::time::timeout(timeouts::download_wait(), context.until(saved)).await;
+        let _ = wait(timeouts::blank_popup(), |tabs| blank_new_tabs(tabs).next().is_none()).await;
+        let _ = wait(timeouts::download_wait(), |tabs| tabs.downloads.values().all(|it| it.reported)).await;
     }
 
     pub async fn report(&mut self, show: Show) -> Report {
@@ -163,6 +154,13 @@ impl Session {
         };
         futures_util::future::join_all(list.into_iter().enumerate().map(line)).await
     }
+}
+
+fn blank_new_tabs(tabs: &Tabs) -> impl Iterator<Item = &Tab> {
+    tabs.list
+        .iter()
+        .map(|tab| &**tab)
+        .filter(|tab| tabs.unreported.contains(tab.page.id()) && tab.url() == "about:blank")
 }
 
 /// A load can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.

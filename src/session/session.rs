@@ -90,6 +90,14 @@ impl Session {
         self.purpose == Purpose::Agent
     }
 
+    /// A dry run ends where a call needs the browser, or anything that earlier steps would have left in it.
+    pub fn stop_if_dry_run(&self) -> Result<()> {
+        if self.purpose == Purpose::DryRun {
+            return Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser."));
+        }
+        Ok(())
+    }
+
     /// Of the call under way, or else of the last one.
     pub fn caller(&self) -> Arc<Caller> {
         self.caller.get()
@@ -136,10 +144,8 @@ impl Session {
         }
         let context = match self.context.take() {
             Some(context) => context,
-            None if self.purpose == Purpose::DryRun => {
-                return Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser."));
-            }
             None => {
+                self.stop_if_dry_run()?;
                 self.wait_for_release().await;
                 let opened = self.open(wanted).await;
                 if opened.is_err() {
@@ -188,7 +194,7 @@ impl Session {
         let settings = ContextSettings {
             options: ContextOptions { persistent, viewport, ..config.context.clone() },
             downloads: match &pool.tenant {
-                _ if users_browser.is_some() => Destination::WhereTheyAre,
+                _ if users_browser.is_some() => Destination::LeaveInPlace,
                 _ if !is_for_agent && config.downloads_dir.is_none() => Destination::Discard,
                 Some(tenant) => Destination::UserDir(tenant.user_dir.clone()),
                 None => Destination::Folder(config.file_rules.output_folder.clone()),

@@ -1,11 +1,11 @@
-//! The way of a call from its arguments to its reply.
+//! Runs a tool call: checks its arguments, waits for the session, applies the spec and writes the reply.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::{
-    Arguments, Call, Catalog, JsonBudget, Output, Reply, Reveals, Tool,
+    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool,
     record::PendingStep,
     render::{ReplyStyle, redact},
     schema::SESSION_ID,
@@ -21,7 +21,8 @@ use crate::{
 impl Tool {
     /// Every call passes here, also those of a batch and a flow.
     pub async fn run(&self, call: &mut Call<'_>, accepted: Arguments) -> Result<Output> {
-        let traced = TracedCall::begin(call.session, self, &accepted);
+        let is_traced = call.session.dev.is_recording() && self.spec.trace != InTrace::Omitted;
+        let traced = is_traced.then(|| TracedCall::new(self.short_name(), self.spec, accepted.clone()));
         let privacy = call.session.privacy.clone();
         let work = async {
             secret_guard::admit(self, &accepted, &privacy)?;
@@ -34,7 +35,9 @@ impl Tool {
             Reveals::SelfChecked => work.await,
             _ => privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(secret_guard::person_in_control())),
         };
-        traced.end(call.session, self, &result).await;
+        if let Some(traced) = traced {
+            traced.end(call.session, &result).await;
+        }
         result
     }
 }
@@ -65,16 +68,16 @@ impl Catalog {
         style: ReplyStyle,
     ) -> Result<Reply> {
         let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
-        // The call that waits for a person holds the turn, and the others are not kept waiting for their refusal.
+        // `request_human` holds the turn while it waits, so other calls are refused without queueing behind it.
         let mut turn = match sessions.privacy_of(name).filter(|_| tool.spec.reveals != Reveals::SelfChecked) {
             Some(privacy) => privacy.unless_handed_over(sessions.turn(name, caller)).await,
             None => Some(sessions.turn(name, caller).await),
         }
         .ok_or_else(secret_guard::person_in_control)??;
         let privacy = turn.session.privacy.clone();
-        let mut call = Call { session: &mut turn.session, sessions, catalog: self, is_dry_run: false };
+        let mut call = Call { session: &mut turn.session, sessions, catalog: self };
         let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(|error| call.failure(&error));
-        // The news waits for a reply that has room for it.
+        // A bare reply is only the value, so the notices are kept for the next one.
         let (mut report, style) = if tool.bare && style == ReplyStyle::Text && output.summary.is_empty() {
             (Report::default(), ReplyStyle::Bare)
         } else {

@@ -22,7 +22,7 @@ pub use self::{
     ops::tools,
     record::stable_selector,
     render::{Output, Reply},
-    saving::{Kind, NewFile, save},
+    saving::{FileKind, NewFile, save},
     schema::Schema,
     spec::{Effect, InFlow, InTrace, Reveals, Role, Spec},
     target::{TARGETS, target_from},

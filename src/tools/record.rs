@@ -23,7 +23,7 @@ pub enum PendingStep {
 }
 
 impl PendingStep {
-    /// To be made before the call, which may remove the element that its ref means.
+    /// Runs before the call, which may remove the element that a ref points to.
     pub async fn before(tool: &Tool, given: &Arguments, call: &mut Call<'_>) -> Result<Self> {
         let (spec, steps) = (&tool.spec, &call.catalog.steps);
         let is_later_page = given.get("offset").is_some_and(|offset| offset != 0);
@@ -102,7 +102,7 @@ impl PendingStep {
     }
 }
 
-/// Adds what only this session knows: what a URL or a path meant here, and whether a key is part of a password.
+/// Makes URLs and paths absolute, and marks a key that is part of a password. A replay could not work these out.
 async fn complete(step: &mut Recorded, spec: &Spec, call: &mut Call<'_>) {
     let selector = step.arguments.get("selector").and_then(Value::as_str);
     let target = selector.and_then(|selector| Target::from_selector(selector).ok());

@@ -10,7 +10,7 @@ use crate::{
     text::escape_markup,
 };
 
-/// What an operation has to say.
+/// An operation's result, before the page's state and notices are added to make the reply.
 #[derive(Debug, Default)]
 pub struct Output {
     pub summary: String,
@@ -113,11 +113,9 @@ impl Reply {
 
 fn describe_no_change(blind_spot: Option<&str>) -> String {
     match blind_spot {
-        Some(spot) => {
-            format!(
-                "The text and controls are as before. The page also has {spot}, which only browser_screenshot shows."
-            )
-        }
+        Some(spot) => format!(
+            "The text and controls are as before. The page also has {spot}, which only browser_screenshot shows."
+        ),
         None => "Nothing changed in the page's text or controls.".into(),
     }
 }

@@ -1,4 +1,4 @@
-//! How every tool saves: within the allowed folders, in one step, and over nothing but a file of the same kind.
+//! How every tool saves a file: within the allowed folders, atomically, and replacing only a file of the same kind.
 
 use std::{
     fs::{self, File},
@@ -19,39 +19,27 @@ use crate::{
 const HEAD_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum FileKind {
     Png,
     Jpeg,
     Pdf,
-    /// With the test for one.
+    /// Holds the function that recognises a flow file.
     Flow(fn(&Path) -> bool),
     StorageState,
     Trace,
     Har,
 }
 
-impl Kind {
-    fn name(self) -> &'static str {
+impl FileKind {
+    fn name_and_extensions(self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Png => "a PNG image",
-            Self::Jpeg => "a JPEG image",
-            Self::Pdf => "a PDF",
-            Self::Flow(_) => "a flow",
-            Self::StorageState => "a storage state",
-            Self::Trace => "a trace",
-            Self::Har => "a HAR file",
-        }
-    }
-
-    fn extensions(self) -> &'static [&'static str] {
-        match self {
-            Self::Png => &["png"],
-            Self::Jpeg => &["jpg", "jpeg"],
-            Self::Pdf => &["pdf"],
-            Self::Flow(_) => &["yaml", "yml", "json"],
-            Self::StorageState => &["json"],
-            Self::Trace => &["html"],
-            Self::Har => &["har"],
+            Self::Png => ("a PNG image", &["png"]),
+            Self::Jpeg => ("a JPEG image", &["jpg", "jpeg"]),
+            Self::Pdf => ("a PDF", &["pdf"]),
+            Self::Flow(_) => ("a flow", &["yaml", "yml", "json"]),
+            Self::StorageState => ("a storage state", &["json"]),
+            Self::Trace => ("a trace", &["html"]),
+            Self::Har => ("a HAR file", &["har"]),
         }
     }
 
@@ -59,7 +47,7 @@ impl Kind {
         matches!(self, Self::StorageState | Self::Trace | Self::Har)
     }
 
-    fn usual_folder(self) -> Folder {
+    fn default_folder(self) -> Folder {
         if matches!(self, Self::Png | Self::Jpeg) { Folder::Screenshots } else { Folder::Files }
     }
 
@@ -67,11 +55,10 @@ impl Kind {
     fn is_kind_of(self, path: &Path) -> io::Result<bool> {
         let mut head = Vec::new();
         File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        let (extension, (_, extensions)) = (path.extension().unwrap_or_default(), self.name_and_extensions());
         let head_holds = |text| String::from_utf8_lossy(&head).contains(text);
         Ok(match self {
-            _ if head.is_empty() => {
-                path.extension().is_some_and(|end| self.extensions().iter().any(|own| end.eq_ignore_ascii_case(own)))
-            }
+            _ if head.is_empty() => extensions.iter().any(|own| extension.eq_ignore_ascii_case(own)),
             Self::Png => head.starts_with(b"\x89PNG\r\n\x1a\n"),
             Self::Jpeg => head.starts_with(b"\xff\xd8\xff"),
             Self::Pdf => head.starts_with(b"%PDF-"),
@@ -112,7 +99,7 @@ fn is_json<Shape: for<'a> Deserialize<'a>>(path: &Path, head: &[u8]) -> io::Resu
 }
 
 pub struct NewFile {
-    pub kind: Kind,
+    pub kind: FileKind,
     /// As the tool was given it.
     pub path: PathBuf,
     pub bytes: Vec<u8>,
@@ -121,19 +108,20 @@ pub struct NewFile {
 impl NewFile {
     /// Fails where the file may not go.
     fn replaces_another(&self, disk: &Disk) -> io::Result<bool> {
-        let path = disk.locate(&self.path, self.kind.usual_folder())?;
+        let path = disk.locate(&self.path, self.kind.default_folder())?;
+        let (kind, _) = self.kind.name_and_extensions();
         let cause = match fs::metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
             Err(error) => return Err(error),
-            Ok(about) if !about.is_file() => "it is not a regular file".into(),
+            Ok(metadata) if !metadata.is_file() => "it is not a regular file".into(),
             Ok(_) if self.kind.is_kind_of(&path)? => return Ok(true),
-            Ok(_) => format!("a file that is not {} is there, and was left as it is", self.kind.name()),
+            Ok(_) => format!("a file that is not {kind} is there, and was left as it is"),
         };
         Err(io::Error::other(cause + ". Give another path"))
     }
 
     fn write(&self, disk: &Disk, replaces_another: bool) -> io::Result<String> {
-        let saved = disk.write(&self.path, self.kind.usual_folder(), &self.bytes, self.kind.may_hold_logins())?;
+        let saved = disk.write(&self.path, self.kind.default_folder(), &self.bytes, self.kind.may_hold_logins())?;
         let replaced = if replaces_another { " It replaced the file that was there." } else { "" };
         Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))
     }
@@ -143,7 +131,7 @@ impl NewFile {
     }
 }
 
-/// Writes none of the files if any has no place. Returns a line for each.
+/// Writes none of the files if any is refused. Returns a line for each.
 pub async fn save<const N: usize>(disk: Disk, files: [NewFile; N]) -> Result<String> {
     off_thread(move || {
         let replacing = files.iter().map(|file| file.replaces_another(&disk).map_err(|error| file.refusal(&error)));

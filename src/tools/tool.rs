@@ -35,13 +35,11 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     }
 }
 
-/// What an operation works with.
+/// What an operation runs against.
 pub struct Call<'a> {
     pub session: &'a mut Session,
     pub sessions: &'a Sessions,
     pub catalog: &'a Catalog,
-    /// The call only checks its arguments, and gets no browser.
-    pub is_dry_run: bool,
 }
 
 /// What one endpoint offers.
@@ -128,7 +126,7 @@ impl Tool {
     }
 
     /// Gives it other arguments for agents that share no disk with the server.
-    pub(super) fn or_remotely<T: Operation>(self) -> Self {
+    pub(super) fn with_remote_arguments<T: Operation>(self) -> Self {
         Self { remote: Some((Schema::of::<T>(), run::<T>)), ..self }
     }
 
@@ -215,11 +213,6 @@ impl Call<'_> {
             }
             result => result.map(Output::action),
         }
-    }
-
-    /// Ends a dry run, which can't know what the steps before it will have done.
-    pub fn end_dry_run_here(&self) -> Result<()> {
-        if self.is_dry_run { Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser.")) } else { Ok(()) }
     }
 
     pub fn failure(&self, error: &Error) -> Output {

@@ -1,20 +1,22 @@
-//! Uncaught errors and failed requests that only some engines have. Each comes with what tells it in another run.
+//! Uncaught errors and failed requests that only some engines have. Each has a key to find it by in a second run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::seen_by;
 use crate::{
-    flow::{Difference, Kind, Observation, outcome::listed},
+    flow::{Difference, DifferenceKind, Observation, outcome::listed},
     text::shorten,
 };
+
+/// The engines that have a complete log, each with it.
+fn logs_of<'a, T>(all: &[&'a Observation], log: fn(&Observation) -> &Option<T>) -> Vec<(&'static str, &'a T)> {
+    all.iter().filter_map(|observation| Some((observation.engine, log(observation).as_ref()?))).collect()
+}
 
 /// Engines word one error in three ways, and may give it three types, so only the numbers are compared. An engine has
 /// more only if it has more in all and more that differ: the first varies with timing, and the second with wording.
 pub fn errors(observations: &[&Observation]) -> Vec<(String, Difference)> {
-    let logs: Vec<_> = observations
-        .iter()
-        .filter_map(|observation| Some((observation.engine, observation.errors.as_ref()?)))
-        .collect();
+    let logs = logs_of(observations, |observation| &observation.errors);
     let total = |log: &BTreeMap<String, usize>| log.values().sum::<usize>();
     let has_more =
         |log: &BTreeMap<_, _>| logs.iter().any(|(_, other)| log.len() > other.len() && total(log) > total(other));
@@ -28,7 +30,7 @@ pub fn errors(observations: &[&Observation]) -> Vec<(String, Difference)> {
         _ => format!("Only on {}, more errors are not caught", listed(&engines)),
     };
     let seen = seen_by(logs.iter().map(|(engine, log)| (*engine, unshared(log))).collect(), "(no such error)");
-    vec![(String::new(), Difference { kind: Kind::Error, engines, summary, seen, marks: Vec::new() })]
+    vec![(String::new(), Difference { kind: DifferenceKind::Error, engines, summary, seen, highlights: Vec::new() })]
 }
 
 /// A request with the parts of its path that hold a digit left out, as they may be an id.
@@ -40,10 +42,7 @@ fn shape(request: &str) -> String {
 }
 
 pub fn requests(observations: &[&Observation]) -> Vec<(String, Difference)> {
-    let logs: Vec<_> = observations
-        .iter()
-        .filter_map(|observation| Some((observation.engine, observation.requests.as_ref()?)))
-        .collect();
+    let logs = logs_of(observations, |observation| &observation.requests);
     let may_fail_everywhere = |request: &String| {
         logs.iter().all(|(_, log)| log.failed.contains_key(request) || log.unfinished.contains(request))
     };
@@ -65,7 +64,7 @@ pub fn requests(observations: &[&Observation]) -> Vec<(String, Difference)> {
         let summary = format!("Only on {}, a request fails: {}", listed(&engines), shorten(request, 200));
         let causes = |engine| (engine, failures.get(engine).map(|(_, cause)| (*cause).clone()).into_iter().collect());
         let seen = seen_by(known.into_iter().map(causes).collect(), "(no such failure)");
-        Some((shape, Difference { kind: Kind::Request, engines, summary, seen, marks: Vec::new() }))
+        Some((shape, Difference { kind: DifferenceKind::Request, engines, summary, seen, highlights: Vec::new() }))
     };
     by_shape.into_iter().filter_map(difference).collect()
 }

@@ -12,26 +12,26 @@ use self::findings::Findings;
 use super::{Difference, Observation, listed};
 use crate::page::Clickability;
 
-/// A page that differs throughout is told by its first differences.
+/// Only the first differences are reported.
 const MOST_DIFFERENCES: usize = 20;
 const MOST_UNSTEADY: usize = 5;
 
 type Finder = fn(&[&Observation]) -> Vec<(String, Difference)>;
-type IsBlind = fn(&Observation) -> bool;
+type IsUnobserved = fn(&Observation) -> bool;
 
 /// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
 pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Findings {
     let mut findings = Findings::default();
     let second = second_observations(observations, again, &mut findings);
-    let kinds: [(Finder, IsBlind); 3] = [
+    let kinds: [(Finder, IsUnobserved); 3] = [
         (events::errors, |observation| observation.errors.is_none()),
         (events::requests, |observation| observation.requests.is_none()),
         (page::controls, has_untried_controls),
     ];
-    for (find, is_blind) in kinds {
-        // What a second run could not look at, it doesn't excuse.
+    for (find, is_unobserved) in kinds {
+        // Where the second run could not observe this, the first stands in, so that the difference stays.
         let seeing =
-            observations.iter().zip(&second).map(|(&first, &again)| if is_blind(again) { first } else { again });
+            observations.iter().zip(&second).map(|(&first, &again)| if is_unobserved(again) { first } else { again });
         let repeated = find(&seeing.collect::<Vec<_>>());
         for (key, difference) in find(observations) {
             let shares_engine = |other: &Difference| other.engines.iter().any(|it| difference.engines.contains(it));
@@ -49,31 +49,30 @@ pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) ->
     if let Some(more @ 1..) = findings.unsteady.len().checked_sub(MOST_UNSTEADY) {
         findings.unsteady.splice(MOST_UNSTEADY.., [format!("(and {more} more)")]);
     }
-    findings.not_checked.extend(blind_spots(observations));
+    findings.not_checked.extend(unobserved(observations));
     findings
 }
 
-/// A second run that came to another page, such as an error's, would excuse everything. So the first stands in for it,
-/// unless the page is another on every engine: that may be its nature.
+/// A second run that landed on another page, such as an error page, would make every line look unsteady. So the first
+/// run stands in for it, unless that happened on every engine: the page may then be different on each load.
 fn second_observations<'a>(
     observations: &[&'a Observation],
     again: &[Option<&'a Observation>],
     findings: &mut Findings,
 ) -> Vec<&'a Observation> {
-    let pairs: Vec<_> = observations
-        .iter()
-        .enumerate()
-        .map(|(index, &first)| (first, again.get(index).copied().flatten().unwrap_or(first)))
-        .collect();
-    let is_astray = |(first, second): &(&Observation, &Observation)| {
+    let second = |index: usize| again.get(index).copied().flatten().unwrap_or(observations[index]);
+    let pairs: Vec<_> = (0..observations.len()).map(|index| (observations[index], second(index))).collect();
+    let is_on_other_page = |(first, second): &(&Observation, &Observation)| {
         unsteady::is_another_page(&first.survey.lines, &second.survey.lines)
     };
-    let astray: Vec<_> = pairs.iter().filter(|pair| is_astray(pair)).map(|(first, _)| first.engine).collect();
-    if !astray.is_empty() {
-        let what = format!("what changes from run to run on {}, where a second run saw another page", listed(&astray));
+    let on_other_page: Vec<_> =
+        pairs.iter().filter(|pair| is_on_other_page(pair)).map(|(first, _)| first.engine).collect();
+    if !on_other_page.is_empty() {
+        let what =
+            format!("what changes from run to run on {}, where a second run saw another page", listed(&on_other_page));
         findings.not_checked.push(what);
     }
-    let stands_in = |first: &Observation| astray.len() < pairs.len() && astray.contains(&first.engine);
+    let stands_in = |first: &Observation| on_other_page.len() < pairs.len() && on_other_page.contains(&first.engine);
     pairs.iter().map(|&(first, second)| if stands_in(first) { first } else { second }).collect()
 }
 
@@ -81,14 +80,10 @@ fn has_untried_controls(observation: &Observation) -> bool {
     observation.survey.lines.iter().any(|line| line.clickability == Clickability::Untried)
 }
 
-fn blind_spots(observations: &[&Observation]) -> Vec<String> {
-    let on = |what: &str, is_blind: IsBlind| {
-        let blind: Vec<_> = observations
-            .iter()
-            .filter(|observation| is_blind(observation))
-            .map(|observation| observation.engine)
-            .collect();
-        (!blind.is_empty()).then(|| what.replace("ENGINES", &listed(&blind)))
+fn unobserved(observations: &[&Observation]) -> Vec<String> {
+    let on = |what: &str, is_unobserved: IsUnobserved| {
+        let engines: Vec<_> = observations.iter().filter(|it| is_unobserved(it)).map(|it| it.engine).collect();
+        (!engines.is_empty()).then(|| what.replace("ENGINES", &listed(&engines)))
     };
     let spots = [
         on(

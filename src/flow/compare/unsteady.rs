@@ -8,7 +8,7 @@ use std::{
 use super::align::align;
 use crate::page::SurveyLine;
 
-/// Bounds the work on a long stretch, where each is tried on every line.
+/// Bounds the work on a long hunk, where each is tried on every line.
 const MOST_REWORDINGS: usize = 100;
 const FEWEST_WORDS_OF_A_PAGE: usize = 12;
 
@@ -17,10 +17,10 @@ pub struct Unsteady<'a> {
     /// Lines of the first run that read otherwise in the second, by their index.
     reworded: HashMap<usize, Rewording<'a>>,
     /// Lines of either run that have no counterpart in the other.
-    fleeting: HashSet<&'a str>,
+    transient: HashSet<&'a str>,
 }
 
-/// Only the words that changed are excused, so a clock doesn't hide a wrong total beside it.
+/// Only the words that changed are ignored, so a clock doesn't hide a wrong total beside it.
 struct Rewording<'a> {
     kept: HashSet<&'a str>,
     /// Each word that changed has a digit, in both runs.
@@ -46,14 +46,14 @@ pub fn is_another_page(first: &[SurveyLine], second: &[SurveyLine]) -> bool {
 impl<'a> Unsteady<'a> {
     pub fn between(first: &'a [SurveyLine], second: &'a [SurveyLine]) -> Self {
         let mut unsteady = Self::default();
-        for stretch in align(&[first, second]).different {
-            match (&first[stretch[0].clone()], &second[stretch[1].clone()]) {
+        for hunk in align(&[first, second]).different {
+            match (&first[hunk[0].clone()], &second[hunk[1].clone()]) {
                 ([before], [after]) => {
                     let (before, after) = (words(&before.text), words(&after.text));
                     let is_numeric = before.symmetric_difference(&after).all(has_digit);
-                    unsteady.reworded.insert(stretch[0].start, Rewording { kept: &before & &after, is_numeric });
+                    unsteady.reworded.insert(hunk[0].start, Rewording { kept: &before & &after, is_numeric });
                 }
-                (before, after) => unsteady.fleeting.extend(before.iter().chain(after).map(|line| &*line.text)),
+                (before, after) => unsteady.transient.extend(before.iter().chain(after).map(|line| &*line.text)),
             }
         }
         unsteady
@@ -61,7 +61,7 @@ impl<'a> Unsteady<'a> {
 }
 
 impl Rewording<'_> {
-    /// Whether another engine's line could be this one at another moment. `Invalid Date` on every run is no clock.
+    /// Whether another engine's line could be this one at another moment. A steady `Invalid Date` matches no time.
     fn covers(&self, line: &str, is_steady: bool) -> bool {
         let words = words(line);
         let rest: Vec<_> = words.difference(&self.kept).copied().collect();
@@ -72,44 +72,43 @@ impl Rewording<'_> {
 
 /// What a line is compared by.
 #[derive(PartialEq)]
-pub enum Gist<'a> {
+pub enum LineKey<'a> {
     Text(&'a str),
-    /// The first of the stretch's rewordings that covers it.
+    /// The first of the hunk's rewordings that covers it.
     Rewording(usize),
 }
 
-/// Each engine's lines in a stretch, without those that a second run explains.
+/// Each engine's lines in a hunk, without those that a second run explains.
 pub fn steady_lines<'a>(
-    stretch: &[Range<usize>],
+    hunk: &[Range<usize>],
     texts: &[&'a [SurveyLine]],
     unsteady: &[Unsteady],
-) -> Vec<Vec<(&'a SurveyLine, Gist<'a>)>> {
-    let places =
-        || stretch.iter().enumerate().flat_map(|(engine, range)| range.clone().map(move |index| (engine, index)));
+) -> Vec<Vec<(&'a SurveyLine, LineKey<'a>)>> {
+    let places = || hunk.iter().enumerate().flat_map(|(engine, range)| range.clone().map(move |index| (engine, index)));
     let rewording_at = |(engine, index): (usize, usize)| unsteady[engine].reworded.get(&index);
     let covers = |rewording: &Rewording, (engine, index): (usize, usize)| {
         rewording.covers(&texts[engine][index].text, rewording_at((engine, index)).is_none())
     };
-    let is_fleeting = |(engine, index): (usize, usize)| {
-        unsteady.iter().any(|each| each.fleeting.contains(&*texts[engine][index].text))
+    let is_transient = |(engine, index): (usize, usize)| {
+        unsteady.iter().any(|each| each.transient.contains(&*texts[engine][index].text))
     };
-    let has_fleeting = places().any(is_fleeting);
-    let is_one_line = stretch.iter().all(|range| range.len() == 1);
+    let has_transient = places().any(is_transient);
+    let is_one_line = hunk.iter().all(|range| range.len() == 1);
 
     let mut rewordings: Vec<_> = places().filter_map(rewording_at).take(MOST_REWORDINGS).collect();
     rewordings.sort_by_key(|rewording| rewording.kept.len());
     let is_shared = |rewording: &Rewording| {
-        stretch.iter().enumerate().all(|(engine, range)| range.clone().any(|index| covers(rewording, (engine, index))))
+        hunk.iter().enumerate().all(|(engine, range)| range.clone().any(|index| covers(rewording, (engine, index))))
     };
-    // A clock that one engine lacks is a difference. One that all have is none, and nor is a list of changing length.
-    let excuses: Vec<_> = rewordings.iter().map(|rewording| has_fleeting || is_shared(rewording)).collect();
-    let mut steady: Vec<_> = stretch.iter().map(|_| Vec::new()).collect();
-    for place @ (engine, index) in places().filter(|&place| !(is_fleeting(place) || has_fleeting && is_one_line)) {
+    // A changing line is ignored if every engine has it, or if the lines around it come and go. Otherwise it differs.
+    let is_ignored: Vec<_> = rewordings.iter().map(|rewording| has_transient || is_shared(rewording)).collect();
+    let mut steady: Vec<_> = hunk.iter().map(|_| Vec::new()).collect();
+    for place @ (engine, index) in places().filter(|&place| !(is_transient(place) || has_transient && is_one_line)) {
         let line = &texts[engine][index];
         let covering: Vec<_> = (0..rewordings.len()).filter(|&number| covers(rewordings[number], place)).collect();
-        if !covering.iter().any(|&number| excuses[number]) {
+        if !covering.iter().any(|&number| is_ignored[number]) {
             steady[engine]
-                .push((line, covering.first().map_or(Gist::Text(&line.text), |&number| Gist::Rewording(number))));
+                .push((line, covering.first().map_or(LineKey::Text(&line.text), |&number| LineKey::Rewording(number))));
         }
     }
     steady

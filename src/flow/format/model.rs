@@ -2,7 +2,7 @@
 
 use crate::tools::Arguments;
 
-/// Of the format.
+/// The version of the file format.
 pub const VERSION: u32 = 1;
 pub const MOST_STEPS: usize = 1000;
 pub const MOST_MEGABYTES: u64 = 1;
@@ -21,9 +21,9 @@ pub struct Step {
     /// Without `browser_`.
     pub tool: String,
     pub arguments: Arguments,
-    /// Of the step, for one that was read from a file.
+    /// Its line number, if it was read from a file.
     pub line: Option<usize>,
-    /// Of each argument, in their order.
+    /// The line number of each argument, in their order.
     pub argument_lines: Vec<usize>,
 }
 

@@ -96,16 +96,9 @@ impl Operation for Compare {
             let found = passwords.iter().find(|(known, _)| known == name);
             found.map(|(_, value)| value.clone()).ok_or_else(|| format!("${{{name}}} has no value."))
         };
-        let context = PlanContext {
-            sessions: call.sessions,
-            caller: call.session.caller(),
-            folder: None,
-            base_url: None,
-            max_pixel_diff: None,
-            variables: &typed,
-        };
+        let context = PlanContext::of(call, &typed);
         let mut problems = Vec::new();
-        let plan = Plan { needs_pages_found: url.is_some(), ..Plan::of(&flow, &context, &mut problems).await };
+        let plan = Plan { fails_on_http_error: url.is_some(), ..Plan::of(&flow, &context, &mut problems).await };
         if let Some(problem) = problems.first() {
             fail!("{}", problem.cause);
         }
@@ -134,7 +127,7 @@ fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
 
 pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKind]) -> Result<Outcome> {
     let sessions = call.sessions;
-    let _places = sessions.reserve_for_comparison(call.session, engines).await?;
+    let _reserved = sessions.reserve_for_comparison(call.session, engines).await?;
     let (replay_sessions, viewport) =
         (&sessions.replay_sessions(call.session.caller()), sessions.config().context.viewport);
     let replay = Replay {
@@ -143,8 +136,8 @@ pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKin
         replay_sessions,
         engines,
         viewport,
-        pictures_each_step: false,
-        pictures_comparisons: true,
+        screenshots_each_step: false,
+        screenshots_comparisons: true,
         on_step: &|_| {},
     };
     let outcome = replay.run().await;

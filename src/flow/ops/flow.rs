@@ -8,9 +8,10 @@ use super::compare::{replay_for_agent, summarize};
 use crate::{
     Error,
     flow::{Flow, Outcome, Plan, PlanContext, explain_problems, export::recorded_flow, plan::Action, steps::step_kind},
+    off_thread,
     session::Folder,
     text::brief,
-    tools::{Kind, NewFile, prelude::*, save},
+    tools::{FileKind, NewFile, prelude::*, save},
 };
 
 #[rustfmt::skip]
@@ -86,8 +87,8 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
         // A reply escapes the dashes that begin YAML's lines, so it gets JSON, which a flow may be too.
         return Ok(Output { summary: lines.join("\n"), ..call.page("Flow", &flow.to_json_text(false), offset)? });
     };
-    lines
-        .insert(1, save(call.session.disk(), [NewFile { kind: Kind::Flow(is_flow), path, bytes: text.into() }]).await?);
+    let file = NewFile { kind: FileKind::Flow(is_flow), path, bytes: text.into() };
+    lines.insert(1, save(call.session.disk(), [file]).await?);
     Ok(Output::new(lines.join("\n"), Show::Notices))
 }
 
@@ -95,7 +96,6 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
 fn is_flow(path: &Path) -> bool {
     let mut problems = Vec::new();
     let steps = Flow::read(path, &mut problems).steps;
-
     problems.is_empty() && steps.iter().all(|step| step_kind(&step.tool).is_some())
 }
 
@@ -108,21 +108,14 @@ async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
         let mut problems = Vec::new();
         std::io::Result::Ok((Flow::read(&path, &mut problems), problems))
     };
-    let read = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
+    let read = off_thread(read).await;
     let (flow, mut problems) = read.map_err(|error| Error::failed(format!("Cannot read {file}: {error}.")))?;
     let refuse = |name: &str| {
         Err(format!(
             "${{{name}}} is filled only by `browser-mcp check`, never through a tool. Run the flow with that command, or take the steps yourself."
         ))
     };
-    let context = PlanContext {
-        sessions: call.sessions,
-        caller: call.session.caller(),
-        folder,
-        base_url: None,
-        max_pixel_diff: None,
-        variables: &refuse,
-    };
+    let context = PlanContext { folder, ..PlanContext::of(call, &refuse) };
     let plan = Plan::of(&flow, &context, &mut problems).await;
     if !problems.is_empty() {
         fail!("The flow is wrong, so no step was run.\n{}", explain_problems(&file, &problems));
@@ -140,11 +133,8 @@ async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
         let output = tool.run(call, arguments.clone()).await.unwrap_or_else(|error| call.failure(&error));
         if output.failed() {
             let place = Outcome::place(plan.file.as_deref(), step.line, number, &step.shown);
-            return Ok(Output {
-                summary: format!("{place} failed: {}{}", output.summary, advice.unwrap_or_default()),
-                show: Show::Whole,
-                ..output
-            });
+            let summary = format!("{place} failed: {}{}", output.summary, advice.unwrap_or_default());
+            return Ok(Output { summary, show: Show::Whole, ..output });
         }
         call.session.await_popups_and_downloads().await;
     }

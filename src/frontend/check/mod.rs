@@ -20,8 +20,7 @@ use self::{report::Report, terminal::Terminal};
 use crate::{
     config::{CheckOptions, Config},
     flow::{Outcome, Plan, Replay, Status},
-    frontend::configured_caller,
-    frontend::mcp::stop_signal,
+    frontend::{configured_caller, mcp::stop_signal},
     private_file,
     session::{ReplaySessions, Sessions},
 };
@@ -121,8 +120,8 @@ impl Check<'_> {
             replay_sessions,
             engines: &config.engines,
             viewport,
-            pictures_each_step: pictures,
-            pictures_comparisons: pictures,
+            screenshots_each_step: pictures,
+            screenshots_comparisons: pictures,
             on_step: &|progress| bars.show(&progress),
         };
         let mut outcome = Outcome { name, ..replay.run().await };

@@ -8,7 +8,7 @@ use std::{
 use askama::Template;
 
 use crate::{
-    flow::{Comparison, Outcome, Run, Shot, Status, StepResult, tally},
+    flow::{Comparison, Outcome, Run, Screenshot, Status, StepResult, tally},
     private_file,
 };
 
@@ -50,7 +50,9 @@ impl Report {
         };
         for run in &mut outcome.runs {
             for (number, step) in (1..).zip(&mut run.steps) {
-                step.shot.iter_mut().try_for_each(|shot| write(number, &[run.engine], &mut shot.png))?;
+                step.screenshot
+                    .iter_mut()
+                    .try_for_each(|screenshot| write(number, &[run.engine], &mut screenshot.png))?;
             }
         }
         for comparison in &mut outcome.comparisons {
@@ -153,9 +155,9 @@ impl<'a> Cell<'a> {
     fn of(flow: usize, step: usize, run: &'a Run, comparison: Option<&Comparison>) -> Self {
         let (engine, result) = (run.engine, run.steps.get(step - 1));
         let differences = comparison.map_or(&[][..], |comparison| &comparison.differences);
-        let figure = |Shot { area: whole, .. }: &Shot| {
+        let figure = |Screenshot { area: whole, .. }: &Screenshot| {
             let marks = (1..).zip(differences).flat_map(|(number, difference)| {
-                difference.marks.iter().filter(|mark| mark.engine == engine).map(move |mark| MarkView {
+                difference.highlights.iter().filter(|mark| mark.engine == engine).map(move |mark| MarkView {
                     number,
                     left: 100.0 * (mark.area.x - whole.x) / whole.width,
                     top: 100.0 * (mark.area.y - whole.y) / whole.height,
@@ -171,7 +173,7 @@ impl<'a> Cell<'a> {
             }
         };
         let is_odd = differences.iter().any(|difference| difference.engines.contains(&engine));
-        Self { engine, result, is_odd, picture: result.and_then(|result| result.shot.as_ref()).map(figure) }
+        Self { engine, result, is_odd, picture: result.and_then(|result| result.screenshot.as_ref()).map(figure) }
     }
 }
 

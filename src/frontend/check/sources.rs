@@ -86,7 +86,7 @@ pub async fn plans(
                 variables: &variable,
             };
             let mut plan = Plan::of(&flow, &context, &mut problems).await;
-            (plan.file, plan.needs_pages_found) = (path.map(|path| shown(path)), path.is_none());
+            (plan.file, plan.fails_on_http_error) = (path.map(|path| shown(path)), path.is_none());
             if !problems.is_empty() {
                 errors.push(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));
             }

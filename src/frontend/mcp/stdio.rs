@@ -10,8 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Client, Handler, lines::Lines, orphan, roots::Roots};
 use crate::{
     config::Config,
-    frontend::catalog::local_catalog,
-    frontend::configured_caller,
+    frontend::{catalog::local_catalog, configured_caller},
     session::Sessions,
     tools::{Catalog, Reply},
 };
@@ -42,7 +41,6 @@ impl Client for StdioClient {
 /// Needs a current-thread runtime: calls then reach their session's queue in the order of their arrival.
 pub async fn serve_stdio(config: Config) -> ExitCode {
     let catalog = local_catalog(&config.tools);
-
     let sessions = Arc::new(Sessions::new(config, None));
     let stopping = CancellationToken::new();
     let handler = Handler {

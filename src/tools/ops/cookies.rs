@@ -6,7 +6,7 @@ use engines::{Context, Cookie, Deadline, SameSite};
 use serde_json::json;
 use url::{Host, Url};
 
-use crate::{Error, text::brief, timeouts, tools::prelude::*};
+use crate::{text::brief, timeouts, tools::prelude::*};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -32,7 +32,7 @@ pub struct Cookies {
     http_only: bool,
     #[serde(default)]
     secure: bool,
-    same_site: Option<Policy>,
+    same_site: Option<SameSiteName>,
     offset: Option<usize>,
 }
 
@@ -45,7 +45,7 @@ enum Action {
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
-enum Policy {
+enum SameSiteName {
     Strict,
     Lax,
     None,
@@ -93,10 +93,10 @@ impl Cookies {
         if self.expires.is_some_and(|expires| expires <= now) {
             fail!("`expires` is in the past: it counts seconds since 1970, and now is {now:.0}.");
         }
-        let same_site = self.same_site.map(|policy| match policy {
-            Policy::Strict => SameSite::Strict,
-            Policy::Lax => SameSite::Lax,
-            Policy::None => SameSite::None,
+        let same_site = self.same_site.map(|name| match name {
+            SameSiteName::Strict => SameSite::Strict,
+            SameSiteName::Lax => SameSite::Lax,
+            SameSiteName::None => SameSite::None,
         });
         // Some engines take such a cookie from us, though never from a site.
         let is_prefixed = ["__Secure-", "__Host-"].iter().any(|prefix| name.starts_with(prefix));
@@ -142,26 +142,25 @@ impl Operation for Cookies {
     }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let context = call.session.start(None).await?;
-        let (context, page_url) = (context.context.clone(), context.tabs().current().map(|tab| tab.url()));
-        let output = self.carry_out(call, &*context, page_url).await;
+        let context = call.session.start(None).await?.context.clone();
+        let output = self.apply(call, &*context).await;
         call.session.refocus().await;
         output
     }
 }
 
 impl Cookies {
-    async fn carry_out(self, call: &Call<'_>, context: &dyn Context, page_url: Option<String>) -> Result<Output> {
+    async fn apply(self, call: &Call<'_>, context: &dyn Context) -> Result<Output> {
         let summary = match self.action {
-            None if self.value.is_some() => return Err(Error::failed("Give an `action`: get, set or clear.")),
+            None if self.value.is_some() => fail!("Give an `action`: get, set or clear."),
             None | Some(Action::Get) => {
                 return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
             }
-            Some(Action::Set) => set(context, self.cookie(page_url)?).await?,
+            Some(Action::Set) => set(context, self.cookie(call.session.current_tab().map(|tab| tab.url()))?).await?,
             Some(Action::Clear) => {
-                let (doomed, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
+                let (matching, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
                 let expired: Vec<_> =
-                    doomed.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
+                    matching.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
                 if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {
                     context.clear_cookies(deadline).await?;
                 } else if !expired.is_empty() {

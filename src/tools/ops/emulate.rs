@@ -60,7 +60,7 @@ pub struct Emulate {
 }
 
 impl Emulate {
-    fn over(self, before: &Emulation) -> Result<Emulation> {
+    fn applied_to(self, before: &Emulation) -> Result<Emulation> {
         let wrong = |name: &'static str| move |cause: String| Error::failed(format!("Wrong `{name}`: {cause}."));
         let before = if self.reset { Emulation::default() } else { before.clone() };
         let device = DEVICES.iter().find(|(name, _)| Some(*name) == given(&self.device)).map(|(_, device)| *device);
@@ -118,7 +118,7 @@ impl Operation for Emulate {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let before = call.session.dev.emulation.lock().unwrap().clone();
-        let wanted = self.over(&before)?;
+        let wanted = self.applied_to(&before)?;
         let mut lines = vec![describe(&wanted)];
         if wanted == before {
             return Ok(Output::new(lines.concat(), Default::default()));

@@ -57,12 +57,8 @@ impl Operation for Expect {
         } else if self.state.is_some() || self.value.is_some() || self.count.is_some() {
             fail!(Hint::NeedTarget => "`state`, `value` and `count` need");
         }
-        conditions.extend(
-            unless_blank(self.url)
-                .map(Condition::Url)
-                .into_iter()
-                .chain(unless_blank(self.title).map(Condition::Title)),
-        );
+        conditions.extend(unless_blank(self.url).map(Condition::Url));
+        conditions.extend(unless_blank(self.title).map(Condition::Title));
         if conditions.is_empty() && !self.no_errors {
             fail!("Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count.");
         }

@@ -23,7 +23,7 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-const USUAL_MINUTES: f64 = 10.0;
+const DEFAULT_MINUTES: f64 = 10.0;
 const MOST_MINUTES: f64 = 30.0;
 const LONGEST_REASON: usize = 300;
 
@@ -70,7 +70,7 @@ impl RequestHuman {
         }
         let context = call.session.start(None).await?;
         let handle = context.handle();
-        // The person was quicker than the agent's wait.
+        // The person pressed Done before the agent began to wait.
         if wait.is_some() && handle.has_notice(Outcome::Done.message()) {
             return Ok(ended(call, Outcome::Done).await);
         }
@@ -80,7 +80,7 @@ impl RequestHuman {
         if context.tabs().with_dialog().is_none() {
             call.session.tab().await?;
         }
-        let lifetime = lifetime.unwrap_or(minutes(USUAL_MINUTES));
+        let lifetime = lifetime.unwrap_or(minutes(DEFAULT_MINUTES));
         let link = human_links.begin_hand_off(sessions, handle, reason.unwrap_or_default(), lifetime).await?;
         // No wait yet, since the person can't have the link before this reply.
         Ok(offer("Show the person this link, on which they see and work the current page.", &link, lifetime))
@@ -96,7 +96,7 @@ fn offer(lead: &str, link: &str, left: Duration) -> Output {
     Output::new(summary, Show::TitleAndUrl)
 }
 
-/// The reply's news tells the outcome.
+/// The outcome itself comes as a notice.
 async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
     if let Some(tab) = call.session.current_tab() {
         let _ = call.session.read(&tab, tab.catch_up()).await;

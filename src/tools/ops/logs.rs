@@ -109,7 +109,7 @@ impl Operation for NetworkRequests {
 }
 
 async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
-    call.end_dry_run_here()?;
+    call.session.stop_if_dry_run()?;
     let found = call.session.running().and_then(|context| {
         let tabs = context.tabs();
         let exchange = tabs.logs.network.entries.iter().find(|exchange| exchange.number == number)?;

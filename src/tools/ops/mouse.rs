@@ -16,8 +16,8 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-const NOTCH: u32 = 120;
-const LONGEST_TURN: u32 = 100_000;
+const DEFAULT_WHEEL_PIXELS: u32 = 120;
+const MOST_WHEEL_PIXELS: u32 = 100_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -62,8 +62,8 @@ impl Operation for Mouse {
             Action::Up => Gesture::Up,
             Action::Click => Gesture::Click { button, double: self.double_click },
             Action::Wheel => {
-                let amount @ 1..=LONGEST_TURN = self.amount.unwrap_or(NOTCH) else {
-                    fail!("`amount` is from 1 to {LONGEST_TURN} pixels.")
+                let amount @ 1..=MOST_WHEEL_PIXELS = self.amount.unwrap_or(DEFAULT_WHEEL_PIXELS) else {
+                    fail!("`amount` is from 1 to {MOST_WHEEL_PIXELS} pixels.")
                 };
                 let amount = f64::from(amount);
                 match self.direction.unwrap_or(Direction::Down) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::screenshot::refuse_if_ended;
-use crate::tools::{Kind, NewFile, prelude::*, save};
+use crate::tools::{FileKind, NewFile, prelude::*, save};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -24,7 +24,7 @@ impl Operation for Pdf {
         let tab = call.session.tab().await?;
         let bytes = call.session.read(&tab, tab.pdf()).await?;
         refuse_if_ended(&tab)?;
-        let summary = save(call.session.disk(), [NewFile { kind: Kind::Pdf, path: self.path, bytes }]).await?;
+        let summary = save(call.session.disk(), [NewFile { kind: FileKind::Pdf, path: self.path, bytes }]).await?;
         Ok(Output::new(summary, Show::TitleAndUrl))
     }
 }

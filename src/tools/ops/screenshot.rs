@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{
     Error, off_thread,
     page::{Area, Format, Picture, Tab},
-    tools::{Kind, NewFile, prelude::*, save},
+    tools::{FileKind, NewFile, prelude::*, save},
 };
 
 #[rustfmt::skip]
@@ -77,7 +77,7 @@ impl Operation for Screenshot {
         let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
         refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
-        let (mut output, file) = off_thread(move || present(&picture, format, path)).await?;
+        let (mut output, file) = off_thread(move || encode(&picture, format, path)).await?;
         if let Some(file) = file {
             output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
         }
@@ -91,7 +91,7 @@ pub fn refuse_if_ended(tab: &Tab) -> Result<()> {
 }
 
 /// The reply, and the file that is to be saved.
-fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
+fn encode(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
     let unusable = |error| Error::failed(format!("The screenshot could not be encoded: {error}."));
     let inline = picture.for_inline(format).map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
@@ -102,10 +102,8 @@ fn present(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(
     if inline.format != format {
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
-    let kind = if format == Format::Png { Kind::Png } else { Kind::Jpeg };
+    let kind = if format == Format::Png { FileKind::Png } else { FileKind::Jpeg };
     let file = path.map(|path| picture.in_format(format).map(|whole| NewFile { kind, path, bytes: whole.bytes }));
-    Ok((
-        Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) },
-        file.transpose().map_err(unusable)?,
-    ))
+    let output = Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) };
+    Ok((output, file.transpose().map_err(unusable)?))
 }

@@ -21,10 +21,8 @@ impl Operation for Close {
         let handle = call.session.running().map(|context| context.handle());
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
         let left_out = handle.into_iter().flat_map(|handle| handle.unreported_left_out());
-        Ok(Output::new(
-            [summary.into()].into_iter().chain(left_out).chain(trace).collect::<Vec<_>>().join("\n"),
-            Show::Notices,
-        ))
+        let lines: Vec<_> = [summary.into()].into_iter().chain(left_out).chain(trace).collect();
+        Ok(Output::new(lines.join("\n"), Show::Notices))
     }
 }
 

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use crate::{
-    Error,
+    Error, off_thread,
     page::{StorageArea, StorageChange},
     session::{Disk, Folder},
     storage_state::StorageState,
     text::brief,
     tools::{
         prelude::*,
-        saving::{self, Kind, NewFile},
+        saving::{self, FileKind, NewFile},
     },
 };
 
@@ -102,7 +102,7 @@ async fn save(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     // A site may keep what the vault filled in, and the agent can read this file.
     let text = call.session.privacy.redact(&text).into_owned();
     let saved =
-        saving::save(call.session.disk(), [NewFile { kind: Kind::StorageState, path, bytes: text.into() }]).await?;
+        saving::save(call.session.disk(), [NewFile { kind: FileKind::StorageState, path, bytes: text.into() }]).await?;
     Ok(Output::new(format!("{saved}\n({})", state.contents()), Show::Notices))
 }
 
@@ -113,7 +113,7 @@ async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
         let is_remote = matches!(disk, Disk::Remote(_));
         StorageState::read(&found).map_err(|error| if is_remote { error.without_folder() } else { error }.to_string())
     };
-    let state = tokio::task::spawn_blocking(read).await.map_err(Error::failed)?;
+    let state = off_thread(read).await;
     let state = state.map_err(|cause| Error::failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;
     let contents = state.contents();
     let refused = call.session.load_storage_state(state).await?;

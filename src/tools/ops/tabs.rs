@@ -53,13 +53,9 @@ impl Operation for Tabs {
             }
             (None | Some(TabAction::List), _) => (String::new(), Show::Notices),
             (Some(TabAction::New), _) => (open_tab(call, url).await?, Show::Whole),
-            (Some(TabAction::Select), Some(index)) => {
-                call.end_dry_run_here()?;
-                (call.session.select_tab(index).await?, Show::Whole)
-            }
+            (Some(TabAction::Select), Some(index)) => (call.session.select_tab(index).await?, Show::Whole),
             (Some(TabAction::Select), None) => fail!("Give the `index` of the tab to select."),
             (Some(TabAction::Close), index) => {
-                call.end_dry_run_here()?;
                 (call.session.close_tab(index).await.map(|()| String::new())?, Show::Changes)
             }
         };
@@ -93,7 +89,6 @@ impl Operation for HandleDialog {
     const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("promptText", Secret)] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        call.end_dry_run_here()?;
         call.session.handle_dialog(self.accept, self.prompt_text.as_deref()).await.map(Output::action)
     }
 }

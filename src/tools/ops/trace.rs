@@ -1,10 +1,10 @@
 //! Starts and stops a trace.
 
-use std::{path::PathBuf, time::Instant};
+use std::{ffi::OsStr, path::PathBuf};
 
 use crate::{
     session::dev::trace::{Recording, default_path},
-    tools::{Kind, NewFile, prelude::*, save, trace::add_step},
+    tools::{FileKind, NewFile, prelude::*, save, trace::TracedCall},
 };
 
 #[rustfmt::skip]
@@ -46,16 +46,9 @@ impl Operation for Trace {
                     fail!("{engine} cannot be traced over classic WebDriver, which hides requests; chromium can.");
                 }
                 *call.session.dev.recording.lock().unwrap() = Some(Recording::new(engine));
-                let (began, summary) = (Instant::now(), "Recording. The action stop saves the trace.");
-                add_step(
-                    call.session,
-                    ("trace", &Self::SPEC),
-                    Arguments::new(),
-                    began,
-                    ("The recording began.", false),
-                )
-                .await;
-                summary.into()
+                let first_step = Ok(Output::new("The recording began.", Show::Notices));
+                TracedCall::new("trace", Self::SPEC, Arguments::new()).end(call.session, &first_step).await;
+                "Recording. The action stop saves the trace.".into()
             }
             Action::Stop => match stop(call, given(&self.path)).await? {
                 Some(summary) => summary,
@@ -72,14 +65,12 @@ async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
     let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
     let disk = call.session.disk();
     let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
-    if path
-        .extension()
-        .is_none_or(|given| !["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end)))
-    {
+    let is_known = |given: &OsStr| ["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end));
+    if !path.extension().is_some_and(is_known) {
         path.add_extension("html");
     }
-    let html = NewFile { kind: Kind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
-    let har = NewFile { kind: Kind::Har, path: path.with_extension("har"), bytes: files.har.into() };
+    let html = NewFile { kind: FileKind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
+    let har = NewFile { kind: FileKind::Har, path: path.with_extension("har"), bytes: files.har.into() };
     let saved = save(disk, [html, har]).await?;
     *dev.recording.lock().unwrap() = None;
     Ok(Some(format!("The trace has ended ({}).\n{saved}", files.contents)))

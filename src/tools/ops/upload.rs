@@ -13,7 +13,7 @@ use base64::{
 use tokio::{runtime::Handle, task::JoinHandle};
 
 use crate::{
-    Error, ErrorKind,
+    Error, ErrorKind, off_thread,
     page::{Tab, Upload},
     session::{Disk, UserDir},
     text::brief,
@@ -25,7 +25,7 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new::<FileUpload>("file_upload", "Upload files", STANDARD,
             "Give files or a folder to a file input, or to the button that opens a file chooser.")
-            .or_remotely::<RemoteUpload>(),
+            .with_remote_arguments::<RemoteUpload>(),
     ]
 }
 
@@ -77,7 +77,7 @@ struct SentFile {
 }
 
 impl SentFile {
-    fn keep(&self, user_dir: &UserDir) -> io::Result<PathBuf> {
+    fn store(&self, user_dir: &UserDir) -> io::Result<PathBuf> {
         // `base64` wraps its lines, and FileReader gives a data URL.
         let text = self.base64.split_once(";base64,").map_or(&*self.base64, |(_, text)| text);
         let text: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
@@ -99,31 +99,30 @@ impl Operation for RemoteUpload {
         let target = target.required()?;
         let disk = call.session.disk();
         let gather = move || {
-            let mut kept = SentFiles { user_dir, paths: Vec::new(), tab: None };
-            (kept.gather(&disk, &paths, &files), kept)
+            let mut stored = SentFiles { user_dir, paths: Vec::new(), tab: None };
+            (stored.gather(&disk, &paths, &files), stored)
         };
-        let (gathered, mut kept) = tokio::task::spawn_blocking(gather).await.map_err(Error::failed)?;
+        let (gathered, mut stored) = off_thread(gather).await;
         let upload = async {
             let (files, tab) = (gathered?, call.session.tab().await?);
-            kept.tab = Some(tab.clone());
+            stored.tab = Some(tab.clone());
             call.act(&tab, tab.upload(&target, &files)).await
         };
         let result = upload.await;
         match &result {
-            Ok(output) if !output.failed() => kept.paths.clear(),
-
-            Ok(Output { failure: Some(ErrorKind::FilesNotTaken), .. }) => kept.tab = None,
+            Ok(output) if !output.failed() => stored.paths.clear(),
+            Ok(Output { failure: Some(ErrorKind::FilesNotTaken), .. }) => stored.tab = None,
             _ => {}
         }
-        // The room is free by the time of the reply.
-        if let Some(discarding) = kept.discard_unless_given() {
+        // Waiting frees the user's disk quota before the reply.
+        if let Some(discarding) = stored.discard_unless_given() {
             discarding.await.map_err(Error::failed)?;
         }
         result
     }
 }
 
-/// The files that one call sent by value. They go again if it fails or is cancelled before the page has them.
+/// The files that one call sent by value. They are deleted if it fails or is cancelled before the page has them.
 struct SentFiles {
     user_dir: Option<Arc<UserDir>>,
     paths: Vec<PathBuf>,
@@ -153,7 +152,7 @@ impl SentFiles {
         }
         if let Some(user_dir) = &self.user_dir {
             for file in sent {
-                self.paths.push(file.keep(user_dir).map_err(|error| refusal(&file.name, format!("{error}.")))?);
+                self.paths.push(file.store(user_dir).map_err(|error| refusal(&file.name, format!("{error}.")))?);
             }
         }
         Ok(Upload { paths: [named, self.paths.clone()].concat(), folder_files: None })
@@ -164,11 +163,8 @@ impl SentFiles {
         if paths.is_empty() || self.tab.as_ref().is_some_and(|tab| tab.done().is_some()) {
             return None;
         }
-        Some(
-            Handle::try_current()
-                .ok()?
-                .spawn_blocking(move || paths.iter().for_each(|path| user_dir.discard_upload(path))),
-        )
+        let discard = move || paths.iter().for_each(|path| user_dir.discard_upload(path));
+        Some(Handle::try_current().ok()?.spawn_blocking(discard))
     }
 }
 
@@ -181,8 +177,8 @@ impl Drop for SentFiles {
 fn readable(disk: &Disk, given: &Path) -> io::Result<PathBuf> {
     let path = disk.locate_upload(given)?;
     match fs::metadata(&path)? {
-        about if about.is_dir() => Ok(path),
-        about if about.is_file() => fs::File::open(&path).map(|_| path),
+        metadata if metadata.is_dir() => Ok(path),
+        metadata if metadata.is_file() => fs::File::open(&path).map(|_| path),
         _ => Err(io::Error::other("it is not a file")),
     }
 }
