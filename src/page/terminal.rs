@@ -12,9 +12,9 @@ use super::{
 use crate::{Result, fail};
 
 impl Tab {
-    pub(super) async fn type_in_terminal(&self, relay: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
-        let frame = &relay.frame;
-        let mut unsent: Option<usize> = self.ask_about(relay, "unsentLength", json!({})).await?;
+    pub(super) async fn type_in_terminal(&self, proxy: &Element, field: &Field, typing: &Typing<'_>) -> Result<()> {
+        let frame = &proxy.frame;
+        let mut unsent: Option<usize> = self.ask_about(proxy, "unsentLength", json!({})).await?;
         let erased = match unsent {
             _ if !typing.clear => 0,
             Some(length) => length,
@@ -44,10 +44,10 @@ impl Tab {
             }
             unsent = unsent.filter(|_| !line.contains(char::is_control)).map(|length| length + line.chars().count());
         }
-        self.ask_about::<()>(relay, "noteUnsent", json!({ "length": unsent })).await?;
+        self.ask_about::<()>(proxy, "noteUnsent", json!({ "length": unsent })).await?;
         self.settle_after(Paint::Await).await?;
 
-        let shown = self.read_back(relay).await?.unwrap_or_default();
+        let shown = self.read_back(proxy).await?.unwrap_or_default();
         let line = match (typing.clear, erased) {
             (false, _) => None,
             (true, 0) => {

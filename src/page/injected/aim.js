@@ -9,9 +9,10 @@ import {
   flatChildrenOf,
   flatParentOf,
   isElement,
+  isWithin,
   styleOf,
   tagOf,
-  unshadowed,
+  unclobbered,
   viewport,
 } from "./dom.js";
 import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
@@ -20,9 +21,7 @@ import { coveredBy, failure, hints, notYet } from "./outcome.js";
 import { pressables, scriptsAreTicking } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { revealPoint } from "./scroll.js";
-import { CONTROL_ROLES, isDisabled, typeOfInput } from "./states.js";
-
-/** @typedef {import("./scroll.js").Point} Point */
+import { CONTROL_ROLES, isDisabled, isField, typeOfInput } from "./states.js";
 
 /** Where in the view to put a target, in turn, to get it out from under a sticky header or footer. */
 const VIEW_HEIGHTS = [0.5, 0.9, 0.1, 0.7, 0.3, 0.98, 0.02];
@@ -39,11 +38,6 @@ const LONGEST_PAUSE_MS = 10000;
 /** Not kept by element, since a page may replace it between checks. */
 let lastCheck = { box: "", since: 0, movingSince: 0 };
 
-/**
- * @param {Node} node
- * @param {Element} ancestor
- */
-export const isWithin = (node, ancestor) => !!closest(node, (each) => each === ancestor);
 /** @param {Element} element */
 export const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 
@@ -57,7 +51,7 @@ const overlaps = (a, b) =>
 /** @param {Element} element */
 function requireStill(element) {
   const animated = closest(element, (each) =>
-    unshadowed(each)
+    unclobbered(each)
       .getAnimations()
       .some((animation) => animation.playState === "running"),
   );
@@ -146,8 +140,8 @@ function findPoint(surface, element) {
  * The elements whose boxes stand for `element` on screen, the best first.
  * @param {Element} element
  */
-export function surfacesOf(element) {
-  const labels = /^(input|select|textarea)$/.test(tagOf(element)) ? labelsOf(element).filter(isDrawn) : [];
+export function clickAreasOf(element) {
+  const labels = isField(element) ? labelsOf(element).filter(isDrawn) : [];
   if (!isDrawn(element))
     return /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type) ? labels : [];
   const box = boxOf(element);
@@ -168,7 +162,7 @@ export function surfacesOf(element) {
 }
 
 /** @param {Element} element */
-export function requireLive(element) {
+export function requireNotInert(element) {
   const modal = openModal();
   if (!isInert(element, modal)) return;
   throw modal && !isWithin(element, modal) ? coveredBy(`the modal ${describeElement(modal)}`) : notYet("it is inert");
@@ -191,14 +185,14 @@ function requireFreePointer(element) {
  * @returns {{point: Point, surface: Element, scrolled: boolean}}
  */
 export function aimAt(element, needs) {
-  const surfaces = surfacesOf(element);
+  const surfaces = clickAreasOf(element);
   const list = tagOf(element) === "option" && closest(element, (each) => roleOf(each) === "combobox");
   if (list) throw failure(`That is an option of ${describeElement(list)}. ${hints.SelectInList}`);
   if (!surfaces.length) throw notYet("it is hidden");
   const control =
     tagOf(element) === "label" ? /** @type {HTMLLabelElement} */ (element).control : closest(element, isControl);
   if (needs.enabled && isDisabled(control ?? element)) throw notYet("it is disabled");
-  requireLive(surfaces[0]);
+  requireNotInert(surfaces[0]);
   requireFreePointer(element);
   if (needs.still) requireStill(surfaces[0]);
 
@@ -266,7 +260,7 @@ export function pointThroughFrame(owner, point) {
  */
 export function aimThroughFrame(owner, inner) {
   if (!isDrawn(owner)) throw notYet("its frame is hidden");
-  requireLive(owner);
+  requireNotInert(owner);
   requireFreePointer(owner);
   requireStill(owner);
   const pointNow = () => pointThroughFrame(owner, inner);

@@ -3,7 +3,7 @@ import { boxOf } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
 import { openModal } from "./drawn.js";
 import { startOutline } from "./outline.js";
-import { startShowing } from "./stale-refs.js";
+import { startIssuingRefs } from "./stale-refs.js";
 import { buildTree } from "./tree.js";
 
 const MARK_COLOR = "#d6006f";
@@ -31,7 +31,7 @@ export function drawMarks() {
   if (!doc.documentElement) return;
   const outline = startOutline();
   const items = [buildTree(openModal() ?? doc.documentElement, false, undefined, false, outline)];
-  const refFor = startShowing(() => outline);
+  const refFor = startIssuingRefs(() => outline);
   marks = styledBox("all:initial;position:absolute;left:0;top:0;pointer-events:none");
   for (const item of items) {
     for (const child of item.children) items.push(child);

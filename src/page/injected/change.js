@@ -1,11 +1,11 @@
 // Sets controls whose keys differ by engine and locale. Arrow keys have the browser fire its own `input` and `change`,
 // and the value is put right before the page hears of it. Where no key does that, the events are ours.
-import { rootOf, styleOf, tagOf, matches } from "./dom.js";
-import { putValue } from "./fields.js";
+import { matches, rootOf, styleOf, tagOf } from "./dom.js";
+import { fireValueEvent, putValue } from "./fields.js";
 import { focusedElement, giveFocus } from "./focus.js";
-import { withPageBuiltins, withPristineBuiltins } from "./pristine.js";
+import { withPristineBuiltins } from "./pristine.js";
 import { typeOfInput } from "./states.js";
-import { dispatch, listen } from "./wire.js";
+import { listen } from "./wire.js";
 
 /** If the server never comes back, a person at the window gets their keys again after this long. */
 const CHANGE_LIFE_MS = 10000;
@@ -14,8 +14,8 @@ const CHANGE_LIFE_MS = 10000;
  * @typedef {object} Change
  * @property {Element} control
  * @property {() => void} apply Gives the control its new value, with no event.
- * @property {string[]} [keys] They are for the browser: the page might take them for a move elsewhere. It hears only
- *   what the last one does.
+ * @property {string[]} [keys] Hidden from the page, which might act on them itself. It gets only the events that
+ *   follow the last one.
  * @property {() => void} [beforeKeys] Leaves the control where the keys lead to its new value.
  */
 
@@ -23,7 +23,7 @@ const CHANGE_LIFE_MS = 10000;
 let pendingChange = null;
 
 /** @param {KeyboardEvent} event */
-function steerChange(event) {
+function interceptChangeEvent(event) {
   const change = pendingChange;
   if (!change || !event.isTrusted || Date.now() > change.until) return;
   withPristineBuiltins(() => {
@@ -45,7 +45,7 @@ function steerChange(event) {
 export function watchChange(change) {
   // `change` does not leave a shadow root.
   for (const type of ["keydown", "keyup", "input", "change"]) {
-    for (const scope of [window, rootOf(change.control)]) listen(scope, type, steerChange, true);
+    for (const scope of [window, rootOf(change.control)]) listen(scope, type, interceptChangeEvent, true);
   }
   pendingChange = { ...change, until: Date.now() + CHANGE_LIFE_MS, pressed: 0, fired: new Set() };
 }
@@ -114,8 +114,7 @@ export function completeChange() {
   pendingChange = null;
   if (!change) return true;
   if (!change.fired.size) change.apply();
-  for (const type of ["input", "change"].filter((each) => !change.fired.has(each))) {
-    withPageBuiltins(() => dispatch(change.control, new Event(type, { bubbles: true, composed: type === "input" })));
-  }
+  if (!change.fired.has("input")) fireValueEvent(change.control, "input");
+  if (!change.fired.has("change")) fireValueEvent(change.control, "change");
   return change.fired.size > 0;
 }

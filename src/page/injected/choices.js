@@ -6,6 +6,7 @@ import { requireUsable } from "./focus.js";
 import { failure, notYet, oneLine, quote } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
+import { selectedOptionsOf } from "./names.js";
 
 const MOST_LISTED_OPTIONS = 20;
 
@@ -62,5 +63,4 @@ export function findSelect(element, { values }) {
 }
 
 /** @param {Element} select */
-export const chosenIndexes = (select) =>
-  [.../** @type {HTMLSelectElement} */ (select).selectedOptions].map((option) => option.index);
+export const chosenIndexes = (select) => selectedOptionsOf(select).map((option) => option.index);

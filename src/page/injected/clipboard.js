@@ -35,7 +35,7 @@ export const pasteInto = (editor, { text }) => hasFocus(editor) && sendClipboard
 export function copyFrom(editor) {
   if (!hasFocus(editor)) return null;
   let text = sendClipboardEvent("copy", "");
-  // Some editors put their selection in the relay, for the browser to copy.
+  // Some editors put their selection in the input proxy, for the browser to copy.
   if (text === null && tagOf(editor) === "textarea") {
     const { value, selectionStart, selectionEnd } = /** @type {HTMLTextAreaElement} */ (editor);
     text = value.slice(selectionStart, selectionEnd);

@@ -1,13 +1,12 @@
 // Fills a field with a value from the vault. The server has checked the frame's origin in this same call.
 import { describeElement } from "./describe.js";
 import { doc, tagOf } from "./dom.js";
-import { controlFor, setValue } from "./fields.js";
+import { controlFor, fireValueEvent, setValue } from "./fields.js";
 import { focusedElement } from "./focus.js";
 import { treatAsPassword } from "./names.js";
 import { failure, notYet } from "./outcome.js";
 import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
-import { dispatch } from "./wire.js";
 
 /**
  * @param {Element} element
@@ -40,7 +39,7 @@ export function fillLoginField(element, { isPassword, value }) {
   field.select();
   // An editing command gives a trusted `input`, and unlike keys it can't reach a document that comes after this one.
   const typed = focusedElement() === field && withPageBuiltins(() => doc.execCommand("insertText", false, value));
-  if (typed) withPageBuiltins(() => dispatch(field, new Event("change", { bubbles: true })));
+  if (typed) fireValueEvent(field, "change");
   else setValue(field, { value });
   return describeElement(field);
 }

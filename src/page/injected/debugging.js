@@ -2,17 +2,16 @@
 import { pointIntoFrame } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { doc, styleOf, tagOf, viewport } from "./dom.js";
-import { elementAt, FRAME_TAGS, isDrawn } from "./drawn.js";
-import { isPasswordField } from "./names.js";
+import { doc, tagOf, viewport } from "./dom.js";
+import { elementAt, isDrawn, isFrame } from "./drawn.js";
+import { isMasked, isPasswordField } from "./names.js";
 import { failure } from "./outcome.js";
 import { handleOf } from "./refs.js";
-import { typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 
 /**
  * What lies at a point of the viewport. For a frame, also where the point is within it.
- * @param {{point: import("./scroll.js").Point}} params
+ * @param {{point: Point}} params
  */
 export function lookAtPoint({ point }) {
   const { innerWidth, innerHeight } = viewport;
@@ -21,7 +20,7 @@ export function lookAtPoint({ point }) {
   }
   const hit = elementAt(point.x, point.y);
   if (!hit || /^(html|body)$/.test(tagOf(hit))) return { what: "the page" };
-  if (!FRAME_TAGS.has(tagOf(hit))) return { what: describeElement(hit) };
+  if (!isFrame(hit)) return { what: describeElement(hit) };
   const inner = pointIntoFrame(hit, point);
   const isInside = inner.x >= 0 && inner.y >= 0;
   return { what: describeElement(hit), frame: isInside ? [handleOf(hit), inner] : null };
@@ -59,10 +58,7 @@ export function findPasswords() {
     const { value } = /** @type {HTMLInputElement} */ (element);
     const isPassword = isPasswordField(element);
     if (isPassword) values.push(value);
-    const isMasked = () =>
-      typeOfInput(element) === "password" ||
-      /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
-    if (value && isDrawn(element) && !(isPassword && isMasked())) shown.push(value);
+    if (value && isDrawn(element) && !(isPassword && isMasked(element))) shown.push(value);
   }
   return { values, body: shown.join("\n") };
 }

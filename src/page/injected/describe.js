@@ -1,10 +1,11 @@
 // How replies name an element.
-import { attribute, closest, flatParentOf, styleOf, tagOf } from "./dom.js";
+import { attribute, closest, flatParentOf, isWithin, styleOf, tagOf } from "./dom.js";
 import { nameOf } from "./names.js";
 import { oneLine, quote, shorten } from "./outcome.js";
 import { roleOf } from "./roles.js";
-import { outlineAround, startShowing } from "./stale-refs.js";
+import { outlineAround, startIssuingRefs } from "./stale-refs.js";
 import { visibleText } from "./text.js";
+import { isField } from "./states.js";
 
 const LONGEST_DESCRIPTION = 60;
 
@@ -17,8 +18,7 @@ export function describeElement(element) {
   const id = oneLine(attribute(element, "id") ?? "");
   const firstClass = oneLine(attribute(element, "class") ?? "").split(" ")[0];
   const markup = shorten(tagOf(element) + (id ? `#${id}` : firstClass && `.${firstClass}`), LONGEST_DESCRIPTION);
-  const field = /^(input|textarea|select)$/.test(tagOf(element));
-  const name = shorten(nameOf(element, role), LONGEST_DESCRIPTION) || (field ? "" : shortTextOf(element));
+  const name = shorten(nameOf(element, role), LONGEST_DESCRIPTION) || (isField(element) ? "" : shortTextOf(element));
   return name ? `${role || markup} ${quote(name)}` : role ? `${role} (${markup})` : markup;
 }
 
@@ -27,7 +27,7 @@ export function describeElement(element) {
  * @param {Element[]} elements
  */
 export function describeCandidates(elements) {
-  const refFor = startShowing(() => outlineAround(...elements));
+  const refFor = startIssuingRefs(() => outlineAround(...elements));
   return elements.map((element) => {
     const own = shortTextOf(element);
     const parent = flatParentOf(element);
@@ -43,5 +43,5 @@ export function describeCandidates(elements) {
  */
 export function describeCover(cover, covered) {
   const overlay = closest(cover, (each) => /^(fixed|sticky|absolute)$/.test(styleOf(each).position));
-  return describeElement(overlay && !closest(covered, (each) => each === overlay) ? overlay : cover);
+  return describeElement(overlay && !isWithin(covered, overlay) ? overlay : cover);
 }

@@ -1,4 +1,4 @@
-// DOM reads that a page can't bend. A form's fields and a document's named elements shadow the real properties
+// DOM reads that a page can't tamper with. A form's fields and a document's named elements clobber the real properties
 // (`<input name="children">`), so these go through accessors taken from the prototypes before the page ran.
 
 /**
@@ -38,7 +38,7 @@ export const parentOf = getterOf(Node, "parentNode");
 /** @type {(node: Node) => Node | null} */
 export const firstChildOf = getterOf(Node, "firstChild");
 /** @type {(node: Node) => Node | null} */
-export const nextSiblingOf = getterOf(Node, "nextSibling");
+const nextSiblingOf = getterOf(Node, "nextSibling");
 /** @type {(node: Node) => string} */
 export const textContentOf = getterOf(Node, "textContent");
 /** @type {(element: Element, pseudo?: string) => CSSStyleDeclaration} */
@@ -48,18 +48,18 @@ export const styleOf = window.getComputedStyle.bind(window);
  * What custom elements set through `ElementInternals`, as attributes. Most documents have none.
  * @type {{byElement: WeakMap<Element, Map<string, string>> | null}}
  */
-export const implied = { byElement: null };
+export const internalsAttributes = { byElement: null };
 
 /**
  * @param {Element} element
  * @param {string} name
  */
 export const attribute = (element, name) =>
-  writtenAttribute(element, name) ?? implied.byElement?.get(element)?.get(name) ?? null;
+  writtenAttribute(element, name) ?? internalsAttributes.byElement?.get(element)?.get(name) ?? null;
 
 /** @param {Element} element */
 export function attributeNames(element) {
-  const more = implied.byElement?.get(element);
+  const more = internalsAttributes.byElement?.get(element);
   return more ? [...writtenAttributeNames(element), ...more.keys()] : writtenAttributeNames(element);
 }
 
@@ -88,9 +88,9 @@ function viewOf(current) {
  * @template {Element} T
  * @param {T} element
  */
-export const unshadowed = (element) => (tagOf(element) === "form" ? viewOf(() => element) : element);
+export const unclobbered = (element) => (tagOf(element) === "form" ? viewOf(() => element) : element);
 
-/** Not fixed at the start: the first blank document of a frame or popup hands its window, and us, to the next. */
+/** Not fixed at the start: the first blank document of a frame or popup leaves its window and scripts to the next. */
 export const doc = viewOf(() => document);
 
 /** A page's `var scrollY` replaces the window's own. */
@@ -140,7 +140,7 @@ export function childrenOf(parent) {
  * What a comparison was told to ignore. Empty but while it reads the page.
  * @type {Set<Node>}
  */
-export const leftOut = new Set();
+export const ignoredNodes = new Set();
 
 /**
  * The children as they are drawn: a host shows its shadow root, and a slot what is assigned to it.
@@ -151,7 +151,7 @@ export const leftOut = new Set();
 export function flatChildrenOf(element, tag = tagOf(element)) {
   const assigned = tag === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : undefined;
   const children = assigned?.length ? [...assigned] : childrenOf(shadowRootOf(element) ?? element);
-  return leftOut.size ? children.filter((child) => !leftOut.has(child)) : children;
+  return ignoredNodes.size ? children.filter((child) => !ignoredNodes.has(child)) : children;
 }
 
 /**
@@ -181,3 +181,9 @@ export function closest(node, test) {
   while (element && !test(element)) element = flatParentOf(element);
   return element;
 }
+
+/**
+ * @param {Node} node
+ * @param {Element} ancestor
+ */
+export const isWithin = (node, ancestor) => !!closest(node, (each) => each === ancestor);

@@ -5,8 +5,6 @@ import { swallowPress } from "./guard.js";
 import { withPageBuiltins } from "./pristine.js";
 import { dispatch } from "./wire.js";
 
-/** @typedef {import("./scroll.js").Point} Point */
-
 /** @type {{source: Element | null, over: Element | null, data: DataTransfer} | null} */
 let drag = null;
 

@@ -13,6 +13,7 @@ import {
   flatParentOf,
   getterOf,
   isElement,
+  isWithin,
   matches,
   shadowRootOf,
   styleOf,
@@ -21,7 +22,7 @@ import {
   typeOf,
   uncurry,
 } from "./dom.js";
-import { isRelay } from "./relay.js";
+import { isInputProxy } from "./input-proxy.js";
 
 /** Elements that draw nothing, though some engine gives them a `display`. */
 const UNDRAWN_TAGS = new Set(
@@ -34,6 +35,8 @@ const REPLACED_TAGS = new Set(
   "input textarea select iframe frame embed video audio canvas img progress meter".split(" "),
 );
 export const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
+/** @param {Element} element */
+export const isFrame = (element) => FRAME_TAGS.has(tagOf(element));
 
 /** Folded content is inside a box of no size that clips it. What is positioned outside that box still shows. */
 const Fold = { NONE: 0, UNLESS_POSITIONED: 1, UNLESS_FIXED: 2 };
@@ -91,8 +94,8 @@ function renderingOf(element, parent) {
   if (!fold && clips && !(clientHeightOf(element) && clientWidthOf(element))) {
     fold = style.position === "static" ? Fold.UNLESS_POSITIONED : Fold.UNLESS_FIXED;
   }
-  // An editor's relay is clipped away by itself or by its wrapper, and still stands for the editor.
-  const shown = (!fold || (!parent?.parent?.fold && isRelay(element))) && style.visibility === "visible";
+  // An editor's input proxy is clipped away by itself or by its wrapper, and still stands for the editor.
+  const shown = (!fold || (!parent?.parent?.fold && isInputProxy(element))) && style.visibility === "visible";
   // Engines disagree on the `display` of everything in MathML.
   const math = tag === "math" || !!parent?.math;
   const inline =
@@ -119,7 +122,7 @@ function drawnChildrenOf({ element, tag, style, display }) {
  * Whether an inline box keeps its text apart from the text beside it, though no space stands between them.
  * @param {Rendering} rendering
  */
-function standsApart({ tag, display, style }) {
+function hasSideGap({ tag, display, style }) {
   if (TAGS_THAT_PART_TEXT.has(tag) || (display !== "inline" && display !== "contents")) return true;
   return [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight].some(
     (gap) => parseFloat(gap) >= WORD_GAP_PIXELS,
@@ -132,9 +135,9 @@ function standsApart({ tag, display, style }) {
  * @param {string} after
  * @param {Rendering[]} edges
  */
-function joinerOf(before, after, edges) {
+function separatorBetween(before, after, edges) {
   if (!WORD_END.test(before.slice(-1)) || !WORD_START.test(after[0]) || edges.some((edge) => !edge.inline)) return "";
-  if (edges.some(standsApart)) return " ";
+  if (edges.some(hasSideGap)) return " ";
   return /\d\d/.test(before.slice(-1) + after[0]) && edges.at(-1)?.tag === "sup" ? "^" : "";
 }
 
@@ -194,7 +197,7 @@ export function walkDrawn(root, visitor) {
     else if (type === TEXT && rendering.shown) {
       const { data } = /** @type {Text} */ (child);
       if (!data) continue;
-      visitor.text?.(joinerOf(lastText, data, edges) + data, rendering);
+      visitor.text?.(separatorBetween(lastText, data, edges) + data, rendering);
       lastText = data;
       edges.length = 0;
     }
@@ -229,7 +232,7 @@ export function elementAt(x, y) {
     const host = root.host;
     // Over slotted text the host comes first, though the press goes to what holds the slot.
     const inner = root.elementsFromPoint(x, y).find((each) => each !== host);
-    if (!inner || !closest(inner, (each) => each === host)) break;
+    if (!inner || !isWithin(inner, host)) break;
     element = inner;
     root = shadowRootOf(inner);
   }

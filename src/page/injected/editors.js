@@ -1,7 +1,7 @@
 // What code editors draw. They draw only the lines near the view, and some in an order and with spaces of their own.
 import { reportedBoxOf } from "./boxes.js";
 import { attribute, childrenOf, closest, isElement, matches, styleOf, tagOf, viewport } from "./dom.js";
-import { editorOf, isRelay, isTerminal } from "./relay.js";
+import { editorOf, isInputProxy, isTerminal } from "./input-proxy.js";
 import { roleOf } from "./roles.js";
 
 /**
@@ -86,7 +86,7 @@ export function editorDrawnIn(element) {
 }
 
 /** @param {Element} element */
-export const editorBehind = (element) => (isRelay(element) ? editorAround(element) : null);
+export const editorBehind = (element) => (isInputProxy(element) ? editorAround(element) : null);
 
 /** @param {Element} element */
 export const isLineNumber = (element) => mayBePart(element) && EDITORS.some(({ number }) => matches(element, number));
@@ -192,12 +192,12 @@ function hasRoomForMore(box) {
 
 /**
  * Which part of its text an editor draws, in words. Empty where it draws all, or is no editor.
- * @param {Element} element A relay, an editable element, or what holds an editor's rows.
+ * @param {Element} element An input proxy, an editable element, or what holds an editor's rows.
  */
 function drawnPartOf(element) {
-  const relay = isRelay(element);
+  const proxy = isInputProxy(element);
   const editor = editorAround(element);
-  if (editor && (relay || editor.content === element)) {
+  if (editor && (proxy || editor.content === element)) {
     if (!editor.content.querySelector(editor.markup.omission) && !hasUndrawnRows(editor)) return "";
     const numbers = lineNumbersOf(editor).map((number) => Number(number.element.textContent));
     const [first, last] = [numbers[0], numbers[numbers.length - 1]];
@@ -205,7 +205,7 @@ function drawnPartOf(element) {
     return unbroken && hasUndrawnRows(editor) ? `lines ${first} to ${last} of its text` : "a part of its text";
   }
   const editable = /** @type {HTMLElement} */ (element).isContentEditable && isCodeEditor(element);
-  const box = relay ? !isTerminal(element) && editorOf(element) : editable && element;
+  const box = proxy ? !isTerminal(element) && editorOf(element) : editable && element;
   return box && tagOf(box) !== "body" && hasRoomForMore(box) ? "a part of its text" : "";
 }
 
@@ -223,4 +223,4 @@ export function noteOnEditor(element) {
  * @param {Element} element
  */
 export const mayBeEditor = (element) =>
-  isRelay(element) || /^(|true|plaintext-only)$/.test(attribute(element, "contenteditable") ?? "no");
+  isInputProxy(element) || /^(|true|plaintext-only)$/.test(attribute(element, "contenteditable") ?? "no");

@@ -1,8 +1,7 @@
 // Text fields: preparing them for real input, setting those that take none, and reading them back.
-import { isWithin } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, childrenOf, closest, doc, isElement, tagOf } from "./dom.js";
+import { attribute, childrenOf, closest, doc, isElement, isWithin, tagOf, uncurry } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, isCodeEditor, noteOnEditor } from "./editors.js";
 import { focusedElement, giveFocus, hasFocus } from "./focus.js";
@@ -13,7 +12,7 @@ import { handleOf } from "./refs.js";
 import { typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { dispatch } from "./wire.js";
-import { editorOf, isRelay, isTerminal } from "./relay.js";
+import { editorOf, isInputProxy, isTerminal } from "./input-proxy.js";
 import { roleOf } from "./roles.js";
 
 /** Inputs whose keys differ by engine and locale, with the form of their value. They are set, not typed into. */
@@ -27,9 +26,12 @@ const SET_INPUTS = new Map([
 ]);
 const UNTYPED_INPUTS = /^(button|submit|reset|image|checkbox|radio|file|hidden)$/;
 
-// Frameworks put their own `value` on the element, to ignore changes that they made themselves.
-const setInputValue = /** @type {(value: string) => void} */ (
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set
+/**
+ * Sets an input's value with no event, past the `value` that frameworks put on the element to ignore their own changes.
+ * @type {(input: Element, value: string) => void}
+ */
+export const putValue = uncurry(
+  /** @type {Function} */ (Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set),
 );
 
 /** @param {Element} element */
@@ -62,7 +64,7 @@ export function controlFor(element, fits) {
 export function contentOf(field) {
   const editor = editorBehind(field);
   if (editor) return drawnCode(editor);
-  if (isRelay(field)) return visibleText(editorOf(field)).body;
+  if (isInputProxy(field)) return visibleText(editorOf(field)).body;
   return isTextControl(field) ? /** @type {HTMLInputElement} */ (field).value : visibleText(field).body;
 }
 
@@ -117,11 +119,11 @@ function endOfContent(editor) {
  * @param {{text: string, clear: boolean, focus: boolean}} params
  */
 export function prepareField(element, { text, clear, focus }) {
-  // Beside its relay, an editor may hold fields of its own, for searching or for input methods.
+  // Beside its input proxy, an editor may hold fields of its own, for searching or for input methods.
   const field =
     closest(element, isEditorRoot) ??
-    controlFor(element, (each) => isTextControl(each) || isEditorRoot(each) || isRelay(each)) ??
-    controlFor(element, (each) => isRelay(each) && attribute(each, "aria-hidden") !== "true") ??
+    controlFor(element, (each) => isTextControl(each) || isEditorRoot(each) || isInputProxy(each)) ??
+    controlFor(element, (each) => isInputProxy(each) && attribute(each, "aria-hidden") !== "true") ??
     controlFor(element, isSlider);
   if (!field) {
     const forFile = typeOfInput(element) === "file" ? hints.UploadFiles : "Choose a textbox from the snapshot.";
@@ -137,10 +139,10 @@ export function prepareField(element, { text, clear, focus }) {
   const passedFocus = !focused && ![earlier, doc.body].includes(focusedElement());
   const input = /** @type {HTMLInputElement} */ (field);
   const readOnly = input.readOnly === true || attribute(field, "aria-readonly") === "true";
-  const relay = isRelay(field);
-  const editable = !relay && !set && !isTextControl(field);
+  const proxy = isInputProxy(field);
+  const editable = !proxy && !set && !isTextControl(field);
   const isPart = element !== field && isWithin(element, field);
-  const editor = relay || (editable && !isPart && isCodeEditor(field));
+  const editor = proxy || (editable && !isPart && isCodeEditor(field));
   const rich = editable && !editor;
   const before = contentOf(field);
 
@@ -157,7 +159,7 @@ export function prepareField(element, { text, clear, focus }) {
     else input.setSelectionRange(before.length, before.length);
   }
   const plainKind = type === "range" ? "slider" : set ? "set" : tagOf(field) === "textarea" ? "lines" : "line";
-  const kind = relay && isTerminal(field) ? "terminal" : editor ? "editor" : rich ? "rich" : plainKind;
+  const kind = proxy && isTerminal(field) ? "terminal" : editor ? "editor" : rich ? "rich" : plainKind;
   const secret = isPasswordField(field);
   return {
     handle: handleOf(field),
@@ -174,12 +176,9 @@ export function prepareField(element, { text, clear, focus }) {
   };
 }
 
-/**
- * With no event.
- * @param {Element} field
- * @param {string} value
- */
-export const putValue = (field, value) => setInputValue.call(field, value);
+/** @type {(field: Element, type: "input" | "change") => void} */
+export const fireValueEvent = (field, type) =>
+  withPageBuiltins(() => dispatch(field, new Event(type, { bubbles: true, composed: type === "input" })));
 
 /**
  * @param {Element} field
@@ -187,10 +186,8 @@ export const putValue = (field, value) => setInputValue.call(field, value);
  */
 export function setValue(field, { value }) {
   putValue(field, value);
-  withPageBuiltins(() => {
-    dispatch(field, new Event("input", { bubbles: true, composed: true }));
-    dispatch(field, new Event("change", { bubbles: true }));
-  });
+  fireValueEvent(field, "input");
+  fireValueEvent(field, "change");
 }
 
 /**

@@ -1,7 +1,7 @@
 // The keyboard focus, through shadow roots.
-import { isWithin, requireLive, requireNoOverlay } from "./aim.js";
-import { getterOf, shadowRootOf, tagOf } from "./dom.js";
-import { FRAME_TAGS, isDrawn } from "./drawn.js";
+import { requireNoOverlay, requireNotInert } from "./aim.js";
+import { getterOf, isWithin, shadowRootOf, tagOf } from "./dom.js";
+import { isDrawn, isFrame } from "./drawn.js";
 import { notYet } from "./outcome.js";
 import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
@@ -18,14 +18,14 @@ export function focusedElement() {
 /** The frame that holds the focus, if one does. */
 export function focusedFrame() {
   const element = focusedElement();
-  return element && FRAME_TAGS.has(tagOf(element)) ? handleOf(element) : null;
+  return element && isFrame(element) ? handleOf(element) : null;
 }
 
 /** @param {Element} element */
 export function requireUsable(element) {
   if (!isDrawn(element)) throw notYet("it is hidden");
   if (isDisabled(element)) throw notYet("it is disabled");
-  requireLive(element);
+  requireNotInert(element);
   if (focusedElement() !== element) requireNoOverlay(element);
 }
 

@@ -4,3 +4,12 @@
 declare const KEY: string;
 /** Whether the agent runs among the page's own globals. */
 declare const SHARED_WORLD: boolean;
+
+// The types that many modules use.
+type Point = { x: number; y: number };
+type Rendering = import("./drawn.js").Rendering;
+type Item = import("./items.js").Item;
+type Box = import("./outline.js").Box;
+type Outline = import("./outline.js").Outline;
+type TextRun = import("./outline.js").TextRun;
+type Work = import("./probe/work.js").Work;

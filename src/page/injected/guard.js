@@ -1,9 +1,8 @@
 // Watches the real events of a press. The page can change between aiming and pressing, so a press that lands on
 // something else is stopped before the page sees it, and one that lands nowhere is not taken for a success.
-import { isWithin } from "./aim.js";
 import { boxOf } from "./boxes.js";
-import { closest, isConnected, isElement, matches, shadowRootOf, tagOf } from "./dom.js";
-import { elementAt, FRAME_TAGS, isDrawn } from "./drawn.js";
+import { closest, isConnected, isElement, isWithin, matches, shadowRootOf, tagOf } from "./dom.js";
+import { elementAt, isDrawn, isFrame } from "./drawn.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { probe } from "./probe-link.js";
 import { listen, pathOf } from "./wire.js";
@@ -28,7 +27,7 @@ const GUARD_LIFE_MS = 10000;
 /**
  * @typedef {object} GuardState
  * @property {Element | null} surface Null where no press should land in this document at all.
- * @property {() => boolean} isMeant Whether it still shows what the agent saw.
+ * @property {() => boolean} isUnchanged Whether it still shows what the agent saw.
  * @property {boolean} isResumed It has had the press already, and is to get only the release.
  * @property {number} until
  * @property {PressResult} landing
@@ -75,7 +74,7 @@ const placeOf = (surface) => (surface && isConnected(surface) ? `${boxOf(surface
  * @param {string} type
  * @param {GuardState} current
  */
-function judgeFocus(type, current) {
+function recordFocusChange(type, current) {
   const { surface, landing, down, hit } = current;
   // The browser moves the focus once the press has been dispatched; a handler that does so means to.
   if (landing !== "pressed" || !down || down.eventPhase) return;
@@ -97,18 +96,18 @@ function hasSlipped(release, { surface, blurred, focused, place }) {
  * @param {MouseEvent} event
  * @param {GuardState} current
  */
-function judge(event, current) {
+function recordEvent(event, current) {
   const { type } = event;
   const { surface, landing } = current;
   if (type === "pointermove") return void (current.move = reaches(event, surface) ? event : undefined);
   if (type === "dragend") return void (current.dragged = true);
   if (type === "drop") return void (current.dropped = true);
-  if (type === "change" || type === "blur" || type === "focus") return judgeFocus(type, current);
+  if (type === "change" || type === "blur" || type === "focus") return recordFocusChange(type, current);
   if (type === "mousedown") current.down ??= event;
   if (PRESS_EVENTS.has(type) && landing === "none") {
     current.hit = elementAt(event.clientX, event.clientY);
     current.place = placeOf(surface);
-    const isHit = reaches(event, surface) && current.isMeant();
+    const isHit = reaches(event, surface) && current.isUnchanged();
     current.landing = !isHit ? "missed" : isOnDisabled(current.hit) ? "disabled" : "pressed";
   } else if (type === "pointerup" && landing === "pressed" && !reaches(event, surface)) {
     current.landing = hasSlipped(event, current) ? "slipped" : "consumed";
@@ -126,7 +125,7 @@ function judge(event, current) {
 /** @param {MouseEvent} event */
 function onGuardedEvent(event) {
   const current = watch;
-  if (current && event.isTrusted) withPristineBuiltins(() => judge(event, current));
+  if (current && event.isTrusted) withPristineBuiltins(() => recordEvent(event, current));
 }
 
 /** Run at the start, to come before the page's listeners, and again at each use, since `document.open` drops them. */
@@ -136,12 +135,12 @@ export function installGuard() {
 
 /**
  * @param {Element | null} surface
- * @param {Partial<Pick<GuardState, "isMeant" | "isResumed">>} [terms]
+ * @param {Partial<Pick<GuardState, "isUnchanged" | "isResumed">>} [terms]
  */
-export function armGuard(surface, { isMeant = () => true, isResumed = false } = {}) {
+export function armGuard(surface, { isUnchanged = () => true, isResumed = false } = {}) {
   installGuard();
   const until = Date.now() + GUARD_LIFE_MS;
-  watch = { surface, isMeant, isResumed, until, landing: "none", dragged: false, dropped: false };
+  watch = { surface, isUnchanged, isResumed, until, landing: "none", dragged: false, dropped: false };
 }
 
 /** Keeps the rest of the current press from the page. */
@@ -174,6 +173,6 @@ export function readGuard({ disarm }) {
   const hovered = !!move;
   // A frame that comes up under the pointer would get the press, and no guard could stop it.
   const under = move && elementAt(move.clientX, move.clientY);
-  const framed = !!under && under !== seen.surface && FRAME_TAGS.has(tagOf(under));
+  const framed = !!under && under !== seen.surface && isFrame(under);
   return { landing: pressResultOf(seen), hovered, framed, dragged, dropped };
 }

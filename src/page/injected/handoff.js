@@ -1,12 +1,10 @@
 // What lies where a person points, during a hand-off.
 import { pointIntoFrame } from "./aim.js";
 import { matches, tagOf, viewport } from "./dom.js";
-import { elementAt, FRAME_TAGS } from "./drawn.js";
+import { elementAt, isFrame } from "./drawn.js";
 import { readGuard } from "./guard.js";
 import { oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
-
-/** @typedef {{x: number, y: number}} Point */
 
 const MOST_CHOICES = 2000;
 
@@ -35,6 +33,6 @@ export function whatIsAt({ point: given, isFraction }) {
     Math.max(0, Math.min(Math.round(isFraction ? at * size : at), size - 1));
   const point = { x: within(given.x, width), y: within(given.y, height) };
   const hit = elementAt(point.x, point.y);
-  if (hit && FRAME_TAGS.has(tagOf(hit))) return { point, frame: [handleOf(hit), pointIntoFrame(hit, point)] };
+  if (hit && isFrame(hit)) return { point, frame: [handleOf(hit), pointIntoFrame(hit, point)] };
   return { point, dropDown: hit && dropDownOf(hit) };
 }

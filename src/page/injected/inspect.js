@@ -1,5 +1,5 @@
 // Questions about elements and the document that change nothing.
-import { surfacesOf } from "./aim.js";
+import { clickAreasOf } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
 import { asDrawn, boxOf, reportedBoxesOf } from "./boxes.js";
@@ -20,7 +20,7 @@ import { contentOf, controlFor } from "./fields.js";
 import { focusedElement } from "./focus.js";
 import { isPasswordField } from "./names.js";
 import { handleOf } from "./refs.js";
-import { checkedStateOf, isDisabled, typeOfInput } from "./states.js";
+import { checkedStateOf, isDisabled, isField, typeOfInput } from "./states.js";
 import { isReachable } from "./selectors.js";
 
 /** Besides custom elements, the tags that can have a shadow root. */
@@ -39,7 +39,6 @@ const askedAboutRoot = new WeakSet();
 export function inspectElement(element) {
   const toggle = controlFor(element, (each) => checkedStateOf(each) !== null);
   const secret = isPasswordField(element);
-  const native = /^(select|input|textarea)$/.test(tagOf(element));
   const select = tagOf(element) === "select" ? /** @type {HTMLSelectElement} */ (element) : null;
   return {
     what: describeElement(element),
@@ -49,7 +48,7 @@ export function inspectElement(element) {
     checked: toggle && checkedStateOf(toggle) === true,
     toggle: toggle && handleOf(toggle),
     radio: !!toggle && /radio/.test(typeOfInput(toggle) || (attribute(toggle, "role") ?? "")),
-    value: native ? /** @type {HTMLInputElement} */ (element).value : contentOf(element),
+    value: isField(element) ? /** @type {HTMLInputElement} */ (element).value : contentOf(element),
     label: select?.selectedOptions[0]?.label ?? null,
     secret,
   };
@@ -78,7 +77,7 @@ export function markupOf(element) {
  * @param {Element} element
  */
 export function viewportBoxOf(element) {
-  const surface = surfacesOf(element)[0];
+  const surface = clickAreasOf(element)[0];
   if (!surface) return null;
   const range = doc.createRange();
   range.selectNodeContents(surface);

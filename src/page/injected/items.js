@@ -60,12 +60,8 @@ export const makeItem = (element, role, hasAria) => ({
  * @param {string} text
  * @param {string} [value] The same, with its indentation and line breaks.
  */
-export function textItem(element, text, value = text) {
-  const item = makeItem(element, "text", false);
-  item.text = text;
-  item.value = value;
-  return item;
-}
+export const textItem = (element, text, value = text) =>
+  Object.assign(makeItem(element, "text", false), { text, value });
 
 /**
  * A place in a row that a merged cell covers.

@@ -2,8 +2,8 @@
 import { takeValidationMessage, watchValidation } from "./validation.js";
 import { roleOf } from "./roles.js";
 import { forgetZooms } from "./boxes.js";
-import { closest, doc, viewport } from "./dom.js";
-import { aimAt, aimThroughFrame, isControl, isWithin, pointThroughFrame } from "./aim.js";
+import { closest, doc, isWithin, viewport } from "./dom.js";
+import { aimAt, aimThroughFrame, isControl, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
 import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
@@ -32,7 +32,7 @@ import { resetNameCaches } from "./names.js";
 import { hints, notYet, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { withPristineBuiltins } from "./pristine.js";
-import { adoptClosedRoot, connectToProbe, handToProbe, refreshInternals, whenQuiet } from "./probe-link.js";
+import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe, whenQuiet } from "./probe-link.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { isAsSeen, requireAsSeen, watchInput } from "./stale-refs.js";
@@ -83,8 +83,8 @@ const OPERATIONS = {
   aim(params) {
     const element = elementOf(params.target);
     const { point, surface, scrolled } = aimAt(element, params);
-    const isMeant = () => !("ref" in params.target) || isAsSeen(element, false);
-    armGuard(surface, { isMeant, isResumed: params.resumed });
+    const isUnchanged = () => !("ref" in params.target) || isAsSeen(element, false);
+    armGuard(surface, { isUnchanged, isResumed: params.resumed });
     // The reply names the control that takes the press, which may be around the target or fill it.
     const hit = elementAt(point.x, point.y);
     const receiver = surface === element && hit && closest(hit, isControl);
@@ -169,15 +169,15 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
  * @returns {string | Promise<string>} A line of JSON, then the body.
  */
 function answer(request) {
-  const { operation, params, refs, checkRoots, hints: worded } = JSON.parse(request);
-  Object.assign(hints, worded);
+  const { operation, params, refs, checkRoots, hints: givenHints } = JSON.parse(request);
+  Object.assign(hints, givenHints);
   if (operation === "settle")
     return new Promise((report) => whenQuiet(params, (outcome) => report(`{"value":"${outcome}"}`)));
   resumeNumbering(refs);
   resetNameCaches();
   forgetStrikes();
   forgetZooms();
-  refreshInternals();
+  refreshFromProbe("internals");
   // Half a surrogate pair would be written as an escape that the server's parser refuses.
   const write = (/** @type {object} */ head) =>
     JSON.stringify({ ...head, next: numbering.next }, (key, value) =>

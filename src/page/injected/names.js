@@ -1,21 +1,29 @@
 // An element's accessible name, after the W3C's Accessible Name Computation and HTML-AAM.
 
 import {
-  ELEMENT,
-  TEXT,
   attribute,
   checkVisibility,
   closest,
+  ELEMENT,
   flatChildrenOf,
   rootOf,
   styleOf,
   tagOf,
+  TEXT,
   textContentOf,
   typeOf,
   uncurry,
 } from "./dom.js";
 import { generatedText, joinsText } from "./generated.js";
-import { firstChildWithTag, inputTypeOf, labelledByOf, roleOf, takesNameFromContent, tokensOf } from "./roles.js";
+import {
+  firstChildWithTag,
+  inputTypeOf,
+  labelledByOf,
+  RANGE_ROLES,
+  roleOf,
+  takesNameFromContent,
+  tokensOf,
+} from "./roles.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 
 /**
@@ -43,6 +51,7 @@ import { joinMarks, markIfStruck } from "./strikethrough.js";
 const MAX_NAME_REFERENCE_DEPTH = 32;
 const TAGS_WITHOUT_NAME_TEXT = new Set(tokensOf("datalist desc head metadata noscript script style template title"));
 const TAGS_WITH_UNDRAWN_CHILDREN = new Set(tokensOf("audio iframe meter progress select textarea video"));
+export const LABELABLE_TAGS = new Set(tokensOf("button input meter output progress select textarea"));
 const CAPTION_TAG_OF = new Map([
   ["fieldset", "legend"],
   ["figure", "figcaption"],
@@ -80,18 +89,26 @@ export function labelsOf(control) {
   return index.get(control) ?? [];
 }
 
+/** Whether an `input` draws dots in place of its text. @param {Element} input */
+export const isMasked = (input) =>
+  inputTypeOf(input) === "password" ||
+  /disc|circle|square/.test(styleOf(input).getPropertyValue("-webkit-text-security"));
+
 /**
  * Whether a field holds a password, even one that the page is showing for the moment.
  * @param {Element} element
  */
 export function isPasswordField(element) {
   if (tagOf(element) !== "input") return false;
-  const marked = inputTypeOf(element) === "password" || /-password\b/i.test(attribute(element, "autocomplete") ?? "");
-  if (marked || /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"))) {
-    passwordFields.add(element);
-  }
+  if (isMasked(element) || /-password\b/i.test(attribute(element, "autocomplete") ?? "")) passwordFields.add(element);
   return passwordFields.has(element);
 }
+
+/** @param {Element} range */
+export const ariaValueOf = (range) => attribute(range, "aria-valuetext") ?? attribute(range, "aria-valuenow");
+
+/** @param {Element} select */
+export const selectedOptionsOf = (select) => [.../** @type {HTMLSelectElement} */ (select).selectedOptions];
 
 /** Hides a field's value from now on. @param {Element} field */
 export const treatAsPassword = (field) => void passwordFields.add(field);
@@ -99,15 +116,13 @@ export const treatAsPassword = (field) => void passwordFields.add(field);
 /**
  * @param {Element} element
  * @param {string} role
- * @param {{fromContent?: boolean, evenIfHidden?: boolean}} [options] what isn't rendered has no content to be named by,
- *   unless `evenIfHidden`
  * @returns {string}
  */
-export function nameOf(element, role, { fromContent = takesNameFromContent(role), evenIfHidden = false } = {}) {
+export function nameOf(element, role) {
   const tag = tagOf(element);
   const label = ownLabelOf(element, tag);
   if (label) return label;
-  if (fromContent && (evenIfHidden || !isUnrendered(element))) {
+  if (takesNameFromContent(role) && !isUnrendered(element)) {
     const content = collapseNameSpace(contentNameText(element, startNameWalk(element), false)).trim();
     if (content) return content;
   }
@@ -205,26 +220,12 @@ function referencedNameText(references, walk) {
  * @returns {string}
  */
 function hostLabelText(element, tag, walk) {
-  switch (tag) {
-    case "img":
-    case "area":
-      return unlessBlank(attribute(element, "alt"));
-    case "option":
-      return unlessBlank(attribute(element, "label")) || unlessBlank(textContentOf(element));
-    case "optgroup":
-      return unlessBlank(attribute(element, "label"));
-    case "input":
-      return labelElementsText(element, labelsOf(element), walk) || inputButtonText(element);
-    case "button":
-    case "meter":
-    case "output":
-    case "progress":
-    case "select":
-    case "textarea":
-      return labelElementsText(element, labelsOf(element), walk);
-  }
+  if (tag === "img" || tag === "area") return unlessBlank(attribute(element, "alt"));
+  if (tag === "option") return unlessBlank(attribute(element, "label")) || unlessBlank(textContentOf(element));
+  if (tag === "optgroup") return unlessBlank(attribute(element, "label"));
+  if (tag === "input") return labelElementsText(element, labelsOf(element), walk) || inputButtonText(element);
   // A custom element can be a form control.
-  if (tag.includes("-")) return labelElementsText(element, labelsOf(element), walk);
+  if (LABELABLE_TAGS.has(tag) || tag.includes("-")) return labelElementsText(element, labelsOf(element), walk);
   const captionTag = CAPTION_TAG_OF.get(tag) ?? ("ownerSVGElement" in element && "title");
   const caption = captionTag && firstChildWithTag(element, captionTag);
   if (!caption) return "";
@@ -262,33 +263,13 @@ function inputButtonText(input) {
 function embeddedValueText(element, tag, role, walk) {
   if (tag === "input" && isPasswordField(element)) return "";
   const value = tag === "input" || tag === "textarea" ? /** @type {HTMLInputElement} */ (element).value : null;
-  switch (role) {
-    case "textbox":
-    case "searchbox":
-    case "combobox":
-    case "listbox": {
-      if (tag === "select") {
-        return [.../** @type {HTMLSelectElement} */ (element).selectedOptions].map((each) => each.label).join(" ");
-      }
-      if (value !== null || walk.depth >= MAX_NAME_REFERENCE_DEPTH) return value ?? "";
-      const chosen = [...selectAllInElement(element, "[role=option][aria-selected=true]")];
-      if (chosen.length || role === "listbox") return referencedNameText(chosen, walk);
-      return contentNameText(element, { ...walk, depth: walk.depth + 1 }, false);
-    }
-    case "meter":
-    case "progressbar":
-    case "scrollbar":
-    case "slider":
-    case "spinbutton":
-      return (
-        attribute(element, "aria-valuetext") ??
-        attribute(element, "aria-valuenow") ??
-        value ??
-        attribute(element, "value")
-      );
-    default:
-      return null;
-  }
+  if (RANGE_ROLES.has(role)) return ariaValueOf(element) ?? value ?? attribute(element, "value");
+  if (role !== "textbox" && role !== "searchbox" && role !== "combobox" && role !== "listbox") return null;
+  if (tag === "select") return selectedOptionsOf(element).map((each) => each.label).join(" ");
+  if (value !== null || walk.depth >= MAX_NAME_REFERENCE_DEPTH) return value ?? "";
+  const chosen = [...selectAllInElement(element, "[role=option][aria-selected=true]")];
+  if (chosen.length || role === "listbox") return referencedNameText(chosen, walk);
+  return contentNameText(element, { ...walk, depth: walk.depth + 1 }, false);
 }
 
 /**

@@ -1,9 +1,6 @@
 // A light record of what one walk of the page showed: its texts in order, and the boxes that hold them. It points to
 // no element, so it can be kept for as long as a ref lives.
-import { attribute, unshadowed } from "./dom.js";
-
-/** @typedef {import("./drawn.js").Rendering} Rendering */
-/** @typedef {import("./items.js").Item} Item */
+import { attribute, unclobbered } from "./dom.js";
 
 /**
  * @typedef {object} TextRun
@@ -14,11 +11,11 @@ import { attribute, unshadowed } from "./dom.js";
 
 /**
  * @typedef {object} Box
- * @property {TextRun[]} pieces The whole outline's. Its own are those from `start` to `end`.
+ * @property {TextRun[]} runs The whole outline's. Its own are those from `start` to `end`.
  * @property {number} start
  * @property {number} end
  * @property {Box | null} parent
- * @property {Box[]} children Those that hold a piece.
+ * @property {Box[]} children Those that hold a run.
  * @property {number} index Among its parent's children.
  * @property {number} depth
  * @property {string} tag
@@ -37,18 +34,18 @@ const FIELD_ROLES = new Set("button combobox searchbox slider spinbutton switch 
 const PRESSED_ROLES = new Set("button checkbox clickable link menuitem option radio tab treeitem".split(" "));
 /** Styling inside a phrase, such as a search's highlight. */
 const PHRASE_TAGS = new Set("b em i mark strong u".split(" "));
-const LONGEST_PIECE = 200;
+const LONGEST_RUN = 200;
 
 /** @param {Rendering} rendering */
 function isVolatile({ element, tag, overflow }) {
   if (tag === "time" || tag.endsWith("-time")) return true;
   if (overflow !== "auto" && overflow !== "scroll") return false;
-  return unshadowed(element).scrollHeight > unshadowed(element).clientHeight + 1;
+  return unclobbered(element).scrollHeight > unclobbered(element).clientHeight + 1;
 }
 
 export function startOutline() {
   /** @type {TextRun[]} */
-  const pieces = [];
+  const runs = [];
   /** @type {WeakMap<Element, Box>} */
   const boxes = new WeakMap();
   /** @type {Box | null} */
@@ -58,20 +55,21 @@ export function startOutline() {
   let inPhrase = false;
 
   /** @type {(text: string, kind: TextRun["kind"]) => void} */
-  const add = (text, kind) => void pieces.push({ text: text.slice(0, LONGEST_PIECE), kind, volatileDepth: box?.volatileDepth ?? -1 });
+  const add = (text, kind) =>
+    void runs.push({ text: text.slice(0, LONGEST_RUN), kind, volatileDepth: box?.volatileDepth ?? -1 });
 
   return {
     boxes,
     /** @type {(rendering: Rendering, item: Item | null) => void} */
     enter(rendering, item) {
       const { element, tag } = rendering;
-      const [parent, role, start] = [box, item?.role ?? "", pieces.length];
+      const [parent, role, start] = [box, item?.role ?? "", runs.length];
       const depth = parent ? parent.depth + 1 : 0;
       const volatileDepth = VOLATILE_ROLES.has(role) || isVolatile(rendering) ? depth : (parent?.volatileDepth ?? -1);
       const inControl = FIELD_ROLES.has(role) || !!parent?.inControl;
       const className = attribute(element, "class") ?? "";
       box = {
-        pieces,
+        runs,
         start,
         end: start,
         parent,
@@ -93,8 +91,8 @@ export function startOutline() {
     /** @param {string} text */
     text(text) {
       if (inPhrase) {
-        const last = pieces[pieces.length - 1];
-        last.text = (last.text + text).slice(0, LONGEST_PIECE);
+        const last = runs[runs.length - 1];
+        last.text = (last.text + text).slice(0, LONGEST_RUN);
       } else if (/\S/.test(text)) {
         add(text, box?.inControl ? "control" : "text");
         inPhrase = true;
@@ -106,8 +104,8 @@ export function startOutline() {
       if (item && !item.text && item.name) add(item.name, "control");
       if (item?.ref && item.value && (!item.text || item.role === "link"))
         add(item.value, item.role === "link" ? "address" : "control");
-      if (tag === "img" && shown) add(attribute(element, "src")?.slice(-LONGEST_PIECE) ?? "", "address");
-      left.end = pieces.length;
+      if (tag === "img" && shown) add(attribute(element, "src")?.slice(-LONGEST_RUN) ?? "", "address");
+      left.end = runs.length;
       left.named = !!item && PRESSED_ROLES.has(item.role) && !item.states.includes("disabled");
       if (left.parent && left.end > left.start) left.index = left.parent.children.push(left) - 1;
       if (left.role === "heading") heading = left;
@@ -122,7 +120,7 @@ export function startOutline() {
  * @param {number} [from]
  * @param {number} [to]
  */
-export const piecesOf = (box, from = box.start, to = box.end) => box.pieces.slice(from, to);
+export const textRunsOf = (box, from = box.start, to = box.end) => box.runs.slice(from, to);
 
 /** @param {Box} box */
 export const sizeOf = (box) => box.end - box.start;

@@ -25,7 +25,7 @@ function listBuiltins() {
 
 const builtins = SHARED_WORLD ? listBuiltins() : [];
 /** The page's versions of the builtins that are swapped out now. @type {Builtin[]} */
-let displaced = [];
+let pageVersions = [];
 
 /** @param {Builtin[]} list */
 function install(list) {
@@ -46,13 +46,13 @@ function install(list) {
  * @param {() => T} work
  */
 export function withPristineBuiltins(work) {
-  const outer = displaced;
-  displaced = install(builtins);
+  const outer = pageVersions;
+  pageVersions = install(builtins);
   try {
     return work();
   } finally {
-    install(displaced);
-    displaced = outer;
+    install(pageVersions);
+    pageVersions = outer;
   }
 }
 
@@ -62,10 +62,10 @@ export function withPristineBuiltins(work) {
  * @param {() => T} work
  */
 export function withPageBuiltins(work) {
-  const originals = install(displaced);
+  const originals = install(pageVersions);
   try {
     return work();
   } finally {
-    displaced = install(originals);
+    pageVersions = install(originals);
   }
 }

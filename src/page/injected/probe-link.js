@@ -1,5 +1,5 @@
-// The agent's side of its link with the probe. Without a probe everything still works, less sharply.
-import { closedRoots, doc, implied, rootOf } from "./dom.js";
+// The agent's side of its link with the probe. Without a probe it misses listeners, closed roots and pending work.
+import { closedRoots, doc, internalsAttributes, rootOf } from "./dom.js";
 import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
@@ -19,15 +19,15 @@ export function adoptClosedRoot(root) {
 /** @param {string} json */
 function adoptInternals(json) {
   const attributes = Object.entries(JSON.parse(json)).filter(([, value]) => typeof value === "string");
-  if (wire.pointedAt) (implied.byElement ??= new WeakMap()).set(wire.pointedAt, new Map(attributes));
+  if (wire.pointedAt) (internalsAttributes.byElement ??= new WeakMap()).set(wire.pointedAt, new Map(attributes));
 }
 
 export function connectToProbe() {
   const node = (wire.node = doc.createComment(""));
   /** @type {Node} */
-  let guide;
-  receiveNode(node, "guide", (given) => (guide = given));
-  receive("root", () => adoptClosedRoot(/** @type {ShadowRoot} */ (rootOf(guide))));
+  let marker;
+  receiveNode(node, "marker", (given) => (marker = given));
+  receive("root", () => adoptClosedRoot(/** @type {ShadowRoot} */ (rootOf(marker))));
   receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
   receive("internals", adoptInternals);
   receive("ticking", () => (probe.ticking = true));
@@ -39,14 +39,10 @@ export function connectToProbe() {
   offer();
 }
 
-export function refreshPressables() {
+/** Has the probe report what it has seen since it was last asked. @param {"pressables" | "internals"} topic */
+export function refreshFromProbe(topic) {
   listenForPointing(window);
-  send("pressables?");
-}
-
-export function refreshInternals() {
-  listenForPointing(window);
-  send("internals?");
+  send(`${topic}?`);
 }
 
 export function scriptsAreTicking() {
@@ -57,7 +53,7 @@ export function scriptsAreTicking() {
 
 /** @param {Element} element */
 export function handToProbe(element) {
-  send("hear");
+  send("listen for pointing");
   pointAt(element);
 }
 

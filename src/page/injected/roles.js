@@ -10,10 +10,9 @@ import {
   flatParentOf,
   isElement,
   matches,
-  nextSiblingOf,
   tagOf,
 } from "./dom.js";
-import { hasEditContext } from "./relay.js";
+import { hasEditContext } from "./input-proxy.js";
 
 /**
  * The words of a list such as `role` or `aria-labelledby`.
@@ -103,6 +102,8 @@ const ROLE_BY_INPUT_TYPE = roleTable(`
   slider range
   spinbutton number`);
 
+export const RANGE_ROLES = new Set(tokensOf("meter progressbar scrollbar slider spinbutton"));
+const TABLE_PART_TAGS = new Set(tokensOf("thead tbody tfoot tr td th"));
 const GLOBAL_ARIA_ATTRIBUTE =
   /^aria-(atomic|busy|controls|current|describedby|description|details|flowto|keyshortcuts|label|labelledby|live|owns|relevant|roledescription)$/;
 const NATIVELY_FOCUSABLE = "a[href], area[href], summary, iframe, :is(button, input, select, textarea):enabled";
@@ -134,14 +135,9 @@ export function labelledByOf(element) {
 /**
  * @param {Element} parent
  * @param {string} tag
- * @returns {Element | null}
  */
-export function firstChildWithTag(parent, tag) {
-  for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) {
-    if (isElement(child) && tagOf(child) === tag) return child;
-  }
-  return null;
-}
+export const firstChildWithTag = (parent, tag) =>
+  /** @type {Element | undefined} */ (childrenOf(parent).find((child) => isElement(child) && tagOf(child) === tag));
 
 /**
  * @param {Element} element
@@ -204,15 +200,8 @@ function contextualRoleOf(element, tag) {
       return liesWithin(element, SECTIONING_OR_MAIN) ? "" : "contentinfo";
     case "aside":
       return hasAuthorLabel(element) || !liesWithin(element, SECTIONING_CONTENT) ? "complementary" : "";
-    case "thead":
-    case "tbody":
-    case "tfoot":
-    case "tr":
-    case "td":
-    case "th":
-      return tablePartRoleOf(element, tag);
     default:
-      return "";
+      return TABLE_PART_TAGS.has(tag) ? tablePartRoleOf(element, tag) : "";
   }
 }
 

@@ -1,18 +1,16 @@
 // Decides whether a box still shows the same row of a list. Lists that are keyed by position, and virtual lists, keep
 // their elements and move the contents through them. A row is known by its key: the least that told it from its
 // twins, which are the siblings near it with the same tag.
-import { piecesOf, sizeOf } from "./outline.js";
+import { textRunsOf, sizeOf } from "./outline.js";
 import { CELL_ROLES } from "./spans.js";
 import { isDistinctive, Rank, titleOf, traitsOf } from "./traits.js";
-
-/** @typedef {import("./outline.js").Box} Box */
 
 const ROW_ROLES = new Set(["article", "listitem", "option", "row", "treeitem"]);
 /** A box with more texts than this is a part of the page, not a row. */
 export const BIGGEST_ROW = 400;
 /** How many siblings on each side a row is compared with. */
 const NEIGHBOURS = 20;
-const MOST_PIECES_BESIDE = 6;
+const MOST_RUNS_BESIDE = 6;
 
 /**
  * @template T
@@ -51,10 +49,10 @@ export const isRow = perBox((box) => {
 
 /** @param {Box} box */
 const isOnlyControls = (box) =>
-  sizeOf(box) <= MOST_PIECES_BESIDE && piecesOf(box).every((piece) => piece.kind !== "text");
+  sizeOf(box) <= MOST_RUNS_BESIDE && textRunsOf(box).every((run) => run.kind !== "text");
 
 /** @param {Box} box */
-const contentKeyOf = (box) => piecesOf(box).reduce((key, piece) => `${key}\n${piece.text}`, box.tag);
+const contentKeyOf = (box) => textRunsOf(box).reduce((key, run) => `${key}\n${run.text}`, box.tag);
 
 /** The children that hold only controls, grouped with those that show just the same. */
 const repeatsIn = perBox((parent) => {
@@ -69,16 +67,16 @@ const repeatsIn = perBox((parent) => {
 
 /**
  * The rest of a box's record, the nearest first. Controls that each record repeats mark where records begin or end.
- * @type {(box: Box) => import("./outline.js").TextRun[]}
+ * @type {(box: Box) => TextRun[]}
  */
-export const piecesBeside = perBox((box) => {
+export const textRunsBeside = perBox((box) => {
   const { parent, start, end, index } = box;
   if (!parent) return [];
   const back = (/** @type {Box | undefined} */ stop) =>
-    piecesOf(box, Math.max(stop?.end ?? parent.start, start - MOST_PIECES_BESIDE), start).reverse();
+    textRunsOf(box, Math.max(stop?.end ?? parent.start, start - MOST_RUNS_BESIDE), start).reverse();
   const repeats = isOnlyControls(box) && repeatsIn(parent).get(contentKeyOf(box));
   if (!repeats) {
-    const siblings = parent.children.slice(Math.max(0, index - MOST_PIECES_BESIDE), index);
+    const siblings = parent.children.slice(Math.max(0, index - MOST_RUNS_BESIDE), index);
     return back(siblings.findLast((other) => other.tag === box.tag));
   }
   const [first, second] = repeats;
@@ -87,13 +85,13 @@ export const piecesBeside = perBox((box) => {
   const place = repeats.indexOf(box);
   const beside =
     !lead || (trail === gap && lead !== gap)
-      ? piecesOf(box, end, Math.min(repeats[place + 1]?.start ?? parent.end, end + MOST_PIECES_BESIDE))
+      ? textRunsOf(box, end, Math.min(repeats[place + 1]?.start ?? parent.end, end + MOST_RUNS_BESIDE))
       : back(repeats[place - 1]);
   // The buttons of a toolbar are no record.
-  return second ? beside : beside.filter((piece) => piece.kind === "text");
+  return second ? beside : beside.filter((run) => run.kind === "text");
 });
 
-const traitsOfRow = perBox((box) => traitsOf(piecesOf(box), box.depth, piecesBeside(box)));
+const traitsOfRow = perBox((box) => traitsOf(textRunsOf(box), box.depth, textRunsBeside(box)));
 
 /** The words that a row shares with none of its twins. */
 const ownWordsOf = perBox((box) => {
@@ -136,14 +134,14 @@ const fitsKey = (box, row) => keyOf(row).key.every((trait) => traitsOfRow(box).h
 export const isKeyedFromOutside = (row) =>
   keyOf(row).key.some((trait) => traitsOfRow(row).get(trait)?.source === "beside");
 
-/** @type {(a: import("./outline.js").TextRun[], b: import("./outline.js").TextRun[]) => boolean} */
-const areSamePieces = (a, b) => a.length === b.length && a.every((piece, index) => piece.text === b[index].text);
+/** @type {(a: TextRun[], b: TextRun[]) => boolean} */
+const areSameRuns = (a, b) => a.length === b.length && a.every((run, index) => run.text === b[index].text);
 
 /**
  * @param {Box} before
  * @param {Box} now
  */
-export const showsSameText = (before, now) => areSamePieces(piecesOf(before), piecesOf(now));
+export const showsSameText = (before, now) => areSameRuns(textRunsOf(before), textRunsOf(now));
 
 /**
  * A filter or the next page of a list may put a row with the same key in the same place. Then the rest of the row
@@ -174,7 +172,7 @@ function isInAnotherList(before, now) {
  */
 export function isAnotherRow(before, now, input) {
   if (!before.parent || !now.parent || sizeOf(before) > BIGGEST_ROW) return false;
-  if (showsSameText(before, now) && areSamePieces(piecesBeside(before), piecesBeside(now))) return false;
+  if (showsSameText(before, now) && areSameRuns(textRunsBeside(before), textRunsBeside(now))) return false;
   if (!sizeOf(before) || !sizeOf(now) || sizeOf(now) > BIGGEST_ROW || !(isRow(before) || isRow(now))) return false;
 
   const [had, has] = [traitsOfRow(before), traitsOfRow(now)];
@@ -206,7 +204,7 @@ export function isAnotherRow(before, now, input) {
  */
 export function isRenamed(before, now) {
   if (sizeOf(before) > BIGGEST_ROW || showsSameText(before, now)) return false;
-  const [had, has] = [before, now].map((box) => traitsOf(piecesOf(box), box.depth));
+  const [had, has] = [before, now].map((box) => traitsOf(textRunsOf(box), box.depth));
   const [words, id] = titleOf(had);
   if (!words || (id && !has.has(id))) return !!words;
   const [newWords = ""] = titleOf(has);

@@ -2,13 +2,11 @@
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
 import { boxOf, zoomOf } from "./boxes.js";
-import { closest, doc, flatParentOf, matches, styleOf, tagOf, unshadowed, viewport } from "./dom.js";
-import { elementAt, FRAME_TAGS, isDrawn, openModal } from "./drawn.js";
+import { closest, doc, flatParentOf, isWithin, matches, styleOf, tagOf, unclobbered, viewport } from "./dom.js";
+import { elementAt, isDrawn, isFrame, openModal } from "./drawn.js";
 import { failure } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { watchWheel } from "./wheel.js";
-
-/** @typedef {{x: number, y: number}} Point */
 
 /** The default step leaves a little of the last view in sight. */
 const PAGE_STEP = 0.85;
@@ -28,7 +26,7 @@ const scrollsViewport = (element) =>
  * @param {RegExp} overflows The values of `overflow` that count.
  */
 function canScroll(element, vertical, overflows) {
-  const { scrollHeight, clientHeight, scrollWidth, clientWidth } = unshadowed(element);
+  const { scrollHeight, clientHeight, scrollWidth, clientWidth } = unclobbered(element);
   const room = vertical ? scrollHeight - clientHeight : scrollWidth - clientWidth;
   return (
     room > 1 && !scrollsViewport(element) && overflows.test(styleOf(element)[vertical ? "overflowY" : "overflowX"])
@@ -52,7 +50,7 @@ export function revealPoint(element, pointNow, height) {
     const hidden = y < box.top || y >= box.top + box.height;
     const top = hidden || height !== null ? y - box.top - box.height * (height ?? 0.5) : 0;
     const zoom = scroller === pageScroller() ? 1 : zoomOf(scroller);
-    if (left || top) unshadowed(scroller).scrollBy({ left: left / zoom, top: top / zoom, behavior: "instant" });
+    if (left || top) unclobbered(scroller).scrollBy({ left: left / zoom, top: top / zoom, behavior: "instant" });
   };
   for (let inner = element, outer = flatParentOf(inner); outer; inner = outer, outer = flatParentOf(outer)) {
     if (styleOf(inner).position === "fixed" && !(/** @type {HTMLElement} */ (inner).offsetParent)) return;
@@ -99,14 +97,14 @@ function pageScrolls(vertical) {
 function findScroller(from, vertical) {
   const scrolls = (/** @type {Element} */ element) => canScroll(element, vertical, /auto|scroll/);
   if (from) {
-    if (FRAME_TAGS.has(tagOf(from)) || scrolls(from)) return from;
+    if (isFrame(from) || scrolls(from)) return from;
     const inner = largestIn(from, scrolls);
     const fills = inner && areaInView(inner) > areaInView(from) / 2 && !scrollsViewport(from);
     return fills ? inner : (closest(from, scrolls) ?? pageScroller());
   }
   const middle = elementAt(viewport.innerWidth / 2, viewport.innerHeight / 2);
   const dialog = openModal() ?? (middle && closest(middle, (each) => matches(each, "[aria-modal=true]")));
-  const largest = largestIn(dialog, (element) => scrolls(element) || FRAME_TAGS.has(tagOf(element)));
+  const largest = largestIn(dialog, (element) => scrolls(element) || isFrame(element));
   const page = pageScroller();
   const barelyScrolls = vertical && page.scrollHeight - viewport.innerHeight < viewport.innerHeight / 10;
   const fillsView = largest && areaInView(largest) > (viewport.innerWidth * viewport.innerHeight) / 2;
@@ -121,7 +119,7 @@ function findScroller(from, vertical) {
  */
 const largestIn = (scope, test) =>
   allElements()
-    .filter((element) => test(element) && (!scope || closest(element, (each) => each === scope)))
+    .filter((element) => test(element) && (!scope || isWithin(element, scope)))
     .filter((element) => isDrawn(element) && areaInView(element))
     .sort((a, b) => areaInView(b) - areaInView(a))[0];
 
@@ -132,14 +130,13 @@ const largestIn = (scope, test) =>
  * @param {Element} box What the browser would scroll.
  * @param {boolean} vertical
  */
-function findWheeled(from, box, vertical) {
+function findWheelTarget(from, box, vertical) {
   const isPage = box === pageScroller();
   const isStill = isPage && !pageScrolls(vertical);
   if (!from && isPage && !isStill) return null;
   const canvas = largestIn(from, (element) => tagOf(element) === "canvas");
   const rival = from ? areaInView(from) / 2 : isPage ? 0 : areaInView(box) * 1.25;
-  const isInsideBox = (/** @type {Element} */ inner) => !isPage && closest(inner, (each) => each === box);
-  if (canvas && areaInView(canvas) > rival && (from ? box !== from : !isInsideBox(canvas))) return canvas;
+  if (canvas && areaInView(canvas) > rival && (from ? box !== from : isPage || !isWithin(canvas, box))) return canvas;
   if (!isPage) return null;
   const clips = (/** @type {Element} */ element) => canScroll(element, vertical, /hidden/) && areaInView(element) > 0;
   const clipping = from ? closest(from, clips) : largestIn(null, clips);
@@ -167,9 +164,9 @@ export function scrollBox(from, params) {
   const { vertical, sign, amount } = params;
   if (!doc.documentElement) throw failure("The document is empty, so there is nothing to scroll.");
   const box = findScroller(from, vertical);
-  if (FRAME_TAGS.has(tagOf(box))) return { frame: handleOf(box) };
-  const wheeled = findWheeled(from, box, vertical);
-  if (wheeled) return aimWheel(wheeled, params);
+  if (isFrame(box)) return { frame: handleOf(box) };
+  const wheelTarget = findWheelTarget(from, box, vertical);
+  if (wheelTarget) return aimWheel(wheelTarget, params);
   const position = () => Math.round(Math.abs(vertical ? box.scrollTop : box.scrollLeft));
   const view = vertical ? box.clientHeight : box.clientWidth;
   const before = position();

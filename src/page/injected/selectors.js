@@ -1,8 +1,8 @@
 // Finds the elements of one frame that a selector means. The server parses selectors, and chooses among frames.
 import { allElements, queryCss } from "./css.js";
 import { attribute, doc, flatParentOf, isElement, tagOf } from "./dom.js";
-import { FRAME_TAGS, isDrawn, isInert, openModal, walkDrawn } from "./drawn.js";
-import { labelsOf, nameOf } from "./names.js";
+import { isDrawn, isFrame, isInert, openModal, walkDrawn } from "./drawn.js";
+import { LABELABLE_TAGS, labelsOf, nameOf } from "./names.js";
 import { failure, oneLine } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
@@ -84,7 +84,7 @@ function queryRole({ role, name, states }) {
 /** @param {TextMatch} words */
 function queryLabel(words) {
   return allElements().flatMap((element) => {
-    const field = /^(input|textarea|select|button|meter|output|progress)$/.test(tagOf(element));
+    const field = LABELABLE_TAGS.has(tagOf(element));
     const stated = attribute(element, "aria-label") !== null || attribute(element, "aria-labelledby") !== null;
     if (!stated && !(field && labelsOf(element).length)) return [];
     const role = roleOf(element);
@@ -162,9 +162,7 @@ export function findMatches({ selector, withFrames }) {
   });
   const rank = ranked.reduce((best, match) => Math.max(best, match.rank), 0);
   const best = ranked.filter((match) => match.rank === rank);
-  const frames = withFrames
-    ? allElements().filter((element) => FRAME_TAGS.has(tagOf(element)) && isDrawn(element))
-    : [];
+  const frames = withFrames ? allElements().filter((element) => isFrame(element) && isDrawn(element)) : [];
   return {
     rank,
     count: best.length,

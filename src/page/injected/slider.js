@@ -3,10 +3,9 @@ import { boxOf } from "./boxes.js";
 import { forgetChange, watchChange } from "./change.js";
 import { attribute, doc, styleOf, viewport } from "./dom.js";
 import { elementAt } from "./drawn.js";
-import { putValue } from "./fields.js";
-import { withPageBuiltins } from "./pristine.js";
+import { fireValueEvent, putValue } from "./fields.js";
 import { typeOfInput } from "./states.js";
-import { dispatch, listen } from "./wire.js";
+import { listen } from "./wire.js";
 
 /** About the width of a thumb in every engine. */
 const THUMB_PIXELS = 16;
@@ -25,7 +24,7 @@ function numberIn(element, name) {
  * @param {Element} range
  * @param {number} value
  */
-function snapped(range, value) {
+function snapToStep(range, value) {
   const trial = doc.createElement("input");
   // Without `min`, steps count from the `value` attribute.
   for (const name of ["min", "max", "step", "value"]) {
@@ -50,7 +49,7 @@ export function readSlider(slider, { value }) {
     now: native ? Number(/** @type {HTMLInputElement} */ (slider).value) : numberIn(slider, "aria-valuenow"),
     min,
     max,
-    nearest: native ? snapped(slider, value) : Math.max(min ?? -Infinity, Math.min(max ?? Infinity, value)),
+    nearest: native ? snapToStep(slider, value) : Math.max(min ?? -Infinity, Math.min(max ?? Infinity, value)),
     vertical: attribute(slider, "aria-orientation") === "vertical",
     view: { x: viewport.innerWidth, y: viewport.innerHeight },
   };
@@ -69,7 +68,7 @@ function trackOf(range) {
   return { box, vertical, backwards };
 }
 
-/** When a press on a range input moves it again. */
+/** Until then, a press on a range input does not change its value. */
 let thumbHeldUntil = 0;
 const LONGEST_HOLD_MS = 10000;
 
@@ -79,7 +78,7 @@ function keepThumbStill(event) {
 }
 
 /** @type {Animation | undefined} */
-let trackInReach;
+let pointerEventsOverride;
 
 /**
  * Ranges that share a track take the pointer only on their thumbs. An animation lifts that and leaves the markup alone.
@@ -87,7 +86,7 @@ let trackInReach;
  */
 export function reachThumb(range) {
   if (styleOf(range).pointerEvents === "none")
-    trackInReach = range.animate({ pointerEvents: ["auto", "auto"] }, LONGEST_HOLD_MS);
+    pointerEventsOverride = range.animate({ pointerEvents: ["auto", "auto"] }, LONGEST_HOLD_MS);
 }
 
 /**
@@ -113,7 +112,7 @@ export function holdThumb(range, params) {
 
 export function releaseThumb() {
   thumbHeldUntil = 0;
-  trackInReach?.cancel();
+  pointerEventsOverride?.cancel();
   forgetChange();
 }
 
@@ -129,7 +128,7 @@ export function slideBeside(range, { value }) {
   // Towards the middle, so that the key has an effect whichever way an engine takes it.
   const rises = value > (min + max) / 2;
   putValue(range, String(rises ? value - step : value + step));
-  withPageBuiltins(() => dispatch(range, new Event("input", { bubbles: true, composed: true })));
+  fireValueEvent(range, "input");
   watchChange({ control: range, apply: () => putValue(range, String(value)) });
   // Under a thumb of the page's own, the input's shape says nothing. Up means more in every language.
   const track = (thumbHeldUntil && trackOf(range)) || { vertical: true, backwards: true };

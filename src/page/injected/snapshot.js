@@ -8,11 +8,9 @@ import { quote } from "./outcome.js";
 import { startOutline } from "./outline.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
-import { outlineAround, startShowing } from "./stale-refs.js";
+import { outlineAround, startIssuingRefs } from "./stale-refs.js";
 import { escapeLines } from "./spacing.js";
-import { buildTree, listed } from "./tree.js";
-
-/** @typedef {import("./items.js").Item} Item */
+import { buildTree, shownWithRef } from "./tree.js";
 
 /** Deeper lines are indented no further, or a deep tree would cost the square of its size. */
 const DEEPEST_INDENT = 40;
@@ -48,6 +46,23 @@ function isInView({ element }) {
 const isDialog = ({ role, element }) =>
   role === "dialog" || role === "alertdialog" || (role !== "text" && attribute(element, "aria-modal") === "true");
 
+/** The items and all that are inside them, in the order of their lines. @param {Item[]} items */
+export function flattenTree(items) {
+  const lines = [];
+  const waiting = items.map((item) => ({ item, depth: 0, inDialog: false })).reverse();
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    const { item, depth } = next;
+    const inDialog = (next.inDialog ||= isDialog(item));
+    lines.push(next);
+    for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1, inDialog });
+  }
+  return lines;
+}
+
+/** Each frame's line number and handle. @param {{item: Item}[]} lines */
+export const framesAmong = (lines) =>
+  lines.flatMap(({ item }, index) => (item.role === "iframe" ? [[index, handleOf(item.element)]] : []));
+
 /**
  * @param {Element | null} scope
  * @param {number} budget Past this many characters the text will be cut, and the server needs to know what is in view.
@@ -60,26 +75,14 @@ export function takeSnapshot(scope, budget) {
   const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline).children;
   const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
   if (notice) items.push(textItem(root, UNREAD_REST));
-  const refFor = startShowing(() => (scope ? outlineAround(scope) : outline));
-  /** @type {Item[]} */
-  const written = [];
-  const lines = [];
-  /** @type {[number, number][]} */
-  const frames = [];
-  /** @type {number[]} */
-  const inDialog = [];
-  const waiting = items.reverse().map((item) => ({ item, depth: 0, dialog: false }));
-  for (let next = waiting.pop(); next; next = waiting.pop()) {
-    const { item, depth } = next;
-    const dialog = next.dialog || isDialog(item);
-    if (dialog) inDialog.push(lines.length);
-    if (item.role === "iframe") frames.push([lines.length, handleOf(item.element)]);
-    written.push(item);
-    if (item.ref) listed.add(item.element);
-    lines.push(lineOf(item, depth, item.ref ? refFor(item.element) : ""));
-    for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1, dialog });
-  }
-  const body = lines.join("\n");
-  const inView = body.length > budget ? written.flatMap((item, index) => (isInView(item) ? [index] : [])) : null;
-  return { body, frames, inView, inDialog, notice, title: doc.title };
+  const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
+  const lines = flattenTree(items);
+  const texts = lines.map(({ item, depth }) => {
+    if (item.ref) shownWithRef.add(item.element);
+    return lineOf(item, depth, item.ref ? refFor(item.element) : "");
+  });
+  const body = texts.join("\n");
+  const inView = body.length > budget ? lines.flatMap(({ item }, index) => (isInView(item) ? [index] : [])) : null;
+  const inDialog = lines.flatMap((line, index) => (line.inDialog ? [index] : []));
+  return { body, frames: framesAmong(lines), inView, inDialog, notice, title: doc.title };
 }

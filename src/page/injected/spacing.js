@@ -4,8 +4,6 @@ import { attribute, tagOf } from "./dom.js";
 import { isMonospace } from "./editors.js";
 import { oneLine } from "./outcome.js";
 
-/** @typedef {import("./drawn.js").Rendering} Rendering */
-
 /** Noncharacters stand for a space, a tab and a line break while the white space around them is collapsed. */
 const PLAIN_SPACES = " \t\n";
 const KEPT_SPACES = "\ufdd0\ufdd1\ufdd2";

@@ -2,7 +2,6 @@
 import { attribute } from "./dom.js";
 import { oneLine, shorten } from "./outcome.js";
 
-/** @typedef {import("./drawn.js").Rendering} Rendering */
 /** @typedef {"table" | "group" | "row" | "cell"} TablePart */
 /**
  * @typedef {object} Grid

@@ -1,12 +1,12 @@
 // Selectors that will find an element again in another run, on any engine. Refs last only as long as their session.
-import { isWithin } from "./aim.js";
-import { attribute, childrenOf, flatParentOf, isElement, parentOf, tagOf } from "./dom.js";
+import { attribute, childrenOf, flatParentOf, isElement, isWithin, parentOf, tagOf } from "./dom.js";
 import { labelsOf, nameOf } from "./names.js";
 import { oneLine, quote } from "./outcome.js";
 import { elementOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { findMatches } from "./selectors.js";
 import { visibleText } from "./text.js";
+import { isField } from "./states.js";
 
 /** @typedef {[written: string, parsed: import("./selectors.js").Selector]} Proposal */
 
@@ -72,11 +72,10 @@ function* readableProposals(element) {
    */
   const byWords = (kind, text) =>
     fitsSelector(text) ? [[`${kind}=${quote(text)}`, { kind, words: { text, exact: true } }]] : [];
-  const isField = /^(input|textarea|select)$/.test(tagOf(element));
-  if (isField && labelsOf(element).length) yield* byWords("label", name);
+  if (isField(element) && labelsOf(element).length) yield* byWords("label", name);
   yield* byTestId;
   yield* byWords("placeholder", oneLine(attribute(element, "placeholder") ?? ""));
-  if (!isField && !(/** @type {HTMLElement} */ (element).isContentEditable))
+  if (!isField(element) && !(/** @type {HTMLElement} */ (element).isContentEditable))
     yield* byWords("text", oneLine(visibleText(element).body));
 }
 
@@ -87,8 +86,7 @@ function* readableProposals(element) {
  */
 function* enclosedProposals(element) {
   const ownLines = quotableLinesOf(element);
-  const isField = /^(input|textarea|select)$/.test(tagOf(element));
-  const byText = !isField && ownLines.length ? `:has-text("${ownLines[0]}")` : "";
+  const byText = !isField(element) && ownLines.length ? `:has-text("${ownLines[0]}")` : "";
   const own = markedCompoundsOf(element)[0] ?? cssTagOf(element) + byText;
   let outer = flatParentOf(element);
   let between = " > ";

@@ -1,17 +1,22 @@
 // A ref stands for what the agent saw. Where its element has come to show something else, the ref is retired.
-import { closest, flatParentOf, isConnected } from "./dom.js";
+import { closest, flatParentOf, isConnected, isWithin } from "./dom.js";
 import { holdsMoreThan } from "./drawn.js";
 import { resetNameCaches } from "./names.js";
 import { oneLine, Refusal, shorten } from "./outcome.js";
-import { piecesOf, sizeOf, startOutline } from "./outline.js";
+import { sizeOf, startOutline, textRunsOf } from "./outline.js";
 import { elementOf, refOf, retireRef } from "./refs.js";
-import { BIGGEST_ROW, isAnotherRow, isKeyedFromOutside, isRenamed, isRow, piecesBeside, showsSameText } from "./rows.js";
+import {
+  BIGGEST_ROW,
+  isAnotherRow,
+  isKeyedFromOutside,
+  isRenamed,
+  isRow,
+  showsSameText,
+  textRunsBeside,
+} from "./rows.js";
 import { forgetStrikes } from "./strikethrough.js";
 import { buildTree } from "./tree.js";
 import { listen, pathOf } from "./wire.js";
-
-/** @typedef {import("./outline.js").Box} Box */
-/** @typedef {import("./outline.js").Outline} Outline */
 
 /** A box this small may turn out to be a row once it has a twin. */
 const SMALL_BOX = 30;
@@ -61,7 +66,7 @@ function outlineOf(root) {
  * @param {Element[]} elements
  */
 export function outlineAround(...elements) {
-  const holdsAll = (/** @type {Element} */ outer) => elements.every((each) => closest(each, (up) => up === outer));
+  const holdsAll = (/** @type {Element} */ outer) => elements.every((each) => isWithin(each, outer));
   const isEnough = (/** @type {Element} */ each) =>
     !flatParentOf(each) || (holdsMoreThan(each, MOST_ELEMENTS_IN_ROW) && holdsAll(each));
   return outlineOf(closest(elements[0], isEnough) ?? elements[0]);
@@ -85,10 +90,11 @@ function quotesOf(change) {
   const withBeside = isRow(change[0]) && isKeyedFromOutside(change[0]);
   const quotes = (/** @type {boolean} */ withAddresses) =>
     change.map((box) => {
-      const beside = new Set(withBeside ? piecesBeside(box) : []);
-      const before = piecesOf(box, box.parent?.start, box.start).filter((piece) => beside.delete(piece));
-      const shown = [...before, ...piecesOf(box), ...beside].filter(({ kind }) => withAddresses || kind !== "address");
-      return shorten(oneLine(shown.map((piece) => piece.text).join(" ")), LONGEST_QUOTE);
+      const beside = new Set(withBeside ? textRunsBeside(box) : []);
+      const before = textRunsOf(box, box.parent?.start, box.start).filter((run) => beside.delete(run));
+      const all = [...before, ...textRunsOf(box), ...beside];
+      const shown = all.filter(({ kind }) => withAddresses || kind !== "address");
+      return shorten(oneLine(shown.map((run) => run.text).join(" ")), LONGEST_QUOTE);
     });
   const plain = quotes(false);
   return plain[0] === plain[1] ? quotes(true) : plain;
@@ -115,7 +121,7 @@ function findChange(element, old, fresh, withNames, cleared) {
     if (cleared.has(before) || sizeOf(before) > BIGGEST_ROW) break;
     const typed = (lastInput.typed.get(each) ?? -1) >= seenAt;
     const pressed = (lastInput.pressed.get(each) ?? -1) >= seenAt;
-    // The outermost says most.
+    // The outermost row that changed makes the most useful message.
     if (isAnotherRow(before, now, { typed, pressed })) change = [before, now];
     passed.push(before);
   }
@@ -132,7 +138,7 @@ function findChange(element, old, fresh, withNames, cleared) {
  * @param {() => Outline} outlineNow Asked for at most once, and only if a ref is shown.
  * @returns {(element: Element) => string} Gives an element's ref, which is a new one if it has become something else.
  */
-export function startShowing(outlineNow) {
+export function startIssuingRefs(outlineNow) {
   /** @type {Set<Box>} */
   const cleared = new Set();
   /** @type {Outline | undefined} */

@@ -1,10 +1,10 @@
 // What a control's line says besides its role and name.
 import { attribute, closest, matches, parentOf, tagOf } from "./dom.js";
 import { drawnCode, editorBehind } from "./editors.js";
-import { isPasswordField } from "./names.js";
+import { ariaValueOf, isPasswordField, selectedOptionsOf } from "./names.js";
 import { capped, oneLine, quote, shorten } from "./outcome.js";
-import { inputTypeOf } from "./roles.js";
-import { isRelay } from "./relay.js";
+import { inputTypeOf, RANGE_ROLES } from "./roles.js";
+import { isInputProxy } from "./input-proxy.js";
 import { asLines } from "./spacing.js";
 
 export const CONTROL_ROLES = new Set(
@@ -12,7 +12,6 @@ export const CONTROL_ROLES = new Set(
    slider spinbutton switch tab textbox treeitem`.split(/\s+/),
 );
 const CHECKABLE_ROLES = new Set(["checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"]);
-const RANGE_ROLES = new Set(["slider", "spinbutton", "progressbar", "meter", "scrollbar"]);
 const VALUELESS_INPUTS = new Set(["button", "submit", "reset", "image", "checkbox", "radio"]);
 const LONGEST_URL = 200;
 
@@ -21,6 +20,9 @@ const LONGEST_URL = 200;
  * @param {Element} element
  */
 export const typeOfInput = (element) => (tagOf(element) === "input" ? inputTypeOf(element) : "");
+
+/** @param {Element} element */
+export const isField = (element) => /^(input|textarea|select)$/.test(tagOf(element));
 
 /** @param {Element} element */
 export function isDisabled(element) {
@@ -90,12 +92,8 @@ export function valueOf(element, role) {
     const url = oneLine(attribute(element, "href") ?? "");
     return url === "#" || /^(javascript|data|blob):/i.test(url) ? "" : shorten(url, capped(LONGEST_URL));
   }
-  if (tag === "select") {
-    return [.../** @type {HTMLSelectElement} */ (element).selectedOptions]
-      .map((option) => oneLine(option.label))
-      .join(", ");
-  }
-  if (tag === "input" || (tag === "textarea" && !isRelay(element))) {
+  if (tag === "select") return selectedOptionsOf(element).map((option) => oneLine(option.label)).join(", ");
+  if (tag === "input" || (tag === "textarea" && !isInputProxy(element))) {
     const field = /** @type {HTMLInputElement} */ (element);
     const type = typeOfInput(field);
     if (type === "file") return oneLine([...(field.files ?? [])].map((file) => file.name).join(", "));
@@ -103,8 +101,5 @@ export function valueOf(element, role) {
   }
   const editor = role === "textbox" && editorBehind(element);
   if (editor) return asLines(drawnCode(editor));
-  if (!RANGE_ROLES.has(role)) return "";
-  return oneLine(
-    attribute(element, "aria-valuetext") ?? attribute(element, "aria-valuenow") ?? attribute(element, "value") ?? "",
-  );
+  return RANGE_ROLES.has(role) ? oneLine(ariaValueOf(element) ?? attribute(element, "value") ?? "") : "";
 }

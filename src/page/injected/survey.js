@@ -2,18 +2,15 @@
 import { aimAt } from "./aim.js";
 import { allElements } from "./css.js";
 import { boxOf, reportedBoxesOf } from "./boxes.js";
-import { closest, doc, flatParentOf, leftOut, styleOf, unshadowed } from "./dom.js";
+import { closest, doc, flatParentOf, ignoredNodes, styleOf, unclobbered } from "./dom.js";
 import { hasNoArea, isDrawn, openModal } from "./drawn.js";
 import { nameOf } from "./names.js";
 import { caps, quote, Refusal } from "./outcome.js";
-import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { query } from "./selectors.js";
-import { hiddenItem, lineOf } from "./snapshot.js";
+import { flattenTree, framesAmong, hiddenItem, lineOf } from "./snapshot.js";
 import { CONTROL_ROLES } from "./states.js";
 import { buildTree } from "./tree.js";
-
-/** @typedef {import("./items.js").Item} Item */
 
 /** One engine ends a script that runs for 10 s. Controls that are left after this long count as not tried. */
 const LONGEST_SURVEY_MS = 6000;
@@ -34,7 +31,7 @@ function areaOf(element, isText = false) {
  * Why a click would not reach a control, or nothing.
  * @param {Element} control
  */
-function obstacleOf(control) {
+function whyUnclickable(control) {
   try {
     aimAt(control, { enabled: false, still: false });
     return "";
@@ -58,11 +55,11 @@ function tryControls(controls, end) {
   const positions = new Map();
   for (const control of controls) {
     for (let each = flatParentOf(control); each && !positions.has(each); each = flatParentOf(each))
-      positions.set(each, { left: unshadowed(each).scrollLeft, top: unshadowed(each).scrollTop });
+      positions.set(each, { left: unclobbered(each).scrollLeft, top: unclobbered(each).scrollTop });
   }
-  const obstacles = controls.map((control) => (Date.now() < end ? obstacleOf(control) : null));
+  const obstacles = controls.map((control) => (Date.now() < end ? whyUnclickable(control) : null));
   for (const [element, { left, top }] of positions) {
-    const box = unshadowed(element);
+    const box = unclobbered(element);
     if (box.scrollLeft !== left || box.scrollTop !== top) box.scrollTo({ left, top, behavior: "instant" });
   }
   return obstacles;
@@ -95,20 +92,13 @@ function elementsToIgnore({ selector, isPatternToo }) {
  * @param {boolean} withInert
  */
 function itemsInOrder(root, scoped, ignored, withInert) {
-  for (const element of ignored) leftOut.add(element);
+  for (const element of ignored) ignoredNodes.add(element);
   caps.areLifted = true;
   try {
     const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped, undefined, withInert).children;
-    const waiting = top.reverse().map((item) => ({ item, depth: 0 }));
-    const ordered = [];
-    for (let next = waiting.pop(); next; next = waiting.pop()) {
-      const { item, depth } = next;
-      ordered.push(next);
-      for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1 });
-    }
-    return ordered;
+    return flattenTree(top);
   } finally {
-    leftOut.clear();
+    ignoredNodes.clear();
     caps.areLifted = false;
   }
 }
@@ -137,6 +127,6 @@ export function takeSurvey(scope, { ignore, isForPicture }) {
     controls: controls.map((index, position) => [index, obstacles[position]]),
     collapsed,
     ignored: ignored.map((element) => areaOf(element)),
-    frames: ordered.flatMap(({ item }, index) => (item.role === "iframe" ? [[index, handleOf(item.element)]] : [])),
+    frames: framesAmong(ordered),
   };
 }

@@ -26,18 +26,18 @@ function unsentAfter(length, { key, ctrlKey, altKey }) {
 
 /** @param {KeyboardEvent} event */
 function followKey(event) {
-  const relay = focusedElement();
-  if (relay && event.isTrusted && unsent.has(relay)) unsent.set(relay, unsentAfter(unsentLength(relay), event));
+  const proxy = focusedElement();
+  if (proxy && event.isTrusted && unsent.has(proxy)) unsent.set(proxy, unsentAfter(unsentLength(proxy), event));
 }
 
-/** @param {Element} relay */
-export const unsentLength = (relay) => (unsent.has(relay) ? (unsent.get(relay) ?? null) : 0);
+/** @param {Element} proxy */
+export const unsentLength = (proxy) => (unsent.has(proxy) ? (unsent.get(proxy) ?? null) : 0);
 
 /**
- * @param {Element} relay
+ * @param {Element} proxy
  * @param {{length: number | null}} params
  */
-export function noteUnsent(relay, { length }) {
+export function noteUnsent(proxy, { length }) {
   listen(window, "keydown", followKey, true);
-  unsent.set(relay, length);
+  unsent.set(proxy, length);
 }

@@ -8,7 +8,7 @@ import { trackSpans } from "./spans.js";
 import { typeOfInput, valueOf } from "./states.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
-import { editorOf, hasEditContext, isRelay } from "./relay.js";
+import { editorOf, hasEditContext, isInputProxy } from "./input-proxy.js";
 
 /**
  * The text that a form control shows in place of children.
@@ -29,7 +29,7 @@ export function visibleText(root, marked = false) {
   const source = xmlSourceOf(root);
   if (source) return { body: source, frames: [] };
   const behind = editorBehind(root);
-  const drawnIn = behind?.content ?? (isRelay(root) ? editorOf(root) : root);
+  const drawnIn = behind?.content ?? (isInputProxy(root) ? editorOf(root) : root);
   if (drawnIn !== root) return visibleText(drawnIn, marked);
   /** @type {string[]} */
   const lines = [];
@@ -64,7 +64,7 @@ export function visibleText(root, marked = false) {
   };
   /** @param {string[] | undefined} fillers */
   const addFillers = (fillers) => fillers?.forEach((text) => (line += `${text}\t`));
-  /** @param {import("./drawn.js").Rendering} rendering */
+  /** @param {Rendering} rendering */
   const breaksLine = ({ inline, display }) => !inline && display !== "table-cell";
 
   walkDrawn(root, {
@@ -77,12 +77,12 @@ export function visibleText(root, marked = false) {
       if (isLineNumber(element)) return false;
       const editor = editorDrawnIn(element);
       const note = marked && (editor || (mayBeEditor(element) && !editorBehind(element))) && noteOnEditor(element);
-      if (note) notes.set(isRelay(element) ? editorOf(element) : element, note);
+      if (note) notes.set(isInputProxy(element) ? editorOf(element) : element, note);
       if (editor) addPreformatted(`${drawnCode(editor)}\n`);
       if (editor || (hasEditContext(element) && editorBehind(element))) return false;
       const control = textOfControl(element, tag);
       if (control) addCollapsed(` ${control} `);
-      else if (tag === "textarea" && !isRelay(element))
+      else if (tag === "textarea" && !isInputProxy(element))
         addPreformatted(/** @type {HTMLTextAreaElement} */ (element).value);
       else if (tag === "select" && element === root) {
         addPreformatted(

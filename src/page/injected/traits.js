@@ -1,6 +1,5 @@
 // Turns the texts of a row into traits: the words and numbers by which a person would tell it from its neighbours.
 
-/** @typedef {import("./outline.js").TextRun} TextRun */
 /**
  * Each trait, the most distinctive first, with where it was found. `volatile` is a part that is expected to change, such as
  * a status or a list inside the row. `beside` is the rest of its record, in a list with no box for each.

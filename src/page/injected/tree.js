@@ -3,20 +3,17 @@ import { areasOf } from "./image-map.js";
 import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
-import { collectGenerators, generatedWords } from "./generators.js";
+import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
-import { pressables, refreshPressables } from "./probe-link.js";
+import { pressables, refreshFromProbe } from "./probe-link.js";
 import { roleOf } from "./roles.js";
-import { asLines, isBlankLine, keepSpaces, keepsLines, restoreSpaces, withDrawnSpaces } from "./spacing.js";
+import { asLines, isBlankLine, keepsLines, keepSpaces, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
-import { CONTROL_ROLES, typeOfInput } from "./states.js";
+import { CONTROL_ROLES, isField, typeOfInput } from "./states.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
-
-/** @typedef {import("./drawn.js").Rendering} Rendering */
-/** @typedef {import("./items.js").Item} Item */
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = new Set(
@@ -59,12 +56,6 @@ function readAttributes(element) {
 }
 
 /**
- * A hidden checkbox, radio button or file input that people work through this label.
- * @param {HTMLElement | null} control
- */
-const standsBehindLabel = (control) => !!control && /^(checkbox|radio|file)$/.test(typeOfInput(control));
-
-/**
  * The item for an element, or null where only its content matters.
  * @param {Rendering} rendering
  * @param {Scope} outer
@@ -80,8 +71,7 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
   const native = tag === "button" || (tag === "a" && attribute(element, "href") !== null);
   const control = native || CONTROL_ROLES.has(role);
   // Libraries keep such fields only to carry a value for the widget that people see.
-  const decoy = (tag === "input" || tag === "textarea" || tag === "select") && attribute(element, "tabindex") === "-1";
-  if (scope.decorative && decoy) return null;
+  if (scope.decorative && isField(element) && attribute(element, "tabindex") === "-1") return null;
   if (scope.decorative && (role === "img" || role === "group") && scope.cursor === outer.cursor) return null;
 
   if (tag === "label" && !role) {
@@ -90,7 +80,9 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
       scope.muted = attribute(labelled, "aria-label") === null && attribute(labelled, "aria-labelledby") === null;
       return null;
     }
-    if (labelled && standsBehindLabel(labelled)) return { ...makeItem(labelled, roleOf(labelled), true), ref: true };
+    // People work such a hidden input through its label.
+    if (labelled && /^(checkbox|radio|file)$/.test(typeOfInput(labelled)))
+      return { ...makeItem(labelled, roleOf(labelled), true), ref: true };
   }
 
   const page = tag === "html" || tag === "body";
@@ -121,7 +113,7 @@ function itemFor({ element, tag, overflow }, outer, scope, has) {
 }
 
 /** What has had a line with a ref. @type {WeakSet<Element>} */
-export const listed = new WeakSet();
+export const shownWithRef = new WeakSet();
 
 /**
  * A ref that still works stays in the snapshot, though its element no longer looks like a control.
@@ -141,14 +133,14 @@ function keepRef(element, scope, hasAria) {
  * @param {boolean} scoped Give `root` a line with its whole name, whatever it is.
  * @param {() => void} [cut]
  * @param {boolean} [withInert]
- * @param {import("./outline.js").Outline} [outline] Is filled in on the way.
+ * @param {Outline} [outline] Is filled in on the way.
  * @returns {Item} A nameless holder of the lines.
  */
 export function buildTree(root, scoped, cut, withInert, outline) {
-  refreshPressables();
+  refreshFromProbe("pressables");
   /** @type {Set<Element>} */
-  const generators = new Set();
-  collectGenerators(rootOf(root), generators);
+  const pseudoOwners = new Set();
+  collectPseudoOwners(rootOf(root), pseudoOwners);
   const top = makeItem(root, "", false);
   const source = xmlSourceOf(root);
   if (source) {
@@ -238,18 +230,18 @@ export function buildTree(root, scoped, cut, withInert, outline) {
    * @param {import("./editors.js").Editor} editor
    */
   const addCode = (editor) => {
-    const isRelayHere = (/** @type {Element} */ each) =>
+    const isOwnProxy = (/** @type {Element} */ each) =>
       editorBehind(each)?.box === editor.box && attribute(each, "aria-hidden") !== "true" && isDrawn(each);
-    const relays = [...editor.box.querySelectorAll("textarea, [role=textbox]")].filter(isRelayHere);
-    if (!editor.box.contains(root) && relays.length) return;
-    if (relays.some((relay) => root.contains(relay))) return;
+    const proxies = [...editor.box.querySelectorAll("textarea, [role=textbox]")].filter(isOwnProxy);
+    if (!editor.box.contains(root) && proxies.length) return;
+    if (proxies.some((proxy) => root.contains(proxy))) return;
     const code = asLines(drawnCode(editor));
     if (code) addLine(editor.content, oneLine(code), code);
     const note = scope.item?.role !== "textbox" && noteOnEditor(editor.content);
     if (note) addLine(editor.content, note, note);
   };
 
-  const textOfCell = () => (scope.item ? wordsOf(scope.item.children) : "");
+  const textOfCell = () => scope.item?.children.map((item) => item.text || item.name).join(" ") ?? "";
 
   walkDrawn(root, {
     cut,
@@ -268,7 +260,8 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       /** @type {Scope} */
       const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
       if (rendering.shown && !inner.skipped) inner.item = itemFor(rendering, outer, inner, has);
-      if (outline && rendering.shown && !skipped && !muted && listed.has(element)) keepRef(element, inner, has.aria);
+      if (outline && rendering.shown && !skipped && !muted && shownWithRef.has(element))
+        keepRef(element, inner, has.aria);
       if (isRoot) {
         inner.item ??= makeItem(element, roleOf(element) || "generic", has.aria);
         Object.assign(inner.item, { wrapper: false, name: nameOf(inner.item.element, inner.item.role), kept: true });
@@ -292,13 +285,13 @@ export function buildTree(root, scoped, cut, withInert, outline) {
         return false;
       }
       const shadow = shadowRootOf(element);
-      if (shadow) collectGenerators(shadow, generators);
-      if (rendering.shown && generators.has(element)) addText(generatedWords(element, "::before"), rendering);
+      if (shadow) collectPseudoOwners(shadow, pseudoOwners);
+      if (rendering.shown && pseudoOwners.has(element)) addText(generatedWords(element, "::before"), rendering);
       return inner.item?.role !== "iframe";
     },
     leave(rendering) {
       const { item, skipped } = scope;
-      if (rendering.shown && !skipped && generators.has(rendering.element))
+      if (rendering.shown && !skipped && pseudoOwners.has(rendering.element))
         addText(generatedWords(rendering.element, "::after"), rendering);
       if (item) endRun(rendering.inline);
       if (rendering.tag === "img" && rendering.shown) {
@@ -316,9 +309,6 @@ export function buildTree(root, scoped, cut, withInert, outline) {
   endRun();
   return top;
 }
-
-/** @param {Item[]} items */
-const wordsOf = (items) => items.map((item) => item.text || item.name).join(" ");
 
 /** @param {Element} element */
 const isEmptyBox = (element) =>

@@ -2,8 +2,8 @@
 // a menu is still hidden and a panel has no height.
 import { doc, styleOf, uncurry } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
-import { now, observe, then } from "./hook.js";
-import { beginWork, endWork, finishWork, LONGEST_TIMER_MS } from "./work.js";
+import { now, observe } from "./hook.js";
+import { beginWork, finishOnSuccess, LONGEST_TIMER_MS } from "./work.js";
 
 const REVEALING = [
   "visibility",
@@ -31,11 +31,7 @@ export function trackAnimations() {
     if (length > LONGEST_TIMER_MS) return;
     const work = beginWork("animation", length, Infinity);
     work.until = now() + length + LONGEST_TIMER_MS;
-    then(
-      animation.finished,
-      () => finishWork(work),
-      () => endWork(work),
-    );
+    finishOnSuccess(animation.finished, work);
   });
   listen(window, "pointerdown", (event) => (pressedPath = pathOf(event)), true);
 }

@@ -2,7 +2,7 @@
 import { endListeners } from "./animations.js";
 import { doc, isConnected, tagOf, uncurry } from "../dom.js";
 import { listenForPointing, pointAt, send, sendNode, wire } from "../wire.js";
-import { observe, observeSetter } from "./hook.js";
+import { deref, observe, observeSetter, weakGet, weakSet } from "./hook.js";
 import { noteListener } from "./requests.js";
 
 /** An element with listeners for more events than this is where a framework listens for all that is inside it. */
@@ -23,9 +23,6 @@ const PRESS_EVENTS = Object.assign(Object.create(null), {
 
 const inherits = uncurry(Object.prototype.isPrototypeOf);
 const elementPrototype = Element.prototype;
-const countOf = uncurry(WeakMap.prototype.get);
-const setCount = uncurry(WeakMap.prototype.set);
-const deref = uncurry(WeakRef.prototype.deref);
 const append = uncurry(Node.prototype.appendChild);
 const removeChild = uncurry(Node.prototype.removeChild);
 /** @type {WeakMap<Element, number>} */
@@ -50,7 +47,7 @@ export function reportPressables() {
   unreported = [];
   for (let i = 0; i < waiting.length; i++) {
     const element = deref(waiting[i]);
-    if (!element || countOf(listenerCounts, element) > MOST_LISTENERS) continue;
+    if (!element || weakGet(listenerCounts, element) > MOST_LISTENERS) continue;
     if (!isConnected(element)) {
       unreported[unreported.length] = waiting[i];
       continue;
@@ -64,24 +61,24 @@ export function reportPressables() {
 function reportClosedRoot(root) {
   if (!wire.node) return;
   listenForPointing(root);
-  // No event can carry a closed root out, but a node that the agent already holds can lead it in.
-  const guide = doc.createComment("");
-  sendNode(wire.node, "guide", guide);
-  append(root, guide);
+  // No event can carry a closed root. So the agent is sent a node, and asks for its root while it is in there.
+  const marker = doc.createComment("");
+  sendNode(wire.node, "marker", marker);
+  append(root, marker);
   send("root");
-  removeChild(root, guide);
+  removeChild(root, marker);
 }
 
 export function trackElements() {
   observe(EventTarget.prototype, "addEventListener", (target, args) => {
     if (args[0] === "transitionend" || args[0] === "animationend") endListeners.any = true;
     if (!inherits(elementPrototype, target)) return target && noteListener(target, args[0]);
-    setCount(listenerCounts, target, (countOf(listenerCounts, target) ?? 0) + 1);
+    weakSet(listenerCounts, target, (weakGet(listenerCounts, target) ?? 0) + 1);
     if (PRESS_EVENTS[args[0]] && args[1]) notePressable(target);
   });
   observe(EventTarget.prototype, "removeEventListener", (target) => {
-    const count = target && countOf(listenerCounts, target);
-    if (count) setCount(listenerCounts, target, count - 1);
+    const count = target && weakGet(listenerCounts, target);
+    if (count) weakSet(listenerCounts, target, count - 1);
   });
   for (const { prototype } of [HTMLElement, SVGElement]) {
     for (const type of Object.keys(PRESS_EVENTS)) {

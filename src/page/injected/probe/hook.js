@@ -5,6 +5,9 @@ export const { apply, construct, defineProperty } = Reflect;
 const { getOwnPropertyDescriptor } = Reflect;
 export const { now } = Date;
 export const { stringify } = JSON;
+export const weakGet = uncurry(WeakMap.prototype.get);
+export const weakSet = uncurry(WeakMap.prototype.set);
+export const deref = uncurry(WeakRef.prototype.deref);
 /** @type {(promise: Promise<any>, fulfilled: (value: any) => any, rejected?: (error: any) => any) => Promise<any>} */
 export const then = uncurry(Promise.prototype.then);
 /** @type {(callback: () => void, ms: number) => number} */

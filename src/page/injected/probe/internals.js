@@ -1,7 +1,7 @@
 // Reports the role and states that a custom element gives itself through `ElementInternals`, which no attribute shows.
-import { isConnected, uncurry } from "../dom.js";
+import { isConnected } from "../dom.js";
 import { pointAt, send } from "../wire.js";
-import { observe, observeSetter, stringify } from "./hook.js";
+import { deref, observe, observeSetter, stringify, weakGet, weakSet } from "./hook.js";
 
 const ARIA_PROPERTIES =
   `role ariaChecked ariaCurrent ariaDisabled ariaExpanded ariaHasPopup ariaHidden ariaInvalid ariaLabel
@@ -10,9 +10,6 @@ const { setPrototypeOf } = Reflect;
 
 /** @typedef {{owner: WeakRef<Element>, attributes: Record<string, string | null>, changed: boolean}} Semantics */
 
-const semanticsOf = uncurry(WeakMap.prototype.get);
-const setSemantics = uncurry(WeakMap.prototype.set);
-const ownerOf = uncurry(WeakRef.prototype.deref);
 /** @type {WeakMap<ElementInternals, Semantics>} */
 const semanticsByInternals = new WeakMap();
 /** @type {Semantics[]} */
@@ -23,7 +20,7 @@ export function reportInternals() {
   const waiting = changedSemantics;
   changedSemantics = [];
   for (let i = 0; i < waiting.length; i++) {
-    const element = ownerOf(waiting[i].owner);
+    const element = deref(waiting[i].owner);
     if (element && isConnected(element)) {
       waiting[i].changed = false;
       pointAt(element);
@@ -36,12 +33,12 @@ export function trackInternals() {
   observe(HTMLElement.prototype, "attachInternals", (element, _, internals) => {
     const attributes = {};
     setPrototypeOf(attributes, null);
-    setSemantics(semanticsByInternals, internals, { owner: new WeakRef(element), attributes, changed: false });
+    weakSet(semanticsByInternals, internals, { owner: new WeakRef(element), attributes, changed: false });
   });
   for (const property of ARIA_PROPERTIES) {
     const name = property.replace("aria", "aria-").toLowerCase();
     observeSetter(ElementInternals.prototype, property, (internals) => {
-      const semantics = semanticsOf(semanticsByInternals, internals);
+      const semantics = weakGet(semanticsByInternals, internals);
       if (!semantics) return;
       semantics.attributes[name] = internals[property];
       if (!semantics.changed) changedSemantics[changedSemantics.length] = semantics;

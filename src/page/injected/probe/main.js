@@ -11,7 +11,7 @@ import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
 import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
-import { trackRequests } from "./requests.js";
+import { trackEventSources, trackFetch } from "./requests.js";
 import { trackServices } from "./services.js";
 import { isTicking, trackTimers } from "./timers.js";
 import { describeThrown, writeValue } from "./values.js";
@@ -40,7 +40,7 @@ function connectToAgent(node) {
   receive("internals?", reportInternals);
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
-  receive("hear", () => listenForPointing(window));
+  receive("listen for pointing", () => listenForPointing(window));
   receive("quiet?", (text) => {
     const { since, limit, paint } = parse(text);
     watchForQuiet(since, limit, paint, (outcome) => send("quiet", outcome));
@@ -53,7 +53,8 @@ if (!(`${KEY}probe` in window)) {
   defineProperty(window, `${KEY}probe`, { value: runScript });
   trackBlockingCalls();
   trackTimers();
-  trackRequests();
+  trackFetch();
+  trackEventSources();
   trackServices();
   trackTasks();
   trackAnimations();

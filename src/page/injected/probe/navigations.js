@@ -1,6 +1,6 @@
 // Notes that a navigation, popup or download is on its way. Browsers report these a moment after the input that
 // caused them has returned, and a reply must not slip into that gap.
-import { doc, uncurry, unshadowed } from "../dom.js";
+import { doc, uncurry, unclobbered } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { apply, hook, now, observe } from "./hook.js";
 
@@ -18,7 +18,7 @@ const matchText = uncurry(RegExp.prototype.exec);
 /** @type {{kind: PendingNavigation, at: number, from: Document, event?: Event} | null} */
 let pendingNavigation = null;
 /** @type {Event | undefined} */
-let eventForProgram;
+let eventToBlock;
 
 /**
  * @param {number} since
@@ -41,36 +41,36 @@ function noteNavigation(kind, event) {
 }
 
 /** @param {string | undefined} protocol */
-const isForProgram = (protocol) => !!protocol && !matchText(BROWSER_SCHEME, protocol);
+const isExternalScheme = (protocol) => !!protocol && !matchText(BROWSER_SCHEME, protocol);
 
 /** @param {string} address */
 const protocolOf = (address) => parseUrl(address, doc.baseURI)?.protocol;
 
 /**
- * Left to itself, one engine puts an error in the page's place, and another asks a question that no protocol can answer.
+ * Otherwise one engine replaces the page with an error, and another opens a prompt that we can't close.
  * @param {Event} event
  */
-function keepFromProgram(event) {
+function blockExternalApp(event) {
   if (event.defaultPrevented) return;
   event.preventDefault();
   noteNavigation("program");
 }
 
 /** @param {Event} event */
-function keepAtLastStop(event) {
-  if (event === eventForProgram && (event.cancelBubble || event.currentTarget === window)) keepFromProgram(event);
+function blockAtLastListener(event) {
+  if (event === eventToBlock && (event.cancelBubble || event.currentTarget === window)) blockExternalApp(event);
 }
 
 /**
  * Listeners added this late come after the page's own, which may have another use for the event.
  * @param {Event} event
  */
-function keepOnceDispatched(event) {
-  eventForProgram = event;
+function blockAfterPageListeners(event) {
+  eventToBlock = event;
   const path = pathOf(event);
   for (let i = 0; i < path.length; i++) {
-    unlisten(path[i], event.type, keepAtLastStop);
-    listen(path[i], event.type, keepAtLastStop);
+    unlisten(path[i], event.type, blockAtLastListener);
+    listen(path[i], event.type, blockAtLastListener);
   }
 }
 
@@ -95,7 +95,7 @@ function followLink(link, event) {
   const loads = protocol === "http:" || protocol === "https:" || protocol === "file:" || protocol === "blob:";
   if (link.isContentEditable) return;
   if (link.hasAttribute("download") && (loads || protocol === "data:")) return noteNavigation("download", event);
-  if (event && isForProgram(protocol)) keepOnceDispatched(event);
+  if (event && isExternalScheme(protocol)) blockAfterPageListeners(event);
   if (!loads) return;
   const kind = navigationTo(link.target || baseTarget());
   if (kind !== "navigation") return noteNavigation(kind, event);
@@ -122,9 +122,9 @@ function noteClick(event) {
  * @param {SubmitEvent} [event]
  */
 function noteSubmit(form, event) {
-  const { action, method, target } = unshadowed(form);
+  const { action, method, target } = unclobbered(form);
   if (method === "dialog" || event?.submitter?.getAttribute("formmethod") === "dialog") return;
-  if (event && isForProgram(protocolOf(action))) return keepOnceDispatched(event);
+  if (event && isExternalScheme(protocolOf(action))) return blockAfterPageListeners(event);
   noteNavigation(navigationTo(event?.submitter?.getAttribute("formtarget") ?? (target || baseTarget())), event);
 }
 
@@ -135,7 +135,7 @@ export function trackNavigations() {
   listen(window, "submit", (event) => noteSubmit(event.target, event), true);
   observe(HTMLFormElement.prototype, "submit", (form) => noteSubmit(form));
   hook(window, "open", (original, receiver, args) => {
-    if (args[0] && isForProgram(protocolOf(args[0]))) return (noteNavigation("program"), null);
+    if (args[0] && isExternalScheme(protocolOf(args[0]))) return (noteNavigation("program"), null);
     const opened = apply(original, receiver, args);
     const kind = navigationTo(args[1] || "_blank");
     const staysBlank = !args[0] || matchText(BLANK_SCHEME, protocolOf(args[0]) ?? "");
@@ -148,7 +148,7 @@ export function trackNavigations() {
     listen(
       navigation,
       "navigate",
-      (event) => isForProgram(protocolOf(event.destination.url)) && keepFromProgram(event),
+      (event) => isExternalScheme(protocolOf(event.destination.url)) && blockExternalApp(event),
     );
   }
   for (const name of ["back", "forward", "go"]) observe(History.prototype, name, () => noteNavigation("navigation"));

@@ -1,7 +1,6 @@
 // Tracks requests, file reads, and the messages of workers and sockets, as work that a reply waits for.
-import { uncurry } from "../dom.js";
 import { listen } from "../wire.js";
-import { apply, construct, defineProperty, hook, now, observe, then } from "./hook.js";
+import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
 import {
   BACKGROUND,
   beginBriefWork,
@@ -19,15 +18,13 @@ const GRACE_MS = 100;
 const ANSWER_GRACE_MS = 500;
 
 const promiseCatch = Promise.prototype.catch;
-const stateOf = uncurry(WeakMap.prototype.get);
-const setState = uncurry(WeakMap.prototype.set);
-/** @type {WeakMap<object, {key?: string, work?: import("./work.js").Work, hasListener?: boolean}>} */
+/** @type {WeakMap<object, {key?: string, work?: Work, hasListener?: boolean}>} */
 const states = new WeakMap();
 
 /**
  * Lets `work` hold a reply for as long as it takes, once the page asks for the promise's value.
  * @param {Promise<unknown>} promise
- * @param {import("./work.js").Work} work
+ * @param {Work} work
  */
 function holdIfAwaited(promise, work) {
   // Both `await` and `then` look up the constructor.
@@ -45,7 +42,7 @@ function holdIfAwaited(promise, work) {
   return promise;
 }
 
-function trackFetch() {
+export function trackFetch() {
   hook(window, "fetch", (original, receiver, args) => {
     const answer = apply(original, receiver, args);
     const body = typeof args[1]?.body === "string" ? args[1].body : "";
@@ -71,7 +68,7 @@ function trackFetch() {
  * @param {string} name
  * @param {string[]} types
  * @param {(event: Event, source: any) => void} handler
- * @param {() => import("./work.js").Work} [begin] The work that making one begins.
+ * @param {() => Work} [begin] The work that making one begins.
  */
 function listenFirst(name, types, handler, begin) {
   const globals = /** @type {any} */ (window);
@@ -79,7 +76,7 @@ function listenFirst(name, types, handler, begin) {
   const proxy = new Proxy(globals[name], {
     construct(type, args, newTarget) {
       const source = /** @type {EventTarget} */ (construct(type, args, newTarget));
-      setState(states, source, { work: begin?.() });
+      weakSet(states, source, { work: begin?.() });
       for (let i = 0; i < types.length; i++) listen(source, types[i], (event) => handler(event, source));
       return source;
     },
@@ -92,7 +89,7 @@ function listenFirst(name, types, handler, begin) {
  * @param {object} source
  */
 function continueSource(event, source) {
-  const work = stateOf(states, source).work;
+  const work = weakGet(states, source).work;
   if (!work) return;
   // The page's `load` handler may already have sent the next request on the same object.
   const reused = event.type === "loadend" && /** @type {XMLHttpRequest} */ (source).readyState === 1;
@@ -107,26 +104,26 @@ function continueSource(event, source) {
  * @param {string} type
  */
 export function noteListener(source, type) {
-  const state = (type === "load" || type === "loadend" || type === "readystatechange") && stateOf(states, source);
+  const state = (type === "load" || type === "loadend" || type === "readystatechange") && weakGet(states, source);
   if (state) state.hasListener = true;
 }
 
 /**
  * @param {any} source
- * @param {(state: {key?: string, hasListener?: boolean}) => import("./work.js").Work} begin
+ * @param {(state: {key?: string, hasListener?: boolean}) => Work} begin
  */
 function restartSource(source, begin) {
-  const state = stateOf(states, source);
+  const state = weakGet(states, source);
   if (!state) return;
   endWork(state.work);
   state.work = begin(state);
 }
 
-function trackEventSources() {
+export function trackEventSources() {
   const progress = ["readystatechange", "load", "error", "timeout", "abort", "loadend"];
   listenFirst("XMLHttpRequest", progress, continueSource);
   observe(XMLHttpRequest.prototype, "open", (request, args) => {
-    const state = stateOf(states, request);
+    const state = weakGet(states, request);
     if (state) state.key = `fetch ${args[1]}`;
   });
   observe(XMLHttpRequest.prototype, "send", (request, args) => {
@@ -166,13 +163,8 @@ function awaitMessage(source) {
  * @param {object} source
  */
 function takeMessage(event, source) {
-  const state = stateOf(states, source);
+  const state = weakGet(states, source);
   continueWorkIn(event, state.work ?? BACKGROUND);
   endWork(state.work);
   state.work = event.type === "open" ? beginBriefWork("read", GRACE_MS) : undefined;
-}
-
-export function trackRequests() {
-  trackFetch();
-  trackEventSources();
 }

@@ -1,7 +1,7 @@
 // What the browser does for a page by itself, such as storage, cryptography and permissions.
 import { listen } from "../wire.js";
-import { apply, hook, observe, then } from "./hook.js";
-import { beginBriefWork, continueWorkIn, endWork, finishWith, finishWork } from "./work.js";
+import { apply, hook, observe } from "./hook.js";
+import { beginBriefWork, continueWorkIn, endWork, finishOnSuccess, finishWith, finishWork } from "./work.js";
 
 /** These answer at once, unless the machine is busy or another tab holds the database. */
 const SERVICE_GRACE_MS = 3000;
@@ -67,10 +67,6 @@ export function trackServices() {
   observe(globals.IDBDatabase?.prototype, "transaction", (_, __, transaction) => trackStorage(transaction));
   observe(Document.prototype, "startViewTransition", (_, __, transition) => {
     const work = beginBriefWork("view transition", SERVICE_GRACE_MS);
-    then(
-      transition.updateCallbackDone,
-      () => finishWork(work),
-      () => endWork(work),
-    );
+    finishOnSuccess(transition.updateCallbackDone, work);
   });
 }

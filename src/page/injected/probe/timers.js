@@ -10,13 +10,6 @@ const SHORTEST_TIMER_MS = 4;
 const FRAME_REPEAT_COST = MOST_REPEATED_MS / 2;
 
 const sourceOf = uncurry(Function.prototype.toString);
-/** @typedef {Record<number, import("./work.js").Work>} WorkById */
-/** @type {WorkById} */
-const timeouts = Object.create(null);
-/** @type {WorkById} */
-const animationFrames = Object.create(null);
-/** @type {WorkById} */
-const idleCallbacks = Object.create(null);
 let lastTick = 0;
 
 /** Whether a script is asking for frames or short timers, and so may be moving something. */
@@ -24,10 +17,11 @@ export const isTicking = () => now() - lastTick < 2 * TICK_MS;
 
 /**
  * @param {string} name
- * @param {WorkById} table
- * @param {(args: any[]) => import("./work.js").Work} begin
+ * @param {string} cancelName
+ * @param {(args: any[]) => Work} begin
+ * @param {Record<number, Work>} [table] The work under way, by the id that cancels it.
  */
-function trackScheduler(name, table, begin) {
+function trackScheduler(name, cancelName, begin, table = Object.create(null)) {
   hook(window, name, (original, receiver, args) => {
     const callback = args[0];
     if (typeof callback !== "function") return apply(original, receiver, args);
@@ -48,14 +42,7 @@ function trackScheduler(name, table, begin) {
     table[id] = work;
     return id;
   });
-}
-
-/**
- * @param {string} name
- * @param {WorkById} table
- */
-function trackCancel(name, table) {
-  observe(window, name, (_, args) => {
+  observe(window, cancelName, (_, args) => {
     endWork(table[args[0]]);
     delete table[args[0]];
   });
@@ -93,12 +80,10 @@ function trackDelayedTasks() {
 
 export function trackTimers() {
   trackDelayedTasks();
-  trackScheduler("setTimeout", timeouts, beginTimer);
-  trackScheduler("setInterval", timeouts, beginTimer);
-  trackScheduler("requestAnimationFrame", animationFrames, beginFrame);
-  trackScheduler("requestIdleCallback", idleCallbacks, () => beginBriefWork("idle", TICK_MS));
-  trackCancel("clearTimeout", timeouts);
-  trackCancel("clearInterval", timeouts);
-  trackCancel("cancelAnimationFrame", animationFrames);
-  trackCancel("cancelIdleCallback", idleCallbacks);
+  // Either function clears either kind of timer.
+  const timers = Object.create(null);
+  trackScheduler("setTimeout", "clearTimeout", beginTimer, timers);
+  trackScheduler("setInterval", "clearInterval", beginTimer, timers);
+  trackScheduler("requestAnimationFrame", "cancelAnimationFrame", beginFrame);
+  trackScheduler("requestIdleCallback", "cancelIdleCallback", () => beginBriefWork("idle", TICK_MS));
 }

@@ -30,7 +30,7 @@ export const pendingWork = [];
 export const tracker = { running: null, onChange: null };
 let turnsLeft = 0;
 /** Promise callbacks run between two listeners, so an event carries its work itself. @type {{event: Event, work: Work} | undefined} */
-let heard;
+let currentEvent;
 
 /**
  * @param {string} key
@@ -39,7 +39,7 @@ let heard;
  * @returns {Work}
  */
 export function beginWork(key, delay, repeatCost) {
-  const parent = tracker.running ?? (heard?.event.eventPhase ? heard.work : null);
+  const parent = tracker.running ?? (currentEvent?.event.eventPhase ? currentEvent.work : null);
   let earlier = parent;
   while (earlier && earlier.key !== key) earlier = earlier.parent;
   const steps = (parent?.steps ?? 0) + 1;
@@ -97,7 +97,7 @@ export function continueWork(work) {
  * @param {Work} work
  */
 export function continueWorkIn(event, work) {
-  heard = { event, work };
+  currentEvent = { event, work };
 }
 
 /** @param {Work} work */
@@ -108,7 +108,7 @@ export function finishWork(work) {
 
 /**
  * @param {Promise<unknown>} promise
- * @param {import("./work.js").Work} work
+ * @param {Work} work
  */
 export function finishWith(promise, work) {
   return then(
@@ -120,6 +120,9 @@ export function finishWith(promise, work) {
     },
   );
 }
+
+/** Only success continues `work`. @type {(promise: Promise<unknown>, work: Work) => void} */
+export const finishOnSuccess = (promise, work) => void then(promise, () => finishWork(work), () => endWork(work));
 
 /** The cause of whatever a stream or a repeating timer starts. @type {Work} */
 export const BACKGROUND = {

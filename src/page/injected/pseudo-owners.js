@@ -47,7 +47,7 @@ function textSelectorsOf(sheet) {
  * @param {Document | ShadowRoot} root
  * @param {Set<Element>} found
  */
-export function collectGenerators(root, found) {
+export function collectPseudoOwners(root, found) {
   const scope = root === document ? doc : root;
   const selectors = new Set([...scope.styleSheets].flatMap(textSelectorsOf));
   if (!selectors.size) return;

@@ -1,22 +1,22 @@
-// Terminals and some code editors draw their own text, and take keys through a field that nobody sees: a relay. Its value and
-// selection are not the editor's.
+// Terminals and some code editors draw their own text, and take keys through a field that nobody sees: an input proxy.
+// Its value and selection are not the editor's.
 import { attribute, closest, flatParentOf, getterOf, styleOf, tagOf } from "./dom.js";
 
-const WIDEST_RELAY = 12;
+const WIDEST_PROXY = 12;
 
 const outerWidthOf = getterOf(HTMLElement, "offsetWidth");
 const isHtml = Object.prototype.isPrototypeOf.bind(HTMLElement.prototype);
 
 /** @param {Element | null} element */
 const isTinyOrBehind = (element) =>
-  !!element && isHtml(element) && (outerWidthOf(element) <= WIDEST_RELAY || Number(styleOf(element).zIndex) < 0);
+  !!element && isHtml(element) && (outerWidthOf(element) <= WIDEST_PROXY || Number(styleOf(element).zIndex) < 0);
 
 /** @param {Element} element */
 export const hasEditContext = (element) =>
   tagOf(element) !== "form" && !!(/** @type {{editContext?: object}} */ (element).editContext);
 
 /** @param {Element} element */
-export function isRelay(element) {
+export function isInputProxy(element) {
   if (tagOf(element) !== "textarea") return hasEditContext(element);
   if (styleOf(element).position !== "absolute") return false;
   const parent = flatParentOf(element);
@@ -25,10 +25,11 @@ export function isRelay(element) {
 
 /**
  * The box in which the editor draws its text.
- * @param {Element} relay
+ * @param {Element} proxy
  */
-export const editorOf = (relay) => closest(relay, (each) => tagOf(each) !== "textarea" && !isTinyOrBehind(each)) ?? relay;
+export const editorOf = (proxy) =>
+  closest(proxy, (each) => tagOf(each) !== "textarea" && !isTinyOrBehind(each)) ?? proxy;
 
-/** @param {Element} relay */
-export const isTerminal = (relay) =>
-  /terminal|xterm/i.test([attribute(relay, "aria-label"), attribute(relay, "class")].join());
+/** @param {Element} proxy */
+export const isTerminal = (proxy) =>
+  /terminal|xterm/i.test([attribute(proxy, "aria-label"), attribute(proxy, "class")].join());
