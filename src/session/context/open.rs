@@ -37,10 +37,10 @@ impl SessionContext {
         deadline: Deadline,
     ) -> Result<Self> {
         let ContextSettings { options, downloads, persisted, tabs, privacy, dev } = settings;
-        let (config, capabilities, proxy) = (&pool.config, tabs.capabilities, pool.proxy().await?);
+        let (config, proxy) = (&pool.config, pool.proxy().await?);
         let options = ContextOptions {
             proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
-            init_scripts: init_scripts(capabilities),
+            init_scripts: init_scripts(tabs.capabilities),
             emulation: dev.emulation.lock().unwrap().clone(),
             ..options
         };
@@ -50,6 +50,7 @@ impl SessionContext {
             tabs: Mutex::default(),
             privacy,
             context: OnceLock::new(),
+            capabilities: OnceLock::new(),
             persisted: persisted.as_ref().map(Arc::downgrade).unwrap_or_default(),
             changed: watch::Sender::new(()),
             downloads: Downloads { destination: downloads, most_bytes: config.max_download, notes: Mutex::default() },
@@ -65,6 +66,7 @@ impl SessionContext {
         });
         let context = lease.new_context(options, sink, deadline).await?;
         state.context.get_or_init(|| Arc::downgrade(&context));
+        let capabilities = *state.capabilities.get_or_init(|| lease.engine.capabilities());
         let (mut limiter, handle) = (JoinSet::new(), state.clone());
         limiter.spawn(async move { handle.limit_downloads().await });
 

@@ -25,6 +25,8 @@ pub struct ContextState {
     /// The remote user, for the log.
     pub(super) user: Option<String>,
     pub(super) context: OnceLock<Weak<dyn Context>>,
+    /// Known only once the context is made, since WebKit may then fall back to classic WebDriver.
+    pub(super) capabilities: OnceLock<Capabilities>,
     pub(super) persisted: Weak<PersistedState>,
     pub(super) tabs: Mutex<Tabs>,
     pub(super) changed: watch::Sender<()>,
@@ -48,7 +50,7 @@ impl ContextState {
     }
 
     pub fn capabilities(&self) -> Capabilities {
-        self.settings.capabilities
+        self.capabilities.get().copied().unwrap_or(self.settings.capabilities)
     }
 
     pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
