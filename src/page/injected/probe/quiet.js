@@ -17,6 +17,10 @@ const post = uncurry(MessagePort.prototype.postMessage);
 /** @type {MessageChannel | undefined} */
 let taskChannel;
 let tasksPosted = 0;
+// Its value at our last turn, and at the one before. WebKit serves the ports that have messages in any order, so a task
+// of the page is sure to have run only after two of our turns.
+let tasksSeen = 0;
+let tasksRun = 0;
 let currentWatch = 0;
 
 export function trackTasks() {
@@ -57,7 +61,6 @@ export function watchForQuiet(since, limit, paint, report) {
   const end = now() + limit;
   let turns = 0;
   let animationWaits = 0;
-  let seenTasks = tasksPosted;
   let alarm = Infinity;
 
   function check() {
@@ -68,7 +71,7 @@ export function watchForQuiet(since, limit, paint, report) {
       tracker.onChange = recheck;
       const wake = until < end ? until : end;
       if (wake < alarm) nativeTimeout(() => ((alarm = Infinity), recheck()), (alarm = wake) - now() + 1);
-    } else if (seenTasks !== tasksPosted && turns++ < MOST_TASK_TURNS) {
+    } else if (tasksRun !== tasksPosted && turns++ < MOST_TASK_TURNS) {
       recheck();
     } else if (now() < end && animationWaits < MOST_ANIMATION_WAITS && (hold = animationHold(since)) > 0) {
       animationWaits++;
@@ -82,7 +85,8 @@ export function watchForQuiet(since, limit, paint, report) {
   function recheck() {
     if (watch !== currentWatch) return;
     tracker.onChange = null;
-    seenTasks = tasksPosted;
+    tasksRun = tasksSeen;
+    tasksSeen = tasksPosted;
     afterQueuedTasks(check);
   }
 
