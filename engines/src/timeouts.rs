@@ -79,6 +79,7 @@ timeouts! {
     // WebKit
 
     webkit_ready_poll = millis(20);
+    webkit_filter = secs(10);
     webkit_busy_poll = millis(20);
     webkit_idle_poll = millis(300);
     /// How long after a call the browser still counts as busy.

@@ -60,6 +60,7 @@ impl Installation {
             while let Err(Error::Disconnected(_)) = endpoint.send(Method::GET, "status", Value::Null, deadline).await {
                 tokio::time::sleep(timeouts::listen_poll()).await;
             }
+            start::wait_for_filter(&group, deadline).await;
             let take = || Lease::take(EngineKind::WebKit, &endpoint, wanted.clone(), options, deadline);
             start::when_ready(deadline, take).await.map_err(only_cause)
         };

@@ -36,6 +36,18 @@ const NO_SCROLL_BARS: &str =
 /// MiniBrowser takes commands while it compiles that filter, but opens no window until it has done so.
 const NOT_READY: &str = "failed to create a new browsing context";
 
+/// Where MiniBrowser puts the compiled filter, in its home folder.
+const COMPILED_FILTER: &str = ".cache/MiniBrowser/filters/ContentRuleList-GTKMiniBrowserFilter";
+
+/// A driver that asks for a session before then may never get an answer. The wait is bounded, since another version may
+/// keep the file elsewhere.
+pub async fn wait_for_filter(group: &ProcessGroup, deadline: Deadline) {
+    let deadline = deadline.at_most(timeouts::webkit_filter());
+    while !group.path().join(COMPILED_FILTER).exists() && !deadline.has_passed() {
+        tokio::time::sleep(timeouts::webkit_ready_poll()).await;
+    }
+}
+
 /// Asks for a browser's first window until it is ready to give one. Nothing announces that.
 pub async fn when_ready<T, F: Future<Output = Result<T>>>(deadline: Deadline, open: impl Fn() -> F) -> Result<T> {
     loop {
