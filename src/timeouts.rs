@@ -123,6 +123,10 @@ engines::timeouts! {
     parent_poll = secs(1);
     client_ping = secs(4);
     progress_interval = secs(1);
+    /// agent-browser-mcp-native ends its calls after these times, and so does our `agent-browser` set.
+    agent_browser_query = secs(10);
+    agent_browser_input = secs(30);
+    agent_browser_load = secs(60);
 
     // HTTP
 

@@ -168,8 +168,8 @@ impl Tool {
         self
     }
 
-    pub(super) fn within_seconds(self, seconds: u64) -> Self {
-        Self { time_limit: Some(Duration::from_secs(seconds)), ..self }
+    pub(super) fn within(self, limit: Duration) -> Self {
+        Self { time_limit: Some(limit), ..self }
     }
 
     pub(super) fn closed_world(self) -> Self {

@@ -2,6 +2,7 @@
 
 use crate::{
     config::ToolSet,
+    timeouts,
     tools::{
         Effect::{Moves, Reads},
         Operation, Tool,
@@ -9,18 +10,15 @@ use crate::{
     },
 };
 
-const QUICK: u64 = 10;
-const INPUT: u64 = 30;
-const SLOW: u64 = 60;
 const SELECTOR: &[&str] = &["selector"];
 
 pub fn tools() -> Vec<Tool> {
-    let limited = |tools: Vec<Tool>, seconds| tools.into_iter().map(move |tool| tool.within_seconds(seconds));
+    let limited = |tools: Vec<Tool>, limit| tools.into_iter().map(move |tool| tool.within(limit));
     let values = reading_tools().into_iter().map(Tool::bare).collect();
-    limited(slow_tools(), SLOW)
-        .chain(limited(input_tools(), INPUT))
-        .chain(limited(values, QUICK))
-        .chain(limited(state_tools(), QUICK))
+    limited(slow_tools(), timeouts::agent_browser_load())
+        .chain(limited(input_tools(), timeouts::agent_browser_input()))
+        .chain(limited(values, timeouts::agent_browser_query()))
+        .chain(limited(state_tools(), timeouts::agent_browser_query()))
         .collect()
 }
 
