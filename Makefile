@@ -7,8 +7,8 @@ run: browsers
 	cargo build --locked --bins --examples
 	cargo run --locked --example tour
 
-# Tests spend much of their time waiting, so it takes four to keep two cores busy.
-test: export RUST_TEST_THREADS ?= 4
+# Tests spend much of their time waiting, so it takes five to keep two cores busy.
+test: export RUST_TEST_THREADS ?= 5
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace --no-fail-fast
 
@@ -17,7 +17,7 @@ wpt: browsers
 	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the limits of a hundred tabs and of a huge message.
+# Also the same through a Selenium Grid, and the limits of a hundred tabs and of a huge message.
 conformance: browsers development
 	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
 

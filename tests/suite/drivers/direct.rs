@@ -17,7 +17,6 @@ fn main_tools_on_a_local_webkit_through_its_driver() {
     });
 }
 
-/// The Grid's test reaches the same drivers in each run.
 mod main_tools_on_a_bare_driver {
     use super::*;
 

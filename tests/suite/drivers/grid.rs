@@ -1,4 +1,4 @@
-//! A Grid takes long to start, so one test takes it through everything, and loses a node last.
+//! A Grid takes long to start, so each test takes one through several cases.
 
 use std::time::Duration;
 
@@ -23,12 +23,21 @@ const PROMPTLY: Duration = Duration::from_secs(40);
 fn a_selenium_grid_with_two_nodes() {
     run_within(Duration::from_secs(900), async {
         let grid = Grid::start().await;
-        every_engine_does_the_main_tools(&grid).await;
-        an_exported_session_replays_and_jobs_spread(&grid).await;
         users_get_browsers_under_the_policy(&grid).await;
         a_browser_that_bypasses_the_proxy_is_refused(&grid).await;
         a_missing_browser_is_named(&grid).await;
         a_full_grid_a_time_out_and_a_lost_node(&grid).await;
+    });
+}
+
+/// Each run of the suite tries the same drivers without a Grid, in `conformance::drivers`.
+#[test]
+#[ignore = "run by `make conformance`"]
+fn the_main_tools_and_flows_on_a_selenium_grid() {
+    run_within(Duration::from_secs(900), async {
+        let grid = Grid::start().await;
+        every_engine_does_the_main_tools(&grid).await;
+        an_exported_session_replays_and_jobs_spread(&grid).await;
     });
 }
 
