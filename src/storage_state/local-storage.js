@@ -7,6 +7,9 @@
   const { key, getItem, setItem } = Storage.prototype;
   if (items) {
     for (const { name, value } of items) setItem.call(localStorage, name, value);
+    // Chromium sends the items on in the background, and loses them if the page closes first. The first read of session
+    // storage waits for an answer from the same process, so they have arrived by then.
+    key.call(sessionStorage, 0);
     return "[]";
   }
   // Only strings are stringified: a page may have given arrays and objects a `toJSON`.
