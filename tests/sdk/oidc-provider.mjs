@@ -11,8 +11,9 @@ const server = createServer().listen(0, "127.0.0.1");
 await once(server, "listening");
 const issuer = `http://127.0.0.1:${server.address().port}`;
 
-const newKey = () => generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
-const key = { ...newKey(), kid: "only" };
+// Node 20 can deadlock in a later `export` of a new key, when it collects the job that made the key meanwhile.
+const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048, privateKeyEncoding: { format: "jwk" } });
+const key = { ...privateKey, kid: "only" };
 const provider = new Provider(issuer, {
   clients: [{ client_id: "browser-mcp", client_secret: secret, redirect_uris: [redirect] }],
   jwks: { keys: [key] },
