@@ -175,8 +175,8 @@ impl Planner<'_> {
         }
         let is_bare = given.values().all(Value::is_null) && step.line.is_some();
         let mut arguments =
-            check_arguments(&kind.name, &kind.schema, given, &mut JsonBudget::default()).map_err(wrong)?;
-        let Some(tool) = &kind.tool else { return self.comparison(arguments).map(Action::Compare).map_err(wrong) };
+            check_arguments(kind.name, &kind.schema, given, &mut JsonBudget::default()).map_err(wrong)?;
+        let Some(tool) = kind.tool else { return self.comparison(arguments).map(Action::Compare).map_err(wrong) };
         self.make_absolute(&tool.spec, &mut arguments).map_err(wrong)?;
         match self.dry_run(tool, &arguments).await {
             Ok(()) => Ok(Action::Tool(tool, arguments)),
@@ -191,7 +191,7 @@ impl Planner<'_> {
 
     /// An argument under its real name, with its variables filled in.
     fn argument(&mut self, kind: &StepKind, given: &str, mut value: Value) -> Result<(String, Value)> {
-        let (step, names) = (&kind.name, kind.schema.properties.keys().map(String::as_str).collect::<Vec<_>>());
+        let (step, names) = (kind.name, kind.schema.properties.keys().map(String::as_str).collect::<Vec<_>>());
         let plain = given.trim().replace(['-', '_'], "");
         let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&plain)) else {
             let takes = names.join(", ");
@@ -273,7 +273,7 @@ fn kind_of(step: &Step) -> Result<&'static StepKind> {
         fail!("`{}` is no step. Write the steps that it would run.", step.tool);
     }
     step_kind(&step.tool).ok_or_else(|| {
-        let (given, nearest) = (brief(&step.tool, 60), nearest(&step.tool, STEP_KINDS.iter().map(|kind| &*kind.name)));
+        let (given, nearest) = (brief(&step.tool, 60), nearest(&step.tool, STEP_KINDS.iter().map(|kind| kind.name)));
         let spaced = given.split_once(':').filter(|(tool, _)| main_argument(tool).is_some());
         let advice = if spaced.is_some() { " Put a space after the colon." } else { "" };
         Error::failed(format!("Unknown step `{given}`; the nearest is `{nearest}`.{advice}"))

@@ -24,11 +24,11 @@ fn arguments_of(kind: &StepKind) -> Value {
     let properties: Map<_, _> =
         kind.schema.properties.iter().map(|(name, schema)| (name.clone(), lenient(schema))).collect();
     let mut types = vec!["object"];
-    types.extend(main_argument(&kind.name).map(|_| "string"));
+    types.extend(main_argument(kind.name).map(|_| "string"));
     types.extend(kind.schema.required.is_empty().then_some("null"));
-    let alone = main_argument(&kind.name).map(|name| format!(" Text alone is the `{name}`.")).unwrap_or_default();
+    let alone = main_argument(kind.name).map(|name| format!(" Text alone is the `{name}`.")).unwrap_or_default();
     json!({
-        "description": format!("{}.{alone}", kind.tool.as_ref().map_or("Compare engines", |tool| tool.title)),
+        "description": format!("{}.{alone}", kind.tool.map_or("Compare engines", |tool| tool.title)),
         "type": types,
         "properties": properties,
         "required": kind.schema.required,
@@ -38,9 +38,8 @@ fn arguments_of(kind: &StepKind) -> Value {
 
 #[test]
 fn the_flow_schema_is_current() {
-    let bare: Vec<_> =
-        STEP_KINDS.iter().filter(|kind| kind.schema.required.is_empty()).map(|kind| &kind.name).collect();
-    let steps: Map<_, _> = STEP_KINDS.iter().map(|kind| (kind.name.clone(), arguments_of(kind))).collect();
+    let bare: Vec<_> = STEP_KINDS.iter().filter(|kind| kind.schema.required.is_empty()).map(|kind| kind.name).collect();
+    let steps: Map<_, _> = STEP_KINDS.iter().map(|kind| (kind.name.into(), arguments_of(kind))).collect();
     let step = json!({ "type": "object", "minProperties": 1, "maxProperties": 1, "properties": steps, "additionalProperties": false });
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",

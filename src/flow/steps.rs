@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     config::ToolSet,
-    tools::{self, Role, Schema, Spec, Tool},
+    tools::{Role, Schema, Spec, TOOLS, Tool},
 };
 
 pub const COMPARE: &str = "compare";
@@ -27,24 +27,22 @@ pub struct CompareOptions {
 }
 
 pub struct StepKind {
-    pub name: String,
+    pub name: &'static str,
+    /// Has only the arguments that a step may have.
     pub schema: Schema,
     /// `None` for `compare`, which the replay itself carries out.
-    pub tool: Option<Tool>,
+    pub tool: Option<&'static Tool>,
 }
 
 pub static STEP_KINDS: LazyLock<Vec<StepKind>> = LazyLock::new(|| {
-    let kind = |tool: Tool| StepKind { name: tool.short_name().into(), schema: tool.schema.clone(), tool: Some(tool) };
-    let compare = StepKind { name: COMPARE.into(), schema: Schema::of::<CompareOptions>().for_step(), tool: None };
-    step_tools().into_iter().map(kind).chain([compare]).collect()
+    let kind =
+        |tool: &'static Tool| StepKind { name: tool.short_name(), schema: tool.schema.for_step(), tool: Some(tool) };
+    let compare = StepKind { name: COMPARE, schema: Schema::of::<CompareOptions>().for_step(), tool: None };
+    step_tools().map(kind).chain([compare]).collect()
 });
 
-/// Each with only the arguments that a step may have.
-pub fn step_tools() -> Vec<Tool> {
-    let mut tools = tools::tools();
-    tools.retain(|tool| tool.sets.contains(&ToolSet::Standard) && tool.spec.is_step());
-    tools.iter_mut().for_each(|tool| tool.schema = tool.schema.clone().for_step());
-    tools
+pub fn step_tools() -> impl Iterator<Item = &'static Tool> {
+    TOOLS.iter().filter(|tool| tool.sets.contains(&ToolSet::Standard) && tool.spec.is_step())
 }
 
 pub fn step_kind(name: &str) -> Option<&'static StepKind> {
@@ -52,7 +50,7 @@ pub fn step_kind(name: &str) -> Option<&'static StepKind> {
 }
 
 pub fn spec_of(step: &str) -> Option<Spec> {
-    Some(step_kind(step)?.tool.as_ref()?.spec)
+    Some(step_kind(step)?.tool?.spec)
 }
 
 /// The argument that a step may give alone, without its name.

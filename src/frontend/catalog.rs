@@ -6,20 +6,22 @@ use crate::{
     config::ToolSet,
     flow,
     human::HumanLinks,
-    tools::{self, Catalog, Tool},
+    tools::{self, Catalog, TOOLS, Tool},
 };
 
 /// Where sets share a name, the tool takes the arguments of both and is otherwise the first set's.
 pub fn local_catalog(sets: &[ToolSet]) -> Catalog {
-    let all = [tools::tools(), flow::tools(), tools::agent_browser_tools()].concat();
+    let compatible = if sets.contains(&ToolSet::AgentBrowser) { tools::agent_browser_tools() } else { Vec::new() };
+    let others = [flow::tools(), compatible].concat();
     let mut tools: Vec<Tool> = Vec::new();
-    for tool in sets.iter().flat_map(|set| all.iter().filter(|tool| tool.sets.contains(set))).cloned() {
+    for tool in sets.iter().flat_map(|set| TOOLS.iter().chain(&others).filter(|tool| tool.sets.contains(set))).cloned()
+    {
         match tools.iter_mut().find(|listed| listed.name == tool.name) {
             Some(listed) => listed.merge(tool),
             None => tools.push(tool),
         }
     }
-    let steps = if sets.contains(&ToolSet::Standard) { flow::step_tools() } else { Vec::new() };
+    let steps = if sets.contains(&ToolSet::Standard) { flow::step_tools().collect() } else { Vec::new() };
     Catalog { tools, steps, human_links: Arc::default() }
 }
 

@@ -19,7 +19,7 @@ pub use self::{
     arguments::{Arguments, check as check_arguments, for_each_text},
     compat::agent_browser::tools as agent_browser_tools,
     json_budget::JsonBudget,
-    ops::tools,
+    ops::TOOLS,
     record::stable_selector,
     render::{Output, Reply},
     saving::{FileKind, NewFile, save},

@@ -60,7 +60,8 @@ impl PendingStep {
             }
         }
         let (name, is_condition) = (standard.short_name(), spec.flow == InFlow::Assertion);
-        let kept = standard.schema.properties.keys().filter_map(|name| Some((name.clone(), given.get(name)?.clone())));
+        let names = standard.schema.for_step().properties.into_iter().map(|(name, _)| name);
+        let kept = names.filter_map(|name| given.get(&name).map(|value| (name, value.clone())));
         let is_given = |(name, value): &(String, Value)| match value.as_str() {
             // A flow refuses a condition that anything meets.
             Some(text) if is_condition && ["url", "title"].contains(&&**name) => {

@@ -35,31 +35,33 @@ impl Schema {
     }
 
     /// Without the arguments that mean something only in the session of an agent.
-    pub fn for_step(mut self) -> Self {
+    pub fn for_step(&self) -> Self {
         let is_ref = |name: &str| TARGETS.iter().any(|(by_ref, _)| *by_ref == name);
-        self.properties.retain(|name, _| !is_ref(name) && ![SESSION_ID, "offset", "browser"].contains(&&**name));
-        self
+        let mut schema = self.clone();
+        schema.properties.retain(|name, _| !is_ref(name) && ![SESSION_ID, "offset", "browser"].contains(&&**name));
+        schema
     }
 
-    pub(super) fn rename(&mut self, from: &str, to: &str) {
-        let renamed = |name: String| if name == from { to.to_owned() } else { name };
-        self.properties =
-            std::mem::take(&mut self.properties).into_iter().map(|(name, schema)| (renamed(name), schema)).collect();
-        self.required = self.required.drain(..).map(renamed).collect();
+    pub(super) fn renamed(&self, from: &str, to: &str) -> Self {
+        let rename = |name: &String| if name == from { to.to_owned() } else { name.clone() };
+        let properties = self.properties.iter().map(|(name, schema)| (rename(name), schema.clone())).collect();
+        Self { properties, required: self.required.iter().map(rename).collect() }
     }
 
-    pub(super) fn narrow(&mut self, required: &[&str], optional: &[&str]) {
+    pub(super) fn narrowed(&self, required: &[&str], optional: &[&str]) -> Self {
         let names = required.iter().chain(optional).chain(&[SESSION_ID]);
-        self.properties = names.map(|&name| (name.to_owned(), self.properties[name].clone())).collect();
-        self.required = required.iter().map(|&name| name.to_owned()).collect();
+        let properties = names.map(|&name| (name.to_owned(), self.properties[name].clone())).collect();
+        Self { properties, required: required.iter().map(|&name| name.to_owned()).collect() }
     }
 
     /// Takes whatever either schema takes.
-    pub(super) fn widen(&mut self, other: Self) {
-        self.required.retain(|name| other.required.contains(name));
-        for (name, schema) in other.properties {
-            self.properties.entry(name).or_insert(schema);
+    pub(super) fn widened(&self, other: &Self) -> Self {
+        let mut schema = self.clone();
+        schema.required.retain(|name| other.required.contains(name));
+        for (name, property) in &other.properties {
+            schema.properties.entry(name).or_insert_with(|| property.clone());
         }
+        schema
     }
 }
 

@@ -66,13 +66,10 @@ mod tests {
 
     use super::*;
 
-    fn all_tools() -> Vec<Tool> {
-        [crate::tools::tools(), crate::flow::tools(), crate::tools::agent_browser_tools()].concat()
-    }
-
     fn reveals(name: &str, arguments: Value) -> bool {
-        let tool = all_tools().into_iter().find(|tool| tool.short_name() == name).unwrap();
-        what_could_reveal(&tool, arguments.as_object().unwrap()).is_some()
+        let all = [crate::tools::TOOLS.clone(), crate::flow::tools(), crate::tools::agent_browser_tools()].concat();
+        let tool = all.iter().find(|tool| tool.short_name() == name).unwrap();
+        what_could_reveal(tool, arguments.as_object().unwrap()).is_some()
     }
 
     #[test]

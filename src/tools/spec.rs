@@ -98,7 +98,7 @@ mod tests {
 
     #[test]
     fn every_role_belongs_to_an_argument() {
-        for mut tool in [crate::tools::tools(), crate::flow::tools()].concat() {
+        for mut tool in [crate::tools::TOOLS.clone(), crate::flow::tools()].concat() {
             tool.make_remote();
             for (name, role) in tool.spec.roles {
                 let name = if let Role::ItemOf(list) = role { list } else { name };

@@ -1,6 +1,10 @@
 //! An operation is written once. A tool is one spelling of it: a name, the arguments that it shows, and defaults.
 
-use std::{any::TypeId, sync::Arc, time::Duration};
+use std::{
+    any::TypeId,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use schemars::JsonSchema;
@@ -47,7 +51,7 @@ pub struct Call<'a> {
 pub struct Catalog {
     pub tools: Vec<Tool>,
     /// The tools that calls are recorded as. It is empty where no tool could export or replay them.
-    pub steps: Vec<Tool>,
+    pub steps: Vec<&'static Tool>,
     pub human_links: Arc<HumanLinks>,
 }
 
@@ -71,6 +75,13 @@ fn run<'a, T: Operation>(call: &'a mut Call<'_>, arguments: Value) -> BoxFuture<
     async move { operation?.run(call).await }.boxed()
 }
 
+/// Making a schema is slow, and a server needs those of few tools. Clones of a tool share one.
+type LazySchema = Arc<LazyLock<Schema, Box<dyn FnOnce() -> Schema + Send>>>;
+
+fn lazy(make: impl FnOnce() -> Schema + Send + 'static) -> LazySchema {
+    Arc::new(LazyLock::new(Box::new(make)))
+}
+
 #[derive(Clone)]
 pub struct Tool {
     pub name: String,
@@ -80,7 +91,7 @@ pub struct Tool {
     pub spec: Spec,
     /// It deals with sites, or returns what came from them.
     pub is_open_world: bool,
-    pub schema: Schema,
+    pub schema: LazySchema,
     /// Other names for the operation's arguments.
     aliases: Vec<(&'static str, &'static str)>,
     defaults: Arguments,
@@ -91,7 +102,7 @@ pub struct Tool {
     pub(super) operation: TypeId,
     pub(super) only_reads: fn(&Arguments) -> bool,
     pub(super) run: Run,
-    remote: Option<(Schema, Run)>,
+    remote: Option<(LazySchema, Run)>,
 }
 
 impl Tool {
@@ -108,7 +119,7 @@ impl Tool {
             sets,
             spec: T::SPEC,
             is_open_world: true,
-            schema: Schema::of::<T>(),
+            schema: lazy(Schema::of::<T>),
             aliases: Vec::new(),
             defaults: Arguments::new(),
             time_limit: None,
@@ -127,7 +138,7 @@ impl Tool {
 
     /// Gives it other arguments for agents that share no disk with the server.
     pub(super) fn with_remote_arguments<T: Operation>(self) -> Self {
-        Self { remote: Some((Schema::of::<T>(), run::<T>)), ..self }
+        Self { remote: Some((lazy(Schema::of::<T>), run::<T>)), ..self }
     }
 
     pub fn make_remote(&mut self) {
@@ -152,15 +163,13 @@ impl Tool {
     }
 
     /// Lists an argument under another name.
-    pub(super) fn rename(mut self, argument: &'static str, name: &'static str) -> Self {
-        self.schema.rename(argument, name);
-        self.alias(name, argument)
+    pub(super) fn rename(self, argument: &'static str, name: &'static str) -> Self {
+        Self { schema: lazy(move || self.schema.renamed(argument, name)), ..self }.alias(name, argument)
     }
 
     /// Takes only these arguments.
-    pub(super) fn with_arguments(mut self, required: &[&str], optional: &[&str]) -> Self {
-        self.schema.narrow(required, optional);
-        self
+    pub(super) fn with_arguments(self, required: &'static [&str], optional: &'static [&str]) -> Self {
+        Self { schema: lazy(move || self.schema.narrowed(required, optional)), ..self }
     }
 
     pub(super) fn with_default(mut self, argument: &str, value: impl Into<Value>) -> Self {
@@ -183,7 +192,8 @@ impl Tool {
     /// Takes the arguments of another set's tool of the same name too.
     pub fn merge(&mut self, other: Self) {
         self.spec.effect = self.spec.effect.max(other.spec.effect);
-        self.schema.widen(other.schema);
+        let own = self.schema.clone();
+        self.schema = lazy(move || own.widened(&other.schema));
         self.aliases.extend(other.aliases);
     }
 

@@ -22,15 +22,17 @@ pub mod trace;
 pub mod upload;
 pub mod waiting;
 
+use std::sync::LazyLock;
+
 use super::Tool;
 
 /// In the order in which clients see them.
 #[rustfmt::skip]
-pub fn tools() -> Vec<Tool> {
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     [
         navigation::tools(), snapshot::tools(), screenshot::tools(), reading::tools(), input::tools(),
         upload::tools(), waiting::tools(), tabs::tools(), logs::tools(), sessions::tools(),
         batch::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
         cookies::tools(), storage::tools(), mouse::tools(), pdf::tools(), trace::tools(),
     ].concat()
-}
+});
