@@ -78,20 +78,15 @@ pub fn variable_of(arg: &Arg) -> String {
 
 /// Where each option that was given came from, by its flag's name.
 pub struct Sources {
-    given: HashMap<String, Source>,
+    /// With how an error names that place.
+    given: HashMap<String, (Layer, String)>,
     config_folder: PathBuf,
     pub home: Option<PathBuf>,
 }
 
-struct Source {
-    layer: Layer,
-    /// How an error names it.
-    name: String,
-}
-
 impl Sources {
     pub fn layer(&self, flag: &str) -> Option<Layer> {
-        self.given.get(flag).map(|source| source.layer)
+        self.given.get(flag).map(|(layer, _)| *layer)
     }
 
     pub fn is_given(&self, flag: &str) -> bool {
@@ -99,14 +94,18 @@ impl Sources {
     }
 
     pub fn error(&self, flag: &str, cause: impl ToString) -> Error {
-        let place = self.given.get(flag).map_or_else(|| format!("--{flag}"), |source| source.name.clone());
+        let place = self.given.get(flag).map_or_else(|| format!("--{flag}"), |(_, place)| place.clone());
         Error::Invalid { place, cause: cause.to_string() }
     }
 
     /// A relative path in a config file starts from that file.
     pub fn path(&self, flag: &str, path: &UserPath) -> PathBuf {
         let base = if self.layer(flag) == Some(Layer::File) { &self.config_folder } else { Path::new("") };
-        path.resolve(base, self.home.as_deref())
+        let path = match (path.0.strip_prefix("~"), &self.home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(&path.0),
+        };
+        std::path::absolute(&path).unwrap_or(path)
     }
 
     /// The same for a folder, which need not exist yet.
@@ -134,14 +133,13 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
     let on_command_line = layers.matches()?;
     for arg in &options {
         if on_command_line.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine) {
-            let source = Source { layer: Layer::Flag, name: format!("--{}", flag_of(arg)) };
-            layers.sources.given.insert(flag_of(arg).into(), source);
+            layers.sources.given.insert(flag_of(arg).into(), (Layer::Flag, format!("--{}", flag_of(arg))));
         }
         let other = agent_browser_variable(arg).map(|name| (Layer::AgentBrowserVariable, name.to_owned()));
         for (layer, name) in [(Layer::Variable, variable_of(arg))].into_iter().chain(other) {
             if let Some(value) = environment.get(&name) {
                 let not_text = || Error::Invalid { place: name.clone(), cause: "the value is not UTF-8".into() };
-                layers.set_default(arg, value.to_str().ok_or_else(not_text)?, Source { layer, name: name.clone() })?;
+                layers.set_default(arg, value.to_str().ok_or_else(not_text)?, layer, &name)?;
             }
         }
     }
@@ -150,7 +148,7 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
         let file = JsonFile::read(&layers.sources.path("config", path), MAX_CONFIG_MEGABYTES)?;
         layers.sources.config_folder = file.path.parent().map(Path::to_owned).unwrap_or_default();
         for entry in file::entries(&file, &options)? {
-            layers.set_default(entry.arg, &entry.value, Source { layer: Layer::File, name: entry.place })?;
+            layers.set_default(entry.arg, &entry.value, Layer::File, &entry.place)?;
         }
     }
     Ok((F::from_arg_matches(&layers.matches()?).map_err(Error::Usage)?, layers.sources))
@@ -171,15 +169,15 @@ impl Layers {
     }
 
     /// Makes a value the option's default, unless a stronger layer gave one.
-    fn set_default(&mut self, arg: &Arg, value: &str, source: Source) -> Result<(), Error> {
+    fn set_default(&mut self, arg: &Arg, value: &str, layer: Layer, place: &str) -> Result<(), Error> {
         if self.sources.is_given(flag_of(arg)) {
             return Ok(());
         }
         let alone = ["", &format!("--{}={value}", flag_of(arg))];
-        self.command.clone().try_get_matches_from(alone).map_err(|error| invalid(error, &source.name))?;
+        self.command.clone().try_get_matches_from(alone).map_err(|error| invalid(error, place))?;
         let command = std::mem::take(&mut self.command);
         self.command = command.mut_arg(arg.get_id(), |arg| arg.default_value(value.to_owned()));
-        self.sources.given.insert(flag_of(arg).into(), source);
+        self.sources.given.insert(flag_of(arg).into(), (layer, place.into()));
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
 mod file;
-mod files;
 mod flags;
 mod layers;
 pub(crate) mod oauth;
@@ -104,7 +103,7 @@ impl Config {
         let mut egress = egress_settings(network, is_remote);
         let profile = logins.user_data_dir.as_ref().map(|path| sources.path("user-data-dir", path));
         let closed = data_dir.iter().cloned().chain(profile).collect();
-        let file_rules = Arc::new(files::rules(is_unconfined, downloads_dir.clone(), closed, &sources));
+        let file_rules = Arc::new(file_rules(is_unconfined, downloads_dir.clone(), closed, &sources));
         let webdriver = webdriver.resolve(&mut egress, &sources)?;
         // Nobody would see the warning about the fallback to classic WebDriver, which reports no page errors.
         let webkit_route = match browser.webkit_route {
@@ -253,6 +252,16 @@ fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {
         _ if given.0.components().count() == 1 && given.0.file_name().is_some() => Ok(given.0.clone()),
         path => Err(sources.error("executable-path", format!("there is no file {}", path.display()))),
     }
+}
+
+fn file_rules(is_unconfined: bool, output: Option<PathBuf>, mut closed: Vec<PathBuf>, sources: &Sources) -> FileRules {
+    let home = sources.home.clone().or_else(std::env::home_dir);
+    // Named sessions are saved there whatever `--data-dir` says.
+    closed.extend(home.iter().map(|home| home.join(".browser-mcp")));
+    // It shows our variables, which may hold keys.
+    closed.push("/proc".into());
+    let output_folder = output.or_else(|| Some(home.as_ref()?.join("Downloads").join("browser-mcp")));
+    FileRules { is_unconfined, output_folder, home, closed }
 }
 
 fn egress_settings(flags: flags::Network, is_shared: bool) -> egress::Settings {

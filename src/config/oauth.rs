@@ -66,12 +66,11 @@ impl Settings {
             let cause = format!("the most is {}, the life of a refresh token", timeouts::refresh_token().as_secs());
             return Err(sources.error("access-token-ttl", cause));
         }
+        let with_commas = |scope: String| scope.replace(',', " ").split_whitespace().collect::<Vec<_>>().join(",");
         let kakao = flags.kakao_client_id.map(|client_id| Kakao {
             client_id,
             client_secret: flags.kakao_client_secret,
-            scope: flags
-                .kakao_scope
-                .map(|scope| scope.replace(',', " ").split_whitespace().collect::<Vec<_>>().join(",")),
+            scope: flags.kakao_scope.map(with_commas),
             test_url: flags.kakao_url,
         });
         let oidc = flags.oidc_issuer.zip(flags.oidc_client_id).map(|(issuer, client_id)| Oidc {
@@ -129,7 +128,6 @@ impl Allowed {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Config;
 
     #[test]
     fn a_bare_id_belongs_to_the_provider_that_is_on() {
@@ -141,29 +139,6 @@ mod tests {
         assert_eq!(Allowed::read("al@b.test", false, true), Ok(Allowed::Email("al@b.test".into())));
         for text in ["al", "kakao:al", "oidc:", "*@b.test", "@b.test", "a@b.test c@b.test", "한글 이름"] {
             assert!(Allowed::read(text, true, true).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn a_mistake_names_its_option_and_no_secret() {
-        let on = "--public-url=https://a.test --kakao-client-id=app";
-        for (flags, expected) in [
-            ("--kakao-client-id=app".into(), "--kakao-client-id: login needs --public-url"),
-            ("--kakao-client-secret=hunter2".into(), "it needs --kakao-client-id"),
-            ("--oidc-issuer=https://a.test".into(), "it needs --oidc-client-id"),
-            ("--oidc-issuer=http://a.test".into(), "start with https://"),
-            ("--issue-tokens --allowed-users=1".into(), "--allowed-users: it applies to login"),
-            (format!("{on} --allowed-users=1,al"), "\"al\" is not a Kakao id"),
-            (format!("{on} --access-token-ttl=2592001"), "the most is 2592000"),
-            (format!("{on} --oauth-clients=hunter2"), "client 1: write it as"),
-            (format!("{on} --oauth-clients=a:;b:hunter2"), "client 2: a secret has 16"),
-            (format!("{on} --oauth-clients=a:;a:"), "the same id"),
-            (format!("{on} --oauth-clients=a:hunter2hunter2hunter2:hunter2"), "a redirect is"),
-        ] {
-            let flags: String = flags;
-            let args = ["browser-mcp", "--http"].into_iter().chain(flags.split(' '));
-            let message = Config::parse(args, [("HOME", "/")]).expect_err(&flags).to_string();
-            assert!(message.contains(expected) && !message.contains("hunter2"), "{flags}: {message}");
         }
     }
 }

@@ -248,37 +248,25 @@ fn a_config_file_works_as_people_save_it() {
 #[test]
 fn a_broken_file_is_named_with_the_place_and_the_cause() {
     let folder = Folder::new();
-    let cases: [(&str, &[u8], &str); 12] = [
-        (
-            "--config",
-            b"{\n  \"viewprot\": 1\n}",
-            r#"line 2, column 3: unknown key "viewprot"; the nearest is "viewport""#,
-        ),
-        (
-            "--config",
-            b"{\n\"timeout\": \"5s\"}",
-            r#"line 2, column 12: "timeout": "5s" is not a whole number of milli"#,
-        ),
-        ("--config", b"{\"json\": [true]}", r#"line 1, column 10: "json": expected true or false"#),
-        ("--config", b"{\"allowedDomains\": []}", r#"line 1, column 20: "allowedDomains": the list is empty"#),
-        ("--config", b"{\"userAgent\": \"a\", \"user-agent\": \"b\"}", r#"line 1, column 20: "user-agent" sets"#),
-        ("--config", b"{\"json\": true,\n}", "line 2, column 1: trailing comma"),
-        ("--config", b"// mine\n{}", "line 1, column 1: JSON has no comments"),
-        ("--config", b"{\"session\": \"caf\xe9\"}", "line 1, column 17: this is not UTF-8"),
-        ("--config", b"", "line 1, column 1: the file is empty"),
-        ("--storage-state", b"{\"cookies\": [\n{\"name\": \"a\"}]}", "line 2, column 13: missing field `value`"),
-        ("--storage-state", b"[]", "line 1, column 1: invalid type: sequence, expected an object with"),
-        (
-            "--storage-state",
-            b"{\"origins\": [{\"origin\": \"a.test\"}]}",
-            r#"line 1, column 33: "a.test" is not an origin"#,
-        ),
-    ];
-    for (flag, content, expected) in cases {
+    let refuses = |flag, content: &[u8], expected: &str| {
         let path = folder.file("broken.json", content);
         let message = failure(&[flag, &path], &[]);
         assert!(message.starts_with(&format!("{path}, {expected}")), "{message}");
-    }
+    };
+    let config = |content: &[u8], expected| refuses("--config", content, expected);
+    config(b"{\n  \"viewprot\": 1\n}", r#"line 2, column 3: unknown key "viewprot"; the nearest is "viewport""#);
+    config(b"{\n\"timeout\": \"5s\"}", r#"line 2, column 12: "timeout": "5s" is not a whole number of milli"#);
+    config(b"{\"json\": [true]}", r#"line 1, column 10: "json": expected true or false"#);
+    config(b"{\"allowedDomains\": []}", r#"line 1, column 20: "allowedDomains": the list is empty"#);
+    config(b"{\"userAgent\": \"a\", \"user-agent\": \"b\"}", r#"line 1, column 20: "user-agent" sets"#);
+    config(b"{\"json\": true,\n}", "line 2, column 1: trailing comma");
+    config(b"// mine\n{}", "line 1, column 1: JSON has no comments");
+    config(b"{\"session\": \"caf\xe9\"}", "line 1, column 17: this is not UTF-8");
+    config(b"", "line 1, column 1: the file is empty");
+    let state = |content: &[u8], expected| refuses("--storage-state", content, expected);
+    state(b"{\"cookies\": [\n{\"name\": \"a\"}]}", "line 2, column 13: missing field `value`");
+    state(b"[]", "line 1, column 1: invalid type: sequence, expected an object with");
+    state(b"{\"origins\": [{\"origin\": \"a.test\"}]}", r#"line 1, column 33: "a.test" is not an origin"#);
     assert!(failure(&["--config", &folder.file("big.json", " ".repeat(2 << 20))], &[]).ends_with("limit of 1 MB"));
     assert!(failure(&["--config", &folder.file("deep.json", "[".repeat(99_999))], &[]).contains("deep.json, line 1"));
     for other in [r#"{"name": "a package"}"#, r#"{"Cookies": [], "origins": []}"#] {
@@ -304,6 +292,7 @@ fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
     let folder = Folder::new();
     let file = |name, content| format!("--tokens-file={}", folder.file(name, content));
     let home = [("HOME", "/home/a")];
+    let login = |flag| format!("--public-url=https://a.test --kakao-client-id=app {flag}");
     for (flags, expected) in [
         ("", "--http: nobody could authenticate"),
         (&file("none.json", "{}"), "--http: nobody could authenticate"),
@@ -330,6 +319,17 @@ fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
         (&file("turned.json", r#"{"al@a.test": "hunter2hunter2hunter2"}"#), "the token comes first"),
         (&file("hex.json", r#"{"al": "0123456789abcdef0123456789abcdef"}"#), "the token comes first"),
         (&file("bare.json", "\"hunter2hunter2hunter2\""), "expected an object such as"),
+        ("--kakao-client-id=app", "--kakao-client-id: login needs --public-url"),
+        ("--kakao-client-secret=hunter2", "it needs --kakao-client-id"),
+        ("--oidc-issuer=https://a.test", "it needs --oidc-client-id"),
+        ("--oidc-issuer=http://a.test", "start with https://"),
+        ("--issue-tokens --allowed-users=1", "--allowed-users: it applies to login"),
+        (&login("--allowed-users=1,al"), "\"al\" is not a Kakao id"),
+        (&login("--access-token-ttl=2592001"), "the most is 2592000"),
+        (&login("--oauth-clients=hunter2"), "client 1: write it as"),
+        (&login("--oauth-clients=a:;b:hunter2"), "client 2: a secret has 16"),
+        (&login("--oauth-clients=a:;a:"), "the same id"),
+        (&login("--oauth-clients=a:hunter2hunter2hunter2:hunter2"), "a redirect is"),
     ] {
         let message = failure(&["--http"].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>(), &home);
         let tells_secret = message.contains("hunter2") || message.contains("0123456789");

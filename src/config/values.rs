@@ -5,7 +5,7 @@ use std::{
     fmt::Display,
     net::{IpAddr, Ipv4Addr},
     ops::RangeInclusive,
-    path::{Path, PathBuf},
+    path::PathBuf,
     str::FromStr,
     time::Duration,
 };
@@ -252,16 +252,6 @@ impl<T: FromStr<Err: Display> + PartialEq> FromStr for List<T> {
 /// A path as it was written. MCP clients start servers without a shell, so nobody has expanded `~`.
 #[derive(Clone)]
 pub struct UserPath(pub PathBuf);
-
-impl UserPath {
-    pub fn resolve(&self, base: &Path, home: Option<&Path>) -> PathBuf {
-        let path = match (self.0.strip_prefix("~"), home) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => base.join(&self.0),
-        };
-        std::path::absolute(&path).unwrap_or(path)
-    }
-}
 
 impl FromStr for UserPath {
     type Err = String;

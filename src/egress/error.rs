@@ -1,6 +1,7 @@
 //! Why a URL could not be opened.
 
 use super::Endpoint;
+use crate::text::shorten;
 
 /// A URL that the policy refuses, or that the proxy could not reach.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,17 +16,14 @@ impl CannotOpen {
     const MAX_URL_CHARS: usize = 200;
 
     pub(super) fn new(url: &str, cause: Cause) -> Self {
-        let mut url = match url::Url::parse(url) {
+        let url: String = match url::Url::parse(url) {
             Ok(mut parsed) if parsed.password().is_some() => {
                 let _ = parsed.set_password(None);
                 parsed.into()
             }
             _ => url.replace(char::is_control, " "),
         };
-        if let Some((end, _)) = url.char_indices().nth(Self::MAX_URL_CHARS) {
-            url.replace_range(end.., "…");
-        }
-        Self { url, cause }
+        Self { url: shorten(&url, Self::MAX_URL_CHARS), cause }
     }
 }
 

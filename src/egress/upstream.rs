@@ -72,10 +72,14 @@ impl Upstream {
 
     /// Asks the proxy at the other end of `stream` for a connection to `target`, a `host:port`.
     pub(super) async fn tunnel(&self, stream: TcpStream, target: &str) -> Result<Box<dyn Stream>, Cause> {
-        match self.protocol {
-            Protocol::Http => self.http_tunnel(stream, target).await,
-            Protocol::Socks5 => self.socks_tunnel(stream, target).await,
-        }
+        let tunnel = match (self.protocol, &self.credentials) {
+            (Protocol::Http, _) => return self.http_tunnel(stream, target).await,
+            (Protocol::Socks5, Some((user, password))) => {
+                Socks5Stream::connect_with_password_and_socket(stream, target, user, password.expose_secret()).await
+            }
+            (Protocol::Socks5, None) => Socks5Stream::connect_with_socket(stream, target).await,
+        };
+        Ok(Box::new(tunnel.map_err(failed)?))
     }
 
     async fn http_tunnel(&self, stream: TcpStream, target: &str) -> Result<Box<dyn Stream>, Cause> {
@@ -90,16 +94,6 @@ impl Upstream {
             return Err(refused_with(response.status()));
         }
         Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(failed)?)))
-    }
-
-    async fn socks_tunnel(&self, stream: TcpStream, target: &str) -> Result<Box<dyn Stream>, Cause> {
-        let tunnel = match &self.credentials {
-            Some((user, password)) => {
-                Socks5Stream::connect_with_password_and_socket(stream, target, user, password.expose_secret()).await
-            }
-            None => Socks5Stream::connect_with_socket(stream, target).await,
-        };
-        Ok(Box::new(tunnel.map_err(failed)?))
     }
 }
 
