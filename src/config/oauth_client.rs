@@ -80,7 +80,7 @@ impl FromStr for Clients {
 #[derive(Clone, Debug)]
 pub struct Redirect {
     text: String,
-    url: Url,
+    pub url: Url,
     is_prefix: bool,
 }
 
@@ -133,10 +133,6 @@ impl Redirect {
 
     pub fn as_str(&self) -> &str {
         &self.text
-    }
-
-    pub fn url(&self) -> &Url {
-        &self.url
     }
 }
 

@@ -25,11 +25,8 @@ pub struct Page {
 
 impl Page {
     pub fn new(accept_language: Option<&str>) -> Self {
-        Self {
-            is_korean: prefers_korean(accept_language.unwrap_or_default()),
-            nonce: random_hex::<16>(),
-            allows_form_redirects: false,
-        }
+        let is_korean = prefers_korean(accept_language.unwrap_or_default());
+        Self { is_korean, nonce: random_hex::<16>(), allows_form_redirects: false }
     }
 
     /// Browsers check every redirect after a form against `form-action`, and a login provider's can't be listed.

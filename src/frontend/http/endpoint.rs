@@ -114,13 +114,10 @@ async fn answer(server: Arc<Server>, request: Request, body: Body, endpoint: End
 
 async fn run_handler(mcp_request: McpRequest, request: Request, body: Bytes) -> Response {
     let streams = request.accepts("text/event-stream");
-    let ended = mcp_request
-        .session
-        .as_ref()
-        .map(|session| &session.ended)
-        .or(mcp_request.user.as_ref().map(|user| &user.ended));
+    let McpRequest { session, user, id, .. } = &mcp_request;
+    let ended = session.as_ref().map(|session| &session.ended).or(user.as_ref().map(|user| &user.ended));
     let (stopping, hang_up) = (ended.map(CancellationToken::child_token).unwrap_or_default(), CancellationToken::new());
-    if let (Some(session), Some(id)) = (&mcp_request.session, &mcp_request.id) {
+    if let (Some(session), Some(id)) = (session, id) {
         // A cancelled request gets no answer, but only a stream can end without one.
         session.requests.lock().unwrap().insert(id.clone(), if streams { hang_up.clone() } else { stopping.clone() });
     }

@@ -177,10 +177,8 @@ fn file_of(settings: &Settings) -> PathBuf {
 
 fn storage_failed(error: io::Error) -> HttpError {
     tracing::error!("the issued tokens were not changed: {error}");
-    HttpError::new(
-        StatusCode::INTERNAL_SERVER_ERROR,
-        format!("Nothing was changed, as the data folder failed: {error}"),
-    )
+    let message = format!("Nothing was changed, as the data folder failed: {error}");
+    HttpError::new(StatusCode::INTERNAL_SERVER_ERROR, message)
 }
 
 fn folder_names(users_dir: &Path) -> io::Result<Vec<String>> {

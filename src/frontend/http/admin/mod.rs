@@ -77,10 +77,8 @@ pub async fn revoke(server: Arc<Server>, request: &Request, user: &str) -> HttpR
 
 fn authorize(server: &Server, request: &Request, is_open: bool) -> Result<(), HttpError> {
     if !server.settings.issue_tokens {
-        return Err(HttpError::new(
-            StatusCode::NOT_FOUND,
-            "This server issues no tokens; --issue-tokens turns that on",
-        ));
+        let message = "This server issues no tokens; --issue-tokens turns that on";
+        return Err(HttpError::new(StatusCode::NOT_FOUND, message));
     }
     server.access.check_host_and_origin(request)?;
     if is_open || matches!(server.settings.admin_token, Some(AdminToken::Waived)) {

@@ -26,13 +26,6 @@ pub enum Provider {
 }
 
 impl Provider {
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Kakao => "kakao",
-            Self::Oidc => "oidc",
-        }
-    }
-
     /// Logs the cause, which is only for the operator to see.
     pub fn failed(self, cause: &str) -> OAuthError {
         tracing::warn!("{self} login failed: {}", one_line(cause, 400));

@@ -48,15 +48,12 @@ impl ErrorPage {
 impl From<OAuthError> for ErrorPage {
     fn from(OAuthError { status, description: detail, .. }: OAuthError) -> Self {
         if status == StatusCode::TOO_MANY_REQUESTS {
-            return Self {
-                status,
-                ..Self::new("Too many tries. Wait a minute.", "시도가 너무 많습니다. 1분 뒤에 다시 해 주세요.")
-            };
+            let page = Self::new("Too many tries. Wait a minute.", "시도가 너무 많습니다. 1분 뒤에 다시 해 주세요.");
+            return Self { status, ..page };
         }
         tracing::info!("a login was stopped: {detail}");
-        Self {
-            status, detail, ..Self::new("The request could not be served.", "요청을 처리하지 못했습니다.")
-        }
+        let page = Self::new("The request could not be served.", "요청을 처리하지 못했습니다.");
+        Self { status, detail, ..page }
     }
 }
 

@@ -105,8 +105,7 @@ impl From<HttpError> for OAuthError {
 pub fn one_line(text: &str, most_chars: usize) -> String {
     let reorders =
         |character| matches!(character, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let text = text.replace(|character: char| character.is_control() || reorders(character), " ");
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(most_chars).collect()
+    crate::text::one_line(&text.replace(reorders, " ")).chars().take(most_chars).collect()
 }
 
 #[cfg(test)]

@@ -38,7 +38,7 @@ struct Consent<'a> {
 impl Consent<'_> {
     /// What the person can check, unlike the client's name.
     fn destination(&self) -> String {
-        let url = self.redirect.url();
+        let url = &self.redirect.url;
         if url.is_special() { url.authority().into() } else { format!("{}://{}", url.scheme(), url.authority()) }
     }
 }
@@ -46,9 +46,8 @@ impl Consent<'_> {
 pub async fn serve(oauth: &OAuthServer, path: &str, request: &Request, body: Body) -> Result<Response, ErrorPage> {
     oauth.access.check_host(request)?;
     oauth.limit_step(request)?;
-    let query = || Params::parse(request.query.as_bytes());
     match (path, &request.method) {
-        ("/authorize", &Method::GET) => ask_consent(oauth, request, query()?).await,
+        ("/authorize", &Method::GET) => ask_consent(oauth, request).await,
         ("/authorize", &Method::POST) => {
             // Safari before 16.4 doesn't say where a form is from. The cookie and the form's token are proof enough.
             if request.header(header::ORIGIN) != Some("null") || request.header("sec-fetch-site").is_some() {
@@ -57,8 +56,8 @@ pub async fn serve(oauth: &OAuthServer, path: &str, request: &Request, body: Bod
             submit_consent(oauth, request, Params::parse(&request.read(body, MAX_BODY_BYTES, None).await?)?).await
         }
         ("/authorize", _) => Err(HttpError::method("GET, POST").into()),
-        ("/oauth/kakao/callback", &Method::GET) => finish_login(oauth, request, Provider::Kakao, query()?).await,
-        (_, &Method::GET) => finish_login(oauth, request, Provider::Oidc, query()?).await,
+        ("/oauth/kakao/callback", &Method::GET) => finish_login(oauth, request, Provider::Kakao).await,
+        (_, &Method::GET) => finish_login(oauth, request, Provider::Oidc).await,
         _ => Err(HttpError::method("GET").into()),
     }
 }
@@ -73,8 +72,8 @@ async fn find_client(oauth: &OAuthServer, id: &str) -> Result<Client, ErrorPage>
     oauth.store.client(id)?.ok_or(ErrorPage::UNKNOWN_CLIENT)
 }
 
-async fn ask_consent(oauth: &OAuthServer, request: &Request, params: Params) -> Result<Response, ErrorPage> {
-    let settings = &oauth.settings;
+async fn ask_consent(oauth: &OAuthServer, request: &Request) -> Result<Response, ErrorPage> {
+    let (settings, params) = (&oauth.settings, Params::parse(request.query.as_bytes())?);
     let client = find_client(oauth, params.require("client_id")?).await?;
     let Some(redirect) = client.redirect(params.get("redirect_uri")) else {
         let asked = one_line(params.get("redirect_uri").unwrap_or("(none)"), 300);
@@ -151,12 +150,8 @@ async fn submit_consent(oauth: &OAuthServer, request: &Request, params: Params) 
 }
 
 /// The provider has sent the person back, and the client now gets its code.
-async fn finish_login(
-    oauth: &OAuthServer,
-    request: &Request,
-    provider: Provider,
-    params: Params,
-) -> Result<Response, ErrorPage> {
+async fn finish_login(oauth: &OAuthServer, request: &Request, provider: Provider) -> Result<Response, ErrorPage> {
+    let params = Params::parse(request.query.as_bytes())?;
     let cookie = Cookie::of(request, &oauth.settings.issuer);
     let pending = params.get("state").and_then(|id| oauth.pending.end(id, &cookie, Some(provider)));
     let pending = pending.ok_or(ErrorPage::NO_SUCH_LOGIN)?;

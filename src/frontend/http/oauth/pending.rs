@@ -24,7 +24,7 @@ pub struct ClientRedirect {
 
 impl ClientRedirect {
     pub fn with(&self, params: &[(&str, &str)]) -> Response {
-        let mut url = self.redirect.url().clone();
+        let mut url = self.redirect.url.clone();
         let state = self.state.iter().map(|state| ("state", state));
         url.query_pairs_mut().extend_pairs(params).extend_pairs(state).append_pair("iss", &self.issuer);
         see_other(url.as_str())
@@ -129,11 +129,8 @@ impl Cookie {
     /// Lax, since the way back from the provider is a navigation from another site.
     pub fn set_on(&self, response: Response) -> Response {
         let (start, secure) = (self.start(), if self.is_secure { "; Secure" } else { "" });
-        let line = format!(
-            "{start}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{secure}",
-            self.value,
-            timeouts::pending_login().as_secs()
-        );
+        let seconds = timeouts::pending_login().as_secs();
+        let line = format!("{start}{}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.value);
         with_headers(response, [(header::SET_COOKIE, &line)])
     }
 }

@@ -60,7 +60,7 @@ impl OAuthServer {
     }
 
     pub(super) fn callback_url(&self, provider: Provider) -> String {
-        format!("{}/oauth/{}/callback", self.settings.issuer, provider.key())
+        format!("{}/oauth/{}/callback", self.settings.issuer, provider.to_string().to_lowercase())
     }
 
     /// The `WWW-Authenticate` of a 401, which tells a client where to find the OAuth metadata.
