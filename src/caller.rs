@@ -19,6 +19,8 @@ pub struct Caller {
 #[derive(Clone, Copy, PartialEq)]
 pub enum OutputFormat {
     Text,
+    /// As text, with only the value.
+    Bare,
     Json,
 }
 

@@ -87,6 +87,11 @@ impl FileAccess {
     }
 }
 
+/// In any letter case.
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
 fn is_within(resolved: &Path, folders: &[PathBuf]) -> bool {
     folders.iter().flat_map(|folder| resolve(folder)).any(|folder| resolved.starts_with(folder))
 }

@@ -57,48 +57,28 @@ pub fn escape_markup(text: &str) -> String {
     defused.collect::<Vec<_>>().join("\n")
 }
 
-/// A part of a long text.
-#[derive(Debug, PartialEq)]
-pub struct Excerpt<'a> {
-    pub text: &'a str,
-    /// The offset of what follows, and the length of the whole, in characters.
-    pub more: Option<(usize, usize)>,
+/// At most `most` characters from the start of `text`, ending with a line unless one line is longer than that.
+fn excerpt(text: &str, most: usize) -> &str {
+    let Some((limit, _)) = text.char_indices().nth(most.max(1)) else { return text };
+    &text[..text[..limit].rfind('\n').map_or(limit, |newline| newline + 1)]
 }
 
-impl<'a> Excerpt<'a> {
-    /// At most `most` characters from `offset` on, ending with a line unless one line is longer than that.
-    pub fn of(whole: &'a str, offset: usize, most: usize) -> Result<Self> {
-        let total = whole.chars().count();
-        if offset > 0 && offset >= total {
-            fail!("offset {offset} is past the end: there are {total} characters. Start again from offset 0.");
-        }
-        let byte_at = |text: &str, position| text.char_indices().nth(position).map(|(byte, _)| byte);
-        let rest = &whole[byte_at(whole, offset).unwrap_or(0)..];
-        let Some(limit) = byte_at(rest, most.max(1)) else { return Ok(Self { text: rest, more: None }) };
-        let text = &rest[..rest[..limit].rfind('\n').map_or(limit, |newline| newline + 1)];
-        Ok(Self { text, more: Some((offset + text.chars().count(), total)) })
-    }
-
-    /// The line that says how to read on, if there is more.
-    pub fn continuation(&self) -> Option<String> {
-        let (next, total) = self.more?;
-        Some(format!("[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]"))
-    }
-}
-
-/// Room for [`Excerpt::continuation`] within a limit.
+/// Room within a limit for the line that says how to read on.
 const CONTINUATION_CHARS: usize = 90;
 
-/// One page of `whole`, with the way to the next.
+/// One page of `whole`, with the way to the next. `offset` counts characters.
 pub fn page_of(whole: &str, offset: usize, most: usize) -> Result<String> {
-    let mut excerpt = Excerpt::of(whole, offset, most)?;
-    if excerpt.more.is_some() {
-        excerpt = Excerpt::of(whole, offset, most.saturating_sub(CONTINUATION_CHARS).max(most / 2))?;
+    let total = whole.chars().count();
+    if offset > 0 && offset >= total {
+        fail!("offset {offset} is past the end: there are {total} characters. Start again from offset 0.");
     }
-    Ok(match excerpt.continuation() {
-        Some(continuation) => format!("{}\n{continuation}", excerpt.text.strip_suffix('\n').unwrap_or(excerpt.text)),
-        None => excerpt.text.to_owned(),
-    })
+    let rest = &whole[whole.char_indices().nth(offset).map_or(0, |(byte, _)| byte)..];
+    if total - offset <= most.max(1) {
+        return Ok(rest.to_owned());
+    }
+    let page = excerpt(rest, most.saturating_sub(CONTINUATION_CHARS).max(most / 2));
+    let (next, page) = (offset + page.chars().count(), page.strip_suffix('\n').unwrap_or(page));
+    Ok(format!("{page}\n[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]"))
 }
 
 /// Whether `text` fits a pattern in which `*` stands for anything. Without a `*`, whether it holds the pattern.
@@ -138,17 +118,22 @@ mod tests {
         assert!(!fits_pattern("ab", "ab*b"));
     }
 
+    #[test]
+    fn a_page_says_in_characters_where_the_next_begins() {
+        let page = page_of("한😀\nb\ncdef", 1, 6).unwrap();
+        assert_eq!(page, "😀\n[Cut at 3 of 9 characters. Call again with offset=3 for the rest.]");
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(200))]
 
         #[test]
         fn excerpts_add_up_to_the_text(whole in "[a한😀\n]{0,80}", most in 1usize..20) {
-            let (mut joined, mut offset) = (String::new(), Some(0));
-            while let Some(at) = offset {
-                let excerpt = Excerpt::of(&whole, at, most).unwrap();
-                prop_assert!(excerpt.text.chars().count() <= most);
-                joined += excerpt.text;
-                offset = excerpt.more.map(|(next, _)| next);
+            let mut joined = String::new();
+            while joined.len() < whole.len() {
+                let part = excerpt(&whole[joined.len()..], most);
+                prop_assert!((1..=most).contains(&part.chars().count()));
+                joined += part;
             }
             prop_assert_eq!(joined, whole);
         }

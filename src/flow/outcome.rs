@@ -27,7 +27,6 @@ pub enum Status {
 
 /// One flow at one viewport.
 #[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub name: String,
     pub file: Option<String>,
@@ -39,7 +38,6 @@ pub struct Outcome {
 
 /// The steps on one engine, as far as they got.
 #[derive(Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Run {
     pub engine: &'static str,
     pub status: Status,
@@ -89,7 +87,6 @@ pub enum DifferenceKind {
 }
 
 #[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Difference {
     pub kind: DifferenceKind,
     /// The odd ones out. All of them, where no two agree.
@@ -116,7 +113,6 @@ pub struct Highlight {
 }
 
 #[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct PixelDifference {
     pub engines: [&'static str; 2],
     pub percent: f64,
@@ -144,12 +140,6 @@ pub fn listed(names: &[&str]) -> String {
     }
 }
 
-impl Seen {
-    pub fn label(&self) -> String {
-        self.engines.join(", ")
-    }
-}
-
 impl Comparison {
     /// Each difference with what the engines had, then what was not checked. No line begins with text from the page.
     pub fn details(&self) -> Vec<String> {
@@ -157,7 +147,7 @@ impl Comparison {
         for difference in &self.differences {
             lines.push(difference.summary.clone());
             for seen in &difference.seen {
-                lines.extend(seen.lines.iter().map(|line| format!("  {}: {line}", seen.label())));
+                lines.extend(seen.lines.iter().map(|line| format!("  {}: {line}", seen.engines.join(", "))));
             }
         }
         lines.extend(self.not_checked.iter().map(|what| format!("Not checked: {what}")));
@@ -195,9 +185,8 @@ impl Outcome {
 pub fn tally(outcomes: &[Outcome]) -> String {
     let counted = [Status::Passed, Status::NotChecked, Status::Failed, Status::CouldNotRun].map(|status| {
         let word = if status == Status::NotChecked { "not fully checked" } else { status.word() };
-        Some(outcomes.iter().filter(|outcome| outcome.status == status).count())
-            .filter(|count| *count > 0)
-            .map(|count| format!("{count} {word}"))
+        let count = outcomes.iter().filter(|outcome| outcome.status == status).count();
+        (count > 0).then(|| format!("{count} {word}"))
     });
     counted.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -64,11 +64,8 @@ pub fn compare_pixels(
     for (first, second) in (0..screenshots.len()).flat_map(|a| (a + 1..screenshots.len()).map(move |b| (a, b))) {
         let (percent, picture) = overlay(&images[first], &images[second]);
         let picture = with_pictures.then(|| encode(&picture)).transpose()?;
-        comparison.pixels.push(PixelDifference {
-            engines: [screenshots[first].0, screenshots[second].0],
-            percent,
-            picture,
-        });
+        let engines = [screenshots[first].0, screenshots[second].0];
+        comparison.pixels.push(PixelDifference { engines, percent, picture });
     }
     let Some(most) = most_percent else { return Ok(()) };
     let over: Vec<_> = comparison.pixels.iter().filter(|pair| pair.percent > most).collect();

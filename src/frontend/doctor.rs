@@ -14,10 +14,8 @@ use crate::{config::Config, timeouts};
 pub async fn run(config: &Config) -> ExitCode {
     let mut any_works = false;
     for kind in config.browser.map_or(EngineKind::ALL.into(), |kind| vec![kind]) {
-        // The user's profile may be in use, and a check must not change it.
-        let options = LaunchOptions { profile: None, ..config.launch_options(kind) };
         let mut details = Vec::new();
-        let outcome = examine(kind, &options, config, &mut details).await;
+        let outcome = examine(kind, config, &mut details).await;
         match &outcome {
             Ok(time) => println!("{kind}: works, first page after {} ms", time.as_millis()),
             Err(error) => {
@@ -31,12 +29,9 @@ pub async fn run(config: &Config) -> ExitCode {
     if any_works { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-async fn examine(
-    kind: EngineKind,
-    options: &LaunchOptions,
-    config: &Config,
-    details: &mut Vec<String>,
-) -> Result<Duration> {
+async fn examine(kind: EngineKind, config: &Config, details: &mut Vec<String>) -> Result<Duration> {
+    // The user's profile may be in use, and a check must not change it.
+    let options = &LaunchOptions { profile: None, ..config.launch_options(kind) };
     if let Some(webdriver) = &options.webdriver {
         details.push(format!("endpoint: {}", engines::without_login(&webdriver.url)));
     } else {

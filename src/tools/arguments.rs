@@ -145,15 +145,13 @@ mod tests {
     #[test]
     fn wrong_arguments_are_refused_with_the_right_ones() {
         let takes = "tool takes: text (required), width, submit, way, values, free.";
-        assert_eq!(checked(json!({ "txt": "a" })), Err(format!("Unknown argument `txt`. {takes}")));
-        assert_eq!(checked(json!({})), Err(format!("The argument `text` is missing. {takes}")));
-        assert_eq!(
-            checked(json!({ "text": "", "width": -1 })),
-            Err("`width` must be a number from 0 to 4294967295.".into())
-        );
-        assert_eq!(
-            checked(json!({ "text": "", "way": "in" })),
-            Err("`way` can't be \"in\". It is one of: up, down.".into())
-        );
+        for (given, refusal) in [
+            (json!({ "txt": "a" }), format!("Unknown argument `txt`. {takes}")),
+            (json!({}), format!("The argument `text` is missing. {takes}")),
+            (json!({ "text": "", "width": -1 }), "`width` must be a number from 0 to 4294967295.".into()),
+            (json!({ "text": "", "way": "in" }), "`way` can't be \"in\". It is one of: up, down.".into()),
+        ] {
+            assert_eq!(checked(given), Err(refusal));
+        }
     }
 }

@@ -1,16 +1,12 @@
 //! Runs a tool call: checks its arguments, waits for the session, applies the spec and writes the reply.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use serde_json::Value;
 
 use super::{
-    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool,
-    record::PendingStep,
-    render::{ReplyStyle, redact},
-    schema::SESSION_ID,
-    secret_guard,
-    trace::TracedCall,
+    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool, record::PendingStep, render::redact,
+    schema::SESSION_ID, secret_guard, trace,
 };
 use crate::{
     Error, Result,
@@ -22,7 +18,7 @@ impl Tool {
     /// Every call passes here, also those of a batch and a flow.
     pub async fn run(&self, call: &mut Call<'_>, accepted: Arguments) -> Result<Output> {
         let is_traced = call.session.dev.is_recording() && self.spec.trace != InTrace::Omitted;
-        let traced = is_traced.then(|| TracedCall::new(self.short_name(), self.spec, accepted.clone()));
+        let traced = is_traced.then(|| (accepted.clone(), Instant::now()));
         let privacy = call.session.privacy.clone();
         let work = async {
             secret_guard::admit(self, &accepted, &privacy)?;
@@ -35,8 +31,8 @@ impl Tool {
             Reveals::SelfChecked => work.await,
             _ => privacy.unless_handed_over(work).await.unwrap_or_else(|| Err(secret_guard::person_in_control())),
         };
-        if let Some(traced) = traced {
-            traced.end(call.session, &result).await;
+        if let Some((arguments, began)) = traced {
+            trace::add_step(call.session, self.short_name(), self.spec, arguments, began, &result).await;
         }
         result
     }
@@ -45,10 +41,9 @@ impl Tool {
 impl Catalog {
     /// Takes its place in the session's queue when first polled. Dropping it cancels the call.
     pub async fn call(&self, sessions: &Sessions, caller: &Arc<Caller>, name: &str, arguments: Arguments) -> Reply {
-        let style = if caller.format == OutputFormat::Json { ReplyStyle::Json } else { ReplyStyle::Text };
         let reply = async {
             let tool = self.find(name)?;
-            let work = self.run(tool, sessions, caller, tool.accept(arguments, &mut JsonBudget::default())?, style);
+            let work = self.run(tool, sessions, caller, tool.accept(arguments, &mut JsonBudget::default())?);
             match tool.time_limit {
                 Some(limit) => tokio::time::timeout(limit, work)
                     .await
@@ -56,18 +51,13 @@ impl Catalog {
                 None => work.await,
             }
         };
-        reply.await.unwrap_or_else(|error| Reply::write(Output::failure(&error, caller), Report::default(), style))
+        reply
+            .await
+            .unwrap_or_else(|error| Reply::write(Output::failure(&error, caller), Report::default(), caller.format))
     }
 
-    async fn run(
-        &self,
-        tool: &Tool,
-        sessions: &Sessions,
-        caller: &Arc<Caller>,
-        arguments: Arguments,
-        style: ReplyStyle,
-    ) -> Result<Reply> {
-        let name = arguments.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
+    async fn run(&self, tool: &Tool, sessions: &Sessions, caller: &Arc<Caller>, accepted: Arguments) -> Result<Reply> {
+        let name = accepted.get(SESSION_ID).and_then(Value::as_str).map(str::trim).filter(|name| !name.is_empty());
         // `request_human` holds the turn while it waits, so other calls are refused without queueing behind it.
         let mut turn = match sessions.privacy_of(name).filter(|_| tool.spec.reveals != Reveals::SelfChecked) {
             Some(privacy) => privacy.unless_handed_over(sessions.turn(name, caller)).await,
@@ -76,16 +66,16 @@ impl Catalog {
         .ok_or_else(secret_guard::person_in_control)??;
         let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
-        let mut output = tool.run(&mut call, arguments).await.unwrap_or_else(|error| call.failure(&error));
+        let mut output = tool.run(&mut call, accepted).await.unwrap_or_else(|error| call.failure(&error));
         // A bare reply is only the value, so the notices are kept for the next one.
-        let (mut report, style) = if tool.bare && style == ReplyStyle::Text && output.summary.is_empty() {
-            (Report::default(), ReplyStyle::Bare)
+        let (mut report, format) = if tool.bare && caller.format == OutputFormat::Text && output.summary.is_empty() {
+            (Report::default(), OutputFormat::Bare)
         } else {
             let mut report = privacy.unless_handed_over(turn.session.report(output.show)).await.unwrap_or_default();
             report.notices.splice(..0, turn.take_notice());
-            (report, style)
+            (report, caller.format)
         };
         redact(&mut output, &mut report, &privacy.secrets);
-        Ok(Reply { url: turn.url(), ..Reply::write(output, report, style) })
+        Ok(Reply { url: turn.url(), ..Reply::write(output, report, format) })
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     Error, ErrorKind,
-    caller::Caller,
+    caller::{Caller, OutputFormat},
     page::{Picture, Secrets},
     session::{PageView, Report, Show},
     text::escape_markup,
@@ -75,22 +75,10 @@ impl Section {
     pub fn snapshot(heading: &str, text: String) -> Self {
         Self { heading: heading.into(), text, is_snapshot: true }
     }
-
-    fn safe_text(&self) -> String {
-        if self.is_snapshot { self.text.clone() } else { escape_markup(&self.text) }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum ReplyStyle {
-    Text,
-    /// The value alone.
-    Bare,
-    Json,
 }
 
 impl Reply {
-    pub(super) fn write(mut output: Output, mut report: Report, style: ReplyStyle) -> Self {
+    pub(super) fn write(mut output: Output, mut report: Report, format: OutputFormat) -> Self {
         match report.page.take() {
             Some(PageView::Whole(text)) => output.sections.push(Section::snapshot("Snapshot", text)),
             Some(PageView::Changes { changes, in_view, blind_spot }) => {
@@ -103,10 +91,8 @@ impl Reply {
             }
             None => {}
         }
-        let text = match style {
-            ReplyStyle::Json => as_json(&output, &report),
-            ReplyStyle::Text | ReplyStyle::Bare => as_text(&output, &report, style),
-        };
+        let text =
+            if format == OutputFormat::Json { as_json(&output, &report) } else { as_text(&output, &report, format) };
         Self { text, is_error: output.failed(), pictures: output.pictures, url: None }
     }
 }
@@ -120,19 +106,19 @@ fn describe_no_change(blind_spot: Option<&str>) -> String {
     }
 }
 
-fn as_text(output: &Output, report: &Report, style: ReplyStyle) -> String {
+fn as_text(output: &Output, report: &Report, format: OutputFormat) -> String {
     let place = [("Title", &report.title), ("URL", &report.url)];
     let place = place
         .iter()
         .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
-    let head = [escape_markup(&output.summary)]
-        .into_iter()
-        .chain(place)
-        .chain(report.notices.iter().map(|line| escape_markup(line)));
-    let sections = output.sections.iter().map(|section| match (style, section.safe_text()) {
-        (ReplyStyle::Bare, text) => text,
-        (_, text) if text.is_empty() => format!("### {}\n(empty)", section.heading),
-        (_, text) => format!("### {}\n{text}", section.heading),
+    let notices = report.notices.iter().map(|line| escape_markup(line));
+    let head = [escape_markup(&output.summary)].into_iter().chain(place).chain(notices);
+    let sections = output.sections.iter().map(|Section { heading, text, is_snapshot }| {
+        match (format, if *is_snapshot { text.clone() } else { escape_markup(text) }) {
+            (OutputFormat::Bare, text) => text,
+            (_, text) if text.is_empty() => format!("### {heading}\n(empty)"),
+            (_, text) => format!("### {heading}\n{text}"),
+        }
     });
     let text = head.chain(sections).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
     if text.is_empty() { "OK".into() } else { text }

@@ -9,7 +9,9 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    Error, Result, off_thread,
+    Error, Result,
+    file_access::has_extension,
+    off_thread,
     session::{Disk, Folder},
     storage_state::StorageState,
     text::brief,
@@ -43,10 +45,6 @@ impl FileKind {
         }
     }
 
-    fn may_hold_logins(self) -> bool {
-        matches!(self, Self::StorageState | Self::Trace | Self::Har)
-    }
-
     fn default_folder(self) -> Folder {
         if matches!(self, Self::Png | Self::Jpeg) { Folder::Screenshots } else { Folder::Files }
     }
@@ -55,10 +53,9 @@ impl FileKind {
     fn is_kind_of(self, path: &Path) -> io::Result<bool> {
         let mut head = Vec::new();
         File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-        let (extension, (_, extensions)) = (path.extension().unwrap_or_default(), self.name_and_extensions());
         let head_holds = |text| String::from_utf8_lossy(&head).contains(text);
         Ok(match self {
-            _ if head.is_empty() => extensions.iter().any(|own| extension.eq_ignore_ascii_case(own)),
+            _ if head.is_empty() => has_extension(path, self.name_and_extensions().1),
             Self::Png => head.starts_with(b"\x89PNG\r\n\x1a\n"),
             Self::Jpeg => head.starts_with(b"\xff\xd8\xff"),
             Self::Pdf => head.starts_with(b"%PDF-"),
@@ -121,7 +118,8 @@ impl NewFile {
     }
 
     fn write(&self, disk: &Disk, replaces_another: bool) -> io::Result<String> {
-        let saved = disk.write(&self.path, self.kind.default_folder(), &self.bytes, self.kind.may_hold_logins())?;
+        let may_hold_logins = matches!(self.kind, FileKind::StorageState | FileKind::Trace | FileKind::Har);
+        let saved = disk.write(&self.path, self.kind.default_folder(), &self.bytes, may_hold_logins)?;
         let replaced = if replaces_another { " It replaced the file that was there." } else { "" };
         Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))
     }

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Hint, Result, fail, page::Target};
+use crate::{Error, Hint, Result, page::Target};
 
 /// The pairs of arguments in which a step's element is given. A flow has only the second of each.
 pub const TARGETS: [(&str, &str); 3] = [("ref", "selector"), ("startRef", "startSelector"), ("endRef", "endSelector")];
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct TargetArguments {
     /// From the snapshot
     #[serde(rename = "ref")]
@@ -23,10 +23,7 @@ impl TargetArguments {
     }
 
     pub fn required(&self) -> Result<Target> {
-        match self.optional()? {
-            Some(target) => Ok(target),
-            None => fail!(Hint::GiveTarget => "Say which element:"),
-        }
+        self.optional()?.ok_or_else(|| Error::failed("Say which element:").with_hint(Hint::GiveTarget))
     }
 }
 

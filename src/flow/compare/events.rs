@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::findings::seen_by;
+use super::groups::seen_by;
 use crate::{
     flow::{Difference, DifferenceKind, Observation, outcome::listed},
     text::shorten,

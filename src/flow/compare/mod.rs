@@ -2,14 +2,13 @@
 
 mod align;
 mod events;
-mod findings;
+mod groups;
 mod page;
 #[cfg(test)]
 mod tests;
 mod unsteady;
 
-use self::findings::Findings;
-use super::{Difference, Observation, listed};
+use super::{Comparison, Difference, Observation, listed};
 use crate::page::Clickability;
 
 /// Only the first differences are reported.
@@ -19,9 +18,11 @@ const MOST_UNSTEADY: usize = 5;
 type Finder = fn(&[&Observation]) -> Vec<(String, Difference)>;
 type IsUnobserved = fn(&Observation) -> bool;
 
+/// Gives the differences, what is unsteady and what was not checked.
+///
 /// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
-pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Findings {
-    let mut findings = Findings::default();
+pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Comparison {
+    let mut findings = Comparison::default();
     let second = second_observations(observations, again, &mut findings);
     let kinds: [(Finder, IsUnobserved); 3] = [
         (events::errors, |observation| observation.errors.is_none()),
@@ -58,7 +59,7 @@ pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) ->
 fn second_observations<'a>(
     observations: &[&'a Observation],
     again: &[Option<&'a Observation>],
-    findings: &mut Findings,
+    findings: &mut Comparison,
 ) -> Vec<&'a Observation> {
     let second = |index: usize| again.get(index).copied().flatten().unwrap_or(observations[index]);
     let pairs: Vec<_> = (0..observations.len()).map(|index| (observations[index], second(index))).collect();
@@ -85,15 +86,10 @@ fn unobserved(observations: &[&Observation]) -> Vec<String> {
         let engines: Vec<_> = observations.iter().filter(|it| is_unobserved(it)).map(|it| it.engine).collect();
         (!engines.is_empty()).then(|| what.replace("ENGINES", &listed(&engines)))
     };
+    let unlogged = "on ENGINES, which this route to the browser can't observe, or which overflowed the log";
     let spots = [
-        on(
-            "uncaught errors on ENGINES, which this route to the browser can't observe, or which overflowed the log",
-            |observation| observation.errors.is_none(),
-        ),
-        on(
-            "requests on ENGINES, which this route to the browser can't observe, or which overflowed the log",
-            |observation| observation.requests.is_none(),
-        ),
+        on(&format!("uncaught errors {unlogged}"), |observation| observation.errors.is_none()),
+        on(&format!("requests {unlogged}"), |observation| observation.requests.is_none()),
         on(
             "whether the last controls can be clicked on ENGINES: the time for trying them ran out, so compare parts by `selector`",
             has_untried_controls,

@@ -2,11 +2,11 @@
 
 use super::{
     align::align,
-    findings::{Findings, LONGEST_LINE, groups, seen_by},
+    groups::{LONGEST_LINE, groups, seen_by},
     unsteady::{self, Unsteady},
 };
 use crate::{
-    flow::{Difference, DifferenceKind, Highlight, Observation, outcome::listed},
+    flow::{Comparison, Difference, DifferenceKind, Highlight, Observation, outcome::listed},
     page::{Clickability, SurveyLine},
     text::shorten,
 };
@@ -59,7 +59,7 @@ pub fn controls<'a>(observations: &[&'a Observation]) -> Vec<(String, Difference
     align(&lines_of(observations)).same.into_iter().filter_map(difference).collect()
 }
 
-pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &mut Findings) {
+pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &mut Comparison) {
     let texts = lines_of(observations);
     let hunks = align(&texts).different;
     if hunks.is_empty() {

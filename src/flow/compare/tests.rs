@@ -16,22 +16,22 @@ fn observations(pages: [&str; 3]) -> [Observation; 3] {
     std::array::from_fn(|index| {
         let line = |text: &str| SurveyLine { text: format!("- text: {text}"), ..SurveyLine::default() };
         let survey = Survey { lines: pages[index].split_terminator('|').map(line).collect(), ..Survey::default() };
-        Observation {
-            engine: ENGINES[index],
-            survey,
-            errors: Some(BTreeMap::new()),
-            requests: Some(RequestLog::default()),
-            ..Observation::default()
-        }
+        let (errors, requests) = (Some(BTreeMap::new()), Some(RequestLog::default()));
+        Observation { engine: ENGINES[index], survey, errors, requests, has_cut_picture: false }
     })
 }
 
-fn findings(first: &[Observation; 3], second: &[Observation; 3]) -> Findings {
+fn request(url: &str) -> Request {
+    let (id, headers) = (RequestId(String::new()), vec![("Origin".into(), "http://a".into())]);
+    Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url: url.into(), headers }
+}
+
+fn findings(first: &[Observation; 3], second: &[Observation; 3]) -> Comparison {
     compare(&first.each_ref(), &second.each_ref().map(Some))
 }
 
 /// The odd engines of each difference.
-fn odd(findings: Findings) -> Vec<String> {
+fn odd(findings: Comparison) -> Vec<String> {
     findings.differences.iter().map(|difference| difference.engines.concat()).collect()
 }
 
@@ -93,11 +93,8 @@ fn only_a_request_that_is_known_to_fail_on_some_counts() {
     let with = |outcomes: [(Option<u16>, Option<&str>); 3], url: &str| {
         let mut observations = observations([""; 3]);
         for (observation, (status, failure)) in observations.iter_mut().zip(outcomes) {
-            let (id, headers) = (RequestId(String::new()), vec![("Origin".into(), "http://a".into())]);
-            let request =
-                Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url: url.into(), headers };
             let response = status.map(|status| Response { status, headers: Vec::new() });
-            observation.requests.as_mut().unwrap().note(&request, response.as_ref(), failure);
+            observation.requests.as_mut().unwrap().note(&request(url), response.as_ref(), failure);
         }
         odd(findings(&observations, &observations))
     };
@@ -116,9 +113,7 @@ fn a_log_that_had_no_room_for_a_request_is_no_proof() {
     let mut log = RequestLog::default();
     let mut fail = |numbers: std::ops::Range<u32>| {
         for number in numbers {
-            let (id, url, headers) = (RequestId(String::new()), format!("http://a/{number}"), Vec::new());
-            let request = Request { id, frame: None, kind: ResourceKind::Fetch, method: "GET".into(), url, headers };
-            log.note(&request, None, Some("net::ERR_FAILED"));
+            log.note(&request(&format!("http://a/{number}")), None, Some("net::ERR_FAILED"));
         }
         log.take().map(|taken| taken.failed.len())
     };

@@ -122,10 +122,8 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
             }
             Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
                 if open.len() == DEEPEST {
-                    return Err(Problem::at(
-                        line,
-                        format!("This is nested deeper than the limit of {DEEPEST} levels."),
-                    ));
+                    let cause = format!("This is nested deeper than the limit of {DEEPEST} levels.");
+                    return Err(Problem::at(line, cause));
                 }
                 open.push(Open { line, anchor, is_map, children: Vec::new(), weight_before });
                 continue;
@@ -142,10 +140,8 @@ pub fn parse(text: &str) -> Result<Node, Problem> {
         };
         weight.values += 1;
         if weight.values > MOST_VALUES || weight.bytes > MOST_TEXT_BYTES {
-            return Err(Problem::at(
-                line,
-                format!("The flow is over the limit of {MOST_VALUES} values or 4 MB of text."),
-            ));
+            let cause = format!("The flow is over the limit of {MOST_VALUES} values or 4 MB of text.");
+            return Err(Problem::at(line, cause));
         }
         if anchor != 0 {
             let own =

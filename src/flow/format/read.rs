@@ -10,6 +10,7 @@ use super::{
     dropped::require_whole,
 };
 use crate::{
+    file_access::has_extension,
     flow::steps::{main_argument, spec_of},
     json_file::JsonFile,
     nearest::nearest,
@@ -107,7 +108,7 @@ fn tool_named(key: &str) -> String {
 /// Whether a file is sure to be something other than a flow, even a misspelt one.
 pub fn is_other_data(path: &Path) -> bool {
     let is_step = |tool: &str| main_argument(tool).is_some();
-    let is_yaml = !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_yaml = !has_extension(path, &["json"]);
     // Records of data may have a `click` too, but among other keys.
     let holds_step = |entries: &[Entry]| {
         let mut tools = entries.iter().map(|entry| tool_named(&entry.key));

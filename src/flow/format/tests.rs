@@ -10,6 +10,11 @@ fn parse(text: &str) -> Result<Flow, Vec<Problem>> {
     if problems.is_empty() { Ok(flow) } else { Err(problems) }
 }
 
+fn assert_one_problem(text: &str, line: Option<usize>, cause: &str) {
+    let problems = parse(text).expect_err(text);
+    assert!(matches!(&*problems, [only] if only.line == line && only.cause.contains(cause)), "{text}: {problems:?}");
+}
+
 #[test]
 fn yaml_and_json_are_read_as_people_write_them() {
     let yaml = "---\r\n# A comment\r\nName: a\r\nbase_url: http://a.test\r\nignore: .ad\r\n\r\nSTEPS:\r\n\
@@ -44,11 +49,7 @@ fn a_wrong_shape_is_told_with_its_line() {
         (&"- close\n".repeat(1001), Some(1), "at most 1000 steps"),
     ];
     for (text, line, cause) in cases {
-        let problems = parse(text).unwrap_err();
-        assert!(
-            matches!(&*problems, [only] if only.line == line && only.cause.contains(cause)),
-            "{text}: {problems:?}"
-        );
+        assert_one_problem(text, line, cause);
     }
 }
 
@@ -95,11 +96,7 @@ fn a_value_that_yaml_would_cut_is_refused_with_how_to_write_it() {
         ("- expect: { url: '**' }", 1, "checks nothing"),
     ];
     for (text, line, cause) in cases {
-        let problems = parse(text).expect_err(text);
-        assert!(
-            matches!(&*problems, [only] if only.line == Some(line) && only.cause.contains(cause)),
-            "{text}: {problems:?}"
-        );
+        assert_one_problem(text, Some(line), cause);
     }
 }
 

@@ -1,6 +1,6 @@
 //! `${NAME}` in a flow: filling it in, and keeping the values out of whatever is shown.
 
-use std::{borrow::Cow, cmp::Reverse, fmt};
+use std::{borrow::Cow, cmp::Reverse};
 
 use crate::page::{REDACTED, Secrets};
 
@@ -35,21 +35,14 @@ pub fn fill(text: &str, is_script: bool, value_of: &mut impl FnMut(&str) -> Stri
 }
 
 /// Values that are shown only as their `${NAME}`.
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub struct Masks(Vec<Mask>);
 
-#[derive(Clone)]
 struct Mask {
     name: String,
     value: String,
     /// Knows the ways that pages, URLs and messages spell the value.
     finder: Secrets,
-}
-
-impl fmt::Debug for Mask {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.name)
-    }
 }
 
 impl Masks {

@@ -171,8 +171,6 @@ pub fn summarize(call: &Call, outcome: &Outcome) -> Output {
         lines.extend(comparison.details().into_iter().chain(comparison.remarks()));
     }
     let summary = shorten(&call.session.privacy.redact(&lines.join("\n")), call.session.caller().reply_limit);
-    Output {
-        failure: (outcome.status >= Status::Failed).then_some(ErrorKind::Failed),
-        ..Output::new(summary, Show::Notices)
-    }
+    let failure = (outcome.status >= Status::Failed).then_some(ErrorKind::Failed);
+    Output { failure, ..Output::new(summary, Show::Notices) }
 }

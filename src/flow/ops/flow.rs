@@ -7,6 +7,7 @@ use engines::EngineKind;
 use super::compare::{replay_for_agent, summarize};
 use crate::{
     Error,
+    file_access::has_extension,
     flow::{Flow, Outcome, Plan, PlanContext, explain_problems, export::recorded_flow, plan::Action, steps::step_kind},
     off_thread,
     session::Folder,
@@ -79,8 +80,7 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
     if flow.steps.iter().all(|step| step.tool != "compare") {
         lines.push("It has no compare step; browser_compare adds one.".into());
     }
-    let is_json =
-        path.as_deref().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_json = path.as_deref().is_some_and(|path| has_extension(path, &["json"]));
     let comments: String = gaps.iter().map(|gap| format!("# {gap}\n")).collect();
     let text = if is_json { flow.to_json_text(true) } else { comments + &flow.to_yaml() };
     let Some(path) = path else {

@@ -8,7 +8,7 @@ use std::{
 
 use serde::Serialize;
 
-use crate::{flow, log::escaped};
+use crate::{file_access::has_extension, flow, log::escaped};
 
 const MOST_ENTRIES: usize = 100_000;
 
@@ -17,10 +17,6 @@ const MOST_ENTRIES: usize = 100_000;
 pub struct LeftOut {
     pub path: String,
     pub reason: &'static str,
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub fn is_named_as_flow(path: &Path) -> bool {

@@ -58,11 +58,8 @@ fn suite(outcome: &Outcome) -> TestSuite {
         let problem = run.problem.as_deref().unwrap_or_default();
         let logs =
             run.steps.iter().flat_map(|step| step.console.iter().chain(&step.failed_requests)).cloned().collect();
-        let line = run
-            .problem
-            .as_ref()
-            .and(run.steps.iter().find(|step| step.status == run.status))
-            .and_then(|step| step.line);
+        let worst = run.steps.iter().find(|step| run.problem.is_some() && step.status == run.status);
+        let line = worst.and_then(|step| step.line);
         let mut case =
             case(run.engine, status(run.status, problem.lines().next().unwrap_or_default(), problem), logs, line);
         case.set_time(Duration::from_millis(run.milliseconds));
@@ -72,12 +69,8 @@ fn suite(outcome: &Outcome) -> TestSuite {
         let (place, details) = (outcome.place_of(comparison), comparison.details());
         let message = format!("{place}: {}", details.first().map_or("", |line| line));
         let status = status(comparison.status, &message, &format!("{place}\n{}", details.join("\n")));
-        suite.add_test_case(case(
-            &format!("compare {}", comparison.name),
-            status,
-            comparison.remarks(),
-            comparison.line,
-        ));
+        let what = format!("compare {}", comparison.name);
+        suite.add_test_case(case(&what, status, comparison.remarks(), comparison.line));
     }
     suite.set_time(Duration::from_millis(outcome.runs.iter().map(|run| run.milliseconds).max().unwrap_or(0)));
     suite

@@ -37,7 +37,7 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
     let status = tokio::select! {
         biased;
         _ = stop_signal() => Err("The check was stopped by a signal.".into()),
-        status = Check { sessions: &sessions, replay_sessions: &replay_sessions, options: &options }.run() => status,
+        status = check(&sessions, &replay_sessions, &options) => status,
     };
     replay_sessions.close().await;
     sessions.shut_down().await;
@@ -64,51 +64,21 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("Cannot write {}: {error}.", path.display())
 }
 
-#[derive(Clone, Copy)]
-struct Check<'a> {
-    sessions: &'a Sessions,
-    replay_sessions: &'a ReplaySessions,
-    options: &'a CheckOptions,
-}
+async fn check(
+    sessions: &Sessions,
+    replay_sessions: &ReplaySessions,
+    options: &CheckOptions,
+) -> Result<Status, String> {
+    let config = sessions.config();
+    // Written now, a file that can't be fails early, and a check that stops leaves no earlier pass behind.
+    write_junit(options, &junit::unfinished())?;
+    let report =
+        options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
+    let (plans, left_out) = sources::plans(sessions, &replay_sessions.caller, options).await?;
 
-impl Check<'_> {
-    async fn run(self) -> Result<Status, String> {
-        let (config, options) = (self.sessions.config(), self.options);
-        // Written now, a file that can't be fails early, and a check that stops leaves no earlier pass behind.
-        self.write_junit(&junit::unfinished())?;
-        let report =
-            options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
-        let (plans, left_out) = sources::plans(self.sessions, &self.replay_sessions.caller, options).await?;
-
-        let jobs: Vec<_> =
-            plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
-        let terminal = Terminal::new(jobs.len(), config.json);
-        let one = |(number, (plan, viewport))| self.run_one(number, plan, viewport, &terminal, report.as_ref());
-        let finished = stream::iter((1..).zip(jobs)).map(one).buffer_unordered(options.jobs.into());
-        let mut outcomes: Vec<_> = finished.try_collect().await?;
-        outcomes.sort_by_key(|(number, _)| *number);
-        let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
-
-        let status = outcomes.iter().map(|outcome| outcome.status).max().unwrap_or_default();
-        self.write_junit(&junit::of(&outcomes, &left_out))?;
-        let page = report.map(|report| report.finish(&outcomes).map_err(cannot_write(&report.folder))).transpose()?;
-        terminal.finish(&outcomes, &left_out, page.as_deref());
-        if config.json {
-            print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes, "leftOut": left_out }));
-        }
-        Ok(status)
-    }
-
-    async fn run_one(
-        self,
-        number: usize,
-        plan: &Plan,
-        viewport: Size,
-        terminal: &Terminal,
-        report: Option<&Report>,
-    ) -> Result<(usize, Outcome), String> {
-        let Self { sessions, replay_sessions, .. } = self;
-        let (config, pictures) = (sessions.config(), report.is_some());
+    let jobs: Vec<_> = plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
+    let terminal = Terminal::new(jobs.len(), config.json);
+    let run_one = async |(number, (plan, viewport)): (usize, (&Plan, Size))| {
         let name = match config.viewports.len() {
             1 => plan.name.clone(),
             _ => format!("{} at {}x{}", plan.name, viewport.width, viewport.height),
@@ -120,21 +90,34 @@ impl Check<'_> {
             replay_sessions,
             engines: &config.engines,
             viewport,
-            screenshots_each_step: pictures,
-            screenshots_comparisons: pictures,
+            screenshots_each_step: report.is_some(),
+            screenshots_comparisons: report.is_some(),
             on_step: &|progress| bars.show(&progress),
         };
         let mut outcome = Outcome { name, ..replay.run().await };
         drop(bars);
         terminal.tell(&outcome);
-        if let Some(report) = report {
+        if let Some(report) = &report {
             report.take_pictures(number, &mut outcome).map_err(cannot_write(&report.folder))?;
         }
-        Ok((number, outcome))
-    }
+        Ok::<_, String>((number, outcome))
+    };
+    let finished = stream::iter((1..).zip(jobs)).map(run_one).buffer_unordered(options.jobs.into());
+    let mut outcomes: Vec<_> = finished.try_collect().await?;
+    outcomes.sort_by_key(|(number, _)| *number);
+    let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
 
-    fn write_junit(self, xml: &str) -> Result<(), String> {
-        let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, xml.as_bytes());
-        self.options.junit.as_deref().map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
+    let status = outcomes.iter().map(|outcome| outcome.status).max().unwrap_or_default();
+    write_junit(options, &junit::of(&outcomes, &left_out))?;
+    let page = report.map(|report| report.finish(&outcomes).map_err(cannot_write(&report.folder))).transpose()?;
+    terminal.finish(&outcomes, &left_out, page.as_deref());
+    if config.json {
+        print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes, "leftOut": left_out }));
     }
+    Ok(status)
+}
+
+fn write_junit(options: &CheckOptions, xml: &str) -> Result<(), String> {
+    let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, xml.as_bytes());
+    options.junit.as_deref().map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use askama::Template;
+use engines::Clip;
 
 use crate::{
     flow::{Comparison, Outcome, Run, Screenshot, Status, StepResult, tally},
@@ -65,7 +66,6 @@ impl Report {
 
     pub fn finish(&self, outcomes: &[Outcome]) -> io::Result<PathBuf> {
         let page = Page {
-            generator: GENERATOR,
             tally: tally(outcomes),
             engines: outcomes.iter().take(1).flat_map(|outcome| &outcome.runs).map(|run| run.engine).collect(),
             flows: (1..).zip(outcomes).map(|(number, outcome)| FlowView::of(number, outcome)).collect(),
@@ -80,7 +80,6 @@ const GENERATOR: &str = "browser-mcp check report";
 #[derive(Template)]
 #[template(path = "frontend/check/report.html")]
 struct Page<'a> {
-    generator: &'static str,
     tally: String,
     engines: Vec<&'static str>,
     flows: Vec<FlowView<'a>>,
@@ -111,19 +110,9 @@ struct Cell<'a> {
 
 struct Figure {
     file: String,
-    width: f64,
-    height: f64,
-    marks: Vec<MarkView>,
-}
-
-/// In percent of the picture.
-struct MarkView {
-    /// Of the difference, from 1.
-    number: usize,
-    left: f64,
-    top: f64,
-    width: f64,
-    height: f64,
+    area: Clip,
+    /// The number of a difference, from 1, and where it is in percent of the picture.
+    marks: Vec<(usize, Clip)>,
 }
 
 impl<'a> FlowView<'a> {
@@ -145,10 +134,6 @@ impl<'a> FlowView<'a> {
         let differences = self.outcome.comparisons.iter().flat_map(|comparison| &comparison.differences);
         differences.filter(|difference| difference.engines.contains(&engine)).count()
     }
-
-    fn pixel_picture(&self, step: &StepView, engines: &[&str; 2]) -> String {
-        picture_name(self.number, step.number, engines)
-    }
 }
 
 impl<'a> Cell<'a> {
@@ -156,21 +141,17 @@ impl<'a> Cell<'a> {
         let (engine, result) = (run.engine, run.steps.get(step - 1));
         let differences = comparison.map_or(&[][..], |comparison| &comparison.differences);
         let figure = |Screenshot { area: whole, .. }: &Screenshot| {
+            let in_percent = |area: Clip| Clip {
+                x: 100.0 * (area.x - whole.x) / whole.width,
+                y: 100.0 * (area.y - whole.y) / whole.height,
+                width: 100.0 * area.width / whole.width,
+                height: 100.0 * area.height / whole.height,
+            };
             let marks = (1..).zip(differences).flat_map(|(number, difference)| {
-                difference.highlights.iter().filter(|mark| mark.engine == engine).map(move |mark| MarkView {
-                    number,
-                    left: 100.0 * (mark.area.x - whole.x) / whole.width,
-                    top: 100.0 * (mark.area.y - whole.y) / whole.height,
-                    width: 100.0 * mark.area.width / whole.width,
-                    height: 100.0 * mark.area.height / whole.height,
-                })
+                let own = difference.highlights.iter().filter(|mark| mark.engine == engine);
+                own.map(move |mark| (number, in_percent(mark.area)))
             });
-            Figure {
-                file: picture_name(flow, step, &[engine]),
-                width: whole.width,
-                height: whole.height,
-                marks: marks.collect(),
-            }
+            Figure { file: picture_name(flow, step, &[engine]), area: *whole, marks: marks.collect() }
         };
         let is_odd = differences.iter().any(|difference| difference.engines.contains(&engine));
         Self { engine, result, is_odd, picture: result.and_then(|result| result.screenshot.as_ref()).map(figure) }

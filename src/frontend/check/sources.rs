@@ -8,10 +8,11 @@ use std::{
 use serde_json::{Map, json};
 use url::Url;
 
-use super::folders::{LeftOut, flows_in, has_extension, is_named_as_flow, shown};
+use super::folders::{LeftOut, flows_in, is_named_as_flow, shown};
 use crate::{
     caller::Caller,
     config::CheckOptions,
+    file_access::has_extension,
     flow::{self, Flow, Plan, PlanContext, Problem, Step, explain_problems},
     session::Sessions,
     text::brief,

@@ -8,15 +8,12 @@ use url::{Host, Url};
 
 use crate::{text::brief, timeouts, tools::prelude::*};
 
-#[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new::<Cookies>("cookies", "Cookies", DEV, "Get, set or clear the session's cookies, HttpOnly ones too."),
-    ]
+    vec![Tool::new::<Cookies>("cookies", "Cookies", DEV, "Get, set or clear the session's cookies, HttpOnly ones too.")]
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Cookies {
     /// get by default. get and clear take all cookies, or those with the name or domain
     action: Option<Action>,
@@ -28,11 +25,10 @@ pub struct Cookies {
     path: Option<String>,
     /// Seconds since 1970. Without it, a session cookie
     expires: Option<f64>,
-    #[serde(default)]
     http_only: bool,
-    #[serde(default)]
     secure: bool,
-    same_site: Option<SameSiteName>,
+    #[schemars(extend("enum" = ["Strict", "Lax", "None"]))]
+    same_site: Option<String>,
     offset: Option<usize>,
 }
 
@@ -42,13 +38,6 @@ enum Action {
     Get,
     Set,
     Clear,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-enum SameSiteName {
-    Strict,
-    Lax,
-    None,
 }
 
 fn domain_of(text: &str) -> Result<String> {
@@ -68,6 +57,33 @@ fn are_related(a: &str, b: &str) -> bool {
 }
 
 impl Cookies {
+    async fn apply(self, call: &Call<'_>, context: &dyn Context) -> Result<Output> {
+        let summary = match self.action {
+            None if self.value.is_some() => fail!("Give an `action`: get, set or clear."),
+            None | Some(Action::Get) => {
+                return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
+            }
+            Some(Action::Set) => set(context, self.cookie(call.session.current_tab().map(|tab| tab.url()))?).await?,
+            Some(Action::Clear) => {
+                let (matching, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
+                let expired: Vec<_> =
+                    matching.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
+                if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {
+                    context.clear_cookies(deadline).await?;
+                } else if !expired.is_empty() {
+                    context.set_cookies(&expired, deadline).await?;
+                }
+                match self.matching(context).await?.len() {
+                    0 => format!("Cookies cleared: {}.", expired.len()),
+                    left => {
+                        fail!("{left} of {} cookies are still there. A page may be setting them again.", expired.len())
+                    }
+                }
+            }
+        };
+        Ok(Output::new(summary, Show::Notices))
+    }
+
     async fn matching(&self, context: &dyn Context) -> Result<Vec<Cookie>> {
         let domain = given(&self.domain).map(domain_of).transpose()?;
         let mut cookies = context.cookies(Deadline::after(timeouts::engine_command())).await?;
@@ -93,10 +109,10 @@ impl Cookies {
         if self.expires.is_some_and(|expires| expires <= now) {
             fail!("`expires` is in the past: it counts seconds since 1970, and now is {now:.0}.");
         }
-        let same_site = self.same_site.map(|name| match name {
-            SameSiteName::Strict => SameSite::Strict,
-            SameSiteName::Lax => SameSite::Lax,
-            SameSiteName::None => SameSite::None,
+        let same_site = self.same_site.as_deref().map(|name| match name {
+            "Strict" => SameSite::Strict,
+            "Lax" => SameSite::Lax,
+            _ => SameSite::None,
         });
         // Some engines take such a cookie from us, though never from a site.
         let is_prefixed = ["__Secure-", "__Host-"].iter().any(|prefix| name.starts_with(prefix));
@@ -146,35 +162,6 @@ impl Operation for Cookies {
         let output = self.apply(call, &*context).await;
         call.session.refocus().await;
         output
-    }
-}
-
-impl Cookies {
-    async fn apply(self, call: &Call<'_>, context: &dyn Context) -> Result<Output> {
-        let summary = match self.action {
-            None if self.value.is_some() => fail!("Give an `action`: get, set or clear."),
-            None | Some(Action::Get) => {
-                return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
-            }
-            Some(Action::Set) => set(context, self.cookie(call.session.current_tab().map(|tab| tab.url()))?).await?,
-            Some(Action::Clear) => {
-                let (matching, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
-                let expired: Vec<_> =
-                    matching.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
-                if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {
-                    context.clear_cookies(deadline).await?;
-                } else if !expired.is_empty() {
-                    context.set_cookies(&expired, deadline).await?;
-                }
-                match self.matching(context).await?.len() {
-                    0 => format!("Cookies cleared: {}.", expired.len()),
-                    left => {
-                        fail!("{left} of {} cookies are still there. A page may be setting them again.", expired.len())
-                    }
-                }
-            }
-        };
-        Ok(Output::new(summary, Show::Notices))
     }
 }
 

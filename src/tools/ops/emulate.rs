@@ -37,8 +37,8 @@ const fn device(width: u32, height: u32, pixel_density: u32, user_agent: Option<
     Device { viewport: Size { width, height }, pixel_density, user_agent, touch: user_agent.is_some() }
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Emulate {
     /// Sets viewport, pixel density, user agent and touch
     #[schemars(extend("enum" = DEVICES.map(|(name, _)| name)))]
@@ -55,7 +55,6 @@ pub struct Emulate {
     /// Sent with every request, to every site. Replaces the earlier ones
     headers: Option<Map<String, Value>>,
     /// First undo all emulation
-    #[serde(default)]
     reset: bool,
 }
 

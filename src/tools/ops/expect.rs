@@ -16,8 +16,8 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Expect {
     text: Option<String>,
     text_gone: Option<String>,
@@ -25,7 +25,6 @@ pub struct Expect {
     url: Option<String>,
     title: Option<String>,
     /// No uncaught error since the console was cleared
-    #[serde(default)]
     no_errors: bool,
     #[serde(flatten)]
     target: TargetArguments,

@@ -101,12 +101,11 @@ async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
     if let Some(tab) = call.session.current_tab() {
         let _ = call.session.read(&tab, tab.catch_up()).await;
     }
-    let summary = if outcome == Outcome::Done {
-        ""
-    } else {
-        "Done was not pressed. See how far the page got, or call again for a new link."
-    };
-    Output { failure: (outcome != Outcome::Done).then_some(ErrorKind::Failed), ..Output::new(summary, Show::Whole) }
+    if outcome == Outcome::Done {
+        return Output::new("", Show::Whole);
+    }
+    let summary = "Done was not pressed. See how far the page got, or call again for a new link.";
+    Output { failure: Some(ErrorKind::Failed), ..Output::new(summary, Show::Whole) }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -25,16 +25,14 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Click {
     #[serde(flatten)]
     target: TargetArguments,
     button: Option<ButtonName>,
-    #[serde(default)]
     double_click: bool,
     /// Alt, Control, Meta, Shift
-    #[serde(default)]
     modifiers: Vec<String>,
 }
 

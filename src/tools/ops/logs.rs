@@ -17,37 +17,27 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct ConsoleMessages {
     /// This and more severe ones
-    level: Option<Level>,
+    #[schemars(extend("enum" = ["error", "warning", "info", "debug"]))]
+    level: Option<String>,
     /// Empty the log once it is read to its end
-    #[serde(default)]
     clear: bool,
     offset: Option<usize>,
-    #[serde(default)]
     only_uncaught: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Error,
-    Warning,
-    Info,
-    Debug,
 }
 
 impl Operation for ConsoleMessages {
     const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Step, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let least = match self.level {
-            Some(Level::Error) => ConsoleLevel::Error,
-            Some(Level::Warning) => ConsoleLevel::Warning,
-            Some(Level::Info) => ConsoleLevel::Info,
-            Some(Level::Debug) | None => ConsoleLevel::Debug,
+        let least = match self.level.as_deref() {
+            Some("error") => ConsoleLevel::Error,
+            Some("warning") => ConsoleLevel::Warning,
+            Some("info") => ConsoleLevel::Info,
+            _ => ConsoleLevel::Debug,
         };
         let Some(context) = call.session.running() else { return Ok(Output::value("Console", "")) };
         context.require_capability(|can| can.console, "console messages or page errors")?;
@@ -120,12 +110,8 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
     };
     let has_dialog = context.tabs().with_dialog().is_some();
     let bodies = context.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
-    let headers = |headers: &Headers| {
-        headers
-            .iter()
-            .map(|(name, value)| format!("\n  {}: {}", name.to_lowercase(), one_line(value)))
-            .collect::<String>()
-    };
+    let header = |(name, value): &(String, String)| format!("\n  {}: {}", name.to_lowercase(), one_line(value));
+    let headers = |headers: &Headers| headers.iter().map(header).collect::<String>();
     let body = |bytes: Option<Vec<u8>>| match bytes.map(String::from_utf8) {
         None if has_dialog => " not read while a dialog is open".into(),
         None => " none, or no longer held by the browser".into(),

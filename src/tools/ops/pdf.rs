@@ -5,11 +5,8 @@ use std::path::PathBuf;
 use super::screenshot::refuse_if_ended;
 use crate::tools::{FileKind, NewFile, prelude::*, save};
 
-#[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new::<Pdf>("pdf", "Save as PDF", DEV, "Save the page as a PDF."),
-    ]
+    vec![Tool::new::<Pdf>("pdf", "Save as PDF", DEV, "Save the page as a PDF.")]
 }
 
 #[derive(Deserialize, JsonSchema)]

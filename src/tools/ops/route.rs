@@ -22,7 +22,8 @@ pub fn tools() -> Vec<Tool> {
 const LONGEST_PATTERN: usize = 2000;
 const LONGEST_DELAY_MS: u64 = 120_000;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Route {
     /// By default add, or list without a url. remove without a url removes all
     action: Option<Action>,
@@ -35,13 +36,10 @@ pub struct Route {
     /// Answer with this status; 200 by default
     status: Option<u32>,
     /// Of the answer. Content type and CORS are filled in
-    #[serde(default)]
     headers: Map<String, Value>,
     /// Fail as a network error
-    #[serde(default)]
     abort: bool,
     /// Milliseconds to wait first. Alone, the site then answers
-    #[serde(default)]
     delay: u64,
 }
 

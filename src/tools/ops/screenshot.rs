@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use crate::{
-    Error, off_thread,
+    Error,
+    file_access::has_extension,
+    off_thread,
     page::{Area, Format, Picture, Tab},
     tools::{FileKind, NewFile, prelude::*, save},
 };
@@ -18,37 +20,27 @@ pub fn tools() -> Vec<Tool> {
 
 const DEFAULT_QUALITY: u32 = 80;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Screenshot {
     #[serde(flatten)]
     target: TargetArguments,
-    #[serde(default)]
     full_page: bool,
     /// Also save it there, at full size
     save_path: Option<PathBuf>,
     /// Draw each ref on its element
-    #[serde(default)]
     annotate: bool,
-    r#type: Option<ImageType>,
+    #[schemars(extend("enum" = ["png", "jpeg"]))]
+    r#type: Option<String>,
     /// JPEG, 1 to 100
     quality: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum ImageType {
-    Png,
-    Jpeg,
-}
-
 impl Screenshot {
     fn format(&self) -> Result<Format> {
-        let extension = self.save_path.as_ref().and_then(|path| path.extension());
-        let named_jpeg =
-            extension.is_some_and(|extension| ["jpg", "jpeg"].iter().any(|jpeg| extension.eq_ignore_ascii_case(jpeg)));
-        match (self.r#type.map_or(named_jpeg, |kind| kind == ImageType::Jpeg), self.quality.unwrap_or(DEFAULT_QUALITY))
-        {
+        let named_jpeg = self.save_path.as_ref().is_some_and(|path| has_extension(path, &["jpg", "jpeg"]));
+        let is_jpeg = self.r#type.as_ref().map_or(named_jpeg, |kind| kind == "jpeg");
+        match (is_jpeg, self.quality.unwrap_or(DEFAULT_QUALITY)) {
             (false, _) => Ok(Format::Png),
             (true, quality @ 0..=100) => Ok(Format::Jpeg { quality: quality.max(1) as u8 }),
             (true, _) => fail!("`quality` is from 1 to 100."),

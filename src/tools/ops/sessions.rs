@@ -2,11 +2,8 @@
 
 use crate::tools::prelude::*;
 
-#[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
-    vec![
-        Tool::new::<Close>("close", "Close", LITE, "Close the session and its tabs. The next call starts it again."),
-    ]
+    vec![Tool::new::<Close>("close", "Close", LITE, "Close the session and its tabs. The next call starts it again.")]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -13,15 +13,14 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct TakeSnapshot {
     #[serde(flatten)]
     target: TargetArguments,
     /// Only what has a ref
-    #[serde(default)]
     interactive: bool,
     /// No structure lines or link URLs
-    #[serde(default)]
     compact: bool,
     /// Only lines with this text, and their ancestors
     find: Option<String>,

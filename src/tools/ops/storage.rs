@@ -10,10 +10,7 @@ use crate::{
     session::{Disk, Folder},
     storage_state::StorageState,
     text::brief,
-    tools::{
-        prelude::*,
-        saving::{self, FileKind, NewFile},
-    },
+    tools::{FileKind, NewFile, prelude::*, saving},
 };
 
 #[rustfmt::skip]
@@ -30,7 +27,8 @@ pub struct Storage {
     /// get by default. get and clear take all items, or the one with the key
     action: Option<Action>,
     /// local by default
-    r#type: Option<Area>,
+    #[schemars(extend("enum" = ["local", "session"]))]
+    r#type: Option<String>,
     key: Option<String>,
     value: Option<String>,
     /// The file to save or load
@@ -46,13 +44,6 @@ enum Action {
     Clear,
     Save,
     Load,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Area {
-    Local,
-    Session,
 }
 
 impl Operation for Storage {
@@ -75,9 +66,9 @@ impl Operation for Storage {
             (Some(Action::Set), _) => Some(StorageChange { key, value }),
             (Some(Action::Clear), _) => Some(StorageChange { key, value: None }),
         };
-        let (area, name) = match self.r#type {
-            None | Some(Area::Local) => (StorageArea::Local, "local storage"),
-            Some(Area::Session) => (StorageArea::Session, "session storage"),
+        let (area, name) = match self.r#type.as_deref() {
+            Some("session") => (StorageArea::Session, "session storage"),
+            _ => (StorageArea::Local, "local storage"),
         };
         let tab = call.session.tab().await?;
         let mut items = call.session.read(&tab, tab.storage(area, change)).await?;

@@ -1,10 +1,11 @@
 //! Starts and stops a trace.
 
-use std::{ffi::OsStr, path::PathBuf};
+use std::{path::PathBuf, time::Instant};
 
 use crate::{
+    file_access::has_extension,
     session::dev::trace::{Recording, default_path},
-    tools::{FileKind, NewFile, prelude::*, save, trace::TracedCall},
+    tools::{FileKind, NewFile, prelude::*, save, trace::add_step},
 };
 
 #[rustfmt::skip]
@@ -47,31 +48,29 @@ impl Operation for Trace {
                 }
                 *call.session.dev.recording.lock().unwrap() = Some(Recording::new(engine));
                 let first_step = Ok(Output::new("The recording began.", Show::Notices));
-                TracedCall::new("trace", Self::SPEC, Arguments::new()).end(call.session, &first_step).await;
+                add_step(call.session, "trace", Self::SPEC, Arguments::new(), Instant::now(), &first_step).await;
                 "Recording. The action stop saves the trace.".into()
             }
-            Action::Stop => match stop(call, given(&self.path)).await? {
-                Some(summary) => summary,
-                None => fail!("No trace is being recorded. Begin one with the action start."),
-            },
+            Action::Stop => stop(call, given(&self.path)).await?,
         };
         Ok(Output::new(summary, Show::Notices))
     }
 }
 
-/// Saves and ends the recording, if there is one. Where saving fails it goes on, so that nothing is lost.
-async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<Option<String>> {
+/// Saves and ends the recording. Where saving fails it goes on, so that nothing is lost.
+async fn stop(call: &Call<'_>, path: Option<&str>) -> Result<String> {
     let dev = call.session.dev.clone();
-    let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else { return Ok(None) };
+    let Some(files) = dev.clone().write_trace(call.session.privacy.secrets.clone()).await? else {
+        fail!("No trace is being recorded. Begin one with the action start.")
+    };
     let disk = call.session.disk();
     let mut path = path.map_or_else(|| default_path(&disk), PathBuf::from);
-    let is_known = |given: &OsStr| ["html", "htm", "har", "zip"].iter().any(|end| given.eq_ignore_ascii_case(end));
-    if !path.extension().is_some_and(is_known) {
+    if !has_extension(&path, &["html", "htm", "har", "zip"]) {
         path.add_extension("html");
     }
     let html = NewFile { kind: FileKind::Trace, path: path.with_extension("html"), bytes: files.html.into() };
     let har = NewFile { kind: FileKind::Har, path: path.with_extension("har"), bytes: files.har.into() };
     let saved = save(disk, [html, har]).await?;
     *dev.recording.lock().unwrap() = None;
-    Ok(Some(format!("The trace has ended ({}).\n{saved}", files.contents)))
+    Ok(format!("The trace has ended ({}).\n{saved}", files.contents))
 }

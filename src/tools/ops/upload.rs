@@ -58,15 +58,14 @@ impl Operation for FileUpload {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct RemoteUpload {
     #[serde(flatten)]
     target: TargetArguments,
     /// On the server, in files/, downloads/ or screenshots/
-    #[serde(default)]
     paths: Vec<PathBuf>,
     /// Files of your own
-    #[serde(default)]
     files: Vec<SentFile>,
 }
 

@@ -60,7 +60,7 @@ pub fn unless_blank(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WaitFor {
     text: Option<String>,
@@ -112,8 +112,6 @@ impl Operation for Wait {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let time = self.target.trim().parse::<u32>().ok().map(|milliseconds| f64::from(milliseconds) / 1000.0);
         let selector = time.is_none().then_some(self.target);
-        WaitFor { text: None, text_gone: None, selector, state: None, load_state: None, url: None, time, timeout: None }
-            .run(call)
-            .await
+        WaitFor { selector, time, ..WaitFor::default() }.run(call).await
     }
 }

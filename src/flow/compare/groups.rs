@@ -1,19 +1,9 @@
-//! What a comparison found, with the engines that agree put together.
+//! Puts together the engines that agree.
 
-use crate::{
-    flow::{Difference, outcome::Seen},
-    text::shorten,
-};
+use crate::{flow::outcome::Seen, text::shorten};
 
 const MOST_LINES_SHOWN: usize = 5;
 pub const LONGEST_LINE: usize = 300;
-
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub differences: Vec<Difference>,
-    pub unsteady: Vec<String>,
-    pub not_checked: Vec<String>,
-}
 
 /// The indexes of equal values, the largest group first.
 pub fn groups<T: PartialEq>(values: &[T]) -> Vec<Vec<usize>> {
