@@ -11,11 +11,13 @@ use crate::{
 
 /// Where sets share a name, the tool takes the arguments of both and is otherwise the first set's.
 pub fn local_catalog(sets: &[ToolSet]) -> Catalog {
-    let compatible = if sets.contains(&ToolSet::AgentBrowser) { tools::agent_browser_tools() } else { Vec::new() };
-    let others = [flow::tools(), compatible].concat();
+    let mut others = flow::tools();
+    if sets.contains(&ToolSet::AgentBrowser) {
+        others.extend(tools::agent_browser_tools());
+    }
+    let all = TOOLS.iter().chain(&others);
     let mut tools: Vec<Tool> = Vec::new();
-    for tool in sets.iter().flat_map(|set| TOOLS.iter().chain(&others).filter(|tool| tool.sets.contains(set))).cloned()
-    {
+    for tool in sets.iter().flat_map(|set| all.clone().filter(|tool| tool.sets.contains(set))).cloned() {
         match tools.iter_mut().find(|listed| listed.name == tool.name) {
             Some(listed) => listed.merge(tool),
             None => tools.push(tool),

@@ -51,9 +51,8 @@ impl Catalog {
                 None => work.await,
             }
         };
-        reply
-            .await
-            .unwrap_or_else(|error| Reply::write(Output::failure(&error, caller), Report::default(), caller.format))
+        let refusal = |error| Reply::write(Output::failure(&error, caller), Report::default(), caller.format);
+        reply.await.unwrap_or_else(refusal)
     }
 
     async fn run(&self, tool: &Tool, sessions: &Sessions, caller: &Arc<Caller>, accepted: Arguments) -> Result<Reply> {
