@@ -6,7 +6,6 @@ use engines::{Deadline, Event, Ownership, PageEvent};
 
 use super::{ContextState, Notice, Tabs, tabs::MOST_TABS};
 use crate::{
-    page::TabSettings,
     session::{Saved, downloads::DownloadNote},
     text::brief,
     timeouts,
@@ -23,9 +22,7 @@ impl ContextState {
                 )));
                 tokio::spawn(async move { page.close(Deadline::after(timeouts::tab_command())).await });
             }
-            Event::PageOpened { page, .. } => {
-                tabs.add(page, TabSettings { capabilities: self.capabilities(), ..self.settings.clone() })
-            }
+            Event::PageOpened { page, .. } => tabs.add(page, self.settings.lock().unwrap().clone()),
             Event::Page(id, PageEvent::Committed { frame, url })
                 if let Some(tab) = tabs.find(&id)
                     && tab.page.ownership() != Ownership::Untouched

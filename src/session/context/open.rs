@@ -45,12 +45,11 @@ impl SessionContext {
             ..options
         };
         let state = Arc::new(ContextState {
-            settings: tabs,
+            settings: Mutex::new(tabs),
             user: pool.tenant.as_ref().map(|tenant| tenant.user.clone()),
             tabs: Mutex::default(),
             privacy,
             context: OnceLock::new(),
-            capabilities: OnceLock::new(),
             persisted: persisted.as_ref().map(Arc::downgrade).unwrap_or_default(),
             changed: watch::Sender::new(()),
             downloads: Downloads { destination: downloads, most_bytes: config.max_download, notes: Mutex::default() },
@@ -66,7 +65,9 @@ impl SessionContext {
         });
         let context = lease.new_context(options, sink, deadline).await?;
         state.context.get_or_init(|| Arc::downgrade(&context));
-        let capabilities = *state.capabilities.get_or_init(|| lease.engine.capabilities());
+        // WebKit may have fallen back to classic WebDriver just now.
+        let capabilities = lease.engine.capabilities();
+        state.settings.lock().unwrap().capabilities = capabilities;
         let (mut limiter, handle) = (JoinSet::new(), state.clone());
         limiter.spawn(async move { handle.limit_downloads().await });
 
@@ -104,7 +105,7 @@ impl SessionContext {
             tabs.unreported.clear();
             tabs.list.len()
         };
-        let hint = self.settings.caller.get().word(Hint::ListUsersTabs { count });
+        let hint = self.settings.lock().unwrap().caller.get().word(Hint::ListUsersTabs { count });
         self.notify(format!("This is the user's own {}. {hint}", self.engine));
     }
 }

@@ -21,12 +21,10 @@ pub type ContextHandle = Arc<ContextState>;
 
 pub struct ContextState {
     pub privacy: Arc<Privacy>,
-    pub(super) settings: TabSettings,
+    pub(super) settings: Mutex<TabSettings>,
     /// The remote user, for the log.
     pub(super) user: Option<String>,
     pub(super) context: OnceLock<Weak<dyn Context>>,
-    /// Known only once the context is made, since WebKit may then fall back to classic WebDriver.
-    pub(super) capabilities: OnceLock<Capabilities>,
     pub(super) persisted: Weak<PersistedState>,
     pub(super) tabs: Mutex<Tabs>,
     pub(super) changed: watch::Sender<()>,
@@ -50,7 +48,7 @@ impl ContextState {
     }
 
     pub fn capabilities(&self) -> Capabilities {
-        self.capabilities.get().copied().unwrap_or(self.settings.capabilities)
+        self.settings.lock().unwrap().capabilities
     }
 
     pub fn tabs(&self) -> MutexGuard<'_, Tabs> {
@@ -81,7 +79,8 @@ impl ContextState {
     }
 
     pub(super) fn check_document(&self, url: &str, is_main_frame: bool) -> Result<(), CannotOpen> {
-        self.policy.check_document(url, is_main_frame, &self.settings.caller.get().files)
+        let caller = self.settings.lock().unwrap().caller.get();
+        self.policy.check_document(url, is_main_frame, &caller.files)
     }
 
     /// Adds a line to the next reply, unless that has too many.
