@@ -62,9 +62,8 @@ pub struct NamedState {
 
 impl NamedState {
     pub fn file(&self, session_id: &str) -> Result<PathBuf, StorageStateError> {
-        Ok(self
-            .folder
-            .join(state_file::session_file_name(&self.name, session_id).ok_or(StorageStateError::NameTooLong)?))
+        let name = state_file::session_file_name(&self.name, session_id).ok_or(StorageStateError::NameTooLong)?;
+        Ok(self.folder.join(name))
     }
 }
 
@@ -108,13 +107,8 @@ impl PersistedState {
             (_, Some(named)) => Some(store(named.file(session_id)?)),
             (_, None) => None,
         };
-        let profile = match settings.profile.as_ref().filter(|_| is_default) {
-            Some(profile) => {
-                let lock = profile.claim()?;
-                Some((store(profile.state_file(engine)), lock))
-            }
-            None => None,
-        };
+        let profile = settings.profile.as_ref().filter(|_| is_default);
+        let profile = profile.map(|it| it.claim().map(|lock| (store(it.state_file(engine)), lock))).transpose()?;
         // A remote user's file is first read by `restore`, off the thread that all users share.
         if settings.state_file.is_none() {
             named.iter().chain(profile.iter().map(|(store, _)| store)).try_for_each(|store| store.read().map(drop))?;
@@ -178,28 +172,14 @@ impl PersistedState {
         self.visited.lock().unwrap().extend(web_origin(url));
     }
 
-    /// Writes what changed, if anything did. When an origin can't be read, the rest is saved all the same.
-    pub async fn save(
-        &self,
-        context: &dyn Context,
-        opener: &dyn PageOpener,
-        deadline: Deadline,
-    ) -> Result<(), StorageStateError> {
-        self.save_with(context, Some(opener), deadline).await
-    }
-
-    /// Touches no tab, so it can run beside a call or a dialog.
-    pub async fn save_cookies(&self, context: &dyn Context, deadline: Deadline) -> Result<(), StorageStateError> {
-        self.save_with(context, None, deadline).await
-    }
-
     /// Waits for a save under way, and makes later ones do nothing: a closing context may seem to have no cookies.
     pub async fn stop_saving(&self) {
         *self.saved.lock().await = None;
     }
 
-    /// Without an `opener`, the storage of origins is left for later.
-    async fn save_with(
+    /// Writes what changed, if anything did. When an origin can't be read, the rest is saved all the same.
+    /// Without an `opener` it saves only cookies and touches no tab, so it can run beside a call or a dialog.
+    pub async fn save(
         &self,
         context: &dyn Context,
         opener: Option<&dyn PageOpener>,
@@ -215,7 +195,8 @@ impl PersistedState {
         let (mut baseline, mut changes) = (saved.baseline.clone(), Changes::default());
         baseline.update_cookies(cookies, &mut changes);
 
-        let mut dirty = DirtyOrigins::take(&self.visited);
+        let origins = std::mem::take(&mut *self.visited.lock().unwrap());
+        let mut dirty = DirtyOrigins { origins, visited: &self.visited };
         let mut read = match opener {
             _ if only_session_cookies => OriginsRead::default(),
             Some(opener) => origin_storage::read_all(context, opener, &mut dirty.origins, &baseline, deadline).await,
@@ -259,12 +240,6 @@ impl PersistedState {
 struct DirtyOrigins<'a> {
     origins: BTreeSet<String>,
     visited: &'a Mutex<BTreeSet<String>>,
-}
-
-impl<'a> DirtyOrigins<'a> {
-    fn take(visited: &'a Mutex<BTreeSet<String>>) -> Self {
-        Self { origins: std::mem::take(&mut visited.lock().unwrap()), visited }
-    }
 }
 
 impl Drop for DirtyOrigins<'_> {

@@ -63,10 +63,8 @@ impl StorageState {
     pub fn contents(&self) -> String {
         let origins = self.origins.iter().filter(|stored| !stored.local_storage.is_empty()).count();
         let databases: usize = self.origins.iter().map(|stored| stored.indexed_db.len()).sum();
-        format!(
-            "cookies: {}, origins with local storage: {origins}, IndexedDB databases: {databases}",
-            self.cookies.len()
-        )
+        let cookies = self.cookies.len();
+        format!("cookies: {cookies}, origins with local storage: {origins}, IndexedDB databases: {databases}")
     }
 
     /// A line for each part that Playwright can save and we can't load.

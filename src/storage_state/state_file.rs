@@ -1,7 +1,6 @@
 //! A storage-state file that this server writes.
 
 use std::{
-    fs::File,
     io,
     path::{Path, PathBuf},
 };
@@ -42,9 +41,8 @@ impl StateFile {
         let mut file = JsonFile::read(&self.path, MAX_MEGABYTES)?;
         let envelope = file.parse::<Envelope>().ok().filter(|envelope| envelope.sealed_version.is_some());
         if let Some(envelope) = &envelope {
-            file.text = envelope
-                .open(self.key.as_ref(), "--encryption-key")
-                .map_err(|cause| FileError::new(&self.path, cause))?;
+            let text = envelope.open(self.key.as_ref(), "--encryption-key");
+            file.text = text.map_err(|cause| FileError::new(&self.path, cause))?;
         }
         Ok((StorageState::parse(&file)?, envelope.is_none() && self.key.is_some()))
     }
@@ -54,7 +52,8 @@ impl StateFile {
         let cannot_write =
             |error: io::Error| self.redact(FileError::new(&self.path, format!("cannot save the login state: {error}")));
         let folder = self.path.parent().unwrap_or(Path::new("."));
-        let _lock = lock_for_saving(folder).map_err(cannot_write)?;
+        let lock = open_lock_file(folder, ".browser-mcp-saving").map_err(cannot_write)?;
+        lock.lock().map_err(cannot_write)?;
         let (old, needs_seal) = self.read()?;
         let mut state = old.clone();
         change(&mut state);
@@ -77,12 +76,6 @@ impl StateFile {
         }
         private_file::write(&self.path, (text + "\n").as_bytes())
     }
-}
-
-fn lock_for_saving(folder: &Path) -> io::Result<File> {
-    let file = open_lock_file(folder, ".browser-mcp-saving")?;
-    file.lock()?;
-    Ok(file)
 }
 
 /// One file for each pair of names, whatever they hold, even where the file system ignores case.
