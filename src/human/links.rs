@@ -115,11 +115,10 @@ impl HumanLinks {
     pub async fn vault_link(self: &Arc<Self>, sessions: &Sessions, vault: Vault) -> Result<String> {
         let (address, end) = (self.address(sessions).await?, Instant::now() + timeouts::vault_link());
         let renewed = self.find(|to| match to {
-            Destination::Secrets { vault: open, expires, .. } if open.is(&vault) => {
-                *expires.lock().unwrap() = end;
-                Some(())
+            Destination::Secrets { vault: open, expires, .. } => {
+                open.is(&vault).then(|| *expires.lock().unwrap() = end)
             }
-            _ => None,
+            Destination::View(_) => None,
         });
         let user_ended = sessions.tenant().map(|tenant| tenant.ended.clone()).unwrap_or_default();
         let add = || self.add(Destination::Secrets { vault, expires: end.into(), user_ended });

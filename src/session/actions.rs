@@ -19,21 +19,15 @@ use crate::{
 impl Session {
     /// The current tab, ready for a tool.
     pub async fn tab(&mut self) -> Result<Arc<Tab>> {
-        let tab = self.usable_tab().await?;
-        tab.renew_busy_wait(self.busy_timeout());
-        Ok(tab)
-    }
-
-    async fn usable_tab(&mut self) -> Result<Arc<Tab>> {
         let context = self.start(None).await?;
         context.refuse_during_dialog()?;
         let current = context.tabs().current();
-        match current {
+        let tab = match current {
             Some(tab) if tab.ended().is_some() => {
                 let url = brief(&tab.url(), 500);
                 context
                     .notify(format!("The page had crashed, so its tab was replaced with a blank one. It was on {url}"));
-                context.replace_tab(&tab).await
+                context.replace_tab(&tab).await?
             }
             Some(tab) => {
                 // The first use of a tab of the browser's user.
@@ -43,10 +37,13 @@ impl Session {
                 }
                 let context = self.running().ok_or(EngineError::PageClosed)?;
                 let tab = context.leave_refused_file().await?.unwrap_or(tab);
-                tab.drop_cancelled_navigation().await.map(|()| tab.clone())
+                tab.drop_cancelled_navigation().await?;
+                tab
             }
-            None => Ok(context.new_tab().await?.1),
-        }
+            None => context.new_tab().await?.1,
+        };
+        tab.renew_busy_wait(self.busy_timeout());
+        Ok(tab)
     }
 
     /// Runs an action, which returns its summary. One that opens a dialog or closes its tab has still been done.

@@ -104,14 +104,10 @@ impl Sessions {
         if slots.get(name).filter(in_use).is_none()
             && slots.values().filter(in_use).count() >= most.unwrap_or(MOST_OPEN_SESSIONS)
         {
-            match most {
-                Some(most) => {
-                    fail!("{most} sessions are busy, which is the limit (--max-sessions-per-user). Wait for one.")
-                }
-                None => {
-                    fail!(Hint::CloseOtherSession => "{MOST_OPEN_SESSIONS} sessions are open, which is the limit.")
-                }
+            if let Some(most) = most {
+                fail!("{most} sessions are busy, which is the limit (--max-sessions-per-user). Wait for one.");
             }
+            fail!(Hint::CloseOtherSession => "{MOST_OPEN_SESSIONS} sessions are open, which is the limit.");
         }
         if !slots.contains_key(name) && slots.len() >= MOST_NAMES {
             fail!("{MOST_NAMES} session names have been used, which is the limit. Use one of them again.");
@@ -133,12 +129,8 @@ impl Sessions {
 
     /// No session is open, and no call is under way.
     pub fn is_dormant(&self) -> bool {
-        self.slots
-            .lock()
-            .unwrap()
-            .values()
-            .map(|slot| slot.status())
-            .all(|status| status.engine.is_none() && status.calls == 0)
+        let slots = self.slots.lock().unwrap();
+        slots.values().map(|slot| slot.status()).all(|status| status.engine.is_none() && status.calls == 0)
     }
 
     /// A hand-off link is live.
@@ -220,7 +212,7 @@ impl Slot {
         tokio::spawn(async move {
             let mut session = self.session.lock().await;
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
-                let place = current_url(&session).map(|url| format!(" It was on {}", brief(&url, 500)));
+                let place = session.current_tab().map(|tab| format!(" It was on {}", brief(&tab.url(), 500)));
                 let trace =
                     session.save_unstopped_trace().await.map(|summary| format!("\n{summary}")).unwrap_or_default();
                 let persists_state = session.running().is_some_and(|context| context.persists_state());
@@ -281,13 +273,9 @@ fn pause_after(save_began: Instant) -> Duration {
     timeouts::longest_save_pause().min(save_began.elapsed() * PAUSE_PER_SAVE)
 }
 
-fn current_url(session: &Session) -> Option<String> {
-    Some(session.current_tab()?.url())
-}
-
 impl Turn {
     pub fn url(&self) -> Option<String> {
-        current_url(&self.session).map(|url| self.session.privacy.redact(&url).into_owned())
+        Some(self.session.privacy.redact(&self.session.current_tab()?.url()).into_owned())
     }
 
     /// What to say of a close that the agent did not ask for.

@@ -157,10 +157,8 @@ impl Session {
 }
 
 fn blank_new_tabs(tabs: &Tabs) -> impl Iterator<Item = &Tab> {
-    tabs.list
-        .iter()
-        .map(|tab| &**tab)
-        .filter(|tab| tabs.unreported.contains(tab.page.id()) && tab.url() == "about:blank")
+    let new = tabs.list.iter().map(Arc::as_ref).filter(|tab| tabs.unreported.contains(tab.page.id()));
+    new.filter(|tab| tab.url() == "about:blank")
 }
 
 /// A load can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.

@@ -42,9 +42,8 @@ impl Session {
 
     /// To be called before the session closes. Returns what became of the recording, if there was one.
     pub async fn save_unstopped_trace(&self) -> Option<String> {
-        self.save_trace()
-            .await
-            .unwrap_or_else(|error| Some(format!("The trace is lost. {}", self.caller().explain(&error))))
+        let lost = |error| Some(format!("The trace is lost. {}", self.caller().explain(&error)));
+        self.save_trace().await.unwrap_or_else(lost)
     }
 
     async fn save_trace(&self) -> Result<Option<String>> {

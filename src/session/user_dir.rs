@@ -193,9 +193,8 @@ fn confine(given: &Path, usual: Folder) -> io::Result<PathBuf> {
         _ => None,
     });
     let mut names = names.collect::<Option<Vec<_>>>().ok_or_else(outside)?;
-    let named = names
-        .first()
-        .and_then(|first| Folder::ALL.into_iter().find(|folder| folder.name().eq_ignore_ascii_case(first)));
+    let is_named = |folder: &Folder| names.first().is_some_and(|first| folder.name().eq_ignore_ascii_case(first));
+    let named = Folder::ALL.into_iter().find(is_named);
     if named.is_some() {
         names.remove(0);
     }

@@ -20,7 +20,13 @@ const VIEWPORT_SIDES: RangeInclusive<u32> = 320..=2560;
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Gesture {
     Move(Point),
-    Down(Press),
+    Down {
+        #[serde(flatten)]
+        at: Point,
+        /// The second press of a double click.
+        #[serde(default)]
+        double: bool,
+    },
     Up {
         #[serde(default)]
         double: bool,
@@ -61,15 +67,6 @@ pub enum Gesture {
     Unfit,
 }
 
-#[derive(Deserialize)]
-pub struct Press {
-    #[serde(flatten)]
-    at: Point,
-    /// The second press of a double click.
-    #[serde(default)]
-    double: bool,
-}
-
 /// What one gesture leaves for the next.
 #[derive(Default)]
 pub struct InputState {
@@ -101,15 +98,15 @@ impl InputState {
         }
         match gesture {
             Gesture::Move(at) => point(tab, at, None).await,
-            Gesture::Down(press) => {
+            Gesture::Down { at, double } => {
                 self.release().await;
-                let (spot, drop_down) = tab.hit_test(press.at).await?;
+                let (spot, drop_down) = tab.hit_test(at).await?;
                 self.drop_down = drop_down.map(|drop_down| (tab.clone(), drop_down));
                 if self.drop_down.is_some() {
                     return Ok(());
                 }
                 self.pressed_in = Some(tab.clone());
-                let steps = [Input::Move(spot.clone()), Input::Down { button, clicks: clicks(press.double) }];
+                let steps = [Input::Move(spot.clone()), Input::Down { button, clicks: clicks(double) }];
                 tab.pass_pointer(&spot.frame, &steps).await
             }
             Gesture::Up { double } => match self.pressed_in.take() {

@@ -87,7 +87,7 @@ async fn take_input(hand_off: &HandOff, Report { seen, events }: Report) -> Http
     if !hand_off.connect().await {
         return Err(gone());
     }
-    let presses = events.iter().any(|event| matches!(event, Gesture::Down(_)));
+    let presses = events.iter().any(|event| matches!(event, Gesture::Down { .. }));
     let mut input = hand_off.input.lock().await;
     tokio::select! {
         biased;
@@ -126,10 +126,7 @@ impl HandOff {
             (gesture, None) => {
                 // These come after a press that has already made the page leave.
                 let may_fail = matches!(gesture, Gesture::Move(_) | Gesture::Up { .. });
-                match self.handle.unless_dialog(input.perform(&tab, gesture)).await {
-                    Some(Err(error)) if !may_fail => return Err(error),
-                    _ => {}
-                }
+                self.handle.unless_dialog(input.perform(&tab, gesture)).await.filter(|_| !may_fail).transpose()?;
             }
         }
         Ok(())

@@ -28,11 +28,9 @@ impl Login {
     ) -> Result<String> {
         let mut entries = Vec::new();
         for (target, value, is_password) in [(username, &self.username, false), (password, &self.password, true)] {
+            let what = if is_password { "password" } else { "user name" };
             if target.is_some() && value.is_empty() {
-                fail!(
-                    "This login has no {}. Leave that field out.",
-                    if is_password { "password" } else { "user name" }
-                );
+                fail!("This login has no {what}. Leave that field out.");
             }
             entries.extend(target.map(|target| Entry { target, value, is_password }));
         }

@@ -106,9 +106,9 @@ impl Tabs {
         Some(index)
     }
 
-    pub fn start_download(&mut self, id: String, suggested_name: String) {
+    pub fn start_download(&mut self, id: String, name: String) {
         self.record_context_event(ContextEvent::Download);
-        self.downloads.insert(id, Download { name: suggested_name, reported: false });
+        self.downloads.insert(id, Download { name, reported: false });
     }
 
     pub fn lose_browser(&mut self, cause: String) {
@@ -178,10 +178,8 @@ impl Tabs {
                 self.notify(Notice::NavigationFailed { url: tab.requested_url(), error: error.clone() });
             }
             PageEvent::FileChooser { answered: false } => {
-                self.notify(Notice::Text(format!(
-                    "A file chooser opened and was dismissed. {}",
-                    tab.word(Hint::UploadToOpener)
-                )));
+                let hint = tab.word(Hint::UploadToOpener);
+                self.notify(Notice::Text(format!("A file chooser opened and was dismissed. {hint}")));
             }
             _ => {}
         }
@@ -199,11 +197,8 @@ impl Tabs {
             )));
         }
         if known {
-            let now = if was_current && !self.list.is_empty() {
-                format!(" Tab {} is now current.", self.current)
-            } else {
-                String::new()
-            };
+            let has_successor = was_current && !self.list.is_empty();
+            let now = if has_successor { format!(" Tab {} is now current.", self.current) } else { String::new() };
             self.notify(Notice::Text(format!("Tab {index} closed.{now}")));
         }
     }

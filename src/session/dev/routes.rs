@@ -58,11 +58,9 @@ impl Route {
 
     fn takes(&self, method: &str, url: &str) -> bool {
         let without_query = url.split(['?', '#']).next().unwrap_or(url);
-        self.method.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(method))
-            && self
-                .alternatives
-                .iter()
-                .any(|pattern| fits_pattern(url, pattern) || fits_pattern(without_query, pattern))
+        let fits = |pattern: &String| fits_pattern(url, pattern) || fits_pattern(without_query, pattern);
+        let is_method = self.method.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(method));
+        is_method && self.alternatives.iter().any(fits)
     }
 
     fn body_size(&self) -> usize {
@@ -114,7 +112,7 @@ impl Routes {
     }
 
     pub fn patterns(&self) -> Vec<String> {
-        self.0.iter().map(|can| can.pattern.clone()).collect()
+        self.0.iter().map(|route| route.pattern.clone()).collect()
     }
 
     pub fn lines(&self) -> String {
@@ -124,8 +122,8 @@ impl Routes {
     pub fn answer(&mut self, request: Paused<'_>) -> Interception {
         let asked_method =
             header(request.headers, "access-control-request-method").filter(|_| request.method == "OPTIONS");
-        let Some(route) = self.0.iter_mut().find(|can| can.takes(asked_method.unwrap_or(request.method), request.url))
-        else {
+        let method = asked_method.unwrap_or(request.method);
+        let Some(route) = self.0.iter_mut().find(|route| route.takes(method, request.url)) else {
             return Interception::Continue;
         };
         let interception = match (route.answer.clone(), asked_method) {

@@ -60,10 +60,9 @@ impl DevState {
         let Bodies { request, response } =
             tab.page.bodies(&id, Deadline::after(timeouts::trace_page())).await.unwrap_or_default();
         let [request, response] = [request, response].map(|body| String::from_utf8(body?).ok());
-        request
-            .iter()
-            .filter(|body| body.len() <= LARGEST_BODY)
-            .for_each(|body| learn_passwords(body, &self.passwords));
+        if let Some(body) = request.as_ref().filter(|body| body.len() <= LARGEST_BODY) {
+            learn_passwords(body, &self.passwords);
+        }
         self.with_recording(|recording| recording.add_bodies(index, request, response));
     }
 

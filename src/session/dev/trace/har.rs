@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use engines::{EngineKind, Headers};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use url::{Position, Url};
 
@@ -14,19 +14,7 @@ use super::{
 use crate::session::dev::routes::header;
 
 /// Browsers send these as they are, but a URI may not hold them.
-const NOT_IN_A_URI: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'<')
-    .add(b'>')
-    .add(b'[')
-    .add(b'\\')
-    .add(b']')
-    .add(b'^')
-    .add(b'`')
-    .add(b'{')
-    .add(b'|')
-    .add(b'}');
+const NOT_IN_A_URI: &str = " \"<>[\\]^`{|}";
 
 pub struct Entry {
     pub sent: Instant,
@@ -117,9 +105,9 @@ fn as_uri(text: &str) -> String {
     let escape = |part: &str| {
         let is_escape =
             |at: usize| part.get(at + 1..at + 3).is_some_and(|code| code.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let parts =
-            part.char_indices().map(|(at, c)| if c == '%' && !is_escape(at) { "%25".into() } else { c.to_string() });
-        utf8_percent_encode(&parts.collect::<String>(), NOT_IN_A_URI).to_string()
+        let may_stay = |at, c: char| c.is_ascii_graphic() && !NOT_IN_A_URI.contains(c) && (c != '%' || is_escape(at));
+        let encode = |c: char| utf8_percent_encode(&c.to_string(), NON_ALPHANUMERIC).to_string();
+        part.char_indices().map(|(at, c)| if may_stay(at, c) { c.into() } else { encode(c) }).collect::<String>()
     };
     match Url::parse(text) {
         Ok(url) => [

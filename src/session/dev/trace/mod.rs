@@ -30,12 +30,8 @@ pub fn default_path(disk: &Disk) -> PathBuf {
 impl Recording {
     pub fn write(&self, scrubber: &Scrubber) -> Result<Files> {
         let entries: Vec<_> = self.exchanges.iter().map(|exchange| har::Entry::of(exchange, self, scrubber)).collect();
-        let mut contents = format!(
-            "steps: {}, requests: {}, console messages: {}",
-            self.steps.len(),
-            entries.len(),
-            self.messages.len()
-        );
+        let (steps, requests, messages) = (self.steps.len(), entries.len(), self.messages.len());
+        let mut contents = format!("steps: {steps}, requests: {requests}, console messages: {messages}");
         if self.left_out > 0 {
             contents += &format!(", left out past the limits: {}", self.left_out);
         }
