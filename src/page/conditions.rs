@@ -115,11 +115,8 @@ impl Tab {
                 };
                 let (shown, has_gaps) = self.text_now(scope, text.contains("~~")).await?;
                 let (shown, wanted) = (one_line(&shown), one_line(text));
-                let found = if *any_case {
-                    shown.to_lowercase().contains(&wanted.to_lowercase())
-                } else {
-                    shown.contains(&wanted)
-                };
+                let fold = |text: &str| if *any_case { text.to_lowercase() } else { text.to_owned() };
+                let found = fold(&shown).contains(&fold(&wanted));
                 match (found, present) {
                     (true, false) => Some("it is still shown".into()),
                     (false, true) => Some(format!("the text is {}", quoted(&shown, 300))),
@@ -173,11 +170,8 @@ impl Tab {
         use ElementState::*;
         let (holds, instead) = if let Visible | Hidden | Attached | Detached = state {
             let (count, visible, has_gaps) = self.count_now(target).await?;
-            let holds = if let Visible | Hidden = state {
-                visible == (state == Visible)
-            } else {
-                (count > 0) == (state == Attached)
-            };
+            let is_there = if let Visible | Hidden = state { visible } else { count > 0 };
+            let holds = is_there == matches!(state, Visible | Attached);
             if holds && has_gaps && matches!(state, Hidden | Detached) {
                 return Ok(Some(UNREAD.into()));
             }
@@ -190,9 +184,8 @@ impl Tab {
                 (Disabled, _) => (!info.enabled, "it is enabled"),
                 (Focused, _) => (info.focused, "it is not focused"),
                 (_, None) => fail!("{} is not a checkbox, radio button or switch.", info.what),
-                (_, Some(checked)) => {
-                    (checked == (state == Checked), if checked { "it is checked" } else { "it is unchecked" })
-                }
+                (_, Some(true)) => (state == Checked, "it is checked"),
+                (_, Some(false)) => (state == Unchecked, "it is unchecked"),
             }
         };
         Ok((!holds).then(|| instead.to_owned()))

@@ -21,26 +21,19 @@ impl Tab {
     pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<String> {
         let (verb, state) = if wanted { ("check", "checked") } else { ("uncheck", "unchecked") };
         let attempt = |element: Element| async move {
-            let info = self.info_of(&element).await?;
-            match info.checked {
-                None => fail!(
-                    "Cannot {verb} {}: it is not a checkbox, radio button or switch. Click it instead.",
-                    info.what
-                ),
-                Some(checked) if checked == wanted => return Ok((None, info.what)),
-                Some(_) if info.radio && !wanted => {
-                    fail!("Cannot uncheck {}: check another radio button of its group.", info.what)
-                }
+            let ElementInfo { what, checked, radio, toggle, .. } = self.info_of(&element).await?;
+            match checked {
+                None => fail!("Cannot {verb} {what}: it is not a checkbox, radio button or switch. Click it instead."),
+                Some(checked) if checked == wanted => return Ok((None, what)),
+                Some(_) if radio && !wanted => fail!("Cannot uncheck {what}: check another radio button of its group."),
                 Some(_) => {}
             }
-            let toggle = info.toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
+            let toggle = toggle.map_or(element.clone(), |handle| Element::held(&element.frame, handle));
             self.press(Some(target), &toggle, &Click::PLAIN).await?;
-            Ok((Some(toggle), info.what))
+            Ok((Some(toggle), what))
         };
-        let (toggle, what) = match self.when_ready(verb, target, attempt).await? {
-            (None, what) => return Ok(format!("{what} was already {state}.")),
-            (Some(toggle), what) => (toggle, what),
-        };
+        let (toggle, what) = self.when_ready(verb, target, attempt).await?;
+        let Some(toggle) = toggle else { return Ok(format!("{what} was already {state}.")) };
         let document = self.document();
         self.settle().await?;
         let mut after = unless_frame_lost(self.info_of(&toggle).await)?;
@@ -66,21 +59,15 @@ impl Tab {
         };
         match find().await? {
             (OptionList::Native { what, handle, indexes, labels }, frame) => {
-                let summary =
-                    format!("Selected {} in {what}.", if labels.is_empty() { "nothing".into() } else { list(&labels) });
+                let choice = list(&labels);
+                let summary = format!("Selected {} in {what}.", if labels.is_empty() { "nothing" } else { &choice });
                 self.commit(&summary);
                 let select = Element::held(&frame, handle);
                 self.change(&select, json!({ "indexes": indexes })).await?;
                 self.settle().await?;
-                let chosen = unless_frame_lost(self.ask_about::<Vec<u32>>(&select, "chosenIndexes", json!({})).await)?;
-                match chosen {
+                match unless_frame_lost(self.ask_about::<Vec<u32>>(&select, "chosenIndexes", json!({})).await)? {
                     Some(chosen) if chosen == indexes => {}
-                    Some(_) => {
-                        fail!(
-                            "The page undid the choice of {} in {what}: the list does not hold it now.",
-                            list(&labels)
-                        )
-                    }
+                    Some(_) => fail!("The page undid the choice of {choice} in {what}: the list does not hold it now."),
                     None => self.notify(FIELD_GONE.into()),
                 }
                 Ok(summary)

@@ -70,12 +70,11 @@ impl RefCounter {
     /// Where the frame's refs go on from, as `injected/refs.js` takes it.
     pub(super) fn numbering(&self, frame: &FrameRecord, is_main: bool) -> Value {
         let (issued, seen) = (self.0.lock().unwrap(), frame.seen.saturating_add(1));
-        match is_main {
-            true => json!({ "prefix": "", "next": issued.main_refs.saturating_add(1), "seen": seen }),
-            false => {
-                json!({ "prefix": format!("f{}", frame.number.unwrap_or(issued.frames + 1)), "next": seen, "seen": seen })
-            }
-        }
+        let (prefix, next) = match is_main {
+            true => (String::new(), issued.main_refs.saturating_add(1)),
+            false => (format!("f{}", frame.number.unwrap_or(issued.frames + 1)), seen),
+        };
+        json!({ "prefix": prefix, "next": next, "seen": seen })
     }
 
     pub(super) fn count(&self, frame: &mut FrameRecord, is_main: bool, highest: u32) {

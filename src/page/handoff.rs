@@ -26,13 +26,8 @@ struct HitTest {
     point: Point,
     /// The handle of a frame's element, and the place within it.
     frame: Option<(u64, Point)>,
-    drop_down: Option<HeldDropDown>,
-}
-
-#[derive(Deserialize)]
-struct HeldDropDown {
-    handle: u64,
-    choices: Vec<Choice>,
+    /// The handle of a `select`, and what it offers.
+    drop_down: Option<(u64, Vec<Choice>)>,
 }
 
 impl Tab {
@@ -48,8 +43,8 @@ impl Tab {
             let Some(inner) = unless_frame_lost(inner)? else { break };
             (frame, hit) = (child, inner);
         }
-        let hold = |held: HeldDropDown| DropDown { element: Element::held(&frame, held.handle), choices: held.choices };
-        let drop_down = hit.drop_down.map(hold);
+        let drop_down =
+            hit.drop_down.map(|(handle, choices)| DropDown { element: Element::held(&frame, handle), choices });
         Ok((PointerTarget { in_page, frame, in_frame: hit.point }, drop_down))
     }
 

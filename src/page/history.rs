@@ -164,21 +164,14 @@ mod tests {
     fn arrival(asked: &str, story: &str) -> NavigationResult {
         let mut history = History::default();
         for word in story.split(' ') {
-            let (id, url) =
-                (RequestId(word.into()), format!("https://a.test/{}", word.trim_end_matches(['3', 'x', '!'])));
-            let (kind, method) = (ResourceKind::Document, "GET".into());
-            history.requested(&Request {
-                id: id.clone(),
-                frame: None,
-                kind,
-                method,
-                url: url.clone(),
-                headers: vec![],
-            });
+            let url = format!("https://a.test/{}", word.trim_end_matches(['3', 'x', '!']));
+            let (id, kind, method) = (RequestId(word.into()), ResourceKind::Document, "GET".into());
+            let request = Request { id, frame: None, kind, method, url, headers: vec![] };
+            history.requested(&request);
             match word.chars().last() {
-                Some('3') => history.answered(&id, 302),
-                Some('x') => history.failed(&id),
-                Some('!') => history.committed(&url),
+                Some('3') => history.answered(&request.id, 302),
+                Some('x') => history.failed(&request.id),
+                Some('!') => history.committed(&request.url),
                 _ => {}
             }
         }

@@ -128,15 +128,11 @@ impl Tab {
         let presses = (1..=1 + u8::from(click.double))
             .flat_map(|clicks| [Input::Down { button, clicks }, Input::Up { button, clicks }]);
         let steps = click.modifiers.around(std::iter::once(Input::Move(aim.spot.clone())).chain(presses));
-        match self.send(&aim.spot.frame, &steps).await {
-            Err(error) if error.is_document_gone() => {
-                fail!(
-                    "The page navigated during the click on {}, which may have landed. It was not sent again.",
-                    aim.what
-                )
-            }
-            sent => sent?,
+        let (sent, what) = (self.send(&aim.spot.frame, &steps).await, &aim.what);
+        if sent.as_ref().is_err_and(Error::is_document_gone) {
+            fail!("The page navigated during the click on {what}, which may have landed. It was not sent again.");
         }
+        sent?;
         self.confirm_press(aim, true).await
     }
 
@@ -205,10 +201,8 @@ impl Tab {
     /// Moves the pointer to the aim, and makes sure that the element felt it.
     async fn move_to(&self, aim: &Aim) -> Result<Option<Guard>> {
         // A pointer that is already there would send no event.
-        let steps = [
-            Input::Move(shifted(&aim.spot, if aim.spot.in_frame.x < 1.0 { 1.0 } else { -1.0 }, 0.0)),
-            Input::Move(aim.spot.clone()),
-        ];
+        let beside = shifted(&aim.spot, if aim.spot.in_frame.x < 1.0 { 1.0 } else { -1.0 }, 0.0);
+        let steps = [Input::Move(beside), Input::Move(aim.spot.clone())];
         self.send(&aim.spot.frame, &steps).await?;
         match self.read_guard(&aim.spot.frame, false).await? {
             Some(guard) if !guard.hovered => Err(Error::not_ready("the pointer does not reach it", false)),
@@ -226,15 +220,14 @@ impl Tab {
                 landing = PressResult::Missed;
             }
         }
+        let what = &aim.what;
         match landing {
             PressResult::Missed => Err(Error::not_ready("it moves away or gets covered when the pointer comes", false)),
             // The press may have landed in another frame, so it is not sent again.
             PressResult::None => {
-                fail!("The press did not reach {}. Take a snapshot to see what the page shows now.", aim.what)
+                fail!("The press did not reach {what}. Take a snapshot to see what the page shows now.")
             }
-            PressResult::Disabled => {
-                fail!("{} got no click: what lay under the pointer was disabled by then.", aim.what)
-            }
+            PressResult::Disabled => fail!("{what} got no click: what lay under the pointer was disabled by then."),
             landing => Ok(landing),
         }
     }

@@ -110,9 +110,7 @@ impl Tab {
                 self.notify(brief(&notice, 300));
             }
             let own = body.split('\n').filter(|_| !body.is_empty() || !layout.frames.is_empty());
-            let mut own: Vec<_> = own
-                .map(|text| Line { text: text.to_owned(), in_view: layout.in_view.is_none(), in_dialog: false })
-                .collect();
+            let mut own: Vec<_> = own.map(|text| Line::new(text, layout.in_view.is_none())).collect();
             for &index in layout.in_view.iter().flatten() {
                 own.get_mut(index).into_iter().for_each(|line| line.in_view = true);
             }
@@ -125,13 +123,10 @@ impl Tab {
                 let mut inside = Vec::new();
                 while let Some((_, handle)) = frames.next_if(|&(after, _)| after <= index) {
                     let content = self.read_child(&frame, handle, mode, depth + 1).await?;
+                    let unreadable = |lead| vec![Line::new(format!("{lead}{UNREADABLE_FRAME}"), true)];
                     inside.extend(match mode {
-                        ReadMode::Text { .. } => content.unwrap_or_else(|| {
-                            vec![Line { text: UNREADABLE_FRAME.into(), in_view: true, in_dialog: false }]
-                        }),
-                        ReadMode::Snapshot { .. } => {
-                            line.nest(content.unwrap_or_else(|| vec![Line::of_text(UNREADABLE_FRAME)]))
-                        }
+                        ReadMode::Text { .. } => content.unwrap_or_else(|| unreadable("")),
+                        ReadMode::Snapshot { .. } => line.nest(content.unwrap_or_else(|| unreadable("- text: "))),
                     });
                 }
                 lines.push(line);

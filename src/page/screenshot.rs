@@ -78,9 +78,7 @@ impl Tab {
 
     async fn clip_of(&self, area: &Area<'_>) -> Result<Option<Clip>> {
         // Also finds a page that is stuck, before the engine waits for a picture of it.
-        let measure = || {
-            self.on_document(|| async { self.ask::<DocumentSize>(&self.page.main_frame(), "measure", json!({})).await })
-        };
+        let measure = || self.on_document(|| self.measure());
         Ok(match area {
             Area::Viewport if self.activity.borrow().shows_error => None,
             Area::Viewport => measure().await.map(|_| None)?,
@@ -100,12 +98,15 @@ impl Tab {
         })
     }
 
+    pub(super) async fn measure(&self) -> Result<DocumentSize> {
+        self.ask(&self.page.main_frame(), "measure", json!({})).await
+    }
+
     async fn in_every_frame(&self, operation: &str) -> Result<()> {
         let main = self.page.main_frame();
         // A frame with no known owner is one that no snapshot has shown.
-        for frame in
-            self.page.frames().into_iter().filter(|frame| frame.id == main || !self.owners_of(&frame.id).is_empty())
-        {
+        let is_shown = |frame: &engines::FrameId| *frame == main || !self.owners_of(frame).is_empty();
+        for frame in self.page.frames().into_iter().filter(|frame| is_shown(&frame.id)) {
             unless_frame_lost(self.ask::<()>(&frame.id, operation, json!({})).await)?;
         }
         Ok(())

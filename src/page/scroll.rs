@@ -83,12 +83,10 @@ impl Tab {
                     }
                 };
                 self.commit(&summary);
-                if let Err(error) = self.next_paint(&frame).await
-                    && !error.is_document_gone()
-                {
-                    return Err(error);
-                }
-                return Ok((summary, if_ignored, frame));
+                return match self.next_paint(&frame).await {
+                    Err(error) if !error.is_document_gone() => Err(error),
+                    _ => Ok((summary, if_ignored, frame)),
+                };
             }
         };
         let (summary, if_ignored, frame) = self.on_scope("scroll", target, attempt).await?;

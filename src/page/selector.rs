@@ -105,10 +105,8 @@ impl Target {
 
     /// Whether it ends in words that a page shows.
     pub fn is_by_text(&self) -> bool {
-        matches!(
-            self.kind,
-            TargetKind::Selector(Selector::Text { .. } | Selector::Label { .. } | Selector::Placeholder { .. })
-        )
+        use Selector::{Label, Placeholder, Text};
+        matches!(self.kind, TargetKind::Selector(Text { .. } | Label { .. } | Placeholder { .. }))
     }
 
     pub fn is_ref(&self) -> bool {

@@ -95,11 +95,8 @@ impl Tab {
             activity if !activity.is_parsed() => "loading".into(),
             _ => "busy".into(),
         };
-        self.notify(format!(
-            "The page was still {state} after {} s. {}",
-            cap.budget().as_secs(),
-            self.word(Hint::WaitLonger)
-        ));
+        let (seconds, hint) = (cap.budget().as_secs(), self.word(Hint::WaitLonger));
+        self.notify(format!("The page was still {state} after {seconds} s. {hint}"));
         Ok(())
     }
 

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Element, Tab, Target, read::DEEPEST_FRAME, screenshot::DocumentSize, script_rpc::unless_frame_lost,
-    selector::TargetKind, snapshot::UNREADABLE_FRAME,
+    Element, Tab, Target, read::DEEPEST_FRAME, script_rpc::unless_frame_lost, selector::TargetKind,
+    snapshot::UNREADABLE_FRAME,
 };
 use crate::{Result, timeouts};
 
@@ -86,7 +86,7 @@ impl Tab {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
             let mut survey = self.survey_frame(frame, scope, params, origin, 0).await?;
-            let DocumentSize { scroll, .. } = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
+            let scroll = self.measure().await?.scroll;
             survey.scroll = (scroll.x, scroll.y);
             Ok(survey)
         };
@@ -110,13 +110,10 @@ impl Tab {
             own_params["target"] = json!(scope);
             let (own, body): (FrameSurvey, _) = self.ask_for_body(&frame, "survey", own_params).await?;
             let in_page = |area: Clip| Clip { x: area.x + origin.x, y: area.y + origin.y, ..area };
-            let line = |(text, area): (&str, Clip)| SurveyLine {
-                text: text.into(),
-                area: Some(in_page(area)),
-                clickability: Clickability::NoControl,
-            };
+            let line =
+                |(text, area): (&str, _)| SurveyLine { text: text.into(), area: Some(area), ..Default::default() };
             let mut survey = Survey {
-                lines: body.split('\n').zip(own.areas).map(line).collect(),
+                lines: body.split('\n').zip(own.areas.into_iter().map(in_page)).map(line).collect(),
                 collapsed: own.collapsed,
                 ignored: own.ignored.into_iter().map(in_page).collect(),
                 ..Survey::default()
@@ -168,7 +165,7 @@ impl Tab {
 
     /// A PNG of a part of the document, or of the document from its top, the part that it shows, and whether that is all.
     pub async fn picture_of_document(&self, part: Option<Clip>) -> Result<(Vec<u8>, Clip, bool)> {
-        let size: DocumentSize = self.ask(&self.page.main_frame(), "measure", json!({})).await?;
+        let size = self.measure().await?;
         let part = part.unwrap_or(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height });
         let side = |length: f64| length.round().clamp(1.0, (LONGEST_PICTURE_SIDE / size.density).floor());
         let (x, y) = (part.x.max(0.0).round(), part.y.max(0.0).round());

@@ -48,17 +48,14 @@ impl Tab {
         self.settle_after(Paint::Await).await?;
 
         let shown = self.read_back(proxy).await?.unwrap_or_default();
-        let line = match (typing.clear, erased) {
-            (false, _) => None,
-            (true, 0) => {
-                Some("A terminal's line can't be cleared, so the text follows anything that was on it.".into())
-            }
-            (true, _) => Some(format!(
+        if erased > 0 {
+            self.notify(format!(
                 "Sent Backspace for each of the {erased} characters typed before and not entered. \
                  Anything else on a terminal's line can't be cleared."
-            )),
-        };
-        line.into_iter().for_each(|notice| self.notify(notice));
+            ));
+        } else if typing.clear {
+            self.notify("A terminal's line can't be cleared, so the text follows anything that was on it.".into());
+        }
         if shown.trim().is_empty() {
             self.notify("What the terminal shows can't be read as text. Take a screenshot to see it.".into());
         }

@@ -81,11 +81,8 @@ pub(super) struct Focus {
 
 impl Field {
     fn expected(&self, typing: &Typing) -> String {
-        if typing.clear || self.kind == FieldKind::Set {
-            self.value.clone()
-        } else {
-            format!("{}{}", self.before, self.value)
-        }
+        let replaces = typing.clear || self.kind == FieldKind::Set;
+        if replaces { self.value.clone() } else { format!("{}{}", self.before, self.value) }
     }
 
     fn holds(&self, content: &str, expected: &str) -> bool {
@@ -199,8 +196,11 @@ impl Tab {
             self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
             field = match self.ask_about(&element, "prepareField", params(false)).await {
                 Err(Error { kind: ErrorKind::Detached, .. }) if field.focused || field.passed_focus => {
-                    let successor = self.successor_of(&element.frame, field.handle);
-                    self.ask_about(&successor.await?, "prepareField", params(false)).await?
+                    // Another field may have taken its place and its focus.
+                    let old = Element::held(&element.frame, field.handle);
+                    let next: Option<u64> = self.ask_about(&old, "followField", json!({})).await?;
+                    let next = next.filter(|&next| next != field.handle).ok_or_else(Error::detached)?;
+                    self.ask_about(&Element::held(&element.frame, next), "prepareField", params(false)).await?
                 }
                 field => field?,
             };
@@ -219,14 +219,6 @@ impl Tab {
                 )
             }
             _ => Ok((Element::held(&element.frame, field.handle), field)),
-        }
-    }
-
-    /// The field that has taken the place and the focus of this one.
-    async fn successor_of(&self, frame: &FrameId, handle: u64) -> Result<Element> {
-        match self.ask_about::<Option<u64>>(&Element::held(frame, handle), "followField", json!({})).await? {
-            Some(successor) if successor != handle => Ok(Element::held(frame, successor)),
-            _ => Err(Error::detached()),
         }
     }
 

@@ -18,10 +18,9 @@ function dropDownOf(element) {
   const select = /** @type {HTMLSelectElement} */ (element);
   if (tagOf(select) !== "select" || select.multiple || select.size > 1 || matches(select, ":disabled")) return null;
   const usable = [...select.options].filter((option) => !option.hidden && !matches(option, ":disabled"));
-  const choices = usable.slice(0, MOST_CHOICES).map((option) => {
-    return { index: option.index, label: oneLine(option.label), chosen: option.selected };
-  });
-  return { handle: handleOf(select), choices };
+  const listed = usable.slice(0, MOST_CHOICES);
+  const choices = listed.map(({ index, label, selected }) => ({ index, label: oneLine(label), chosen: selected }));
+  return [handleOf(select), choices];
 }
 
 /** @param {{point: Point, isFraction: boolean}} params `isFraction` gives the point from 0 to 1 across the viewport. */

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashSet,
-    hash::{DefaultHasher, Hash, Hasher},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
 use super::{Line, Snapshot};
@@ -21,23 +21,16 @@ const BACKWARD_COST: usize = 4;
 pub struct Shown(HashSet<u64>);
 
 impl Shown {
-    /// Returns whether the line is new to the agent.
-    fn add(&mut self, line: &Line) -> bool {
-        self.0.insert(Self::key(line))
+    pub(super) fn add(&mut self, line: &Line) {
+        self.0.insert(Self::key(line));
     }
 
     fn has(&self, line: &Line) -> bool {
         self.0.contains(&Self::key(line))
     }
 
-    pub(super) fn add_all(&mut self, lines: &[Line]) {
-        self.0.extend(lines.iter().map(Self::key));
-    }
-
     fn key(line: &Line) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        line.text.hash(&mut hasher);
-        hasher.finish()
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(&line.text)
     }
 }
 
@@ -52,12 +45,8 @@ struct Selection<'a> {
 impl<'a> Selection<'a> {
     fn new(snapshot: &'a Snapshot, most: usize) -> Self {
         let chosen = vec![false; snapshot.lines.len()];
-        Self {
-            lines: &snapshot.lines,
-            parents: snapshot.parents(),
-            chosen,
-            room: most.saturating_sub(ADVICE_CHARS + GAP_CHARS),
-        }
+        let room = most.saturating_sub(ADVICE_CHARS + GAP_CHARS);
+        Self { lines: &snapshot.lines, parents: snapshot.parents(), chosen, room }
     }
 
     /// Returns false if there is no room.

@@ -55,7 +55,7 @@ impl Snapshot {
             text += &format!("@ line {}{place}: {}\n", hunk.new.start + 1, counts.join(", "));
             after.iter().for_each(|line| text.extend([&line.text, "\n"]));
             gone.iter().take(MOST_GONE_LINES).for_each(|(_, line)| text += &format!("gone: {}\n", label(line, true)));
-            shown.iter_mut().for_each(|shown| shown.add_all(after));
+            shown.iter_mut().for_each(|shown| after.iter().for_each(|line| shown.add(line)));
             size += text[start..].chars().count();
             if size >= page_size {
                 return None;

@@ -26,13 +26,13 @@ impl Parts<'_> {
 }
 
 impl Line {
-    pub fn of_text(text: &str) -> Self {
-        Self { text: format!("- text: {text}"), in_view: true, in_dialog: false }
+    pub fn new(text: impl Into<String>, in_view: bool) -> Self {
+        Self { text: text.into(), in_view, in_dialog: false }
     }
 
     /// The name and the value on a line.
     pub fn name_and_value(text: &str) -> [String; 2] {
-        let line = Self { text: text.into(), in_view: false, in_dialog: false };
+        let line = Self::new(text, false);
         [serde_json::from_str(line.parts().name).unwrap_or_default(), line.parts().value.into()]
     }
 
@@ -105,14 +105,14 @@ mod tests {
         fn page_text_never_passes_for_a_ref(name in r#"(\[ref=e9\]|["\\\]: 한a]){1,6}"#, value in r#"(\[ref=e8\]|["\]: a]){0,4}"#) {
             let quoted = serde_json::json!(name).to_string();
             let text = format!("  - textbox {quoted} [placeholder={quoted}] [ref=e1]: {value}");
-            let line = Line { text, in_view: false, in_dialog: false };
+            let line = Line::new(text, false);
             let parts = line.parts();
             prop_assert_eq!((parts.role, parts.name, parts.reference, parts.value), ("textbox", &*quoted, Some("e1"), &*value));
         }
 
         #[test]
         fn no_line_makes_the_parser_panic(text in r#"[- "\[\]\\:한a]{0,16}"#) {
-            Line { text, in_view: false, in_dialog: false }.parts();
+            Line::new(text, false).parts();
         }
     }
 }

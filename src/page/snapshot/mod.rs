@@ -127,17 +127,15 @@ mod tests {
     use super::*;
 
     pub fn parse(text: &str) -> Snapshot {
-        Snapshot::new(text.lines().map(|text| Line { text: text.into(), in_view: false, in_dialog: false }).collect())
+        Snapshot::new(text.lines().map(|text| Line::new(text, false)).collect())
     }
 
     const PAGE: &str = "- main\n  - list\n    - listitem\n      - link \"A [ref=e9]\" [ref=e1]: /a\n  - text: see [ref=e7]\n  - button \"B\" [ref=e2]";
 
     #[test]
     fn interactive_keeps_only_real_refs() {
-        assert_eq!(
-            parse(PAGE).interactive(false).text(),
-            "- link \"A [ref=e9]\" [ref=e1]: /a\n- button \"B\" [ref=e2]"
-        );
+        let expected = "- link \"A [ref=e9]\" [ref=e1]: /a\n- button \"B\" [ref=e2]";
+        assert_eq!(parse(PAGE).interactive(false).text(), expected);
     }
 
     #[test]
