@@ -1,7 +1,7 @@
 // Finds a point at which a press really reaches an element.
 import { boxOfArea, imageOfArea } from "./image-map.js";
 import { describeCover, describeElement } from "./describe.js";
-import { asDrawn, boxOf, DIVIDES_BY_ZOOM, reportedBoxesOf, zoomOf } from "./boxes.js";
+import { asDrawn, boxOf, DIVIDES_BY_ZOOM, rangeIn, reportedBoxesOf, zoomOf } from "./boxes.js";
 import {
   attribute,
   closest,
@@ -50,11 +50,8 @@ const overlaps = (a, b) =>
 
 /** @param {Element} element */
 function requireStill(element) {
-  const animated = closest(element, (each) =>
-    unclobbered(each)
-      .getAnimations()
-      .some((animation) => animation.playState === "running"),
-  );
+  const isRunning = (/** @type {Animation} */ animation) => animation.playState === "running";
+  const animated = closest(element, (each) => unclobbered(each).getAnimations().some(isRunning));
   if (!animated && !scriptsAreTicking()) return;
   const { x, y, width, height } = boxOf(element);
   const box = [x, y, width, height].join();
@@ -79,11 +76,8 @@ function drawnBoxesOf(element) {
   /** @type {Node[]} */
   const waiting = [element];
   for (let node = waiting.shift(); node && boxes.length < MOST_BOXES; node = waiting.shift()) {
-    const range = doc.createRange();
-    range.selectNodeContents(node);
-    const own = [...(isElement(node) ? reportedBoxesOf(node) : range.getClientRects())].filter(
-      (box) => box.width && box.height,
-    );
+    const reported = isElement(node) ? reportedBoxesOf(node) : rangeIn(node).getClientRects();
+    const own = [...reported].filter((box) => box.width && box.height);
     const holder = isElement(node) ? node : (flatParentOf(node) ?? element);
     boxes.push(...own.map((box) => asDrawn(box, holder)));
     if (!own.length && isElement(node)) waiting.push(...flatChildrenOf(node));
@@ -114,7 +108,6 @@ function pointsIn(box) {
 /**
  * @param {Element} surface
  * @param {Element} element What the press is for: `surface`, or the control that it labels.
- * @returns {{point?: Point, cover?: Element}}
  */
 function findPoint(surface, element) {
   /** @type {{point?: Point, cover?: Element}} */

@@ -17,7 +17,7 @@ let marks = null;
  */
 function styledBox(css) {
   const box = doc.createElement("div");
-  box.style.cssText = css;
+  box.style.cssText = `all:initial;position:absolute;${css}`;
   return box;
 }
 
@@ -32,18 +32,15 @@ export function drawMarks() {
   const outline = startOutline();
   const items = [buildTree(openModal() ?? doc.documentElement, false, undefined, false, outline)];
   const refFor = startIssuingRefs(() => outline);
-  marks = styledBox("all:initial;position:absolute;left:0;top:0;pointer-events:none");
+  marks = styledBox("left:0;top:0;pointer-events:none");
   for (const item of items) {
     for (const child of item.children) items.push(child);
     const { x, y, width, height } = boxOf(item.element);
     if (!item.ref || !width || !height) continue;
     const place = `left:${x + viewport.scrollX}px;top:${y + viewport.scrollY}px;width:${width}px;height:${height}px`;
-    const outline = styledBox(
-      `all:initial;position:absolute;${place};outline:1px solid ${MARK_COLOR};pointer-events:none`,
-    );
-    const label = styledBox(
-      `all:initial;position:absolute;left:0;top:${y < 12 ? 0 : -12}px;padding:0 2px;background:${MARK_COLOR};color:#fff;font:bold 11px/12px sans-serif`,
-    );
+    const outline = styledBox(`${place};outline:1px solid ${MARK_COLOR};pointer-events:none`);
+    const look = `padding:0 2px;background:${MARK_COLOR};color:#fff;font:bold 11px/12px sans-serif`;
+    const label = styledBox(`left:0;top:${y < 12 ? 0 : -12}px;${look}`);
     label.textContent = refFor(item.element);
     outline.append(label);
     marks.append(outline);

@@ -1,5 +1,5 @@
 // Where things are drawn, in the viewport's pixels. WebKit divides each box, as it lies in the document, by its element's CSS `zoom`.
-import { flatParentOf, styleOf, uncurry, viewport } from "./dom.js";
+import { doc, inherited, styleOf, uncurry, viewport } from "./dom.js";
 
 export const DIVIDES_BY_ZOOM = !("currentCSSZoom" in Element.prototype);
 
@@ -8,22 +8,11 @@ export const reportedBoxOf = uncurry(Element.prototype.getBoundingClientRect);
 /** @type {(element: Element) => DOMRectList} */
 export const reportedBoxesOf = uncurry(Element.prototype.getClientRects);
 
-/** @type {Map<Element, number>} */
-const zooms = new Map();
-export const forgetZooms = () => zooms.clear();
-
-/**
- * The product of its own `zoom` and its ancestors'.
- * @param {Element} element
- */
-export function zoomOf(element) {
-  const unknown = [];
-  let each = /** @type {Element | null} */ (element);
-  for (; each && !zooms.has(each); each = flatParentOf(each)) unknown.push(each);
-  let zoom = (each && zooms.get(each)) ?? 1;
-  for (const inner of unknown.reverse()) zooms.set(inner, (zoom *= Number(styleOf(inner).zoom) || 1));
-  return zoom;
-}
+/** The product of an element's own `zoom` and its ancestors'. */
+export const { valueOf: zoomOf, forget: forgetZooms } = inherited(
+  1,
+  (element, outer) => outer * (Number(styleOf(element).zoom) || 1),
+);
 
 /**
  * @param {DOMRect} box As reported for `element`, or for a range in it.
@@ -35,6 +24,13 @@ export function asDrawn(box, element) {
   const { scrollX, scrollY } = viewport;
   const [x, y] = [(box.x + scrollX) * zoom - scrollX, (box.y + scrollY) * zoom - scrollY];
   return new DOMRect(x, y, box.width * zoom, box.height * zoom);
+}
+
+/** @param {Node} node */
+export function rangeIn(node) {
+  const range = doc.createRange();
+  range.selectNodeContents(node);
+  return range;
 }
 
 /** @param {Element} element */

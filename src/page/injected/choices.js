@@ -44,11 +44,8 @@ export function findSelect(element, { values }) {
   const role = roleOf(element);
   const custom =
     tagOf(element) !== "select" && (role === "combobox" || role === "listbox" || attribute(element, "aria-haspopup"));
-  if (custom)
-    return {
-      what: describeElement(element),
-      open: role === "listbox" || attribute(element, "aria-expanded") === "true",
-    };
+  const open = role === "listbox" || attribute(element, "aria-expanded") === "true";
+  if (custom) return { what: describeElement(element), open };
   const select = /** @type {HTMLSelectElement | null} */ (controlFor(element, (each) => tagOf(each) === "select"));
   if (!select) throw failure(`${describeElement(element)} is not a list of options. Click it, then click the option.`);
   requireUsable(select);

@@ -15,6 +15,9 @@ export const uncurry = (method) => Function.prototype.call.bind(method);
 export const getterOf = (type, property) =>
   uncurry(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, property)?.get));
 
+/** A set from a list of words. @param {string} words */
+export const setOf = (words) => new Set(words.split(/\s+/));
+
 export const ELEMENT = 1;
 export const TEXT = 3;
 
@@ -168,6 +171,25 @@ export function flatParentOf(node) {
   // A closed root hides `assignedSlot`, so its slots are asked instead.
   const slot = isElement(node) ? openSlotOf(node) : null;
   return slot ?? [...root.querySelectorAll("slot")].find((each) => each.assignedNodes().includes(node)) ?? parent;
+}
+
+/**
+ * Gives each element a value that follows from its parent's, and remembers it until `forget`.
+ * @template T
+ * @param {T} atTop
+ * @param {(element: Element, outer: T) => T} derive
+ */
+export function inherited(atTop, derive) {
+  /** @type {Map<Element, T>} */
+  const known = new Map();
+  const valueOf = (/** @type {Element | null} */ each) => {
+    const unknown = [];
+    for (; each && !known.has(each); each = flatParentOf(each)) unknown.push(each);
+    let value = (each && known.get(each)) ?? atTop;
+    for (const inner of unknown.reverse()) known.set(inner, (value = derive(inner, value)));
+    return value;
+  };
+  return { valueOf, forget: () => known.clear() };
 }
 
 /**

@@ -15,6 +15,7 @@ import {
   isElement,
   isWithin,
   matches,
+  setOf,
   shadowRootOf,
   styleOf,
   tagOf,
@@ -25,15 +26,10 @@ import {
 import { isInputProxy } from "./input-proxy.js";
 
 /** Elements that draw nothing, though some engine gives them a `display`. */
-const UNDRAWN_TAGS = new Set(
-  "script style noscript template title desc metadata defs symbol clipPath mask pattern marker datalist annotation annotation-xml".split(
-    " ",
-  ),
-);
+const UNDRAWN_TAGS = setOf(`script style noscript template title desc metadata defs symbol clipPath mask pattern marker
+  datalist annotation annotation-xml`);
 /** Elements whose children are not what they show. */
-const REPLACED_TAGS = new Set(
-  "input textarea select iframe frame embed video audio canvas img progress meter".split(" "),
-);
+const REPLACED_TAGS = setOf("input textarea select iframe frame embed video audio canvas img progress meter");
 export const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
 /** @param {Element} element */
 export const isFrame = (element) => FRAME_TAGS.has(tagOf(element));

@@ -1,5 +1,5 @@
 // What code editors draw. They draw only the lines near the view, and some in an order and with spaces of their own.
-import { reportedBoxOf } from "./boxes.js";
+import { rangeIn, reportedBoxOf } from "./boxes.js";
 import { attribute, childrenOf, closest, isElement, matches, styleOf, tagOf, viewport } from "./dom.js";
 import { editorOf, isInputProxy, isTerminal } from "./input-proxy.js";
 import { roleOf } from "./roles.js";
@@ -179,9 +179,7 @@ function hasRoomForMore(box) {
     const place = reportedBoxOf(element);
     if (place.height < ENDLESS_PIXELS) tallest = Math.max(tallest, place.height);
     for (const text of childrenOf(element).filter((child) => !isElement(child) && child.nodeValue?.trim())) {
-      const range = new Range();
-      range.selectNodeContents(text);
-      const drawn = range.getBoundingClientRect();
+      const drawn = rangeIn(text).getBoundingClientRect();
       if (drawn.height) [top, bottom] = [Math.min(top, drawn.top), Math.max(bottom, drawn.bottom)];
     }
   }

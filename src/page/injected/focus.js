@@ -35,11 +35,8 @@ export function requireUsable(element) {
  */
 export function giveFocus(element) {
   requireUsable(element);
-  const { focus } = /** @type {HTMLElement} */ (element).namespaceURI?.endsWith("svg")
-    ? SVGElement.prototype
-    : HTMLElement.prototype;
-  const focusIt = focus.bind(element);
-  withPageBuiltins(() => focusIt());
+  const { focus } = (element.namespaceURI?.endsWith("svg") ? SVGElement : HTMLElement).prototype;
+  withPageBuiltins(focus.bind(element));
   return hasFocus(element);
 }
 

@@ -1,12 +1,10 @@
 // The text that CSS adds with `::before` and `::after`.
 
-import { attribute, styleOf, tagOf } from "./dom.js";
-import { tokensOf } from "./roles.js";
+import { attribute, setOf, styleOf, tagOf } from "./dom.js";
 
 // Engines disagree on whether these draw generated content.
-const TAGS_WITHOUT_GENERATED_TEXT = new Set(
-  tokensOf("audio br canvas embed hr iframe img input meter object option progress select svg textarea video wbr"),
-);
+const TAGS_WITHOUT_GENERATED_TEXT = setOf(`audio br canvas embed hr iframe img input meter object option progress select
+  svg textarea video wbr`);
 
 // A string, a function's opening (with the name in it, for `attr`), a closing bracket, or the slash before alt text.
 const CONTENT_TOKEN = /"((?:[^"\\]|\\[^])*)"|attr\(\s*([^\s,)]+)|url\([^"][^)]*\)|[()/]/g;
@@ -15,7 +13,7 @@ const CSS_ESCAPE = /\\(?:([\da-f]{1,6}) ?|([^]))/gi;
 const PRIVATE_USE = /\p{Co}/gu;
 
 // `<br>` is inline, and engines disagree on the `display` of SVG text and MathML tokens.
-export const TAGS_THAT_PART_TEXT = new Set(tokensOf("br foreignObject math mi mn mo ms mspace mtext text"));
+export const TAGS_THAT_PART_TEXT = setOf("br foreignObject math mi mn mo ms mspace mtext text");
 
 /**
  * Whether a box runs on with the text beside it.

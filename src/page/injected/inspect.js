@@ -2,13 +2,14 @@
 import { clickAreasOf } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
-import { asDrawn, boxOf, reportedBoxesOf } from "./boxes.js";
+import { asDrawn, boxOf, rangeIn, reportedBoxesOf } from "./boxes.js";
 import {
   attribute,
   childrenOf,
   doc,
   firstChildOf,
   isElement,
+  setOf,
   shadowRootOf,
   styleOf,
   tagOf,
@@ -19,14 +20,13 @@ import { FIRST_ELEMENTS, hasNoArea, isDrawn, isTooBig } from "./drawn.js";
 import { contentOf, controlFor } from "./fields.js";
 import { focusedElement } from "./focus.js";
 import { isPasswordField } from "./names.js";
+import { notYet } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { checkedStateOf, isDisabled, isField, typeOfInput } from "./states.js";
 import { isReachable } from "./selectors.js";
 
 /** Besides custom elements, the tags that can have a shadow root. */
-const HOST_TAGS = new Set(
-  "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
-);
+const HOST_TAGS = setOf("article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span");
 const MOST_SUSPECTS = 100;
 /** A root that shows its host's own content gives no sign, so this many hosts of each document are asked about anyway. */
 const HOSTS_ALWAYS_ASKED = 24;
@@ -76,13 +76,13 @@ export function markupOf(element) {
  * An element's box in the viewport.
  * @param {Element} element
  */
-export function viewportBoxOf(element) {
+export function requireBox(element) {
   const surface = clickAreasOf(element)[0];
-  if (!surface) return null;
-  const range = doc.createRange();
-  range.selectNodeContents(surface);
-  const { x, y, width, height } = hasNoArea(surface) ? asDrawn(range.getBoundingClientRect(), surface) : boxOf(surface);
-  return width && height ? { x, y, width, height } : null;
+  if (!surface) throw notYet("it is hidden");
+  const box = hasNoArea(surface) ? asDrawn(rangeIn(surface).getBoundingClientRect(), surface) : boxOf(surface);
+  const { x, y, width, height } = box;
+  if (!width || !height) throw notYet("it is hidden");
+  return { x, y, width, height };
 }
 
 export function measureDocument() {

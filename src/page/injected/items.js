@@ -87,11 +87,8 @@ function addOptions(item) {
     if (!heading) group = item;
     else if (group === item || group.name !== heading)
       item.children.push((group = { ...makeItem(item.element, "group", false), name: heading }));
-    group.children.push({
-      ...makeItem(item.element, "option", false),
-      name,
-      states: statesOf(option, "option", name, false),
-    });
+    const states = statesOf(option, "option", name, false);
+    group.children.push({ ...makeItem(item.element, "option", false), name, states });
   }
   const more = options.length - capped(MOST_OPTIONS);
   if (more > 0) item.children.push(textItem(item.element, `… ${more} more options; ${hints.ListOptions}`));
@@ -128,18 +125,14 @@ function giveValue(item) {
   const { role, children } = item;
   item.value = valueOf(item.element, role);
   if (tagOf(item.element) === "select") return addOptions(item);
-  const caption = oneLine(textOfControl(item.element, tagOf(item.element)));
+  const caption = oneLine(textOfControl(item.element));
   if (caption && !item.name?.includes(caption)) item.value = caption;
   const plainCell = (/** @type {Item} */ cell) =>
     CELL_ROLES.has(cell.role) && !cell.ref && !cell.name && !cell.states.length && !cell.children.length;
   let joined;
   if (role === "row" && children.every(plainCell)) {
-    joined = item.text
-      ? children
-          .map((cell) => cell.value.replaceAll("|", "\\|"))
-          .join(" | ")
-          .trim()
-      : "";
+    const cells = item.text ? children.map((cell) => cell.value.replaceAll("|", "\\|")) : [];
+    joined = cells.join(" | ").trim();
   } else if (role === "link") {
     if (item.value === item.name) item.value = "";
     return;

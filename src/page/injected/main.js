@@ -24,12 +24,12 @@ import {
   inspectElement,
   markupOf,
   measureDocument,
+  requireBox,
   rootSuspects,
-  viewportBoxOf,
 } from "./inspect.js";
 import { stableSelectors } from "./stable-selector.js";
 import { resetNameCaches } from "./names.js";
-import { hints, notYet, Refusal } from "./outcome.js";
+import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe, whenQuiet } from "./probe-link.js";
@@ -47,13 +47,6 @@ import { wasWheelIgnored } from "./wheel.js";
 
 /** @param {{target?: import("./refs.js").Target}} params */
 const optionalElement = ({ target }) => (target ? elementOf(target) : null);
-
-/** @param {Element} element */
-function requireBox(element) {
-  const box = viewportBoxOf(element);
-  if (!box) throw notYet("it is hidden");
-  return box;
-}
 
 /**
  * Each takes the server's arguments. A result's `body` travels beside the JSON, unescaped.

@@ -7,6 +7,7 @@ import {
   ELEMENT,
   flatChildrenOf,
   rootOf,
+  setOf,
   styleOf,
   tagOf,
   TEXT,
@@ -15,15 +16,7 @@ import {
   uncurry,
 } from "./dom.js";
 import { generatedText, joinsText } from "./generated.js";
-import {
-  firstChildWithTag,
-  inputTypeOf,
-  labelledByOf,
-  RANGE_ROLES,
-  roleOf,
-  takesNameFromContent,
-  tokensOf,
-} from "./roles.js";
+import { firstChildWithTag, inputTypeOf, labelledByOf, RANGE_ROLES, roleOf, takesNameFromContent } from "./roles.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 
 /**
@@ -49,9 +42,9 @@ import { joinMarks, markIfStruck } from "./strikethrough.js";
 
 // Content is walked with a stack of our own, but references (a label in a legend in a label) recurse.
 const MAX_NAME_REFERENCE_DEPTH = 32;
-const TAGS_WITHOUT_NAME_TEXT = new Set(tokensOf("datalist desc head metadata noscript script style template title"));
-const TAGS_WITH_UNDRAWN_CHILDREN = new Set(tokensOf("audio iframe meter progress select textarea video"));
-export const LABELABLE_TAGS = new Set(tokensOf("button input meter output progress select textarea"));
+const TAGS_WITHOUT_NAME_TEXT = setOf("datalist desc head metadata noscript script style template title");
+const TAGS_WITH_UNDRAWN_CHILDREN = setOf("audio iframe meter progress select textarea video");
+export const LABELABLE_TAGS = setOf("button input meter output progress select textarea");
 const CAPTION_TAG_OF = new Map([
   ["fieldset", "legend"],
   ["figure", "figcaption"],

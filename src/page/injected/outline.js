@@ -1,6 +1,6 @@
 // A light record of what one walk of the page showed: its texts in order, and the boxes that hold them. It points to
 // no element, so it can be kept for as long as a ref lives.
-import { attribute, unclobbered } from "./dom.js";
+import { attribute, setOf, unclobbered } from "./dom.js";
 
 /**
  * @typedef {object} TextRun
@@ -29,11 +29,11 @@ import { attribute, unclobbered } from "./dom.js";
 
 /** @typedef {ReturnType<typeof startOutline>} Outline */
 
-const VOLATILE_ROLES = new Set("alert feed grid list listbox log marquee menu status table time timer tree".split(" "));
-const FIELD_ROLES = new Set("button combobox searchbox slider spinbutton switch textbox".split(" "));
-const PRESSED_ROLES = new Set("button checkbox clickable link menuitem option radio tab treeitem".split(" "));
+const VOLATILE_ROLES = setOf("alert feed grid list listbox log marquee menu status table time timer tree");
+const FIELD_ROLES = setOf("button combobox searchbox slider spinbutton switch textbox");
+const PRESSED_ROLES = setOf("button checkbox clickable link menuitem option radio tab treeitem");
 /** Styling inside a phrase, such as a search's highlight. */
-const PHRASE_TAGS = new Set("b em i mark strong u".split(" "));
+const PHRASE_TAGS = setOf("b em i mark strong u");
 const LONGEST_RUN = 200;
 
 /** @param {Rendering} rendering */

@@ -10,6 +10,7 @@ import {
   flatParentOf,
   isElement,
   matches,
+  setOf,
   tagOf,
 } from "./dom.js";
 import { hasEditContext } from "./input-proxy.js";
@@ -19,25 +20,22 @@ import { hasEditContext } from "./input-proxy.js";
  * @param {string | null} text
  * @returns {string[]}
  */
-export const tokensOf = (text) => text?.match(/[^\t\n\f\r ]+/g) ?? [];
+const tokensOf = (text) => text?.match(/[^\t\n\f\r ]+/g) ?? [];
 
-const ROLES_NAMED_BY_CONTENT = new Set(
-  tokensOf(`button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox menuitemradio option
-    radio row rowheader switch tab tooltip treeitem doc-backlink doc-biblioref doc-glossref doc-noteref`),
-);
+const ROLES_NAMED_BY_CONTENT = setOf(`button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox
+  menuitemradio option radio row rowheader switch tab tooltip treeitem doc-backlink doc-biblioref doc-glossref
+  doc-noteref`);
 
-const ROLES_NAMED_BY_AUTHOR = new Set(
-  tokensOf(`alert alertdialog application article banner blockquote caption code combobox comment complementary
-    contentinfo definition deletion dialog document emphasis feed figure form generic grid group img insertion list
-    listbox listitem log main mark marquee math menu menubar meter navigation none note paragraph progressbar
-    radiogroup region rowgroup scrollbar search searchbox separator slider spinbutton status strong subscript
-    suggestion superscript table tablist tabpanel term textbox time timer toolbar tree treegrid
-    graphics-document graphics-object graphics-symbol doc-abstract doc-acknowledgments doc-afterword doc-appendix
-    doc-bibliography doc-chapter doc-colophon doc-conclusion doc-cover doc-credit doc-credits doc-dedication
-    doc-endnotes doc-epigraph doc-epilogue doc-errata doc-example doc-footnote doc-foreword doc-glossary doc-index
-    doc-introduction doc-notice doc-pagebreak doc-pagefooter doc-pageheader doc-pagelist doc-part doc-preface
-    doc-prologue doc-pullquote doc-qna doc-subtitle doc-tip doc-toc`),
-);
+const ROLES_NAMED_BY_AUTHOR = setOf(`alert alertdialog application article banner blockquote caption code combobox
+  comment complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid group img
+  insertion list listbox listitem log main mark marquee math menu menubar meter navigation none note paragraph
+  progressbar radiogroup region rowgroup scrollbar search searchbox separator slider spinbutton status strong subscript
+  suggestion superscript table tablist tabpanel term textbox time timer toolbar tree treegrid graphics-document
+  graphics-object graphics-symbol doc-abstract doc-acknowledgments doc-afterword doc-appendix doc-bibliography
+  doc-chapter doc-colophon doc-conclusion doc-cover doc-credit doc-credits doc-dedication doc-endnotes doc-epigraph
+  doc-epilogue doc-errata doc-example doc-footnote doc-foreword doc-glossary doc-index doc-introduction doc-notice
+  doc-pagebreak doc-pagefooter doc-pageheader doc-pagelist doc-part doc-preface doc-prologue doc-pullquote doc-qna
+  doc-subtitle doc-tip doc-toc`);
 
 /**
  * A table from lines of `value key key ...`.
@@ -102,8 +100,8 @@ const ROLE_BY_INPUT_TYPE = roleTable(`
   slider range
   spinbutton number`);
 
-export const RANGE_ROLES = new Set(tokensOf("meter progressbar scrollbar slider spinbutton"));
-const TABLE_PART_TAGS = new Set(tokensOf("thead tbody tfoot tr td th"));
+export const RANGE_ROLES = setOf("meter progressbar scrollbar slider spinbutton");
+const TABLE_PART_TAGS = setOf("thead tbody tfoot tr td th");
 const GLOBAL_ARIA_ATTRIBUTE =
   /^aria-(atomic|busy|controls|current|describedby|description|details|flowto|keyshortcuts|label|labelledby|live|owns|relevant|roledescription)$/;
 const NATIVELY_FOCUSABLE = "a[href], area[href], summary, iframe, :is(button, input, select, textarea):enabled";

@@ -48,8 +48,7 @@ function queryText(words) {
   const add = (/** @type {string} */ text) => void (open[open.length - 1].text += text);
   walkDrawn(doc.documentElement, {
     text: add,
-    enter: ({ element, tag, shown }) =>
-      void open.push({ text: shown ? textOfControl(element, tag) : "", matched: false }),
+    enter: ({ element, shown }) => void open.push({ text: shown ? textOfControl(element) : "", matched: false }),
     leave({ element, tag, inline }) {
       const { text, matched } = /** @type {(typeof open)[0]} */ (open.pop());
       const fit = matched ? Fit.NONE : fitOf(oneLine(text), words);
@@ -103,10 +102,7 @@ function queryXPath(path) {
   } catch {
     throw failure(`${path} is not an XPath that gives elements.`);
   }
-  const nodes = Array.from(
-    { length: result.snapshotLength },
-    (_, index) => /** @type {Node} */ (result.snapshotItem(index)),
-  );
+  const nodes = Array.from({ length: result.snapshotLength }, (_, at) => /** @type {Node} */ (result.snapshotItem(at)));
   return [...new Set(nodes.flatMap((node) => (isElement(node) ? node : (flatParentOf(node) ?? []))))];
 }
 

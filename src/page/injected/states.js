@@ -1,5 +1,5 @@
 // What a control's line says besides its role and name.
-import { attribute, closest, matches, parentOf, tagOf } from "./dom.js";
+import { attribute, closest, matches, parentOf, setOf, tagOf } from "./dom.js";
 import { drawnCode, editorBehind } from "./editors.js";
 import { ariaValueOf, isPasswordField, selectedOptionsOf } from "./names.js";
 import { capped, oneLine, quote, shorten } from "./outcome.js";
@@ -7,10 +7,8 @@ import { inputTypeOf, RANGE_ROLES } from "./roles.js";
 import { isInputProxy } from "./input-proxy.js";
 import { asLines } from "./spacing.js";
 
-export const CONTROL_ROLES = new Set(
-  `button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio scrollbar searchbox
-   slider spinbutton switch tab textbox treeitem`.split(/\s+/),
-);
+export const CONTROL_ROLES = setOf(`button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option
+  radio scrollbar searchbox slider spinbutton switch tab textbox treeitem`);
 const CHECKABLE_ROLES = new Set(["checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"]);
 const VALUELESS_INPUTS = new Set(["button", "submit", "reset", "image", "checkbox", "radio"]);
 const LONGEST_URL = 200;

@@ -1,11 +1,5 @@
 // Marks text that is struck out, as in ~~20~~, so that an old price does not read like the current one.
-import { attribute, flatParentOf, styleOf, tagOf } from "./dom.js";
-
-/** @type {Map<Element, boolean>} */
-const struckElements = new Map();
-
-/** Call it before each pass over a page that may have changed. */
-export const forgetStrikes = () => struckElements.clear();
+import { attribute, inherited, styleOf, tagOf } from "./dom.js";
 
 /**
  * @param {Element} element
@@ -22,15 +16,8 @@ function strikes(element, inStruck) {
   return !display.startsWith("inline-") && position !== "absolute" && position !== "fixed" && float === "none";
 }
 
-/** @param {Element} element */
-function isStruck(element) {
-  const unknown = [];
-  let each = /** @type {Element | null} */ (element);
-  for (; each && !struckElements.has(each); each = flatParentOf(each)) unknown.push(each);
-  let struck = !!each && !!struckElements.get(each);
-  for (const inner of unknown.reverse()) struckElements.set(inner, (struck = strikes(inner, struck)));
-  return struck;
-}
+/** Call `forgetStrikes` before each pass over a page that may have changed. */
+export const { valueOf: isStruck, forget: forgetStrikes } = inherited(false, strikes);
 
 /**
  * @param {string} text

@@ -13,12 +13,9 @@ import { editorOf, hasEditContext, isInputProxy } from "./input-proxy.js";
 /**
  * The text that a form control shows in place of children.
  * @param {Element} element
- * @param {string} tag
  */
-export function textOfControl(element, tag) {
-  if (tag !== "input") return "";
-  return /^(button|submit|reset)$/.test(typeOfInput(element)) ? /** @type {HTMLInputElement} */ (element).value : "";
-}
+export const textOfControl = (element) =>
+  /^(button|submit|reset)$/.test(typeOfInput(element)) ? /** @type {HTMLInputElement} */ (element).value : "";
 
 /**
  * @param {Element} root
@@ -80,7 +77,7 @@ export function visibleText(root, marked = false) {
       if (note) notes.set(isInputProxy(element) ? editorOf(element) : element, note);
       if (editor) addPreformatted(`${drawnCode(editor)}\n`);
       if (editor || (hasEditContext(element) && editorBehind(element))) return false;
-      const control = textOfControl(element, tag);
+      const control = textOfControl(element);
       if (control) addCollapsed(` ${control} `);
       else if (tag === "textarea" && !isInputProxy(element))
         addPreformatted(/** @type {HTMLTextAreaElement} */ (element).value);

@@ -1,6 +1,6 @@
 // Builds the snapshot's tree in one walk of the DOM.
 import { areasOf } from "./image-map.js";
-import { attribute, attributeNames, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import { attribute, attributeNames, rootOf, setOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
 import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
@@ -16,10 +16,8 @@ import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
-const WRAPPER_ROLES = new Set(
-  `blockquote caption code definition deletion document emphasis figure generic group insertion mark math paragraph
-   rowgroup sectionfooter sectionheader separator strong subscript superscript term time`.split(/\s+/),
-);
+const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
+  insertion mark math paragraph rowgroup sectionfooter sectionheader separator strong subscript superscript term time`);
 const PRESS_ATTRIBUTE = /^on(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
 const DRAG_CURSORS = new Set(["grab", "grabbing", "move", "-webkit-grab"]);
 const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
