@@ -225,9 +225,7 @@ impl Activity {
         let parts = self.requests.values().flatten().filter(|&&since| since >= start);
         let arrived =
             self.last_late_part.filter(|&at| at >= start).map(|at| LoadWait::Until(at + timeouts::after_subresource()));
-        match frames.chain(parts.map(|&since| LoadWait::Until(since + timeouts::subresource()))).chain(arrived).max() {
-            Some(LoadWait::Until(end)) if end <= Instant::now() => LoadWait::No,
-            load_wait => load_wait.unwrap_or(LoadWait::No),
-        }
+        let waits = frames.chain(parts.map(|&since| LoadWait::Until(since + timeouts::subresource()))).chain(arrived);
+        waits.max().filter(|wait| *wait > LoadWait::Until(Instant::now())).unwrap_or(LoadWait::No)
     }
 }

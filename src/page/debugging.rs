@@ -22,11 +22,9 @@ pub struct StorageChange<'a> {
     pub value: Option<&'a str>,
 }
 
+#[derive(Deserialize)]
 struct PasswordFields {
-    frame: FrameId,
     values: Vec<String>,
-    /// All the text that a picture of the frame could show.
-    shown: String,
 }
 
 /// What a trace keeps of a page after a step.
@@ -60,17 +58,14 @@ impl Tab {
         self.settle_after(Paint::Await).await.map(|()| summary)
     }
 
-    async fn password_fields(&self) -> Result<Vec<PasswordFields>> {
-        #[derive(Deserialize)]
-        struct Fields {
-            values: Vec<String>,
-        }
+    /// For each frame, the values of its password fields, and all the text that a picture of it could show.
+    async fn password_fields(&self) -> Result<Vec<(FrameId, Vec<String>, String)>> {
         let mut found = Vec::new();
         let shows_error = self.activity.borrow().shows_error;
         for frame in self.page.frames().into_iter().filter(|_| !shows_error) {
-            let answer = self.ask_for_body::<Fields>(&frame.id, "findPasswords", json!({})).await;
+            let answer = self.ask_for_body::<PasswordFields>(&frame.id, "findPasswords", json!({})).await;
             let answer = if frame.parent.is_none() { Some(answer?) } else { unless_frame_lost(answer)? };
-            found.extend(answer.map(|(Fields { values }, shown)| PasswordFields { frame: frame.id, values, shown }));
+            found.extend(answer.map(|(fields, shown)| (frame.id, fields.values, shown)));
         }
         Ok(found)
     }
@@ -78,7 +73,7 @@ impl Tab {
     /// The values of password fields that the agent did not type itself, each with its frame.
     pub async fn unknown_passwords(&self) -> Result<Vec<(FrameId, String)>> {
         let mut found = Vec::new();
-        for PasswordFields { frame, values, .. } in self.password_fields().await? {
+        for (frame, values, _) in self.password_fields().await? {
             let unknown = values.into_iter().filter(|value| !value.is_empty() && !self.settings.passwords.has(value));
             found.extend(unknown.map(|value| (frame.clone(), value)));
         }
@@ -88,10 +83,10 @@ impl Tab {
     /// Notes the values of all password fields, and takes a picture unless one of them can be read in it.
     pub async fn capture_for_trace(&self) -> Result<TraceCapture> {
         let (mut shown, mut has_password_field) = (String::new(), false);
-        for fields in self.password_fields().await? {
-            has_password_field |= !fields.values.is_empty();
-            fields.values.iter().for_each(|value| self.settings.passwords.note(value));
-            shown.extend([&fields.shown, "\n"]);
+        for (_, values, text) in self.password_fields().await? {
+            has_password_field |= !values.is_empty();
+            values.iter().for_each(|value| self.settings.passwords.note(value));
+            shown.extend([&text, "\n"]);
         }
         // Values from the vault are marked already in all that is read from a page.
         let is_safe = !self.settings.passwords.as_secrets().redact(&shown).contains(REDACTED);

@@ -1,10 +1,10 @@
 //! Drag and drop, whether the page follows the pointer or uses HTML's drag events.
 
-use engines::{Button, Input};
+use engines::Input;
 use serde_json::{Value, json};
 
 use super::{
-    Tab, Target,
+    Element, Tab, Target,
     pointer::{Aim, Purpose, shifted},
     settle::Paint,
 };
@@ -17,16 +17,11 @@ const MOVES: u32 = 5;
 impl Tab {
     pub async fn drag(&self, source: &Target, destination: &Target) -> Result<String> {
         // Aimed at first: once a drag is on, its ghost covers things and lists make room.
-        let aim_at_end = || {
-            self.when_ready("drop on", destination, |element| async move { self.aim(&element, Purpose::Drop).await })
-        };
+        let aim_to_drop = |element| async move { self.aim(&element, Purpose::Drop).await };
+        let aim_at_end = || self.when_ready("drop on", destination, aim_to_drop);
         let end = aim_at_end().await?;
         self.lift_guards(&end).await?;
-        let start = self
-            .when_ready("drag", source, |element| async move {
-                self.pick_up(self.aim(&element, Purpose::Press).await?).await
-            })
-            .await?;
+        let start = self.when_ready("drag", source, |element| self.pick_up(element)).await?;
         let summary = format!("Dragged {} to {}.", start.what, end.what);
 
         let dropped = async {
@@ -62,10 +57,9 @@ impl Tab {
         Ok(summary)
     }
 
-    async fn pick_up(&self, aim: Aim) -> Result<Aim> {
-        self.action.lock().unwrap().button_held = Some(Button::Left);
-        self.send(&aim.spot.frame, &[Input::Move(aim.spot.clone()), Input::Down { button: Button::Left, clicks: 1 }])
-            .await?;
+    async fn pick_up(&self, element: Element) -> Result<Aim> {
+        let aim = self.aim(&element, Purpose::Press).await?;
+        self.hold_button(&aim.spot).await?;
         match self.confirm_press(&aim, false).await {
             Err(error @ Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Failed, .. }) => {
                 self.release_button(&aim.spot.frame).await.and(Err(error))

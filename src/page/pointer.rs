@@ -73,9 +73,8 @@ pub(super) fn shifted(spot: &PointerTarget, dx: f64, dy: f64) -> PointerTarget {
 
 impl Tab {
     pub async fn click(&self, target: &Target, click: &Click) -> Result<String> {
-        let (summary, scrolled) = self
-            .when_ready("click", target, |element| async move { self.press(Some(target), &element, click).await })
-            .await?;
+        let attempt = |element| async move { self.press(Some(target), &element, click).await };
+        let (summary, scrolled) = self.when_ready("click", target, attempt).await?;
         self.settle_after(if scrolled { Paint::Await } else { Paint::Skip }).await?;
         Ok(summary)
     }

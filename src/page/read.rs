@@ -163,10 +163,8 @@ impl Tab {
     }
 
     pub async fn attribute(&self, target: &Target, name: &str) -> Result<Option<String>> {
-        self.when_ready("read", target, |element| async move {
-            self.ask_about(&element, "attribute", json!({ "name": name })).await
-        })
-        .await
+        let read = |element| async move { self.ask_about(&element, "attribute", json!({ "name": name })).await };
+        self.when_ready("read", target, read).await
     }
 
     /// Waits for the element to exist.

@@ -87,9 +87,7 @@ impl Tab {
                 Some(self.within_limits(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height }, &size))
             }
             Area::Element(target) => {
-                let clip = self
-                    .when_ready("capture", target, |element| async move { self.box_in_viewport(&element).await })
-                    .await?;
+                let clip = self.when_ready("capture", target, |element| self.box_in_viewport(element)).await?;
                 let size = measure().await?;
                 let (x, y) = ((clip.x + size.scroll.x).max(0.0).round(), (clip.y + size.scroll.y).max(0.0).round());
                 let (width, height) = (clip.width.round().max(1.0), clip.height.round().max(1.0));
@@ -125,9 +123,9 @@ impl Tab {
         Clip { width, height, ..clip }
     }
 
-    async fn box_in_viewport(&self, element: &Element) -> Result<Clip> {
-        self.reveal(element).await?;
-        let own: Clip = self.ask_about(element, "box", json!({})).await?;
+    async fn box_in_viewport(&self, element: Element) -> Result<Clip> {
+        self.reveal(&element).await?;
+        let own: Clip = self.ask_about(&element, "box", json!({})).await?;
         let (right, bottom) = (own.x + own.width, own.y + own.height);
         let corners = [(own.x, own.y), (right, own.y), (own.x, bottom), (right, bottom)].map(|(x, y)| Point { x, y });
         let corners = self.points_in_page(&element.frame, corners).await?;

@@ -1,6 +1,6 @@
 //! Sliders, moved with real keys and the real pointer: many pages keep a value only when one of those is let go.
 
-use engines::{Button, Input, Key, Point};
+use engines::{Input, Key, Point};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -257,9 +257,7 @@ impl Tab {
 
     /// Presses at that distance from the aim. The release may come anywhere, so the guard ends here.
     async fn grab(&self, aim: &Aim, dx: f64, dy: f64) -> Result<()> {
-        self.action.lock().unwrap().button_held = Some(Button::Left);
-        let steps = [Input::Move(shifted(&aim.spot, dx, dy)), Input::Down { button: Button::Left, clicks: 1 }];
-        self.send(&aim.spot.frame, &steps).await?;
+        self.hold_button(&shifted(&aim.spot, dx, dy)).await?;
         self.lift_guards(aim).await
     }
 }

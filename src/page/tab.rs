@@ -251,6 +251,12 @@ impl Tab {
         self.send_input(|page, deadline| async move { page.input(&frame, &steps, deadline).await }).await
     }
 
+    /// Presses the left button there, and leaves it down.
+    pub(super) async fn hold_button(&self, spot: &engines::PointerTarget) -> Result<()> {
+        self.action.lock().unwrap().button_held = Some(Button::Left);
+        self.send(&spot.frame, &[Input::Move(spot.clone()), Input::Down { button: Button::Left, clicks: 1 }]).await
+    }
+
     /// Lets go of the button, if a drag has it down.
     pub(super) async fn release_button(&self, frame: &FrameId) -> Result<()> {
         let held = self.action.lock().unwrap().button_held.take();

@@ -93,10 +93,8 @@ fn the_largest_databases_make_room() {
     let databases = vec![database("cache", 20), database("auth", 0), database("mail", 13)];
     let mut state = StorageState::default();
     let left_out = state.apply(&Changes { databases, ..Changes::default() });
-    assert_eq!(
-        left_out.iter().map(|it| &it.what).collect::<Vec<_>>(),
-        ["the IndexedDB database \"cache\" of https://shop.test"]
-    );
+    let left_out: Vec<_> = left_out.iter().map(|it| &it.what).collect();
+    assert_eq!(left_out, ["the IndexedDB database \"cache\" of https://shop.test"]);
     assert_eq!(state.origins[0].indexed_db.iter().map(|it| &it.name).collect::<Vec<_>>(), ["auth", "mail"]);
 }
 
