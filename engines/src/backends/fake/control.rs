@@ -9,23 +9,17 @@ use std::{
 use futures_util::FutureExt;
 use tokio::sync::watch;
 
-use crate::{Call, Deadline, Error, Result, core::lock};
+use crate::{Deadline, Result, core::lock};
 
 /// Steers every engine that is launched with it. A primitive goes by its method's name, such as `new_page`, or is one of
 /// `launch`, `close_context` and `close_page`.
 #[derive(Clone, Default)]
 pub struct Fake(pub(super) Arc<Mutex<Controls>>);
 
-type Script = Arc<dyn Fn(Call<'_>) -> Result<String> + Send + Sync>;
-
 #[derive(Default)]
 pub(super) struct Controls {
     pub live: Live,
-    pub script: Option<Script>,
-    /// Each ends one engine.
-    pub exits: Vec<Box<dyn FnOnce() + Send>>,
     holds: HashMap<&'static str, watch::Sender<bool>>,
-    failures: HashMap<&'static str, Error>,
 }
 
 /// How many are open. As in a browser, a context or page stays open when its handle is dropped.
@@ -55,30 +49,11 @@ impl Fake {
         Hold(lock(&self.0).holds.entry(primitive).insert_entry(watch::Sender::new(false)).get().subscribe())
     }
 
-    /// Fails the primitive's next call.
-    pub fn fail(&self, primitive: &'static str, error: Error) {
-        lock(&self.0).failures.insert(primitive, error);
-    }
-
-    /// Answers [`crate::Page::call`], which otherwise fails as a script that throws.
-    pub fn on_call(&self, answer: impl Fn(Call<'_>) -> Result<String> + Send + Sync + 'static) {
-        lock(&self.0).script = Some(Arc::new(answer));
-    }
-
-    /// Ends every engine so far, as if its process had died.
-    pub fn end_browsers(&self) {
-        let exits = std::mem::take(&mut lock(&self.0).exits);
-        exits.into_iter().for_each(|exit| exit());
-    }
-
     /// Every primitive starts here.
     pub(super) async fn enter(&self, primitive: &'static str, deadline: Deadline) -> Result<()> {
-        let hold = lock(&self.0).holds.get(primitive).cloned();
-        if let Some(hold) = hold {
-            hold.send_replace(true);
-            deadline.run(primitive, hold.closed().map(Ok)).await?;
-        }
-        lock(&self.0).failures.remove(primitive).map_or(Ok(()), Err)
+        let Some(hold) = lock(&self.0).holds.get(primitive).cloned() else { return Ok(()) };
+        hold.send_replace(true);
+        deadline.run(primitive, hold.closed().map(Ok)).await
     }
 }
 

@@ -14,11 +14,8 @@ use crate::{
 impl Launcher for Fake {
     async fn launch(&self, kind: EngineKind, deadline: Deadline) -> Result<Arc<dyn Engine>> {
         self.enter("launch", deadline).await?;
-        let engine = Arc::new(FakeEngine { fake: self.clone(), kind, contexts: Mutex::new(Some(Vec::new())) });
-        let (weak, mut controls) = (Arc::downgrade(&engine), lock(&self.0));
-        controls.live.engines += 1;
-        controls.exits.push(Box::new(move || weak.upgrade().iter().for_each(|engine| engine.end(Some("it exited")))));
-        Ok(engine)
+        lock(&self.0).live.engines += 1;
+        Ok(Arc::new(FakeEngine { fake: self.clone(), kind, contexts: Mutex::new(Some(Vec::new())) }))
     }
 }
 
@@ -30,22 +27,16 @@ struct FakeEngine {
 }
 
 impl FakeEngine {
-    /// `cause` is given where nobody asked for it.
-    fn end(&self, cause: Option<&str>) {
+    fn end(&self) {
         let Some(contexts) = lock(&self.contexts).take() else { return };
         lock(&self.fake.0).live.engines -= 1;
-        let error = cause.map_or_else(Error::shut_down, |cause| Error::Disconnected(cause.into()));
-        for context in contexts {
-            if let (true, Some(cause)) = (context.end(&error), cause) {
-                (context.sink)(Event::Disconnected(cause.into()));
-            }
-        }
+        contexts.iter().for_each(|context| context.end(&Error::shut_down()));
     }
 }
 
 impl Drop for FakeEngine {
     fn drop(&mut self) {
-        self.end(None);
+        self.end();
     }
 }
 
@@ -74,7 +65,7 @@ impl Engine for FakeEngine {
 
     async fn shut_down(&self, deadline: Deadline) {
         let _ = self.fake.enter("shut_down", deadline).await;
-        self.end(None);
+        self.end();
     }
 }
 
@@ -92,12 +83,10 @@ impl FakeContext {
         lock(&self.pages).clone().map(drop)
     }
 
-    /// Returns whether it was open.
-    fn end(&self, error: &Error) -> bool {
-        let Ok(pages) = std::mem::replace(&mut *lock(&self.pages), Err(error.clone())) else { return false };
+    fn end(&self, error: &Error) {
+        let Ok(pages) = std::mem::replace(&mut *lock(&self.pages), Err(error.clone())) else { return };
         pages.iter().for_each(|page| page.end(error));
         lock(&self.fake.0).live.contexts -= 1;
-        true
     }
 }
 
@@ -152,7 +141,7 @@ impl Context for FakeContext {
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
-        self.fake.enter("close_context", deadline).await.map(|()| _ = self.end(&Error::PageClosed))
+        self.fake.enter("close_context", deadline).await.map(|()| self.end(&Error::PageClosed))
     }
 }
 
@@ -174,7 +163,7 @@ mod tests {
         let mut hold = fake.hold("close_context");
         tokio::select! { _ = context.close(deadline) => panic!("not held"), () = hold.reached() => {} }
         assert_eq!(fake.live(), Live { engines: 1, contexts: 1, pages: 1 });
-        fake.end_browsers();
+        engine.shut_down(deadline).await;
         assert_eq!(fake.live(), Live::default());
         assert!(matches!(page.reload(deadline).await, Err(Error::Disconnected(_))));
     }

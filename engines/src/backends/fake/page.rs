@@ -70,10 +70,9 @@ impl Page for FakePage {
         self.enter::<()>("traverse_history", deadline).await.and(Err(Error::NoHistory))
     }
 
-    async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+    async fn call(&self, _: Call<'_>, deadline: Deadline) -> Result<String> {
         self.enter::<()>("call", deadline).await?;
-        let script = lock(&self.fake.0).script.clone();
-        script.ok_or_else(|| Error::Script("Error: the fake engine runs no scripts".into()))?(call)
+        Err(Error::Script("Error: the fake engine runs no scripts".into()))
     }
 
     async fn answer_dialog(&self, _: bool, _: Option<&str>, deadline: Deadline) -> Result<()> {
