@@ -79,6 +79,15 @@ pub enum NavigationFailure {
 }
 
 impl Error {
+    pub(crate) fn protocol(method: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::Protocol { method: method.into(), message: message.into() }
+    }
+
+    /// Whether a command was refused with this error code, such as `no such alert`.
+    pub(crate) fn has_code(&self, code: &str) -> bool {
+        matches!(self, Self::Protocol { message, .. } if message.starts_with(code))
+    }
+
     pub(crate) fn shut_down() -> Self {
         Self::Disconnected("it was shut down".into())
     }

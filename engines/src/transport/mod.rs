@@ -230,7 +230,7 @@ impl Channel {
                 session: incoming.session.as_deref(),
                 params: incoming.params.unwrap_or(RawValue::NULL),
             }),
-            (None, None, Some(message)) => self.fail_pending(Error::Protocol { method: "a command".into(), message }),
+            (None, None, Some(message)) => self.fail_pending(Error::protocol("a command", message)),
             (None, None, None) => {}
         }
     }
@@ -238,7 +238,7 @@ impl Channel {
     fn resolve(&self, id: u64, result: Result<&RawValue, String>) {
         let pending = lock(&self.calls).pending.remove(&id);
         if let Some(Pending { method, waiter, .. }) = pending {
-            waiter(result.map_err(|message| Error::Protocol { method: method.into(), message }));
+            waiter(result.map_err(|message| Error::protocol(method, message)));
         }
     }
 
@@ -298,8 +298,7 @@ fn parse_field<T: DeserializeOwned>(method: &str, raw: &RawValue, name: &str) ->
 
 /// Leaves out serde's own text, which quotes values, and those may be secrets.
 fn unreadable(method: &str, error: &serde_json::Error) -> Error {
-    let message = format!("unexpected JSON ({:?} error at column {})", error.classify(), error.column());
-    Error::Protocol { method: method.into(), message }
+    Error::protocol(method, format!("unexpected JSON ({:?} error at column {})", error.classify(), error.column()))
 }
 
 #[cfg(test)]

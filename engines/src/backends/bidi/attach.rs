@@ -18,7 +18,6 @@ use super::{
 use crate::{
     Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,
     Page, PageId, Result, World,
-    backends::w3c::has_code,
     core::{
         Report,
         attach::{close_own_pages, first_visible},
@@ -50,7 +49,7 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let params = json!({ "capabilities": { "alwaysMatch": { "unhandledPromptBehavior": prompts } } });
     match session.channel.run("session.new", params, deadline).await {
-        Err(error) if has_code(&error, "session not created") => {
+        Err(error) if error.has_code("session not created") => {
             let cause =
                 "Firefox takes one session at a time. End the program that has it; if that was killed, restart Firefox";
             return Err(Error::Io(cause.into()));

@@ -154,10 +154,7 @@ impl BidiContext {
                 let params = json!({ "filter": filter, "partition": self.partition(None) });
                 return self.channel.run("storage.deleteCookies", params, deadline).await;
             }
-            Some(_) => {
-                let message = "Firefox has no way to name its partition".into();
-                return Err(Error::Protocol { method: "setting a cookie".into(), message });
-            }
+            Some(_) => return Err(Error::protocol("setting a cookie", "Firefox has no way to name its partition")),
         };
         let params = json!({ "cookie": WireCookie::from(cookie.clone()), "partition": self.partition(site) });
         self.channel.run("storage.setCookie", params, deadline).await

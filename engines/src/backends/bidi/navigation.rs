@@ -7,7 +7,6 @@ use url::Url;
 use super::state::BidiPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Response, Result,
-    backends::w3c::has_code,
     core::{Document, Navigation, Report, Stage, outcome},
 };
 
@@ -44,7 +43,7 @@ impl BidiPage {
             Err(refusal) = self.channel.run(method, params, deadline) => refusal,
         };
         match refusal {
-            _ if has_code(&refusal, "no such history entry") => Err(Error::NoHistory),
+            _ if refusal.has_code("no such history entry") => Err(Error::NoHistory),
             // Chromium's events tell more, such as that it was a download.
             Error::Protocol { message, .. } if message.contains("net::ERR_") => watch.until(read, deadline).await,
             Error::Protocol { message, .. } if message.contains("canceled by a concurrent") => Err(failure(message)),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result, api::network::after, backends::w3c::has_code, core::lock, transport::Channel,
+    Response, Result, api::network::after, core::lock, transport::Channel,
 };
 
 #[derive(Deserialize)]
@@ -181,8 +181,8 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
         let params = json!({ "request": request, "dataType": part });
         match page.channel.get::<Bytes>("network.getData", params, "bytes", deadline).await {
             Ok(bytes) => Ok(Some(Vec::from(bytes)).filter(|body| !body.is_empty())),
-            Err(error) if has_code(&error, "no such network data") || has_code(&error, "unavailable") => Ok(None),
-            Err(error) if has_code(&error, "unknown error: No ") => Ok(None),
+            Err(error) if error.has_code("no such network data") || error.has_code("unavailable") => Ok(None),
+            Err(error) if error.has_code("unknown error: No ") => Ok(None),
             Err(error) => Err(error),
         }
     };

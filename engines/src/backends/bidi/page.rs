@@ -19,7 +19,6 @@ use crate::{
     Bodies, Call, Clip, Deadline, EngineKind, Error, EventSink, FrameId, Input, Interceptor, Key, Navigated, Ownership,
     Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
     api::error::unless_document_gone,
-    backends::w3c::has_code,
     core::{
         PageTracker,
         attach::check_closable,
@@ -218,7 +217,7 @@ impl Page for BidiPage {
             biased;
             closed = closed.wait(deadline) => closed,
             Err(error) = self.channel.run("browsingContext.handleUserPrompt", params, deadline) => {
-                Err(if has_code(&error, "no such alert") { Error::NoDialog } else { error })
+                Err(if error.has_code("no such alert") { Error::NoDialog } else { error })
             }
         }
     }

@@ -3,10 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::{
-    Error,
-    backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
-};
+use crate::{Error, backends::w3c::OUTSIDE_WEB_PROCESS};
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(tag = "type", content = "value", rename_all = "lowercase")]
@@ -48,7 +45,7 @@ fn to_base64<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok,
 /// Whether a command failed because its frame, or the document in it, went away.
 pub fn lost_its_document(error: &Error) -> bool {
     const IN_CHROMIUM: [&str; 3] = ["target navigated or closed", "context was destroyed", "Cannot find context"];
-    has_code(error, "no such frame")
+    error.has_code("no such frame")
         || matches!(error, Error::Protocol { message, .. } if IN_CHROMIUM.iter().any(|words| message.contains(words)))
 }
 
@@ -61,7 +58,7 @@ pub fn left_its_process(error: &Error, url: &str) -> bool {
 #[test]
 fn only_firefoxs_own_pages_belong_outside_a_web_process() {
     let message = "unsupported operation: script.evaluate and script.callFunction are not supported for parent process browsing contexts: 27";
-    let refusal = Error::Protocol { method: "script.evaluate".into(), message: message.into() };
+    let refusal = Error::protocol("script.evaluate", message);
     let urls = ["http://a.test/", "about:blank", "about:preferences", "chrome://browser/content/a.xhtml"];
     assert_eq!(urls.map(|url| left_its_process(&refusal, url)), [true, true, false, false]);
     assert!(!left_its_process(&Error::PageClosed, urls[0]));

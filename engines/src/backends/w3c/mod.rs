@@ -4,13 +4,7 @@ pub mod actions;
 mod remote_endpoint;
 
 pub use self::remote_endpoint::RemoteEndpoint;
-use crate::Error;
 
 /// Firefox refuses a script with these words in a page of its own, such as its settings. It says the same of a document
 /// that has just left its process, since it closed, crashed or was replaced.
 pub const OUTSIDE_WEB_PROCESS: &str = "not supported for parent process browsing contexts";
-
-/// Whether a command was refused with this error code, such as `no such alert`.
-pub fn has_code(error: &Error, code: &str) -> bool {
-    matches!(error, Error::Protocol { message, .. } if message.starts_with(code))
-}

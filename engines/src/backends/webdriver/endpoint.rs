@@ -92,7 +92,7 @@ impl Endpoint {
             }
             _ => format!("{place} gave an answer that can't be read"),
         };
-        Error::Protocol { method: name.into(), message }
+        Error::protocol(name, message)
     }
 }
 

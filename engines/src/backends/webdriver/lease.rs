@@ -18,9 +18,7 @@ use super::{
     grid::{self, Grid},
 };
 use crate::{
-    Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result,
-    backends::w3c::{RemoteEndpoint, has_code},
-    core::lock,
+    Deadline, EngineKind, Error, GuardedPort, LaunchOptions, Result, backends::w3c::RemoteEndpoint, core::lock,
     timeouts,
 };
 
@@ -129,23 +127,16 @@ impl RemoteEndpoint for Lease {
     async fn why_lost(&self) -> Option<String> {
         let inquiry =
             self.send(Method::GET, "window/handles", Value::Null, Deadline::after(timeouts::endpoint_inquiry()));
-        let error = inquiry.await.err()?;
-        let is_unknown = has_code(&error, "invalid session id");
-        let Some(grid) = &self.grid else {
-            return match error {
-                Error::Disconnected(cause) => Some(cause),
-                _ => is_unknown.then(|| "its driver has ended the session".into()),
-            };
-        };
-        match error {
-            Error::Disconnected(cause) => Some(format!("the Grid at {cause}")),
-            Error::Protocol { message, .. } if message.contains("java.") && !is_unknown => {
-                Some("its node was lost".into())
-            }
-            _ => is_unknown.then(|| {
+        match (inquiry.await.err()?, &self.grid) {
+            (Error::Disconnected(cause), None) => Some(cause),
+            (Error::Disconnected(cause), Some(_)) => Some(format!("the Grid at {cause}")),
+            (error, None) if error.has_code("invalid session id") => Some("its driver has ended the session".into()),
+            (error, Some(grid)) if error.has_code("invalid session id") => {
                 let limit = grid.session_timeout().map(|seconds| format!(" after {seconds} s")).unwrap_or_default();
-                format!("the Grid has ended the session: it timed out{limit} without a command, or was deleted")
-            }),
+                Some(format!("the Grid has ended the session: it timed out{limit} without a command, or was deleted"))
+            }
+            (Error::Protocol { message, .. }, Some(_)) if message.contains("java.") => Some("its node was lost".into()),
+            _ => None,
         }
     }
 
@@ -241,13 +232,12 @@ async fn hold_session(
         _ = exiting.wait_for(|is_exiting| *is_exiting) => {}
     }
     let _alone = tokio::time::timeout(timeouts::last_commands(), traffic.write()).await;
-    if let Err(error) =
-        endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(timeouts::session_delete())).await
-    {
-        match has_code(&error, "invalid session id") || matches!(error, Error::Disconnected(_)) {
-            true => tracing::debug!("the WebDriver session or its endpoint had ended already"),
-            false => tracing::warn!("a WebDriver session was not deleted, and may stay until it times out: {error}"),
+    match endpoint.send(Method::DELETE, &path, Value::Null, Deadline::after(timeouts::session_delete())).await {
+        Ok(_) => {}
+        Err(error) if error.has_code("invalid session id") || matches!(error, Error::Disconnected(_)) => {
+            tracing::debug!("the WebDriver session or its endpoint had ended already");
         }
+        Err(error) => tracing::warn!("a WebDriver session was not deleted, and may stay until it times out: {error}"),
     }
 }
 

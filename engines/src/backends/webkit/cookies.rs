@@ -19,7 +19,7 @@ use super::{
     state::{Browser, Role, WebKitPage},
 };
 use crate::{
-    Cookie, Deadline, FrameId, Result, SameSite,
+    Cookie, Deadline, Error, FrameId, Result, SameSite,
     core::{Ending, Output, lock},
 };
 
@@ -102,10 +102,7 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
     cookies.sort_by_key(|cookie| cookie.partition.is_none());
     for cookie in &cookies {
         let host = url::Host::parse(cookie.domain.trim_start_matches('.'));
-        let refusal = |_| crate::Error::Protocol {
-            method: "setting a cookie".into(),
-            message: format!("{:?} is not a host name", cookie.domain),
-        };
+        let refusal = |_| Error::protocol("setting a cookie", format!("{:?} is not a host name", cookie.domain));
         lock(&browser.cookie_places).note_given(&host.map_err(refusal)?.to_string(), cookie);
     }
     let written = browser.with_helper(deadline, async |helper| {

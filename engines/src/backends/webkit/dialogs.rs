@@ -7,6 +7,7 @@ use super::{protocol::DialogMessage, state::WebKitPage};
 use crate::{Deadline, Dialog, DialogKind, Error, Result, core::lock, transport::Ignored};
 
 const READ_MESSAGE: &str = "Automation.messageOfCurrentJavaScriptDialog";
+const NO_DIALOG: &str = "NoJavaScriptDialog";
 const SET_TEXT: &str = "Automation.setUserInputForCurrentJavaScriptPrompt";
 
 impl WebKitPage {
@@ -40,7 +41,7 @@ impl WebKitPage {
             lock(&page.dialogs).is_polling = false;
             match answer {
                 Ok(DialogMessage { message }) => page.on_dialog(message),
-                Err(error) if means_no_dialog(&error) => page.tracker.dialog_closed(),
+                Err(error) if error.has_code(NO_DIALOG) => page.tracker.dialog_closed(),
                 Err(_) => {}
             }
             let _ = done.send(());
@@ -76,12 +77,8 @@ impl WebKitPage {
         let (done, closed) = oneshot::channel();
         self.automation.send_then(method, json!({"browsingContextHandle": handle}), move |answer: Result<Ignored>| {
             page.tracker.dialog_closed();
-            let _ = done.send(answer.map_err(|error| if means_no_dialog(&error) { Error::NoDialog } else { error }));
+            let _ = done.send(answer.map_err(|error| if error.has_code(NO_DIALOG) { Error::NoDialog } else { error }));
         });
         deadline.run(method, async { closed.await.unwrap_or(Err(Error::PageClosed)).map(drop) }).await
     }
-}
-
-fn means_no_dialog(error: &Error) -> bool {
-    matches!(error, Error::Protocol { message, .. } if message.starts_with("NoJavaScriptDialog"))
 }

@@ -242,8 +242,5 @@ pub struct StoredCookie {
 }
 
 pub fn closed_if_windowless(error: Error) -> Error {
-    match error {
-        Error::Protocol { message, .. } if message.starts_with("WindowNotFound") => Error::PageClosed,
-        error => error,
-    }
+    if error.has_code("WindowNotFound") { Error::PageClosed } else { error }
 }

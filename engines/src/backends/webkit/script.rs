@@ -96,9 +96,7 @@ fn outcome(evaluated: Result<Evaluated>) -> Result<RemoteObject> {
     match evaluated {
         Ok(Evaluated { result, was_thrown: false }) => Ok(result),
         Ok(Evaluated { result, .. }) => Err(Error::Script(result.into_text())),
-        Err(Error::Protocol { message, .. }) if message.starts_with("Missing injected script") => {
-            Err(Error::DocumentGone)
-        }
+        Err(error) if error.has_code("Missing injected script") => Err(Error::DocumentGone),
         Err(error) => Err(error),
     }
 }

@@ -84,8 +84,7 @@ impl WebKitPage {
                 tokio::time::sleep(timeouts::webkit_resize_poll()).await;
             }
         }
-        let message = format!("the window stays at {}x{}", inner.width, inner.height);
-        Err(Error::Protocol { method: "resizing".into(), message })
+        Err(Error::protocol("resizing", format!("the window stays at {}x{}", inner.width, inner.height)))
     }
 
     async fn viewport(&self, deadline: Deadline) -> Result<Extent> {
@@ -113,6 +112,6 @@ impl WebKitPage {
         let params = json!({"x": x, "y": y, "width": width, "height": height, "coordinateSystem": "Page"});
         let url: String = self.inspector.get("Page.snapshotRect", params, "dataURL", deadline).await?;
         let png = url.strip_prefix("data:image/png;base64,").and_then(|it| BASE64_STANDARD.decode(it).ok());
-        png.ok_or(Error::Protocol { method: "Page.snapshotRect".into(), message: "the area is too large".into() })
+        png.ok_or(Error::protocol("Page.snapshotRect", "the area is too large"))
     }
 }

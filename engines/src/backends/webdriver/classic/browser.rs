@@ -15,11 +15,7 @@ use super::{
 };
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, Event, EventSink, Page, PageEvent, PageId, Result,
-    backends::{
-        w3c::{RemoteEndpoint, has_code},
-        webdriver::lease::Lease,
-        webkit::download_folder::DownloadFolder,
-    },
+    backends::{w3c::RemoteEndpoint, webdriver::lease::Lease, webkit::download_folder::DownloadFolder},
     core::lock,
     process::ProcessGroup,
     timeouts,
@@ -103,7 +99,7 @@ impl Browser {
         }
         let may_mean_lost = |error: &Error| {
             matches!(error, Error::Disconnected(_))
-                || ["invalid session id", "unknown error"].iter().any(|code| has_code(error, code))
+                || ["invalid session id", "unknown error"].iter().any(|code| error.has_code(code))
         };
         if answer.as_ref().is_err_and(may_mean_lost)
             && let Some(cause) = self.lease.why_lost().await

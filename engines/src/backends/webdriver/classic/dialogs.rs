@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::state::ClassicPage;
-use crate::{Deadline, Dialog, DialogKind, Error, Result, backends::w3c::has_code};
+use crate::{Deadline, Dialog, DialogKind, Error, Result};
 
 /// `hooks.js` joins a dialog's message, kind and default text with this.
 const SEPARATOR: char = '\u{2063}';
@@ -18,7 +18,7 @@ impl ClassicPage {
     pub async fn poll_dialog(&self, deadline: Deadline) {
         match self.browser.send(Method::GET, "alert/text", Value::Null, deadline).await {
             Ok(text) if !self.has_dialog() => self.tracker.dialog_opened(read(text.as_str().unwrap_or_default())),
-            Err(error) if has_code(&error, "no such alert") => self.tracker.dialog_closed(),
+            Err(error) if error.has_code("no such alert") => self.tracker.dialog_closed(),
             _ => {}
         }
     }
@@ -30,7 +30,7 @@ impl ClassicPage {
             guard.post("alert/text", json!({ "text": text })).await?;
         }
         match guard.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
-            Err(error) if !has_code(&error, "no such alert") => return Err(error),
+            Err(error) if !error.has_code("no such alert") => return Err(error),
             _ => self.tracker.dialog_closed(),
         }
         Ok(())

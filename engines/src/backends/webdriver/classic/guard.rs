@@ -8,7 +8,7 @@ use tokio::sync::MutexGuard;
 use super::state::{Browser, ClassicPage, Cursor};
 use crate::{
     Deadline, Error, FrameId, Page, Result,
-    backends::w3c::{OUTSIDE_WEB_PROCESS, has_code},
+    backends::w3c::OUTSIDE_WEB_PROCESS,
     core::{Report, lock},
     timeouts,
 };
@@ -21,7 +21,7 @@ pub struct SessionGuard<'a> {
 
 /// Whether a command was not carried out because a dialog is open. It can be sent again later.
 pub fn is_blocked(error: &Error) -> bool {
-    has_code(error, "unexpected alert open")
+    error.has_code("unexpected alert open")
 }
 
 impl Browser {

@@ -57,7 +57,7 @@ impl ClassicPage {
             }
         }
         let message = format!("the browser keeps its viewport at {}x{}", inner.width, inner.height);
-        Err(Error::Protocol { method: format!("resizing to {}x{}", size.width, size.height), message })
+        Err(Error::protocol(format!("resizing to {}x{}", size.width, size.height), message))
     }
 
     pub async fn capture_viewport(&self, deadline: Deadline) -> Result<Vec<u8>> {

@@ -60,10 +60,9 @@ impl SessionGuard<'_> {
         loop {
             let answer = self.post("execute/async", json!({ "script": script, "args": [request] })).await?;
             if answer != "absent" {
-                return serde_json::from_value(answer).map_err(|_| Error::Protocol {
-                    method: "a script".into(),
-                    message: "the page has replaced builtins that its driver needs".into(),
-                });
+                let unreadable =
+                    |_| Error::protocol("a script", "the page has replaced builtins that its driver needs");
+                return serde_json::from_value(answer).map_err(unreadable);
             }
             let number = NUMBERS.fetch_add(1, Ordering::Relaxed);
             self.post("execute/sync", json!({ "script": self.page.browser.installer, "args": [number] })).await?;
