@@ -33,6 +33,20 @@ pub enum ResourceKind {
     Other,
 }
 
+impl ResourceKind {
+    /// From the name that Chromium's or WebKit's inspector gives.
+    pub(crate) fn named(name: &str) -> Self {
+        match name {
+            "Document" => Self::Document,
+            "Script" => Self::Script,
+            "Stylesheet" | "StyleSheet" => Self::Stylesheet,
+            "Image" => Self::Image,
+            "Fetch" | "XHR" => Self::Fetch,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// The head of an answer.
 #[derive(Clone, Debug)]
 pub struct Response {
@@ -92,8 +106,21 @@ pub struct Cookie {
     pub partition: Option<Partition>,
 }
 
+impl Cookie {
+    /// Whether the two have the same name, domain and path.
+    pub(crate) fn has_place_of(&self, other: &Self) -> bool {
+        (&self.name, &self.domain, &self.path) == (&other.name, &other.domain, &other.path)
+    }
+
+    /// For a browser that reports a missing `SameSite` as `None` too. Only a secure cookie may really have that.
+    pub(crate) fn without_false_same_site(self) -> Self {
+        Self { same_site: self.same_site.filter(|policy| self.secure || *policy != SameSite::None), ..self }
+    }
+}
+
 /// Where a partitioned cookie is sent.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Partition {
     /// Within pages of one site, such as `https://example.com`.
     Site { top_level_site: String, has_cross_site_ancestor: bool },

@@ -2,9 +2,9 @@
 
 pub mod attach;
 mod browser_set;
+mod inspector;
 pub mod json;
 mod navigation;
-mod remote_object;
 mod request_bodies;
 pub mod screencast;
 mod sync;
@@ -12,8 +12,8 @@ mod tracker;
 pub mod upload;
 
 pub use browser_set::BrowserSet;
+pub use inspector::{Body, FrameTree, Frames, LoadingEnded, Property, RemoteObject, Target, WireFrame};
 pub use navigation::{Document, Ending, Navigation, NavigationId, Output, Report, Stage, outcome};
-pub use remote_object::{Property, RemoteObject};
 pub use request_bodies::RequestBodies;
 pub use sync::lock;
 pub(crate) use tracker::tracker_methods;

@@ -28,23 +28,15 @@ struct WireCookie {
     #[serde(skip_serializing_if = "String::is_empty")]
     same_site: String,
     #[serde(rename = "goog:partitionKey", skip_serializing)]
-    partition: Option<cdp::cookies::PartitionKey>,
+    partition: Option<Partition>,
 }
 
 impl From<WireCookie> for Cookie {
     fn from(cookie: WireCookie) -> Self {
-        Self {
-            name: cookie.name,
-            value: cookie.value.into(),
-            domain: cookie.domain,
-            path: cookie.path,
-            expires: cookie.expiry.map(|seconds| seconds as f64),
-            http_only: cookie.http_only,
-            secure: cookie.secure,
-            // Chromium says `none` for no attribute too, and browsers refuse a real one on an insecure cookie.
-            same_site: SameSite::named(&cookie.same_site).filter(|policy| cookie.secure || *policy != SameSite::None),
-            partition: cookie.partition.map(Into::into),
-        }
+        let WireCookie { name, value, domain, path, expiry, http_only, secure, same_site, partition } = cookie;
+        let (value, expires) = (value.into(), expiry.map(|seconds| seconds as f64));
+        let same_site = SameSite::named(&same_site);
+        Self { name, value, domain, path, expires, http_only, secure, same_site, partition }.without_false_same_site()
     }
 }
 
@@ -56,13 +48,13 @@ impl From<Cookie> for WireCookie {
     }
 }
 
-/// Removes one equal cookie, if there is any.
-fn take(cookies: &mut Vec<Cookie>, cookie: &Cookie) -> bool {
-    cookies.iter().position(|other| other == cookie).map(|place| cookies.remove(place)).is_some()
+/// Removes the first cookie that matches, if there is any.
+fn take(cookies: &mut Vec<Cookie>, matches: impl Fn(&Cookie) -> bool) -> bool {
+    cookies.iter().position(matches).map(|place| cookies.remove(place)).is_some()
 }
 
 fn without(mut cookies: Vec<Cookie>, others: &[Cookie]) -> Vec<Cookie> {
-    others.iter().for_each(|other| _ = take(&mut cookies, other));
+    others.iter().for_each(|other| _ = take(&mut cookies, |cookie| cookie == other));
     cookies
 }
 
@@ -117,11 +109,8 @@ impl BidiContext {
         for (site, partition) in sites.iter().zip(partitions) {
             for cookie in partition {
                 // By name, since its value may have changed meanwhile.
-                let place = |other: &Cookie| {
-                    (&other.name, &other.domain, &other.path) == (&cookie.name, &cookie.domain, &cookie.path)
-                };
-                if take(&mut unplaced, &cookie)
-                    || unplaced.iter().position(place).map(|at| unplaced.remove(at)).is_some()
+                if take(&mut unplaced, |other| *other == cookie)
+                    || take(&mut unplaced, |other| other.has_place_of(&cookie))
                 {
                     cookies.push(Cookie { partition: Partition::within(site, &cookie.domain), ..cookie });
                 }

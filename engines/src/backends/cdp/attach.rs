@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::{
     Chromium,
-    session::{Session, Target},
+    session::Session,
     state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
     Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result,
-    core::{Report, attach::first_visible, lock},
+    core::{Report, Target, attach::first_visible, lock},
     process::ProcessGroup,
     timeouts,
     transport::WebSocket,

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    session::{self, Session, Target},
+    session::{self, Session},
     state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
     Deadline, Error, FrameId, LaunchOptions, Result,
-    core::{attach::close_own_pages, lock},
+    core::{Target, attach::close_own_pages, lock},
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Notification},
 };

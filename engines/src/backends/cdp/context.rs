@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 use super::{
     cookies::WireCookie,
     launch::{BYPASS_NOTHING, proxy_server},
-    session::{Session, Target},
+    session::Session,
     state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
     Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
     Page, PageId, Result, Size,
     api::error::unless_page_gone,
-    core::{Navigation, Report, attach, lock},
+    core::{Navigation, Report, Target, attach, lock},
 };
 
 /// A popup that only starts a download can close before the download is announced.

@@ -7,13 +7,12 @@ use serde_json::json;
 
 use super::{
     console,
-    navigation::WireFrame,
-    session::{self, Session, Target},
+    session::{self, Session},
     state::CdpPage,
 };
 use crate::{
     Dialog, DialogKind, Error, FrameId, PageEvent,
-    core::{Report, Stage, lock},
+    core::{FrameTree, Frames, Report, Stage, Target, WireFrame, lock},
     transport::{Ignored, Notification, Reply},
 };
 
@@ -30,14 +29,6 @@ struct FrameEvent {
     /// Each event has its own name for what tells its cases apart.
     #[serde(default, alias = "reason", alias = "name", alias = "navigationType")]
     case: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct FrameTree {
-    frame: WireFrame,
-    #[serde(default)]
-    child_frames: Vec<FrameTree>,
 }
 
 #[derive(Deserialize)]
@@ -60,11 +51,6 @@ impl CdpPage {
 
     /// Sends all the commands at once, the last of which lets the target run.
     pub fn set_up(self: &Arc<Self>, session: &Session) -> Vec<Reply<Ignored>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Frames {
-            frame_tree: FrameTree,
-        }
         lock(&self.sessions).push(session.clone());
         let (channel, options) = (&session.channel, &self.context.options);
         let mut commands = session::observing();
@@ -108,10 +94,12 @@ impl CdpPage {
         if let Some(parent) = &tree.frame.parent_id {
             self.tracker.report(Report::Attached(frame.clone(), FrameId(parent.clone())));
         }
-        if tree.frame.has_committed() {
+        // In the process that it is moving to, a frame has a placeholder.
+        let has_committed = !matches!(tree.frame.url.as_str(), "" | ":");
+        if has_committed {
             self.realms.place(&frame, session);
         }
-        if tree.frame.has_committed() && tree.frame.url != "about:blank" {
+        if has_committed && tree.frame.url != "about:blank" {
             // Its frames in other processes have sessions of their own, which may have answered first.
             self.report_document(tree.frame, Report::Found);
         }

@@ -6,33 +6,13 @@ use serde_json::{Value, json};
 use super::state::CdpPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result,
-    core::{Document, Navigation, Output, Report, outcome},
+    core::{Document, Navigation, Output, Report, WireFrame, outcome},
     transport::Ignored,
 };
 
 const ABORTED: &str = "net::ERR_ABORTED";
 /// The browser shows a page of its own for an error status with no body, or one that asks for a password.
 const ERROR_STATUSES: [&str; 2] = ["net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS"];
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct WireFrame {
-    pub id: String,
-    pub parent_id: Option<String>,
-    pub loader_id: String,
-    pub url: String,
-    #[serde(default)]
-    url_fragment: String,
-    /// Set on the browser's error page.
-    unreachable_url: Option<String>,
-}
-
-impl WireFrame {
-    /// False for the placeholder that a frame has in the process that it is moving to.
-    pub fn has_committed(&self) -> bool {
-        !matches!(self.url.as_str(), "" | ":")
-    }
-}
 
 impl CdpPage {
     /// A navigation's request has its loader's id.

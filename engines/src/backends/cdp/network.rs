@@ -14,7 +14,7 @@ use crate::{
     Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
     Response, Result,
     api::network::after,
-    core::{Report, lock},
+    core::{Body, LoadingEnded, Report, lock},
     transport::{Channel, Ignored, decode_base64},
 };
 
@@ -76,14 +76,6 @@ pub struct ResponseReceived {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct LoadingEnded {
-    request_id: String,
-    error_text: Option<String>,
-    blocked_reason: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct RequestPaused {
     request_id: String,
     request: WireRequest,
@@ -138,14 +130,7 @@ impl CdpPage {
         let (loader, session) = (sent.loader_id, session.id.clone());
         let open = OpenRequest { frame: frame.clone(), loader, session, is_navigation, id: id.clone(), hop };
         lock(&self.open_requests).insert(sent.request_id, open);
-        let kind = match sent.kind.as_str() {
-            "Document" => ResourceKind::Document,
-            "Script" => ResourceKind::Script,
-            "Stylesheet" => ResourceKind::Stylesheet,
-            "Image" => ResourceKind::Image,
-            "Fetch" | "XHR" => ResourceKind::Fetch,
-            _ => ResourceKind::Other,
-        };
+        let kind = ResourceKind::named(&sent.kind);
         let body = sent.request.body().unwrap_or_default();
         lock(&self.request_bodies).keep(id.clone(), body);
         let WireRequest { url, method, headers, .. } = sent.request;
@@ -200,14 +185,6 @@ impl CdpPage {
 
     /// Asks each session in turn: a request can begin in one and end in another.
     async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<Vec<u8>>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Body {
-            #[serde(alias = "postData")]
-            body: String,
-            #[serde(default)]
-            base64_encoded: bool,
-        }
         self.check_open()?;
         let sessions = lock(&self.sessions).clone();
         for session in sessions {

@@ -17,14 +17,14 @@ use super::{
     realms::Realms,
     screen::Encoded,
     screencast,
-    session::{self, Command, Session, Target},
+    session::{self, Command, Session},
     state::{CdpContext, CdpPage, FrameQueue},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent, PageId,
     RequestId, Result, Screencast, Size,
     api::error::unless_document_gone,
-    core::{PageTracker, Report, attach::check_closable, lock, tracker_methods, upload::existing_files},
+    core::{PageTracker, Report, Target, attach::check_closable, lock, tracker_methods, upload::existing_files},
     transport::{Ignored, Reply, decode_base64},
 };
 

@@ -1,29 +1,14 @@
 //! A page has a session for itself, for each frame in another process, and for each worker. Each is set up here while
 //! it is still paused.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{ColorScheme, ContextOptions, FrameId, Size, World, transport::Channel};
+use crate::{ColorScheme, ContextOptions, FrameId, Size, World, core::Target, transport::Channel};
 
 /// How much of the bodies of past responses the browser keeps, in each session.
 const KEPT_BODY_BYTES: usize = 64 << 20;
 /// A request's body up to this size comes with its event.
 const EVENT_BODY_BYTES: usize = 256 << 10;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Target {
-    pub target_id: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-    #[serde(default)]
-    pub url: String,
-    /// Set for a page that is no tab yet, such as one that is prerendered.
-    pub subtype: Option<String>,
-    pub opener_id: Option<String>,
-    pub browser_context_id: Option<String>,
-}
 
 #[derive(Clone)]
 pub struct Session {

@@ -113,9 +113,8 @@ impl Context for FakeContext {
 
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
         self.enter("set_cookies", deadline).await?;
-        let key = |it: &Cookie| (it.name.clone(), it.domain.clone(), it.path.clone(), it.partition.clone());
         let mut jar = lock(&self.cookies);
-        jar.retain(|old| cookies.iter().all(|new| key(new) != key(old)));
+        jar.retain(|old| !cookies.iter().any(|new| new.has_place_of(old) && new.partition == old.partition));
         jar.extend_from_slice(cookies);
         Ok(())
     }

@@ -120,10 +120,9 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
 impl From<StoredCookie> for Cookie {
     fn from(stored: StoredCookie) -> Self {
         let StoredCookie { name, value, domain, path, expires, session, http_only, secure, same_site } = stored;
-        // WebKit reports a missing attribute as `None` too, but only a secure cookie may really have that.
-        let same_site = SameSite::named(&same_site).filter(|policy| secure || *policy != SameSite::None);
-        let expires = (!session).then_some(expires / 1000.0);
-        Self { name, value, domain, path, expires, http_only, secure, same_site, partition: None }
+        let (same_site, expires) = (SameSite::named(&same_site), (!session).then_some(expires / 1000.0));
+        let cookie = Self { name, value, domain, path, expires, http_only, secure, same_site, partition: None };
+        cookie.without_false_same_site()
     }
 }
 

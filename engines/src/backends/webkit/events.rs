@@ -1,11 +1,11 @@
 //! Hands each of the inspector's events to the part of the page that it concerns.
 
 use super::{
-    protocol::{ExecutionContext, FrameInfo, FrameTree, OfFrame, TargetInfo},
+    protocol::{ExecutionContext, OfFrame},
     state::{Role, WebKitPage},
 };
 use crate::{
-    core::{Report, Stage, lock},
+    core::{FrameTree, Report, Stage, Target, WireFrame, lock},
     transport::Notification,
 };
 
@@ -16,7 +16,7 @@ impl WebKitPage {
                 self.inspector.receive(message.as_bytes(), |event| _ = self.on_event(&event));
             }
             "Target.targetCreated"
-                if let Some(TargetInfo { target_id, kind }) = event.field("targetInfo")
+                if let Some(Target { target_id, kind, .. }) = event.field("targetInfo")
                     && kind == "page" =>
             {
                 self.status.send_modify(|_| _ = self.inner_target.set(target_id));
@@ -83,7 +83,7 @@ impl WebKitPage {
         tree.child_frames.into_iter().for_each(|child| self.on_existing(child));
     }
 
-    fn on_navigated(&self, info: FrameInfo) {
+    fn on_navigated(&self, info: WireFrame) {
         let frame = self.frame_id(&info.id);
         if let Some(parent) = &info.parent_id {
             self.tracker.report(Report::Attached(frame.clone(), self.frame_id(parent)));

@@ -4,12 +4,11 @@ use tokio::time::Instant;
 
 use super::{
     page_state::{ErrorPage, Step},
-    protocol::LoadingEnded,
     state::{Role, WebKitPage},
 };
 use crate::{
     Deadline, Error, FrameId, NavigationFailure, Result,
-    core::{Document, Navigation, Report, Stage, lock},
+    core::{Document, LoadingEnded, Navigation, Report, Stage, lock},
     timeouts,
 };
 

@@ -5,16 +5,14 @@ use serde_json::{Map, Value, json};
 
 use super::{
     page_state::Running,
-    protocol::{
-        Body, Intercepted, LoadingEnded, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache,
-    },
+    protocol::{Intercepted, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache},
     state::WebKitPage,
 };
 use crate::{
     Bodies, Deadline, Error, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
     Result,
     api::network::after,
-    core::lock,
+    core::{Body, LoadingEnded, lock},
     transport::{Ignored, Reply},
 };
 
@@ -25,7 +23,7 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 impl WebKitPage {
     pub fn on_request(&self, sent: RequestSent) {
         let RequestSent { request_id, frame_id, request, redirect_response, kind } = sent;
-        let (frame, kind) = (self.frame_id(&frame_id), resource_kind(kind.as_deref()));
+        let (frame, kind) = (self.frame_id(&frame_id), ResourceKind::named(&kind));
         if kind == ResourceKind::Document {
             self.on_document_request(frame.clone(), &request_id, &request.url);
             self.note_document_request(&frame, &request_id, &request, redirect_response.is_some());
@@ -68,7 +66,7 @@ impl WebKitPage {
             self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status, length);
             lock(&self.forms).note_response(&request_id, &response(&info));
         }
-        self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), resource_kind(Some(&kind))));
+        self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), ResourceKind::named(&kind)));
         let first =
             |running: &mut Running| (!std::mem::replace(&mut running.answered, true)).then(|| running.id.clone());
         let id = lock(&self.requests).running.get_mut(&request_id).and_then(first);
@@ -87,13 +85,13 @@ impl WebKitPage {
     pub fn on_cached(&self, served: ServedFromCache) {
         let ServedFromCache { request_id, frame_id, resource } = served;
         let request = RequestInfo { url: resource.url, method: "GET".into(), ..RequestInfo::default() };
-        let (id, frame, kind) = (request_id.clone(), frame_id.clone(), Some(resource.kind.clone()));
+        let (id, frame, kind) = (request_id.clone(), frame_id.clone(), resource.kind.clone());
         self.on_request(RequestSent { request_id: id, frame_id: frame, request, redirect_response: None, kind });
         if let Some(response) = resource.response {
             let (request_id, kind) = (request_id.clone(), resource.kind);
             self.on_response(ResponseReceived { request_id, frame_id, response, kind });
         }
-        self.on_request_ended(&LoadingEnded { request_id, error_text: None, canceled: false });
+        self.on_request_ended(&LoadingEnded { request_id, ..LoadingEnded::default() });
     }
 
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
@@ -187,15 +185,4 @@ impl WebKitPage {
 fn response(info: &ResponseInfo) -> Response {
     // A file has no status of its own.
     Response { status: if info.status == 0 { 200 } else { info.status }, headers: info.headers.pairs() }
-}
-
-fn resource_kind(name: Option<&str>) -> ResourceKind {
-    match name {
-        Some("Document") => ResourceKind::Document,
-        Some("Script") => ResourceKind::Script,
-        Some("StyleSheet") => ResourceKind::Stylesheet,
-        Some("Image") => ResourceKind::Image,
-        Some("Fetch" | "XHR") => ResourceKind::Fetch,
-        _ => ResourceKind::Other,
-    }
 }

@@ -17,14 +17,14 @@ use super::{
     forms::Reload,
     page_state::Nodes,
     pairing,
-    protocol::{ResourceTree, closed_if_windowless},
+    protocol::closed_if_windowless,
     state::{Browser, Role, Status, WebKitPage},
     wire::{self, Address},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
     Result, Screencast, Size,
-    core::{PageTracker, lock, screencast, tracker_methods, upload::existing_files},
+    core::{Frames, PageTracker, lock, screencast, tracker_methods, upload::existing_files},
     timeouts,
     transport::Ignored,
 };
@@ -103,7 +103,7 @@ impl WebKitPage {
         let (inspector, this) = (&self.inspector, self.this.clone());
         inspector.post("Page.setBootstrapScript", json!({"source": source}));
         inspector.post("Page.enable", json!({}));
-        inspector.send_then("Page.getResourceTree", json!({}), move |tree: Result<ResourceTree>| {
+        inspector.send_then("Page.getResourceTree", json!({}), move |tree: Result<Frames>| {
             if let (Some(page), Ok(tree)) = (this.upgrade(), tree) {
                 page.on_first_tree(tree.frame_tree);
             }

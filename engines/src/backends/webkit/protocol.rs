@@ -43,36 +43,6 @@ pub struct ChooserDismissed {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TargetInfo {
-    pub target_id: String,
-    #[serde(rename = "type")]
-    pub kind: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ResourceTree {
-    pub frame_tree: FrameTree,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FrameTree {
-    pub frame: FrameInfo,
-    #[serde(default)]
-    pub child_frames: Vec<FrameTree>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FrameInfo {
-    pub id: String,
-    pub parent_id: Option<String>,
-    pub url: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct OfFrame {
     pub frame_id: String,
     /// Of a scheduled navigation, in seconds.
@@ -138,8 +108,8 @@ pub struct RequestSent {
     pub frame_id: String,
     pub request: RequestInfo,
     pub redirect_response: Option<ResponseInfo>,
-    #[serde(rename = "type")]
-    pub kind: Option<String>,
+    #[serde(default, rename = "type")]
+    pub kind: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -181,16 +151,6 @@ pub struct ResponseReceived {
     pub kind: String,
 }
 
-/// The parameters of `Network.loadingFinished` and `Network.loadingFailed`.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct LoadingEnded {
-    pub request_id: String,
-    pub error_text: Option<String>,
-    #[serde(default)]
-    pub canceled: bool,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ServedFromCache {
@@ -212,13 +172,6 @@ pub struct CachedResource {
 pub struct Intercepted {
     pub request_id: String,
     pub request: RequestInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Body {
-    pub body: String,
-    pub base64_encoded: bool,
 }
 
 #[derive(Deserialize)]

@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 
 use super::{
     forms::{Answer, Form, MOST_ADDRESSES, Reload, Running},
-    protocol::{Body, RequestInfo},
+    protocol::RequestInfo,
     state::WebKitPage,
 };
-use crate::{FrameId, Headers, Interception, Response, Result, core::lock};
+use crate::{
+    FrameId, Headers, Interception, Response, Result,
+    core::{Body, lock},
+};
 
 /// These describe the transfer, or must not take effect twice.
 const UNKEPT_HEADERS: [&str; 5] =

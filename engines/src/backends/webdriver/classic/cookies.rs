@@ -1,41 +1,11 @@
 //! A driver shows only the cookies of the current document, so those of each page are noted before it is left.
 
 use http::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::state::{Browser, ClassicPage};
-use crate::{Cookie, Deadline, Error, Result, SameSite, core::lock};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct WireCookie {
-    name: String,
-    value: String,
-    domain: String,
-    path: String,
-    expiry: Option<f64>,
-    #[serde(default)]
-    http_only: bool,
-    #[serde(default)]
-    secure: bool,
-    same_site: Option<String>,
-}
-
-impl From<WireCookie> for Cookie {
-    fn from(cookie: WireCookie) -> Self {
-        let WireCookie { name, value, domain, path, expiry, http_only, secure, same_site } = cookie;
-        let same_site = same_site.as_deref().and_then(SameSite::named);
-        // Drivers say `None` for no attribute too, and browsers refuse a real one on an insecure cookie.
-        let same_site = same_site.filter(|policy| secure || *policy != SameSite::None);
-        Self { name, value, domain, path, expires: expiry, http_only, secure, same_site, partition: None }
-    }
-}
-
-fn is_same(a: &Cookie, b: &Cookie) -> bool {
-    (&a.name, &a.domain, &a.path) == (&b.name, &b.domain, &b.path)
-}
+use crate::{Cookie, Deadline, Error, Result, SameSite, backends::cdp::cookies::WireCookie, core::lock};
 
 fn is_sent_to(cookie: &Cookie, url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
@@ -65,13 +35,13 @@ pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
     let mut jar = lock(&page.browser.jar);
     // A driver knows of no partitions, so a cookie keeps the one that it was given with.
     let with_partition = |cookie: Cookie| Cookie {
-        partition: jar.iter().find(|known| is_same(known, &cookie)).and_then(|known| known.partition.clone()),
-        ..cookie
+        partition: jar.iter().find(|known| known.has_place_of(&cookie)).and_then(|known| known.partition.clone()),
+        ..cookie.without_false_same_site()
     };
     let found: Vec<Cookie> = listed.into_iter().map(Into::into).map(with_partition).collect();
     // A strict cookie is hidden from a document that another site led to, so its absence says nothing.
     let is_deleted = |known: &Cookie| is_sent_to(known, &url) && known.same_site != Some(SameSite::Strict);
-    jar.retain(|known| !is_deleted(known) && !found.iter().any(|cookie| is_same(known, cookie)));
+    jar.retain(|known| !is_deleted(known) && !found.iter().any(|cookie| known.has_place_of(cookie)));
     jar.extend(found);
     Ok(())
 }
@@ -100,7 +70,7 @@ pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) ->
         }
         browser.send(Method::POST, "cookie", json!({ "cookie": wire }), deadline).await?;
         let mut jar = lock(&browser.jar);
-        jar.retain(|known| !is_same(known, cookie));
+        jar.retain(|known| !known.has_place_of(cookie));
         jar.push(cookie.clone());
     }
     Ok(())

@@ -1,7 +1,70 @@
-//! A page's value as Chromium's and WebKit's inspectors both describe it, and its text.
+//! The messages that Chromium's and WebKit's inspectors have in common. Each leaves out the fields that only the other has.
 
 use serde::Deserialize;
 use serde_json::Value;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub url: String,
+    /// Set for a page that is no tab yet, such as one that is prerendered.
+    pub subtype: Option<String>,
+    pub opener_id: Option<String>,
+    pub browser_context_id: Option<String>,
+}
+
+/// The result of `Page.getFrameTree` or `Page.getResourceTree`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Frames {
+    pub frame_tree: FrameTree,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameTree {
+    pub frame: WireFrame,
+    #[serde(default)]
+    pub child_frames: Vec<FrameTree>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WireFrame {
+    pub id: String,
+    pub parent_id: Option<String>,
+    #[serde(default)]
+    pub loader_id: String,
+    pub url: String,
+    #[serde(default)]
+    pub url_fragment: String,
+    /// Set on Chromium's error page.
+    pub unreachable_url: Option<String>,
+}
+
+/// The parameters of `Network.loadingFinished` and `Network.loadingFailed`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LoadingEnded {
+    pub request_id: String,
+    pub error_text: Option<String>,
+    pub blocked_reason: Option<String>,
+    #[serde(default)]
+    pub canceled: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Body {
+    #[serde(alias = "postData")]
+    pub body: String,
+    #[serde(default)]
+    pub base64_encoded: bool,
+}
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
