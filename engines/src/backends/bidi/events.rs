@@ -39,12 +39,6 @@ struct Source {
 }
 
 #[derive(Deserialize)]
-struct ScriptMessage {
-    source: Source,
-    data: RemoteValue,
-}
-
-#[derive(Deserialize)]
 struct LogEntry {
     source: Source,
     r#type: String,
@@ -76,9 +70,8 @@ pub fn dispatch(session: &Session, event: &Notification) -> Option<()> {
         ("browsingContext" | "input", name) => frame_event(session, name, event.parse()?)?,
         ("network", name) => network::dispatch(session, name, event.parse()?),
         ("script", "message") => {
-            let ScriptMessage { source, data } = event.parse()?;
-            let frame = FrameId(source.context?);
-            session.owners(&frame)?.1.on_fragment_lost(frame, data.into_string()?);
+            let frame = FrameId(event.field::<Source>("source")?.context?);
+            session.owners(&frame)?.1.on_fragment_lost(frame, event.field::<RemoteValue>("data")?.into_string()?);
         }
         ("log", "entryAdded") => {
             let entry: LogEntry = event.parse()?;

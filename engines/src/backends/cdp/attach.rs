@@ -80,11 +80,6 @@ impl CdpPage {
         Ok(text("title").to_owned())
     }
 
-    pub fn reload_in_background(self: &Arc<Self>) {
-        let page = self.clone();
-        tokio::spawn(async move { page.reload(Deadline::after(timeouts::background_command())).await });
-    }
-
     /// Has the browser tell again how far the documents have loaded that were there before us.
     pub fn replay_loading(&self, session: &Session) {
         if self.context.browser.is_attached() {

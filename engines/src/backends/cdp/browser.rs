@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{
@@ -15,32 +14,6 @@ use crate::{
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Notification},
 };
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Attached {
-    session_id: String,
-    target_info: Target,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DownloadWillBegin {
-    frame_id: String,
-    guid: String,
-    url: String,
-    suggested_filename: String,
-}
-
-#[derive(Deserialize)]
-struct DownloadProgress {
-    guid: String,
-    state: String,
-    #[serde(rename = "receivedBytes")]
-    bytes: f64,
-    #[serde(rename = "filePath")]
-    file: Option<std::path::PathBuf>,
-}
 
 impl Browser {
     pub fn new(
@@ -92,27 +65,27 @@ impl Browser {
 
     fn route(&self, event: &Notification) -> Option<()> {
         let source = event.session.and_then(|id| lock(&self.sessions).get(id).cloned());
+        let text = |name| event.field::<String>(name);
         match event.method {
-            "Target.attachedToTarget" => self.attached(event.parse()?, source),
-            "Target.detachedFromTarget" => self.detached(&event.field::<String>("sessionId")?),
+            "Target.attachedToTarget" => self.attached(text("sessionId")?, event.field("targetInfo")?, source),
+            "Target.detachedFromTarget" => self.detached(&text("sessionId")?),
             "Target.targetCreated" => {
                 _ = lock(&self.shared_workers).insert(event.field::<Target>("targetInfo")?.target_id)
             }
-            "Target.targetDestroyed" => _ = lock(&self.shared_workers).remove(&event.field::<String>("targetId")?),
+            "Target.targetDestroyed" => _ = lock(&self.shared_workers).remove(&text("targetId")?),
             "Browser.downloadWillBegin" => {
-                let DownloadWillBegin { frame_id, guid, url, suggested_filename } = event.parse()?;
-                let frame = FrameId(frame_id);
+                let frame = FrameId(text("frameId")?);
                 let context = self.context(|context| context.has_had(&frame))?;
-                context.download_started(&frame, guid, url, suggested_filename);
+                context.download_started(&frame, text("guid")?, text("url")?, text("suggestedFilename")?);
             }
             "Browser.downloadProgress" => {
-                let progress = event.parse::<DownloadProgress>()?;
-                let context = self.context(|context| lock(&context.downloads).contains_key(&progress.guid))?;
-                if progress.state == "inProgress" {
-                    return lock(&context.downloads).insert(progress.guid, progress.bytes as u64).map(drop);
+                let (id, state) = (text("guid")?, text("state")?);
+                let context = self.context(|context| lock(&context.downloads).contains_key(&id))?;
+                if state == "inProgress" {
+                    return lock(&context.downloads).insert(id, event.field::<f64>("receivedBytes")? as u64).map(drop);
                 }
-                lock(&context.downloads).remove(&progress.guid);
-                context.download_ended(progress.guid, progress.state == "completed", progress.file);
+                lock(&context.downloads).remove(&id);
+                context.download_ended(id, state == "completed", event.field("filePath")?);
             }
             _ => source.and_then(|(page, session)| page.handle(&session, event))?,
         }
@@ -123,11 +96,7 @@ impl Browser {
         lock(&self.contexts).iter().find(|context| matches(context)).cloned()
     }
 
-    fn attached(
-        &self,
-        Attached { session_id, target_info: target }: Attached,
-        parent: Option<(Arc<CdpPage>, Session)>,
-    ) {
+    fn attached(&self, session_id: String, target: Target, parent: Option<(Arc<CdpPage>, Session)>) {
         let adopted = match (target.kind.as_str(), &parent) {
             ("page", None) if target.subtype.is_none() && !target.url.starts_with("devtools:") => self
                 .context(|context| context.id.is_none() || context.id == target.browser_context_id)

@@ -11,8 +11,9 @@ use super::{
     state::CdpPage,
 };
 use crate::{
-    Dialog, DialogKind, Error, FrameId, PageEvent,
+    Deadline, Dialog, DialogKind, Error, FrameId, Page, PageEvent,
     core::{FrameTree, Frames, Report, Stage, Target, WireFrame, lock},
+    timeouts,
     transport::{Ignored, Notification, Reply},
 };
 
@@ -29,16 +30,6 @@ struct FrameEvent {
     /// Each event has its own name for what tells its cases apart.
     #[serde(default, alias = "reason", alias = "name", alias = "navigationType")]
     case: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DialogOpening {
-    #[serde(rename = "type")]
-    kind: String,
-    message: String,
-    #[serde(default)]
-    default_prompt: String,
 }
 
 impl CdpPage {
@@ -128,12 +119,8 @@ impl CdpPage {
     }
 
     pub fn handle(self: &Arc<Self>, session: &Session, event: &Notification) -> Option<()> {
-        #[derive(Deserialize)]
-        struct FrameNavigated {
-            frame: WireFrame,
-            #[serde(default, rename = "type")]
-            kind: String,
-        }
+        let text = |name| event.field::<String>(name);
+        let text_or_empty = |name| event.field(name).map(Option::<String>::unwrap_or_default);
         match event.method {
             // To a session, a tab that is discarded seems to crash.
             _ if self.tracker.ownership() == crate::Ownership::Untouched => {}
@@ -142,26 +129,21 @@ impl CdpPage {
             | "Page.frameStartedNavigating"
             | "Page.navigatedWithinDocument"
             | "Page.lifecycleEvent" => self.frame_changed(session, event.method, event.parse()?),
-            "Page.frameNavigated" => match event.parse::<FrameNavigated>()? {
-                // The user's own browser has that cache on. Such a document comes with none of its frames' events.
-                FrameNavigated { kind, .. } if kind == "BackForwardCacheRestore" => self.reload_in_background(),
-                FrameNavigated { frame, .. } => self.frame_navigated(session, frame),
-            },
+            // The user's own browser has that cache on. Such a document comes with none of its frames' events.
+            "Page.frameNavigated" if text_or_empty("type")? == "BackForwardCacheRestore" => {
+                let page = self.clone();
+                tokio::spawn(async move { page.reload(Deadline::after(timeouts::background_command())).await });
+            }
+            "Page.frameNavigated" => self.frame_navigated(session, event.field("frame")?),
             "Page.javascriptDialogOpening" => {
-                let DialogOpening { kind, message, default_prompt } = event.parse()?;
-                self.tracker.dialog_opened(Dialog {
-                    kind: DialogKind::named(&kind),
-                    message,
-                    default_text: default_prompt,
-                });
+                let (kind, message) = (DialogKind::named(&text("type")?), text("message")?);
+                self.tracker.dialog_opened(Dialog { kind, message, default_text: text_or_empty("defaultPrompt")? });
             }
             "Page.javascriptDialogClosed" => self.dialog_closed(event.field("result")?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.field("backendNodeId")?),
             "Page.screencastFrame" => self.screencast.push(event.parse()?),
             "Runtime.executionContextCreated" => self.realms.created(session, event.field("context")?),
-            "Runtime.executionContextDestroyed" => {
-                self.realms.destroyed(&event.field::<String>("executionContextUniqueId")?)
-            }
+            "Runtime.executionContextDestroyed" => self.realms.destroyed(&text("executionContextUniqueId")?),
             "Runtime.executionContextsCleared" => self.realms.clear(session),
             "Runtime.consoleAPICalled" => self.tracker.emit(console::message(event.parse()?)?),
             "Runtime.exceptionThrown" => self.tracker.emit(console::uncaught(event.field("exceptionDetails")?)),

@@ -15,7 +15,7 @@ use tokio::{
 
 use super::{
     pairing,
-    protocol::{ChooserDismissed, Created},
+    protocol::Created,
     script,
     socket::{self, ReservedPort},
     start,
@@ -188,10 +188,11 @@ impl Browser {
 
     fn on_automation_event(&self, event: &Notification<'_>) {
         if event.method == "Automation.fileChooserDismissed"
-            && let Some(chooser) = event.parse::<ChooserDismissed>()
-            && let Some(page) = self.pages().iter().find(|page| page.has_handle(&chooser.browsing_context_handle))
+            && let Some(handle) = event.field::<String>("browsingContextHandle")
+            && let Some(is_cancelled) = event.field::<bool>("selectionCancelled")
+            && let Some(page) = self.pages().iter().find(|page| page.has_handle(&handle))
         {
-            page.on_chooser(!chooser.selection_cancelled);
+            page.on_chooser(!is_cancelled);
         }
     }
 

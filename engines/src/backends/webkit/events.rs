@@ -1,7 +1,7 @@
 //! Hands each of the inspector's events to the part of the page that it concerns.
 
 use super::{
-    protocol::{ExecutionContext, OfFrame},
+    protocol::ExecutionContext,
     state::{Role, WebKitPage},
 };
 use crate::{
@@ -29,9 +29,10 @@ impl WebKitPage {
         // The first frame tree sums up all that came before it.
         self.main_frame_id.get()?;
         let main = &self.tracker.main_frame;
-        let frame = || event.parse::<OfFrame>().map(|about| self.frame_id(&about.frame_id));
+        let frame = || event.field::<String>("frameId").map(|id| self.frame_id(&id));
+        let delay_seconds = || event.field("delay").map(Option::<f64>::unwrap_or_default);
         match event.method {
-            "Page.frameScheduledNavigation" if event.parse::<OfFrame>()?.delay == 0.0 => self.on_scheduled(frame()?),
+            "Page.frameScheduledNavigation" if delay_seconds()? == 0.0 => self.on_scheduled(frame()?),
             "Page.frameClearedScheduledNavigation" => self.on_schedule_cleared(frame()?),
             "Page.frameStartedLoading" => self.on_started(frame()?),
             "Page.frameStoppedLoading" => self.on_stopped(frame()?),

@@ -36,22 +36,6 @@ pub struct DialogMessage {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct ChooserDismissed {
-    pub browsing_context_handle: String,
-    pub selection_cancelled: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct OfFrame {
-    pub frame_id: String,
-    /// Of a scheduled navigation, in seconds.
-    #[serde(default)]
-    pub delay: f64,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct ExecutionContext {
     pub id: u64,
     #[serde(rename = "type")]
