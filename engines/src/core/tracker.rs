@@ -13,8 +13,8 @@ use crate::{
     timeouts,
 };
 
-/// Returns whether it wants to see more.
-type Watcher = Box<dyn FnMut(Result<&PageEvent, &Error>) -> bool + Send>;
+/// Which event is awaited, and whom to tell.
+type Watcher = (Box<dyn Fn(&PageEvent) -> bool + Send>, oneshot::Sender<Result<()>>);
 
 /// The way out for a page's events.
 pub struct PageTracker {
@@ -125,7 +125,8 @@ impl PageTracker {
         if self.ownership() != Ownership::Untouched || matches!(event, PageEvent::Closed) {
             (self.sink)(Event::Page(self.id.clone(), event.clone()));
         }
-        lock(&self.state).watchers.retain_mut(|watcher| watcher(Ok(&event)));
+        let is_over = |(matches, sender): &mut Watcher| sender.is_closed() || matches(&event);
+        lock(&self.state).watchers.extract_if(.., is_over).for_each(|(_, sender)| _ = sender.send(Ok(())));
         match event {
             PageEvent::Closed => self.end(Error::PageClosed),
             PageEvent::Crashed => self.end(Error::PageCrashed),
@@ -136,7 +137,7 @@ impl PageTracker {
     /// Fails all watches, now and later. `Closed` and `Crashed` do so themselves.
     pub fn end(&self, error: Error) {
         let mut state = lock(&self.state);
-        state.watchers.drain(..).for_each(|mut watcher| _ = watcher(Err(&error)));
+        state.watchers.drain(..).for_each(|(_, sender)| _ = sender.send(Err(error.clone())));
         state.logs.drain(..).for_each(|log| log.send_modify(|log| log.ended = Some(error.clone())));
         state.ended = Some(error.clone());
         if !matches!(error, Error::PageCrashed) {
@@ -152,17 +153,10 @@ impl PageTracker {
     /// Starts looking, now, for the first event that `matches`, which must not call the tracker.
     pub fn watch(&self, what: &'static str, matches: impl Fn(&PageEvent) -> bool + Send + 'static) -> Watch {
         let (sender, receiver) = oneshot::channel();
-        let mut sender = Some(sender);
-        let mut watcher: Watcher = Box::new(move |seen| {
-            if let Some(sender) = sender.take_if(|_| seen.map_or(true, &matches)) {
-                let _ = sender.send(seen.map(drop).map_err(Error::clone));
-            }
-            sender.as_ref().is_some_and(|sender| !sender.is_closed())
-        });
         let mut state = lock(&self.state);
         match &state.ended {
-            Some(error) => _ = watcher(Err(error)),
-            None => state.watchers.push(watcher),
+            Some(error) => _ = sender.send(Err(error.clone())),
+            None => state.watchers.push((Box::new(matches), sender)),
         }
         Watch { what, receiver }
     }
