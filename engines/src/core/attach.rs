@@ -5,14 +5,8 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use crate::{Context, Deadline, Error, Ownership, PageId, Result};
 
 /// The first page that says that it is visible, however many never answer.
-pub async fn first_visible(checks: impl IntoIterator<Item: Future<Output = (PageId, bool)>>) -> Option<PageId> {
-    let mut checks: FuturesUnordered<_> = checks.into_iter().collect();
-    while let Some((page, is_visible)) = checks.next().await {
-        if is_visible {
-            return Some(page);
-        }
-    }
-    None
+pub async fn first_visible(checks: Vec<impl Future<Output = Option<PageId>>>) -> Option<PageId> {
+    FuturesUnordered::from_iter(checks).filter_map(std::future::ready).next().await
 }
 
 pub fn check_closable(ownership: Ownership, is_last: bool) -> Result<()> {

@@ -171,7 +171,7 @@ impl Channel {
         name: &str,
         deadline: Deadline,
     ) -> Result<T> {
-        parse_field(method, &self.call::<Box<RawValue>>(method, params, deadline).await?, name)
+        self.send(method, params).field(name, deadline).await
     }
 
     /// Sends a command and waits for it to succeed.
@@ -278,6 +278,13 @@ impl<T> Reply<T> {
     pub async fn wait(mut self, deadline: Deadline) -> Result<T> {
         let lost = |_| Error::Disconnected("its connection was dropped".into());
         deadline.run(self.method, async { (&mut self.receiver).await.map_err(lost)? }).await
+    }
+}
+
+impl Reply<Box<RawValue>> {
+    /// Waits for one field of the result.
+    pub async fn field<T: DeserializeOwned>(self, name: &str, deadline: Deadline) -> Result<T> {
+        parse_field(self.method, &self.wait(deadline).await?, name)
     }
 }
 

@@ -17,12 +17,8 @@ use super::{
 };
 use crate::{
     Call, Capabilities, Context, ContextOptions, Deadline, Engine, EngineKind, Error, EventSink, FrameId, Ownership,
-    Page, PageId, Result, World,
-    core::{
-        Report,
-        attach::{close_own_pages, first_visible},
-        lock,
-    },
+    Page, Result, World,
+    core::{Report, attach::close_own_pages, lock},
     timeouts,
     transport::WebSocket,
 };
@@ -162,23 +158,9 @@ impl BidiContext {
         }
         page.tracker.dialog().into_iter().for_each(|dialog| page.tracker.dialog_opened(dialog));
     }
-
-    pub async fn visible_page(&self) -> Option<PageId> {
-        let check = |page: Arc<BidiPage>| async move { (page.id().clone(), page.is_visible().await) };
-        let checks: Vec<_> = lock(&self.pages).iter().cloned().map(check).collect();
-        first_visible(checks).await
-    }
 }
 
 impl BidiPage {
-    /// Also brings the URL up to date.
-    pub async fn title_from_outside(&self) -> Result<String> {
-        let both = self.ask_main_frame("() => `${document.URL} ${document.title}`").await?;
-        let (url, title) = both.split_once(' ').unwrap_or_default();
-        self.tracker.report(Report::UrlRead(self.main_frame(), url.into()));
-        Ok(title.to_owned())
-    }
-
     /// Ends if a document that was cached before we came takes the place of the one that we know.
     pub async fn restored_from_cache(&self) {
         if !self.session.is_attached() {
@@ -190,7 +172,7 @@ impl BidiPage {
         }
     }
 
-    async fn ask_main_frame(&self, function: &str) -> Result<String> {
+    pub async fn ask_main_frame(&self, function: &str) -> Result<String> {
         let call = Call { frame: &self.tracker.main_frame, world: World::Isolated, function, argument: "" };
         self.call(call, Deadline::after(timeouts::idle_tab_answer())).await
     }

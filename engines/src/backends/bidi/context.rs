@@ -218,7 +218,9 @@ impl Context for BidiContext {
     }
 
     async fn page_in_front(&self) -> Option<crate::PageId> {
-        self.visible_page().await
+        let check = |page: Arc<BidiPage>| async move { page.is_visible().await.then(|| page.id().clone()) };
+        let checks = lock(&self.pages).iter().cloned().map(check).collect();
+        attach::first_visible(checks).await
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {

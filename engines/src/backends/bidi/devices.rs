@@ -7,10 +7,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::{
-    Button, FrameId, Input, Key, Point, PointerTarget,
-    backends::w3c::actions::{Batch, button_number},
-};
+use crate::{Button, FrameId, Input, Key, Point, PointerTarget, backends::w3c::actions::Batch};
 
 /// A move to where the pointer is would be left out, so it goes this much further.
 const NUDGE: f64 = 0.01;
@@ -97,11 +94,11 @@ impl Devices {
                 if !batch.has("pointer") {
                     batch.move_to(*pointer);
                 }
-                batch.push("pointer", json!({ "type": "pointerDown", "button": button_number(button) }));
+                batch.button("pointerDown", button);
                 self.buttons.push((button, frame.clone()));
             }
             Input::Up { button, .. } => {
-                batch.push("pointer", json!({ "type": "pointerUp", "button": button_number(button) }));
+                batch.button("pointerUp", button);
                 self.buttons.retain(|(held, _)| *held != button);
             }
             Input::Wheel { dx, dy } => {

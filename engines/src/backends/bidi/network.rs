@@ -8,8 +8,8 @@ use super::{
     wire::Bytes,
 };
 use crate::{
-    Bodies, Deadline, FrameId, Headers, Interception, Interceptor, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result, api::network::after, core::lock, transport::Channel,
+    Bodies, Deadline, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
+    Result, api::network::after, core::lock, transport::Channel,
 };
 
 #[derive(Deserialize)]
@@ -188,17 +188,4 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
     };
     let (request, response) = tokio::try_join!(body("request", has_request), body("response", has_response))?;
     Ok(Bodies { request, response })
-}
-
-pub async fn intercept(page: &BidiPage, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-    let mut active = deadline.run("interception", async { Ok(page.intercept.lock().await) }).await?;
-    let is_wanted = interceptor.is_some();
-    lock(&page.traffic).interceptor = interceptor;
-    if is_wanted && active.is_none() {
-        let params = json!({ "phases": ["beforeRequestSent"], "contexts": [page.tracker.main_frame.0] });
-        *active = Some(page.channel.get("network.addIntercept", params, "intercept", deadline).await?);
-    } else if let Some(id) = active.take_if(|_| !is_wanted) {
-        page.channel.run("network.removeIntercept", json!({ "intercept": id }), deadline).await?;
-    }
-    Ok(())
 }

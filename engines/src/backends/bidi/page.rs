@@ -20,7 +20,7 @@ use crate::{
     Page, PageEvent, PageId, RequestId, Result, Screencast, ScreencastFrame, Size, World,
     api::error::unless_document_gone,
     core::{
-        PageTracker,
+        PageTracker, Report,
         attach::check_closable,
         lock,
         screencast::{JPEG_QUALITY, by_polling},
@@ -115,7 +115,10 @@ impl Page for BidiPage {
     tracker_methods!();
 
     async fn peek_title(&self) -> Option<String> {
-        self.title_from_outside().await.ok()
+        let both = self.ask_main_frame("() => `${document.URL} ${document.title}`").await.ok()?;
+        let (url, title) = both.split_once(' ').unwrap_or_default();
+        self.tracker.report(Report::UrlRead(self.main_frame(), url.into()));
+        Some(title.to_owned())
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
@@ -253,7 +256,16 @@ impl Page for BidiPage {
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
-        network::intercept(self, interceptor, deadline).await
+        let mut active = deadline.run("interception", async { Ok(self.intercept.lock().await) }).await?;
+        let is_wanted = interceptor.is_some();
+        lock(&self.traffic).interceptor = interceptor;
+        if is_wanted && active.is_none() {
+            let params = json!({ "phases": ["beforeRequestSent"], "contexts": [self.tracker.main_frame.0] });
+            *active = Some(self.channel.get("network.addIntercept", params, "intercept", deadline).await?);
+        } else if let Some(id) = active.take_if(|_| !is_wanted) {
+            self.channel.run("network.removeIntercept", json!({ "intercept": id }), deadline).await?;
+        }
+        Ok(())
     }
 
     async fn activate(&self, deadline: Deadline) -> Result<()> {

@@ -2,18 +2,17 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Chromium,
-    session::Session,
+    page::all_done,
     state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
-    Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, PageId, Result,
-    core::{Report, Target, attach::first_visible, lock},
+    Deadline, Engine, EngineKind, Error, FrameId, LaunchOptions, Ownership, Page, Result,
+    core::{Target, lock},
     process::ProcessGroup,
-    timeouts,
     transport::WebSocket,
 };
 
@@ -45,17 +44,6 @@ impl CdpContext {
             Some(Ownership::Untouched) | None => Ownership::Untouched,
         }
     }
-
-    pub async fn visible_page(&self) -> Option<PageId> {
-        let check = |page: Arc<CdpPage>| async move {
-            let answer =
-                page.main.channel.send::<Value>("Runtime.evaluate", json!({ "expression": "document.hidden" }));
-            let answer = answer.wait(Deadline::after(timeouts::idle_tab_answer())).await;
-            (page.id().clone(), answer.is_ok_and(|answer| answer["result"]["value"] == false))
-        };
-        let checks: Vec<_> = lock(&self.pages).iter().cloned().map(check).collect();
-        first_visible(checks).await
-    }
 }
 
 impl CdpPage {
@@ -68,22 +56,7 @@ impl CdpPage {
             self.tracker.set_ownership(ownership);
             *lock(&self.setup) = this.set_up(&self.main);
         }
-        self.ready(deadline).await
-    }
-
-    pub async fn title_from_browser(&self) -> Result<String> {
-        let (channel, target) = (&self.context.browser.channel, json!({ "targetId": self.tracker.id.0 }));
-        let answer: Value =
-            channel.call("Target.getTargetInfo", target, Deadline::after(timeouts::idle_tab_answer())).await?;
-        let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
-        self.tracker.report(Report::UrlRead(self.main_frame(), text("url").into()));
-        Ok(text("title").to_owned())
-    }
-
-    /// Has the browser tell again how far the documents have loaded that were there before us.
-    pub fn replay_loading(&self, session: &Session) {
-        if self.context.browser.is_attached() {
-            session.channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
-        }
+        let replies = std::mem::take(&mut *lock(&self.setup));
+        all_done(replies, deadline).await
     }
 }

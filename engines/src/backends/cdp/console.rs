@@ -15,13 +15,6 @@ pub struct ExceptionDetails {
     exception: Option<RemoteObject>,
 }
 
-#[derive(Deserialize)]
-pub struct ConsoleCall {
-    #[serde(rename = "type")]
-    kind: String,
-    args: Vec<RemoteObject>,
-}
-
 impl ExceptionDetails {
     pub fn into_text(self) -> String {
         match self.exception {
@@ -38,10 +31,10 @@ pub fn uncaught(details: ExceptionDetails) -> PageEvent {
     }
 }
 
-pub fn message(call: ConsoleCall) -> Option<PageEvent> {
-    if matches!(call.kind.as_str(), "endGroup" | "clear" | "profile" | "profileEnd") {
+pub fn message(kind: &str, arguments: Vec<RemoteObject>) -> Option<PageEvent> {
+    if matches!(kind, "endGroup" | "clear" | "profile" | "profileEnd") {
         return None;
     }
-    let words: Vec<_> = call.args.into_iter().map(RemoteObject::into_text).collect();
-    Some(PageEvent::Console { level: ConsoleLevel::named(&call.kind), text: words.join(" ") })
+    let words: Vec<_> = arguments.into_iter().map(RemoteObject::into_text).collect();
+    Some(PageEvent::Console { level: ConsoleLevel::named(kind), text: words.join(" ") })
 }

@@ -20,6 +20,7 @@ use crate::{
     Page, PageId, Result, Size,
     api::error::unless_page_gone,
     core::{Navigation, Report, Target, attach, lock},
+    timeouts,
 };
 
 /// A popup that only starts a download can close before the download is announced.
@@ -198,8 +199,15 @@ impl Context for CdpContext {
         outcomes.into_iter().try_for_each(unless_page_gone)
     }
 
-    async fn page_in_front(&self) -> Option<crate::PageId> {
-        self.visible_page().await
+    async fn page_in_front(&self) -> Option<PageId> {
+        let check = |page: Arc<CdpPage>| async move {
+            let (params, deadline) =
+                (json!({ "expression": "document.hidden" }), Deadline::after(timeouts::idle_tab_answer()));
+            let answer: Value = page.main.channel.call("Runtime.evaluate", params, deadline).await.ok()?;
+            (answer["result"]["value"] == false).then(|| page.id().clone())
+        };
+        let checks = lock(&self.pages).iter().cloned().map(check).collect();
+        attach::first_visible(checks).await
     }
 
     async fn close(&self, deadline: Deadline) -> Result<()> {

@@ -72,7 +72,10 @@ impl CdpPage {
             let (page, session) = (self.clone(), session.clone());
             channel.send_then("Page.getFrameTree", json!({}), move |frames| {
                 frames.into_iter().for_each(|frames: Frames| page.catch_up(&session, frames.frame_tree));
-                page.replay_loading(&session);
+                if page.context.browser.is_attached() {
+                    // The browser then tells again how far the documents have loaded that were there before us.
+                    session.channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
+                }
             });
         }
         replies.push(channel.send("Runtime.runIfWaitingForDebugger", json!({})));
@@ -141,16 +144,20 @@ impl CdpPage {
             }
             "Page.javascriptDialogClosed" => self.dialog_closed(event.field("result")?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.field("backendNodeId")?),
-            "Page.screencastFrame" => self.screencast.push(event.parse()?),
+            "Page.screencastFrame" => {
+                let frame = event.parse()?;
+                lock(&self.screencast.frames).push(frame);
+                self.screencast.arrived.notify_one();
+            }
             "Runtime.executionContextCreated" => self.realms.created(session, event.field("context")?),
             "Runtime.executionContextDestroyed" => self.realms.destroyed(&text("executionContextUniqueId")?),
             "Runtime.executionContextsCleared" => self.realms.clear(session),
-            "Runtime.consoleAPICalled" => self.tracker.emit(console::message(event.parse()?)?),
+            "Runtime.consoleAPICalled" => self.tracker.emit(console::message(&text("type")?, event.field("args")?)?),
             "Runtime.exceptionThrown" => self.tracker.emit(console::uncaught(event.field("exceptionDetails")?)),
             "Network.requestWillBeSent" => self.request_sent(session, event.parse()?),
-            "Network.responseReceived" => self.response_received(event.parse()?),
+            "Network.responseReceived" => self.response_received(&text("requestId")?, event.field("response")?),
             "Network.loadingFinished" | "Network.loadingFailed" => self.request_ended(event.parse()?),
-            "Fetch.requestPaused" => self.request_paused(session, event.parse()?),
+            "Fetch.requestPaused" => self.request_paused(session, text("requestId")?, event.field("request")?),
             "Input.dragIntercepted" => self.drag_started(event.field("data")?),
             "Inspector.targetCrashed" if session.id == self.main.id => {
                 self.abandon_requests(|_| true);

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::state::CdpPage;
 use crate::{
-    Call, Deadline, Error, FrameId, Input, Key, PageEvent, Result, World,
+    Call, Deadline, Error, FrameId, Input, Key, Page, PageEvent, Result, World,
     api::error::unless_document_gone,
     core::{Watch, lock},
     timeouts,
@@ -108,7 +108,7 @@ impl CdpPage {
         let function = "() => new Promise(done => setTimeout(done, 0, ''))";
         // A page that has stopped answering fails the release too.
         if handled(replies, deadline).await.is_ok() {
-            let _ = self.call_for_text(Call { frame, world: World::Isolated, function, argument: "" }, deadline).await;
+            let _ = self.call(Call { frame, world: World::Isolated, function, argument: "" }, deadline).await;
         }
     }
 
@@ -123,19 +123,7 @@ impl CdpPage {
     async fn wait_for_paint(&self, frame: &FrameId, deadline: Deadline) {
         let function = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(''))))";
         let call = Call { frame, world: World::Isolated, function, argument: "" };
-        let _ = self.call_for_text(call, deadline.at_most(timeouts::animation_frame())).await;
-    }
-
-    pub async fn commit_text(&self, frame: &FrameId, mut text: &str, deadline: Deadline) -> Result<()> {
-        const FOCUSED_TAG: &str = "() => { let focused = document.activeElement;
-            while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
-            return focused?.localName ?? ''; }";
-        // A one-line field takes a lone line break for Enter. Within other text, it makes it a space.
-        let focused_tag = Call { frame, world: World::Isolated, function: FOCUSED_TAG, argument: "" };
-        if text == "\n" && self.call_for_text(focused_tag, deadline).await? == "input" {
-            text = " ";
-        }
-        self.main.channel.run("Input.insertText", json!({ "text": text }), deadline).await
+        let _ = self.call(call, deadline.at_most(timeouts::animation_frame())).await;
     }
 }
 

@@ -11,8 +11,8 @@ use super::{
     state::{CdpPage, OpenRequest},
 };
 use crate::{
-    Bodies, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
-    Response, Result,
+    Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
+    Result,
     api::network::after,
     core::{Body, LoadingEnded, Report, lock},
     transport::{Channel, Ignored, decode_base64},
@@ -39,7 +39,7 @@ struct Initiator {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WireRequest {
+pub struct WireRequest {
     url: String,
     method: String,
     headers: BTreeMap<String, String>,
@@ -62,23 +62,9 @@ impl WireRequest {
 }
 
 #[derive(Deserialize)]
-struct WireResponse {
+pub struct WireResponse {
     status: u16,
     headers: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ResponseReceived {
-    request_id: String,
-    response: WireResponse,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct RequestPaused {
-    request_id: String,
-    request: WireRequest,
 }
 
 /// The browser joins the values of a repeated header with line breaks.
@@ -137,13 +123,13 @@ impl CdpPage {
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: header_list(headers) }));
     }
 
-    pub fn response_received(&self, received: ResponseReceived) {
-        if let Some(navigation) = self.navigation_by(&received.request_id) {
-            self.tracker.report(Report::Answered(navigation.id, received.response.status));
+    pub fn response_received(&self, request_id: &str, response: WireResponse) {
+        if let Some(navigation) = self.navigation_by(request_id) {
+            self.tracker.report(Report::Answered(navigation.id, response.status));
         }
-        let id = lock(&self.open_requests).get(&received.request_id).map(|request| request.id.clone());
+        let id = lock(&self.open_requests).get(request_id).map(|request| request.id.clone());
         if let Some(id) = id {
-            self.respond(id, received.response);
+            self.respond(id, response);
         }
     }
 
@@ -161,7 +147,7 @@ impl CdpPage {
         }
     }
 
-    pub fn request_paused(&self, session: &Session, RequestPaused { request_id: id, request }: RequestPaused) {
+    pub fn request_paused(&self, session: &Session, id: String, request: WireRequest) {
         let filter = lock(&self.context.file_filter).clone();
         if filter.is_some_and(|filter| filter.refuses(&request.url)) {
             return release(session.channel.clone(), id, Interception::Abort);
@@ -172,19 +158,8 @@ impl CdpPage {
         release(session.channel.clone(), id, decision);
     }
 
-    pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
-        let wire_id = id.0.split(' ').next().unwrap_or_default();
-        let kept = lock(&self.request_bodies).get(id);
-        let request =
-            if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
-        let was_redirected = lock(&self.request_bodies).was_redirected(id);
-        let response =
-            if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
-        Ok(Bodies { request, response })
-    }
-
     /// Asks each session in turn: a request can begin in one and end in another.
-    async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+    pub async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<Vec<u8>>> {
         self.check_open()?;
         let sessions = lock(&self.sessions).clone();
         for session in sessions {

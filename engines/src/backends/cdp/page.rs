@@ -10,7 +10,7 @@ use std::{
 
 use async_trait::async_trait;
 use futures_util::{FutureExt, future::try_join_all};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::{
@@ -22,9 +22,13 @@ use super::{
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Ownership, Page, PageEvent, PageId,
-    RequestId, Result, Screencast, Size,
+    RequestId, Result, Screencast, Size, World,
     api::error::unless_document_gone,
-    core::{PageTracker, Report, Target, attach::check_closable, lock, tracker_methods, upload::existing_files},
+    core::{
+        PageTracker, RemoteObject, Report, Target, attach::check_closable, lock, tracker_methods,
+        upload::existing_files,
+    },
+    timeouts,
     transport::{Ignored, Reply, decode_base64},
 };
 
@@ -57,11 +61,6 @@ impl CdpPage {
             *lock(&page.setup) = page.set_up(&page.main);
         }
         page
-    }
-
-    pub async fn ready(&self, deadline: Deadline) -> Result<()> {
-        let replies = std::mem::take(&mut *lock(&self.setup));
-        all_done(replies, deadline).await
     }
 
     pub fn check_open(&self) -> Result<()> {
@@ -104,7 +103,7 @@ impl CdpPage {
 }
 
 /// A frame that goes meanwhile is no failure.
-async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
+pub async fn all_done(replies: Vec<Reply<Ignored>>, deadline: Deadline) -> Result<()> {
     for reply in replies {
         unless_document_gone(reply.wait(deadline).await)?;
     }
@@ -116,7 +115,11 @@ impl Page for CdpPage {
     tracker_methods!();
 
     async fn peek_title(&self) -> Option<String> {
-        self.title_from_browser().await.ok()
+        let (target, deadline) = (json!({ "targetId": self.id().0 }), Deadline::after(timeouts::idle_tab_answer()));
+        let answer: Value = self.context.browser.channel.call("Target.getTargetInfo", target, deadline).await.ok()?;
+        let text = |name: &str| answer["targetInfo"][name].as_str().unwrap_or_default();
+        self.tracker.report(Report::UrlRead(self.main_frame(), text("url").into()));
+        Some(text("title").to_owned())
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
@@ -142,7 +145,12 @@ impl Page for CdpPage {
     }
 
     async fn call(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
-        self.call_for_text(call, deadline).await
+        let realm = self.realm(call.frame, call.world, deadline).await?;
+        let (argument, by_value) = (json!({ "value": call.argument }), json!({ "returnByValue": true }));
+        match realm.call(call.function, argument, by_value, deadline).await? {
+            RemoteObject { value: Some(Value::String(text)), .. } => Ok(text),
+            other => Err(Error::Script(format!("TypeError: the function returned {}, not a string", other.kind))),
+        }
     }
 
     async fn content_frame(&self, owner: Call<'_>, deadline: Deadline) -> Result<Option<FrameId>> {
@@ -161,12 +169,30 @@ impl Page for CdpPage {
         self.send_input(frame, steps, deadline).await
     }
 
-    async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
-        self.commit_text(frame, text, deadline).await
+    async fn insert_text(&self, frame: &FrameId, mut text: &str, deadline: Deadline) -> Result<()> {
+        const FOCUSED_TAG: &str = "() => { let focused = document.activeElement;
+            while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+            return focused?.localName ?? ''; }";
+        // A one-line field takes a lone line break for Enter. Within other text, it makes it a space.
+        let focused_tag = Call { frame, world: World::Isolated, function: FOCUSED_TAG, argument: "" };
+        if text == "\n" && self.call(focused_tag, deadline).await? == "input" {
+            text = " ";
+        }
+        self.main.channel.run("Input.insertText", json!({ "text": text }), deadline).await
     }
 
     async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        self.fill_file_input(input, existing_files(paths)?, deadline).await
+        // The protocol ignores an empty list.
+        const CLEAR: &str = "input => { input.value = '';
+            for (const type of ['input', 'change']) input.dispatchEvent(new Event(type, { bubbles: true })); }";
+        let files = existing_files(paths)?;
+        let (handles, element) = self.call_for_object(input, deadline).await?;
+        let element = element.ok_or_else(|| Error::Script("TypeError: the function returned no element".into()))?;
+        if files.is_empty() {
+            return handles.call(CLEAR, json!({ "objectId": element })).await.map(drop);
+        }
+        let params = json!({ "objectId": element, "files": files });
+        handles.realm.channel.run("DOM.setFileInputFiles", params, deadline).await
     }
 
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
@@ -204,8 +230,15 @@ impl Page for CdpPage {
         self.resize(size, deadline).await
     }
 
-    async fn bodies(&self, request: &RequestId, deadline: Deadline) -> Result<Bodies> {
-        self.read_bodies(request, deadline).await
+    async fn bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
+        let wire_id = id.0.split(' ').next().unwrap_or_default();
+        let kept = lock(&self.request_bodies).get(id);
+        let request =
+            if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
+        let was_redirected = lock(&self.request_bodies).was_redirected(id);
+        let response =
+            if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
+        Ok(Bodies { request, response })
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {

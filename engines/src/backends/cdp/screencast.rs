@@ -4,7 +4,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::state::{CastFrame, CdpPage, FrameQueue};
+use super::state::CdpPage;
 use crate::{
     Deadline, Screencast, ScreencastFrame,
     core::{
@@ -14,13 +14,6 @@ use crate::{
     timeouts,
     transport::{Ignored, decode_base64},
 };
-
-impl FrameQueue {
-    pub fn push(&self, frame: CastFrame) {
-        lock(&self.frames).push(frame);
-        self.arrived.notify_one();
-    }
-}
 
 struct Cast<'a> {
     page: &'a CdpPage,

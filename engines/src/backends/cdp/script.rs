@@ -1,16 +1,16 @@
 //! Calling functions in a page's frames and worlds.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     realms::{Handles, Realm, script_error},
     session::ISOLATED_WORLD,
     state::CdpPage,
 };
-use crate::{Call, Deadline, Error, FrameId, Result, World, core::RemoteObject};
+use crate::{Call, Deadline, Error, FrameId, Result, World};
 
 impl CdpPage {
-    async fn realm(&self, frame: &FrameId, world: World, deadline: Deadline) -> Result<Realm> {
+    pub async fn realm(&self, frame: &FrameId, world: World, deadline: Deadline) -> Result<Realm> {
         self.check_open()?;
         if let Some(realm) = self.realms.get(frame, world) {
             return Ok(realm);
@@ -28,31 +28,9 @@ impl CdpPage {
         self.realms.get(frame, world).ok_or(Error::DocumentGone)
     }
 
-    pub async fn call_for_text(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
-        let realm = self.realm(call.frame, call.world, deadline).await?;
-        let (argument, by_value) = (json!({ "value": call.argument }), json!({ "returnByValue": true }));
-        match realm.call(call.function, argument, by_value, deadline).await? {
-            RemoteObject { value: Some(Value::String(text)), .. } => Ok(text),
-            other => Err(Error::Script(format!("TypeError: the function returned {}, not a string", other.kind))),
-        }
-    }
-
     pub async fn call_for_object(&self, call: Call<'_>, deadline: Deadline) -> Result<(Handles, Option<String>)> {
         let handles = Handles::new(self.realm(call.frame, call.world, deadline).await?, deadline);
         let object = handles.call(call.function, json!({ "value": call.argument })).await?;
         Ok((handles, object))
-    }
-
-    pub async fn fill_file_input(&self, input: Call<'_>, files: Vec<String>, deadline: Deadline) -> Result<()> {
-        // The protocol ignores an empty list.
-        const CLEAR: &str = "input => { input.value = '';
-            for (const type of ['input', 'change']) input.dispatchEvent(new Event(type, { bubbles: true })); }";
-        let (handles, element) = self.call_for_object(input, deadline).await?;
-        let element = element.ok_or_else(|| Error::Script("TypeError: the function returned no element".into()))?;
-        if files.is_empty() {
-            return handles.call(CLEAR, json!({ "objectId": element })).await.map(drop);
-        }
-        let params = json!({ "objectId": element, "files": files });
-        handles.realm.channel.run("DOM.setFileInputFiles", params, deadline).await
     }
 }

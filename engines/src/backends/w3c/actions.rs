@@ -34,6 +34,15 @@ impl Batch {
         self.push("key", json!({ "type": action, "value": key_value(key) }));
     }
 
+    pub fn button(&mut self, action: &str, button: Button) {
+        let number = match button {
+            Button::Left => 0,
+            Button::Middle => 1,
+            Button::Right => 2,
+        };
+        self.push("pointer", json!({ "type": action, "button": number }));
+    }
+
     pub fn move_to(&mut self, Point { x, y }: Point) {
         self.push("pointer", json!({ "type": "pointerMove", "x": x, "y": y }));
     }
@@ -45,14 +54,6 @@ impl Batch {
     pub fn into_actions(self) -> Value {
         let sources = self.sources.into_iter();
         sources.map(|(kind, actions)| json!({ "type": kind, "id": kind, "actions": actions })).collect()
-    }
-}
-
-pub fn button_number(button: Button) -> u8 {
-    match button {
-        Button::Left => 0,
-        Button::Middle => 1,
-        Button::Right => 2,
     }
 }
 

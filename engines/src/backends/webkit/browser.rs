@@ -16,7 +16,6 @@ use tokio::{
 use super::{
     pairing,
     protocol::Created,
-    script,
     socket::{self, ReservedPort},
     start,
     state::{Browser, Claim, Downloads, Role, WebKitPage},
@@ -72,7 +71,7 @@ impl Browser {
             downloads: Mutex::new(downloads),
             cookie_places: Mutex::default(),
             offered_files: Mutex::default(),
-            pointer: Mutex::default(),
+            uses_other_name: Mutex::default(),
             pairing: Default::default(),
             session,
             helper: Default::default(),
@@ -105,10 +104,6 @@ impl Browser {
 
     pub fn pages(&self) -> Vec<Arc<WebKitPage>> {
         lock(&self.windows).pages.values().cloned().collect()
-    }
-
-    pub fn listed_url(&self, target: u64) -> Option<String> {
-        lock(&self.windows).listed.iter().find(|listed| listed.id == target).map(|listed| listed.url.clone())
     }
 
     pub fn note_last_used(&self, page: &PageId) {
@@ -259,11 +254,6 @@ impl Browser {
             }
             tokio::spawn(page.prepare());
         }
-    }
-
-    /// The source that starts each document. `page` checks the init scripts' syntax, the first time.
-    pub async fn bootstrap(&self, page: &WebKitPage, deadline: Deadline) -> Result<&String> {
-        self.bootstrap.get_or_try_init(|| script::bootstrap(page, &self.options.init_scripts, deadline)).await
     }
 
     /// Makes the poller quick for a while.

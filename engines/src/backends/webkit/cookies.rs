@@ -14,7 +14,7 @@ use url::Url;
 use super::{
     cookie_jar,
     cookie_places::{REQUESTED_PATHS_PER_HOST, split_cookies},
-    protocol::{Cookies, ResponseInfo, StoredCookie},
+    protocol::{ResponseInfo, StoredCookie},
     script::evaluation,
     state::{Browser, Role, WebKitPage},
 };
@@ -88,9 +88,9 @@ async fn read_paths(
     let read_at = |path: &String| {
         let step = format!("history.replaceState(null, '', {})", json!(format!("{origin}{path}")));
         helper.inspector.post("Runtime.evaluate", evaluation(&step, None));
-        helper.inspector.send::<Cookies>("Page.getCookies", json!({})).wait(deadline)
+        helper.inspector.send("Page.getCookies", json!({})).field::<Vec<StoredCookie>>("cookies", deadline)
     };
-    Ok(try_join_all(paths.iter().map(read_at)).await?.into_iter().flat_map(|found| found.cookies).collect())
+    Ok(try_join_all(paths.iter().map(read_at)).await?.into_iter().flatten().collect())
 }
 
 pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadline) -> Result<()> {

@@ -29,7 +29,8 @@ impl WebKitPage {
         // The first frame tree sums up all that came before it.
         self.main_frame_id.get()?;
         let main = &self.tracker.main_frame;
-        let frame = || event.field::<String>("frameId").map(|id| self.frame_id(&id));
+        let text = |name| event.field::<String>(name);
+        let frame = || text("frameId").map(|id| self.frame_id(&id));
         let delay_seconds = || event.field("delay").map(Option::<f64>::unwrap_or_default);
         match event.method {
             "Page.frameScheduledNavigation" if delay_seconds()? == 0.0 => self.on_scheduled(frame()?),
@@ -61,8 +62,10 @@ impl WebKitPage {
             "Network.requestWillBeSent" => self.on_request(event.parse()?),
             "Network.responseReceived" => self.on_response(event.parse()?),
             "Network.loadingFinished" | "Network.loadingFailed" => self.on_request_ended(&event.parse()?),
-            "Network.requestServedFromMemoryCache" => self.on_cached(event.parse()?),
-            "Network.requestIntercepted" => self.on_intercepted(&event.parse()?),
+            "Network.requestServedFromMemoryCache" => {
+                self.on_cached(text("requestId")?, text("frameId")?, event.field("resource")?)
+            }
+            "Network.requestIntercepted" => self.on_intercepted(&text("requestId")?, &event.field("request")?),
             _ => {}
         }
         Some(())

@@ -61,10 +61,6 @@ impl Forms {
         }
     }
 
-    pub fn note_response(&mut self, request: &str, response: &Response) {
-        self.running.get_mut(request).into_iter().for_each(|running| running.response = Some(response.clone()));
-    }
-
     /// Nothing tells which entry of the history a request is for, so a form that got two answers has none.
     pub fn keep(&mut self, form: Form, answer: Option<Answer>) {
         match self.answers.iter_mut().find(|(known, _)| *known == form) {

@@ -3,10 +3,7 @@
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{
-    protocol::closed_if_windowless,
-    state::{LastPress, WebKitPage},
-};
+use super::{protocol::closed_if_windowless, state::WebKitPage};
 use crate::{Button, Deadline, Error, Input, Key, Point, Result, core::lock, timeouts, transport::Ignored};
 
 const MOUSE: &str = "Automation.performMouseInteraction";
@@ -15,14 +12,12 @@ const SEQUENCE: &str = "Automation.performInteractionSequence";
 
 type Command = (&'static str, Value);
 
-impl LastPress {
-    fn name(&self, button: Button) -> &'static str {
-        match button {
-            Button::Left if self.used_other_name => "None",
-            Button::Left => "Left",
-            Button::Middle => "Middle",
-            Button::Right => "Right",
-        }
+fn button_name(button: Button, uses_other_name: bool) -> &'static str {
+    match button {
+        Button::Left if uses_other_name => "None",
+        Button::Left => "Left",
+        Button::Middle => "Middle",
+        Button::Right => "Right",
     }
 }
 
@@ -68,7 +63,7 @@ impl WebKitPage {
         if !keys.is_empty() {
             return Some((KEYBOARD, json!({"interactions": keys})));
         }
-        let (mut devices, mut press) = (lock(&self.devices), lock(&self.browser.pointer));
+        let (mut devices, mut uses_other_name) = (lock(&self.devices), lock(&self.browser.uses_other_name));
         let mouse = |interaction, button, at: Point| {
             (MOUSE, json!({"interaction": interaction, "button": button, "position": whole(at), "modifiers": []}))
         };
@@ -81,12 +76,12 @@ impl WebKitPage {
                 // However slow the page is, these make a double click.
                 if let [Input::Up { .. }, Input::Down { clicks: 2, .. }, Input::Up { .. }, rest @ ..] = *steps {
                     *steps = rest;
-                    return Some(mouse("DoubleClick", press.name(button), devices.pointer));
+                    return Some(mouse("DoubleClick", button_name(button, *uses_other_name), devices.pointer));
                 }
-                press.used_other_name ^= clicks <= 1;
-                mouse("Down", press.name(button), devices.pointer)
+                *uses_other_name ^= clicks <= 1;
+                mouse("Down", button_name(button, *uses_other_name), devices.pointer)
             }
-            Input::Up { button, .. } => mouse("Up", press.name(button), devices.pointer),
+            Input::Up { button, .. } => mouse("Up", button_name(button, *uses_other_name), devices.pointer),
             Input::Wheel { dx, dy } => {
                 devices.wheel = Point { x: devices.wheel.x + dx, y: devices.wheel.y + dy };
                 let total = whole(devices.wheel);

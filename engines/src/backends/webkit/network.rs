@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     page_state::Running,
-    protocol::{Intercepted, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, ServedFromCache},
+    protocol::{CachedResource, RequestInfo, RequestSent, ResponseInfo, ResponseReceived},
     state::WebKitPage,
 };
 use crate::{
@@ -64,7 +64,7 @@ impl WebKitPage {
             let length = info.headers.get("Content-Length").filter(|_| info.headers.get("Content-Encoding").is_none());
             let length = length.and_then(|length| length.parse().ok());
             self.on_document_response(&self.frame_id(&frame_id), &request_id, &info.url, info.status, length);
-            lock(&self.forms).note_response(&request_id, &response(&info));
+            lock(&self.forms).running.entry(request_id.clone()).and_modify(|it| it.response = Some(response(&info)));
         }
         self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), ResourceKind::named(&kind)));
         let first =
@@ -82,8 +82,7 @@ impl WebKitPage {
         self.on_document_ended(ended);
     }
 
-    pub fn on_cached(&self, served: ServedFromCache) {
-        let ServedFromCache { request_id, frame_id, resource } = served;
+    pub fn on_cached(&self, request_id: String, frame_id: String, resource: CachedResource) {
         let request = RequestInfo { url: resource.url, method: "GET".into(), ..RequestInfo::default() };
         let (id, frame, kind) = (request_id.clone(), frame_id.clone(), resource.kind.clone());
         self.on_request(RequestSent { request_id: id, frame_id: frame, request, redirect_response: None, kind });
@@ -135,7 +134,7 @@ impl WebKitPage {
         self.inspector.send("Network.setResourceCachingDisabled", json!({"disabled": enabled}))
     }
 
-    pub fn on_intercepted(&self, Intercepted { request_id, request }: &Intercepted) {
+    pub fn on_intercepted(&self, request_id: &str, request: &RequestInfo) {
         let filter = lock(&self.browser.file_filter).clone();
         if filter.is_some_and(|filter| filter.refuses(&request.url)) {
             return self.release(request_id, Interception::Abort);

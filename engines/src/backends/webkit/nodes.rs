@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     page_state::{NodeContents, Nodes},
-    protocol::{DocumentRoot, Node, context_of},
+    protocol::{Node, context_of},
     script::Document,
     state::WebKitPage,
 };
@@ -104,14 +104,14 @@ impl WebKitPage {
             return Ok(Vec::new());
         }
         lock(&self.nodes.described).clear();
-        let top = document.channel.send::<DocumentRoot>("DOM.getDocument", json!({}));
+        let top = document.channel.send("DOM.getDocument", json!({}));
         let request = |element: &RemoteObject| {
             let node = document.channel.send::<Node>("DOM.requestNode", json!({"objectId": element.object_id}));
             release(document, element);
             node.wait(deadline)
         };
         let nodes = join_all(elements.iter().map(request)).await;
-        self.nodes.note(vec![top.wait(deadline).await?.root]);
+        self.nodes.note(vec![top.field("root", deadline).await?]);
         let mut described = lock(&self.nodes.described);
         let inside = |node: Result<Node>| match node {
             Ok(node) => described.remove(&node.node_id).map(Ok),

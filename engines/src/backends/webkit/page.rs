@@ -18,6 +18,7 @@ use super::{
     page_state::Nodes,
     pairing,
     protocol::closed_if_windowless,
+    script,
     state::{Browser, Role, Status, WebKitPage},
     wire::{self, Address},
 };
@@ -98,7 +99,8 @@ impl WebKitPage {
             self.browser.send(wire::attach(self.address));
         }
         self.inspectable(deadline).await?;
-        let source = if self.role == Role::Helper { "" } else { self.browser.bootstrap(self, deadline).await? };
+        let build = || script::bootstrap(self, &self.browser.options.init_scripts, deadline);
+        let source = if self.role == Role::Helper { "" } else { self.browser.bootstrap.get_or_try_init(build).await? };
         lock(&self.documents).bootstrap = source.into();
         let (inspector, this) = (&self.inspector, self.this.clone());
         inspector.post("Page.setBootstrapScript", json!({"source": source}));

@@ -98,7 +98,7 @@ async fn find_pairs(browser: &Browser, deadline: Deadline) -> Result<(Pairs, Vec
         }
     }
     for page in unmarked {
-        let url = browser.listed_url(page.address.target);
+        let url = lock(&browser.windows).listed.iter().find(|it| it.id == page.address.target).map(|it| it.url.clone());
         match windows.iter().position(|window| Some(&window.url) == url.as_ref()) {
             Some(index) => pairs.push((page, windows.remove(index).handle)),
             None => unpaired.push(page),

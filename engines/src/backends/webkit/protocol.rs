@@ -51,11 +51,6 @@ pub struct Evaluated {
     pub was_thrown: bool,
 }
 
-#[derive(Deserialize)]
-pub struct DocumentRoot {
-    pub root: Node,
-}
-
 /// Also the result of `DOM.requestNode`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -136,31 +131,11 @@ pub struct ResponseReceived {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ServedFromCache {
-    pub request_id: String,
-    pub frame_id: String,
-    pub resource: CachedResource,
-}
-
-#[derive(Deserialize)]
 pub struct CachedResource {
     pub url: String,
     #[serde(rename = "type")]
     pub kind: String,
     pub response: Option<ResponseInfo>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Intercepted {
-    pub request_id: String,
-    pub request: RequestInfo,
-}
-
-#[derive(Deserialize)]
-pub struct Cookies {
-    pub cookies: Vec<StoredCookie>,
 }
 
 #[derive(Deserialize, serde::Serialize)]

@@ -43,7 +43,9 @@ pub struct Browser {
     pub cookie_places: Mutex<Places>,
     /// What the next file chooser gets, in whichever page it opens.
     pub offered_files: Mutex<Vec<String>>,
-    pub pointer: Mutex<LastPress>,
+    /// WebKit counts quick presses of one button as a double click, and takes no count from us. But it has two names for
+    /// the left button, and a change of name starts the count again.
+    pub uses_other_name: Mutex<bool>,
     pub pairing: tokio::sync::Mutex<()>,
     /// Absent from the end of one automation session to the start of the next.
     pub session: watch::Sender<Option<Address>>,
@@ -92,13 +94,6 @@ pub struct Found {
     pub at: Instant,
     /// The events that end it, if it has ended already.
     pub ending: Vec<Event>,
-}
-
-/// WebKit counts quick presses of one button as a double click, and takes no count from us. But it has two names for
-/// the left button, and a change of name starts the count again.
-#[derive(Default)]
-pub struct LastPress {
-    pub used_other_name: bool,
 }
 
 pub struct WebKitPage {

@@ -3,11 +3,7 @@
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::{
-    Button, Input, Key, Point,
-    backends::w3c::actions::{Batch, button_number},
-    timeouts,
-};
+use crate::{Button, Input, Key, Point, backends::w3c::actions::Batch, timeouts};
 
 const SHIFTED: &str = r#"~!@#$%^&*()_+{}|:"<>?"#;
 
@@ -86,12 +82,10 @@ impl Devices {
                 batch.push("pointer", json!({ "type": "pointerMove", "x": x, "y": y, "duration": 0 }));
             }
             Input::Down { button, .. } => {
-                batch.push("pointer", json!({ "type": "pointerDown", "button": button_number(button) }));
+                batch.button("pointerDown", button);
                 self.last_press = Some((self.pointer, button, Instant::now()));
             }
-            Input::Up { button, .. } => {
-                batch.push("pointer", json!({ "type": "pointerUp", "button": button_number(button) }));
-            }
+            Input::Up { button, .. } => batch.button("pointerUp", button),
             Input::KeyDown(key) => {
                 if needs_shift(key) {
                     batch.key("keyDown", Key::Shift);

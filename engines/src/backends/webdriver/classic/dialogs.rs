@@ -1,10 +1,10 @@
 //! A dialog shows itself by making commands fail.
 
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::state::ClassicPage;
-use crate::{Deadline, Dialog, DialogKind, Error, Result};
+use crate::{Deadline, Dialog, DialogKind};
 
 /// `hooks.js` joins a dialog's message, kind and default text with this.
 const SEPARATOR: char = '\u{2063}';
@@ -21,19 +21,6 @@ impl ClassicPage {
             Err(error) if error.has_code("no such alert") => self.tracker.dialog_closed(),
             _ => {}
         }
-    }
-
-    pub async fn close_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
-        let mut guard = self.lock_window(deadline).await?;
-        let kind = self.tracker.dialog().ok_or(Error::NoDialog)?.kind;
-        if let Some(text) = text.filter(|_| accept && kind == DialogKind::Prompt) {
-            guard.post("alert/text", json!({ "text": text })).await?;
-        }
-        match guard.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
-            Err(error) if !error.has_code("no such alert") => return Err(error),
-            _ => self.tracker.dialog_closed(),
-        }
-        Ok(())
     }
 }
 

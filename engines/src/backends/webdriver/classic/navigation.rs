@@ -208,11 +208,6 @@ impl ClassicPage {
         self.await_outcome(watch, deadline).await
     }
 
-    pub async fn load_again(&self, deadline: Deadline) -> Result<Navigated> {
-        let here = self.prepare_to_leave(deadline).await?;
-        self.run_navigation("refresh", &here, deadline).await
-    }
-
     pub async fn traverse(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
         self.prepare_to_leave(deadline).await?;
         let watch = self.tracker.watch_navigation();
@@ -233,14 +228,14 @@ impl ClassicPage {
     }
 
     /// Catches up with the page, so that what happens next is the command's doing. Returns its URL.
-    async fn prepare_to_leave(&self, deadline: Deadline) -> Result<String> {
+    pub async fn prepare_to_leave(&self, deadline: Deadline) -> Result<String> {
         self.browser.note_use(self.id());
         self.poll_page(deadline).await;
         cookies::collect(self, deadline).await?;
         Ok(self.tracker.frames().swap_remove(0).url)
     }
 
-    async fn run_navigation(&self, command: &str, url: &str, deadline: Deadline) -> Result<Navigated> {
+    pub async fn run_navigation(&self, command: &str, url: &str, deadline: Deadline) -> Result<Navigated> {
         let mut guard = self.lock_frame(&self.tracker.main_frame, deadline).await?;
         self.tracker.stop_navigation(&self.tracker.main_frame, None);
         let watch = self.tracker.watch_navigation();

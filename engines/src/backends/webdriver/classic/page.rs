@@ -16,8 +16,8 @@ use super::{
     state::{Browser, ClassicPage},
 };
 use crate::{
-    Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
-    Result, Screencast, Size, World,
+    Bodies, Call, Clip, Deadline, DialogKind, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId,
+    RequestId, Result, Screencast, Size, World,
     api::error::unless_document_gone,
     core::{PageTracker, Report, lock, screencast, tracker_methods, upload},
     timeouts,
@@ -79,7 +79,8 @@ impl Page for ClassicPage {
     }
 
     async fn reload(&self, deadline: Deadline) -> Result<Navigated> {
-        self.load_again(deadline).await
+        let here = self.prepare_to_leave(deadline).await?;
+        self.run_navigation("refresh", &here, deadline).await
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
@@ -151,7 +152,16 @@ impl Page for ClassicPage {
     }
 
     async fn answer_dialog(&self, accept: bool, text: Option<&str>, deadline: Deadline) -> Result<()> {
-        self.close_dialog(accept, text, deadline).await
+        let mut guard = self.lock_window(deadline).await?;
+        let kind = self.tracker.dialog().ok_or(Error::NoDialog)?.kind;
+        if let Some(text) = text.filter(|_| accept && kind == DialogKind::Prompt) {
+            guard.post("alert/text", json!({ "text": text })).await?;
+        }
+        match guard.post(if accept { "alert/accept" } else { "alert/dismiss" }, json!({})).await {
+            Err(error) if !error.has_code("no such alert") => return Err(error),
+            _ => self.tracker.dialog_closed(),
+        }
+        Ok(())
     }
 
     async fn screenshot(&self, clip: Option<Clip>, deadline: Deadline) -> Result<Vec<u8>> {
@@ -197,7 +207,7 @@ impl Page for ClassicPage {
 
     async fn close(&self, deadline: Deadline) -> Result<()> {
         if self.has_dialog() {
-            let _ = self.close_dialog(false, None, deadline).await;
+            let _ = self.answer_dialog(false, None, deadline).await;
         }
         let closing = async {
             let mut guard = self.lock_window(deadline).await?;
