@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    fmt,
     sync::{Arc, Mutex},
 };
 
@@ -13,10 +12,10 @@ use crate::{Deadline, Result, core::lock};
 
 /// Steers every engine that is launched with it. A primitive goes by its method's name, such as `new_page`, or is one of
 /// `launch`, `close_context` and `close_page`.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Fake(pub(super) Arc<Mutex<Controls>>);
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Controls {
     pub live: Live,
     holds: HashMap<&'static str, watch::Sender<bool>>,
@@ -54,11 +53,5 @@ impl Fake {
         let Some(hold) = lock(&self.0).holds.get(primitive).cloned() else { return Ok(()) };
         hold.send_replace(true);
         deadline.run(primitive, hold.closed().map(Ok)).await
-    }
-}
-
-impl fmt::Debug for Fake {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.live().fmt(f)
     }
 }
