@@ -79,13 +79,12 @@ impl Endpoint {
 
     fn explain(&self, name: &str, error: CmdError) -> Error {
         let place = without_login(&self.url);
+        let unreachable = |cause: String| Error::Disconnected(format!("{place} can't be reached ({cause})"));
         let message = match error {
             CmdError::Standard(refusal) => format!("{}: {}", refusal.error(), summarize(&refusal.message)),
-            CmdError::Failed(_) | CmdError::FailedC(_) | CmdError::Lost(_) => {
-                let causes = std::iter::successors(cause_of(&error), |cause| cause.source());
-                let cause = causes.last().map_or(error.to_string(), ToString::to_string);
-                return Error::Disconnected(format!("{place} can't be reached ({cause})"));
-            }
+            CmdError::Failed(cause) => return unreachable(root_cause(&cause)),
+            CmdError::FailedC(cause) => return unreachable(root_cause(&cause)),
+            CmdError::Lost(_) => return unreachable(error.to_string()),
             CmdError::NotJson(text) => format!("{place} gave no WebDriver answer, but {:?}", summarize(&text)),
             CmdError::NotW3C(value) => {
                 format!("{place} gave no WebDriver answer, but {}", summarize(&value.to_string()))
@@ -96,12 +95,8 @@ impl Endpoint {
     }
 }
 
-fn cause_of(error: &CmdError) -> Option<&(dyn std::error::Error + 'static)> {
-    match error {
-        CmdError::Failed(cause) => Some(cause),
-        CmdError::FailedC(cause) => Some(cause),
-        _ => None,
-    }
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 fn summarize(message: &str) -> String {

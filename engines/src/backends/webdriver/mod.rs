@@ -14,7 +14,9 @@ mod remote_bidi;
 use std::sync::Arc;
 
 use self::{classic::Classic, endpoint::Endpoint, lease::Lease};
-pub use self::{endpoint::without_login, fallback::launch_with_fallback, lease::end_webdriver_sessions};
+pub use self::{
+    classic::launch_classic, endpoint::without_login, fallback::launch_with_fallback, lease::end_webdriver_sessions,
+};
 use crate::{Deadline, Engine, EngineKind, LaunchOptions, Result, WebDriver};
 
 /// Opens a session at once, since only its answer tells what the route can do.
@@ -31,9 +33,4 @@ pub async fn launch(
         Some(address) => remote_bidi::connect(lease.clone(), address, options, deadline).await,
         None => Ok(Arc::new(Classic::remote(lease, options))),
     }
-}
-
-/// The WebKit of this machine, through its own driver.
-pub async fn launch_classic(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
-    Ok(Arc::new(Classic::local(local::Installation::find(options, deadline).await?, options)))
 }

@@ -39,11 +39,11 @@ impl WebKitPage {
         let watch = self.expect_navigation(deadline).await?;
         let ahead = lock(&self.hints).entries_ahead;
         let params = json!({"pageLoadStrategy": "None"});
-        let reloading = Reloading::begin(self, reload);
+        let _reloading = Reloading::begin(self, reload);
         self.automate::<Ignored>("Automation.reloadBrowsingContext", params, deadline).await?;
         let outcome = self.await_outcome(watch, deadline).await;
         lock(&self.hints).entries_ahead = ahead;
-        if reloading.was_refused() {
+        if lock(&self.forms).reload == Some(Reload::Refused) {
             return Err(Error::Navigation { cause: NavigationFailure::FormAnswer, detail: "a reload".into() });
         }
         outcome

@@ -27,10 +27,6 @@ impl<'a> Reloading<'a> {
         forms.reload = Some(reload);
         Self(page)
     }
-
-    pub fn was_refused(&self) -> bool {
-        lock(&self.0.forms).reload == Some(Reload::Refused)
-    }
 }
 
 impl Drop for Reloading<'_> {

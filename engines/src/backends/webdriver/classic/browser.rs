@@ -125,15 +125,6 @@ impl Browser {
         self.pages().into_iter().find(|page| *page.id() == id)
     }
 
-    pub async fn open_page(self: &Arc<Self>, deadline: Deadline) -> Result<Arc<ClassicPage>> {
-        let mut cursor = self.lock_cursor(deadline).await?;
-        self.ensure_spare(&mut cursor, deadline).await?;
-        let page = self.add_page(lock(&self.spare).take().ok_or(Error::PageClosed)?, None);
-        drop(cursor);
-        page.set_viewport(self.options.viewport, deadline).await?;
-        Ok(page)
-    }
-
     pub async fn ensure_spare(&self, cursor: &mut Cursor, deadline: Deadline) -> Result<()> {
         if lock(&self.spare).is_none() {
             self.enter_any_window(cursor, deadline).await?;
@@ -144,7 +135,7 @@ impl Browser {
         Ok(())
     }
 
-    fn add_page(self: &Arc<Self>, window: String, opener: Option<PageId>) -> Arc<ClassicPage> {
+    pub fn add_page(self: &Arc<Self>, window: String, opener: Option<PageId>) -> Arc<ClassicPage> {
         let page = ClassicPage::new(self, window);
         lock(&self.pages).push(page.clone());
         (self.sink)(Event::PageOpened { page: page.clone(), opener });

@@ -1,7 +1,7 @@
 //! A driver shows only the cookies of the current document, so those of each page are noted before it is left.
 
 use http::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
 use super::state::{Browser, ClassicPage};
@@ -46,13 +46,6 @@ pub async fn collect(page: &ClassicPage, deadline: Deadline) -> Result<()> {
     Ok(())
 }
 
-pub async fn read(browser: &Browser, deadline: Deadline) -> Result<Vec<Cookie>> {
-    for page in browser.pages() {
-        collect(&page, deadline).await?;
-    }
-    browser.ended.get().cloned().map_or_else(|| Ok(lock(&browser.jar).clone()), Err)
-}
-
 /// WebKit takes a cookie for any site. Other drivers refuse all but the current one's.
 pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
     let mut cursor = browser.lock_cursor(deadline).await?;
@@ -73,16 +66,5 @@ pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) ->
         jar.retain(|known| !known.has_place_of(cookie));
         jar.push(cookie.clone());
     }
-    Ok(())
-}
-
-pub async fn clear(browser: &Browser, deadline: Deadline) -> Result<()> {
-    for page in browser.pages().iter().filter(|page| page.is_settled_on_a_site()) {
-        page.command(Method::DELETE, "cookie", Value::Null, deadline).await?;
-    }
-    let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
-    let others: Vec<_> = read(browser, deadline).await?.into_iter().map(expired).collect();
-    write(browser, &others, deadline).await?;
-    lock(&browser.jar).clear();
     Ok(())
 }

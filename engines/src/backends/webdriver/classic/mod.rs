@@ -18,6 +18,8 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
+use http::Method;
+use serde_json::Value;
 
 use self::state::Browser;
 use super::{capabilities, endpoint::Endpoint, lease::Lease, local::Installation};
@@ -41,13 +43,15 @@ enum Source {
     Local(Box<Installation>),
 }
 
+/// The WebKit of this machine, through its own driver.
+pub async fn launch_classic(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
+    let source = Source::Local(Box::new(Installation::find(options, deadline).await?));
+    Ok(Arc::new(Classic::new(EngineKind::WebKit, source, None, options)))
+}
+
 impl Classic {
     pub fn remote(first: Arc<Lease>, options: &LaunchOptions) -> Self {
         Self::new(first.kind, Source::Remote(first.endpoint.clone()), Some(first), options)
-    }
-
-    pub fn local(installation: Installation, options: &LaunchOptions) -> Self {
-        Self::new(EngineKind::WebKit, Source::Local(Box::new(installation)), None, options)
     }
 
     fn new(kind: EngineKind, source: Source, first: Option<Arc<Lease>>, options: &LaunchOptions) -> Self {
@@ -142,7 +146,12 @@ struct ClassicContext(Arc<Browser>);
 #[async_trait]
 impl Context for ClassicContext {
     async fn new_page(&self, deadline: Deadline) -> Result<Arc<dyn Page>> {
-        Ok(self.0.open_page(deadline).await?)
+        let mut cursor = self.0.lock_cursor(deadline).await?;
+        self.0.ensure_spare(&mut cursor, deadline).await?;
+        let page = self.0.add_page(lock(&self.0.spare).take().ok_or(Error::PageClosed)?, None);
+        drop(cursor);
+        page.set_viewport(self.0.options.viewport, deadline).await?;
+        Ok(page)
     }
 
     fn pages(&self) -> Vec<Arc<dyn Page>> {
@@ -150,7 +159,10 @@ impl Context for ClassicContext {
     }
 
     async fn cookies(&self, deadline: Deadline) -> Result<Vec<Cookie>> {
-        cookies::read(&self.0, deadline).await
+        for page in self.0.pages() {
+            cookies::collect(&page, deadline).await?;
+        }
+        self.0.ended.get().cloned().map_or_else(|| Ok(lock(&self.0.jar).clone()), Err)
     }
 
     async fn set_cookies(&self, cookies: &[Cookie], deadline: Deadline) -> Result<()> {
@@ -158,7 +170,14 @@ impl Context for ClassicContext {
     }
 
     async fn clear_cookies(&self, deadline: Deadline) -> Result<()> {
-        cookies::clear(&self.0, deadline).await
+        for page in self.0.pages().iter().filter(|page| page.is_settled_on_a_site()) {
+            page.command(Method::DELETE, "cookie", Value::Null, deadline).await?;
+        }
+        let expired = |cookie| Cookie { expires: Some(1.0), ..cookie };
+        let others: Vec<_> = self.cookies(deadline).await?.into_iter().map(expired).collect();
+        self.set_cookies(&others, deadline).await?;
+        lock(&self.0.jar).clear();
+        Ok(())
     }
 
     fn download_sizes(&self) -> Vec<(String, u64)> {
