@@ -155,6 +155,11 @@ impl Channel {
         Reply { id, method, receiver, calls: self.calls.clone() }
     }
 
+    /// Sends commands back to back.
+    pub fn send_all(&self, commands: impl IntoIterator<Item = (&'static str, impl Serialize)>) -> Vec<Reply<Ignored>> {
+        commands.into_iter().map(|(method, params)| self.send(method, params)).collect()
+    }
+
     /// Sends a command and waits for its result.
     pub async fn call<T>(&self, method: &'static str, params: impl Serialize, deadline: Deadline) -> Result<T>
     where

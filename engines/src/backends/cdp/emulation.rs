@@ -6,12 +6,7 @@ use super::{
     session::{self, Command, Session, color_scheme, identity},
     state::{CdpContext, CdpPage},
 };
-use crate::{
-    Deadline, Emulation, Error, Position, Result,
-    api::error::unless_page_gone,
-    core::lock,
-    transport::{Ignored, Reply},
-};
+use crate::{Deadline, Emulation, Error, Position, Result, api::error::unless_page_gone, core::lock};
 
 const TOUCH_POINTS: u32 = 5;
 
@@ -19,7 +14,11 @@ impl CdpContext {
     pub async fn change_emulation(&self, wanted: &Emulation, deadline: Deadline) -> Result<()> {
         let before = std::mem::replace(&mut *lock(&self.emulation), wanted.clone());
         let pages = lock(&self.pages).clone();
-        let replies: Vec<_> = pages.iter().flat_map(|page| page.emulate(&before)).collect();
+        let mut replies = Vec::new();
+        for page in &pages {
+            let sessions = lock(&page.sessions).clone();
+            replies.extend(sessions.iter().flat_map(|it| it.channel.send_all(page.emulation_since(&before, it))));
+        }
         for reply in replies {
             match reply.wait(deadline).await {
                 // One locale and time zone serve a whole process, and the first page in it sets them.
@@ -37,15 +36,6 @@ impl CdpContext {
 }
 
 impl CdpPage {
-    fn emulate(&self, before: &Emulation) -> Vec<Reply<Ignored>> {
-        let send = |session: Session| {
-            let commands = self.emulation_since(before, &session);
-            commands.into_iter().map(move |(method, params)| session.channel.send(method, params))
-        };
-        let sessions = lock(&self.sessions).clone();
-        sessions.into_iter().flat_map(send).collect()
-    }
-
     /// The commands that take a session from `before` to what its context emulates now.
     pub fn emulation_since(&self, before: &Emulation, session: &Session) -> Vec<Command> {
         let (now, options) = (lock(&self.context.emulation).clone(), &self.context.options);

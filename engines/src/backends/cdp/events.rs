@@ -56,7 +56,7 @@ impl CdpPage {
             commands.push(session::viewport(options.viewport, options.pixel_density));
             commands.push(("Input.setInterceptDrags", json!({ "enabled": true })));
         }
-        let mut replies: Vec<_> = commands.into_iter().map(|(method, params)| channel.send(method, params)).collect();
+        let mut replies = channel.send_all(commands);
         if self.context.browser.is_headless && session.frame.is_some() {
             // The window that asks for a passkey would keep all input from the tab. Now the request just finds none.
             channel.post("WebAuthn.enable", json!({ "enableUI": false }));
@@ -65,9 +65,7 @@ impl CdpPage {
             // Refused where another page has already set it for the same process.
             channel.post("Emulation.setLocaleOverride", json!({ "locale": locale }));
         }
-        for (method, params) in self.emulation_since(&Default::default(), session) {
-            channel.post(method, params);
-        }
+        drop(channel.send_all(self.emulation_since(&Default::default(), session)));
         if session.frame.is_some() {
             let (page, session) = (self.clone(), session.clone());
             channel.send_then("Page.getFrameTree", json!({}), move |frames| {

@@ -72,8 +72,7 @@ impl CdpPage {
     }
 
     pub fn send_to_frames<const N: usize>(&self, commands: [Command; N]) -> Vec<Reply<Ignored>> {
-        let send = |session: Session| commands.each_ref().map(|(method, params)| session.channel.send(method, params));
-        self.frame_sessions().into_iter().flat_map(send).collect()
+        self.frame_sessions().iter().flat_map(|session| session.channel.send_all(commands.clone())).collect()
     }
 
     async fn run_in_frames<const N: usize>(&self, commands: [Command; N], deadline: Deadline) -> Result<()> {

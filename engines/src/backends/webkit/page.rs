@@ -115,9 +115,7 @@ impl WebKitPage {
             drop(self.switch_interception());
         }
         let scheme = self.browser.color_scheme.map(|scheme| super::emulation::color_scheme(Some(scheme)));
-        for (method, params) in scheme.into_iter().chain(self.emulation_since(&Default::default())) {
-            inspector.post(method, params);
-        }
+        drop(inspector.send_all(scheme.into_iter().chain(self.emulation_since(&Default::default()))));
         inspector.post("Runtime.enable", json!({}));
         inspector.run("Console.enable", json!({}), deadline).await?;
         self.bootstrap_existing_documents();
