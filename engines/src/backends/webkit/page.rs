@@ -101,7 +101,6 @@ impl WebKitPage {
         self.inspectable(deadline).await?;
         let build = || script::bootstrap(self, &self.browser.options.init_scripts, deadline);
         let source = if self.role == Role::Helper { "" } else { self.browser.bootstrap.get_or_try_init(build).await? };
-        lock(&self.documents).bootstrap = source.into();
         let (inspector, this) = (&self.inspector, self.this.clone());
         inspector.post("Page.setBootstrapScript", json!({"source": source}));
         inspector.post("Page.enable", json!({}));

@@ -53,7 +53,6 @@ pub enum ErrorPage {
 
 #[derive(Default)]
 pub struct Documents {
-    pub bootstrap: Arc<str>,
     pub by_frame: HashMap<FrameId, Entry>,
 }
 
@@ -108,7 +107,6 @@ pub struct Nodes {
     pub described: Mutex<HashMap<u64, NodeContents>>,
 }
 
-#[derive(Default)]
 pub struct NodeContents {
     pub closed_root: Option<u64>,
     /// The frame, and the node of its document.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     page_state::{Documents, Entry},
     protocol::Evaluated,
-    state::WebKitPage,
+    state::{Role, WebKitPage},
 };
 use crate::{
     Call, Deadline, Error, FrameId, InitScript, Page, Result, World,
@@ -122,8 +122,8 @@ impl WebKitPage {
     }
 
     pub fn bootstrap_late(&self, context: Option<u64>) {
-        let source = lock(&self.documents).bootstrap.clone();
-        self.inspector.post("Runtime.evaluate", evaluation(&source, context));
+        let source = self.browser.bootstrap.get().filter(|_| self.role != Role::Helper).map_or("", String::as_str);
+        self.inspector.post("Runtime.evaluate", evaluation(source, context));
     }
 
     /// Costs no round trip after the first use of a document.
