@@ -1,4 +1,4 @@
-//! The messages that Chromium's and WebKit's inspectors have in common. Each leaves out the fields that only the other has.
+//! The messages that Chromium's and WebKit's inspectors have in common. Some fields come from only one of them.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -84,11 +84,10 @@ pub struct Property {
     pub value: Option<RemoteObject>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 struct Preview {
-    #[serde(default)]
     overflow: bool,
-    #[serde(default)]
     properties: Vec<PreviewProperty>,
 }
 

@@ -54,12 +54,10 @@ struct Stack {
     call_frames: Vec<StackFrame>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct StackFrame {
-    #[serde(default)]
     url: String,
-    #[serde(default)]
     line_number: i64,
 }
 

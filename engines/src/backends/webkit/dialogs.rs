@@ -7,8 +7,8 @@ use super::{protocol::DialogMessage, state::WebKitPage};
 use crate::{Deadline, Dialog, DialogKind, Error, Result, core::lock, transport::Ignored};
 
 const READ_MESSAGE: &str = "Automation.messageOfCurrentJavaScriptDialog";
-const NO_DIALOG: &str = "NoJavaScriptDialog";
 const SET_TEXT: &str = "Automation.setUserInputForCurrentJavaScriptPrompt";
+const NO_DIALOG: &str = "NoJavaScriptDialog";
 
 impl WebKitPage {
     pub fn expect_dialog(&self, kind: DialogKind, default_text: String) {
