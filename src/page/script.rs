@@ -26,7 +26,7 @@ const PROBE: &[&str] = &modules!(
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.
 const GLOBALS: &str = "Array,ClipboardEvent,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,\
-    FocusEvent,HTMLElement,JSON,Map,Math,MessageChannel,MutationObserver,Node,Number,Object,Promise,Proxy,Range,\
+    FocusEvent,HTMLElement,JSON,Map,Math,MessageChannel,MutationObserver,Node,Number,Object,Promise,Proxy,\
     RangeError,Set,String,WeakMap,WeakRef,WeakSet";
 
 /// The name of the agent's global. Random, so that no page can collide with it.

@@ -27,8 +27,7 @@ pub struct Cookies {
     expires: Option<f64>,
     http_only: bool,
     secure: bool,
-    #[schemars(extend("enum" = ["Strict", "Lax", "None"]))]
-    same_site: Option<String>,
+    same_site: Option<SameSiteName>,
     offset: Option<usize>,
 }
 
@@ -38,6 +37,13 @@ enum Action {
     Get,
     Set,
     Clear,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+enum SameSiteName {
+    Strict,
+    Lax,
+    None,
 }
 
 fn domain_of(text: &str) -> Result<String> {
@@ -109,10 +115,10 @@ impl Cookies {
         if self.expires.is_some_and(|expires| expires <= now) {
             fail!("`expires` is in the past: it counts seconds since 1970, and now is {now:.0}.");
         }
-        let same_site = self.same_site.as_deref().map(|name| match name {
-            "Strict" => SameSite::Strict,
-            "Lax" => SameSite::Lax,
-            _ => SameSite::None,
+        let same_site = self.same_site.map(|name| match name {
+            SameSiteName::Strict => SameSite::Strict,
+            SameSiteName::Lax => SameSite::Lax,
+            SameSiteName::None => SameSite::None,
         });
         // Some engines take such a cookie from us, though never from a site.
         let is_prefixed = ["__Secure-", "__Host-"].iter().any(|prefix| name.starts_with(prefix));
