@@ -37,6 +37,8 @@ impl Display {
         let mut command = group.command(program);
         command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0"]);
         command.arg(format!("{}x{}x24", SCREEN.width, SCREEN.height)).arg("-auth").arg(&authority).stdout(writer);
+        // Each frame takes a buffer as large as the window. By default glibc gives it back, and has it zeroed again.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=67108864");
         let server = group.spawn(command)?;
         let first_line = tokio::task::spawn_blocking(|| BufReader::new(output).lines().next()?.ok());
         let number = async { first_line.await.ok().flatten().ok_or(Error::Io("Xvfb named no display".into())) };

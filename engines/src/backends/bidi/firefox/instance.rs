@@ -37,6 +37,8 @@ const SANDBOX_SWITCHES: [&str; 5] = [
     "MOZ_DISABLE_SOCKET_PROCESS_SANDBOX",
     "MOZ_DISABLE_UTILITY_SANDBOX",
 ];
+/// A headless Firefox still draws and animates its tabs and toolbars, at a cost to every navigation.
+const NO_TOOLBARS: &str = "#navigator-toolbox, #statuspanel { display: none !important; }";
 
 pub struct Instance {
     /// It runs on the profile that outlives it.
@@ -66,6 +68,10 @@ impl Instance {
             Some(folder) => StartCache::seed(folder, &profile).await,
             None => None,
         };
+        if options.headless && !is_persistent {
+            let style = group.subfolder("profile/chrome")?.join("userChrome.css");
+            fs::write(&style, NO_TOOLBARS).map_err(|error| cannot_write(&style, error))?;
+        }
         let add_on = group.subfolder("add-on")?;
         for (name, content) in add_on::FILES {
             fs::write(add_on.join(name), content).map_err(|error| cannot_write(&add_on, error))?;

@@ -26,6 +26,10 @@ pub fn throwaway(color_scheme: Option<ColorScheme>) -> impl Iterator<Item = (&'s
         ("extensions.webextensions.fileSchemeAccess.requireOptIn", false.into()),
         // Nothing here has to survive a power cut.
         ("toolkit.storage.synchronous", 0.into()),
+        // The list of visited pages, which nothing reads. Back and Forward have their own.
+        ("places.history.enabled", false.into()),
+        // For `userChrome.css`.
+        ("toolkit.legacyUserProfileCustomizations.stylesheets", true.into()),
     ])
 }
 
