@@ -7,8 +7,8 @@ run: browsers
 	cargo build --locked --bins --examples
 	cargo run --locked --example tour
 
-# Tests spend much of their time waiting, so two cores keep four going.
-test: export RUST_TEST_THREADS ?= 4
+# Tests spend much of their time waiting, so two cores keep five going.
+test: export RUST_TEST_THREADS ?= 5
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace --no-fail-fast
 
