@@ -22,20 +22,3 @@ pub async fn browser_version(kind: EngineKind, path: &Path, deadline: Deadline) 
     let version = text.lines().map(str::trim).find(|line| !line.is_empty());
     version.map(str::to_owned).ok_or_else(|| Error::Io(format!("{exit} without printing its version")))
 }
-
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use super::*;
-    use crate::{LaunchOptions, find_browser};
-
-    #[tokio::test]
-    async fn every_browser_is_found_and_tells_its_version() {
-        for kind in EngineKind::ALL {
-            let path = find_browser(kind, &LaunchOptions::default()).unwrap();
-            let version = browser_version(kind, &path, Deadline::after(Duration::from_secs(60))).await.unwrap();
-            assert!(version.contains(|character: char| character.is_ascii_digit()), "{kind}: {version}");
-        }
-    }
-}

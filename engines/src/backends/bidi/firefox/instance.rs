@@ -72,10 +72,6 @@ impl Instance {
             let style = group.subfolder("profile/chrome")?.join("userChrome.css");
             fs::write(&style, NO_TOOLBARS).map_err(|error| cannot_write(&style, error))?;
         }
-        let add_on = group.subfolder("add-on")?;
-        for (name, content) in add_on::FILES {
-            fs::write(add_on.join(name), content).map_err(|error| cannot_write(&add_on, error))?;
-        }
 
         let mut command = group.command(program);
         command.args(options.headless.then_some("--headless")).arg("--profile").arg(&profile);
@@ -95,7 +91,7 @@ impl Instance {
         let url = format!("ws://{address}/session");
         let socket =
             group.close_port_after(address, process.while_starting(WebSocket::connect(&url, deadline))).await?;
-        let starting = start_session(socket, &add_on, is_persistent && context.ignore_https_errors, deadline);
+        let starting = start_session(socket, is_persistent && context.ignore_https_errors, deadline);
         let session = process.while_starting(starting).await?;
         if let Some(cache) = cache {
             tokio::spawn(cache.renew());
@@ -169,12 +165,7 @@ async fn published_address(profile: &Path) -> Result<SocketAddr> {
     }
 }
 
-async fn start_session(
-    socket: WebSocket,
-    add_on: &Path,
-    trusts_any_certificate: bool,
-    deadline: Deadline,
-) -> Result<Arc<Session>> {
+async fn start_session(socket: WebSocket, trusts_any_certificate: bool, deadline: Deadline) -> Result<Arc<Session>> {
     let session = Session::new(socket);
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let wanted = json!({ "unhandledPromptBehavior": prompts, "acceptInsecureCerts": trusts_any_certificate });
@@ -184,7 +175,6 @@ async fn start_session(
     if version.split('.').next().and_then(|major| major.parse().ok()) < Some(OLDEST_VERSION) {
         return Err(Error::Io(format!("it is version {version}, and {OLDEST_VERSION} or later is needed")));
     }
-    let add_on = json!({ "extensionData": { "type": "path", "path": add_on.to_string_lossy() } });
-    tokio::try_join!(session.listen(deadline), session.channel.run("webExtension.install", add_on, deadline))?;
+    tokio::try_join!(session.listen(deadline), add_on::install(&session.channel, add_on::FILES, deadline))?;
     Ok(session)
 }
