@@ -21,8 +21,6 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::Agent;
 
-/// An idle browser costs a little time too.
-const IDLE_LIMIT: Duration = Duration::from_secs(90);
 const START_LIMIT: Duration = Duration::from_secs(80);
 
 /// What is pooled outlives the runtime of the test that started it.
@@ -36,13 +34,13 @@ fn next_id() -> u64 {
     LAST.fetch_add(1, Ordering::Relaxed)
 }
 
-struct Pool<T>(Mutex<Vec<(u64, T)>>);
+struct Pool<T>(Mutex<Vec<T>>);
 
 impl<T: Send + 'static> Pool<T> {
     async fn take(&self, fits: impl Fn(&T) -> bool, make: impl Future<Output = T> + Send + 'static) -> T {
-        let idle = self.0.lock().unwrap().extract_if(.., |(_, item)| fits(item)).next();
+        let idle = self.0.lock().unwrap().extract_if(.., |item| fits(item)).next();
         match idle {
-            Some((_, item)) => item,
+            Some(item) => item,
             None => RUNTIME.spawn(make).await.unwrap(),
         }
     }
@@ -52,10 +50,8 @@ impl<T: Send + 'static> Pool<T> {
             return;
         }
         RUNTIME.spawn(async move {
-            let (return_id, item) = (next_id(), cleaned.await);
-            self.0.lock().unwrap().push((return_id, item));
-            tokio::time::sleep(IDLE_LIMIT).await;
-            self.0.lock().unwrap().retain(|(other, _)| *other != return_id);
+            let item = cleaned.await;
+            self.0.lock().unwrap().push(item);
         });
     }
 }
