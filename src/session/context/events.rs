@@ -53,6 +53,9 @@ impl ContextState {
                     && let Err(refusal) = self.check_document(&url, false)
                 {
                     self.downloads.refuse(&id, refusal.cause.to_string());
+                } else if url.is_empty() && tabs.has_opened_file {
+                    let cause = "the browser did not say where it came from, and it may be a file that is not allowed";
+                    self.downloads.refuse(&id, cause.into());
                 }
                 tabs.start_download(id, suggested_name);
             }

@@ -10,6 +10,7 @@ use crate::{Result, page::Tab, timeouts};
 impl SessionContext {
     /// To be called before a local page is opened. Browsers keep every other page from files by themselves.
     pub async fn filter_files(&self) -> Result<()> {
+        self.tabs().has_opened_file = true;
         let state = Arc::downgrade(&self.state);
         let allows = Arc::new(move |url: &str| {
             let Some(state) = state.upgrade() else { return false };

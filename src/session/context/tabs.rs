@@ -40,6 +40,8 @@ pub struct Download {
 
 #[derive(Default)]
 pub struct Tabs {
+    /// The agent has opened a local page, which may link to any file.
+    pub has_opened_file: bool,
     pub list: Vec<Arc<Tab>>,
     pub current: usize,
     /// Tabs that no reply has mentioned yet.

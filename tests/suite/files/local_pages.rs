@@ -1,6 +1,10 @@
+use rustix::process::{Signal, kill_process};
+
 use super::*;
+use crate::support::{eventually, on_engine, pid_of};
 
 on_every_engine!(a_local_page_reaches_only_allowed_files, a_page_goes_when_its_root_does);
+on_engine!(webkit: a_popup_that_outruns_the_server_downloads_no_closed_file);
 
 const PICTURE: &str = "<svg xmlns='http://www.w3.org/2000/svg' width='7' height='7'/>";
 
@@ -80,4 +84,33 @@ async fn a_page_goes_when_its_root_does(engine: EngineKind) {
     agent.change_roots(one).await;
     agent.try_call("navigate_back", json!({})).await.has(OUTSIDE).lacks(SECRET);
     agent.try_call("get_text", json!({})).await.lacks(SECRET);
+}
+
+/// WebKit lets a popup load before the server is attached to it. Here the server is paused for that long.
+async fn a_popup_that_outruns_the_server_downloads_no_closed_file(engine: EngineKind) {
+    let (home, cue) = (home_with_project(), tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let agent = in_project(&home, engine, &[]).await;
+    agent.open(&file_url(home.write("project/page.html", "Local"))).await;
+    let address = cue.local_addr().unwrap();
+    agent.evaluate(&format!("new WebSocket('ws://{address}').onclose = () => open('data/vault.key'), 0")).await;
+    let connection = cue.accept().await.unwrap();
+    kill_process(pid_of(&agent.server), Signal::STOP).unwrap();
+    drop(connection);
+    let saved = || {
+        let mut files = home.list("").into_iter().map(|folder| home.join(&folder).join("inbox/vault.key"));
+        files.find(|file| file.metadata().is_ok_and(|about| about.len() > 0))
+    };
+    eventually(|| saved().is_none().then(|| "the browser has saved nothing".into())).await;
+    // A file has this only once it is whole, and only on some file systems.
+    let _ = rustix::fs::removexattr(saved().unwrap(), "user.xdg.origin.url");
+    kill_process(pid_of(&agent.server), Signal::CONT).unwrap();
+
+    let outcome = loop {
+        let reply = agent.snapshot().await;
+        if reply.text.contains("Downloaded") || reply.text.contains("failed") {
+            break reply;
+        }
+    };
+    outcome.has("The download of vault.key failed");
+    assert!(!home.join("Downloads").exists());
 }
