@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
-export const MANUAL = "/usr/share/doc/python3.11/html";
+export const MANUAL = "/usr/share/doc/python3/html";
 export const BIG_PAGE = "/library/stdtypes.html";
 
 /** @type {Record<string, string>} */

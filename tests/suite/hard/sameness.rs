@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{Agent, Site, run_with_time_limit};
 
-const PYTHON_MANUAL: &str = "/usr/share/doc/python3.11/html";
+const PYTHON_MANUAL: &str = "/usr/share/doc/python3/html";
 
 #[test]
 fn snapshots_and_text_are_identical_on_all_engines() {

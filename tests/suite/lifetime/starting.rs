@@ -2,8 +2,8 @@ use super::*;
 
 on_every_engine!(two_servers_use_pythons_manual_at_once, doctor_starts_the_browser_or_gives_the_fix);
 
-/// Debian's python3.11-doc.
-const MANUAL: &str = "/usr/share/doc/python3.11/html";
+/// Debian's python3-doc.
+const MANUAL: &str = "/usr/share/doc/python3/html";
 
 async fn look_up(agent: &Agent, site: &Site, module: &str, purpose: &str) {
     let search = agent.open(&site.url("/search.html")).await;
