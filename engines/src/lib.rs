@@ -26,6 +26,7 @@ mod transport;
 
 pub use api::{
     context_options::{ContextOptions, InitScript, World},
+    credentials::{Credentials, HttpCredentials},
     deadline::Deadline,
     emulation::{ColorScheme, Device, Emulation, Position, Size},
     error::{Error, NavigationFailure, Result},

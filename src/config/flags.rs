@@ -10,6 +10,7 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::{
+    http_credentials::OriginCredentials,
     oauth_client::Clients,
     token::{AdminToken, FixedToken},
     values::{self, List, SnapshotMode, ToolSet, UserPath},
@@ -176,6 +177,10 @@ pub struct Logins {
     /// A Playwright storage-state file that the default session loads. The file is never written
     #[arg(long, value_name = "FILE")]
     pub storage_state: Option<UserPath>,
+    /// Passwords for sites that ask with HTTP authentication, each as https://user:password@host, separated by commas.
+    /// May be repeated. Prefer the variable
+    #[arg(long, value_name = "ITEMS")]
+    pub http_credentials: Vec<List<OriginCredentials>>,
     /// Save each session's cookies, local storage and IndexedDB under this name, and restore them in the next run
     #[arg(long, value_name = "NAME", value_parser = values::one_line, env = "AGENT_BROWSER_SESSION_NAME")]
     pub session_name: Option<String>,

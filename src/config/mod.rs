@@ -2,6 +2,7 @@
 
 mod file;
 mod flags;
+mod http_credentials;
 mod layers;
 pub(crate) mod oauth;
 pub(crate) mod oauth_client;
@@ -19,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-use engines::{ContextOptions, EngineKind, LaunchOptions, Size, WebKitRoute};
+use engines::{ContextOptions, EngineKind, HttpCredentials, LaunchOptions, Size, WebKitRoute};
 use tracing::Level;
 
 pub use self::{
@@ -62,6 +63,8 @@ pub struct Config {
     pub egress: egress::Settings,
     pub default_session: String,
     pub storage: storage_state::Settings,
+    /// What every session starts with.
+    pub http_credentials: HttpCredentials,
     /// In the order given; never empty.
     pub tools: Vec<ToolSet>,
     /// `None` where it would be in a home folder that is not set.
@@ -152,6 +155,8 @@ impl Config {
             max_download: pages.max_download,
             egress,
             storage: storage_settings(&logins, &sources)?,
+            http_credentials: http_credentials::by_origin(&logins.http_credentials)
+                .map_err(|cause| sources.error("http-credentials", cause))?,
             default_session: logins.session,
             tools: tools.tools.0,
             data_dir,

@@ -12,7 +12,8 @@ use super::{
 };
 
 /// Every user would share what these name.
-const SHARED_BY_ALL: [&str; 5] = ["user-data-dir", "storage-state", "session-name", "downloads-dir", "connect"];
+const SHARED_BY_ALL: [&str; 6] =
+    ["user-data-dir", "storage-state", "http-credentials", "session-name", "downloads-dir", "connect"];
 
 #[derive(Debug)]
 pub struct Settings {

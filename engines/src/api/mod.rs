@@ -1,6 +1,7 @@
 //! The traits, events, options and errors that the crate offers.
 
 pub mod context_options;
+pub mod credentials;
 pub mod deadline;
 pub mod emulation;
 pub mod error;
