@@ -1,23 +1,28 @@
 # The remote server with all three engines. docs/deploy.md says how to run it.
 
-FROM rust:1.95-bookworm AS build
+FROM rust:1.95-trixie AS build
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
     cargo build --locked --release && cp target/release/browser-mcp /usr/local/bin/
 
-FROM debian:bookworm-slim
+FROM debian:trixie-slim
+# A new value keeps the build from reusing a cached layer with old browsers. deploy/update.sh passes the time.
+ARG PACKAGES_AS_OF
 # No version is pinned: browsers need their security updates, and Debian drops the older builds.
 # hadolint ignore=DL3008
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+RUN export DEBIAN_FRONTEND=noninteractive \
+    && apt-get update \
+    && apt-get upgrade -y --with-new-pkgs --no-install-recommends \
+    && apt-get install -y --no-install-recommends \
         chromium firefox-esr webkit2gtk-driver xvfb \
         fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
         ca-certificates curl tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home browser \
     && install -d -o browser -g browser -m 700 /data
+COPY deploy/outdated-packages /usr/local/bin/
 COPY --from=build /usr/local/bin/browser-mcp /usr/local/bin/
 
 USER 10001:10001

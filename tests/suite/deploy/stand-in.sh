@@ -8,6 +8,8 @@ if [ -s "$SETUP_ROOT/failing" ]; then
 fi
 case $call in
     "apt-get install"*docker.io*) : >"$SETUP_ROOT/has-docker" ;;
+    "docker compose exec"*outdated-packages) [ ! -e "$SETUP_ROOT/outdated" ] || cat "$SETUP_ROOT/outdated" ;;
+    "docker compose up"*) rm -f "$SETUP_ROOT/outdated" ;;
     docker*) [ -e "$SETUP_ROOT/has-docker" ] ;;
     fallocate*) : >"$3" ;;
     swapon*) sed -i 's/SwapTotal: 0/SwapTotal: 2097148/' "$SETUP_ROOT/proc/meminfo" ;;
