@@ -1,4 +1,4 @@
-.PHONY: run test wpt conformance jitter lint style bench check-bench load handoff soak install-test browsers development
+.PHONY: run test wpt conformance jitter lint style bench check-bench load handoff soak dist install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -34,7 +34,7 @@ style: development node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
 	node tests/imports.mjs
-	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
+	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh deploy/outdated-packages packaging/action/* tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
 bench: browsers development
@@ -61,6 +61,11 @@ handoff: browsers development
 soak: browsers
 	cargo build --locked --release
 	node benches/soak.js $(SOAK)
+
+# The npm packages and the archive of this platform, with their checksums. docs/install.md says how to use them.
+dist:
+	cargo build --locked --release
+	node packaging/pack.js "$${CARGO_TARGET_DIR:-target}/release/browser-mcp" target/dist
 
 # Installs the last commit from its git URL and from its packages, and uses each binary.
 install-test: browsers

@@ -22,7 +22,7 @@ export default [
     languageOptions: { sourceType: "script" },
   },
   {
-    files: ["*.js", "benches/**", "tests/**", "fixtures/widgets/build.js"],
+    files: ["*.js", "benches/**", "packaging/**", "tests/**", "fixtures/widgets/build.js"],
     languageOptions: { globals: globals.node },
   },
 ];

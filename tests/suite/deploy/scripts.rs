@@ -1,18 +1,11 @@
-use std::process::Output;
-
-use super::host::Host;
+use super::{ends_with, host::Host};
 
 const TOKENS: (&str, &str) = ("STATIC_TOKENS", "secret-$HOME-#-`id`-\"1\":ann, secret-0123456789:bo@example.com");
 const ENV: &str = "opt/browser-mcp/.env";
 const LOG: &str = "var/log/browser-mcp-setup.log";
 const SCHEDULE: &str = "etc/cron.d/browser-mcp-update";
-
-#[track_caller]
-fn ends_with(code: i32, output: &Output) -> String {
-    let text = String::from_utf8_lossy(&[&*output.stdout, &*output.stderr].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(code), "{text}");
-    text
-}
+const LOOK_FOR_UPDATES: &str = "docker compose exec -T browser-mcp outdated-packages\n";
+const FRESH_BUILD: &str = "docker compose build --pull --build-arg PACKAGES_AS_OF=";
 
 #[test]
 fn launch_sets_up_a_small_machine_once() {
@@ -113,31 +106,61 @@ fn launch_reports_a_failed_step_and_can_be_repeated() {
 }
 
 #[test]
-fn update_rebuilds_only_when_the_branch_has_moved() {
+fn update_rebuilds_when_the_branch_has_moved() {
     let host = Host::with_memory(4);
     ends_with(0, &host.launch(&[TOKENS]));
     let env = host.read(ENV);
     host.take_calls();
-    let does_nothing = || assert_eq!(ends_with(0, &host.update()) + host.take_calls().as_str(), "");
-    does_nothing();
+    let does_only = |calls| assert_eq!(ends_with(0, &host.update()) + host.take_calls().as_str(), calls);
+    does_only(LOOK_FOR_UPDATES);
 
     host.push("second");
     let running = std::fs::File::create(host.path("opt/browser-mcp/.git/update.lock")).unwrap();
     running.lock().unwrap();
-    does_nothing();
+    does_only("");
     running.unlock().unwrap();
 
     host.write("failing", "docker compose build");
     assert!(ends_with(1, &host.update()).contains("The update failed"));
-    assert_eq!(host.take_calls(), "docker compose build --pull\n", "the old server is left running");
+    let calls = host.take_calls();
+    assert!(calls.starts_with(FRESH_BUILD) && calls.lines().count() == 1, "the old server is left running: {calls}");
     host.write("failing", "");
     ends_with(0, &host.update());
     assert!(host.take_calls().contains("docker compose up"));
     assert_eq!((host.read("opt/browser-mcp/version"), host.read(ENV)), ("second".into(), env));
-    does_nothing();
+    does_only(LOOK_FOR_UPDATES);
 
     host.write("opt/browser-mcp/version", "edited here");
     host.push("third");
     ends_with(1, &host.update());
     assert_eq!((host.read("opt/browser-mcp/version"), host.take_calls()), ("edited here".into(), String::new()));
+}
+
+#[test]
+fn update_refreshes_the_browsers_while_the_branch_stands_still() {
+    let host = Host::with_memory(4);
+    ends_with(0, &host.launch(&[TOKENS]));
+    let refreshes = |code| {
+        host.take_calls();
+        host.write("outdated", "chromium\nfirefox-esr\n");
+        assert!(ends_with(code, &host.update()).contains("updating chromium firefox-esr\n"));
+        let calls = host.take_calls();
+        let (cache_key, rest) = calls.split_once(FRESH_BUILD).expect(&calls).1.split_once('\n').unwrap();
+        assert!(rest.starts_with("docker compose up"), "{calls}");
+        cache_key.to_owned()
+    };
+    let first = refreshes(0);
+    assert_eq!(ends_with(0, &host.update()) + host.take_calls().as_str(), LOOK_FOR_UPDATES);
+
+    host.write("failing", "docker compose exec");
+    assert!(ends_with(1, &host.update()).contains("The update failed"), "a look that fails is not 'up to date'");
+    host.write("failing", "");
+
+    std::fs::remove_dir_all(host.path("origin")).unwrap();
+    assert_ne!(refreshes(1), first);
+
+    // An argument changes the cache key only of the steps that follow it in its own stage.
+    let last_stage = include_str!("../../../Dockerfile").rsplit_once("\nFROM ").unwrap().1;
+    let (before, after) = last_stage.split_once("\nARG PACKAGES_AS_OF\n").unwrap();
+    assert!(!before.contains("apt-get") && after.contains("apt-get upgrade") && after.contains(" chromium "));
 }
