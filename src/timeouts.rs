@@ -121,7 +121,6 @@ engines::timeouts! {
 
     roots_answer = secs(10);
     parent_poll = secs(1);
-    client_ping = secs(4);
     progress_interval = secs(1);
     /// agent-browser-mcp-native ends its calls after these times, and so does our `agent-browser` set.
     agent_browser_query = secs(10);

@@ -8,10 +8,12 @@ use std::{
 use rmcp::{
     ErrorData, RoleServer,
     model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
-    transport::{Transport, async_rw::AsyncRwTransport},
+    transport::Transport,
 };
 use serde::{Deserialize, de::IgnoredAny};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
+
+use super::output::Output;
 
 const LONGEST_LINE_MEGABYTES: u64 = 16;
 
@@ -20,23 +22,21 @@ type Received = Result<ClientJsonRpcMessage, Box<ServerJsonRpcMessage>>;
 
 pub struct Lines {
     incoming: mpsc::Receiver<Received>,
-    outgoing: AsyncRwTransport<RoleServer, tokio::io::Empty, tokio::io::Stdout>,
+    output: Output,
 }
 
 impl Lines {
-    /// `heard` is told of every line.
-    pub fn on_stdio(heard: watch::Sender<()>) -> io::Result<Self> {
+    pub fn on_stdio(output: Output) -> io::Result<Self> {
         let (queue, incoming) = mpsc::channel(1);
         thread::Builder::new().spawn(move || {
             let mut stdin = io::stdin().lock();
             while stdin.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
-                heard.send_replace(());
                 if read_line(&mut stdin).is_some_and(|received| queue.blocking_send(received).is_err()) {
                     break;
                 }
             }
         })?;
-        Ok(Self { incoming, outgoing: AsyncRwTransport::new(tokio::io::empty(), tokio::io::stdout()) })
+        Ok(Self { incoming, output })
     }
 }
 
@@ -47,20 +47,26 @@ impl Transport<RoleServer> for Lines {
         if let ServerJsonRpcMessage::Error(refusal) = &mut message {
             super::errors::tidy(&mut refusal.error);
         }
-        self.outgoing.send(message)
+        let output = self.output.clone();
+        async move {
+            let mut line = serde_json::to_vec(&message)?;
+            line.push(b'\n');
+            output.write(&line).await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             match self.incoming.recv().await? {
                 Ok(message) => return Some(message),
-                Err(refusal) => drop(tokio::spawn(self.outgoing.send(*refusal))),
+                Err(refusal) => drop(tokio::spawn(self.send(*refusal))),
             }
         }
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.outgoing.close().await
+        // Lets a message that is under way finish.
+        self.output.write(b"").await
     }
 }
 

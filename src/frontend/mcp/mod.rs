@@ -4,6 +4,7 @@ mod errors;
 mod handler;
 mod lines;
 mod orphan;
+mod output;
 mod roots;
 mod stdio;
 

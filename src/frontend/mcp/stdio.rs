@@ -1,13 +1,17 @@
 //! Serves one client on stdin and stdout.
 
-use std::{io, process::ExitCode, sync::Arc};
+use std::{
+    io,
+    process::ExitCode,
+    sync::{Arc, OnceLock},
+};
 
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use serde_json::{Map, Value};
-use tokio::sync::watch;
+
 use tokio_util::sync::CancellationToken;
 
-use super::{Client, Handler, lines::Lines, orphan, roots::Roots};
+use super::{Client, Handler, lines::Lines, orphan, output::Output, roots::Roots};
 use crate::{
     config::Config,
     frontend::{catalog::local_catalog, configured_caller},
@@ -48,22 +52,23 @@ pub async fn serve_stdio(config: Config) -> ExitCode {
         sends_progress: true,
         stopping: stopping.clone(),
     };
+    let (output, client) = (Output::new(), OnceLock::new());
     let serve = async {
-        let (ancestors, (hear, heard)) = (orphan::ancestors(), watch::channel(()));
-        match handler.serve(Lines::on_stdio(hear)?).await {
-            Ok(service) => tokio::select! {
-                () = orphan::until_orphaned(ancestors, service.peer().clone(), heard) => Ok(()),
-                ended = service.waiting() => ended.map(drop).map_err(io::Error::other),
-            },
+        match handler.serve(Lines::on_stdio(output.clone())?).await {
+            Ok(service) => {
+                client.get_or_init(|| service.peer().clone());
+                service.waiting().await.map(drop).map_err(io::Error::other)
+            }
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
         }
     };
     let outcome = tokio::select! {
-        biased;
-        signalled = stop_signal() => signalled,
-        served = serve => served,
-    };
+            biased;
+            signalled = stop_signal() => signalled,
+            served = serve => served,
+    () = orphan::until_orphaned(&output, &client) => Ok(()),
+        };
     stopping.cancel();
     sessions.shut_down().await;
     match outcome {
@@ -90,5 +95,11 @@ pub async fn stop_signal() -> io::Result<()> {
 
 #[cfg(not(unix))]
 pub async fn stop_signal() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+    let (mut interrupt, mut abort, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = abort.recv() => Ok(()),
+        _ = close.recv() => Ok(()),
+    }
 }

@@ -1,40 +1,82 @@
 //! Clients that die or send nonsense. No engine has a part in either.
 
+use std::time::Duration;
+
 use rustix::process::{Signal, kill_process};
 use serde_json::Value;
 
 use super::*;
-use crate::support::{SERVER, Wire, command_at_home, descendants, eventually, is_running, pid_of, process_file};
+use crate::support::{
+    SERVER, Wire, command_at_home, descendants, eventually, is_running, pid_of, process_file, timeout_variables,
+};
 
-/// The server as the child of a launcher, under a shell that stands for the client or for what started the client.
-async fn launched(home: &Home) -> Wire {
-    home.script("launcher", "\"$@\"; exit");
+const VERSIONS: [&str; 2] = ["2025-06-18", "2026-07-28"];
+const POLL_MILLIS: u64 = 20;
+
+/// The server under a launcher, under a shell that stands for the client or for what started the client.
+async fn launched(home: &Home, launcher: &str, version: &str) -> Wire {
+    home.script("launcher", launcher);
     home.script("top", "./launcher \"$@\"; exit");
-    Wire::of(command_at_home("./top", home.path()).args([SERVER, "--browser=chromium"])).await
+    let mut command = command_at_home("./top", home.path());
+    command.args([SERVER, "--browser=chromium"]).envs(timeout_variables(&[("parent_poll", POLL_MILLIS)]));
+    let mut wire =
+        if version == VERSIONS[0] { Wire::of(&mut command).await } else { Wire::without_handshake(&mut command) };
+    assert_is_served(&mut wire, version).await;
+    wire
+}
+
+async fn assert_is_served(wire: &mut Wire, version: &str) {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientInfo": { "name": "wire", "version": "1" },
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    // The server's pings have ids too.
+    wire.received.clear();
+    let request = json!({ "jsonrpc": "2.0", "id": "list", "method": "tools/list", "params": { "_meta": meta } });
+    wire.send_line(&request.to_string()).await;
+    assert!(wire.find(|message| message["id"] == "list").await["result"]["tools"].is_array());
+}
+
+/// Kills the client's process and closes its end of stdout, while stdin stays open.
+async fn assert_ends_with_client(mut wire: Wire) {
+    let (family, _stdin) = (descendants(pid_of(&wire.server)), wire.server.stdin.take());
+    drop(wire);
+    eventually(|| family.iter().find(|&&process| is_running(process)).map(|&process| process_file(process, "cmdline")))
+        .await;
 }
 
 #[tokio::test]
 async fn the_server_ends_with_its_client_though_stdin_stays_open() {
     let (home, site) = (Home::new(), Site::start().await);
-    let mut wire = launched(&home).await;
+    let mut wire = launched(&home, "\"$@\"; exit", VERSIONS[0]).await;
     wire.call("navigate", json!({ "url": site.page("Page") })).await;
     let family = descendants(pid_of(&wire.server));
     assert!(family.iter().any(|&process| process_file(process, "cmdline").contains("--type=renderer")));
-    kill_process(pid_of(&wire.server), Signal::KILL).unwrap();
-    eventually(|| family.iter().find(|&&process| is_running(process)).map(|&process| process_file(process, "cmdline")))
-        .await;
+    assert_ends_with_client(wire).await;
     assert_eq!(home.list(""), ["launcher", "top"]);
 }
 
 #[tokio::test]
-async fn a_client_that_outlives_its_own_parent_is_kept() {
-    let home = Home::new();
-    let mut wire = launched(&home).await;
-    kill_process(pid_of(&wire.server), Signal::KILL).unwrap();
-    let ping = wire.find(|message| message["method"] == "ping").await;
-    wire.send_line(&json!({ "jsonrpc": "2.0", "id": ping["id"], "result": {} }).to_string()).await;
-    // Longer than the server waits for the answer.
-    wire.call("wait_for", json!({ "time": 5 })).await.has("5 s passed");
+async fn the_server_ends_with_its_client_behind_relays() {
+    let by_lines = r#""$@" | while IFS= read -r line; do printf '%s\n' "$line"; done"#;
+    for (launcher, version) in [("\"$@\"; exit", VERSIONS[1]), ("\"$@\" | cat", VERSIONS[1]), (by_lines, VERSIONS[0])] {
+        let home = Home::new();
+        assert_ends_with_client(launched(&home, launcher, version).await).await;
+    }
+}
+
+#[tokio::test]
+async fn a_silent_client_that_outlives_its_own_parent_is_kept() {
+    for version in VERSIONS {
+        let home = Home::new();
+        let mut wire = launched(&home, "\"$@\"; exit", version).await;
+        kill_process(pid_of(&wire.server), Signal::KILL).unwrap();
+        // Time for every probe, which it neither reads nor answers.
+        tokio::time::sleep(Duration::from_millis(25 * POLL_MILLIS)).await;
+        assert_is_served(&mut wire, version).await;
+        assert!(version == VERSIONS[0] || wire.received.len() == 1, "{:?}", wire.received);
+    }
 }
 
 #[tokio::test]
