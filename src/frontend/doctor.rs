@@ -31,7 +31,11 @@ pub async fn run(config: &Config) -> ExitCode {
 
 async fn examine(kind: EngineKind, config: &Config, details: &mut Vec<String>) -> Result<Duration> {
     // The user's profile may be in use, and a check must not change it.
-    let options = &LaunchOptions { profile: None, ..config.launch_options(kind) };
+    let mut options = LaunchOptions { profile: None, ..config.launch_options(kind) };
+    // An endpoint may refuse to be given a proxy. The first page makes no request, so none has to listen.
+    let proxy = config.egress.address.as_ref().filter(|_| config.egress.needs_proxy());
+    options.first_context.proxy = proxy.and_then(|address| format!("http://{address}").parse().ok());
+    let options = &options;
     if let Some(webdriver) = &options.webdriver {
         details.push(format!("endpoint: {}", engines::without_login(&webdriver.url)));
     } else {
@@ -43,7 +47,7 @@ async fn examine(kind: EngineKind, config: &Config, details: &mut Vec<String>) -
 
     let (start, deadline) = (Instant::now(), Deadline::after(timeouts::doctor_start()));
     let engine = engines::launch(kind, options, deadline).await?;
-    let outcome = show_first_page(&*engine, config, deadline).await;
+    let outcome = show_first_page(&*engine, options, deadline).await;
     if !engine.capabilities().console {
         details.push("route: classic WebDriver, which sees no console, page errors or requests".into());
     }
@@ -52,8 +56,8 @@ async fn examine(kind: EngineKind, config: &Config, details: &mut Vec<String>) -
 }
 
 /// Returns the moment at which a script ran in the page.
-async fn show_first_page(engine: &dyn Engine, config: &Config, deadline: Deadline) -> Result<Instant> {
-    let context = engine.new_context(config.context.clone(), Arc::new(drop), deadline).await?;
+async fn show_first_page(engine: &dyn Engine, options: &LaunchOptions, deadline: Deadline) -> Result<Instant> {
+    let context = engine.new_context(options.first_context.clone(), Arc::new(drop), deadline).await?;
     let page = context.new_page(deadline).await?;
     page.navigate("data:text/html,<h1>Hello</h1>", deadline).await?;
     let call =

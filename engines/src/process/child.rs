@@ -3,15 +3,16 @@
 use std::{
     collections::VecDeque,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     process::Child,
-    sync::{Arc, Condvar, Mutex},
+    sync::{Arc, Condvar, Mutex, OnceLock},
     thread,
     time::{Duration, Instant},
 };
 
 use tokio::sync::watch;
 
+use super::advice::{Obstacle, warn_of_weaker_sandbox};
 use crate::{EngineKind, Error, Result, core::lock, timeouts};
 
 const KEPT_BYTES: usize = 2000;
@@ -21,6 +22,7 @@ const KEPT_LINES: usize = 8;
 #[derive(Clone)]
 pub struct Process {
     engine: EngineKind,
+    program: PathBuf,
     /// How it ended, and whether with success.
     exit: watch::Receiver<Option<(String, bool)>>,
     stderr: Arc<Stderr>,
@@ -29,6 +31,8 @@ pub struct Process {
 #[derive(Default)]
 struct Stderr {
     tail: Mutex<VecDeque<u8>>,
+    /// A stack trace may push its mention out of the tail.
+    obstacle: OnceLock<Obstacle>,
     /// Set once the process and all that inherited its standard error are gone.
     ended: Mutex<bool>,
     ending: Condvar,
@@ -40,6 +44,11 @@ impl Stderr {
         while let Ok(length @ 1..) = pipe.read(&mut chunk) {
             let mut tail = lock(&self.tail);
             tail.extend(&chunk[..length]);
+            let text = String::from_utf8_lossy(tail.make_contiguous());
+            warn_of_weaker_sandbox(&text);
+            if let Some(obstacle) = Obstacle::in_output(&text) {
+                self.obstacle.get_or_init(|| obstacle);
+            }
             let excess = tail.len().saturating_sub(KEPT_BYTES);
             tail.drain(..excess);
         }
@@ -68,7 +77,7 @@ impl Process {
             waiting.block_until_ended(timeouts::exit_lag() / 2);
             exited.send_replace(Some((format!("{name} ended ({status})"), is_success)));
         })?;
-        Ok(Self { engine, exit, stderr })
+        Ok(Self { engine, program: program.to_owned(), exit, stderr })
     }
 
     /// Waits for the process to end, and says how it did.
@@ -94,6 +103,7 @@ impl Process {
         let output = output.replace(|c: char| c.is_control() && c != '\n', " ");
         let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
         cause.extend(lines[lines.len().saturating_sub(KEPT_LINES)..].iter().flat_map(|line| ["\n", line]));
+        cause.extend(self.stderr.obstacle.get().map(|obstacle| format!("\n{}", obstacle.advice(&self.program))));
         Err(Error::Launch { engine: self.engine, cause })
     }
 

@@ -2,10 +2,11 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
+use super::package::Package;
 use crate::{EngineKind, Error, LaunchOptions, Result};
 
 /// When set, the only folders that are searched, in the form of `PATH`.
@@ -61,8 +62,7 @@ const BUILDS: &[Build] = &[
 impl Build {
     fn usual_places(&self) -> Vec<PathBuf> {
         if cfg!(windows) {
-            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(env::var_os);
-            roots.map(|root| Path::new(&root).join(self.windows)).collect()
+            windows_program_folders(env::var_os).iter().map(|root| root.join(self.windows)).collect()
         } else if cfg!(target_os = "macos") {
             let program = format!("Applications/{}.app/Contents/MacOS/{}", self.mac.0, self.mac.1);
             [Some("/".into()), env::home_dir()].into_iter().flatten().map(|root| root.join(&program)).collect()
@@ -70,6 +70,18 @@ impl Build {
             self.linux.iter().map(PathBuf::from).collect()
         }
     }
+}
+
+/// MCP clients pass few variables on, and hardly ever the one for `Program Files (x86)`, which is where Edge is.
+fn windows_program_folders(variable: impl Fn(&'static str) -> Option<OsString>) -> Vec<PathBuf> {
+    let below = |base: Option<OsString>, rest: &str| base.map(|base| OsString::from_iter([base, rest.into()]));
+    let drive = variable("SystemDrive").or(Some("C:".into()));
+    let folders = [
+        variable("ProgramFiles").or(below(drive.clone(), r"\Program Files")),
+        variable("ProgramFiles(x86)").or(below(drive, r"\Program Files (x86)")),
+        variable("LOCALAPPDATA").or(below(variable("USERPROFILE"), r"\AppData\Local")),
+    ];
+    folders.into_iter().flatten().map(PathBuf::from).collect()
 }
 
 /// Distributions keep MiniBrowser off `PATH`, beside WebKit's helper programs.
@@ -82,12 +94,16 @@ fn mini_browser_places() -> Vec<PathBuf> {
 
 /// The first of `commands` on `PATH`, or else the first of `usual_places` that holds a program.
 pub fn find_program(commands: &[&str], usual_places: &[PathBuf]) -> Option<PathBuf> {
+    find_programs(commands, usual_places).into_iter().next()
+}
+
+fn find_programs(commands: &[&str], usual_places: &[PathBuf]) -> Vec<PathBuf> {
     let (folders, usual_places) = match env::var_os(SEARCH_PATH) {
         Some(folders) => (Some(folders), &[][..]),
         None => (env::var_os("PATH"), usual_places),
     };
-    let names = commands.iter().map(OsStr::new).chain(usual_places.iter().map(|place| place.as_os_str()));
-    names.filter_map(|name| which::which_in_global(name, folders.as_ref()).ok()?.next()).next()
+    let on_path = commands.iter().flat_map(|name| which::which_in_global(name, folders.as_ref())).flatten();
+    on_path.chain(usual_places.iter().flat_map(which::which)).collect()
 }
 
 /// The program that [`crate::launch`] would run, or [`Error::NotInstalled`] with the fix.
@@ -95,10 +111,11 @@ pub fn find_browser(kind: EngineKind, options: &LaunchOptions) -> Result<PathBuf
     let missing = |program: &str, fix: String| Error::NotInstalled { program: program.into(), fix };
     if let Some(path) = &options.executable {
         let fix = "Give --executable-path a file that can be run, or leave it out to search for the browser.";
-        return which::which(path).map_err(|_| missing(&path.display().to_string(), fix.into()));
+        let found = which::which(path).ok().map(|program| best_of(kind, vec![program]));
+        return found.flatten().unwrap_or_else(|| Err(missing(&path.display().to_string(), fix.into())));
     }
     let builds = || BUILDS.iter().filter(|build| build.engine == kind);
-    let find = |build: &Build| find_program(build.commands, &build.usual_places());
+    let find = |build: &Build| find_programs(build.commands, &build.usual_places());
     let channel = options.channel.as_deref().map(str::trim).filter(|_| kind == EngineKind::Chromium);
     let found = match channel {
         Some(channel) => {
@@ -108,27 +125,71 @@ pub fn find_browser(kind: EngineKind, options: &LaunchOptions) -> Result<PathBuf
             };
             if build.channel != kind.name() {
                 let fix = format!("Install {}, or name its program with --executable-path.", build.mac.0);
-                return find(build).ok_or_else(|| missing(build.channel, fix));
+                return best_of(kind, find(build)).unwrap_or_else(|| Err(missing(build.channel, fix)));
             }
             find(build)
         }
-        None if kind == EngineKind::WebKit => find_program(&["MiniBrowser"], &mini_browser_places()),
-        None => builds().find_map(find),
+        None if kind == EngineKind::WebKit => find_programs(&["MiniBrowser"], &mini_browser_places()),
+        None => builds().flat_map(find).collect(),
     };
-    let (program, packages) = match kind {
-        EngineKind::Chromium => ("chromium", "chromium"),
-        EngineKind::Firefox => ("firefox", "firefox-esr"),
-        EngineKind::WebKit => ("webkit (WebKitGTK's MiniBrowser)", "webkit2gtk-driver xvfb"),
+    let program = if kind == EngineKind::WebKit { "webkit (WebKitGTK's MiniBrowser)" } else { kind.name() };
+    best_of(kind, found).unwrap_or_else(|| Err(missing(program, how_to_install(kind))))
+}
+
+/// The first ordinary program, or else the first snap, which can open fewer files. Or else why none is of use.
+fn best_of(kind: EngineKind, programs: Vec<PathBuf>) -> Option<Result<PathBuf>> {
+    let (mut snap, mut refusal) = (None, None);
+    for program in programs {
+        let (missing, why) = match Package::of(&program) {
+            Package::Plain => return Some(Ok(program)),
+            Package::Snap(_) => {
+                snap.get_or_insert(program);
+                continue;
+            }
+            Package::MissingSnap(name) => {
+                (kind.to_string(), format!("only starts the {name} snap, which is not installed"))
+            }
+            Package::Flatpak => (
+                format!("{kind} outside Flatpak"),
+                "starts a Flatpak, which is not supported, since it sees other files than this program".into(),
+            ),
+        };
+        let fix = format!("{} {why}. {}", program.display(), how_to_install(kind));
+        refusal.get_or_insert(Error::NotInstalled { program: missing, fix });
+    }
+    snap.map(Ok).or(refusal.map(Err))
+}
+
+fn how_to_install(kind: EngineKind) -> String {
+    let setup = |packages: &str| format!("Run `./geckodriver-setup {kind}` ({packages})");
+    let way = match (kind, cfg!(target_os = "linux")) {
+        (EngineKind::Chromium, true) => {
+            setup("on Debian: `apt-get install chromium`; on Ubuntu: `snap install chromium`")
+        }
+        (EngineKind::Firefox, true) => {
+            setup("on Debian: `apt-get install firefox-esr`; on Ubuntu: `snap install firefox`")
+        }
+        (EngineKind::WebKit, true) => setup("on Debian and Ubuntu: `apt-get install libwebkit2gtk-4.1-0 xvfb`"),
+        (EngineKind::Chromium, false) => "Install Chrome or Edge".into(),
+        (EngineKind::Firefox, false) => "Install Firefox".into(),
+        (EngineKind::WebKit, false) => return "It runs on Linux only. Safari is reached with --webdriver-url.".into(),
     };
-    let fix = format!(
-        "Run `./geckodriver-setup {kind}` (on Debian: `apt-get install {packages}`), or name the program with --executable-path."
-    );
-    found.ok_or_else(|| missing(program, fix))
+    format!("{way}, or name the program with --executable-path.")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn windows_folders_are_known_without_their_variables() {
+        let given = [("SystemDrive", "D:"), ("USERPROFILE", r"D:\Users\ada")];
+        let folders = windows_program_folders(|name| given.iter().find(|it| it.0 == name).map(|it| it.1.into()));
+        assert_eq!(
+            folders,
+            [r"D:\Program Files", r"D:\Program Files (x86)", r"D:\Users\ada\AppData\Local"].map(Path::new)
+        );
+    }
 
     #[test]
     fn an_unknown_channel_lists_the_known_ones() {

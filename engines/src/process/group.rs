@@ -11,19 +11,22 @@ use std::{
 use super::{
     Process, TempFolder,
     platform::{self, Watchdog},
+    reach::{Confined, Reach},
+    snap::Snap,
 };
 use crate::{EngineKind, Error, Result, core::lock, timeouts};
 
 /// All that a browser inherits: what it needs to find its libraries, its display and the time zone.
 const INHERITED_VARIABLES: &str = "PATH LD_LIBRARY_PATH TZ FONTCONFIG_FILE FONTCONFIG_PATH XDG_DATA_DIRS \
-    DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_SESSION_TYPE CHROME_DEVEL_SANDBOX \
-    SystemRoot SystemDrive windir ProgramFiles ProgramFiles(x86) ProgramData USERPROFILE LOCALAPPDATA APPDATA";
+    DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR XDG_SESSION_TYPE CHROME_DEVEL_SANDBOX";
+const SESSION_BUS: &str = "DBUS_SESSION_BUS_ADDRESS";
 
 /// Some processes, all that they start, and a temporary folder that is their home. None of it outlives
 /// [`Self::shut_down`], a drop, or the death of this process.
 pub struct ProcessGroup {
     pub(super) engine: EngineKind,
     path: PathBuf,
+    reach: Reach,
     owned: Arc<Mutex<Option<Owned>>>,
 }
 
@@ -44,17 +47,35 @@ impl Drop for Owned {
 
 impl ProcessGroup {
     pub fn new(engine: EngineKind) -> Result<Self> {
-        let folder = TempFolder::new_in(&platform::socket_base())?;
+        // Windows has nothing that could remove a folder after our death.
+        let make = if cfg!(windows) { TempFolder::new_in_lasting } else { TempFolder::new_in };
+        Self::in_folder(engine, make(&platform::socket_base())?, Reach::default())
+    }
+
+    /// A group whose folder the browser at `program` can use, even from within a snap.
+    pub fn for_browser(engine: EngineKind, program: &Path) -> Result<Self> {
+        let Some(snap) = Snap::behind(program)? else { return Self::new(engine) };
+        let folder = TempFolder::new_in_lasting(&snap.common())?;
+        let reach = Reach(Some(Confined { snap, folder: folder.path().to_owned() }));
+        Self::in_folder(engine, folder, reach)
+    }
+
+    fn in_folder(engine: EngineKind, folder: TempFolder, reach: Reach) -> Result<Self> {
         let leader = Watchdog::leading_group(&folder.watchdog)
             .map_err(|error| Error::Launch { engine, cause: format!("cannot start a watchdog: {error}") })?;
         let path = folder.path().to_owned();
         let owned = Owned { members: Vec::new(), process_ids: Vec::new(), leader, folder };
-        Ok(Self { engine, path, owned: Arc::new(Mutex::new(Some(owned))) })
+        Ok(Self { engine, path, reach, owned: Arc::new(Mutex::new(Some(owned))) })
     }
 
     /// The temporary folder, which is `HOME` and `TMPDIR` to the processes.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Any path outside [`Self::path`] has to pass through this on its way to the browser.
+    pub fn reach(&self) -> &Reach {
+        &self.reach
     }
 
     /// Makes a folder within [`Self::path`], for a profile or downloads.
@@ -68,14 +89,16 @@ impl ProcessGroup {
         command.env_clear().stdin(Stdio::null()).stdout(Stdio::null());
         // X clients look for this file in HOME, which is about to change.
         command.envs(std::env::home_dir().map(|home| ("XAUTHORITY", home.join(".Xauthority"))));
-        command.envs(INHERITED_VARIABLES.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?))));
+        let inherited = INHERITED_VARIABLES.split(' ').chain(platform::SYSTEM_VARIABLES.split(' '));
+        command.envs(inherited.filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(["HOME", "TMPDIR", "TMP", "TEMP"].map(|name| (name, &self.path)));
-        // Otherwise GTK starts bus daemons, which leave the group.
-        command.envs([
-            ("DBUS_SESSION_BUS_ADDRESS", "disabled:"),
-            ("NO_AT_BRIDGE", "1"),
-            ("GSETTINGS_BACKEND", "memory"),
-        ]);
+        if !cfg!(target_os = "linux") {
+            // There Firefox would go to the user's own data, whatever `HOME` is, and macOS may deny it that.
+            command.envs(["MOZ_APP_DATA", "MOZ_LOCAL_APP_DATA"].map(|name| (name, self.path.join("app-data"))));
+        }
+        // Otherwise GTK starts bus daemons, which leave the group. But snapd starts no snap without the bus.
+        let bus = if self.reach.0.is_some() { std::env::var_os(SESSION_BUS) } else { Some("disabled:".into()) };
+        command.envs(bus.map(|bus| (SESSION_BUS, bus))).envs([("NO_AT_BRIDGE", "1"), ("GSETTINGS_BACKEND", "memory")]);
         command
     }
 

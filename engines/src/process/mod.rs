@@ -1,16 +1,20 @@
 //! Finding browsers, and owning their processes and temporary files.
 
+mod advice;
 mod child;
 pub mod display;
 mod find;
 mod folder;
 mod group;
+mod package;
 #[cfg_attr(not(unix), path = "windows.rs")]
 #[cfg_attr(unix, path = "unix.rs")]
 mod platform;
 #[cfg(target_os = "linux")]
 mod port;
 mod profile;
+mod reach;
+mod snap;
 mod version;
 
 pub use child::Process;
@@ -19,4 +23,5 @@ pub use folder::TempFolder;
 pub use group::ProcessGroup;
 pub use platform::is_root;
 pub use profile::{describe_process, profile_holder, profile_owner};
+pub use reach::Reach;
 pub use version::browser_version;

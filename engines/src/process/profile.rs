@@ -12,6 +12,7 @@ pub fn profile_owner(folder: &Path) -> EngineKind {
 /// The running browser that has locked the profile, as [`describe_process`] gives it.
 pub fn profile_holder(kind: EngineKind, folder: &Path) -> Option<String> {
     match kind {
+        EngineKind::Chromium if cfg!(windows) => is_held_open(&folder.join("lockfile")).then(|| kind.to_string()),
         EngineKind::Chromium => chromium_in(folder),
         EngineKind::Firefox => firefox_in(folder),
         EngineKind::WebKit => None,
@@ -55,6 +56,12 @@ fn firefox_in(folder: &Path) -> Option<String> {
 }
 
 #[cfg(not(unix))]
-fn firefox_in(_: &Path) -> Option<String> {
-    None
+fn firefox_in(folder: &Path) -> Option<String> {
+    is_held_open(&folder.join("parent.lock")).then(|| "firefox".into())
+}
+
+/// On Windows a browser locks its profile by keeping a file open that nobody else may write to.
+fn is_held_open(file: &Path) -> bool {
+    const SHARING_VIOLATION: i32 = 32;
+    std::fs::File::options().write(true).open(file).is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION))
 }

@@ -12,6 +12,15 @@ use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 /// Browsers put sockets some 65 bytes below the temporary folder, and a socket's path holds 104.
 const LONGEST_SOCKET_BASE: usize = 36;
 
+/// macOS takes the text encoding from the last.
+pub const SYSTEM_VARIABLES: &str = "USER LOGNAME __CF_USER_TEXT_ENCODING";
+
+/// The home folder that the system's list of users gives.
+pub fn account_home() -> Option<PathBuf> {
+    let entry = Command::new("getent").args(["passwd", &geteuid().as_raw().to_string()]).output().ok()?.stdout;
+    String::from_utf8(entry).ok()?.split(':').nth(5).map(PathBuf::from)
+}
+
 pub fn is_root() -> bool {
     geteuid().is_root()
 }

@@ -8,8 +8,10 @@ mod failures;
 mod floods;
 mod leftovers;
 mod ports;
+mod setup;
 mod starting;
 mod time_limits;
+mod ubuntu;
 
 use engines::EngineKind;
 use serde_json::json;

@@ -101,6 +101,11 @@ impl BidiPage {
         self.run_unless_replaced(&function, deadline).await
     }
 
+    async fn readable_files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let reach = lock(&self.session.reach).clone();
+        reach.readable(&absolute(paths)?).await
+    }
+
     /// Answers a file chooser with what the protocol can't name: files by value, or a folder.
     pub async fn fill_chooser(&self, frame: &FrameId, input: Value, paths: &[PathBuf]) -> Result<()> {
         let deadline = Deadline::after(timeouts::file_upload());
@@ -122,6 +127,7 @@ impl Page for BidiPage {
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        lock(&self.session.reach).require_url(url)?;
         self.run_navigation("browsingContext.navigate", self.here(json!({ "url": url })), deadline).await
     }
 
@@ -191,6 +197,7 @@ impl Page for BidiPage {
         if self.session.remote_endpoint.get().is_some() {
             return upload::by_value(self, input, paths, deadline).await;
         }
+        let paths = &self.readable_files(paths).await?;
         // Giving an input the files that it has already would fire `cancel`.
         let prepare = if paths.is_empty() {
             "input => input"
@@ -198,17 +205,18 @@ impl Page for BidiPage {
             "input => (input.type == 'file' && (input.value = ''), input)"
         };
         let element = script::evaluate(self, input, prepare, deadline).await?.reference();
-        if let [folder] = &absolute(paths)?[..]
+        if let [folder] = &paths[..]
             && folder.is_dir()
         {
             return self.give_folder(input.frame, element, folder, deadline).await;
         }
-        let params = json!({ "context": input.frame.0, "element": element, "files": absolute(paths)? });
+        let params = json!({ "context": input.frame.0, "element": element, "files": paths });
         self.command::<Ignored>("input.setFiles", params, deadline).await.map(drop)
     }
 
     async fn choose_files(&self, paths: &[PathBuf], _: Deadline) -> Result<()> {
-        *lock(&self.chosen_files) = absolute(paths)?;
+        let files = self.readable_files(paths).await?;
+        *lock(&self.chosen_files) = files;
         self.channel.closed().map_or(Ok(()), Err)
     }
 

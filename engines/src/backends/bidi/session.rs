@@ -22,6 +22,7 @@ impl Session {
             front: Mutex::default(),
             is_attached: false.into(),
             remote_endpoint: OnceLock::new(),
+            reach: Mutex::default(),
         });
         let reader = session.clone();
         tokio::spawn(async move {

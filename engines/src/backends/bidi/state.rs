@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{devices::Devices, downloads::Downloads};
 use crate::{
     ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId, backends::w3c::RemoteEndpoint,
-    core::PageTracker, transport::Channel,
+    core::PageTracker, process::Reach, transport::Channel,
 };
 
 pub struct Session {
@@ -24,6 +24,7 @@ pub struct Session {
     pub is_attached: std::sync::atomic::AtomicBool,
     /// Unset for a Firefox that we started.
     pub remote_endpoint: OnceLock<Arc<dyn RemoteEndpoint>>,
+    pub reach: Mutex<Reach>,
 }
 
 pub struct BidiContext {

@@ -76,11 +76,12 @@ pub(super) async fn start(
     deadline: Deadline,
 ) -> Result<Arc<Browser>> {
     let failed = |error: io::Error| Error::Launch { engine: EngineKind::Chromium, cause: error.to_string() };
-    let group = ProcessGroup::new(EngineKind::Chromium)?;
+    let group = ProcessGroup::for_browser(EngineKind::Chromium, program)?;
     let profile = match &persistent {
         Some(persistent) => std::path::absolute(persistent.folder).map_err(failed)?,
         None => group.subfolder("profile")?,
     };
+    group.reach().require(&profile)?;
     write_preferences(&profile)
         .map_err(|error| Error::Io(format!("cannot prepare the profile {}: {error}", profile.display())))?;
 
@@ -92,6 +93,10 @@ pub(super) async fn start(
     if cfg!(target_os = "linux") {
         // One process less to start. On Linux it has no sandbox of its own to lose.
         command.arg("--enable-features=NetworkServiceInProcess2");
+    }
+    if cfg!(windows) {
+        // Otherwise the browser may start itself anew, without the pipe.
+        command.args(["--do-not-de-elevate", "--edge-skip-compat-layer-relaunch"]);
     }
     #[cfg(target_os = "linux")]
     command.env("PATH", path_that_starts_no_program(&group.subfolder("bin")?).map_err(failed)?);

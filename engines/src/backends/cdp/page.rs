@@ -33,6 +33,10 @@ use crate::{
 };
 
 impl CdpPage {
+    async fn readable_files(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+        existing_files(&self.context.browser.group.reach().readable(paths).await?)
+    }
+
     pub fn open(context: Arc<CdpContext>, session_id: &str, target: &Target) -> Arc<Self> {
         let main_frame = FrameId(target.target_id.clone());
         let tracker = PageTracker::new(PageId(target.target_id.clone()), main_frame, context.sink.clone());
@@ -122,6 +126,7 @@ impl Page for CdpPage {
     }
 
     async fn navigate(&self, url: &str, deadline: Deadline) -> Result<Navigated> {
+        self.context.browser.group.reach().require_url(url)?;
         self.go_to(url, deadline).await
     }
 
@@ -184,7 +189,7 @@ impl Page for CdpPage {
         // The protocol ignores an empty list.
         const CLEAR: &str = "input => { input.value = '';
             for (const type of ['input', 'change']) input.dispatchEvent(new Event(type, { bubbles: true })); }";
-        let files = existing_files(paths)?;
+        let files = self.readable_files(paths).await?;
         let (handles, element) = self.call_for_object(input, deadline).await?;
         let element = element.ok_or_else(|| Error::Script("TypeError: the function returned no element".into()))?;
         if files.is_empty() {
@@ -195,7 +200,8 @@ impl Page for CdpPage {
     }
 
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        *lock(&self.chosen_files) = existing_files(paths)?;
+        let files = self.readable_files(paths).await?;
+        *lock(&self.chosen_files) = files;
         self.run_in_frames([session::file_chooser(!paths.is_empty())], deadline).await
     }
 

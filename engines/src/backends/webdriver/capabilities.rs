@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    ColorScheme, ContextOptions, EngineKind, LaunchOptions, Result,
+    ColorScheme, ContextOptions, EngineKind, Error, LaunchOptions, Result,
     backends::{
         bidi::{firefox::prefs, proxy_address},
         cdp, webkit,
@@ -28,6 +28,12 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
         "unhandledPromptBehavior": "ignore",
     });
     if let Some(proxy) = &context.proxy {
+        // Whoever gives a `proxy` of their own has set Safari's machine up, which the caller then tests.
+        if name.to_lowercase().starts_with("safari") && given.is_some_and(|given| !given.contains_key("proxy")) {
+            let cause = "Safari can't be told to use a proxy, and --http, --proxy, --allowed-domains and \
+                --allow-private-network=false work only through one. Leave them out, or use another browser";
+            return Err(Error::Launch { engine: kind, cause: cause.into() });
+        }
         let (host, port) = proxy_address(proxy)?;
         let address = format!("{host}:{port}");
         wanted["proxy"] = json!({ "proxyType": "manual", "httpProxy": address, "sslProxy": address });
@@ -79,18 +85,20 @@ mod tests {
     use super::*;
     use crate::WebDriver;
 
-    fn with(kind: EngineKind, given: Value) -> Value {
+    const PROXY: Option<&str> = Some("http://proxy.test:80");
+
+    fn with(kind: EngineKind, given: Value, proxy: Option<&str>) -> Result<Value> {
         let capabilities = [(kind, serde_json::from_value(given).unwrap())].into();
         let webdriver = Some(WebDriver { url: "http://grid.test".parse().unwrap(), capabilities });
-        let context = ContextOptions { proxy: "http://proxy.test:80".parse().ok(), ..ContextOptions::default() };
-        wanted(kind, &LaunchOptions { webdriver, ..LaunchOptions::default() }, &context).unwrap()
+        let context = ContextOptions { proxy: proxy.map(|url| url.parse().unwrap()), ..ContextOptions::default() };
+        wanted(kind, &LaunchOptions { webdriver, ..LaunchOptions::default() }, &context)
     }
 
     #[test]
     fn given_capabilities_add_to_ours_or_remove_them() {
         let given =
             json!({ "webSocketUrl": null, "browserVersion": "1", "goog:chromeOptions": { "args": ["--mine"] } });
-        let wanted = with(EngineKind::Chromium, given);
+        let wanted = with(EngineKind::Chromium, given, PROXY).unwrap();
         let args = wanted["goog:chromeOptions"]["args"].as_array().unwrap();
         assert_eq!(args[args.len() - 2..], ["--proxy-bypass-list=<-loopback>", "--mine"]);
         assert_eq!((wanted.get("webSocketUrl"), &wanted["browserVersion"]), (None, &json!("1")));
@@ -99,10 +107,19 @@ mod tests {
     #[test]
     fn safari_is_asked_only_for_what_the_standard_defines() {
         let expected = json!({
-            "browserName": "safari", "acceptInsecureCerts": false, "pageLoadStrategy": "none",
-            "unhandledPromptBehavior": "ignore",
-            "proxy": { "proxyType": "manual", "httpProxy": "proxy.test:80", "sslProxy": "proxy.test:80" },
+        "browserName": "safari", "acceptInsecureCerts": false, "pageLoadStrategy": "none",
+        "unhandledPromptBehavior": "ignore",
         });
-        assert_eq!(with(EngineKind::WebKit, json!({ "browserName": "safari" })), expected);
+        assert_eq!(with(EngineKind::WebKit, json!({ "browserName": "safari" }), None).unwrap(), expected);
+    }
+
+    #[test]
+    fn safari_is_refused_where_a_proxy_is_needed() {
+        for name in ["safari", "Safari Technology Preview"] {
+            let refusal = with(EngineKind::WebKit, json!({ "browserName": name }), PROXY).unwrap_err().to_string();
+            assert!(refusal.contains("Safari can't be told to use a proxy"), "{refusal}");
+        }
+        let set_up = with(EngineKind::WebKit, json!({ "browserName": "safari", "proxy": null }), PROXY);
+        assert_eq!(set_up.unwrap().get("proxy"), None);
     }
 }

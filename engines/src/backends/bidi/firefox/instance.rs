@@ -3,7 +3,7 @@
 use std::{
     fs,
     net::{Ipv4Addr, SocketAddr},
-    path::{Path, PathBuf},
+    path::Path,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -58,10 +58,15 @@ impl Instance {
         context: &ContextOptions,
         deadline: Deadline,
     ) -> Result<Self> {
-        let group = ProcessGroup::new(EngineKind::Firefox)?;
+        let group = ProcessGroup::for_browser(EngineKind::Firefox, program)?;
         let is_persistent = context.persistent;
         let profile = match options.profile.as_ref().filter(|_| is_persistent) {
-            Some(folder) => prepare_persistent(folder).map_err(|error| cannot_write(folder, error))?,
+            Some(folder) => {
+                let folder = std::path::absolute(folder).map_err(|error| cannot_write(folder, error))?;
+                group.reach().require(&folder)?;
+                prepare_persistent(&folder).map_err(|error| cannot_write(&folder, error))?;
+                folder
+            }
             None => group.subfolder("profile")?,
         };
         let cache = match options.cache.as_ref().filter(|_| !is_persistent) {
@@ -76,6 +81,8 @@ impl Instance {
         let mut command = group.command(program);
         command.args(options.headless.then_some("--headless")).arg("--profile").arg(&profile);
         command.args(["--no-remote", "--remote-debugging-port", "0", "about:blank"]);
+        // There the program is a launcher, whose end would look like the browser's.
+        command.args(cfg!(windows).then_some("--wait-for-browser"));
         command.env(prefs::VARIABLE, prefs::source(options.color_scheme, context)?);
         // The second lets the preferences turn off the fetching of remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
@@ -93,6 +100,7 @@ impl Instance {
             group.close_port_after(address, process.while_starting(WebSocket::connect(&url, deadline))).await?;
         let starting = start_session(socket, is_persistent && context.ignore_https_errors, deadline);
         let session = process.while_starting(starting).await?;
+        *lock(&session.reach) = group.reach().clone();
         if let Some(cache) = cache {
             tokio::spawn(cache.renew());
         }
@@ -141,11 +149,10 @@ fn cannot_write(folder: &Path, error: std::io::Error) -> Error {
     Error::Launch { engine: EngineKind::Firefox, cause: format!("cannot write to {}: {error}", folder.display()) }
 }
 
-fn prepare_persistent(profile: &Path) -> std::io::Result<PathBuf> {
+fn prepare_persistent(profile: &Path) -> std::io::Result<()> {
     fs::create_dir_all(profile)?;
     // A browser that was killed leaves its address behind.
-    fs::write(profile.join(ADDRESS_FILE), "")?;
-    std::path::absolute(profile)
+    fs::write(profile.join(ADDRESS_FILE), "")
 }
 
 async fn published_address(profile: &Path) -> Result<SocketAddr> {
