@@ -16,7 +16,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get update \
     && apt-get upgrade -y --with-new-pkgs --no-install-recommends \
     && apt-get install -y --no-install-recommends \
-        chromium firefox-esr webkit2gtk-driver xvfb \
+        chromium firefox-esr webkitgtk-webdriver xvfb \
         fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
         ca-certificates curl tini \
     && rm -rf /var/lib/apt/lists/* \

@@ -35,7 +35,7 @@ jobs:
           package-manager-cache: false
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
-        run: grep -qF "version = \"${GITHUB_REF_NAME#v}\"" <(grep '^version = ' Cargo.toml)
+        run: grep "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
 
       # Linked against the runner's own glibc, the binary would not start on Debian 12 or Ubuntu 22.04.
       - name: Build on Debian 12, and start on Ubuntu 22.04
