@@ -12,6 +12,7 @@ fn main() -> ExitCode {
         Err(error) => return error.report(),
     };
     log::start(config.log_level);
+    config.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     if config.command.is_none() {
         temp_files::remove(&config);
     }

@@ -7,6 +7,7 @@
 //!
 //! - about the machine: [`find_browser`], [`browser_version`], [`profile_holder`], [`profile_owner`] and
 //!   [`describe_process`];
+//! - for checking [`Additions`]: [`extension_manifest`] and [`own_firefox_preference`];
 //! - about URLs: [`is_loopback`], [`site_of`] and [`without_login`];
 //! - [`end_webdriver_sessions`], to call before the process exits, and the macro [`timeouts!`].
 //!
@@ -24,6 +25,7 @@ mod process;
 mod timeouts;
 mod transport;
 
+pub use self::core::extension::extension_manifest;
 pub use api::{
     context_options::{ContextOptions, InitScript, World},
     credentials::{Credentials, HttpCredentials},
@@ -34,7 +36,7 @@ pub use api::{
     id::{FrameId, PageId, RequestId},
     input::{Button, Input, Key, Point, PointerTarget},
     kind::EngineKind,
-    launch_options::{GuardedPort, LaunchOptions, PortGuard, WebDriver, WebKitRoute},
+    launch_options::{Additions, GuardedPort, LaunchOptions, PortGuard, WebDriver, WebKitRoute},
     network::{
         Bodies, Cookie, Headers, Interception, Partition, Request, ResourceKind, Response, SameSite, is_loopback,
         site_of,
@@ -44,6 +46,7 @@ pub use api::{
         Ownership, Page, Paused, Screencast, ScreencastFrame,
     },
 };
+pub use backends::bidi::firefox::prefs::own_preference as own_firefox_preference;
 #[cfg(feature = "fake")]
 pub use backends::fake;
 pub use backends::webdriver::{end_webdriver_sessions, without_login};

@@ -9,14 +9,14 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use super::values::{agent_browser_variable, flag_of, is_switch};
+use super::{
+    unread::{self, AGENT_BROWSER, Unread, Weight},
+    values::{agent_browser_variable, flag_of, is_switch, normalize},
+};
 use crate::{
     json_file::{FileError, JsonFile},
     nearest::nearest,
 };
-
-/// `$schema` is for editors. The others appear in agent-browser's files.
-const IGNORED_KEYS: [&str; 3] = ["schema", "native", "path"];
 
 pub struct Entry<'a> {
     pub arg: &'a Arg,
@@ -26,15 +26,29 @@ pub struct Entry<'a> {
     pub place: String,
 }
 
-pub fn entries<'a>(file: &JsonFile, options: &'a [Arg]) -> Result<Vec<Entry<'a>>, FileError> {
+pub fn entries<'a>(
+    file: &JsonFile,
+    options: &'a [Arg],
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Entry<'a>>, FileError> {
     let (mut entries, mut seen) = (Vec::new(), HashSet::new());
     for (key, value) in file.parse::<Members>()?.0 {
         let (key, value) = (key.get(), value.get());
         let name = normalize(&serde_json::from_str::<String>(key).unwrap_or_default());
-        if IGNORED_KEYS.contains(&name.as_str()) {
+        // `$schema` is for editors.
+        if name == "schema" {
             continue;
         }
         let Some(arg) = options.iter().find(|arg| keys_of(arg).any(|known| known == name)) else {
+            if let Some(Unread { weight, cause }) = Unread::known(&name) {
+                let error = file.error_at(key, format!("{key}: {cause}"));
+                match weight {
+                    _ if serde_json::from_str(value).is_ok_and(|value| unread::is_unset(&name, &value)) => {}
+                    Weight::Harmless => warnings.push(error.to_string()),
+                    Weight::Protects => return Err(error),
+                }
+                continue;
+            }
             let nearest = nearest(&name, options.iter().map(flag_of));
             return Err(file.error_at(key, format!("unknown key {key}; the nearest is {nearest:?}")));
         };
@@ -52,9 +66,10 @@ pub fn entries<'a>(file: &JsonFile, options: &'a [Arg]) -> Result<Vec<Entry<'a>>
 
 /// `None` for null and an empty string, which leave the option unset.
 fn flag_text(json: &str, arg: &Arg) -> Result<Option<String>, &'static str> {
-    let is_list = arg
-        .get_value_names()
-        .is_some_and(|names| ["HOSTS", "SETS", "TOKENS", "USERS", "ITEMS"].contains(&names[0].as_str()));
+    let kind = arg.get_value_names().map_or("", |names| names[0].as_str());
+    // The items of these may hold commas.
+    let has_lines = ["ARGS", "PREFS", "PATHS"].contains(&kind);
+    let is_list = has_lines || ["HOSTS", "SETS", "TOKENS", "USERS", "ITEMS"].contains(&kind);
     Ok(Some(match serde_json::from_str(json).map_err(|_| "the value is not valid JSON")? {
         Value::Null => return Ok(None),
         Value::String(text) if text.trim().is_empty() => return Ok(None),
@@ -66,13 +81,15 @@ fn flag_text(json: &str, arg: &Arg) -> Result<Option<String>, &'static str> {
             return Ok(None);
         }
         Value::Array(items) if is_list => {
-            items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().ok_or("expected a list of strings")?.join(",")
+            let items =
+                items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().ok_or("expected a list of strings")?;
+            if has_lines { items.join("\n") + "\n" } else { items.join(",") }
         }
         Value::Object(size) if flag_of(arg) == "viewport" => match (size.get("width"), size.get("height")) {
             (Some(width), Some(height)) if size.len() == 2 => format!("{width}x{height}"),
             _ => return Err("expected \"1280x720\", or a width and a height"),
         },
-        Value::Object(_) if flag_of(arg) == "webdriver-capabilities" => json.to_owned(),
+        Value::Object(_) if ["JSON", "PREFS"].contains(&kind) => json.to_owned(),
         _ if is_switch(arg) => return Err("expected true or false"),
         _ => return Err("expected a string or a number"),
     }))
@@ -80,13 +97,8 @@ fn flag_text(json: &str, arg: &Arg) -> Result<Option<String>, &'static str> {
 
 /// An option's name, and the one that agent-browser has for it.
 fn keys_of(arg: &Arg) -> impl Iterator<Item = String> {
-    let other = agent_browser_variable(arg).and_then(|name| name.strip_prefix("AGENT_BROWSER_"));
+    let other = agent_browser_variable(arg).and_then(|name| name.strip_prefix(AGENT_BROWSER));
     [flag_of(arg)].into_iter().chain(other).map(normalize)
-}
-
-/// Makes the kebab-case, camelCase and snake_case spellings of a key equal.
-fn normalize(key: &str) -> String {
-    key.to_lowercase().replace(['-', '_', ' ', '$'], "")
 }
 
 /// Keys and values as slices of the file, which gives their places. Repeats are kept.

@@ -30,6 +30,8 @@ pub struct Flags {
     pub command: Option<Command>,
     #[command(flatten, next_help_heading = "Browser")]
     pub browser: Browser,
+    #[command(flatten, next_help_heading = "Arguments, preferences and extensions")]
+    pub additions: super::additions::Flags,
     #[command(flatten, next_help_heading = "Pages")]
     pub pages: Pages,
     #[command(flatten, next_help_heading = "Tools and replies")]
@@ -103,7 +105,7 @@ pub struct Browser {
     pub executable_path: Option<UserPath>,
     /// Attach the default session to a Chromium or Firefox that you started with --remote-debugging-port. Give that
     /// port, or host:port
-    #[arg(long, value_name = "ADDRESS", value_parser = values::debug_address)]
+    #[arg(long, value_name = "ADDRESS", value_parser = values::debug_address, env = "AGENT_BROWSER_CDP")]
     pub connect: Option<Url>,
     /// Turn the browser's sandbox off, for containers that can't provide it
     #[arg(long, value_parser = values::switch)]
@@ -163,6 +165,12 @@ pub struct Tools {
     /// Format tool replies, and the results of check, as JSON
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]
     pub json: Option<bool>,
+    /// A JSON file that says which categories of action the agent may take [default: all are allowed]
+    #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_ACTION_POLICY")]
+    pub action_policy: Option<UserPath>,
+    /// Put each reply between two lines with a random number, which mark it as content from a page
+    #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_CONTENT_BOUNDARIES")]
+    pub content_boundaries: Option<bool>,
 }
 
 #[derive(Args)]
@@ -175,7 +183,7 @@ pub struct Logins {
     #[arg(long, value_name = "DIR", env = "AGENT_BROWSER_PROFILE")]
     pub user_data_dir: Option<UserPath>,
     /// A Playwright storage-state file that the default session loads. The file is never written
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_STATE")]
     pub storage_state: Option<UserPath>,
     /// Passwords for sites that ask with HTTP authentication, each as https://user:password@host, separated by commas.
     /// May be repeated. Prefer the variable
@@ -196,7 +204,7 @@ pub struct Network {
     #[arg(long, value_name = "URL", env = "AGENT_BROWSER_PROXY")]
     pub proxy: Option<Upstream>,
     /// Hosts to reach directly instead of through --proxy, such as localhost,*.internal
-    #[arg(long, value_name = "HOSTS")]
+    #[arg(long, value_name = "HOSTS", env = "AGENT_BROWSER_PROXY_BYPASS")]
     pub proxy_bypass: Option<List<HostPattern>>,
     /// Block every request except to these hosts, such as example.com,*.example.org [default: all hosts are allowed]
     #[arg(long, value_name = "HOSTS", env = "AGENT_BROWSER_ALLOWED_DOMAINS")]

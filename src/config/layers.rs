@@ -1,7 +1,7 @@
 //! Gives each option the value of its flag, else of its variables, else of its key in the config file.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     error::Error as _,
     ffi::{OsStr, OsString},
     path::{Path, PathBuf},
@@ -16,6 +16,7 @@ use clap::{
 
 use super::{
     file,
+    unread::{self, Unread, Weight},
     values::{self, UserPath, agent_browser_variable, flag_of, is_switch},
 };
 use crate::json_file::{FileError, JsonFile};
@@ -46,7 +47,7 @@ impl Error {
 }
 
 /// Variables, of which an empty one counts as unset.
-pub struct Environment(pub HashMap<OsString, OsString>);
+pub struct Environment(pub BTreeMap<OsString, OsString>);
 
 impl Environment {
     pub fn get(&self, name: &str) -> Option<&OsStr> {
@@ -82,6 +83,8 @@ pub struct Sources {
     given: HashMap<String, (Layer, String)>,
     config_folder: PathBuf,
     pub home: Option<PathBuf>,
+    /// What was given and has no effect.
+    pub warnings: Vec<String>,
 }
 
 impl Sources {
@@ -96,6 +99,19 @@ impl Sources {
     pub fn error(&self, flag: &str, cause: impl ToString) -> Error {
         let place = self.given.get(flag).map_or_else(|| format!("--{flag}"), |(_, place)| place.clone());
         Error::Invalid { place, cause: cause.to_string() }
+    }
+
+    pub fn warn(&mut self, flag: &str, cause: &str) {
+        self.warnings.push(self.error(flag, cause).to_string());
+    }
+
+    pub fn note_unread(&mut self, place: String, Unread { weight, cause }: Unread) -> Result<(), Error> {
+        let error = Error::Invalid { place, cause };
+        if weight == Weight::Protects {
+            return Err(error);
+        }
+        self.warnings.push(error.to_string());
+        Ok(())
     }
 
     /// A relative path in a config file starts from that file.
@@ -127,7 +143,7 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
     let options: Vec<_> = F::command().get_arguments().cloned().collect();
     end_switches(&mut args, &options);
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(PathBuf::from);
-    let sources = Sources { given: HashMap::new(), config_folder: PathBuf::new(), home };
+    let sources = Sources { given: HashMap::new(), config_folder: PathBuf::new(), home, warnings: Vec::new() };
     let mut layers = Layers { command: command::<F>(), args, sources };
 
     let on_command_line = layers.matches()?;
@@ -137,17 +153,28 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
         }
         let other = agent_browser_variable(arg).map(|name| (Layer::AgentBrowserVariable, name.to_owned()));
         for (layer, name) in [(Layer::Variable, variable_of(arg))].into_iter().chain(other) {
-            if let Some(value) = environment.get(&name) {
+            // To a switch, `0` is an answer, and to a session it is a name.
+            let takes_any = layer == Layer::Variable || is_switch(arg) || flag_of(arg).starts_with("session");
+            if let Some(value) = environment.get(&name).filter(|value| takes_any || !unread::means_unset(value)) {
                 let not_text = || Error::Invalid { place: name.clone(), cause: "the value is not UTF-8".into() };
                 layers.set_default(arg, value.to_str().ok_or_else(not_text)?, layer, &name)?;
             }
         }
     }
 
+    let names = |arg| [Some(variable_of(arg)), agent_browser_variable(arg).map(String::from)];
+    let read: Vec<_> = options.iter().flat_map(names).flatten().collect();
+    for (name, value) in &environment.0 {
+        let name = name.to_string_lossy();
+        if let Some(unread) = Unread::variable(&name, value, &read) {
+            layers.sources.note_unread(name.into_owned(), unread)?;
+        }
+    }
+
     if let Some(path) = layers.matches()?.get_one::<UserPath>("config") {
         let file = JsonFile::read(&layers.sources.path("config", path), MAX_CONFIG_MEGABYTES)?;
         layers.sources.config_folder = file.path.parent().map(Path::to_owned).unwrap_or_default();
-        for entry in file::entries(&file, &options)? {
+        for entry in file::entries(&file, &options, &mut layers.sources.warnings)? {
             layers.set_default(entry.arg, &entry.value, Layer::File, &entry.place)?;
         }
     }

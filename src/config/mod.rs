@@ -1,5 +1,7 @@
 //! Flags, variables and a config file, checked and turned into one [`Config`].
 
+mod action_policy;
+mod additions;
 mod file;
 mod flags;
 mod http_credentials;
@@ -10,26 +12,31 @@ pub(crate) mod remote;
 #[cfg(test)]
 mod tests;
 pub(crate) mod token;
+mod unread;
 pub(crate) mod values;
 mod webdriver;
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
-use engines::{ContextOptions, EngineKind, HttpCredentials, LaunchOptions, Size, WebKitRoute};
+use clap::CommandFactory;
+use engines::{Additions, ContextOptions, EngineKind, HttpCredentials, LaunchOptions, Size, WebKitRoute};
 use tracing::Level;
 
 pub use self::{
+    action_policy::{ActionPolicy, Category},
     flags::{CheckOptions, Command},
     layers::Error,
     values::{SnapshotMode, ToolSet},
 };
 use self::{
     layers::{Environment, Layer, Sources},
+    unread::Unread,
     values::UserPath,
 };
 use crate::{
@@ -48,6 +55,7 @@ pub struct Config {
     pub engines: Vec<EngineKind>,
     pub viewports: Vec<Size>,
     pub(crate) launch: LaunchOptions,
+    additions: BTreeMap<EngineKind, Additions>,
     /// The user's own browser, which the default session works in.
     pub connect: Option<url::Url>,
     /// A template. Each session sets `persistent`, `proxy` and `init_scripts` itself.
@@ -71,6 +79,10 @@ pub struct Config {
     pub data_dir: Option<PathBuf>,
     pub vault_key: Option<storage_state::EncryptionKey>,
     pub json: bool,
+    pub action_policy: ActionPolicy,
+    pub content_boundaries: bool,
+    /// For the log: what was given and has no effect.
+    pub warnings: Vec<String>,
     pub log_level: Level,
     /// Present with `--http`.
     pub(crate) remote: Option<Arc<remote::Settings>>,
@@ -83,8 +95,21 @@ impl Config {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
-        let (flags, sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
-        let flags::Flags { command, browser, pages, tools, logins, network, webdriver, remote, login, general } = flags;
+        let (flags, mut sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
+        note_what_has_no_effect(&flags, &mut sources)?;
+        let flags::Flags {
+            command,
+            browser,
+            additions,
+            pages,
+            tools,
+            logins,
+            network,
+            webdriver,
+            remote,
+            login,
+            general,
+        } = flags;
         let lacks_home = remote.data_dir.0.starts_with("~") && sources.home.is_none();
         let data_dir = (!lacks_home).then(|| sources.path("data-dir", &remote.data_dir));
         let vault_key = remote.vault_key.clone();
@@ -108,6 +133,17 @@ impl Config {
         let closed = data_dir.iter().cloned().chain(profile).collect();
         let file_rules = Arc::new(file_rules(is_unconfined, downloads_dir.clone(), closed, &sources));
         let webdriver = webdriver.resolve(&mut egress, &sources)?;
+        let rules = additions::Rules {
+            has_network_policy: egress.needs_proxy(),
+            confines_files: !is_unconfined,
+            opens_local_pages: egress.policy.allow_file_access,
+        };
+        let additions = additions.resolve(rules, &sources)?;
+        let action_policy = tools.action_policy.map(|path| ActionPolicy::read(&sources.path("action-policy", &path)));
+        let action_policy = action_policy.transpose()?.unwrap_or_default();
+        // The reply to an action would otherwise show what the policy denies.
+        let snapshot_mode =
+            if action_policy.allows(Category::Snapshot) { tools.snapshot_mode } else { Some(SnapshotMode::None) };
         // Nobody would see the warning about the fallback to classic WebDriver, which reports no page errors.
         let webkit_route = match browser.webkit_route {
             WebKitRoute::Auto if is_remote || command.is_some() => WebKitRoute::Socket,
@@ -119,7 +155,7 @@ impl Config {
             Some(_) => Level::WARN,
             None => Level::INFO,
         };
-        let config = Self {
+        let mut config = Self {
             connect: browser.connect.clone().filter(|_| command.is_none()),
             command,
             browser: engine(&browser, executable.as_deref(), &sources)?,
@@ -138,6 +174,7 @@ impl Config {
                 webkit_route,
                 ..LaunchOptions::default()
             },
+            additions,
             context: ContextOptions {
                 viewport: *pages.viewport.last().expect("it has a default"),
                 pixel_density: pages.device_scale_factor,
@@ -150,7 +187,7 @@ impl Config {
             navigation_timeout: tools.navigation_timeout,
             file_rules,
             snapshot_max_chars: tools.snapshot_max_chars,
-            snapshot_mode: tools.snapshot_mode.unwrap_or(default_mode),
+            snapshot_mode: snapshot_mode.unwrap_or(default_mode),
             downloads_dir,
             max_download: pages.max_download,
             egress,
@@ -162,11 +199,36 @@ impl Config {
             data_dir,
             vault_key,
             json: tools.json == Some(true),
+            action_policy,
+            content_boundaries: tools.content_boundaries == Some(true),
+            warnings: std::mem::take(&mut sources.warnings),
             log_level,
             remote: remote.map(Arc::new),
         };
         config.connect_conflict().map_or(Ok(()), |cause| Err(sources.error("connect", cause)))?;
+        if !config.action_policy.allows(Category::Download)
+            && (config.connect.is_some() || config.webdriver().is_some())
+        {
+            let cause = "it denies `download`, but a browser of --connect or --webdriver-url saves downloads by itself";
+            return Err(sources.error("action-policy", cause));
+        }
+        // A replay has no reply in which to say so.
+        let missing =
+            config.engines.iter().filter(|_| is_check).filter_map(|&engine| config.missing_extensions(engine));
+        config.warnings.extend(missing.collect::<Vec<_>>());
         Ok(config)
+    }
+
+    /// What to say of an engine that has no extensions while another has some.
+    pub fn missing_extensions(&self, engine: EngineKind) -> Option<String> {
+        let has_some = |engine: &EngineKind| self.additions.get(engine).is_some_and(|it| !it.extensions.is_empty());
+        let other = EngineKind::ALL.into_iter().find(has_some).filter(|_| !has_some(&engine))?;
+        let cause = if engine == EngineKind::WebKit {
+            "it can load none".into()
+        } else {
+            format!("it takes its own from --{engine}-extensions")
+        };
+        Some(format!("The extensions of {other} don't run on {engine}: {cause}."))
     }
 
     /// Why `--connect` can't be used with the other options, if it can't.
@@ -177,6 +239,8 @@ impl Config {
         } else if self.storage.profile.is_some() || self.storage.storage_state.is_some() || self.storage.named.is_some()
         {
             Some("the browser has its own logins, so leave out --user-data-dir, --storage-state and --session-name")
+        } else if !self.additions.is_empty() {
+            Some("the browser is running already, so give it its arguments, preferences and extensions yourself")
         } else {
             let has_secrets = self.tools.iter().any(|set| matches!(set, ToolSet::Human | ToolSet::Lite));
             has_secrets.then_some("the agent can reach every tab of that browser, so the tool sets human and lite could keep no password from it")
@@ -201,6 +265,7 @@ impl Config {
             channel: self.launch.channel.clone().filter(|_| is_chosen),
             profile: self.storage.profile.as_ref().map(|profile| profile.folder_of(engine)),
             port_guard: Some(Arc::new(self.egress.policy.own_ports.clone())),
+            additions: self.additions.get(&engine).cloned().unwrap_or_default(),
             first_context: self.context.clone(),
             ..self.launch.clone()
         }
@@ -211,6 +276,31 @@ pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut layers::command::<flags::Flags>(), env!("CARGO_PKG_NAME"), &mut script);
     script
+}
+
+fn note_what_has_no_effect(flags: &flags::Flags, sources: &mut Sources) -> Result<(), Error> {
+    if flags.network.proxy_bypass.is_some() && flags.network.proxy.is_none() {
+        sources.warn("proxy-bypass", "it is ignored without --proxy");
+    }
+    if flags.command.is_none() && flags.remote.http != Some(true) {
+        for arg in flags::Flags::command().get_arguments() {
+            let flag = values::flag_of(arg);
+            let is_remote =
+                arg.get_help_heading().is_some_and(|heading| heading.to_lowercase().contains("remote server"));
+            if is_remote && sources.is_given(flag) && !["http", "data-dir", "vault-key"].contains(&flag) {
+                sources.warn(flag, "it is ignored without --http");
+            }
+        }
+    }
+    if flags.tools.tools.0.contains(&ToolSet::AgentBrowser) && flags.general.config.is_none() {
+        let users = sources.home.as_ref().map(|home| home.join(".agent-browser").join("config.json"));
+        for path in users.into_iter().chain(["agent-browser.json".into()]) {
+            if let Some(unread) = Unread::config_file(&path) {
+                sources.note_unread(path.display().to_string(), unread)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn validate_for_command(is_check: bool, browser: &flags::Browser, sources: &Sources) -> Result<(), Error> {

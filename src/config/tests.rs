@@ -60,6 +60,8 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
     let (state, key) = (folder.file("state.json", r#"{"cookies":[]}"#), "ab".repeat(32));
     let nested = folder.file("nested.json", r#"{"debug":true}"#);
     let tokens = folder.file("tokens.json", "\u{feff}{\r\n\"0123456789abcdef\": \"bob\"}\r\n");
+    let policy = folder.file("policy.json", r#"{"default": "deny"}"#);
+    folder.file("manifest.json", "{}");
     for arg in options() {
         let (flag, own_variable) = (values::flag_of(&arg), layers::variable_of(&arg));
         let value = match flag {
@@ -68,6 +70,10 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "connect" => "9222",
             "executable-path" | "storage-state" => &state,
             "config" => &nested,
+            "action-policy" => &policy,
+            "chromium-args" | "firefox-args" | "webkit-args" => "--a=1,2,--b",
+            "firefox-prefs" => "a.b=1",
+            "chromium-extensions" | "firefox-extensions" => folder.0.path().to_str().unwrap(),
             "viewport" => "800x600",
             "device-scale-factor" => "2",
             "locale" => "ko-KR",
@@ -343,6 +349,117 @@ fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
     assert!(config.launch.headless && !policy.allow_private_network && !policy.allow_file_access);
     assert_eq!(policy.allow_hosts.len(), 3);
     assert!(parse(&["--http", "--issue-tokens", "--allow-private-network"], &home).egress.needs_proxy());
+}
+
+#[test]
+fn no_variable_or_key_of_agent_browser_is_ignored_in_silence() {
+    for (name, words) in [
+        ("AGENT_BROWSER_CONFIRM_ACTIONS", "Have your MCP client ask"),
+        ("AGENT_BROWSER_POLICY", "AGENT_BROWSER_ACTION_POLICY"),
+        ("AGENT_BROWSER_STATE_EXPIRE_DAYS", "until you delete them"),
+        ("AGENT_BROWSER_ALLOWED_DOMAIN", "the nearest is AGENT_BROWSER_ALLOWED_DOMAINS"),
+        ("BROWSER_MCP_ACTIONS_POLICY", "the nearest is BROWSER_MCP_ACTION_POLICY"),
+    ] {
+        let error = failure(&[], &[(name, "hunter2")]);
+        assert!(error.starts_with(name) && error.contains(words) && !error.contains("hunter2"), "{error}");
+    }
+    for (name, value) in [
+        ("AGENT_BROWSER_NATIVE", "1"),
+        ("AGENT_BROWSER_HIDE_SCROLLBARS", "false"),
+        ("AGENT_BROWSER_PROXY_BYPASS", "localhost"),
+        ("AGENT_BROWSER_NEW", "a"),
+        ("BROWSER_MCP_PROXY_SERVICE_HOST", "a"),
+        ("BROWSER_MCP_PORT", "1"),
+    ] {
+        let warnings = parse(&[], &[(name, value)]).warnings;
+        assert!(warnings.len() == 1 && warnings[0].starts_with(&format!("{name}: it is ignored")), "{warnings:?}");
+    }
+    let plain = format!("{:?}", parse(&[], &[]));
+    for name in "ACTION_POLICY CONFIRM_ACTIONS CONTENT_BOUNDARIES PROXY_BYPASS STATE ARGS EXTENSIONS NEW".split(' ') {
+        for value in ["", "0", "False"] {
+            assert_eq!(format!("{:?}", parse(&[], &[(&format!("AGENT_BROWSER_{name}"), value)])), plain, "{name}");
+        }
+    }
+    assert_eq!(parse(&[], &[("AGENT_BROWSER_SESSION", "0")]).default_session, "0");
+
+    let folder = Folder::new();
+    let file = folder.file("a.json", r#"{"annotate": true, "confirmActions": "", "plugins": [], "pinTab": false}"#);
+    let warnings = parse(&["--config", &file], &[]).warnings;
+    assert!(warnings.len() == 1 && warnings[0].contains(r#"column 2: "annotate": it is ignored"#), "{warnings:?}");
+    let file = folder.file("a.json", r#"{"confirmActions": "eval"}"#);
+    assert!(failure(&["--config", &file], &[]).contains("can't ask for confirmation"));
+
+    fs::create_dir(folder.0.path().join(".agent-browser")).unwrap();
+    let (set, home) = (["--tools", "agent-browser"], [("HOME", folder.0.path().to_str().unwrap())]);
+    folder.file(".agent-browser/config.json", r#"{"headed": true}"#);
+    assert!(parse(&set, &home).warnings[0].ends_with("give it as --config"));
+    let file = folder.file(".agent-browser/config.json", r#"{"allowedDomains": ["a.test"]}"#);
+    assert!(failure(&set, &home).contains(r#"it sets "allowedDomains""#));
+    assert!(parse(&[], &home).warnings.is_empty());
+    assert!(parse(&[set[0], set[1], "--config", &file], &home).egress.needs_proxy());
+}
+
+#[test]
+fn additions_go_to_their_own_engine() {
+    let folder = Folder::new();
+    fs::create_dir(folder.0.path().join("a,b")).unwrap();
+    folder.file("a,b/manifest.json", "{}");
+    let text = r#"{"args": "--no-sandbox,-disable-features=A,B", "extensions": ["a,b"], "firefoxArgs": [],
+        "firefoxPrefs": {"permissions.default.geo": 1, "pdfjs.disabled": true}}"#;
+    let config = parse(&["check", "a.yaml", "--config", &folder.file("a.json", text), "--webkit-args", "--a"], &[]);
+    let [chromium, firefox, webkit] = EngineKind::ALL.map(|engine| config.launch_options(engine).additions);
+    assert_eq!(chromium.arguments, ["--no-sandbox", "--disable-features=A,B"]);
+    assert_eq!(chromium.extensions, [folder.0.path().join("a,b")]);
+    assert!(firefox.arguments.is_empty() && firefox.extensions.is_empty() && firefox.preferences.len() == 2);
+    assert_eq!(webkit.arguments, ["--a"]);
+    assert_eq!(config.warnings[1], "The extensions of chromium don't run on webkit: it can load none.");
+}
+
+#[test]
+fn an_addition_that_would_break_control_or_a_rule_is_refused() {
+    let folder = Folder::new();
+    let manifest = folder.file("manifest.json", r#"{"permissions": ["proxy"], "incognito": "not_allowed"}"#);
+    let extension = |engine| format!("--{engine}-extensions={}", folder.0.path().display());
+    let policy = format!("--action-policy={}", folder.file("policy.json", r#"{"deny": ["download"]}"#));
+    let (domains, grid) = ("--allowed-domains=a.test", "--webdriver-url=http://localhost:4444");
+    for (args, words) in [
+        (&["--chromium-args=--a --Remote-Debugging-Port=1"][..], "--Remote-Debugging-Port would break"),
+        (&["--chromium-args=-proxy-server=me:hunter2@a.test"], "use --proxy"),
+        (&["--chromium-args=--a,--user-data-dir=a"], "use --user-data-dir"),
+        (&["--chromium-args=--window-size 800,600"], "argument 1 is not written as --name or --name=value"),
+        (&["--chromium-args=--a\nhttp://hunter2.test"], "argument 2 is not written"),
+        (&["--chromium-args=--"], "argument 1 is not written"),
+        (&["--chromium-args=--allow-file-access-from-files"], "would let a local page read files"),
+        (&["--firefox-args=-P"], "use --user-data-dir"),
+        (&["--webkit-args=-pe"], "long form"),
+        (&["--webkit-args=--disable-web-security=true"], "it needs --allow-file-access"),
+        (&["--firefox-prefs=remote.active-protocols=2"], "would break"),
+        (&["--firefox-prefs=network.proxy.no_proxies_on=a.test"], "use --proxy and --proxy-bypass"),
+        (&["--firefox-prefs=dom.file.createInChild=false"], "needs dom.file.createInChild to be true"),
+        (&["--firefox-prefs=hunter2"], "name=value"),
+        (&[r#"--firefox-prefs={"a.b": 1.5}"#], "write a fraction in quotes"),
+        (&[&format!("--firefox-prefs=a.b={}", "a".repeat(16_000))], "over the limit"),
+        (&["--chromium-extensions=absent"], "absent has no manifest.json"),
+        (&[&format!("--chromium-extensions={manifest}")], "unpack it"),
+        (&[&extension("chromium")], "sessions are incognito"),
+        (&[&extension("firefox"), grid], "only a browser on this machine"),
+        (&["--chromium-args=--a", "--connect=9222"], "running already"),
+        (&[&policy, "--connect=9222"], "saves downloads by itself"),
+        (&[&policy, grid], "saves downloads by itself"),
+    ] {
+        let error = failure(args, &[]);
+        assert!(error.contains(words) && !error.contains("hunter2"), "{args:?}: {error}");
+    }
+    parse(&["--chromium-args=--allow-file-access-from-files", "--allow-file-access=false"], &[]);
+    for flag in [
+        "--chromium-args=--host-resolver-rules=MAP a.test 127.0.0.1",
+        "--firefox-prefs=network.http.http3.enable=true",
+        "--webkit-args=--features=+LinkDNSPrefetch",
+        &extension("firefox"),
+    ] {
+        parse(&[flag], &[]);
+        assert!(failure(&[flag, domains], &[]).contains("pass by the proxy"), "{flag}");
+    }
 }
 
 #[test]

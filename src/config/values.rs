@@ -41,6 +41,11 @@ pub fn agent_browser_variable(arg: &Arg) -> Option<&str> {
     arg.get_env()?.to_str()
 }
 
+/// Makes the kebab-case, camelCase and snake_case spellings of a name equal.
+pub fn normalize(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_', ' ', '$'], "")
+}
+
 pub fn is_switch(arg: &Arg) -> bool {
     arg.get_value_parser().type_id() == TypeId::of::<bool>()
 }
@@ -247,6 +252,24 @@ impl<T: FromStr<Err: Display> + PartialEq> FromStr for List<T> {
     fn from_str(text: &str) -> Parsed<Self> {
         Self::parse(text, |item| item.parse().map_err(|error: T::Err| error.to_string()))
     }
+}
+
+/// Splits at each line break, and at each run of commas and spaces that `begins_item` holds after. So a value keeps its
+/// own commas and spaces.
+pub fn split_items(text: &str, begins_item: impl Fn(&str) -> bool) -> Vec<&str> {
+    let is_separator = |character: char| character == ',' || character.is_whitespace();
+    let mut items = Vec::new();
+    for line in text.lines() {
+        let mut start = 0;
+        for (index, separator) in line.match_indices(is_separator) {
+            if begins_item(&line[index + separator.len()..]) {
+                items.push(&line[start..index]);
+                start = index;
+            }
+        }
+        items.push(&line[start..]);
+    }
+    items.into_iter().map(|item| item.trim_matches(is_separator)).filter(|item| !item.is_empty()).collect()
 }
 
 /// A path as it was written. MCP clients start servers without a shell, so nobody has expanded `~`.

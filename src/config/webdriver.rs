@@ -43,6 +43,9 @@ impl Flags {
             let cause = "it is for a browser on this machine; with --webdriver-url, use --webdriver-capabilities";
             return Err(sources.error(flag, cause));
         }
+        if let Some(flag) = ["chromium-extensions", "firefox-extensions"].into_iter().find(is_given) {
+            return Err(sources.error(flag, "only a browser on this machine can load them, not one of --webdriver-url"));
+        }
         if egress.needs_proxy() && self.egress_address.is_none() {
             let cause = "--http, --proxy and the network policy work through a proxy in this server, which that \
                 endpoint's browsers have to reach. Give --egress-address, a host:port of this machine";

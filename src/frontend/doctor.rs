@@ -35,6 +35,13 @@ async fn examine(kind: EngineKind, config: &Config, details: &mut Vec<String>) -
     // An endpoint may refuse to be given a proxy. The first page makes no request, so none has to listen.
     let proxy = config.egress.address.as_ref().filter(|_| config.egress.needs_proxy());
     options.first_context.proxy = proxy.and_then(|address| format!("http://{address}").parse().ok());
+    // An extension does make requests.
+    let is_filtered = options.webdriver.is_none() && config.egress.needs_proxy() && !options.additions.is_empty();
+    let running = if is_filtered { Some(config.egress.start_proxy().await) } else { None };
+    let running = running.transpose().map_err(|error| Error::Io(format!("cannot start the network proxy: {error}")))?;
+    if let Some(proxy) = &running {
+        options.first_context.proxy = Some(proxy.url().clone());
+    }
     let options = &options;
     if let Some(webdriver) = &options.webdriver {
         details.push(format!("endpoint: {}", engines::without_login(&webdriver.url)));

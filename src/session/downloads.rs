@@ -13,9 +13,12 @@ use super::{Saved, UserDir};
 /// In bytes, with room for a number within the usual limit of 255.
 const LONGEST_STEM: usize = 200;
 const LONGEST_EXTENSION: usize = 20;
+const DENIED: &str = "the action policy (--action-policy) denies `download`";
 const NOT_KEPT: &str = "A replay keeps its downloads only with --downloads-dir.";
 
 pub enum Destination {
+    /// `--action-policy` denies downloads.
+    Denied,
     /// The browser is the user's own, and so is its folder for downloads.
     LeaveInPlace,
     /// A replay would leave a copy for each engine and run, which nobody asked for.
@@ -44,6 +47,10 @@ impl Downloads {
         self.notes.lock().unwrap().insert(id.to_owned(), DownloadNote::Refused(cause));
     }
 
+    pub fn is_denied(&self) -> bool {
+        matches!(self.destination, Destination::Denied)
+    }
+
     pub fn too_large(&self) -> String {
         format!("it passed the {} MB of --max-download", self.most_bytes as f64 / f64::from(1 << 20))
     }
@@ -55,6 +62,7 @@ impl Downloads {
             Some(DownloadNote::Doubted(doubt)) => (None, Some(doubt)),
             None => (None, None),
         };
+        let refusal = if self.is_denied() { Some(DENIED.to_owned()) } else { refusal };
         let file = result.map_err(|cause| refusal.clone().unwrap_or(cause))?;
         let unsaved = |error| format!("it could not be saved: {error}");
         let size = file.metadata().map(|about| about.len()).map_err(unsaved);
@@ -63,6 +71,7 @@ impl Downloads {
         let saved = match (&self.destination, refusal) {
             (Destination::LeaveInPlace, _) => return Ok(Saved::local(&file, size?)),
             (_, Some(cause)) => Err(cause),
+            (Destination::Denied, None) => Err(DENIED.into()),
             (Destination::Discard, _) => {
                 let saved = Saved::local(safe_name(name).as_ref(), size?).noting(NOT_KEPT);
                 fs::remove_file(&file).map(|()| saved).map_err(unsaved)

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Hint, Result,
     caller::{Caller, LatestCaller},
-    config::Config,
+    config::{Category, Config},
     fail,
     page::{
         RefCounter, Tab, TabSettings,
@@ -194,6 +194,7 @@ impl Session {
         let settings = ContextSettings {
             options: ContextOptions { persistent, viewport, ..config.context.clone() },
             downloads: match &pool.tenant {
+                _ if !config.action_policy.allows(Category::Download) => Destination::Denied,
                 _ if users_browser.is_some() => Destination::LeaveInPlace,
                 _ if !is_for_agent && config.downloads_dir.is_none() => Destination::Discard,
                 Some(tenant) => Destination::UserDir(tenant.user_dir.clone()),
@@ -216,6 +217,9 @@ impl Session {
         let context = SessionContext::open(pool, lease, settings, deadline).await?;
         if users_browser.is_some() {
             context.select_front_tab().await;
+        }
+        if let Some(notice) = config.missing_extensions(context.engine) {
+            context.notify(notice);
         }
         Ok(context)
     }

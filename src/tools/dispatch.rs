@@ -5,8 +5,11 @@ use std::{sync::Arc, time::Instant};
 use serde_json::Value;
 
 use super::{
-    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool, record::PendingStep, render::redact,
-    schema::SESSION_ID, secret_guard, trace,
+    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool, policy,
+    record::PendingStep,
+    render::{Boundary, redact},
+    schema::SESSION_ID,
+    secret_guard, trace,
 };
 use crate::{
     Error, Result,
@@ -21,6 +24,7 @@ impl Tool {
         let traced = is_traced.then(|| (accepted.clone(), Instant::now()));
         let privacy = call.session.privacy.clone();
         let work = async {
+            policy::admit(self, &accepted, &call.session.config().action_policy)?;
             secret_guard::admit(self, &accepted, &privacy)?;
             let pending = PendingStep::before(self, &accepted, call).await?;
             let output = (self.run)(call, accepted.into()).await;
@@ -51,7 +55,7 @@ impl Catalog {
                 None => work.await,
             }
         };
-        let refusal = |error| Reply::write(Output::failure(&error, caller), Report::default(), caller.format);
+        let refusal = |error| Reply::write(Output::failure(&error, caller), Report::default(), caller.format, None);
         reply.await.unwrap_or_else(refusal)
     }
 
@@ -75,6 +79,8 @@ impl Catalog {
             (report, caller.format)
         };
         redact(&mut output, &mut report, &privacy.secrets);
-        Ok(Reply { url: turn.url(), ..Reply::write(output, report, format) })
+        let url = turn.url();
+        let boundary = sessions.config().content_boundaries.then(|| Boundary::new(url.as_deref()));
+        Ok(Reply { url, ..Reply::write(output, report, format, boundary) })
     }
 }

@@ -5,6 +5,7 @@ mod compat;
 mod dispatch;
 mod json_budget;
 mod ops;
+mod policy;
 mod record;
 mod render;
 mod saving;
@@ -48,6 +49,7 @@ pub mod prelude {
         tool::{DEV, HUMAN, LITE, STANDARD},
     };
     pub(crate) use crate::{
+        config::Category,
         error::{Result, fail},
         session::Show,
     };

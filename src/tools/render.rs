@@ -1,6 +1,7 @@
 //! Writes replies. Only snapshot nodes begin with `- `, and only we begin a section with `###`.
 
 use serde_json::json;
+use url::Url;
 
 use crate::{
     Error, ErrorKind,
@@ -8,6 +9,7 @@ use crate::{
     page::{Picture, Secrets},
     session::{PageView, Report, Show},
     text::escape_markup,
+    web::random_hex,
 };
 
 /// An operation's result, before the page's state and notices are added to make the reply.
@@ -34,6 +36,29 @@ pub struct Reply {
     pub is_error: bool,
     /// Where the session's current tab was afterwards, for the log.
     pub url: Option<String>,
+}
+
+/// The marks of `--content-boundaries`, in agent-browser's format. They go round a whole reply, since its summary, its
+/// notices and its errors quote the page too.
+pub(super) struct Boundary {
+    /// New for each reply, so that a page which learns one can't end the next.
+    nonce: String,
+    origin: String,
+}
+
+impl Boundary {
+    pub fn new(url: Option<&str>) -> Self {
+        let origin = url.and_then(|url| Url::parse(url).ok()).map(|url| url.origin().ascii_serialization());
+        Self { nonce: random_hex::<16>(), origin: origin.unwrap_or_else(|| "null".into()) }
+    }
+
+    fn around(&self, text: &str) -> String {
+        let Self { nonce, origin } = self;
+        format!(
+            "--- AGENT_BROWSER_PAGE_CONTENT nonce={nonce} origin={origin} ---\n{text}\n\
+             --- END_AGENT_BROWSER_PAGE_CONTENT nonce={nonce} ---"
+        )
+    }
 }
 
 impl Output {
@@ -78,7 +103,12 @@ impl Section {
 }
 
 impl Reply {
-    pub(super) fn write(mut output: Output, mut report: Report, format: OutputFormat) -> Self {
+    pub(super) fn write(
+        mut output: Output,
+        mut report: Report,
+        format: OutputFormat,
+        boundary: Option<Boundary>,
+    ) -> Self {
         match report.page.take() {
             Some(PageView::Whole(text)) => output.sections.push(Section::snapshot("Snapshot", text)),
             Some(PageView::Changes { changes, in_view, blind_spot }) => {
@@ -91,8 +121,11 @@ impl Reply {
             }
             None => {}
         }
-        let text =
-            if format == OutputFormat::Json { as_json(&output, &report) } else { as_text(&output, &report, format) };
+        let text = match (format, boundary) {
+            (OutputFormat::Json, boundary) => as_json(&output, &report, boundary),
+            (_, Some(boundary)) => boundary.around(&as_text(&output, &report, format)),
+            (_, None) => as_text(&output, &report, format),
+        };
         Self { text, is_error: output.failed(), pictures: output.pictures, url: None }
     }
 }
@@ -124,7 +157,7 @@ fn as_text(output: &Output, report: &Report, format: OutputFormat) -> String {
     if text.is_empty() { "OK".into() } else { text }
 }
 
-fn as_json(output: &Output, report: &Report) -> String {
+fn as_json(output: &Output, report: &Report, boundary: Option<Boundary>) -> String {
     let mut reply = json!({ "success": !output.failed() });
     if !output.summary.is_empty() {
         reply[if output.failed() { "error" } else { "summary" }] = json!(output.summary);
@@ -137,6 +170,9 @@ fn as_json(output: &Output, report: &Report) -> String {
     }
     for section in &output.sections {
         reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text);
+    }
+    if let Some(Boundary { nonce, origin }) = boundary {
+        reply["_boundary"] = json!({ "nonce": nonce, "origin": origin });
     }
     reply.to_string()
 }

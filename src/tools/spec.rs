@@ -1,10 +1,14 @@
-//! What the layers around an operation need to know of it. The MCP annotations, the secret guard, flows and traces all
-//! read this, and none of them knows a tool by name.
+//! What the layers around an operation need to know of it. The MCP annotations, the action policy, the secret guard,
+//! flows and traces all read this, and none of them knows a tool by name.
+
+use crate::config::Category;
 
 /// Every field has to be given, so that no rule is left to a default.
 #[derive(Clone, Copy)]
 pub struct Spec {
     pub effect: Effect,
+    /// What `--action-policy` has to allow for any call. Its arguments may ask for more.
+    pub categories: &'static [Category],
     pub reveals: Reveals,
     pub flow: InFlow,
     pub trace: InTrace,

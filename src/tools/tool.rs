@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{Arguments, Effect, JsonBudget, Output, Schema, Spec, arguments};
 use crate::{
     Error, ErrorKind, Result,
-    config::ToolSet,
+    config::{Category, ToolSet},
     human::HumanLinks,
     page::Tab,
     session::{Session, Sessions, Show},
@@ -36,6 +36,11 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     /// Whether this call changes nothing, though others can. A flow does not record it.
     fn only_reads(&self) -> bool {
         false
+    }
+
+    /// What `--action-policy` has to allow for this call, beyond what the spec names.
+    fn more_categories(&self) -> &'static [Category] {
+        &[]
     }
 }
 
@@ -101,6 +106,7 @@ pub struct Tool {
     /// The same for all spellings of an operation.
     pub(super) operation: TypeId,
     pub(super) only_reads: fn(&Arguments) -> bool,
+    pub(super) more_categories: fn(&Arguments) -> &'static [Category],
     pub(super) run: Run,
     remote: Option<(LazySchema, Run)>,
 }
@@ -126,6 +132,7 @@ impl Tool {
             bare: false,
             operation: TypeId::of::<T>(),
             only_reads: |arguments| T::deserialize(arguments).is_ok_and(|operation| operation.only_reads()),
+            more_categories: |arguments| T::deserialize(arguments).map_or(&[], |operation| operation.more_categories()),
             run: run::<T>,
             remote: None,
         }

@@ -22,6 +22,7 @@ pub struct LaunchOptions {
     /// A folder for what makes later starts quicker. Any number of processes may share it, and it may be deleted.
     pub cache: Option<PathBuf>,
     pub color_scheme: Option<ColorScheme>,
+    pub additions: Additions,
     pub port_guard: Option<Arc<dyn PortGuard>>,
     /// Where to take the browser from, in place of starting it here.
     pub webdriver: Option<WebDriver>,
@@ -43,6 +44,7 @@ impl Default for LaunchOptions {
             profile: None,
             cache: None,
             color_scheme: None,
+            additions: Additions::default(),
             port_guard: None,
             webdriver: None,
             webkit_route: WebKitRoute::Socket,
@@ -50,6 +52,30 @@ impl Default for LaunchOptions {
             #[cfg(feature = "fake")]
             fake: None,
         }
+    }
+}
+
+impl LaunchOptions {
+    /// The proxy for what belongs to no context. Only [`Additions`] make such traffic, as an extension's worker does.
+    pub(crate) fn background_proxy(&self) -> Option<&Url> {
+        self.first_context.proxy.as_ref().filter(|_| !self.additions.is_empty())
+    }
+}
+
+/// What the user adds to one engine's start. Nothing here checks that the browser can still be controlled.
+#[derive(Clone, Debug, Default)]
+pub struct Additions {
+    /// They follow our own on the command line.
+    pub arguments: Vec<String>,
+    /// For Firefox, where they replace our own. A value is a boolean, an `i32` or a string without control characters.
+    pub preferences: BTreeMap<String, Value>,
+    /// Absolute paths, for a local Chromium or Firefox. They run in every context.
+    pub extensions: Vec<PathBuf>,
+}
+
+impl Additions {
+    pub fn is_empty(&self) -> bool {
+        self.arguments.is_empty() && self.preferences.is_empty() && self.extensions.is_empty()
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod attach;
 mod browser_set;
+pub mod extension;
 mod inspector;
 pub mod json;
 mod navigation;

@@ -66,7 +66,14 @@ impl Compare {
 }
 
 impl Operation for Compare {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Snapshot],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(mut self, call: &mut Call<'_>) -> Result<Output> {
         let is_chosen =
@@ -127,6 +134,8 @@ fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
 
 pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKind]) -> Result<Outcome> {
     let sessions = call.sessions;
+    // Its differences quote the snapshots.
+    sessions.config().action_policy.require(Category::Snapshot, "A comparison").map_err(crate::Error::failed)?;
     let _reserved = sessions.reserve_for_comparison(call.session, engines).await?;
     let (replay_sessions, viewport) =
         (&sessions.replay_sessions(call.session.caller()), sessions.config().context.viewport);

@@ -41,7 +41,8 @@ enum FlowVerb {
 }
 
 impl Operation for FlowAction {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[], reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         match (self.action, self.path.filter(|path| !path.as_os_str().is_empty())) {

@@ -94,14 +94,15 @@ impl ContextState {
         tabs.notify(Notice::Text(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
     }
 
-    /// Cancels the largest unfinished download for as long as together they pass `--max-download`.
+    /// Cancels the largest unfinished download for as long as together they pass `--max-download`, or are denied.
     pub(super) async fn limit_downloads(&self) {
         loop {
             self.until(|tabs| !tabs.downloads.is_empty()).await;
             tokio::time::sleep(timeouts::download_poll()).await;
             let Ok(context) = self.context() else { return };
             let sizes = context.download_sizes();
-            let is_over = sizes.iter().map(|(_, size)| size).sum::<u64>() > self.downloads.most_bytes;
+            let total: u64 = sizes.iter().map(|(_, size)| size).sum();
+            let is_over = total > self.downloads.most_bytes || self.downloads.is_denied();
             let Some((id, _)) = sizes.into_iter().max_by_key(|(_, size)| *size).filter(|_| is_over) else { continue };
             self.downloads.refuse(&id, format!("{}, and was cancelled", self.downloads.too_large()));
             // Its end comes as an event, and until then it is still the largest.

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use crate::tools::{JsonBudget, prelude::*, schema::SESSION_ID};
+use crate::tools::{JsonBudget, policy, prelude::*, schema::SESSION_ID};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -33,6 +33,7 @@ impl BatchStep {
         let name = self.tool.trim().to_lowercase();
         let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
         let arguments = tool.accept(self.arguments, budget)?;
+        policy::admit(tool, &arguments, &call.session.config().action_policy)?;
         match arguments.get(SESSION_ID) {
             _ if tool.operation == TypeId::of::<Batch>() => fail!("A batch can't hold another."),
             Some(other) if *other != call.session.name && other != "" => {
@@ -44,7 +45,8 @@ impl BatchStep {
 }
 
 impl Operation for Batch {
-    const SPEC: Spec = Spec { effect: Acts, reveals: SelfChecked, flow: Ignored, trace: Omitted, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[], reveals: SelfChecked, flow: Ignored, trace: Omitted, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let count = self.steps.len();

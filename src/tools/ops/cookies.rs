@@ -157,7 +157,14 @@ async fn set(context: &dyn Context, cookie: Cookie) -> Result<String> {
 }
 
 impl Operation for Cookies {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Gap, trace: Shown, roles: &[("value", Secret)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::State],
+        reveals: Anything,
+        flow: Gap,
+        trace: Shown,
+        roles: &[("value", Secret)],
+    };
 
     fn only_reads(&self) -> bool {
         matches!(self.action, None | Some(Action::Get))
@@ -178,7 +185,14 @@ pub struct GetCookies {
 }
 
 impl Operation for GetCookies {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::State],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let cookies =
@@ -209,7 +223,14 @@ fn describe_cookies(mut cookies: Vec<engines::Cookie>) -> String {
 pub struct ClearCookies {}
 
 impl Operation for ClearCookies {
-    const SPEC: Spec = Spec { effect: Replaces, reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Replaces,
+        categories: &[Category::State],
+        reveals: Anything,
+        flow: Gap,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         call.session.start(None).await?.context.clear_cookies(Deadline::after(timeouts::engine_command())).await?;

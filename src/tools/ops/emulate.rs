@@ -113,7 +113,11 @@ fn describe(emulation: &Emulation) -> String {
 }
 
 impl Operation for Emulate {
-    const SPEC: Spec = Spec { effect: Moves, reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec { effect: Moves, categories: &[], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+
+    fn more_categories(&self) -> &'static [Category] {
+        if self.headers.is_some() || self.offline.is_some() { &[Category::Network] } else { &[] }
+    }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let before = call.session.dev.emulation.lock().unwrap().clone();

@@ -39,6 +39,7 @@ pub struct Expect {
 impl Operation for Expect {
     const SPEC: Spec = Spec {
         effect: Reads,
+        categories: &[Category::Get],
         reveals: Text,
         flow: Assertion,
         trace: Shown,

@@ -38,7 +38,8 @@ pub struct RequestHuman {
 }
 
 impl Operation for RequestHuman {
-    const SPEC: Spec = Spec { effect: Acts, reveals: SelfChecked, flow: Gap, trace: NameOnly, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[], reveals: SelfChecked, flow: Gap, trace: NameOnly, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         call.session.note_hand_off();
@@ -112,7 +113,8 @@ async fn ended(call: &Call<'_>, outcome: Outcome) -> Output {
 pub struct RequestCredentials {}
 
 impl Operation for RequestCredentials {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: NameOnly, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Reads, categories: &[], reveals: Text, flow: Ignored, trace: NameOnly, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let vault = Vault::of(call.sessions)?;
@@ -147,7 +149,8 @@ pub struct FillCredential {
 }
 
 impl Operation for FillCredential {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[Category::Fill], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let username = target_from(self.username_ref.as_deref(), self.username_selector.as_deref())?;

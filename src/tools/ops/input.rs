@@ -55,7 +55,14 @@ impl From<ButtonName> for Button {
 }
 
 impl Operation for Click {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Click],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let button = self.button.map(Button::from).unwrap_or_default();
@@ -72,7 +79,14 @@ pub struct Hover {
 }
 
 impl Operation for Hover {
-    const SPEC: Spec = Spec { effect: Moves, reveals: Text, flow: Step, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Moves,
+        categories: &[Category::Interact],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
@@ -87,7 +101,8 @@ pub struct Focus {
 }
 
 impl Operation for Focus {
-    const SPEC: Spec = Spec { effect: Moves, reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Moves, categories: &[Category::Interact], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
@@ -103,7 +118,8 @@ pub struct SetChecked {
 }
 
 impl Operation for SetChecked {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[Category::Fill], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
@@ -127,7 +143,14 @@ pub struct Type {
 }
 
 impl Operation for Type {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("text", TypedText)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Fill],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("text", TypedText)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let typing =
@@ -146,8 +169,14 @@ pub struct PressKey {
 }
 
 impl Operation for PressKey {
-    const SPEC: Spec =
-        Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("key", Main), ("key", Keystroke)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Interact],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("key", Main), ("key", Keystroke)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
@@ -167,8 +196,14 @@ pub struct SelectOption {
 }
 
 impl Operation for SelectOption {
-    const SPEC: Spec =
-        Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("value", ItemOf("values"))] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Fill],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("value", ItemOf("values"))],
+    };
 
     async fn run(mut self, call: &mut Call<'_>) -> Result<Output> {
         self.values.extend(self.value);
@@ -187,7 +222,14 @@ pub struct Scroll {
 }
 
 impl Operation for Scroll {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Scroll],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
@@ -210,7 +252,14 @@ pub struct Drag {
 }
 
 impl Operation for Drag {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Step, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Interact],
+        reveals: Anything,
+        flow: Step,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let start = target_from(self.start_ref.as_deref(), self.start_selector.as_deref())?;

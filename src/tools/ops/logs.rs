@@ -30,7 +30,8 @@ pub struct ConsoleMessages {
 }
 
 impl Operation for ConsoleMessages {
-    const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Step, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Replaces, categories: &[Category::Get], reveals: Text, flow: Step, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let least = match self.level.as_deref() {
@@ -73,7 +74,14 @@ pub struct NetworkRequests {
 }
 
 impl Operation for NetworkRequests {
-    const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Step, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Replaces,
+        categories: &[Category::Network],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if let Some(context) = call.session.running() {

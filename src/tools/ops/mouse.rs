@@ -47,7 +47,15 @@ enum Action {
 }
 
 impl Operation for Mouse {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec { effect: Acts, categories: &[], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+
+    fn more_categories(&self) -> &'static [Category] {
+        match self.action {
+            Action::Move => &[Category::Interact],
+            Action::Down | Action::Up | Action::Click => &[Category::Click],
+            Action::Wheel => &[Category::Scroll],
+        }
+    }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let point = match (self.x, self.y) {

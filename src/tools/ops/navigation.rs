@@ -30,8 +30,14 @@ async fn navigate(call: &mut Call<'_>, navigation: Navigation) -> Result<Output>
 }
 
 impl Operation for Navigate {
-    const SPEC: Spec =
-        Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("url", Main), ("url", PageUrl)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Navigate],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("url", Main), ("url", PageUrl)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let navigation = Navigation::To(call.session.check_url(&self.url)?);
@@ -53,7 +59,14 @@ macro_rules! navigations {
         pub struct $name {}
 
         impl Operation for $name {
-            const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: $flow, trace: Shown, roles: &[] };
+            const SPEC: Spec = Spec {
+                effect: Acts,
+                categories: &[Category::Navigate],
+                reveals: Text,
+                flow: $flow,
+                trace: Shown,
+                roles: &[],
+            };
 
             async fn run(self, call: &mut Call<'_>) -> Result<Output> {
                 navigate(call, Navigation::$name).await

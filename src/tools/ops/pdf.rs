@@ -15,7 +15,14 @@ pub struct Pdf {
 }
 
 impl Operation for Pdf {
-    const SPEC: Spec = Spec { effect: Replaces, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Replaces,
+        categories: &[Category::Snapshot],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let tab = call.session.tab().await?;

@@ -22,8 +22,14 @@ pub struct GetText {
 }
 
 impl Operation for GetText {
-    const SPEC: Spec =
-        Spec { effect: Reads, reveals: Text, flow: Unrecorded, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::Get],
+        reveals: Text,
+        flow: Unrecorded,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
@@ -37,7 +43,14 @@ impl Operation for GetText {
 pub struct GetHtml(GetText);
 
 impl Operation for GetHtml {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::Get],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.0.target.optional()?, call.session.tab().await?);
@@ -53,7 +66,14 @@ pub struct GetAttribute {
 }
 
 impl Operation for GetAttribute {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::Get],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.of.target.required()?, call.session.tab().await?);
@@ -69,7 +89,8 @@ pub struct GetUrl {
 }
 
 impl Operation for GetUrl {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Reads, categories: &[Category::Get], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let url = call.session.tab().await?.url();
@@ -82,7 +103,8 @@ impl Operation for GetUrl {
 pub struct GetTitle(GetUrl);
 
 impl Operation for GetTitle {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Reads, categories: &[Category::Get], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let title = call.session.tab().await?.title().await;
@@ -98,7 +120,8 @@ pub struct IsInState {
 }
 
 impl Operation for IsInState {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Reads, categories: &[Category::Get], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
@@ -128,7 +151,14 @@ pub struct Evaluate {
 }
 
 impl Operation for Evaluate {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Step, trace: Shown, roles: &[("script", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Eval],
+        reveals: Anything,
+        flow: Step,
+        trace: Shown,
+        roles: &[("script", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if self.offset > Some(0) {

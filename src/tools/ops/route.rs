@@ -89,7 +89,13 @@ impl Route {
 }
 
 impl Operation for Route {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[Category::Network], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+
+    fn more_categories(&self) -> &'static [Category] {
+        // An answer can be a script, which runs as the site's own.
+        if given(&self.body).is_some() { &[Category::Eval] } else { &[] }
+    }
 
     fn only_reads(&self) -> bool {
         matches!(self.action(), Action::List)

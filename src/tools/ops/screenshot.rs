@@ -51,6 +51,7 @@ impl Screenshot {
 impl Operation for Screenshot {
     const SPEC: Spec = Spec {
         effect: Replaces,
+        categories: &[Category::Snapshot],
         reveals: Anything,
         flow: Step,
         trace: Shown,

@@ -10,7 +10,8 @@ pub fn tools() -> Vec<Tool> {
 pub struct Close {}
 
 impl Operation for Close {
-    const SPEC: Spec = Spec { effect: Replaces, reveals: Text, flow: Unrecorded, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Replaces, categories: &[], reveals: Text, flow: Unrecorded, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let trace = call.session.save_unstopped_trace().await;
@@ -27,7 +28,7 @@ impl Operation for Close {
 pub struct ListSessions {}
 
 impl Operation for ListSessions {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec { effect: Reads, categories: &[], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let lines: Vec<_> =

@@ -29,8 +29,14 @@ pub struct TakeSnapshot {
 }
 
 impl Operation for TakeSnapshot {
-    const SPEC: Spec =
-        Spec { effect: Reads, reveals: Text, flow: Unrecorded, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::Snapshot],
+        reveals: Text,
+        flow: Unrecorded,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);

@@ -47,7 +47,14 @@ enum Action {
 }
 
 impl Operation for Storage {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Gap, trace: Shown, roles: &[("value", Secret)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::State],
+        reveals: Anything,
+        flow: Gap,
+        trace: Shown,
+        roles: &[("value", Secret)],
+    };
 
     fn only_reads(&self) -> bool {
         matches!(self.action, None | Some(Action::Get))

@@ -35,7 +35,12 @@ enum TabAction {
 }
 
 impl Operation for Tabs {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("url", PageUrl)] };
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[], reveals: Text, flow: Step, trace: Shown, roles: &[("url", PageUrl)] };
+
+    fn more_categories(&self) -> &'static [Category] {
+        if matches!(self.action, Some(TabAction::New)) { &[Category::Navigate] } else { &[] }
+    }
 
     fn only_reads(&self) -> bool {
         matches!(self.action, None | Some(TabAction::List))
@@ -86,7 +91,14 @@ pub struct HandleDialog {
 }
 
 impl Operation for HandleDialog {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Text, flow: Step, trace: Shown, roles: &[("promptText", Secret)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("promptText", Secret)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         call.session.handle_dialog(self.accept, self.prompt_text.as_deref()).await.map(Output::action)
@@ -100,7 +112,7 @@ pub struct Resize {
 }
 
 impl Operation for Resize {
-    const SPEC: Spec = Spec { effect: Moves, reveals: Text, flow: Step, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec { effect: Moves, categories: &[], reveals: Text, flow: Step, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let Self { width, height } = self;

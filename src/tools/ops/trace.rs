@@ -32,7 +32,14 @@ enum Action {
 }
 
 impl Operation for Trace {
-    const SPEC: Spec = Spec { effect: Acts, reveals: Anything, flow: Ignored, trace: Omitted, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Network, Category::Snapshot],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Omitted,
+        roles: &[],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let summary = match self.action {

@@ -47,6 +47,7 @@ pub struct FileUpload {
 impl Operation for FileUpload {
     const SPEC: Spec = Spec {
         effect: Acts,
+        categories: &[Category::Upload],
         reveals: Text,
         flow: Step,
         trace: Shown,

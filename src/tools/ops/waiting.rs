@@ -78,8 +78,14 @@ pub struct WaitFor {
 }
 
 impl Operation for WaitFor {
-    const SPEC: Spec =
-        Spec { effect: Reads, reveals: Text, flow: Assertion, trace: Shown, roles: &[("selector", Main)] };
+    const SPEC: Spec = Spec {
+        effect: Reads,
+        categories: &[Category::Wait],
+        reveals: Text,
+        flow: Assertion,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let mut conditions = text_conditions(self.text, self.text_gone, true, None);
@@ -107,7 +113,8 @@ pub struct Wait {
 }
 
 impl Operation for Wait {
-    const SPEC: Spec = Spec { effect: Reads, reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec =
+        Spec { effect: Reads, categories: &[Category::Wait], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let time = self.target.trim().parse::<u32>().ok().map(|milliseconds| f64::from(milliseconds) / 1000.0);

@@ -8,7 +8,7 @@ use url::Url;
 use super::state::Browser;
 use crate::{
     Deadline, EngineKind, Error, LaunchOptions, Result,
-    core::json::merge,
+    core::{extension, json::merge},
     process::{ProcessGroup, is_root},
     transport::pipe,
 };
@@ -63,6 +63,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton", "PreloadTopChromeWebUI",
 ];
 
+const LISTS: [&str; 3] = ["--disable-features=", "--enable-features=", "--blink-settings="];
+
 /// A profile that outlives the browser, and the proxy of its context.
 pub struct PersistentProfile<'a> {
     pub folder: &'a Path,
@@ -86,13 +88,13 @@ pub(super) async fn start(
         .map_err(|error| Error::Io(format!("cannot prepare the profile {}: {error}", profile.display())))?;
 
     let (mut command, channel, incoming) = pipe::connect(&group, program).map_err(failed)?;
-    command.args(FLAGS).arg(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
-    command.arg(format!("--user-data-dir={}", profile.display()));
+    let mut flags = common_flags(options.headless);
+    flags.push(format!("--user-data-dir={}", profile.display()));
     // File names are read in the locale's encoding.
     command.env("LC_CTYPE", "C.UTF-8");
     if cfg!(target_os = "linux") {
         // One process less to start. On Linux it has no sandbox of its own to lose.
-        command.arg("--enable-features=NetworkServiceInProcess2");
+        flags.push("--enable-features=NetworkServiceInProcess2".into());
     }
     if cfg!(windows) {
         // Otherwise the browser may start itself anew, without the pipe.
@@ -100,16 +102,19 @@ pub(super) async fn start(
     }
     #[cfg(target_os = "linux")]
     command.env("PATH", path_that_starts_no_program(&group.subfolder("bin")?).map_err(failed)?);
-    if options.headless {
-        command.args(HEADLESS_FLAGS);
+    if !options.additions.extensions.is_empty() {
+        flags.retain(|flag| flag != "--disable-extensions");
+        // The second keeps out the system's own, which Debian's start script names.
+        flags.extend(["--enable-unsafe-extension-debugging", "--load-extension="].map(String::from));
     }
+    command.args(with_arguments(flags, &options.additions.arguments));
     if options.sandbox && is_root() {
         tracing::warn!("Chromium's sandbox is off, because it cannot run as root");
     }
     if !options.sandbox || is_root() {
         command.arg("--no-sandbox");
     }
-    match persistent.as_ref().and_then(|persistent| persistent.proxy) {
+    match persistent.as_ref().map_or(options.background_proxy(), |persistent| persistent.proxy) {
         Some(proxy) => command
             .arg(format!("--proxy-server={}", proxy_server(proxy)))
             .arg(format!("--proxy-bypass-list={BYPASS_NOTHING}")),
@@ -122,7 +127,47 @@ pub(super) async fn start(
     let receiver = Arc::downgrade(&browser);
     incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;
     process.while_starting(browser.attach_to_pages(deadline)).await?;
+    let extensions = &options.additions.extensions;
+    for (path, readable) in extensions.iter().zip(browser.group.reach().readable(extensions).await?) {
+        load_extension(&browser, &readable, deadline).await.map_err(|cause| extension::not_loaded(path, cause))?;
+    }
     Ok(browser)
+}
+
+/// Our contexts are off the record. Branded builds ignore `--load-extension`, which would not reach them anyway.
+async fn load_extension(browser: &Browser, path: &Path, deadline: Deadline) -> Result<()> {
+    let load = |path: &str, incognito: Value| {
+        browser.channel.run(
+            "Extensions.loadUnpacked",
+            json!({ "path": path, "enableInIncognito": incognito }),
+            deadline,
+        )
+    };
+    // A version that lacks the parameter ignores it. One that has it refuses a value of the wrong type.
+    match load("", "".into()).await {
+        Err(error) if error.has_code("Invalid parameters") => load(&path.to_string_lossy(), true.into()).await,
+        Ok(()) | Err(Error::Protocol { .. }) => {
+            Err(Error::Io("this Chromium is too old to run it in incognito sessions; update the browser".into()))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn common_flags(headless: bool) -> Vec<String> {
+    let fixed = FLAGS.iter().chain(HEADLESS_FLAGS.iter().filter(|_| headless)).map(|flag| (*flag).to_owned());
+    fixed.chain([format!("--disable-features={}", DISABLED_FEATURES.join(","))]).collect()
+}
+
+/// Chromium reads only the last of a repeated switch, so the user's lists are joined to ours.
+fn with_arguments(mut flags: Vec<String>, arguments: &[String]) -> Vec<String> {
+    for argument in arguments {
+        let list = LISTS.iter().find_map(|name| Some((name, argument.strip_prefix(name)?)));
+        match list.and_then(|(name, items)| Some((flags.iter().position(|flag| flag.starts_with(name))?, items))) {
+            Some((index, items)) => flags[index].extend([",", items]),
+            None => flags.push(argument.clone()),
+        }
+    }
+    flags
 }
 
 /// An address such as `mailto:` starts another program, or brings up a question that no command can answer and that keeps
@@ -139,13 +184,10 @@ fn path_that_starts_no_program(folder: &Path) -> io::Result<std::ffi::OsString> 
 }
 
 /// For a browser that chromedriver starts, which needs a first window.
-pub fn flags_for_driver(headless: bool) -> Vec<String> {
-    let flags = FLAGS.iter().chain(HEADLESS_FLAGS.iter().filter(|_| headless));
-    let flags = flags.filter(|flag| **flag != "--no-startup-window");
-    flags
-        .map(|flag| (*flag).to_owned())
-        .chain([format!("--disable-features={}", DISABLED_FEATURES.join(","))])
-        .collect()
+pub fn flags_for_driver(options: &LaunchOptions) -> Vec<String> {
+    let mut flags = common_flags(options.headless);
+    flags.retain(|flag| flag != "--no-startup-window");
+    with_arguments(flags, &options.additions.arguments)
 }
 
 /// Chromium ignores a proxy that is written with a path, even `/`.
@@ -176,4 +218,16 @@ fn write_preferences(profile: &Path) -> io::Result<()> {
     merge(&mut preferences, self::preferences());
     fs::create_dir_all(folder)?;
     fs::write(file, preferences.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_lists_are_joined_to_ours() {
+        let given = ["--disable-features=A,B", "--enable-features=C", "--lang=ko", "--enable-features=D"];
+        let flags = with_arguments(vec!["--disable-features=Ours".into()], &given.map(String::from));
+        assert_eq!(flags, ["--disable-features=Ours,A,B", "--enable-features=C,D", "--lang=ko"]);
+    }
 }

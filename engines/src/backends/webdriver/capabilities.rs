@@ -49,7 +49,8 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
         (EngineKind::Firefox, _) => json!({ "moz:firefoxOptions": firefox(options, context) }),
         // It would speak TLS to an `sslProxy`, and without one go round the proxy. Its flag has neither fault.
         (EngineKind::WebKit, "minibrowser") => {
-            json!({ "proxy": null, "webkitgtk:browserOptions": { "args": webkit::start::arguments(context) } })
+            let args = [webkit::start::arguments(context), options.additions.arguments.clone()].concat();
+            json!({ "proxy": null, "webkitgtk:browserOptions": { "args": args } })
         }
         (EngineKind::WebKit, _) => json!({}),
     };
@@ -59,7 +60,7 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
 }
 
 fn chromium(options: &LaunchOptions, context: &ContextOptions) -> Value {
-    let mut args = cdp::launch::flags_for_driver(options.headless);
+    let mut args = cdp::launch::flags_for_driver(options);
     args.extend((!options.sandbox).then(|| "--no-sandbox".into()));
     args.extend((options.color_scheme == Some(ColorScheme::Dark)).then(|| "--force-dark-mode".into()));
     args.extend(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
@@ -73,10 +74,11 @@ fn chromium(options: &LaunchOptions, context: &ContextOptions) -> Value {
 
 fn firefox(options: &LaunchOptions, context: &ContextOptions) -> Value {
     let mut prefs: serde_json::Map<_, _> =
-        prefs::throwaway(options.color_scheme).map(|(name, value)| (name.to_owned(), value)).collect();
+        prefs::throwaway(options).into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
     prefs.extend(context.user_agent.iter().map(|agent| ("general.useragent.override".into(), json!(agent))));
     prefs.extend(context.locale.iter().map(|locale| ("intl.accept_languages".into(), json!(locale))));
-    let args = Vec::from_iter(options.headless.then_some("-headless"));
+    let mut args = options.additions.arguments.clone();
+    args.extend(options.headless.then(|| "-headless".into()));
     json!({ "args": args, "prefs": prefs, "env": { "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1" } })
 }
 

@@ -87,6 +87,7 @@ pub fn command(
     fs::write(&filter, NO_SCROLL_BARS).map_err(Error::webkit_launch)?;
     // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
     command.arg("--content-filter").arg(filter).arg("--features=-CSSScrollbarWidth");
+    command.args(&options.additions.arguments);
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
     set_up_home(&mut command, group, display, context)?;
     Ok(command)

@@ -31,6 +31,12 @@ pub async fn install(channel: &Channel, files: [(&str, &str); 2], deadline: Dead
     channel.run("webExtension.install", params, deadline).await
 }
 
+/// One of the user's, as a folder or an archive. It lasts until the browser ends, and so needs no signature.
+pub async fn install_from(channel: &Channel, path: &Path, deadline: Deadline) -> Result<()> {
+    let data = json!({ "type": if path.is_dir() { "path" } else { "archivePath" }, "path": path.to_string_lossy() });
+    channel.run("webExtension.install", json!({ "extensionData": data }), deadline).await
+}
+
 fn pack(files: [(&str, &str); 2]) -> ZipResult<Vec<u8>> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in files {

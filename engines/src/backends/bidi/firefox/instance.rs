@@ -20,7 +20,7 @@ use crate::{
         add_on,
         state::{BidiContext, Session},
     },
-    core::lock,
+    core::{extension, lock},
     process::{Process, ProcessGroup},
     timeouts,
     transport::WebSocket,
@@ -80,10 +80,11 @@ impl Instance {
 
         let mut command = group.command(program);
         command.args(options.headless.then_some("--headless")).arg("--profile").arg(&profile);
+        command.args(&options.additions.arguments);
         command.args(["--no-remote", "--remote-debugging-port", "0", "about:blank"]);
         // There the program is a launcher, whose end would look like the browser's.
         command.args(cfg!(windows).then_some("--wait-for-browser"));
-        command.env(prefs::VARIABLE, prefs::source(options.color_scheme, context)?);
+        command.env(prefs::VARIABLE, prefs::source(options, context)?);
         // The second lets the preferences turn off the fetching of remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
         // The cache may be from a later version, for which Firefox would refuse the profile.
@@ -101,7 +102,13 @@ impl Instance {
         let starting = start_session(socket, is_persistent && context.ignore_https_errors, deadline);
         let session = process.while_starting(starting).await?;
         *lock(&session.reach) = group.reach().clone();
-        if let Some(cache) = cache {
+        let extensions = &options.additions.extensions;
+        for (path, readable) in extensions.iter().zip(group.reach().readable(extensions).await?) {
+            let installed = add_on::install_from(&session.channel, &readable, deadline).await;
+            installed.map_err(|cause| extension::not_loaded(path, cause))?;
+        }
+        // Every other start reads the cache, so nothing that the user added may shape it.
+        if let Some(cache) = cache.filter(|_| options.additions.is_empty()) {
             tokio::spawn(cache.renew());
         }
         Ok(Self { is_persistent, session, process, group, contexts_made: AtomicU64::new(0), _port: port })
