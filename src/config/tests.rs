@@ -421,6 +421,9 @@ fn an_addition_that_would_break_control_or_a_rule_is_refused() {
     let manifest = folder.file("manifest.json", r#"{"permissions": ["proxy"], "incognito": "not_allowed"}"#);
     let extension = |engine| format!("--{engine}-extensions={}", folder.0.path().display());
     let policy = format!("--action-policy={}", folder.file("policy.json", r#"{"deny": ["download"]}"#));
+    let other = Folder::new();
+    other.file("manifest.json", "{}");
+    let plain = format!("--chromium-extensions={}", other.0.path().display());
     let (domains, grid) = ("--allowed-domains=a.test", "--webdriver-url=http://localhost:4444");
     for (args, words) in [
         (&["--chromium-args=--a --Remote-Debugging-Port=1"][..], "--Remote-Debugging-Port would break"),
@@ -442,6 +445,7 @@ fn an_addition_that_would_break_control_or_a_rule_is_refused() {
         (&["--chromium-extensions=absent"], "absent has no manifest.json"),
         (&[&format!("--chromium-extensions={manifest}")], "unpack it"),
         (&[&extension("chromium")], "sessions are incognito"),
+        (&[&plain, "--chromium-args=--disable-extensions"], "contradicts --chromium-extensions"),
         (&[&extension("firefox"), grid], "only a browser on this machine"),
         (&["--chromium-args=--a", "--connect=9222"], "running already"),
         (&[&policy, "--connect=9222"], "saves downloads by itself"),

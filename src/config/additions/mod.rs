@@ -55,6 +55,10 @@ impl Flags {
                 preferences: preferences::checked(preferences, rules).map_err(refusal("prefs"))?,
                 extensions: extensions::checked(engine, paths, rules).map_err(refusal("extensions"))?,
             };
+            // Chromium would report them as loaded, and not run them.
+            if !additions.extensions.is_empty() && additions.arguments.iter().any(|it| it == "--disable-extensions") {
+                return Err(refusal("args")(format!("--disable-extensions contradicts --{}", flag("extensions"))));
+            }
             all.extend((!additions.is_empty()).then_some((engine, additions)));
         }
         Ok(all)
