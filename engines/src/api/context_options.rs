@@ -72,6 +72,11 @@ impl Emulation {
         self.device.unwrap_or(Device { viewport, pixel_density, user_agent: None, touch: false })
     }
 
+    /// A device's page fills its screen. Without one it is that of WebKit's display, whatever the viewport.
+    pub(crate) fn screen(&self) -> Size {
+        self.device.map_or(Size { width: 1920, height: 1080 }, |device| device.viewport)
+    }
+
     pub(crate) fn user_agent_or<'a>(&self, options: &'a ContextOptions) -> Option<&'a str> {
         self.device_or(options).user_agent.or(options.user_agent.as_deref())
     }

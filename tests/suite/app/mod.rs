@@ -5,6 +5,7 @@ mod claims;
 mod editors;
 mod folder_input;
 mod long_start;
+pub mod media;
 mod presses;
 mod repost;
 mod rows;

@@ -1,7 +1,10 @@
 use engines::EngineKind::{self, Chromium, Firefox, WebKit};
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Site};
+use crate::{
+    app::media,
+    support::{Agent, Site},
+};
 
 const DEVICE: &str =
     "[innerWidth, innerHeight, devicePixelRatio, /iPhone/.test(navigator.userAgent), navigator.maxTouchPoints > 0]";
@@ -52,6 +55,7 @@ pub async fn works_or_says_that_it_cannot(agent: &Agent, site: &Site, engine: En
     agent.open(&page).await;
     assert_eq!(agent.evaluate(DEVICE).await, json!([375, 667, 2, true, engine == Chromium]));
     assert_eq!(agent.evaluate(PLACE).await, json!(["de-DE", "1.234,5", 9]));
+    media::assert_phone(agent, engine).await;
     agent.click("button").await.has("Go!");
 
     if can_move {
@@ -59,6 +63,7 @@ pub async fn works_or_says_that_it_cannot(agent: &Agent, site: &Site, engine: En
         agent.open(&echo).await.lacks("x-debug");
         assert_eq!((agent.evaluate(DEVICE).await, agent.evaluate(PLACE).await), plain);
         assert_eq!(agent.evaluate(POSITION).await, "denied");
+        media::assert_desktop(agent).await;
     }
     agent.fail("emulate", json!({ "geolocation": "91,0" })).await.has("from -90 to 90");
     agent.fail("emulate", json!({ "headers": { "Host": "a" } })).await.has("can't be set");

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{
     add_on,
     downloads::Downloads,
-    emulation::{bypass_cache, viewport},
+    emulation::{bypass_cache, screen, viewport},
     navigation, script,
     state::{BidiContext, BidiPage, Overrides, Session},
 };
@@ -74,6 +74,11 @@ impl BidiContext {
             options.user_agent.iter().map(|agent| ("emulation.setUserAgentOverride", json!({ "userAgent": agent }))),
         );
         settings.extend(observing(options));
+        // An older remote browser lacks these commands, and is of use all the same.
+        for (method, mut params) in screen(Emulation::default().screen()) {
+            params["userContexts"] = json!([self.id]);
+            self.channel.post(method, params);
+        }
 
         let replies = settings.into_iter().map(|(method, mut params)| {
             params["userContexts"] = json!([self.id]);

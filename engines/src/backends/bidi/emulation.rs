@@ -105,11 +105,21 @@ pub fn viewport(size: Size, density: u32) -> (&'static str, Value) {
     ("browsingContext.setViewport", json!({ "viewport": size, "devicePixelRatio": density }))
 }
 
+pub fn screen(size: Size) -> [(&'static str, Value); 2] {
+    let natural = if size.height > size.width { "portrait" } else { "landscape" };
+    let orientation = json!({ "natural": natural, "type": format!("{natural}-primary") });
+    [
+        ("emulation.setScreenSettingsOverride", json!({ "screenArea": size })),
+        ("emulation.setScreenOrientationOverride", json!({ "screenOrientation": orientation })),
+    ]
+}
+
 fn changes(before: &Emulation, now: &Emulation, options: &ContextOptions) -> Vec<(&'static str, Value)> {
     let mut commands = Vec::new();
     if now.device != before.device {
         let device = now.device_or(options);
         commands.push(viewport(device.viewport, device.pixel_density));
+        commands.extend(screen(now.screen()));
         commands.push(("emulation.setUserAgentOverride", json!({ "userAgent": now.user_agent_or(options) })));
     }
     if now.locale != before.locale {

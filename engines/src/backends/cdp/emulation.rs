@@ -55,8 +55,8 @@ impl CdpPage {
             let device = now.device_or(options);
             let touch = json!({ "enabled": device.touch, "maxTouchPoints": TOUCH_POINTS });
             commands.push(("Emulation.setTouchEmulationEnabled", touch));
-            commands
-                .extend((session.id == self.main.id).then(|| session::viewport(device.viewport, device.pixel_density)));
+            let viewport = session::viewport(device.viewport, device.pixel_density, now.screen());
+            commands.extend((session.id == self.main.id).then_some(viewport));
         }
         if now.device != before.device || now.locale != before.locale {
             commands.push(identity(now.user_agent_or(options), now.locale_or(options)));

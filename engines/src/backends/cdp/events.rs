@@ -53,7 +53,8 @@ impl CdpPage {
             }
         }
         if session.id == self.main.id {
-            commands.push(session::viewport(options.viewport, options.pixel_density));
+            let screen = lock(&self.context.emulation).screen();
+            commands.push(session::viewport(options.viewport, options.pixel_density, screen));
             commands.push(("Input.setInterceptDrags", json!({ "enabled": true })));
         }
         let mut replies = channel.send_all(commands);

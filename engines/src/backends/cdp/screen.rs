@@ -63,8 +63,9 @@ impl CdpPage {
             const check = () => `${innerWidth}x${innerHeight}` === size ? done('') : requestAnimationFrame(check);
             check(); })";
         let _guard = deadline.run("a screenshot", async { Ok(self.metrics.lock().await) }).await?;
-        let density = lock(&self.context.emulation).device_or(&self.context.options).pixel_density;
-        let (method, params) = session::viewport(size, density);
+        let emulation = lock(&self.context.emulation).clone();
+        let density = emulation.device_or(&self.context.options).pixel_density;
+        let (method, params) = session::viewport(size, density, emulation.screen());
         self.main.channel.run(method, params, deadline).await?;
         let argument = &format!("{}x{}", size.width, size.height);
         let resized = Call { frame: &self.tracker.main_frame, world: World::Isolated, function: RESIZED, argument };

@@ -31,9 +31,16 @@ pub fn auto_attach() -> Value {
     json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true })
 }
 
-pub fn viewport(size: Size, density: u32) -> Command {
+/// A size of zero leaves the window and the screen as they are.
+pub fn viewport(size: Size, density: u32, screen: Size) -> Command {
     let Size { width, height } = size;
-    let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": density, "mobile": false });
+    let mut metrics = json!({ "width": width, "height": height, "deviceScaleFactor": density, "mobile": false });
+    if width > 0 {
+        let orientation = if screen.height > screen.width { "portraitPrimary" } else { "landscapePrimary" };
+        metrics["screenWidth"] = screen.width.into();
+        metrics["screenHeight"] = screen.height.into();
+        metrics["screenOrientation"] = json!({ "type": orientation, "angle": 0 });
+    }
     ("Emulation.setDeviceMetricsOverride", metrics)
 }
 

@@ -49,6 +49,7 @@ impl WebKitPage {
         if now.device != before.device {
             let agent = now.device.and_then(|device| device.user_agent);
             commands.push(("Page.overrideUserAgent", agent.map_or(json!({}), |agent| json!({"value": agent}))));
+            commands.push(("Page.setScreenSizeOverride", json!(now.screen())));
         }
         if now.color_scheme != before.color_scheme {
             commands.push(color_scheme(now.color_scheme.or(self.browser.color_scheme)));
