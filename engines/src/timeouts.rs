@@ -43,6 +43,8 @@ timeouts! {
     file_upload = secs(30);
     /// How far apart a download's first sign and the end of its navigation may be.
     download_notice = secs(3);
+    /// How long a page has to say which history entry it shows, or to show that a step has moved one of its frames.
+    history_step = secs(2);
     /// After this long, the size of the window's border is measured again.
     resize_attempt = millis(500);
     /// At most 25 pictures a second.

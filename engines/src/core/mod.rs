@@ -3,6 +3,7 @@
 pub mod attach;
 mod browser_set;
 pub mod extension;
+mod history;
 mod inspector;
 pub mod json;
 mod navigation;
@@ -13,6 +14,7 @@ mod tracker;
 pub mod upload;
 
 pub use browser_set::BrowserSet;
+pub use history::skip_dead_entries;
 pub use inspector::{Body, FrameTree, Frames, LoadingEnded, Property, RemoteObject, Target, WireFrame};
 pub use navigation::{Document, Ending, Navigation, NavigationId, Output, Report, Stage, outcome};
 pub use request_bodies::RequestBodies;

@@ -74,6 +74,10 @@ pub async fn main_tools(agent: &Agent, home: &Home, route: Route) {
     assert_eq!(agent.call("screenshot", json!({})).await.image().dimensions(), (1280, 720));
     agent.click("text=Onward").await.has("heading \"Arrived\"");
     agent.call("navigate_back", json!({})).await.has("Order");
+    agent.open(&site.url("/app/frame-history.html")).await;
+    agent.click("text=Next page").await.has("Page 2");
+    agent.call("navigate_back", json!({})).await.has("Page 1");
+    agent.call("navigate_back", json!({})).await.has("Order");
     agent.click("text=Aside").await.has("tab");
     agent.call("tabs", json!({ "action": "select", "index": 1 })).await.has("heading \"Arrived\"");
     agent.fail("navigate", json!({ "url": site.refused_url() })).await.has("the connection was refused");

@@ -1,13 +1,14 @@
 //! Asks for navigations, and reports them to the navigation machine. Browsers tell reliably of neither their start nor
 //! their end, so requests fill the gaps.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::state::BidiPage;
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, Response, Result,
-    core::{Document, Navigation, Report, Stage, outcome},
+    core::{Document, Navigation, NavigationWatch, Report, Stage, outcome},
+    timeouts,
 };
 
 /// Going back from a fragment to a URL without one causes no event.
@@ -36,16 +37,46 @@ impl BidiPage {
     /// Sends a command that navigates the main frame, and waits for the outcome.
     pub async fn run_navigation(&self, method: &'static str, params: Value, deadline: Deadline) -> Result<Navigated> {
         let watch = self.tracker.watch_navigation();
-        let read = if params.get("delta").is_some() { outcome::of_step } else { outcome::of_next };
         let refusal = tokio::select! {
             biased;
-            outcome = watch.until(read, deadline) => return outcome,
+            outcome = watch.outcome(deadline) => return outcome,
             Err(refusal) = self.channel.run(method, params, deadline) => refusal,
         };
+        self.explain_refusal(refusal, &watch, deadline).await
+    }
+
+    pub async fn step_in_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+        if self.is_chromium() && self.would_return_to_blank(delta, deadline).await? {
+            return Err(Error::NoHistory);
+        }
+        let (watch, main) = (self.tracker.watch_navigation(), &self.tracker.main_frame);
+        let params = json!({ "context": main.0, "delta": delta });
+        // Until the reply, an inner frame that moves may be doing so by itself.
+        let reply = tokio::select! {
+            biased;
+            outcome = watch.outcome(deadline) => return outcome,
+            reply = self.channel.run("browsingContext.traverseHistory", params, deadline) => reply,
+        };
+        if let Err(refusal) = reply {
+            return self.explain_refusal(refusal, &watch, deadline).await;
+        }
+        match watch.until(outcome::of_step, deadline.at_most(timeouts::history_step())).await {
+            // The entry's frame is not in the page.
+            Err(Error::Timeout { .. })
+                if self.tracker.navigation(main).is_none() && self.tracker.dialog().is_none() =>
+            {
+                Ok(Navigated::SameDocument)
+            }
+            Err(Error::Timeout { .. }) => watch.until(outcome::of_step, deadline).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn explain_refusal(&self, refusal: Error, watch: &NavigationWatch, deadline: Deadline) -> Result<Navigated> {
         match refusal {
             _ if refusal.has_code("no such history entry") => Err(Error::NoHistory),
             // Chromium's events tell more, such as that it was a download.
-            Error::Protocol { message, .. } if message.contains("net::ERR_") => watch.until(read, deadline).await,
+            Error::Protocol { message, .. } if message.contains("net::ERR_") => watch.outcome(deadline).await,
             Error::Protocol { message, .. } if message.contains("canceled by a concurrent") => Err(failure(message)),
             Error::Protocol { message, .. } => {
                 let error = failure(message);

@@ -24,7 +24,7 @@ use crate::{
         attach::check_closable,
         lock,
         screencast::{JPEG_QUALITY, by_polling},
-        tracker_methods, upload,
+        skip_dead_entries, tracker_methods, upload,
     },
     timeouts,
     transport::Ignored,
@@ -136,13 +136,13 @@ impl Page for BidiPage {
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
-        if self.is_chromium() && self.would_return_to_blank(delta, deadline).await? {
-            return Err(Error::NoHistory);
-        }
-        let params = self.here(json!({ "delta": delta }));
+        let step = || self.step_in_history(delta, deadline);
+        let traversal = async {
+            if self.is_chromium() { skip_dead_entries(self, &self.tracker, deadline, step).await } else { step().await }
+        };
         tokio::select! {
             biased;
-            outcome = self.run_navigation("browsingContext.traverseHistory", params, deadline) => outcome,
+            outcome = traversal => outcome,
             () = self.restored_from_cache() => self.reload(deadline).await,
         }
     }

@@ -137,7 +137,7 @@ impl Page for CdpPage {
     }
 
     async fn traverse_history(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
-        self.go_through_history(delta, deadline).await
+        crate::core::skip_dead_entries(self, &self.tracker, deadline, || self.go_through_history(delta, deadline)).await
     }
 
     async fn stop_loading(&self, deadline: Deadline) -> Result<()> {

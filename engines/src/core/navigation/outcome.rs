@@ -37,15 +37,12 @@ pub fn of_next(log: &[Output], main: &FrameId) -> Option<Result<Navigated>> {
     })
 }
 
-/// The same for a step in history, which may move only an inner frame.
+/// The same for a step in history, which may move only an inner frame. That frame's document is not waited for.
 pub fn of_step(log: &[Output], main: &FrameId) -> Option<Result<Navigated>> {
-    let moves_inner_frame = |output: &Output| match output {
-        Output::Event(PageEvent::UrlChanged { frame, .. }) => frame != main,
-        Output::Ended(ended, _) => !ended.is_superseded && starts(log).any(|started| started.id == ended.id),
-        _ => false,
-    };
-    let mut earlier = log.iter().take_while(|output| !matches!(output, Output::Started(it) if it.frame == *main));
-    of_next(log, main).or(earlier.any(moves_inner_frame).then_some(Ok(Navigated::SameDocument)))
+    if starts(log).any(|navigation| navigation.frame == *main) {
+        return of_next(log, main);
+    }
+    moved_frames(log).next().map(|_| Ok(Navigated::SameDocument))
 }
 
 pub fn has_started(log: &[Output], key: &str) -> bool {

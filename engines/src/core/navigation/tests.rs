@@ -73,8 +73,10 @@ fn a_caller_gets_the_outcome_of_the_navigation_that_started_after_it_asked() {
     assert!(matches!(outcome::of_next(&log, &main), Some(Ok(Navigated::NewDocument))));
     assert!(matches!(outcome::ending_of(&log, "ours"), Some(Ending::Aborted)));
     assert!(outcome::of_step(&machine.apply(commit("child", "blank")), &main).is_none());
-    let inner_step = [start("child", "back"), commit("child", "back")].map(|report| machine.apply(report)).concat();
-    assert!(matches!(outcome::of_step(&inner_step, &main), Some(Ok(Navigated::SameDocument))));
+    let mut step = machine.apply(start("child", "back"));
+    assert!(matches!(outcome::of_step(&step, &main), Some(Ok(Navigated::SameDocument))));
+    step.extend(machine.apply(start("main", "back")));
+    assert!(outcome::of_step(&step, &main).is_none(), "the inner frame had moved by itself");
 }
 
 /// Drawn from so few frames, keys and ids that reports often repeat and contradict each other.

@@ -1,5 +1,7 @@
 //! Reports to the navigation machine how documents have changed since the last poll. Drivers call every navigation a success.
 
+use std::collections::HashMap;
+
 use http::Method;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -84,7 +86,7 @@ impl ClassicPage {
         match same {
             None if has_failed => self.report_error_page(frame, state),
             None if !is_first || url != "about:blank" => {
-                if is_main {
+                if is_main || !is_first {
                     // Its start may have fallen between two polls.
                     self.tracker.report(Report::Scheduled(frame.clone()));
                 }
@@ -210,21 +212,48 @@ impl ClassicPage {
 
     pub async fn traverse(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
         self.prepare_to_leave(deadline).await?;
+        let before = self.poll_inner_frames(deadline).await;
         let watch = self.tracker.watch_navigation();
         // WebKit's own command skips the entries that scripts have added.
         unless_document_gone(self.call_on_top("delta => history.go(+delta)", &delta.to_string(), deadline).await)?;
-        let has_not_moved = async {
-            tokio::time::sleep(timeouts::navigation_stall()).await;
-            self.poll_page(deadline).await;
-            if self.navigation().is_some() || self.has_dialog() {
-                std::future::pending::<()>().await;
+        let stall = Deadline::after(timeouts::navigation_stall());
+        let inner_step = async {
+            loop {
+                tokio::time::sleep(timeouts::classic_wait_poll()).await;
+                let has_stalled = stall.has_passed();
+                let now = self.poll_inner_frames(deadline).await;
+                self.poll_page(deadline).await;
+                if self.navigation().is_some() || self.has_dialog() {
+                    std::future::pending::<()>().await;
+                }
+                let mut pairs = now.iter().filter_map(|(frame, now)| Some((before.get(frame)?, now)));
+                if pairs.clone().any(|(old, new)| old.id != new.id || old.counts.traversals != new.counts.traversals) {
+                    return Ok(Navigated::SameDocument);
+                }
+                if has_stalled && pairs.all(|(old, new)| old.counts.departures == new.counts.departures) {
+                    return Err(Error::NoHistory);
+                }
             }
         };
         tokio::select! {
             biased;
             outcome = self.await_outcome(watch, deadline) => outcome,
-            () = has_not_moved => Err(Error::NoHistory),
+            outcome = inner_step => outcome,
         }
+    }
+
+    /// The documents of the inner frames that have been entered before, and can be now.
+    async fn poll_inner_frames(&self, deadline: Deadline) -> HashMap<FrameId, SeenDocument> {
+        let mut documents = HashMap::new();
+        for frame in self.tracker.frames().into_iter().skip(1).map(|frame| frame.id) {
+            let guard = self.lock_frame(&frame, deadline.at_most(timeouts::history_step())).await;
+            if let Ok(mut guard) = guard
+                && guard.poll_frame(&frame).await.is_ok()
+            {
+                documents.extend(lock(&self.polling).documents.get(&frame).cloned().map(|document| (frame, document)));
+            }
+        }
+        documents
     }
 
     /// Catches up with the page, so that what happens next is the command's doing. Returns its URL.
