@@ -44,6 +44,8 @@ engines::timeouts! {
     subresource = secs(3);
     /// A pause after a script or style sheet has arrived: no event says when it has run, or that a redirect follows.
     after_subresource = millis(120);
+    /// Replies to actions name a script, style sheet or frame that the document began with for this long.
+    initial_part = secs(30);
     /// The network counts as idle after this long without a request.
     network_idle = millis(500);
     /// How long a reply waits for a download to finish.

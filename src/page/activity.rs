@@ -33,14 +33,35 @@ struct FrameLoad {
     posted: bool,
 }
 
+/// A request that has not ended.
+#[derive(Debug)]
+struct OpenRequest {
+    kind: ResourceKind,
+    frame: Option<FrameId>,
+    url: String,
+    since: Instant,
+    /// It began before the main frame's `load`.
+    is_initial: bool,
+}
+
+impl OpenRequest {
+    /// Whether the page can't go on without it.
+    fn is_part(&self) -> bool {
+        matches!(self.kind, ResourceKind::Script | ResourceKind::Stylesheet)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Activity {
     main: FrameId,
     frames: HashMap<FrameId, FrameLoad>,
-    /// Unfinished requests, with their start where the page can't go on without them.
-    requests: HashMap<RequestId, Option<Instant>>,
-    /// When the last such request ended, of those that the document's `load` did not wait for.
+    requests: HashMap<RequestId, OpenRequest>,
+    /// When the last script or style sheet arrived before the document's `load`, and after it.
+    last_part: Option<Instant>,
+
     last_late_part: Option<Instant>,
+    /// When the last `fetch` or XHR ended, and in which frame.
+    last_fetch: Option<(Instant, FrameId)>,
     /// Counts the main frame's documents.
     pub document: u64,
     /// Counts what begins to load in any frame: documents, scripts and style sheets.
@@ -117,7 +138,10 @@ impl Activity {
                 load.parsed.get_or_insert(now);
                 load.loaded = true;
             }
-            PageEvent::FrameDetached { frame } => drop(self.frames.remove(frame)),
+            PageEvent::FrameDetached { frame } => {
+                self.frames.remove(frame);
+                self.requests.retain(|_, open| open.frame.as_ref() != Some(frame));
+            }
             PageEvent::Request(request) => {
                 if let (ResourceKind::Document, Some(frame)) = (request.kind, &request.frame) {
                     self.load_of(frame).posting = request.method == "POST";
@@ -126,9 +150,10 @@ impl Activity {
                         self.history.requested(request);
                     }
                 }
-                let needed = matches!(request.kind, ResourceKind::Script | ResourceKind::Stylesheet);
-                self.loads += u64::from(needed);
-                self.requests.insert(request.id.clone(), needed.then_some(now));
+                let (kind, frame, url) = (request.kind, request.frame.clone(), request.url.clone());
+                let open = OpenRequest { kind, frame, url, since: now, is_initial: !self.is_loaded() };
+                self.loads += u64::from(open.is_part());
+                self.requests.insert(request.id.clone(), open);
                 self.last_request = Some(now);
             }
             PageEvent::Response(id, response) => {
@@ -139,8 +164,13 @@ impl Activity {
                 if failure.is_some() {
                     self.history.failed(id);
                 }
-                if self.requests.remove(id).flatten().is_some() && self.is_loaded() {
-                    self.last_late_part = Some(now);
+                match self.requests.remove(id) {
+                    Some(ended) if ended.is_part() && self.is_loaded() => self.last_late_part = Some(now),
+                    Some(ended) if ended.is_part() => self.last_part = Some(now),
+                    Some(OpenRequest { kind: ResourceKind::Fetch, frame: Some(frame), .. }) => {
+                        self.last_fetch = Some((now, frame))
+                    }
+                    _ => {}
                 }
                 self.last_request = Some(now);
             }
@@ -210,6 +240,39 @@ impl Activity {
         self.frames.get(frame)?.committed
     }
 
+    /// The scripts, style sheets and frames that are on their way, oldest first. With a `start`, only those begun since
+    /// then, and the document's own for as long as they can be expected.
+    pub fn missing_parts(&self, start: Option<Instant>) -> Vec<(ResourceKind, String)> {
+        let is_loading = |frame: &FrameId| {
+            let load = self.frames.get(frame).filter(|_| *frame != self.main);
+            load.is_some_and(|load| {
+                load.navigating_since.is_some() || load.committed.is_some() && load.parsed.is_none()
+            })
+        };
+        let is_needed = |open: &&OpenRequest| {
+            open.is_part() || open.kind == ResourceKind::Document && open.frame.as_ref().is_some_and(is_loading)
+        };
+        let is_news = |open: &&OpenRequest| {
+            Some(open.since) >= start || open.is_initial && open.since.elapsed() < timeouts::initial_part()
+        };
+        let mut parts: Vec<_> = self.requests.values().filter(is_needed).filter(is_news).collect();
+        parts.sort_by_key(|open| open.since);
+        parts.into_iter().map(|open| (open.kind, open.url.clone())).collect()
+    }
+
+    /// By when the script that arrived last will have run, unless the document's `load` has shown that it has.
+    pub fn parts_run_by(&self) -> Option<Instant> {
+        let arrived = self.last_part.filter(|_| !self.is_loaded()).max(self.last_late_part);
+        Some(arrived? + timeouts::after_subresource())
+    }
+
+    /// Whether the frame has a `fetch` or XHR under way, or one whose end its scripts may not have seen yet.
+    pub fn is_fetching(&self, frame: &FrameId) -> bool {
+        let is_its = |open: &OpenRequest| open.kind == ResourceKind::Fetch && open.frame.as_ref() == Some(frame);
+        let just_ended = |(at, its): &(Instant, FrameId)| its == frame && at.elapsed() < timeouts::after_subresource();
+        self.requests.values().any(is_its) || self.last_fetch.as_ref().is_some_and(just_ended)
+    }
+
     /// How long a reply waits for the loading that has begun since `start`.
     pub fn load_wait(&self, start: Instant) -> LoadWait {
         let frames = self.frames.iter().map(|(frame, load)| {
@@ -222,10 +285,11 @@ impl Activity {
                 _ => LoadWait::No,
             }
         });
-        let parts = self.requests.values().flatten().filter(|&&since| since >= start);
+        let parts = self.requests.values().filter(|open| open.is_part() && open.since >= start);
         let arrived =
             self.last_late_part.filter(|&at| at >= start).map(|at| LoadWait::Until(at + timeouts::after_subresource()));
-        let waits = frames.chain(parts.map(|&since| LoadWait::Until(since + timeouts::subresource()))).chain(arrived);
+        let waits =
+            frames.chain(parts.map(|open| LoadWait::Until(open.since + timeouts::subresource()))).chain(arrived);
         waits.max().filter(|wait| *wait > LoadWait::Until(Instant::now())).unwrap_or(LoadWait::No)
     }
 }

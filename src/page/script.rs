@@ -16,7 +16,7 @@ const AGENT: &[&str] = &modules!(
     "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "roles" "generated" "strikethrough" "names" "probe-link" "refs" "image-map"
     "drawn" "xml" "pseudo-owners" "states" "spans" "items" "outline" "traits" "rows" "tree" "stale-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
-    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "upload" "main"
+    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "upload" "progress" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"

@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    Tab,
+    LoadScope, Tab,
     activity::{Activity, LoadWait},
     cpu_load::scale_for_load,
     script_rpc::unless_frame_lost,
@@ -90,9 +90,13 @@ impl Tab {
         if !self.is_responsive().await {
             return Err(Error::unresponsive());
         }
+        // The reply says what the page is loading.
+        if !self.missing(LoadScope::Action).await.is_empty() {
+            return Ok(());
+        }
         let state = match &*self.activity.borrow() {
             activity if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
-            activity if !activity.is_parsed() => "loading".into(),
+
             _ => "busy".into(),
         };
         let (seconds, hint) = (cap.budget().as_secs(), self.word(Hint::WaitLonger));

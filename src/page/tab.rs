@@ -51,6 +51,8 @@ pub(super) struct ActionState {
     /// Until when the call waits for a busy page.
     pub busy_deadline: Option<Instant>,
     notices: Vec<String>,
+    /// What the page was still loading when it was read.
+    pub loading_notice: Option<String>,
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
     pub mouse: Option<engines::Point>,

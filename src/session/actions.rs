@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, ErrorKind, Hint, Result, fail,
-    page::{Navigation, Tab},
+    page::{LoadScope, Navigation, Tab, Target},
     text::brief,
     timeouts,
 };
@@ -56,12 +56,37 @@ impl Session {
         self.race(tab, reading).await?.map_err(Error::failed)
     }
 
+    /// Reads what the agent is shown of the page, and has the reply say if that was still loading.
+    pub async fn look<T>(
+        &self,
+        tab: &Tab,
+        target: Option<&Target>,
+        reading: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let noted = async {
+            tab.note_loading(LoadScope::Page).await;
+            let seen = reading.await?;
+            // The reading may have waited for its element.
+            if target.is_some() && tab.take_loading_notice().is_some() {
+                tab.note_loading(LoadScope::Page).await;
+            }
+            Ok(seen)
+        };
+        self.read(tab, noted).await
+    }
+
     /// Races work against a dialog, the end of the tab and a busy page. The inner `Err` is the summary of an action
     /// that reached the page and was then cut short.
     pub async fn race<T>(&self, tab: &Tab, work: impl Future<Output = Result<T>>) -> Result<Result<T, String>> {
         let context = self.running().ok_or(EngineError::PageClosed)?;
         tab.forget_done();
-        match (context.unless_dialog(work).await, tab.done()) {
+        tab.take_loading_notice();
+        let outcome = context.unless_dialog(work).await;
+        // What has not arrived may be why an element is missing.
+        if matches!(outcome, Some(Err(_))) && tab.ended().is_none() {
+            context.unless_dialog(tab.note_loading(LoadScope::Page)).await;
+        }
+        match (outcome, tab.done()) {
             (None | Some(Err(Error { kind: ErrorKind::Engine(EngineError::PageClosed), .. })), Some(summary)) => {
                 Ok(Err(summary))
             }

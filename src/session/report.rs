@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use engines::{Dialog, DialogKind};
+use futures_util::FutureExt;
 
 use super::{
     Session,
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     Hint, Result,
     config::SnapshotMode,
-    page::{Tab, snapshot::Snapshot},
+    page::{LoadScope, Tab, snapshot::Snapshot},
     text::{brief, quoted},
     timeouts,
 };
@@ -91,12 +92,13 @@ impl Session {
         });
         let blocked = context.tabs().with_dialog().is_some();
         if let Some(current) = &tab {
+            let scope = if show == Show::Whole { LoadScope::Page } else { LoadScope::Action };
             if show >= Show::Changes
                 && self.config().snapshot_mode != SnapshotMode::None
                 && !blocked
                 && !current.is_navigating()
             {
-                match self.read(current, settled_snapshot(current, self.caller().reply_limit)).await {
+                match self.read(current, settled_snapshot(current, scope, self.caller().reply_limit)).await {
                     Ok(Some(snapshot)) => report.page = Some(self.view_of(current, snapshot, show)),
                     Ok(None) => {}
                     // A notice reports a dialog or a closed tab.
@@ -109,6 +111,9 @@ impl Session {
                 }
             } else if !blocked {
                 current.title().await;
+                if show >= Show::Changes {
+                    let _ = self.read(current, current.note_loading(scope).map(Ok)).await;
+                }
                 report.notices.extend(current.is_busy().then(|| self.caller().explain(&current.busy_error())));
             }
         }
@@ -116,6 +121,7 @@ impl Session {
         if let Some(tab) = tab.take_if(|tab| tab.ended().is_none()) {
             (report.title, report.url) = (Some(brief(&tab.last_title(), 200)), Some(brief(&tab.url(), 500)));
         }
+        report.notices.extend(context.tabs().current().and_then(|tab| tab.take_loading_notice()));
         report.notices.splice(..0, take_notices(context));
         report
     }
@@ -162,13 +168,15 @@ fn blank_new_tabs(tabs: &Tabs) -> impl Iterator<Item = &Tab> {
 }
 
 /// A load can begin just as the snapshot is taken. `None` if it has still brought no document at the cap.
-async fn settled_snapshot(tab: &Tab, budget: usize) -> Result<Option<Snapshot>> {
+async fn settled_snapshot(tab: &Tab, scope: LoadScope, budget: usize) -> Result<Option<Snapshot>> {
     let loads = tab.loads();
+    tab.note_loading(scope).await;
     let snapshot = tab.snapshot_now(budget).await?;
     if snapshot.is_some() && tab.loads() == loads {
         return Ok(snapshot);
     }
     tab.settle().await?;
+    tab.note_loading(scope).await;
     tab.snapshot_now(budget).await
 }
 

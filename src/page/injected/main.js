@@ -33,6 +33,7 @@ import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe, whenQuiet } from "./probe-link.js";
+import { readProgress } from "./progress.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { isAsSeen, requireAsSeen, watchInput } from "./stale-refs.js";
@@ -54,6 +55,7 @@ const optionalElement = ({ target }) => (target ? elementOf(target) : null);
  */
 const OPERATIONS = {
   title: () => doc.title,
+  progress: readProgress,
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();

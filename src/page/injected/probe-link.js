@@ -7,6 +7,10 @@ export const pressables = new WeakSet();
 /** @type {{connected: boolean, ticking: boolean, onQuiet: ((outcome: string) => void) | null}} */
 export const probe = { connected: false, ticking: false, onQuiet: null };
 
+/** @type {string[]} */
+let awaited = [];
+
+const { parse: parseUrl } = URL;
 const rememberPressable = WeakSet.prototype.add.bind(pressables);
 const rememberRoot = WeakMap.prototype.set.bind(closedRoots);
 
@@ -31,6 +35,7 @@ export function connectToProbe() {
   receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
   receive("internals", adoptInternals);
   receive("ticking", () => (probe.ticking = true));
+  receive("awaited", (url) => awaited.push(parseUrl(url, doc.baseURI)?.href ?? ""));
   receive("quiet", (outcome) => probe.onQuiet?.(outcome));
   receive("connected", () => (probe.connected = true));
   // Either script may come first.
@@ -49,6 +54,13 @@ export function scriptsAreTicking() {
   probe.ticking = false;
   send("ticking?");
   return probe.ticking;
+}
+
+/** The URLs of the requests, begun since then, whose answers a script is waiting for. @param {number} since */
+export function awaitedRequests(since) {
+  awaited = [];
+  send("awaited?", `${since}`);
+  return awaited.filter(Boolean);
 }
 
 /** @param {Element} element */

@@ -26,7 +26,7 @@ impl Operation for Pdf {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let tab = call.session.tab().await?;
-        let bytes = call.session.read(&tab, tab.pdf()).await?;
+        let bytes = call.session.look(&tab, None, tab.pdf()).await?;
         refuse_if_ended(&tab)?;
         let summary = save(call.session.disk(), [NewFile { kind: FileKind::Pdf, path: self.path, bytes }]).await?;
         Ok(Output::new(summary, Show::TitleAndUrl))

@@ -33,7 +33,7 @@ impl Operation for GetText {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
-        let text = call.session.read(&tab, tab.text(target.as_ref())).await?;
+        let text = call.session.look(&tab, target.as_ref(), tab.text(target.as_ref())).await?;
         Ok(call.page("Text", &text, self.offset)?.showing(Show::TitleAndUrl))
     }
 }

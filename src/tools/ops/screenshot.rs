@@ -67,7 +67,7 @@ impl Operation for Screenshot {
             (None, false) => Area::Viewport,
         };
         let tab = call.session.tab().await?;
-        let picture = call.session.read(&tab, tab.screenshot(area, self.annotate)).await?;
+        let picture = call.session.look(&tab, target.as_ref(), tab.screenshot(area, self.annotate)).await?;
         refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
         let (mut output, file) = off_thread(move || encode(&picture, format, path)).await?;

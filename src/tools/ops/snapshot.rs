@@ -41,7 +41,7 @@ impl Operation for TakeSnapshot {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         let most = call.session.caller().reply_limit;
-        let mut snapshot = call.session.read(&tab, tab.snapshot(target.as_ref(), most)).await?;
+        let mut snapshot = call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), most)).await?;
         let find = self.find.filter(|words| !words.trim().is_empty());
         let whole = target.is_none() && find.is_none() && !self.interactive && !self.compact;
         if self.interactive {

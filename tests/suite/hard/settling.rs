@@ -82,8 +82,8 @@ async fn replies_wait_for_what_was_caused(engine: EngineKind) {
     agent.click("text=Away").await.has("the connection was refused");
 
     visit.show(&button("say(await get('Done', 6500))")).await;
-    agent.click("#t").await.has("still busy after 5 s");
-    agent.call("wait_for", json!({ "text": "Done" })).await.has("text: Done");
+    agent.click("#t").await.has("still loading data from /slow.");
+    agent.call("wait_for", json!({ "text": "Done" })).await.has("text: Done").lacks("still");
 }
 
 /// Each of these goes on for ever, so a reply that waited for it would hit the cap and say "still".

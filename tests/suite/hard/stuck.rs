@@ -171,7 +171,8 @@ async fn endless_scripts(engine: EngineKind) {
 
 async fn endless_responses(engine: EngineKind) {
     let visit @ Visit { agent, site, .. } = &Visit::with(engine, &["--navigation-timeout", "4000"]).await;
-    agent.open(&site.url("/endless")).await.has("still loading");
+    agent.open(&site.url("/endless")).await.has("still loading the rest of its document");
+    agent.call("get_text", json!({})).await.has("still loading the rest of its document");
     visit
         .show("<h1>Shown</h1><img src=/slow?ms=60000><a href=/slow?ms=60001>Slow</a>")
         .await

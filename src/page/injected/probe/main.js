@@ -11,7 +11,7 @@ import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
 import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
-import { trackEventSources, trackFetch } from "./requests.js";
+import { reportAwaited, trackEventSources, trackFetch } from "./requests.js";
 import { trackServices } from "./services.js";
 import { isTicking, trackTimers } from "./timers.js";
 import { describeThrown, writeValue } from "./values.js";
@@ -38,6 +38,7 @@ function connectToAgent(node) {
   wire.node = node;
   receive("pressables?", reportPressables);
   receive("internals?", reportInternals);
+  receive("awaited?", (since) => reportAwaited(+since));
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
   receive("listen for pointing", () => listenForPointing(window));

@@ -3,6 +3,7 @@
 import { doc, uncurry, unclobbered } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
 import { apply, hook, now, observe } from "./hook.js";
+import { matchText } from "./requests.js";
 
 /** @typedef {"navigation" | "tab" | "blank" | "named" | "download" | "program"} PendingNavigation */
 
@@ -13,7 +14,6 @@ const NEW_TAB = /^_blank$/i;
 const OWN_TAB = /^(_self|_parent|_top|)$/i;
 const { parse: parseUrl } = URL;
 const unlisten = uncurry(EventTarget.prototype.removeEventListener);
-const matchText = uncurry(RegExp.prototype.exec);
 
 /** @type {{kind: PendingNavigation, at: number, from: Document, event?: Event} | null} */
 let pendingNavigation = null;

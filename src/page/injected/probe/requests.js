@@ -1,5 +1,6 @@
 // Tracks requests, file reads, and the messages of workers and sockets, as work that a reply waits for.
-import { listen } from "../wire.js";
+import { uncurry } from "../dom.js";
+import { listen, send } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
 import {
   BACKGROUND,
@@ -9,6 +10,7 @@ import {
   endWork,
   finishWith,
   MOST_REPEATED_MS,
+  pendingWork,
   resolvedPromise,
 } from "./work.js";
 
@@ -16,9 +18,12 @@ import {
 const GRACE_MS = 100;
 /** How long it waits for a worker or a socket to answer a message, which they may never do. */
 const ANSWER_GRACE_MS = 500;
+/** A chain that asks for the same path again after this long is polling. */
+const POLL_MS = 1000;
 
+export const matchText = uncurry(RegExp.prototype.exec);
 const promiseCatch = Promise.prototype.catch;
-/** @type {WeakMap<object, {key?: string, work?: Work, hasListener?: boolean}>} */
+/** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean}>} */
 const states = new WeakMap();
 
 /**
@@ -42,11 +47,34 @@ function holdIfAwaited(promise, work) {
   return promise;
 }
 
+/**
+ * @param {Work} work
+ * @param {string} url
+ */
+function noteRequest(work, url) {
+  const path = matchText(/^[^?#]*/, url)[0];
+  let earlier = work.parent;
+  while (earlier && earlier.request?.path !== path) earlier = earlier.parent;
+  const last = earlier?.request;
+  work.request = { path, at: now(), isPoll: !!last && (last.isPoll || now() - last.at > POLL_MS) };
+}
+
+/** Names the requests that hold a reply until their answer, or the rest of its body, has come. @param {number} since */
+export function reportAwaited(since) {
+  for (let i = 0; i < pendingWork.length; i++) {
+    const { key, origin, parent, until } = pendingWork[i];
+    const request = key === "body" ? parent?.request : pendingWork[i].request;
+    if (request && !request.isPoll && origin >= since && until === Infinity) send("awaited", request.path);
+  }
+}
+
 export function trackFetch() {
   hook(window, "fetch", (original, receiver, args) => {
     const answer = apply(original, receiver, args);
     const body = typeof args[1]?.body === "string" ? args[1].body : "";
-    const work = beginBriefWork(`fetch ${args[0]?.url ?? args[0]} ${body}`, GRACE_MS);
+    const url = `${args[0]?.url ?? args[0]}`;
+    const work = beginBriefWork(`fetch ${url} ${body}`, GRACE_MS);
+    noteRequest(work, url);
     const tracked = finishWith(answer, work);
     return args[1]?.keepalive ? tracked : holdIfAwaited(tracked, work);
   });
@@ -110,7 +138,7 @@ export function noteListener(source, type) {
 
 /**
  * @param {any} source
- * @param {(state: {key?: string, hasListener?: boolean}) => Work} begin
+ * @param {(state: {url?: string, hasListener?: boolean}) => Work} begin
  */
 function restartSource(source, begin) {
   const state = weakGet(states, source);
@@ -124,12 +152,13 @@ export function trackEventSources() {
   listenFirst("XMLHttpRequest", progress, continueSource);
   observe(XMLHttpRequest.prototype, "open", (request, args) => {
     const state = weakGet(states, request);
-    if (state) state.key = `fetch ${args[1]}`;
+    if (state) state.url = `${args[1]}`;
   });
   observe(XMLHttpRequest.prototype, "send", (request, args) => {
     if (request.readyState === 4) return;
     restartSource(request, (state) => {
-      const work = beginWork(`${state.key} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
+      const work = beginWork(`fetch ${state.url} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
+      noteRequest(work, state.url ?? "");
       // Handlers are often set just after the request is sent.
       then(resolvedPromise, () => {
         const hasListener = state.hasListener || request.onload || request.onloadend || request.onreadystatechange;

@@ -12,6 +12,7 @@ import { now, then } from "./hook.js";
  * @property {number} repeated Milliseconds of those that were repeats.
  * @property {boolean} holds Whether a reply waits for it.
  * @property {number} until When it stops holding a reply, even if unfinished.
+ * @property {{path: string, at: number, isPoll: boolean}} [request] If it is a `fetch` or an XHR.
  * @property {number} slot Its place in `pendingWork`, or -1.
  */
 
