@@ -7,6 +7,7 @@ use std::{
     collections::HashMap,
     fs, io,
     net::{IpAddr, SocketAddr},
+    num::NonZeroU32,
 };
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
@@ -17,6 +18,8 @@ use crate::{EngineKind, Error, Result, timeouts};
 
 /// The BPF program `return 0`.
 const DROP_ALL: [SockFilter; 1] = [SockFilter::new(0x06, 0, 0, 0)];
+
+const NO_INTERFACE: Option<NonZeroU32> = NonZeroU32::new(i32::MAX as u32);
 
 const ESTABLISHED: u8 = 1;
 /// Closed by its owner, but possibly with data still to deliver.
@@ -88,7 +91,7 @@ impl Port {
             let socket = SockRef::from(&borrowed);
             let address = socket.local_addr().ok().and_then(|address| address.as_socket());
             if address == Some(self.address) && socket.is_listener()? {
-                return socket.attach_filter(&DROP_ALL);
+                return seal(&socket);
             }
         }
         Err(io::Error::other("its socket was not found"))
@@ -126,6 +129,11 @@ impl Port {
         };
         sockets.into_iter().filter(is_foreign).collect()
     }
+}
+
+/// Newer kernels let only root filter a TCP socket. Anybody may bind it to an interface on which nothing arrives.
+fn seal(listener: &SockRef) -> io::Result<()> {
+    listener.attach_filter(&DROP_ALL).or_else(|_| listener.bind_device_by_index_v4(NO_INTERFACE))
 }
 
 fn with_descendants(processes: &[u32]) -> Vec<u32> {

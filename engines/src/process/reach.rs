@@ -33,6 +33,14 @@ impl Reach {
         url.and_then(|url| url.to_file_path().ok()).map_or(Ok(()), |path| self.require(&path))
     }
 
+    /// An extension stays in place if it can, since its id, and so what it has stored, may follow from its path.
+    pub async fn extension(&self, path: &Path) -> Result<PathBuf> {
+        if self.require(path).is_ok() {
+            return Ok(plain(path));
+        }
+        Ok(self.readable(&[path.to_owned()]).await?.remove(0))
+    }
+
     /// Paths under which the browser can read these files or folders. They may be copies, which last as long as it does.
     pub async fn readable(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let Some(confined) = self.0.clone() else { return Ok(paths.iter().map(|path| plain(path)).collect()) };

@@ -5,7 +5,9 @@ use std::{fs, net::SocketAddr, time::Duration};
 use tokio::net::TcpStream;
 
 use super::*;
-use crate::support::{Borrowed, descendants, eventually, http_client, pid_of, process_file, run_with_time_limit};
+use crate::support::{
+    Borrowed, SERVER, command_at_home, descendants, eventually, http_client, pid_of, process_file, run_with_time_limit,
+};
 
 on_every_engine!(no_second_connection_gets_in);
 
@@ -42,6 +44,21 @@ async fn no_second_connection_gets_in(engine: EngineKind) {
         assert!(!is_open(address).await, "{program} takes connections at {address}");
     }
     agent.open(&site.other_url("/status?code=200")).await.has("Status 200");
+}
+
+#[test]
+fn webkits_port_is_closed_without_privileges_too() {
+    run_with_time_limit(async {
+        let home = Home::new();
+        let mut command = command_at_home("bwrap", home.path());
+        command.args(["--dev-bind", "/", "/", "--cap-drop", "ALL", "--die-with-parent", SERVER]);
+        let agent = Agent::of(command.args(["--browser=webkit", "--no-sandbox"])).await;
+        agent.call("snapshot", json!({})).await;
+        let [(_, address)] = ports(&agent)[..] else { panic!("{:?}", ports(&agent)) };
+        assert!(!is_open(address).await);
+        assert_eq!(agent.evaluate("1 + 1").await, 2);
+        assert!(agent.finish().await.success());
+    });
 }
 
 #[test]

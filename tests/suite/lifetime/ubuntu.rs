@@ -55,10 +55,17 @@ async fn a_snap_gets_its_profile_downloads_and_uploads(engine: EngineKind) {
     let (home, site) = (home_with_snap(engine), Site::start().await);
     let (note, album) = (home.write(".work/note.txt", "hello"), home.join(".work/album"));
     home.write(".work/album/june/b.txt", "june");
-    let agent = Agent::of(&mut server(&home, engine, &["--allow-file-access"])).await;
+    let script = json!({ "matches": ["<all_urls>"], "js": ["mark.js"], "run_at": "document_start" });
+    let manifest = json!({ "manifest_version": 3, "name": "Mark", "version": "1", "content_scripts": [script] });
+    home.write(".work/mark/manifest.json", manifest.to_string());
+    home.write(".work/mark/mark.js", "document.documentElement.lang = 'marked'");
+    let agent =
+        Agent::of(&mut server(&home, engine, &["--allow-file-access", &format!("--{engine}-extensions=.work/mark")]))
+            .await;
     let page = "<a href=/attachment>Export</a><input id=one type=file><input id=all type=file webkitdirectory>
         <input id=other type=file hidden><button onclick=other.click()>Choose</button>";
     agent.open(&site.page(page)).await;
+    assert_eq!(agent.evaluate("document.documentElement.lang").await, "marked");
     agent.click("a").await.has("totals.csv");
     assert_eq!(home.read("Downloads/browser-mcp/totals.csv"), TOTALS_CSV);
     for (selector, path) in [("#one", &note), ("button", &note), ("#all", &album)] {

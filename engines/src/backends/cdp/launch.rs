@@ -127,8 +127,8 @@ pub(super) async fn start(
     let receiver = Arc::downgrade(&browser);
     incoming.forward(move |message| _ = receiver.upgrade().map(|it| it.receive(message))).map_err(failed)?;
     process.while_starting(browser.attach_to_pages(deadline)).await?;
-    let extensions = &options.additions.extensions;
-    for (path, readable) in extensions.iter().zip(browser.group.reach().readable(extensions).await?) {
+    for path in &options.additions.extensions {
+        let readable = browser.group.reach().extension(path).await?;
         load_extension(&browser, &readable, deadline).await.map_err(|cause| extension::not_loaded(path, cause))?;
     }
     Ok(browser)

@@ -102,8 +102,8 @@ impl Instance {
         let starting = start_session(socket, is_persistent && context.ignore_https_errors, deadline);
         let session = process.while_starting(starting).await?;
         *lock(&session.reach) = group.reach().clone();
-        let extensions = &options.additions.extensions;
-        for (path, readable) in extensions.iter().zip(group.reach().readable(extensions).await?) {
+        for path in &options.additions.extensions {
+            let readable = group.reach().extension(path).await?;
             let installed = add_on::install_from(&session.channel, &readable, deadline).await;
             installed.map_err(|cause| extension::not_loaded(path, cause))?;
         }
