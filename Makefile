@@ -34,7 +34,7 @@ style: development node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
 	node tests/imports.mjs
-	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh deploy/outdated-packages packaging/action/* tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh
+	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh deploy/outdated-packages packaging/action/* tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh tests/suite/lifetime/snap.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
 bench: browsers development
