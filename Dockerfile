@@ -17,7 +17,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && apt-get upgrade -y --with-new-pkgs --no-install-recommends \
     && apt-get install -y --no-install-recommends \
         chromium firefox-esr webkitgtk-webdriver xvfb \
-        fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
+        fonts-dejavu-core fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
         ca-certificates curl tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home browser \

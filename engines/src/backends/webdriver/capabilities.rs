@@ -49,7 +49,7 @@ pub fn wanted(kind: EngineKind, options: &LaunchOptions, context: &ContextOption
         (EngineKind::Firefox, _) => json!({ "moz:firefoxOptions": firefox(options, context) }),
         // It would speak TLS to an `sslProxy`, and without one go round the proxy. Its flag has neither fault.
         (EngineKind::WebKit, "minibrowser") => {
-            let args = [webkit::start::arguments(context), options.additions.arguments.clone()].concat();
+            let args = [webkit::start::remote_arguments(context), options.additions.arguments.clone()].concat();
             json!({ "proxy": null, "webkitgtk:browserOptions": { "args": args } })
         }
         (EngineKind::WebKit, _) => json!({}),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{capabilities, endpoint::Endpoint, lease::Lease};
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
-    backends::webkit::{socket::ReservedPort, start},
+    backends::webkit::{features::Features, socket::ReservedPort, start},
     find_browser,
     process::{ProcessGroup, display::Display, find_program},
     timeouts,
@@ -17,6 +17,7 @@ use crate::{
 pub struct Installation {
     driver: PathBuf,
     browser: PathBuf,
+    features: Vec<String>,
     pub display: Option<Display>,
 }
 
@@ -29,8 +30,8 @@ impl Installation {
             fix: "Run `./geckodriver-setup webkit` (on Debian: `apt-get install webkit2gtk-driver`).".into(),
         })?;
         let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
-        start::try_program(&browser, display.as_ref(), deadline).await?;
-        Ok(Self { driver, browser, display })
+        let features = Features::ask(&browser, display.as_ref(), deadline).await?.for_driver();
+        Ok(Self { driver, browser, features, display })
     }
 
     /// The driver is given a browser that runs already. Left to start one, it would run any program that the first
@@ -45,8 +46,15 @@ impl Installation {
         let group = ProcessGroup::new(EngineKind::WebKit)?;
         let reserve = || ReservedPort::new().map_err(|error| failed(&error));
         let (port, target) = (reserve()?, reserve()?);
-        let mut command =
-            start::command(&self.browser, options, self.display.as_ref(), context, &group, target.address)?;
+        let mut command = start::command(
+            &self.browser,
+            &self.features,
+            options,
+            self.display.as_ref(),
+            context,
+            &group,
+            target.address,
+        )?;
         command.envs((options.color_scheme == Some(ColorScheme::Dark)).then_some(("GTK_THEME", "Adwaita:dark")));
         let browser = group.spawn_as(&self.browser, command)?;
         let mut command = group.command(&self.driver);

@@ -32,6 +32,7 @@ use crate::{
 impl Browser {
     pub(super) async fn start(
         program: &Path,
+        features: &[String],
         launch: &LaunchOptions,
         display: Option<&Display>,
         options: ContextOptions,
@@ -43,10 +44,7 @@ impl Browser {
         let guarded = launch.port_guard.as_ref().map(|ports| ports.guard(port.address));
         let downloads = Downloads::new(&group)?;
         let address = port.address;
-        let mut command = start::command(program, launch, display, &options, &group, address)?;
-        // With this renderer, a dialog during a load can stop a window's animation frames for good. WebKit's driver
-        // can't do without it: its screenshots of a still page would never end.
-        command.env("WEBKIT_DISABLE_DMABUF_RENDERER", "1");
+        let command = start::command(program, features, launch, display, &options, &group, address)?;
         let process = group.spawn_as(program, command)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
         let stream = process.while_starting(deadline.run("the automation socket", connected)).await?;
@@ -72,6 +70,7 @@ impl Browser {
             cookie_places: Mutex::default(),
             offered_files: Mutex::default(),
             uses_other_name: Mutex::default(),
+            last_possible_submit: Mutex::default(),
             pairing: Default::default(),
             session,
             helper: Default::default(),

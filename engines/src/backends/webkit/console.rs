@@ -1,7 +1,6 @@
 //! Sorts console messages into the page's logs, its uncaught errors, and our hooks' reports.
 
 use super::{
-    page_state::Step,
     protocol::{ConsoleMessage, context_of},
     script::KEY,
     state::WebKitPage,
@@ -45,8 +44,13 @@ impl WebKitPage {
         let is_at = |frame: &crate::FrameId| self.tracker.frame(frame).is_some_and(|it| it.url == detail);
         match (what, frame) {
             ("alert" | "confirm" | "prompt", _) => self.expect_dialog(DialogKind::named(what), detail),
-            ("traversing", _) => lock(&self.hints).step = Step::Asked,
-            ("history", _) => lock(&self.forms).in_history_call = detail == "begin",
+            ("history", _) => {
+                lock(&self.hints).in_history_call = detail == "begin";
+                self.expect_no_form();
+            }
+            ("may submit", _) => self.expect_form(),
+            ("navigate", Some(frame)) => self.on_scheduled(frame),
+            ("beforeunload", Some(frame)) => self.on_before_unload(frame),
             ("open", _) => self.browser.note_last_used(&self.tracker.id),
             ("cookie", frame) => self.note_cookie_set_by_script(frame, &detail),
             ("download", _) => {

@@ -33,10 +33,8 @@ impl WebKitPage {
         let frame = || text("frameId").map(|id| self.frame_id(&id));
         let delay_seconds = || event.field("delay").map(Option::<f64>::unwrap_or_default);
         match event.method {
+            // Only up to WebKitGTK 2.50. Later versions have the Navigation API, which tells the hooks the same.
             "Page.frameScheduledNavigation" if delay_seconds()? == 0.0 => self.on_scheduled(frame()?),
-            "Page.frameClearedScheduledNavigation" => self.on_schedule_cleared(frame()?),
-            "Page.frameStartedLoading" => self.on_started(frame()?),
-            "Page.frameStoppedLoading" => self.on_stopped(frame()?),
             "Page.frameNavigated" => self.on_navigated(event.field("frame")?),
             "Page.domContentEventFired" => self.on_progress(main.clone(), Stage::DomContentLoaded),
             "Page.loadEventFired" => self.on_progress(main.clone(), Stage::Loaded),
@@ -44,7 +42,7 @@ impl WebKitPage {
                 let frame = frame()?;
                 lock(&self.documents).remove(&frame);
                 lock(&self.hints).expired.remove(&frame);
-                lock(&self.forms).scheduled.remove(&frame);
+
                 self.tracker.report(Report::Detached(frame));
             }
             "Runtime.executionContextCreated" => {
@@ -77,7 +75,9 @@ impl WebKitPage {
         match tree.frame.url.as_str() {
             "about:blank" if tree.child_frames.is_empty() => {}
             // The first document has yet to arrive.
-            "" if self.role == Role::Popup => self.on_started(self.tracker.main_frame.clone()),
+            "" if self.role == Role::Popup => {
+                self.tracker.report(Report::Started(self.tracker.main_frame.clone(), None, None))
+            }
             _ => self.on_existing(tree),
         }
     }

@@ -1,6 +1,9 @@
 //! The forms that a page has sent, and the answers that are kept for them.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::{
+    collections::{HashMap, VecDeque},
+    time::Instant,
+};
 
 use crate::{FrameId, Headers, Response};
 
@@ -13,10 +16,8 @@ const KEPT_BYTES: usize = 16 << 20;
 pub struct Forms {
     pub addresses: VecDeque<String>,
     pub has_seen_request: bool,
-    /// A script is in `history.go`, or one like it.
-    pub in_history_call: bool,
-    /// The frames whose next navigation is a new one of the page's, as a form's is.
-    pub scheduled: HashSet<FrameId>,
+    /// When the page last stepped in history, reloaded or got a new document. Only a later submission is a new one.
+    pub last_move: Option<Instant>,
     pub reload: Option<Reload>,
     /// By the inspector's id.
     pub running: HashMap<String, Running>,
@@ -52,15 +53,6 @@ pub struct Answer {
 }
 
 impl Forms {
-    pub fn note_scheduled(&mut self, frame: &FrameId) {
-        // A step in history may move any frame.
-        if self.in_history_call {
-            self.scheduled.clear();
-        } else {
-            self.scheduled.insert(frame.clone());
-        }
-    }
-
     /// Nothing tells which entry of the history a request is for, so a form that got two answers has none.
     pub fn keep(&mut self, form: Form, answer: Option<Answer>) {
         match self.answers.iter_mut().find(|(known, _)| *known == form) {

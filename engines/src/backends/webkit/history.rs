@@ -4,8 +4,6 @@ use serde_json::json;
 
 use super::{
     forms::Reload,
-    page_state::Step,
-    protocol::Evaluated,
     resend::Reloading,
     script::{KEY, evaluation},
     state::{Role, WebKitPage},
@@ -50,39 +48,47 @@ impl WebKitPage {
     }
 
     pub async fn traverse(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
-        let ahead = lock(&self.hints).entries_ahead;
+        let mut ahead = lock(&self.hints).entries_ahead;
         // WebKit keeps a tab's first blank page as an entry, and doesn't say which entry is the current one.
         let guard_blank = delta < 0 && self.role == Role::Tab;
         let length = self.call_hook(&self.tracker.main_frame, "historyLength", "", deadline).await?;
-        if guard_blank && length.parse().is_ok_and(|length: u32| length <= ahead + 2) {
-            return Err(Error::NoHistory);
-        }
-        let outcome = self.step(delta, deadline).await;
+        let behind = length.parse().unwrap_or(0u32).saturating_sub(1 + u32::from(guard_blank));
+        let outcome = loop {
+            let is_expected = if delta < 0 { behind > ahead } else { ahead > 0 };
+            if guard_blank && !is_expected {
+                break Err(Error::NoHistory);
+            }
+            let outcome = self.step(delta, is_expected, deadline).await;
+            if is_expected || !matches!(outcome, Err(Error::NoHistory)) {
+                ahead = ahead.saturating_add_signed(-delta);
+            }
+            // The entry of a frame that is gone changes nothing.
+            if !is_expected || !matches!(outcome, Err(Error::NoHistory)) {
+                break outcome;
+            }
+        };
         if guard_blank && outcome.is_ok() && self.tracker.frames()[0].url == "about:blank" {
             // The page itself had moved in history, so the count was wrong.
-            self.step(-delta, deadline).await?;
+            self.step(-delta, true, deadline).await?;
             return Err(Error::NoHistory);
         }
-        if !matches!(outcome, Err(Error::NoHistory)) {
-            lock(&self.hints).entries_ahead = ahead.saturating_add_signed(-delta);
-        }
+        lock(&self.hints).entries_ahead = ahead;
         outcome
     }
 
-    /// Goes through the page, because the browser's own back and forward skip entries that scripts made.
-    async fn step(&self, delta: i32, deadline: Deadline) -> Result<Navigated> {
+    /// Goes through the page, because the browser's own back and forward skip entries that scripts made. Nothing says
+    /// that there is no entry, except that no frame moves.
+    async fn step(&self, delta: i32, is_expected: bool, deadline: Deadline) -> Result<Navigated> {
         let watch = self.expect_navigation(deadline).await?;
-        let (asked, was_scheduled) = tokio::sync::oneshot::channel();
-        let page = self.this.clone();
-        let params = evaluation(&format!("document.{KEY}.go({delta})"), None);
-        self.inspector.send_then("Runtime.evaluate", params, move |result: Result<Evaluated>| {
-            let step = page.upgrade().map(|page| std::mem::take(&mut lock(&page.hints).step));
-            let _ = asked.send(result.map(|_| step == Some(Step::Scheduled)));
-        });
-        if !deadline.run("the history", async { was_scheduled.await.unwrap_or(Err(Error::PageClosed)) }).await? {
+        self.inspector.post("Runtime.evaluate", evaluation(&format!("document.{KEY}.go({delta})"), None));
+        let first_moved = |log: &[Output], main: &FrameId| outcome::moved_frames(log).next().map(|it| Ok(it == main));
+        let has_moved = || watch.so_far(|log| outcome::moved_frames(log).next().is_some());
+        if !self.starts_navigation(has_moved, deadline).await? && is_expected {
+            let _ = watch.until(first_moved, deadline.at_most(timeouts::document_request())).await;
+        }
+        if !has_moved() {
             return Err(Error::NoHistory);
         }
-        let first_moved = |log: &[Output], main: &FrameId| outcome::moved_frames(log).next().map(|it| Ok(it == main));
         match watch.until(first_moved, deadline).await? {
             true => self.await_outcome(watch, deadline).await,
             false => Ok(Navigated::SameDocument),

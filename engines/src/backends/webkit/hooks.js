@@ -79,7 +79,26 @@ function installHooks(key) {
       }
     });
   }
-  const { go } = History.prototype;
+    const { go } = History.prototype;
+  // The inspector tells of a navigation only with its request, and not what caused it.
+  addEventListener("beforeunload", (event) => event.isTrusted && report("beforeunload"), true);
+  const { navigation } = /** @type {any} */ (window);
+  navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    if (!event.isTrusted) return;
+    if (event.navigationType === "traverse") report("history", "end");
+    else if (!event.destination.sameDocument && event.downloadRequest === null) report("navigate");
+  });
+  navigation?.addEventListener("currententrychange", (/** @type {any} */ { isTrusted, navigationType }) => {
+    // The page has intercepted a navigation, which changes its address as these methods would.
+    const method = navigationType === "push" ? "pushState" : navigationType === "replace" && "replaceState";
+    if (isTrusted && method && navigation.transition) report(method, location.href);
+  });
+  for (const name of ["submit", "requestSubmit"]) {
+    wrap(HTMLFormElement.prototype, name, (proceed) => (report("may submit"), proceed()));
+  }
+  // Only the click gets out of a shadow root.
+  for (const type of ["submit", "click"]) addEventListener(type, () => report("may submit"), true);
+
   // The browser would ask in a bar that nobody can answer, and the page would wait for ever.
   const refusal = Object.create(GeolocationPositionError.prototype, {
     code: { value: GeolocationPositionError.PERMISSION_DENIED },
@@ -113,11 +132,8 @@ function installHooks(key) {
       stop: () => apply(stop, window, []),
       nextFrame: () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
       visiblePart: () => [measure(x), measure(y), measure(width), measure(height)],
-      /** @param {number} delta */
-      go(delta) {
-        report("traversing");
-        apply(go, history, [delta]);
-      },
+                  /** @param {number} delta */
+      go: (delta) => apply(go, history, [delta]),
       historyLength: () => apply(historyLength, history, []),
       /** @param {string} text */
       insertText: (text) => apply(execCommand, document, ["insertText", false, text]),

@@ -26,6 +26,10 @@ impl WebKitPage {
         self.ready(deadline).await?;
         self.browser.note_last_used(&self.tracker.id);
         self.offer_answer();
+        // A frame that runs no scripts has no hooks to say so.
+        if steps.iter().any(|step| !matches!(step, Input::Move(_) | Input::Wheel { .. })) {
+            self.expect_form();
+        }
         let scrolls = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
         let sending = async {
             while let Some((method, mut params)) = self.next_command(&mut steps) {

@@ -11,6 +11,7 @@ pub mod download_folder;
 mod downloads;
 mod emulation;
 mod events;
+pub mod features;
 mod files;
 mod forms;
 mod history;
@@ -35,7 +36,10 @@ use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
 
-use self::state::{Browser, Role};
+use self::{
+    features::Features,
+    state::{Browser, Role},
+};
 use crate::{
     Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
     Interceptor, LaunchOptions, Page, Result,
@@ -48,11 +52,13 @@ use crate::{
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let program = find_browser(EngineKind::WebKit, options)?;
     let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
-    Ok(Arc::new(WebKit { program, options: options.clone(), display, browsers: BrowserSet::new() }))
+    let features = Features::ask(&program, display.as_ref(), deadline).await?.for_socket();
+    Ok(Arc::new(WebKit { program, features, options: options.clone(), display, browsers: BrowserSet::new() }))
 }
 
 struct WebKit {
     program: PathBuf,
+    features: Vec<String>,
     options: LaunchOptions,
     display: Option<Display>,
     browsers: BrowserSet<Browser>,
@@ -91,7 +97,15 @@ impl Engine for WebKit {
         deadline: Deadline,
     ) -> Result<Arc<dyn Context>> {
         self.browsers.members()?;
-        let starting = Browser::start(&self.program, &self.options, self.display.as_ref(), options, sink, deadline);
+        let starting = Browser::start(
+            &self.program,
+            &self.features,
+            &self.options,
+            self.display.as_ref(),
+            options,
+            sink,
+            deadline,
+        );
         let context = WebKitContext(starting.await?);
         self.browsers.add(&context.0)?;
         Ok(Arc::new(context))

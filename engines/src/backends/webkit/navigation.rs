@@ -1,9 +1,11 @@
 //! Reports to the navigation machine what the inspector says about frames and their documents' requests.
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use super::{
-    page_state::{ErrorPage, Step},
+    page_state::ErrorPage,
     state::{Role, WebKitPage},
 };
 use crate::{
@@ -32,27 +34,40 @@ fn awaits_request(navigation: &Navigation) -> bool {
 }
 
 impl WebKitPage {
-    /// Comes while the script that asked is still running, well before the load starts.
+    /// Comes while the script that asked is still running. The page may yet cancel it, or keep it within the document.
     pub fn on_scheduled(&self, frame: FrameId) {
-        lock(&self.forms).note_scheduled(&frame);
-        // Our own step may stay within the document.
-        if let step @ Step::Asked = &mut lock(&self.hints).step {
-            return *step = Step::Scheduled;
+        // A step in history may move any frame.
+        if !lock(&self.hints).in_history_call {
+            self.tracker.report(Report::Scheduled(frame.clone()));
+            self.stop_unless_it_goes_on(&frame, Duration::ZERO);
         }
-        self.tracker.report(Report::Scheduled(frame));
     }
 
-    /// Comes whether the navigation goes ahead or not.
-    pub fn on_schedule_cleared(&self, frame: FrameId) {
-        let Some(page) = self.this.upgrade() else { return };
+    /// The browser has allowed a navigation, and is about to begin. The frames within that one get the event too.
+    pub fn on_before_unload(&self, frame: FrameId) {
+        let parent = |frame: &FrameId| self.tracker.frame(frame)?.parent;
+        let mut ancestors = std::iter::successors(parent(&frame), parent);
+        // After a failure only the request tells whether this is the error page.
+        let may_be_error_page = frame == self.tracker.main_frame && self.awaits_error_page();
+        if !may_be_error_page && ancestors.all(|frame| self.tracker.navigation(&frame).is_none()) {
+            self.tracker.report(Report::Started(frame.clone(), None, None));
+            self.stop_unless_it_goes_on(&frame, timeouts::document_request());
+        }
+    }
+
+    /// WebKit says nothing when it drops a navigation that has sent no request.
+    fn stop_unless_it_goes_on(&self, frame: &FrameId, grace: Duration) {
+        let navigation = self.tracker.navigation(frame).filter(|it| it.request.is_none());
+        let Some(Navigation { id, is_scheduled, .. }) = navigation else { return };
+        let page = self.this.clone();
         tokio::spawn(async move {
-            let scheduled = || page.tracker.navigation(&frame).filter(|navigation| navigation.is_scheduled);
-            let last_id = || page.tracker.read(|navigations| navigations.last_id());
-            let before = last_id();
-            let moved_on = || last_id() != before || scheduled().is_none();
-            if let Ok(false) = page.starts_navigation(moved_on, Deadline::after(timeouts::scheduled_navigation())).await
+            tokio::time::sleep(grace).await;
+            let Some(page) = page.upgrade() else { return };
+            let is_stuck = |it: &Navigation| it.id == id && it.is_scheduled == is_scheduled && it.request.is_none();
+            let went_on = || page.tracker.read(|navigations| navigations.find(is_stuck)).is_none();
+            if let Ok(false) = page.starts_navigation(went_on, Deadline::after(timeouts::scheduled_navigation())).await
             {
-                scheduled().inspect(|navigation| page.tracker.report(Report::Stopped(navigation.id, None)));
+                page.tracker.report(Report::Stopped(id, None));
             }
         });
     }
@@ -70,20 +85,6 @@ impl WebKitPage {
             self.round_trip(deadline).await?;
         }
         Ok(has_started())
-    }
-
-    pub fn on_started(&self, frame: FrameId) {
-        // After a failure only the request tells whether this is the error page.
-        if frame != self.tracker.main_frame || !self.awaits_error_page() {
-            self.tracker.report(Report::Started(frame, None, None));
-        }
-    }
-
-    /// Where there is a request, its failure follows and says more.
-    pub fn on_stopped(&self, frame: FrameId) {
-        if let Some(navigation) = self.tracker.navigation(&frame).filter(awaits_request) {
-            self.tracker.report(Report::Stopped(navigation.id, None));
-        }
     }
 
     pub fn on_document_request(&self, frame: FrameId, request: &str, url: &str) {
@@ -120,6 +121,14 @@ impl WebKitPage {
         let (request, main) = (&ended.request_id, &self.tracker.main_frame);
         let is_its = |it: &Navigation| it.has_request(request) && !it.is_superseded && it.failure.is_none();
         let Some(navigation) = self.tracker.read(|navigations| navigations.find(is_its)) else {
+            // A popup's first request may have gone out unseen.
+            let is_empty = self.role == Role::Popup && self.tracker.read(|it| it.stage(main)).is_none();
+            if is_empty
+                && ended.error_text.is_some()
+                && self.tracker.navigation(main).is_some_and(|it| awaits_request(&it))
+            {
+                return self.tracker.stop_navigation(main, None);
+            }
             // A subframe that runs no scripts can't report its progress.
             let frame = self.tracker.read(|navigations| navigations.frame_loaded_by(request));
             let frame = frame.filter(|frame| frame != main && !lock(&self.documents).has_context(frame));
@@ -186,6 +195,7 @@ impl WebKitPage {
         let is_error_page = is_main && std::mem::take(&mut hints.error_page) == ErrorPage::Loading;
         if is_main {
             hints.entries_ahead = 0;
+            self.expect_no_form();
         }
         drop(hints);
         if let Some((cause, detail)) = failure {

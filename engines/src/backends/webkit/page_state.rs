@@ -21,7 +21,8 @@ const KEPT_BODY_BYTES: usize = 16 << 20;
 pub struct NavigationHints {
     /// History entries after the current one, as far as they are known.
     pub entries_ahead: u32,
-    pub step: Step,
+    /// A script is in `history.go`, or one like it.
+    pub in_history_call: bool,
     pub framing_refusal: Option<String>,
     /// The frames whose coming document is only a placeholder for a form's answer.
     pub expired: HashSet<FrameId>,
@@ -32,15 +33,6 @@ pub struct NavigationHints {
     pub content_length: Option<u64>,
     /// The navigation that waits for its file to appear, and since when.
     pub download: Option<(NavigationId, Instant)>,
-}
-
-/// How far a step in history that we asked for has come. WebKit schedules one only if the entry exists.
-#[derive(Default, PartialEq)]
-pub enum Step {
-    #[default]
-    None,
-    Asked,
-    Scheduled,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -1,6 +1,8 @@
 //! WebKit keeps no answer to a form, and asks nobody before it sends the form again for a step in history or a reload.
 //! So the addresses that took a form are intercepted, and such a request gets the answer that was kept, or none.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -22,9 +24,8 @@ pub struct Reloading<'a>(&'a WebKitPage);
 
 impl<'a> Reloading<'a> {
     pub fn begin(page: &'a WebKitPage, reload: Reload) -> Self {
-        let mut forms = lock(&page.forms);
-        forms.scheduled.clear();
-        forms.reload = Some(reload);
+        page.expect_no_form();
+        lock(&page.forms).reload = Some(reload);
         Self(page)
     }
 }
@@ -36,10 +37,22 @@ impl Drop for Reloading<'_> {
 }
 
 impl WebKitPage {
+    /// A form's request looks the same when it is repeated, so it counts as new if something could have submitted it. Its
+    /// target may be any frame of any window.
+    pub fn expect_form(&self) {
+        *lock(&self.browser.last_possible_submit) = Some(Instant::now());
+    }
+
+    pub fn expect_no_form(&self) {
+        lock(&self.forms).last_move = Some(Instant::now());
+    }
+
     pub fn note_document_request(&self, frame: &FrameId, id: &str, request: &RequestInfo, is_redirect: bool) {
+        let last_possible_submit = *lock(&self.browser.last_possible_submit);
+
         let mut forms = lock(&self.forms);
         let may_resend = forms.reload == Some(Reload::MayResend) && *frame == self.tracker.main_frame;
-        let is_new = forms.scheduled.remove(frame) || may_resend || is_redirect;
+        let is_new = last_possible_submit > forms.last_move || may_resend || is_redirect;
         forms.has_seen_request |= !is_redirect;
         forms.running.remove(id);
         if request.method != "POST" {

@@ -4,7 +4,7 @@ use std::{fs, net::SocketAddr, path::Path, process::Command};
 
 use super::{download_folder, network_process::IGNORING_SIZE_SIGNAL};
 use crate::{
-    ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
+    ContextOptions, Deadline, Error, LaunchOptions, Result,
     process::{ProcessGroup, display::Display, is_root},
     timeouts,
 };
@@ -16,10 +16,7 @@ const FLAGS: [&str; 7] = [
     "--enable-smooth-scrolling=false",
     "--enable-tabs-to-links=true",
     "--javascript-can-open-windows-automatically=true",
-    // Without the viewer a PDF is a download. DNS prefetching would bypass a proxy. An opener policy moves the page to
-    // a new process, where it would start before the inspector is attached. A view transition crashes the browser when
-    // it runs without the DMA-BUF renderer.
-    "--features=-PDFJSViewer,-LinkDNSPrefetch,-CrossOriginOpenerPolicy,-ViewTransitions,-CrossDocumentViewTransitions",
+    "--features=-CrossOriginOpenerPolicy",
 ];
 
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.
@@ -32,6 +29,13 @@ const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
 /// MiniBrowser's only way to a user style sheet.
 const NO_SCROLL_BARS: &str =
     r#"[{"trigger": {"url-filter": ".*"}, "action": {"type": "css-display-none", "selector": "::-webkit-scrollbar"}}]"#;
+
+/// Without DejaVu or Noto, as in a slim container, WebKit finds no font for these families, and their text has no height.
+const FALLBACK_FONTS: &str = "<fontconfig>
+    <alias><family>serif</family><accept><family>Liberation Serif</family></accept></alias>
+    <alias><family>sans-serif</family><accept><family>Liberation Sans</family></accept></alias>
+    <alias><family>monospace</family><accept><family>Liberation Mono</family></accept></alias>
+</fontconfig>";
 
 /// MiniBrowser takes commands while it compiles that filter, but opens no window until it has done so.
 const NOT_READY: &str = "failed to create a new browsing context";
@@ -59,22 +63,9 @@ pub async fn when_ready<T, F: Future<Output = Result<T>>>(deadline: Deadline, op
     }
 }
 
-/// Finds out why the browser can't run, which its driver would not say.
-pub async fn try_program(program: &Path, display: Option<&Display>, deadline: Deadline) -> Result<()> {
-    let group = ProcessGroup::new(EngineKind::WebKit)?;
-    let mut command = group.command(program);
-    command.arg("--version");
-    display.inspect(|display| display.show(&mut command));
-    let process = group.spawn(command)?;
-    deadline.run("MiniBrowser", async { Ok(process.exited().await) }).await?;
-    if process.has_succeeded() {
-        return Ok(());
-    }
-    process.while_starting(std::future::pending()).await
-}
-
 pub fn command(
     program: &Path,
+    features: &[String],
     options: &LaunchOptions,
     display: Option<&Display>,
     context: &ContextOptions,
@@ -85,15 +76,18 @@ pub fn command(
     command.args(IGNORING_SIZE_SIGNAL).arg(program).args(arguments(context)).args(sandbox_flag(options));
     let filter = group.path().join("filter.json");
     fs::write(&filter, NO_SCROLL_BARS).map_err(Error::webkit_launch)?;
-    // A page's `scrollbar-width: thin` would bring the bar back, at its full width.
-    command.arg("--content-filter").arg(filter).arg("--features=-CSSScrollbarWidth");
-    command.args(&options.additions.arguments);
+    command.arg("--content-filter").arg(filter).args(features).args(&options.additions.arguments);
     command.env("WEBKIT_INSPECTOR_SERVER", server.to_string());
     set_up_home(&mut command, group, display, context)?;
     Ok(command)
 }
 
-pub fn arguments(context: &ContextOptions) -> Vec<String> {
+/// For a MiniBrowser on another machine, which can't be asked for its features. Every version has this one.
+pub fn remote_arguments(context: &ContextOptions) -> Vec<String> {
+    [arguments(context), vec!["--features=-PDFJSViewer".into()]].concat()
+}
+
+fn arguments(context: &ContextOptions) -> Vec<String> {
     let mut arguments = FLAGS.map(str::to_owned).to_vec();
     arguments.extend(context.user_agent.iter().map(|agent| format!("--user-agent={agent}")));
     arguments.extend(context.proxy.iter().map(|proxy| format!("--proxy={}", proxy.as_str().trim_end_matches('/'))));
@@ -130,6 +124,8 @@ fn set_up_home(
     }
     let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
     fs::write(gtk_folder.join("gtk.css"), style).map_err(Error::webkit_launch)?;
+    let fonts = group.subfolder(".config/fontconfig")?.join("fonts.conf");
+    fs::write(fonts, FALLBACK_FONTS).map_err(Error::webkit_launch)?;
     let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", download_folder::FOLDER);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(Error::webkit_launch)?;
     Ok(())

@@ -46,6 +46,7 @@ pub struct Browser {
     /// WebKit counts quick presses of one button as a double click, and takes no count from us. But it has two names for
     /// the left button, and a change of name starts the count again.
     pub uses_other_name: Mutex<bool>,
+    pub last_possible_submit: Mutex<Option<std::time::Instant>>,
     pub pairing: tokio::sync::Mutex<()>,
     /// Absent from the end of one automation session to the start of the next.
     pub session: watch::Sender<Option<Address>>,

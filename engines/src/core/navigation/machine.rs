@@ -138,10 +138,6 @@ impl Navigations {
         self.frames.iter().find(|frame| frame.id == *id)
     }
 
-    pub fn last_id(&self) -> NavigationId {
-        self.last_id
-    }
-
     /// The newest navigation that has not ended and that `matches`.
     pub fn find(&self, matches: impl Fn(&Navigation) -> bool) -> Option<Navigation> {
         self.pending.iter().rfind(|navigation| matches(navigation)).cloned()
