@@ -1,6 +1,6 @@
 name: browser-mcp check
 description: Replays flows on Chromium, Firefox and WebKit, and fails where a step fails or the engines differ
-branding: { icon: columns, color: green }
+branding: { icon: check-square, color: green }
 
 inputs:
   flows:
