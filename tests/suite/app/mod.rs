@@ -4,6 +4,7 @@ mod cells;
 mod claims;
 mod editors;
 mod folder_input;
+mod frame_history;
 mod loading;
 mod long_start;
 pub mod media;

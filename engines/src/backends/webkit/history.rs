@@ -9,7 +9,7 @@ use super::{
     state::{Role, WebKitPage},
 };
 use crate::{
-    Deadline, Error, FrameId, Navigated, NavigationFailure, Result,
+    Call, Deadline, Error, FrameId, Navigated, NavigationFailure, Page, Result, World,
     core::{NavigationWatch, Output, Report, lock, outcome},
     timeouts,
     transport::Ignored,
@@ -72,13 +72,16 @@ impl WebKitPage {
             self.step(-delta, true, deadline).await?;
             return Err(Error::NoHistory);
         }
-        lock(&self.hints).entries_ahead = ahead;
+        let last_step = self.tracker.read(|all| all.find(|_| true)).map(|it| it.id).unwrap_or_default();
+        let mut hints = lock(&self.hints);
+        (hints.entries_ahead, hints.last_step) = (ahead, last_step);
         outcome
     }
 
     /// Goes through the page, because the browser's own back and forward skip entries that scripts made. Nothing says
     /// that there is no entry, except that no frame moves.
     async fn step(&self, delta: i32, is_expected: bool, deadline: Deadline) -> Result<Navigated> {
+        let urls = self.inner_urls(deadline).await;
         let watch = self.expect_navigation(deadline).await?;
         self.inspector.post("Runtime.evaluate", evaluation(&format!("document.{KEY}.go({delta})"), None));
         let first_moved = |log: &[Output], main: &FrameId| outcome::moved_frames(log).next().map(|it| Ok(it == main));
@@ -87,12 +90,24 @@ impl WebKitPage {
             let _ = watch.until(first_moved, deadline.at_most(timeouts::document_request())).await;
         }
         if !has_moved() {
-            return Err(Error::NoHistory);
+            let now = self.inner_urls(deadline).await;
+            let is_same = urls.iter().zip(&now).all(|(old, new)| old.is_none() || new.is_none() || old == new);
+            return if is_same { Err(Error::NoHistory) } else { Ok(Navigated::SameDocument) };
         }
         match watch.until(first_moved, deadline).await? {
             true => self.await_outcome(watch, deadline).await,
             false => Ok(Navigated::SameDocument),
         }
+    }
+
+    /// Nothing reports a move to a fragment in a frame that runs no scripts.
+    async fn inner_urls(&self, deadline: Deadline) -> Vec<Option<String>> {
+        let mut urls = Vec::new();
+        for frame in self.tracker.frames().iter().skip(1) {
+            let call = Call { frame: &frame.id, world: World::Isolated, function: "() => document.URL", argument: "" };
+            urls.push(self.call(call, deadline.at_most(timeouts::history_step())).await.ok());
+        }
+        urls
     }
 
     async fn expect_navigation(&self, deadline: Deadline) -> Result<NavigationWatch> {

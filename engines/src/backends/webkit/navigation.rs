@@ -187,14 +187,18 @@ impl WebKitPage {
     }
 
     fn commit(&self, frame: FrameId, url: String) {
+        let (navigation, had_document) = self.tracker.read(|all| (all.current(&frame), all.stage(&frame).is_some()));
         let (is_main, mut hints) = (frame == self.tracker.main_frame, lock(&self.hints));
         let names_it = |line: &String| line.contains(url.split('#').next().unwrap_or_default());
         let refusal = hints.framing_refusal.take().filter(|line| !is_main && names_it(line));
         let expiry = hints.expired.remove(&frame).then(|| (NavigationFailure::FormAnswer, "it was not kept".into()));
         let failure = refusal.map(|detail| (NavigationFailure::Other, detail)).or(expiry);
         let is_error_page = is_main && std::mem::take(&mut hints.error_page) == ErrorPage::Loading;
-        if is_main {
+        // An inner frame's later documents make entries too, which take the place of those ahead.
+        if is_main || had_document && navigation.is_none_or(|it| it.id > hints.last_step) {
             hints.entries_ahead = 0;
+        }
+        if is_main {
             self.expect_no_form();
         }
         drop(hints);

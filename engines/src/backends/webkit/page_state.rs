@@ -21,6 +21,8 @@ const KEPT_BODY_BYTES: usize = 16 << 20;
 pub struct NavigationHints {
     /// History entries after the current one, as far as they are known.
     pub entries_ahead: u32,
+    /// The newest navigation that our last step in history left under way.
+    pub last_step: NavigationId,
     /// A script is in `history.go`, or one like it.
     pub in_history_call: bool,
     pub framing_refusal: Option<String>,
