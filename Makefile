@@ -31,6 +31,7 @@ lint: style
 
 style: development node_modules/.package-lock.json
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check engines/src/backends/webkit/gtk_module.rs
 	npx eslint .
 	npx tsc
 	node tests/imports.mjs

@@ -36,6 +36,7 @@ pub enum Hint {
     UseOtherEngine,
     SwitchEngine(EngineKind),
     OpenLoginPage,
+    GivePassword { is_secure: bool, has_option: bool, has_vault: bool },
     GiveTarget,
     GiveDragEnds,
     NeedTarget,

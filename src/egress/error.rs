@@ -21,6 +21,13 @@ impl CannotOpen {
                 let _ = parsed.set_password(None);
                 parsed.into()
             }
+            // A password with a / or # in it is what most often breaks a URL.
+            Err(_)
+                if let Some((scheme, rest)) = url.split_once("://")
+                    && let Some((_, host)) = rest.rsplit_once('@') =>
+            {
+                format!("{scheme}://…@{host}").replace(char::is_control, " ")
+            }
             _ => url.replace(char::is_control, " "),
         };
         Self { url: shorten(&url, Self::MAX_URL_CHARS), cause }

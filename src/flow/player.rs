@@ -152,6 +152,7 @@ impl Player<'_> {
         let page_status = self.take_logs(result);
         match (output?, page_status) {
             (output, _) if output.failed() => Err(Error::failed(output.summary)),
+            _ if let Err(prompt) = self.session.refuse_password_prompt() => Err(prompt),
             (_, Some(status @ 400..)) if self.replay.plan.fails_on_http_error => {
                 fail!("Expected: a page. Found: HTTP status {status}.")
             }

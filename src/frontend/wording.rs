@@ -37,6 +37,11 @@ pub fn in_tool_terms(hint: Hint) -> String {
         Hint::UseOtherEngine => "Open a new sessionId with browser_navigate and its `browser` argument.",
         Hint::SwitchEngine(engine) => return format!("For {engine}, give a new sessionId, or call browser_close first."),
         Hint::OpenLoginPage => "Go to that site's own login page, or ask the person with browser_request_human.",
+        Hint::GivePassword { is_secure, has_option, has_vault } => return [
+            if is_secure { "Open it as https://USER:PASSWORD@host/path" } else { "Open it as http://USER:PASSWORD@host/path" },
+            if has_option { ", or start browser-mcp with --http-credentials" } else { "" },
+            if has_vault && is_secure { ". For a login from browser_request_credentials, call browser_fill_credential with only its name." } else { "." },
+        ].concat(),
         Hint::GiveTarget => "give `ref` (from the snapshot) or `selector`.",
         Hint::GiveDragEnds => "`startRef` or `startSelector`, and `endRef` or `endSelector`.",
         Hint::NeedTarget => "a `ref` or `selector`.",

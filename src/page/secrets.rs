@@ -52,6 +52,11 @@ impl Secrets {
         self.0.read().unwrap().is_empty()
     }
 
+    /// Each form of a value counts.
+    pub fn count(&self) -> usize {
+        self.0.read().unwrap().len()
+    }
+
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let secrets = self.0.read().unwrap();
         if secrets.is_empty() {

@@ -98,7 +98,7 @@ impl Session {
         }
     }
 
-    pub async fn navigate(&mut self, navigation: &Navigation) -> Result<String> {
+    pub(super) async fn navigate_tab(&mut self, navigation: &Navigation) -> Result<String> {
         let context = self.start(None).await?;
         // A tab that the agent has not even looked at may hold the user's unsaved work.
         let is_untouched = context.tabs().current().is_some_and(|tab| tab.page.ownership() == Ownership::Untouched);

@@ -9,6 +9,7 @@ pub(crate) mod dev;
 mod dev_actions;
 mod disk;
 mod downloads;
+mod http_auth;
 mod pool;
 mod privacy;
 mod recording;

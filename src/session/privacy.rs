@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use url::{Host, Origin, Url};
 
-use crate::page::{ScriptObserver, Secrets};
+use crate::page::{REDACTED, ScriptObserver, Secrets};
 
 /// Past this, a set of sites stands for all of them.
 const MOST_SITES: usize = 10_000;
@@ -166,6 +166,11 @@ impl Privacy {
             PageEvent::Console { text, .. } => vec![text],
             PageEvent::UncaughtError { text, place } => place.iter_mut().chain([text]).collect(),
             PageEvent::Request(Request { url, headers, .. }) => {
+                // The hash would let a password be guessed offline.
+                let digests = headers
+                    .iter_mut()
+                    .filter(|(name, value)| name.eq_ignore_ascii_case("authorization") && value.starts_with("Digest "));
+                digests.for_each(|(_, value)| *value = format!("Digest {REDACTED}"));
                 headers.iter_mut().map(|(_, value)| value).chain([url]).collect()
             }
             PageEvent::Response(_, response) => response.headers.iter_mut().map(|(_, value)| value).collect(),

@@ -1,8 +1,8 @@
-//! Fresh sessions that replay a flow. They share the user's browsers, network policy and limits, and no logins or tabs.
+//! Fresh sessions that replay a flow. They share the user's browsers, network policy and limits, and no cookies or tabs.
 
 use std::sync::{Arc, Mutex};
 
-use engines::{EngineKind, Size};
+use engines::{EngineKind, HttpCredentials, Size};
 
 use super::{
     Session, Sessions,
@@ -16,6 +16,8 @@ const RESERVED_PREFIX: &str = "(comparison on ";
 
 pub struct ReplaySessions {
     pub caller: Arc<Caller>,
+    /// Those of the session whose steps are replayed, since recorded steps hold none.
+    pub http_credentials: HttpCredentials,
     pool: Arc<BrowserPool>,
     /// Keeps browsers running from one replay to the next.
     leases: Mutex<Vec<Lease>>,
@@ -23,7 +25,12 @@ pub struct ReplaySessions {
 
 impl Sessions {
     pub fn replay_sessions(&self, caller: Arc<Caller>) -> ReplaySessions {
-        ReplaySessions { caller, pool: self.pool.clone(), leases: Mutex::default() }
+        ReplaySessions {
+            caller,
+            http_credentials: HttpCredentials::new(),
+            pool: self.pool.clone(),
+            leases: Mutex::default(),
+        }
     }
 
     pub fn dry_run(&self, caller: Arc<Caller>) -> Session {
@@ -49,6 +56,7 @@ impl ReplaySessions {
     pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<Session> {
         let (name, purpose) = (&self.pool.config.default_session, Purpose::Replay(engine, viewport));
         let mut session = Session::new(name, &self.pool, self.caller.clone(), purpose);
+        session.http_credentials.extend(self.http_credentials.clone());
         let lease = &session.start(None).await?.lease;
         let mut leases = self.leases.lock().unwrap();
         leases.retain(|kept| kept.engine.is_alive() && !kept.is_on(&lease.engine));

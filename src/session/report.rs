@@ -122,7 +122,7 @@ impl Session {
             (report.title, report.url) = (Some(brief(&tab.last_title(), 200)), Some(brief(&tab.url(), 500)));
         }
         report.notices.extend(context.tabs().current().and_then(|tab| tab.take_loading_notice()));
-        report.notices.splice(..0, take_notices(context));
+        report.notices.splice(..0, take_notices(self, context));
         report
     }
 
@@ -180,12 +180,13 @@ async fn settled_snapshot(tab: &Tab, scope: LoadScope, budget: usize) -> Result<
     tab.snapshot_now(budget).await
 }
 
-fn take_notices(context: &SessionContext) -> Vec<String> {
+fn take_notices(session: &Session, context: &SessionContext) -> Vec<String> {
     let mut tabs = context.tabs();
     let mut lines: Vec<_> = tabs.list.iter().flat_map(|tab| tab.take_notices()).collect();
     lines.extend(tabs.notices.drain(..).map(|notice| match notice {
         Notice::Text(line) | Notice::LeftOut(line) | Notice::FailedFetch(line) => line,
         Notice::PageError(text) => format!("Page error: {text}"),
+        Notice::PasswordPrompt(prompt) => session.caller().explain(&session.explain_prompt(&prompt)),
         Notice::NavigationFailed { url, error } => match context.proxy.as_ref().and_then(|proxy| proxy.failure(&url)) {
             Some(refusal) => refusal.to_string(),
             None if url.is_empty() => format!("A page did not open: {}", brief(&error.to_string(), 300)),

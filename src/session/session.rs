@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use engines::{ContextOptions, Deadline, EngineKind, PageId, Size};
+use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -34,6 +34,8 @@ pub struct Session {
     pub privacy: Arc<Privacy>,
     pub dev: Arc<DevState>,
     pub recording: Recording,
+    /// Those of `--http-credentials`, and those that calls have given since the last close.
+    pub http_credentials: HttpCredentials,
     purpose: Purpose,
     pool: Arc<BrowserPool>,
     /// The engine of its last start.
@@ -74,6 +76,7 @@ impl Session {
             privacy: Arc::new(Privacy::new(pool.secrets.clone())),
             dev: Arc::default(),
             recording: Recording::default(),
+            http_credentials: pool.config.http_credentials.clone(),
             purpose,
             pool: pool.clone(),
             engine: if let Purpose::Replay(engine, _) = purpose { Some(engine) } else { None },
@@ -215,6 +218,7 @@ impl Session {
             dev: self.dev.clone(),
         };
         let context = SessionContext::open(pool, lease, settings, deadline).await?;
+        self.send_credentials(&context);
         if users_browser.is_some() {
             context.select_front_tab().await;
         }
@@ -227,6 +231,7 @@ impl Session {
     /// Returns whether there was anything to close. Once begun, a close goes on even if the call is cancelled.
     pub async fn close(&mut self) -> Result<bool> {
         self.dev = Arc::default();
+        self.http_credentials = self.config().http_credentials.clone();
         self.forget_pages();
         self.close_context().await
     }

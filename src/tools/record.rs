@@ -103,14 +103,18 @@ impl PendingStep {
     }
 }
 
-/// Makes URLs and paths absolute, and marks a key that is part of a password. A replay could not work these out.
+/// Makes URLs and paths absolute, and marks a key that is part of a password. A replay could not work these out. A URL
+/// loses its password.
 async fn complete(step: &mut Recorded, spec: &Spec, call: &mut Call<'_>) {
     let selector = step.arguments.get("selector").and_then(Value::as_str);
     let target = selector.and_then(|selector| Target::from_selector(selector).ok());
     for (name, role) in spec.roles {
         match (role, step.arguments.get_mut(*name)) {
             (Role::PageUrl, Some(Value::String(url))) => {
-                *url = call.session.check_url(url).map_or_else(|_| url.clone(), String::from);
+                if let Ok(mut absolute) = call.session.check_url(url) {
+                    engines::Credentials::take_from(&mut absolute);
+                    *url = absolute.into();
+                }
             }
             (Role::InputPaths, Some(paths)) if call.sessions.user_dir().is_none() => {
                 let files = &call.session.caller().files;

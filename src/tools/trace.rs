@@ -41,6 +41,8 @@ pub async fn add_step(
         let is_character =
             || value.as_str().and_then(|key| key.rsplit('+').next()).is_some_and(|key| key.chars().count() <= 1);
         let is_hidden = match role {
+            // A password can't be found in a URL that it has made invalid.
+            Role::PageUrl => value.as_str().is_some_and(|url| url.contains('@') && session.check_url(url).is_err()),
             // Text that never reached its field may have been a password.
             Role::TypedText => failed,
             // An expected value may be a password that was never typed, and so is not known as one.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fmt};
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::{Origin, Url};
 
 /// What each origin is told when it asks for a password.
@@ -22,6 +22,13 @@ impl Credentials {
         let (username, password) = (decode(url.username()), decode(url.password().unwrap_or_default()));
         url.set_password(None).and(url.set_username("")).ok()?;
         (!username.is_empty() || !password.is_empty()).then_some(Self { username, password })
+    }
+
+    /// The opposite of [`Self::take_from`].
+    pub fn put_in(&self, url: &Url) -> Url {
+        let (mut url, encode) = (url.clone(), |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string());
+        let _ = url.set_username(&encode(&self.username)).and(url.set_password(Some(&encode(&self.password))));
+        url
     }
 }
 

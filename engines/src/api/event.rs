@@ -59,6 +59,11 @@ pub enum PageEvent {
         id: RequestId,
         failure: Option<String>,
     },
+    /// The document that a popup has just committed is a challenge for a password. Only WebKit sends this, since it may
+    /// report no `Response` for a popup's first request.
+    PasswordAsked {
+        url: String,
+    },
     Crashed,
     Closed,
 }

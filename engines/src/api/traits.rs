@@ -8,10 +8,11 @@ use std::{path::PathBuf, sync::Arc};
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 use tokio::sync::Notify;
+use url::Origin;
 
 use crate::{
-    Bodies, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, FrameId, Input, Interception, PageEvent,
-    PageId, RequestId, Result, Size, World,
+    Bodies, ContextOptions, Cookie, Credentials, Deadline, Emulation, EngineKind, Error, FrameId, HttpCredentials,
+    Input, Interception, PageEvent, PageId, RequestId, Result, Size, World,
 };
 
 /// What differs between engines, for callers that have another way.
@@ -104,6 +105,13 @@ pub trait Context: Send + Sync {
     /// Like [`Page::intercept`], for every page, now or later, that has no interceptor of its own.
     async fn intercept(&self, _interceptor: Option<Interceptor>, _deadline: Deadline) -> Result<()> {
         Err(Error::webkit_lacks("intercept requests over classic WebDriver"))
+    }
+    /// Replaces the answers to HTTP authentication. A request gets those of the origin that challenges it, once; after
+    /// that, or without any, it ends with its 401 response. Without [`Capabilities::network`] they are not used.
+    fn set_http_credentials(&self, _credentials: HttpCredentials) {}
+    /// The last that an origin was given, unless it refused them. The browser sends them until it does.
+    fn http_credentials_in_use(&self, _origin: &Origin) -> Option<Credentials> {
+        None
     }
     /// The page that the user of an attached browser sees, if one says so in time.
     async fn page_in_front(&self) -> Option<PageId> {

@@ -137,8 +137,9 @@ pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKin
     // Its differences quote the snapshots.
     sessions.config().action_policy.require(Category::Snapshot, "A comparison").map_err(crate::Error::failed)?;
     let _reserved = sessions.reserve_for_comparison(call.session, engines).await?;
-    let (replay_sessions, viewport) =
-        (&sessions.replay_sessions(call.session.caller()), sessions.config().context.viewport);
+    let mut replay_sessions = sessions.replay_sessions(call.session.caller());
+    replay_sessions.http_credentials = call.session.http_credentials.clone();
+    let (replay_sessions, viewport) = (&replay_sessions, sessions.config().context.viewport);
     let replay = Replay {
         plan,
         sessions,

@@ -1,13 +1,13 @@
 //! The rules for where a saved login may go.
 
-use engines::FrameId;
+use engines::{Credentials, FrameId};
 use url::Url;
 
 use super::Login;
 use crate::{
     Hint, Result, fail,
-    page::{Entry, FillPolicy, Tab, Target},
-    session::Privacy,
+    page::{Entry, FillPolicy, Navigation, Tab, Target},
+    session::{Privacy, Session},
     text::brief,
 };
 
@@ -36,6 +36,26 @@ impl Login {
         }
         tab.fill_login(&entries, submit, &Rules { login: self, tab, privacy }).await
     }
+
+    /// Gives the login to the origin of `asker`, which asks for a password by HTTP authentication, and reloads the tab.
+    pub async fn answer(&self, session: &mut Session, asker: &Url) -> Result<String> {
+        let (domain, origin) = (&self.domain, asker.origin().ascii_serialization());
+        if !domain.covers(&origin) {
+            fail!("This login is given only to https://{domain} and its subdomains, and it is {origin} that asks.");
+        }
+        self.hide(&session.privacy);
+        let credentials = Credentials { username: self.username.clone(), password: self.password.clone() };
+        session.log_in(asker.origin(), credentials, &Navigation::Reload).await?;
+        Ok(format!("Gave the login to {origin}, and loaded the page again."))
+    }
+
+    fn hide(&self, privacy: &Privacy) {
+        let Login { username, password, .. } = self;
+        // The pair is how HTTP Basic authentication sends them.
+        for value in [username, password, &format!("{username}:{password}")] {
+            privacy.secrets.add(value);
+        }
+    }
 }
 
 impl FillPolicy for Rules<'_> {
@@ -57,11 +77,7 @@ impl FillPolicy for Rules<'_> {
     }
 
     fn note_fill(&self, frame: &FrameId) {
-        let Login { username, password, .. } = self.login;
-        // The pair is how HTTP Basic authentication sends them.
-        for value in [username, password, &format!("{username}:{password}")] {
-            self.privacy.secrets.add(value);
-        }
+        self.login.hide(self.privacy);
         // The agent could look through a link that is out.
         self.privacy.end_hand_off();
         self.privacy.note_fill(&*self.tab.page, frame);

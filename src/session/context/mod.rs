@@ -4,6 +4,7 @@ mod events;
 mod local_files;
 mod logs;
 mod open;
+mod password_prompts;
 mod proxy_check;
 mod state;
 mod tabs;
@@ -16,6 +17,7 @@ use tokio::task::JoinSet;
 use self::{logs::Exchange, tabs::MOST_TABS};
 pub use self::{
     open::ContextSettings,
+    password_prompts::PasswordPrompt,
     state::{ContextHandle, ContextState, Save},
     tabs::{Notice, Tabs},
 };

@@ -4,7 +4,10 @@ use std::{collections::HashMap, mem::discriminant, sync::Arc};
 
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
 
-use super::logs::Logs;
+use super::{
+    logs::Logs,
+    password_prompts::{PasswordPrompt, PasswordPrompts, asks_for_password},
+};
 use crate::{
     Hint,
     page::{ContextEvent, Tab, TabSettings, is_resend_blocked},
@@ -26,6 +29,7 @@ pub enum Notice {
     LeftOut(String),
     PageError(String),
     FailedFetch(String),
+    PasswordPrompt(PasswordPrompt),
     NavigationFailed {
         url: String,
         error: EngineError,
@@ -47,6 +51,7 @@ pub struct Tabs {
     /// Tabs that no reply has mentioned yet.
     pub unreported: Vec<PageId>,
     pub logs: Logs,
+    pub password_prompts: PasswordPrompts,
     pub notices: Vec<Notice>,
     pub dropped_notices: usize,
     /// Those that are unfinished.
@@ -128,6 +133,15 @@ impl Tabs {
         let Some(index) = self.index_of(id) else { return false };
         let tab = self.list[index].clone();
         tab.record(event);
+        match self.password_prompts.follow(&tab, event).filter(|_| !privacy.is_handed_over()) {
+            // A tab has one of these at most, and it is never dropped.
+            Some(prompt) if prompt.is_main_frame => {
+                self.notices.retain(|old| !matches!(old, Notice::PasswordPrompt(old) if old.page == *id));
+                self.notices.push(Notice::PasswordPrompt(prompt));
+            }
+            Some(prompt) => self.notify(Notice::PasswordPrompt(prompt)),
+            None => {}
+        }
         let is_main = |frame: &engines::FrameId| *frame == tab.page.main_frame();
         match &*privacy.censor(event) {
             PageEvent::Closed => self.record_closing(id, index),
@@ -167,6 +181,7 @@ impl Tabs {
                 };
                 let notice = match request.kind {
                     _ if response.status < 400 => return false,
+                    ResourceKind::Document if asks_for_password(response) => return false,
                     ResourceKind::Document if request.frame.as_ref().is_some_and(is_main) => Notice::Text(line()),
                     ResourceKind::Fetch => Notice::FailedFetch(line()),
                     _ => return false,

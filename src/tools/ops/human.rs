@@ -19,7 +19,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new::<RequestCredentials>("request_credentials", "Saved logins", HUMAN,
             "List the person's saved logins, with a link on which they can add one. Never ask for a password in the chat."),
         Tool::new::<FillCredential>("fill_credential", "Fill a saved login", HUMAN,
-            "Fill a saved login into its own site's form, unseen by you. Give one field alone for a two-step login."),
+            "Fill a saved login into its own site's form, unseen by you. Give one field alone for a two-step login, and none for an HTTP password prompt."),
     ]
 }
 
@@ -155,7 +155,9 @@ impl Operation for FillCredential {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let username = target_from(self.username_ref.as_deref(), self.username_selector.as_deref())?;
         let password = target_from(self.password_ref.as_deref(), self.password_selector.as_deref())?;
-        if username.is_none() && password.is_none() {
+        let has_fields = username.is_some() || password.is_some();
+        let prompt = call.session.password_prompt().filter(|_| !has_fields);
+        if !has_fields && prompt.is_none() {
             fail!(
                 "Say which fields: `usernameRef` or `usernameSelector`, `passwordRef` or `passwordSelector`, or both."
             );
@@ -167,6 +169,9 @@ impl Operation for FillCredential {
                 quoted(&self.name, 100)
             );
         };
+        if let Some(prompt) = prompt {
+            return Ok(Output::new(login.answer(call.session, &prompt.url).await?, Show::Whole));
+        }
         let tab = call.session.tab().await?;
         if call.session.running().is_none_or(|context| !context.capabilities().trusted_urls) {
             fail!(

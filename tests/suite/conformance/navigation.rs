@@ -100,15 +100,6 @@ pub async fn navigations_and_history(kind: EngineKind) {
 
     // Nobody is there to give a password, so the browser must not wait for one.
     let locked = site.serve("/locked", 401, &[("www-authenticate", "Basic realm=\"x\"")], "Locked");
-    if kind == EngineKind::WebKit {
-        // Its password prompt can be neither seen nor answered. Stopping has to leave the page usable.
-        assert_like!(tab.navigate(&locked, briefly()).await, Err(Error::Timeout { .. }));
-        tab.stop_loading(soon()).await.unwrap();
-        tab.load(&first).await;
-        browser.log.clear();
-        tab.click("a").await;
-        return tab.loaded().await;
-    }
     tab.load(&locked).await;
     assert_eq!(tab.url(), locked);
 }

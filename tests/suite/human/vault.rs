@@ -127,6 +127,20 @@ async fn a_login_goes_only_to_its_own_site_and_never_to_the_agent(engine: Engine
     assert_eq!(web.bodies(), [SENT, SENT]);
     agent.call("screenshot", json!({})).await;
 
+    let by_name = json!({ "name": "Shop" });
+    agent.fail("fill_credential", by_name.clone()).await.has("Say which fields");
+    agent
+        .fail("navigate", json!({ "url": "https://evil.test/basic" }))
+        .await
+        .has("browser_fill_credential")
+        .lacks("--http");
+    agent.fail("fill_credential", by_name.clone()).await.has("it is https://evil.test that asks");
+    let staging = json!({ "name": "Staging", "domain": "shop.test", "username": "ada", "password": "sésame@1" });
+    Link::of(&agent.call("request_credentials", json!({})).await).post("logins", staging).await;
+    agent.fail("navigate", json!({ "url": "https://shop.test/basic" })).await;
+    agent.fail("fill_credential", by_name).await.has("password as wrong");
+    agent.call("fill_credential", json!({ "name": "Staging" })).await.has("Welcome").has("Basic [redacted]");
+
     let log = server.log();
     let home = server.stop().await;
     for (place, text) in [("replies", agent.1.take()), ("log", log), ("files", all_files(&home.path().join("data")))] {

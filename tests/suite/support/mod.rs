@@ -22,7 +22,7 @@ pub use home::Home;
 pub use person::{Person, http_client};
 pub use pool::{Borrowed, borrow_engine, launch_options};
 pub use processes::{descendants, eventually, is_running, pid_of, process_file, renders_pages};
-pub use routes::{REPORT_PDF, TOTALS_CSV};
+pub use routes::{LOGIN, LOGIN_IN_BASE64, REPORT_PDF, TOTALS_CSV};
 pub use site::Site;
 pub use timeouts::{QUICKLY_BUSY, timeout_variables};
 pub use tls::SelfSignedSite;

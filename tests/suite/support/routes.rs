@@ -12,6 +12,7 @@
 //! | `/endless` | a page that starts and does not end |
 //! | `/report.pdf?ms=N` | a PDF, after N ms if that is given |
 //! | `/ws` | a WebSocket that echoes |
+//! | `/basic/…?to=URL`, `/digest/…` | a challenge; to [`LOGIN`], `Welcome` and its header, or a 302 if `to` is given |
 
 use std::{
     collections::HashMap,
@@ -37,6 +38,9 @@ pub const HTML: (&str, &str) = ("content-type", "text/html; charset=utf-8");
 const TEXT: (&str, &str) = ("content-type", "text/plain; charset=utf-8");
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// As a URL holds it. The password is `sésame@1`.
+pub const LOGIN: &str = "ada:s%C3%A9same%401";
+pub const LOGIN_IN_BASE64: &str = "YWRhOnPDqXNhbWVAMQ";
 /// The body of `/attachment`.
 pub const TOTALS_CSV: &str = "item,total\ntea,3\n";
 /// The body of `/report.pdf`.
@@ -59,7 +63,11 @@ pub fn all() -> BoxedFilter<(Response,)> {
     let orders = Arc::<AtomicUsize>::default();
     let order = warp::path!("order").and(warp::method()).and(warp::body::bytes());
     let order = order.map(move |method, body| take_order(&orders, method, body));
-    by_path.or(echo.map(echo_request)).unify().or(order).unify().or(socket).unify().boxed()
+    let guarded = warp::path::param().and(warp::query()).and(warp::header::optional("authorization"));
+    let guarded = guarded.and_then(|scheme: String, query, header: Option<String>| async move {
+        guard(&scheme, &query, &header.unwrap_or_default()).ok_or_else(warp::reject)
+    });
+    by_path.or(guarded).unify().or(echo.map(echo_request)).unify().or(order).unify().or(socket).unify().boxed()
 }
 
 async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> {
@@ -93,6 +101,32 @@ async fn answer(path: &str, query: HashMap<String, String>) -> Option<Response> 
         }
         _ => return None,
     })
+}
+
+fn guard(scheme: &str, query: &HashMap<String, String>, authorization: &str) -> Option<Response> {
+    let (challenge, is_right) = match scheme {
+        "basic" => (r#"Basic realm="staging""#, authorization == format!("Basic {LOGIN_IN_BASE64}==")),
+        "digest" => (r#"Digest realm="staging", nonce="n", qop="auth""#, is_right_digest(authorization)),
+        _ => return None,
+    };
+    let no_store = ("cache-control", "no-store");
+    Some(match query.get("to") {
+        _ if !is_right => respond(401, &[HTML, ("www-authenticate", challenge)], "<!doctype html>Who goes there?"),
+        Some(to) => respond(302, &[no_store, ("location", to)], ""),
+        None => respond(200, &[HTML, no_store], format!("<!doctype html><h1>Welcome</h1>{authorization}")),
+    })
+}
+
+fn is_right_digest(authorization: &str) -> bool {
+    let Some(fields) = authorization.strip_prefix("Digest ") else { return false };
+    let fields = fields.split(',').filter_map(|field| field.trim().split_once('='));
+    let fields: HashMap<_, _> = fields.map(|(name, value)| (name, value.trim_matches('"'))).collect();
+    let md5 = |text: &str| {
+        let sum = std::process::Command::new("sh").args(["-c", r#"printf %s "$0" | md5sum"#, text]).output().unwrap();
+        String::from_utf8_lossy(&sum.stdout[..32]).into_owned()
+    };
+    let (login, request) = (md5("ada:staging:sésame@1"), md5(&format!("GET:{}", fields["uri"])));
+    fields["response"] == md5(&format!("{login}:n:{}:{}:auth:{request}", fields["nc"], fields["cnonce"]))
 }
 
 fn endless() -> Response {

@@ -1,6 +1,7 @@
 //! Every tool and argument, through the built binary, judged by what it does to the page.
 
 mod agent_browser;
+mod http_auth;
 mod input;
 mod listing;
 mod logs;

@@ -57,6 +57,7 @@ pub async fn attach(socket: &str, deadline: Deadline) -> Result<Arc<dyn Engine>>
         Ok(()) | Err(Error::Timeout { .. }) => session.watch_for_freeze(),
         Err(error) => return Err(error),
     }
+    session.channel.post("network.addIntercept", json!({ "phases": ["authRequired"] }));
     Ok(Arc::new(firefox))
 }
 

@@ -17,8 +17,8 @@ use super::{
     state::{BidiContext, BidiPage, Overrides, Session},
 };
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId, Interceptor,
-    Ownership, Page, PageEvent, Result, World,
+    Context, ContextOptions, Cookie, Credentials, Deadline, Emulation, EngineKind, Error, Event, EventSink, FrameId,
+    HttpCredentials, Interceptor, Ownership, Page, PageEvent, Result, World,
     backends::cdp::launch::BYPASS_NOTHING,
     core::{attach, lock},
 };
@@ -220,6 +220,14 @@ impl Context for BidiContext {
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {
         self.change_interceptor(interceptor, deadline).await
+    }
+
+    fn set_http_credentials(&self, credentials: HttpCredentials) {
+        self.overrides.http_auth.set(credentials);
+    }
+
+    fn http_credentials_in_use(&self, origin: &url::Origin) -> Option<Credentials> {
+        self.overrides.http_auth.in_use(origin)
     }
 
     async fn page_in_front(&self) -> Option<crate::PageId> {

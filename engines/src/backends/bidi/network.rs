@@ -8,8 +8,8 @@ use super::{
     wire::Bytes,
 };
 use crate::{
-    Bodies, Deadline, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
-    Result, api::network::after, core::lock, transport::Channel,
+    Bodies, Credentials, Deadline, FrameId, Headers, Interception, Ownership, PageEvent, Paused, Request, RequestId,
+    ResourceKind, Response, Result, api::network::after, core::lock, transport::Channel,
 };
 
 #[derive(Deserialize)]
@@ -79,16 +79,41 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
         drop(context.allow_position(&event.request.url));
     }
     let (request, is_blocked) = (event.request.request.clone(), event.is_blocked);
+    let http_auth = context.as_ref().map(|context| &context.overrides.http_auth);
+    let status = event.response.as_ref().map(|response| response.status);
+    let will_be_retried =
+        status == Some(401) && http_auth.is_some_and(|it| it.would_answer(&request, &event.request.url));
     match name {
         "authRequired" if is_blocked => {
-            session.channel.post("network.continueWithAuth", json!({ "request": request, "action": "cancel" }));
+            let page = page.as_ref().filter(|page| page.tracker.ownership() != Ownership::Untouched);
+            let challenger = page.and_then(|page| challenger(page, &event.request, status));
+            let mut answer = match challenger.as_ref().and_then(|url| http_auth?.answer(&request, url)) {
+                Some(Credentials { username, password }) => {
+                    let credentials = json!({ "type": "password", "username": username, "password": password });
+                    json!({ "action": "provideCredentials", "credentials": credentials })
+                }
+                // The tabs and the proxy of a user's own browser are theirs to log in to.
+                None if challenger.is_none() && session.is_attached() => json!({ "action": "default" }),
+                None => json!({ "action": "cancel" }),
+            };
+            answer["request"] = request.into();
+            session.channel.post("network.continueWithAuth", answer);
+        }
+        "responseStarted"
+            if status == Some(401)
+                && let Some(page) = &page =>
+        {
+            lock(&page.traffic).challengers.insert(request, event.request.url.clone());
+        }
+        "responseCompleted" | "fetchError" if let Some(page) = &page => {
+            drop(lock(&page.traffic).challengers.remove(&request))
         }
         "beforeRequestSent" if is_blocked => {
             let interceptor = page.as_ref().and_then(|page| lock(&page.traffic).interceptor.clone());
             let interceptor = interceptor.or_else(|| lock(&context?.overrides.interceptor).clone());
             let WireRequest { method, url, headers, .. } = &event.request;
             let decision = interceptor
-                .zip(page.as_deref().filter(|page| page.tracker.ownership() != crate::Ownership::Untouched))
+                .zip(page.as_deref().filter(|page| page.tracker.ownership() != Ownership::Untouched))
                 .map_or(Interception::Continue, |(decide, page)| {
                     decide(Paused { page, method, url, headers: &plain(headers.clone()) })
                 });
@@ -97,8 +122,17 @@ pub fn dispatch(session: &Session, name: &str, mut event: NetworkEvent) {
         _ => {}
     }
     if let Some((page, frame)) = page.zip(frame).filter(|_| !event.request.url.starts_with("data:")) {
-        report(&page, frame, name, event);
+        report(&page, frame, name, event, will_be_retried);
     }
+}
+
+/// The URL that asks for a password, unless a proxy does. After a redirect, Firefox's `authRequired` still describes the
+/// first hop, whose password must not go to the last.
+fn challenger(page: &BidiPage, request: &WireRequest, status: Option<i32>) -> Option<String> {
+    if page.is_chromium() {
+        return (status != Some(407)).then(|| request.url.clone());
+    }
+    lock(&page.traffic).challengers.remove(&request.request)
 }
 
 fn release(channel: Channel, request: String, decision: Interception) {
@@ -115,9 +149,15 @@ fn release(channel: Channel, request: String, decision: Interception) {
     }
 }
 
-fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
+fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent, will_be_retried: bool) {
     let NetworkEvent { request, redirect_count: hop, .. } = event;
     let id = RequestId(format!("{}#{hop}", request.request));
+    let respond = |frame: &FrameId, response: Option<WireResponse>| {
+        let Some(WireResponse { status, headers }) = response else { return };
+        let response = Response { status: u16::try_from(status).unwrap_or_default(), headers: plain(headers) };
+        page.on_response(frame, &request.request, &response);
+        page.tracker.emit(PageEvent::Response(id.clone(), response));
+    };
     match name {
         "beforeRequestSent" => {
             // Firefox reports the document of an `object` or `embed` as a navigation of the frame around it.
@@ -136,19 +176,20 @@ fn report(page: &BidiPage, frame: FrameId, name: &str, event: NetworkEvent) {
                 page.tracker.emit(PageEvent::Request(request));
             }
         }
+        "responseStarted" if will_be_retried => drop(lock(&page.traffic).withheld.insert(id)),
         "responseStarted" if lock(&page.traffic).open.contains(&id) => {
-            if let Some(WireResponse { status, headers }) = event.response {
-                let status = u16::try_from(status).unwrap_or_default();
-                let response = Response { status, headers: plain(headers) };
-                page.on_response(&frame, &request.request, &response);
-                page.tracker.emit(PageEvent::Response(id, response));
-            }
+            lock(&page.traffic).withheld.remove(&id);
+            respond(&frame, event.response);
         }
         // Chromium completes the response of a navigation before it fails it.
         "fetchError" if page.is_chromium() && !lock(&page.traffic).open.contains(&id) => {
             page.on_request_failed(frame, &request.request, event.error_text.unwrap_or_default());
         }
         "responseCompleted" | "fetchError" if lock(&page.traffic).open.remove(&id) => {
+            // The browser did not ask, as for `Bearer` or a request that omits credentials.
+            if lock(&page.traffic).withheld.remove(&id) {
+                respond(&frame, event.response);
+            }
             page.tracker.emit(PageEvent::RequestEnded { id, failure: event.error_text.clone() });
             if let Some(code) = event.error_text {
                 page.on_request_failed(frame, &request.request, code);

@@ -10,8 +10,11 @@ use serde_json::Value;
 
 use super::{devices::Devices, downloads::Downloads};
 use crate::{
-    ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId, backends::w3c::RemoteEndpoint,
-    core::PageTracker, process::Reach, transport::Channel,
+    ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId,
+    backends::w3c::RemoteEndpoint,
+    core::{HttpAuth, PageTracker},
+    process::Reach,
+    transport::Channel,
 };
 
 pub struct Session {
@@ -47,6 +50,7 @@ pub struct Overrides {
     pub emulation: Mutex<Emulation>,
     /// The origins that may read the position. The protocol grants that to one at a time.
     pub located: Mutex<HashSet<String>>,
+    pub http_auth: HttpAuth,
     pub interceptor: Mutex<Option<Interceptor>>,
     /// The browser's id for the interception.
     pub intercept: Mutex<Option<String>>,
@@ -74,5 +78,9 @@ pub struct Traffic {
     pub last_hops: HashMap<String, u32>,
     /// Later hops that sent the first one's body again, as after a 307.
     pub resent: HashSet<RequestId>,
+    /// Those whose 401 is not reported, since they are about to be sent again with credentials.
+    pub withheld: HashSet<RequestId>,
+    /// The URL that has just answered each of these requests with a 401.
+    pub challengers: HashMap<String, String>,
     pub interceptor: Option<Interceptor>,
 }

@@ -16,8 +16,8 @@ use super::{
     state::{Browser, CdpContext, CdpPage},
 };
 use crate::{
-    Context, ContextOptions, Cookie, Deadline, Emulation, Error, Event, EventSink, FrameId, Interceptor, Ownership,
-    Page, PageId, Result, Size,
+    Context, ContextOptions, Cookie, Credentials, Deadline, Emulation, Error, Event, EventSink, FrameId,
+    HttpCredentials, Interceptor, Ownership, Page, PageId, Result, Size,
     api::error::unless_page_gone,
     core::{Navigation, Report, Target, attach, lock},
     timeouts,
@@ -57,6 +57,7 @@ pub async fn create(
         pages,
         closed_pages,
         file_filter: Mutex::default(),
+        http_auth: Default::default(),
     });
     let path = context.download_folder.to_string_lossy();
     let behavior = match context.browser.is_attached() {
@@ -197,6 +198,14 @@ impl Context for CdpContext {
         let pages = lock(&self.pages).clone();
         let outcomes = futures_util::future::join_all(pages.iter().map(|page| page.follow_interceptor(deadline))).await;
         outcomes.into_iter().try_for_each(unless_page_gone)
+    }
+
+    fn set_http_credentials(&self, credentials: HttpCredentials) {
+        self.http_auth.set(credentials);
+    }
+
+    fn http_credentials_in_use(&self, origin: &url::Origin) -> Option<Credentials> {
+        self.http_auth.in_use(origin)
     }
 
     async fn page_in_front(&self) -> Option<PageId> {

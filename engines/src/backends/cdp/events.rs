@@ -1,6 +1,6 @@
 //! What a page does with its sessions and their events.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -48,8 +48,9 @@ impl CdpPage {
         if session.frame.is_some() {
             commands.extend(session::documents(options, self.context.browser.color_scheme));
             commands.push(session::file_chooser(!lock(&self.chosen_files).is_empty()));
-            if self.interceptor().is_some() || self.filters_files() {
-                commands.extend(session::interception(self.interceptor().is_some(), self.filters_files()));
+            commands.push(self.pausing());
+            if self.interceptor().is_some() {
+                commands.extend(session::bypass_caches(true));
             }
         }
         if session.id == self.main.id {
@@ -136,7 +137,13 @@ impl CdpPage {
                 let page = self.clone();
                 tokio::spawn(async move { page.reload(Deadline::after(timeouts::background_command())).await });
             }
-            "Page.frameNavigated" => self.frame_navigated(session, event.field("frame")?),
+            "Page.frameNavigated" => {
+                let document: WireFrame = event.field("frame")?;
+                if document.id == self.tracker.main_frame.0 && self.has_large_files.swap(false, Ordering::Relaxed) {
+                    drop(self.send_to_frames([self.pausing()]));
+                }
+                self.frame_navigated(session, document);
+            }
             "Page.javascriptDialogOpening" => {
                 let (kind, message) = (DialogKind::named(&text("type")?), text("message")?);
                 self.tracker.dialog_opened(Dialog { kind, message, default_text: text_or_empty("defaultPrompt")? });
@@ -157,6 +164,7 @@ impl CdpPage {
             "Network.responseReceived" => self.response_received(&text("requestId")?, event.field("response")?),
             "Network.loadingFinished" | "Network.loadingFailed" => self.request_ended(event.parse()?),
             "Fetch.requestPaused" => self.request_paused(session, text("requestId")?, event.field("request")?),
+            "Fetch.authRequired" => self.answer_challenge(session, event.parse()?),
             "Input.dragIntercepted" => self.drag_started(event.field("data")?),
             "Inspector.targetCrashed" if session.id == self.main.id => {
                 self.abandon_requests(|_| true);

@@ -11,8 +11,8 @@ use super::{
     state::{CdpPage, OpenRequest},
 };
 use crate::{
-    Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind, Response,
-    Result,
+    Credentials, Deadline, Error, FrameId, Headers, Interception, PageEvent, Paused, Request, RequestId, ResourceKind,
+    Response, Result,
     api::network::after,
     core::{Body, LoadingEnded, Report, lock},
     transport::{Channel, Ignored, decode_base64},
@@ -65,6 +65,20 @@ impl WireRequest {
 pub struct WireResponse {
     status: u16,
     headers: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AuthRequired {
+    request_id: String,
+    auth_challenge: Challenge,
+}
+
+#[derive(Deserialize)]
+struct Challenge {
+    /// `Server` or `Proxy`.
+    source: String,
+    origin: String,
 }
 
 /// The browser joins the values of a repeated header with line breaks.
@@ -145,6 +159,21 @@ impl CdpPage {
         if let Some(failure) = failure {
             self.navigation_request_failed(&ended.request_id, &failure);
         }
+    }
+
+    pub fn answer_challenge(&self, session: &Session, AuthRequired { request_id, auth_challenge }: AuthRequired) {
+        let Challenge { source, origin } = auth_challenge;
+        let response = match (source == "Server").then(|| self.context.http_auth.answer(&request_id, &origin)) {
+            Some(Some(Credentials { username, password })) => {
+                json!({ "response": "ProvideCredentials", "username": username, "password": password })
+            }
+            // The proxy of a user's own browser is theirs to log in to.
+            None if self.context.browser.is_attached() => json!({ "response": "Default" }),
+            _ => json!({ "response": "CancelAuth" }),
+        };
+        session
+            .channel
+            .post("Fetch.continueWithAuth", json!({ "requestId": request_id, "authChallengeResponse": response }));
     }
 
     pub fn request_paused(&self, session: &Session, id: String, request: WireRequest) {

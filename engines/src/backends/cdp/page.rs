@@ -32,8 +32,18 @@ use crate::{
     transport::{Ignored, Reply, decode_base64},
 };
 
+/// From this size on, files that the page sends are kept out of our way. A folder counts as large.
+const LARGE_FILE_BYTES: u64 = 4 << 20;
+
 impl CdpPage {
-    async fn readable_files(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+    /// The names by which the browser reads these files, which the page is about to get.
+    async fn prepare_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<Vec<String>> {
+        let sizes = paths.iter().filter_map(|path| path.metadata().ok());
+        let is_large =
+            sizes.map(|it| if it.is_dir() { LARGE_FILE_BYTES } else { it.len() }).sum::<u64>() >= LARGE_FILE_BYTES;
+        if is_large && !self.has_large_files.swap(true, Ordering::Relaxed) {
+            self.run_in_frames([self.pausing()], deadline).await?;
+        }
         existing_files(&self.context.browser.group.reach().readable(paths).await?)
     }
 
@@ -52,6 +62,7 @@ impl CdpPage {
             devices: Mutex::default(),
             chosen_files: Mutex::default(),
             interceptor: Mutex::default(),
+            has_large_files: AtomicBool::default(),
             is_closing: AtomicBool::default(),
             setup: Mutex::default(),
             metrics: Default::default(),
@@ -89,12 +100,14 @@ impl CdpPage {
         lock(&self.interceptor).clone().or_else(|| lock(&self.context.interceptor).clone())
     }
 
-    pub fn filters_files(&self) -> bool {
-        lock(&self.context.file_filter).is_some()
+    pub fn pausing(&self) -> Command {
+        let filters_files = lock(&self.context.file_filter).is_some();
+        session::pausing(self.interceptor().is_some(), filters_files, self.has_large_files.load(Ordering::Relaxed))
     }
 
     pub async fn follow_interceptor(&self, deadline: Deadline) -> Result<()> {
-        self.run_in_frames(session::interception(self.interceptor().is_some(), self.filters_files()), deadline).await
+        let [cache, workers] = session::bypass_caches(self.interceptor().is_some());
+        self.run_in_frames([self.pausing(), cache, workers], deadline).await
     }
 
     /// Asks for the page to close if it is meant to. The browser forgets that when a navigation commits.
@@ -189,7 +202,7 @@ impl Page for CdpPage {
         // The protocol ignores an empty list.
         const CLEAR: &str = "input => { input.value = '';
             for (const type of ['input', 'change']) input.dispatchEvent(new Event(type, { bubbles: true })); }";
-        let files = self.readable_files(paths).await?;
+        let files = self.prepare_files(paths, deadline).await?;
         let (handles, element) = self.call_for_object(input, deadline).await?;
         let element = element.ok_or_else(|| Error::Script("TypeError: the function returned no element".into()))?;
         if files.is_empty() {
@@ -200,7 +213,7 @@ impl Page for CdpPage {
     }
 
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
-        let files = self.readable_files(paths).await?;
+        let files = self.prepare_files(paths, deadline).await?;
         *lock(&self.chosen_files) = files;
         self.run_in_frames([session::file_chooser(!paths.is_empty())], deadline).await
     }

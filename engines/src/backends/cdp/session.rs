@@ -48,14 +48,24 @@ pub fn file_chooser(has_files: bool) -> Command {
     ("Page.setInterceptFileChooserDialog", json!({ "enabled": true, "cancel": !has_files }))
 }
 
+/// The browser tells only of the challenges of requests that it has paused. For any other it opens a dialog, headless
+/// too, which holds up the request and all input. So HTTP requests are paused even without an interceptor.
+pub fn pausing(has_interceptor: bool, filters_files: bool, has_large_files: bool) -> Command {
+    let mut patterns = match (has_interceptor, has_large_files) {
+        (true, _) => vec![json!({ "urlPattern": "*" })],
+        (false, false) => vec![json!({ "urlPattern": "http*" })],
+        // A paused `fetch` or XHR brings us all of its body, which for hundreds of megabytes freezes the browser.
+        (false, true) => ["Document", "Stylesheet", "Script", "Image", "Font", "Media"]
+            .map(|kind| json!({ "urlPattern": "http*", "resourceType": kind }))
+            .into(),
+    };
+    patterns.extend(filters_files.then(|| json!({ "urlPattern": "file:*" })));
+    ("Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }))
+}
+
 /// The cache and service workers would answer requests before the interceptor saw them.
-pub fn interception(is_on: bool, filters_files: bool) -> [Command; 3] {
+pub fn bypass_caches(is_on: bool) -> [Command; 2] {
     [
-        match (is_on, filters_files) {
-            (true, _) => ("Fetch.enable", json!({})),
-            (false, true) => ("Fetch.enable", json!({ "patterns": [{ "urlPattern": "file:*" }] })),
-            (false, false) => ("Fetch.disable", json!({})),
-        },
         ("Network.setCacheDisabled", json!({ "cacheDisabled": is_on })),
         ("Network.setBypassServiceWorker", json!({ "bypass": is_on })),
     ]

@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use super::{devices::Devices, realms::Realms, session::Session};
 use crate::{
     ColorScheme, ContextOptions, Emulation, EventSink, FrameId, Interceptor, RequestId,
-    core::{PageTracker, RequestBodies},
+    core::{HttpAuth, PageTracker, RequestBodies},
     process::{Process, ProcessGroup},
     transport::{Channel, Ignored, Reply},
 };
@@ -50,6 +50,7 @@ pub struct CdpContext {
     pub emulation: Mutex<Emulation>,
     pub interceptor: Mutex<Option<Interceptor>>,
     pub file_filter: Mutex<Option<crate::FileFilter>>,
+    pub http_auth: HttpAuth,
     pub pages: Mutex<Vec<Arc<CdpPage>>>,
     pub closed_pages: Mutex<VecDeque<FrameId>>,
 }
@@ -67,6 +68,8 @@ pub struct CdpPage {
     pub devices: Mutex<Devices>,
     pub chosen_files: Mutex<Vec<String>>,
     pub interceptor: Mutex<Option<Interceptor>>,
+    /// Its document was given files that are too large to pass through a paused request.
+    pub has_large_files: AtomicBool,
     pub is_closing: AtomicBool,
     pub setup: Mutex<Vec<Reply<Ignored>>>,
     /// A capture changes the page's metrics while it lasts, and then puts back those that it found.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{capabilities, endpoint::Endpoint, lease::Lease};
 use crate::{
     ColorScheme, ContextOptions, Deadline, EngineKind, Error, LaunchOptions, Result,
-    backends::webkit::{features::Features, socket::ReservedPort, start},
+    backends::webkit::{features::Features, http_auth::Challenges, socket::ReservedPort, start},
     find_browser,
     process::{ProcessGroup, display::Display, find_program},
     timeouts,
@@ -56,6 +56,8 @@ impl Installation {
             target.address,
         )?;
         command.envs((options.color_scheme == Some(ColorScheme::Dark)).then_some(("GTK_THEME", "Adwaita:dark")));
+        // With no credentials it declines every challenge, which would otherwise hang the page.
+        Challenges::serve(&mut command)?;
         let browser = group.spawn_as(&self.browser, command)?;
         let mut command = group.command(&self.driver);
         command.args([format!("--host={}", port.address.ip()), format!("--port={}", port.address.port())]);

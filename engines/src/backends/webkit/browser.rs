@@ -14,6 +14,7 @@ use tokio::{
 };
 
 use super::{
+    http_auth::Challenges,
     pairing,
     protocol::Created,
     socket::{self, ReservedPort},
@@ -44,7 +45,8 @@ impl Browser {
         let guarded = launch.port_guard.as_ref().map(|ports| ports.guard(port.address));
         let downloads = Downloads::new(&group)?;
         let address = port.address;
-        let command = start::command(program, features, launch, display, &options, &group, address)?;
+        let mut command = start::command(program, features, launch, display, &options, &group, address)?;
+        let challenges = Challenges::serve(&mut command)?;
         let process = group.spawn_as(program, command)?;
         let connected = async { port.connect().await.map_err(|error| Error::Io(error.to_string())) };
         let stream = process.while_starting(deadline.run("the automation socket", connected)).await?;
@@ -61,6 +63,7 @@ impl Browser {
             emulation: Mutex::default(),
             interceptor: Mutex::default(),
             file_filter: Mutex::default(),
+            challenges,
             headless: launch.headless,
             sink,
             bootstrap: Default::default(),

@@ -15,6 +15,7 @@ pub mod features;
 mod files;
 mod forms;
 mod history;
+pub mod http_auth;
 mod input;
 mod navigation;
 mod network;
@@ -41,8 +42,8 @@ use self::{
     state::{Browser, Role},
 };
 use crate::{
-    Capabilities, Context, ContextOptions, Cookie, Deadline, Emulation, Engine, EngineKind, Error, EventSink,
-    Interceptor, LaunchOptions, Page, Result,
+    Capabilities, Context, ContextOptions, Cookie, Credentials, Deadline, Emulation, Engine, EngineKind, Error,
+    EventSink, HttpCredentials, Interceptor, LaunchOptions, Page, Result,
     api::error::unless_page_gone,
     core::{BrowserSet, lock},
     find_browser,
@@ -178,6 +179,14 @@ impl Context for WebKitContext {
             unless_page_gone(page.follow_interceptor(deadline).await)?;
         }
         Ok(())
+    }
+
+    fn set_http_credentials(&self, credentials: HttpCredentials) {
+        self.0.challenges.auth.set(credentials);
+    }
+
+    fn http_credentials_in_use(&self, origin: &url::Origin) -> Option<Credentials> {
+        self.0.challenges.auth.in_use(origin)
     }
 
     async fn close(&self, _: Deadline) -> Result<()> {

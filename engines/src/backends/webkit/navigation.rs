@@ -216,7 +216,10 @@ impl WebKitPage {
         }
         // Its start may have gone unseen.
         self.tracker.report(Report::Scheduled(frame.clone()));
-        self.tracker.report(Report::Committed(Document { frame, key: None, url }));
+        self.tracker.report(Report::Committed(Document { frame, key: None, url: url.clone() }));
+        if is_main && self.browser.challenges.take_declined(&url) && self.role == Role::Popup {
+            self.tracker.emit(crate::PageEvent::PasswordAsked { url });
+        }
     }
 
     pub fn on_progress(&self, frame: FrameId, stage: Stage) {

@@ -15,6 +15,7 @@ use super::{
     cookie_places::Places,
     download_folder::DownloadFolder,
     forms::Forms,
+    http_auth::Challenges,
     page_state::{Chooser, Devices, Dialogs, Documents, NavigationHints, Nodes, Requests},
     protocol::{ConsoleMessage, Extent},
     wire::{Address, Target},
@@ -32,6 +33,7 @@ pub struct Browser {
     pub emulation: Mutex<crate::Emulation>,
     pub interceptor: Mutex<Option<crate::Interceptor>>,
     pub file_filter: Mutex<Option<crate::FileFilter>>,
+    pub challenges: Arc<Challenges>,
     pub headless: bool,
     pub sink: EventSink,
     /// Our hooks and the init scripts.
