@@ -8,6 +8,7 @@ mod frame_history;
 mod loading;
 mod long_start;
 pub mod media;
+
 mod presses;
 mod repost;
 mod rows;

@@ -40,9 +40,12 @@ pub async fn cookies_and_isolation(kind: EngineKind) {
     let tab = browser.open(&site.url("/set-cookie?header=a%3D1;HttpOnly;SameSite%3DStrict")).await;
     tab.load(&site.other_url(&format!("/set-cookie?header=b%3D1&to={page}"))).await;
     tab.eval("document.cookie = 'c=1; path=/deep; samesite=lax', localStorage.kept = 'yes'").await;
+    // Newer versions of WebKit's libsoup store their default with the cookie.
+    let is_lax = |cookie: &Cookie| cookie.name == "b" && cookie.same_site == Some(SameSite::Lax);
+    let unstated = (kind == EngineKind::WebKit && jar(&browser).await.iter().any(is_lax)).then_some(SameSite::Lax);
     let set_by_sites = [
         Cookie { http_only: true, same_site: Some(SameSite::Strict), ..cookie("a", "127.0.0.1") },
-        cookie("b", "127.0.0.2"),
+        Cookie { same_site: unstated, ..cookie("b", "127.0.0.2") },
         Cookie { path: "/deep".into(), same_site: Some(SameSite::Lax), ..cookie("c", "127.0.0.1") },
     ];
     // Classic WebDriver shows only the cookies of a document.

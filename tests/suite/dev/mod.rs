@@ -2,6 +2,7 @@
 
 mod emulate;
 mod mouse;
+mod opener_policy;
 mod route;
 mod state;
 mod trace;
@@ -35,6 +36,7 @@ async fn routes_emulation_and_a_trace_outlast_the_browser() {
 async fn the_tools_for_developers_work(engine: EngineKind) {
     let (site, home) = (Site::start().await, Home::new());
     let agent = home.agent(engine, &["--tools=standard,dev", "--viewport=800x600"]).await;
+    opener_policy::cuts_a_page_off_and_changes_nothing_else(&agent).await;
     route::answers_fails_and_delays(&agent, &site).await;
     mouse::reaches_canvases_and_frames(&agent, &site).await;
     trace::shows_steps_and_no_secret(&agent, &site, &home).await;

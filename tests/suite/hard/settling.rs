@@ -46,7 +46,7 @@ async fn replies_wait_for_what_was_caused(engine: EngineKind) {
         "await (await caches.open('a')).put('/a', new Response('b')); await Notification.requestPermission(); say('Done')",
         "document.createElement('canvas').toBlob((blob) => createImageBitmap(blob).then(() => say('Done')))",
         "navigator.geolocation.getCurrentPosition(() => {}, () => say('Done'))",
-        "document.startViewTransition ? document.startViewTransition(() => say('Done')) : say('Done')",
+        "document.startViewTransition(() => say('Done'))",
         "await t.animate({ color: ['red', 'blue'] }, 250).finished; say('Done')",
         "const x = new XMLHttpRequest(); x.open('GET', '/slow?ms=400&say=Done'); x.send(); x.onload = () => say(x.response)",
         "out.style = 'visibility:hidden;transition:.3s .1s'; say('Done'); out.clientHeight; out.style.visibility = 'visible'",

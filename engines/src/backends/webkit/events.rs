@@ -1,11 +1,11 @@
 //! Hands each of the inspector's events to the part of the page that it concerns.
 
 use super::{
-    protocol::ExecutionContext,
+    protocol::{ExecutionContext, PageTarget},
     state::{Role, WebKitPage},
 };
 use crate::{
-    core::{FrameTree, Report, Stage, Target, WireFrame, lock},
+    core::{FrameTree, Report, Stage, WireFrame, lock},
     transport::Notification,
 };
 
@@ -13,13 +13,28 @@ impl WebKitPage {
     pub fn on_target_event(&self, event: &Notification<'_>) {
         match event.method {
             "Target.dispatchMessageFromTarget" if let Some(message) = event.field::<String>("message") => {
-                self.inspector.receive(message.as_bytes(), |event| _ = self.on_event(&event));
+                let target = event.field::<String>("targetId");
+                let is_current = lock(&self.targets).current == target;
+                self.inspector.receive(message.as_bytes(), |event| match is_current {
+                    true => _ = self.on_event(&event),
+                    false => _ = target.map(|target| self.on_provisional_event(&target, &event)),
+                });
             }
             "Target.targetCreated"
-                if let Some(Target { target_id, kind, .. }) = event.field("targetInfo")
-                    && kind == "page" =>
+                if let Some(target) = event.field::<PageTarget>("targetInfo")
+                    && target.kind == "page" =>
             {
-                self.status.send_modify(|_| _ = self.inner_target.set(target_id));
+                if target.is_provisional {
+                    return self.on_provisional_target(target);
+                }
+                lock(&self.targets).current.get_or_insert(target.target_id);
+                self.status.send_modify(|_| {});
+            }
+            "Target.didCommitProvisionalTarget" if let Some(target) = event.field("newTargetId") => {
+                self.on_target_committed(target)
+            }
+            "Target.targetDestroyed" if let Some(target) = event.field::<String>("targetId") => {
+                self.on_target_destroyed(&target)
             }
             _ => {}
         }
@@ -27,7 +42,7 @@ impl WebKitPage {
 
     fn on_event(&self, event: &Notification<'_>) -> Option<()> {
         // The first frame tree sums up all that came before it.
-        self.main_frame_id.get()?;
+        lock(&self.targets).main_frame.as_ref()?;
         let main = &self.tracker.main_frame;
         let text = |name| event.field::<String>(name);
         let frame = || text("frameId").map(|id| self.frame_id(&id));
@@ -59,6 +74,7 @@ impl WebKitPage {
             "DOM.setChildNodes" => self.nodes.note(event.field("nodes")?),
             "Network.requestWillBeSent" => self.on_request(event.parse()?),
             "Network.responseReceived" => self.on_response(event.parse()?),
+            "Network.loadingFailed" if self.is_handed_over(&text("requestId")?) => {}
             "Network.loadingFinished" | "Network.loadingFailed" => self.on_request_ended(&event.parse()?),
             "Network.requestServedFromMemoryCache" => {
                 self.on_cached(text("requestId")?, text("frameId")?, event.field("resource")?)
@@ -71,7 +87,12 @@ impl WebKitPage {
 
     /// Tells of what a popup did before the inspector was attached.
     pub fn on_first_tree(&self, tree: FrameTree) {
-        self.main_frame_id.get_or_init(|| tree.frame.id.clone());
+        let mut targets = lock(&self.targets);
+        if targets.main_frame.is_some() {
+            return;
+        }
+        targets.main_frame = Some(tree.frame.id.clone());
+        drop(targets);
         match tree.frame.url.as_str() {
             "about:blank" if tree.child_frames.is_empty() => {}
             // The first document has yet to arrive.

@@ -17,7 +17,7 @@ use crate::{
 /// A navigation asks the browser's main process for permission, once or twice, before it starts.
 const TRIPS_TO_START: usize = 4;
 /// What WebKit calls a load that was turned into a download, or had no content.
-const INTERRUPTED: &str = "Frame load interrupted";
+pub const INTERRUPTED: &str = "Frame load interrupted";
 /// The one failure that brings no error page.
 const BAD_CERTIFICATE: &str = "TLS certificate";
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     page_state::Running,
-    protocol::{CachedResource, RequestInfo, RequestSent, ResponseInfo, ResponseReceived},
+    protocol::{CachedResource, RequestInfo, RequestSent, ResponseInfo, ResponseReceived, interception_rule},
     state::WebKitPage,
 };
 use crate::{
@@ -29,7 +29,7 @@ impl WebKitPage {
             self.note_document_request(&frame, &request_id, &request, redirect_response.is_some());
         }
         self.note_cookie_place(&request.url);
-        let mut id = RequestId(format!("{}/{request_id}", self.tracker.id.0));
+        let mut id = RequestId(format!("{}/{request_id}", lock(&self.targets).prefix(&self.tracker.id)));
         let earlier = lock(&self.requests).running.remove(&request_id);
         if let Some(Running { id: earlier, .. }) = earlier {
             id = RequestId(format!("{}{HOP}", earlier.0));
@@ -94,17 +94,19 @@ impl WebKitPage {
     }
 
     pub async fn read_bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
-        let (request, was_redirected) = {
+        let prefix = lock(&self.targets).prefix(&self.tracker.id) + "/";
+        let (request, shared_id) = {
             let requests = lock(&self.requests);
-            (requests.bodies.get(id), requests.bodies.was_redirected(id))
+            let handed_over = requests.handed_over.as_ref().filter(|(ours, _)| ours == id).map(|(_, new)| &**new);
+            let shared_id = handed_over.or(id.0.strip_prefix(&prefix)).filter(|_| !requests.bodies.was_redirected(id));
+            (requests.bodies.get(id), shared_id.map(|id| id.trim_end_matches(HOP).to_owned()))
         };
-        let shared_id = id.0.strip_prefix(&format!("{}/", self.tracker.id.0)).filter(|_| !was_redirected);
         let Some(shared_id) = shared_id else { return Ok(Bodies { request, response: None }) };
-        let params = json!({"requestId": shared_id.trim_end_matches(HOP)});
+        let params = json!({"requestId": shared_id});
         let response = match self.inspector.call("Network.getResponseBody", params, deadline).await {
             Ok(Body { body, base64_encoded: true }) => BASE64_STANDARD.decode(body).ok(),
             Ok(Body { body, .. }) => Some(body.into_bytes()),
-            Err(Error::Protocol { .. }) => None,
+            Err(Error::Protocol { .. } | Error::DocumentGone) => None,
             Err(error) => return Err(error),
         };
         Ok(Bodies { request, response: response.filter(|body| !body.is_empty()) })
@@ -126,7 +128,7 @@ impl WebKitPage {
         // Adding a rule again, removing one that is absent and repeating the switch are refused without harm.
         for (pattern, is_wanted) in [("^file:", filters_files), (".", enabled)] {
             let method = if is_wanted { "Network.addInterception" } else { "Network.removeInterception" };
-            self.inspector.post(method, json!({"url": pattern, "isRegex": true, "stage": "request"}));
+            self.inspector.post(method, interception_rule(pattern));
         }
         let is_needed = enabled || filters_files || !lock(&self.forms).addresses.is_empty();
         self.inspector.post("Network.setInterceptionEnabled", json!({"enabled": is_needed}));

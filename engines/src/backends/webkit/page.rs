@@ -3,7 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc, Mutex, OnceLock,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
 };
@@ -15,18 +15,15 @@ use tokio::sync::{Notify, watch};
 
 use super::{
     forms::Reload,
-    page_state::Nodes,
-    pairing,
-    protocol::closed_if_windowless,
-    script,
+    page_state::{Nodes, Targets},
+    protocol::{NOTHING, closed_if_windowless},
     state::{Browser, Role, Status, WebKitPage},
     wire::{self, Address},
 };
 use crate::{
     Bodies, Call, Clip, Deadline, Error, FrameId, Input, Interceptor, Navigated, Page, PageEvent, PageId, RequestId,
     Result, Screencast, Size,
-    core::{Frames, PageTracker, lock, screencast, tracker_methods, upload::existing_files},
-    timeouts,
+    core::{PageTracker, lock, screencast, tracker_methods, upload::existing_files},
     transport::Ignored,
 };
 
@@ -35,13 +32,11 @@ impl WebKitPage {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let id = format!("page{}", LAST_ID.fetch_add(1, Ordering::Relaxed) + 1);
         let sink = if role == Role::Helper { Arc::new(drop) } else { browser.sink.clone() };
-        let inner_target = Arc::<OnceLock<String>>::default();
-        let (outbox, inner) = (browser.outbox.clone(), inner_target.clone());
+        let targets = Arc::<Mutex<Targets>>::default();
+        let (outbox, route) = (browser.outbox.clone(), targets.clone());
         let inspector = browser.root.routed(move |command| {
-            // No call has the id 0, so the answer to the wrapping goes nowhere.
-            let params = json!({"targetId": inner.get(), "message": command});
-            let wrapped = json!({"id": 0, "method": "Target.sendMessageToTarget", "params": params});
-            let _ = outbox.send(wire::command(address, &wrapped.to_string()));
+            let target = lock(&route).current.clone().unwrap_or_default();
+            let _ = outbox.send(wire::command_for_target(address, &target, &command));
         });
         Arc::new_cyclic(|this| Self {
             tracker: PageTracker::new(PageId(id.clone()), FrameId(id), sink),
@@ -51,8 +46,7 @@ impl WebKitPage {
             role,
             inspector,
             this: this.clone(),
-            inner_target,
-            main_frame_id: OnceLock::new(),
+            targets,
             status: watch::Sender::default(),
             hints: Mutex::default(),
             documents: Mutex::default(),
@@ -67,58 +61,13 @@ impl WebKitPage {
         })
     }
 
-    /// Our id for a frame. The inspector's are unique only within a process, and a popup's is not known at first.
+    /// Our id for a frame. The main frame keeps it in every process, and has it before the inspector has named a popup's.
     pub fn frame_id(&self, id: &str) -> FrameId {
-        let main = &self.tracker.main_frame;
-        if self.main_frame_id.get().is_some_and(|main| main == id) {
-            main.clone()
-        } else {
-            FrameId(format!("{}/{id}", main.0))
+        let (main, targets) = (&self.tracker.main_frame, lock(&self.targets));
+        if targets.main_frame.as_deref() == Some(id) {
+            return main.clone();
         }
-    }
-
-    pub async fn prepare(self: Arc<Self>) {
-        let deadline = Deadline::after(timeouts::page_setup());
-        let prepared = tokio::try_join!(self.attach(deadline), pairing::pair(&self, deadline));
-        let prepared = match prepared {
-            Ok(_) => pairing::retry_after_crashes(|| self.place_window(deadline)).await,
-            Err(error) => Err(error),
-        };
-        self.status.send_modify(|status| status.prepared = Some(prepared));
-    }
-
-    async fn attach(&self, deadline: Deadline) -> Result<()> {
-        if self.role != Role::Popup {
-            // Otherwise the blank page might be reported as a navigation.
-            let loaded = || async {
-                let handle = self.handle(deadline).await?;
-                let params = json!({"browsingContextHandle": handle, "pageLoadStrategy": "Normal"});
-                self.automation.run("Automation.waitForNavigationToComplete", params, deadline).await
-            };
-            pairing::retry_after_crashes(loaded).await?;
-            self.browser.send(wire::attach(self.address));
-        }
-        self.inspectable(deadline).await?;
-        let build = || script::bootstrap(self, &self.browser.options.init_scripts, deadline);
-        let source = if self.role == Role::Helper { "" } else { self.browser.bootstrap.get_or_try_init(build).await? };
-        let (inspector, this) = (&self.inspector, self.this.clone());
-        inspector.post("Page.setBootstrapScript", json!({"source": source}));
-        inspector.post("Page.enable", json!({}));
-        inspector.send_then("Page.getResourceTree", json!({}), move |tree: Result<Frames>| {
-            if let (Some(page), Ok(tree)) = (this.upgrade(), tree) {
-                page.on_first_tree(tree.frame_tree);
-            }
-        });
-        inspector.post("Network.enable", json!({}));
-        if self.interceptor().is_some() || lock(&self.browser.file_filter).is_some() {
-            drop(self.switch_interception());
-        }
-        let scheme = self.browser.color_scheme.map(|scheme| super::emulation::color_scheme(Some(scheme)));
-        drop(inspector.send_all(scheme.into_iter().chain(self.emulation_since(&Default::default()))));
-        inspector.post("Runtime.enable", json!({}));
-        inspector.run("Console.enable", json!({}), deadline).await?;
-        self.bootstrap_existing_documents();
-        Ok(())
+        FrameId(format!("{}/{id}", targets.prefix(&self.tracker.id)))
     }
 
     /// Waits for something about the page's status, or for the page's end.
@@ -138,7 +87,7 @@ impl WebKitPage {
 
     /// Until then, a command for the inspector has nowhere to go and gets no answer.
     pub async fn inspectable(&self, deadline: Deadline) -> Result<()> {
-        self.until("the inspector", deadline, |_| self.inner_target.get().map(drop)).await
+        self.until("the inspector", deadline, |_| lock(&self.targets).current.as_ref().map(drop)).await
     }
 
     /// Every call that needs the document starts here.
@@ -178,7 +127,11 @@ impl WebKitPage {
 
     /// Returns once the web process has dealt with all that was sent to it before, and its events have been seen.
     pub async fn round_trip(&self, deadline: Deadline) -> Result<()> {
-        self.inspector.run("Runtime.releaseObjectGroup", json!({"objectGroup": "none"}), deadline).await
+        match self.inspector.run(NOTHING, json!({"objectGroup": "none"}), deadline).await {
+            // The page has moved to another process.
+            Err(Error::DocumentGone) => Ok(()),
+            answered => answered,
+        }
     }
 
     pub fn closed(&self) {

@@ -7,14 +7,44 @@ use std::{
 
 use tokio::{sync::oneshot, time::Instant};
 
+use super::protocol::{RequestSent, ResponseReceived};
 use crate::{
-    DialogKind, FrameId, Interceptor, Point, RequestId, ResourceKind,
-    core::{NavigationId, RequestBodies},
+    DialogKind, FrameId, Interceptor, PageId, Point, RequestId, ResourceKind,
+    core::{LoadingEnded, NavigationId, RequestBodies},
     transport::Channel,
 };
 
 /// The inspector shows a request's body only once, so the latest are kept, up to this many bytes.
 const KEPT_BODY_BYTES: usize = 16 << 20;
+
+/// The inspector's ids for the page in its process, and for the main frame there.
+#[derive(Default)]
+pub struct Targets {
+    pub current: Option<String>,
+    pub main_frame: Option<String>,
+    pub swap: Option<Swap>,
+}
+
+impl Targets {
+    /// Makes the inspector's ids unique, which are so only within a process.
+    pub fn prefix(&self, page: &PageId) -> String {
+        format!("{}/{}", page.0, self.current.as_deref().unwrap_or_default())
+    }
+}
+
+/// A move to another process, and what that process has said so far.
+#[derive(Default)]
+pub struct Swap {
+    pub target: String,
+    /// Unknown if a popup sent it before we were attached.
+    pub old_request: Option<String>,
+    /// The interception that holds until the commit.
+    pub rule: Option<serde_json::Value>,
+    pub request: Option<RequestSent>,
+    pub is_answered: bool,
+    pub response: Option<ResponseReceived>,
+    pub ended: Option<LoadingEnded>,
+}
 
 /// What it takes to interpret the inspector's events, which don't tell an error page from a site's.
 #[derive(Default)]
@@ -62,6 +92,8 @@ pub struct Requests {
     /// By the inspector's id, which all hops of a redirect share.
     pub running: HashMap<String, Running>,
     pub bodies: RequestBodies<KEPT_BODY_BYTES>,
+    /// The request that moved the page to this process, and the inspector's id for it here.
+    pub handed_over: Option<(RequestId, String)>,
     pub interceptor: Option<Interceptor>,
 }
 

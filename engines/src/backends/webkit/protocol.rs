@@ -5,9 +5,34 @@ use serde_json::{Map, Value};
 
 use crate::{Error, Headers, core::RemoteObject};
 
+/// With a group that nobody uses, this command does nothing but answer in its turn.
+pub const NOTHING: &str = "Runtime.releaseObjectGroup";
+
+pub fn interception_rule(pattern: &str) -> Value {
+    serde_json::json!({"url": pattern, "isRegex": true, "stage": "request"})
+}
+
+/// A regular expression for the whole of this URL, with any fragment.
+pub fn address_pattern(url: &str) -> String {
+    let escape = |letter: char| letter.is_ascii_punctuation().then_some('\\').into_iter().chain([letter]);
+    format!("{}(#|$)", url.chars().take_while(|letter| *letter != '#').flat_map(escape).collect::<String>())
+}
+
 /// The execution context that an object lives in, which its id spells out.
 pub fn context_of(object: &RemoteObject) -> Option<u64> {
     serde_json::from_str::<Value>(object.object_id.as_ref()?).ok()?["injectedScriptId"].as_u64()
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageTarget {
+    pub target_id: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(default)]
+    pub is_provisional: bool,
+    #[serde(default)]
+    pub is_paused: bool,
 }
 
 #[derive(Deserialize)]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     forms::{Answer, Form, MOST_ADDRESSES, Reload, Running},
-    protocol::RequestInfo,
+    protocol::{RequestInfo, address_pattern, interception_rule},
     state::WebKitPage,
 };
 use crate::{
@@ -87,6 +87,13 @@ impl WebKitPage {
         }
     }
 
+    /// The same in a new process. Returns whether there are any.
+    pub fn watch_addresses_again(&self) -> bool {
+        let addresses = lock(&self.forms).addresses.clone();
+        addresses.iter().for_each(|url| self.inspector.post("Network.addInterception", rule(url)));
+        !addresses.is_empty()
+    }
+
     /// Keeps a request from the network if it would send a form again. Returns whether it did.
     pub fn withhold_repeat(&self, id: &str) -> bool {
         let mut forms = lock(&self.forms);
@@ -151,7 +158,5 @@ fn without_fragment(url: &str) -> &str {
 }
 
 fn rule(url: &str) -> Value {
-    let escape = |letter: char| letter.is_ascii_punctuation().then_some('\\').into_iter().chain([letter]);
-    let pattern = format!("^{}(#|$)", url.chars().flat_map(escape).collect::<String>());
-    json!({"url": pattern, "isRegex": true, "stage": "request"})
+    interception_rule(&format!("^{}", address_pattern(url)))
 }

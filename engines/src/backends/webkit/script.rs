@@ -29,6 +29,10 @@ impl Documents {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.by_frame.drain().for_each(|(_, entry)| entry.channel.close(Error::DocumentGone));
+    }
+
     pub fn has_context(&self, frame: &FrameId) -> bool {
         self.by_frame.get(frame).is_some_and(|entry| entry.context.is_some())
     }
@@ -121,9 +125,12 @@ impl WebKitPage {
         contexts.into_iter().for_each(|context| self.bootstrap_late(Some(context)));
     }
 
+    pub fn bootstrap_source(&self) -> &str {
+        self.browser.bootstrap.get().filter(|_| self.role != Role::Helper).map_or("", String::as_str)
+    }
+
     pub fn bootstrap_late(&self, context: Option<u64>) {
-        let source = self.browser.bootstrap.get().filter(|_| self.role != Role::Helper).map_or("", String::as_str);
-        self.inspector.post("Runtime.evaluate", evaluation(source, context));
+        self.inspector.post("Runtime.evaluate", evaluation(self.bootstrap_source(), context));
     }
 
     /// Costs no round trip after the first use of a document.

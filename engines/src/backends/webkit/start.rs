@@ -9,14 +9,13 @@ use crate::{
     timeouts,
 };
 
-const FLAGS: [&str; 7] = [
+const FLAGS: [&str; 6] = [
     "--automation",
     "--cookies-policy=always",
     "--enable-page-cache=false",
     "--enable-smooth-scrolling=false",
     "--enable-tabs-to-links=true",
     "--javascript-can-open-windows-automatically=true",
-    "--features=-CrossOriginOpenerPolicy",
 ];
 
 /// Negative margins leave the bars for downloads, certificates and permissions no room to take from the viewport.

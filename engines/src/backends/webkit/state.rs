@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet, VecDeque},
-    sync::{Arc, Mutex, OnceLock, Weak},
+    sync::{Arc, Mutex, Weak},
 };
 
 use tokio::{
@@ -16,7 +16,7 @@ use super::{
     download_folder::DownloadFolder,
     forms::Forms,
     http_auth::Challenges,
-    page_state::{Chooser, Devices, Dialogs, Documents, NavigationHints, Nodes, Requests},
+    page_state::{Chooser, Devices, Dialogs, Documents, NavigationHints, Nodes, Requests, Targets},
     protocol::{ConsoleMessage, Extent},
     wire::{Address, Target},
 };
@@ -107,9 +107,7 @@ pub struct WebKitPage {
     pub inspector: Channel,
     pub automation: Channel,
     pub this: Weak<Self>,
-    /// The inspector's ids for the page and for its main frame.
-    pub inner_target: Arc<OnceLock<String>>,
-    pub main_frame_id: OnceLock<String>,
+    pub targets: Arc<Mutex<Targets>>,
     pub status: watch::Sender<Status>,
     pub hints: Mutex<NavigationHints>,
     pub documents: Mutex<Documents>,

@@ -42,6 +42,12 @@ pub fn command(to: Address, json: &str) -> Vec<u8> {
     frame("SendMessageToBackend", &[&to.connection.to_le_bytes(), &to.target.to_le_bytes(), json.as_bytes(), &[0]])
 }
 
+/// For one of a page's targets. No call has the id 0, so the answer to the wrapping goes nowhere.
+pub fn command_for_target(page: Address, target: &str, json: &str) -> Vec<u8> {
+    let params = serde_json::json!({"targetId": target, "message": json});
+    command(page, &serde_json::json!({"id": 0, "method": "Target.sendMessageToTarget", "params": params}).to_string())
+}
+
 fn frame(name: &str, parts: &[&[u8]]) -> Vec<u8> {
     let length = name.len() + 1 + parts.iter().map(|part| part.len()).sum::<usize>();
     let mut frame = Vec::with_capacity(HEADER_LENGTH + length);
