@@ -1,6 +1,10 @@
 //! Files for a page. Where the browser may share no disk with us, their bytes go to the page, which makes them files again.
 
-use std::{path::PathBuf, time::SystemTime};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -62,4 +66,24 @@ pub fn existing_files(paths: &[PathBuf]) -> Result<Vec<String>> {
         Ok(absolute.to_string_lossy().into_owned())
     };
     paths.iter().map(check).collect()
+}
+
+/// Each file in or below `folder`, with its path as a page sees it.
+pub async fn files_in(folder: &Path) -> Result<Vec<(PathBuf, String)>> {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let listed = (folder.to_owned(), name.clone());
+    let listed = tokio::task::spawn_blocking(|| files_at(listed.0, listed.1)).await.map_err(io::Error::other);
+    listed.flatten().map_err(|error| Error::Io(format!("cannot read {name}: {error}")))
+}
+
+fn files_at(path: PathBuf, relative: String) -> io::Result<Vec<(PathBuf, String)>> {
+    if !path.is_dir() {
+        return Ok(Vec::from_iter(path.is_file().then_some((path, relative))));
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        files.extend(files_at(entry.path(), format!("{relative}/{}", entry.file_name().to_string_lossy()))?);
+    }
+    Ok(files)
 }

@@ -1,7 +1,7 @@
 // Finds a point at which a press really reaches an element.
 import { boxOfArea, imageOfArea } from "./image-map.js";
 import { describeCover, describeElement } from "./describe.js";
-import { asDrawn, boxOf, DIVIDES_BY_ZOOM, rangeIn, reportedBoxesOf, zoomOf } from "./boxes.js";
+import { asDrawn, boxOf, missedZoomOf, rangeIn, reportedBoxesOf } from "./boxes.js";
 import {
   attribute,
   closest,
@@ -235,7 +235,7 @@ export function pointThroughFrame(owner, point) {
   const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (owner);
   const { paddingLeft, paddingTop } = styleOf(owner);
   // An engine that divides boxes by the zoom also keeps it out of frames.
-  const inner = DIVIDES_BY_ZOOM ? zoomOf(owner) : 1;
+  const inner = missedZoomOf(owner);
   // A flat transform takes the middle of a box to the middle of its bounds.
   const x = point.x / inner + clientLeft + parseFloat(paddingLeft) - offsetWidth / 2;
   const y = point.y / inner + clientTop + parseFloat(paddingTop) - offsetHeight / 2;

@@ -1,7 +1,5 @@
-// Where things are drawn, in the viewport's pixels. WebKit divides each box, as it lies in the document, by its element's CSS `zoom`.
+// Where things are drawn, in the viewport's pixels, whatever the engine makes of CSS `zoom`.
 import { doc, inherited, styleOf, uncurry, viewport } from "./dom.js";
-
-export const DIVIDES_BY_ZOOM = !("currentCSSZoom" in Element.prototype);
 
 /** As the engine gives it, which is enough to tell whether it is empty. @type {(element: Element) => DOMRect} */
 export const reportedBoxOf = uncurry(Element.prototype.getBoundingClientRect);
@@ -14,12 +12,36 @@ export const { valueOf: zoomOf, forget: forgetZooms } = inherited(
   (element, outer) => outer * (Number(styleOf(element).zoom) || 1),
 );
 
+/** @type {boolean | undefined} */
+let dividesByZoom = "currentCSSZoom" in Element.prototype ? false : undefined;
+
+/** Up to 2.50, WebKit divides each box, as it lies in the document, by its element's zoom. Only a box can tell. */
+function measureZoom() {
+  const widths = [1, 2].map((zoom) => {
+    const ruler = doc.createElement("div");
+    ruler.style.cssText = `all: initial; position: fixed; width: 100px; zoom: ${zoom};`.replaceAll(";", " !important;");
+    const { width } = reportedBoxOf(doc.documentElement.appendChild(ruler));
+    ruler.remove();
+    return width;
+  });
+  return widths[1] < widths[0] * 1.5;
+}
+
+/**
+ * The part of an element's zoom that the engine leaves out of its boxes.
+ * @param {Element} element
+ */
+export function missedZoomOf(element) {
+  const zoom = dividesByZoom === false ? 1 : zoomOf(element);
+  return zoom !== 1 && (dividesByZoom ??= measureZoom()) ? zoom : 1;
+}
+
 /**
  * @param {DOMRect} box As reported for `element`, or for a range in it.
  * @param {Element} element
  */
 export function asDrawn(box, element) {
-  const zoom = DIVIDES_BY_ZOOM ? zoomOf(element) : 1;
+  const zoom = missedZoomOf(element);
   if (zoom === 1) return box;
   const { scrollX, scrollY } = viewport;
   const [x, y] = [(box.x + scrollX) * zoom - scrollX, (box.y + scrollY) * zoom - scrollY];

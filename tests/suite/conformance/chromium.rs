@@ -68,6 +68,7 @@ async fn frames_in_other_processes() {
     tab.eval("far.src = '/inner?next'").await;
     event!(tab, PageEvent::Loaded { frame } if *frame == far);
     assert_eq!(tab.traverse_history(-1, soon()).await.unwrap(), Navigated::SameDocument);
+    event!(tab, PageEvent::Committed { url, .. } if *url == site.other_url("/inner"));
     assert_eq!(tab.eval_in(&far, World::Page, "location.href").await, site.other_url("/inner"));
 
     let commits = |event: &PageEvent| matches!(event, PageEvent::Committed { frame, .. } if *frame == far);

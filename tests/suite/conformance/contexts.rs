@@ -56,7 +56,7 @@ pub async fn cookies_and_isolation(kind: EngineKind) {
     assert!(other.context.pages().is_empty());
     let tomorrow = (SystemTime::now() + Duration::from_secs(86_400)).duration_since(UNIX_EPOCH).unwrap().as_secs();
     let given = [
-        Cookie { http_only: true, expires: Some(tomorrow as f64), ..cookie("d", "127.0.0.1") },
+        Cookie { http_only: true, expires: Some(tomorrow as f64), same_site: unstated, ..cookie("d", "127.0.0.1") },
         Cookie { secure: true, same_site: Some(SameSite::None), ..cookie("e", ".shop.example") },
         Cookie { same_site: Some(SameSite::Lax), ..cookie("f", "www.shop.example") },
     ];

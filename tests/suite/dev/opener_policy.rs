@@ -21,7 +21,7 @@ pub async fn cuts_a_page_off_and_changes_nothing_else(agent: &Agent) {
     agent
         .open(&site.page(
             "<form method=post action=/account><button name=user value=ada>Log in</button></form>
-            <a href=/bill>Bill</a><button onclick='open(`/account`)'>Window</button>",
+            <a href=/bill>Bill</a><button onclick='window.open(`/account`)'>Window</button>",
         ))
         .await;
     agent.call("route", json!({ "url": "**/name.js", "body": "document.write('Ada')" })).await;

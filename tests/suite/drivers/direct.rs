@@ -55,9 +55,9 @@ fn webkit_falls_back_to_its_driver_with_a_warning() {
     run_with_time_limit(async {
         let (site, home) = (Site::start().await, Home::new());
         let real = engines::find_browser(EngineKind::WebKit, &LaunchOptions::default()).unwrap();
-        // A WebKit that serves its own driver, and dies when it is started for the socket.
+        // A WebKit that serves its own driver, and dies at each server's first start, which is for the socket.
         let script = format!(
-            "[ -z \"$WEBKIT_DISABLE_DMABUF_RENDERER\" ] || {{ echo no handshake >&2; exit 1; }}
+            "if [ -n \"$WEBKIT_INSPECTOR_SERVER\" ] && mkdir \"$0.$PPID\"; then echo no handshake >&2; exit 1; fi
              exec '{}' \"$@\"",
             real.display()
         );

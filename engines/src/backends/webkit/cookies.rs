@@ -100,21 +100,34 @@ pub async fn write(browser: &Arc<Browser>, cookies: &[Cookie], deadline: Deadlin
     // WebKit has room for one cookie of a name and place. The last one stays, and that is the unpartitioned one.
     let mut cookies: Vec<_> = cookies.iter().collect();
     cookies.sort_by_key(|cookie| cookie.partition.is_none());
-    for cookie in &cookies {
+    let mut by_host = BTreeMap::<_, Vec<_>>::new();
+    for cookie in cookies {
         let host = url::Host::parse(cookie.domain.trim_start_matches('.'));
         let refusal = |_| Error::protocol("setting a cookie", format!("{:?} is not a host name", cookie.domain));
-        lock(&browser.cookie_places).note_given(&host.map_err(refusal)?.to_string(), cookie);
+        let host = host.map_err(refusal)?.to_string();
+        lock(&browser.cookie_places).note_given(&host, cookie);
+        by_host.entry(host).or_default().extend(forms_to_write(cookie));
     }
     let written = browser.with_helper(deadline, async |helper| {
-        // A blank page has no cookies to read, and a later navigation could end its process with the writes unsent.
-        visit(helper, "https://localhost", deadline).await?;
-        let set =
-            |cookie| helper.inspector.run("Page.setCookie", json!({"cookie": StoredCookie::from(cookie)}), deadline);
-        try_join_all(cookies.iter().copied().map(set)).await?;
-        // Writes are not acknowledged, but a read from the same process follows them to the store.
-        helper.inspector.run("Page.getCookies", json!({}), deadline).await
+        for (host, cookies) in by_host {
+            // From 2.54, WebKit ends a process that sets a cookie for a site that it hasn't been to.
+            visit(helper, &format!("https://{host}"), deadline).await?;
+            let set = |cookie| helper.inspector.run("Page.setCookie", json!({"cookie": cookie}), deadline);
+            try_join_all(cookies.iter().map(set)).await?;
+            // Writes are not acknowledged, but a read from the same process follows them to the store.
+            helper.inspector.run("Page.getCookies", json!({}), deadline).await?;
+        }
+        Ok(())
     });
     written.await
+}
+
+/// WebKit can't be told that a cookie states no `SameSite`. Older versions store that as `None`. Newer ones store it as
+/// `Lax`, and refuse `None` without `Secure`. The last form that the browser takes stays.
+fn forms_to_write(cookie: &Cookie) -> impl Iterator<Item = StoredCookie> {
+    let lax = (cookie.same_site.is_none() && !cookie.secure)
+        .then(|| Cookie { same_site: Some(SameSite::Lax), ..cookie.clone() });
+    lax.map(|lax| StoredCookie::from(&lax)).into_iter().chain([cookie.into()])
 }
 
 impl From<StoredCookie> for Cookie {

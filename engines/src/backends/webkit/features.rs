@@ -17,8 +17,13 @@ const UNWANTED: [&str; 3] = [
 
 /// Without a GPU, compositing triples the cost of a page. A view transition turns it on for as long as it runs. The wheel
 /// would reach only a page that is composited, if scrolling had its own thread.
-const CONSTANT_COMPOSITING: [&str; 4] =
-    ["ForceCompositingMode", "ThreadedScrolling", "AsyncFrameScrolling", "AsyncOverflowScrolling"];
+const COMPOSITING: [&str; 5] = [
+    "AcceleratedCompositing",
+    "ForceCompositingMode",
+    "ThreadedScrolling",
+    "AsyncFrameScrolling",
+    "AsyncOverflowScrolling",
+];
 
 /// MiniBrowser's answer to `--features=help`.
 pub struct Features(String);
@@ -54,8 +59,10 @@ impl Features {
     }
 
     pub fn for_socket(&self) -> Vec<String> {
-        // Versions that have `HardwareAcceleration` crash at a view transition if pages may never be composited.
-        let never = if self.has("HardwareAcceleration") { &[][..] } else { &["AcceleratedCompositing"] };
-        self.switch_off(&[&UNWANTED, &CONSTANT_COMPOSITING[..], never].concat())
+        // From 2.54, which has this feature, a page that isn't composited stays blank or crashes at a view transition.
+        if self.has("HardwareAcceleration") {
+            return self.for_driver();
+        }
+        self.switch_off(&[&UNWANTED, &COMPOSITING[..]].concat())
     }
 }

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{nodes::release, state::WebKitPage};
+use super::{nodes::release, script::KEY, state::WebKitPage};
 use crate::{
-    Call, Deadline, Error, PageEvent, Result,
-    core::{lock, upload::existing_files},
+    Call, Deadline, Error, PageEvent, Result, World,
+    core::{
+        lock,
+        upload::{existing_files, files_in},
+    },
 };
 
 /// `showPicker` fires no click. WebKit would refuse files that `accept` doesn't list, and ignore the same ones twice.
@@ -52,6 +55,18 @@ impl WebKitPage {
             self.tracker.emit(PageEvent::FileChooser { answered });
         }
         self.offer_answer();
+    }
+
+    /// From 2.54, WebKit ends a process that sends a file which was chosen only as part of a folder. So those files are
+    /// first given to an input that the page doesn't have.
+    pub async fn allow_files_in_folders(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        for folder in paths.iter().filter(|path| path.is_dir()) {
+            let files: Vec<_> = files_in(folder).await?.into_iter().map(|(path, _)| path).collect();
+            let function = &format!("() => document.{KEY}.fileInput()");
+            let carrier = Call { frame: &self.tracker.main_frame, world: World::Page, function, argument: "" };
+            self.give_files(carrier, &files, deadline).await?;
+        }
+        Ok(())
     }
 
     pub async fn give_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {

@@ -11,6 +11,7 @@ function installHooks(key) {
   const { debug } = console;
   const { stop, history, requestAnimationFrame, setTimeout, Promise } = window;
   const { execCommand } = Document.prototype;
+  const { showPicker } = HTMLInputElement.prototype;
   /** @type {(owner: object, name: string) => Function} */
   const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
   const historyLength = getter(History.prototype, "length");
@@ -134,6 +135,7 @@ function installHooks(key) {
       visiblePart: () => [measure(x), measure(y), measure(width), measure(height)],
                   /** @param {number} delta */
       go: (delta) => apply(go, history, [delta]),
+      fileInput: () => Object.assign(document.createElement("input"), { type: "file", multiple: true, showPicker }),
       historyLength: () => apply(historyLength, history, []),
       /** @param {string} text */
       insertText: (text) => apply(execCommand, document, ["insertText", false, text]),

@@ -24,6 +24,7 @@ fn button_name(button: Button, uses_other_name: bool) -> &'static str {
 impl WebKitPage {
     pub async fn send_input(&self, mut steps: &[Input], deadline: Deadline) -> Result<()> {
         self.ready(deadline).await?;
+        self.take_focus(deadline).await?;
         self.browser.note_last_used(&self.tracker.id);
         self.offer_answer();
         // A frame that runs no scripts has no hooks to say so.

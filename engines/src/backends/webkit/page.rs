@@ -207,15 +207,18 @@ impl Page for WebKitPage {
     }
 
     async fn insert_text(&self, frame: &FrameId, text: &str, deadline: Deadline) -> Result<()> {
+        self.take_focus(deadline).await?;
         self.call_hook(frame, "insertText", text, deadline).await.map(drop)
     }
 
     async fn set_files(&self, input: Call<'_>, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
+        self.allow_files_in_folders(paths, deadline).await?;
         self.give_files(input, paths, deadline).await
     }
 
     async fn choose_files(&self, paths: &[PathBuf], deadline: Deadline) -> Result<()> {
         self.handle(deadline).await?;
+        self.allow_files_in_folders(paths, deadline).await?;
         lock(&self.chooser).answer = existing_files(paths)?;
         self.offer_answer();
         Ok(())

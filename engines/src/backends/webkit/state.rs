@@ -73,6 +73,7 @@ pub struct Windows {
     pub claims: VecDeque<Claim>,
     /// WebKit doesn't say who opened a popup: the page that acted last is taken for it.
     pub last_used_page: Option<PageId>,
+    pub page_in_front: Option<PageId>,
     pub recovery: Option<AbortHandle>,
 }
 

@@ -29,8 +29,15 @@ impl WebKitPage {
         Ok(())
     }
 
+    /// From 2.54, a page gets no focus events while a popup is in front of it.
+    pub async fn take_focus(&self, deadline: Deadline) -> Result<()> {
+        let is_in_front = lock(&self.browser.windows).page_in_front.as_ref() == Some(&self.tracker.id);
+        if is_in_front { Ok(()) } else { self.bring_to_front(deadline).await }
+    }
+
     pub async fn bring_to_front(&self, deadline: Deadline) -> Result<()> {
         let params = json!({"browsingContextHandle": self.handle(deadline).await?});
+        lock(&self.browser.windows).page_in_front = Some(self.tracker.id.clone());
         self.automation.post("Automation.switchToBrowsingContext", params);
         if !self.browser.headless {
             return Ok(());
