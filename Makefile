@@ -1,4 +1,4 @@
-.PHONY: run test wpt conformance jitter lint style bench check-bench load handoff soak dist install-test browsers development
+.PHONY: run test wpt conformance debian13 jitter lint style bench check-bench load handoff soak dist install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -7,7 +7,7 @@ run: browsers
 	cargo build --locked --bins --examples
 	cargo run --locked --example tour
 
-# Tests spend much of their time waiting, so two cores keep five going.
+# Five at a time keep two cores busy while some of them wait.
 test: export RUST_TEST_THREADS ?= 5
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace --no-fail-fast
@@ -17,9 +17,15 @@ wpt: browsers
 	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the same through a Selenium Grid, and the limits of a hundred tabs and of a huge message.
+# Also the tests of a Selenium Grid, and the limits of a hundred tabs and of a huge message.
 conformance: browsers development
 	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
+
+# The demo and the conformance suite in a Debian 13 root, which has newer browsers than Debian 12.
+# For the root without security updates, and so with an older WebKitGTK: make debian13 DEBIAN13=released
+debian13:
+	tests/debian13 $(or $(DEBIAN13),updated) make run development
+	tests/debian13 $(or $(DEBIAN13),updated) cargo test --locked --workspace --test suite -- --include-ignored --test-threads 3 conformance::
 
 # The suite, with browser processes paused at random. It would wake a browser that a test has frozen.
 # Names of tests go in JITTER, as in: make jitter JITTER=login
@@ -35,7 +41,7 @@ style: development node_modules/.package-lock.json
 	npx eslint .
 	npx tsc
 	node tests/imports.mjs
-	shellcheck geckodriver-setup .ci/run tests/install deploy/*.sh deploy/outdated-packages packaging/action/* tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh tests/suite/lifetime/snap.sh
+	shellcheck geckodriver-setup .ci/run tests/install tests/debian13 deploy/*.sh deploy/outdated-packages packaging/action/* tests/sdk/offline-chromium tests/suite/deploy/stand-in.sh tests/suite/lifetime/snap.sh
 
 # Options go in BENCH, as in: make bench BENCH="--runs 9 --only ours-chromium,playwright"
 bench: browsers development

@@ -79,7 +79,7 @@ impl BrowserPool {
         let any = self.config.connect.as_ref().map(|_| EngineKind::ALL[0]);
         self.config.browser.or_else(|| EngineKind::ALL.into_iter().find(installed)).or(any).ok_or_else(|| {
             Error::failed(
-                "No browser was found. Install Chromium, Firefox or WebKitGTK (./geckodriver-setup does), or give \
+                "No browser was found. Install Chromium, Firefox or WebKitGTK (`browser-mcp doctor` says how), or give \
                  --executable-path. `browser-mcp doctor` checks the result.",
             )
         })

@@ -28,7 +28,7 @@ impl Display {
     pub async fn start(deadline: Deadline) -> Result<Self> {
         let program = find_program(&["Xvfb"], &["/usr/bin/Xvfb".into()]).ok_or_else(|| Error::NotInstalled {
             program: "Xvfb, which headless webkit needs,".into(),
-            fix: "Run `./geckodriver-setup webkit` (on Debian: `apt-get install xvfb`), or use --headed.".into(),
+            fix: "Install it (on Debian and Ubuntu: `apt-get install xvfb`), or use --headed.".into(),
         })?;
         let group = ProcessGroup::new(EngineKind::WebKit)?;
         let authority = group.path().join("Xauthority");

@@ -161,7 +161,8 @@ fn best_of(kind: EngineKind, programs: Vec<PathBuf>) -> Option<Result<PathBuf>> 
 }
 
 fn how_to_install(kind: EngineKind) -> String {
-    let setup = |packages: &str| format!("Run `./geckodriver-setup {kind}` ({packages})");
+    let setup =
+        |packages: &str| format!("Install it ({packages}; in a clone or the archive: `./geckodriver-setup {kind}`)");
     let way = match (kind, cfg!(target_os = "linux")) {
         (EngineKind::Chromium, true) => {
             setup("on Debian: `apt-get install chromium`; on Ubuntu: `snap install chromium`")

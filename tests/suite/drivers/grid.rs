@@ -19,7 +19,9 @@ use crate::{
 /// Far less than a Grid keeps a request in its queue.
 const PROMPTLY: Duration = Duration::from_secs(40);
 
+/// Each run of the suite tries the same drivers without a Grid, in `conformance::drivers`.
 #[test]
+#[ignore = "run by `make conformance`"]
 fn a_selenium_grid_with_two_nodes() {
     run_within(Duration::from_secs(900), async {
         let grid = Grid::start().await;
@@ -30,7 +32,6 @@ fn a_selenium_grid_with_two_nodes() {
     });
 }
 
-/// Each run of the suite tries the same drivers without a Grid, in `conformance::drivers`.
 #[test]
 #[ignore = "run by `make conformance`"]
 fn the_main_tools_and_flows_on_a_selenium_grid() {

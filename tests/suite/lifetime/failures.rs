@@ -44,6 +44,6 @@ async fn each_failure_is_explained_and_the_next_call_works(engine: EngineKind) {
 async fn having_no_browser_at_all_is_explained() {
     let home = Home::new();
     let agent = Agent::of(home.bare_command().env("BROWSER_MCP_SEARCH_PATH", home.path())).await;
-    agent.fail("snapshot", json!({})).await.has("No browser").has("geckodriver-setup");
+    agent.fail("snapshot", json!({})).await.has("No browser").has("browser-mcp doctor");
     agent.call("tabs", json!({})).await.has("No tab");
 }

@@ -27,7 +27,7 @@ impl Installation {
         let driver = find_program(&["WebKitWebDriver"], &["/usr/bin/WebKitWebDriver".into()]);
         let driver = driver.ok_or_else(|| Error::NotInstalled {
             program: "WebKitWebDriver".into(),
-            fix: "Run `./geckodriver-setup webkit` (on Debian: `apt-get install webkit2gtk-driver`).".into(),
+            fix: "Install the package webkitgtk-webdriver, or on older systems webkit2gtk-driver.".into(),
         })?;
         let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
         let features = Features::ask(&browser, display.as_ref(), deadline).await?.for_driver();
