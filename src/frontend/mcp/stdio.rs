@@ -8,7 +8,6 @@ use std::{
 
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use serde_json::{Map, Value};
-
 use tokio_util::sync::CancellationToken;
 
 use super::{Client, Handler, lines::Lines, orphan, output::Output, roots::Roots};
@@ -64,11 +63,11 @@ pub async fn serve_stdio(config: Config) -> ExitCode {
         }
     };
     let outcome = tokio::select! {
-            biased;
-            signalled = stop_signal() => signalled,
-            served = serve => served,
-    () = orphan::until_orphaned(&output, &client) => Ok(()),
-        };
+        biased;
+        signalled = stop_signal() => signalled,
+        served = serve => served,
+        () = orphan::until_orphaned(&output, &client) => Ok(()),
+    };
     stopping.cancel();
     sessions.shut_down().await;
     match outcome {
