@@ -16,7 +16,7 @@ fetch_status=0
 GIT_TERMINAL_PROMPT=0 git fetch --quiet || fetch_status=1
 
 if git merge-base --is-ancestor '@{upstream}' refs/deployed; then
-    outdated=$(docker compose exec -T browser-mcp outdated-packages)
+    outdated=$(docker compose run --rm --no-deps -T browser-mcp outdated-packages)
     [ -n "$outdated" ] || exit "$fetch_status"
     echo "$(date): updating $(printf %s "$outdated" | tr '\n' ' ')"
 else

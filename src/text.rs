@@ -20,6 +20,16 @@ pub fn brief(text: &str, most: usize) -> String {
     shorten(&one_line(text), most)
 }
 
+/// Hides what may be a login in a mistyped URL: one without its scheme, or with a / or # in its password.
+pub fn without_stray_login(url: &str) -> String {
+    let is_sound = url::Url::parse(url).is_ok_and(|url| url.has_host() || ["file", "data"].contains(&url.scheme()));
+    let start = url.find("://").map_or(0, |index| index + "://".len());
+    match url[start..].rsplit_once('@') {
+        Some((login, host)) if !is_sound && login.contains(':') => format!("{}…@{host}", &url[..start]),
+        _ => url.into(),
+    }
+}
+
 /// A short JSON string.
 pub fn quoted(text: &str, most: usize) -> String {
     serde_json::Value::from(shorten(text, most).replace(['\u{85}', '\u{2028}', '\u{2029}'], " ")).to_string()

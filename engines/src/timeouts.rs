@@ -92,7 +92,7 @@ timeouts! {
     /// A popup may show a dialog, and wait for a person, before it can be prepared.
     page_setup = secs(24 * 60 * 60);
     scheduled_navigation = secs(60 * 60);
-        /// How long a navigation that has begun may take to send its request, or a step in history to move a frame.
+    /// How long a navigation that has begun may take to send its request, or a step in history to move a frame.
     document_request = secs(1);
     error_page = secs(2);
     earlier_input = secs(2);

@@ -1,7 +1,7 @@
 //! Why a URL could not be opened.
 
 use super::Endpoint;
-use crate::text::shorten;
+use crate::text::{shorten, without_stray_login};
 
 /// A URL that the policy refuses, or that the proxy could not reach.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,14 +21,7 @@ impl CannotOpen {
                 let _ = parsed.set_password(None);
                 parsed.into()
             }
-            // A password with a / or # in it is what most often breaks a URL.
-            Err(_)
-                if let Some((scheme, rest)) = url.split_once("://")
-                    && let Some((_, host)) = rest.rsplit_once('@') =>
-            {
-                format!("{scheme}://…@{host}").replace(char::is_control, " ")
-            }
-            _ => url.replace(char::is_control, " "),
+            _ => without_stray_login(url).replace(char::is_control, " "),
         };
         Self { url: shorten(&url, Self::MAX_URL_CHARS), cause }
     }

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Hint, Result,
     caller::Caller,
+    config::Category,
     fail,
     nearest::nearest,
     page::{Chord, Target},
@@ -227,6 +228,8 @@ impl Planner<'_> {
     }
 
     fn comparison(&mut self, arguments: Arguments) -> Result<CompareOptions> {
+        let policy = &self.context.sessions.config().action_policy;
+        policy.require(Category::Snapshot, "A comparison").map_err(Error::failed)?;
         let mut options = CompareOptions::deserialize(Value::from(arguments)).map_err(Error::failed)?;
         options.ignore.iter().try_for_each(|entry| check_ignored(entry))?;
         options.ignore.extend(self.ignore.iter().cloned());

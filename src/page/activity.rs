@@ -58,7 +58,6 @@ pub struct Activity {
     requests: HashMap<RequestId, OpenRequest>,
     /// When the last script or style sheet arrived before the document's `load`, and after it.
     last_part: Option<Instant>,
-
     last_late_part: Option<Instant>,
     /// When the last `fetch` or XHR ended, and in which frame.
     last_fetch: Option<(Instant, FrameId)>,

@@ -96,7 +96,6 @@ impl Tab {
         }
         let state = match &*self.activity.borrow() {
             activity if activity.is_navigating() => format!("waiting for {}", brief(&activity.requested_url, 200)),
-
             _ => "busy".into(),
         };
         let (seconds, hint) = (cap.budget().as_secs(), self.word(Hint::WaitLonger));

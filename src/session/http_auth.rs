@@ -59,8 +59,12 @@ impl Session {
     async fn navigate_past_prompt(&mut self, navigation: &Navigation) -> Result<String> {
         let has_network = self.start(None).await?.capabilities().network;
         let summary = match navigation {
-            // Classic WebDriver has no other way to give a password.
-            Navigation::To(url) if !has_network && let Some(known) = self.http_credentials.get(&url.origin()) => {
+            // Classic WebDriver has no other way to give a password. Scripts can read it there, so the vault's are left out.
+            Navigation::To(url)
+                if !has_network
+                    && !self.vault_origins.contains(&url.origin())
+                    && let Some(known) = self.http_credentials.get(&url.origin()) =>
+            {
                 self.navigate_tab(&Navigation::To(known.put_in(url))).await?
             }
             _ => self.navigate_tab(navigation).await?,
@@ -124,7 +128,10 @@ impl Session {
     /// The pair is what a URL and a Basic header hold. To hide a password that is a common word would garble pages and
     /// addresses, and the gaps would give it away.
     fn hide_credentials(&self, origin: &Origin, Credentials { username, password }: &Credentials) {
-        self.privacy.secrets.add(&format!("{username}:{password}"));
+        // Without a password, a short name is no token, and `name:` is ordinary text.
+        if !password.is_empty() || username.len() >= SHORTEST_OF_LETTERS {
+            self.privacy.secrets.add(&format!("{username}:{password}"));
+        }
         let shortest = if password.chars().all(char::is_alphabetic) { SHORTEST_OF_LETTERS } else { SHORTEST_MIXED };
         if password.len() >= shortest && !origin.ascii_serialization().contains(password) {
             self.privacy.secrets.add(password);

@@ -1,8 +1,12 @@
 //! Fresh sessions that replay a flow. They share the user's browsers, network policy and limits, and no cookies or tabs.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex},
+};
 
 use engines::{EngineKind, HttpCredentials, Size};
+use url::Origin;
 
 use super::{
     Session, Sessions,
@@ -18,6 +22,7 @@ pub struct ReplaySessions {
     pub caller: Arc<Caller>,
     /// Those of the session whose steps are replayed, since recorded steps hold none.
     pub http_credentials: HttpCredentials,
+    pub vault_origins: HashSet<Origin>,
     pool: Arc<BrowserPool>,
     /// Keeps browsers running from one replay to the next.
     leases: Mutex<Vec<Lease>>,
@@ -28,6 +33,7 @@ impl Sessions {
         ReplaySessions {
             caller,
             http_credentials: HttpCredentials::new(),
+            vault_origins: HashSet::new(),
             pool: self.pool.clone(),
             leases: Mutex::default(),
         }
@@ -57,6 +63,7 @@ impl ReplaySessions {
         let (name, purpose) = (&self.pool.config.default_session, Purpose::Replay(engine, viewport));
         let mut session = Session::new(name, &self.pool, self.caller.clone(), purpose);
         session.http_credentials.extend(self.http_credentials.clone());
+        session.vault_origins.clone_from(&self.vault_origins);
         let lease = &session.start(None).await?.lease;
         let mut leases = self.leases.lock().unwrap();
         leases.retain(|kept| kept.engine.is_alive() && !kept.is_on(&lease.engine));

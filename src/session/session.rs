@@ -1,9 +1,13 @@
 //! One session, which owns its context. It starts on first use, and starts again after a close or a crash.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex},
+};
 
 use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
 use tokio_util::sync::CancellationToken;
+use url::Origin;
 use url::Url;
 
 use super::{
@@ -36,6 +40,8 @@ pub struct Session {
     pub recording: Recording,
     /// Those of `--http-credentials`, and those that calls have given since the last close.
     pub http_credentials: HttpCredentials,
+    /// The origins whose credentials came from the vault.
+    pub vault_origins: HashSet<Origin>,
     purpose: Purpose,
     pool: Arc<BrowserPool>,
     /// The engine of its last start.
@@ -77,6 +83,7 @@ impl Session {
             dev: Arc::default(),
             recording: Recording::default(),
             http_credentials: pool.config.http_credentials.clone(),
+            vault_origins: HashSet::new(),
             purpose,
             pool: pool.clone(),
             engine: if let Purpose::Replay(engine, _) = purpose { Some(engine) } else { None },
@@ -232,6 +239,7 @@ impl Session {
     pub async fn close(&mut self) -> Result<bool> {
         self.dev = Arc::default();
         self.http_credentials = self.config().http_credentials.clone();
+        self.vault_origins.clear();
         self.forget_pages();
         self.close_context().await
     }

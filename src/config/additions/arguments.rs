@@ -48,7 +48,7 @@ const CHROMIUM: Table = &[
     ("no-proxy-server host-resolver-rules host-rules enable-quic origin-to-force-quic-on webrtc-ip-handling-policy \
       force-webrtc-ip-handling-policy testing-fixed-* enable-features=mediarouter enable-features=directsockets \
       enable-blink-features=directsockets", PassesProxy),
-    ("allow-file-access-from-files", OpensFilesToLocalPages),
+    ("allow-file-access-from-files disable-web-security", OpensFilesToLocalPages),
 ];
 
 #[rustfmt::skip]

@@ -139,6 +139,7 @@ pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKin
     let _reserved = sessions.reserve_for_comparison(call.session, engines).await?;
     let mut replay_sessions = sessions.replay_sessions(call.session.caller());
     replay_sessions.http_credentials = call.session.http_credentials.clone();
+    replay_sessions.vault_origins = call.session.vault_origins.clone();
     let (replay_sessions, viewport) = (&replay_sessions, sessions.config().context.viewport);
     let replay = Replay {
         plan,

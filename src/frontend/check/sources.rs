@@ -15,7 +15,7 @@ use crate::{
     file_access::has_extension,
     flow::{self, Flow, Plan, PlanContext, Problem, Step, explain_problems},
     session::Sessions,
-    text::brief,
+    text::{brief, without_stray_login},
 };
 
 enum Source {
@@ -48,7 +48,7 @@ fn sources_of(argument: &str, has_base_url: bool, left_out: &mut Vec<LeftOut>) -
 fn flow_of_page(url: &str) -> Flow {
     let step = |tool, name: &str, value: &str| Step::new(tool, Map::from_iter([(name.into(), json!(value))]));
     let steps = vec![step("navigate", "url", &flow::escape(url)), step("compare", "name", "page")];
-    Flow { name: brief(url, 200), steps, ..Flow::default() }
+    Flow { name: brief(&without_stray_login(url), 200), steps, ..Flow::default() }
 }
 
 /// An empty variable counts as unset, since that is what CI makes of a secret that it lacks.

@@ -45,6 +45,7 @@ impl Login {
         }
         self.hide(&session.privacy);
         let credentials = Credentials { username: self.username.clone(), password: self.password.clone() };
+        session.vault_origins.insert(asker.origin());
         session.log_in(asker.origin(), credentials, &Navigation::Reload).await?;
         Ok(format!("Gave the login to {origin}, and loaded the page again."))
     }

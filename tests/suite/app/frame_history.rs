@@ -40,6 +40,10 @@ async fn steps_move_frames_and_pass_over_those_that_are_gone(visit: &Visit) {
     step("navigate_forward").await.has("At ?3.");
     agent.click("text=Close").await;
     step("navigate_back").await.has("heading \"Before\"");
+
+    // The page's own moves are no step.
+    visit.show("<script>setInterval(() => history.replaceState(null, '', `?${Date.now()}`), 150)</script>").await;
+    agent.fail("navigate_forward", json!({})).await.has("no later page");
 }
 
 async fn a_frame_without_scripts_moves_too(visit: &Visit) {

@@ -20,7 +20,10 @@ async fn forms_are_sent_once(engine: EngineKind) {
 
 async fn shop() -> Site {
     let site = Site::start().await;
-    site.page_at("/prices", "<h1>All prices</h1><button onclick='history.back()'>Return</button>");
+    site.page_at(
+        "/prices",
+        "<h1>All prices</h1><form onsubmit='return false'><button onmouseup='history.back()'>Return</button></form>",
+    );
     site.page_at("/thanks", "Thanks");
     site.page_at("/receipt", "Receipt");
     site
@@ -154,7 +157,8 @@ async fn a_new_submit_is_always_sent(agent: &Agent, site: &Site) {
         <button formenctype=multipart/form-data>Attach</button><button formaction=/307>Forward</button>
         <button type=button onclick='setTimeout(() => form.submit())'>Script</button>
         <button formtarget=inner formaction=/order>Frame</button><button formtarget=side formaction=/order>Side</button>
-        </form><iframe name=inner></iframe><iframe src={}></iframe>",
+        </form><p id=host></p><script>const root = host.attachShadow({{ mode: 'closed' }});
+        root.innerHTML = '<form method=post action=/login><input name=name value=ada></form>'</script><iframe name=inner></iframe><iframe src={}></iframe>",
         site.page("<form method=post action=/login target=_top><button>Top</button></form>")
     );
     site.serve("/307", 307, &[("location", "/login")], "");
@@ -166,6 +170,8 @@ async fn a_new_submit_is_always_sent(agent: &Agent, site: &Site) {
     }
     agent.call("type", json!({ "selector": "label=Name", "text": "ada", "submit": true })).await;
     assert_eq!(posts(site, "/login"), buttons.len() + 1);
+    agent.call("evaluate", json!({ "script": "root.firstChild.requestSubmit()" })).await.lacks(NOT_SENT);
+    assert_eq!(posts(site, "/login"), buttons.len() + 2);
 
     agent.click("text=Frame").await.has("Order 1");
     agent.click("text=Frame").await.has("Order 2");

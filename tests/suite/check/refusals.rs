@@ -71,3 +71,14 @@ async fn wrong_options_and_outputs_that_cannot_be_written_stop_the_check() {
     assert!(site.requests().is_empty());
     assert_eq!(home.read("site/index.html"), "the user's own");
 }
+
+#[tokio::test]
+async fn the_password_in_a_mistyped_url_is_not_shown() {
+    let home = Home::new();
+    for arguments in [["http://ada:ses#ame@127.0.0.1/", "--jobs=1"], ["/", "--base-url=ada:sesame@127.0.0.1"]] {
+        let checked = check(&home, &arguments, &[]).await;
+        assert_eq!(checked.code, 2);
+        assert_has(&checked.stderr, &["…@127.0.0.1"]);
+        assert!(!checked.stderr.contains("ada:ses"), "{}", checked.stderr);
+    }
+}

@@ -4,7 +4,7 @@ const TOKENS: (&str, &str) = ("STATIC_TOKENS", "secret-$HOME-#-`id`-\"1\":ann, s
 const ENV: &str = "opt/browser-mcp/.env";
 const LOG: &str = "var/log/browser-mcp-setup.log";
 const SCHEDULE: &str = "etc/cron.d/browser-mcp-update";
-const LOOK_FOR_UPDATES: &str = "docker compose exec -T browser-mcp outdated-packages\n";
+const LOOK_FOR_UPDATES: &str = "docker compose run --rm --no-deps -T browser-mcp outdated-packages\n";
 const FRESH_BUILD: &str = "docker compose build --pull --build-arg PACKAGES_AS_OF=";
 
 #[test]
@@ -152,7 +152,7 @@ fn update_refreshes_the_browsers_while_the_branch_stands_still() {
     let first = refreshes(0);
     assert_eq!(ends_with(0, &host.update()) + host.take_calls().as_str(), LOOK_FOR_UPDATES);
 
-    host.write("failing", "docker compose exec");
+    host.write("failing", "docker compose run");
     assert!(ends_with(1, &host.update()).contains("The update failed"), "a look that fails is not 'up to date'");
     host.write("failing", "");
 

@@ -8,7 +8,7 @@ if [ -s "$SETUP_ROOT/failing" ]; then
 fi
 case $call in
     "apt-get install"*docker.io*) : >"$SETUP_ROOT/has-docker" ;;
-    "docker compose exec"*outdated-packages) [ ! -e "$SETUP_ROOT/outdated" ] || cat "$SETUP_ROOT/outdated" ;;
+    "docker compose run"*outdated-packages) [ ! -e "$SETUP_ROOT/outdated" ] || cat "$SETUP_ROOT/outdated" ;;
     "docker compose up"*) rm -f "$SETUP_ROOT/outdated" ;;
     docker*) [ -e "$SETUP_ROOT/has-docker" ] ;;
     fallocate*) : >"$3" ;;

@@ -102,10 +102,11 @@ async fn addresses_for_other_programs(visit: &Visit) {
         ["<a id=t href=/redirect?to=app:open>Go</a>", "<button id=t onclick='location = `app:open`'>Go</button>"]
     {
         visit.show(&format!("{page}{stays}")).await;
+        let is_stopped = page.contains("onclick") && agent.evaluate("String('navigation' in window)").await == "true";
         let reply = agent.click("#t").await;
         reply.lacks("still");
         // From 2.52, WebKit has the Navigation API, with which a script's attempt is stopped.
-        if visit.engine == EngineKind::WebKit && !reply.text.contains("another program") {
+        if visit.engine == EngineKind::WebKit && !is_stopped {
             reply.has("Cannot open");
         } else {
             agent.click("text=Check").await.has("Alive");

@@ -48,7 +48,7 @@ impl WebKitPage {
                 lock(&self.hints).in_history_call = detail == "begin";
                 self.expect_no_form();
             }
-            ("may submit", _) => self.expect_form(),
+            ("formdata", _) => self.expect_form(),
             ("navigate", Some(frame)) => self.on_scheduled(frame),
             ("beforeunload", Some(frame)) => self.on_before_unload(frame),
             ("open", _) => self.browser.note_last_used(&self.tracker.id),
@@ -63,6 +63,9 @@ impl WebKitPage {
             ("pushState" | "replaceState" | "popstate" | "hashchange", Some(frame)) => {
                 if what != "replaceState" {
                     lock(&self.hints).entries_ahead = 0;
+                }
+                if what == "popstate" {
+                    self.note_step(&frame);
                 }
                 if what == "pushState" {
                     self.note_pushed_address(&frame, &detail);

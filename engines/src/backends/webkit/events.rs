@@ -57,7 +57,6 @@ impl WebKitPage {
                 let frame = frame()?;
                 lock(&self.documents).remove(&frame);
                 lock(&self.hints).expired.remove(&frame);
-
                 self.tracker.report(Report::Detached(frame));
             }
             "Runtime.executionContextCreated" => {

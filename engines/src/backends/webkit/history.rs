@@ -70,6 +70,7 @@ impl WebKitPage {
         if guard_blank && outcome.is_ok() && self.tracker.frames()[0].url == "about:blank" {
             // The page itself had moved in history, so the count was wrong.
             self.step(-delta, true, deadline).await?;
+            lock(&self.hints).entries_ahead = behind;
             return Err(Error::NoHistory);
         }
         let last_step = self.tracker.read(|all| all.find(|_| true)).map(|it| it.id).unwrap_or_default();
@@ -83,9 +84,11 @@ impl WebKitPage {
     async fn step(&self, delta: i32, is_expected: bool, deadline: Deadline) -> Result<Navigated> {
         let urls = self.inner_urls(deadline).await;
         let watch = self.expect_navigation(deadline).await?;
+        lock(&self.hints).stepped_frame = None;
         self.inspector.post("Runtime.evaluate", evaluation(&format!("document.{KEY}.go({delta})"), None));
-        let first_moved = |log: &[Output], main: &FrameId| outcome::moved_frames(log).next().map(|it| Ok(it == main));
-        let has_moved = || watch.so_far(|log| outcome::moved_frames(log).next().is_some());
+        let first_moved =
+            |_: &[Output], main: &FrameId| lock(&self.hints).stepped_frame.as_ref().map(|it| Ok(it == main));
+        let has_moved = || lock(&self.hints).stepped_frame.is_some();
         if !self.starts_navigation(has_moved, deadline).await? && is_expected {
             let _ = watch.until(first_moved, deadline.at_most(timeouts::document_request())).await;
         }

@@ -80,7 +80,7 @@ function installHooks(key) {
       }
     });
   }
-    const { go } = History.prototype;
+  const { go } = History.prototype;
   // The inspector tells of a navigation only with its request, and not what caused it.
   addEventListener("beforeunload", (event) => event.isTrusted && report("beforeunload"), true);
   const { navigation } = /** @type {any} */ (window);
@@ -94,11 +94,15 @@ function installHooks(key) {
     const method = navigationType === "push" ? "pushState" : navigationType === "replace" && "replaceState";
     if (isTrusted && method && navigation.transition) report(method, location.href);
   });
-  for (const name of ["submit", "requestSubmit"]) {
-    wrap(HTMLFormElement.prototype, name, (proceed) => (report("may submit"), proceed()));
-  }
-  // Only the click gets out of a shadow root.
-  for (const type of ["submit", "click"]) addEventListener(type, () => report("may submit"), true);
+  // This event comes with every submission that isn't cancelled, but it doesn't leave a shadow root.
+  const reportForm = () => report("formdata");
+  const listen = EventTarget.prototype.addEventListener;
+  /** @type {<T>(root: T) => T} */
+  const watchForms = (root) => (apply(listen, root, ["formdata", reportForm, true]), root);
+  watchForms(window);
+  wrap(Element.prototype, "attachShadow", (proceed) => watchForms(proceed()));
+  // `document.open` drops a window's listeners, and the pages that it writes often send a form at once.
+  wrap(HTMLFormElement.prototype, "submit", (proceed) => (reportForm(), proceed()));
 
   // The browser would ask in a bar that nobody can answer, and the page would wait for ever.
   const refusal = Object.create(GeolocationPositionError.prototype, {
@@ -133,7 +137,7 @@ function installHooks(key) {
       stop: () => apply(stop, window, []),
       nextFrame: () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
       visiblePart: () => [measure(x), measure(y), measure(width), measure(height)],
-                  /** @param {number} delta */
+      /** @param {number} delta */
       go: (delta) => apply(go, history, [delta]),
       fileInput: () => Object.assign(document.createElement("input"), { type: "file", multiple: true, showPicker }),
       historyLength: () => apply(historyLength, history, []),

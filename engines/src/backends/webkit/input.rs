@@ -27,7 +27,7 @@ impl WebKitPage {
         self.take_focus(deadline).await?;
         self.browser.note_last_used(&self.tracker.id);
         self.offer_answer();
-        // A frame that runs no scripts has no hooks to say so.
+        // A frame that runs no scripts has no hooks to report its forms.
         if steps.iter().any(|step| !matches!(step, Input::Move(_) | Input::Wheel { .. })) {
             self.expect_form();
         }

@@ -50,8 +50,18 @@ impl WebKitPage {
         // After a failure only the request tells whether this is the error page.
         let may_be_error_page = frame == self.tracker.main_frame && self.awaits_error_page();
         if !may_be_error_page && ancestors.all(|frame| self.tracker.navigation(&frame).is_none()) {
+            self.note_step(&frame);
             self.tracker.report(Report::Started(frame.clone(), None, None));
             self.stop_unless_it_goes_on(&frame, timeouts::document_request());
+        }
+    }
+
+    /// Call it before the move is reported. A page's own navigations are scheduled first, and a step's are not.
+    pub fn note_step(&self, frame: &FrameId) {
+        let is_new_frame = *frame != self.tracker.main_frame
+            && self.tracker.read(|all| all.stage(frame).is_none() && !all.shows_error_page(frame));
+        if !is_new_frame && self.tracker.navigation(frame).is_none_or(|it| it.request.is_some()) {
+            lock(&self.hints).stepped_frame.get_or_insert(frame.clone());
         }
     }
 
@@ -99,6 +109,7 @@ impl WebKitPage {
         }
         drop(hints);
         if !self.tracker.navigation(&frame).is_some_and(|navigation| navigation.has_request(request)) {
+            self.note_step(&frame);
             self.tracker.report(Report::Started(frame.clone(), None, None));
         }
         if let Some(navigation) = self.tracker.navigation(&frame) {
@@ -215,6 +226,9 @@ impl WebKitPage {
             self.watch_address(&url);
         }
         // Its start may have gone unseen.
+        if self.tracker.navigation(&frame).is_none() {
+            self.note_step(&frame);
+        }
         self.tracker.report(Report::Scheduled(frame.clone()));
         self.tracker.report(Report::Committed(Document { frame, key: None, url: url.clone() }));
         if is_main && self.browser.challenges.take_declined(&url) && self.role == Role::Popup {

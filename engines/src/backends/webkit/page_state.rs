@@ -55,6 +55,8 @@ pub struct NavigationHints {
     pub last_step: NavigationId,
     /// A script is in `history.go`, or one like it.
     pub in_history_call: bool,
+    /// The first frame that has moved without the page asking for it, since we last asked for a step in history.
+    pub stepped_frame: Option<FrameId>,
     pub framing_refusal: Option<String>,
     /// The frames whose coming document is only a placeholder for a form's answer.
     pub expired: HashSet<FrameId>,

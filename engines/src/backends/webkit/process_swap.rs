@@ -32,7 +32,8 @@ impl WebKitPage {
     pub fn on_provisional_target(&self, PageTarget { target_id, is_paused, .. }: PageTarget) {
         let (old_request, url) =
             self.tracker.navigation(&self.tracker.main_frame).map(|it| (it.request, it.url)).unzip();
-        let rule = url.flatten().and_then(|url| self.rule_for_all_but(&url));
+        let url = url.flatten();
+        let rule = url.as_ref().and_then(|url| self.rule_for_all_but(url));
         let swap = Swap {
             target: target_id.clone(),
             old_request: old_request.flatten(),
@@ -45,10 +46,9 @@ impl WebKitPage {
         }
         let target = self.channel_to(&target_id);
         self.set_up_target(&target, || {});
-        if let Some(rule) = rule {
-            target.post("Network.addInterception", rule);
-            target.post("Network.setInterceptionEnabled", json!({"enabled": true}));
-        }
+        let rules: Vec<_> = url.iter().flat_map(|url| self.rules_for_forms(Some(url))).chain(rule).collect();
+        rules.iter().for_each(|rule| target.post("Network.addInterception", rule));
+        target.post("Network.setInterceptionEnabled", json!({"enabled": !rules.is_empty()}));
         self.command_targets("Target.resume", json!({"targetId": target_id}));
     }
 

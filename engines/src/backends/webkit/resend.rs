@@ -49,7 +49,6 @@ impl WebKitPage {
 
     pub fn note_document_request(&self, frame: &FrameId, id: &str, request: &RequestInfo, is_redirect: bool) {
         let last_possible_submit = *lock(&self.browser.last_possible_submit);
-
         let mut forms = lock(&self.forms);
         let may_resend = forms.reload == Some(Reload::MayResend) && *frame == self.tracker.main_frame;
         let is_new = last_possible_submit > forms.last_move || may_resend || is_redirect;
@@ -87,11 +86,10 @@ impl WebKitPage {
         }
     }
 
-    /// The same in a new process. Returns whether there are any.
-    pub fn watch_addresses_again(&self) -> bool {
-        let addresses = lock(&self.forms).addresses.clone();
-        addresses.iter().for_each(|url| self.inspector.post("Network.addInterception", rule(url)));
-        !addresses.is_empty()
+    /// What a new process needs in order to do the same, for every address but one.
+    pub fn rules_for_forms(&self, except: Option<&str>) -> Vec<Value> {
+        let is_wanted = |url: &&String| Some(url.as_str()) != except.map(without_fragment);
+        lock(&self.forms).addresses.iter().filter(is_wanted).map(|url| rule(url)).collect()
     }
 
     /// Keeps a request from the network if it would send a form again. Returns whether it did.

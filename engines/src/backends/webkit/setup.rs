@@ -83,8 +83,9 @@ impl WebKitPage {
     }
 
     pub fn restore_interception(&self) {
-        let watches_forms = self.watch_addresses_again();
-        if watches_forms || self.interceptor().is_some() || lock(&self.browser.file_filter).is_some() {
+        let rules = self.rules_for_forms(None);
+        rules.iter().for_each(|rule| self.inspector.post("Network.addInterception", rule));
+        if !rules.is_empty() || self.interceptor().is_some() || lock(&self.browser.file_filter).is_some() {
             drop(self.switch_interception());
         }
     }

@@ -36,8 +36,14 @@ impl WebKitPage {
     }
 
     pub async fn bring_to_front(&self, deadline: Deadline) -> Result<()> {
-        let params = json!({"browsingContextHandle": self.handle(deadline).await?});
+        lock(&self.browser.windows).page_in_front = None;
+        self.raise(deadline).await?;
         lock(&self.browser.windows).page_in_front = Some(self.tracker.id.clone());
+        Ok(())
+    }
+
+    async fn raise(&self, deadline: Deadline) -> Result<()> {
+        let params = json!({"browsingContextHandle": self.handle(deadline).await?});
         self.automation.post("Automation.switchToBrowsingContext", params);
         if !self.browser.headless {
             return Ok(());
