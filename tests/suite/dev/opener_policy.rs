@@ -33,7 +33,7 @@ pub async fn cuts_a_page_off_and_changes_nothing_else(agent: &Agent) {
     assert!(matches!(posts[..], [post] if post.contains("200")), "{posts:?}");
 
     agent.call("navigate_back", json!({})).await.has("Log in");
-    agent.call("navigate_forward", json!({})).await.has("heading \"Ada\"");
+    agent.call("navigate_forward", json!({})).await.has("/account");
     agent.call("navigate_back", json!({})).await.has("Log in");
     assert_eq!(site.requests().iter().filter(|request| request.method == "POST").count(), 1);
 

@@ -85,7 +85,7 @@ fn a_browser_that_another_program_reaches_while_it_starts_is_stopped() {
         // A WebKit that never gets past the moment at which it opens its port.
         let listen = r#"const [host, port] = process.env.WEBKIT_INSPECTOR_SERVER.split(":");
             net.createServer().listen(port, host, () => fs.writeFileSync(process.argv[1], `${host}:${port}\n`))"#;
-        home.script("webkit", &format!("exec node -e '{listen}' \"$0.port\""));
+        home.script("webkit", &format!("[ $1 = --features=help ] || exec node -e '{listen}' \"$0.port\""));
         home.write("webkit.port", "");
         let agent = home.agent(EngineKind::WebKit, &["--executable-path", "./webkit"]).await;
         let second = async {

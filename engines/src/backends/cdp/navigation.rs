@@ -3,7 +3,7 @@
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::state::CdpPage;
+use super::{session::set_cache_disabled, state::CdpPage};
 use crate::{
     Deadline, Error, FrameId, Navigated, NavigationFailure, PageEvent, Result,
     core::{Document, Navigation, Output, Report, WireFrame, outcome},
@@ -13,6 +13,16 @@ use crate::{
 const ABORTED: &str = "net::ERR_ABORTED";
 /// The browser shows a page of its own for an error status with no body, or one that asks for a password.
 const ERROR_STATUSES: [&str; 2] = ["net::ERR_HTTP_RESPONSE_CODE_FAILURE", "net::ERR_INVALID_AUTH_CREDENTIALS"];
+
+/// An interceptor has the cache off, and Chromium then sends a form again where it would have looked for its answer. So
+/// the cache is on during a step in history.
+struct CacheInUse<'a>(&'a CdpPage);
+
+impl Drop for CacheInUse<'_> {
+    fn drop(&mut self) {
+        drop(self.0.send_to_frames([set_cache_disabled(self.0.interceptor().is_some())]));
+    }
+}
 
 impl CdpPage {
     /// A navigation's request has its loader's id.
@@ -116,6 +126,10 @@ impl CdpPage {
         let keeps_url = history.entries.get(history.current_index).is_some_and(|current| current.url == entry.url);
         let read = if keeps_url { outcome::of_step } else { outcome::of_next };
         let (watch, params) = (self.tracker.watch_navigation(), json!({ "entryId": entry.id }));
+        let _cache = self.interceptor().map(|_| CacheInUse(self));
+        if self.interceptor().is_some() {
+            self.run_in_frames([set_cache_disabled(false)], deadline).await?;
+        }
         self.between_commits::<Ignored>("Page.navigateToHistoryEntry", params, deadline).await?;
         watch.until(read, deadline).await
     }

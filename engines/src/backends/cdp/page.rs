@@ -90,7 +90,7 @@ impl CdpPage {
         self.frame_sessions().iter().flat_map(|session| session.channel.send_all(commands.clone())).collect()
     }
 
-    async fn run_in_frames<const N: usize>(&self, commands: [Command; N], deadline: Deadline) -> Result<()> {
+    pub async fn run_in_frames<const N: usize>(&self, commands: [Command; N], deadline: Deadline) -> Result<()> {
         self.check_open()?;
         all_done(self.send_to_frames(commands), deadline).await
     }

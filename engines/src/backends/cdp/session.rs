@@ -63,12 +63,13 @@ pub fn pausing(has_interceptor: bool, filters_files: bool, has_large_files: bool
     ("Fetch.enable", json!({ "patterns": patterns, "handleAuthRequests": true }))
 }
 
+pub fn set_cache_disabled(is_disabled: bool) -> Command {
+    ("Network.setCacheDisabled", json!({ "cacheDisabled": is_disabled }))
+}
+
 /// The cache and service workers would answer requests before the interceptor saw them.
 pub fn bypass_caches(is_on: bool) -> [Command; 2] {
-    [
-        ("Network.setCacheDisabled", json!({ "cacheDisabled": is_on })),
-        ("Network.setBypassServiceWorker", json!({ "bypass": is_on })),
-    ]
+    [set_cache_disabled(is_on), ("Network.setBypassServiceWorker", json!({ "bypass": is_on }))]
 }
 
 /// The setup commands of every session.

@@ -115,6 +115,8 @@ fn set_up_home(
     command.env("GDK_SCALE", emulation.device_or(context).pixel_density.to_string()).env("GTK_OVERLAY_SCROLLING", "1");
     if let Some(display) = display {
         display.show(command);
+        // Xvfb has no GPU. Compiling shaders for an imitation of one would stall a page's first animation.
+        command.env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1");
     }
     let gtk_folder = group.subfolder(".config/gtk-3.0")?;
     if let Some(locale) = emulation.locale_or(context) {
