@@ -7,8 +7,8 @@ run: browsers
 	cargo build --locked --bins --examples
 	cargo run --locked --example tour
 
-# Five at a time keep two cores busy while some of them wait.
-test: export RUST_TEST_THREADS ?= 5
+# Six at a time keep two cores busy while some of them wait.
+test: export RUST_TEST_THREADS ?= 6
 test: browsers development $(WIDGETS)
 	cargo test --locked --workspace --no-fail-fast
 
@@ -17,7 +17,7 @@ wpt: browsers
 	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the tests of a Selenium Grid, and the limits of a hundred tabs and of a huge message.
+# Also the other slow tests: a Selenium Grid, some of profiles and saved logins, a hundred tabs and a huge message.
 conformance: browsers development
 	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
 

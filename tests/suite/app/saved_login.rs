@@ -12,6 +12,7 @@ use crate::{
 
 on_every_engine!(
     a_login_moves_to_another_engine,
+    #[ignore = "run by `make conformance`"]
     databases_pass_from_and_to_playwright,
     what_a_save_leaves_out_is_told
 );

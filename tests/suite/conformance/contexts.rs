@@ -10,7 +10,12 @@ use engines::{ContextOptions, Cookie, EngineKind, Error, LaunchOptions, Navigati
 use super::harness::*;
 use crate::support::{Site, on_every_engine};
 
-on_every_engine!(cookies_and_isolation, persistent_profile);
+on_every_engine!(
+    cookies_and_isolation,
+    // Each run of the suite tries a profile through the server, in `options::logins`.
+    #[ignore = "run by `make conformance`"]
+    persistent_profile
+);
 
 const USERS_PREFERENCE: &str = r#"user_pref("dom.max_script_run_time", 33);"#;
 

@@ -1,6 +1,10 @@
 use super::*;
 
-on_every_engine!(two_servers_use_pythons_manual_at_once, doctor_starts_the_browser_or_gives_the_fix);
+on_every_engine!(
+    #[ignore = "run by `make conformance`"]
+    two_servers_use_pythons_manual_at_once,
+    doctor_starts_the_browser_or_gives_the_fix
+);
 
 /// Debian's python3-doc.
 const MANUAL: &str = "/usr/share/doc/python3/html";
