@@ -17,9 +17,12 @@ const IN_USE: &str = "in-use.lock";
 pub struct TempFolder {
     /// Before the folder, which Windows removes only once this is closed.
     _lock: Option<File>,
-    folder: tempfile::TempDir,
+    folder: Folder,
     pub(super) watchdog: Watchdog,
 }
+
+#[derive(Debug)]
+struct Folder(tempfile::TempDir);
 
 impl TempFolder {
     pub fn new() -> Result<Self> {
@@ -32,7 +35,7 @@ impl TempFolder {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = builder.prefix("browser-mcp-").tempdir_in(base).map_err(failed)?;
-        Ok(Self { _lock: None, watchdog: Watchdog::removing(folder.path()).map_err(failed)?, folder })
+        Ok(Self { _lock: None, watchdog: Watchdog::removing(folder.path()).map_err(failed)?, folder: Folder(folder) })
     }
 
     /// For a place that the system never empties. It also removes what a process left there that had no time to clean up.
@@ -57,7 +60,7 @@ impl TempFolder {
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        self.folder.0.path()
     }
 
     /// Makes a folder within this one, unless it exists.
@@ -66,6 +69,13 @@ impl TempFolder {
         std::fs::create_dir_all(&path)
             .map_err(|error| Error::Io(format!("cannot make {}: {error}", path.display())))?;
         Ok(path)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // A killed process may still finish making a file. `TempDir` then has the second try.
+        let _ = fs::remove_dir_all(self.0.path());
     }
 }
 

@@ -66,6 +66,9 @@ async function post(path, body) {
   return response.json();
 }
 
+/** @type {import("./chooser.js").Choice[] | undefined} */
+let heldChoices;
+
 /** One request at a time keeps the order. What comes meanwhile goes together. @param {any} event */
 function send(event) {
   const last = waiting.at(-1);
@@ -80,8 +83,13 @@ function send(event) {
     try {
       const { choices, withheldForm } = await post("input", { events });
       if (withheldForm) notify(texts.withheldForm);
-      // A later press has closed that list already.
-      if (choices && !waiting.some(({ type }) => type === "down")) offerChoices(choices);
+      const presses = events.filter(({ type }) => type === "down" || type === "up");
+      if (choices || presses.some(({ type }) => type === "down")) heldChoices = choices;
+      // The list waits for the release, which could close it again. A later press has closed it already.
+      if (presses.at(-1)?.type === "up") {
+        if (heldChoices && !waiting.some(({ type }) => type === "down")) offerChoices(heldChoices);
+        heldChoices = undefined;
+      }
     } catch {
       // What was typed next must not land wherever the caret happens to be.
       waiting.length = 0;

@@ -17,6 +17,15 @@ const PAGE: &str = r#"<style>body { margin: 0 } body > * { display: block; box-s
 <select id="carrier"><option>None<option>Kestrel<option>Swift<option>Swallow</select>
 <button onclick="alert('Try again'); alert('Try again')">Warn</button>"#;
 
+fn place_of_row(row: u8) -> String {
+    let place = format!("(box => [box.x + box.width / 2, box.y + box.height * ({row} + 0.5) / 5].map(Math.round))");
+    format!("{place}(document.getElementById('screen').getBoundingClientRect())")
+}
+
+/// Sets `hasChoices` once the server has sent a list.
+const WATCH_ANSWERS: &str = "(json => Response.prototype.json = async function () {
+    const answer = await json.call(this); window.hasChoices ||= !!answer.choices; return answer })(Response.prototype.json)";
+
 struct Viewer {
     tab: Tab,
     site: Site,
@@ -29,8 +38,17 @@ impl Viewer {
     }
 
     async fn click_row(&self, row: u8) {
-        let place = format!("(box => [box.x + box.width / 2, box.y + box.height * ({row} + 0.5) / 5].map(Math.round))");
-        self.click_at(&format!("{place}(document.getElementById('screen').getBoundingClientRect())")).await;
+        self.click_at(&place_of_row(row)).await;
+    }
+
+    /// As a person clicks: the server has answered the press before the button comes up.
+    async fn hold_row(&self, row: u8) {
+        let place = self.tab.eval(&format!("JSON.stringify({})", place_of_row(row))).await;
+        let ((x, y), [down, up]) = (serde_json::from_str(&place).unwrap(), press(Button::Left, 1));
+        self.tab.eval(WATCH_ANSWERS).await;
+        self.tab.send(&[self.tab.move_to(x, y), down]).await;
+        self.tab.until("window.hasChoices").await;
+        self.tab.send(&[up]).await;
     }
 
     /// On the letters themselves, once they are shown.
@@ -69,7 +87,7 @@ async fn typing_arrives(persons_browser: EngineKind, engine: EngineKind) {
     viewer.tab.until("!document.getElementById('screen').hidden").await;
 
     viewer.click_row(0).await;
-    viewer.click_row(1).await;
+    viewer.hold_row(1).await;
     viewer.click_text("#choices button:nth-child(2)").await;
     viewer.click_row(0).await;
     viewer.types("after a choice", "Kestrel-after_a_choice").await;
