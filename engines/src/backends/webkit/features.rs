@@ -10,6 +10,7 @@ use crate::{
 const UNWANTED: [&str; 3] = [
     // Without the viewer a PDF is a download.
     "PDFJSViewer",
+    // It could bypass a proxy. 2.54 has no switch for it, but was not seen to look up any such name.
     "LinkDNSPrefetch",
     // A page's `scrollbar-width: thin` would bring the scroll bar back, at its full width.
     "CSSScrollbarWidth",
