@@ -16,8 +16,9 @@ const UNWANTED: [&str; 3] = [
     "CSSScrollbarWidth",
 ];
 
-/// Without a GPU, compositing triples the cost of a page. A view transition turns it on for as long as it runs. The wheel
-/// would reach only a page that is composited, if scrolling had its own thread.
+/// Compositing triples the cost of a page without a GPU, and a dialog during a load can then stop a window's frames for
+/// good. The first of these forbids it, except to a view transition, and the second leaves it to pages that need it. The
+/// wheel would reach only a composited page, if scrolling had its own thread.
 const COMPOSITING: [&str; 5] = [
     "AcceleratedCompositing",
     "ForceCompositingMode",
@@ -59,11 +60,13 @@ impl Features {
         self.switch_off(&UNWANTED)
     }
 
-    pub fn for_socket(&self) -> Vec<String> {
-        // From 2.54, which has this feature, a page that isn't composited stays blank or crashes at a view transition.
-        if self.has("HardwareAcceleration") {
-            return self.for_driver();
-        }
-        self.switch_off(&[&UNWANTED, &COMPOSITING[..]].concat())
+    pub fn for_socket(&self, headless: bool) -> Vec<String> {
+        // 2.54, which has this feature, shows only composited pages, and crashes at a view transition if none may be.
+        let compositing = match (self.has("HardwareAcceleration"), headless) {
+            (true, false) => &[][..],
+            (true, true) => &COMPOSITING[1..],
+            (false, _) => &COMPOSITING[..],
+        };
+        self.switch_off(&[&UNWANTED, compositing].concat())
     }
 }

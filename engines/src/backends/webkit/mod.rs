@@ -55,7 +55,7 @@ use crate::{
 pub async fn launch(options: &LaunchOptions, deadline: Deadline) -> Result<Arc<dyn Engine>> {
     let program = find_browser(EngineKind::WebKit, options)?;
     let display = if options.headless { Some(Display::start(deadline).await?) } else { None };
-    let features = Features::ask(&program, display.as_ref(), deadline).await?.for_socket();
+    let features = Features::ask(&program, display.as_ref(), deadline).await?.for_socket(options.headless);
     Ok(Arc::new(WebKit { program, features, options: options.clone(), display, browsers: BrowserSet::new() }))
 }
 

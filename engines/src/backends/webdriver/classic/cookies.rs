@@ -60,6 +60,11 @@ pub async fn write(browser: &Browser, cookies: &[Cookie], deadline: Deadline) ->
         }
         if let Some(policy) = same_site {
             wire["sameSite"] = policy.name().into();
+        } else if browser.is_webkit() && !secure {
+            // WebKit takes an unstated policy for `None`, which newer versions drop without `Secure`. This form then stays.
+            let mut lax = wire.clone();
+            lax["sameSite"] = "Lax".into();
+            browser.send(Method::POST, "cookie", json!({ "cookie": lax }), deadline).await?;
         }
         browser.send(Method::POST, "cookie", json!({ "cookie": wire }), deadline).await?;
         let mut jar = lock(&browser.jar);
