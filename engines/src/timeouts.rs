@@ -133,6 +133,7 @@ timeouts! {
     classic_window_command = secs(10);
     /// An endpoint that has answered nothing for this long is given up.
     endpoint_silence = secs(45);
+    classic_next_frame = secs(4);
     classic_resize_poll = millis(5);
     /// While a call waits for a navigation, or for a dialog to close.
     classic_wait_poll = millis(10);

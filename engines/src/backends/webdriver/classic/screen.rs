@@ -16,6 +16,10 @@ const SCROLL: &str = "async place => {
     scrollTo({ ...JSON.parse(place), behavior: 'instant' });
     await new Promise(done => (requestAnimationFrame(done), setTimeout(done, 250)));
 }";
+const NEXT_FRAME: &str = "() => new Promise(done => {
+    requestAnimationFrame(() => requestAnimationFrame(() => done(true)));
+    setTimeout(() => done(false), 3000);
+})";
 
 pub fn decode(base64: &Value) -> Result<Vec<u8>> {
     let bytes = base64.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
@@ -61,6 +65,11 @@ impl ClassicPage {
     }
 
     pub async fn capture_viewport(&self, deadline: Deadline) -> Result<Vec<u8>> {
+        if self.browser.is_webkit() {
+            // Its driver copies the last frame that was painted, and a window's first is slow to come.
+            let call = Call { frame: &self.tracker.main_frame, world: World::Page, function: NEXT_FRAME, argument: "" };
+            let _ = self.evaluate(call, deadline.at_most(timeouts::classic_next_frame())).await;
+        }
         decode(&self.command(Method::GET, "screenshot", Value::Null, deadline).await?)
     }
 
