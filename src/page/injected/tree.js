@@ -1,130 +1,24 @@
 // Builds the snapshot's tree in one walk of the DOM.
 import { areasOf } from "./image-map.js";
-import { attribute, attributeNames, rootOf, setOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
-import { FRAME_TAGS, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
+import { attribute, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import { hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
 import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
-import { authoredNameOf, nameOf } from "./names.js";
+import { nameOf } from "./names.js";
+import { itemFor, keepRef, readAttributes } from "./item-for.js";
 import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
-import { pressables, refreshFromProbe } from "./probe-link.js";
+import { refreshFromProbe } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { asLines, isBlankLine, keepsLines, keepSpaces, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
-import { CONTROL_ROLES, isField, typeOfInput } from "./states.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
 
-/** Roles that say too little to earn a line, unless they have a name. */
-const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
-  insertion mark math paragraph rowgroup sectionfooter sectionheader separator strong subscript superscript term time`);
-const PRESS_ATTRIBUTE = /^on(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
-const DRAG_CURSORS = new Set(["grab", "grabbing", "move", "-webkit-grab"]);
-const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
-
-/**
- * What an element hands down to those inside it.
- * @typedef {object} Scope
- * @property {Item} container The item that takes their lines.
- * @property {Item | null} item Its own, if it has one.
- * @property {string} cursor
- * @property {boolean} inControl
- * @property {boolean} muted Its text is already some control's name.
- * @property {boolean} row It lays its children side by side.
- * @property {boolean} decorative It is within `aria-hidden`, where only what is really seen counts.
- * @property {boolean} skipped
- */
-
-/** @param {Element} element */
-function readAttributes(element) {
-  const found = { role: false, aria: false, named: false, inert: false, press: false, drag: false, focus: false };
-  for (const name of attributeNames(element)) {
-    if (name === "class" || name === "id" || name === "href") continue;
-    if (name === "role") found.role = true;
-    else if (name === "inert") found.inert = true;
-    else if (name === "draggable") found.drag = attribute(element, name) === "true";
-    else if (name === "tabindex") found.focus = Number(attribute(element, name)) >= 0;
-    else if (PRESS_ATTRIBUTE.test(name)) found.press = true;
-    else if (name.startsWith("aria-")) {
-      found.aria = true;
-      found.named ||= name === "aria-label" || name === "aria-labelledby";
-    }
-  }
-  return found;
-}
-
-/**
- * The item for an element, or null where only its content matters.
- * @param {Rendering} rendering
- * @param {Scope} outer
- * @param {Scope} scope
- * @param {ReturnType<typeof readAttributes>} has
- */
-function itemFor({ element, tag, overflow }, outer, scope, has) {
-  let role = roleOf(element, tag, has.role ? attribute(element, "role") : null);
-  if (FRAME_TAGS.has(tag) && (tag === "embed" || /** @type {HTMLIFrameElement} */ (element).contentWindow))
-    role = "iframe";
-  if (!role && MEDIA_TAGS.has(tag)) role = tag;
-  // A link or button can be pressed whatever role it is given.
-  const native = tag === "button" || (tag === "a" && attribute(element, "href") !== null);
-  const control = native || CONTROL_ROLES.has(role);
-  // Libraries keep such fields only to carry a value for the widget that people see.
-  if (scope.decorative && isField(element) && attribute(element, "tabindex") === "-1") return null;
-  if (scope.decorative && (role === "img" || role === "group") && scope.cursor === outer.cursor) return null;
-
-  if (tag === "label" && !role) {
-    const labelled = /** @type {HTMLLabelElement} */ (element).control;
-    if (labelled && isDrawn(labelled)) {
-      scope.muted = attribute(labelled, "aria-label") === null && attribute(labelled, "aria-labelledby") === null;
-      return null;
-    }
-    // People work such a hidden input through its label.
-    if (labelled && /^(checkbox|radio|file)$/.test(typeOfInput(labelled)))
-      return { ...makeItem(labelled, roleOf(labelled), true), ref: true };
-  }
-
-  const page = tag === "html" || tag === "body";
-  const newCursor = scope.cursor !== outer.cursor && !outer.inControl && !page;
-  const draggable = has.drag || (newCursor && DRAG_CURSORS.has(scope.cursor));
-  const pointed = newCursor && scope.cursor === "pointer";
-  const listens = !page && !outer.inControl && (has.press || has.focus || pressables.has(element));
-  const scrolls = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
-  const wrapper = !role || WRAPPER_ROLES.has(role);
-  const named = wrapper && (has.named || role === "group") && authoredNameOf(element, role);
-  if (wrapper && !control && !named && !draggable && !pointed && !listens && !scrolls) return null;
-
-  if (outer.muted && !control && role !== "iframe") return null;
-
-  const item = makeItem(element, role || "generic", has.aria);
-  item.ref = control || draggable || pointed || scrolls || role === "region" || MEDIA_TAGS.has(role);
-  item.wrapper = wrapper && !named;
-  item.listens = listens && !item.ref;
-  if (wrapper && (control || draggable || pointed || (listens && !scrolls))) item.clickable = true;
-  // It may load only once it is scrolled to.
-  if (role === "iframe" && attribute(element, "loading") === "lazy")
-    Object.assign(item, { ref: true, states: ["lazy"] });
-  if (tag === "canvas" && role !== tag) item.states.push(tag);
-  if (draggable) item.states.push("draggable");
-  if (scrolls) item.states.push("scrollable");
-  scope.inControl ||= native || role === "link" || role === "button";
-  return item;
-}
+/** @typedef {import("./item-for.js").Scope} Scope */
 
 /** What has had a line with a ref. @type {WeakSet<Element>} */
 export const shownWithRef = new WeakSet();
-
-/**
- * A ref that still works stays in the snapshot, though its element no longer looks like a control.
- * @param {Element} element
- * @param {Scope} scope
- * @param {boolean} hasAria
- */
-function keepRef(element, scope, hasAria) {
-  if (scope.item?.ref) return;
-  scope.item ??= { ...makeItem(element, roleOf(element) || "generic", hasAria), wrapper: true };
-  const { item } = scope;
-  Object.assign(item, { ref: true, listens: false, clickable: item.clickable || item.wrapper });
-}
 
 /**
  * @param {Element} root
