@@ -19,7 +19,7 @@ const AGENT: &[&str] = &modules!(
     "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "upload" "progress" "main"
 );
 const PROBE: &[&str] = &modules!(
-    "dom" "wire" "probe/hook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
+    "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
     "probe/navigations" "probe/animations" "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
     "probe/internals" "probe/choosers" "probe/values" "probe/main"
 );

@@ -9,6 +9,7 @@ export const probe = { connected: false, ticking: false, onQuiet: null };
 
 /** @type {string[]} */
 let awaited = [];
+let expecting = false;
 
 const { parse: parseUrl } = URL;
 const rememberPressable = WeakSet.prototype.add.bind(pressables);
@@ -35,6 +36,7 @@ export function connectToProbe() {
   receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
   receive("internals", adoptInternals);
   receive("ticking", () => (probe.ticking = true));
+  receive("expecting", () => (expecting = true));
   receive("awaited", (url) => awaited.push(parseUrl(url, doc.baseURI)?.href ?? ""));
   receive("quiet", (outcome) => probe.onQuiet?.(outcome));
   receive("connected", () => (probe.connected = true));
@@ -54,6 +56,13 @@ export function scriptsAreTicking() {
   probe.ticking = false;
   send("ticking?");
   return probe.ticking;
+}
+
+/** Whether a timer or a request may yet change the page within that time. @param {number} withinMs */
+export function scriptsAreWaiting(withinMs) {
+  expecting = !probe.connected;
+  send("expecting?", `${withinMs}`);
+  return expecting;
 }
 
 /** The URLs of the requests, begun since then, whose answers a script is waiting for. @param {number} since */

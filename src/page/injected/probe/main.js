@@ -9,6 +9,7 @@ import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
+import { isExpecting, trackOutlook } from "./outlook.js";
 import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { reportAwaited, trackEventSources, trackFetch } from "./requests.js";
@@ -39,6 +40,7 @@ function connectToAgent(node) {
   receive("pressables?", reportPressables);
   receive("internals?", reportInternals);
   receive("awaited?", (since) => reportAwaited(+since));
+  receive("expecting?", (within) => isExpecting(+within) && send("expecting"));
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
   receive("listen for pointing", () => listenForPointing(window));
@@ -54,6 +56,7 @@ if (!(`${KEY}probe` in window)) {
   defineProperty(window, `${KEY}probe`, { value: runScript });
   trackBlockingCalls();
   trackTimers();
+  trackOutlook();
   trackFetch();
   trackEventSources();
   trackServices();

@@ -2,6 +2,7 @@
 import { uncurry } from "../dom.js";
 import { listen, send } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
+import { expectAnswer } from "./outlook.js";
 import {
   BACKGROUND,
   beginBriefWork,
@@ -50,9 +51,11 @@ function holdIfAwaited(promise, work) {
 /**
  * @param {Work} work
  * @param {string} url
+ * @param {unknown} body
  */
-function noteRequest(work, url) {
+function noteRequest(work, url, body) {
   const path = matchText(/^[^?#]*/, url)[0];
+  expectAnswer(work, `${path} ${typeof body === "string" ? body : ""}`);
   let earlier = work.parent;
   while (earlier && earlier.request?.path !== path) earlier = earlier.parent;
   const last = earlier?.request;
@@ -74,15 +77,18 @@ export function trackFetch() {
     const body = typeof args[1]?.body === "string" ? args[1].body : "";
     const url = `${args[0]?.url ?? args[0]}`;
     const work = beginBriefWork(`fetch ${url} ${body}`, GRACE_MS);
-    noteRequest(work, url);
+    noteRequest(work, url, body);
     const tracked = finishWith(answer, work);
     return args[1]?.keepalive ? tracked : holdIfAwaited(tracked, work);
   });
   for (const type of [Response, Blob]) {
     for (const name of ["text", "json", "blob", "arrayBuffer", "bytes", "formData"]) {
-      hook(type.prototype, name, (original, receiver, args) =>
-        finishWith(apply(original, receiver, args), beginWork("body", 0, 0)),
-      );
+      hook(type.prototype, name, (original, receiver, args) => {
+        const answer = apply(original, receiver, args);
+        const work = beginWork("body", 0, 0);
+        expectAnswer(work, "", `body ${receiver.url}`);
+        return finishWith(answer, work);
+      });
     }
   }
   hook(ReadableStreamDefaultReader.prototype, "read", (original, receiver, args) => {
@@ -158,7 +164,7 @@ export function trackEventSources() {
     if (request.readyState === 4) return;
     restartSource(request, (state) => {
       const work = beginWork(`fetch ${state.url} ${typeof args[0] === "string" ? args[0] : ""}`, 0, Infinity);
-      noteRequest(work, state.url ?? "");
+      noteRequest(work, state.url ?? "", args[0]);
       // Handlers are often set just after the request is sent.
       then(resolvedPromise, () => {
         const hasListener = state.hasListener || request.onload || request.onloadend || request.onreadystatechange;

@@ -1,6 +1,7 @@
 // Tracks timers, animation frames and idle callbacks, as work that a reply waits for.
 import { uncurry } from "../dom.js";
 import { apply, hook, now, observe, then } from "./hook.js";
+import { expectTimer } from "./outlook.js";
 import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
 
 /** A script that moves things runs at least this often. */
@@ -26,6 +27,7 @@ function trackScheduler(name, cancelName, begin, table = Object.create(null)) {
     const callback = args[0];
     if (typeof callback !== "function") return apply(original, receiver, args);
     const work = begin(args);
+    if (name === "setTimeout") expectTimer(work, callback, +args[1] || 0);
     const ticks = name === "setInterval" && args[1] <= TICK_MS;
     let first = true;
     /** @this {unknown} */
@@ -69,6 +71,7 @@ function trackDelayedTasks() {
     const callback = args[0];
     if (typeof callback !== "function" || !(args[1]?.delay > 0)) return apply(original, receiver, args);
     const work = beginTimer([callback, args[1].delay]);
+    expectTimer(work, callback, +args[1].delay);
     args[0] = () => (finishWork(work), callback());
     const fail = (/** @type {unknown} */ error) => {
       endWork(work);

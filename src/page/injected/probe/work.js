@@ -1,6 +1,7 @@
 // Tracks what the page is waiting for, and what began each chain of waits, so that an action's reply can wait for the
 // work that this action started and for no other.
 import { now, then } from "./hook.js";
+import { closeWait } from "./outlook.js";
 
 /**
  * @typedef {object} Work
@@ -68,6 +69,7 @@ export function beginBriefWork(key, graceMs, repeatCost = Infinity) {
 
 /** @param {Work | undefined} work */
 export function endWork(work) {
+  if (work) closeWait(work);
   if (!work || work.slot < 0) return;
   const last = pendingWork[pendingWork.length - 1];
   pendingWork[work.slot] = last;
