@@ -9,6 +9,8 @@ use engines::FrameId;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::known_lines::KnownLines;
+
 /// Numbers refs for a whole session, so that none is ever used twice, whatever closes or crashes.
 #[derive(Clone, Debug, Default)]
 pub struct RefCounter(Arc<Mutex<Issued>>);
@@ -32,6 +34,7 @@ pub struct FrameRecord {
     pub stuck: bool,
     /// The URL of its document, if that is a local file.
     pub local_url: Option<String>,
+    pub(super) known_lines: KnownLines,
 }
 
 /// An element that the agent script holds.

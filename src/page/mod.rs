@@ -14,6 +14,7 @@ mod frames;
 mod handoff;
 mod history;
 mod keys;
+mod known_lines;
 mod loading;
 mod locate;
 mod mouse;

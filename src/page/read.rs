@@ -17,8 +17,9 @@ pub(super) const DEEPEST_FRAME: usize = 10;
 
 #[derive(Clone, Copy)]
 enum ReadMode {
-    /// Past `budget` characters, lines are marked as in view or not.
-    Snapshot { budget: usize },
+    /// Past `budget` characters, lines are marked as in view or not. Unless it is taken `afresh`, the unchanged parts
+    /// of a big page are not read again.
+    Snapshot { budget: usize, afresh: bool },
     /// `marked` text shows what is struck out, and keeps a table's cells in their columns.
     Text { marked: bool },
 }
@@ -28,6 +29,8 @@ enum ReadMode {
 struct Layout {
     /// The line after which each frame's content goes, and the handle of its element.
     frames: Vec<(usize, u64)>,
+    /// Of a snapshot that the next one may refer to.
+    id: Option<u64>,
     in_view: Option<Vec<usize>>,
     #[serde(default)]
     in_dialog: Vec<usize>,
@@ -57,12 +60,12 @@ pub struct ElementInfo {
 impl Tab {
     /// `budget` is the size past which the caller will cut it.
     pub async fn snapshot(&self, target: Option<&Target>, budget: usize) -> Result<Snapshot> {
-        Ok(Snapshot::new(self.read("see", target, ReadMode::Snapshot { budget }).await?))
+        Ok(Snapshot::new(self.read("see", target, ReadMode::Snapshot { budget, afresh: true }).await?))
     }
 
     /// The whole page, or `None` if it is between documents.
     pub async fn snapshot_now(&self, budget: usize) -> Result<Option<Snapshot>> {
-        match self.read_frame(self.page.main_frame(), None, ReadMode::Snapshot { budget }, 0).await {
+        match self.read_frame(self.page.main_frame(), None, ReadMode::Snapshot { budget, afresh: false }, 0).await {
             Err(error) if error.is_document_gone() => Ok(None),
             lines => Ok(Some(Snapshot::new(lines?))),
         }
@@ -90,8 +93,11 @@ impl Tab {
         mode: ReadMode,
         depth: usize,
     ) -> BoxFuture<'_, Result<Vec<Line>>> {
+        let known = self.frames.lock().unwrap().record(&frame).known_lines.clone();
         let (operation, params) = match mode {
-            ReadMode::Snapshot { budget } => ("snapshot", json!({ "target": scope, "budget": budget })),
+            ReadMode::Snapshot { budget, afresh } => {
+                ("snapshot", json!({ "target": scope, "budget": budget, "afresh": afresh, "known": known.id }))
+            }
             ReadMode::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
         };
         let read = async move {
@@ -99,7 +105,15 @@ impl Tab {
                 self.remember_title("");
                 return Ok(Vec::new());
             }
-            let (layout, body): (Layout, _) = self.ask_for_body(&frame, operation, params).await?;
+            let (layout, mut body): (Layout, _) = self.ask_for_body(&frame, operation, params).await?;
+            if let Some(id) = layout.id {
+                let lines =
+                    known.expand(&body, id).ok_or_else(|| Error::failed("The page interfered with reading it."))?;
+                body = lines.text();
+                // A line may hold what has become a secret since it was sent.
+                self.settings.secrets.redact_in_place(&mut body);
+                self.frames.lock().unwrap().record(&frame).known_lines = lines;
+            }
             if let Some(title) = layout.title.filter(|_| frame == self.page.main_frame()) {
                 self.remember_title(&title);
             }

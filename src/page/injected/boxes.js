@@ -57,3 +57,7 @@ export function rangeIn(node) {
 
 /** @param {Element} element */
 export const boxOf = (element) => asDrawn(reportedBoxOf(element), element);
+
+/** @param {DOMRect} box */
+export const isBoxInView = (box) =>
+  box.bottom > 0 && box.top < viewport.innerHeight && box.right > 0 && box.left < viewport.innerWidth;

@@ -2,6 +2,7 @@
 import { clickAreasOf } from "./aim.js";
 import { allElements } from "./css.js";
 import { describeElement } from "./describe.js";
+import { elementsOutsideBlocks } from "./blocks.js";
 import { asDrawn, boxOf, rangeIn, reportedBoxesOf } from "./boxes.js";
 import {
   attribute,
@@ -121,7 +122,8 @@ export const rootSuspects = [];
 /** Gathers `rootSuspects` for the engine to look into, each only once, and counts them. */
 export function findRootSuspects() {
   rootSuspects.length = 0;
-  for (const element of allElements(isTooBig(doc.documentElement) ? FIRST_ELEMENTS : Infinity)) {
+  const most = isTooBig(doc.documentElement) ? FIRST_ELEMENTS : Infinity;
+  for (const element of (most === Infinity && elementsOutsideBlocks()) || allElements(most)) {
     const early = hostsSeen < HOSTS_ALWAYS_ASKED && HOST_TAGS.has(tagOf(element)) && ++hostsSeen > 0;
     const unknown = (early || mayHideRoot(element)) && !shadowRootOf(element) && !askedAboutRoot.has(element);
     if (unknown && isDrawn(element) && rootSuspects.push(element) === MOST_SUSPECTS) break;

@@ -59,7 +59,7 @@ const OPERATIONS = {
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();
-    return { ...takeSnapshot(optionalElement(params), params.budget), validationMessage: takeValidationMessage() };
+    return { ...takeSnapshot(optionalElement(params), params), validationMessage: takeValidationMessage() };
   },
   text(params) {
     const root = optionalElement(params) ?? doc.documentElement;

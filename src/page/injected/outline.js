@@ -43,6 +43,42 @@ function isVolatile({ element, tag, overflow }) {
   return unclobbered(element).scrollHeight > unclobbered(element).clientHeight + 1;
 }
 
+/** A box of an earlier outline, at its place in a new one. Its children are moved only when they are asked for. */
+class MovedBox {
+  /** @type {Box[] | undefined} */
+  #children;
+  #old;
+
+  /**
+   * @param {Box} old
+   * @param {TextRun[]} runs
+   * @param {number} shift
+   * @param {Box | null} parent
+   */
+  constructor(old, runs, shift, parent) {
+    this.#old = old;
+    this.runs = runs;
+    this.start = old.start + shift;
+    this.end = old.end + shift;
+    this.parent = parent;
+    this.index = old.index;
+    this.depth = old.depth;
+    this.tag = old.tag;
+    this.className = old.className;
+    this.role = old.role;
+    this.heading = null;
+    this.inControl = old.inControl;
+    this.volatileDepth = old.volatileDepth;
+    this.named = old.named;
+  }
+
+  /** @returns {Box[]} */
+  get children() {
+    const shift = this.start - this.#old.start;
+    return (this.#children ??= this.#old.children.map((child) => new MovedBox(child, this.runs, shift, this)));
+  }
+}
+
 export function startOutline() {
   /** @type {TextRun[]} */
   const runs = [];
@@ -60,6 +96,20 @@ export function startOutline() {
 
   return {
     boxes,
+    lastHeading: () => heading,
+    /**
+     * Takes a box from an earlier outline, in place of a walk through it.
+     * @param {Box} old
+     * @param {Box | null} oldHeading The last one in it.
+     */
+    copy(old, oldHeading) {
+      const shift = runs.length - old.start;
+      for (let i = old.start; i < old.end; i++) runs.push(old.runs[i]);
+      const copied = new MovedBox(old, runs, shift, box);
+      if (box && sizeOf(copied)) copied.index = box.children.push(copied) - 1;
+      if (oldHeading) heading = new MovedBox(oldHeading, runs, shift, null);
+      inPhrase = false;
+    },
     /** @type {(rendering: Rendering, item: Item | null) => void} */
     enter(rendering, item) {
       const { element, tag } = rendering;

@@ -1,5 +1,6 @@
 // The agent's side of its link with the probe. Without a probe it misses listeners, closed roots and pending work.
 import { closedRoots, doc, internalsAttributes, rootOf } from "./dom.js";
+import { noteRestyle } from "./mutations.js";
 import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
@@ -19,6 +20,7 @@ const rememberRoot = WeakMap.prototype.set.bind(closedRoots);
 export function adoptClosedRoot(root) {
   rememberRoot(root.host, root);
   listenForPointing(root);
+  noteRestyle(root.host);
 }
 
 /** @param {string} json */
@@ -33,7 +35,8 @@ export function connectToProbe() {
   let marker;
   receiveNode(node, "marker", (given) => (marker = given));
   receive("root", () => adoptClosedRoot(/** @type {ShadowRoot} */ (rootOf(marker))));
-  receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt));
+  receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt) && noteRestyle(wire.pointedAt));
+  receive("open root", () => wire.pointedAt && noteRestyle(wire.pointedAt));
   receive("internals", adoptInternals);
   receive("ticking", () => (probe.ticking = true));
   receive("expecting", () => (expecting = true));

@@ -1,6 +1,7 @@
 // Writes the tree as lines.
-import { boxOf } from "./boxes.js";
-import { attribute, doc, viewport } from "./dom.js";
+import { forgetBlocks, startBlocks } from "./blocks.js";
+import { boxOf, isBoxInView } from "./boxes.js";
+import { attribute, doc } from "./dom.js";
 import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
 import { makeItem, textItem } from "./items.js";
 import { nameOf } from "./names.js";
@@ -37,12 +38,6 @@ export function hiddenItem(element) {
 }
 
 /** @param {Item} item */
-function isInView({ element }) {
-  const box = boxOf(element);
-  return box.bottom > 0 && box.top < viewport.innerHeight && box.right > 0 && box.left < viewport.innerWidth;
-}
-
-/** @param {Item} item */
 const isDialog = ({ role, element }) =>
   role === "dialog" || role === "alertdialog" || (role !== "text" && attribute(element, "aria-modal") === "true");
 
@@ -64,25 +59,72 @@ export const framesAmong = (lines) =>
   lines.flatMap(({ item }, index) => (item.role === "iframe" ? [[index, handleOf(item.element)]] : []));
 
 /**
- * @param {Element | null} scope
- * @param {number} budget Past this many characters the text will be cut, and the server needs to know what is in view.
+ * The lines of a big page's items. An item that has one is from a block that was not read again.
+ * @type {WeakMap<Item, {depth: number, ref: string, text: string, index: number}>}
  */
-export function takeSnapshot(scope, budget) {
+const writtenLines = new WeakMap();
+/** The last snapshot of the whole page. The server names the one that it has. */
+let lastSent = { id: 0, texts: /** @type {string[]} */ ([]) };
+
+/**
+ * Writes each run of lines that the server has as `=start,count`.
+ * @param {string[]} texts
+ * @param {number[]} oldIndexes Where each line may have been in the last snapshot.
+ */
+function withoutKnownLines(texts, oldIndexes) {
+  const parts = [];
+  for (let index = 0, start = 0; index < texts.length;) {
+    let count = 0;
+    if (oldIndexes[index] >= 0) start = oldIndexes[index];
+    while (index + count < texts.length && texts[index + count] === lastSent.texts[start + count]) count++;
+    parts.push(count ? `=${start},${count}` : texts[index]);
+    index += count || 1;
+    start += count || 1;
+  }
+  return parts.join("\n");
+}
+
+/**
+ * @param {Element | null} scope
+ * @param {object} params
+ * @param {number} params.budget Past this many characters the text is cut, and the server needs to know what is in view.
+ * @param {boolean} params.afresh Read every block again.
+ * @param {number} params.known The id of the snapshot that the server has.
+ */
+export function takeSnapshot(scope, { budget, afresh, known }) {
   const root = scope ?? openModal() ?? doc.documentElement;
   let notice;
   const cut = () => (notice = `${TOO_BIG} The snapshot holds only its start.`);
   const outline = startOutline();
-  const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline).children;
+  const blocks = root && !scope && !afresh ? startBlocks(root, outline) : null;
+  const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline, blocks).children;
   const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
   if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
   const lines = flattenTree(items);
-  const texts = lines.map(({ item, depth }) => {
+  /** @type {number[]} */
+  const oldIndexes = [];
+  let size = 0;
+  const texts = lines.map(({ item, depth }, index) => {
     if (item.ref) shownWithRef.add(item.element);
-    return lineOf(item, depth, item.ref ? refFor(item.element) : "");
+    const [ref, old] = [item.ref ? refFor(item.element) : "", blocks && writtenLines.get(item)];
+    const text = old && old.depth === depth && old.ref === ref ? old.text : lineOf(item, depth, ref);
+    oldIndexes.push(old ? old.index : -1);
+    if (old) Object.assign(old, { depth, ref, text, index });
+    else if (blocks) writtenLines.set(item, { depth, ref, text, index });
+    size += text.length + 1;
+    return text;
   });
-  const body = texts.join("\n");
-  const inView = body.length > budget ? lines.flatMap(({ item }, index) => (isInView(item) ? [index] : [])) : null;
-  const inDialog = lines.flatMap((line, index) => (line.inDialog ? [index] : []));
-  return { body, frames: framesAmong(lines), inView, inDialog, notice, title: doc.title };
+  const isInView = (/** @type {number} */ index) =>
+    oldIndexes[index] < 0 && isBoxInView(boxOf(lines[index].item.element));
+  const inView = blocks || size > budget ? [...lines.keys()].filter(isInView) : null;
+  if (inView) blocks?.finish(inView.map((index) => lines[index].item.element));
+  const inDialog = [...lines.keys()].filter((index) => lines[index].inDialog);
+  const body = blocks && known === lastSent.id ? withoutKnownLines(texts, oldIndexes) : texts.join("\n");
+  // The kept blocks may lack what a fresh look has found.
+  if (afresh && !scope && (texts.length !== lastSent.texts.length || texts.some((text, i) => text !== lastSent.texts[i])))
+    forgetBlocks();
+  if (blocks) lastSent = { id: 1 + Math.floor(Math.random() * 2 ** 48), texts };
+  const id = blocks ? lastSent.id : null;
+  return { body, id, frames: framesAmong(lines), inView, inDialog, notice, title: doc.title };
 }

@@ -103,6 +103,11 @@ export function trackSpans() {
   /** @type {{rendering: Rendering | null, part: TablePart, grid: Grid}[]} */
   const open = [{ rendering: null, part: "table", grid: emptyGrid() }];
   return {
+    /** All that the next rows depend on, or null inside a row or below a merged cell. */
+    place() {
+      const { part, grid } = open[open.length - 1];
+      return part === "row" || grid.above.length ? null : grid.width;
+    },
     /** @type {(rendering: Rendering, role: string) => string[] | undefined} */
     enter(rendering, role) {
       const part = tablePartOf(rendering, role);

@@ -1,6 +1,7 @@
 // A ref stands for what the agent saw. Where its element has come to show something else, the ref is retired.
 import { closest, flatParentOf, isConnected, isWithin } from "./dom.js";
 import { holdsMoreThan } from "./drawn.js";
+import { noteChangeIn } from "./mutations.js";
 import { resetNameCaches } from "./names.js";
 import { oneLine, Refusal, shorten } from "./outcome.js";
 import { sizeOf, startOutline, textRunsOf } from "./outline.js";
@@ -146,6 +147,11 @@ export function startIssuingRefs(outlineNow) {
   return (element) => {
     if (!fresh) snapshotNumbers.set((fresh = outlineNow()), ++snapshotNumber);
     const old = outlineWhenShown.get(element);
+    // In a block that was not read again, it is still as its old outline has it.
+    if (old && !fresh.boxes.has(element)) {
+      snapshotNumbers.set(old, snapshotNumber);
+      return refOf(element);
+    }
     const change = old && old !== fresh && findChange(element, old, fresh, true, cleared);
     if (change) retireRef(element, quotesOf(change));
     outlineWhenShown.set(element, fresh);
@@ -187,6 +193,7 @@ export function isAsSeen(element, withNames) {
   if (!change) return true;
   retireRef(element, quotesOf(change));
   outlineWhenShown.delete(element);
+  noteChangeIn(element);
   return false;
 }
 

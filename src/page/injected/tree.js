@@ -26,9 +26,10 @@ export const shownWithRef = new WeakSet();
  * @param {() => void} [cut]
  * @param {boolean} [withInert]
  * @param {Outline} [outline] Is filled in on the way.
+ * @param {import("./blocks.js").Blocks | null} [blocks] Has the items of what need not be read again.
  * @returns {Item} A nameless holder of the lines.
  */
-export function buildTree(root, scoped, cut, withInert, outline) {
+export function buildTree(root, scoped, cut, withInert, outline, blocks) {
   refreshFromProbe("pressables");
   /** @type {Set<Element>} */
   const pseudoOwners = new Set();
@@ -135,6 +136,14 @@ export function buildTree(root, scoped, cut, withInert, outline) {
 
   const textOfCell = () => scope.item?.children.map((item) => item.text || item.name).join(" ") ?? "";
 
+  const placeNow = () => {
+    const columns = spans.place();
+    if (run.trim() || blankLines || columns === null) return null;
+    return `${columns} ${Object.values(scope).filter((value) => typeof value !== "object")}`;
+  };
+  /** @type {Rendering | null} */
+  let reused = null;
+
   walkDrawn(root, {
     cut,
     text: addText,
@@ -142,7 +151,13 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       const { element, style, display } = rendering;
       const outer = scope;
       const isRoot = scoped && element === root;
+      if (blocks && !rendering.inline && !outer.row) endRun();
+      if (blocks?.reuse(rendering, outer.container, placeNow)) {
+        reused = rendering;
+        return false;
+      }
       const has = readAttributes(element);
+      blocks?.enter(rendering, has.aria);
       const row =
         display === "contents" ? outer.row : display.endsWith("flex") && style.flexDirection.startsWith("row");
       const { container, inControl, muted } = outer;
@@ -182,6 +197,7 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       return inner.item?.role !== "iframe";
     },
     leave(rendering) {
+      if (rendering === reused) return;
       const { item, skipped } = scope;
       if (rendering.shown && !skipped && pseudoOwners.has(rendering.element))
         addText(generatedWords(rendering.element, "::after"), rendering);
@@ -196,6 +212,7 @@ export function buildTree(root, scoped, cut, withInert, outline) {
       else separate(rendering, scope, true);
       if (isBlankLine(rendering)) blankLines += "\n";
       outline?.leave(rendering, item);
+      blocks?.leave(rendering, placeNow);
     },
   });
   endRun();

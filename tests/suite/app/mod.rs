@@ -1,5 +1,6 @@
 //! Kinds of fault that were met in real applications.
 
+mod big_pages;
 mod cells;
 mod claims;
 mod editors;

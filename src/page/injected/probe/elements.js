@@ -85,5 +85,11 @@ export function trackElements() {
       observeSetter(prototype, `on${type}`, (element, handler) => handler && notePressable(element));
     }
   }
-  observe(Element.prototype, "attachShadow", (_, __, root) => root.mode === "closed" && reportClosedRoot(root));
+  observe(Element.prototype, "attachShadow", (host, _, root) => {
+    if (root.mode === "closed") return reportClosedRoot(root);
+    // No mutation tells of a new root, and the agent expects one only on a custom element.
+    if (!isConnected(host) || tagOf(host).indexOf("-") >= 0) return;
+    pointAt(host);
+    send("open root");
+  });
 }
