@@ -66,7 +66,7 @@ class MovedBox {
     this.tag = old.tag;
     this.className = old.className;
     this.role = old.role;
-    this.heading = null;
+    this.heading = /** @type {Box | null} */ (null);
     this.inControl = old.inControl;
     this.volatileDepth = old.volatileDepth;
     this.named = old.named;
