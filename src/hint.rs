@@ -10,6 +10,7 @@ pub enum Hint {
     SnapshotForRef,
     SnapshotRest { offset: usize },
     ListOptions,
+    FindOptions,
     SelectOption,
     SelectInList,
     UploadFiles,

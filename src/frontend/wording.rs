@@ -11,6 +11,7 @@ pub fn in_tool_terms(hint: Hint) -> String {
         Hint::SnapshotForRef => "Take a new snapshot and use a ref from it.",
         Hint::SnapshotRest { offset } => return format!("For the rest, call browser_snapshot with offset={offset}; or narrow it with find, interactive or a ref."),
         Hint::ListOptions => "browser_get_text lists them all",
+        Hint::FindOptions => "browser_snapshot with find, a ref or a selector shows them",
         Hint::SelectOption => "Use browser_select_option.",
         Hint::SelectInList => "Use browser_select_option on the list.",
         Hint::UploadFiles => "Use browser_file_upload.",

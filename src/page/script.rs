@@ -14,7 +14,7 @@ macro_rules! modules {
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
     "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "roles" "generated" "strikethrough" "names" "mutations" "probe-link" "refs" "image-map"
-    "drawn" "xml" "pseudo-owners" "states" "spans" "items" "outline" "traits" "rows" "item-for" "blocks" "tree" "stale-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
+    "drawn" "xml" "pseudo-owners" "states" "spans" "addresses" "condense" "items" "long-lists" "outline" "traits" "rows" "item-for" "blocks" "tree" "stale-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "aim"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
     "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "upload" "progress" "main"
 );

@@ -14,8 +14,14 @@ use super::{
 use crate::{Error, ErrorKind, Hint, Result, timeouts};
 
 /// The hints that the script's own messages use. `injected/outcome.js` lists them too.
-const SCRIPT_HINTS: [Hint; 5] =
-    [Hint::ListOptions, Hint::SelectOption, Hint::SelectInList, Hint::UploadFiles, Hint::KeyboardOnly];
+const SCRIPT_HINTS: [Hint; 6] = [
+    Hint::ListOptions,
+    Hint::FindOptions,
+    Hint::SelectOption,
+    Hint::SelectInList,
+    Hint::UploadFiles,
+    Hint::KeyboardOnly,
+];
 
 #[derive(Deserialize)]
 struct Head {

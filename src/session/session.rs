@@ -120,8 +120,12 @@ impl Session {
         }
     }
 
-    /// Reads a URL as a person would type it, and refuses one that the caller may not open.
+    /// Reads a URL as a person would type it or a snapshot shows it, and refuses one that the caller may not open.
     pub fn check_url(&self, text: &str) -> Result<Url> {
+        let tab = self.current_tab().filter(|_| text.trim_start().starts_with(['/', '?', '#']));
+        let page = tab.and_then(|tab| Url::parse(&tab.url()).ok()).filter(|page| !page.cannot_be_a_base());
+        let resolved = page.and_then(|page| page.join(text).ok());
+        let text = resolved.as_ref().map_or(text, Url::as_str);
         self.config().egress.policy.check_url(text, &self.caller().files).map_err(Error::failed)
     }
 

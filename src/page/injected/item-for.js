@@ -5,7 +5,7 @@ import { makeItem } from "./items.js";
 import { authoredNameOf } from "./names.js";
 import { pressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
-import { CONTROL_ROLES, isField, typeOfInput } from "./states.js";
+import { CONTROL_ROLES, hasOverflowed, isField, typeOfInput } from "./states.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
@@ -80,7 +80,8 @@ export function itemFor({ element, tag, overflow }, outer, scope, has) {
   const draggable = has.drag || (newCursor && DRAG_CURSORS.has(scope.cursor));
   const pointed = newCursor && scope.cursor === "pointer";
   const listens = !page && !outer.inControl && (has.press || has.focus || pressables.has(element));
-  const scrolls = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
+  const mayScroll = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
+  const scrolls = mayScroll && (listens || hasOverflowed(element));
   const wrapper = !role || WRAPPER_ROLES.has(role);
   const named = wrapper && (has.named || role === "group") && authoredNameOf(element, role);
   if (wrapper && !control && !named && !draggable && !pointed && !listens && !scrolls) return null;

@@ -1,4 +1,6 @@
 // The nodes of a snapshot, and how each is made as short as it can be without losing any text.
+import { addressOf } from "./addresses.js";
+import { dropRepeats, isText, joinCells, liftChildren, standInFor } from "./condense.js";
 import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
 import { mayBeEditor, noteOnEditor } from "./editors.js";
@@ -6,7 +8,7 @@ import { authoredNameOf, nameOf } from "./names.js";
 import { capped, hints, oneLine } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
-import { CONTROL_ROLES, statesOf, valueOf } from "./states.js";
+import { CONTROL_ROLES, isWidgetPart, statesOf, valueOf } from "./states.js";
 import { withoutMarks } from "./strikethrough.js";
 
 /**
@@ -27,7 +29,7 @@ import { withoutMarks } from "./strikethrough.js";
  * @property {boolean} kept It keeps its line even when empty.
  */
 
-const MOST_OPTIONS = 30;
+export const MOST_OPTIONS = 30;
 const LONGEST_CONTENT_NAME = 120;
 /** A listening box with more controls than this inside is listening for them. */
 const MOST_CONTROLS_IN_CLICKABLE = 2;
@@ -73,8 +75,6 @@ export const fillerItem = (element, text) => ({ ...makeItem(element, "cell", fal
 
 /** @param {string} text */
 const squeeze = (text) => withoutMarks(text).replace(/\s+/g, "").toLowerCase();
-/** @param {Item} item */
-const isText = (item) => item.role === "text";
 
 /** @param {Item} item */
 function addOptions(item) {
@@ -101,8 +101,9 @@ function giveName(item) {
   if (fromContent && !item.controls) {
     item.name ??= nameOf(element, role);
     // The name holds the content, unless the author gave another.
-    const told = item.name === item.text || squeeze(item.name).includes(squeeze(item.text));
-    item.children = told ? [] : children.filter((child) => child.text);
+    const { name } = item;
+    const isTold = (/** @type {Item} */ { text }) => name === text || squeeze(name).includes(squeeze(text));
+    item.children = isTold(item) ? [] : children.filter((child) => !isTold(child));
     return;
   }
   item.name ??= authoredNameOf(element, role);
@@ -123,17 +124,13 @@ function giveName(item) {
 /** @param {Item} item */
 function giveValue(item) {
   const { role, children } = item;
-  item.value = valueOf(item.element, role);
+  if (role === "row") return joinCells(item);
+  item.value = role === "link" ? addressOf(item.element, !!item.name) : valueOf(item.element, role);
   if (tagOf(item.element) === "select") return addOptions(item);
   const caption = oneLine(textOfControl(item.element));
   if (caption && !item.name?.includes(caption)) item.value = caption;
-  const plainCell = (/** @type {Item} */ cell) =>
-    CELL_ROLES.has(cell.role) && !cell.ref && !cell.name && !cell.states.length && !cell.children.length;
   let joined;
-  if (role === "row" && children.every(plainCell)) {
-    const cells = item.text ? children.map((cell) => cell.value.replaceAll("|", "\\|")) : [];
-    joined = cells.join(" | ").trim();
-  } else if (role === "link") {
+  if (role === "link") {
     if (item.value === item.name) item.value = "";
     return;
   } else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
@@ -150,10 +147,10 @@ function giveValue(item) {
  * @param {Item} item
  */
 function shareRef(item) {
-  const members = item.children.filter((child) => child.role === "listitem" || child.role === "row");
-  if (members.length < 2) return;
-  for (const member of members) member.ref = true;
-  item.controls += members.length;
+  const isMember = (/** @type {Item} */ child) => !child.ref && (child.role === "listitem" || child.role === "row");
+  if (item.children.filter((child) => child.ref || isMember(child)).length < 2) return;
+  item.controls += item.children.filter(isMember).length;
+  item.children = item.children.map((child) => (isMember(child) ? { ...child, ref: true } : child));
   item.ref = false;
 }
 
@@ -169,6 +166,7 @@ export function finishItem(item, parent, isEmptyBox) {
     item.ref = !item.controls || (item.controls <= MOST_CONTROLS_IN_CLICKABLE && ownText);
   }
   if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;
+  if (item.hasAria && isWidgetPart(item.element, item.role)) Object.assign(item, { ref: true, clickable: false });
   parent.text += item.text;
   if (item.wrapper && !item.ref) {
     parent.controls += item.controls;
@@ -177,8 +175,10 @@ export function finishItem(item, parent, isEmptyBox) {
   }
 
   if (item.ref && !item.states.length && (item.role === "list" || item.role === "table")) shareRef(item);
+  dropRepeats(item);
   giveName(item);
   giveValue(item);
+  liftChildren(item);
   const note = item.role === "textbox" && mayBeEditor(item.element) && noteOnEditor(item.element);
   if (note) item.children.push(textItem(item.element, note));
   const name = item.name ?? "";
@@ -188,9 +188,7 @@ export function finishItem(item, parent, isEmptyBox) {
   const keepsPlace = item.kept || item.role === "iframe" || CELL_ROLES.has(item.role) || item.role === "progressbar";
   if (!name && !item.value && !item.ref && !item.children.length && !keepsPlace) return;
 
-  const before = parent.children.at(-1);
-  if (CONTROL_ROLES.has(item.role) && !item.text && before && isText(before) && before.text === name)
-    parent.children.pop();
-  parent.controls += item.controls + (item.ref || item.role === "iframe" ? 1 : 0);
-  parent.children.push(item);
+  const standIn = standInFor(item);
+  parent.controls += item.controls + (!standIn && (item.ref || item.role === "iframe") ? 1 : 0);
+  parent.children.push(standIn ?? item);
 }

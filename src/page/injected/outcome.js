@@ -19,7 +19,14 @@ export const coveredBy = (cover) => new Refusal("covered", `it is covered by ${c
 export const failure = (message) => new Refusal("fail", message);
 
 /** The caller's words for what to do next. They come with each request. */
-export const hints = { ListOptions: "", SelectOption: "", SelectInList: "", UploadFiles: "", KeyboardOnly: "" };
+export const hints = {
+  ListOptions: "",
+  FindOptions: "",
+  SelectOption: "",
+  SelectInList: "",
+  UploadFiles: "",
+  KeyboardOnly: "",
+};
 
 /**
  * Text on one line, with nothing in it that a reader could take for a line break.

@@ -4,6 +4,7 @@ import { boxOf, isBoxInView } from "./boxes.js";
 import { attribute, doc } from "./dom.js";
 import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
 import { makeItem, textItem } from "./items.js";
+import { cappedChildrenOf, withoutNamelessRuns } from "./long-lists.js";
 import { nameOf } from "./names.js";
 import { quote } from "./outcome.js";
 import { startOutline } from "./outline.js";
@@ -41,15 +42,21 @@ export function hiddenItem(element) {
 const isDialog = ({ role, element }) =>
   role === "dialog" || role === "alertdialog" || (role !== "text" && attribute(element, "aria-modal") === "true");
 
-/** The items and all that are inside them, in the order of their lines. @param {Item[]} items */
-export function flattenTree(items) {
+/**
+ * The items and all that are inside them, in the order of their lines.
+ * @param {Item[]} items
+ * @param {boolean} [capsLists]
+ */
+export function flattenTree(items, capsLists = false) {
   const lines = [];
-  const waiting = items.map((item) => ({ item, depth: 0, inDialog: false })).reverse();
+  const top = capsLists ? withoutNamelessRuns(items) : items;
+  const waiting = top.map((item) => ({ item, depth: 0, inDialog: false })).reverse();
   for (let next = waiting.pop(); next; next = waiting.pop()) {
     const { item, depth } = next;
     const inDialog = (next.inDialog ||= isDialog(item));
     lines.push(next);
-    for (let i = item.children.length; i--;) waiting.push({ item: item.children[i], depth: depth + 1, inDialog });
+    const children = capsLists ? cappedChildrenOf(item) : item.children;
+    for (let i = children.length; i--;) waiting.push({ item: children[i], depth: depth + 1, inDialog });
   }
   return lines;
 }
@@ -88,6 +95,7 @@ function withoutKnownLines(texts, oldIndexes) {
  * @param {Element | null} scope
  * @param {object} params
  * @param {number} params.budget Past this many characters the text is cut, and the server needs to know what is in view.
+ *   With a scope, or a budget of no limit, long lists are whole.
  * @param {boolean} params.afresh Read every block again.
  * @param {number} params.known The id of the snapshot that the server has.
  */
@@ -101,7 +109,7 @@ export function takeSnapshot(scope, { budget, afresh, known }) {
   const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
   if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
-  const lines = flattenTree(items);
+  const lines = flattenTree(items, !scope && Number.isSafeInteger(budget));
   /** @type {number[]} */
   const oldIndexes = [];
   let size = 0;

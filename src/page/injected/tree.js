@@ -1,4 +1,5 @@
 // Builds the snapshot's tree in one walk of the DOM.
+import { dropRepeats } from "./condense.js";
 import { areasOf } from "./image-map.js";
 import { attribute, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
@@ -216,6 +217,7 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
     },
   });
   endRun();
+  dropRepeats(top);
   return top;
 }
 

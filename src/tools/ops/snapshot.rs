@@ -41,8 +41,10 @@ impl Operation for TakeSnapshot {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         let most = call.session.caller().reply_limit;
-        let mut snapshot = call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), most)).await?;
         let find = self.find.filter(|words| !words.trim().is_empty());
+        // With no limit, long lists are not capped.
+        let budget = if find.is_some() { usize::MAX } else { most };
+        let mut snapshot = call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), budget)).await?;
         let whole = target.is_none() && find.is_none() && !self.interactive && !self.compact;
         if self.interactive {
             snapshot = snapshot.interactive(target.is_some());

@@ -27,11 +27,8 @@ async fn merged_cells_keep_their_columns(visit: &Visit) {
         "  - row: Mint | Free | ←",
         "  - row: Fig |  | 2",
         "  - row: Fig | 3 | 4",
-        "  - row",
-        "    - cell: Fig",
-        "    - cell: 5",
-        "    - cell",
-        "      - link \"6\" [ref]",
+        "  - row: Fig | 5",
+        "    - link \"6\" [ref]",
     ];
     visit.assert_snapshot(table, &expected).await;
 

@@ -52,25 +52,19 @@ async fn structure_and_visibility(visit: &Visit) {
         <input type=time aria-label=At value=09:30><input aria-label=Mail placeholder=me@x><textarea aria-label=Note>a
 b</textarea><img alt=Logo><img alt="">
         <svg width=90 height=40><text y=15>Up</text><text y=35>Down</text></svg>
-        <div style="overflow:auto;height:40px">Scrolls</div><section aria-label=Zone>Here</section>
+        <div style="overflow:auto;height:40px"><p style="height:90px">Scrolls</div><section aria-label=Zone>Here</section>
         <label><input type=checkbox hidden checked>Styled</label>"#;
     let expected = [
-        "- heading [level=2]",
-        "  - text: Plans",
+        "- heading [level=2]: Plans",
         r#"  - link "more" [ref]: #more"#,
         "- text: One line $5",
         r#"- table "Rates""#,
         "  - row: Plan | Price",
         r"  - row: A\|B |",
-        "  - row",
-        "    - cell: Team",
-        "    - cell",
-        r#"      - button "Buy" [ref]"#,
-        "- list",
-        "  - listitem",
-        "    - text: First",
-        "    - list",
-        "      - listitem: Inner",
+        "  - row: Team",
+        r#"    - button "Buy" [ref]"#,
+        "- listitem: First",
+        "  - listitem: Inner",
         r#"- group "Ship""#,
         r#"  - radio "Air" [checked] [disabled] [ref]"#,
         r#"- combobox "Size" [ref]: M"#,

@@ -56,7 +56,7 @@ async fn narrowed_snapshots(agent: &Agent, page: &Reply) {
     assert!(controls.has("Green tea").has("Order").section("Snapshot").lines().all(|line| line.contains("[ref=")));
     snapshot(json!({ "compact": true })).await.has("Plain water").has("Green tea").lacks("- list\n").lacks(": /tea");
     let found = snapshot(json!({ "find": "WATER" })).await;
-    found.has("region \"Drinks\"").has("- list\n").has("Plain water").lacks("Green tea").lacks("Monday");
+    found.has("region \"Drinks\"").has("  - listitem: Plain water").lacks("Green tea").lacks("Monday");
     snapshot(json!({ "find": "coffee" })).await.has("coffee").lacks("\n- ");
     let drinks = snapshot(json!({ "ref": page.ref_of("region") })).await;
     assert!(drinks.has("Plain water").lacks("Monday").section("Snapshot").starts_with("- region \"Drinks\""));

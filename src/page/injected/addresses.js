@@ -1,0 +1,107 @@
+// Where a link leads, in a short form that means the same when it is resolved against the tab's URL.
+import { attribute, closest, doc, matches } from "./dom.js";
+import { capped, oneLine, shorten } from "./outcome.js";
+
+const { URL: PristineUrl, decodeURIComponent: decodeEscapes } = window;
+
+const LONGEST_URL = 200;
+/** An address on the page's own site that a query makes longer than this is left to the link's ref. */
+const LONGEST_QUERY_URL = 120;
+const MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]";
+const PLAIN_PATH = /^\/(?![/\\])[!-~]*$/;
+const ESCAPED_NON_ASCII = /(?:%[89A-F][0-9A-F])+/g;
+
+/**
+ * @param {string} text
+ * @param {string} [base]
+ */
+function urlFrom(text, base) {
+  try {
+    return new PristineUrl(text, base);
+  } catch {
+    return null;
+  }
+}
+
+/** Null in a frame of another origin. */
+function readTabUrl() {
+  try {
+    return urlFrom(/** @type {Window} */ (window.top).location.href);
+  } catch {
+    return null;
+  }
+}
+
+/** @param {URL} url */
+const siteOf = (url) => `${url.protocol}//${url.host}`;
+
+/** @type {{base: string, own: string, tab: URL | null, site: string, isBasedOnSite: boolean} | undefined} */
+let knownLocation;
+
+function currentLocation() {
+  const [base, own] = [doc.baseURI, location.href];
+  if (knownLocation?.base === base && knownLocation.own === own) return knownLocation;
+  const [tab, baseUrl] = [readTabUrl(), urlFrom(base)];
+  const site = tab && /^(https?|file):$/.test(tab.protocol) ? siteOf(tab) : "";
+  return (knownLocation = { base, own, tab, site, isBasedOnSite: !!baseUrl && siteOf(baseUrl) === site });
+}
+
+/** Letters read better unescaped, in a ninth of the room. @param {string} address */
+const withLetters = (address) =>
+  address.replace(ESCAPED_NON_ASCII, (escaped) => {
+    try {
+      const letters = decodeEscapes(escaped);
+      return /^[\p{L}\p{N}]+$/u.test(letters) ? letters : escaped;
+    } catch {
+      return escaped;
+    }
+  });
+
+/**
+ * All that follows the host. Engines differ on whether they escape `|` and `^` in a path.
+ * @param {URL} url
+ */
+function pathOfUrl({ pathname, href }) {
+  const rest = href.search(/[?#]/);
+  return pathname.replaceAll("|", "%7C").replaceAll("^", "%5E") + (rest < 0 ? "" : href.slice(rest));
+}
+
+/**
+ * @param {Element} link
+ * @param {string} written
+ */
+function shortestAddress(link, written) {
+  const { base, tab, site, isBasedOnSite } = currentLocation();
+  let path = written;
+  if (!isBasedOnSite || !PLAIN_PATH.test(written)) {
+    // The property encodes a query as the document's charset has it.
+    const { href } = /** @type {HTMLAnchorElement} */ (link);
+    const url = urlFrom(typeof href === "string" ? href : written, base);
+    if (!url || !/^(https?|file):$/.test(url.protocol)) return written;
+    const isAbsolute = /^[a-z]+:\/\//i.test(written);
+    if (isAbsolute && (url.username || siteOf(url) !== site)) return written;
+    path = pathOfUrl(url);
+    if (siteOf(url) !== site || path.startsWith("//")) return siteOf(url) + path;
+  }
+  if (!tab || window !== window.top || !/[?#]/.test(path)) return path;
+  const here = pathOfUrl(tab).split("#")[0];
+  const start = path.startsWith(`${here}#`) ? here : here.split("?")[0];
+  if (!path.startsWith(start === here && path[start.length] === "#" ? start : `${start}?`)) return path;
+  // A menu's link must read the same on the page that it leads to as on the others.
+  const staysWhole = !/^[?#]/.test(written) && closest(link, (each) => matches(each, MENUS));
+  return staysWhole ? path : path.slice(start.length);
+}
+
+/**
+ * Empty where the address tells nothing, or costs more than it tells.
+ * @param {Element} link
+ * @param {boolean} isNamed
+ */
+export function addressOf(link, isNamed) {
+  const written = oneLine(attribute(link, "href") ?? "");
+  if (/^(#!?$|$|javascript:|data:|blob:)/i.test(written)) return "";
+  const address = withLetters(shortestAddress(link, written));
+  const longest = address.includes("?") ? LONGEST_QUERY_URL : LONGEST_URL;
+  if (isNamed && /^[/?#]/.test(address) && address.length > capped(longest)) return "";
+  return shorten(address, capped(LONGEST_URL));
+}
