@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     Element, Tab, Target,
-    pointer::{Aim, Purpose, shifted},
+    pointer::{Aim, Offset, Purpose, shifted},
     settle::Paint,
 };
 use crate::{Error, ErrorKind, Result, fail};
@@ -15,13 +15,17 @@ const PICK_UP_PIXELS: f64 = 12.0;
 const MOVES: u32 = 5;
 
 impl Tab {
-    pub async fn drag(&self, source: &Target, destination: &Target) -> Result<String> {
+    pub async fn drag(
+        &self,
+        (source, from): (&Target, Option<Offset>),
+        (destination, to): (&Target, Option<Offset>),
+    ) -> Result<String> {
         // Aimed at first: once a drag is on, its ghost covers things and lists make room.
-        let aim_to_drop = |element| async move { self.aim(&element, Purpose::Drop).await };
+        let aim_to_drop = |element| async move { self.aim_at(&element, to, Purpose::Drop).await };
         let aim_at_end = || self.when_ready("drop on", destination, aim_to_drop);
         let end = aim_at_end().await?;
         self.lift_guards(&end).await?;
-        let start = self.when_ready("drag", source, |element| self.pick_up(element)).await?;
+        let start = self.when_ready("drag", source, |element| self.pick_up(element, from)).await?;
         let summary = format!("Dragged {} to {}.", start.what, end.what);
 
         let dropped = async {
@@ -57,8 +61,8 @@ impl Tab {
         Ok(summary)
     }
 
-    async fn pick_up(&self, element: Element) -> Result<Aim> {
-        let aim = self.aim(&element, Purpose::Press).await?;
+    async fn pick_up(&self, element: Element, offset: Option<Offset>) -> Result<Aim> {
+        let aim = self.aim_at(&element, offset, Purpose::Press).await?;
         self.hold_button(&aim.spot).await?;
         match self.confirm_press(&aim, false).await {
             Err(error @ Error { kind: ErrorKind::NotReady { .. } | ErrorKind::Failed, .. }) => {

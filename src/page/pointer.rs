@@ -1,20 +1,34 @@
 //! Clicking and hovering, with real input whose landing is checked.
 
 use engines::{Button, Deadline, FrameId, Input, Point, PointerTarget};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Chord, Element, Tab, Target, locate::Backoff, script_rpc::unless_frame_lost, settle::Paint};
 use crate::{Error, ErrorKind, Result, fail, timeouts};
 
+/// A point of an element, in CSS pixels from its top left. A part that is left out means the middle.
+#[derive(Clone, Copy, Serialize)]
+pub struct Offset {
+    x: Option<u32>,
+    y: Option<u32>,
+}
+
+impl Offset {
+    pub fn given(x: Option<u32>, y: Option<u32>) -> Option<Self> {
+        x.or(y).map(|_| Self { x, y })
+    }
+}
+
 pub struct Click {
     pub button: Button,
     pub double: bool,
     pub modifiers: Chord,
+    pub offset: Option<Offset>,
 }
 
 impl Click {
-    pub const PLAIN: Self = Self { button: Button::Left, double: false, modifiers: Chord::NONE };
+    pub const PLAIN: Self = Self { button: Button::Left, double: false, modifiers: Chord::NONE, offset: None };
 }
 
 /// A place where a press reaches an element. Aiming sets a guard in its frame and in each frame around it.
@@ -31,6 +45,9 @@ struct FrameAim {
     scrolled: bool,
     #[serde(default)]
     what: String,
+    /// Turns of the wheel at that point, which should bring the element into sight.
+    #[serde(default)]
+    wheel: Vec<Point>,
 }
 
 /// What `injected/guard.js` saw.
@@ -87,7 +104,7 @@ impl Tab {
         element: &Element,
         click: &Click,
     ) -> Result<(String, bool)> {
-        let aim = self.aim(element, Purpose::Press).await?;
+        let aim = self.aim_at(element, click.offset, Purpose::Press).await?;
         // Browsers route input between frames by a picture of the page that can lag behind it.
         if self.page.frames().len() > 1 && self.move_to(&aim).await?.is_some_and(|guard| guard.framed) {
             return Err(Error::not_ready("a frame covers it when the pointer comes", false));
@@ -141,9 +158,9 @@ impl Tab {
         let (deadline, mut backoff) = (Deadline::after(timeouts::pointer_release()), Backoff::new());
         loop {
             let attempt = async {
-                let aim = match (self.aim(element, Purpose::Release).await, target) {
+                let aim = match (self.aim_at(element, click.offset, Purpose::Release).await, target) {
                     (Err(Error { kind: ErrorKind::Detached, .. }), Some(target)) => {
-                        self.aim(&self.locate(target).await?, Purpose::Release).await?
+                        self.aim_at(&self.locate(target).await?, click.offset, Purpose::Release).await?
                     }
                     (aim, _) => aim?,
                 };
@@ -162,9 +179,9 @@ impl Tab {
         }
     }
 
-    pub async fn hover(&self, target: &Target) -> Result<String> {
+    pub async fn hover(&self, target: &Target, offset: Option<Offset>) -> Result<String> {
         let attempt = |element| async move {
-            let aim = self.aim(&element, Purpose::Hover).await?;
+            let aim = self.aim_at(&element, offset, Purpose::Hover).await?;
             let summary = format!("Hovering over {}.", aim.what);
             self.commit(&summary);
             self.move_to(&aim).await?;
@@ -177,6 +194,10 @@ impl Tab {
     }
 
     pub(super) async fn aim(&self, element: &Element, purpose: Purpose) -> Result<Aim> {
+        self.aim_at(element, None, purpose).await
+    }
+
+    pub(super) async fn aim_at(&self, element: &Element, offset: Option<Offset>, purpose: Purpose) -> Result<Aim> {
         if purpose != Purpose::Drop {
             self.release_button(&self.page.main_frame()).await?;
         }
@@ -184,8 +205,32 @@ impl Tab {
             "enabled": matches!(purpose, Purpose::Press | Purpose::Release),
             "still": purpose != Purpose::Drop,
             "resumed": purpose == Purpose::Release,
+            "offset": offset,
         });
-        let inner: FrameAim = self.ask_about(element, "aim", needs).await?;
+        let (deadline, mut has_turned) = (Deadline::after(self.settings.timeout), false);
+        loop {
+            let mut inner: FrameAim = self.ask_about(element, "aim", needs.clone()).await?;
+            inner.scrolled |= has_turned;
+            let wheel = std::mem::take(&mut inner.wheel);
+            let aim = self.aim_through_frames(element, inner).await?;
+            if wheel.is_empty() {
+                return Ok(aim);
+            }
+            self.lift_guards(&aim).await?;
+            if deadline.has_passed() {
+                return Err(Error::not_ready("the wheel does not bring it into sight", false));
+            }
+            let turns = wheel.iter().map(|turn| Input::Wheel { dx: turn.x, dy: turn.y });
+            let steps: Vec<_> = std::iter::once(Input::Move(aim.spot)).chain(turns).collect();
+            self.send(&element.frame, &steps).await?;
+            // A wheel scrolls with the next frame, and its handlers run with the one after.
+            self.next_paint(&element.frame).await?;
+            self.next_paint(&element.frame).await?;
+            has_turned = true;
+        }
+    }
+
+    async fn aim_through_frames(&self, element: &Element, inner: FrameAim) -> Result<Aim> {
         let spot = PointerTarget { in_page: inner.point, frame: element.frame.clone(), in_frame: inner.point };
         let mut aim = Aim { spot, what: inner.what, scrolled: inner.scrolled, outer_frames: Vec::new() };
         for owner in self.owners_of(&element.frame) {

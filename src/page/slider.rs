@@ -1,4 +1,4 @@
-//! Sliders, moved with real keys and the real pointer: many pages keep a value only when one of those is let go.
+//! Sliders and spin buttons, moved with real keys and the real pointer: many pages keep a value only when one of those is let go.
 
 use engines::{Input, Key, Point};
 use serde::Deserialize;
@@ -6,16 +6,17 @@ use serde_json::json;
 
 use super::{
     Chord, Element, Tab,
+    keys::key_for,
     pointer::{Aim, Purpose, shifted},
     script_rpc::unless_frame_lost,
     settle::Paint,
-    typing::{FIELD_GONE, Field},
+    typing::{FIELD_GONE, Field, Focus},
 };
-use crate::{Error, ErrorKind, Hint, Result, fail};
+use crate::{Error, ErrorKind, Hint, Result, fail, text::quoted};
 
 /// The key that usually raises a value, and its opposite.
-type KeyPair = [Key; 2];
-const ARROWS: [KeyPair; 2] = [[Key::ArrowUp, Key::ArrowDown], [Key::ArrowRight, Key::ArrowLeft]];
+pub(super) type KeyPair = [Key; 2];
+pub(super) const ARROWS: [KeyPair; 2] = [[Key::ArrowUp, Key::ArrowDown], [Key::ArrowRight, Key::ArrowLeft]];
 const PAGES: KeyPair = [Key::PageUp, Key::PageDown];
 /// A longer way is dragged.
 const FEW_PRESSES: usize = 100;
@@ -29,10 +30,18 @@ const SET_BY_SCRIPT: &str = "Neither keys nor the pointer took the slider there,
     Check that the page kept the value.";
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Slider {
     /// An `input`, not an element with the role.
     native: bool,
+    /// A spin button, which has nothing to drag.
+    spins: bool,
+    /// As a segment of a date does.
+    takes_digits: bool,
+    focused: bool,
     now: Option<f64>,
+    /// Its `aria-valuetext`.
+    text: Option<String>,
     min: Option<f64>,
     max: Option<f64>,
     /// To the value asked for, among those that it says it takes.
@@ -57,41 +66,84 @@ fn same(a: f64, b: f64) -> bool {
 
 impl Tab {
     pub(super) async fn set_slider(&self, element: &Element, field: &Field) -> Result<()> {
-        let asked: f64 = field.value.parse().map_err(Error::failed)?;
-        let slider: Slider = self.ask_about(element, "readSlider", json!({ "value": asked })).await?;
-        let Some(before) = slider.now else {
-            self.forget_done();
-            fail!(Hint::PressArrowKeys => "Cannot set {}: it does not tell its value.", field.what)
-        };
-        let moved = async {
-            if slider.native {
-                self.slide_range(element, slider.nearest, field.focused).await?;
-            } else {
-                self.slide_widget(element, &slider, field.focused).await?;
+        let set = async {
+            match self.ask_about(element, "numberMeantBy", json!({ "text": field.value })).await? {
+                Some(number) => self.set_number(element, field, number).await,
+                None => self.step_to_text(element, field).await,
             }
-            self.settle().await?;
-            self.value_of(element).await
         };
-        let now = match moved.await {
+        match set.await {
             Err(error) if error.is_document_gone() || matches!(error.kind, ErrorKind::Detached) => {
                 self.settle().await?;
                 self.notify(FIELD_GONE.into());
-                return Ok(());
+                Ok(())
             }
-            now => now?,
-        };
+            set => set,
+        }
+    }
+
+    async fn set_number(&self, element: &Element, field: &Field, asked: f64) -> Result<()> {
+        let slider = self.read_slider(element, asked).await?;
+        if slider.spins {
+            self.spin(element, &slider, asked).await?;
+        } else if slider.now.is_none() {
+            self.forget_done();
+            fail!(Hint::PressArrowKeys => "Cannot set {}: it does not tell its value.", field.what)
+        } else if slider.native {
+            self.slide_range(element, slider.nearest, field.focused).await?;
+        } else {
+            self.slide_widget(element, &slider, field.focused).await?;
+        }
+        self.settle().await?;
+        let Slider { now, text, .. } = self.read_slider(element, asked).await?;
+        let Some(now) = now else { fail!("The page rejected the value: {} tells of no number.", field.what) };
         let bounds = slider.min.zip(slider.max).map(|(min, max)| format!(" It goes from {min} to {max}."));
         let bounds = bounds.unwrap_or_default();
-        if same(now, before) && !same(now, slider.nearest) {
-            fail!("The page rejected the value: {} still holds \"{now}\".{bounds}", field.what);
-        } else if !same(now, asked) {
-            self.notify(format!("The slider holds \"{now}\", not \"{asked}\".{bounds}"));
+        let text = text.filter(|text| !text.is_empty() && *text != now.to_string());
+        let held = format!("\"{now}\"{}", text.map(|text| format!(" ({})", quoted(&text, 80))).unwrap_or_default());
+        if same(now, asked) {
+            return Ok(());
+        } else if slider.now.is_some_and(|before| same(now, before)) && !same(now, slider.nearest) {
+            fail!("The page rejected the value: {} still holds {held}.{bounds}", field.what);
         }
+        let kind = if slider.spins { "spin button" } else { "slider" };
+        self.notify(format!("The {kind} holds {held}, not \"{asked}\".{bounds}"));
         Ok(())
     }
 
+    async fn read_slider(&self, slider: &Element, value: f64) -> Result<Slider> {
+        self.ask_about(slider, "readSlider", json!({ "value": value })).await
+    }
+
     async fn value_of(&self, slider: &Element) -> Result<f64> {
-        self.ask_about::<Slider>(slider, "readSlider", json!({ "value": 0 })).await?.now.ok_or_else(Error::detached)
+        self.read_slider(slider, 0.0).await?.now.ok_or_else(Error::detached)
+    }
+
+    async fn spin(&self, button: &Element, slider: &Slider, asked: f64) -> Result<()> {
+        if slider.takes_digits {
+            for digit in asked.to_string().chars() {
+                // A segment that is full passes the focus to the next, which must not get the rest.
+                if self.read_slider(button, asked).await?.focused {
+                    self.tap(&button.frame, key_for(digit)).await?;
+                }
+            }
+            self.settle_after(Paint::Await).await?;
+        }
+        let Slider { now, focused, .. } = self.read_slider(button, asked).await?;
+        if now.is_some_and(|now| same(now, asked))
+            || !(focused || self.ask_about::<Focus>(button, "focus", json!({})).await?.focused)
+        {
+            return Ok(());
+        }
+        // An empty one gets a value with the first key.
+        if now.is_none() {
+            self.tap(&button.frame, Key::ArrowUp).await?;
+            self.settle_after(Paint::Await).await?;
+        }
+        if self.read_slider(button, asked).await?.now.is_some() {
+            self.step_all_the_way(button, slider).await?;
+        }
+        Ok(())
     }
 
     /// Takes the last step by key, with the pointer held on the thumb, however long the way.
@@ -152,7 +204,13 @@ impl Tab {
             return Ok(());
         }
         self.drag_thumb(widget, slider).await?;
-        if focused && self.step_by_arrows(widget, value, FEW_PRESSES).await? == Progress::TooFar {
+        if focused { self.step_all_the_way(widget, slider).await } else { Ok(()) }
+    }
+
+    /// Takes a long way by the keys for the ends and for large steps.
+    async fn step_all_the_way(&self, widget: &Element, slider: &Slider) -> Result<()> {
+        let value = slider.nearest;
+        if self.step_by_arrows(widget, value, FEW_PRESSES).await? == Progress::TooFar {
             let end = [(slider.min, Key::Home), (slider.max, Key::End)]
                 .into_iter()
                 .filter_map(|(end, key)| end.map(|end| ((end - value).abs(), key)));

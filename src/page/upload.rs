@@ -1,4 +1,4 @@
-//! Gives files to a file input, directly or through its chooser, and reads back what the page got.
+//! Gives files to a file input, a file chooser or a drop zone, and reads back what the page got.
 
 use std::{collections::HashSet, path::PathBuf, pin::pin};
 
@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout};
 use super::{
     Click, Element, Tab, Target,
     cpu_load::answer_deadline,
+    file_drop::{FileDrop, Files},
     script::KEY,
     script_rpc::{unless_frame_lost, unresponsive_on_timeout},
 };
@@ -31,6 +32,17 @@ struct FileInput {
     what: String,
 }
 
+/// What an upload's target is.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Receiver {
+    Input(FileInput),
+    /// It is clicked first, for a file chooser.
+    Button,
+    /// It is offered a drop first.
+    Area,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Receipt {
@@ -44,9 +56,17 @@ fn list(names: &[impl AsRef<str>]) -> String {
     names.iter().take(MOST_NAMED).map(|name| quoted(name.as_ref(), 80)).chain(more).collect::<Vec<_>>().join(", ")
 }
 
+fn not_taken(target: &Target, why: &str) -> Error {
+    Error::new(ErrorKind::FilesNotTaken, format!("Clicked {target}, but gave it nothing: {why}."))
+}
+
 impl Upload {
     fn names(&self) -> Vec<String> {
         self.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy().into()).collect()
+    }
+
+    fn listed(&self) -> String {
+        list(&self.names())
     }
 
     fn offer(&self) -> Value {
@@ -55,7 +75,7 @@ impl Upload {
 
     /// The summary, for the files that the input got.
     fn summarize(&self, got: &[String], receiver: &str) -> Result<String> {
-        let names = list(&self.names());
+        let names = self.listed();
         let Some(expected) = &self.folder_files else {
             if got.len() != self.paths.len() {
                 let got = if got.is_empty() { "no file".into() } else { list(got) };
@@ -77,15 +97,56 @@ impl Upload {
 
 impl Tab {
     pub async fn upload(&self, target: &Target, upload: &Upload) -> Result<String> {
-        let find = |element: Element| async move {
-            Ok((self.ask_about::<Option<FileInput>>(&element, "findFileInput", upload.offer()).await?, element.frame))
+        let find = |element| async move {
+            Ok((self.ask_about::<Receiver>(&element, "findFileInput", upload.offer()).await?, element))
         };
-        let (input, frame) = self.when_ready("upload to", target, find).await?;
+        let (receiver, element) = self.when_ready("upload to", target, find).await?;
+        let files = Files { paths: &upload.paths, names: upload.listed() };
+        let mut may_drop = upload.folder_files.is_none();
+        let input = match receiver {
+            Receiver::Input(input) => Some(input),
+            Receiver::Area if may_drop => {
+                match self.drop_files(target, &files).await? {
+                    FileDrop::Taken(summary) => return Ok(summary),
+                    FileDrop::Refused => may_drop = false,
+                    FileDrop::Withheld => {}
+                }
+                None
+            }
+            Receiver::Area | Receiver::Button => None,
+        };
+        if let Some(summary) = self.give_files(target, element.frame.clone(), input, upload).await? {
+            return Ok(summary);
+        }
+        if may_drop && let FileDrop::Taken(summary) = self.drop_files_after_click(&element, &files).await? {
+            return Ok(format!("Clicked {target}, which opened no file chooser. {summary}"));
+        }
+        // The page has had the click, whatever became of the drop.
+        self.commit(&format!("Clicked {target}."));
+        let why = match upload.folder_files {
+            None => {
+                "it opened no file chooser and took no drop. Target a file input, the button that opens it, or a drop zone"
+            }
+            Some(_) => {
+                "it opened no file chooser for the folder, and only files can be dropped. Target the folder's input, or the button that opens it"
+            }
+        };
+        Err(not_taken(target, why))
+    }
+
+    /// Without an input, clicks the target and answers its chooser. `None` if none opened.
+    async fn give_files(
+        &self,
+        target: &Target,
+        frame: FrameId,
+        input: Option<FileInput>,
+        upload: &Upload,
+    ) -> Result<Option<String>> {
         let mut params = upload.offer();
         params["target"] = json!(input.as_ref().map(|input| Element::held(&frame, input.handle)));
         self.ask::<()>(&frame, "watchUpload", params).await?;
         let receiver = input.as_ref().map_or("the file chooser", |input| &input.what);
-        let offered = format!("Offered {} to {receiver}", list(&upload.names()));
+        let offered = format!("Offered {} to {receiver}", upload.listed());
 
         // Asked for first, since the page may open a dialog or leave as soon as it has the files.
         let mut receipt = pin!(maybe_done(async {
@@ -117,23 +178,17 @@ impl Tab {
         let (is_missing, receipt) = (matches!(*receipt, MaybeDone::Future(_)), receipt.take_output().flatten());
         unless_frame_lost(self.ask::<()>(&frame, "endUpload", json!({})).await)?;
 
-        let not_taken =
-            |why: &str| Error::new(ErrorKind::FilesNotTaken, format!("Clicked {target}, but gave it nothing: {why}."));
         let summary = match (receipt, given) {
             (Some(Receipt::Files(got)), _) => upload.summarize(&got, receiver)?,
-            (Some(Receipt::Mismatch(takes)), _) => return Err(not_taken(&format!("its file chooser {takes}"))),
+            (Some(Receipt::Mismatch(takes)), _) => return Err(not_taken(target, &format!("its file chooser {takes}"))),
             (None, Err(error)) => return Err(error),
-            (None, Ok(false)) => {
-                return Err(not_taken(
-                    "it opened no file chooser that took the files. Target the file input, or the button that opens it",
-                ));
-            }
+            (None, Ok(false)) => return Ok(None),
             (None, Ok(true)) if is_followed && is_missing => fail!("{offered}, but the page got no file."),
             (None, Ok(true)) => format!("{offered}. Whether the page got the files could not be seen."),
         };
         self.commit(&summary);
         self.settle().await?;
-        Ok(summary)
+        Ok(Some(summary))
     }
 
     /// `None` if the document goes first.

@@ -3,7 +3,6 @@ import { boxOfArea, imageOfArea } from "./image-map.js";
 import { describeCover, describeElement } from "./describe.js";
 import { asDrawn, boxOf, missedZoomOf, rangeIn, reportedBoxesOf } from "./boxes.js";
 import {
-  attribute,
   closest,
   doc,
   flatChildrenOf,
@@ -16,12 +15,33 @@ import {
   viewport,
 } from "./dom.js";
 import { elementAt, isDrawn, isInert, openModal } from "./drawn.js";
+import { fillsViewport, isOwnLayer, listensForPress } from "./layers.js";
 import { labelsOf } from "./names.js";
+import { completeOffset, ownPixelsOf, pixelsAround } from "./offset.js";
 import { coveredBy, failure, hints, notYet } from "./outcome.js";
-import { pressables, scriptsAreTicking } from "./probe-link.js";
+import { scriptsAreTicking } from "./probe-link.js";
 import { roleOf } from "./roles.js";
-import { revealPoint } from "./scroll.js";
+import { clippingBoxOf, revealPoint } from "./scroll.js";
 import { CONTROL_ROLES, isDisabled, isField, typeOfInput } from "./states.js";
+import { nextWheelTurns } from "./wheel.js";
+
+/**
+ * @typedef {object} Needs
+ * @property {boolean} enabled
+ * @property {boolean} still
+ * @property {import("./offset.js").Offset | null} [offset] Without it, any point of the element will do.
+ * @property {boolean} [mayTurnWheel]
+ */
+
+/**
+ * @typedef {object} Aim
+ * @property {Point} point
+ * @property {Element} surface What is to get the pointer.
+ * @property {boolean} scrolled
+ * @property {boolean} [isLayer] The surface is a layer of the element's widget, which lies over it.
+ * @property {Point} [offset]
+ * @property {Point[]} [wheel] The element is out of sight, and these turns of the wheel at `point` come first.
+ */
 
 /** Where in the view to put a target, in turn, to get it out from under a sticky header or footer. */
 const VIEW_HEIGHTS = [0.5, 0.9, 0.1, 0.7, 0.3, 0.98, 0.02];
@@ -108,11 +128,12 @@ function pointsIn(box) {
 /**
  * @param {Element} surface
  * @param {Element} element What the press is for: `surface`, or the control that it labels.
+ * @param {Point[]} points
  */
-function findPoint(surface, element) {
+function findPoint(surface, element, points = drawnBoxesOf(surface).flatMap(pointsIn)) {
   /** @type {{point?: Point, cover?: Element}} */
   const found = {};
-  for (const point of drawnBoxesOf(surface).flatMap(pointsIn)) {
+  for (const point of points) {
     const hit = elementAt(point.x, point.y);
     if (!hit) continue;
     // Some engines give the image for a point of its map.
@@ -127,6 +148,39 @@ function findPoint(surface, element) {
     if (surface === element) found.point ??= point;
   }
   return found;
+}
+
+/**
+ * A point at which a layer of the element's own widget takes the pointer for it.
+ * @param {Element} element
+ * @param {Point[]} points
+ */
+function findLayer(element, points) {
+  const tried = new Set();
+  for (const point of points) {
+    const hit = elementAt(point.x, point.y);
+    if (!hit || tried.has(hit)) continue;
+    if (isOwnLayer(hit, element, point)) return { point, surface: hit, isLayer: true };
+    tried.add(hit);
+  }
+  return null;
+}
+
+/**
+ * For an element in a box that the page's script scrolls, and that the browser so can't.
+ * @param {Element} element
+ * @param {Element} box
+ * @param {() => Point} pointNow
+ * @param {Needs} needs
+ * @returns {Aim}
+ */
+function aimWheelAt(element, box, pointNow, needs) {
+  revealPoint(box, () => middleOf(box), null);
+  const { point, cover } = findPoint(box, box);
+  if (!point && cover && !isWithin(box, cover)) throw coveredBy(describeCover(cover, box));
+  const wheel = point && needs.mayTurnWheel && nextWheelTurns(element, boxOf(box), pointNow());
+  if (wheel) return { point, surface: box, scrolled: true, wheel };
+  throw notYet(`it is clipped out of sight, ${hints.KeyboardOnly}`);
 }
 
 /**
@@ -148,8 +202,7 @@ export function clickAreasOf(element) {
     ? [element.previousElementSibling, element.nextElementSibling]
     : [];
   const listening = overlays.filter(
-    (sibling) =>
-      sibling && !isControl(sibling) && overlaps(boxOf(sibling), box) && (pressables.has(sibling) || attribute(sibling, "onclick")),
+    (sibling) => sibling && !isControl(sibling) && overlaps(boxOf(sibling), box) && listensForPress(sibling),
   );
   return [holder || element, ...labels, .../** @type {Element[]} */ (listening)];
 }
@@ -174,11 +227,11 @@ function requireFreePointer(element) {
 /**
  * Scrolls as little as it can.
  * @param {Element} element
- * @param {{enabled: boolean, still: boolean}} needs
- * @returns {{point: Point, surface: Element, scrolled: boolean}}
+ * @param {Needs} needs
+ * @returns {Aim}
  */
 export function aimAt(element, needs) {
-  const surfaces = clickAreasOf(element);
+  const surfaces = needs.offset ? [element].filter(isDrawn) : clickAreasOf(element);
   const list = tagOf(element) === "option" && closest(element, (each) => roleOf(each) === "combobox");
   if (list) throw failure(`That is an option of ${describeElement(list)}. ${hints.SelectInList}`);
   if (!surfaces.length) throw notYet("it is hidden");
@@ -189,16 +242,30 @@ export function aimAt(element, needs) {
   requireFreePointer(element);
   if (needs.still) requireStill(surfaces[0]);
 
+  const offset = needs.offset ? completeOffset(element, needs.offset) : undefined;
+  const spotOf = (/** @type {Element} */ surface) => (offset ? pixelsAround(surface, offset)[0] : middleOf(surface));
+  const pointsOf = (/** @type {Element} */ surface) =>
+    offset ? pixelsAround(surface, offset) : drawnBoxesOf(surface).flatMap(pointsIn);
   let cover;
   for (const height of [undefined, null, ...VIEW_HEIGHTS]) {
+    const scrolled = height !== undefined;
     for (const surface of surfaces) {
-      if (height !== undefined) revealPoint(surface, () => middleOf(surface), height);
-      const found = findPoint(surface, element);
-      if (found.point) return { point: found.point, surface, scrolled: height !== undefined };
-      if (height !== undefined) cover ??= found.cover;
+      if (scrolled) revealPoint(surface, () => spotOf(surface), height);
+      const points = pointsOf(surface);
+      // The given point holds even where a control inside the element lies there.
+      const exact = offset && points.find((point) => findPoint(surface, element, [point]).point);
+      const found = exact ? { point: exact } : findPoint(surface, element, points);
+      if (found.point) return { point: found.point, surface, scrolled, offset };
+      if (scrolled) cover ??= found.cover;
     }
+    const layer = findLayer(surfaces[0], pointsOf(surfaces[0]));
+    if (layer) return { ...layer, scrolled, offset };
   }
   if (styleOf(surfaces[0]).pointerEvents === "none") throw notYet("it takes no pointer input (pointer-events: none)");
+  const clipping = clippingBoxOf(surfaces[0], spotOf(surfaces[0]));
+  if (clipping) return aimWheelAt(element, clipping, () => spotOf(surfaces[0]), needs);
+  if (offset && cover && isWithin(element, cover))
+    throw failure(`(${offset.x}, ${offset.y}) is outside the shape of ${describeElement(element)}.`);
   if (cover && isWithin(element, cover)) throw notYet(`it is clipped out of sight, ${hints.KeyboardOnly}`);
   throw cover ? coveredBy(describeCover(cover, element)) : notYet("it can't be scrolled into view");
 }
@@ -212,9 +279,7 @@ export function requireNoOverlay(field) {
   revealPoint(field, () => middleOf(field), null);
   const { cover, point } = findPoint(field, field);
   const overlay = !point && cover && closest(cover, (each) => styleOf(each).position === "fixed");
-  const fills =
-    overlay && boxOf(overlay).width >= viewport.innerWidth * 0.9 && boxOf(overlay).height >= viewport.innerHeight * 0.9;
-  if (fills && !isWithin(field, overlay)) throw coveredBy(describeElement(overlay));
+  if (overlay && fillsViewport(boxOf(overlay)) && !isWithin(field, overlay)) throw coveredBy(describeElement(overlay));
 }
 
 /**
@@ -224,26 +289,13 @@ export function requireNoOverlay(field) {
  * @returns {Point}
  */
 export function pointThroughFrame(owner, point) {
-  let matrix = new DOMMatrix();
-  for (let each = /** @type {Element | null} */ (owner); each; each = flatParentOf(each)) {
-    const { transform, rotate, scale, zoom } = styleOf(each);
-    const turn = /^-?[\d.]+deg$/.test(rotate) ? `rotate(${rotate})` : "";
-    const stretch = scale === "none" ? "" : `scale(${scale.split(" ").slice(0, 2)})`;
-    const own = `scale(${Number(zoom) || 1}) ${turn} ${stretch} ${transform === "none" ? "" : transform}`;
-    matrix = new DOMMatrix(own).multiply(matrix);
-  }
-  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (owner);
   const { paddingLeft, paddingTop } = styleOf(owner);
   // An engine that divides boxes by the zoom also keeps it out of frames.
   const inner = missedZoomOf(owner);
-  // A flat transform takes the middle of a box to the middle of its bounds.
-  const x = point.x / inner + clientLeft + parseFloat(paddingLeft) - offsetWidth / 2;
-  const y = point.y / inner + clientTop + parseFloat(paddingTop) - offsetHeight / 2;
-  const box = boxOf(owner);
-  return {
-    x: box.x + box.width / 2 + matrix.a * x + matrix.c * y,
-    y: box.y + box.height / 2 + matrix.b * x + matrix.d * y,
-  };
+  return ownPixelsOf(owner).toViewport({
+    x: point.x / inner + owner.clientLeft + parseFloat(paddingLeft),
+    y: point.y / inner + owner.clientTop + parseFloat(paddingTop),
+  });
 }
 
 /**

@@ -1,4 +1,4 @@
-// An HTML drag made of synthetic events, for engines in which real input starts a drag but never drops it.
+// An HTML drag made of synthetic events: for files, and for engines in which real input starts a drag but never drops it.
 import { closest } from "./dom.js";
 import { elementAt } from "./drawn.js";
 import { swallowPress } from "./guard.js";
@@ -36,25 +36,49 @@ export function startDrag({ point }) {
 }
 
 /**
- * @param {{point: Point, carried: [string, string][], drop: boolean}} params
- * @returns {boolean} Whether what is there takes the drop.
+ * Begins a drag that comes from outside this document.
+ * @param {DataTransfer} data
  */
-export function dragOver({ point, carried, drop }) {
-  if (!drag) {
-    drag = { source: null, over: null, data: new DataTransfer() };
-    for (const [type, value] of carried) drag.data.setData(type, value);
-  }
-  const hit = elementAt(point.x, point.y);
-  if (!hit) return false;
+export const beginOutsideDrag = (data) => (drag = { source: null, over: null, data });
+
+/**
+ * @param {Element} hit
+ * @param {Point} point
+ * @returns {boolean} Whether it would take the drop.
+ */
+export function dragOnto(hit, point) {
+  if (!drag) return false;
   if (drag.source) fireDragEvent(drag.source, "drag", point);
   if (hit !== drag.over) {
     fireDragEvent(hit, "dragenter", point);
     if (drag.over) fireDragEvent(drag.over, "dragleave", point);
     drag.over = hit;
   }
-  const accepted = fireDragEvent(hit, "dragover", point);
-  if (drop) fireDragEvent(hit, accepted ? "drop" : "dragleave", point);
-  if (drop && !drag.source) drag = null;
+  return fireDragEvent(hit, "dragover", point);
+}
+
+/**
+ * Drops on what the drag is over, or leaves it.
+ * @param {Point} point
+ * @param {boolean} drops
+ */
+export function finishDrag(point, drops) {
+  if (drag?.over) fireDragEvent(drag.over, drops ? "drop" : "dragleave", point);
+  if (!drag?.source) drag = null;
+}
+
+/**
+ * @param {{point: Point, carried: [string, string][], drop: boolean}} params
+ * @returns {boolean} Whether what is there takes the drop.
+ */
+export function dragOver({ point, carried, drop }) {
+  if (!drag) {
+    const { data } = beginOutsideDrag(new DataTransfer());
+    for (const [type, value] of carried) data.setData(type, value);
+  }
+  const hit = elementAt(point.x, point.y);
+  const accepted = !!hit && dragOnto(hit, point);
+  if (drop) finishDrag(point, accepted);
   return accepted;
 }
 

@@ -38,8 +38,10 @@ export const putValue = uncurry(
 const isTextControl = (element) =>
   tagOf(element) === "textarea" || (tagOf(element) === "input" && !UNTYPED_INPUTS.test(typeOfInput(element)));
 /** @param {Element} element */
+export const isSpinButton = (element) => !isTextControl(element) && attribute(element, "role") === "spinbutton";
+/** @param {Element} element */
 const isSlider = (element) =>
-  typeOfInput(element) === "range" || (!isTextControl(element) && roleOf(element) === "slider");
+  typeOfInput(element) === "range" || isSpinButton(element) || (!isTextControl(element) && roleOf(element) === "slider");
 /** @param {Element} element */
 const isEditorRoot = (element) =>
   /** @type {HTMLElement} */ (element).isContentEditable === true &&
@@ -130,9 +132,11 @@ export function prepareField(element, { text, clear, focus }) {
     const advice = tagOf(element) === "select" ? hints.SelectOption : forFile;
     throw failure(`${describeElement(element)} does not take text. ${advice}`);
   }
-  const type = isSlider(field) ? "range" : typeOfInput(field);
+  // An editable spin button, such as a segment of a date, is emptied as any editor is.
+  const type = isSlider(field) && (text.trim() || !isEditorRoot(field)) ? "range" : typeOfInput(field);
   const set = SET_INPUTS.has(type) || type === "range";
-  const value = set || (type === "number" && clear) ? validValue(field, type, text) : text;
+  const hasWords = type === "range" && !!text.trim() && (isSpinButton(field) || !!attribute(field, "aria-valuetext"));
+  const value = (set && !hasWords) || (type === "number" && clear) ? validValue(field, type, text) : text;
   const hadFocus = hasFocus(field);
   const earlier = focusedElement();
   const focused = focus ? giveFocus(field) : hadFocus;
@@ -147,7 +151,7 @@ export function prepareField(element, { text, clear, focus }) {
   const before = contentOf(field);
 
   let selectedAll = clear;
-  if (rich && focused) {
+  if ((rich || (set && isEditorRoot(field))) && focused) {
     const selection = /** @type {Selection} */ (doc.getSelection());
     const part = isPart ? element : field;
     if (clear) selection.selectAllChildren(part);

@@ -1,20 +1,20 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
 import { takeValidationMessage, watchValidation } from "./validation.js";
-import { roleOf } from "./roles.js";
 import { forgetZooms } from "./boxes.js";
-import { closest, doc, isWithin, viewport } from "./dom.js";
-import { aimAt, aimThroughFrame, isControl, pointThroughFrame } from "./aim.js";
+import { doc, viewport } from "./dom.js";
+import { aimThroughFrame, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
 import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
 import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
-import { elementAt, isDrawn } from "./drawn.js";
+import { isDrawn } from "./drawn.js";
 import { chosenIndexes, findSelect } from "./choices.js";
 import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
 import { followField, prepareField, readField, setValue, viewEditor } from "./fields.js";
-import { holdThumb, reachThumb, readSlider, releaseThumb, slideBeside } from "./slider.js";
+import { dragFilesOver, dropFiles, endFileDrag, fileCarrier, listenForDrops } from "./file-drop.js";
+import { holdThumb, numberMeantBy, reachThumb, readSlider, releaseThumb, slideBeside, valueTextOf } from "./slider.js";
 import { noteUnsent, unsentLength } from "./terminal.js";
 import { focusedFrame, giveFocus } from "./focus.js";
 import { armGuard, installGuard, readGuard } from "./guard.js";
@@ -31,12 +31,13 @@ import { stableSelectors } from "./stable-selector.js";
 import { resetNameCaches } from "./names.js";
 import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
+import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe, whenQuiet } from "./probe-link.js";
 import { readProgress } from "./progress.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
-import { isAsSeen, requireAsSeen, watchInput } from "./stale-refs.js";
+import { requireAsSeen, watchInput } from "./stale-refs.js";
 import { findMatches } from "./selectors.js";
 import { takeSnapshot } from "./snapshot.js";
 import { forgetStrikes } from "./strikethrough.js";
@@ -75,17 +76,7 @@ const OPERATIONS = {
   survey: (params) => takeSurvey(optionalElement(params), params),
   handOver: (params) => handToProbe(elementOf(params.target)),
 
-  aim(params) {
-    const element = elementOf(params.target);
-    const { point, surface, scrolled } = aimAt(element, params);
-    const isUnchanged = () => !("ref" in params.target) || isAsSeen(element, false);
-    armGuard(surface, { isUnchanged, isResumed: params.resumed });
-    // The reply names the control that takes the press, which may be around the target or fill it.
-    const hit = elementAt(point.x, point.y);
-    const receiver = surface === element && hit && closest(hit, isControl);
-    const named = receiver && (isWithin(receiver, element) || !roleOf(element)) ? receiver : element;
-    return { point, scrolled, what: describeElement(named) };
-  },
+  aim: aimPointer,
   aimThrough(params) {
     const aim = aimThroughFrame(elementOf(params.target), params.point);
     armGuard(null);
@@ -113,6 +104,8 @@ const OPERATIONS = {
   unsentLength: (params) => unsentLength(elementOf(params.target)),
   noteUnsent: (params) => noteUnsent(elementOf(params.target), params),
   readSlider: (params) => readSlider(elementOf(params.target), params),
+  numberMeantBy: (params) => numberMeantBy(elementOf(params.target), params),
+  valueText: (params) => valueTextOf(elementOf(params.target)),
   reachThumb: (params) => reachThumb(elementOf(params.target)),
   holdThumb: (params) => holdThumb(elementOf(params.target), params),
   slideBeside: (params) => slideBeside(elementOf(params.target), params),
@@ -123,6 +116,9 @@ const OPERATIONS = {
   watchUpload: (params) => watchUpload(optionalElement(params), params),
   followsUpload,
   endUpload,
+  dragFilesOver: (params) => dragFilesOver(elementOf(params.target), params),
+  dropFiles,
+  endFileDrag,
   findLoginField: (params) => findLoginField(elementOf(params.target), params),
   fillLoginField: (params) => fillLoginField(elementOf(params.target), params),
   whatIsAt,
@@ -191,6 +187,7 @@ function answer(request) {
 
 connectToProbe();
 listenForChoosers();
+listenForDrops();
 installGuard();
 watchInput();
 watchValidation();
@@ -200,6 +197,7 @@ Object.defineProperty(globalThis, KEY, {
     call: (/** @type {string} */ request) => withPristineBuiltins(() => answer(request)),
     element: (/** @type {string} */ handle) => withPristineBuiltins(() => elementOf({ handle: Number(handle) })),
     uploadReceipt,
+    fileCarrier: () => withPristineBuiltins(fileCarrier),
     rootSuspects,
     adoptClosedRoot,
   },

@@ -75,6 +75,25 @@ function partInView(element) {
 /** @param {Element} element */
 const clipsContent = (element) => styleOf(element).overflow !== "visible" && !scrollsViewport(element);
 
+/**
+ * The innermost box around an element that cuts off a point of it.
+ * @param {Element} element
+ * @param {Point} point
+ */
+export function clippingBoxOf(element, { x, y }) {
+  let { position } = styleOf(element);
+  for (let outer = flatParentOf(element); outer && position !== "fixed"; outer = flatParentOf(outer)) {
+    const style = styleOf(outer);
+    if (position === "absolute" && style.position === "static" && style.transform === "none") continue;
+    position = style.position;
+    if (!clipsContent(outer) || /^(inline|contents)$/.test(style.display)) continue;
+    const { left, right, top, bottom } = boxOf(outer);
+    if (style.overflowX !== "visible" && (x < left || x >= right)) return outer;
+    if (style.overflowY !== "visible" && (y < top || y >= bottom)) return outer;
+  }
+  return null;
+}
+
 /** @param {Element} element */
 function areaInView(element) {
   const { left, top, right, bottom } = partInView(element);

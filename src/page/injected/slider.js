@@ -1,9 +1,12 @@
-// Range inputs, and elements with the role of one.
+// Range inputs, and elements with the role of a slider or a spin button.
 import { boxOf } from "./boxes.js";
 import { forgetChange, watchChange } from "./change.js";
-import { attribute, doc, styleOf, viewport } from "./dom.js";
+import { attribute, doc, styleOf, textContentOf, viewport } from "./dom.js";
 import { elementAt } from "./drawn.js";
-import { fireValueEvent, putValue } from "./fields.js";
+import { fireValueEvent, isSpinButton, putValue } from "./fields.js";
+import { hasFocus } from "./focus.js";
+import { ariaValueOf } from "./names.js";
+import { oneLine } from "./outcome.js";
 import { typeOfInput } from "./states.js";
 import { listen } from "./wire.js";
 
@@ -17,6 +20,50 @@ const THUMB_PIXELS = 16;
 function numberIn(element, name) {
   const number = parseFloat(attribute(element, name) ?? "");
   return Number.isFinite(number) ? number : null;
+}
+
+/** @param {string} text */
+const asNumber = (text) => (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : null);
+
+/**
+ * Without the marks of direction that dates are written with.
+ * @param {string} text
+ */
+const plainValue = (text) => oneLine(text.replace(/\p{Cf}/gu, ""));
+
+/**
+ * The value as a snapshot shows it.
+ * @param {Element} slider
+ */
+export const valueTextOf = (slider) =>
+  plainValue(ariaValueOf(slider) ?? /** @type {HTMLInputElement} */ (slider).value ?? textContentOf(slider));
+
+/** @param {Element} slider */
+const takesDigits = (slider) => isSpinButton(slider) && /** @type {HTMLElement} */ (slider).isContentEditable === true;
+
+/** @param {Element} slider */
+function numberHeldBy(slider) {
+  if (typeOfInput(slider) === "range") return Number(/** @type {HTMLInputElement} */ (slider).value);
+  // An hour that reads 3 may count as 15.
+  const written = takesDigits(slider) ? asNumber(plainValue(textContentOf(slider))) : null;
+  return written ?? numberIn(slider, "aria-valuenow") ?? asNumber(valueTextOf(slider));
+}
+
+/**
+ * The number that a text stands for: itself, or the one in "$40" where the slider says "$25" for 25.
+ * @param {Element} slider
+ * @param {{text: string}} params
+ * @returns {number | null} Null for a text that has to be looked for among the slider's own.
+ */
+export function numberMeantBy(slider, { text }) {
+  const [asked, told, held] = [plainValue(text), valueTextOf(slider), numberHeldBy(slider)];
+  const countsOtherwise = !takesDigits(slider) && asNumber(told) !== null && asNumber(told) !== held;
+  if (asNumber(asked) !== null) return countsOtherwise ? null : asNumber(asked);
+  const [wanted, shown] = [asked, told].map((each) => /^(\D*?)(-?\d[\d,]*(?:\.\d+)?)(\D*)$/.exec(each.toLowerCase()));
+  if (!wanted || !shown || wanted[1] !== shown[1] || wanted[3] !== shown[3]) return null;
+  const [number, current] = [wanted, shown].map((parts) => Number(parts[2].replace(/,(?=\d{3})/g, "")));
+  // Any scale starts with 0 or 1, so those don't show that the two agree.
+  return current === held && Math.abs(held) > 1 && Number.isFinite(number) ? number : null;
 }
 
 /**
@@ -46,7 +93,11 @@ export function readSlider(slider, { value }) {
   const max = native ? (numberIn(slider, "max") ?? 100) : numberIn(slider, "aria-valuemax");
   return {
     native,
-    now: native ? Number(/** @type {HTMLInputElement} */ (slider).value) : numberIn(slider, "aria-valuenow"),
+    spins: isSpinButton(slider),
+    takesDigits: takesDigits(slider),
+    focused: hasFocus(slider),
+    now: numberHeldBy(slider),
+    text: attribute(slider, "aria-valuetext") && valueTextOf(slider),
     min,
     max,
     nearest: native ? snapToStep(slider, value) : Math.max(min ?? -Infinity, Math.min(max ?? Infinity, value)),

@@ -3,6 +3,7 @@
 import { describeElement } from "./describe.js";
 import { attribute } from "./dom.js";
 import { controlFor } from "./fields.js";
+import { isButtonLike } from "./file-drop.js";
 import { failure, notYet } from "./outcome.js";
 import { handleOf } from "./refs.js";
 import { isDisabled, typeOfInput } from "./states.js";
@@ -28,17 +29,17 @@ function uploadMismatch(input, { isFolder, count }) {
 }
 
 /**
- * The file input that an element stands for, if any.
+ * The file input that an element stands for, or else what kind of element it is.
  * @param {Element} element
  * @param {Offer} offer
  */
 export function findFileInput(element, offer) {
   const input = /** @type {HTMLInputElement | null} */ (controlFor(element, (each) => typeOfInput(each) === "file"));
-  if (!input) return null;
+  if (!input) return isButtonLike(element) ? "button" : "area";
   if (isDisabled(input)) throw notYet("it is disabled");
   const mismatch = uploadMismatch(input, offer);
   if (mismatch) throw failure(`${describeElement(input)} ${mismatch}.`);
-  return { handle: handleOf(input), what: describeElement(input) };
+  return { input: { handle: handleOf(input), what: describeElement(input) } };
 }
 
 function restoreAccept() {
@@ -112,5 +113,6 @@ export function endUpload() {
 export function listenForChoosers() {
   const follow = (/** @type {any} */ input) => followFileInput(input) || send("keep chooser shut");
   if (wire.node) receiveNode(wire.node, "detached chooser", follow);
+  receive("picker?", () => upload && send("serve picker"));
   receive("chooser", () => upload && wire.pointedAt && follow(wire.pointedAt));
 }

@@ -4,7 +4,7 @@ use engines::Button;
 
 use crate::{
     Hint,
-    page::{self, Chord, Direction, Typing},
+    page::{self, Chord, Direction, Offset, Typing},
     tools::{prelude::*, target_from},
 };
 
@@ -14,7 +14,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new::<Click>("click", "Click", LITE,
             "Click an element, by ref or selector. Waits for it, scrolls to it, and returns what changed."),
         Tool::new::<Type>("type", "Type", LITE,
-            "Put text in a field or editor, replacing what is there. Also sets dates (2027-03-04), times, ranges and colours."),
+            "Put text in a field or editor, replacing what is there. Also sets dates (2027-03-04), times, sliders and colours."),
         Tool::new::<PressKey>("press_key", "Press a key", LITE, "Press a key or chord on the focused element, or on a target."),
         Tool::new::<Hover>("hover", "Hover", STANDARD, "Move the pointer over an element, to open a menu or tooltip."),
         Tool::new::<SelectOption>("select_option", "Select options", LITE, "Choose options in a select or combobox.")
@@ -26,10 +26,19 @@ pub fn tools() -> Vec<Tool> {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
+struct OffsetArguments {
+    /// CSS px from the element's top left
+    x: Option<u32>,
+    y: Option<u32>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Click {
     #[serde(flatten)]
     target: TargetArguments,
+    #[serde(flatten)]
+    offset: OffsetArguments,
     button: Option<ButtonName>,
     double_click: bool,
     /// Alt, Control, Meta, Shift
@@ -66,7 +75,8 @@ impl Operation for Click {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let button = self.button.map(Button::from).unwrap_or_default();
-        let click = page::Click { button, double: self.double_click, modifiers: Chord::modifiers(&self.modifiers)? };
+        let (modifiers, offset) = (Chord::modifiers(&self.modifiers)?, Offset::given(self.offset.x, self.offset.y));
+        let click = page::Click { button, double: self.double_click, modifiers, offset };
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
         call.act(&tab, tab.click(&target, &click)).await
     }
@@ -76,6 +86,8 @@ impl Operation for Click {
 pub struct Hover {
     #[serde(flatten)]
     target: TargetArguments,
+    #[serde(flatten)]
+    offset: OffsetArguments,
 }
 
 impl Operation for Hover {
@@ -90,7 +102,7 @@ impl Operation for Hover {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
-        call.act(&tab, tab.hover(&target)).await
+        call.act(&tab, tab.hover(&target, Offset::given(self.offset.x, self.offset.y))).await
     }
 }
 
@@ -249,6 +261,11 @@ pub struct Drag {
     start_selector: Option<String>,
     end_ref: Option<String>,
     end_selector: Option<String>,
+    /// As browser_click's x
+    start_x: Option<u32>,
+    start_y: Option<u32>,
+    end_x: Option<u32>,
+    end_y: Option<u32>,
 }
 
 impl Operation for Drag {
@@ -268,6 +285,7 @@ impl Operation for Drag {
             fail!(Hint::GiveDragEnds => "Give both ends:");
         };
         let tab = call.session.tab().await?;
-        call.act(&tab, tab.drag(&start, &end)).await
+        let (from, to) = (Offset::given(self.start_x, self.start_y), Offset::given(self.end_x, self.end_y));
+        call.act(&tab, tab.drag((&start, from), (&end, to))).await
     }
 }

@@ -24,7 +24,7 @@ use crate::{
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new::<FileUpload>("file_upload", "Upload files", STANDARD,
-            "Give files or a folder to a file input, or to the button that opens a file chooser.")
+            "Give files or a folder to a file input, the button that opens a file chooser, or a drop zone.")
             .with_remote_arguments::<RemoteUpload>(),
     ]
 }

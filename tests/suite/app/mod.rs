@@ -6,6 +6,7 @@ mod claims;
 mod editors;
 mod folder_input;
 mod frame_history;
+mod gestures;
 mod loading;
 mod long_start;
 pub mod media;

@@ -1,12 +1,15 @@
-// Tells the agent which file input a script is about to open the chooser of.
-import { getterOf, isConnected } from "../dom.js";
-import { pointAt, send, sendNode, wire } from "../wire.js";
+// Tells the agent which file input a script is about to open the chooser of, and serves `showOpenFilePicker` through one.
+import { doc, getterOf, isConnected } from "../dom.js";
+import { listen, pointAt, send, sendNode, wire } from "../wire.js";
+import { fileHandleFor } from "./file-handles.js";
 import { apply, hook } from "./hook.js";
 
 const typeOfChooser = getterOf(HTMLInputElement, "type");
 let staysShut = false;
+let servesPicker = false;
 
 export const keepChooserShut = () => void (staysShut = true);
+export const servePicker = () => void (servesPicker = true);
 
 /** @param {HTMLInputElement} input */
 function mayOpenChooser(input) {
@@ -21,7 +24,28 @@ function mayOpenChooser(input) {
   return !staysShut;
 }
 
+/**
+ * No protocol can answer the browser's own picker, so a file input's chooser takes its place.
+ * @param {{multiple?: boolean} | undefined} options
+ */
+function pickThroughInput(options) {
+  const input = Object.assign(doc.createElement("input"), { type: "file", multiple: !!options?.multiple });
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(new DOMException("The user aborted a request.", "AbortError"));
+    listen(input, "change", () => resolve([...(input.files ?? [])].map(fileHandleFor)));
+    listen(input, "cancel", abort);
+    input.click();
+    if (staysShut) abort();
+  });
+}
+
 export function trackChoosers() {
+  // An engine that lacks it is left so: its users get the page's fallback, or its fault.
+  hook(window, "showOpenFilePicker", (original, receiver, args) => {
+    servesPicker = false;
+    send("picker?");
+    return servesPicker ? pickThroughInput(args[0]) : apply(original, receiver, args);
+  });
   for (const name of ["click", "showPicker", "dispatchEvent"]) {
     // Inputs alone get the hook, and still reach what a page later puts on the prototypes above.
     const above = name === "showPicker" ? null : HTMLElement.prototype;

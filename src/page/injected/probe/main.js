@@ -3,7 +3,8 @@
 import { trackAnimations } from "./animations.js";
 import { trackBlockingCalls } from "./blocking.js";
 import { dispatch, listenForPointing, receive, receiveNode, send, wire } from "../wire.js";
-import { keepChooserShut, trackChoosers } from "./choosers.js";
+import { keepChooserShut, servePicker, trackChoosers } from "./choosers.js";
+import { serveDrops } from "./drops.js";
 import { trackNavigations } from "./navigations.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
@@ -43,6 +44,8 @@ function connectToAgent(node) {
   receive("expecting?", (within) => isExpecting(+within) && send("expecting"));
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
+  receive("serve picker", servePicker);
+  serveDrops();
   receive("listen for pointing", () => listenForPointing(window));
   receive("quiet?", (text) => {
     const { since, limit, paint } = parse(text);

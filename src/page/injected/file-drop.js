@@ -1,0 +1,83 @@
+// Drops files on a page. The browser reads them into an input that the page never sees, and drag events carry them on.
+import { isControl } from "./aim.js";
+import { closest, doc, styleOf, tagOf } from "./dom.js";
+import { beginOutsideDrag, dragOnto, finishDrag } from "./drag.js";
+import { elementAt } from "./drawn.js";
+import { listensForPress } from "./layers.js";
+import { notYet } from "./outcome.js";
+import { roleOf } from "./roles.js";
+import { receive, send } from "./wire.js";
+
+/** @type {HTMLInputElement | null} */
+let carrierInput = null;
+/** What the probe has seen the page do with the files. */
+const dropWatch = { isRead: false, isRefused: false };
+
+export const fileCarrier = () =>
+  (carrierInput = Object.assign(doc.createElement("input"), { type: "file", multiple: true }));
+
+export function listenForDrops() {
+  receive("files read", () => (dropWatch.isRead = true));
+  receive("drop effect", (effect) => (dropWatch.isRefused = effect === "none"));
+}
+
+/**
+ * Whether it is there to be pressed, so that a file chooser is likelier than a drop zone.
+ * @param {Element} element
+ */
+export const isButtonLike = (element) =>
+  !!closest(element, (each) => isControl(each) && /^(button|link|menuitem)$/.test(roleOf(each)));
+
+/**
+ * Browsers let files be dropped on what is editable, whether or not the page asks for that.
+ * @param {Element | null} hit
+ * @param {Point} point
+ */
+function acceptsFiles(hit, point) {
+  if (!hit) return false;
+  dropWatch.isRefused = false;
+  const isEditable = tagOf(hit) === "textarea" || /** @type {HTMLElement} */ (hit).isContentEditable === true;
+  return (dragOnto(hit, point) || isEditable) && !dropWatch.isRefused;
+}
+
+/**
+ * Brings the files over a point of the element.
+ * @param {Element} element
+ * @param {{point: Point, count: number, wasClicked: boolean}} params
+ * @returns {boolean} False if a drop would not be the element's own, and so is not to be made.
+ */
+export function dragFilesOver(element, { point, count, wasClicked }) {
+  if (carrierInput?.files?.length !== count) throw notYet("the browser has not read the files");
+  const data = new DataTransfer();
+  for (const file of carrierInput.files) data.items.add(file);
+  carrierInput = null;
+  beginOutsideDrag(data);
+  send("files dragged");
+  // Some pages take a drop anywhere, for another purpose than that of the button.
+  const mayOpenChooser = !wasClicked && (listensForPress(element) || styleOf(element).cursor === "pointer");
+  if ((mayOpenChooser || isButtonLike(element)) && acceptsFiles(doc.body, point)) return false;
+  acceptsFiles(elementAt(point.x, point.y), point);
+  return true;
+}
+
+/**
+ * The page may have put a layer there by now, to take the drop.
+ * @param {{point: Point}} params
+ * @returns {boolean} Whether it let them be dropped.
+ */
+export function dropFiles({ point }) {
+  const isAccepted = acceptsFiles(elementAt(point.x, point.y), point);
+  dropWatch.isRead = false;
+  finishDrag(point, isAccepted);
+  return isAccepted;
+}
+
+/**
+ * Many pages cancel every drop, only to keep the browser from opening the file. So a drop counts if the files were read.
+ * @param {{point: Point}} params
+ */
+export function endFileDrag({ point }) {
+  finishDrag(point, false);
+  send("files gone");
+  return dropWatch.isRead;
+}

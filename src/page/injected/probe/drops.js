@@ -1,0 +1,37 @@
+// While the agent drags files: makes them look like files from a disk, and tells the agent what the page does with them.
+import { receive, send } from "../wire.js";
+import { fileEntryFor, fileHandleFor } from "./file-handles.js";
+import { apply, defineProperty, hook, observe, observeSetter } from "./hook.js";
+
+let areFilesDragged = false;
+let areDropsHooked = false;
+
+function hookDrops() {
+  areDropsHooked = true;
+  const noteRead = () => areFilesDragged && send("files read");
+  const files = /** @type {PropertyDescriptor} */ (Reflect.getOwnPropertyDescriptor(DataTransfer.prototype, "files"));
+  observe(files, "get", noteRead);
+  defineProperty(DataTransfer.prototype, "files", files);
+  observeSetter(DataTransfer.prototype, "dropEffect", (_, effect) => areFilesDragged && send("drop effect", effect));
+  observe(DataTransferItem.prototype, "getAsFile", noteRead);
+  // Engines give these only for a drag that began outside the browser.
+  const standIns = {
+    webkitGetAsEntry: fileEntryFor,
+    getAsFileSystemHandle: async (/** @type {File} */ file) => fileHandleFor(file),
+  };
+  for (const [name, standIn] of Object.entries(standIns)) {
+    hook(DataTransferItem.prototype, name, (original, item, args) => {
+      const file = areFilesDragged && item.getAsFile();
+      return file ? standIn(file) : apply(original, item, args);
+    });
+  }
+}
+
+/** Nothing is hooked in a document on which no file is dropped. */
+export function serveDrops() {
+  receive("files dragged", () => {
+    if (!areDropsHooked) hookDrops();
+    areFilesDragged = true;
+  });
+  receive("files gone", () => (areFilesDragged = false));
+}
