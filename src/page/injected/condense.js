@@ -69,6 +69,7 @@ function tellsNothing(line, parent, before, after) {
   if (line.children.length || line.states.length || line.value) return false;
   // A menu's dividing line, which has its items' listener.
   if (line.role === "listitem") return !line.name && parent.role === "menu";
+  if (line.role === "toolbar") return true;
   if (line.role !== "img" || line.ref || caps.areLifted) return false;
   const repeats = (/** @type {Item | undefined} */ other) =>
     !!other && (isPressed(other) || (parent.ref && isText(other))) && (other.name ?? other.text) === line.name;

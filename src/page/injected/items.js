@@ -31,6 +31,7 @@ import { withoutMarks } from "./strikethrough.js";
 
 export const MOST_OPTIONS = 30;
 const LONGEST_CONTENT_NAME = 120;
+const LONGEST_TOOLTIP_NAME = 80;
 /** A listening box with more controls than this inside is listening for them. */
 const MOST_CONTROLS_IN_CLICKABLE = 2;
 
@@ -107,6 +108,9 @@ function giveName(item) {
     return;
   }
   item.name ??= authoredNameOf(element, role);
+  // A record's long tooltip describes it. Its text names it.
+  const mayBeTooltip = role === "listitem" && item.text && !item.kept && item.name.length > LONGEST_TOOLTIP_NAME;
+  if (mayBeTooltip && item.name === oneLine(attribute(element, "title") ?? "")) item.name = "";
   const [first] = children;
   if (!item.name && item.ref && (fromContent || item.clickable)) {
     const picture = children.length === 1 && first.role === "img" && !first.ref;

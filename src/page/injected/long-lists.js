@@ -1,6 +1,6 @@
 // Caps long lists of choices. It depends on where they are scrolled to, so it is done as the lines are written.
 import { boxOf } from "./boxes.js";
-import { attribute, closest, flatParentOf, isWithin, matches, setOf, styleOf, tagOf, viewport } from "./dom.js";
+import { attribute, closest, elementById, flatParentOf, isWithin, setOf, styleOf, tagOf, viewport } from "./dom.js";
 import { MOST_OPTIONS, textItem } from "./items.js";
 import { hints } from "./outcome.js";
 import { activeDescendantOf, focusedElementNear, overflows } from "./states.js";
@@ -46,11 +46,20 @@ function scrollerAround(option) {
  */
 function isInPopup(box) {
   for (let depth = 0; box && depth <= DEEPEST_IN_POPUP; depth++, box = flatParentOf(box)) {
-    const { position, zIndex } = styleOf(box);
-    if (matches(box, "[popover]") || (/absolute|fixed/.test(position) && Number(zIndex) > 0))
-      return boxOf(box).height < TALLEST_POPUP * viewport.innerHeight;
+    if (/absolute|fixed/.test(styleOf(box).position)) return boxOf(box).height < TALLEST_POPUP * viewport.innerHeight;
   }
   return false;
+}
+
+/**
+ * Whether an option is in the list of a combobox or menu button.
+ * @param {Element} opener
+ * @param {Element} option
+ */
+function isOpenedBy(opener, option) {
+  if (attribute(opener, "role") !== "combobox" && attribute(opener, "aria-haspopup") === null) return false;
+  const ids = attribute(opener, "aria-controls") ?? attribute(opener, "aria-owns") ?? "";
+  return ids.split(/\s+/).some((id) => isWithin(option, elementById(opener, id) ?? opener));
 }
 
 /**
@@ -67,7 +76,7 @@ function spareOptionsOf(list) {
   if (options.length < SHORTEST_CAPPED_LIST) return [];
   const scroller = scrollerAround(options[0].element);
   const focused = focusedElementNear(list.element);
-  const isDropDown = isListbox && !!focused && attribute(focused, "aria-expanded") === "true";
+  const isDropDown = !!focused && isOpenedBy(focused, options[0].element);
   const hasOwnScroller = !!scroller && (isWithin(scroller, list.element) || flatParentOf(list.element) === scroller);
   if (!isDropDown && !(isListbox && hasOwnScroller) && !isInPopup(scroller ?? list.element)) return [];
 
