@@ -2,7 +2,8 @@
 import { attribute, closest, doc, matches } from "./dom.js";
 import { capped, oneLine, shorten } from "./outcome.js";
 
-const { URL: PristineUrl, decodeURIComponent: decodeEscapes } = window;
+const PristineUrl = window.URL;
+const decodeEscapes = decodeURIComponent;
 
 const LONGEST_URL = 200;
 /** An address on the page's own site that a query makes longer than this is left to the link's ref. */

@@ -9,7 +9,7 @@ import { isPasswordField } from "./names.js";
 import { failure, hints, quote } from "./outcome.js";
 import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
-import { typeOfInput } from "./states.js";
+import { isSplitter, typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { dispatch } from "./wire.js";
 import { editorOf, isInputProxy, isTerminal } from "./input-proxy.js";
@@ -41,7 +41,9 @@ const isTextControl = (element) =>
 export const isSpinButton = (element) => !isTextControl(element) && attribute(element, "role") === "spinbutton";
 /** @param {Element} element */
 const isSlider = (element) =>
-  typeOfInput(element) === "range" || isSpinButton(element) || (!isTextControl(element) && roleOf(element) === "slider");
+  typeOfInput(element) === "range" ||
+  isSpinButton(element) ||
+  (!isTextControl(element) && (roleOf(element) === "slider" || isSplitter(element, roleOf(element))));
 /** @param {Element} element */
 const isEditorRoot = (element) =>
   /** @type {HTMLElement} */ (element).isContentEditable === true &&

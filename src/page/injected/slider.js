@@ -7,7 +7,8 @@ import { fireValueEvent, isSpinButton, putValue } from "./fields.js";
 import { hasFocus } from "./focus.js";
 import { ariaValueOf } from "./names.js";
 import { oneLine } from "./outcome.js";
-import { typeOfInput } from "./states.js";
+import { roleOf } from "./roles.js";
+import { isSplitter, typeOfInput } from "./states.js";
 import { listen } from "./wire.js";
 
 /** About the width of a thumb in every engine. */
@@ -101,7 +102,8 @@ export function readSlider(slider, { value }) {
     min,
     max,
     nearest: native ? snapToStep(slider, value) : Math.max(min ?? -Infinity, Math.min(max ?? Infinity, value)),
-    vertical: attribute(slider, "aria-orientation") === "vertical",
+    // A splitter moves across its own line.
+    vertical: (attribute(slider, "aria-orientation") === "vertical") !== isSplitter(slider, roleOf(slider)),
     view: { x: viewport.innerWidth, y: viewport.innerHeight },
   };
 }

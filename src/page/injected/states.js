@@ -189,7 +189,8 @@ function addWidgetStates(states, element, role) {
   } else if (role === "columnheader" || role === "rowheader") {
     if (/^(ascending|descending|other)$/.test(aria("sort"))) states.push(`sort=${aria("sort")}`);
   } else if (OPENER_ROLES.has(role)) {
-    if (/^(true|menu|listbox|tree|grid)$/.test(aria("haspopup")) && !states.includes("expanded")) states.push("haspopup");
+    if (/^(true|menu|listbox|tree|grid)$/.test(aria("haspopup")) && aria("expanded") !== "true")
+      states.push("haspopup");
   } else if (role === "listbox" || role === "tree") {
     if (aria("multiselectable") === "true") states.push("multiselectable");
   } else if (RANGE_ROLES.has(role) && tagOf(element) === "input" && !isPasswordField(element)) {

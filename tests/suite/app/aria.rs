@@ -7,7 +7,7 @@ use crate::support::{Visit, on_every_engine};
 
 on_every_engine!(
     widgets_are_read,
-    #[ignore = "make conformance"]
+    #[ignore = "run by `make conformance`"]
     widgets_are_worked,
 );
 

@@ -12,7 +12,8 @@ async fn structure_is_condensed(visit: &Visit) {
     let page = r#"<nav><ul><li><a href=/a>Seeds</a><li><a href=/b>Pots</a></ul></nav>
         <ul><li>Basil <button>Drop</button><li><a href=/m>Mint</a> <button>Drop</button></ul>
         <table><tr><th><th aria-sort=descending><button>Name</button><th>Sown<th>Left<th><th>
-        <tr><td><input type=checkbox aria-label=Pick><td>Sage<td><td>4<td><a href=/e>Edit</a> <a href=/c>Copy</a><td></table>
+        <tr><td><input type=checkbox aria-label=Pick><td>Sage<td><td>4
+        <td><a href=/e>Edit</a> <a href=/c>Copy</a><td></table>
         <x-button aria-label=Run onclick=""><button aria-label=Run>R</button></x-button>
         <div style="cursor:pointer;height:200px;background:green"><button>Remove</button></div>
         <div onclick=""><input type=checkbox aria-label=Slugs> Slugs</div>
@@ -20,7 +21,8 @@ async fn structure_is_condensed(visit: &Visit) {
         <p><a href=/1>Open</a><a href=/2>Open</a><a href=/1>Open</a>
         <pre><a href=/x>x</a> / <a href=/y>y</a></pre>
         <p>Town: <input aria-label=Town placeholder="town…"> / <input aria-label=Street placeholder=Elm>
-        <div style="overflow:auto">Fits</div><div style="overflow:auto;height:20px"><p style="height:90px">Spills</div>"#;
+        <div style="overflow:auto">Fits</div>
+        <div style="overflow:auto;height:20px"><p style="height:90px">Spills</div>"#;
     let expected = [
         "- navigation",
         r#"  - link "Seeds" [ref]: /a"#,
@@ -92,7 +94,8 @@ async fn long_lists_are_capped(visit: &Visit) {
     let Visit { agent, .. } = visit;
     let many = |line: &str| (0..200).map(|n| line.replace('#', &n.to_string())).collect::<String>();
     let options = many("<div role=option id=o# style='height:20px'>Seed #</div>");
-    let (items, marks) = (many("<div style='cursor:pointer'>Pot #</div>"), many("<rect width=9 height=9 onclick='' />"));
+    let items = many("<div style='cursor:pointer'>Pot #</div>");
+    let marks = many("<rect width=9 height=9 onclick='' />");
     let files = many("<div role=option>File #</div>");
     let page = visit
         .show(&format!(

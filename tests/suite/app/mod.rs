@@ -1,6 +1,8 @@
 //! Kinds of fault that were met in real applications.
 
+mod aria;
 mod big_pages;
+mod brevity;
 mod cells;
 mod claims;
 mod editors;
