@@ -6,7 +6,7 @@ const PristineUrl = window.URL;
 const decodeEscapes = decodeURIComponent;
 
 const LONGEST_URL = 200;
-/** An address on the page's own site that a query makes longer than this is left to the link's ref. */
+/** An address on the page's own site that a query makes this long is left to the link's ref. */
 const LONGEST_QUERY_URL = 120;
 const MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]";
 const PLAIN_PATH = /^\/(?![/\\])[!-~]*$/;
@@ -85,24 +85,30 @@ function shortestAddress(link, written) {
     if (siteOf(url) !== site || path.startsWith("//")) return siteOf(url) + path;
   }
   if (!tab || window !== window.top || !/[?#]/.test(path)) return path;
-  const here = pathOfUrl(tab).split("#")[0];
-  const start = path.startsWith(`${here}#`) ? here : here.split("?")[0];
-  if (!path.startsWith(start === here && path[start.length] === "#" ? start : `${start}?`)) return path;
+  const [here] = pathOfUrl(tab).split("#");
+  const [ownPath] = here.split("?");
+  const start = path.startsWith(`${here}#`) ? here : path.startsWith(`${ownPath}?`) ? ownPath : "";
   // A menu's link must read the same on the page that it leads to as on the others.
-  const staysWhole = !/^[?#]/.test(written) && closest(link, (each) => matches(each, MENUS));
+  const staysWhole = !start || (!/^[?#]/.test(written) && closest(link, (each) => matches(each, MENUS)));
   return staysWhole ? path : path.slice(start.length);
 }
 
 /**
- * Empty where the address tells nothing, or costs more than it tells.
+ * Empty where the address tells nothing.
  * @param {Element} link
- * @param {boolean} isNamed
  */
-export function addressOf(link, isNamed) {
+export function addressOf(link) {
   const written = oneLine(attribute(link, "href") ?? "");
   if (/^(#!?$|$|javascript:|data:|blob:)/i.test(written)) return "";
-  const address = withLetters(shortestAddress(link, written));
-  const longest = address.includes("?") ? LONGEST_QUERY_URL : LONGEST_URL;
-  if (isNamed && /^[/?#]/.test(address) && address.length > capped(longest)) return "";
-  return shorten(address, capped(LONGEST_URL));
+  return shorten(withLetters(shortestAddress(link, written)), capped(LONGEST_URL));
 }
+
+/**
+ * Whether a named link's address costs more than it tells. One that was cut could not be opened either.
+ * @param {Item} item
+ */
+export const hasCostlyAddress = ({ role, name, value }) =>
+  role === "link" &&
+  !!name &&
+  /^[/?#]/.test(value) &&
+  value.length >= capped(value.includes("?") ? LONGEST_QUERY_URL : LONGEST_URL);

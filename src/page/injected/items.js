@@ -1,5 +1,5 @@
 // The nodes of a snapshot, and how each is made as short as it can be without losing any text.
-import { addressOf } from "./addresses.js";
+import { addressOf, hasCostlyAddress } from "./addresses.js";
 import { dropRepeats, isText, joinCells, liftChildren, standInFor } from "./condense.js";
 import { textOfControl } from "./text.js";
 import { attribute, tagOf } from "./dom.js";
@@ -129,7 +129,7 @@ function giveName(item) {
 function giveValue(item) {
   const { role, children } = item;
   if (role === "row") return joinCells(item);
-  item.value = role === "link" ? addressOf(item.element, !!item.name) : valueOf(item.element, role);
+  item.value = role === "link" ? addressOf(item.element) : valueOf(item.element, role);
   if (tagOf(item.element) === "select") return addOptions(item);
   const caption = oneLine(textOfControl(item.element));
   if (caption && !item.name?.includes(caption)) item.value = caption;
@@ -194,5 +194,6 @@ export function finishItem(item, parent, isEmptyBox) {
 
   const standIn = standInFor(item);
   parent.controls += item.controls + (!standIn && (item.ref || item.role === "iframe") ? 1 : 0);
-  parent.children.push(standIn ?? item);
+  // The item keeps its address, by which the outline may tell its row from the others.
+  parent.children.push(standIn ?? (hasCostlyAddress(item) ? { ...item, value: "" } : item));
 }
