@@ -44,17 +44,18 @@ export const beginOutsideDrag = (data) => (drag = { source: null, over: null, da
 /**
  * @param {Element} hit
  * @param {Point} point
- * @returns {boolean} Whether it would take the drop.
+ * @returns {{enter: boolean, over: boolean}} Which events the page cancelled. With `over`, it would take the drop.
  */
 export function dragOnto(hit, point) {
-  if (!drag) return false;
+  const cancelled = { enter: false, over: false };
+  if (!drag) return cancelled;
   if (drag.source) fireDragEvent(drag.source, "drag", point);
   if (hit !== drag.over) {
-    fireDragEvent(hit, "dragenter", point);
+    cancelled.enter = fireDragEvent(hit, "dragenter", point);
     if (drag.over) fireDragEvent(drag.over, "dragleave", point);
     drag.over = hit;
   }
-  return fireDragEvent(hit, "dragover", point);
+  return { ...cancelled, over: fireDragEvent(hit, "dragover", point) };
 }
 
 /**
@@ -77,7 +78,7 @@ export function dragOver({ point, carried, drop }) {
     for (const [type, value] of carried) data.setData(type, value);
   }
   const hit = elementAt(point.x, point.y);
-  const accepted = !!hit && dragOnto(hit, point);
+  const accepted = !!hit && dragOnto(hit, point).over;
   if (drop) finishDrag(point, accepted);
   return accepted;
 }

@@ -11,14 +11,14 @@ import { receive, send } from "./wire.js";
 /** @type {HTMLInputElement | null} */
 let carrierInput = null;
 /** What the probe has seen the page do with the files. */
-const dropWatch = { isRead: false, isRefused: false };
+const dropWatch = { isRead: false, effect: "" };
 
 export const fileCarrier = () =>
   (carrierInput = Object.assign(doc.createElement("input"), { type: "file", multiple: true }));
 
 export function listenForDrops() {
   receive("files read", () => (dropWatch.isRead = true));
-  receive("drop effect", (effect) => (dropWatch.isRefused = effect === "none"));
+  receive("drop effect", (effect) => (dropWatch.effect = effect));
 }
 
 /**
@@ -29,15 +29,17 @@ export const isButtonLike = (element) =>
   !!closest(element, (each) => isControl(each) && /^(button|link|menuitem)$/.test(roleOf(each)));
 
 /**
- * Browsers let files be dropped on what is editable, whether or not the page asks for that.
+ * How the page answers files that are dragged onto an element.
  * @param {Element | null} hit
  * @param {Point} point
  */
-function acceptsFiles(hit, point) {
-  if (!hit) return false;
-  dropWatch.isRefused = false;
+function offerFiles(hit, point) {
+  if (!hit) return { accepts: false, manner: "" };
+  dropWatch.effect = "";
+  const { enter, over } = dragOnto(hit, point);
+  // Browsers let files be dropped on what is editable, whether or not the page asks for that.
   const isEditable = tagOf(hit) === "textarea" || /** @type {HTMLElement} */ (hit).isContentEditable === true;
-  return (dragOnto(hit, point) || isEditable) && !dropWatch.isRefused;
+  return { accepts: (over || isEditable) && dropWatch.effect !== "none", manner: `${enter} ${dropWatch.effect}` };
 }
 
 /**
@@ -53,11 +55,11 @@ export function dragFilesOver(element, { point, count, wasClicked }) {
   carrierInput = null;
   beginOutsideDrag(data);
   send("files dragged");
-  // Some pages take a drop anywhere, for another purpose than that of the button.
+  // Some pages take a drop anywhere, for another purpose than a button's. A zone answers otherwise than its page.
   const mayOpenChooser = !wasClicked && (listensForPress(element) || styleOf(element).cursor === "pointer");
-  if ((mayOpenChooser || isButtonLike(element)) && acceptsFiles(doc.body, point)) return false;
-  acceptsFiles(elementAt(point.x, point.y), point);
-  return true;
+  const anywhere = (mayOpenChooser || isButtonLike(element)) && offerFiles(doc.body, point);
+  const here = offerFiles(elementAt(point.x, point.y), point);
+  return !anywhere || !anywhere.accepts || anywhere.manner !== here.manner;
 }
 
 /**
@@ -66,7 +68,7 @@ export function dragFilesOver(element, { point, count, wasClicked }) {
  * @returns {boolean} Whether it let them be dropped.
  */
 export function dropFiles({ point }) {
-  const isAccepted = acceptsFiles(elementAt(point.x, point.y), point);
+  const isAccepted = offerFiles(elementAt(point.x, point.y), point).accepts;
   dropWatch.isRead = false;
   finishDrag(point, isAccepted);
   return isAccepted;

@@ -117,7 +117,8 @@ const holdsOtherControls = ({ widget, element, hit }) =>
 function isFaceOf(field, overlap) {
   const { element, control, widget, isSnug } = overlap;
   const type = typeOfInput(field);
-  if (!isField(field) || isDisabled(field) || /^(button|submit|reset|image)$/.test(type)) return false;
+  const isEditor = /** @type {HTMLElement} */ (field).isContentEditable === true;
+  if (!(isField(field) || isEditor) || isDisabled(field) || /^(button|submit|reset|image)$/.test(type)) return false;
   const label = /** @type {HTMLLabelElement | null} */ (closest(element, (each) => tagOf(each) === "label"));
   if (label?.control && !control) return label.control === field;
   if (/^(textbox|searchbox|combobox)$/.test(roleOf(field)) && !isFadedOut(field)) {
@@ -197,7 +198,7 @@ export function isOwnLayer(hit, element, point) {
 
   const stack = rootOf(element).elementsFromPoint(point.x, point.y);
   const depth = stack.findIndex((each) => isWithin(each, element));
-  const between = stack.slice(0, Math.max(depth, 0)).filter((each) => each !== hit && !isWithin(element, each));
+  const between = stack.slice(0, Math.max(depth, 0)).filter((each) => !isWithin(hit, each) && !isWithin(element, each));
   if (between.some((each) => !isSeeThrough(each) || isControlOrField(each) || isMeantToBlock(each))) return false;
 
   const isSnug = areaWithin(edges) <= SNUG_LAYER_RATIO * areaWithin(boxOf(control ?? element));

@@ -6,12 +6,25 @@ import { apply, defineProperty, hook, observe, observeSetter } from "./hook.js";
 let areFilesDragged = false;
 let areDropsHooked = false;
 
+/**
+ * @param {string} name
+ * @param {(value: any) => any} answer Gives the page its value while files are dragged.
+ */
+function hookTransferGetter(name, answer) {
+  const property = /** @type {PropertyDescriptor} */ (Reflect.getOwnPropertyDescriptor(DataTransfer.prototype, name));
+  hook(property, "get", (original, data) => {
+    const value = apply(original, data, []);
+    return areFilesDragged ? answer(value) : value;
+  });
+  defineProperty(DataTransfer.prototype, name, property);
+}
+
 function hookDrops() {
   areDropsHooked = true;
   const noteRead = () => areFilesDragged && send("files read");
-  const files = /** @type {PropertyDescriptor} */ (Reflect.getOwnPropertyDescriptor(DataTransfer.prototype, "files"));
-  observe(files, "get", noteRead);
-  defineProperty(DataTransfer.prototype, "files", files);
+  hookTransferGetter("files", (files) => (noteRead(), files));
+  // A transfer that a script made allows no effect, and a zone that asks would refuse it.
+  hookTransferGetter("effectAllowed", () => "all");
   observeSetter(DataTransfer.prototype, "dropEffect", (_, effect) => areFilesDragged && send("drop effect", effect));
   observe(DataTransferItem.prototype, "getAsFile", noteRead);
   // Engines give these only for a drag that began outside the browser.
