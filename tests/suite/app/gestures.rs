@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{Agent, Home, Site, Visit, in_one_session};
 
-in_one_session!(a_person_is_matched: points_are_hit, layers_take_the_press, spin_buttons_are_set, files_are_dropped_and_picked);
+in_one_session!(a_person_is_matched: points_are_hit, layers_take_the_press, spin_buttons_are_set, an_editor_hears_of_text_first, files_are_dropped_and_picked);
 
 async fn points_are_hit(visit: &Visit) {
     let Visit { agent, site, .. } = visit;
@@ -42,6 +42,7 @@ async fn layers_take_the_press(visit: &Visit) {
         ("rows", "scroller"),
         ("city", "hint"),
         ("prompt", "search"),
+        ("invitation", "line"),
         ("choose", "file"),
     ];
     for (target, layer) in layers {
@@ -86,6 +87,14 @@ async fn spin_buttons_are_set(visit: &Visit) {
     failed.has("it holds \"Low\". They gave: \"Off\", \"Low\", \"High\", \"Very high\".");
 }
 
+/// React's `onBeforeInput` is this event, and Draft.js takes all its text from that.
+async fn an_editor_hears_of_text_first(visit: &Visit) {
+    let listener = "draft.addEventListener('textInput', (event) => { event.preventDefault(); draft.textContent = out.textContent = event.data })";
+    visit.show(&format!("<div id=draft contenteditable>Old</div><script>{listener}</script>")).await;
+    visit.agent.type_in("#draft", "New text").await;
+    assert_eq!(visit.agent.evaluate("[draft.textContent, out.textContent]").await, json!(["New text", "New text"]));
+}
+
 /// The page cancels every drop, as many do. Each zone reads its files in the way of some library.
 const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><div id=late>Late</div>
     <div id=deaf>Deaf</div><div id=cover hidden style='position: fixed; inset: 0'></div><button id=pick>Pick</button>
@@ -100,6 +109,7 @@ const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><
     };
     entries.ondrop = ({ dataTransfer: { items } }) =>
       say('Entries', [...items].map((item) => new Promise((give) => item.webkitGetAsEntry().file(give))));
+    handles.ondragover = ({ dataTransfer: data }) => (data.dropEffect = data.effectAllowed == 'all' ? 'copy' : 'none');
     handles.ondrop = ({ dataTransfer: { items } }) => say('Handles', [...items].map(
       (item) => item.getAsFileSystemHandle?.().then((handle) => handle.getFile()) ?? item.getAsFile()));
     late.ondragenter = () => setTimeout(() => (cover.hidden = false), 20);

@@ -9,8 +9,9 @@ function installHooks(key) {
   if (key in document) return false;
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { debug } = console;
-  const { stop, history, requestAnimationFrame, setTimeout, Promise } = window;
+  const { stop, history, requestAnimationFrame, setTimeout, InputEvent, Promise } = window;
   const { execCommand } = Document.prototype;
+  const { dispatchEvent } = EventTarget.prototype;
   const { showPicker } = HTMLInputElement.prototype;
   /** @type {(owner: object, name: string) => Function} */
   const getter = (owner, name) => getOwnPropertyDescriptor(owner, name)?.get ?? (() => Reflect.get(owner, name));
@@ -132,6 +133,19 @@ function installHooks(key) {
     addEventListener("load", (event) => event.isTrusted && report("complete"));
   }
 
+  /**
+   * Typing begins with `textInput`, which the command leaves out. React makes its `onBeforeInput` of that event, and an
+   * editor such as Draft.js breaks if its content changes without one.
+   * @param {string} text
+   */
+  function insertText(text) {
+    let field = document.activeElement;
+    while (field?.shadowRoot?.activeElement) field = field.shadowRoot.activeElement;
+    const event = new InputEvent("textInput", { data: text, bubbles: true, cancelable: true, composed: true });
+    const isLeftToUs = !field || apply(dispatchEvent, field, [event]);
+    return isLeftToUs && apply(execCommand, document, ["insertText", false, text]);
+  }
+
   return defineProperty(document, key, {
     value: {
       stop: () => apply(stop, window, []),
@@ -141,8 +155,7 @@ function installHooks(key) {
       go: (delta) => apply(go, history, [delta]),
       fileInput: () => Object.assign(document.createElement("input"), { type: "file", multiple: true, showPicker }),
       historyLength: () => apply(historyLength, history, []),
-      /** @param {string} text */
-      insertText: (text) => apply(execCommand, document, ["insertText", false, text]),
+      insertText,
     },
   });
 }
