@@ -14,6 +14,8 @@ const LABELLED_ROLES = setOf("meter progressbar radiogroup");
 const SEPARATOR = /^[·•∙⋅|/›»,]$/;
 /** A clickable box that is more times as tall as the control in it shows something of its own, such as a picture. */
 const TALLEST_WRAPPER = 3;
+/** In pixels. An empty item that is taller may be a swatch. */
+const THICKEST_DIVIDER = 12;
 /** How many lines back a link's address counts as just seen. */
 const NEARBY_LINES = 12;
 
@@ -68,7 +70,8 @@ function tellsNothing(line, parent, before, after) {
   }
   if (line.children.length || line.states.length || line.value) return false;
   // A menu's dividing line, which has its items' listener.
-  if (line.role === "listitem") return !line.name && parent.role === "menu";
+  if (line.role === "listitem")
+    return !line.name && parent.role === "menu" && boxOf(line.element).height <= THICKEST_DIVIDER;
   if (line.role === "toolbar") return true;
   if (line.role !== "img" || line.ref || caps.areLifted) return false;
   const repeats = (/** @type {Item | undefined} */ other) =>

@@ -102,9 +102,9 @@ function giveName(item) {
   if (fromContent && !item.controls) {
     item.name ??= nameOf(element, role);
     // The name holds the content, unless the author gave another.
-    const { name } = item;
-    const isTold = (/** @type {Item} */ { text }) => name === text || squeeze(name).includes(squeeze(text));
-    item.children = isTold(item) ? [] : children.filter((child) => !isTold(child));
+    const told = item.name === item.text ? null : squeeze(item.name);
+    const isUntold = (/** @type {Item} */ { text }) => told !== null && !told.includes(squeeze(text));
+    item.children = isUntold(item) ? children.filter(isUntold) : [];
     return;
   }
   item.name ??= authoredNameOf(element, role);

@@ -21,6 +21,7 @@ async fn structure_is_condensed(visit: &Visit) {
         <p><a href=/1>Open</a><a href=/2>Open</a><a href=/1>Open</a>
         <pre><a href=/x>x</a> / <a href=/y>y</a></pre>
         <p>Town: <input aria-label=Town placeholder="town…"> / <input aria-label=Street placeholder=Elm>
+        <ul role=menu style="list-style:none"><li onclick="" style="height:4px"><li onclick="" style="height:24px"></ul>
         <div style="overflow:auto">Fits</div>
         <div style="overflow:auto;height:20px"><p style="height:90px">Spills</div>"#;
     let expected = [
@@ -63,6 +64,8 @@ async fn structure_is_condensed(visit: &Visit) {
         r#"- textbox "Town" [ref]"#,
         "- text: /",
         r#"- textbox "Street" [placeholder="Elm"] [ref]"#,
+        "- menu",
+        "  - listitem [ref]",
         "- text: Fits",
         "- generic [scrollable] [ref]: Spills",
     ];
