@@ -54,6 +54,9 @@ pub enum PageEvent {
     },
     /// Every request but `data:` URLs and the browser's own, such as favicons. Followed by `RequestEnded`.
     Request(Request),
+    /// The URLs of the unfinished `fetch` calls and XHRs that a popup made before it could be watched. It comes again
+    /// as each one ends.
+    EarlyRequests(Vec<String>),
     Response(RequestId, Response),
     RequestEnded {
         id: RequestId,

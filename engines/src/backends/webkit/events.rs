@@ -113,6 +113,9 @@ impl WebKitPage {
             self.tracker.report(Report::Attached(frame.clone(), self.frame_id(parent)));
         }
         lock(&self.documents).remove(&frame);
+        if info.parent_id.is_none() {
+            lock(&self.requests).early.clear();
+        }
         self.note_cookie_place(&info.url);
         self.on_committed(frame, info.url);
     }

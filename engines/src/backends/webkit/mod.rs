@@ -9,6 +9,7 @@ mod cookies;
 mod dialogs;
 pub mod download_folder;
 mod downloads;
+mod early_requests;
 mod emulation;
 mod events;
 pub mod features;

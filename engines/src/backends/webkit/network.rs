@@ -47,7 +47,7 @@ impl WebKitPage {
         }
         let RequestInfo { url, method, headers, post_data } = request;
         let mut requests = lock(&self.requests);
-        requests.running.insert(request_id, Running { id: id.clone(), kind, answered: false });
+        requests.running.insert(request_id, Running { id: id.clone(), kind, url: url.clone(), answered: false });
         requests.bodies.keep(id.clone(), post_data.unwrap_or_default().into_bytes());
         drop(requests);
         let frame = Some(frame).filter(|_| !frame_id.is_empty());
@@ -67,6 +67,7 @@ impl WebKitPage {
             lock(&self.forms).running.entry(request_id.clone()).and_modify(|it| it.response = Some(response(&info)));
         }
         self.note_cookies_set(&info, self.is_top_level(&self.frame_id(&frame_id), ResourceKind::named(&kind)));
+        self.on_early_response(&request_id, &info.url, ResourceKind::named(&kind));
         let first =
             |running: &mut Running| (!std::mem::replace(&mut running.answered, true)).then(|| running.id.clone());
         let id = lock(&self.requests).running.get_mut(&request_id).and_then(first);
@@ -75,8 +76,11 @@ impl WebKitPage {
 
     pub fn on_request_ended(&self, ended: &LoadingEnded) {
         let running = lock(&self.requests).running.remove(&ended.request_id);
-        if let Some(Running { id, .. }) = running {
-            self.tracker.emit(PageEvent::RequestEnded { id, failure: ended.error_text.clone() });
+        match running {
+            Some(Running { id, .. }) => {
+                self.tracker.emit(PageEvent::RequestEnded { id, failure: ended.error_text.clone() })
+            }
+            None => self.on_early_end(ended),
         }
         self.keep_answer(&ended.request_id, ended.error_text.is_none());
         self.on_document_ended(ended);

@@ -93,15 +93,24 @@ pub struct Entry {
 pub struct Requests {
     /// By the inspector's id, which all hops of a redirect share.
     pub running: HashMap<String, Running>,
+    pub early: Vec<EarlyRequest>,
     pub bodies: RequestBodies<KEPT_BODY_BYTES>,
     /// The request that moved the page to this process, and the inspector's id for it here.
     pub handed_over: Option<(RequestId, String)>,
     pub interceptor: Option<Interceptor>,
 }
 
+/// A `fetch` or XHR whose start went unseen.
+pub struct EarlyRequest {
+    pub url: String,
+    /// The inspector's id, which comes with the response.
+    pub id: Option<String>,
+}
+
 pub struct Running {
     pub id: RequestId,
     pub kind: ResourceKind,
+    pub url: String,
     pub answered: bool,
 }
 

@@ -64,6 +64,9 @@ impl WebKitPage {
                 }
             });
         });
+        if self.role == Role::Popup {
+            self.find_early_requests();
+        }
         self.restore_interception();
         let this = self.this.clone();
         self.inspector.send_then(NOTHING, json!({"objectGroup": "none"}), move |done: Result<Ignored>| {
