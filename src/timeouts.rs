@@ -46,6 +46,14 @@ engines::timeouts! {
     after_subresource = millis(120);
     /// Replies to actions name a script, style sheet or frame that the document began with for this long.
     initial_part = secs(30);
+    /// How long leaving a page waits for a timer that a reply passed over, and for the request that it sends.
+    silent_save = secs(2);
+    /// Settling's word that the page shows no loading indicator holds for this long.
+    indicator_check = millis(50);
+    /// The report of a message may come this long after a reply that shows the message.
+    message_report = millis(100);
+    /// A message that is younger than this when its page is left counts as missed.
+    parting_message = secs(10);
     /// The network counts as idle after this long without a request.
     network_idle = millis(500);
     /// How long a reply waits for a download to finish.

@@ -56,9 +56,12 @@ pub struct Activity {
     main: FrameId,
     frames: HashMap<FrameId, FrameLoad>,
     requests: HashMap<RequestId, OpenRequest>,
-    /// When the last script or style sheet arrived before the document's `load`, and after it.
+    /// When the last script or style sheet arrived before the document's `load`.
     last_part: Option<Instant>,
-    last_late_part: Option<Instant>,
+    /// Those that arrived after it and may not have run yet, each with its time of arrival.
+    late_parts: Vec<(Instant, OpenRequest)>,
+    /// The requests that a popup sent before it could be watched, and when we learnt of them.
+    early_requests: Option<(Instant, Vec<String>)>,
     /// When the last `fetch` or XHR ended, and in which frame.
     last_fetch: Option<(Instant, FrameId)>,
     /// Counts the main frame's documents.
@@ -164,7 +167,10 @@ impl Activity {
                     self.history.failed(id);
                 }
                 match self.requests.remove(id) {
-                    Some(ended) if ended.is_part() && self.is_loaded() => self.last_late_part = Some(now),
+                    Some(ended) if ended.is_part() && self.is_loaded() => {
+                        self.late_parts.retain(|(at, _)| at.elapsed() < timeouts::after_subresource());
+                        self.late_parts.push((now, ended));
+                    }
                     Some(ended) if ended.is_part() => self.last_part = Some(now),
                     Some(OpenRequest { kind: ResourceKind::Fetch, frame: Some(frame), .. }) => {
                         self.last_fetch = Some((now, frame))
@@ -173,6 +179,7 @@ impl Activity {
                 }
                 self.last_request = Some(now);
             }
+            PageEvent::EarlyRequests(urls) => self.early_requests.get_or_insert((now, Vec::new())).1.clone_from(urls),
             PageEvent::DialogOpened(dialog) => self.dialog = Some(dialog.clone()),
             PageEvent::DialogClosed => self.dialog = None,
             PageEvent::FileChooser { answered: true } => self.last_answered_chooser = Some(now),
@@ -202,6 +209,7 @@ impl Activity {
         self.history.committed(url);
         self.frames.clear();
         self.requests.clear();
+        (self.late_parts, self.early_requests) = (Vec::new(), None);
         (self.document, self.busy_since, self.shows_error) = (self.document + 1, None, is_error_page);
     }
 
@@ -261,8 +269,30 @@ impl Activity {
 
     /// By when the script that arrived last will have run, unless the document's `load` has shown that it has.
     pub fn parts_run_by(&self) -> Option<Instant> {
-        let arrived = self.last_part.filter(|_| !self.is_loaded()).max(self.last_late_part);
+        let arrived = self.last_part.filter(|_| !self.is_loaded()).max(self.late_parts.last().map(|(at, _)| *at));
         Some(arrived? + timeouts::after_subresource())
+    }
+
+    /// The scripts and style sheets that have come for a frame since `start` and may not have run yet, each with the
+    /// milliseconds that it has left for that.
+    pub fn late_parts(&self, frame: &FrameId, start: Instant) -> Vec<(String, u128)> {
+        let its = self
+            .late_parts
+            .iter()
+            .filter(|(at, part)| *at >= start && part.frame.as_ref().unwrap_or(&self.main) == frame);
+        let left = |at: &Instant| timeouts::after_subresource().saturating_sub(at.elapsed()).as_millis();
+        its.map(|(at, part)| (part.url.clone(), left(at))).filter(|(_, left)| *left > 0).collect()
+    }
+
+    /// Notes that what had come by then has run. Returns whether more has come since.
+    pub fn note_parts_run(&mut self, by: Instant) -> bool {
+        self.late_parts.retain(|(at, _)| *at > by);
+        !self.late_parts.is_empty()
+    }
+
+    /// The unanswered requests from before a popup could be watched, unless an action has begun since.
+    pub fn early_requests(&self, start: Instant) -> Option<&(Instant, Vec<String>)> {
+        self.early_requests.as_ref().filter(|(at, urls)| *at >= start && !urls.is_empty())
     }
 
     /// Whether the frame has a `fetch` or XHR under way, or one whose end its scripts may not have seen yet.
@@ -285,10 +315,8 @@ impl Activity {
             }
         });
         let parts = self.requests.values().filter(|open| open.is_part() && open.since >= start);
-        let arrived =
-            self.last_late_part.filter(|&at| at >= start).map(|at| LoadWait::Until(at + timeouts::after_subresource()));
-        let waits =
-            frames.chain(parts.map(|open| LoadWait::Until(open.since + timeouts::subresource()))).chain(arrived);
+        let early = self.early_requests(start).map(|(at, _)| LoadWait::Until(*at + timeouts::subresource()));
+        let waits = frames.chain(parts.map(|open| LoadWait::Until(open.since + timeouts::subresource()))).chain(early);
         waits.max().filter(|wait| *wait > LoadWait::Until(Instant::now())).unwrap_or(LoadWait::No)
     }
 }

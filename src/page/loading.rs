@@ -6,7 +6,7 @@ use serde_json::json;
 use url::{Position, Url};
 
 use super::Tab;
-use crate::{Hint, text::brief};
+use crate::{Hint, text::brief, timeouts};
 
 const MOST_NAMED: usize = 3;
 
@@ -37,13 +37,30 @@ impl Tab {
             tokio::time::sleep_until(end).await;
         }
         let missing = self.missing(scope).await;
-        let notice = (!missing.is_empty())
-            .then(|| format!("The page is still loading {}. {}", list(&missing), self.word(Hint::WaitLonger)));
+        let state = match missing.is_empty() {
+            false => Some(format!("still loading {}", list(&missing))),
+            true => self.shows_indicator(scope).await.then(|| "busy: it still shows a loading indicator".into()),
+        };
+        let notice = state.map(|state| format!("The page is {state}. {}", self.word(Hint::WaitLonger)));
         self.action.lock().unwrap().loading_notice = notice;
     }
 
     pub fn take_loading_notice(&self) -> Option<String> {
         self.action.lock().unwrap().loading_notice.take()
+    }
+
+    /// Whether the page itself says that it is at work, with a spinner or `aria-busy`.
+    async fn shows_indicator(&self, scope: LoadScope) -> bool {
+        let (start, checked) = {
+            let action = self.action.lock().unwrap();
+            (action.start, action.no_indicator_at)
+        };
+        let was_just_checked = checked.is_some_and(|at| at.elapsed() < timeouts::indicator_check());
+        if was_just_checked || self.is_busy() || self.is_navigating() || self.activity.borrow().shows_error {
+            return false;
+        }
+        let (main, since) = (self.page.main_frame(), if scope == LoadScope::Page { 0 } else { start.clock_ms });
+        self.ask(&main, "showsIndicator", json!({ "since": since })).await.unwrap_or(false)
     }
 
     pub(super) async fn missing(&self, scope: LoadScope) -> Vec<String> {
@@ -52,6 +69,9 @@ impl Tab {
         }
         let (start, page_url, main) = (self.action.lock().unwrap().start, self.url(), self.page.main_frame());
         let mut parts = self.activity.borrow().missing_parts((scope == LoadScope::Action).then_some(start.at));
+        if let Some((_, urls)) = self.activity.borrow().early_requests(start.at) {
+            parts.extend(urls.iter().map(|url| (ResourceKind::Fetch, url.clone())));
+        }
         // Classic WebDriver reports no requests, and a tab can be older than our view of it.
         let missed_requests = !self.settings.capabilities.network || self.requested_url().is_empty();
         let mut missing = Vec::new();

@@ -10,6 +10,7 @@ use super::{
     LoadScope, Tab,
     activity::{Activity, LoadWait},
     cpu_load::scale_for_load,
+    idle_timers::Findings,
     script_rpc::unless_frame_lost,
     tab::ActionStart,
 };
@@ -33,6 +34,17 @@ enum Report {
     Program,
 }
 
+/// What `injected/settle.js` answers.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settled {
+    report: Report,
+    #[serde(default)]
+    shows_indicator: bool,
+    #[serde(default)]
+    findings: Findings,
+}
+
 /// Scroll, resize and intersection handlers run only with the next frame.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Paint {
@@ -52,6 +64,15 @@ impl Tab {
         if is_first { self.settle().await } else { Ok(()) }
     }
 
+    /// Comes before the page is left. A timer that shows nothing may still save something.
+    pub async fn finish_saving(&self) {
+        let may_save = self.idle_timers.lock().unwrap().take_may_save();
+        if may_save && !self.is_busy() && self.dialog().is_none() {
+            let params = json!({ "onlySaves": true, "limit": timeouts::silent_save().as_millis() });
+            let _ = self.ask::<Settled>(&self.page.main_frame(), "settle", params).await;
+        }
+    }
+
     /// A busy page is no failure of the action. The reply says so when it can't read the page.
     pub(super) async fn settle_after(&self, paint: Paint) -> Result<()> {
         match self.await_work(paint).await {
@@ -64,6 +85,7 @@ impl Tab {
         let start = self.action.lock().unwrap().start;
         let cap = Deadline::after(scale_for_load(timeouts::settle()));
         let mut quiet_rounds = 0;
+        self.idle_timers.lock().unwrap().begin_trial();
         while self.await_loading(start.at, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
             let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
@@ -78,12 +100,21 @@ impl Tab {
             if reports.contains(&Some(Report::Busy)) {
                 break;
             }
-            let activity = self.activity.borrow();
-            let moved_on = activity.loads != loads || activity.load_wait(start.at) != LoadWait::No;
+            let mut moved_on = false;
+            self.activity.send_if_modified(|activity| {
+                moved_on = activity.note_parts_run(began)
+                    || activity.loads != loads
+                    || activity.load_wait(start.at) != LoadWait::No;
+                false
+            });
+            if moved_on || reports.iter().any(|report| *report != Some(Report::Quiet)) {
+                self.idle_timers.lock().unwrap().end_trial(false);
+            }
             quiet_rounds += u32::from(!moved_on);
             let may_hand_on =
                 frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > timeouts::idle_settle_round());
             if !moved_on && (!may_hand_on || quiet_rounds >= MOST_ROUNDS) {
+                self.idle_timers.lock().unwrap().end_trial(true);
                 return Ok(());
             }
         }
@@ -130,14 +161,26 @@ impl Tab {
         }
         let limit = cap.remaining().as_millis();
         let reports = frames.iter().enumerate().map(|(index, frame)| async move {
+            let timers =
+                (index == 0 && self.settings.skips_idle_timers).then(|| self.idle_timers.lock().unwrap().known());
+            let parts = self.activity.borrow().late_parts(frame, start.at);
+            let paint = paint == Paint::Await && index == 0;
             let params =
-                json!({ "since": start.clock_ms, "limit": limit, "paint": paint == Paint::Await && index == 0 });
+                json!({ "since": start.clock_ms, "limit": limit, "paint": paint, "timers": timers, "parts": parts });
             match self.ask(frame, "settle", params).await {
                 Err(error) if index == 0 && !error.is_document_gone() => Err(error),
                 report => unless_frame_lost(report),
             }
         });
-        join_all(reports).await.into_iter().collect()
+        let answers: Vec<Option<Settled>> = join_all(reports).await.into_iter().collect::<Result<_>>()?;
+        for (index, answer) in answers.iter().enumerate() {
+            if let Some(answer) = answer {
+                self.idle_timers.lock().unwrap().take_in(&answer.findings, index == 0);
+            }
+        }
+        let shows_none = answers.iter().flatten().all(|answer| !answer.shows_indicator);
+        self.action.lock().unwrap().no_indicator_at = shows_none.then(Instant::now);
+        Ok(answers.into_iter().map(|answer| Some(answer?.report)).collect())
     }
 
     /// Waits for the browser to report what the page saw coming.
@@ -169,6 +212,6 @@ impl Tab {
 
     /// Waits until the frame has been painted, and has run the tasks that were waiting.
     pub(super) async fn next_paint(&self, frame: &FrameId) -> Result<()> {
-        self.ask::<Report>(frame, "settle", json!({ "since": u64::MAX, "limit": 0, "paint": true })).await.map(drop)
+        self.ask::<Settled>(frame, "settle", json!({ "since": u64::MAX, "limit": 0, "paint": true })).await.map(drop)
     }
 }

@@ -8,7 +8,10 @@ use std::{
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
 use tokio::{sync::watch, time::Instant};
 
-use super::{ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable};
+use super::{
+    ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable, idle_timers::IdleTimers,
+    messages::Messages,
+};
 use crate::{Hint, Result, caller::LatestCaller, fail, text::brief};
 
 /// Is told wherever a script of the agent's may have run.
@@ -29,6 +32,8 @@ pub struct TabSettings {
     /// How long an action waits for its element.
     pub timeout: Duration,
     pub navigation_timeout: Duration,
+    /// Replies pass over the timers that have changed nothing before. A flow waits for all, to run alike each time.
+    pub skips_idle_timers: bool,
 }
 
 /// A page, and all that can be done to it. One call at a time; any call may be dropped half way.
@@ -38,6 +43,8 @@ pub struct Tab {
     pub(super) activity: watch::Sender<Activity>,
     pub(super) frames: Mutex<FrameTable>,
     pub(super) action: Mutex<ActionState>,
+    pub(super) messages: Mutex<Messages>,
+    pub(super) idle_timers: Mutex<IdleTimers>,
 }
 
 /// The action under way.
@@ -53,6 +60,8 @@ pub(super) struct ActionState {
     notices: Vec<String>,
     /// What the page was still loading when it was read.
     pub loading_notice: Option<String>,
+    /// When settling last found no loading indicator.
+    pub no_indicator_at: Option<Instant>,
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
     pub mouse: Option<engines::Point>,
@@ -85,9 +94,12 @@ impl Default for ActionStart {
 
 impl Tab {
     pub fn new(page: Arc<dyn Page>, settings: TabSettings) -> Self {
-        let action = ActionState { is_first: true, ..ActionState::default() };
+        // A popup's scripts may have begun their work before we heard of it.
+        let start = ActionStart { at: Instant::now(), clock_ms: 0 };
+        let action = Mutex::new(ActionState { start, is_first: true, ..ActionState::default() });
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
-        Self { page, settings, activity, frames: Mutex::default(), action: Mutex::new(action) }
+        let (frames, messages, idle_timers) = Default::default();
+        Self { page, settings, activity, frames, action, messages, idle_timers }
     }
 
     pub fn word(&self, hint: Hint) -> String {
@@ -98,12 +110,24 @@ impl Tab {
         match event {
             PageEvent::Committed { frame, url } => {
                 self.frames.lock().unwrap().record(frame).local_url = url.starts_with("file:").then(|| url.clone());
+                if *frame == self.page.main_frame() {
+                    self.messages.lock().unwrap().leave_document();
+                }
             }
             PageEvent::FrameDetached { frame } => drop(self.frames.lock().unwrap().0.remove(frame)),
             _ => {}
         }
         self.activity.send_if_modified(|activity| activity.record(event));
         self.follow_forms(event);
+    }
+
+    pub fn record_message(&self, report: &str) {
+        self.messages.lock().unwrap().take_in(report, &self.settings.secrets);
+    }
+
+    /// The lines for the messages that have gone unseen. Those that `reply` holds count as seen from now on.
+    pub fn take_missed_messages(&self, reply: &str, shows_page: bool) -> Vec<String> {
+        self.messages.lock().unwrap().take_missed(reply, shows_page)
     }
 
     pub fn record_context_event(&self, event: ContextEvent) {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, Result,
     caller::{Caller, OutputFormat},
-    session::{Report, Sessions},
+    session::{PageView, Report, Session, Sessions},
 };
 
 impl Tool {
@@ -76,6 +76,7 @@ impl Catalog {
         } else {
             let mut report = privacy.unless_handed_over(turn.session.report(output.show)).await.unwrap_or_default();
             report.notices.splice(..0, turn.take_notice());
+            add_missed_messages(&turn.session, &output, &mut report);
             (report, caller.format)
         };
         redact(&mut output, &mut report, &privacy.secrets);
@@ -83,4 +84,21 @@ impl Catalog {
         let boundary = sessions.config().content_boundaries.then(|| Boundary::new(url.as_deref()));
         Ok(Reply { url, ..Reply::write(output, report, format, boundary) })
     }
+}
+
+/// Comes last, since only the whole reply tells which messages the agent sees for itself.
+fn add_missed_messages(session: &Session, output: &Output, report: &mut Report) {
+    let tab = session.current_tab();
+    let Some(tab) = tab.filter(|_| !session.privacy.is_handed_over()) else { return };
+    let mut texts: Vec<&str> = output.sections.iter().map(|section| section.text.as_str()).collect();
+    match &report.page {
+        Some(PageView::Whole(text)) => texts.push(text),
+        Some(PageView::Changes { changes, in_view, .. }) => {
+            texts.extend([changes.as_str(), in_view.as_deref().unwrap_or("")])
+        }
+        None => {}
+    }
+    let shows_page = report.page.is_some() || output.sections.iter().any(|section| section.is_snapshot);
+    let missed = tab.take_missed_messages(&texts.join("\n"), shows_page);
+    report.notices.extend(missed);
 }

@@ -33,7 +33,9 @@ import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
-import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe, whenQuiet } from "./probe-link.js";
+import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe } from "./probe-link.js";
+import { catchUpWithMessages, watchMessages } from "./messages.js";
+import { listenForQuiet, requireSaved, showsIndicator, whenQuiet } from "./settle.js";
 import { readProgress } from "./progress.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { revealPoint, scrollBox } from "./scroll.js";
@@ -57,6 +59,7 @@ const optionalElement = ({ target }) => (target ? elementOf(target) : null);
 const OPERATIONS = {
   title: () => doc.title,
   progress: readProgress,
+  showsIndicator,
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();
@@ -76,7 +79,10 @@ const OPERATIONS = {
   survey: (params) => takeSurvey(optionalElement(params), params),
   handOver: (params) => handToProbe(elementOf(params.target)),
 
-  aim: aimPointer,
+  aim(params) {
+    if (params.enabled) requireSaved(elementOf(params.target));
+    return aimPointer(params);
+  },
   aimThrough(params) {
     const aim = aimThroughFrame(elementOf(params.target), params.point);
     armGuard(null);
@@ -162,8 +168,8 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
 function answer(request) {
   const { operation, params, refs, checkRoots, hints: givenHints } = JSON.parse(request);
   Object.assign(hints, givenHints);
-  if (operation === "settle")
-    return new Promise((report) => whenQuiet(params, (outcome) => report(`{"value":"${outcome}"}`)));
+  if (operation === "settle") return new Promise((report) => whenQuiet(params, report));
+  if (operation === "snapshot" || operation === "text") catchUpWithMessages();
   resumeNumbering(refs);
   resetNameCaches();
   forgetStrikes();
@@ -186,6 +192,8 @@ function answer(request) {
 }
 
 connectToProbe();
+listenForQuiet();
+watchMessages();
 listenForChoosers();
 listenForDrops();
 installGuard();

@@ -5,8 +5,8 @@ import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNod
 
 /** Elements with a listener for a press or a click. @type {WeakSet<Element>} */
 export const pressables = new WeakSet();
-/** @type {{connected: boolean, ticking: boolean, onQuiet: ((outcome: string) => void) | null}} */
-export const probe = { connected: false, ticking: false, onQuiet: null };
+/** @type {{connected: boolean, ticking: boolean}} */
+export const probe = { connected: false, ticking: false };
 
 /** @type {string[]} */
 let awaited = [];
@@ -41,7 +41,6 @@ export function connectToProbe() {
   receive("ticking", () => (probe.ticking = true));
   receive("expecting", () => (expecting = true));
   receive("awaited", (url) => awaited.push(parseUrl(url, doc.baseURI)?.href ?? ""));
-  receive("quiet", (outcome) => probe.onQuiet?.(outcome));
   receive("connected", () => (probe.connected = true));
   // Either script may come first.
   const offer = () => sendNode(window, `${KEY}wire`, node);
@@ -79,15 +78,4 @@ export function awaitedRequests(since) {
 export function handToProbe(element) {
   send("listen for pointing");
   pointAt(element);
-}
-
-/**
- * @param {{since: number, limit: number, paint: boolean}} params
- * @param {(outcome: string) => void} report
- */
-export function whenQuiet(params, report) {
-  if (!probe.connected) return report("quiet");
-  probe.onQuiet?.("busy");
-  probe.onQuiet = report;
-  send("quiet?", JSON.stringify(params));
 }

@@ -6,6 +6,7 @@ use engines::{Deadline, Event, Ownership, PageEvent};
 
 use super::{ContextState, Notice, Tabs, tabs::MOST_TABS};
 use crate::{
+    page::message_report,
     session::{Saved, downloads::DownloadNote},
     text::brief,
     timeouts,
@@ -34,6 +35,13 @@ impl ContextState {
                 if tab.page.ownership() == Ownership::Own {
                     tokio::spawn(async move { tab.page.close(Deadline::after(timeouts::tab_command())).await });
                 }
+            }
+            Event::Page(ref id, PageEvent::Console { ref text, .. }) if let Some(report) = message_report(text) => {
+                // What the page told a person who had taken over is theirs.
+                if let Some(tab) = tabs.find(id).filter(|_| !self.privacy.awaits_person()) {
+                    tab.record_message(report);
+                }
+                return;
             }
             Event::Page(id, event) => {
                 let Some(tab) = tabs.find(&id) else { return };

@@ -18,3 +18,4 @@ mod repost;
 mod rows;
 mod saved_login;
 mod values;
+mod waiting;

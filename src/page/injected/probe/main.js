@@ -5,6 +5,10 @@ import { trackBlockingCalls } from "./blocking.js";
 import { dispatch, listenForPointing, receive, receiveNode, send, wire } from "../wire.js";
 import { keepChooserShut, servePicker, trackChoosers } from "./choosers.js";
 import { serveDrops } from "./drops.js";
+import { reportMessage, reviewChanges, trackChanges } from "./changes.js";
+import { fingerprint, hasPendingSave, trackEdits } from "./idle-timers.js";
+import { findIndicator } from "./indicators.js";
+import { trackParts } from "./parts.js";
 import { trackNavigations } from "./navigations.js";
 import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
@@ -47,10 +51,12 @@ function connectToAgent(node) {
   receive("serve picker", servePicker);
   serveDrops();
   receive("listen for pointing", () => listenForPointing(window));
-  receive("quiet?", (text) => {
-    const { since, limit, paint } = parse(text);
-    watchForQuiet(since, limit, paint, (outcome) => send("quiet", outcome));
-  });
+  receive("quiet?", (text) => watchForQuiet(parse(text), (outcome) => send("quiet", outcome)));
+  receive("indicator?", (since) => findIndicator(+since) && send("indicator"));
+  receive("saving?", () => hasPendingSave() && send("maySave", "true"));
+  receive("fingerprint", (text) => (fingerprint.value = text));
+  receive("review?", reviewChanges);
+  receive("message", reportMessage);
   send("connected");
 }
 
@@ -65,6 +71,9 @@ if (!(`${KEY}probe` in window)) {
   trackServices();
   trackTasks();
   trackAnimations();
+  trackChanges();
+  trackParts();
+  trackEdits();
   trackNavigations();
   trackElements();
   trackInternals();

@@ -27,7 +27,12 @@ let eventToBlock;
 export function navigationSince(since) {
   // A frame's first blank document leaves its window, and this note, to the next.
   if (pendingNavigation?.from !== document) return null;
-  const kind = pendingNavigation.at >= since && !pendingNavigation.event?.defaultPrevented ? pendingNavigation.kind : null;
+  return pendingNavigation.at >= since && !pendingNavigation.event?.defaultPrevented ? pendingNavigation.kind : null;
+}
+
+/** Like `navigationSince`, but tells of another program only once. @param {number} since */
+export function takeNavigation(since) {
+  const kind = navigationSince(since);
   if (kind === "program") pendingNavigation = null;
   return kind;
 }

@@ -1,9 +1,13 @@
 // Tells the agent when the work begun since some moment has ended.
-import { listen } from "../wire.js";
+import { listen, send } from "../wire.js";
 import { animationHold } from "./animations.js";
 import { uncurry } from "../dom.js";
-import { navigationSince } from "./navigations.js";
+import { navigationSince, takeNavigation } from "./navigations.js";
 import { nativeFrame, nativeTimeout, now, observe } from "./hook.js";
+import { lastChange } from "./changes.js";
+import { beginTrials, endTrials, hashOf, isIdleTimer, isSaving } from "./idle-timers.js";
+import { findIndicator, labelOfIndicator } from "./indicators.js";
+import { awaitParts } from "./parts.js";
 import { pendingWork, tracker } from "./work.js";
 
 /** Frameworks render in tasks that they post to themselves; one that never stops doing so is an animation. */
@@ -12,6 +16,9 @@ const MOST_TASK_TURNS = 30;
 const MOST_ANIMATION_WAITS = 3;
 /** A frame that is out of sight is never painted. */
 const LONGEST_FRAME_MS = 250;
+/** How long a loading indicator that the action brought up holds a reply. */
+const LONGEST_INDICATOR_MS = 1500;
+const INDICATOR_POLL_MS = 25;
 
 const post = uncurry(MessagePort.prototype.postMessage);
 /** @type {MessageChannel | undefined} */
@@ -38,34 +45,44 @@ function afterQueuedTasks(callback) {
 }
 
 /**
- * @param {number} since
- * @returns {number} When the last piece of work begun since then stops holding a reply.
+ * @param {(work: Work) => boolean} holds
+ * @returns {number} When the last piece of such work stops holding a reply.
  */
-function heldUntil(since) {
+function heldUntil(holds) {
   let until = 0;
   for (let i = 0; i < pendingWork.length; i++) {
-    if (pendingWork[i].origin >= since && pendingWork[i].until > until) until = pendingWork[i].until;
+    if (pendingWork[i].until > until && holds(pendingWork[i])) until = pendingWork[i].until;
   }
   return until;
 }
 
 /**
+ * @typedef {object} QuietParams
+ * @property {number} [since]
+ * @property {number} limit
+ * @property {boolean} [paint] Wait for a frame first, which is when scroll, resize and intersection handlers run.
+ * @property {Record<number, boolean> | null} [timers] Whether each known source is idle. Without it, all timers hold.
+ * @property {[string, number][]} [parts] The scripts and style sheets that have just arrived.
+ * @property {boolean} [onlySaves] Wait only for the timers that replies have passed over.
+ */
+
+/**
  * Reports "quiet", "busy" when `limit` ran out, or the navigation that is on its way.
- * @param {number} since
- * @param {number} limit
- * @param {boolean} paint Wait for a frame first, which is when scroll, resize and intersection handlers run.
+ * @param {QuietParams} params
  * @param {(outcome: string) => void} report
  */
-export function watchForQuiet(since, limit, paint, report) {
+export function watchForQuiet({ since = Infinity, limit, paint, timers = null, parts = [], onlySaves }, report) {
   const watch = ++currentWatch;
   const end = now() + limit;
+  const holds = onlySaves ? isSaving : (/** @type {Work} */ work) => work.origin >= since && !isIdleTimer(work);
+  let showsIndicator = false;
   let turns = 0;
   let animationWaits = 0;
   let alarm = Infinity;
 
   function check() {
     if (watch !== currentWatch) return;
-    const until = heldUntil(since);
+    const until = heldUntil(holds);
     let hold;
     if (until > now() && now() < end) {
       tracker.onChange = recheck;
@@ -76,10 +93,25 @@ export function watchForQuiet(since, limit, paint, report) {
     } else if (now() < end && animationWaits < MOST_ANIMATION_WAITS && (hold = animationHold(since)) > 0) {
       animationWaits++;
       nativeTimeout(afterPaint, hold);
+    } else if (awaitsIndicator()) {
+      nativeTimeout(recheck, INDICATOR_POLL_MS);
     } else {
       currentWatch++;
-      report(until > now() ? "busy" : (navigationSince(since) ?? "quiet"));
+      endTrials();
+      if (showsIndicator) send("indicator");
+      report(until > now() ? "busy" : (takeNavigation(since) ?? "quiet"));
     }
+  }
+
+  function awaitsIndicator() {
+    const indicator = lastChange.at >= since && !navigationSince(since) && findIndicator(since);
+    showsIndicator = !!indicator;
+    if (!indicator || now() >= end) return false;
+    const source = hashOf(labelOfIndicator(indicator.element));
+    if (now() < indicator.since + LONGEST_INDICATOR_MS) return !timers?.[source];
+    // Its like will only be named from now on: it may stand for a job of minutes.
+    send("idle", `${source}`);
+    return false;
   }
 
   function recheck() {
@@ -97,6 +129,8 @@ export function watchForQuiet(since, limit, paint, report) {
     nativeTimeout(once, LONGEST_FRAME_MS);
   }
 
+  beginTrials(since, timers);
+  awaitParts(parts);
   if (paint) afterPaint();
   else recheck();
 }

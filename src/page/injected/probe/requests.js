@@ -13,6 +13,7 @@ import {
   MOST_REPEATED_MS,
   pendingWork,
   resolvedPromise,
+  tracker,
 } from "./work.js";
 
 /** How long a reply waits for a request whose answer nobody reads (analytics), or for the next piece of a stream. */
@@ -23,8 +24,10 @@ const ANSWER_GRACE_MS = 500;
 const POLL_MS = 1000;
 
 export const matchText = uncurry(RegExp.prototype.exec);
+/** How many answers the work of actions has read. */
+export const answersRead = { count: 0 };
 const promiseCatch = Promise.prototype.catch;
-/** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean}>} */
+/** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean, answeredAt?: number}>} */
 const states = new WeakMap();
 
 /**
@@ -86,6 +89,7 @@ export function trackFetch() {
       hook(type.prototype, name, (original, receiver, args) => {
         const answer = apply(original, receiver, args);
         const work = beginWork("body", 0, 0);
+        if (work.holds) answersRead.count++;
         expectAnswer(work, "", `body ${receiver.url}`);
         return finishWith(answer, work);
       });
@@ -144,7 +148,7 @@ export function noteListener(source, type) {
 
 /**
  * @param {any} source
- * @param {(state: {url?: string, hasListener?: boolean}) => Work} begin
+ * @param {(state: {url?: string, hasListener?: boolean, answeredAt?: number}) => Work} begin
  */
 function restartSource(source, begin) {
   const state = weakGet(states, source);
@@ -169,13 +173,14 @@ export function trackEventSources() {
       then(resolvedPromise, () => {
         const hasListener = state.hasListener || request.onload || request.onloadend || request.onreadystatechange;
         if (!hasListener) work.until = now() + GRACE_MS;
+        else if (work.holds) answersRead.count++;
       });
       return work;
     });
   });
 
   listenFirst("FileReader", progress, continueSource);
-  for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
+  for (const name of ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"]) {
     observe(FileReader.prototype, name, (reader) => restartSource(reader, () => beginWork("body", 0, 0)));
   }
 
@@ -189,17 +194,25 @@ export function trackEventSources() {
 
 /** @param {object} source */
 function awaitMessage(source) {
-  restartSource(source, () => beginBriefWork("message", ANSWER_GRACE_MS));
+  restartSource(source, (state) => ((state.answeredAt = 0), beginBriefWork("message", ANSWER_GRACE_MS)));
 }
 
 /**
  * The first message after one was sent, or just after connecting, is taken for an answer, and the rest for a stream.
+ * A socket's answer may come in several messages, as a kernel's "busy", output and "idle" do.
  * @param {Event} event
  * @param {object} source
  */
 function takeMessage(event, source) {
   const state = weakGet(states, source);
-  continueWorkIn(event, state.work ?? BACKGROUND);
+  const { work } = state;
+  const isOver = !work || (state.answeredAt && work.until < now());
+  continueWorkIn(event, isOver ? BACKGROUND : work);
+  const isAnswer = !isOver && event.type === "message" && "bufferedAmount" in source && state.answeredAt >= 0;
+  if (isAnswer && now() - (state.answeredAt ||= now()) < ANSWER_GRACE_MS) {
+    work.until = now() + GRACE_MS;
+    return tracker.onChange?.();
+  }
   endWork(state.work);
   state.work = event.type === "open" ? beginBriefWork("read", GRACE_MS) : undefined;
 }

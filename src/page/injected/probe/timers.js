@@ -1,6 +1,7 @@
 // Tracks timers, animation frames and idle callbacks, as work that a reply waits for.
 import { uncurry } from "../dom.js";
 import { apply, hook, now, observe, then } from "./hook.js";
+import { beforeTimer, SHORTEST_TRIED_MS } from "./idle-timers.js";
 import { expectTimer } from "./outlook.js";
 import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
 
@@ -11,10 +12,20 @@ const SHORTEST_TIMER_MS = 4;
 const FRAME_REPEAT_COST = MOST_REPEATED_MS / 2;
 
 const sourceOf = uncurry(Function.prototype.toString);
+const NativeError = Error;
 let lastTick = 0;
+/** How many frames, short timers and short intervals are asked for. */
+let ticksAhead = 0;
 
 /** Whether a script is asking for frames or short timers, and so may be moving something. */
-export const isTicking = () => now() - lastTick < 2 * TICK_MS;
+export const isTicking = () => ticksAhead > 0 && now() - lastTick < 2 * TICK_MS;
+
+/** @param {Work | undefined} work */
+function endTick(work) {
+  if (!work?.isTick) return;
+  work.isTick = false;
+  ticksAhead--;
+}
 
 /**
  * @param {string} name
@@ -29,15 +40,22 @@ function trackScheduler(name, cancelName, begin, table = Object.create(null)) {
     const work = begin(args);
     if (name === "setTimeout") expectTimer(work, callback, +args[1] || 0);
     const ticks = name === "setInterval" && args[1] <= TICK_MS;
+    work.isTick = name === "requestAnimationFrame" || (name !== "requestIdleCallback" && !(args[1] > TICK_MS));
+    if (work.isTick) ticksAhead++;
+    if (name === "setTimeout" && work.holds && args[1] >= SHORTEST_TRIED_MS) work.setAt = new NativeError();
     let first = true;
     /** @this {unknown} */
     args[0] = function (/** @type {unknown[]} */ ...given) {
+      if (work.setAt) beforeTimer(work);
       // Only an interval's first tick counts: some libraries debounce with an interval that they then clear.
       if (first) finishWork(work);
       else continueWork(BACKGROUND);
       if (ticks) lastTick = now();
       first = false;
-      delete table[id];
+      if (name !== "setInterval") {
+        endTick(work);
+        delete table[id];
+      }
       return apply(callback, this, given);
     };
     const id = apply(original, receiver, args);
@@ -45,6 +63,7 @@ function trackScheduler(name, cancelName, begin, table = Object.create(null)) {
     return id;
   });
   observe(window, cancelName, (_, args) => {
+    endTick(table[args[0]]);
     endWork(table[args[0]]);
     delete table[args[0]];
   });

@@ -1,0 +1,114 @@
+// Applications set many timers that change nothing a reply shows: they save a layout, or end a transition. A timer that
+// alone holds a reply is tried: the page is read before and after it. Later replies pass over one that changed nothing.
+import { uncurry } from "../dom.js";
+import { listen, send } from "../wire.js";
+import { lastChange } from "./changes.js";
+import { nativeTimeout, now } from "./hook.js";
+import { answersRead } from "./requests.js";
+import { pendingWork } from "./work.js";
+
+/** A trial costs two readings of the page, which a shorter timer would not repay. */
+export const SHORTEST_TRIED_MS = 100;
+const MOST_TRIALS = 3;
+const MOST_HASHED = 2000;
+
+const codeAt = uncurry(String.prototype.charCodeAt);
+const { imul } = Math;
+
+/**
+ * @typedef {object} Trials Those of one wait for quiet.
+ * @property {number} since
+ * @property {Record<number, boolean>} isIdle What the server knows of each source.
+ * @property {{source: number, at: number, answers: number, page: string}[]} begun
+ */
+
+/** @type {Trials | null} */
+let trials = null;
+let lastEditAt = -1;
+let hasHadInput = false;
+/** The agent's answer to "fingerprint?". */
+export const fingerprint = { value: "" };
+/** Sources that were passed over and then changed the page. @type {number[]} */
+const doubted = [];
+
+/** FNV-1a, of the text's start. @param {string} text */
+export function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < text.length && i < MOST_HASHED; i++) hash = imul(hash ^ codeAt(text, i), 0x1000193);
+  return hash >>> 0;
+}
+
+/** The stack tells apart the many uses of one `debounce` or `sleep`. @param {Work} work */
+const sourceOfTimer = (work) => (work.source ??= hashOf(`${hashOf(work.key)} ${hashOf(`${work.setAt?.stack}`)}`));
+
+/** Empty for a page that can't be judged. */
+function readFingerprint() {
+  fingerprint.value = "";
+  send("fingerprint?");
+  return fingerprint.value;
+}
+
+/** What follows an edit depends on the text, and a reply that shows no effect yet may be missing it. */
+const mayPassOver = () => !!trials && lastEditAt < trials.since && lastChange.at >= trials.since;
+
+/** @type {(since: number, isIdle: Trials["isIdle"] | null) => void} */
+export function beginTrials(since, isIdle) {
+  trials = isIdle && { since, isIdle, begun: [] };
+}
+
+/** @param {Work} work */
+export const isIdleTimer = (work) => !!work.setAt && mayPassOver() && trials?.isIdle[sourceOfTimer(work)] === true;
+
+/** Comes just before a timer's callback. @param {Work} work */
+export function beforeTimer(work) {
+  if (work.wasPassedOver) {
+    const at = now();
+    return void nativeTimeout(() => lastChange.ofContent >= at && (doubted[doubted.length] = sourceOfTimer(work)), 0);
+  }
+  if (!trials || !mayPassOver() || work.origin < trials.since || trials.begun.length >= MOST_TRIALS) return;
+  for (let i = 0; i < pendingWork.length; i++) {
+    const { origin, until, setAt } = pendingWork[i];
+    if (origin >= trials.since && until > now() && !setAt) return;
+  }
+  const source = sourceOfTimer(work);
+  const page = trials.isIdle[source] === undefined && readFingerprint();
+  if (page) trials.begun[trials.begun.length] = { source, at: now(), answers: answersRead.count, page };
+}
+
+/** Whether a timer that was passed over, or the work that it began, may yet save something. @param {Work} work */
+export function isSaving(work) {
+  let timer = /** @type {Work | null} */ (work);
+  while (timer && !timer.wasPassedOver) timer = timer.parent;
+  return !!timer?.followsInput && work.until > now();
+}
+
+export function hasPendingSave() {
+  for (let i = 0; i < pendingWork.length; i++) if (isSaving(pendingWork[i])) return true;
+  return false;
+}
+
+/** Tells the agent what this wait has found out. */
+export function endTrials() {
+  const { begun = [], since = Infinity } = trials ?? {};
+  for (let i = 0; i < pendingWork.length; i++) {
+    const work = pendingWork[i];
+    if (work.origin >= since && isIdleTimer(work)) (work.wasPassedOver = true), (work.followsInput = hasHadInput);
+  }
+  trials = null;
+  let page;
+  for (let i = 0; i < begun.length; i++) {
+    // What is drawn again, or comes from the server, may well differ the next time.
+    const mayDiffer = lastChange.ofContent >= begun[i].at || answersRead.count > begun[i].answers;
+    send(mayDiffer || begun[i].page !== (page ??= readFingerprint()) ? "effective" : "idle", `${begun[i].source}`);
+  }
+  for (; since !== Infinity && doubted.length; doubted.length--) send("doubted", `${doubted[doubted.length - 1]}`);
+  if (begun.length) send("triedAt", `${begun[0].at}`);
+  send("changedAt", `${lastChange.at}`);
+  if (hasPendingSave()) send("maySave", "true");
+}
+
+export function trackEdits() {
+  for (const type of ["beforeinput", "input", "change", "paste"])
+    listen(window, type, () => (lastEditAt = now()), true);
+  for (const type of ["pointerdown", "keydown"]) listen(window, type, () => (hasHadInput = true), true);
+}

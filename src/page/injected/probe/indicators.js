@@ -1,0 +1,65 @@
+// Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen or `aria-busy`.
+import { checkVisibility, doc, flatParentOf, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
+import { now, weakGet, weakSet } from "./hook.js";
+import { matchText } from "./requests.js";
+
+const DECLARED = "[aria-busy=true i], progress:not([value])";
+const INDICATOR_NAME = /spin|loading|(?<!up|down)loader|skeleton|shimmer|progress|busy|splash|throbber/i;
+/** The moving part may be this far inside the element that has the name. */
+const NAMED_LEVELS = 4;
+/** What turns more slowly is an ornament. */
+const LONGEST_TURN_MS = 3000;
+const MOST_CANDIDATES = 100;
+
+const boxOfIndicator = uncurry(Element.prototype.getBoundingClientRect);
+/** When each was first found, and by which search last. @type {WeakMap<Element, {since: number, search: number}>} */
+const sightings = new WeakMap();
+let searches = 0;
+
+/** @param {Element} element */
+export function labelOfIndicator(element) {
+  const read = (/** @type {string} */ name) => writtenAttribute(element, name) ?? "";
+  return `${tagOf(element)} ${read("id")} ${read("class")} ${read("role")}`;
+}
+
+/** @param {Animation} animation */
+function spinnerOf(animation) {
+  const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
+  const { endTime, duration } = effect?.getComputedTiming() ?? {};
+  const turns = endTime === Infinity && Number(duration) <= LONGEST_TURN_MS && animation.playState === "running";
+  if (!effect || !turns) return null;
+  let names = /** @type {CSSAnimation} */ (animation).animationName ?? "";
+  let each = effect.target;
+  for (let i = 0; each && each !== doc.body && i < NAMED_LEVELS; i++, each = flatParentOf(each))
+    names += ` ${labelOfIndicator(each)}`;
+  return matchText(INDICATOR_NAME, names) ? effect.target : null;
+}
+
+/** One at the end of a long list turns until it is scrolled to. @param {Element} element */
+function isInSight(element) {
+  if (!checkVisibility(element, { opacityProperty: true, visibilityProperty: true })) return false;
+  const { top, bottom, left, right } = boxOfIndicator(element);
+  return right > left && bottom >= 0 && right > 0 && top < viewport.innerHeight && left < viewport.innerWidth;
+}
+
+/**
+ * The newest indicator, if it has come since then.
+ * @param {number} since
+ */
+export function findIndicator(since) {
+  /** @type {{element: Element, since: number} | undefined} */
+  let newest;
+  const consider = (/** @type {Element | null | undefined} */ element) => {
+    if (!element || !isInSight(element)) return;
+    const last = weakGet(sightings, element);
+    const first = last?.search >= searches - 1 ? last.since : now();
+    weakSet(sightings, element, { since: first, search: searches });
+    if (first >= (newest?.since ?? since)) newest = { element, since: first };
+  };
+  searches++;
+  const declared = doc.querySelectorAll(DECLARED);
+  const animations = doc.getAnimations();
+  for (let i = 0; i < declared.length && i < MOST_CANDIDATES; i++) consider(declared[i]);
+  for (let i = 0; i < animations.length && i < MOST_CANDIDATES; i++) consider(spinnerOf(animations[i]));
+  return newest;
+}
