@@ -25,8 +25,6 @@ engines::timeouts! {
     longest_wait = secs(600);
     /// For trying every control of a large page, in a comparison of engines.
     survey = secs(20);
-    /// The search for the shortest snapshot diff ends here, with one that is right but long.
-    snapshot_diff = millis(250);
 
     // Settling
 

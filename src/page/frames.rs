@@ -9,7 +9,7 @@ use engines::FrameId;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::known_lines::KnownLines;
+use super::{carried_refs::CarriedRefs, known_lines::KnownLines};
 
 /// Numbers refs for a whole session, so that none is ever used twice, whatever closes or crashes.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +35,8 @@ pub struct FrameRecord {
     /// The URL of its document, if that is a local file.
     pub local_url: Option<String>,
     pub(super) known_lines: KnownLines,
+    /// Only the main frame has any.
+    pub(super) carried_refs: CarriedRefs,
 }
 
 /// An element that the agent script holds.

@@ -2,6 +2,7 @@
 
 mod activity;
 mod busy;
+mod carried_refs;
 mod conditions;
 mod cpu_load;
 mod credential;

@@ -14,7 +14,7 @@ macro_rules! modules {
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
     "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "roles" "generated" "strikethrough" "names" "mutations" "probe-link" "refs" "image-map"
-    "drawn" "xml" "pseudo-owners" "states" "spans" "addresses" "condense" "items" "long-lists" "outline" "traits" "rows" "item-for" "blocks" "tree" "stale-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "offset" "layers" "aim" "pointer"
+    "drawn" "xml" "pseudo-owners" "states" "spans" "addresses" "condense" "items" "long-lists" "outline" "traits" "rows" "item-for" "blocks" "tree" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "offset" "layers" "aim" "pointer"
     "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
     "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "file-drop" "upload" "progress" "messages" "settle" "main"
 );
@@ -28,7 +28,7 @@ const PROBE: &[&str] = &modules!(
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.
 const GLOBALS: &str = "Array,ClipboardEvent,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,\
     FocusEvent,HTMLElement,JSON,Map,Math,MessageChannel,MutationObserver,Node,Number,Object,Promise,Proxy,\
-    RangeError,Set,String,WeakMap,WeakRef,WeakSet";
+    RangeError,Set,String,URL,WeakMap,WeakRef,WeakSet";
 
 /// The name of the agent's global. Random, so that no page can collide with it.
 pub static KEY: LazyLock<String> = LazyLock::new(|| format!("_{:x}", RandomState::new().hash_one(0)));

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     Element, Tab,
+    carried_refs::Meaning,
     cpu_load::{answer_deadline, scale_for_load},
     script::KEY,
 };
@@ -29,6 +30,8 @@ struct Head {
     value: Value,
     refusal: Option<Refusal>,
     next: Option<u32>,
+    /// Of the refs in a snapshot of the whole page.
+    meanings: Option<Vec<Meaning>>,
 }
 
 #[derive(Deserialize)]
@@ -75,7 +78,12 @@ impl Tab {
                 true => timeouts::stuck_frame_answer(),
                 false => timeouts::frame_answer().max(wait + timeouts::stuck_frame_answer()),
             };
-            let request = json!({ "operation": operation, "params": params, "refs": refs, "checkRoots": check_roots, "hints": hints });
+            let (document, url) = (self.document(), self.url());
+            // The script answers `settle` without a look at the refs.
+            let may_inherit = is_main && operation != "settle";
+            let inherited =
+                may_inherit.then(|| self.frames.lock().unwrap().record(frame).carried_refs.bequest(document, &url));
+            let request = json!({ "operation": operation, "params": params, "refs": refs, "inherited": inherited, "checkRoots": check_roots, "hints": hints });
             let began = tokio::time::Instant::now();
             let answer = self.call_agent(frame, &request.to_string(), params.get("onlyAtOrigin"), limit).await;
             tracing::debug!(operation, ok = answer.is_ok(), took = ?began.elapsed(), "page");
@@ -89,6 +97,9 @@ impl Tab {
             self.settings.secrets.redact_in_place(&mut body);
             if let Some(next) = head.next {
                 self.settings.refs.count(self.frames.lock().unwrap().record(frame), is_main, next.saturating_sub(1));
+            }
+            if may_inherit {
+                self.frames.lock().unwrap().record(frame).carried_refs.note_answer(document, &url, head.meanings);
             }
             match head.refusal {
                 None => return Ok((T::deserialize(head.value).map_err(unreadable)?, body)),

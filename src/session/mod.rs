@@ -31,7 +31,7 @@ pub(crate) use self::{
     recording::Recorded,
     registry::Sessions,
     replay::ReplaySessions,
-    report::{PageView, Report, Show},
+    report::{Report, Show},
     session::Session,
     user_dir::{Folder, Saved, UserDir},
 };

@@ -82,6 +82,7 @@ impl Sessions {
         if session.caller.replace(caller.clone()).reader != caller.reader || caller.reader.is_none() {
             session.forget_page();
         }
+        session.forget_unsent_page();
         Ok(Turn { session, call, _active: ActiveCall::begin() })
     }
 

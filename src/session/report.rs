@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use engines::{Dialog, DialogKind};
+use engines::{Dialog, DialogKind, PageId};
 use futures_util::FutureExt;
 
 use super::{
     Session,
     context::{Notice, SessionContext, Tabs},
-    session::LastSnapshot,
 };
 use crate::{
     Hint, Result,
     config::SnapshotMode,
-    page::{LoadScope, Tab, snapshot::Snapshot},
+    page::{
+        LoadScope, Tab,
+        snapshot::{PageView, Room, Seen, Sight, Snapshot},
+    },
     text::{brief, quoted},
     timeouts,
 };
@@ -37,29 +39,29 @@ pub struct Report {
     pub page: Option<PageView>,
 }
 
-#[derive(Debug)]
-pub enum PageView {
-    Whole(String),
-    /// Empty if nothing changed. `in_view` has what came into view of a page that was cut.
-    Changes {
-        changes: String,
-        in_view: Option<String>,
-        /// Where nothing changed, what may have done so unseen.
-        blind_spot: Option<&'static str>,
-    },
+/// What the agent knows of the tab that it last saw.
+pub struct LastTab {
+    page: PageId,
+    seen: Seen,
+    /// The reply that shows the page is not complete yet.
+    is_unsent: bool,
 }
 
 impl Session {
     /// The whole page as text within the limit. Later replies tell what changed since.
     pub fn show_whole(&mut self, tab: &Tab, snapshot: Snapshot) -> String {
-        let (text, shown) = snapshot.cut(self.caller().reply_limit, self.caller().wording);
-        self.last_snapshot = Some(LastSnapshot { document: (tab.page.id().clone(), tab.document()), snapshot, shown });
-        text
+        let (seen, sight, room) = self.prepare_view(tab, snapshot);
+        seen.whole(sight, room)
+    }
+
+    /// To be called between calls. What a cancelled one was going to show has not been seen.
+    pub(super) fn forget_unsent_page(&mut self) {
+        self.last_tab.take_if(|last| last.is_unsent);
     }
 
     /// Makes the next reply show the whole page, where the agent may have missed some of it.
     pub fn forget_page(&mut self) {
-        self.last_snapshot = None;
+        self.last_tab = None;
     }
 
     /// Waits for the tab that the last action opened, and the download that it began.
@@ -78,6 +80,12 @@ impl Session {
     }
 
     pub async fn report(&mut self, show: Show) -> Report {
+        let report = self.gather_report(show).await;
+        self.last_tab.iter_mut().for_each(|last| last.is_unsent = false);
+        report
+    }
+
+    async fn gather_report(&mut self, show: Show) -> Report {
         let mut report = Report::default();
         let Some(context) = self.running() else { return report };
         if show >= Show::Changes {
@@ -127,22 +135,22 @@ impl Session {
     }
 
     fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
-        let (most, mode) = (self.caller().reply_limit, self.config().snapshot_mode);
-        let comparable = |last: &&mut LastSnapshot| {
-            show == Show::Changes
-                && mode == SnapshotMode::Changes
-                && last.document == (tab.page.id().clone(), tab.document())
-        };
-        if let Some(last) = self.last_snapshot.as_mut().filter(comparable)
-            && let Some(changes) = snapshot.changes_since(&last.snapshot, last.shown.as_mut())
-            && let Some(room) = most.checked_sub(changes.chars().count())
-        {
-            let in_view = last.shown.as_mut().and_then(|shown| snapshot.newly_in_view(shown, room));
-            let blind_spot = changes.is_empty().then(|| snapshot.blind_spot()).flatten();
-            last.snapshot = snapshot;
-            return PageView::Changes { changes, in_view, blind_spot };
+        let mode = self.config().snapshot_mode;
+        let (seen, sight, room) = self.prepare_view(tab, snapshot);
+        match (mode, show) {
+            (SnapshotMode::Changes, Show::Changes) => seen.changes(sight, room),
+            (SnapshotMode::Changes, _) => PageView::Whole(seen.folded(sight, room)),
+            _ => PageView::Whole(seen.whole(sight, room)),
         }
-        PageView::Whole(self.show_whole(tab, snapshot))
+    }
+
+    /// Another tab has other refs, so it starts with nothing seen.
+    fn prepare_view(&mut self, tab: &Tab, snapshot: Snapshot) -> (&mut Seen, Sight, Room) {
+        let room = Room { most: self.caller().reply_limit, wording: self.caller().wording };
+        let page = tab.page.id().clone();
+        let seen = self.last_tab.take().filter(|last| last.page == page).map(|last| last.seen).unwrap_or_default();
+        let last = self.last_tab.insert(LastTab { page, seen, is_unsent: true });
+        (&mut last.seen, Sight { snapshot, url: tab.url(), document: tab.document() }, room)
     }
 
     /// One line for each tab.

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
+use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, Size};
 use tokio_util::sync::CancellationToken;
 use url::Origin;
 use url::Url;
@@ -17,16 +17,14 @@ use super::{
     downloads::Destination,
     pool::BrowserPool,
     recording::Recording,
+    report::LastTab,
 };
 use crate::{
     Error, ErrorKind, Hint, Result,
     caller::{Caller, LatestCaller},
     config::{Category, Config},
     fail,
-    page::{
-        RefCounter, Tab, TabSettings,
-        snapshot::{Shown, Snapshot},
-    },
+    page::{RefCounter, Tab, TabSettings},
     storage_state::{self, PersistedState},
     text::brief,
     timeouts,
@@ -52,7 +50,7 @@ pub struct Session {
     pub(super) handle: Arc<Mutex<Option<ContextHandle>>>,
     /// Fires when the last context is gone. The next one needs its profile, its saved state and its permit.
     released: Option<CancellationToken>,
-    pub(super) last_snapshot: Option<LastSnapshot>,
+    pub(super) last_tab: Option<LastTab>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
 }
@@ -64,14 +62,6 @@ pub enum Purpose {
     Replay(EngineKind, Size),
     /// Lets a tool check its arguments, and starts nothing.
     DryRun,
-}
-
-/// The page as the agent knows it.
-pub struct LastSnapshot {
-    pub document: (PageId, u64),
-    pub snapshot: Snapshot,
-    /// `None` if it was shown all of it.
-    pub shown: Option<Shown>,
 }
 
 impl Session {
@@ -91,7 +81,7 @@ impl Session {
             context: None,
             handle: Arc::default(),
             released: None,
-            last_snapshot: None,
+            last_tab: None,
             last_result: None,
         }
     }
@@ -252,7 +242,7 @@ impl Session {
     }
 
     fn forget_pages(&mut self) {
-        (self.last_snapshot, self.last_result) = (None, None);
+        (self.last_tab, self.last_result) = (None, None);
         self.privacy.reset();
         // A remote user may leave thousands of closed sessions behind.
         if self.pool.tenant.is_some() && self.name != self.config().default_session {

@@ -6,8 +6,8 @@ use url::Url;
 use crate::{
     Error, ErrorKind,
     caller::{Caller, OutputFormat},
-    page::{Picture, Secrets},
-    session::{PageView, Report, Show},
+    page::{Picture, Secrets, snapshot::PageView},
+    session::{Report, Show},
     text::escape_markup,
     web::random_hex,
 };

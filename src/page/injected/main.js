@@ -4,6 +4,7 @@ import { forgetZooms } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
 import { aimThroughFrame, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
+import { findCarriedRef, inheritRefs, takeMeanings } from "./carried-refs.js";
 import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
 import { describeCandidates, describeElement } from "./describe.js";
@@ -166,22 +167,24 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
  * @returns {string | Promise<string>} A line of JSON, then the body.
  */
 function answer(request) {
-  const { operation, params, refs, checkRoots, hints: givenHints } = JSON.parse(request);
+  const { operation, params, refs, inherited: meanings, checkRoots, hints: givenHints } = JSON.parse(request);
   Object.assign(hints, givenHints);
   if (operation === "settle") return new Promise((report) => whenQuiet(params, report));
   if (operation === "snapshot" || operation === "text") catchUpWithMessages();
   resumeNumbering(refs);
+  inheritRefs(meanings);
   resetNameCaches();
   forgetStrikes();
   forgetZooms();
   refreshFromProbe("internals");
   // Half a surrogate pair would be written as an escape that the server's parser refuses.
   const write = (/** @type {object} */ head) =>
-    JSON.stringify({ ...head, next: numbering.next }, (key, value) =>
+    JSON.stringify({ ...head, next: numbering.next, meanings: takeMeanings() }, (key, value) =>
       key === "body" ? undefined : typeof value === "string" ? value.toWellFormed() : value,
     );
   try {
     if (checkRoots && findRootSuspects()) throw new Refusal("roots", "");
+    findCarriedRef(params?.target);
     requireAsSeen(params?.target ?? undefined, FIRST_STEPS.has(operation));
     const value = OPERATIONS[operation](params) ?? null;
     return `${write({ value })}\n${value?.body ?? ""}`;

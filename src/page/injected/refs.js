@@ -53,6 +53,27 @@ export function refOf(element) {
   return `${numbering.prefix}e${number}`;
 }
 
+/** @param {Element} element */
+export const refNumberOf = (element) => refNumbers.get(element);
+
+/** Whether a ref is neither retired nor that of an element in the page. @param {number} number */
+export function isRefVacant(number) {
+  const element = refElements.get(number)?.deref();
+  return !retiredRefs.has(number) && !(element && isConnected(element));
+}
+
+/**
+ * Gives a vacant ref to an element that has none.
+ * @param {Element} element
+ * @param {number} number
+ */
+export function bindRef(element, number) {
+  const former = refElements.get(number)?.deref();
+  if (former) refNumbers.delete(former);
+  refNumbers.set(element, number);
+  refElements.set(number, new WeakRef(element));
+}
+
 /**
  * Ends the element's ref, so that it gets another when it is next shown.
  * @param {Element} element

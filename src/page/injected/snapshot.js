@@ -1,6 +1,7 @@
 // Writes the tree as lines.
 import { forgetBlocks, startBlocks } from "./blocks.js";
 import { boxOf, isBoxInView } from "./boxes.js";
+import { carryRefs } from "./carried-refs.js";
 import { attribute, doc } from "./dom.js";
 import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
 import { makeItem, textItem } from "./items.js";
@@ -110,6 +111,7 @@ export function takeSnapshot(scope, { budget, afresh, known }) {
   if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
   const lines = flattenTree(items, !scope && Number.isSafeInteger(budget));
+  if (!scope) carryRefs(lines, outline);
   /** @type {number[]} */
   const oldIndexes = [];
   let size = 0;

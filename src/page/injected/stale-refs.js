@@ -37,12 +37,22 @@ const snapshotNumbers = new WeakMap();
 /** @type {Record<"typed" | "pressed", WeakMap<Node, number>>} */
 const lastInput = { typed: new WeakMap(), pressed: new WeakMap() };
 let lastAnyInput = -1;
+/** @type {EventTarget[]} */
+let pressedPath = [];
+
+/** Where the last press or key went, and all around that. Empty if there was none since this was last asked. */
+export function takePressedPath() {
+  const path = /** @type {Element[]} */ (pressedPath);
+  pressedPath = [];
+  return path;
+}
 
 /** @param {Event} event */
 function noteInput(event) {
   lastAnyInput = snapshotNumber;
   if (event.type === "pointerover" || event.type === "wheel") return;
   const path = pathOf(event);
+  if (event.isTrusted && (event.type === "pointerdown" || event.type === "keydown")) pressedPath = path;
   const { type, isContentEditable } = /** @type {HTMLInputElement} */ (path[0]);
   const isText = isContentEditable || type === "textarea";
   const edits =

@@ -1,11 +1,8 @@
 //! Cuts a snapshot that is over the limit, keeping what a person at the window would be looking at.
 
-use std::{
-    collections::HashSet,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-};
+use std::collections::HashSet;
 
-use super::{Line, Snapshot};
+use super::{Line, Snapshot, tree::hash_of};
 use crate::Hint;
 
 /// Room for the line that stands for a gap, and for the advice at the end.
@@ -17,7 +14,7 @@ const LONG_LINE_CHARS: usize = 1000;
 const BACKWARD_COST: usize = 4;
 
 /// Which lines of a page that was cut the agent has been shown.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shown(HashSet<u64>);
 
 impl Shown {
@@ -25,12 +22,12 @@ impl Shown {
         self.0.insert(Self::key(line));
     }
 
-    fn has(&self, line: &Line) -> bool {
+    pub(super) fn has(&self, line: &Line) -> bool {
         self.0.contains(&Self::key(line))
     }
 
     fn key(line: &Line) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(&line.text)
+        hash_of(&line.text)
     }
 }
 
@@ -130,7 +127,7 @@ impl Snapshot {
 
     /// The lines in view that earlier cuts left out, if there are any.
     pub fn newly_in_view(&self, shown: &mut Shown, most: usize) -> Option<String> {
-        if self.size() <= most + 1 {
+        if self.is_within(most) {
             return None;
         }
         let mut selection = Selection::new(self, most);

@@ -1,166 +1,263 @@
 //! What changed between two snapshots of a page.
 //!
-//! Each change is a header such as `@ line 12 in main > list, after link "Help": 1 changed, 2 new, 1 gone`, then its
-//! new and changed lines as they stand in the snapshot, then a `gone:` line for each that went. A line whose ref is
-//! still in the snapshot has moved, and is among the new ones.
+//! Each hunk is a header such as `@ line 12 in list "Cart", after link "Help": 1 changed, 2 new, 1 gone`, then its new
+//! and changed lines, then a `gone:` line for each subtree that went. What only moved is folded where it now stands.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
+use std::{collections::HashSet, ops::Range};
+
+use super::{
+    Line, Shown, Snapshot,
+    align::{Edit, find_edits},
+    fold::{Folder, Source},
+    tree::{Tree, hash_of, in_ranges},
 };
 
-use similar::{Algorithm, DiffTag};
-
-use super::{Line, Shown, Snapshot};
-use crate::{text::shorten, timeouts};
-
 const MOST_GONE_LINES: usize = 8;
-const MOST_ANCESTORS: usize = 4;
-const LONGEST_LABEL: usize = 40;
-/// The diff takes up to the square of the lines that both sides have but in other places. Past this, the page is sent.
-const MOST_SHUFFLED_LINES: usize = 2000;
 
-struct Hunk {
-    old: Range<usize>,
-    new: Range<usize>,
+/// Two snapshots, paired node by node.
+pub(super) struct Diff<'a> {
+    old: Tree<'a>,
+    new: Tree<'a>,
+    edits: Vec<Edit>,
 }
 
-impl Snapshot {
-    /// Empty if nothing changed, and `None` where the changes would be longer than the page.
-    pub fn changes_since(&self, old: &Self, mut shown: Option<&mut Shown>) -> Option<String> {
-        let hunks = find_hunks(&old.lines, &self.lines)?;
-        if hunks.is_empty() {
+impl<'a> Diff<'a> {
+    pub fn new(old: &'a Snapshot, new: &'a Snapshot) -> Self {
+        let (old, new) = (Tree::new(&old.lines), Tree::new(&new.lines));
+        Self { edits: find_edits(&old, &new), old, new }
+    }
+
+    /// How many lines stayed in place, changed or not.
+    pub fn kept_lines(&self) -> usize {
+        self.new.lines.len() - self.replacements().map(|edit| edit.new.len()).sum::<usize>()
+    }
+
+    /// The lines of the new snapshot that [`Self::write`] tells of.
+    pub fn told_lines(&self) -> impl Iterator<Item = usize> {
+        self.edits.iter().flat_map(|edit| edit.new.clone())
+    }
+
+    fn replacements(&self) -> impl Iterator<Item = &Edit> {
+        self.edits.iter().filter(|edit| !edit.is_change)
+    }
+
+    /// Empty if nothing changed, and `None` if it takes more than `most` characters.
+    pub fn write(&self, shown: Option<&Shown>, most: usize) -> Option<String> {
+        if self.edits.is_empty() {
             return Some(String::new());
         }
-        let (parents, page_size) = (self.parents(), self.size());
-        let new_lines = hunks.iter().flat_map(|hunk| &self.lines[hunk.new.clone()]);
-        let live_refs: HashSet<_> = new_lines.filter_map(|line| line.parts().reference).collect();
-        let (mut text, mut size) = (String::new(), 0);
-        for hunk in hunks {
-            let (before, after) = (&old.lines[hunk.old.clone()], &self.lines[hunk.new.clone()]);
-            let changed = before.iter().zip(after).filter(|(before, after)| is_same_node(before, after)).count();
-            let (moved, gone): (Vec<_>, Vec<_>) = before
-                .iter()
-                .enumerate()
-                .filter(|&(at, line)| after.get(at).is_none_or(|new| !is_same_node(line, new)))
-                .partition(|(_, line)| line.parts().reference.is_some_and(|reference| live_refs.contains(reference)));
-            let counts =
-                [(changed, "changed"), (after.len() - changed, "new"), (moved.len(), "moved"), (gone.len(), "gone")];
+        let ranges = self.replacements().map(|edit| edit.old.clone()).collect();
+        let mut folder = Folder::new(&self.new, vec![Source { tree: &self.old, ranges, shown, when: "before".into() }]);
+        let depth = |edit: &Edit| match edit.new.is_empty() {
+            true => self.old.lines[edit.old.start].depth(),
+            false => self.new.lines[edit.new.start].depth(),
+        };
+        // A hunk goes on for as long as its lines touch, and stay below the parent of its first.
+        let mut hunks: Vec<(&[Edit], String)> = Vec::new();
+        let (mut rest, mut size) = (&self.edits[..], 0);
+        while let [first, ..] = rest {
+            let goes_on = |pair: &&[Edit]| pair[0].new.end == pair[1].new.start && depth(&pair[1]) >= depth(first);
+            let edits;
+            (edits, rest) = rest.split_at(1 + rest.windows(2).take_while(goes_on).count());
+            let mut lines = String::new();
+            for edit in edits {
+                match edit.is_change {
+                    true => lines.extend([self.new.lines[edit.new.start].outdented(depth(first)), "\n"]),
+                    false => folder.write(edit.new.clone(), depth(first), &mut lines),
+                }
+            }
+            size += lines.chars().count();
+            if size > most {
+                return None;
+            }
+            hunks.push((edits, lines));
+        }
+
+        let arrived = self.replacements().flat_map(|edit| edit.new.clone());
+        let arrivals = Arrivals {
+            hashes: arrived.map(|node| self.new.hashes[node]).collect(),
+            refs: self.edits.iter().flat_map(|edit| self.new.refs(edit.new.clone())).collect(),
+            folded: folder.used,
+        };
+        let (mut text, mut walk) = (String::new(), Walk::default());
+        for (edits, lines) in hunks {
+            let (mut changed, mut new, mut removed, mut gone) = (0, 0, 0, Vec::<usize>::new());
+            for edit in edits {
+                if edit.is_change {
+                    changed += 1;
+                } else {
+                    (new, removed) = (new + edit.new.len(), removed + edit.old.len());
+                    self.find_gone(edit.old.clone(), &arrivals, &mut gone);
+                }
+            }
+            let gone_lines: usize = gone.iter().map(|&node| self.old.subtree(node).len()).sum();
+            let counts = [(changed, "changed"), (new, "new"), (removed - gone_lines, "moved"), (gone_lines, "gone")];
             let counts: Vec<_> =
                 counts.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!("{count} {kind}")).collect();
-            let depth = after.first().or(before.first()).map_or(0, Line::depth);
-            let place = self.place_of(hunk.new.start, depth, &parents, changed == 0);
-
-            let start = text.len();
-            text += &format!("@ line {}{place}: {}\n", hunk.new.start + 1, counts.join(", "));
-            after.iter().for_each(|line| text.extend([&line.text, "\n"]));
-            gone.iter().take(MOST_GONE_LINES).for_each(|(_, line)| text += &format!("gone: {}\n", label(line, true)));
-            shown.iter_mut().for_each(|shown| after.iter().for_each(|line| shown.add(line)));
-            size += text[start..].chars().count();
-            if size >= page_size {
-                return None;
+            let first = &edits[0];
+            // A ref says well enough which line has changed.
+            let is_known = first.is_change && self.new.lines[first.new.start].parts().reference.is_some();
+            let place = match is_known || (new + changed == 0 && gone.is_empty()) {
+                true => String::new(),
+                false => walk.place_of(&self.new, first.new.start, depth(first), first.old.is_empty()),
+            };
+            text += &format!("@ line {}{place}: {}\n{lines}", first.new.start + 1, counts.join(", "));
+            // What came back in the same place with other refs is told by its new lines.
+            let twins: HashSet<_> = edits
+                .iter()
+                .filter(|_| !gone.is_empty())
+                .flat_map(|edit| edit.new.clone())
+                .map(|node| likeness(&self.new, node))
+                .collect();
+            for &node in gone.iter().filter(|&&node| !twins.contains(&likeness(&self.old, node))).take(MOST_GONE_LINES)
+            {
+                text += &gone_line(&self.old, node);
             }
         }
         text.pop();
-        Some(text)
+        (text.chars().count() <= most).then_some(text)
     }
 
-    /// The ancestors of a line of that depth at that index, and the sibling before it.
-    fn place_of(&self, index: usize, depth: usize, parents: &[Option<usize>], with_sibling: bool) -> String {
-        let chain: Vec<_> = std::iter::successors(index.checked_sub(1), |&line| parents[line]).collect();
-        let ancestors = chain.iter().filter(|&&line| self.lines[line].depth() < depth).take(MOST_ANCESTORS);
-        let mut names: Vec<_> = ancestors.map(|&line| self.landmark(line, index)).collect();
-        names.reverse();
+    /// The outermost subtrees of a range of which nothing has turned up elsewhere.
+    fn find_gone(&self, range: Range<usize>, arrivals: &Arrivals, gone: &mut Vec<usize>) {
+        for node in self.old.tops(range) {
+            let is_folded = |node| arrivals.folded.contains(&(0, node));
+            let has_moved =
+                |node: usize| self.old.lines[node].parts().reference.is_some_and(|it| arrivals.refs.contains(it));
+            if arrivals.hashes.contains(&self.old.hashes[node]) {
+                continue;
+            }
+            if !is_folded(node) && self.old.subtree(node).any(is_folded) || self.old.subtree(node).any(has_moved) {
+                self.find_gone(self.old.inside(node), arrivals, gone);
+            } else {
+                gone.push(node);
+            }
+        }
+    }
+}
+
+/// Equal for subtrees that differ at most in their refs.
+fn likeness(tree: &Tree, node: usize) -> u64 {
+    hash_of(tree.lines[tree.subtree(node)].iter().map(Line::around_ref).collect::<Vec<_>>())
+}
+
+pub(super) fn gone_line(tree: &Tree, node: usize) -> String {
+    format!("gone: {}{}\n", tree.label(node), in_ranges(tree.refs(tree.subtree(node))))
+}
+
+/// What the new lines of a diff hold.
+struct Arrivals<'a> {
+    hashes: HashSet<u64>,
+    refs: HashSet<&'a str>,
+    folded: HashSet<(usize, usize)>,
+}
+
+/// Goes through a tree once, and knows the last line so far and its ancestors.
+#[derive(Default)]
+struct Walk {
+    next: usize,
+    open: Vec<usize>,
+}
+
+impl Walk {
+    /// Where a line of that depth stands: in the nearest ancestor that has words, and after which sibling.
+    fn place_of(&mut self, tree: &Tree, index: usize, depth: usize, with_sibling: bool) -> String {
+        while self.next < index {
+            let node = self.next;
+            self.open.retain(|&outer| tree.subtree(outer).end > node);
+            self.open.push(node);
+            self.next = if tree.subtree(node).end < index { tree.subtree(node).end } else { node + 1 };
+        }
+        let mut names = Vec::new();
+        for &node in self.open.iter().rev().filter(|&&node| tree.lines[node].depth() < depth).take(3) {
+            let parts = tree.lines[node].parts();
+            let has_words = !parts.name.is_empty() || matches!(parts.role, "listitem" | "row" | "article");
+            // The first words of a row may be among the new lines.
+            names.insert(
+                0,
+                if has_words && (node + 1 < index || !parts.name.is_empty()) {
+                    tree.label(node)
+                } else {
+                    parts.role.into()
+                },
+            );
+            if has_words {
+                break;
+            }
+        }
         let mut place = if names.is_empty() { String::new() } else { format!(" in {}", names.join(" > ")) };
-        if let Some(&sibling) = chain.iter().find(|&&line| with_sibling && self.lines[line].depth() == depth) {
-            place += &format!(", after {}", self.landmark(sibling, index));
+        if let Some(&sibling) = self.open.iter().find(|&&node| with_sibling && tree.lines[node].depth() == depth) {
+            place += &format!(", after {}", tree.label(sibling));
         }
         place
     }
-
-    /// A line's label. One of many nameless items is told by its first words, which stand before `end`.
-    fn landmark(&self, index: usize, end: usize) -> String {
-        let line = &self.lines[index];
-        let parts = line.parts();
-        let anonymous = !parts.says_something() && matches!(parts.role, "listitem" | "row" | "article");
-        let inside =
-            self.lines[index + 1..end].iter().take(4).take_while(|inner| anonymous && inner.depth() > line.depth());
-        match inside.map(Line::parts).flat_map(|parts| [parts.name, parts.value]).find(|words| !words.is_empty()) {
-            Some(words) => format!("{} ({})", parts.role, shorten(words.trim_matches('"'), LONGEST_LABEL)),
-            None => label(line, false),
-        }
-    }
-}
-
-fn label(line: &Line, with_ref: bool) -> String {
-    let parts = line.parts();
-    let mut label = match (parts.name, parts.value) {
-        ("", "") => parts.role.to_owned(),
-        ("", value) => format!("{} {}", parts.role, serde_json::Value::from(shorten(value, LONGEST_LABEL))),
-        (name, _) => format!("{} {}", parts.role, shorten(name, LONGEST_LABEL + 2)),
-    };
-    if let Some(reference) = parts.reference.filter(|_| with_ref) {
-        label += &format!(" ({reference})");
-    }
-    label
-}
-
-fn is_same_node(before: &Line, after: &Line) -> bool {
-    let (old, new) = (before.parts(), after.parts());
-    old.reference == new.reference
-        && (old.reference.is_some() || (old.role == new.role && before.depth() == after.depth()))
-}
-
-fn find_hunks(old: &[Line], new: &[Line]) -> Option<Vec<Hunk>> {
-    let same = |(a, b): &(&Line, &Line)| a.text == b.text;
-    let head = old.iter().zip(new).take_while(same).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
-    let mut hunks = Vec::new();
-    let (mut old_at, mut new_at) = (head, head);
-    let pairs = common_lines(&old[head..old_end], &new[head..new_end])?.into_iter().map(|(a, b)| (a + head, b + head));
-    for (old_next, new_next) in pairs.chain([(old_end, new_end)]) {
-        if (old_at, new_at) != (old_next, new_next) {
-            hunks.push(Hunk { old: old_at..old_next, new: new_at..new_next });
-        }
-        (old_at, new_at) = (old_next + 1, new_next + 1);
-    }
-    Some(hunks)
-}
-
-/// The indexes of the lines that stay. Lines that only one side has are set aside first, which keeps the work linear
-/// in the size of the page however many of those there are.
-fn common_lines(old: &[Line], new: &[Line]) -> Option<Vec<(usize, usize)>> {
-    let mut counts: HashMap<&str, (usize, [usize; 2])> = HashMap::new();
-    for (side, lines) in [old, new].into_iter().enumerate() {
-        for line in lines {
-            let id = counts.len();
-            counts.entry(&line.text).or_insert((id, [0, 0])).1[side] += 1;
-        }
-    }
-    let in_both = |sides: &[usize; 2]| !sides.contains(&0);
-    let surplus: usize = counts.values().filter(|(_, sides)| in_both(sides)).map(|(_, [a, b])| a.abs_diff(*b)).sum();
-    if surplus > MOST_SHUFFLED_LINES {
-        return None;
-    }
-    let [(old_indexes, old_ids), (new_indexes, new_ids)] = [old, new].map(|lines| -> (Vec<usize>, Vec<usize>) {
-        let entries = lines.iter().map(|line| &counts[line.text.as_str()]).enumerate();
-        entries.filter(|(_, (_, sides))| in_both(sides)).map(|(index, (id, _))| (index, *id)).unzip()
-    });
-    let deadline = std::time::Instant::now() + timeouts::snapshot_diff();
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_ids, &new_ids, Some(deadline));
-    let equal = operations.iter().map(|operation| operation.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
-    Some(equal.flat_map(|(_, old, new)| old.zip(new)).map(|(a, b)| (old_indexes[a], new_indexes[b])).collect())
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::tests::parse;
+    use super::{super::tests::parse, Diff};
+
+    fn changes(old: &str, new: &str) -> String {
+        Diff::new(&parse(old), &parse(new)).write(None, usize::MAX).unwrap()
+    }
+
+    fn row(name: &str, first_ref: usize) -> String {
+        let button = |label, number| format!("    - button \"{label}\" [ref=e{number}]\n");
+        format!("  - listitem\n    - text: {name}\n{}{}", button("Edit", first_ref), button("Delete", first_ref + 1))
+    }
+
+    #[test]
+    fn a_change_names_its_place_and_what_went() {
+        let old = format!("- list\n{}", row("Ash", 1));
+        let new = old.replace("\"Delete\" [ref=e2]", "\"Undo\" [ref=e3]");
+        let expected =
+            "@ line 5 in listitem (Ash): 1 new, 1 gone\n- button \"Undo\" [ref=e3]\ngone: button \"Delete\" (e2)";
+        assert_eq!(changes(&old, &new), expected);
+    }
+
+    #[test]
+    fn a_row_comes_whole_and_goes_in_one_line() {
+        let (ash, birch, cedar) = (row("Ash", 1), row("Birch", 3), row("Cedar", 5));
+        let (short, long) = (format!("- list\n{ash}{cedar}"), format!("- list\n{ash}{birch}{cedar}"));
+        let lines = "- listitem\n  - text: Birch\n  - button \"Edit\" [ref=e3]\n  - button \"Delete\" [ref=e4]";
+        assert_eq!(changes(&short, &long), format!("@ line 6 in list, after listitem (Ash): 4 new\n{lines}"));
+        assert_eq!(changes(&long, &short), "@ line 6 in list: 4 gone\ngone: listitem (Birch) (e3-e4)");
+    }
+
+    #[test]
+    fn a_ref_that_moved_is_not_gone() {
+        let filler = "- text: filler\n- text: more\n";
+        let (old, new) = (format!("- link \"A\" [ref=e1]\n{filler}"), format!("{filler}- link \"A\" [ref=e1]"));
+        assert_eq!(
+            changes(&old, &new),
+            "@ line 1: 1 moved\n@ line 3, after text \"more\": 1 new\n- link \"A\" [ref=e1]"
+        );
+    }
+
+    #[test]
+    fn lines_that_only_changed_depth_are_not_sent_again() {
+        let links = |indent: &str| {
+            (1..=20).map(|n| format!("{indent}- link \"L{n}\" [ref=e{n}]\n")).collect::<Vec<_>>().concat()
+        };
+        let expected = "@ line 1: 21 new, 20 moved\n- group \"All\"\n  … \"L1\" to \"L20\" as before (e1-e20)";
+        assert_eq!(changes(&links(""), &format!("- group \"All\"\n{}", links("  "))), expected);
+    }
+
+    #[test]
+    fn thousands_of_scattered_changes_are_each_found() {
+        let page = |step: usize| {
+            let stock =
+                |n: usize| format!("  - text: item {n}\n  - text: {} left\n", n % 3 + usize::from(n % 10 == 0) * step);
+            format!("- list\n{}", (0..50_000).map(stock).collect::<String>())
+        };
+        let text = changes(&page(0), &page(1));
+        assert_eq!((text.matches(": 1 changed\n").count(), text.lines().count()), (5000, 10_000));
+    }
 
     /// Applies the changes as a reader of the reply would, from their text alone.
-    fn apply(old: &str, changes: &str) -> String {
+    fn apply(old: &str, changes: &str) -> Vec<String> {
         let mut lines: Vec<_> = old.lines().collect();
         let mut at = 0;
         for line in changes.lines().filter(|line| !line.starts_with("gone: ")) {
@@ -175,36 +272,21 @@ mod tests {
                 counts.filter(|(_, kind)| *kind != "new").map(|(count, _)| count.parse::<usize>().unwrap()).sum();
             lines.drain(at..at + removed);
         }
-        lines.join("\n")
+        lines.iter().map(|line| line.trim_start().to_owned()).collect()
     }
 
-    #[test]
-    fn a_change_names_its_place_and_what_went() {
-        let page = |item: &str| {
-            format!("- main\n  - list\n    - listitem\n      - text: Ash\n{item}{}", "  - text: filler\n".repeat(20))
+    fn line() -> impl Strategy<Value = (usize, String)> {
+        (0usize..3, prop_oneof!["listitem", "text: (a|b|c: 1 gone|@ line 3)", "button \"[xy]\" \\[ref=e[1-9]\\]"])
+    }
+
+    fn page(lines: Vec<(usize, String)>) -> String {
+        let mut deepest = 0;
+        let line = |(depth, node): (usize, String)| {
+            let depth = depth.min(deepest);
+            deepest = depth + 1;
+            format!("{}- {node}\n", "  ".repeat(depth))
         };
-        let (old, new) = (page("      - button \"Delete\" [ref=e1]\n"), page("      - button \"Undo\" [ref=e2]\n"));
-        let expected = "@ line 5 in main > list > listitem (Ash), after text \"Ash\": 1 new, 1 gone\n      \
-            - button \"Undo\" [ref=e2]\ngone: button \"Delete\" (e1)";
-        assert_eq!(parse(&new).changes_since(&parse(&old), None).unwrap(), expected);
-    }
-
-    #[test]
-    fn a_ref_that_moved_is_not_gone() {
-        let filler = "- text: filler\n".repeat(20);
-        let (old, new) = (format!("- link \"A\" [ref=e1]\n{filler}"), format!("{filler}- link \"A\" [ref=e1]"));
-        let expected = "@ line 1: 1 moved\n@ line 21, after text \"filler\": 1 new\n- link \"A\" [ref=e1]";
-        assert_eq!(parse(&new).changes_since(&parse(&old), None).unwrap(), expected);
-    }
-
-    #[test]
-    fn changes_longer_than_the_page_give_way_to_it() {
-        assert_eq!(parse("- text: b").changes_since(&parse("- text: a"), None), None);
-    }
-
-    fn line() -> impl Strategy<Value = String> {
-        let node = prop_oneof!["listitem", "text: (a|b|c: 1 gone|@ line 3)", "button \"[xy]\" \\[ref=e[1-9]\\]"];
-        (0usize..3, node).prop_map(|(depth, node)| format!("{}- {node}", "  ".repeat(depth)))
+        lines.into_iter().map(line).collect()
     }
 
     proptest! {
@@ -220,12 +302,11 @@ mod tests {
                 let at = at.min(new.len());
                 new.splice(at..(at + removed).min(new.len()), added);
             }
-            // Long enough that the changes are always the shorter reply.
-            let whole = |lines: Vec<String>| [vec![format!("- text: {}", "long ".repeat(2000))], lines].concat().join("\n");
-            let (old, new) = (whole(old), whole(new));
-            let changes = parse(&new).changes_since(&parse(&old), None).unwrap();
+            let (old, new) = (page(old), page(new));
+            // Where nothing counts as sent, nothing is folded.
+            let changes = Diff::new(&parse(&old), &parse(&new)).write(Some(&Default::default()), usize::MAX).unwrap();
             prop_assert_eq!(changes.is_empty(), old == new);
-            prop_assert_eq!(apply(&old, &changes), new);
+            prop_assert_eq!(apply(&old, &changes), apply(&new, ""));
         }
     }
 }

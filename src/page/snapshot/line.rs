@@ -45,10 +45,28 @@ impl Line {
         self.text.chars().count() + 1
     }
 
+    pub(super) fn outdented(&self, levels: usize) -> &str {
+        &self.text[2 * levels.min(self.depth())..]
+    }
+
     /// Without its indent and dash.
     pub(super) fn content(&self) -> &str {
         let text = self.text.trim_start();
         text.strip_prefix("- ").unwrap_or(text)
+    }
+
+    /// Its role, name and value without their digits: what stays when a state, a count or the ref changes.
+    pub(super) fn gist(&self) -> String {
+        let Parts { role, name, value, .. } = self.parts();
+        [role, name, ":", value].iter().flat_map(|part| part.chars()).filter(|c| !c.is_ascii_digit()).collect()
+    }
+
+    /// Its content before and after its ref.
+    pub(super) fn around_ref(&self) -> [&str; 2] {
+        let (parts, start) = (self.parts(), self.text.len() - self.content().len());
+        let length = parts.reference.map_or(0, |reference| reference.len() + 1);
+        let before = self.text.get(start..parts.head_end.saturating_sub(length)).unwrap_or_default();
+        [before, &self.text[parts.head_end..]]
     }
 
     /// A frame's lines, as the children of this line.
@@ -112,7 +130,7 @@ mod tests {
 
         #[test]
         fn no_line_makes_the_parser_panic(text in r#"[- "\[\]\\:한a]{0,16}"#) {
-            Line::new(text, false).parts();
+            Line::new(text, false).around_ref();
         }
     }
 }

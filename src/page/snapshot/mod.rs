@@ -1,11 +1,16 @@
 //! Snapshots as lines of text: filtering them, cutting them to size, and telling what changed between two.
 
+mod align;
 mod cut;
 mod diff;
+mod fold;
 mod line;
+mod seen;
+mod tree;
 
-pub use cut::Shown;
+use cut::Shown;
 pub use line::Line;
+pub use seen::{PageView, Room, Seen, Sight};
 
 use crate::{
     Result,
@@ -59,6 +64,11 @@ impl Snapshot {
     /// The length of [`Self::text`] in characters, and one more.
     fn size(&self) -> usize {
         self.lines.iter().map(Line::size).sum()
+    }
+
+    /// Whether its text has at most that many characters. A long one is not counted to its end.
+    fn is_within(&self, most: usize) -> bool {
+        self.lines.iter().try_fold(most.saturating_add(1), |room, line| room.checked_sub(line.size())).is_some()
     }
 
     /// Only what has a ref. A scoped snapshot keeps its first line too.

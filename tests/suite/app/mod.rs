@@ -14,6 +14,7 @@ mod long_start;
 pub mod media;
 
 mod presses;
+mod repeats;
 mod repost;
 mod rows;
 mod saved_login;
