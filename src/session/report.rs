@@ -147,10 +147,11 @@ impl Session {
     /// Another tab has other refs, so it starts with nothing seen.
     fn prepare_view(&mut self, tab: &Tab, snapshot: Snapshot) -> (&mut Seen, Sight, Room) {
         let room = Room { most: self.caller().reply_limit, wording: self.caller().wording };
-        let page = tab.page.id().clone();
+        // A later reply may name the page by its URL.
+        let (page, url) = (tab.page.id().clone(), self.privacy.secrets.redact(&tab.url()).into_owned());
         let seen = self.last_tab.take().filter(|last| last.page == page).map(|last| last.seen).unwrap_or_default();
         let last = self.last_tab.insert(LastTab { page, seen, is_unsent: true });
-        (&mut last.seen, Sight { snapshot, url: tab.url(), document: tab.document() }, room)
+        (&mut last.seen, Sight { snapshot, url, document: tab.document() }, room)
     }
 
     /// One line for each tab.

@@ -1,6 +1,9 @@
 //! Pairs the nodes of two trees, level by level. Nothing here is slower than sorting, and nothing depends on a clock.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use super::tree::{Tree, hash_of};
 
@@ -90,10 +93,14 @@ impl Aligner<'_> {
 
     /// Nodes with the same ref, or of the same role with refs or lines that no other has.
     fn related(&self, old: &[usize], new: &[usize]) -> Vec<Pair> {
-        if let ([was], [is]) = (old, new)
-            && self.is_alike((*was, *is))
+        // Most often the same few parts of a page have changed inside, and nothing needs to be counted.
+        let in_place = old.iter().copied().zip(new.iter().copied());
+        let kind = |&is: &usize| hash_of((self.new.lines[is].parts().role, self.new.lines[is].parts().name));
+        if old.len() == new.len()
+            && new.iter().map(kind).collect::<HashSet<_>>().len() == new.len()
+            && in_place.clone().all(|pair| self.is_alike(pair))
         {
-            return vec![(*was, *is)];
+            return in_place.collect();
         }
         let mark = |tree: &Tree, node: usize| {
             hash_of(tree.lines[node].parts().reference.unwrap_or(tree.lines[node].content()))

@@ -127,7 +127,7 @@ impl<'a> Diff<'a> {
             if arrivals.hashes.contains(&self.old.hashes[node]) {
                 continue;
             }
-            if !is_folded(node) && self.old.subtree(node).any(is_folded) || self.old.subtree(node).any(has_moved) {
+            if (!is_folded(node) && self.old.subtree(node).any(is_folded)) || self.old.subtree(node).any(has_moved) {
                 self.find_gone(self.old.inside(node), arrivals, gone);
             } else {
                 gone.push(node);
@@ -248,8 +248,9 @@ mod tests {
     #[test]
     fn thousands_of_scattered_changes_are_each_found() {
         let page = |step: usize| {
-            let stock =
-                |n: usize| format!("  - text: item {n}\n  - text: {} left\n", n % 3 + usize::from(n % 10 == 0) * step);
+            let stock = |n: usize| {
+                format!("  - text: item {n}\n  - text: {} left\n", n % 3 + usize::from(n.is_multiple_of(10)) * step)
+            };
             format!("- list\n{}", (0..50_000).map(stock).collect::<String>())
         };
         let text = changes(&page(0), &page(1));

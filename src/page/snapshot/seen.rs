@@ -92,8 +92,8 @@ impl Seen {
         let size = changes.as_ref().map_or(usize::MAX, |changes| changes.chars().count());
         let is_routed = sight.url != last.sight.url && size > LEAST_SAVING;
         let is_shorter = |text: String| text.chars().count() < size;
-        let gives_way = size > 0 && sight.snapshot.is_within(size)
-            || is_routed && self.fold(&sight, room.most).is_some_and(is_shorter);
+        let gives_way = (size > 0 && sight.snapshot.is_within(size))
+            || (is_routed && self.fold(&sight, room.most).is_some_and(is_shorter));
         let Some(changes) = changes.filter(|_| !gives_way) else {
             return PageView::Whole(self.folded(sight, room));
         };
@@ -148,7 +148,10 @@ impl Seen {
     }
 
     fn remember(&mut self, page: SentPage) {
-        let Some(last) = self.last.take() else { return self.last = Some(page) };
+        let Some(last) = self.last.take() else {
+            self.last = Some(page);
+            return;
+        };
         let (now, is_same_document) = (&page.sight, page.sight.document == last.sight.document);
         if is_same_document && now.snapshot.covers(&last.sight.snapshot) {
             self.covered.push(last);

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{Reply, Visit, in_one_session, on_engine};
 
-in_one_session!(a_menu_is_sent_once: a_menu_keeps_its_refs, what_is_drawn_again_costs_nothing);
+in_one_session!(a_menu_is_sent_once: a_menu_keeps_its_refs, what_is_drawn_again_costs_nothing, a_page_comes_back_from_behind_a_dialog);
 // What a ref means is judged by one script for all engines.
 on_engine!(chromium: a_ref_passes_to_another_page_only_with_its_meaning, a_ref_passes_only_to_the_same_part);
 
@@ -60,6 +60,18 @@ async fn what_is_drawn_again_costs_nothing(visit: &Visit) {
     visit.agent.evaluate(script).await;
     visit.agent.snapshot().await;
     assert_ref_fails(visit, &page.ref_of("button \"9\"")).await;
+}
+
+async fn a_page_comes_back_from_behind_a_dialog(visit: &Visit) {
+    let dialog = "<button onclick=box.showModal()>Add</button>
+        <dialog id=box aria-label=Adding><button onclick='box.close(); out.append(\"Added\")'>Save</button></dialog>";
+    let page = visit.show(&(menu() + dialog)).await;
+    let open = click(visit, &page.ref_of("\"Add\"")).await;
+    click(visit, &open.ref_of("\"Save\""))
+        .await
+        .has("gone: dialog \"Adding\"")
+        .has("- text: Added")
+        .lacks("Part number");
 }
 
 async fn a_ref_passes_to_another_page_only_with_its_meaning(engine: EngineKind) {
