@@ -14,7 +14,8 @@ use super::{
 use crate::{
     Error, Result,
     caller::{Caller, OutputFormat},
-    session::{PageView, Report, Session, Sessions},
+    page::snapshot::PageView,
+    session::{Report, Session, Sessions},
 };
 
 impl Tool {
