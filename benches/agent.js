@@ -4,24 +4,33 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Connection } from "./connection.js";
+import { refIn } from "./elements.js";
 import { endSurvivors, processesUnder } from "./processes.js";
 
 /**
- * What a step cost. `late` says that its effect wasn't in the first look, so that a wait and another look are included.
+ * What a step cost. `late` says that one look didn't show its element or its effect, so that another is included.
  * @typedef {{ms: number, characters: number, text: string, late: boolean}} Step
  */
 
-/** @typedef {{binary: string, site: import("./site.js").Site}} Bench */
+/** @typedef {Omit<import("./contenders.js").Setting, "home">} Bench */
 
 /**
- * Some replies hold the page inside a JSON string.
- * @param {string} text
+ * One action of a task, and the text that only its result shows.
+ * @typedef {{effect: string} & (
+ *   {open: string} | {click: Target} | {type: Target, text: string, submit?: boolean} | {press: string}
+ * )} TaskStep
  */
-export const unescaped = (text) => text.replace(/\\+n/g, "\n").replace(/\\+"/g, '"');
+
+/** @typedef {import("./elements.js").Target} Target */
+
+/** @type {(name: string) => Target} */
+const control = (name) => ({ role: "control", name: new RegExp(`^${name}$`) });
 
 export class Agent {
-  /** @type {string[]} the replies since the page was opened, newest first */
+  /** @type {string[]} the replies whose refs may still hold, newest first */
   #seen = [];
+  /** Every call and its reply. */
+  transcript = "";
   #home = mkdtempSync(join(tmpdir(), "bench-"));
   #contender;
   #origin;
@@ -38,7 +47,13 @@ export class Agent {
     this.#origin = bench.site.origin;
     this.startedAt = performance.now();
     this.#connection = new Connection(launch, this.#home);
-    this.#actions = contender.actions((tool, input) => this.#connection.call(tool, input));
+    this.#actions = contender.actions(async (tool, input) => {
+      const start = performance.now();
+      this.transcript += `>>> ${tool} ${JSON.stringify(input ?? {})}\n`;
+      const reply = await this.#connection.call(tool, input);
+      this.transcript += `${reply}\n<<< ${Math.round(performance.now() - start)} ms, ${reply.length} characters\n\n`;
+      return reply;
+    });
   }
 
   listTools() {
@@ -50,8 +65,7 @@ export class Agent {
    * @param {string} effect
    */
   open(path, effect) {
-    this.#seen = [];
-    return this.#step(() => this.#actions.open(this.#origin + path), effect);
+    return this.do({ open: path, effect }, this.#origin);
   }
 
   /**
@@ -59,8 +73,7 @@ export class Agent {
    * @param {string} effect
    */
   click(name, effect) {
-    const ref = this.#refOf(name);
-    return this.#step(() => this.#actions.click(ref), effect);
+    return this.do({ click: control(name), effect }, this.#origin);
   }
 
   /**
@@ -69,8 +82,22 @@ export class Agent {
    * @param {string} effect
    */
   type(name, text, effect) {
-    const ref = this.#refOf(name);
-    return this.#step(() => this.#actions.type(ref, text), effect);
+    return this.do({ type: control(name), text, effect }, this.#origin);
+  }
+
+  /**
+   * @param {TaskStep} step
+   * @param {string} origin
+   */
+  do(step, origin) {
+    const actions = this.#actions;
+    if ("open" in step) {
+      this.#seen = [];
+      return this.#step(() => actions.open(origin + step.open), step.effect);
+    }
+    if ("press" in step) return this.#step(() => actions.press(step.press), step.effect);
+    if ("click" in step) return this.#stepOn(step.click, actions.click, step.effect);
+    return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit), step.effect);
   }
 
   /** @param {string} effect */
@@ -102,25 +129,52 @@ export class Agent {
    */
   async #step(action, effect) {
     const start = performance.now();
-    let text = await action();
-    const late = !text.includes(effect);
+    const replies = [await action()];
+    const late = !replies[0].includes(effect);
     if (late) {
       const later = await this.#actions.waitFor(effect);
       if (!later.includes(effect)) throw new Error(`the page never showed "${effect}":\n${later.slice(0, 1000)}`);
-      text += later;
+      replies.push(later);
     }
     const ms = performance.now() - start;
-    this.#seen.unshift(text);
+    for (const reply of replies) this.#remember(reply);
+    const text = replies.join("");
     return { ms, characters: text.length, text, late };
   }
 
-  /** @param {string} name */
-  #refOf(name) {
-    const control = new RegExp(`\\b(button|checkbox|input|textbox)\\b.*"${name}"`);
-    for (const line of this.#seen.flatMap((text) => unescaped(text).split("\n"))) {
-      const ref = control.test(line) && line.match(this.#contender.ref)?.[1];
+  /**
+   * A step on an element. If the replies so far have no ref for it, the step pays for another look.
+   * @param {Target} target
+   * @param {(ref: string) => Promise<string>} action
+   * @param {string} effect
+   * @returns {Promise<Step>}
+   */
+  async #stepOn(target, action, effect) {
+    const known = this.#refOf(target);
+    if (known) return this.#step(() => action(known), effect);
+
+    const { lookAt, snapshot } = this.#actions;
+    const narrowed = lookAt && target.css;
+    const start = performance.now();
+    const look = await (narrowed ? lookAt(narrowed) : snapshot());
+    const lookMs = performance.now() - start;
+    this.#remember(look);
+    const ref = narrowed ? look.match(this.#contender.ref)?.[1] : this.#refOf(target);
+    if (!ref) throw new Error(`no ref for the ${target.role} ${target.name ?? target.css}`);
+    const step = await this.#step(() => action(ref), effect);
+    return { ms: lookMs + step.ms, characters: look.length + step.characters, text: look + step.text, late: true };
+  }
+
+  /** @param {string} reply */
+  #remember(reply) {
+    this.#seen = [reply, ...(this.#contender.sendsChanges ? this.#seen : [])];
+  }
+
+  /** @param {Target} target */
+  #refOf(target) {
+    for (const reply of this.#seen) {
+      const ref = refIn(reply, target, this.#contender.ref);
       if (ref) return ref;
     }
-    throw new Error(`no ref for "${name}" in:\n${this.#seen[0]?.slice(0, 1000)}`);
   }
 }

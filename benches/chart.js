@@ -1,11 +1,18 @@
-// The headline figures as an SVG bar chart, one panel a figure.
+// The applications' figures as an SVG bar chart: a row for each server, characters on the left and time on the right.
 
 import { formatNumber } from "./results.js";
 
-const PANELS = { clickMs: "Click and see, ms", clickCharacters: "Characters per click", taskMs: "Ten-step task, ms" };
-const LABEL_WIDTH = 300;
-const PANEL_WIDTH = 200;
-const BAR_WIDTH = 135;
+/** @type {{figure: "characters" | "ms", title: string, unit: number}[]} */
+const PANELS = [
+  { figure: "characters", title: "Characters that the model reads", unit: 1 },
+  { figure: "ms", title: "Seconds", unit: 1000 },
+];
+// A shade for each application.
+const SHADES = { ours: ["#0550ae", "#218bff", "#80ccff"], others: ["#57606a", "#8c959f", "#c6cdd5"] };
+const LABEL_WIDTH = 310;
+const PANEL_WIDTH = 290;
+const BAR_WIDTH = 170;
+const LEGEND_WIDTH = 170;
 const ROW_HEIGHT = 26;
 const TOP = 40;
 
@@ -18,33 +25,56 @@ const TOP = 40;
 const text = (x, y, words, bold) =>
   `<text x="${x}" y="${y}"${bold ? ' font-weight="bold"' : ""}>${words.replace(/[<&]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</text>`;
 
-/** @param {import("./results.js").Result[]} results */
-export function svgChart(results) {
-  const rows = results.map((result, index) => ({
-    result,
-    y: TOP + index * ROW_HEIGHT,
-    ours: result.contender.side === "ours",
-  }));
-  const panels = Object.entries(PANELS).flatMap(([figure, title], column) => {
-    const x = LABEL_WIDTH + column * PANEL_WIDTH;
-    const measured = rows.filter(({ result }) => result.samples[figure]);
-    const greatest = Math.max(...measured.map(({ result }) => result.median(figure)));
-    const bars = measured.flatMap(({ result, y, ours }) => {
-      const width = Math.ceil((result.median(figure) / greatest) * BAR_WIDTH);
+/** @type {(x: number, y: number, width: number, fill: string) => string} */
+const bar = (x, y, width, fill) =>
+  `<rect x="${x.toFixed(1)}" y="${y}" width="${width.toFixed(1)}" height="18" fill="${fill}"/>`;
+
+/**
+ * @param {import("./results.js").Result[]} results
+ * @param {import("./apps/launcher.js").PreparedApp[]} apps
+ */
+export function svgChart(results, apps) {
+  const rows = results
+    .filter(({ attempts }) => attempts.size)
+    .map((result, index) => ({
+      result,
+      y: TOP + index * ROW_HEIGHT,
+      ours: result.contender.side === "ours",
+      done: apps.filter((app) => result.total([app], "ms") > 0),
+    }));
+  const panels = PANELS.flatMap(({ figure, title, unit }, column) => {
+    const left = LABEL_WIDTH + column * PANEL_WIDTH;
+    const scale = BAR_WIDTH / Math.max(1, ...rows.map(({ result, done }) => result.total(done, figure)));
+    const bars = rows.flatMap(({ result, y, ours, done }) => {
+      /** @param {number} count */
+      const edge = (count) => left + result.total(done.slice(0, count), figure) * scale;
+      const shades = SHADES[ours ? "ours" : "others"];
+      const total = formatNumber(result.total(done, figure) / unit);
+      const words = done.length < apps.length ? `${total} in ${done.length} of ${apps.length} tasks` : total;
       return [
-        `<rect x="${x}" y="${y}" width="${width}" height="18" fill="${ours ? "#0969da" : "#afb8c1"}"/>`,
-        text(x + width + 6, y + 14, formatNumber(result.median(figure)), ours),
+        ...done.map((app, index) => bar(edge(index), y, edge(index + 1) - edge(index), shades[apps.indexOf(app)])),
+        done.length ? text(edge(done.length) + 6, y + 14, words, ours) : text(left, y + 14, "no task done", ours),
       ];
     });
-    return [text(x, TOP - 14, title, true), ...bars];
+    return [text(left, TOP - 14, title, true), ...bars];
   });
-  const [width, height] = [LABEL_WIDTH + Object.keys(PANELS).length * PANEL_WIDTH, TOP + rows.length * ROW_HEIGHT + 8];
+  const bottom = TOP + rows.length * ROW_HEIGHT + 10;
+  const legend = apps.flatMap(({ name, task }, index) => {
+    const x = LABEL_WIDTH + index * LEGEND_WIDTH;
+    return [
+      bar(x, bottom, 9, SHADES.ours[index]),
+      bar(x + 9, bottom, 9, SHADES.others[index]),
+      text(x + 24, bottom + 14, `${name}, ${task.length} steps`, false),
+    ];
+  });
+  const [width, height] = [LABEL_WIDTH + PANELS.length * PANEL_WIDTH, bottom + ROW_HEIGHT + 4];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img" font-family="Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328">`,
-    "<title>Time and characters for each server; shorter is better</title>",
+    "<title>Characters and time of each server for tasks in real applications; shorter is better</title>",
     `<rect width="${width}" height="${height}" rx="6" fill="#fff"/>`,
     ...rows.map(({ result, y, ours }) => text(12, y + 14, result.label, ours)),
     ...panels,
+    ...legend,
     "</svg>\n",
   ].join("\n");
 }

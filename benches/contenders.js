@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 /**
  * @typedef {object} Setting
  * @property {string} binary our server
+ * @property {boolean} [uncapped] whether our replies may be of any length, as the peers' are
  * @property {string} home the run's own folder
  * @property {import("./site.js").Site} site
  */
@@ -15,9 +16,11 @@ import { delimiter, join } from "node:path";
  * @typedef {object} Actions
  * @property {(url: string) => Promise<string>} open
  * @property {(ref: string) => Promise<string>} click
- * @property {(ref: string, text: string) => Promise<string>} type
+ * @property {(ref: string, text: string, submit?: boolean) => Promise<string>} type
+ * @property {(key: string) => Promise<string>} press
  * @property {(text: string) => Promise<string>} waitFor
  * @property {() => Promise<string>} snapshot the whole page
+ * @property {(css: string) => Promise<string>} [lookAt] for a server whose snapshot leaves deep elements out
  * @property {() => Promise<unknown>} [quit] for a server whose browser outlives its stdin
  */
 
@@ -30,6 +33,7 @@ import { delimiter, join } from "node:path";
  * @property {string} engine
  * @property {() => string} label
  * @property {RegExp} ref finds the ref in a line of a snapshot
+ * @property {boolean} [sendsChanges] whether a reply builds on earlier ones, whose refs are then used too
  * @property {(setting: Setting) => import("./connection.js").Launch} launch
  * @property {(call: Call) => Actions} actions
  * @property {string} [daemonPidFile] in the run's folder, for a process that has left the server's tree
@@ -118,15 +122,18 @@ const ours = (engine) => ({
   engine,
   label: () => `browser-mcp on ${{ chromium: "Chromium", firefox: "Firefox", webkit: "WebKit" }[engine]}`,
   ref: REF,
-  launch({ binary }) {
-    const args = ["--headless", "--browser", engine, "--viewport", VIEWPORT, "--snapshot-max-chars", "100000000"];
+  sendsChanges: true,
+  launch({ binary, uncapped }) {
+    const args = ["--headless", "--browser", engine, "--viewport", VIEWPORT];
+    if (uncapped) args.push("--snapshot-max-chars", "100000000");
     if (engine !== "webkit") args.push("--executable-path", engine === "firefox" ? firefoxPath() : OFFLINE_CHROMIUM);
     return { command: binary, args };
   },
   actions: (call) => ({
     open: (url) => call("browser_navigate", { url }),
     click: (ref) => call("browser_click", { ref }),
-    type: (ref, text) => call("browser_type", { ref, text }),
+    type: (ref, text, submit) => call("browser_type", { ref, text, submit }),
+    press: (key) => call("browser_press_key", { key }),
     waitFor: (text) => call("browser_wait_for", { text }),
     snapshot: () => call("browser_snapshot"),
   }),
@@ -146,7 +153,7 @@ const playwright = (id, flags) => ({
   launch({ site }) {
     // An action's own snapshot goes to a file that the model doesn't see, so it is spared that work.
     const args = ["--headless", "--isolated", "--snapshot-mode", "none", "--viewport-size", VIEWPORT, ...flags];
-    return nodeLaunch("playwright-mcp", [...args, "--executable-path", OFFLINE_CHROMIUM], site);
+    return nodeLaunch("playwright-mcp", [...args, "--codegen", "none", "--executable-path", OFFLINE_CHROMIUM], site);
   },
   actions(call) {
     const snapshot = () => call("browser_snapshot");
@@ -154,7 +161,8 @@ const playwright = (id, flags) => ({
     return {
       open: (url) => act("browser_navigate", { url }),
       click: (target) => act("browser_click", { target }),
-      type: (target, text) => act("browser_type", { target, text }),
+      type: (target, text, submit) => act("browser_type", { target, text, submit }),
+      press: (key) => act("browser_press_key", { key }),
       waitFor: (text) => act("browser_wait_for", { text }),
       snapshot,
     };
@@ -175,10 +183,14 @@ const chromeDevtools = {
   actions(call) {
     const pageId = 1;
     const snapshot = () => call("take_snapshot", { pageId });
+    /** @param {string} key */
+    const press = (key) => call("press_key", { pageId, key, includeSnapshot: true });
     return {
       open: (url) => thenLook(call, snapshot)("navigate_page", { pageId, url }),
       click: (uid) => call("click", { pageId, uid, includeSnapshot: true }),
-      type: (uid, value) => call("fill", { pageId, uid, value, includeSnapshot: true }),
+      type: async (uid, value, submit) =>
+        (await call("fill", { pageId, uid, value, includeSnapshot: !submit })) + (submit ? await press("Enter") : ""),
+      press,
       waitFor: (text) => call("wait_for", { pageId, text: [text] }),
       snapshot,
     };
@@ -207,14 +219,19 @@ const agentBrowser = (delta) => ({
     };
     return { command, args: ["mcp"], env };
   },
+  sendsChanges: delta,
   daemonPidFile: "default.pid",
   actions(call) {
     const snapshot = () => call("agent_browser_snapshot", { interactive: false });
-    const act = thenLook(call, () => call("agent_browser_snapshot", { interactive: false, delta }));
+    const act = thenLook(call, () => call("agent_browser_snapshot", { interactive: false, compact: true, delta }));
     return {
       open: (url) => act("agent_browser_open", { url }),
       click: (ref) => act("agent_browser_click", { selector: `@${ref}` }),
-      type: (ref, text) => act("agent_browser_fill", { selector: `@${ref}`, text }),
+      async type(ref, text, submit) {
+        const filled = await (submit ? call : act)("agent_browser_fill", { selector: `@${ref}`, text });
+        return submit ? filled + (await act("agent_browser_press", { key: "Enter" })) : filled;
+      },
+      press: (key) => act("agent_browser_press", { key }),
       waitFor: (text) => act("agent_browser_wait_for_text", { text }),
       snapshot,
       quit: () => call("agent_browser_close"),
@@ -248,14 +265,24 @@ const firefoxDevtools = {
     return {
       open: (url) => act("navigate_page", { url }),
       click: (uid) => act("click_by_uid", { uid }),
-      type: (uid, value) => act("fill_by_uid", { uid, value }),
-      // It has no tool that waits.
-      waitFor: (text) =>
-        act("evaluate_script", {
-          function: `async () => {
-            while (!document.body.innerText.includes(${JSON.stringify(text)})) await new Promise((go) => setTimeout(go, 10));
-          }`,
-        }),
+      async type(uid, value, submit) {
+        const filled = await (submit ? call : act)("fill_by_uid", { uid, value });
+        return submit ? filled + (await act("press_key", { key: "Enter" })) : filled;
+      },
+      press: (key) => act("press_key", { key }),
+      // It has no tool that waits, and its snapshot may not reach the text, so the script returns that.
+      async waitFor(text) {
+        const script = `async () => {
+          const text = ${JSON.stringify(text)};
+          const values = () => [...document.querySelectorAll("input, textarea")].map((field) => field.value);
+          while (![document.body.innerText, ...values()].join().includes(text)) await new Promise((go) => setTimeout(go, 10));
+          return text;
+        }`;
+        const wait = () => act("evaluate_script", { function: script, timeout: 30_000 });
+        // A navigation ends the script.
+        return wait().catch(wait);
+      },
+      lookAt: (selector) => call("take_snapshot", { selector }),
       snapshot,
       quit: () => call("close_firefox_session"),
     };

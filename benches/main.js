@@ -3,27 +3,39 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import gitea from "./apps/gitea.js";
+import jupyterlab from "./apps/jupyterlab.js";
+import { prepareApp } from "./apps/launcher.js";
+import wagtail from "./apps/wagtail.js";
 import { svgChart } from "./chart.js";
 import { CONTENDERS } from "./contenders.js";
-import { measureScale, measureSteps, withAgent } from "./measure.js";
+import { measureApp, measureScale, measureSmallChange, measureSteps, withAgent } from "./measure.js";
 import { markdownReport } from "./report.js";
 import { Result } from "./results.js";
 import { startSite } from "./site.js";
 
 const TARGET = join(import.meta.dirname, "../target");
 const IDS = CONTENDERS.map(({ id }) => id);
+const APPS = [gitea, wagtail, jupyterlab];
+const PARTS = ["shop", "scale", "apps", ...APPS.map(({ id }) => id)];
+// It sends the same snapshots as playwright-unsettled, and takes longer.
+const NOT_IN_APPS = "playwright";
 const USAGE = `Usage: node benches/main.js [OPTIONS]
+  --parts NAMES  What to measure, comma-separated (shop,scale,apps): ${PARTS.join(", ")}
   --runs N       Runs of each contender (3)
   --only IDS     Contenders, comma-separated (all): ${IDS.join(", ")}
   --scale IDS    Those of ours that also get the ten-times page, or "none" (ours-chromium)
   --binary PATH  Our server (target/release/browser-mcp)
-  --out FOLDER   Where report.md, chart.svg and samples.json go (target/bench)`;
+  --out FOLDER   Where report.md, chart.svg and samples.json go (target/bench)
+  --replies      Also write every call and reply in the applications to FOLDER/replies`;
 
 function readOptions() {
   const { values } = parseArgs({
     options: {
+      parts: { type: "string", default: "shop,scale,apps" },
+      replies: { type: "boolean" },
       runs: { type: "string", default: "3" },
-      only: { type: "string", default: IDS.join() },
+      only: { type: "string" },
       scale: { type: "string", default: "ours-chromium" },
       binary: { type: "string", default: join(TARGET, "release/browser-mcp") },
       out: { type: "string", default: join(TARGET, "bench") },
@@ -31,34 +43,62 @@ function readOptions() {
     },
   });
   if (!/^[1-9]\d*$/.test(values.runs)) throw new Error(`--runs takes a whole number above 0, not "${values.runs}"`);
-  const only = values.only.split(",");
-  const scale = values.scale === "none" ? [] : values.scale.split(",");
+  const only = values.only?.split(",") ?? IDS;
+  const parts = values.parts.split(",");
+  const unknownPart = parts.find((part) => !PARTS.includes(part));
+  if (unknownPart !== undefined) throw new Error(`there is no part "${unknownPart}"`);
+  const scale = values.scale === "none" || !parts.includes("scale") ? [] : values.scale.split(",");
   const unknown = [...only, ...scale].find((id) => !IDS.includes(id));
   if (unknown !== undefined) throw new Error(`there is no contender "${unknown}"`);
   if (scale.some((id) => !id.startsWith("ours-"))) throw new Error("--scale takes only our own contenders");
-  return { ...values, runs: Number(values.runs), only, scale, binary: resolve(values.binary) };
+  return {
+    ...values,
+    runs: Number(values.runs),
+    only,
+    scale,
+    shop: parts.includes("shop"),
+    apps: APPS.filter(({ id }) => parts.includes("apps") || parts.includes(id)),
+    inApps: values.only ? only : IDS.filter((id) => id !== NOT_IN_APPS),
+    binary: resolve(values.binary),
+  };
 }
 
-/** @param {ReturnType<typeof readOptions>} options */
-async function measureAll({ runs, only, scale, binary }) {
+/**
+ * @param {ReturnType<typeof readOptions>} options
+ * @param {import("./apps/launcher.js").PreparedApp[]} apps
+ */
+async function measureAll({ runs, only, shop, scale, inApps, binary, out, replies }, apps) {
   const results = CONTENDERS.filter(({ id }) => only.includes(id)).map((contender) => new Result(contender));
   const site = await startSite();
+  if (replies) mkdirSync(join(out, "replies"), { recursive: true });
 
-  /** @type {(result: Result, title: string, work: Parameters<typeof withAgent>[2]) => Promise<void>} */
-  const attempt = async (result, title, work) => {
-    console.error(`${title}: ${result.label}`);
-    await withAgent(result.contender, { binary, site }, work).catch((error) => {
-      console.error(error.message);
-      result.failures.push(`${title}: ${error.message.split("\n")[0]}`);
-    });
-  };
-
-  for (let run = 0; run < runs; run++) {
+  for (let run = 1; run <= runs; run++) {
     // Each run starts with another contender, so that none always meets cold caches or the same neighbour's wake.
-    for (const result of results.map((_, index) => results[(index + run) % results.length])) {
-      await attempt(result, `run ${run + 1}`, (agent) => measureSteps(agent, result.record));
-      for (const times of scale.includes(result.contender.id) ? [1, 10] : []) {
-        await attempt(result, `run ${run + 1}, page ×${times}`, (agent) => measureScale(agent, times, result.record));
+    for (const result of results.map((_, index) => results[(index + run - 1) % results.length])) {
+      const { contender, record } = result;
+      /** @type {(part: string, uncapped: boolean, work: Parameters<typeof withAgent>[2], log?: string[]) => Promise<void>} */
+      const attempt = (part, uncapped, work, log = result.failures) => {
+        console.error(`run ${run}, ${part}: ${result.label}`);
+        return withAgent(contender, { binary, site, uncapped }, work).catch((error) => {
+          console.error(error.message);
+          log.push(`run ${run}, ${part}: ${error.message.replace(/\s+/g, " ").slice(0, 300)}`);
+        });
+      };
+
+      if (shop) await attempt("shop", true, (agent) => measureSteps(agent, record));
+      for (const times of scale.includes(contender.id) ? [1, 10] : []) {
+        await attempt(`page ×${times}`, true, (agent) => measureScale(agent, times, record));
+        await attempt(`one line of page ×${times}`, false, (agent) => measureSmallChange(agent, times, record));
+      }
+      for (const app of inApps.includes(contender.id) ? apps : []) {
+        result.attempts.set(app.id, run);
+        /** @param {import("./agent.js").Agent} agent */
+        const work = (agent) =>
+          measureApp(agent, app, record).finally(() => {
+            if (replies) writeFileSync(join(out, `replies/${app.id}-${contender.id}-${run}.txt`), agent.transcript);
+          });
+        const log = contender.side === "ours" ? result.failures : result.unfinished;
+        await app.withFreshData(() => attempt(app.name, false, work, log));
       }
     }
   }
@@ -79,13 +119,15 @@ if (options.help) {
   process.exit(0);
 }
 
-const results = await measureAll(options);
-const report = markdownReport(results, options.runs);
+const apps = [];
+for (const app of options.apps) apps.push(await prepareApp(app));
+const results = await measureAll(options, apps);
+const report = markdownReport(results, { ...options, apps });
 const samples = Object.fromEntries(results.map((result) => [result.label, result.samples]));
 mkdirSync(options.out, { recursive: true });
 writeFileSync(join(options.out, "report.md"), report);
-writeFileSync(join(options.out, "chart.svg"), svgChart(results));
+if (apps.length) writeFileSync(join(options.out, "chart.svg"), svgChart(results, apps));
 writeFileSync(join(options.out, "samples.json"), JSON.stringify(samples));
 console.log(report);
-console.error(`The report, the chart and the samples are in ${options.out}`);
+console.error(`The results are in ${options.out}`);
 process.exitCode = results.some((result) => result.failures.length) ? 1 : 0;

@@ -1,12 +1,16 @@
 // What is measured in one run. Each figure is appended to the contender's samples under its name.
 
-import { Agent, unescaped } from "./agent.js";
+import { setTimeout as delay } from "node:timers/promises";
+import { Agent } from "./agent.js";
+import { unescaped } from "./elements.js";
 import { megabytesOf } from "./processes.js";
 import { BIG_PAGE, bigArticle } from "./site.js";
 
 /** @typedef {(figure: string, value: number) => void} Recorder */
 
 const CLICKS = 10;
+const SMALL_CHANGES = 5;
+const SAVE_MS = 300;
 
 /**
  * @param {import("./contenders.js").Contender} contender
@@ -99,6 +103,51 @@ export async function measureScale(agent, times, record) {
   record(`diffMs×${times}`, diff.ms);
   record(`diffMegabytes×${times}`, megabytesOf(agent.processes()) - before);
   record(`serverMegabytes×${times}`, serverMegabytesOf(agent));
+}
+
+/**
+ * Clicks that change one line of the big page's article, `times` over.
+ * @param {Agent} agent
+ * @param {number} times
+ * @param {Recorder} record
+ */
+export async function measureSmallChange(agent, times, record) {
+  await agent.listTools();
+  await agent.open(`/scaled.html?times=${times}`, "Counted 0");
+  for (let count = 1; count <= SMALL_CHANGES; count++) {
+    record(`lineMs×${times}`, (await agent.click("Count", `Counted ${count}`)).ms);
+  }
+}
+
+/**
+ * An application's task. Its totals are recorded only if the application then holds the results.
+ * @param {Agent} agent
+ * @param {import("./apps/launcher.js").PreparedApp} app
+ * @param {Recorder} record
+ */
+export async function measureApp(agent, { id, task, place, verify }, record) {
+  // The start of the browser is a figure of its own.
+  await agent.listTools();
+  await agent.open("/checkout.html", "Place order");
+  const total = { ms: 0, characters: 0, late: 0 };
+  for (const [index, step] of task.entries()) {
+    const title = `step ${index + 1} (${Object.keys(step)[0]}, to see "${step.effect}")`;
+    agent.transcript += `=== ${title}\n`;
+    const { ms, characters, late } = await agent.do(step, place.origin).catch((error) => {
+      throw new Error(`${title}: ${error.message}`);
+    });
+    record(`${id}.step${index + 1}.ms`, ms);
+    record(`${id}.step${index + 1}.characters`, characters);
+    total.ms += ms;
+    total.characters += characters;
+    total.late += Number(late);
+  }
+  // A save may still be on its way when the page reports another.
+  await delay(SAVE_MS);
+  await verify(place).catch((error) => {
+    throw new Error(`wrong result: ${error.message.replace(/\s+/g, " ")}`);
+  });
+  for (const [figure, value] of Object.entries(total)) record(`${id}.${figure}`, value);
 }
 
 /** @param {Agent} agent */

@@ -4,9 +4,10 @@ import { execFileSync } from "node:child_process";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { chromiumPath, firefoxPath } from "./contenders.js";
 import { formatNumber } from "./results.js";
-import { targetTable } from "./targets.js";
+import { TARGET_HEADING, appTargets, scaleTargets, shopTargets } from "./targets.js";
 
 /** @typedef {import("./results.js").Result} Result */
+/** @typedef {import("./apps/launcher.js").PreparedApp} App */
 
 const TIME_COLUMNS = {
   startMs: "Start to first page, ms",
@@ -69,21 +70,61 @@ function machine(results) {
 
 /**
  * @param {Result[]} results
- * @param {number} runs
+ * @param {App[]} apps
  */
-export function markdownReport(results, runs) {
-  const failures = results.flatMap(({ label, failures }) => failures.map((failure) => `- ${label}: ${failure}`));
+function appSections(results, apps) {
+  const heading = ["", "Done", "Characters", "Time, ms", "Steps with a second look"];
+  const figures = /** @type {const} */ (["characters", "ms", "late"]);
+  /** @param {App[]} members */
+  const table = (members) =>
+    markdownTable([
+      heading,
+      ...results.map((result) => {
+        const { done, tried } = result.tasks(members);
+        const cells = figures.map((figure) => {
+          const total = result.total(members, figure);
+          if (Number.isNaN(total)) return "";
+          return members.length > 1 ? formatNumber(total) : cell(result, `${members[0].id}.${figure}`);
+        });
+        return [result.label, `${done} of ${tried}`, ...cells];
+      }),
+    ]);
+  const unfinished = results.flatMap(({ label, unfinished }) => unfinished.map((why) => `- ${label}: ${why}`));
+  return [
+    ...(apps.length > 1 ? ["### All applications", table(apps)] : []),
+    ...apps.flatMap((app) => [`### ${app.name} ${app.version}, ${app.task.length} steps`, table([app])]),
+    ...(unfinished.length ? ["### Tasks that a peer didn't finish", unfinished.join("\n")] : []),
+    "### Targets in the applications",
+    markdownTable([TARGET_HEADING, ...appTargets(results, apps)]),
+  ];
+}
+
+/** @param {Result[]} results */
+function shopSections(results) {
   const truthHeading = ["", "`Stock confirmed` in the first look after the click", "Words of the big page shown"];
-  const sections = [
-    `Medians, with the quartiles in brackets. Interleaved runs: ${runs}. ${machine(results)}.`,
+  return [
     "### Time and memory",
     figureTable(results, TIME_COLUMNS),
     "### Characters",
     figureTable(results, SIZE_COLUMNS),
     "### What the model gets to see",
     markdownTable([truthHeading, ...results.map(truthRow)]),
-    "### Targets",
-    markdownTable(targetTable(results)),
+  ];
+}
+
+/**
+ * @param {Result[]} results
+ * @param {{runs: number, shop: boolean, apps: App[]}} measured
+ */
+export function markdownReport(results, { runs, shop, apps }) {
+  const failures = results.flatMap(({ label, failures }) => failures.map((failure) => `- ${label}: ${failure}`));
+  const inApps = results.filter(({ attempts }) => attempts.size);
+  const targets = [...(shop ? shopTargets(results) : []), ...scaleTargets(results)];
+  const sections = [
+    `Medians, with the quartiles in brackets. Interleaved runs: ${runs}. ${machine(results)}.`,
+    ...(apps.length ? appSections(inApps, apps) : []),
+    ...(shop ? shopSections(results) : []),
+    ...(targets.length ? ["### Targets", markdownTable([TARGET_HEADING, ...targets])] : []),
     ...(failures.length ? ["### Failures", failures.join("\n")] : []),
   ];
   return `${sections.join("\n\n")}\n`;

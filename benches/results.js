@@ -8,6 +8,10 @@ export class Result {
   samples = {};
   /** @type {string[]} */
   failures = [];
+  /** @type {string[]} where a peer didn't get through an application's task */
+  unfinished = [];
+  /** @type {Map<string, number>} how often each application's task was tried */
+  attempts = new Map();
 
   /** @param {import("./contenders.js").Contender} contender */
   constructor(contender) {
@@ -36,6 +40,23 @@ export class Result {
   /** @param {string} figure */
   median(figure) {
     return this.quantile(figure, 0.5);
+  }
+
+  /**
+   * The sum of the applications' medians, or NaN if a task was never done.
+   * @param {{id: string}[]} apps
+   * @param {"ms" | "characters" | "late"} figure
+   */
+  total(apps, figure) {
+    return apps.reduce((sum, { id }) => sum + this.median(`${id}.${figure}`), 0);
+  }
+
+  /** @param {{id: string}[]} apps */
+  tasks(apps) {
+    return {
+      done: apps.reduce((sum, { id }) => sum + (this.samples[`${id}.ms`]?.length ?? 0), 0),
+      tried: apps.reduce((sum, { id }) => sum + (this.attempts.get(id) ?? 0), 0),
+    };
   }
 
   /**

@@ -23,10 +23,12 @@ const TYPES = {
   ".svg": "image/svg+xml",
 };
 
-// Changes every 20th paragraph, so that the changes grow with the page.
-const REVISE_BUTTON = `<button id="revise">Revise</button><p id="revision">Revision 0</p>
+// Revise changes every 20th paragraph, so that the changes grow with the page. Count changes one line.
+const BUTTONS = `<button id="count">Count</button><p id="tally">Counted 0</p>
+<button id="revise">Revise</button><p id="revision">Revision 0</p>
 <script>
-let revisions = 0;
+let [counts, revisions] = [0, 0];
+count.onclick = () => (tally.textContent = "Counted " + ++counts);
 revise.onclick = () => {
   revision.textContent = "Revision " + ++revisions;
   document.querySelectorAll("section p").forEach((paragraph, index) => index % 20 || paragraph.append(" Edited."));
@@ -49,7 +51,7 @@ async function bodyOf({ pathname, searchParams }) {
   if (pathname === "/slow") return delay(Number(searchParams.get("ms")), searchParams.get("say") ?? "");
   if (pathname !== "/scaled.html") return readFile(OWN_PAGES[pathname] ?? MANUAL + pathname);
   const articles = bigArticle().repeat(Number(searchParams.get("times")));
-  return `<!doctype html><title>Scaled</title>${REVISE_BUTTON}${articles}<p>End of the copies</p>`;
+  return `<!doctype html><title>Scaled</title>${BUTTONS}${articles}<p>End of the copies</p>`;
 }
 
 /** @typedef {Awaited<ReturnType<typeof startSite>>} Site */

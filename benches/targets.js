@@ -9,6 +9,7 @@ const SCALED_FIGURES = {
   snapshotMs: "snapshot, ms",
   snapshotMegabytes: "memory added by the page and its snapshot, MB",
   diffMs: "click and diff, ms",
+  lineMs: "click that changes one line, ms",
   diffMegabytes: "memory added after the diff, MB",
   serverMegabytes: "server memory, MB",
 };
@@ -27,6 +28,21 @@ const RATIOS = [
   ["Big snapshot, characters", "chromium", "bigCharacters", 0.6],
   ["Start to first page on Chromium, ms", "chromium", "startMs", 0.9],
 ];
+
+/**
+ * Title, our engine, figure, the side and the engine of the peers that count, and the limit.
+ * @type {[string, string, "ms" | "characters", string, string?, number?][]}
+ */
+const APP_RATIOS = [
+  ["characters", "chromium", "characters", "peer", undefined, 0.25],
+  ["ms on Chromium", "chromium", "ms", "peer", "chromium", 0.8],
+  ["ms on Firefox", "firefox", "ms", "peer", "firefox", 0.8],
+  ["ms on WebKit, which no peer drives", "webkit", "ms", "peer", "chromium"],
+  ["characters, against delta snapshots", "chromium", "characters", "aside"],
+  ["ms on Chromium, against delta snapshots", "chromium", "ms", "aside"],
+];
+
+export const TARGET_HEADING = ["Target", "Ours", "Against", "Ratio", "Limit", "Result"];
 
 /**
  * @param {number} value NaN where a contender didn't run
@@ -51,11 +67,8 @@ function ratioRow(title, value, base, baseName, limit) {
   return [title, shown(value), against, Number.isNaN(ratio) ? "" : ratio.toPrecision(3), ...goal];
 }
 
-/**
- * @param {Result[]} results
- * @returns {string[][]} a table with its heading
- */
-export function targetTable(results) {
+/** @param {Result[]} results */
+export function shopTargets(results) {
   const ours = results.filter(({ contender }) => contender.side === "ours");
   /** @type {(engine: string, figure: string) => number} */
   const ourMedian = (engine, figure) => ours.find((each) => each.contender.engine === engine)?.median(figure) ?? NaN;
@@ -98,15 +111,52 @@ export function targetTable(results) {
     ["`Stock confirmed` is in the click's reply", stockShown, "", "", "always", verdict(stock, stock === 1)],
   ];
 
-  const scaled = ours
+  return [...againstPeers, ...againstAsides, ...absolute];
+}
+
+/** @param {Result[]} results */
+export const scaleTargets = (results) =>
+  results
     .filter((result) => result.samples["snapshotMs×1"])
     .flatMap((result) =>
       Object.entries(SCALED_FIGURES).map(([figure, title]) => {
         const [once, tenfold] = [result.median(`${figure}×1`), result.median(`${figure}×10`)];
-        return ratioRow(`Ten times the page, ${result.label}: ${title}`, tenfold, once, "once", 12);
+        const limit = figure === "lineMs" ? 2 : 12;
+        return ratioRow(`Ten times the page, ${result.label}: ${title}`, tenfold, once, "once", limit);
       }),
     );
 
-  const heading = ["Target", "Ours", "Against", "Ratio", "Limit", "Result"];
-  return [heading, ...againstPeers, ...againstAsides, ...absolute, ...scaled];
+/**
+ * @param {Result[]} results
+ * @param {{id: string, name: string}[]} apps
+ */
+export function appTargets(results, apps) {
+  /** @type {(side: string) => Result[]} */
+  const onSide = (side) => results.filter(({ contender }) => contender.side === side);
+  const done = onSide("ours").map((result) => {
+    const { done, tried } = result.tasks(apps);
+    return [`Tasks done, ${result.label}`, `${done} of ${tried}`, "", "", "all", verdict(done, done === tried)];
+  });
+
+  const groups = apps.map((app) => ({ name: app.name, members: [app] }));
+  if (apps.length > 1) groups.unshift({ name: "All applications", members: apps });
+  const ratios = groups.flatMap(({ name, members }) =>
+    APP_RATIOS.flatMap(([title, engine, figure, side, peerEngine, limit]) => {
+      const ours = onSide("ours").find(({ contender }) => contender.engine === engine);
+      if (!ours) return [];
+      // Each application has its own best peer, so a peer counts wherever it finished.
+      const best = members.map((app) => {
+        const finishers = onSide(side).filter(
+          (peer) => (!peerEngine || peer.contender.engine === peerEngine) && peer.total([app], figure) > 0,
+        );
+        const [peer] = finishers.toSorted((a, b) => a.total([app], figure) - b.total([app], figure));
+        return { label: peer?.label, value: peer?.total([app], figure) ?? NaN };
+      });
+      const base = best.reduce((sum, { value }) => sum + value, 0);
+      const labels = new Set(best.map(({ label }) => label));
+      const baseName = labels.size > 1 ? "the best peer in each" : best[0].label;
+      return [ratioRow(`${name}: ${title}`, ours.total(members, figure), base, baseName, limit)];
+    }),
+  );
+  return [...done, ...ratios];
 }
