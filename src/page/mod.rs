@@ -10,6 +10,7 @@ mod debugging;
 mod drag;
 mod editor;
 mod evaluate;
+mod fallback;
 mod file_drop;
 mod forms;
 mod frames;

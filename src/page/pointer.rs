@@ -104,7 +104,12 @@ impl Tab {
         element: &Element,
         click: &Click,
     ) -> Result<(String, bool)> {
-        let aim = self.aim_at(element, click.offset, Purpose::Press).await?;
+        let aim = match self.aim_at(element, click.offset, Purpose::Press).await {
+            Err(error @ Error { kind: ErrorKind::Failed, .. }) => {
+                return Ok((self.press_fallback(element, click).await?.ok_or(error)?, true));
+            }
+            aim => aim?,
+        };
         // Browsers route input between frames by a picture of the page that can lag behind it.
         if self.page.frames().len() > 1 && self.move_to(&aim).await?.is_some_and(|guard| guard.framed) {
             return Err(Error::not_ready("a frame covers it when the pointer comes", false));

@@ -13,15 +13,18 @@ macro_rules! modules {
 
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
-    "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "roles" "generated" "strikethrough" "names" "mutations" "probe-link" "refs" "image-map"
-    "drawn" "xml" "pseudo-owners" "states" "spans" "addresses" "condense" "items" "long-lists" "outline" "traits" "rows" "item-for" "blocks" "tree" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll" "offset" "layers" "aim" "pointer"
-    "guard" "focus" "fields" "choices" "drag" "inspect" "annotate" "validation" "debugging" "stable-selector" "survey"
-    "editors" "spacing" "clipboard" "terminal" "change" "slider" "credential" "handoff" "undo" "file-drop" "upload" "progress" "messages" "settle" "main"
+    "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "glyphs" "roles" "generated" "strikethrough" "names"
+    "mutations" "probe-link" "refs" "image-map" "drawn" "xml" "style-rules" "pseudo-owners" "states" "spans" "addresses"
+    "condense" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
+    "tree" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "css" "selectors" "describe" "wheel" "scroll"
+    "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
+    "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
+    "credential" "handoff" "undo" "file-drop" "upload" "progress" "messages" "settle" "main"
 );
 const PROBE: &[&str] = &modules!(
-    "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests" "probe/services"
-    "probe/navigations" "probe/animations" "probe/changes" "probe/parts" "probe/idle-timers" "probe/indicators"
-    "probe/quiet" "probe/floods" "probe/prompts" "probe/elements"
+    "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"
+    "probe/services" "probe/navigations" "probe/animations" "probe/changes" "probe/parts" "probe/idle-timers"
+    "probe/indicators" "probe/quiet" "probe/floods" "probe/prompts" "probe/delegation" "probe/elements"
     "probe/internals" "probe/file-handles" "probe/choosers" "probe/drops" "probe/values" "probe/main"
 );
 

@@ -1,7 +1,8 @@
 // Draws each ref beside its element, for a screenshot.
+import { frontRoots } from "./aria-modal.js";
 import { boxOf } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
-import { openModal } from "./drawn.js";
+
 import { startOutline } from "./outline.js";
 import { startIssuingRefs } from "./stale-refs.js";
 import { buildTree } from "./tree.js";
@@ -30,7 +31,7 @@ export function drawMarks() {
   removeMarks();
   if (!doc.documentElement) return;
   const outline = startOutline();
-  const items = [buildTree(openModal() ?? doc.documentElement, false, undefined, false, outline)];
+  const items = frontRoots().map((root) => buildTree(root, false, undefined, false, outline));
   const refFor = startIssuingRefs(() => outline);
   marks = styledBox("left:0;top:0;pointer-events:none");
   for (const item of items) {

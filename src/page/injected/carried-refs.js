@@ -1,6 +1,6 @@
 // Passes a ref to the element that has taken the place of its own, in a new document or in a part that was drawn again.
 import { doc, flatParentOf, isConnected, setOf } from "./dom.js";
-import { openModal } from "./drawn.js";
+import { frontRoots } from "./aria-modal.js";
 import { closestBox, digest, joinRuns, meaningsOf } from "./meanings.js";
 import { sizeOf, startOutline, textRunsOf } from "./outline.js";
 import { bindRef, isRefVacant, refNumberOf } from "./refs.js";
@@ -159,7 +159,7 @@ export function findCarriedRef(target) {
   if (lastShowing || !target || !("ref" in target) || !doc.documentElement) return;
   if (!isRefVacant(target.ref) || !lastMeanings.has(target.ref)) return;
   const outline = startOutline();
-  const lines = flatItemsOf(buildTree(openModal() ?? doc.documentElement, false, () => {}, false, outline));
+  const lines = frontRoots().flatMap((root) => flatItemsOf(buildTree(root, false, () => {}, false, outline)));
   carryRefs(lines, outline);
   // The agent has seen none of this, and the page may still be filling.
   lastShowing = null;

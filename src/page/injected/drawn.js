@@ -2,6 +2,7 @@
 import { failure } from "./outcome.js";
 import { imageOfArea } from "./image-map.js";
 import { TAGS_THAT_PART_TEXT } from "./generated.js";
+import { withoutGlyphs } from "./glyphs.js";
 import { reportedBoxOf } from "./boxes.js";
 import {
   attribute,
@@ -20,6 +21,7 @@ import {
   styleOf,
   tagOf,
   TEXT,
+  textContentOf,
   typeOf,
   uncurry,
 } from "./dom.js";
@@ -33,6 +35,15 @@ const REPLACED_TAGS = setOf("input textarea select iframe frame embed video audi
 export const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
 /** @param {Element} element */
 export const isFrame = (element) => FRAME_TAGS.has(tagOf(element));
+
+/** What a canvas holds only for browsers that can't draw one. */
+const NO_CANVAS_NOTICE = /^(?=.{0,300}$)(?=.*(browser|support))(?=.*(canvas|html ?5|(not|n't) support))/is;
+
+/**
+ * The canvas whose fallback content an element is. Such content stands for what is drawn, but has no box of its own.
+ * @param {Element} element
+ */
+export const canvasAround = (element) => closest(element, (each) => each !== element && tagOf(each) === "canvas");
 
 /** Folded content is inside a box of no size that clips it. What is positioned outside that box still shows. */
 const Fold = { NONE: 0, UNLESS_POSITIONED: 1, UNLESS_FIXED: 2 };
@@ -56,6 +67,7 @@ const clientWidthOf = getterOf(Element, "clientWidth");
  * @property {string} display
  * @property {boolean} inline
  * @property {boolean} math
+ * @property {boolean} fallback It is inside a canvas.
  * @property {string} overflow Vertical.
  * @property {boolean} shown Its own box and text are drawn. Descendants may be even where this is false.
  * @property {number} fold
@@ -79,7 +91,8 @@ function renderingOf(element, parent) {
   if (!boxless && style.opacity === "0" && style.pointerEvents === "none") return null;
   // Trackers and payment libraries keep frames of a pixel or none.
   if (tag === "iframe" && (clientHeightOf(element) <= 1 || clientWidthOf(element) <= 1)) return null;
-  const overflow = boxless ? "visible" : style.overflowY;
+  const fallback = parent ? parent.fallback || parent.tag === "canvas" : !!canvasAround(element);
+  const overflow = boxless || fallback ? "visible" : style.overflowY;
 
   let fold = parent?.fold ?? Fold.NONE;
   if (fold && (style.position === "fixed" || (fold === Fold.UNLESS_POSITIONED && style.position === "absolute"))) {
@@ -96,7 +109,9 @@ function renderingOf(element, parent) {
   const math = tag === "math" || !!parent?.math;
   const inline =
     boxless || math || TAGS_THAT_PART_TEXT.has(tag) || display.startsWith("inline") || display.startsWith("ruby");
-  return { element, tag, parent, style, display, inline, math, overflow, shown, fold, children: [], position: 0 };
+  /** @type {Node[]} */
+  const children = [];
+  return { element, tag, parent, style, display, inline, math, fallback, overflow, shown, fold, children, position: 0 };
 }
 
 /** @param {Element} element */
@@ -107,6 +122,10 @@ export function hasNoArea(element) {
 
 /** @param {Rendering} rendering */
 function drawnChildrenOf({ element, tag, style, display }) {
+  if (tag === "canvas") {
+    const isNotice = !element.querySelector("button, input, table, [role]") && NO_CANVAS_NOTICE.test(textContentOf(element));
+    return isNotice ? [] : flatChildrenOf(element, tag);
+  }
   if (REPLACED_TAGS.has(tag) || (display !== "inline" && style.contentVisibility === "hidden")) return [];
   if (tag === "object" && /** @type {HTMLObjectElement} */ (element).contentWindow) return [];
   const children = flatChildrenOf(element, tag);
@@ -119,7 +138,7 @@ function drawnChildrenOf({ element, tag, style, display }) {
  * @param {Rendering} rendering
  */
 function hasSideGap({ tag, display, style }) {
-  if (TAGS_THAT_PART_TEXT.has(tag) || (display !== "inline" && display !== "contents")) return true;
+  if (TAGS_THAT_PART_TEXT.has(tag) || tag === "canvas" || (display !== "inline" && display !== "contents")) return true;
   return [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight].some(
     (gap) => parseFloat(gap) >= WORD_GAP_PIXELS,
   );
@@ -191,7 +210,7 @@ export function walkDrawn(root, visitor) {
     const type = typeOf(child);
     if (type === ELEMENT) rendering = enter(/** @type {Element} */ (child), rendering) ?? rendering;
     else if (type === TEXT && rendering.shown) {
-      const { data } = /** @type {Text} */ (child);
+      const data = withoutGlyphs(/** @type {Text} */ (child).data, rendering.element, rendering.style);
       if (!data) continue;
       visitor.text?.(separatorBetween(lastText, data, edges) + data, rendering);
       lastText = data;
@@ -205,7 +224,7 @@ export function isDrawn(element) {
   const chain = [];
   for (let each = /** @type {Element | null} */ (imageOfArea(element) ?? element); each; each = flatParentOf(each))
     chain.push(each);
-  const boxed = chain.find((each) => styleOf(each).display !== "contents");
+  const boxed = chain.findLast((each) => tagOf(each) === "canvas") ?? chain.find((each) => styleOf(each).display !== "contents");
   if (!boxed || !checkVisibility(boxed)) return false;
   /** @type {Rendering | null} */
   let rendering = null;

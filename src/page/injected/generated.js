@@ -1,6 +1,7 @@
 // The text that CSS adds with `::before` and `::after`.
 
 import { attribute, setOf, styleOf, tagOf } from "./dom.js";
+import { PRIVATE_USE, withoutGlyphs } from "./glyphs.js";
 
 // Engines disagree on whether these draw generated content.
 const TAGS_WITHOUT_GENERATED_TEXT = setOf(`audio br canvas embed hr iframe img input meter object option progress select
@@ -9,8 +10,7 @@ const TAGS_WITHOUT_GENERATED_TEXT = setOf(`audio br canvas embed hr iframe img i
 // A string, a function's opening (with the name in it, for `attr`), a closing bracket, or the slash before alt text.
 const CONTENT_TOKEN = /"((?:[^"\\]|\\[^])*)"|attr\(\s*([^\s,)]+)|url\([^"][^)]*\)|[()/]/g;
 const CSS_ESCAPE = /\\(?:([\da-f]{1,6}) ?|([^]))/gi;
-// Icon fonts draw these; as text they mean nothing.
-const PRIVATE_USE = /\p{Co}/gu;
+
 
 // `<br>` is inline, and engines disagree on the `display` of SVG text and MathML tokens.
 export const TAGS_THAT_PART_TEXT = setOf("br foreignObject math mi mn mo ms mspace mtext text");
@@ -37,7 +37,7 @@ export function generatedText(element, pseudo) {
   if (TAGS_WITHOUT_GENERATED_TEXT.has(tagOf(element))) return "";
   const display = style.display;
   if (display === "none" || style.visibility !== "visible") return "";
-  const text = contentValueText(element, content).replace(PRIVATE_USE, "");
+  const text = withoutGlyphs(contentValueText(element, content).replace(PRIVATE_USE, ""), element, style);
   return !text || joinsText(display) ? text : ` ${text} `;
 }
 

@@ -1,5 +1,6 @@
 // Which elements earn a line in the snapshot, and which of those a ref.
 import { attribute, attributeNames, setOf } from "./dom.js";
+import { guessDelegated, isActionIcon, isListArrow } from "./delegated.js";
 import { FRAME_TAGS, isDrawn } from "./drawn.js";
 import { makeItem } from "./items.js";
 import { authoredNameOf } from "./names.js";
@@ -11,7 +12,9 @@ import { CONTROL_ROLES, hasOverflowed, isField, typeOfInput } from "./states.js"
 const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
   insertion mark math paragraph rowgroup sectionfooter sectionheader separator strong subscript superscript term time`);
 const PRESS_ATTRIBUTE = /^on(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
-const DRAG_CURSORS = new Set(["grab", "grabbing", "move", "-webkit-grab"]);
+/** Libraries act on these from a listener on the document. */
+const DELEGATED_ATTRIBUTE = /^(data-(bs-)?(toggle|dismiss|slide|slide-to)|phx-click|jsaction|aria-sort)$/;
+const DRAG_CURSORS = setOf("grab grabbing move -webkit-grab col-resize row-resize ew-resize ns-resize");
 const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
 
 /**
@@ -37,7 +40,10 @@ export function readAttributes(element) {
     else if (name === "draggable") found.drag = attribute(element, name) === "true";
     else if (name === "tabindex") found.focus = Number(attribute(element, name)) >= 0;
     else if (PRESS_ATTRIBUTE.test(name)) found.press = true;
-    else if (name.startsWith("aria-")) {
+    else if (DELEGATED_ATTRIBUTE.test(name)) {
+      const value = attribute(element, name) ?? "";
+      found.press ||= name === "jsaction" ? /(^|;)\s*(click:|[^:;]+(;|$))/.test(value) : value !== "tooltip";
+    } else if (name.startsWith("aria-")) {
       found.aria = true;
       found.named ||= name === "aria-label" || name === "aria-labelledby";
     }
@@ -52,7 +58,8 @@ export function readAttributes(element) {
  * @param {Scope} scope
  * @param {ReturnType<typeof readAttributes>} has
  */
-export function itemFor({ element, tag, overflow }, outer, scope, has) {
+export function itemFor(rendering, outer, scope, has) {
+  const { element, tag, overflow } = rendering;
   let role = roleOf(element, tag, has.role ? attribute(element, "role") : null);
   if (FRAME_TAGS.has(tag) && (tag === "embed" || /** @type {HTMLIFrameElement} */ (element).contentWindow))
     role = "iframe";
@@ -78,8 +85,14 @@ export function itemFor({ element, tag, overflow }, outer, scope, has) {
   const page = tag === "html" || tag === "body";
   const newCursor = scope.cursor !== outer.cursor && !outer.inControl && !page;
   const draggable = has.drag || (newCursor && DRAG_CURSORS.has(scope.cursor));
-  const pointed = newCursor && scope.cursor === "pointer";
-  const listens = !page && !outer.inControl && (has.press || has.focus || pressables.has(element));
+  const pointed = newCursor && (scope.cursor === "pointer" || scope.cursor === "zoom-in");
+  const mayListen = !page && !outer.inControl;
+  if (mayListen && has.press) pressables.add(element);
+  const hasListener = mayListen && (has.focus || (pressables.has(element) && !isListArrow(element)));
+  const guess = mayListen && !hasListener && !control && !pointed ? guessDelegated(rendering, scope.cursor) : null;
+  // Such as the cross on a chip.
+  const isOwnAction = outer.inControl && pressables.has(element) && isActionIcon(element);
+  const listens = hasListener || !!guess || isOwnAction;
   const mayScroll = (overflow === "auto" || overflow === "scroll") && !page && !control && role !== "iframe";
   const scrolls = mayScroll && (listens || hasOverflowed(element));
   const wrapper = !role || WRAPPER_ROLES.has(role);
@@ -93,13 +106,15 @@ export function itemFor({ element, tag, overflow }, outer, scope, has) {
   item.wrapper = wrapper && !named;
   item.listens = listens && !item.ref;
   if (wrapper && (control || draggable || pointed || (listens && !scrolls))) item.clickable = true;
+  // A tooltip of several lines is no name. A snapshot of the item alone still has it.
+  if (role === "listitem" && !has.named && attribute(element, "title")?.includes("\n")) item.name = "";
   // It may load only once it is scrolled to.
   if (role === "iframe" && attribute(element, "loading") === "lazy")
     Object.assign(item, { ref: true, states: ["lazy"] });
   if (tag === "canvas" && role !== tag) item.states.push(tag);
   if (draggable) item.states.push("draggable");
   if (scrolls) item.states.push("scrollable");
-  scope.inControl ||= native || role === "link" || role === "button";
+  scope.inControl ||= guess === "icon" || native || role === "link" || role === "button";
   return item;
 }
 

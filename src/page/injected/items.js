@@ -167,7 +167,8 @@ function shareRef(item) {
 export function finishItem(item, parent, isEmptyBox) {
   if (item.listens) {
     const ownText = item.children.some((child) => !child.controls && !child.ref && /[\p{L}\p{N}]/u.test(child.text));
-    item.ref = !item.controls || (item.controls <= MOST_CONTROLS_IN_CLICKABLE && ownText);
+    const isRecord = item.role === "row" || item.role === "listitem";
+    item.ref = !item.controls || ((isRecord || item.controls <= MOST_CONTROLS_IN_CLICKABLE) && ownText);
   }
   if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;
   if (item.hasAria && isWidgetPart(item.element, item.role)) Object.assign(item, { ref: true, clickable: false });

@@ -13,6 +13,7 @@ import { isDrawn } from "./drawn.js";
 import { chosenIndexes, findSelect } from "./choices.js";
 import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
+import { focusFallback } from "./fallback.js";
 import { followField, prepareField, readField, setValue, viewEditor } from "./fields.js";
 import { dragFilesOver, dropFiles, endFileDrag, fileCarrier, listenForDrops } from "./file-drop.js";
 import { holdThumb, numberMeantBy, reachThumb, readSlider, releaseThumb, slideBeside, valueTextOf } from "./slider.js";
@@ -96,6 +97,7 @@ const OPERATIONS = {
 
   focus: (params) => ({ focused: giveFocus(elementOf(params.target)), what: describeElement(elementOf(params.target)) }),
   focusedFrame,
+  focusFallback: (params) => focusFallback(elementOf(params.target)),
   watchUndo,
   completeUndo,
   prepareField: (params) => prepareField(elementOf(params.target), params),

@@ -16,6 +16,7 @@ import {
   uncurry,
 } from "./dom.js";
 import { generatedText, joinsText } from "./generated.js";
+import { withoutGlyphs, withoutPrivateUse } from "./glyphs.js";
 import { firstChildWithTag, inputTypeOf, labelledByOf, RANGE_ROLES, roleOf, takesNameFromContent } from "./roles.js";
 import { joinMarks, markIfStruck } from "./strikethrough.js";
 
@@ -165,7 +166,9 @@ const isAriaHidden = (element) => attribute(element, "aria-hidden")?.toLowerCase
  */
 const ownLabelOf = (element, tag) =>
   collapseNameSpace(
-    labelledByText(element) || unlessBlank(attribute(element, "aria-label")) || hostLabelText(element, tag),
+    withoutPrivateUse(
+      labelledByText(element) || unlessBlank(attribute(element, "aria-label")) || hostLabelText(element, tag),
+    ),
   );
 
 /**
@@ -178,7 +181,7 @@ function tooltipNameOf(element, tag, role) {
   if (tag === "input" || tag === "textarea") text ||= unlessBlank(attribute(element, "placeholder"));
   if (role === "textbox" || role === "searchbox") text ||= unlessBlank(attribute(element, "aria-placeholder"));
   if (tag === "input" && inputTypeOf(element) === "image") text ||= "Submit";
-  return collapseNameSpace(text);
+  return collapseNameSpace(withoutPrivateUse(text));
 }
 
 /**
@@ -346,7 +349,8 @@ function contentNameText(top, walk, referenced) {
       const child = frame.children[frame.next++];
       const type = typeOf(child);
       if (type === ELEMENT) enter(/** @type {Element} */ (child));
-      else if (type === TEXT && frame.visible) add(markIfStruck(textContentOf(child), frame.element));
+      else if (type === TEXT && frame.visible)
+        add(markIfStruck(withoutGlyphs(textContentOf(child), frame.element), frame.element));
       continue;
     }
     frames.pop();

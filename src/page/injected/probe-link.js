@@ -7,6 +7,8 @@ import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNod
 export const pressables = new WeakSet();
 /** @type {{connected: boolean, ticking: boolean}} */
 export const probe = { connected: false, ticking: false };
+/** Whether the whole page has a listener for a press, as delegation and analytics add. */
+export const pageListener = { exists: false };
 
 /** @type {string[]} */
 let awaited = [];
@@ -38,6 +40,7 @@ export function connectToProbe() {
   receive("pressable", () => wire.pointedAt && rememberPressable(wire.pointedAt) && noteRestyle(wire.pointedAt));
   receive("open root", () => wire.pointedAt && noteRestyle(wire.pointedAt));
   receive("internals", adoptInternals);
+  receive("page listens", () => (pageListener.exists = true));
   receive("ticking", () => (probe.ticking = true));
   receive("expecting", () => (expecting = true));
   receive("awaited", (url) => awaited.push(parseUrl(url, doc.baseURI)?.href ?? ""));

@@ -2,46 +2,17 @@
 // a snapshot, so the style sheets are asked which ones to try.
 import { doc } from "./dom.js";
 import { generatedText } from "./generated.js";
+import { derivedFromRules } from "./style-rules.js";
 
 const PSEUDO_ELEMENT = /::?(before|after)\b/g;
 /** Icon fonts and punctuation are decoration. */
 const WORDS = /[\p{L}\p{N}\p{Sc}]/u;
 
-/** @type {WeakMap<CSSStyleSheet, {count: number, selectors: string[]}>} */
-const selectorsBySheet = new WeakMap();
-
-/**
- * @param {CSSRuleList} rules
- * @param {string} parent The selector that these rules are nested in.
- * @returns {string[]}
- */
-function textSelectorsIn(rules, parent) {
-  return [...rules].flatMap((/** @type {any} */ rule) => {
-    if (rule.styleSheet) return textSelectorsOf(rule.styleSheet);
-    const selector = rule.selectorText?.replaceAll("&", `:is(${parent})`) ?? parent;
-    const nested = rule.cssRules?.length ? textSelectorsIn(rule.cssRules, selector) : [];
-    const owner = selector.replace(PSEUDO_ELEMENT, ":is(*)");
-    const content = owner === selector ? "" : (rule.style?.content ?? "");
-    return WORDS.test(content) && content !== "none" ? [owner, ...nested] : nested;
-  });
-}
-
-/** @param {CSSStyleSheet} sheet */
-function textSelectorsOf(sheet) {
-  let rules;
-  try {
-    rules = sheet.cssRules;
-  } catch {
-    // A sheet from another origin can't be read. Empty elements are where its words would matter most.
-    return [":empty"];
-  }
-  let known = selectorsBySheet.get(sheet);
-  if (known?.count !== rules.length) {
-    known = { count: rules.length, selectors: textSelectorsIn(rules, "*") };
-    selectorsBySheet.set(sheet, known);
-  }
-  return known.selectors;
-}
+const textSelectorsOf = derivedFromRules(({ selector, style }) => {
+  const owner = selector.replace(PSEUDO_ELEMENT, ":is(*)");
+  const content = owner === selector ? "" : style.content;
+  return WORDS.test(content) && content !== "none" ? [owner] : [];
+});
 
 /**
  * @param {Document | ShadowRoot} root

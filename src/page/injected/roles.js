@@ -13,6 +13,7 @@ import {
   setOf,
   tagOf,
 } from "./dom.js";
+import { tidying } from "./glyphs.js";
 import { hasEditContext } from "./input-proxy.js";
 
 /**
@@ -100,6 +101,7 @@ const ROLE_BY_INPUT_TYPE = roleTable(`
   slider range
   spinbutton number`);
 
+const TEXT_FIELD_ROLES = setOf("combobox searchbox spinbutton textbox");
 export const RANGE_ROLES = setOf("meter progressbar scrollbar slider spinbutton");
 const TABLE_PART_TAGS = setOf("thead tbody tfoot tr td th");
 const GLOBAL_ARIA_ATTRIBUTE =
@@ -145,7 +147,12 @@ export const firstChildWithTag = (parent, tag) =>
  */
 export function roleOf(element, tag = tagOf(element), explicit = attribute(element, "role")) {
   const role = explicit ? explicitRoleOf(element, explicit) : "";
-  if (role && role !== "none" && role !== "generic") return role;
+  if (role && role !== "none" && role !== "generic") {
+    // Editors call their region a document, a group or an application, and none of those invites typing.
+    if (tidying.isOff || TEXT_FIELD_ROLES.has(role) || !isEditingHost(element, tag)) return role;
+    tidying.happened = true;
+    return "textbox";
+  }
   if (isEditingHost(element, tag)) return "textbox";
   if (role === "generic" || (role === "none" && !refusesPresentation(element))) return "";
   return ROLE_BY_TAG.get(tag) ?? contextualRoleOf(element, tag);

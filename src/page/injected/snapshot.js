@@ -1,9 +1,10 @@
 // Writes the tree as lines.
+import { frontRoots } from "./aria-modal.js";
 import { forgetBlocks, startBlocks } from "./blocks.js";
 import { boxOf, isBoxInView } from "./boxes.js";
 import { carryRefs } from "./carried-refs.js";
 import { attribute, doc } from "./dom.js";
-import { isDrawn, openModal, TOO_BIG } from "./drawn.js";
+import { isDrawn, TOO_BIG } from "./drawn.js";
 import { makeItem, textItem } from "./items.js";
 import { cappedChildrenOf, withoutNamelessRuns } from "./long-lists.js";
 import { nameOf } from "./names.js";
@@ -101,13 +102,14 @@ function withoutKnownLines(texts, oldIndexes) {
  * @param {number} params.known The id of the snapshot that the server has.
  */
 export function takeSnapshot(scope, { budget, afresh, known }) {
-  const root = scope ?? openModal() ?? doc.documentElement;
+  const roots = scope ? [scope] : frontRoots();
+  const [root] = roots;
   let notice;
   const cut = () => (notice = `${TOO_BIG} The snapshot holds only its start.`);
   const outline = startOutline();
   const blocks = root && !scope && !afresh ? startBlocks(root, outline) : null;
   const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline, blocks).children;
-  const items = !root ? [] : scope && !isDrawn(scope) ? [hiddenItem(scope)] : treeOf(root);
+  const items = scope && !isDrawn(scope) ? [hiddenItem(scope)] : roots.flatMap(treeOf);
   if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
   const lines = flattenTree(items, !scope && Number.isSafeInteger(budget));

@@ -1,9 +1,10 @@
 // What a comparison of engines looks at: the snapshot without refs, where its lines are, and which controls are unusable.
+import { frontRoots } from "./aria-modal.js";
 import { aimAt } from "./aim.js";
 import { allElements } from "./css.js";
 import { boxOf, reportedBoxesOf } from "./boxes.js";
 import { closest, doc, flatParentOf, ignoredNodes, styleOf, unclobbered } from "./dom.js";
-import { hasNoArea, isDrawn, openModal } from "./drawn.js";
+import { canvasAround, hasNoArea, isDrawn } from "./drawn.js";
 import { nameOf } from "./names.js";
 import { caps, quote, Refusal } from "./outcome.js";
 import { roleOf } from "./roles.js";
@@ -111,12 +112,12 @@ export function takeSurvey(scope, { ignore, isForPicture }) {
   const withControls = !isForPicture;
   const end = Date.now() + LONGEST_SURVEY_MS;
   // A picture also shows what is inert.
-  const root = scope ?? (isForPicture ? null : openModal()) ?? doc.documentElement;
-  const ignored = root ? ignore.flatMap(elementsToIgnore) : [];
-  const ordered = root ? itemsInOrder(root, !!scope, ignored, isForPicture) : [];
+  const roots = scope ? [scope] : isForPicture && doc.documentElement ? [doc.documentElement] : frontRoots();
+  const ignored = roots.length ? ignore.flatMap(elementsToIgnore) : [];
+  const ordered = roots.flatMap((root) => itemsInOrder(root, !!scope, ignored, isForPicture));
   const areas = ordered.map(({ item }) => areaOf(item.element, item.role === "text"));
-  const isTried = (/** @type {Item} */ { ref, role }) =>
-    withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role));
+  const isTried = (/** @type {Item} */ { ref, role, element }) =>
+    withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role)) && !canvasAround(element);
   const controls = ordered.flatMap(({ item }, index) => (isTried(item) ? [index] : []));
   const collapsed = withControls ? collapsedControls() : [];
   const elements = controls.map((index) => ordered[index].item.element);

@@ -2,10 +2,12 @@
 import { dropRepeats } from "./condense.js";
 import { areasOf } from "./image-map.js";
 import { attribute, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
-import { hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
+import { canvasAround, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
 import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
 import { nameOf } from "./names.js";
+import { forgetHoverRules } from "./delegated.js";
+import { addHint, hintAtIconCell } from "./icon-hints.js";
 import { itemFor, keepRef, readAttributes } from "./item-for.js";
 import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
@@ -32,6 +34,7 @@ export const shownWithRef = new WeakSet();
  */
 export function buildTree(root, scoped, cut, withInert, outline, blocks) {
   refreshFromProbe("pressables");
+  forgetHoverRules();
   /** @type {Set<Element>} */
   const pseudoOwners = new Set();
   collectPseudoOwners(rootOf(root), pseudoOwners);
@@ -209,8 +212,11 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
       }
       addFillers(spans.leave(rendering, textOfCell), scope.container);
       scope = /** @type {Scope} */ (scopes.pop());
-      if (item) finishItem(item, scope.container, isEmptyBox);
-      else separate(rendering, scope, true);
+      if (item) {
+        hintAtIconCell(item);
+        finishItem(item, scope.container, isEmptyBox);
+        addHint(item);
+      } else separate(rendering, scope, true);
       if (isBlankLine(rendering)) blankLines += "\n";
       outline?.leave(rendering, item);
       blocks?.leave(rendering, placeNow);
@@ -223,4 +229,7 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
 
 /** @param {Element} element */
 const isEmptyBox = (element) =>
-  hasNoArea(element) && styleOf(element).display !== "contents" && !/^(a|button)$/.test(tagOf(element));
+  hasNoArea(element) &&
+  styleOf(element).display !== "contents" &&
+  !/^(a|button)$/.test(tagOf(element)) &&
+  !canvasAround(element);

@@ -1,5 +1,6 @@
 // Reports what only the page's world can see of its elements: click listeners, and closed shadow roots.
 import { endListeners } from "./animations.js";
+import { findDelegated, noteDelegator } from "./delegation.js";
 import { doc, isConnected, tagOf, uncurry } from "../dom.js";
 import { listenForPointing, pointAt, send, sendNode, wire } from "../wire.js";
 import { deref, observe, observeSetter, weakGet, weakSet } from "./hook.js";
@@ -29,6 +30,10 @@ const removeChild = uncurry(Node.prototype.removeChild);
 const listenerCounts = new WeakMap();
 /** @type {WeakRef<Element>[]} */
 let unreported = [];
+/** @type {WeakMap<Element, boolean>} */
+const delegatedTo = new WeakMap();
+/** The document, or something as wide, listens for a press. */
+let pageListens = false;
 
 /** @param {Element} element */
 function notePressable(element) {
@@ -43,6 +48,12 @@ function notePressable(element) {
 
 /** Points out each element that got a listener since the last time, if it is in the document by now. */
 export function reportPressables() {
+  if (pageListens) send("page listens");
+  findDelegated((element) => {
+    if (weakGet(delegatedTo, element)) return;
+    weakSet(delegatedTo, element, true);
+    notePressable(element);
+  });
   const waiting = unreported;
   unreported = [];
   for (let i = 0; i < waiting.length; i++) {
@@ -69,9 +80,23 @@ function reportClosedRoot(root) {
   removeChild(root, marker);
 }
 
+/**
+ * @param {any} target
+ * @param {unknown} listener
+ */
+function notePressListener(target, listener) {
+  const tag = inherits(elementPrototype, target) ? tagOf(target) : "";
+  if (target === window || target === document || tag === "body" || tag === "html") pageListens = true;
+  else if (!tag || tag === "button" || tag === "input" || tag === "a") return;
+  noteDelegator(target, listener);
+}
+
 export function trackElements() {
   observe(EventTarget.prototype, "addEventListener", (target, args) => {
     if (args[0] === "transitionend" || args[0] === "animationend") endListeners.any = true;
+    // Where the agent shares this world, its own listeners capture on the window.
+    if (PRESS_EVENTS[args[0]] && args[1] && !(target === window && args[2]))
+      notePressListener(target ?? window, args[1]);
     if (!inherits(elementPrototype, target)) return target && noteListener(target, args[0]);
     weakSet(listenerCounts, target, (weakGet(listenerCounts, target) ?? 0) + 1);
     if (PRESS_EVENTS[args[0]] && args[1]) notePressable(target);
@@ -82,9 +107,14 @@ export function trackElements() {
   });
   for (const { prototype } of [HTMLElement, SVGElement]) {
     for (const type of Object.keys(PRESS_EVENTS)) {
-      observeSetter(prototype, `on${type}`, (element, handler) => handler && notePressable(element));
+      observeSetter(prototype, `on${type}`, (element, handler) => {
+        if (!handler) return;
+        notePressable(element);
+        notePressListener(element, handler);
+      });
     }
   }
+  observeSetter(Document.prototype, "onclick", (target, handler) => handler && notePressListener(target, handler));
   observe(Element.prototype, "attachShadow", (host, _, root) => {
     if (root.mode === "closed") return reportClosedRoot(root);
     // No mutation tells of a new root, and the agent expects one only on a custom element.
