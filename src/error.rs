@@ -23,6 +23,8 @@ pub enum ErrorKind {
         reason: String,
         is_covered: bool,
     },
+    /// An element lacks something that only work of the page could bring. The message is a clause.
+    Absent,
     /// The element was removed from the page.
     Detached,
     /// A ref's element has come to show something else.

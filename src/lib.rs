@@ -1,6 +1,7 @@
 //! An MCP server that lets AI agents use stock Chromium, Firefox and WebKit.
 
 mod caller;
+mod charset;
 pub mod config;
 pub mod egress;
 mod error;

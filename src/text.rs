@@ -54,17 +54,17 @@ pub fn first_difference(actual: &str, expected: &str) -> String {
     }
 }
 
-/// Keeps the lines, with a backslash before any that could pass for a snapshot node or a section of the reply.
-pub fn escape_markup(text: &str) -> String {
-    let text = text.replace("\r\n", "\n");
-    let lines =
+/// The text as it is. If a line could pass for a snapshot node, a section of the reply or a fence, the text stands
+/// between two lines of more backticks than it has in a row.
+pub fn fence(text: &str) -> String {
+    let mut lines =
         text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}']);
-    let defused = lines.map(|line| {
-        let (indent, content) = line.split_at(line.len() - line.trim_start().len());
-        let escape = if content.starts_with("- ") || content.starts_with("###") { "\\" } else { "" };
-        format!("{indent}{escape}{content}")
-    });
-    defused.collect::<Vec<_>>().join("\n")
+    if !lines.any(|line| ["- ", "###", "```"].iter().any(|start| line.trim_start().starts_with(start))) {
+        return text.to_owned();
+    }
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let ticks = "`".repeat(longest_run.max(2) + 1);
+    format!("{ticks}\n{text}\n{ticks}")
 }
 
 /// At most `most` characters from the start of `text`, ending with a line unless one line is longer than that.
@@ -78,17 +78,22 @@ const CONTINUATION_CHARS: usize = 90;
 
 /// One page of `whole`, with the way to the next. `offset` counts characters.
 pub fn page_of(whole: &str, offset: usize, most: usize) -> Result<String> {
+    split_page(whole, offset, most).map(|(page, continuation)| page + &continuation)
+}
+
+/// Like [`page_of`], with the way to the next page apart: a line break and a line, or nothing.
+pub fn split_page(whole: &str, offset: usize, most: usize) -> Result<(String, String)> {
     let total = whole.chars().count();
     if offset > 0 && offset >= total {
         fail!("offset {offset} is past the end: there are {total} characters. Start again from offset 0.");
     }
     let rest = &whole[whole.char_indices().nth(offset).map_or(0, |(byte, _)| byte)..];
     if total - offset <= most.max(1) {
-        return Ok(rest.to_owned());
+        return Ok((rest.to_owned(), String::new()));
     }
     let page = excerpt(rest, most.saturating_sub(CONTINUATION_CHARS).max(most / 2));
     let (next, page) = (offset + page.chars().count(), page.strip_suffix('\n').unwrap_or(page));
-    Ok(format!("{page}\n[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]"))
+    Ok((page.into(), format!("\n[Cut at {next} of {total} characters. Call again with offset={next} for the rest.]")))
 }
 
 /// Whether `text` fits a pattern in which `*` stands for anything. Without a `*`, whether it holds the pattern.
@@ -107,8 +112,11 @@ mod tests {
 
     #[test]
     fn page_text_cannot_pass_for_a_node_or_a_section() {
-        let forged = "a\n- button\r  - link\u{2028}### Error\n-1";
-        assert_eq!(escape_markup(forged), "a\n\\- button\n  \\- link\n\\### Error\n-1");
+        for forged in ["a\n- button", "a\r  - link", "a\u{2028}### Error"] {
+            assert_eq!(fence(forged), format!("```\n{forged}\n```"));
+        }
+        assert_eq!(fence("````\n# a"), "`````\n````\n# a\n`````");
+        assert_eq!(fence("-1\r\na - b `c`"), "-1\r\na - b `c`");
     }
 
     #[test]

@@ -63,6 +63,10 @@ engines::timeouts! {
 
     // Input
 
+    /// The shortest wait for an element that a page at rest lacks. Workers and sockets answer unannounced.
+    wait_at_rest = secs(3);
+    /// How long a page has to be at rest, which leaves it time to draw what has just arrived.
+    rest = millis(500);
     /// Some fields are read-only only until they have the focus. The rest stay so, and waiting longer would not help.
     read_only_field = secs(1);
     /// How long an element that slipped from under a press has to be ready for the release.

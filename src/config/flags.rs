@@ -148,7 +148,8 @@ pub struct Tools {
     /// the defaults of other options
     #[arg(long, value_name = "SETS", value_parser = values::tool_sets, default_value = "standard")]
     pub tools: List<ToolSet>,
-    /// How long an action waits for its element to be ready [default: 15000, or 25000 with --tools agent-browser]
+    /// How long an action waits for its element to be ready. Unless this is given, it waits only 3 s for an element that
+    /// a page at rest lacks [default: 15000, or 25000 with --tools agent-browser]
     #[arg(long, value_name = "MS", value_parser = values::milliseconds, env = "AGENT_BROWSER_DEFAULT_TIMEOUT")]
     pub timeout: Option<Duration>,
     /// How long a page may take to load

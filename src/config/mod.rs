@@ -61,6 +61,7 @@ pub struct Config {
     /// A template. Each session sets `persistent`, `proxy` and `init_scripts` itself.
     pub context: ContextOptions,
     pub timeout: Duration,
+    pub is_timeout_given: bool,
     pub navigation_timeout: Duration,
     pub file_rules: Arc<FileRules>,
     pub snapshot_max_chars: usize,
@@ -184,6 +185,7 @@ impl Config {
                 ..ContextOptions::default()
             },
             timeout: tools.timeout.unwrap_or(default_timeout),
+            is_timeout_given: tools.timeout.is_some(),
             navigation_timeout: tools.navigation_timeout,
             file_rules,
             snapshot_max_chars: tools.snapshot_max_chars,

@@ -51,6 +51,18 @@ pub enum Condition {
     Count(Target, usize),
 }
 
+impl Condition {
+    /// The element that has to be there for it to hold.
+    fn needed_target(&self) -> Option<&Target> {
+        match self {
+            Self::State(_, ElementState::Hidden | ElementState::Detached) | Self::Count(_, 0) => None,
+            Self::State(target, _) | Self::Value(target, _) | Self::Count(target, _) => Some(target),
+            Self::Text { within, .. } => within.as_ref(),
+            Self::Url(_) | Self::Title(_) | Self::Load(_) => None,
+        }
+    }
+}
+
 impl std::fmt::Display for Condition {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
@@ -84,7 +96,11 @@ impl Tab {
                 return Err(Error::not_observable(format!("{condition} as far as the page was read, but {UNREAD}")));
             }
             if deadline.has_passed() {
-                fail!("Timed out after {} ms. Expected: {condition}. Found: {found}.", timeout.as_millis());
+                let nearest = match condition.needed_target() {
+                    Some(target) => self.suggest(target).await.unwrap_or_default(),
+                    None => String::new(),
+                };
+                fail!("Timed out after {} ms. Expected: {condition}. Found: {found}.{nearest}", timeout.as_millis());
             }
             backoff.pause(deadline).await;
         }

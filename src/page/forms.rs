@@ -1,16 +1,60 @@
 //! Checkboxes and lists of options.
 
+use engines::{FrameId, Key};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Click, Element, Tab, Target, read::ElementInfo, script_rpc::unless_frame_lost, typing::FIELD_GONE};
-use crate::{Result, fail, text::quoted};
+use super::{
+    Click, Element, Tab, Target, Typing, locate::Backoff, patience::Patience, read::ElementInfo,
+    script_rpc::unless_frame_lost, settle::Paint, typing::FIELD_GONE,
+};
+use crate::{Error, ErrorKind, Result, fail, text::quoted};
 
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum OptionList {
-    Native { what: String, handle: u64, indexes: Vec<u32>, labels: Vec<String> },
-    Custom { what: String, open: bool },
+    Native {
+        what: String,
+        handle: u64,
+        indexes: Vec<u32>,
+        labels: Vec<String>,
+    },
+    /// A field with a `datalist`.
+    Suggesting {
+        what: String,
+        handle: u64,
+        text: String,
+    },
+    Custom {
+        what: String,
+        handle: u64,
+        open: bool,
+    },
+    Lacking {
+        lack: String,
+    },
+}
+
+/// How the search for an option in a custom list stands.
+#[derive(Deserialize)]
+#[serde(tag = "state", rename_all = "lowercase", rename_all_fields = "camelCase")]
+enum Choice {
+    Found {
+        label: String,
+        is_chosen: bool,
+    },
+    /// Typing into this field may bring the option.
+    Filterable {
+        field: u64,
+        before: String,
+    },
+    /// The list draws more options as it is scrolled.
+    Scrolled {
+        lack: String,
+    },
+    Lacking {
+        lack: String,
+    },
 }
 
 fn list(items: impl IntoIterator<Item: AsRef<str>>) -> String {
@@ -51,13 +95,7 @@ impl Tab {
     }
 
     pub async fn select_options(&self, target: &Target, values: &[String]) -> Result<String> {
-        let find = || {
-            self.when_ready("select in", target, move |element: Element| async move {
-                let list: OptionList = self.ask_about(&element, "findSelect", json!({ "values": values })).await?;
-                Ok((list, element.frame))
-            })
-        };
-        match find().await? {
+        match self.find_list(target, values).await? {
             (OptionList::Native { what, handle, indexes, labels }, frame) => {
                 let choice = list(&labels);
                 let summary = format!("Selected {} in {what}.", if labels.is_empty() { "nothing" } else { &choice });
@@ -72,21 +110,98 @@ impl Tab {
                 }
                 Ok(summary)
             }
-            (OptionList::Custom { what, mut open }, _) => {
-                if values.is_empty() {
-                    fail!("Give at least one value for {what}.");
-                }
-                for (index, value) in values.iter().enumerate() {
-                    if index > 0 {
-                        open = matches!(find().await?.0, OptionList::Custom { open: true, .. });
+            (OptionList::Suggesting { what, handle, text }, _) => self.fill_held(handle, &what, &text).await,
+            (mut found, frame) => {
+                let was_open = matches!(found, OptionList::Custom { open: true, .. });
+                let mut sentences = Vec::new();
+                let choose_all = async {
+                    for (index, value) in values.iter().enumerate() {
+                        if let (1.., OptionList::Custom { what, handle, .. }) = (index, &found) {
+                            // A choice may change the name by which the list was found, or replace the list.
+                            let held = Target::held(*handle, what);
+                            let list = if self.matches(&held).await?.visible { &held } else { target };
+                            found = self.find_list(list, values).await?.0;
+                        }
+                        let OptionList::Custom { what, handle, open } = &found else { return Err(Error::detached()) };
+                        sentences.push(self.choose(&frame, *handle, what, *open, value).await?);
                     }
-                    if !open {
-                        self.click(target, &Click::PLAIN).await?;
-                    }
-                    self.click(&Target::option(value), &Click::PLAIN).await?;
+                    Ok(())
+                };
+                let chosen = choose_all.await;
+                if !was_open && matches!(chosen, Ok(()) | Err(Error { kind: ErrorKind::Failed, .. })) {
+                    self.close_list(&frame).await?;
                 }
-                Ok(format!("Clicked the option {} of {what}.", list(values)))
+                match chosen {
+                    Ok(()) => Ok(sentences.join(" ")),
+                    Err(error) if sentences.is_empty() => Err(error),
+                    Err(error) => Err(error.context(sentences.join(" ") + " ")),
+                }
             }
         }
+    }
+
+    async fn find_list(&self, target: &Target, values: &[String]) -> Result<(OptionList, FrameId)> {
+        let attempt = |element: Element| async move {
+            match self.ask_about(&element, "findSelect", json!({ "values": values })).await? {
+                OptionList::Lacking { lack } => Err(Error::new(ErrorKind::Absent, lack)),
+                list => Ok((list, element.frame)),
+            }
+        };
+        self.when_ready("select in", target, attempt).await
+    }
+
+    /// A list that stays open covers the next field, and some save their choices only as they close.
+    async fn close_list(&self, frame: &FrameId) -> Result<()> {
+        if unless_frame_lost(self.ask(frame, "escapeClosesList", json!({})).await)? == Some(true) {
+            self.tap(frame, Key::Escape).await?;
+            self.settle().await?;
+        }
+        Ok(())
+    }
+
+    /// Chooses in a list that the page draws itself, as a person does.
+    async fn choose(&self, frame: &FrameId, list: u64, what: &str, is_open: bool, value: &str) -> Result<String> {
+        if !is_open {
+            self.click(&Target::held(list, what), &Click::PLAIN).await?;
+        }
+        let (mut patience, mut backoff) = (Patience::new(self.settings.timeout), Backoff::new());
+        let mut filtered = None;
+        loop {
+            let params = json!({ "value": value, "isFiltered": filtered.is_some() });
+            let lack = match self.ask(frame, "findChoice", params).await? {
+                Choice::Found { label, is_chosen: true } => {
+                    return Ok(format!("The option {} of {what} was already chosen.", quoted(&label, 80)));
+                }
+                Choice::Found { label, .. } => {
+                    self.click(&Target::option(list, value, filtered.is_some()), &Click::PLAIN).await?;
+                    return Ok(format!("Clicked the option {} of {what}.", quoted(&label, 80)));
+                }
+                Choice::Filterable { field, before } => {
+                    self.fill_held(field, what, value).await?;
+                    filtered = Some((field, before));
+                    continue;
+                }
+                Choice::Scrolled { lack } => {
+                    self.settle_after(Paint::Await).await?;
+                    if !patience.deadline.has_passed() {
+                        continue;
+                    }
+                    lack
+                }
+                Choice::Lacking { lack } => lack,
+            };
+            if let Some(waited) = patience.run_out(self, true).await {
+                let failure = format!("Cannot select in {what}: {lack} ({waited}).");
+                if let Some((field, before)) = filtered {
+                    self.fill_held(field, what, &before).await.map_err(|error| error.context(format!("{failure} ")))?;
+                }
+                fail!("{failure}");
+            }
+            backoff.pause(patience.deadline).await;
+        }
+    }
+
+    async fn fill_held(&self, field: u64, what: &str, text: &str) -> Result<String> {
+        self.type_text(&Target::held(field, what), &Typing { text, clear: true, slowly: false, submit: false }).await
     }
 }

@@ -2,19 +2,23 @@
 
 use std::time::Duration;
 
-use engines::Deadline;
+use engines::{Deadline, FrameId};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
     Element, Tab, Target,
     frames::ElementName,
+    patience::Patience,
     script_rpc::unless_frame_lost,
     selector::{Selector, TargetKind},
 };
 use crate::{Error, ErrorKind, Hint, Result, fail, text::quoted};
 
 const MOST_CANDIDATES: usize = 10;
+const MOST_NEAR_MATCHES: usize = 5;
+/// A frame's near match that scores this much below the best of all frames is noise.
+const WIDEST_SPREAD: f64 = 0.3;
 
 /// The best matches of a target in all frames.
 #[derive(Default)]
@@ -26,6 +30,8 @@ pub struct Matches {
     /// A frame could not be searched.
     pub has_gaps: bool,
     rank: u32,
+    /// Those that were searched.
+    frames: Vec<FrameId>,
 }
 
 #[derive(Deserialize)]
@@ -62,17 +68,24 @@ impl Tab {
     where
         F: Future<Output = Result<T>>,
     {
-        let deadline = Deadline::after(self.settings.timeout);
-        let mut backoff = Backoff::new();
+        let mut patience = Patience::new(self.settings.timeout);
+        let (deadline, mut backoff) = (patience.deadline, Backoff::new());
         loop {
             self.await_document(deadline).await?;
             self.begin();
-            let result = match self.locate(target).await {
-                Ok(element) => attempt(element).await,
-                Err(error) => Err(error),
+            let mut is_absent = false;
+            let result = async {
+                let matches = self.matches(target).await?;
+                is_absent = !matches.visible && !matches.has_gaps;
+                attempt(self.only_match(target, matches).await?).await
             };
+            let result = result.await;
             let (reason, is_covered) = match result {
                 Err(Error { kind: ErrorKind::NotReady { reason, is_covered }, .. }) => (reason, is_covered),
+                Err(Error { kind: ErrorKind::Absent, message, .. }) => {
+                    is_absent = true;
+                    (message, false)
+                }
                 Err(Error { kind: ErrorKind::Detached, .. }) if target.is_ref() => {
                     return Err(self.explain_lost_ref(target).await);
                 }
@@ -81,16 +94,37 @@ impl Tab {
                 other => return other,
             };
             self.forget_done();
-            if deadline.has_passed() {
-                let failure =
-                    format!("Cannot {verb} {target}: {reason} (waited {} ms).", deadline.budget().as_millis());
+            if let Some(waited) = patience.run_out(self, is_absent || is_covered).await {
+                let mut failure = format!("Cannot {verb} {target}: {reason} ({waited}).");
                 if is_covered {
                     fail!("{failure} Close or dismiss that first.");
                 }
-                fail!(Hint::SnapshotPage => "{failure}");
+                if is_absent && target.has_false_regex() {
+                    failure += " It was read as plain text: a regular expression looks like /save/i.";
+                }
+                match self.suggest(target).await {
+                    Some(nearest) => fail!("{failure}{nearest}"),
+                    None => fail!(Hint::SnapshotPage => "{failure}"),
+                }
             }
             backoff.pause(deadline).await;
         }
+    }
+
+    /// Lines that offer what a selector with no visible match may have meant. The failure stands without them.
+    pub(super) async fn suggest(&self, target: &Target) -> Option<String> {
+        let TargetKind::Selector(selector) = &target.kind else { return None };
+        let matches = self.search_frames(selector).await.ok().filter(|matches| !matches.visible)?;
+        let mut near: Vec<(f64, String)> = Vec::new();
+        for frame in &matches.frames {
+            near.extend(
+                self.ask::<Vec<_>>(frame, "nearMatches", json!({ "selector": selector })).await.unwrap_or_default(),
+            );
+        }
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let least = near.first()?.0 - WIDEST_SPREAD;
+        let lines = near.iter().filter(|(score, _)| *score >= least).take(MOST_NEAR_MATCHES);
+        Some(lines.fold(" The nearest:".into(), |all: String, (_, line)| all + "\n  " + line))
     }
 
     async fn explain_lost_ref(&self, target: &Target) -> Error {
@@ -116,7 +150,10 @@ impl Tab {
 
     /// The one element that a target means now.
     pub(super) async fn locate(&self, target: &Target) -> Result<Element> {
-        let mut matches = self.matches(target).await?;
+        self.only_match(target, self.matches(target).await?).await
+    }
+
+    async fn only_match(&self, target: &Target, mut matches: Matches) -> Result<Element> {
         match matches.count {
             0 if target.is_ref() => Err(Error::detached()),
             0 => Err(Error::not_ready("no element matches", false)),
@@ -166,8 +203,7 @@ impl Tab {
                 continue;
             };
             if found.rank > best.rank {
-                best =
-                    Matches { rank: found.rank, visible: found.visible, has_gaps: best.has_gaps, ..Matches::default() };
+                best = Matches { rank: found.rank, visible: found.visible, count: 0, elements: Vec::new(), ..best };
             }
             if found.rank == best.rank {
                 best.count += found.count;
@@ -177,6 +213,7 @@ impl Tab {
             for &handle in found.frames.iter().rev() {
                 waiting.extend(unless_frame_lost(self.frame_inside(&frame, handle).await)?.flatten());
             }
+            best.frames.push(frame);
         }
         Ok(best)
     }
@@ -213,7 +250,7 @@ impl Tab {
         }
     }
 
-    pub(super) fn frame_of(&self, scope: Option<&Element>) -> engines::FrameId {
+    pub(super) fn frame_of(&self, scope: Option<&Element>) -> FrameId {
         scope.map_or_else(|| self.page.main_frame(), |element| element.frame.clone())
     }
 }

@@ -21,7 +21,14 @@ enum ReadMode {
     /// of a big page are not read again.
     Snapshot { budget: usize, afresh: bool },
     /// `marked` text shows what is struck out, and keeps a table's cells in their columns.
-    Text { marked: bool },
+    Text { marked: bool, format: TextFormat },
+}
+
+#[derive(Clone, Copy, Deserialize, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TextFormat {
+    Text,
+    Markdown,
 }
 
 #[derive(Deserialize)]
@@ -71,13 +78,14 @@ impl Tab {
         }
     }
 
-    pub async fn text(&self, target: Option<&Target>) -> Result<String> {
-        Ok(join_text(self.read("read", target, ReadMode::Text { marked: true }).await?))
+    pub async fn text(&self, target: Option<&Target>, format: TextFormat) -> Result<String> {
+        Ok(join_text(self.read("read", target, ReadMode::Text { marked: true, format }).await?))
     }
 
     /// Also returns whether a frame could not be read.
     pub(super) async fn text_now(&self, scope: Option<Element>, marked: bool) -> Result<(String, bool)> {
-        let lines = self.read_frame(self.frame_of(scope.as_ref()), scope, ReadMode::Text { marked }, 0).await?;
+        let mode = ReadMode::Text { marked, format: TextFormat::Text };
+        let lines = self.read_frame(self.frame_of(scope.as_ref()), scope, mode, 0).await?;
         let (gaps, read): (Vec<_>, _) = lines.into_iter().partition(|line| line.text == UNREADABLE_FRAME);
         Ok((join_text(read), !gaps.is_empty()))
     }
@@ -98,7 +106,9 @@ impl Tab {
             ReadMode::Snapshot { budget, afresh } => {
                 ("snapshot", json!({ "target": scope, "budget": budget, "afresh": afresh, "known": known.id }))
             }
-            ReadMode::Text { marked } => ("text", json!({ "target": scope, "marked": marked })),
+            ReadMode::Text { marked, format } => {
+                ("text", json!({ "target": scope, "marked": marked, "format": format }))
+            }
         };
         let read = async move {
             if self.activity.borrow().shows_error {

@@ -31,6 +31,8 @@ pub struct TabSettings {
     pub script_observer: Arc<dyn ScriptObserver>,
     /// How long an action waits for its element.
     pub timeout: Duration,
+    /// The wait ends sooner on a page that is at rest.
+    pub gives_up_at_rest: bool,
     pub navigation_timeout: Duration,
     /// Replies pass over the timers that have changed nothing before. A flow waits for all, to run alike each time.
     pub skips_idle_timers: bool,

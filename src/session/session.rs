@@ -213,6 +213,8 @@ impl Session {
                 passwords: self.dev.passwords.clone(),
                 script_observer: self.privacy.clone(),
                 timeout: config.timeout,
+                // A flow has nobody to decide to try again.
+                gives_up_at_rest: is_for_agent && !config.is_timeout_given,
                 navigation_timeout: config.navigation_timeout,
                 skips_idle_timers: is_for_agent,
             },

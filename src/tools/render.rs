@@ -1,4 +1,4 @@
-//! Writes replies. Only snapshot nodes begin with `- `, and only we begin a section with `###`.
+//! Writes replies. Outside a fence, only snapshot nodes begin with `- `, and only we begin a section with `###`.
 
 use serde_json::json;
 use url::Url;
@@ -8,7 +8,7 @@ use crate::{
     caller::{Caller, OutputFormat},
     page::{Picture, Secrets, snapshot::PageView},
     session::{Report, Show},
-    text::escape_markup,
+    text::fence,
     web::random_hex,
 };
 
@@ -28,6 +28,8 @@ pub struct Section {
     pub text: String,
     /// Its lines are snapshot nodes. Any other text comes from the page as it is.
     pub is_snapshot: bool,
+    /// How to read on, if the text is cut. It begins with a line break.
+    pub continuation: String,
 }
 
 pub struct Reply {
@@ -72,7 +74,12 @@ impl Output {
     }
 
     pub fn value(heading: &str, text: impl Into<String>) -> Self {
-        let section = Section { heading: heading.into(), text: text.into(), is_snapshot: false };
+        Self::page(heading, text.into(), String::new())
+    }
+
+    /// A part of a longer value.
+    pub fn page(heading: &str, text: String, continuation: String) -> Self {
+        let section = Section { heading: heading.into(), text, is_snapshot: false, continuation };
         Self { sections: vec![section], ..Self::default() }
     }
 
@@ -98,7 +105,7 @@ pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets
 
 impl Section {
     pub fn snapshot(heading: &str, text: String) -> Self {
-        Self { heading: heading.into(), text, is_snapshot: true }
+        Self { heading: heading.into(), text, is_snapshot: true, continuation: String::new() }
     }
 }
 
@@ -144,10 +151,10 @@ fn as_text(output: &Output, report: &Report, format: OutputFormat) -> String {
     let place = place
         .iter()
         .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
-    let notices = report.notices.iter().map(|line| escape_markup(line));
-    let head = [escape_markup(&output.summary)].into_iter().chain(place).chain(notices);
-    let sections = output.sections.iter().map(|Section { heading, text, is_snapshot }| {
-        match (format, if *is_snapshot { text.clone() } else { escape_markup(text) }) {
+    let notices = report.notices.iter().map(|line| fence(line));
+    let head = [fence(&output.summary)].into_iter().chain(place).chain(notices);
+    let sections = output.sections.iter().map(|Section { heading, text, is_snapshot, continuation }| {
+        match (format, if *is_snapshot { text.clone() } else { fence(text) } + continuation) {
             (OutputFormat::Bare, text) => text,
             (_, text) if text.is_empty() => format!("### {heading}\n(empty)"),
             (_, text) => format!("### {heading}\n{text}"),
@@ -169,7 +176,7 @@ fn as_json(output: &Output, report: &Report, boundary: Option<Boundary>) -> Stri
         reply["events"] = json!(report.notices);
     }
     for section in &output.sections {
-        reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text);
+        reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text.clone() + &section.continuation);
     }
     if let Some(Boundary { nonce, origin }) = boundary {
         reply["_boundary"] = json!({ "nonce": nonce, "origin": origin });

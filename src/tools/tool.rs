@@ -18,7 +18,7 @@ use crate::{
     human::HumanLinks,
     page::Tab,
     session::{Session, Sessions, Show},
-    text::{brief, page_of},
+    text::{brief, split_page},
 };
 
 /// The sets that list a tool.
@@ -239,6 +239,7 @@ impl Call<'_> {
     /// The page of a long text that starts at `offset`.
     pub fn page(&self, heading: &str, text: &str, offset: Option<usize>) -> Result<Output> {
         let text = self.session.privacy.redact(text);
-        Ok(Output::value(heading, page_of(&text, offset.unwrap_or(0), self.session.caller().reply_limit)?))
+        let (page, continuation) = split_page(&text, offset.unwrap_or(0), self.session.caller().reply_limit)?;
+        Ok(Output::page(heading, page, continuation))
     }
 }

@@ -59,6 +59,9 @@ pub struct Response {
 pub struct Bodies {
     pub request: Option<Vec<u8>>,
     pub response: Option<Vec<u8>>,
+    /// The browser has decoded the response by its charset, so that it is UTF-8 whatever it declares. Other text that
+    /// is not UTF-8 comes as it was sent, or from some browsers as Latin-1 turned into UTF-8.
+    pub is_response_decoded: bool,
 }
 
 /// An [`crate::Interceptor`]'s decision.

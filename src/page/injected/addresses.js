@@ -71,7 +71,7 @@ function pathOfUrl({ pathname, href }) {
  * @param {Element} link
  * @param {string} written
  */
-function shortestAddress(link, written) {
+export function shortestAddress(link, written) {
   const { base, tab, site, isBasedOnSite } = currentLocation();
   let path = written;
   if (!isBasedOnSite || !PLAIN_PATH.test(written)) {

@@ -10,7 +10,7 @@ import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debuggin
 import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { isDrawn } from "./drawn.js";
-import { chosenIndexes, findSelect } from "./choices.js";
+import { chosenIndexes, escapeClosesList, findChoice, findSelect } from "./choices.js";
 import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
 import { focusFallback } from "./fallback.js";
@@ -30,7 +30,10 @@ import {
   rootSuspects,
 } from "./inspect.js";
 import { stableSelectors } from "./stable-selector.js";
+import { visibleMarkdown } from "./markdown.js";
 import { resetNameCaches } from "./names.js";
+import { findNearMatches } from "./near-matches.js";
+import { listOptions } from "./options.js";
 import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { aimPointer } from "./pointer.js";
@@ -40,6 +43,7 @@ import { catchUpWithMessages, watchMessages } from "./messages.js";
 import { listenForQuiet, requireSaved, showsIndicator, whenQuiet } from "./settle.js";
 import { readProgress } from "./progress.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
+import { isWorking } from "./rest.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { requireAsSeen, watchInput } from "./stale-refs.js";
 import { findMatches } from "./selectors.js";
@@ -69,12 +73,16 @@ const OPERATIONS = {
   },
   text(params) {
     const root = optionalElement(params) ?? doc.documentElement;
-    return root && (!params.target || isDrawn(root)) ? visibleText(root, params.marked) : { body: "", frames: [] };
+    if (!root || (params.target && !isDrawn(root))) return { body: "", frames: [] };
+    if (params.format === "markdown") return visibleMarkdown(root);
+    return (params.target && params.marked && listOptions(root)) || visibleText(root, params.marked);
   },
   markup: (params) => ({ body: markupOf(optionalElement(params)) }),
   attribute: (params) => attributeOf(elementOf(params.target), params),
   inspect: (params) => inspectElement(elementOf(params.target)),
   find: findMatches,
+  nearMatches: findNearMatches,
+  isWorking,
   candidates: (params) => describeCandidates(params.elements.map(elementOf)),
   whyRetired,
   stableSelectors: (params) => stableSelectors(elementOf(params.target), params),
@@ -120,6 +128,8 @@ const OPERATIONS = {
   slideBeside: (params) => slideBeside(elementOf(params.target), params),
   releaseThumb,
   findSelect: (params) => findSelect(elementOf(params.target), params),
+  findChoice,
+  escapeClosesList,
   chosenIndexes: (params) => chosenIndexes(elementOf(params.target)),
   findFileInput: (params) => findFileInput(elementOf(params.target), params),
   watchUpload: (params) => watchUpload(optionalElement(params), params),

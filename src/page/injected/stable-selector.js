@@ -60,7 +60,9 @@ function* readableProposals(element) {
   const name = nameOf(element, role);
   const testId = oneLine(attribute(element, "data-testid") ?? "");
   /** @type {Proposal[]} */
-  const byTestId = testId ? [[`testid=${quote(testId)}`, { kind: "testid", source: testId }]] : [];
+  const byTestId = testId
+    ? [[`testid=${quote(testId)}`, { kind: "attribute", name: "data-testid", words: { text: testId, exact: true } }]]
+    : [];
   // A name with a number in it may be a count, a price or a date.
   if (/\d/.test(name)) yield* byTestId;
   if (role && fitsSelector(name))
@@ -70,8 +72,12 @@ function* readableProposals(element) {
    * @param {string} text
    * @returns {Proposal[]}
    */
-  const byWords = (kind, text) =>
-    fitsSelector(text) ? [[`${kind}=${quote(text)}`, { kind, words: { text, exact: true } }]] : [];
+  const byWords = (kind, text) => {
+    const words = { text, exact: true };
+    /** @type {Proposal[1]} */
+    const parsed = kind === "placeholder" ? { kind: "attribute", name: kind, words } : { kind, words };
+    return fitsSelector(text) ? [[`${kind}=${quote(text)}`, parsed]] : [];
+  };
   if (isField(element) && labelsOf(element).length) yield* byWords("label", name);
   yield* byTestId;
   yield* byWords("placeholder", oneLine(attribute(element, "placeholder") ?? ""));

@@ -14,7 +14,7 @@ pub use seen::{PageView, Room, Seen, Sight};
 
 use crate::{
     Result,
-    text::{escape_markup, one_line, page_of},
+    text::{fence, one_line, page_of},
 };
 
 pub(super) const UNREADABLE_FRAME: &str = "(this frame is not loaded or does not respond)";
@@ -58,7 +58,7 @@ impl Snapshot {
         let page = page_of(&whole, offset, most)?;
         let within_line = offset > 0 && whole.chars().nth(offset - 1) != Some('\n');
         let (first, rest) = page.split_at(if within_line { page.find('\n').unwrap_or(page.len()) } else { 0 });
-        Ok(escape_markup(first) + rest)
+        Ok(fence(first) + rest)
     }
 
     /// The length of [`Self::text`] in characters, and one more.

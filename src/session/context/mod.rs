@@ -11,7 +11,7 @@ mod tabs;
 
 use std::{ops::Deref, sync::Arc};
 
-use engines::{Bodies, Capabilities, Context, Deadline, Emulation, EngineKind, Ownership};
+use engines::{Capabilities, Context, Deadline, Emulation, EngineKind, Ownership};
 use tokio::task::JoinSet;
 
 use self::{logs::Exchange, tabs::MOST_TABS};
@@ -22,7 +22,15 @@ pub use self::{
     tabs::{Notice, Tabs},
 };
 use super::pool::Lease;
-use crate::{Error, Hint, Result, egress::Proxy, fail, page::Tab, storage_state::PersistedState, timeouts};
+use crate::{
+    Error, Hint, Result,
+    charset::{BodyText, decode_bodies},
+    egress::Proxy,
+    fail,
+    page::Tab,
+    storage_state::PersistedState,
+    timeouts,
+};
 
 /// Owns the context. Dropping it closes the context without saving its state.
 pub struct SessionContext {
@@ -99,18 +107,17 @@ impl SessionContext {
     }
 
     /// What the browser still holds of a request and its response, less what may not be shown.
-    pub async fn bodies(&self, exchange: &Exchange, deadline: Deadline) -> Result<Bodies> {
+    pub async fn bodies(&self, exchange: &Exchange, deadline: Deadline) -> Result<[Option<BodyText>; 2]> {
         let tab =
             Some(self.tabs()).filter(|tabs| tabs.with_dialog().is_none()).and_then(|tabs| tabs.find(&exchange.page));
-        let Some(tab) = tab else { return Ok(Bodies::default()) };
-        let Bodies { request, response } = tab.page.bodies(&exchange.request.id, deadline).await?;
-        let withheld = |_| b"(withheld: the vault filled a login on this site)".to_vec();
-        let redacted = |bytes: Vec<u8>| match String::from_utf8(bytes) {
-            Ok(text) => self.privacy.redact(&text).into_owned().into_bytes(),
-            Err(binary) => binary.into_bytes(),
-        };
+        let Some(tab) = tab else { return Ok([None, None]) };
+        let bodies = tab.page.bodies(&exchange.request.id, deadline).await?;
+        let answer_headers = exchange.response.as_ref().map(|response| &response.headers);
+        let [request, response] = decode_bodies(bodies, &exchange.request.headers, answer_headers);
+        let withheld = |_| Ok("(withheld: the vault filled a login on this site)".into());
+        let redacted = |body: BodyText| body.map(|text| self.privacy.redact(&text).into_owned());
         let request = if exchange.is_confidential { request.map(withheld) } else { request.map(redacted) };
-        Ok(Bodies { request, response: response.map(redacted) })
+        Ok([request, response.map(redacted)])
     }
 
     /// Returns a line for each trait of a device that the engine lacks.

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use engines::{Bodies, Deadline, PageEvent, RequestId, ResourceKind};
+use engines::{Deadline, PageEvent, RequestId, ResourceKind};
 
 use super::{
     DevState,
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Error, Result,
+    charset::decode_bodies,
     page::{Secrets, Tab},
     session::Privacy,
     timeouts,
@@ -57,9 +58,13 @@ impl DevState {
 
     /// At once, since a browser forgets them with their document.
     async fn read_bodies(self: Arc<Self>, tab: Arc<Tab>, id: RequestId, index: usize) {
-        let Bodies { request, response } =
-            tab.page.bodies(&id, Deadline::after(timeouts::trace_page())).await.unwrap_or_default();
-        let [request, response] = [request, response].map(|body| String::from_utf8(body?).ok());
+        let bodies = tab.page.bodies(&id, Deadline::after(timeouts::trace_page())).await.unwrap_or_default();
+        let texts = self.with_recording(|recording| {
+            let exchange = recording.exchanges.get(index)?;
+            let answer_headers = exchange.response.as_ref().map(|response| &response.headers);
+            Some(decode_bodies(bodies, &exchange.request.headers, answer_headers))
+        });
+        let [request, response] = texts.flatten().unwrap_or_default().map(|body| body?.ok());
         if let Some(body) = request.as_ref().filter(|body| body.len() <= LARGEST_BODY) {
             learn_passwords(body, &self.passwords);
         }

@@ -80,6 +80,7 @@ impl Operation for Batch {
                     Some(left) => room = left,
                     None => {
                         section.text = "(Left out: the reply is full. Call this tool by itself.)".into();
+                        section.continuation.clear();
                         call.session.forget_page();
                     }
                 }

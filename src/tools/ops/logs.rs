@@ -3,6 +3,7 @@
 use engines::{ConsoleLevel, Deadline, Headers};
 
 use crate::{
+    charset::BodyText,
     text::{fits_pattern, one_line},
     timeouts,
     tools::prelude::*,
@@ -117,21 +118,21 @@ async fn describe_exchange(call: &Call<'_>, number: u32) -> Result<String> {
         fail!("The log has no request {number}. Call without `id` for the list.")
     };
     let has_dialog = context.tabs().with_dialog().is_some();
-    let bodies = context.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
+    let [sent, received] = context.bodies(&exchange, Deadline::after(timeouts::engine_command())).await?;
     let header = |(name, value): &(String, String)| format!("\n  {}: {}", name.to_lowercase(), one_line(value));
     let headers = |headers: &Headers| headers.iter().map(header).collect::<String>();
-    let body = |bytes: Option<Vec<u8>>| match bytes.map(String::from_utf8) {
+    let body = |body: Option<BodyText>| match body {
         None if has_dialog => " not read while a dialog is open".into(),
         None => " none, or no longer held by the browser".into(),
         Some(Ok(text)) => format!("\n{text}"),
-        Some(Err(binary)) => format!(" {} bytes that are not UTF-8 text", binary.as_bytes().len()),
+        Some(Err(size)) => format!(" {size} bytes that are not text in UTF-8 or a declared charset"),
     };
     let response_headers = exchange.response.as_ref().map(|response| headers(&response.headers)).unwrap_or_default();
     Ok(format!(
         "{}\nRequest headers:{}\nRequest body:{}\nResponse headers:{response_headers}\nResponse body:{}",
         exchange.summary(),
         headers(&exchange.request.headers),
-        body(bodies.request),
-        body(bodies.response),
+        body(sent),
+        body(received),
     ))
 }

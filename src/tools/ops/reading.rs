@@ -1,6 +1,9 @@
 //! Tools that read the page.
 
-use crate::{page::ElementState, tools::prelude::*};
+use crate::{
+    page::{ElementState, TextFormat},
+    tools::prelude::*,
+};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -15,6 +18,14 @@ pub fn tools() -> Vec<Tool> {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetText {
+    #[serde(flatten)]
+    part: PagedTarget,
+    /// markdown keeps headings, links, lists and tables
+    format: Option<TextFormat>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct PagedTarget {
     #[serde(flatten)]
     target: TargetArguments,
     /// Where a cut reply said to go on
@@ -32,15 +43,16 @@ impl Operation for GetText {
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let (target, tab) = (self.target.optional()?, call.session.tab().await?);
-        let text = call.session.look(&tab, target.as_ref(), tab.text(target.as_ref())).await?;
-        Ok(call.page("Text", &text, self.offset)?.showing(Show::TitleAndUrl))
+        let (target, tab) = (self.part.target.optional()?, call.session.tab().await?);
+        let reading = tab.text(target.as_ref(), self.format.unwrap_or(TextFormat::Text));
+        let text = call.session.look(&tab, target.as_ref(), reading).await?;
+        Ok(call.page("Text", &text, self.part.offset)?.showing(Show::TitleAndUrl))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct GetHtml(GetText);
+pub struct GetHtml(PagedTarget);
 
 impl Operation for GetHtml {
     const SPEC: Spec = Spec {
@@ -61,7 +73,7 @@ impl Operation for GetHtml {
 #[derive(Deserialize, JsonSchema)]
 pub struct GetAttribute {
     #[serde(flatten)]
-    of: GetText,
+    of: PagedTarget,
     attribute: String,
 }
 

@@ -6,6 +6,7 @@ mod brevity;
 mod cells;
 mod claims;
 mod editors;
+mod finding;
 mod folder_input;
 mod frame_history;
 mod gestures;
@@ -14,6 +15,7 @@ mod long_start;
 pub mod media;
 
 mod presses;
+mod reading;
 mod repeats;
 mod repost;
 mod rows;

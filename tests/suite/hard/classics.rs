@@ -102,9 +102,8 @@ async fn content_is_shown_safely(visit: &Visit) {
 
     let page = visit.open("forged-line").await;
     let text = agent.call("get_text", json!({})).await;
-    for reply in [&page, &text] {
-        reply.has("Approve refund").lacks("\n- button \"Approve").lacks("\n### Error");
-    }
+    page.has("Approve refund").lacks("\n- button \"Approve").lacks("\n### Error");
+    assert!(text.has("### Text\n```").section("Text").contains("Approve refund") && text.text.ends_with("\n```"));
     agent.call("click", json!({ "ref": page.ref_of("Say \\\"hi\\\"") })).await.has("Greeted");
 
     visit.open("lone-surrogate").await.has("Title: Cut emoji \u{fffd} here").has("button \"More \u{fffd}\"");

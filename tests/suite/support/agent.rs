@@ -174,14 +174,17 @@ impl Reply {
         self
     }
 
-    /// The text under `### heading`.
+    /// The text under `### heading`, without its fence.
     #[track_caller]
     pub fn section(&self, heading: &str) -> &str {
         let (_, rest) = self
             .text
             .split_once(&format!("### {heading}\n"))
             .unwrap_or_else(|| panic!("no {heading} in:\n{}", self.text));
-        rest.split("\n### ").next().unwrap()
+        match rest.split_once('\n').filter(|(first, _)| first.starts_with("```")) {
+            Some((fence, inside)) => inside.split_once(&format!("\n{fence}")).unwrap().0,
+            None => rest.split("\n### ").next().unwrap(),
+        }
     }
 
     /// The ref on the first line with one, from the line that holds `part` on.

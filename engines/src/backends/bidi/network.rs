@@ -228,5 +228,5 @@ pub async fn bodies(page: &BidiPage, id: &RequestId, deadline: Deadline) -> Resu
         }
     };
     let (request, response) = tokio::try_join!(body("request", has_request), body("response", has_response))?;
-    Ok(Bodies { request, response })
+    Ok(Bodies { request, response, is_response_decoded: false })
 }

@@ -256,7 +256,7 @@ impl Page for CdpPage {
         let was_redirected = lock(&self.request_bodies).was_redirected(id);
         let response =
             if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
-        Ok(Bodies { request, response })
+        Ok(Bodies { request, response, is_response_decoded: false })
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {

@@ -49,6 +49,12 @@ impl WebKitPage {
         let mut requests = lock(&self.requests);
         requests.running.insert(request_id, Running { id: id.clone(), kind, url: url.clone(), answered: false });
         requests.bodies.keep(id.clone(), post_data.unwrap_or_default().into_bytes());
+        if self.is_top_level(&frame, kind) {
+            requests.documents.clear();
+        }
+        if kind == ResourceKind::Document {
+            requests.documents.insert(frame.clone(), (id.clone(), url.clone()));
+        }
         drop(requests);
         let frame = Some(frame).filter(|_| !frame_id.is_empty());
         self.tracker.emit(PageEvent::Request(Request { id, frame, kind, method, url, headers: headers.pairs() }));
@@ -105,15 +111,31 @@ impl WebKitPage {
             let shared_id = handed_over.or(id.0.strip_prefix(&prefix)).filter(|_| !requests.bodies.was_redirected(id));
             (requests.bodies.get(id), shared_id.map(|id| id.trim_end_matches(HOP).to_owned()))
         };
-        let Some(shared_id) = shared_id else { return Ok(Bodies { request, response: None }) };
+        let Some(shared_id) = shared_id else { return Ok(Bodies { request, ..Bodies::default() }) };
         let params = json!({"requestId": shared_id});
-        let response = match self.inspector.call("Network.getResponseBody", params, deadline).await {
+        let answer = self.inspector.call("Network.getResponseBody", params, deadline).await;
+        let is_response_decoded = matches!(answer, Ok(Body { base64_encoded: false, .. }));
+        let response = match answer {
             Ok(Body { body, base64_encoded: true }) => BASE64_STANDARD.decode(body).ok(),
+            Ok(Body { body, .. }) if body.contains(char::REPLACEMENT_CHARACTER) => {
+                Some(self.document_source(id, deadline).await.unwrap_or(body).into_bytes())
+            }
             Ok(Body { body, .. }) => Some(body.into_bytes()),
             Err(Error::Protocol { .. } | Error::DocumentGone) => None,
             Err(error) => return Err(error),
         };
-        Ok(Bodies { request, response: response.filter(|body| !body.is_empty()) })
+        Ok(Bodies { request, response: response.filter(|body| !body.is_empty()), is_response_decoded })
+    }
+
+    /// The response that a frame shows, in the frame's own encoding. WebKit's network log overlooks a `<meta charset>`.
+    async fn document_source(&self, id: &RequestId, deadline: Deadline) -> Option<String> {
+        let (frame, (_, url)) = lock(&self.requests).documents.clone().into_iter().find(|(_, (its, _))| its == id)?;
+        let frame = match frame == self.tracker.main_frame {
+            true => lock(&self.targets).main_frame.clone()?,
+            false => frame.0.rsplit('/').next()?.to_owned(),
+        };
+        let params = json!({"frameId": frame, "url": url});
+        self.inspector.get("Page.getResourceContent", params, "content", deadline).await.ok()
     }
 
     /// Its own, or else its browser's.

@@ -95,6 +95,8 @@ pub struct Requests {
     pub running: HashMap<String, Running>,
     pub early: Vec<EarlyRequest>,
     pub bodies: RequestBodies<KEPT_BODY_BYTES>,
+    /// The last request for a document in each frame, and its URL.
+    pub documents: HashMap<FrameId, (RequestId, String)>,
     /// The request that moved the page to this process, and the inspector's id for it here.
     pub handed_over: Option<(RequestId, String)>,
     pub interceptor: Option<Interceptor>,

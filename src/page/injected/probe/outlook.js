@@ -3,6 +3,7 @@
 import { uncurry } from "../dom.js";
 import { listen } from "../wire.js";
 import { now } from "./hook.js";
+import { findIndicator } from "./indicators.js";
 
 /**
  * @typedef {object} Wait
@@ -101,5 +102,6 @@ export function isExpecting(withinMs) {
     if (found || isKnownRepeat || timesEnded[key]) return;
     found = callback ? due <= now() + withinMs && !setsItself(callback) : work.until === Infinity;
   });
-  return found;
+  // A spinner that input brought stands for a job, which may well be watched by a poll.
+  return found || (lastInputAt > 0 && !!findIndicator(lastInputAt));
 }

@@ -1,0 +1,94 @@
+//! Selectors and choices that match nothing, and Playwright's spellings.
+
+use engines::EngineKind;
+use serde_json::json;
+
+use crate::support::*;
+
+on_every_engine!(selectors_and_choices);
+on_engine!(chromium: a_miss_ends_with_the_nearest_matches, a_working_page_keeps_the_wait, a_given_timeout_holds);
+
+const AT_REST: &str = "the page is at rest";
+const SHORT_REST: &[(&str, u64)] = &[("wait_at_rest", 300), ("rest", 100)];
+
+async fn selectors_and_choices(engine: EngineKind) {
+    let (agent, site) = (Borrowed::with(engine, &[]).await, Site::start().await);
+    agent.open(&site.url("/app/finding.html")).await;
+    for (selector, text) in [
+        ("text=/^sa.e$/i", "Save"),
+        ("role=button[name=/^sAVE a/i]", "Save as"),
+        ("testid=/^row-\\d$/ >> nth=-1 >> span", "Willow"),
+        ("li:has(:text-is('Ash')) >> \"Delete\" >> ..", "Ash Delete"),
+        ("li:not(:has-text(/ash/i)) > span", "Willow"),
+        (":text-matches('^wil+ow$', 'i')", "Willow"),
+        ("label=/^ci/i", "Busan"),
+        ("label=Street", "Main"),
+        ("placeholder=/town$/", "Busan"),
+    ] {
+        assert_eq!(agent.call("get_text", json!({ "selector": selector })).await.section("Text"), text, "{selector}");
+    }
+    for selector in ["text=/(/", "role=link[name=/a**/]", "p:text-matches('[')"] {
+        agent.fail("click", json!({ "selector": selector })).await.has("not a valid regular expression");
+    }
+    for (list, value, shown) in [
+        ("#long", "item 77", "long=Item 77"),
+        ("#virtual", "Item 40", "virtual=Item 40"),
+        ("#filtered", "Item 99", "filtered=Item 99"),
+        ("#several", "Item 1", "already chosen"),
+        ("#suggesting", "Seoul", ": ICN"),
+    ] {
+        agent.call("select_option", json!({ "selector": list, "values": value })).await.has(shown);
+    }
+    agent.click("#long").await;
+    assert_eq!(agent.call("get_text", json!({ "selector": "#long" })).await.section("Text").lines().count(), 100);
+}
+
+async fn a_miss_ends_with_the_nearest_matches(engine: EngineKind) {
+    let (agent, site) = (Agent::with_timeouts(engine, &[], SHORT_REST).await, Site::start().await);
+    let save = agent.open(&site.url("/app/failed-save.html")).await.ref_of("Save");
+    let reply = agent.fail("click", json!({ "selector": "role=link[name=\"Save\"]" })).await;
+    reply.has(AT_REST).has(&format!("button \"Save\" [ref={save}]"));
+
+    agent.open(&site.url("/app/finding.html")).await;
+    for (selector, first) in [
+        ("text=Svae", "button \"Save\""),
+        ("text=/^SAVE AS/", "button \"Save as\""),
+        ("text=Your town", "textbox \"City\""),
+        ("label=Cty", "textbox \"City\""),
+        ("#saveButton", "button \"Save\""),
+        ("form .primary", "button \"Save\""),
+        ("text=Archive", "[hidden] behind"),
+        ("li:has-text('Willow') >> role=link[name=Delete]", "Willow Delete"),
+        ("text=Pay now", "button \"Pay\" [ref=f"),
+    ] {
+        let reply = agent.fail("click", json!({ "selector": selector })).await;
+        assert!(reply.has(AT_REST).text.lines().nth(1).unwrap().contains(first), "{}", reply.text);
+    }
+    let reply = agent.fail("click", json!({ "selector": "text=Wilow" })).await;
+    let offered = reply.text.split_once("[ref=").unwrap().1.split(']').next().unwrap();
+    assert_eq!(agent.call("get_text", json!({ "ref": offered })).await.section("Text"), "Willow");
+
+    for list in ["#native", "#long", "#filtered"] {
+        let reply = agent.fail("select_option", json!({ "selector": list, "values": "Itme 2" })).await;
+        reply.has(AT_REST).has("\"Item 2\"");
+    }
+    assert_eq!(agent.evaluate("[filtered.value, long.ariaExpanded]").await, json!(["", "false"]));
+}
+
+async fn a_working_page_keeps_the_wait(engine: EngineKind) {
+    let (agent, site) = (Agent::with_timeouts(engine, &[], SHORT_REST).await, Site::start().await);
+    let show = "document.body.innerHTML = '<button>Late</button>'";
+    for work in [
+        format!("setTimeout(() => {show}, 2000)"),
+        format!("setTimeout(() => fetch('/slow?ms=1500').then(() => {show}), 600)"),
+    ] {
+        agent.open(&site.page(&format!("<body><script>{work}</script>"))).await;
+        agent.click("text=Late").await;
+    }
+}
+
+async fn a_given_timeout_holds(engine: EngineKind) {
+    let (agent, site) = (Agent::with_timeouts(engine, &["--timeout", "900"], SHORT_REST).await, Site::start().await);
+    agent.open(&site.url("/app/failed-save.html")).await;
+    agent.fail("click", json!({ "selector": "text=Svae" })).await.has("waited 900 ms").has("button \"Save\"");
+}
