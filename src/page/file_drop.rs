@@ -48,7 +48,7 @@ impl Tab {
 
     async fn drop_files_at(&self, element: &Element, aim: &Aim, files: &Files<'_>, clicked: bool) -> Result<FileDrop> {
         self.lift_guards(aim).await?;
-        let (frame, at) = (&element.frame, json!({ "point": aim.spot.in_frame }));
+        let frame = &element.frame;
         let function = &format!("() => {}.fileCarrier()", *KEY);
         let carrier = Call { frame, world: World::Isolated, function, argument: "" };
         self.page.set_files(carrier, files.paths, answer_deadline()).await.map_err(unresponsive_on_timeout)?;
@@ -64,17 +64,15 @@ impl Tab {
             }
         };
         if !is_own {
-            self.ask::<bool>(frame, "endFileDrag", at).await?;
             return Ok(FileDrop::Withheld);
         }
         self.settle_after(Paint::Await).await?;
         let summary = format!("Dropped {} on {}.", files.names, aim.what);
         self.commit(&summary);
         // A page that leaves at once has done so for the drop.
-        let is_accepted = unless_frame_lost(self.ask(frame, "dropFiles", at.clone()).await)? != Some(false);
-        self.settle_after(Paint::Await).await?;
-        let is_read = unless_frame_lost(self.ask(frame, "endFileDrag", at).await)?;
-        if is_accepted && is_read != Some(false) {
+        let is_taken = unless_frame_lost(self.ask(frame, "dropFiles", json!({ "point": aim.spot.in_frame })).await)?;
+        if is_taken != Some(false) {
+            self.settle_after(Paint::Await).await?;
             return Ok(FileDrop::Taken(summary));
         }
         self.forget_done();

@@ -258,7 +258,8 @@ export function aimAt(element, needs) {
       if (found.point) return { point: found.point, surface, scrolled, offset };
       if (scrolled) cover ??= found.cover;
     }
-    const layer = findLayer(surfaces[0], pointsOf(surfaces[0]));
+    // A layer moves with its element, so the further heights would only find it again.
+    const layer = (height ?? 0.5) === 0.5 && findLayer(surfaces[0], pointsOf(surfaces[0]));
     if (layer) return { ...layer, scrolled, offset };
   }
   if (styleOf(surfaces[0]).pointerEvents === "none") throw notYet("it takes no pointer input (pointer-events: none)");

@@ -22,6 +22,19 @@ export function listenForDrops() {
 }
 
 /**
+ * A page can reach dragged files only during the events, so the probe serves and watches them only then.
+ * @param {() => boolean} fireEvents
+ */
+function withFilesDragged(fireEvents) {
+  send("files dragged");
+  try {
+    return fireEvents();
+  } finally {
+    send("files gone");
+  }
+}
+
+/**
  * Whether it is there to be pressed, so that a file chooser is likelier than a drop zone.
  * @param {Element} element
  */
@@ -54,32 +67,26 @@ export function dragFilesOver(element, { point, count, wasClicked }) {
   for (const file of carrierInput.files) data.items.add(file);
   carrierInput = null;
   beginOutsideDrag(data);
-  send("files dragged");
   // Some pages take a drop anywhere, for another purpose than a button's. A zone answers otherwise than its page.
   const mayOpenChooser = !wasClicked && (listensForPress(element) || styleOf(element).cursor === "pointer");
-  const anywhere = (mayOpenChooser || isButtonLike(element)) && offerFiles(doc.body, point);
-  const here = offerFiles(elementAt(point.x, point.y), point);
-  return !anywhere || !anywhere.accepts || anywhere.manner !== here.manner;
+  return withFilesDragged(() => {
+    const anywhere = (mayOpenChooser || isButtonLike(element)) && offerFiles(doc.body, point);
+    const here = offerFiles(elementAt(point.x, point.y), point);
+    const isOwn = !anywhere || !anywhere.accepts || anywhere.manner !== here.manner;
+    if (!isOwn) finishDrag(point, false);
+    return isOwn;
+  });
 }
 
 /**
- * The page may have put a layer there by now, to take the drop.
+ * Drops on what is at the point by now: the page may have put a layer there for that.
  * @param {{point: Point}} params
- * @returns {boolean} Whether it let them be dropped.
+ * @returns {boolean} Whether the page read the files. Many cancel every drop, only to keep the browser from opening it.
  */
-export function dropFiles({ point }) {
-  const isAccepted = offerFiles(elementAt(point.x, point.y), point).accepts;
-  dropWatch.isRead = false;
-  finishDrag(point, isAccepted);
-  return isAccepted;
-}
-
-/**
- * Many pages cancel every drop, only to keep the browser from opening the file. So a drop counts if the files were read.
- * @param {{point: Point}} params
- */
-export function endFileDrag({ point }) {
-  finishDrag(point, false);
-  send("files gone");
-  return dropWatch.isRead;
-}
+export const dropFiles = ({ point }) =>
+  withFilesDragged(() => {
+    const { accepts } = offerFiles(elementAt(point.x, point.y), point);
+    dropWatch.isRead = false;
+    finishDrag(point, accepts);
+    return accepts && dropWatch.isRead;
+  });

@@ -148,22 +148,25 @@ function liesUnderPopUp({ widget, element, parts, edges }) {
 }
 
 /**
- * For a layer that is no control, and hides nothing.
+ * For a layer that is no control.
  * @param {Overlap} overlap
  */
 function takesPressesFor(overlap) {
   const { element, control, hit, widget, parts, edges, isSnug } = overlap;
+  const isCanvas = tagOf(hit) === "canvas";
+  const hasText = !isCanvas && parts.some((part) => textContentOf(part).trim());
+  const hidesNothing = parts.every(isSeeThrough);
+  if (liesUnderPopUp(overlap)) return false;
   // A floating label, or a placeholder.
   if (control && /^(textbox|searchbox|combobox|spinbutton)$/.test(roleOf(control)))
-    return isSnug && !fillsViewport(edges);
-  const isCanvas = tagOf(hit) === "canvas";
-  const hasMessage = !isCanvas && !isPictureTag(element) && parts.some((part) => textContentOf(part).trim());
-  if (hasMessage || liesUnderPopUp(overlap)) return false;
+    return hidesNothing ? isSnug && !fillsViewport(edges) : hasText && liesMostlyIn(edges, boxOf(control));
+  if (!hidesNothing || (hasText && !isPictureTag(element))) return false;
   if (isPictureTag(element) && !control && coincide(edges, boxOf(element))) return true;
 
+  const collection = closest(element, (each) => matches(each, "table") || /grid$|^(listbox|tree)$/.test(roleOf(each)));
+  if (isCanvas && collection && liesMostlyIn(boxOf(collection), edges) && !fillsViewport(edges)) return true;
   const isOverItsBox = closest(element, (each) => each === widget || coincide(edges, boxOf(each))) !== widget;
   if (!isOverItsBox && (isWholePage(widget) || !liesMostlyIn(edges, boxOf(widget)))) return false;
-  const collection = closest(element, (each) => matches(each, "table") || /grid$|^(listbox|tree)$/.test(roleOf(each)));
   if (isCanvas) return !!collection || (!control && !(fillsViewport(edges) && isWholePage(widget)));
   if (fillsViewport(edges)) return false;
   if (control ? /^(option|treeitem)$/.test(roleOf(control)) : collection || !listensForPress(element)) return true;
@@ -205,5 +208,5 @@ export function isOwnLayer(hit, element, point) {
   const overlap = { element, control, hit, widget, parts, edges, isSnug };
   const taker = parts.find((part) => isControlOrField(part) || /** @type {HTMLLabelElement} */ (part).control);
   if (taker) return isFaceOf(taker, overlap);
-  return isStackedCanvas || (parts.every(isSeeThrough) && takesPressesFor(overlap));
+  return isStackedCanvas || takesPressesFor(overlap);
 }

@@ -15,7 +15,7 @@ import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
 import { focusFallback } from "./fallback.js";
 import { followField, prepareField, readField, setValue, viewEditor } from "./fields.js";
-import { dragFilesOver, dropFiles, endFileDrag, fileCarrier, listenForDrops } from "./file-drop.js";
+import { dragFilesOver, dropFiles, fileCarrier, listenForDrops } from "./file-drop.js";
 import { holdThumb, numberMeantBy, reachThumb, readSlider, releaseThumb, slideBeside, valueTextOf } from "./slider.js";
 import { noteUnsent, unsentLength } from "./terminal.js";
 import { focusedFrame, giveFocus } from "./focus.js";
@@ -137,7 +137,6 @@ const OPERATIONS = {
   endUpload,
   dragFilesOver: (params) => dragFilesOver(elementOf(params.target), params),
   dropFiles,
-  endFileDrag,
   findLoginField: (params) => findLoginField(elementOf(params.target), params),
   fillLoginField: (params) => fillLoginField(elementOf(params.target), params),
   whatIsAt,

@@ -96,7 +96,7 @@ async fn an_editor_hears_of_text_first(visit: &Visit) {
 }
 
 /// The page cancels every drop, as many do. Each zone reads its files in the way of some library.
-const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><div id=late>Late</div>
+const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><div id=late>Late</div><div id=away>Away</div>
     <div id=deaf>Deaf</div><div id=cover hidden style='position: fixed; inset: 0'></div><button id=pick>Pick</button>
     <script>
     const seen = new Set(), say = async (how, files) => {
@@ -114,6 +114,7 @@ const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><
       (item) => item.getAsFileSystemHandle?.().then((handle) => handle.getFile()) ?? item.getAsFile()));
     late.ondragenter = () => setTimeout(() => (cover.hidden = false), 20);
     cover.ondrop = ({ dataTransfer }) => ((cover.hidden = true), say('Late', [...dataTransfer.files]));
+    away.ondrop = ({ dataTransfer }) => (location.search = dataTransfer.files[0].name);
     pick.onclick = async () => say('Picked', (await showOpenFilePicker()).map((handle) => handle.getFile()));
     </script>";
 
@@ -132,6 +133,8 @@ async fn files_are_dropped_and_picked(visit: &Visit) {
     }
     assert_eq!(agent.evaluate("[...seen]").await, json!(["dragenter true", "dragover true", "drop true"]));
     agent.fail("file_upload", json!({ "selector": "#deaf", "paths": [note] })).await.has("took no drop");
+
+    agent.call("file_upload", json!({ "selector": "#away", "paths": [note] })).await.has("Dropped").has("?note.txt");
 
     let pick = |paths| agent.try_call("file_upload", json!({ "selector": "#pick", "paths": paths }));
     if *engine == EngineKind::Chromium {
