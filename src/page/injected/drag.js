@@ -1,4 +1,4 @@
-// An HTML drag made of synthetic events: for files, and for engines in which real input starts a drag but never drops it.
+// An HTML drag made of synthetic events: for files, and for engines whose real input starts a drag but never drops it.
 import { closest } from "./dom.js";
 import { elementAt } from "./drawn.js";
 import { swallowPress } from "./guard.js";

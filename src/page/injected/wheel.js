@@ -10,12 +10,13 @@ const TURN_MEMORY_MS = 3000;
 
 /**
  * `gap` is how far the element was from the middle of its box, and `gain` how far a pixel of the wheel moves it.
- * @type {{element: Element, at: number, gap: number, turned: number, gain: number, idle: number, upright: boolean} | null}
+ * @type {{element: Element, at: number, gap: number, turned: number, gain: number, idle: number,
+ *   upright: boolean} | null}
  */
 let lastTurn = null;
 
 /**
- * The notches that should bring a point into a box. Scripts scroll by amounts of their own, so the first try is a single
+ * The notches that should bring a point into a box. Scripts scroll by amounts of their own, so the first try is one
  * notch, and each try measures the last.
  * @param {Element} element
  * @param {DOMRect} box

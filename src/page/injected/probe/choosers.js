@@ -1,4 +1,4 @@
-// Tells the agent which file input a script is about to open the chooser of, and serves `showOpenFilePicker` through one.
+// Tells the agent which file input a script is about to open the chooser of, and serves `showOpenFilePicker`.
 import { doc, getterOf, isConnected } from "../dom.js";
 import { listen, pointAt, send, sendNode, wire } from "../wire.js";
 import { fileHandleFor } from "./file-handles.js";

@@ -1,4 +1,4 @@
-// While the agent drags files: makes them look like files from a disk, and tells the agent what the page does with them.
+// While the agent drags files: makes them look like files from a disk, and tells what the page does with them.
 import { receive, send } from "../wire.js";
 import { fileEntryFor, fileHandleFor } from "./file-handles.js";
 import { apply, defineProperty, hook, observe, observeSetter } from "./hook.js";
