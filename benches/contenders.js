@@ -43,6 +43,8 @@ const ROOT = join(import.meta.dirname, "..");
 const OFFLINE_CHROMIUM = join(ROOT, "tests/sdk/offline-chromium");
 const MODULES = join(import.meta.dirname, "node_modules");
 const VIEWPORT = "1280x720";
+// As long as our own default, for the peers whose default is shorter.
+const WAIT_MS = 15_000;
 const REF = /\bref=(\w+)/;
 const UID = /\buid=(\w+)/;
 
@@ -153,7 +155,8 @@ const playwright = (id, flags) => ({
   launch({ site }) {
     // An action's own snapshot goes to a file that the model doesn't see, so it is spared that work.
     const args = ["--headless", "--isolated", "--snapshot-mode", "none", "--viewport-size", VIEWPORT, ...flags];
-    return nodeLaunch("playwright-mcp", [...args, "--codegen", "none", "--executable-path", OFFLINE_CHROMIUM], site);
+    args.push("--codegen", "none", "--timeout-action", String(WAIT_MS));
+    return nodeLaunch("playwright-mcp", [...args, "--executable-path", OFFLINE_CHROMIUM], site);
   },
   actions(call) {
     const snapshot = () => call("browser_snapshot");
@@ -191,7 +194,7 @@ const chromeDevtools = {
       type: async (uid, value, submit) =>
         (await call("fill", { pageId, uid, value, includeSnapshot: !submit })) + (submit ? await press("Enter") : ""),
       press,
-      waitFor: (text) => call("wait_for", { pageId, text: [text] }),
+      waitFor: (text) => call("wait_for", { pageId, text: [text], timeout: WAIT_MS }),
       snapshot,
     };
   },
@@ -275,10 +278,10 @@ const firefoxDevtools = {
         const script = `async () => {
           const text = ${JSON.stringify(text)};
           const values = () => [...document.querySelectorAll("input, textarea")].map((field) => field.value);
-          while (![document.body.innerText, ...values()].join().includes(text)) await new Promise((go) => setTimeout(go, 10));
+          while (![document.body?.innerText, ...values()].join().includes(text)) await new Promise((go) => setTimeout(go, 10));
           return text;
         }`;
-        const wait = () => act("evaluate_script", { function: script, timeout: 30_000 });
+        const wait = () => act("evaluate_script", { function: script, timeout: WAIT_MS });
         // A navigation ends the script.
         return wait().catch(wait);
       },

@@ -33,19 +33,35 @@ export const tab = withRole("tab");
  */
 export const unescaped = (text) => text.replace(/\\+n/g, "\n").replace(/\\+"/g, '"');
 
+/** @param {string} line */
+function parseLine(line) {
+  const [, indent, role, rest] = line.match(/^([\s"]*)(?:- '?|uid=\S+ )([\w-]+)(.*)/) ?? [];
+  if (!role) return [];
+  const words = [...rest.matchAll(/"([^"]*)"|(?:^|\]): (.*?)(?:",?)?$/g)].map(([, name, text]) => (name ?? text).trim());
+  return [{ line, depth: indent.length, role, words }];
+}
+
+/**
+ * @param {ReturnType<typeof parseLine>} nodes
+ * @param {number} parent
+ */
+function descendants(nodes, parent) {
+  const end = nodes.findIndex(({ depth }, index) => index > parent && depth <= nodes[parent].depth);
+  return nodes.slice(parent + 1, end < 0 ? undefined : end);
+}
+
 /**
  * @param {string} reply
  * @param {Target} target
  * @param {RegExp} refPattern
  */
 export function refIn(reply, { role, name, last }, refPattern) {
-  const refs = unescaped(reply)
-    .split("\n")
-    .flatMap((line) => {
-      const [, kind, rest] = line.match(/^[\s"]*(?:- '?|uid=\S+ )([\w-]+)(.*)/) ?? [];
-      if (!kind || !ROLES[role].test(kind)) return [];
-      const words = [...rest.matchAll(/"([^"]*)"|\]: (.*?)(?:",?)?$/g)].map((match) => (match[1] ?? match[2]).trim());
-      return (!name || words.some((each) => name.test(each)) ? line.match(refPattern)?.[1] : undefined) ?? [];
-    });
-  return refs.at(last ? -1 : 0);
+  const nodes = unescaped(reply).split("\n").flatMap(parseLine);
+  const matches = nodes.filter((node, index) => {
+    if (!ROLES[role].test(node.role) || !refPattern.test(node.line)) return false;
+    // A server may leave out a name that the children spell.
+    const speakers = node.words.length || role === "any" ? [node] : descendants(nodes, index);
+    return !name || speakers.some(({ words }) => words.some((each) => name.test(each)));
+  });
+  return matches.at(last ? -1 : 0)?.line.match(refPattern)?.[1];
 }

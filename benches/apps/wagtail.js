@@ -86,7 +86,7 @@ export default {
     { click: button(/^Pages$/, ".sidebar-page-explorer-item button"), effect: "Home" },
     { click: link(/^Home/, ".c-page-explorer__item__link"), effect: "Growing thyme" },
     { click: link(/^Add child page$/, "header [href$='/3/add_subpage/']"), effect: "Choose which type" },
-    { click: link(/^Article page$/, "[href*='add/home/articlepage']"), effect: "Write something" },
+    { click: link(/^Article page$/, "[href*='add/home/articlepage']"), effect: "Save draft" },
     { type: { ...field(undefined, "[contenteditable=true]"), last: true }, text: BODY, effect: BODY },
     { type: field(/^(Page t|T)itle/, "#id_title"), text: "Winter salads", effect: "Winter salads" },
     { type: field(/^Intro/, "#id_intro"), text: INTRO, effect: INTRO },
