@@ -18,6 +18,14 @@ pub enum LoadScope {
     Action,
 }
 
+/// How the page itself shows that it is at work. `injected/probe/indicators.js` finds these.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Indicator {
+    Spinner,
+    EmptyMain,
+}
+
 /// What `injected/progress.js` knows of a document.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,7 +47,10 @@ impl Tab {
         let missing = self.missing(scope).await;
         let state = match missing.is_empty() {
             false => Some(format!("still loading {}", list(&missing))),
-            true => self.shows_indicator(scope).await.then(|| "busy: it still shows a loading indicator".into()),
+            true => self.indicator(scope).await.map(|indicator| match indicator {
+                Indicator::Spinner => "busy: it still shows a loading indicator".into(),
+                Indicator::EmptyMain => "busy: its main area is still empty".into(),
+            }),
         };
         let notice = state.map(|state| format!("The page is {state}. {}", self.word(Hint::WaitLonger)));
         self.action.lock().unwrap().loading_notice = notice;
@@ -49,18 +60,17 @@ impl Tab {
         self.action.lock().unwrap().loading_notice.take()
     }
 
-    /// Whether the page itself says that it is at work, with a spinner or `aria-busy`.
-    async fn shows_indicator(&self, scope: LoadScope) -> bool {
+    async fn indicator(&self, scope: LoadScope) -> Option<Indicator> {
         let (start, checked) = {
             let action = self.action.lock().unwrap();
             (action.start, action.no_indicator_at)
         };
         let was_just_checked = checked.is_some_and(|at| at.elapsed() < timeouts::indicator_check());
         if was_just_checked || self.is_busy() || self.is_navigating() || self.activity.borrow().shows_error {
-            return false;
+            return None;
         }
         let (main, since) = (self.page.main_frame(), if scope == LoadScope::Page { 0 } else { start.clock_ms });
-        self.ask(&main, "showsIndicator", json!({ "since": since })).await.unwrap_or(false)
+        self.ask(&main, "indicator", json!({ "since": since })).await.ok()?
     }
 
     pub(super) async fn missing(&self, scope: LoadScope) -> Vec<String> {

@@ -40,7 +40,7 @@ import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe } from "./probe-link.js";
 import { catchUpWithMessages, watchMessages } from "./messages.js";
-import { listenForQuiet, requireSaved, showsIndicator, whenQuiet } from "./settle.js";
+import { listenForQuiet, readIndicator, requireSaved, whenQuiet } from "./settle.js";
 import { readProgress } from "./progress.js";
 import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { isWorking } from "./rest.js";
@@ -65,7 +65,7 @@ const optionalElement = ({ target }) => (target ? elementOf(target) : null);
 const OPERATIONS = {
   title: () => doc.title,
   progress: readProgress,
-  showsIndicator,
+  indicator: readIndicator,
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
     removeMarks();

@@ -18,14 +18,14 @@ const MOST_ELEMENTS_TRIED = 5000;
 const noFindings = () => ({ idle: "", effective: "", doubted: "", triedAt: "", changedAt: "", maySave: "" });
 /** As JSON, since they come while the page's own builtins are in place. */
 let findings = noFindings();
-let indicatorFound = false;
+let indicatorKind = "";
 /** @type {((outcome: string) => void) | null} */
 let onQuiet = null;
 /** @type {Element | null} */
 let lastFocused = null;
 let focusMoves = 0;
 
-/** All that a reply could show of this document, or that the next action could depend on. It issues no ref. */
+/** What a snapshot shows of this document, and what else the next action could depend on. It issues no ref. */
 function takeFingerprint() {
   const root = openModal() ?? doc.documentElement;
   if (!root || holdsMoreThan(root, MOST_ELEMENTS_TRIED)) return "";
@@ -38,13 +38,13 @@ function takeFingerprint() {
   if (items.some(({ item }) => tagOf(item.element) === "canvas")) return "";
   if (focusedElement() !== lastFocused) [lastFocused, focusMoves] = [focusedElement(), focusMoves + 1];
   const lines = items.map(({ item, depth }) => lineOf(item, depth, item.ref ? "?" : ""));
-  return [doc.title, doc.URL, focusMoves, viewport.scrollX, viewport.scrollY, ...lines].join("\n");
+  return [doc.URL, focusMoves, viewport.scrollX, viewport.scrollY, ...lines].join("\n");
 }
 
 export function listenForQuiet() {
   for (const key of /** @type {(keyof typeof findings)[]} */ (Object.keys(findings)))
     receive(key, (value) => (findings[key] += findings[key] ? `,${value}` : value));
-  receive("indicator", () => (indicatorFound = true));
+  receive("indicator", (kind) => (indicatorKind = kind));
   receive("quiet", (outcome) => onQuiet?.(outcome));
   receive("fingerprint?", () => send("fingerprint", withPristineBuiltins(takeFingerprint)));
 }
@@ -55,23 +55,23 @@ export function listenForQuiet() {
  */
 export function whenQuiet(params, report) {
   onQuiet?.("busy");
-  [findings, indicatorFound] = [noFindings(), false];
+  [findings, indicatorKind] = [noFindings(), ""];
   onQuiet = (outcome) => {
     const { idle, effective, doubted, triedAt, changedAt, maySave } = findings;
     const lists = `"idle":[${idle}],"effective":[${effective}],"doubted":[${doubted}]`;
     const found = `{${lists},"triedAt":${triedAt || null},"changedAt":${changedAt || 0},"maySave":${!!maySave}}`;
     onQuiet = null;
-    report(`{"value":{"report":"${outcome}","showsIndicator":${indicatorFound},"findings":${found}}}`);
+    report(`{"value":{"report":"${outcome}","showsIndicator":${!!indicatorKind},"findings":${found}}}`);
   };
   if (probe.connected) send("quiet?", JSON.stringify(params));
   else onQuiet("quiet");
 }
 
 /** @param {{since: number}} params */
-export function showsIndicator({ since }) {
-  indicatorFound = false;
+export function readIndicator({ since }) {
+  indicatorKind = "";
   send("indicator?", `${since}`);
-  return indicatorFound;
+  return indicatorKind || null;
 }
 
 /**

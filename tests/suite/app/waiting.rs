@@ -84,6 +84,14 @@ async fn a_loading_indicator_is_waited_for_or_named(visit @ Visit { agent, .. }:
     agent.click("#short").await.has("Editor").lacks(busy);
     agent.click("#long").await.has(busy);
     agent.click("#other").await.lacks(busy);
+
+    let starting = |steps| {
+        format!(
+            "{HELPERS}<h1>Frame</h1><main></main><script>(async () => {{ for (let i = 0; i < {steps}; i++) await sleep(300); document.querySelector('main').append('Launcher') }})()</script>"
+        )
+    };
+    visit.show(&starting(3)).await.has("Launcher").lacks("busy");
+    visit.show(&starting(1000)).await.has("The page is busy: its main area is still empty.");
 }
 
 async fn only_timers_that_changed_nothing_are_passed_over(visit @ Visit { agent, site, .. }: &Visit) {

@@ -25,7 +25,8 @@ const { imul } = Math;
 /** @type {Trials | null} */
 let trials = null;
 let lastEditAt = -1;
-let hasHadInput = false;
+/** Whether the document has had a press or a key. */
+export const userInput = { hasCome: false };
 /** The agent's answer to "fingerprint?". */
 export const fingerprint = { value: "" };
 /** Sources that were passed over and then changed the page. @type {number[]} */
@@ -38,8 +39,13 @@ export function hashOf(text) {
   return hash >>> 0;
 }
 
-/** The stack tells apart the many uses of one `debounce` or `sleep`. @param {Work} work */
-const sourceOfTimer = (work) => (work.source ??= hashOf(`${hashOf(work.key)} ${hashOf(`${work.setAt?.stack}`)}`));
+/**
+ * The stack tells apart the many uses of one `debounce` or `sleep`. A page's start may wait on a timer that later only
+ * saves, so the two count apart.
+ * @param {Work} work
+ */
+const sourceOfTimer = (work) =>
+  (work.source ??= hashOf(`${userInput.hasCome} ${hashOf(work.key)} ${hashOf(`${work.setAt?.stack}`)}`));
 
 /** Empty for a page that can't be judged. */
 function readFingerprint() {
@@ -92,14 +98,18 @@ export function endTrials() {
   const { begun = [], since = Infinity } = trials ?? {};
   for (let i = 0; i < pendingWork.length; i++) {
     const work = pendingWork[i];
-    if (work.origin >= since && isIdleTimer(work)) (work.wasPassedOver = true), (work.followsInput = hasHadInput);
+    if (work.origin < since || !isIdleTimer(work)) continue;
+    work.wasPassedOver = true;
+    work.followsInput = userInput.hasCome;
   }
   trials = null;
   let page;
   for (let i = 0; i < begun.length; i++) {
     // What is drawn again, or comes from the server, may well differ the next time.
     const mayDiffer = lastChange.ofContent >= begun[i].at || answersRead.count > begun[i].answers;
-    send(mayDiffer || begun[i].page !== (page ??= readFingerprint()) ? "effective" : "idle", `${begun[i].source}`);
+    if (!mayDiffer && begun[i].page === (page ??= readFingerprint())) send("idle", `${begun[i].source}`);
+    // Otherwise the change may be a stream's, and the timer is tried again.
+    else if (answersRead.unaskedAt < begun[i].at) send("effective", `${begun[i].source}`);
   }
   for (; since !== Infinity && doubted.length; doubted.length--) send("doubted", `${doubted[doubted.length - 1]}`);
   if (begun.length) send("triedAt", `${begun[0].at}`);
@@ -110,5 +120,5 @@ export function endTrials() {
 export function trackEdits() {
   for (const type of ["beforeinput", "input", "change", "paste"])
     listen(window, type, () => (lastEditAt = now()), true);
-  for (const type of ["pointerdown", "keydown"]) listen(window, type, () => (hasHadInput = true), true);
+  for (const type of ["pointerdown", "keydown"]) listen(window, type, () => (userInput.hasCome = true), true);
 }

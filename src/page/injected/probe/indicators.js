@@ -1,6 +1,9 @@
-// Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen or `aria-busy`.
+// Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen, `aria-busy`,
+// or a main area that is still empty.
 import { checkVisibility, doc, flatParentOf, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
 import { now, weakGet, weakSet } from "./hook.js";
+import { userInput } from "./idle-timers.js";
+import { isWaiting } from "./outlook.js";
 import { matchText } from "./requests.js";
 
 const DECLARED = "[aria-busy=true i], progress:not([value])";
@@ -10,6 +13,10 @@ const NAMED_LEVELS = 4;
 /** What turns more slowly is an ornament. */
 const LONGEST_TURN_MS = 3000;
 const MOST_CANDIDATES = 100;
+/** An empty main area is being filled if a timer is due within this time, or an answer is awaited. */
+const NEXT_STEP_MS = 1000;
+/** These show something without text. A custom element may have its text in a shadow root. */
+const WORDLESS_TAG = /^(img|canvas|video|iframe|embed|object|input|textarea|select)$|-/;
 
 const boxOfIndicator = uncurry(Element.prototype.getBoundingClientRect);
 /** When each was first found, and by which search last. @type {WeakMap<Element, {since: number, search: number}>} */
@@ -42,6 +49,15 @@ function isInSight(element) {
   return right > left && bottom >= 0 && right > 0 && top < viewport.innerHeight && left < viewport.innerWidth;
 }
 
+/** The main area of an application that has drawn its frame, and is still starting. */
+function unfilledMain() {
+  const main = !userInput.hasCome && isWaiting(NEXT_STEP_MS) && doc.querySelector("main, [role=main]");
+  const inside = main && main.getElementsByTagName("*");
+  if (!inside || inside[MOST_CANDIDATES] || matchText(/\S/, main.textContent)) return null;
+  for (let i = 0; i < inside.length; i++) if (matchText(WORDLESS_TAG, tagOf(inside[i]))) return null;
+  return matchText(WORDLESS_TAG, tagOf(main)) ? null : main;
+}
+
 /**
  * The newest indicator, if it has come since then.
  * @param {number} since
@@ -57,9 +73,11 @@ export function findIndicator(since) {
     if (first >= (newest?.since ?? since)) newest = { element, since: first };
   };
   searches++;
+  const main = unfilledMain();
+  consider(main);
   const declared = doc.querySelectorAll(DECLARED);
   const animations = doc.getAnimations();
   for (let i = 0; i < declared.length && i < MOST_CANDIDATES; i++) consider(declared[i]);
   for (let i = 0; i < animations.length && i < MOST_CANDIDATES; i++) consider(spinnerOf(animations[i]));
-  return newest;
+  return newest && { ...newest, kind: newest.element === main ? "emptyMain" : "spinner" };
 }

@@ -52,7 +52,7 @@ function connectToAgent(node) {
   serveDrops();
   receive("listen for pointing", () => listenForPointing(window));
   receive("quiet?", (text) => watchForQuiet(parse(text), (outcome) => send("quiet", outcome)));
-  receive("indicator?", (since) => findIndicator(+since) && send("indicator"));
+  receive("indicator?", (since) => send("indicator", findIndicator(+since)?.kind));
   receive("saving?", () => hasPendingSave() && send("maySave", "true"));
   receive("fingerprint", (text) => (fingerprint.value = text));
   receive("review?", reviewChanges);

@@ -105,3 +105,15 @@ export function isExpecting(withinMs) {
   // A spinner that input brought stands for a job, which may well be watched by a poll.
   return found || (lastInputAt > 0 && !!findIndicator(lastInputAt));
 }
+
+/**
+ * Like `isExpecting`, but repeats count too.
+ * @param {number} withinMs
+ */
+export function isWaiting(withinMs) {
+  let found = false;
+  mapEach(openWaits, (/** @type {Wait} */ { work, due, callback }) => {
+    found ||= callback ? due <= now() + withinMs : work.until === Infinity;
+  });
+  return found;
+}

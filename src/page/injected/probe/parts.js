@@ -26,7 +26,7 @@ function urlOfPart(node) {
 function setPart(url, state) {
   const old = parts[url];
   if (old !== true) endWork(old);
-  if (++partCount > MOST_PARTS) (parts = createTable(null)), (partCount = 0);
+  if (++partCount % MOST_PARTS === 0) parts = createTable(null);
   parts[url] = state;
 }
 

@@ -19,6 +19,9 @@ const LONGEST_FRAME_MS = 250;
 /** How long a loading indicator that the action brought up holds a reply. */
 const LONGEST_INDICATOR_MS = 1500;
 const INDICATOR_POLL_MS = 25;
+/** What follows an indicator is drawn once the document has rested for the first time, or after the second. */
+const DRAWING_PAUSE_MS = 100;
+const LONGEST_DRAWING_MS = 600;
 
 const post = uncurry(MessagePort.prototype.postMessage);
 /** @type {MessageChannel | undefined} */
@@ -75,7 +78,9 @@ export function watchForQuiet({ since = Infinity, limit, paint, timers = null, p
   const watch = ++currentWatch;
   const end = now() + limit;
   const holds = onlySaves ? isSaving : (/** @type {Work} */ work) => work.origin >= since && !isIdleTimer(work);
-  let showsIndicator = false;
+  let indicatorKind = "";
+  /** Until when what takes the place of an indicator may go on being drawn. */
+  let drawnBy = 0;
   let turns = 0;
   let animationWaits = 0;
   let alarm = Infinity;
@@ -98,15 +103,17 @@ export function watchForQuiet({ since = Infinity, limit, paint, timers = null, p
     } else {
       currentWatch++;
       endTrials();
-      if (showsIndicator) send("indicator");
+      send("indicator", indicatorKind);
       report(until > now() ? "busy" : (takeNavigation(since) ?? "quiet"));
     }
   }
 
   function awaitsIndicator() {
     const indicator = lastChange.at >= since && !navigationSince(since) && findIndicator(since);
-    showsIndicator = !!indicator;
-    if (!indicator || now() >= end) return false;
+    indicatorKind = indicator ? indicator.kind : "";
+    if (now() >= end) return false;
+    if (!indicator) return now() < drawnBy && now() - lastChange.at < DRAWING_PAUSE_MS;
+    drawnBy = now() + LONGEST_DRAWING_MS;
     const source = hashOf(labelOfIndicator(indicator.element));
     if (now() < indicator.since + LONGEST_INDICATOR_MS) return !timers?.[source];
     // Its like will only be named from now on: it may stand for a job of minutes.

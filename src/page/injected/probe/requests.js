@@ -24,8 +24,8 @@ const ANSWER_GRACE_MS = 500;
 const POLL_MS = 1000;
 
 export const matchText = uncurry(RegExp.prototype.exec);
-/** How many answers the work of actions has read. */
-export const answersRead = { count: 0 };
+/** How many answers the work of actions has read, and when a socket or worker last spoke unasked. */
+export const answersRead = { count: 0, unaskedAt: 0 };
 const promiseCatch = Promise.prototype.catch;
 /** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean, answeredAt?: number}>} */
 const states = new WeakMap();
@@ -207,6 +207,7 @@ function takeMessage(event, source) {
   const state = weakGet(states, source);
   const { work } = state;
   const isOver = !work || (state.answeredAt && work.until < now());
+  if (isOver) answersRead.unaskedAt = now();
   continueWorkIn(event, isOver ? BACKGROUND : work);
   const isAnswer = !isOver && event.type === "message" && "bufferedAmount" in source && state.answeredAt >= 0;
   if (isAnswer && now() - (state.answeredAt ||= now()) < ANSWER_GRACE_MS) {
