@@ -2,7 +2,7 @@
 import { boxOf } from "./boxes.js";
 import { allElements, elementsIn } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, closest, flatParentOf, isWithin, matches, styleOf, tagOf } from "./dom.js";
+import { attribute, closest, doc, flatParentOf, isWithin, matches, styleOf, tagOf } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { controlFor } from "./fields.js";
 import { focusedElement, requireUsable } from "./focus.js";
@@ -10,6 +10,7 @@ import { isPasswordField, nameOf, selectedOptionsOf } from "./names.js";
 import {
   choosing,
   isChosenAmongSeveral,
+  isExpandedList,
   isOption,
   labelOfOption,
   looksLikeOption,
@@ -19,6 +20,7 @@ import {
   shownOptionsOf,
 } from "./options.js";
 import { failure, hints, oneLine, quote, shorten } from "./outcome.js";
+import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { controlLabelledBy } from "./selectors.js";
@@ -130,7 +132,8 @@ function customListFor(element, native) {
   const isOpener = (/** @type {Element} */ each) => isCustomList(each) && isDrawn(each);
   for (const box of hidden ? [hidden.nextElementSibling, wraps ? parent : null] : [element]) {
     if (!box || !isDrawn(box) || (box === parent && /^(form|body)$/.test(tagOf(box)))) continue;
-    const opener = controlFor(box, (each) => isOpener(each) && roleOf(each) === "combobox") ?? controlFor(box, isOpener);
+    const combobox = controlFor(box, (each) => isOpener(each) && roleOf(each) === "combobox");
+    const opener = combobox ?? controlFor(box, isOpener);
     if (opener) return opener;
     const isOnlyList = !elementsIn(box).some(isOpener) && optionsIn(box, () => true).length > 0;
     if (isOnlyList && (box !== hidden?.nextElementSibling || !wraps)) return box;
@@ -145,8 +148,10 @@ function customListFor(element, native) {
 function describeList(widget) {
   const role = roleOf(widget);
   const labels = nameOf(widget, role) ? [] : allElements().filter((each) => tagOf(each) === "label");
-  const label = labels.find((each) => isWithin(widget, flatParentOf(each) ?? each) && controlLabelledBy(each) === widget);
-  return label ? `${role} ${quote(shorten(oneLine(visibleText(label).body), LONGEST_OPTION))}` : describeElement(widget);
+  const near = labels.filter((each) => isWithin(widget, flatParentOf(each) ?? each));
+  const label = near.find((each) => controlLabelledBy(each) === widget);
+  if (!label) return describeElement(widget);
+  return `${role} ${quote(shorten(oneLine(visibleText(label).body), LONGEST_OPTION))}`;
 }
 
 /**
@@ -160,14 +165,15 @@ export function findSelect(element, { values }) {
   const widget = customListFor(named, native);
   if (!widget && native) return chooseNative(native, values);
   if (!widget) throw failure(`${describeElement(element)} is not a list of options. Click it, then click the option.`);
-  const what = describeList(widget);
+  // The text of an open list would end in its options.
+  const what = widget === choosing.widget && isExpandedList(widget) ? choosing.what : describeList(widget);
   if (!values.length) throw failure(`Give at least one value for ${what}.`);
-  const isExpanded = attribute(widget, "aria-expanded");
+  const saysIfOpen = !!attribute(widget, "aria-expanded");
   // Chosen values are often drawn as chips, which look like options.
-  const showsOptions = !isExpanded && (roleOf(widget) === "listbox" || shownOptionsOf(widget, null).some(isOption));
-  const open = isExpanded === "true" || showsOptions;
+  const showsOptions = !saysIfOpen && (roleOf(widget) === "listbox" || shownOptionsOf(widget, null).some(isOption));
+  const open = isExpandedList(widget) || showsOptions;
   const others = new Set(open ? [] : allElements().filter((each) => looksLikeOption(each) && isDrawn(each)));
-  Object.assign(choosing, { widget, focused: focusedElement(), others, seen: new Set(), scrolledTo: -1 });
+  Object.assign(choosing, { widget, what, focused: focusedElement(), others, seen: new Set(), scrolledTo: -1 });
   return { what, handle: handleOf(widget), open };
 }
 
@@ -239,10 +245,13 @@ export function findChoice({ value, isFiltered }) {
 /** Whether Escape would close the list that was chosen from, and nothing else: it may close a dialog along with it. */
 export function escapeClosesList() {
   const { widget } = choosing;
-  if (!widget || roleOf(widget) !== "combobox" || attribute(widget, "aria-expanded") !== "true") return false;
+  if (!widget || roleOf(widget) !== "combobox" || !isExpandedList(widget)) return false;
   const isDialog = (/** @type {Element} */ each) =>
     /dialog$/.test(roleOf(each)) || matches(each, ".modal, [aria-modal=true], [popover]");
-  return !closest(widget, isDialog) && offeredOptions().length > 0;
+  if (closest(widget, isDialog) || !offeredOptions().length) return false;
+  // The option that was pressed may have dropped the focus.
+  if (focusedElement() === doc.body) withPageBuiltins(HTMLElement.prototype.focus.bind(widget));
+  return true;
 }
 
 /** @param {Element} select */

@@ -1,4 +1,5 @@
-// CSS selectors with Playwright's additions. They reach into shadow roots: a host counts as its root's children's parent.
+// CSS selectors with Playwright's additions. They reach into shadow roots: a host counts as the parent of its
+// root's children.
 import {
   doc,
   flatChildrenOf,

@@ -3,6 +3,7 @@ import { allElements, queryCss } from "./css.js";
 import { describeCandidates } from "./describe.js";
 import { attribute, childrenOf, closest, flatParentOf, setOf, tagOf, TEXT, typeOf } from "./dom.js";
 import { isDrawn, isInert, openModal } from "./drawn.js";
+import { hintFor } from "./icon-hints.js";
 import { nameOf } from "./names.js";
 import { listsControlledBy } from "./options.js";
 import { oneLine, quote, shorten } from "./outcome.js";
@@ -30,7 +31,7 @@ const MOST_RANKED = 300;
 const WIDEST_SPREAD = 0.3;
 const LEAST_SCORE_OF_HIDDEN = 0.6;
 const LONGEST_NOTE = 80;
-const NAMED_ROLES = setOf("heading img dialog alertdialog region navigation form group table grid tabpanel menu iframe");
+const NAMED_ROLES = setOf("heading img dialog alertdialog region navigation form group table grid tabpanel menu");
 const TEXTLESS_TAGS = setOf("html head title script style noscript template textarea");
 const WORDED_ATTRIBUTES = ["placeholder", "title", "alt", "aria-label"];
 const MARKUP_ATTRIBUTES = ["id", "name", "data-testid", "data-test", "data-test-id", "data-cy"];
@@ -99,6 +100,7 @@ function marksOf(element, role, wish) {
   const own = childrenOf(element).map((node) => (typeOf(node) === TEXT ? node.nodeValue : " "));
   const weight = wish.byMarkup ? 0.9 : 1;
   marks.push([name, weight, ""], [oneLine(own.join("")), weight, ""]);
+  if (!name && !isField(element) && CONTROL_ROLES.has(role)) marks.push([hintFor(element), weight, ""]);
   for (const key of [...WORDED_ATTRIBUTES, ...(wish.byMarkup || CONTROL_ROLES.has(role) ? MARKUP_ATTRIBUTES : [])]) {
     const value = oneLine(attribute(element, key) ?? "");
     const note = value && `[${key}=${quote(shorten(value, LONGEST_NOTE))}]`;

@@ -18,6 +18,9 @@ export const isOption = (element) => OPTION_ROLES.has(roleOf(element));
 /** @param {Element} element */
 export const looksLikeOption = (element) => isOption(element) || matches(element, ROLELESS_OPTION);
 
+/** @param {Element} widget */
+export const isExpandedList = (widget) => attribute(widget, "aria-expanded") === "true";
+
 /**
  * The lists that a widget says it opens.
  * @param {Element} widget
@@ -63,7 +66,7 @@ export const labelOfOption = (option) =>
   oneLine(nameOf(option, "option") || visibleText(option).body || textContentOf(option));
 
 /**
- * The options that fit a value best: by label or value, in any letter case, then by the first line or part of the label.
+ * The options that fit a value best: by label or value, in any letter case, then by the label's first line or part.
  * @param {Element[]} options
  * @param {string} value
  * @param {boolean} isFiltered A filter marks the typed part of each label, so that parts say nothing.
@@ -71,7 +74,8 @@ export const labelOfOption = (option) =>
 export function optionsFor(options, value, isFiltered) {
   const [wanted, lower] = [oneLine(value), oneLine(value).toLowerCase()];
   const labels = new Map(options.map((option) => [option, labelOfOption(option)]));
-  const valueOfOption = (/** @type {Element} */ option) => attribute(option, "data-value") ?? attribute(option, "value");
+  const valueOfOption = (/** @type {Element} */ option) =>
+    attribute(option, "data-value") ?? attribute(option, "value");
   const firstPartsOf = (/** @type {Element} */ option) => {
     const parts = isFiltered ? [] : elementsIn(option).map((part) => oneLine(textContentOf(part)));
     const begins = (/** @type {string} */ part) => !!labels.get(option)?.startsWith(`${part} `);
@@ -87,7 +91,9 @@ export function optionsFor(options, value, isFiltered) {
   for (const test of tests) {
     const found = options.filter(test);
     // A wrapper may repeat its option's marks.
-    if (found.length) return found.filter((option) => !found.some((other) => other !== option && isWithin(other, option)));
+    const isInnermost = (/** @type {Element} */ option) =>
+      !found.some((other) => other !== option && isWithin(other, option));
+    if (found.length) return found.filter(isInnermost);
   }
   return [];
 }
@@ -97,7 +103,7 @@ export function optionsFor(options, value, isFiltered) {
  * @param {Element} widget
  */
 export function listOptions(widget) {
-  const isOpen = roleOf(widget) === "combobox" && attribute(widget, "aria-expanded") === "true";
+  const isOpen = roleOf(widget) === "combobox" && isExpandedList(widget);
   const options = isOpen ? shownOptionsOf(widget, new Set()) : [];
   return options.length ? { body: [...new Set(options.map(labelOfOption))].join("\n"), frames: [] } : null;
 }
@@ -107,14 +113,17 @@ export function listOptions(widget) {
  * @param {Element} option
  */
 export const isChosenAmongSeveral = (option) =>
+  matches(option, ":is(.checked, .is-checked):not([aria-checked])") ||
   (attribute(option, "aria-checked") === "true" && roleOf(option) !== "menuitemradio") ||
   (attribute(option, "aria-selected") === "true" &&
     !!closest(option, (each) => attribute(each, "aria-multiselectable") === "true"));
 
 /**
- * The list in which a choice is being made. `others` looked like options, and `focused` had the focus, before it opened.
- * @type {{widget: Element | null, focused: Element | null, others: Set<Element>, seen: Set<string>, scrolledTo: number}}
+ * The list in which a choice is being made. Before it opened, `others` looked like options and `focused` had the
+ * focus.
+ * @type {{widget: Element | null, what: string, focused: Element | null, others: Set<Element>, seen: Set<string>,
+ *   scrolledTo: number}}
  */
-export const choosing = { widget: null, focused: null, others: new Set(), seen: new Set(), scrolledTo: -1 };
+export const choosing = { widget: null, what: "", focused: null, others: new Set(), seen: new Set(), scrolledTo: -1 };
 
 export const offeredOptions = () => (choosing.widget ? shownOptionsOf(choosing.widget, choosing.others) : []);
