@@ -96,7 +96,8 @@ async fn an_editor_hears_of_text_first(visit: &Visit) {
 }
 
 /// The page cancels every drop, as many do. Each zone reads its files in the way of some library.
-const ZONES: &str = "<div id=entries>Entries</div><div id=handles>Handles</div><div id=late>Late</div><div id=away>Away</div>
+const ZONES: &str =
+    "<div id=entries>Entries</div><div id=handles>Handles</div><div id=late>Late</div><div id=away>Away</div>
     <div id=deaf>Deaf</div><div id=cover hidden style='position: fixed; inset: 0'></div><button id=pick>Pick</button>
     <script>
     const seen = new Set(), say = async (how, files) => {
