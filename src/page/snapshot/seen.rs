@@ -12,6 +12,8 @@ use crate::{Hint, text::shorten};
 const MOST_EARLIER_PAGES: usize = 4;
 /// A page is easier to read whole, so its folds must save this many characters in all.
 const LEAST_SAVING: usize = 300;
+/// An agent that returns to a page wants to look at it, and one of up to this many characters costs little.
+const SMALL_PAGE: usize = 1000;
 const LONGEST_PATH: usize = 60;
 
 #[derive(Debug)]
@@ -125,6 +127,9 @@ impl Seen {
         };
         let latest = self.last.iter().chain(self.covered.first()).map(|page| (page, true));
         let pages = latest.chain(self.earlier.iter().map(|page| (page, false)));
+        if sight.snapshot.is_within(SMALL_PAGE) && pages.clone().any(|(page, _)| page.sight.url == sight.url) {
+            return None;
+        }
         let pages: Vec<_> = pages
             .filter_map(|(page, is_last)| {
                 let when = path_of(page).map(|path| if is_last { "before".into() } else { format!("on {path}") })?;
@@ -260,6 +265,14 @@ mod tests {
         let second = seen.folded(sight(2, "/b", &menu(1)), ROOM);
         assert!(second.contains(" as before"), "{second}");
         menu(1).lines().skip(1).for_each(|line| assert_ne!(first.contains(line), second.contains(line), "{line}"));
+    }
+
+    #[test]
+    fn a_small_page_is_whole_when_the_agent_returns_to_it() {
+        let (mut seen, page) = (Seen::default(), menu(1).lines().take(15).collect::<Vec<_>>().join("\n"));
+        seen.folded(sight(1, "/a", &page), ROOM);
+        assert!(seen.folded(sight(2, "/b", &page), ROOM).contains("as before"));
+        assert_eq!(seen.folded(sight(3, "/a", &page), ROOM), page);
     }
 
     #[test]
