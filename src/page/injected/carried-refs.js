@@ -61,6 +61,9 @@ function textBefore(part, { fieldRuns }) {
   return joinRuns(runs.filter((run) => !fieldRuns.has(run)).slice(-RUNS_BEFORE));
 }
 
+/** One menu or dialog serves every record, so its text does not tell which it is about. @param {Meaning} meaning */
+const popupOf = ({ box }) => closestBox(box, (each) => POPUP_ROLES.has(each.role));
+
 /**
  * Judges a control whose key is that of one which the page has just removed.
  * @param {Showing} before
@@ -83,15 +86,14 @@ function startJudgingRedraws(before, now, pressedPath) {
   };
   return (old, fresh) => {
     if (fresh.isSiteWide) return true;
-    // The same menu serves every row.
-    const popup = closestBox(old.box, (box) => POPUP_ROLES.has(box.role));
+    const popup = popupOf(old);
     if (popup && pressed.size && !pressed.has(popup)) return false;
     if (old.inRecord && fresh.inRecord) return true;
     let [top, outer] = [fresh.element, flatParentOf(fresh.element)];
     while (outer && !before.outline.boxes.has(outer)) [top, outer] = [outer, flatParentOf(outer)];
     const holder = outer && before.outline.boxes.get(outer);
     let [was, is] = [closestBox(old.box, (box) => box.parent === holder), now.outline.boxes.get(top)];
-    if (!was || !is) return false;
+    if (!was || !is || (popup && popup.depth >= was.depth)) return false;
     // A small box is drawn along with its siblings.
     if (holder && is.parent && sizeOf(was) < SMALLEST_WIDGET) [was, is] = [holder, is.parent];
     if (!verdicts.has(was)) verdicts.set(was, isSamePart(was, is));
@@ -142,7 +144,7 @@ export function carryRefs(lines, outline) {
   const numbers = new Map([...lastMeanings].map(([number, key]) => [key, number]));
   // Within a document, the same text is not enough: a menu that opens again may be another row's.
   const candidates = newcomers
-    .filter((meaning) => meaning.isSiteWide || !before)
+    .filter((meaning) => meaning.isSiteWide || (!before && !popupOf(meaning)))
     .map((meaning) => ({ meaning, number: numbers.get(lastingKeyOf(meaning, now)) }));
   if (before) candidates.unshift(...findRedrawn(newcomers, before, now, pressedPath));
   const heirs = candidates.filter(({ number }) => number !== undefined && isRefVacant(number));

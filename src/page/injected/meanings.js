@@ -19,7 +19,8 @@ const FURNITURE_ROLES = setOf("banner complementary contentinfo navigation searc
 const CONTENT_ROLES = setOf("alertdialog article dialog main");
 const ROLES_OF_ROWS = setOf("article listitem row treeitem");
 /** Those that tell how an element looks, or what state it is in. */
-const COSMETIC_ATTRIBUTE = /^(class|style|tabindex|aria-.*|data-(.*-)?(state|selected|active|highlighted|focus.*|hover.*))$/;
+const COSMETIC_ATTRIBUTE =
+  /^(class|style|tabindex|aria-.*|data-(.*-)?(state|selected|active|highlighted|focus.*|hover.*))$/;
 const SCRIPT_ATTRIBUTE = /^(on|(data-)?hx-)/;
 /** The text in a box of up to this many runs is about the links in it, as in "Signed in as Ada: Sign out". */
 const SMALL_GROUP = 16;
@@ -145,7 +146,8 @@ export function meaningsOf(items, outline) {
       let [text, at] = ["", box.start];
       for (const child of box.children) {
         const isControl = controls.has(child) && !(withLinks && child.role === "link");
-        text += joinRuns(textRunsOf(box, at, child.start)) + (isControl || sizeOf(child) > BIGGEST_ROW ? "" : textOf(child));
+        text += joinRuns(textRunsOf(box, at, child.start));
+        if (!isControl && sizeOf(child) <= BIGGEST_ROW) text += textOf(child);
         at = child.end;
       }
       return text + joinRuns(textRunsOf(box, at));
@@ -193,7 +195,8 @@ export function meaningsOf(items, outline) {
     if (!action || (isPlain && isGet)) return action;
     if (isPlain && furniture) return `${action} ${wholeTextOf(furniture)}`;
     // The form names its target, so it is the same form when its page comes back with other text.
-    return isGet || !formPresetsOf(form) ? null : `${action} ${pageAddress()} ${box.heading && wholeTextOf(box.heading)}`;
+    if (isGet || !formPresetsOf(form)) return null;
+    return `${action} ${pageAddress()} ${box.heading && wholeTextOf(box.heading)}`;
   };
 
   const meanings = items.map((item, index) => {
