@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use engines::{Dialog, DialogKind, PageId};
+use engines::{Dialog, DialogKind};
 use futures_util::FutureExt;
 
 use super::{
     Session,
     context::{Notice, SessionContext, Tabs},
+    session::LastTab,
 };
 use crate::{
     Hint, Result,
@@ -37,14 +38,6 @@ pub struct Report {
     pub url: Option<String>,
     pub notices: Vec<String>,
     pub page: Option<PageView>,
-}
-
-/// What the agent knows of the tab that it last saw.
-pub struct LastTab {
-    page: PageId,
-    seen: Seen,
-    /// The reply that shows the page is not complete yet.
-    is_unsent: bool,
 }
 
 impl Session {

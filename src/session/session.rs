@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, Size};
+use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
 use tokio_util::sync::CancellationToken;
 use url::Origin;
 use url::Url;
@@ -17,14 +17,13 @@ use super::{
     downloads::Destination,
     pool::BrowserPool,
     recording::Recording,
-    report::LastTab,
 };
 use crate::{
     Error, ErrorKind, Hint, Result,
     caller::{Caller, LatestCaller},
     config::{Category, Config},
     fail,
-    page::{RefCounter, Tab, TabSettings},
+    page::{RefCounter, Tab, TabSettings, snapshot::Seen},
     storage_state::{self, PersistedState},
     text::brief,
     timeouts,
@@ -62,6 +61,14 @@ pub enum Purpose {
     Replay(EngineKind, Size),
     /// Lets a tool check its arguments, and starts nothing.
     DryRun,
+}
+
+/// What the agent knows of the tab that it last saw.
+pub struct LastTab {
+    pub page: PageId,
+    pub seen: Seen,
+    /// The reply that shows the page is not complete yet.
+    pub is_unsent: bool,
 }
 
 impl Session {

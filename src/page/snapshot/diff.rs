@@ -6,8 +6,9 @@
 use std::{collections::HashSet, ops::Range};
 
 use super::{
-    Line, Shown, Snapshot,
+    Line, Snapshot,
     align::{Edit, find_edits},
+    cut::Shown,
     fold::{Folder, Source},
     tree::{Tree, hash_of, in_ranges},
 };

@@ -10,7 +10,8 @@ use std::{
 };
 
 use super::{
-    Line, Shown,
+    Line,
+    cut::Shown,
     tree::{Tree, in_ranges},
 };
 

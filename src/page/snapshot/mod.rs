@@ -8,7 +8,6 @@ mod line;
 mod seen;
 mod tree;
 
-use cut::Shown;
 pub use line::Line;
 pub use seen::{PageView, Room, Seen, Sight};
 

@@ -1,7 +1,8 @@
 //! What the agent has been sent of a tab, and the shortest way to tell it of the page as it is now.
 
 use super::{
-    Shown, Snapshot,
+    Snapshot,
+    cut::Shown,
     diff::{Diff, gone_line},
     fold::{Folder, Source},
     tree::Tree,
