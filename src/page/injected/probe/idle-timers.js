@@ -19,7 +19,7 @@ const { imul } = Math;
  * @typedef {object} Trials Those of one wait for quiet.
  * @property {number} since
  * @property {Record<number, boolean>} isIdle What the server knows of each source.
- * @property {{source: number, at: number, answers: number, page: string}[]} begun
+ * @property {{source: number, at: number, answers: number, page: string, isAlone: boolean}[]} begun
  */
 
 /** @type {Trials | null} */
@@ -72,13 +72,16 @@ export function beforeTimer(work) {
     return void nativeTimeout(() => lastChange.ofContent >= at && (doubted[doubted.length] = sourceOfTimer(work)), 0);
   }
   if (!trials || !mayPassOver() || work.origin < trials.since || trials.begun.length >= MOST_TRIALS) return;
+  let isAlone = true;
   for (let i = 0; i < pendingWork.length; i++) {
-    const { origin, until, setAt } = pendingWork[i];
-    if (origin >= trials.since && until > now() && !setAt) return;
+    const other = pendingWork[i];
+    if (other === work || other.origin < trials.since || other.until <= now()) continue;
+    if (!other.setAt) return;
+    isAlone &&= isIdleTimer(other);
   }
   const source = sourceOfTimer(work);
   const page = trials.isIdle[source] === undefined && readFingerprint();
-  if (page) trials.begun[trials.begun.length] = { source, at: now(), answers: answersRead.count, page };
+  if (page) trials.begun[trials.begun.length] = { source, at: now(), answers: answersRead.count, page, isAlone };
 }
 
 /** Whether a timer that was passed over, or the work that it began, may yet save something. @param {Work} work */
@@ -108,8 +111,8 @@ export function endTrials() {
     // What is drawn again, or comes from the server, may well differ the next time.
     const mayDiffer = lastChange.ofContent >= begun[i].at || answersRead.count > begun[i].answers;
     if (!mayDiffer && begun[i].page === (page ??= readFingerprint())) send("idle", `${begun[i].source}`);
-    // Otherwise the change may be a stream's, and the timer is tried again.
-    else if (answersRead.unaskedAt < begun[i].at) send("effective", `${begun[i].source}`);
+    // Otherwise the change may be another timer's or a stream's, and the timer is tried again.
+    else if (begun[i].isAlone && answersRead.unaskedAt < begun[i].at) send("effective", `${begun[i].source}`);
   }
   for (; since !== Infinity && doubted.length; doubted.length--) send("doubted", `${doubted[doubted.length - 1]}`);
   if (begun.length) send("triedAt", `${begun[0].at}`);

@@ -4,6 +4,7 @@ import { checkVisibility, doc, flatParentOf, tagOf, uncurry, viewport, writtenAt
 import { now, weakGet, weakSet } from "./hook.js";
 import { userInput } from "./idle-timers.js";
 import { isWaiting } from "./outlook.js";
+import { hasUnrunScript } from "./parts.js";
 import { matchText } from "./requests.js";
 
 const DECLARED = "[aria-busy=true i], progress:not([value])";
@@ -49,11 +50,14 @@ function isInSight(element) {
   return right > left && bottom >= 0 && right > 0 && top < viewport.innerHeight && left < viewport.innerWidth;
 }
 
-/** The main area of an application that has drawn its frame, and is still starting. */
+/** The main area of an application that is still starting, or its body before it has one. */
 function unfilledMain() {
-  const main = !userInput.hasCome && isWaiting(NEXT_STEP_MS) && doc.querySelector("main, [role=main]");
+  if (userInput.hasCome) return null;
+  const isStarting = hasUnrunScript();
+  const marked = (isStarting || isWaiting(NEXT_STEP_MS)) && doc.querySelector("main, [role=main]");
+  const main = /** @type {HTMLElement | null} */ (marked || (isStarting ? doc.body : null));
   const inside = main && main.getElementsByTagName("*");
-  if (!inside || inside[MOST_CANDIDATES] || matchText(/\S/, main.textContent)) return null;
+  if (!inside || inside[MOST_CANDIDATES] || matchText(/\S/, main.innerText)) return null;
   for (let i = 0; i < inside.length; i++) if (matchText(WORDLESS_TAG, tagOf(inside[i]))) return null;
   return matchText(WORDLESS_TAG, tagOf(main)) ? null : main;
 }

@@ -1,16 +1,24 @@
 // Holds a reply until the scripts and style sheets that came late have run. Their elements' events say when.
-import { isElement, tagOf } from "../dom.js";
+import { doc, isElement, tagOf } from "../dom.js";
 import { listen } from "../wire.js";
+import { weakGet, weakSet } from "./hook.js";
 import { beginBriefWork, endWork } from "./work.js";
 
 /** By then the browser has reported the request, and the server waits for that. */
 const REQUEST_REPORT_MS = 100;
+/** A large script is compiled for a while after it has arrived. */
+const LONGEST_COMPILE_MS = 3000;
 const MOST_PARTS = 500;
+const RUNNABLE_SCRIPTS = "script[src]:not([nomodule]):is(:not([type]), [type=''], [type=module i], [type$=script i])";
 
 const { create: createTable } = Object;
 /** The work that waits for each URL, or true once it has run. @type {Record<string, Work | true>} */
 let parts = createTable(null);
 let partCount = 0;
+/** @type {WeakMap<object, true>} */
+const ranElements = new WeakMap();
+/** The document of which every script's event was heard. @type {Document | null} */
+let heardDocument = null;
 
 /**
  * A module that is only imported has no element, and so no event.
@@ -33,7 +41,9 @@ function setPart(url, state) {
 /** @param {Event} event */
 function notePartRun(event) {
   const url = urlOfPart(event.target);
-  if (url) setPart(url, true);
+  if (!url) return;
+  weakSet(ranElements, event.target, true);
+  setPart(url, true);
 }
 
 /** @param {Node} node */
@@ -42,10 +52,24 @@ export function noteAddedPart(node) {
   if (url) setPart(url, beginBriefWork("part", REQUEST_REPORT_MS, 0));
 }
 
-/** @param {[string, number][]} arrived Each one's URL, and how long to wait for it at most. */
+/**
+ * Whether a script element has yet to run.
+ * @param {string} [url]
+ */
+export function hasUnrunScript(url) {
+  const scripts = heardDocument === document ? doc.querySelectorAll(RUNNABLE_SCRIPTS) : [];
+  for (let i = 0; i < scripts.length; i++)
+    if (!weakGet(ranElements, scripts[i]) && (!url || urlOfPart(scripts[i]) === url)) return true;
+  return false;
+}
+
+/** @param {[string, number][]} arrived Each one's URL, and how long to wait for it if it has no element. */
 export function awaitParts(arrived) {
-  for (let i = 0; i < arrived.length; i++)
-    if (parts[arrived[i][0]] !== true) setPart(arrived[i][0], beginBriefWork("part", arrived[i][1], 0));
+  for (let i = 0; i < arrived.length; i++) {
+    const url = arrived[i][0];
+    if (parts[url] === true) continue;
+    setPart(url, beginBriefWork("part", hasUnrunScript(url) ? LONGEST_COMPILE_MS : arrived[i][1], 0));
+  }
 }
 
 export function trackParts() {
@@ -55,5 +79,6 @@ export function trackParts() {
     listen(document, "error", notePartRun, true);
   };
   listenInDocument();
+  if (!doc.querySelector("script")) heardDocument = document;
   listen(window, "DOMContentLoaded", listenInDocument, true);
 }
