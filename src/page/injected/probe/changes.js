@@ -22,6 +22,7 @@ const MOST_LIKELY = 80;
 const LIKELY = /toast|snack|noti|flash|alert|status|message|polite|assertive/i;
 
 const watchRoot = uncurry(MutationObserver.prototype.observe);
+const holdsNode = uncurry(Node.prototype.contains);
 const { debug } = console;
 
 /** When the document last changed, and when its text or elements did. */
@@ -73,7 +74,7 @@ function takeMutations(records) {
   lastChange.at = now();
   for (let i = 0; i < records.length; i++) {
     const { type, target } = records[i];
-    if (type !== "attributes" && lastChange.ofContent < lastChange.at && !document.head?.contains(target))
+    if (type !== "attributes" && lastChange.ofContent < lastChange.at && !(doc.head && holdsNode(doc.head, target)))
       lastChange.ofContent = lastChange.at;
     if (type !== "childList") noteChanged(target, false);
     else if (changed.length < MOST_LIKELY) {

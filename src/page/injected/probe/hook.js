@@ -7,6 +7,9 @@ export const { now } = Date;
 export const { stringify } = JSON;
 export const weakGet = uncurry(WeakMap.prototype.get);
 export const weakSet = uncurry(WeakMap.prototype.set);
+const findAllInDocument = uncurry(Document.prototype.querySelectorAll);
+/** @type {(selector: string) => NodeListOf<HTMLElement>} */
+export const queryAll = (selector) => findAllInDocument(document, selector);
 export const deref = uncurry(WeakRef.prototype.deref);
 /** @type {(promise: Promise<any>, fulfilled: (value: any) => any, rejected?: (error: any) => any) => Promise<any>} */
 export const then = uncurry(Promise.prototype.then);

@@ -1,7 +1,7 @@
 // Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen, `aria-busy`,
 // or a main area that is still empty.
 import { checkVisibility, doc, flatParentOf, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
-import { now, weakGet, weakSet } from "./hook.js";
+import { now, queryAll, weakGet, weakSet } from "./hook.js";
 import { userInput } from "./idle-timers.js";
 import { isWaiting } from "./outlook.js";
 import { hasUnrunScript } from "./parts.js";
@@ -19,6 +19,7 @@ const NEXT_STEP_MS = 1000;
 /** These show something without text. A custom element may have its text in a shadow root. */
 const WORDLESS_TAG = /^(img|canvas|video|iframe|embed|object|input|textarea|select)$|-/;
 
+const descendantsOf = uncurry(Element.prototype.getElementsByTagName);
 const boxOfIndicator = uncurry(Element.prototype.getBoundingClientRect);
 /** When each was first found, and by which search last. @type {WeakMap<Element, {since: number, search: number}>} */
 const sightings = new WeakMap();
@@ -54,9 +55,9 @@ function isInSight(element) {
 function unfilledMain() {
   if (userInput.hasCome) return null;
   const isStarting = hasUnrunScript();
-  const marked = (isStarting || isWaiting(NEXT_STEP_MS)) && doc.querySelector("main, [role=main]");
+  const marked = (isStarting || isWaiting(NEXT_STEP_MS)) && queryAll("main, [role=main]")[0];
   const main = /** @type {HTMLElement | null} */ (marked || (isStarting ? doc.body : null));
-  const inside = main && main.getElementsByTagName("*");
+  const inside = main && descendantsOf(main, "*");
   if (!inside || inside[MOST_CANDIDATES] || matchText(/\S/, main.innerText)) return null;
   for (let i = 0; i < inside.length; i++) if (matchText(WORDLESS_TAG, tagOf(inside[i]))) return null;
   return matchText(WORDLESS_TAG, tagOf(main)) ? null : main;
@@ -79,7 +80,7 @@ export function findIndicator(since) {
   searches++;
   const main = unfilledMain();
   consider(main);
-  const declared = doc.querySelectorAll(DECLARED);
+  const declared = queryAll(DECLARED);
   const animations = doc.getAnimations();
   for (let i = 0; i < declared.length && i < MOST_CANDIDATES; i++) consider(declared[i]);
   for (let i = 0; i < animations.length && i < MOST_CANDIDATES; i++) consider(spinnerOf(animations[i]));

@@ -1,7 +1,7 @@
 // Holds a reply until the scripts and style sheets that came late have run. Their elements' events say when.
-import { doc, isElement, tagOf } from "../dom.js";
+import { isElement, tagOf } from "../dom.js";
 import { listen } from "../wire.js";
-import { weakGet, weakSet } from "./hook.js";
+import { queryAll, weakGet, weakSet } from "./hook.js";
 import { beginBriefWork, endWork } from "./work.js";
 
 /** By then the browser has reported the request, and the server waits for that. */
@@ -57,7 +57,7 @@ export function noteAddedPart(node) {
  * @param {string} [url]
  */
 export function hasUnrunScript(url) {
-  const scripts = heardDocument === document ? doc.querySelectorAll(RUNNABLE_SCRIPTS) : [];
+  const scripts = heardDocument === document ? queryAll(RUNNABLE_SCRIPTS) : [];
   for (let i = 0; i < scripts.length; i++)
     if (!weakGet(ranElements, scripts[i]) && (!url || urlOfPart(scripts[i]) === url)) return true;
   return false;
@@ -79,6 +79,6 @@ export function trackParts() {
     listen(document, "error", notePartRun, true);
   };
   listenInDocument();
-  if (!doc.querySelector("script")) heardDocument = document;
+  if (!queryAll("script").length) heardDocument = document;
   listen(window, "DOMContentLoaded", listenInDocument, true);
 }
