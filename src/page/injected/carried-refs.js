@@ -62,7 +62,7 @@ function textBefore(part, { fieldRuns }) {
 }
 
 /** One menu or dialog serves every record, so its text does not tell which it is about. @param {Meaning} meaning */
-const popupOf = ({ box }) => closestBox(box, (each) => POPUP_ROLES.has(each.role));
+const popupOf = ({ box }) => closestBox(box.parent, (each) => POPUP_ROLES.has(each.role));
 
 /**
  * Judges a control whose key is that of one which the page has just removed.
@@ -121,6 +121,14 @@ function findRedrawn(newcomers, before, now, pressedPath) {
   return found.filter(({ meaning }) => isSameList || !meaning.inRecord);
 }
 
+/** Without its footer, which may tell the time that the page took to make. @param {Box[]} controls */
+function digestOfPage(controls) {
+  const footers = new Set(controls.map((box) => closestBox(box, (each) => each.role === "contentinfo")));
+  const isFooter = (/** @type {Box} */ box) => !closestBox(box, (each) => /^(main|article)$/.test(each.role));
+  const leftOut = new Set([...footers].flatMap((box) => (box && isFooter(box) ? textRunsOf(box) : [])));
+  return digest(joinRuns(controls[0].runs.filter((run) => !leftOut.has(run))));
+}
+
 /**
  * To be called with the lines of the whole page, before their refs are issued.
  * @param {{item: Item}[]} lines
@@ -136,7 +144,7 @@ export function carryRefs(lines, outline) {
   const meanings = meaningsOf(items, outline);
   const boxes = items.map((item) => /** @type {Box} */ (outline.boxes.get(item.element)));
   const fieldRuns = new Set(boxes.filter((box) => box.role === "textbox").flatMap((box) => textRunsOf(box)));
-  const now = { meanings, outline, fieldRuns, page: digest(joinRuns(boxes[0].runs)) };
+  const now = { meanings, outline, fieldRuns, page: digestOfPage(boxes) };
   [lastShowing, isShowingReported] = [now, false];
 
   const newcomers = meanings.filter(({ element }) => refNumberOf(element) === undefined);
