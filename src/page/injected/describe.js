@@ -1,12 +1,13 @@
 // How replies name an element.
 import { attribute, closest, flatParentOf, isWithin, styleOf, tagOf, textContentOf } from "./dom.js";
 import { isDrawn } from "./drawn.js";
+import { hintFor, hintState } from "./icon-hints.js";
 import { nameOf } from "./names.js";
 import { oneLine, quote, shorten } from "./outcome.js";
 import { roleOf } from "./roles.js";
 import { outlineAround, startIssuingRefs } from "./stale-refs.js";
 import { visibleText } from "./text.js";
-import { isField } from "./states.js";
+import { CONTROL_ROLES, isField } from "./states.js";
 
 const LONGEST_DESCRIPTION = 60;
 
@@ -24,6 +25,8 @@ export function describeElement(element) {
   const firstClass = oneLine(attribute(element, "class") ?? "").split(" ")[0];
   const markup = shorten(tagOf(element) + (id ? `#${id}` : firstClass && `.${firstClass}`), LONGEST_DESCRIPTION);
   const name = shorten(nameOf(element, role), LONGEST_DESCRIPTION) || (isField(element) ? "" : captionOf(element));
+  const hint = !name && !isField(element) && CONTROL_ROLES.has(role) && hintFor(element);
+  if (hint) return `${role} [${hintState(hint)}]`;
   return name ? `${role || markup} ${quote(name)}` : role ? `${role} (${markup})` : markup;
 }
 

@@ -13,7 +13,7 @@ const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion documen
   insertion mark math paragraph rowgroup sectionfooter sectionheader separator strong subscript superscript term time`);
 const PRESS_ATTRIBUTE = /^on(click|dblclick|mousedown|mouseup|pointerdown|pointerup|contextmenu|drop)$/;
 /** Libraries act on these from a listener on the document. */
-const DELEGATED_ATTRIBUTE = /^(data-(bs-)?(toggle|dismiss|slide|slide-to)|phx-click|jsaction|aria-sort)$/;
+const DELEGATED_ATTRIBUTE = /^(data-(bs-)?(toggle|dismiss|slide|slide-to)|phx-click|jsaction)$/;
 const DRAG_CURSORS = setOf("grab grabbing move -webkit-grab col-resize row-resize ew-resize ns-resize");
 const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
 
@@ -45,6 +45,7 @@ export function readAttributes(element) {
       found.press ||= name === "jsaction" ? /(^|;)\s*(click:|[^:;]+(;|$))/.test(value) : value !== "tooltip";
     } else if (name.startsWith("aria-")) {
       found.aria = true;
+      found.press ||= name === "aria-sort";
       found.named ||= name === "aria-label" || name === "aria-labelledby";
     }
   }
@@ -112,7 +113,7 @@ export function itemFor(rendering, outer, scope, has) {
   if (role === "iframe" && attribute(element, "loading") === "lazy")
     Object.assign(item, { ref: true, states: ["lazy"] });
   if (tag === "canvas" && role !== tag) item.states.push(tag);
-  if (draggable) item.states.push("draggable");
+  if (draggable && !isSplitter(element, role)) item.states.push("draggable");
   if (scrolls) item.states.push("scrollable");
   scope.inControl ||= guess === "icon" || native || role === "link" || role === "button";
   return item;

@@ -1,7 +1,9 @@
 // Finds the elements of one frame that a selector means. The server parses selectors, and chooses among frames.
+import { ariaModalLayers } from "./aria-modal.js";
 import { allElements, elementsIn, queryCss } from "./css.js";
-import { attribute, closest, doc, flatChildrenOf, flatParentOf, isElement, setOf, tagOf } from "./dom.js";
+import { attribute, closest, doc, flatChildrenOf, flatParentOf, isElement, isWithin, setOf, tagOf } from "./dom.js";
 import { isDrawn, isFrame, isInert, openModal, walkDrawn } from "./drawn.js";
+import { matchesEitherWay } from "./glyphs.js";
 import { LABELABLE_TAGS, labelsOf, nameOf } from "./names.js";
 import { choosing, offeredOptions, optionsFor } from "./options.js";
 import { failure, oneLine } from "./outcome.js";
@@ -248,10 +250,12 @@ export const isReachable = (element) =>
  * @param {{selector: Selector, withFrames: boolean}} params
  */
 export function findMatches({ selector, withFrames }) {
-  const matched = doc.documentElement ? query(selector).filter((match) => match.fit) : [];
+  const matched = doc.documentElement ? matchesEitherWay(() => query(selector).filter((match) => match.fit)) : [];
   const modal = matched.length ? openModal() : null;
+  const front = matched.length && !modal ? ariaModalLayers() : null;
   const ranked = matched.map(({ element, fit }) => {
-    const usability = !isReachable(element) ? 0 : isInert(element, modal) ? 1 : 2;
+    const isBehind = isInert(element, modal) || front?.every((layer) => !isWithin(element, layer));
+    const usability = !isReachable(element) ? 0 : isBehind ? 1 : 2;
     // Libraries keep such twins of a control for their own ends.
     const isDecoy = attribute(element, "aria-hidden") === "true" && attribute(element, "tabindex") === "-1";
     return { element, visible: usability > 0, rank: 2 * Math.round(100 * (usability * 5 + fit)) + (isDecoy ? 0 : 1) };

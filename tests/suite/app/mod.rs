@@ -20,5 +20,6 @@ mod repeats;
 mod repost;
 mod rows;
 mod saved_login;
+mod sight;
 mod values;
 mod waiting;

@@ -94,9 +94,11 @@ function jQuerySelectorsOf(target) {
  * @param {(element: Element) => void} found
  */
 function findBySelectors(delegator, found) {
-  const [target, listener] = [deref(delegator.target), deref(delegator.listener)];
+  const target = deref(delegator.target);
   reactPropsKey ||= keyStartingWith(target, "__reactContainer$").replace("Container", "Props");
-  const selectors = [...jQuerySelectorsOf(target), ...selectorsWrittenIn(listener)];
+  const selectors = jQuerySelectorsOf(target);
+  const written = selectorsWrittenIn(deref(delegator.listener));
+  for (let i = 0; i < written.length; i++) selectors[selectors.length] = written[i];
   let list = "";
   for (let i = 0; i < selectors.length; i++) {
     if (!execute(VAGUE_SELECTOR, selectors[i])) list += `${selectors[i].replace(/^\s*>/, ":scope >")},`;
@@ -146,5 +148,5 @@ export function findDelegated(found) {
   if (isSearched) return;
   findByHandlers(found);
   isSearched = true;
-  apply(startObserving, searchObserver, [document, { childList: true, subtree: true, attributeFilter: ["class"] }]);
+  apply(startObserving, searchObserver, [document, { childList: true, subtree: true, attributes: true }]);
 }
