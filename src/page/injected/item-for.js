@@ -6,7 +6,7 @@ import { makeItem } from "./items.js";
 import { authoredNameOf } from "./names.js";
 import { pressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
-import { CONTROL_ROLES, hasOverflowed, isField, typeOfInput } from "./states.js";
+import { CONTROL_ROLES, hasOverflowed, isField, isSplitter, typeOfInput } from "./states.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
