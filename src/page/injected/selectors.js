@@ -146,10 +146,10 @@ function queryXPath(path, from) {
  */
 function inPageOrder(found) {
   const places = new Map();
-  for (const waiting = [doc.documentElement]; waiting.length;) {
+  for (const waiting = [/** @type {Element} */ (doc.documentElement)]; waiting.length;) {
     const element = /** @type {Element} */ (waiting.pop());
     places.set(element, places.size);
-    for (const child of flatChildrenOf(element).reverse()) if (isElement(child)) waiting.push(/** @type {any} */ (child));
+    for (const child of flatChildrenOf(element).filter(isElement).reverse()) waiting.push(child);
   }
   const placeOf = (/** @type {Match} */ { element }) => places.get(element) ?? places.size;
   return found.toSorted((a, b) => placeOf(a) - placeOf(b));
@@ -192,6 +192,14 @@ function narrow(found, part) {
 const queryInChain = (part) =>
   query(part).filter(({ element, fit }) => fit && (part.kind !== "role" || isReachable(element)));
 
+/** @param {Selector[]} parts */
+function queryChain([first, ...rest]) {
+  const found = rest.reduce(narrow, queryInChain(first));
+  // Each frame has its own nth match. The page's is the one that is meant.
+  const yields = window !== window.top && rest.some((part) => part.kind === "nth");
+  return yields ? found.map(({ element }) => ({ element, fit: Fit.PART / 4 })) : found;
+}
+
 /** @param {Element} element */
 const wholeMatch = (element) => ({ element, fit: Fit.WHOLE });
 
@@ -226,7 +234,7 @@ export function query(selector) {
     case "role":
       return queryRole(selector);
     case "chain":
-      return selector.parts.slice(1).reduce(narrow, queryInChain(selector.parts[0]));
+      return queryChain(selector.parts);
     case "held":
       return heldElements(selector.handle).map(wholeMatch);
     case "choice":

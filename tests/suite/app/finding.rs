@@ -23,6 +23,7 @@ async fn selectors_and_choices(engine: EngineKind) {
         (":text-matches('^wil+ow$', 'i')", "Willow"),
         ("label=/^ci/i", "Busan"),
         ("label=Street", "Main"),
+        ("button >> nth=0", "Save"),
         ("placeholder=/town$/", "Busan"),
     ] {
         assert_eq!(agent.call("get_text", json!({ "selector": selector })).await.section("Text"), text, "{selector}");

@@ -53,6 +53,8 @@ function openWait(work, key, kin, due, callback) {
   if (repeats) routines[key] = true;
   const isKnownRepeat = repeats || (!!routines[key] && now() - lastInputAt > ANSWER_TO_INPUT_MS);
   mapSet(openWaits, work, { work, key, kin, due, callback, isKnownRepeat });
+  // An interval asks again without waiting for the last answer.
+  if (!callback && kin && !work.origin) timesEnded[kin] = KIN_IN_A_ROUTINE;
 }
 
 /** @type {(work: Work, callback: Function, delay: number) => void} */
