@@ -123,7 +123,8 @@ export function hasNoArea(element) {
 /** @param {Rendering} rendering */
 function drawnChildrenOf({ element, tag, style, display }) {
   if (tag === "canvas") {
-    const isNotice = !element.querySelector("button, input, table, [role]") && NO_CANVAS_NOTICE.test(textContentOf(element));
+    const isPlain = !element.querySelector("button, input, table, [role]");
+    const isNotice = isPlain && NO_CANVAS_NOTICE.test(textContentOf(element));
     return isNotice ? [] : flatChildrenOf(element, tag);
   }
   if (REPLACED_TAGS.has(tag) || (display !== "inline" && style.contentVisibility === "hidden")) return [];
