@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Connection } from "./connection.js";
-import { refIn } from "./elements.js";
+import { refIn, unfolded } from "./elements.js";
 import { endSurvivors, processesUnder } from "./processes.js";
 
 /**
@@ -167,7 +167,7 @@ export class Agent {
 
   /** @param {string} reply */
   #remember(reply) {
-    this.#seen = [reply, ...(this.#contender.sendsChanges ? this.#seen : [])];
+    this.#seen = this.#contender.sendsChanges ? [unfolded(reply, this.#seen), ...this.#seen] : [reply];
   }
 
   /** @param {Target} target */

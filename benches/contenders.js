@@ -278,7 +278,8 @@ const firefoxDevtools = {
         const script = `async () => {
           const text = ${JSON.stringify(text)};
           const values = () => [...document.querySelectorAll("input, textarea")].map((field) => field.value);
-          while (![document.body?.innerText, ...values()].join().includes(text)) await new Promise((go) => setTimeout(go, 10));
+          const shown = () => [document.body?.innerText, ...values()].join();
+          while (!shown().includes(text)) await new Promise((go) => setTimeout(go, 10));
           return text;
         }`;
         const wait = () => act("evaluate_script", { function: script, timeout: WAIT_MS });

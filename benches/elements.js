@@ -37,7 +37,8 @@ export const unescaped = (text) => text.replace(/\\+n/g, "\n").replace(/\\+"/g, 
 function parseLine(line) {
   const [, indent, role, rest] = line.match(/^([\s"]*)(?:- '?|uid=\S+ )([\w-]+)(.*)/) ?? [];
   if (!role) return [];
-  const words = [...rest.matchAll(/"([^"]*)"|(?:^|\]): (.*?)(?:",?)?$/g)].map(([, name, text]) => (name ?? text).trim());
+  const found = [...rest.matchAll(/"([^"]*)"|(?:^|\]): (.*?)(?:",?)?$/g)];
+  const words = found.map(([, name, text]) => (name ?? text).trim());
   return [{ line, depth: indent.length, role, words }];
 }
 
@@ -65,3 +66,22 @@ export function refIn(reply, { role, name, last }, refPattern) {
   });
   return matches.at(last ? -1 : 0)?.line.match(refPattern)?.[1];
 }
+
+/**
+ * Our replies fold what an earlier one showed, and list the refs that are new in it as `"Save" e9` or `e3→e9`.
+ * This puts the earlier lines in the fold's place, with their new refs.
+ * @param {string} reply
+ * @param {string[]} earlier newest first
+ */
+export const unfolded = (reply, earlier) =>
+  reply.replace(/^( *)….* with new refs: (.*)/gm, (_, indent, list) => {
+    const lines = earlier.flatMap((text) => text.split("\n")).filter((line) => line.includes("[ref="));
+    return [...list.matchAll(/(?:"((?:[^"\\]|\\.)*)" |(\w+)→)(\w+)/g)]
+      .flatMap(([, name, old, ref]) => {
+        const line = lines.find((each) =>
+          old ? each.includes(`[ref=${old}]`) : parseLine(each)[0]?.words.includes(name),
+        );
+        return line ? indent + line.trim().replace(/\[ref=\w+/, `[ref=${ref}`) : [];
+      })
+      .join("\n");
+  });

@@ -14,6 +14,8 @@ import { markdownReport } from "./report.js";
 import { Result } from "./results.js";
 import { startSite } from "./site.js";
 
+/** @typedef {Parameters<typeof withAgent>[2]} Work */
+
 const TARGET = join(import.meta.dirname, "../target");
 const IDS = CONTENDERS.map(({ id }) => id);
 const APPS = [gitea, wagtail, jupyterlab];
@@ -76,7 +78,7 @@ async function measureAll({ runs, only, shop, scale, inApps, binary, out, replie
     // Each run starts with another contender, so that none always meets cold caches or the same neighbour's wake.
     for (const result of results.map((_, index) => results[(index + run - 1) % results.length])) {
       const { contender, record } = result;
-      /** @type {(part: string, uncapped: boolean, work: Parameters<typeof withAgent>[2], log?: string[]) => Promise<void>} */
+      /** @type {(part: string, uncapped: boolean, work: Work, log?: string[]) => Promise<void>} */
       const attempt = (part, uncapped, work, log = result.failures) => {
         console.error(`run ${run}, ${part}: ${result.label}`);
         return withAgent(contender, { binary, site, uncapped }, work).catch((error) => {
@@ -118,6 +120,9 @@ if (options.help) {
   console.log(USAGE);
   process.exit(0);
 }
+
+// An orderly exit removes the applications' data.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 const apps = [];
 for (const app of options.apps) apps.push(await prepareApp(app));

@@ -23,8 +23,11 @@ const PLAN = "Harvest in July.";
 const FILE_MENU = menuitem(/^File$/, ".lm-MenuBar-item");
 /** @param {string} css */
 const lastField = (css) => ({ ...field(undefined, css), last: true });
-/** @type {(name: RegExp, id: string) => import("../elements.js").Target} */
-const command = (name, id) => menuitem(name, `.lm-Menu [data-command='${id}']`);
+/**
+ * A menu's command, by its label: geckodriver can't click the item, which is laid out as a table row.
+ * @type {(name: RegExp, id: string) => import("../elements.js").Target}
+ */
+const command = (name, id) => ({ role: "any", name, css: `[data-command='${id}'] .lm-Menu-itemLabel` });
 
 /** @type {import("./launcher.js").App} */
 export default {

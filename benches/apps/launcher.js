@@ -81,6 +81,8 @@ async function whileServing(app, place, work) {
   const env = { PATH: process.env.PATH, HOME: place.folder, LANG: "C.UTF-8" };
   const server = spawn(program, args, { cwd: place.folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(server, "exit");
+  const end = () => endSurvivors(processesUnder(server.pid ? [server.pid] : []));
+  process.prependListener("exit", end);
   let log = "";
   server.stderr.on("data", (chunk) => (log = (log + chunk).slice(-500)));
   try {
@@ -91,7 +93,8 @@ async function whileServing(app, place, work) {
     }
     await work();
   } finally {
-    endSurvivors(processesUnder(server.pid ? [server.pid] : []));
+    process.off("exit", end);
+    end();
     await ended;
   }
 }

@@ -93,7 +93,7 @@ export default {
     { click: tab(/^Promote/, "#tab-label-promote"), effect: "Meta description" },
     { type: field(/^Meta description/, "#id_search_description"), text: DESCRIPTION, effect: DESCRIPTION },
     { click: button(/^More actions$/, "footer .w-dropdown__toggle"), effect: "Submit to Moderators" },
-    { click: button(/^Publish$/, "[name=action-publish]"), effect: "created and published" },
+    { click: button(/^Publish$/, "[name=action-publish]"), effect: "View live" },
     { click: button(/^Settings$/, ".sidebar-sub-menu-item > button:has(.icon-cogs)"), effect: "Redirects" },
     { click: link(/^Redirects$/, "[href='/admin/redirects/']"), effect: "No redirects have" },
     { click: link(/^Add redirect$/, "[href$='/redirects/add/']"), effect: "Redirect from" },
