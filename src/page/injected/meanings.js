@@ -158,7 +158,9 @@ export function meaningsOf(items, outline) {
   const wholeTextOf = memoized((/** @type {Box} */ box) => digest(joinRuns(textRunsOf(box))));
   const formPresetsOf = memoized((/** @type {HTMLFormElement} */ form) => presetsOf(form) && digest(presetsOf(form)));
   const identity = inherited(0, (element, outer) => {
-    const marks = attributesOf(element, (name) => name === "id" || name.startsWith("data-"));
+    // Frameworks keep their state, such as "has unsaved edits", on the page's outer boxes.
+    const wanted = /^(html|body|main|form)$/.test(tagOf(element)) ? /^(data-(.*-)?)?id(-value)?$/ : /^(id$|data-)/;
+    const marks = attributesOf(element, (name) => wanted.test(name));
     return digest(`${outer} ${tagOf(element)} ${attribute(element, "aria-label")} ${marks}`);
   });
 
