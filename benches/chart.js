@@ -2,15 +2,15 @@
 
 import { formatNumber } from "./results.js";
 
-/** @type {{figure: "characters" | "ms", title: string, unit: number}[]} */
+/** @type {{figure: "characters" | "ms", title: string, format: (value: number) => string}[]} */
 const PANELS = [
-  { figure: "characters", title: "Characters that the model reads", unit: 1 },
-  { figure: "ms", title: "Seconds", unit: 1000 },
+  { figure: "characters", title: "Characters that the model reads", format: formatNumber },
+  { figure: "ms", title: "Seconds", format: (ms) => (ms / 1000).toFixed(1) },
 ];
 // A shade for each application.
 const SHADES = { ours: ["#0550ae", "#218bff", "#80ccff"], others: ["#57606a", "#8c959f", "#c6cdd5"] };
 const LABEL_WIDTH = 310;
-const PANEL_WIDTH = 290;
+const PANEL_WIDTH = 320;
 const BAR_WIDTH = 170;
 const LEGEND_WIDTH = 170;
 const ROW_HEIGHT = 26;
@@ -42,14 +42,14 @@ export function svgChart(results, apps) {
       ours: result.contender.side === "ours",
       done: apps.filter((app) => result.total([app], "ms") > 0),
     }));
-  const panels = PANELS.flatMap(({ figure, title, unit }, column) => {
+  const panels = PANELS.flatMap(({ figure, title, format }, column) => {
     const left = LABEL_WIDTH + column * PANEL_WIDTH;
     const scale = BAR_WIDTH / Math.max(1, ...rows.map(({ result, done }) => result.total(done, figure)));
     const bars = rows.flatMap(({ result, y, ours, done }) => {
       /** @param {number} count */
       const edge = (count) => left + result.total(done.slice(0, count), figure) * scale;
       const shades = SHADES[ours ? "ours" : "others"];
-      const total = formatNumber(result.total(done, figure) / unit);
+      const total = format(result.total(done, figure));
       const words = done.length < apps.length ? `${total} in ${done.length} of ${apps.length} tasks` : total;
       return [
         ...done.map((app, index) => bar(edge(index), y, edge(index + 1) - edge(index), shades[apps.indexOf(app)])),
