@@ -17,7 +17,7 @@ import { endSurvivors, processesUnder } from "./processes.js";
 /**
  * One action of a task, and the text that only its result shows.
  * @typedef {{effect: string} & (
- *   {open: string} | {click: Target} | {type: Target, text: string, submit?: boolean} | {press: string}
+ *   {open: string} | {click: Target} | {type: Target, text: string, submit?: boolean, rich?: boolean} | {press: string}
  * )} TaskStep
  */
 
@@ -97,7 +97,7 @@ export class Agent {
     }
     if ("press" in step) return this.#step(() => actions.press(step.press), step.effect);
     if ("click" in step) return this.#stepOn(step.click, actions.click, step.effect);
-    return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit), step.effect);
+    return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit, step.rich), step.effect);
   }
 
   /** @param {string} effect */
