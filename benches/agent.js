@@ -17,7 +17,7 @@ import { endSurvivors, processesUnder } from "./processes.js";
 /**
  * One action of a task, and the text that only its result shows.
  * @typedef {{effect: string} & (
- *   {open: string} | {click: Target} | {type: Target, text: string, submit?: boolean, rich?: boolean} | {press: string}
+ *   {open: string} | {click: Target} | {type: Target, text: string, submit?: boolean} | {press: string}
  * )} TaskStep
  */
 
@@ -97,7 +97,7 @@ export class Agent {
     }
     if ("press" in step) return this.#step(() => actions.press(step.press), step.effect);
     if ("click" in step) return this.#stepOn(step.click, actions.click, step.effect);
-    return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit, step.rich), step.effect);
+    return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit), step.effect);
   }
 
   /** @param {string} effect */
@@ -150,10 +150,11 @@ export class Agent {
    * @returns {Promise<Step>}
    */
   async #stepOn(target, action, effect) {
-    const known = this.#refOf(target);
+    const { lookAt, snapshot } = this.#actions;
+    // The last field of a snapshot that leaves elements out may not be the page's last.
+    const known = lookAt && target.last ? undefined : this.#refOf(target);
     if (known) return this.#step(() => action(known), effect);
 
-    const { lookAt, snapshot } = this.#actions;
     const narrowed = lookAt && target.css;
     const start = performance.now();
     const look = await (narrowed ? lookAt(narrowed) : snapshot());

@@ -16,7 +16,7 @@ import { delimiter, join } from "node:path";
  * @typedef {object} Actions
  * @property {(url: string) => Promise<string>} open
  * @property {(ref: string) => Promise<string>} click
- * @property {(ref: string, text: string, submit?: boolean, rich?: boolean) => Promise<string>} type
+ * @property {(ref: string, text: string, submit?: boolean) => Promise<string>} type
  * @property {(key: string) => Promise<string>} press
  * @property {(text: string) => Promise<string>} waitFor
  * @property {() => Promise<string>} snapshot the whole page
@@ -268,9 +268,7 @@ const firefoxDevtools = {
     return {
       open: (url) => act("navigate_page", { url }),
       click: (uid) => act("click_by_uid", { uid }),
-      async type(uid, value, submit, rich) {
-        // A rich text editor doesn't keep what fill_by_uid puts there.
-        if (rich) return (await call("click_by_uid", { uid })) + (await act("type_text", { text: value }));
+      async type(uid, value, submit) {
         const filled = await (submit ? call : act)("fill_by_uid", { uid, value });
         return submit ? filled + (await act("press_key", { key: "Enter" })) : filled;
       },

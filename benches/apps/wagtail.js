@@ -87,7 +87,7 @@ export default {
     { click: link(/^Home/, ".c-page-explorer__item__link"), effect: "Growing thyme" },
     { click: link(/^Add child page$/, "header [href$='/3/add_subpage/']"), effect: "Choose which type" },
     { click: link(/^Article page$/, "[href*='add/home/articlepage']"), effect: "Save draft" },
-    { type: { ...field(undefined, "[contenteditable=true]"), last: true }, text: BODY, rich: true, effect: BODY },
+    { type: { ...field(undefined, "[contenteditable=true]"), last: true }, text: BODY, effect: BODY },
     { type: field(/^(Page t|T)itle/, "#id_title"), text: "Winter salads", effect: "Winter salads" },
     { type: field(/^Intro/, "#id_intro"), text: INTRO, effect: INTRO },
     { click: tab(/^Promote/, "#tab-label-promote"), effect: "Meta description" },
