@@ -1,5 +1,5 @@
-// A dialog with `aria-modal` hides the page behind it. Nothing but the layout tells whether it is open, and what else is
-// in front: libraries leave closed dialogs in the page, and put a dialog's lists and toasts outside it.
+// A dialog with `aria-modal` hides the page behind it. Nothing but the layout tells whether it is open, and what else
+// is in front: libraries leave closed dialogs in the page, and put a dialog's lists and toasts outside it.
 import { boxOf } from "./boxes.js";
 import {
   attribute,
@@ -13,6 +13,7 @@ import {
   rootOf,
   shadowRootOf,
   styleOf,
+  tagOf,
   textContentOf,
   unclobbered,
   viewport,
@@ -22,6 +23,8 @@ import { elementAt, isDrawn, openModal } from "./drawn.js";
 const ARIA_MODAL = "[aria-modal=true]";
 /** How far from the viewport's edges its corners are tried, which is clear of any scroll bar. */
 const CORNER_INSET = 24;
+/** One of these that fills the viewport is the page itself, such as a map. */
+const CONTENT_TAGS = /^(canvas|iframe|img|video)$/;
 
 /**
  * The level at which an element is stacked as a whole, or null if its descendants are stacked on their own.
@@ -80,7 +83,7 @@ function isPaintedOver(element, other) {
  */
 function layersFrom(dialog, backdrop) {
   const lineage = new Set(lineageOf(dialog));
-  const holder = backdrop && lineage.has(backdrop) && styleOf(backdrop).position === "fixed" ? backdrop : null;
+  const holder = backdrop && lineage.has(backdrop) ? backdrop : null;
   // The dialog may be a plain box around the layer that shows it.
   const isLayered = [...lineage].some((each) => stackLevelOf(each) !== null);
   const layer =
@@ -133,6 +136,37 @@ function topmostOver(element) {
   return right - left > 1 && bottom - top > 1 ? elementAt((left + right) / 2, (top + bottom) / 2) : null;
 }
 
+/** The topmost elements at the points of a grid. @type {(xs: number[], ys: number[]) => Element[]} */
+const elementsAcross = (xs, ys) => xs.flatMap((x) => ys.flatMap((y) => elementAt(x, y) ?? []));
+
+/** @param {Element} element */
+const isFloating = (element) => /fixed|absolute/.test(styleOf(element).position);
+
+/**
+ * Whether a box lays out other text beside a dialog, as an application's shell does and an overlay doesn't.
+ * @param {Element} box
+ * @param {Element} dialog
+ */
+function holdsPageBeside(box, dialog) {
+  const isPageText = (/** @type {Node} */ node) =>
+    isElement(node) && !isFloating(node) && isDrawn(node) && /\p{L}/u.test(textContentOf(node));
+  const lineage = lineageOf(dialog);
+  const between = lineage.includes(box) ? lineage.slice(lineage.indexOf(box), -1) : [];
+  return between.some((each, depth) =>
+    flatChildrenOf(each).some((child) => child !== (between[depth + 1] ?? dialog) && isPageText(child)),
+  );
+}
+
+/**
+ * Whether an element is in a box that lies over the page, and doesn't hold the page.
+ * @param {Element} element
+ * @param {Element} dialog
+ */
+function isInOverlay(element, dialog) {
+  const overlay = closest(element, isFloating);
+  return !!overlay && !holdsPageBeside(overlay, dialog);
+}
+
 /**
  * @param {Element} element
  * @param {Element} dialog
@@ -140,17 +174,13 @@ function topmostOver(element) {
 function isBackdropOf(element, dialog) {
   const { width, height } = boxOf(element);
   if (width < viewport.innerWidth * 0.9 || height < viewport.innerHeight * 0.9) return false;
-  if (
-    !/fixed|absolute/.test(styleOf(element).position) &&
-    !closest(element, (each) => styleOf(each).position === "fixed")
-  )
-    return false;
+  if (CONTENT_TAGS.test(tagOf(element)) || !isInOverlay(element, dialog)) return false;
   return isWithin(dialog, element) || !/\S/.test(textContentOf(element));
 }
 
 /**
- * The topmost open `aria-modal` dialog, with what is painted over it. A bar at the edge that leaves the page free to use,
- * as many cookie notices do, is no such dialog whatever it claims.
+ * The topmost open `aria-modal` dialog, with what is painted over it. A bar at the edge that leaves the page free
+ * to use, as many cookie notices do, is no such dialog whatever it claims.
  * @returns {Element[] | null}
  */
 export function ariaModalLayers() {
@@ -167,22 +197,23 @@ export function ariaModalLayers() {
   if (!open.length) return null;
 
   const middle = elementAt(width / 2, height / 2);
-  const corners = [CORNER_INSET, width - CORNER_INSET].flatMap((x) =>
-    [CORNER_INSET, height - CORNER_INSET].flatMap((y) => elementAt(x, y) ?? []),
-  );
+  const corners = elementsAcross([CORNER_INSET, width - CORNER_INSET], [CORNER_INSET, height - CORNER_INSET]);
   for (const dialog of open) {
     const own = topmostOver(dialog);
     const isInDialog = (/** @type {Element | null} */ hit) => !!hit && isWithin(hit, dialog);
     const isReached = [own, middle, ...corners].some(isInDialog);
     if (!own && !isReached) continue;
-    const floats = (/** @type {Element} */ hit) =>
-      closest(hit, (each) => /fixed|absolute/.test(styleOf(each).position));
+    const isOwn = (/** @type {Element | null} */ hit) => !!hit && isInDialog(hit) && isInOverlay(hit, dialog);
     const backdrops = corners.filter((hit) => isBackdropOf(hit, dialog));
-    const covered = corners.filter((hit) => backdrops.includes(hit) || (isInDialog(hit) && floats(hit)));
-    const isInMiddle = middle && isInDialog(middle) && floats(middle);
-    if (covered.length < 3 && !isInMiddle && styleOf(doc.body ?? dialog).pointerEvents !== "none") continue;
+    const isModal = isOwn(middle) || styleOf(doc.body ?? dialog).pointerEvents === "none";
+    if (!isModal && corners.filter((hit) => backdrops.includes(hit) || isOwn(hit)).length < 3) continue;
     const layers = layersFrom(dialog, backdrops[0]);
-    if (isReached || layers.some((layer) => own && isWithin(own, layer))) return layers;
+    const isInLayers = (/** @type {Element | null} */ hit) => !!hit && layers.some((layer) => isWithin(hit, layer));
+    // A page's fixed background fills the corners too, but the page shows in front of it.
+    const isCovered = (/** @type {Element} */ hit) => isInLayers(hit) || isBackdropOf(hit, dialog);
+    if (!isModal && !elementsAcross([width / 4, width / 2, width * 0.75], [height / 4, height / 2]).every(isCovered))
+      continue;
+    if (isReached || isInLayers(own)) return layers;
   }
   return null;
 }
