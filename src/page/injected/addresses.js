@@ -10,6 +10,7 @@ const LONGEST_URL = 200;
 const LONGEST_QUERY_URL = 120;
 const MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]";
 const PLAIN_PATH = /^\/(?![/\\])[!-~]*$/;
+const PLAIN_FRAGMENT = /^#[\w.:-]+$/;
 const ESCAPED_NON_ASCII = /(?:%[89A-F][0-9A-F])+/g;
 
 /**
@@ -36,15 +37,26 @@ function readTabUrl() {
 /** @param {URL} url */
 const siteOf = (url) => `${url.protocol}//${url.host}`;
 
-/** @type {{base: string, own: string, tab: URL | null, site: string, isBasedOnSite: boolean} | undefined} */
+/**
+ * @param {string} base
+ * @param {string} own The document's URL.
+ */
+function readLocation(base, own) {
+  const [tab, baseUrl] = [readTabUrl(), urlFrom(base)];
+  const site = tab && /^(https?|file):$/.test(tab.protocol) ? siteOf(tab) : "";
+  const [here] = tab && window === window.top ? pathOfUrl(tab).split("#") : [""];
+  const isBasedOnSite = !!baseUrl && siteOf(baseUrl) === site;
+  const isBasedHere = isBasedOnSite && !!here && !here.startsWith("//") && base.split("#")[0] === own.split("#")[0];
+  return { base, own, site, here, ownPath: here.split("?")[0], isBasedOnSite, isBasedHere };
+}
+
+/** @type {ReturnType<typeof readLocation> | undefined} */
 let knownLocation;
 
 function currentLocation() {
   const [base, own] = [doc.baseURI, location.href];
-  if (knownLocation?.base === base && knownLocation.own === own) return knownLocation;
-  const [tab, baseUrl] = [readTabUrl(), urlFrom(base)];
-  const site = tab && /^(https?|file):$/.test(tab.protocol) ? siteOf(tab) : "";
-  return (knownLocation = { base, own, tab, site, isBasedOnSite: !!baseUrl && siteOf(baseUrl) === site });
+  if (knownLocation?.base !== base || knownLocation.own !== own) knownLocation = readLocation(base, own);
+  return knownLocation;
 }
 
 /** Letters read better unescaped, in a ninth of the room. @param {string} address */
@@ -72,7 +84,8 @@ function pathOfUrl({ pathname, href }) {
  * @param {string} written
  */
 export function shortestAddress(link, written) {
-  const { base, tab, site, isBasedOnSite } = currentLocation();
+  const { base, site, here, ownPath, isBasedOnSite, isBasedHere } = currentLocation();
+  if (isBasedHere && PLAIN_FRAGMENT.test(written)) return written;
   let path = written;
   if (!isBasedOnSite || !PLAIN_PATH.test(written)) {
     // The property encodes a query as the document's charset has it.
@@ -84,9 +97,7 @@ export function shortestAddress(link, written) {
     path = pathOfUrl(url);
     if (siteOf(url) !== site || path.startsWith("//")) return siteOf(url) + path;
   }
-  if (!tab || window !== window.top || !/[?#]/.test(path)) return path;
-  const [here] = pathOfUrl(tab).split("#");
-  const [ownPath] = here.split("?");
+  if (!here) return path;
   const start = path.startsWith(`${here}#`) ? here : path.startsWith(`${ownPath}?`) ? ownPath : "";
   // A menu's link must read the same on the page that it leads to as on the others.
   const staysWhole = !start || (!/^[?#]/.test(written) && closest(link, (each) => matches(each, MENUS)));

@@ -42,7 +42,10 @@ const hoverRulesOf = derivedFromRules(({ selector, style }) => {
 
 /** @type {WeakMap<Node, {lists: unknown[], selectors: Map<string, string>}>} */
 const hoverSelectorsByRoot = new WeakMap();
-/** Those that are known to hold for this walk. @type {Map<Node, Map<string, string>>} */
+/**
+ * For this walk, each root's selectors by key, and those that it has joined for a tag and its classes.
+ * @type {Map<Node, {byKey: Map<string, string>, byClasses: Map<string, string>}>}
+ */
 const currentHoverSelectors = new Map();
 
 /** Call it before each walk of a page whose style sheets may have changed. */
@@ -50,8 +53,6 @@ export const forgetHoverRules = () => currentHoverSelectors.clear();
 
 /** @param {Document | ShadowRoot} root */
 function hoverSelectorsOf(root) {
-  const current = currentHoverSelectors.get(root);
-  if (current) return current;
   const scope = root === document ? doc : root;
   const lists = [...scope.styleSheets, ...Array.from(scope.adoptedStyleSheets ?? [])].map(hoverRulesOf);
   let known = hoverSelectorsByRoot.get(root);
@@ -60,18 +61,25 @@ function hoverSelectorsOf(root) {
     for (const { key, selector } of lists.flat())
       known.selectors.set(key, `${known.selectors.get(key) ?? ""}${selector},`);
   }
-  currentHoverSelectors.set(root, known.selectors);
   return known.selectors;
 }
 
 /**
  * @param {Element} element
- * @param {string[]} keys
+ * @param {string} keys Its tag and its classes.
  */
 function lightsUp(element, keys) {
-  const selectors = hoverSelectorsOf(rootOf(element));
+  const root = rootOf(element);
+  let current = currentHoverSelectors.get(root);
+  if (!current) currentHoverSelectors.set(root, (current = { byKey: hoverSelectorsOf(root), byClasses: new Map() }));
+  const { byKey, byClasses } = current;
+  let selectors = byClasses.get(keys);
+  if (selectors === undefined) {
+    selectors = keys.replace(/\s*(\S*)/g, (_, key) => byKey.get(key) ?? "");
+    byClasses.set(keys, selectors);
+  }
   // `:is` forgives the selectors that only a style sheet may hold.
-  return keys.some((key) => selectors.has(key) && matches(element, `:is(${selectors.get(key)})`));
+  return !!selectors && matches(element, `:is(${selectors})`);
 }
 
 /**
@@ -96,10 +104,10 @@ function levelsToListener(rendering) {
  * Whether an element is one of the like items that the listener's element is there to hold.
  * @param {Rendering} rendering
  * @param {number} levels
- * @param {string | undefined} firstClass
  */
-function isRepeatedItem({ element, tag, style }, levels, firstClass) {
+function isRepeatedItem({ element, tag, style }, levels) {
   if (!REPEATED_TAGS.has(tag) || levels > (tag === "tr" ? 4 : 3)) return false;
+  const firstClass = element.classList[0];
   const isTwin = (/** @type {Element | null} */ other) =>
     !!other &&
     tagOf(other) === tag &&
@@ -159,10 +167,9 @@ export function guessDelegated(rendering, cursor) {
   const classes = attribute(element, "class") ?? "";
   // What shows the pointer's hand has its ref by that, or is a part of what has.
   if (cursor === "pointer" || (!levels && (!classes || /^t[rdh]$/.test(tag)))) return null;
-  const names = classes ? classes.trim().split(/\s+/) : [];
   const isItem =
-    (levels && isRepeatedItem(rendering, levels, names[0])) ||
-    (lightsUp(element, [tag, ...names]) && (levels || textContentOf(element).length <= LONGEST_HOVERED_TEXT));
+    (levels && isRepeatedItem(rendering, levels)) ||
+    (lightsUp(element, `${tag} ${classes}`) && (levels || textContentOf(element).length <= LONGEST_HOVERED_TEXT));
   if (!isItem) return null;
   const control = closest(element, (each) => CONTROL_ROLES.has(roleOf(each)));
   return !control || roleOf(control) === "listbox" ? "item" : null;
