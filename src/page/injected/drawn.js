@@ -87,8 +87,9 @@ function renderingOf(element, parent) {
   const { display } = style;
   if (display === "none" || display === "") return null;
   const boxless = display === "inline" || display === "contents";
-  // Transparency alone is no hiding: content fades in as it is scrolled to, and real inputs lie unseen over styled ones.
-  if (!boxless && style.opacity === "0" && style.pointerEvents === "none") return null;
+  // Transparency alone is no hiding: content fades in as it is scrolled to, and real inputs lie over styled ones.
+  if (!boxless && style.opacity === "0" && (style.pointerEvents === "none" || style.contentVisibility === "hidden"))
+    return null;
   // Trackers and payment libraries keep frames of a pixel or none.
   if (tag === "iframe" && (clientHeightOf(element) <= 1 || clientWidthOf(element) <= 1)) return null;
   const fallback = parent ? parent.fallback || parent.tag === "canvas" : !!canvasAround(element);
@@ -225,7 +226,8 @@ export function isDrawn(element) {
   const chain = [];
   for (let each = /** @type {Element | null} */ (imageOfArea(element) ?? element); each; each = flatParentOf(each))
     chain.push(each);
-  const boxed = chain.findLast((each) => tagOf(each) === "canvas") ?? chain.find((each) => styleOf(each).display !== "contents");
+  const boxed =
+    chain.findLast((each) => tagOf(each) === "canvas") ?? chain.find((each) => styleOf(each).display !== "contents");
   if (!boxed || !checkVisibility(boxed)) return false;
   /** @type {Rendering | null} */
   let rendering = null;

@@ -11,7 +11,6 @@ const TAGS_WITHOUT_GENERATED_TEXT = setOf(`audio br canvas embed hr iframe img i
 const CONTENT_TOKEN = /"((?:[^"\\]|\\[^])*)"|attr\(\s*([^\s,)]+)|url\([^"][^)]*\)|[()/]/g;
 const CSS_ESCAPE = /\\(?:([\da-f]{1,6}) ?|([^]))/gi;
 
-
 // `<br>` is inline, and engines disagree on the `display` of SVG text and MathML tokens.
 export const TAGS_THAT_PART_TEXT = setOf("br foreignObject math mi mn mo ms mspace mtext text");
 

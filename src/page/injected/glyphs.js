@@ -6,7 +6,9 @@ export const PRIVATE_USE = /\p{Co}/gu;
 const MAY_BE_PRIVATE_USE = /[\ue000-\uf8ff\udb80-\udbff]/;
 const LIGATURE_WORD = /^\s*\d*[a-z][a-z\d_-]{0,40}\s*$/;
 /** Of a list of fonts, only the first counts: text fonts fall back on fonts of symbols. */
-const ICON_FONT = /^[^,]*(icons|\bicon(font)?\b|icomoon|(material|google|ligature) ?symbols)/i;
+const LIGATURE_FONT = /^"?(material|google|ligature) ?(icons|symbols)/i;
+/** Most such fonts have no ligatures, and leave a word to the next font. */
+const ICON_FONT = /^[^,]*(icon|icomoon|symbols|awesome)/i;
 /** These mean a ligature even where the font's style sheet has not arrived. */
 const LIGATURE_CLASS = /(^|\s)(material-(icons|symbols)|google-symbols)/;
 
@@ -16,6 +18,23 @@ const LIGATURE_CLASS = /(^|\s)(material-(icons|symbols)|google-symbols)/;
  */
 export const tidying = { isOff: false, happened: false };
 
+/** @type {OffscreenCanvasRenderingContext2D | null | undefined} */
+let ruler;
+
+/**
+ * @param {string} word
+ * @param {string} fontFamily
+ */
+function isDrawnAsOneGlyph(word, fontFamily) {
+  const context = (ruler ??= new OffscreenCanvas(1, 1).getContext("2d"));
+  if (!context) return false;
+  context.font = `100px ${fontFamily}`;
+  const widthOf = (/** @type {string} */ text) => context.measureText(text).width;
+  const lettersWidth = [...word].reduce((sum, letter) => sum + widthOf(letter), 0);
+  // Kerning and a text font's own ligatures change a word's width by less.
+  return Math.abs(widthOf(word) - lettersWidth) > lettersWidth / 4;
+}
+
 /**
  * @param {string} text
  * @param {Element} holder
@@ -24,7 +43,8 @@ export const tidying = { isOff: false, happened: false };
 export function isLigature(text, holder, style) {
   if (!LIGATURE_WORD.test(text)) return false;
   if (LIGATURE_CLASS.test(attribute(holder, "class") ?? "") || /^(mat|md)-icon$/.test(tagOf(holder))) return true;
-  return ICON_FONT.test((style ?? styleOf(holder)).fontFamily);
+  const { fontFamily } = style ?? styleOf(holder);
+  return ICON_FONT.test(fontFamily) && (LIGATURE_FONT.test(fontFamily) || isDrawnAsOneGlyph(text.trim(), fontFamily));
 }
 
 /** @param {string} text */

@@ -6,6 +6,7 @@ import {
   flatChildrenOf,
   flatParentOf,
   isElement,
+  matches,
   setOf,
   styleOf,
   tagOf,
@@ -27,6 +28,10 @@ const MOST_HINT_PARTS = 12;
 /** With a ref and nothing to read, these stand for a button. */
 const PRESSED_PLACE_ROLES = setOf("cell columnheader gridcell img listitem menu");
 
+/** A tick in one of these tells that it is chosen or done. In a button outside a menu, it pictures the name. */
+const TICKED_ROLES = setOf("listitem menuitem option treeitem");
+const TICK = /(^|[ _])(check(mark)?|done|tick|radio_button)([ _]|$)/;
+
 /** Tooltip libraries move `title` to one of these, or take their text from it. */
 const TOOLTIP_ATTRIBUTES = setOf(`aria-label title alt aria-description data-tooltip-content data-tippy-content
   data-bs-original-title data-bs-title data-original-title data-title data-tooltip data-tip data-hint data-balloon
@@ -38,8 +43,9 @@ const COMMAND_ATTRIBUTES = setOf("data-command data-cmd data-action data-bs-dism
 
 /** The prefix of an icon set, then the icon: `fa-trash`, `octicon-gear`, `i-mdi-home`, `icon-[mdi--home]`. */
 const ICON_CLASS = new RegExp(
-  "^(?:(?:fa|bi|mdi|ti|ri|pi|ph|bx[sl]?|la|lni|uil|gg|ci[lbf]|zmdi|typcn|oi|fe|fi-[a-z]{2}|ion(?:-md|-ios)?|lucide" +
-    "|feather|k-i|i-[a-z]+)[-:]|icon-\\[.+--|(?:.*[-_])?(?:[a-z]*icons?|ico)(?:-tabler)?[-_]+)([\\w-]+)\\]?$",
+  "^(?:(?:fa|bi|mdi|ti|ri|pi|ph(?!-no-capture)|bx[sl]?|la|lni|uil|gg|ci[lbf]|zmdi|typcn|oi|fe|fi-[a-z]{2}" +
+    "|ion(?:-md|-ios)?|lucide|feather|k-i|i-[a-z]+)[-:]|icon-\\[.+--" +
+    "|(?:.*[-_])?(?:[a-z]*icons?|ico)(?:-tabler)?[-_]+)([\\w-]+)\\]?$",
 );
 /** `trash-icon`, `jp-CloseIcon`. Such a class may as well name the icon's place, so it comes after the others. */
 const CLASS_ENDING_IN_ICON = /([a-zA-Z]+)(?:-icon|_icon|Icon)(?:_|$)/;
@@ -48,7 +54,11 @@ const STYLE_WORDS = setOf(`icon icons ico svg img image btn button ic symbol gly
   duotone brands sharp outline outlined filled fill line round rounded twotone baseline alt alternate fw lg md sm xs xl
   xxl px dp spin pulse fixed inverse inverted white black gray grey dark red green blue primary secondary default mini
   tiny small medium large big huge size only wrapper wrap container holder root inner inline base active disabled
-  hover fitted circular bordered ui fa mdi bi octicon material symbols font color with has no`);
+  hover clickable tabler fitted circular bordered ui fa mdi bi octicon material symbols font color with has no`);
+/** As the whole of an icon's name, these do tell what it shows. */
+const PICTURED_STYLE = /^(image|font|fill)$/;
+/** The class that a library gives each of its icons begins with the library's name. */
+const LIBRARY_NAME = /^(..|mui.*|mat|arco|chakra|eui|semi|slds|van)$/;
 /** As the whole of a class's meaning, these tell where the icon stands. */
 const PLACE_WORDS = /^(left|right|start|end|before|after|top|bottom|leading|trailing|prefix|suffix|text|label|item)$/;
 /** Any class or id may hold one of these, which are worth telling whatever stands around them. */
@@ -83,6 +93,9 @@ function meaningOf(identifier) {
   const words = wordsOfIdentifier(identifier ?? "").filter((word) => !STYLE_WORDS.has(word));
   return words.slice(-MOST_HINT_WORDS).join(" ");
 }
+
+/** @param {string} [name] */
+const meaningOfIcon = (name = "") => (PICTURED_STYLE.test(name) ? name : meaningOf(name));
 
 /**
  * The first thing that `read` makes of one of the candidates.
@@ -123,7 +136,7 @@ function tooltipOf(element) {
 function ligatureOf(element) {
   const text = textContentOf(element);
   if (isLigature(text, element)) return text.trim().length > 1 ? text.trim() : "";
-  return firstTold(["::before", "::after"], (pseudo) => {
+  return firstTold(element instanceof SVGElement ? [] : ["::before", "::after"], (pseudo) => {
     const style = styleOf(element, pseudo);
     const word = /^"(.{2,})"$/.exec(style.content)?.[1];
     return word && isLigature(word, element, style) && word;
@@ -152,7 +165,7 @@ function declaredIconOf(element) {
     (/-icon(-button)?$/.test(tag) && attribute(element, "name")) ||
     (tag === "svg" && testId?.endsWith("Icon") && testId);
   // What comes before a colon names the set.
-  return name ? meaningOf(name.replace(/^[\w-]+:/, "")) : "";
+  return name ? meaningOfIcon(name.replace(/^[\w-]+:/, "")) : "";
 }
 
 /** @param {Element} element */
@@ -160,7 +173,7 @@ function iconClassOf(element) {
   const classes = classListOf(element);
   const prefixed = firstTold(classes, (name) => {
     const meaning =
-      !/^fa-(rotate-\d|flip|pull|stack|beat|fade|border)/.test(name) && meaningOf(ICON_CLASS.exec(name)?.[1]);
+      !/^fa-(rotate-\d|flip|pull|stack|beat|fade|border)/.test(name) && meaningOfIcon(ICON_CLASS.exec(name)?.[1]);
     return meaning && !PLACE_WORDS.test(meaning) && meaning;
   });
   // Semantic UI spells an icon out: `trash alternate icon`.
@@ -206,7 +219,7 @@ function actionWordsOf(element) {
 const iconPlaceOf = (element) =>
   firstTold(classListOf(element), (name) => {
     const meaning = meaningOf(CLASS_ENDING_IN_ICON.exec(name)?.[1]);
-    return !PLACE_WORDS.test(meaning) && !/^mui|^mat$/.test(meaning) && meaning;
+    return !PLACE_WORDS.test(meaning) && !LIBRARY_NAME.test(meaning) && meaning;
   });
 
 /**
@@ -274,7 +287,7 @@ export function addHint(item) {
     /\p{L}/u.test(name ?? "")
   )
     return;
-  if (item.controls || /\p{L}/u.test(text) || item.states.some((state) => state.startsWith("placeholder="))) return;
+  if (item.controls || /\p{L}/u.test(text) || item.states.some((state) => /^(placeholder|hint)=/.test(state))) return;
   // A number may be all that there is to say, as in a calendar. Beside an icon, it counts something.
   const hint = /\p{N}/u.test(name || text) ? iconAmong(partsOfControl(element).drawn) : hintFor(element);
   if (hint) item.states.push(hintState(shorten(hint, LONGEST_HINT)));
@@ -290,4 +303,23 @@ export function hintAtIconCell(item) {
   if (!hint) return;
   item.text = `[${hintState(shorten(hint, LONGEST_HINT))}]`;
   item.children.push(textItem(item.element, item.text));
+}
+
+/**
+ * Many lists tell what is chosen only by a tick.
+ * @param {Rendering} rendering Of an element that is shown.
+ * @param {Item} item The nearest around it.
+ */
+export function hintAtTick(rendering, item) {
+  const { element, tag } = rendering;
+  const isItem = item.clickable || TICKED_ROLES.has(item.role);
+  if (!isItem && item.role !== "link" && item.role !== "button") return;
+  if (tag !== "svg" && tag !== "i" && !/icon|symbols|check/.test(attribute(element, "class") ?? "")) return;
+  if (!isItem && !item.element.closest("[role=listbox], [role=menu]")) return;
+  const hint = iconAmong([element]);
+  if (!TICK.test(hint) || matches(item.element, "[aria-checked], [aria-selected=true]")) return;
+  // An item that is not chosen often has a transparent tick.
+  for (let each = rendering; each.parent && each.element !== item.element; each = each.parent)
+    if (each.style.opacity === "0") return;
+  if (!item.states.some((state) => state.startsWith("hint="))) item.states.push(hintState(shorten(hint, LONGEST_HINT)));
 }

@@ -2,13 +2,13 @@
 import { addressOf, hasCostlyAddress } from "./addresses.js";
 import { dropRepeats, isText, joinCells, liftChildren, standInFor } from "./condense.js";
 import { textOfControl } from "./text.js";
-import { attribute, tagOf } from "./dom.js";
+import { attribute, tagOf, textContentOf } from "./dom.js";
 import { mayBeEditor, noteOnEditor } from "./editors.js";
 import { authoredNameOf, nameOf } from "./names.js";
-import { capped, hints, oneLine } from "./outcome.js";
+import { capped, hints, oneLine, quote } from "./outcome.js";
 import { takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
-import { CONTROL_ROLES, isWidgetPart, statesOf, valueOf } from "./states.js";
+import { CONTROL_ROLES, isWidgetPart, saysTheSame, statesOf, valueOf } from "./states.js";
 import { withoutMarks } from "./strikethrough.js";
 
 /**
@@ -125,6 +125,10 @@ function giveName(item) {
   }
 }
 
+/** @param {Element} element */
+const isEditableAndEmpty = (element) =>
+  /** @type {HTMLElement} */ (element).isContentEditable && !/[^\s\u200b]/.test(textContentOf(element));
+
 /** @param {Item} item */
 function giveValue(item) {
   const { role, children } = item;
@@ -142,8 +146,11 @@ function giveValue(item) {
   } else if (role === "textbox" && !item.value && children.every(isText)) {
     joined = children.map((child) => child.value).join("\n");
   } else return;
-  item.value = joined;
   item.children = [];
+  // Editors draw their placeholder with CSS.
+  const isEmptyEditor = role === "textbox" && !item.value && isEditableAndEmpty(item.element);
+  if (!isEmptyEditor) item.value = joined;
+  else if (joined && !saysTheSame(item.name ?? "", joined)) item.states.push(`placeholder=${quote(oneLine(joined))}`);
 }
 
 /**

@@ -7,7 +7,7 @@ import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } fr
 import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
 import { nameOf } from "./names.js";
 import { forgetHoverRules } from "./delegated.js";
-import { addHint, hintAtIconCell } from "./icon-hints.js";
+import { addHint, hintAtIconCell, hintAtTick } from "./icon-hints.js";
 import { itemFor, keepRef, readAttributes } from "./item-for.js";
 import { fillerItem, finishItem, makeItem, textItem } from "./items.js";
 import { oneLine } from "./outcome.js";
@@ -170,7 +170,10 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
       const skipped = !isRoot && ((has.inert && !withInert) || (decorative && style.opacity === "0"));
       /** @type {Scope} */
       const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
-      if (rendering.shown && !inner.skipped) inner.item = itemFor(rendering, outer, inner, has);
+      if (rendering.shown && !skipped) {
+        inner.item = itemFor(rendering, outer, inner, has);
+        if (!has.named && !inner.item?.ref) hintAtTick(rendering, container);
+      }
       if (outline && rendering.shown && !skipped && !muted && shownWithRef.has(element))
         keepRef(element, inner, has.aria);
       if (isRoot) {
