@@ -16,7 +16,7 @@ const AGENT: &[&str] = &modules!(
     "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "glyphs" "roles" "generated" "strikethrough" "names"
     "mutations" "probe-link" "refs" "image-map" "drawn" "xml" "style-rules" "pseudo-owners" "states" "spans" "addresses"
     "condense" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
-    "tree" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "markdown" "text-match" "css" "options"
+    "tree" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "markdown" "text-match" "shown-texts" "css" "options"
     "selectors" "near-matches" "rest" "describe" "wheel" "scroll"
     "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"

@@ -14,7 +14,8 @@ import {
 } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { failure, oneLine, Refusal } from "./outcome.js";
-import { textOfControl, visibleText } from "./text.js";
+import { shownTextOf } from "./shown-texts.js";
+import { textOfControl } from "./text.js";
 import { regexOf } from "./text-match.js";
 
 const ADDED_PSEUDO = /:(?:(?:has-text|contains|text|text-is|text-matches)\(|visible\b)/;
@@ -29,9 +30,6 @@ const nextElementOf = getterOf(Element, "nextElementSibling");
 
 /** @typedef {(element: Element) => boolean} ElementTest */
 /** @typedef {{combinator: string, css: string, tests: ElementTest[]}} Compound */
-
-/** @param {Element} element */
-const shownTextOf = (element) => oneLine(visibleText(element).body);
 
 /**
  * @param {string} name

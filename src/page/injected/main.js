@@ -47,6 +47,7 @@ import { isWorking } from "./rest.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { requireAsSeen, watchInput } from "./stale-refs.js";
 import { findMatches } from "./selectors.js";
+import { forgetShownTexts } from "./shown-texts.js";
 import { takeSnapshot } from "./snapshot.js";
 import { forgetStrikes } from "./strikethrough.js";
 import { takeSurvey } from "./survey.js";
@@ -187,6 +188,7 @@ function answer(request) {
   resetNameCaches();
   forgetStrikes();
   forgetZooms();
+  forgetShownTexts();
   refreshFromProbe("internals");
   // Half a surrogate pair would be written as an escape that the server's parser refuses.
   const write = (/** @type {object} */ head) =>

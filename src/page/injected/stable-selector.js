@@ -92,8 +92,11 @@ function* readableProposals(element) {
  */
 function* enclosedProposals(element) {
   const ownLines = quotableLinesOf(element);
-  const byText = !isField(element) && ownLines.length ? `:has-text("${ownLines[0]}")` : "";
-  const own = markedCompoundsOf(element)[0] ?? cssTagOf(element) + byText;
+  const isTypedIn = isField(element) || /** @type {HTMLElement} */ (element).isContentEditable;
+  const byText = !isTypedIn && ownLines.length ? `:has-text("${ownLines[0]}")` : "";
+  const role = attribute(element, "role") ?? "";
+  const byRole = /^[a-z]+$/.test(role) ? `[role=${role}]` : "";
+  const own = markedCompoundsOf(element)[0] ?? cssTagOf(element) + byRole + byText;
   let outer = flatParentOf(element);
   let between = " > ";
   for (let level = 0; outer && tagOf(outer) !== "body" && level < MOST_ANCESTORS_TRIED; level++) {

@@ -20,9 +20,10 @@ export const textOfControl = (element) =>
 /**
  * @param {Element} root
  * @param {boolean} [marked] For a reader: with marks on what is struck out, and fillers for merged cells.
+ * @param {Map<Element, number[]>} [places] Gets the line and column at which each element's text starts, and then ends.
  * @returns {{body: string, frames: [number, number][]}} Each frame's text belongs after the numbered line.
  */
-export function visibleText(root, marked = false) {
+export function visibleText(root, marked = false, places) {
   const source = xmlSourceOf(root);
   if (source) return { body: source, frames: [] };
   const behind = editorBehind(root);
@@ -70,6 +71,7 @@ export function visibleText(root, marked = false) {
       const isBlank = tag === "br" && !line && (rendering.parent?.children.length === 1 || keepsLines(rendering));
       if (breaksLine(rendering) || tag === "br") endLine(isBlank);
       addFillers(spans?.enter(rendering, ""));
+      places?.set(element, [lines.length, line.length]);
       if (!shown) return;
       if (isLineNumber(element)) return false;
       const editor = editorDrawnIn(element);
@@ -101,6 +103,7 @@ export function visibleText(root, marked = false) {
       hasMarks ||= text !== plain;
     },
     leave(rendering) {
+      places?.get(rendering.element)?.push(lines.length, line.length);
       addFillers(spans?.leave(rendering, () => visibleText(rendering.element).body));
       if (rendering.display === "table-cell") line = `${line.replace(/ $/, "")}\t`;
       else if (breaksLine(rendering)) endLine(isBlankLine(rendering));
