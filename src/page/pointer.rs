@@ -134,7 +134,7 @@ impl Tab {
         let cause = match landing {
             PressResult::Slipped => "The page moved or replaced it as the focus left the last field",
             PressResult::Consumed if click.button == Button::Left => {
-                "The page answered the press itself by moving, covering, disabling or removing it"
+                "The page reacted by moving, covering or disabling it"
             }
             PressResult::Pressed if click.button == Button::Left => "The browser took the press for something else",
             _ => return Ok((summary, aim.scrolled)),

@@ -68,7 +68,7 @@ function tellsNothing(line, parent, before, after) {
     if (caps.areLifted || !isPressed(before) || !isPressed(after) || !SEPARATOR.test(line.value)) return false;
     return !closest(line.element, (each) => /^(pre|code|math)$/.test(tagOf(each)));
   }
-  if (line.children.length || line.states.length || line.value) return false;
+  if (line.children.length || line.value || line.states.some((state) => !state.startsWith("hint="))) return false;
   // A menu's dividing line, which has its items' listener.
   if (line.role === "listitem")
     return !line.name && parent.role === "menu" && boxOf(line.element).height <= THICKEST_DIVIDER;

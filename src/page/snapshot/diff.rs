@@ -14,6 +14,8 @@ use super::{
 };
 
 const MOST_GONE_LINES: usize = 8;
+/// How many refs a part has that is worth remembering.
+const CLOSED_PART_REFS: Range<usize> = 6..500;
 
 /// Two snapshots, paired node by node.
 pub(super) struct Diff<'a> {
@@ -38,17 +40,36 @@ impl<'a> Diff<'a> {
         self.edits.iter().flat_map(|edit| edit.new.clone())
     }
 
+    /// The menus, panels and the like that have gone, and may come back. A message is to be told in full each time.
+    pub fn closed_parts(&self) -> Vec<Snapshot> {
+        let is_message = |line: &Line| line.in_dialog || matches!(line.parts().role, "alert" | "status");
+        let parts = self.replacements().map(|edit| edit.old.clone()).filter(|part| {
+            CLOSED_PART_REFS.contains(&self.old.refs(part.clone()).count())
+                && !self.old.lines[part.clone()].iter().any(is_message)
+        });
+        parts.map(|part| Snapshot::new(self.old.lines[part].to_vec())).collect()
+    }
+
     fn replacements(&self) -> impl Iterator<Item = &Edit> {
         self.edits.iter().filter(|edit| !edit.is_change)
     }
 
     /// Empty if nothing changed, and `None` if it takes more than `most` characters.
-    pub fn write(&self, shown: Option<&Shown>, most: usize) -> Option<String> {
+    /// What comes back of the `closed` parts is folded.
+    pub fn write(&self, shown: Option<&Shown>, closed: &[Snapshot], most: usize) -> Option<String> {
         if self.edits.is_empty() {
             return Some(String::new());
         }
         let ranges = self.replacements().map(|edit| edit.old.clone()).collect();
-        let mut folder = Folder::new(&self.new, vec![Source { tree: &self.old, ranges, shown, when: "before".into() }]);
+        let closed: Vec<_> = closed.iter().map(|part| Tree::new(&part.lines)).collect();
+        let mut sources = vec![Source { tree: &self.old, ranges, shown, when: "before".into() }];
+        sources.extend(closed.iter().map(|tree| Source {
+            tree,
+            ranges: vec![tree.whole()],
+            shown: None,
+            when: "earlier".into(),
+        }));
+        let mut folder = Folder::new(&self.new, sources);
         let depth = |edit: &Edit| match edit.new.is_empty() {
             true => self.old.lines[edit.old.start].depth(),
             false => self.new.lines[edit.new.start].depth(),
@@ -201,7 +222,7 @@ mod tests {
     use super::{super::tests::parse, Diff};
 
     fn changes(old: &str, new: &str) -> String {
-        Diff::new(&parse(old), &parse(new)).write(None, usize::MAX).unwrap()
+        Diff::new(&parse(old), &parse(new)).write(None, &[], usize::MAX).unwrap()
     }
 
     fn row(name: &str, first_ref: usize) -> String {
@@ -306,7 +327,7 @@ mod tests {
             }
             let (old, new) = (page(old), page(new));
             // Where nothing counts as sent, nothing is folded.
-            let changes = Diff::new(&parse(&old), &parse(&new)).write(Some(&Default::default()), usize::MAX).unwrap();
+            let changes = Diff::new(&parse(&old), &parse(&new)).write(Some(&Default::default()), &[], usize::MAX).unwrap();
             prop_assert_eq!(changes.is_empty(), old == new);
             prop_assert_eq!(apply(&old, &changes), apply(&new, ""));
         }

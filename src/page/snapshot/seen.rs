@@ -9,8 +9,9 @@ use super::{
 };
 use crate::{Hint, text::shorten};
 
-/// How many pages before the last one are remembered, and how many dialogs may lie on each other.
-const MOST_EARLIER_PAGES: usize = 4;
+/// How many pages before the last one are remembered, how many dialogs may lie on each other, and how many closed parts
+/// of a page are kept.
+const MOST_EARLIER_PAGES: usize = 8;
 /// A page is easier to read whole, so its folds must save this many characters in all.
 const LEAST_SAVING: usize = 300;
 /// An agent that returns to a page wants to look at it, and one of up to this many characters costs little.
@@ -56,6 +57,8 @@ pub struct Seen {
     covered: Vec<SentPage>,
     /// The latest first, and only the last state of each URL.
     earlier: Vec<SentPage>,
+    /// Parts that have left the last page, the latest first.
+    closed_parts: Vec<Snapshot>,
 }
 
 impl Seen {
@@ -89,7 +92,7 @@ impl Seen {
             }
         }
         let shown = base.map_or(last, |index| &self.covered[index]).shown.as_ref();
-        let changes = diff.write(shown, room.most.saturating_sub(closed.chars().count()));
+        let changes = diff.write(shown, &self.closed_parts, room.most.saturating_sub(closed.chars().count()));
         let changes = changes.map(|changes| (closed + &changes).trim_end().to_owned());
         // After a change of route, the page may have more in common with an earlier one.
         let size = changes.as_ref().map_or(usize::MAX, |changes| changes.chars().count());
@@ -102,6 +105,10 @@ impl Seen {
         };
 
         let told: Vec<_> = diff.told_lines().collect();
+        if shown.is_none() {
+            self.closed_parts.splice(..0, diff.closed_parts());
+            self.closed_parts.truncate(MOST_EARLIER_PAGES);
+        }
         if let Some(index) = base {
             self.covered.truncate(index + 1);
             self.last = self.covered.pop();
@@ -170,6 +177,7 @@ impl Seen {
             self.earlier.insert(0, left);
             self.earlier.retain(|other| other.sight.url != now.url);
             self.earlier.truncate(MOST_EARLIER_PAGES);
+            self.closed_parts.clear();
         } else if !self.covered.is_empty() && now.snapshot.dialog().is_none() {
             self.covered.clear();
         }
@@ -237,6 +245,16 @@ mod tests {
         let expected = "- navigation \"Main\"\n  … \"Part 0\" to \"Part 8\" as before (e1-e9)\n  \
             - link \"Drafts\" [ref=e10]: /parts/9\n  … \"Part 10\" to \"Part 29\" as before (e11-e30)";
         assert_eq!(fourth, expected);
+    }
+
+    #[test]
+    fn a_menu_that_opens_again_costs_one_line() {
+        let (mut seen, page) = (Seen::default(), "- text: Some words of the page\n".repeat(60));
+        seen.folded(sight(1, "/a", &page), ROOM);
+        let mut toggle = |part: &str| changes(seen.changes(sight(1, "/a", &format!("{page}{part}")), ROOM));
+        assert!(toggle(&menu(1)).contains("link \"Part 29\""));
+        toggle("");
+        assert!(toggle(&menu(1)).ends_with("31 new\n… navigation \"Main\" as earlier (e1-e30)"));
     }
 
     #[test]

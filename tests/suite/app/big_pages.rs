@@ -45,6 +45,13 @@ async fn changes_out_of_view_are_told(visit: &Visit) {
             .lacks("Filler");
     }
 
+    // Past the first few elements, their texts come from one walk of the page.
+    for (selector, count) in
+        [("p > span:has-text('here')", 140), ("td:text-is('Rue')", 1), ("main > :has-text('Rue 5')", 1)]
+    {
+        visit.agent.call("expect", json!({ "selector": selector, "count": count })).await;
+    }
+
     // Only the cursor differs, out of view, and by a style alone. That is for a whole snapshot to find.
     visit.agent.call("evaluate", json!({ "function": "() => { hands.checked = true }" })).await.lacks("Fennel");
     visit.agent.snapshot().await.has("clickable \"Fennel\"");
