@@ -32,7 +32,7 @@ async fn what_only_the_page_draws_or_scrolls(visit: &Visit) {
 
 async fn a_ref_that_works_is_not_gone(visit: &Visit) {
     let Visit { agent, .. } = visit;
-    let filler = "<p>Some words that make the page longer than its changes.".repeat(9);
+    let filler = (1..10).map(|n| format!("<p>Line {n} makes the page longer than its changes.")).collect::<String>();
     let page = format!(
         "<div id=file draggable=true>notes.txt</div><a id=link href=#>Help</a>{filler}
         <button onclick='file.draggable = false; out.before(link)'>Change</button>"

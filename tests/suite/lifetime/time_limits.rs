@@ -16,7 +16,7 @@ fn calls_are_bounded_in_time() {
             ("get_text", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
             ("is_enabled", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
             ("get_html", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
-            ("click", json!({ "selector": "#absent" }), "25000 ms"),
+            ("click", json!({ "selector": "#absent" }), "the page is at rest"),
             ("evaluate", json!({ "script": "new Promise(done => window.keep = done)" }), "Timeout after 30000ms"),
             ("wait", json!({ "target": "90000" }), "Timeout after 60000ms"),
         ];

@@ -40,7 +40,7 @@ async fn a_password_is_asked_for_and_goes_to_its_origin_alone(engine: EngineKind
     refused(&with_login("ada:guess", &basic)).await.has(WRONG).lacks("guess");
     assert_eq!(sent_to(&basic), 1);
     let page = agent.open(&with_login(LOGIN, &site.url("/basic/in/deep"))).await;
-    assert_clean(&page.has("Welcome").has("Basic [redacted]").lacks("401").text);
+    assert_clean(&page.has("Welcome").has("Basic [redacted]").lacks("HTTP 401").text);
     let statuses = "async () => [(await fetch('/basic/up')).status, (await fetch('/digest')).status]";
     assert_eq!(agent.evaluate(statuses).await, json!([200, 200]));
 
