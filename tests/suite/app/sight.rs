@@ -89,6 +89,17 @@ async fn an_aria_modal_hides_the_page(visit: &Visit) {
     page.has("alertdialog \"Second\"").has("Saved a draft").lacks("First").lacks("Basil");
     agent.click("text=Done").await;
     agent.snapshot().await.has("Page title");
+
+    let bar = "<div role=dialog aria-modal=true style='position:fixed;inset:auto 0 0;height:80px'>Cookies</div>";
+    let inline = "<div role=dialog aria-modal=true style='height:100%'>Calendar</div>";
+    for page in [
+        format!("<div style='position:fixed;inset:0'></div><p style='position:fixed;inset:20%'>Unhidden</p>{bar}"),
+        format!("<h1>Unhidden</h1><canvas style='position:absolute;inset:0;width:100%;height:100%'></canvas>{bar}"),
+        format!("<div style='position:absolute;inset:0;padding:40px'><h1>Unhidden</h1>{bar}</div>"),
+        format!("<div style='position:fixed;inset:0;padding:40px'><h1>Unhidden</h1>{inline}</div>"),
+    ] {
+        visit.show(&page).await.has("Unhidden");
+    }
 }
 
 async fn delegated_listeners_give_refs(visit: &Visit) {
