@@ -174,7 +174,11 @@ impl Tab {
                 }
                 Choice::Found { label, .. } => {
                     self.click(&Target::option(list, value, filtered.is_some()), &Click::PLAIN).await?;
-                    return Ok(format!("Clicked the option {} of {what}.", quoted(&label, 80)));
+                    let params = json!({ "value": value, "isFiltered": filtered.is_some() });
+                    let is_refused =
+                        self.dialog().is_none() && matches!(self.ask(frame, "isLeftUnchosen", params).await, Ok(true));
+                    let doubt = if is_refused { ", but the page still marks it as not selected" } else { "" };
+                    return Ok(format!("Clicked the option {} of {what}{doubt}.", quoted(&label, 80)));
                 }
                 Choice::Filterable { field, before } => {
                     self.fill_held(field, what, value).await?;

@@ -45,7 +45,7 @@ impl Tab {
     /// Stops what the page is loading, since browsers can lose a navigation that begins as another commits. Returns
     /// whether the page answers: a busy one would hold up its own successor.
     pub async fn prepare_to_leave(&self) -> bool {
-        self.finish_saving().await;
+        self.finish_skipped_timers().await;
         let began = tokio::time::Instant::now();
         let _ = self.stop_navigating(Deadline::after(timeouts::page_answer() / 4)).await;
         // Some drivers run no script while a navigation is under way.

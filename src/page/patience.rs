@@ -26,15 +26,13 @@ impl Patience {
         if self.deadline.has_passed() {
             return Some(format!("waited {} ms", self.deadline.budget().as_millis()));
         }
-        let may_end = ends_at_rest
-            && tab.settings.gives_up_at_rest
-            && self.began.elapsed() + timeouts::rest() >= timeouts::wait_at_rest();
-        if !may_end || !tab.is_at_rest(self.deadline.remaining()).await {
+        if !ends_at_rest || !tab.settings.gives_up_at_rest || !tab.is_at_rest(self.deadline.remaining()).await {
             self.resting_since = None;
             return None;
         }
         let has_rested = self.resting_since.get_or_insert_with(Instant::now).elapsed() >= timeouts::rest();
-        has_rested.then(|| format!("waited {} s, and the page is at rest", self.began.elapsed().as_secs()))
+        (has_rested && self.began.elapsed() >= timeouts::wait_at_rest())
+            .then(|| format!("waited {} s, and the page is at rest", self.began.elapsed().as_secs()))
     }
 }
 

@@ -32,7 +32,7 @@ struct Secret(Vec<Spellings>);
 #[derive(PartialEq)]
 struct Spellings {
     plain: char,
-    /// In URLs, JSON and HTML. Their letter case doesn't matter.
+    /// In URLs, JSON, HTML and Markdown. Their letter case doesn't matter.
     escapes: Vec<String>,
 }
 
@@ -128,6 +128,8 @@ impl Spellings {
             ' ' => escapes.push("+".into()),
             // JSON, and JSON inside JSON.
             '"' | '\\' | '/' | '\'' => escapes.extend([format!("\\{plain}"), format!("\\\\\\{plain}")]),
+            // Markdown.
+            _ if plain.is_ascii_punctuation() => escapes.push(format!("\\{plain}")),
             _ => {}
         }
         Self { plain, escapes }
@@ -196,6 +198,7 @@ mod tests {
         for text in written {
             assert_eq!(redact(&["p\"w &한1"], &format!("a={text}&b")), "a=[redacted]&b", "{text}");
         }
+        assert_eq!(redact(&["_a*b`c|<d"], r"| \_a\*b\`c\|\<d |"), "| [redacted] |");
     }
 
     #[test]

@@ -64,13 +64,15 @@ impl Tab {
         if is_first { self.settle().await } else { Ok(()) }
     }
 
-    /// Comes before the page is left. A timer that shows nothing may still save something.
-    pub async fn finish_saving(&self) {
+    /// Waits for the timers that replies have passed over, which may yet save or show something. Returns whether there
+    /// were any.
+    pub async fn finish_skipped_timers(&self) -> bool {
         let may_save = self.idle_timers.lock().unwrap().take_may_save();
         if may_save && !self.is_busy() && self.dialog().is_none() {
             let params = json!({ "onlySaves": true, "limit": timeouts::silent_save().as_millis() });
             let _ = self.ask::<Settled>(&self.page.main_frame(), "settle", params).await;
         }
+        may_save
     }
 
     /// A busy page is no failure of the action. The reply says so when it can't read the page.

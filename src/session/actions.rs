@@ -218,7 +218,7 @@ impl Session {
     /// A notice says which tab closed.
     pub async fn close_tab(&mut self, index: Option<usize>) -> Result<()> {
         let (_, tab) = self.tab_at(index)?;
-        tab.finish_saving().await;
+        tab.finish_skipped_timers().await;
         // The script would outlive its tab in a process that other tabs share.
         if tab.is_busy() && tab.page.ownership() == Ownership::Own {
             tab.interrupt().await;

@@ -73,7 +73,16 @@ impl Session {
     }
 
     pub async fn report(&mut self, show: Show) -> Report {
-        let report = self.gather_report(show).await;
+        let mut report = self.gather_report(show).await;
+        // A timer that did nothing the last time may be the whole effect this time.
+        if matches!(&report.page, Some(PageView::Changes { changes, in_view: None, .. }) if changes.is_empty())
+            && let Some(tab) = self.current_tab()
+            && tab.finish_skipped_timers().await
+        {
+            let earlier = std::mem::replace(&mut report, self.gather_report(show).await).notices;
+            report.notices.retain(|notice| !earlier.contains(notice));
+            report.notices.splice(..0, earlier);
+        }
         self.last_tab.iter_mut().for_each(|last| last.is_unsent = false);
         report
     }

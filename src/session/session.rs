@@ -242,7 +242,7 @@ impl Session {
     /// Returns whether there was anything to close. Once begun, a close goes on even if the call is cancelled.
     pub async fn close(&mut self) -> Result<bool> {
         let tabs = self.running().map(|context| context.tabs().list.clone()).unwrap_or_default();
-        futures_util::future::join_all(tabs.iter().map(|tab| tab.finish_saving())).await;
+        futures_util::future::join_all(tabs.iter().map(|tab| tab.finish_skipped_timers())).await;
         self.dev = Arc::default();
         self.http_credentials = self.config().http_credentials.clone();
         self.vault_origins.clear();

@@ -242,6 +242,16 @@ export function findChoice({ value, isFiltered }) {
   return { state: scrollOptions(options) ? "scrolled" : "lacking", lack };
 }
 
+/**
+ * Lists show a choice in too many ways to confirm it, but one that still offers the option may deny it.
+ * @param {{value: string, isFiltered: boolean}} params
+ */
+export function isLeftUnchosen({ value, isFiltered }) {
+  const [option] = optionsFor(offeredOptions(), value, isFiltered);
+  if (!option || isChosenAmongSeveral(option)) return false;
+  return (attribute(option, "aria-checked") ?? attribute(option, "aria-selected")) === "false";
+}
+
 /** Whether Escape would close the list that was chosen from, and nothing else: it may close a dialog along with it. */
 export function escapeClosesList() {
   const { widget } = choosing;

@@ -29,7 +29,7 @@ const FAINTEST_ALPHA = 0.1;
 /** A layer that belongs to one control is at most this many times its size. */
 const SNUG_LAYER_RATIO = 4;
 const POP_UPS = "dialog, [popover], [role=dialog], [role=alertdialog], [role=menu]";
-const BACKDROP_NAMES = /backdrop|scrim|click-?(away|outside)|blocker|loading/i;
+const BACKDROP_NAMES = /backdrop|scrim|click-?(away|outside)|block(er|-?ui)|loading|mask\b/i;
 
 /** @param {Edges} edges */
 const areaWithin = ({ left, top, right, bottom }) => Math.max(0, right - left) * Math.max(0, bottom - top);

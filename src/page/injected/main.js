@@ -10,7 +10,7 @@ import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debuggin
 import { describeCandidates, describeElement } from "./describe.js";
 import { dragOver, endDrag, startDrag } from "./drag.js";
 import { isDrawn } from "./drawn.js";
-import { chosenIndexes, escapeClosesList, findChoice, findSelect } from "./choices.js";
+import { chosenIndexes, escapeClosesList, findChoice, findSelect, isLeftUnchosen } from "./choices.js";
 import { beginChange, completeChange, wasChangeHeard } from "./change.js";
 import { copyFrom, pasteInto } from "./clipboard.js";
 import { focusFallback } from "./fallback.js";
@@ -130,6 +130,7 @@ const OPERATIONS = {
   releaseThumb,
   findSelect: (params) => findSelect(elementOf(params.target), params),
   findChoice,
+  isLeftUnchosen,
   escapeClosesList,
   chosenIndexes: (params) => chosenIndexes(elementOf(params.target)),
   findFileInput: (params) => findFileInput(elementOf(params.target), params),

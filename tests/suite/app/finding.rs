@@ -40,6 +40,9 @@ async fn selectors_and_choices(engine: EngineKind) {
     ] {
         agent.call("select_option", json!({ "selector": list, "values": value })).await.has(shown);
     }
+    let deaf = "<ul role=listbox id=deaf><li role=option aria-selected=false>Fig</ul>";
+    agent.evaluate(&format!("document.body.insertAdjacentHTML('afterbegin', '{deaf}')")).await;
+    agent.call("select_option", json!({ "selector": "#deaf", "values": "Fig" })).await.has("marks it as not selected");
     agent.click("#long").await;
     assert_eq!(agent.call("get_text", json!({ "selector": "#long" })).await.section("Text").lines().count(), 100);
 }
@@ -82,10 +85,23 @@ async fn a_working_page_keeps_the_wait(engine: EngineKind) {
     for work in [
         format!("setTimeout(() => {show}, 2000)"),
         format!("setTimeout(() => fetch('/slow?ms=1500').then(() => {show}), 600)"),
+        format!(
+            "document.write('<progress id=bar max=8 value=0>'); setInterval(() => ++bar.value == 8 && ({show}), 200)"
+        ),
+        format!("document.write('<meta http-equiv=refresh content=2;url={}>')", site.page("<button>Late</button>")),
     ] {
         agent.open(&site.page(&format!("<body><script>{work}</script>"))).await;
         agent.click("text=Late").await;
     }
+    let chat = format!(
+        "<button id=ask>Ask</button><script>ask.onclick = async () => {{
+            const reader = new ReadableStream({{ start: (it) => setInterval(() => it.enqueue(1), 200) }}).getReader();
+            for (let i = 0; i < 10; i++) await reader.read();
+            {show} }}</script>"
+    );
+    agent.open(&site.page(&chat)).await;
+    agent.click("#ask").await;
+    agent.click("text=Late").await;
 }
 
 async fn a_given_timeout_holds(engine: EngineKind) {

@@ -95,8 +95,10 @@ async fn a_loading_indicator_is_waited_for_or_named(visit @ Visit { agent, .. }:
 }
 
 async fn only_timers_that_changed_nothing_are_passed_over(visit @ Visit { agent, site, .. }: &Visit) {
-    let page = "<button id=save>Save</button><button id=show>Show</button><input id=field><script>
-        let [saves, shows] = [0, 0];
+    let page = "<button id=save>Save</button><button id=show>Show</button><input id=field>
+        <button id=check>Check</button><script>
+        let [saves, shows, checks] = [0, 0, 0];
+        check.onclick = () => (check.classList.toggle('on'), setTimeout(() => checks++ && out.append('Taken'), 300));
         save.onclick = () => {
             out.append('x');
             setTimeout(() => fetch(`/saved-${++saves}`, { method: 'PUT' }), 550);
@@ -104,6 +106,8 @@ async fn only_timers_that_changed_nothing_are_passed_over(visit @ Visit { agent,
         show.onclick = () => (out.append('y'), setTimeout(() => field.value = `Shown ${++shows}`, 150));
         </script>";
     visit.show(page).await;
+    agent.click("#check").await.has("Nothing changed");
+    agent.click("#check").await.has("Taken");
     for round in 1..=2 {
         agent.click("#show").await.has(&format!("Shown {round}"));
         agent.click("#save").await;

@@ -188,14 +188,15 @@ impl CdpPage {
     }
 
     /// Asks each session in turn: a request can begin in one and end in another.
-    pub async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+    /// The flag says that the browser has decoded the body as text.
+    pub async fn body(&self, method: &'static str, id: &str, deadline: Deadline) -> Result<Option<(Vec<u8>, bool)>> {
         self.check_open()?;
         let sessions = lock(&self.sessions).clone();
         for session in sessions {
             match session.channel.call::<Body>(method, json!({ "requestId": id }), deadline).await {
                 Ok(Body { body, .. }) if body.is_empty() => break,
-                Ok(Body { body, base64_encoded: true }) => return decode_base64(&body).map(Some),
-                Ok(Body { body, .. }) => return Ok(Some(body.into_bytes())),
+                Ok(Body { body, base64_encoded: true }) => return Ok(Some((decode_base64(&body)?, false))),
+                Ok(Body { body, .. }) => return Ok(Some((body.into_bytes(), true))),
                 Err(Error::Protocol { .. } | Error::DocumentGone) => {}
                 Err(error) => return Err(error),
             }

@@ -251,12 +251,15 @@ impl Page for CdpPage {
     async fn bodies(&self, id: &RequestId, deadline: Deadline) -> Result<Bodies> {
         let wire_id = id.0.split(' ').next().unwrap_or_default();
         let kept = lock(&self.request_bodies).get(id);
-        let request =
-            if kept.is_some() { kept } else { self.body("Network.getRequestPostData", wire_id, deadline).await? };
+        let request = match kept {
+            None => self.body("Network.getRequestPostData", wire_id, deadline).await?.map(|(bytes, _)| bytes),
+            kept => kept,
+        };
         let was_redirected = lock(&self.request_bodies).was_redirected(id);
         let response =
             if was_redirected { None } else { self.body("Network.getResponseBody", wire_id, deadline).await? };
-        Ok(Bodies { request, response, is_response_decoded: false })
+        let (response, is_text) = response.unzip();
+        Ok(Bodies { request, response, is_response_decoded: is_text == Some(true) })
     }
 
     async fn intercept(&self, interceptor: Option<Interceptor>, deadline: Deadline) -> Result<()> {

@@ -21,6 +21,8 @@ const LONGEST_TICK_MS = 1000;
 const KIN_IN_A_ROUTINE = 2;
 /** Work begun this soon after input is for that input, even where it has been a poll before. */
 const ANSWER_TO_INPUT_MS = 1000;
+/** A stream that has been silent for this long is taken to be over. */
+const STREAM_PAUSE_MS = 2000;
 const MOST_REMEMBERED = 500;
 /** Browsers round their clocks. */
 const EARLY_MS = 3;
@@ -41,6 +43,7 @@ let timesEnded = createObject(null);
 let routines = createObject(null);
 let remembered = 0;
 let lastInputAt = 0;
+let streamedAt = 0;
 
 export function trackOutlook() {
   const restart = () => ((timesEnded = createObject(null)), (lastInputAt = now()));
@@ -66,6 +69,14 @@ export function expectTimer(work, callback, delay) {
 
 /** @type {(work: Work, kin: string, key?: string) => void} */
 export const expectAnswer = (work, kin, key = work.key) => openWait(work, key, kin, 0, null);
+
+/**
+ * A stream that began after the last input is the answer to it, as a chat's is. An older one is a feed.
+ * @param {number} beganAt
+ */
+export function noteStreaming(beganAt) {
+  if (lastInputAt && beganAt >= lastInputAt) streamedAt = now();
+}
 
 /** @param {Work} work */
 export function closeWait(work) {
@@ -99,7 +110,7 @@ function setsItself(callback) {
  * @param {number} withinMs
  */
 export function isExpecting(withinMs) {
-  let found = false;
+  let found = now() - streamedAt < STREAM_PAUSE_MS;
   mapEach(openWaits, (/** @type {Wait} */ { work, key, due, callback, isKnownRepeat }) => {
     if (found || isKnownRepeat || timesEnded[key]) return;
     found = callback ? due <= now() + withinMs && !setsItself(callback) : work.until === Infinity;

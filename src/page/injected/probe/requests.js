@@ -2,7 +2,7 @@
 import { uncurry } from "../dom.js";
 import { listen, send } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
-import { expectAnswer } from "./outlook.js";
+import { expectAnswer, noteStreaming } from "./outlook.js";
 import {
   BACKGROUND,
   beginBriefWork,
@@ -27,7 +27,7 @@ export const matchText = uncurry(RegExp.prototype.exec);
 /** How many answers the work of actions has read, and when a socket or worker last spoke unasked. */
 export const answersRead = { count: 0, unaskedAt: 0 };
 const promiseCatch = Promise.prototype.catch;
-/** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean, answeredAt?: number}>} */
+/** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean, answeredAt?: number, beganAt: number}>} */
 const states = new WeakMap();
 
 /**
@@ -96,6 +96,8 @@ export function trackFetch() {
     }
   }
   hook(ReadableStreamDefaultReader.prototype, "read", (original, receiver, args) => {
+    if (!weakGet(states, receiver)) weakSet(states, receiver, { beganAt: now() });
+    noteStreaming(weakGet(states, receiver).beganAt);
     const work = beginBriefWork("read", GRACE_MS, MOST_REPEATED_MS / 4);
     return finishWith(apply(original, receiver, args), work);
   });
@@ -114,7 +116,7 @@ function listenFirst(name, types, handler, begin) {
   const proxy = new Proxy(globals[name], {
     construct(type, args, newTarget) {
       const source = /** @type {EventTarget} */ (construct(type, args, newTarget));
-      weakSet(states, source, { work: begin?.() });
+      weakSet(states, source, { work: begin?.(), beganAt: now() });
       for (let i = 0; i < types.length; i++) listen(source, types[i], (event) => handler(event, source));
       return source;
     },
@@ -207,6 +209,7 @@ function takeMessage(event, source) {
   const state = weakGet(states, source);
   const { work } = state;
   const isOver = !work || (state.answeredAt && work.until < now());
+  noteStreaming(state.beganAt);
   if (isOver) answersRead.unaskedAt = now();
   continueWorkIn(event, isOver ? BACKGROUND : work);
   const isAnswer = !isOver && event.type === "message" && "bufferedAmount" in source && state.answeredAt >= 0;
