@@ -8,6 +8,8 @@ const decodeEscapes = decodeURIComponent;
 const LONGEST_URL = 200;
 /** An address on the page's own site that a query makes this long is left to the link's ref. */
 const LONGEST_QUERY_URL = 120;
+/** A longer name for a part of the same page only spells out the link's own. */
+const LONGEST_FRAGMENT = 30;
 const MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]";
 const PLAIN_PATH = /^\/(?![/\\])[!-~]*$/;
 const PLAIN_FRAGMENT = /^#[\w.:-]+$/;
@@ -122,4 +124,4 @@ export const hasCostlyAddress = ({ role, name, value }) =>
   role === "link" &&
   !!name &&
   /^[/?#]/.test(value) &&
-  value.length >= capped(value.includes("?") ? LONGEST_QUERY_URL : LONGEST_URL);
+  value.length >= capped(value[0] === "#" ? LONGEST_FRAGMENT : value.includes("?") ? LONGEST_QUERY_URL : LONGEST_URL);

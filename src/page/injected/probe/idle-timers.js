@@ -9,7 +9,7 @@ import { pendingWork } from "./work.js";
 
 /** A trial costs two readings of the page, which a shorter timer would not repay. */
 export const SHORTEST_TRIED_MS = 100;
-const MOST_TRIALS = 3;
+const MOST_TRIALS = 6;
 const MOST_HASHED = 2000;
 
 const codeAt = uncurry(String.prototype.charCodeAt);
@@ -80,6 +80,8 @@ export function beforeTimer(work) {
     isAlone &&= isIdleTimer(other);
   }
   const source = sourceOfTimer(work);
+  // A trial lasts to the end of the wait, and so covers the later timers of its source.
+  for (let i = 0; i < trials.begun.length; i++) if (trials.begun[i].source === source) return;
   const page = trials.isIdle[source] === undefined && readFingerprint();
   if (page) trials.begun[trials.begun.length] = { source, at: now(), answers: answersRead.count, page, isAlone };
 }
