@@ -17,7 +17,7 @@ wpt: browsers
 	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the other slow tests: a Selenium Grid, some of profiles and saved logins, a hundred tabs and a huge message.
+# Also the other slow tests, such as a Selenium Grid, a hundred tabs, and those that `test` runs only on Chromium.
 conformance: browsers development
 	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
 

@@ -10,18 +10,17 @@ use tempfile::TempDir;
 
 use crate::{
     conformance::harness::{Browser, Tab, event, launch, soon},
-    support::{Site, borrow_engine, on_engine, on_every_engine},
+    support::{Site, borrow_engine, on_chromium_in_ci, on_engine, on_every_engine},
 };
 
 on_every_engine!(
-    a_login_passes_from_and_to_playwright,
-    a_save_keeps_unvisited_sites_and_drops_a_logout,
     state_moves_without_a_request_to_the_site,
     what_the_browser_refuses_is_reported_and_kept,
     a_service_worker_does_not_bring_the_site_into_a_save,
     an_open_dialog_does_not_stop_cookies_being_saved,
     a_profile_that_a_browser_holds_is_refused
 );
+on_chromium_in_ci!(a_save_keeps_unvisited_sites_and_drops_a_logout, a_login_passes_from_and_to_playwright);
 on_engine!(chromium: two_servers_share_a_session_name);
 
 #[async_trait]

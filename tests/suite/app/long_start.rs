@@ -3,9 +3,9 @@
 use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Agent, QUICKLY_BUSY, Site, on_every_engine};
+use crate::support::{Agent, QUICKLY_BUSY, Site, on_chromium_in_ci};
 
-on_every_engine!(long_scripts_run_to_their_end);
+on_chromium_in_ci!(long_scripts_run_to_their_end);
 
 async fn long_scripts_run_to_their_end(engine: EngineKind) {
     let (agent, site) = (Agent::with_timeouts(engine, &[], QUICKLY_BUSY).await, Site::start().await);

@@ -94,6 +94,7 @@ async fn no_secret_shows_behind_a_dialog_or_in_an_address() {
 }
 
 #[tokio::test]
+#[ignore = "run by `make conformance`"]
 async fn what_classic_webdriver_cannot_see_is_not_checked_and_the_flow_goes_on() {
     let (site, home) = (Site::start().await, Home::new());
     let steps = json!([{ "navigate": "/gone" }, { "expect": { "noErrors": true } }, { "navigate": "/echo" }]);

@@ -1,9 +1,11 @@
 use rustix::process::{Signal, kill_process};
 
 use super::*;
+use crate::support::on_chromium_in_ci;
 use crate::support::{eventually, on_engine, pid_of};
 
-on_every_engine!(a_local_page_reaches_only_allowed_files, a_page_goes_when_its_root_does);
+on_every_engine!(a_local_page_reaches_only_allowed_files);
+on_chromium_in_ci!(a_page_goes_when_its_root_does);
 on_engine!(webkit: a_popup_that_outruns_the_server_downloads_no_closed_file);
 
 const PICTURE: &str = "<svg xmlns='http://www.w3.org/2000/svg' width='7' height='7'/>";

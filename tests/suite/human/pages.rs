@@ -102,6 +102,7 @@ for (const stages of [['ㅎ', '하', '한'], ['ㄱ', '그', '글']]) {
 }";
 
 #[test]
+#[ignore = "run by `make conformance`"]
 fn both_pages_work_in_korean_on_a_phone() {
     run_with_time_limit(async {
         let site = Site::start().await;

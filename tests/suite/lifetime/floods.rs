@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::*;
+use crate::support::on_chromium_in_ci;
 
-on_every_engine!(floods_meet_a_limit);
+on_chromium_in_ci!(floods_meet_a_limit);
 
 /// Asks again until the reply holds `text`.
 async fn until_told(agent: &Agent, tool: &str, arguments: serde_json::Value, text: &str) {

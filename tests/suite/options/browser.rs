@@ -8,8 +8,9 @@ use tokio::{
 };
 
 use super::*;
+use crate::support::on_chromium_in_ci;
 
-on_every_engine!(a_window_shows_only_when_headed);
+on_chromium_in_ci!(a_window_shows_only_when_headed);
 
 /// An X server that keeps its picture in a file.
 struct Screen {

@@ -1,9 +1,10 @@
 //! The three ways of keeping a login across a restart.
 
 use super::*;
+use crate::support::on_chromium_in_ci;
 use crate::support::{descendants, is_running, pid_of};
 
-on_every_engine!(a_profile_keeps_a_login_and_has_one_user);
+on_chromium_in_ci!(a_profile_keeps_a_login_and_has_one_user);
 // `login` saves and restores on every engine.
 on_engine!(chromium: a_sealed_login_passes_to_the_next_run, a_state_file_is_loaded);
 

@@ -6,9 +6,9 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::harness::*;
-use crate::support::{Site, on_every_engine, run_with_time_limit};
+use crate::support::{Site, on_chromium_in_ci, run_with_time_limit};
 
-on_every_engine!(users_are_apart_and_each_client_gets_what_it_lacks);
+on_chromium_in_ci!(users_are_apart_and_each_client_gets_what_it_lacks);
 
 async fn users_are_apart_and_each_client_gets_what_it_lacks(engine: EngineKind) {
     let site = Site::start().await;

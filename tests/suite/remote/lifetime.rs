@@ -7,10 +7,10 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::harness::*;
-use crate::support::{Site, on_engine, on_every_engine};
+use crate::support::{Site, on_chromium_in_ci, on_engine};
 
 on_engine!(chromium: a_login_survives_idleness_a_stop_and_a_kill);
-on_every_engine!(cookies_are_saved_during_a_call_and_a_dialog);
+on_chromium_in_ci!(cookies_are_saved_during_a_call_and_a_dialog);
 
 async fn a_login_survives_idleness_a_stop_and_a_kill(engine: EngineKind) {
     let site = Site::start().await;

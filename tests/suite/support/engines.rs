@@ -16,6 +16,17 @@ macro_rules! on_every_engine {
     )+};
 }
 
+/// The same for a slow test of code that seldom changes. Only `make conformance` runs it on Firefox and WebKit.
+macro_rules! on_chromium_in_ci {
+    ($($name:ident),+ $(,)?) => {$(
+        mod $name {
+            $crate::support::on_engine!(@test chromium $name);
+            $crate::support::on_engine!(@test firefox #[ignore = "run by `make conformance`"] $name);
+            $crate::support::on_engine!(@test webkit #[ignore = "run by `make conformance`"] $name);
+        }
+    )+};
+}
+
 /// The same on one engine, for what no engine has a part in: `on_engine!(chromium: name)`. Chromium is the cheapest.
 macro_rules! on_engine {
     ($engine:ident: $($name:ident),+ $(,)?) => {$(
@@ -31,7 +42,7 @@ macro_rules! on_engine {
         }
     };
 }
-pub(crate) use {on_engine, on_every_engine};
+pub(crate) use {on_chromium_in_ci, on_engine, on_every_engine};
 
 pub fn run_with_time_limit(test: impl Future<Output = ()>) {
     run_within(TIME_LIMIT, test);

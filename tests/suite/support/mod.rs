@@ -15,7 +15,7 @@ mod tls;
 mod visit;
 mod wire;
 
-pub(crate) use self::engines::{on_engine, on_every_engine, run_with_time_limit, run_within};
+pub(crate) use self::engines::{on_chromium_in_ci, on_engine, on_every_engine, run_with_time_limit, run_within};
 pub use agent::{Agent, Reply, SERVER, command_at_home, server_command};
 pub use drivers::{Port, Service};
 pub use home::Home;

@@ -1,8 +1,9 @@
 use futures_util::future::join_all;
 
 use super::*;
+use crate::support::on_chromium_in_ci;
 
-on_every_engine!(sessions_are_apart_and_run_side_by_side);
+on_chromium_in_ci!(sessions_are_apart_and_run_side_by_side);
 
 const PAGE: &str =
     "<button onclick='this.textContent = `Pressed`'>Save</button><iframe srcdoc='<button>Inner</button>'></iframe>";
