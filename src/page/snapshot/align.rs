@@ -5,7 +5,10 @@ use std::{
     ops::Range,
 };
 
-use super::tree::{Tree, hash_of};
+use super::{
+    Line,
+    tree::{Tree, hash_of},
+};
 
 /// How far ahead to look for the twin of a node that is not the only one of its kind.
 const LOOK_AHEAD: usize = 8;
@@ -20,7 +23,11 @@ pub(super) struct Edit {
 
 /// In the order of their lines.
 pub(super) fn find_edits(old: &Tree, new: &Tree) -> Vec<Edit> {
-    let mut aligner = Aligner { old, new, edits: Vec::new() };
+    let is_same = |(was, is): &(&Line, &Line)| was.text == is.text;
+    let same_start = old.lines.iter().zip(new.lines).take_while(is_same).count();
+    let same_end =
+        old.lines[same_start..].iter().rev().zip(new.lines[same_start..].iter().rev()).take_while(is_same).count();
+    let mut aligner = Aligner { old, new, same_start, same_end, edits: Vec::new() };
     aligner.align(old.whole(), new.whole());
     aligner.edits
 }
@@ -31,6 +38,9 @@ type Pair = (usize, usize);
 struct Aligner<'a> {
     old: &'a Tree<'a>,
     new: &'a Tree<'a>,
+    /// How many lines both begin with, and end with. Those need no hashes.
+    same_start: usize,
+    same_end: usize,
     edits: Vec<Edit>,
 }
 
@@ -39,7 +49,7 @@ impl Aligner<'_> {
         let (mut old_at, mut new_at) = (old.start, new.start);
         for (was, is) in self.pairs(old.clone(), new.clone()) {
             self.replace(old_at..was, new_at..is);
-            if self.old.hashes[was] != self.new.hashes[is] {
+            if !self.is_equal((was, is)) {
                 if self.old.lines[was].content() != self.new.lines[is].content() {
                     self.edits.push(Edit { old: was..was + 1, new: is..is + 1, is_change: true });
                 }
@@ -77,7 +87,15 @@ impl Aligner<'_> {
     }
 
     fn is_equal(&self, (was, is): Pair) -> bool {
-        self.old.hashes[was] == self.new.hashes[is]
+        let (before, now) = (self.old.subtree(was), self.new.subtree(is));
+        if before.len() != now.len() {
+            return false;
+        }
+        if was == is && was <= self.same_start {
+            return before.end <= self.same_start;
+        }
+        let rest = self.old.lines.len() - was;
+        (rest <= self.same_end && rest == self.new.lines.len() - is) || self.old.hash(was) == self.new.hash(is)
     }
 
     fn equal_ends(&self, old: &[usize], new: &[usize]) -> Vec<Pair> {
@@ -85,9 +103,13 @@ impl Aligner<'_> {
     }
 
     fn equal_and_unique(&self, old: &[usize], new: &[usize]) -> Vec<Pair> {
-        let olds = unique(old.iter().map(|&node| (self.old.hashes[node], node)));
-        let news = unique(new.iter().map(|&node| (self.new.hashes[node], node)));
-        let pair = |&is: &usize| Some(((*olds.get(&self.new.hashes[is])?)?, news[&self.new.hashes[is]]?));
+        // A lone pair is known to differ, and may hold most of the page.
+        if old.len() == 1 && new.len() == 1 {
+            return Vec::new();
+        }
+        let olds = unique(old.iter().map(|&node| (self.old.hash(node), node)));
+        let news = unique(new.iter().map(|&node| (self.new.hash(node), node)));
+        let pair = |&is: &usize| Some(((*olds.get(&self.new.hash(is))?)?, news[&self.new.hash(is)]?));
         longest_in_order(new.iter().filter_map(pair).collect())
     }
 

@@ -97,7 +97,7 @@ impl<'a> Diff<'a> {
 
         let arrived = self.replacements().flat_map(|edit| edit.new.clone());
         let arrivals = Arrivals {
-            hashes: arrived.map(|node| self.new.hashes[node]).collect(),
+            hashes: arrived.map(|node| self.new.hash(node)).collect(),
             refs: self.edits.iter().flat_map(|edit| self.new.refs(edit.new.clone())).collect(),
             folded: folder.used,
         };
@@ -146,7 +146,7 @@ impl<'a> Diff<'a> {
             let is_folded = |node| arrivals.folded.contains(&(0, node));
             let has_moved =
                 |node: usize| self.old.lines[node].parts().reference.is_some_and(|it| arrivals.refs.contains(it));
-            if arrivals.hashes.contains(&self.old.hashes[node]) {
+            if arrivals.hashes.contains(&self.old.hash(node)) {
                 continue;
             }
             if (!is_folded(node) && self.old.subtree(node).any(is_folded)) || self.old.subtree(node).any(has_moved) {

@@ -67,7 +67,7 @@ impl<'a> Folder<'a> {
                 }
                 for node in nodes.into_iter().rev() {
                     sent.insert((index, node));
-                    by_hash.entry(tree.hashes[node]).or_insert_with(Vec::new).push((index, node));
+                    by_hash.entry(tree.hash(node)).or_insert_with(Vec::new).push((index, node));
                     by_shape.entry(tree.shape(node)).or_insert_with(Vec::new).push((index, node));
                 }
             }
@@ -75,14 +75,16 @@ impl<'a> Folder<'a> {
         Self { tree, sources, sent, by_hash, by_shape, pinned_before: Vec::new(), used: HashSet::new() }
     }
 
-    /// Keeps out of all folds what says where the agent is, or asks for its attention.
-    pub fn with_messages_in_full(mut self) -> Self {
+    /// Keeps out of all folds what says where the agent is, or asks for its attention. `messages` has the
+    /// gists of further such lines.
+    pub fn with_messages_in_full(mut self, messages: &HashSet<&str>) -> Self {
         let (mut count, mut message_end) = (0, 0);
         for (node, line) in self.tree.lines.iter().enumerate() {
             self.pinned_before.push(count);
             let parts = line.parts();
             let is_title = parts.role == "heading" && line.text[..parts.head_end].contains(" [level=1]");
-            if is_title || matches!(parts.role, "alert" | "status") {
+            let is_message = !messages.is_empty() && messages.contains(&*line.gist());
+            if is_title || is_message || matches!(parts.role, "alert" | "status") {
                 message_end = message_end.max(self.tree.subtree(node).end);
             }
             count += usize::from(node < message_end || line.in_dialog);
@@ -125,7 +127,7 @@ impl<'a> Folder<'a> {
         if self.sent.is_empty() {
             return None;
         }
-        let key = |tree: &Tree, node: usize| if by_shape { tree.shape(node) } else { tree.hashes[node] };
+        let key = |tree: &Tree, node: usize| if by_shape { tree.shape(node) } else { tree.hash(node) };
         let places = if by_shape { &self.by_shape } else { &self.by_hash }.get(&key(self.tree, range.start))?;
         let run_from = |&(source, start): &Place| {
             let old = self.sources[source].tree;
@@ -141,7 +143,7 @@ impl<'a> Folder<'a> {
             Some(((source, start), range.start..self.tree.subtree(last).end))
         };
         // Of lookalikes, those that start with the very same subtree are tried first.
-        let equals = self.by_hash.get(&self.tree.hashes[range.start]).filter(|_| by_shape).into_iter().flatten();
+        let equals = self.by_hash.get(&self.tree.hash(range.start)).filter(|_| by_shape).into_iter().flatten();
         let candidates = equals.take(MOST_CANDIDATES).chain(places.iter().take(MOST_CANDIDATES));
         candidates.filter_map(run_from).min_by_key(|(_, run)| std::cmp::Reverse(run.end))
     }

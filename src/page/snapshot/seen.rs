@@ -1,7 +1,9 @@
 //! What the agent has been sent of a tab, and the shortest way to tell it of the page as it is now.
 
+use std::collections::HashSet;
+
 use super::{
-    Snapshot,
+    Line, Snapshot,
     cut::Shown,
     diff::{Diff, gone_line},
     fold::{Folder, Source},
@@ -17,6 +19,8 @@ const LEAST_SAVING: usize = 300;
 /// An agent that returns to a page wants to look at it, and one of up to this many characters costs little.
 const SMALL_PAGE: usize = 1000;
 const LONGEST_PATH: usize = 60;
+/// A page that comes back with more new lines of text than this has other content.
+const MOST_MESSAGES: usize = 12;
 
 #[derive(Debug)]
 pub enum PageView {
@@ -48,6 +52,23 @@ struct SentPage {
     sight: Sight,
     /// `None` if the agent was shown all of it.
     shown: Option<Shown>,
+    /// The gists of what it said in answer to the page before, such as a form's errors.
+    messages: HashSet<String>,
+}
+
+impl SentPage {
+    /// The few texts that this page has gained when it comes back as `next`. A message need have no role.
+    fn messages_in(&self, next: &Sight) -> HashSet<String> {
+        let (old, new) = (&self.sight.snapshot.lines, &next.snapshot.lines);
+        if old.len().abs_diff(new.len()) > 4 * MOST_MESSAGES {
+            return HashSet::new();
+        }
+        let is_text = |line: &&Line| line.parts().reference.is_none() && line.parts().says_something();
+        let texts = |lines: &[Line]| lines.iter().filter(is_text).map(Line::gist).collect::<HashSet<_>>();
+        let (steady, now) = (&texts(old) - &self.messages, texts(new));
+        let is_back = self.sight.url == next.url || (!steady.is_empty() && steady.is_subset(&now));
+        Some(&now - &steady).filter(|gained| is_back && gained.len() <= MOST_MESSAGES).unwrap_or_default()
+    }
 }
 
 #[derive(Default)]
@@ -65,14 +86,14 @@ impl Seen {
     /// All of the page that fits.
     pub fn whole(&mut self, sight: Sight, room: Room) -> String {
         let (text, shown) = sight.snapshot.cut(room.most, room.wording);
-        self.remember(SentPage { sight, shown });
+        self.remember(sight, shown);
         text
     }
 
     /// The page, with what the agent has just seen folded.
     pub fn folded(&mut self, sight: Sight, room: Room) -> String {
         let Some(text) = self.fold(&sight, room.most) else { return self.whole(sight, room) };
-        self.remember(SentPage { sight, shown: None });
+        self.remember(sight, None);
         text
     }
 
@@ -121,7 +142,7 @@ impl Seen {
             sight.snapshot.newly_in_view(shown, room.most - size)
         });
         let blind_spot = changes.is_empty().then(|| sight.snapshot.blind_spot()).flatten();
-        self.remember(SentPage { sight, shown });
+        self.remember(sight, shown);
         PageView::Changes { changes, in_view, blind_spot }
     }
 
@@ -138,6 +159,7 @@ impl Seen {
         if sight.snapshot.is_within(SMALL_PAGE) && pages.clone().any(|(page, _)| page.sight.url == sight.url) {
             return None;
         }
+        let messages = pages.clone().flat_map(|(page, _)| &page.messages).map(String::as_str).collect();
         let pages: Vec<_> = pages
             .filter_map(|(page, is_last)| {
                 let when = path_of(page).map(|path| if is_last { "before".into() } else { format!("on {path}") })?;
@@ -154,18 +176,20 @@ impl Seen {
             when: when.clone(),
         });
         let (tree, mut text) = (Tree::new(&sight.snapshot.lines), String::new());
-        Folder::new(&tree, sources.collect()).with_messages_in_full().write(tree.whole(), 0, &mut text);
+        Folder::new(&tree, sources.collect()).with_messages_in_full(&messages).write(tree.whole(), 0, &mut text);
         text.pop();
         let size = text.chars().count();
         (size <= most && !sight.snapshot.is_within(size + LEAST_SAVING)).then_some(text)
     }
 
-    fn remember(&mut self, page: SentPage) {
+    fn remember(&mut self, sight: Sight, shown: Option<Shown>) {
+        let mut page = SentPage { sight, shown, messages: HashSet::new() };
         let Some(last) = self.last.take() else {
             self.last = Some(page);
             return;
         };
         let (now, is_same_document) = (&page.sight, page.sight.document == last.sight.document);
+        page.messages = if is_same_document { last.messages.clone() } else { last.messages_in(now) };
         if is_same_document && now.snapshot.covers(&last.sight.snapshot) {
             self.covered.push(last);
             if self.covered.len() > MOST_EARLIER_PAGES {
@@ -299,6 +323,17 @@ mod tests {
         let (mut seen, rest) = (Seen::default(), "- heading \"Sign in\" [level=1]\n- alert: Wrong password");
         seen.folded(sight(1, "/a", &(menu(1) + rest)), ROOM);
         assert!(seen.folded(sight(2, "/a", &(menu(1) + rest)), ROOM).ends_with(&format!("(e1-e30)\n{rest}")));
+    }
+
+    #[test]
+    fn an_error_without_a_role_is_told_after_each_submit() {
+        let mut seen = Seen::default();
+        let page = |error: &str| format!("- text: Welcome\n{error}{}", menu(1));
+        seen.folded(sight(1, "/new", &page("")), ROOM);
+        for document in 2..5 {
+            let text = seen.folded(sight(document, "/create", &page("- text: The name is taken\n")), ROOM);
+            assert!(text.contains("- text: The name is taken\n… navigation"), "{text}");
+        }
     }
 
     #[test]

@@ -19,8 +19,8 @@ pub(super) struct Tree<'a> {
     pub lines: &'a [Line],
     /// Where each node's subtree ends.
     ends: Vec<usize>,
-    /// Equal for subtrees that read the same, at whatever depth.
-    pub hashes: Vec<u64>,
+    /// Worked out when they are asked for, which on a big page is seldom. Zero until then.
+    hashes: Vec<Cell<u64>>,
     shapes: Vec<Cell<u64>>,
 }
 
@@ -34,16 +34,16 @@ fn mix(hash: u64, child: u64) -> u64 {
 
 impl<'a> Tree<'a> {
     pub fn new(lines: &'a [Line]) -> Self {
-        let (mut ends, mut hashes) = (vec![lines.len(); lines.len()], vec![0; lines.len()]);
-        let depths: Vec<_> = lines.iter().map(|line| line.depth().min(DEEPEST)).collect();
-        for (node, line) in lines.iter().enumerate().rev() {
-            let (mut end, mut hash) = (node + 1, hash_of(line.content()));
-            while depths.get(end).is_some_and(|&depth| depth > depths[node]) {
-                (end, hash) = (ends[end], mix(hash, hashes[end]));
+        let (mut ends, mut open) = (vec![lines.len(); lines.len()], Vec::new());
+        for (node, line) in lines.iter().enumerate() {
+            let depth = line.depth().min(DEEPEST);
+            while let Some((closed, _)) = open.pop_if(|&mut (_, outer): &mut (usize, usize)| outer >= depth) {
+                ends[closed] = node;
             }
-            (ends[node], hashes[node]) = (end, hash);
+            open.push((node, depth));
         }
-        Self { lines, ends, hashes, shapes: vec![Cell::new(0); lines.len()] }
+        let unknown = vec![Cell::new(0); lines.len()];
+        Self { lines, ends, hashes: unknown.clone(), shapes: unknown }
     }
 
     pub fn whole(&self) -> Range<usize> {
@@ -62,6 +62,15 @@ impl<'a> Tree<'a> {
     pub fn tops(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(range.start), |&node| self.ends.get(node).copied())
             .take_while(move |&node| node < range.end)
+    }
+
+    /// Equal for subtrees that read the same, at whatever depth.
+    pub fn hash(&self, node: usize) -> u64 {
+        if self.hashes[node].get() == 0 {
+            let own = hash_of(self.lines[node].content());
+            self.hashes[node].set(self.tops(self.inside(node)).fold(own, |hash, child| mix(hash, self.hash(child))));
+        }
+        self.hashes[node].get()
     }
 
     /// Equal for subtrees whose lines have the same [`Line::gist`].
