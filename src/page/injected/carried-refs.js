@@ -1,18 +1,20 @@
 // Passes a ref to the element that has taken the place of its own, in a new document or in a part that was drawn again.
-import { doc, flatParentOf, isConnected, setOf } from "./dom.js";
+import { attribute, doc, flatParentOf, isConnected, setOf } from "./dom.js";
 import { frontRoots } from "./aria-modal.js";
-import { closestBox, digest, joinRuns, meaningsOf } from "./meanings.js";
+import { closestBox, digest, joinRuns, meaningsOf, popupOf, withoutCounts } from "./meanings.js";
 import { sizeOf, startOutline, textRunsOf } from "./outline.js";
 import { bindRef, isRefVacant, refNumberOf } from "./refs.js";
-import { showsSameText } from "./rows.js";
+import { isRow, showsSameText } from "./rows.js";
 import { startIssuingRefs, takePressedPath } from "./stale-refs.js";
 import { buildTree, shownWithRef } from "./tree.js";
 
 /** @typedef {import("./meanings.js").Meaning} Meaning */
 /** @typedef {{meanings: Meaning[], outline: Outline, fieldRuns: Set<TextRun>, page: number}} Showing */
 
-/** Past this many refs, working out their meanings would slow each step. */
-const MOST_CARRIED_REFS = 2000;
+/** With more refs or texts than this, working out every meaning would slow each step. */
+const BIG_PAGE = { refs: 2000, runs: 20000 };
+/** Of a big page's refs, only so many at its start and at its end may pass, which is where its menus are. */
+const MENU_REFS = { first: 1000, last: 200 };
 const MOST_REMEMBERED_REFS = 10000;
 /** One or two lookalikes are no sign that a part was drawn again. */
 const FEWEST_CARRIED_REFS = 3;
@@ -22,7 +24,8 @@ const SMALLEST_WIDGET = 20;
 const RUNS_BEFORE = 12;
 /** A part and a press belong to one widget in a box of up to this many times the part's size. */
 const WIDGET_FACTOR = 4;
-const POPUP_ROLES = setOf("alertdialog dialog menu tooltip");
+const CHOOSER_ROLES = setOf("combobox link listitem menuitemradio option radio row tab treeitem");
+const EMBED_ROLES = setOf("audio iframe video");
 
 /** What each ref meant when it was last shown, in this document or an earlier one. @type {Map<number, number>} */
 let lastMeanings = new Map();
@@ -61,8 +64,8 @@ function textBefore(part, { fieldRuns }) {
   return joinRuns(runs.filter((run) => !fieldRuns.has(run)).slice(-RUNS_BEFORE));
 }
 
-/** One menu or dialog serves every record, so its text does not tell which it is about. @param {Meaning} meaning */
-const popupOf = ({ box }) => closestBox(box.parent, (each) => POPUP_ROLES.has(each.role));
+/** @param {Box} row */
+const firstRowBeside = (row) => row.parent?.children.find((box) => box.tag === row.tag && isRow(box)) ?? row;
 
 /**
  * Judges a control whose key is that of one which the page has just removed.
@@ -73,8 +76,19 @@ const popupOf = ({ box }) => closestBox(box.parent, (each) => POPUP_ROLES.has(ea
  */
 function startJudgingRedraws(before, now, pressedPath) {
   const pressed = new Set(pressedPath.map((element) => before.outline.boxes.get(element)));
-  /** @type {Map<Box, boolean>} */
-  const verdicts = new Map();
+  /** @type {Map<Box, boolean>[]} */
+  const [listVerdicts, partVerdicts] = [new Map(), new Map()];
+  /**
+   * Two records may have the same rows, as two users have the same permissions.
+   * @type {(was: Box, is: Box) => boolean} Takes the first row of each list.
+   */
+  const isSameList = (was, is) => {
+    const list = /** @type {Box} */ (closestBox(was.parent, (box) => box.tag !== "tbody"));
+    const [lead, newLead] = [textBefore(was, before), textBefore(is, now)];
+    if (pressed.has(list)) return withoutCounts(lead) === withoutCounts(newLead);
+    const choices = [...pressed].filter((box) => box && CHOOSER_ROLES.has(box.role));
+    return lead === newLead && choices.every((choice) => closestBox(list, (box) => box === choice));
+  };
   /** @type {(was: Box, is: Box) => boolean} */
   const isSamePart = (was, is) => {
     // A press elsewhere may have chosen another record for the same buttons.
@@ -86,9 +100,13 @@ function startJudgingRedraws(before, now, pressedPath) {
   };
   return (old, fresh) => {
     if (fresh.isSiteWide) return true;
-    const popup = popupOf(old);
+    const popup = popupOf(old.box);
     if (popup && pressed.size && !pressed.has(popup)) return false;
-    if (old.inRecord && fresh.inRecord) return true;
+    if (old.row && fresh.row) {
+      const [first, newFirst] = [old.row, fresh.row].map(firstRowBeside);
+      if (!listVerdicts.has(first)) listVerdicts.set(first, isSameList(first, newFirst));
+      return !!listVerdicts.get(first);
+    }
     let [top, outer] = [fresh.element, flatParentOf(fresh.element)];
     while (outer && !before.outline.boxes.has(outer)) [top, outer] = [outer, flatParentOf(outer)];
     const holder = outer && before.outline.boxes.get(outer);
@@ -96,8 +114,8 @@ function startJudgingRedraws(before, now, pressedPath) {
     if (!was || !is || (popup && popup.depth >= was.depth)) return false;
     // A small box is drawn along with its siblings.
     if (holder && is.parent && sizeOf(was) < SMALLEST_WIDGET) [was, is] = [holder, is.parent];
-    if (!verdicts.has(was)) verdicts.set(was, isSamePart(was, is));
-    return !!verdicts.get(was);
+    if (!partVerdicts.has(was)) partVerdicts.set(was, isSamePart(was, is));
+    return !!partVerdicts.get(was);
   };
 }
 
@@ -116,17 +134,22 @@ function findRedrawn(newcomers, before, now, pressedPath) {
     return old && isRedrawn(old, fresh) ? [{ meaning: fresh, number: refNumberOf(old.element) }] : [];
   });
   // Where most rows are gone, this is another list, whose rows may only share their words with the old ones.
-  const inRecords = (/** @type {Meaning[]} */ meanings) => meanings.filter((meaning) => meaning.inRecord).length;
-  const isSameList = 2 * inRecords(found.map(({ meaning }) => meaning)) > inRecords([...removed.values()]);
-  return found.filter(({ meaning }) => isSameList || !meaning.inRecord);
+  const inRecords = (/** @type {Meaning[]} */ meanings) => meanings.filter((meaning) => meaning.row).length;
+  const areMostKept = 2 * inRecords(found.map(({ meaning }) => meaning)) > inRecords([...removed.values()]);
+  return found.filter(({ meaning }) => areMostKept || !meaning.row);
 }
 
-/** Without its footer, which may tell the time that the page took to make. @param {Box[]} controls */
-function digestOfPage(controls) {
+/**
+ * Without its footer, which may tell the time that the page took to make.
+ * @param {Box[]} controls
+ * @param {{item: Item}[]} lines
+ */
+function digestOfPage(controls, lines) {
   const footers = new Set(controls.map((box) => closestBox(box, (each) => each.role === "contentinfo")));
   const isFooter = (/** @type {Box} */ box) => !closestBox(box, (each) => /^(main|article)$/.test(each.role));
   const leftOut = new Set([...footers].flatMap((box) => (box && isFooter(box) ? textRunsOf(box) : [])));
-  return digest(joinRuns(controls[0].runs.filter((run) => !leftOut.has(run))));
+  const embeds = lines.flatMap(({ item }) => (EMBED_ROLES.has(item.role) ? attribute(item.element, "src") : []));
+  return digest(`${joinRuns(controls[0].runs.filter((run) => !leftOut.has(run)))} ${embeds}`);
 }
 
 /**
@@ -137,14 +160,15 @@ function digestOfPage(controls) {
 export function carryRefs(lines, outline) {
   const [before, pressedPath] = [lastShowing, takePressedPath()];
   lastShowing = null;
-  const withRefs = [];
-  for (const { item } of lines) if (item.ref && withRefs.push(item) > MOST_CARRIED_REFS) return;
-  const items = withRefs.filter((item) => outline.boxes.has(item.element));
+  const withRefs = lines.filter(({ item }) => item.ref);
+  const isBig = withRefs.length > BIG_PAGE.refs || outline.size() > BIG_PAGE.runs;
+  if (isBig) withRefs.splice(MENU_REFS.first, withRefs.length - MENU_REFS.first - MENU_REFS.last);
+  const items = withRefs.map(({ item }) => item).filter((item) => outline.boxes.has(item.element));
   if (!items.length) return;
-  const meanings = meaningsOf(items, outline);
+  const meanings = meaningsOf(items, outline, isBig);
   const boxes = items.map((item) => /** @type {Box} */ (outline.boxes.get(item.element)));
   const fieldRuns = new Set(boxes.filter((box) => box.role === "textbox").flatMap((box) => textRunsOf(box)));
-  const now = { meanings, outline, fieldRuns, page: digestOfPage(boxes) };
+  const now = { meanings, outline, fieldRuns, page: isBig ? 0 : digestOfPage(boxes, lines) };
   [lastShowing, isShowingReported] = [now, false];
 
   const newcomers = meanings.filter(({ element }) => refNumberOf(element) === undefined);
@@ -152,7 +176,7 @@ export function carryRefs(lines, outline) {
   const numbers = new Map([...lastMeanings].map(([number, key]) => [key, number]));
   // Within a document, the same text is not enough: a menu that opens again may be another row's.
   const candidates = newcomers
-    .filter((meaning) => meaning.isSiteWide || (!before && !popupOf(meaning)))
+    .filter((meaning) => meaning.isSiteWide || (!before && !popupOf(meaning.box)))
     .map((meaning) => ({ meaning, number: numbers.get(lastingKeyOf(meaning, now)) }));
   if (before) candidates.unshift(...findRedrawn(newcomers, before, now, pressedPath));
   const heirs = candidates.filter(({ number }) => number !== undefined && isRefVacant(number));

@@ -12,16 +12,19 @@ import { isField, typeOfInput } from "./states.js";
  * @property {Box} box
  * @property {number} key Equal for two controls that mean the same, if what is around them is the same too.
  * @property {boolean} isSiteWide It means the same whatever else its page shows.
- * @property {boolean} inRecord Its row has words that tell it from the same control in other rows.
+ * @property {Box | null} row Its row, if that has words that tell it from the same control in other rows.
  */
 
 const FURNITURE_ROLES = setOf("banner complementary contentinfo navigation search");
 const CONTENT_ROLES = setOf("alertdialog article dialog main");
+const POPUP_ROLES = setOf("alertdialog dialog menu tooltip");
 const ROLES_OF_ROWS = setOf("article listitem row treeitem");
 /** Those that tell how an element looks, or what state it is in. */
 const COSMETIC_ATTRIBUTE =
   /^(class|style|tabindex|aria-.*|data-(.*-)?(state|selected|active|highlighted|focus.*|hover.*))$/;
 const SCRIPT_ATTRIBUTE = /^(on|(data-)?hx-)/;
+/** Such a hidden field is the same for every record. */
+const TOKEN_FIELD = /^[^=]*(csrf|xsrf|token|nonce)/i;
 /** The text in a box of up to this many runs is about the links in it, as in "Signed in as Ada: Sign out". */
 const SMALL_GROUP = 16;
 
@@ -88,8 +91,18 @@ const presetsOf = (form) =>
     .map((field) => `${field.name}=${field.value}`)
     .join("\n");
 
+/** Whether a form's action or one of its presets holds what may be a record's id. @param {HTMLFormElement} form */
+const namesRecord = (form) =>
+  /\d/.test(attribute(form, "action") ?? "") ||
+  presetsOf(form)
+    .split("\n")
+    .some((preset) => /=.*\d/.test(preset) && !TOKEN_FIELD.test(preset));
+
+/** @param {Element} element */
+const hasScript = (element) => attributeNames(element).some((name) => SCRIPT_ATTRIBUTE.test(name));
+
 /** A count in a menu or a time in a footer says nothing about the links beside it. @param {string} text */
-const withoutCounts = (text) => text.replace(/\b\d{1,3}(\.\d+)?(m?s)?\b/g, "");
+export const withoutCounts = (text) => text.replace(/\b\d{1,3}(\.\d+)?(m?s)?\b/g, "");
 
 /** The page's URL, without a fragment that only points into it. */
 function pageAddress() {
@@ -103,6 +116,9 @@ function furnitureOf(box) {
   return closestBox(box, (each) => CONTENT_ROLES.has(each.role)) ? null : furniture;
 }
 
+/** One menu or dialog serves every record, so its text does not tell which it is about. @param {Box} box */
+export const popupOf = (box) => closestBox(box.parent, (each) => POPUP_ROLES.has(each.role));
+
 /** @type {(link: Element, outline: Outline) => boolean} */
 function skipsToMain(link, outline) {
   const href = attribute(link, "href");
@@ -112,6 +128,8 @@ function skipsToMain(link, outline) {
 
 /** Whether all that a control does is to show more, or to search. @param {Item} item */
 function onlyShows({ element, role, states }) {
+  // Any other combobox sets a value, which may be a record's.
+  if (role === "combobox") return typeOfInput(element) === "search" || !!element.closest("search, [role=search]");
   const opens = attribute(element, "aria-expanded") ?? attribute(element, "aria-haspopup")?.replace("false", "");
   const isBox = role === "region" || (states.includes("scrollable") && role !== "clickable");
   return !!opens || isBox || role === "searchbox" || tagOf(element) === "summary";
@@ -134,9 +152,10 @@ function titlesOf(box) {
 /**
  * @param {Item[]} items Those with a ref and a box, in the order of their lines.
  * @param {Outline} outline
+ * @param {boolean} onlySiteWide
  * @returns {Meaning[]} Without the controls that nothing tells apart.
  */
-export function meaningsOf(items, outline) {
+export function meaningsOf(items, outline, onlySiteWide) {
   const boxes = items.map((item) => /** @type {Box} */ (outline.boxes.get(item.element)));
   const controls = new Map(boxes.map((box, index) => [box, items[index]]));
   /** @type {(withLinks: boolean) => (box: Box) => string} */
@@ -157,6 +176,7 @@ export function meaningsOf(items, outline) {
   const [plainTextOf, recordTextOf] = [textOutsideControls(false), textOutsideControls(true)];
   const wholeTextOf = memoized((/** @type {Box} */ box) => digest(joinRuns(textRunsOf(box))));
   const formPresetsOf = memoized((/** @type {HTMLFormElement} */ form) => presetsOf(form) && digest(presetsOf(form)));
+  const isFormOfRecord = memoized(namesRecord);
   const identity = inherited(0, (element, outer) => {
     // Frameworks keep their state, such as "has unsaved edits", on the page's outer boxes.
     const wanted = /^(html|body|main|form)$/.test(tagOf(element)) ? /^(data-(.*-)?)?id(-value)?$/ : /^(id$|data-)/;
@@ -182,7 +202,7 @@ export function meaningsOf(items, outline) {
   const siteWideTargetOf = (item, box, form) => {
     const { element } = item;
     const furniture = furnitureOf(box);
-    const isScripted = attributeNames(element).some((name) => SCRIPT_ATTRIBUTE.test(name));
+    const isScripted = hasScript(element);
     const link = item.role !== "button" && tagOf(element) === "a" && targetOf(attribute(element, "href"));
     if (link && !isScripted && (furniture || !pressables.has(element))) return link;
     if (!isScripted && skipsToMain(element, outline)) return "main";
@@ -190,22 +210,23 @@ export function meaningsOf(items, outline) {
     const header = closestBox(box, (each) => each.role === "banner");
     if (furniture && onlyShows(item)) return header ? withoutCounts(plainTextOf(header)) : "";
     const { type } = /** @type {HTMLInputElement} */ (element);
-    if (!form || isScripted) return null;
+    if (!form || isScripted || (!furniture && hasScript(form))) return null;
     const action = targetOf(attribute(element, "formaction") ?? attribute(form, "action"));
     const isGet = /^get$/i.test(attribute(element, "formmethod") ?? attribute(form, "method") ?? "get");
     const isPlain = type !== "button" && (type === "submit" || isField(element));
     if (!action || (isPlain && isGet)) return action;
     if (isPlain && furniture) return `${action} ${wholeTextOf(furniture)}`;
     // The form names its target, so it is the same form when its page comes back with other text.
-    if (isGet || !formPresetsOf(form)) return null;
+    if (isGet || !formPresetsOf(form) || !isFormOfRecord(form) || popupOf(box)) return null;
     return `${action} ${pageAddress()} ${box.heading && wholeTextOf(box.heading)}`;
   };
 
-  const meanings = items.map((item, index) => {
+  const meanings = items.flatMap((item, index) => {
     const [{ element }, box, record] = [item, boxes[index], records[index]];
     const isListed = /^(button|input|select|textarea)$/.test(tagOf(element));
     const form = isListed ? /** @type {HTMLInputElement} */ (element).form : null;
     const target = record && sizeOf(record) > BIGGEST_ROW ? null : siteWideTargetOf(item, box, form);
+    if (onlySiteWide && target === null) return [];
     const group = closestBox(box.parent, (each) => sizeOf(each) > sizeOf(box) || ROLES_OF_ROWS.has(each.role));
     const parts = [location.origin, item.role, item.name, record && wholeTextOf(record)];
     if (form) parts.push(formPresetsOf(form), attribute(form, "action"));
@@ -220,7 +241,7 @@ export function meaningsOf(items, outline) {
       parts.push(doc.URL, titlesOf(box), row && wholeTextOf(row), record && group && wholeTextOf(group));
       parts.push(identity.valueOf(flatParentOf(element)), attributesOf(element, () => true));
     }
-    return { element, box, key: digest(parts.join("\0")), isSiteWide, inRecord: !!row };
+    return { element, box, key: digest(parts.join("\0")), isSiteWide, row };
   });
 
   const keyCounts = countsOf(meanings.map(({ key }) => key));

@@ -96,6 +96,7 @@ export function startOutline() {
 
   return {
     boxes,
+    size: () => runs.length,
     lastHeading: () => heading,
     /**
      * Takes a box from an earlier outline, in place of a walk through it.

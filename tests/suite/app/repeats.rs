@@ -80,11 +80,14 @@ async fn a_ref_passes_to_another_page_only_with_its_meaning(engine: EngineKind) 
         format!(
             "<header><p>Signed in as {user} <a href=/leave>Close account</a></p><button>Archive</button>
             <form method=post action=/sign-out><button>Sign out</button></form></header>{menu}
+            <aside><input role=combobox aria-expanded=false aria-label=Owner></aside>
             <nav><button aria-expanded=false>More</button><form action=/search><input aria-label=Query></form></nav>
             <main><h1>Item</h1><button>Delete</button> <a href=#>Flag</a> <a href=?remove>Remove</a>
             <a href=/long?{padding}{id}>Export</a> <a href=/items onclick='return false'>Discard</a>
             <form action=/send><input type=hidden name=id value={id}><button>Send</button></form>
             <form method=post><button>Publish</button></form>
+            <form action=/save onsubmit='return false'><button>Save</button></form>
+            <form method=post action=/next><input type=hidden name=_token value=a1><button>Approve</button></form>
             <ul><li>{user}'s tree <a href=/rows/0>Fell</a></ul></main>",
             menu = menu(),
             padding = "x".repeat(300),
@@ -103,6 +106,9 @@ async fn a_ref_passes_to_another_page_only_with_its_meaning(engine: EngineKind) 
         "Discard",
         "Send",
         "Publish",
+        "Save",
+        "Approve",
+        "Owner",
         "Fell",
     ];
     let quoted = |name: &str| format!("\"{name}\"");
@@ -124,7 +130,21 @@ async fn a_ref_passes_to_another_page_only_with_its_meaning(engine: EngineKind) 
     // The same address now shows another record.
     site.page_at("/item", &page("2", "Bob").replace("<h1>Item</h1>", "<h1>Item</h1><p>Willow</p>"));
     agent.open(&site.url("/item?id=2")).await.has("Willow");
-    assert_ref_fails(visit, &second.ref_of("\"Delete\"")).await;
+    for name in ["Delete", "Approve"].map(quoted) {
+        assert_ref_fails(visit, &second.ref_of(&name)).await;
+    }
+
+    let framed = |id: &str| format!("{}<iframe src=/record/{id}></iframe>", page("2", "Bob"));
+    site.page_at("/item", &framed("1"));
+    agent.open(&site.url("/item?id=2")).await;
+    let third = agent.snapshot().await;
+    site.page_at("/item", &framed("2"));
+    agent.open(&site.url("/item?id=2")).await;
+    assert_ref_fails(visit, &third.ref_of("\"Delete\"")).await;
+
+    // Of a page with thousands of refs, the menu's still pass.
+    site.page_at("/long", &[menu(), "<a href=/more>More</a> ".repeat(2100)].concat());
+    assert_eq!(agent.open(&site.url("/long")).await.ref_of("Part number 5"), first.ref_of("Part number 5"));
 
     agent.call("tabs", json!({ "action": "new", "url": site.url("/item?id=2") })).await.has("Part number 5");
     assert_ref_fails(visit, &first.ref_of("Part number 5")).await;
@@ -146,6 +166,21 @@ async fn a_ref_passes_only_to_the_same_part(engine: EngineKind) {
     click(visit, &fell("Cedar")).await.has("Felled Cedar");
     assert_ref_fails(visit, &fell("Birch")).await;
     assert_ref_fails(visit, &fell("Twin")).await;
+
+    // The same rows, of a record that only a text before them names, or only the choice that was made.
+    for (chooser, title) in
+        [("<button onclick='show(`Bob`)'>Bob</button>", "${user}"), ("<li onclick='show(`Bob`)'>Bob</li>", "")]
+    {
+        let script = format!(
+            "<script>const row = (right) => `<li>${{right}} <button>Revoke</button>`;
+            const rows = ['Read', 'Write', 'Own'].map(row).join('');
+            const show = (user) => {{ pane.innerHTML = `<h2>User</h2><p>{title}<ul>${{rows}}</ul>`; }};
+            show('Ada');</script>"
+        );
+        let page = visit.show(&format!("{chooser}<div id=pane></div>{script}")).await;
+        agent.click("text=Bob").await;
+        assert_ref_fails(visit, &page.ref_of("\"Revoke\"")).await;
+    }
 
     // The same buttons, drawn again for whichever record was chosen last.
     for holder in ["<div id=tools></div>", "<div role=menu id=tools></div>"] {
