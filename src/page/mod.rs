@@ -61,7 +61,7 @@ pub use mouse::Gesture;
 pub use navigate::Navigation;
 pub use picture::{Format, Picture};
 pub use pointer::{Click, Offset};
-pub use read::TextFormat;
+pub use read::{Lists, TextFormat};
 pub use resend::is_resend_blocked;
 pub use screenshot::Area;
 pub use script::init_scripts;

@@ -19,9 +19,16 @@ pub(super) const DEEPEST_FRAME: usize = 10;
 enum ReadMode {
     /// Past `budget` characters, lines are marked as in view or not. Unless it is taken `afresh`, the unchanged parts
     /// of a big page are not read again.
-    Snapshot { budget: usize, afresh: bool },
+    Snapshot { budget: Option<usize>, lists: Lists, afresh: bool },
     /// `marked` text shows what is struck out, and keeps a table's cells in their columns.
     Text { marked: bool, format: TextFormat },
+}
+
+/// How much a snapshot has of a long list of options.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lists {
+    Capped,
+    Whole,
 }
 
 #[derive(Clone, Copy, Deserialize, serde::Serialize, schemars::JsonSchema)]
@@ -65,14 +72,16 @@ pub struct ElementInfo {
 }
 
 impl Tab {
-    /// `budget` is the size past which the caller will cut it.
-    pub async fn snapshot(&self, target: Option<&Target>, budget: usize) -> Result<Snapshot> {
-        Ok(Snapshot::new(self.read("see", target, ReadMode::Snapshot { budget, afresh: true }).await?))
+    /// `budget` is the size past which the caller will cut it, keeping what is in view.
+    pub async fn snapshot(&self, target: Option<&Target>, budget: Option<usize>, lists: Lists) -> Result<Snapshot> {
+        let mode = ReadMode::Snapshot { budget, lists, afresh: true };
+        Ok(Snapshot::new(self.read("see", target, mode).await?))
     }
 
     /// The whole page, or `None` if it is between documents.
     pub async fn snapshot_now(&self, budget: usize) -> Result<Option<Snapshot>> {
-        match self.read_frame(self.page.main_frame(), None, ReadMode::Snapshot { budget, afresh: false }, 0).await {
+        let mode = ReadMode::Snapshot { budget: Some(budget), lists: Lists::Capped, afresh: false };
+        match self.read_frame(self.page.main_frame(), None, mode, 0).await {
             Err(error) if error.is_document_gone() => Ok(None),
             lines => Ok(Some(Snapshot::new(lines?))),
         }
@@ -103,8 +112,12 @@ impl Tab {
     ) -> BoxFuture<'_, Result<Vec<Line>>> {
         let known = self.frames.lock().unwrap().record(&frame).known_lines.clone();
         let (operation, params) = match mode {
-            ReadMode::Snapshot { budget, afresh } => {
-                ("snapshot", json!({ "target": scope, "budget": budget, "afresh": afresh, "known": known.id }))
+            ReadMode::Snapshot { budget, lists, afresh } => {
+                let (caps, id) = (lists == Lists::Capped, known.id);
+                (
+                    "snapshot",
+                    json!({ "target": scope, "budget": budget, "capsLists": caps, "afresh": afresh, "known": id }),
+                )
             }
             ReadMode::Text { marked, format } => {
                 ("text", json!({ "target": scope, "marked": marked, "format": format }))

@@ -39,7 +39,7 @@ impl Tab {
             let clip = self.clip_of(&area).await?;
             if annotate {
                 // Gives out the refs, in the order that a snapshot would.
-                self.snapshot(None, usize::MAX).await?;
+                self.snapshot(None, None, super::Lists::Whole).await?;
                 self.in_every_frame("drawMarks").await?;
             }
             let png = self.page.screenshot(clip, deadline).await;

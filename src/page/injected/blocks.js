@@ -15,6 +15,7 @@ import {
 } from "./mutations.js";
 import { labelsOf, selectedOptionsOf } from "./names.js";
 import { sizeOf, textRunsOf } from "./outline.js";
+import { pageListener } from "./probe-link.js";
 import { BIGGEST_ROW } from "./rows.js";
 import { isField } from "./states.js";
 
@@ -24,7 +25,7 @@ const SMALLEST_BIG_PAGE = 5000;
 const TIER_SIZES = [48, 800, 12000];
 /** Each walk's outline stays in memory while one of its blocks does. */
 const MOST_KEPT_WALKS = 40;
-const TEXT_REFERENCES = ["aria-labelledby", "aria-describedby", "aria-errormessage"];
+const TEXT_REFERENCES = ["aria-labelledby", "aria-describedby", "aria-errormessage", "aria-activedescendant"];
 
 /**
  * @typedef {object} Block
@@ -69,6 +70,7 @@ const TEXT_REFERENCES = ["aria-labelledby", "aria-describedby", "aria-errormessa
 let keptBlocks = new WeakMap();
 let keptWalks = 0;
 let lastPageSetting = "";
+let hadPageListener = false;
 
 /** @type {(element: Element) => string} */
 const drawnTextOf = getterOf(HTMLElement, "innerText");
@@ -93,8 +95,11 @@ function ruleCountOf(sheet) {
   }
 }
 
-const pageSetting = () =>
-  `${doc.baseURI.split("#")[0]} ${[...doc.styleSheets, ...doc.adoptedStyleSheets].map(ruleCountOf)}`;
+/** What any line may depend on. Links are written as seen from the page's URL. */
+function pageSetting() {
+  const urls = [doc.baseURI, doc.URL].map((url) => url.split("#")[0]);
+  return `${urls} ${[...doc.styleSheets, ...doc.adoptedStyleSheets].map(ruleCountOf)}`;
+}
 
 /** @param {Element} element */
 function liveStateOf(element) {
@@ -176,6 +181,8 @@ export function startBlocks(root, outline) {
     reuse(rendering, container, placeNow) {
       const { element, parent, inline, shown } = rendering;
       const outer = open.at(-1);
+      // Any element may be a control by such a listener, which the probe reports only as the walk begins.
+      if (hadPageListener !== pageListener.exists) [keptBlocks, hadPageListener] = [new WeakMap(), true];
       if (outer && (outer.rendering !== parent || !outer.tier)) return false;
       const restyled = Math.max(outer?.restyled ?? 0, lastRestyleOf(element));
       const place = outer && shown && !inline && element instanceof HTMLElement ? placeNow() : null;

@@ -96,12 +96,13 @@ function withoutKnownLines(texts, oldIndexes) {
 /**
  * @param {Element | null} scope
  * @param {object} params
- * @param {number} params.budget Past this many characters the text is cut, and the server needs to know what is in view.
- *   With a scope, or a budget of no limit, long lists are whole.
+ * @param {number | null} params.budget Past this many characters the text is cut, and the server needs to know what is
+ *   in view.
+ * @param {boolean} params.capsLists
  * @param {boolean} params.afresh Read every block again.
  * @param {number} params.known The id of the snapshot that the server has.
  */
-export function takeSnapshot(scope, { budget, afresh, known }) {
+export function takeSnapshot(scope, { budget, capsLists, afresh, known }) {
   const roots = scope ? [scope] : frontRoots();
   const [root] = roots;
   let notice;
@@ -112,7 +113,7 @@ export function takeSnapshot(scope, { budget, afresh, known }) {
   const items = scope && !isDrawn(scope) ? [hiddenItem(scope)] : roots.flatMap(treeOf);
   if (notice) items.push(textItem(root, UNREAD_REST));
   const refFor = startIssuingRefs(() => (scope ? outlineAround(scope) : outline));
-  const lines = flattenTree(items, !scope && Number.isSafeInteger(budget));
+  const lines = flattenTree(items, capsLists);
   if (!scope) carryRefs(lines, outline);
   /** @type {number[]} */
   const oldIndexes = [];
@@ -129,7 +130,7 @@ export function takeSnapshot(scope, { budget, afresh, known }) {
   });
   const isInView = (/** @type {number} */ index) =>
     oldIndexes[index] < 0 && isBoxInView(boxOf(lines[index].item.element));
-  const inView = blocks || size > budget ? [...lines.keys()].filter(isInView) : null;
+  const inView = blocks || size > (budget ?? Infinity) ? [...lines.keys()].filter(isInView) : null;
   if (inView) blocks?.finish(inView.map((index) => lines[index].item.element));
   const inDialog = [...lines.keys()].filter((index) => lines[index].inDialog);
   const body = blocks && known === lastSent.id ? withoutKnownLines(texts, oldIndexes) : texts.join("\n");

@@ -1,6 +1,7 @@
 //! The snapshot that is asked for, whole or filtered.
 
 use crate::{
+    page::Lists,
     text::quoted,
     tools::{prelude::*, render::Section},
 };
@@ -42,9 +43,11 @@ impl Operation for TakeSnapshot {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         let most = call.session.caller().reply_limit;
         let find = self.find.filter(|words| !words.trim().is_empty());
-        // With no limit, long lists are not capped.
-        let budget = if find.is_some() { usize::MAX } else { most };
-        let mut snapshot = call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), budget)).await?;
+        let lists = if find.is_some() || target.is_some() { Lists::Whole } else { Lists::Capped };
+        // What is found is cut from its start, wherever the view is.
+        let budget = find.is_none().then_some(most);
+        let mut snapshot =
+            call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), budget, lists)).await?;
         let whole = target.is_none() && find.is_none() && !self.interactive && !self.compact;
         if self.interactive {
             snapshot = snapshot.interactive(target.is_some());

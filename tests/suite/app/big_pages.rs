@@ -13,14 +13,16 @@ fn big_page(top: &str, blocks: &str) -> String {
 }
 
 async fn changes_out_of_view_are_told(visit: &Visit) {
-    let top = "<style>p { height: 20px } .note, .tool { visibility: hidden } .editing .tool { visibility: visible }
+    let top = "<base href=/><style>.lit:hover { background: gold }
+        p { height: 20px } .note, .tool { visibility: hidden } .editing .tool { visibility: visible }
         body:has(#notes:checked) .note { visibility: visible } body:has(#hands:checked) #hand { cursor: pointer }</style>
         <input type=checkbox id=notes><input type=checkbox id=hands><h2 id=caption>Weight</h2>";
     let rows = "<tr><td>Mint<td>3".repeat(30);
     let blocks = format!(
         "<p id=text>Basil<p><a id=link href=/a>Sage</a><p><input id=field><p><input type=checkbox id=box aria-label=Dry>
         <p><input aria-labelledby=caption><p>Dill <span class=note>fresh</span><p><button class=tool aria-label=Cut></button>
-        <p><span id=plain>Thyme</span><p><span id=hand>Fennel</span><p id=host>Chives<table>{rows}<tr><td>Rue<td id=price>4</table>"
+        <p><span id=plain>Thyme</span><p><span id=hand>Fennel</span><p id=host>Chives
+        <p><span class=lit>Sorrel</span><p><a href=/herbs?page=2>Next</a><table>{rows}<tr><td>Rue<td id=price>4</table>"
     );
     visit.show(&big_page(top, &blocks)).await;
     for (change, told) in [
@@ -36,6 +38,8 @@ async fn changes_out_of_view_are_told(visit: &Visit) {
         ("host.shadowRoot.firstChild.textContent = 'Trim'", "button \"Trim\""),
         ("price.textContent = 5", "row: Rue | 5"),
         ("text.before(link.parentNode)", "moved"),
+        ("history.pushState(null, '', '/herbs')", ": ?page=2"),
+        ("document.addEventListener('click', () => {})", "clickable \"Sorrel\""),
     ] {
         visit
             .agent
