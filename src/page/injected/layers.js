@@ -175,6 +175,16 @@ function takesPressesFor(overlap) {
 }
 
 /**
+ * Whether a link takes the pointer outside its own box, as a card's title does for the whole card.
+ * @param {Element} link
+ * @param {Point} point
+ */
+function isStretchedLink(link, { x, y }) {
+  const { left, top, right, bottom } = boxOf(link);
+  return matches(link, "a[href]") && (x < left || x > right || y < top || y > bottom);
+}
+
+/**
  * Whether a press on `hit` is how a person presses `element` at that point.
  * @param {Element} hit
  * @param {Element} element
@@ -203,6 +213,8 @@ export function isOwnLayer(hit, element, point) {
   const depth = stack.findIndex((each) => isWithin(each, element));
   const between = stack.slice(0, Math.max(depth, 0)).filter((each) => !isWithin(hit, each) && !isWithin(element, each));
   if (between.some((each) => !isSeeThrough(each) || isControlOrField(each) || isMeantToBlock(each))) return false;
+
+  if (!control && !isWholePage(widget) && isStretchedLink(hit, point)) return !listensForPress(element);
 
   const isSnug = areaWithin(edges) <= SNUG_LAYER_RATIO * areaWithin(boxOf(control ?? element));
   const overlap = { element, control, hit, widget, parts, edges, isSnug };

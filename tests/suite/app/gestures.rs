@@ -43,6 +43,7 @@ async fn layers_take_the_press(visit: &Visit) {
         ("city", "hint"),
         ("prompt", "search"),
         ("invitation", "line"),
+        ("blurb", "card"),
         ("choose", "file"),
     ];
     for (target, layer) in layers {
@@ -57,7 +58,7 @@ async fn layers_take_the_press(visit: &Visit) {
 async fn covers_take_no_press() {
     let (agent, site) = (Agent::with(EngineKind::Chromium, &["--timeout", "300"]).await, Site::start().await);
     agent.open(&site.url("/app/layers.html")).await;
-    for cover in ["menu", "button", "tick", "blocker", "mask", "veil", "fixed"] {
+    for cover in ["menu", "button", "tick", "blocker", "mask", "link", "veil", "fixed"] {
         agent.fail("click", json!({ "selector": format!("#under-{cover}") })).await.has("it is covered by");
     }
     agent.fail("click", json!({ "selector": "#lost" })).await.has("clipped out of sight");
