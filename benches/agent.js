@@ -91,10 +91,7 @@ export class Agent {
    */
   do(step, origin) {
     const actions = this.#actions;
-    if ("open" in step) {
-      this.#seen = [];
-      return this.#step(() => actions.open(origin + step.open), step.effect);
-    }
+    if ("open" in step) return this.#step(() => actions.open(origin + step.open), step.effect);
     if ("press" in step) return this.#step(() => actions.press(step.press), step.effect);
     if ("click" in step) return this.#stepOn(step.click, actions.click, step.effect);
     return this.#stepOn(step.type, (ref) => actions.type(ref, step.text, step.submit), step.effect);

@@ -8,6 +8,7 @@ import {
   beginWatchedWalk,
   catchUpWithMutations,
   forgetMutations,
+  hasMutatedSinceLastWalk,
   lastChangeIn,
   lastRestyleOf,
   noteChangeIn,
@@ -15,7 +16,7 @@ import {
 } from "./mutations.js";
 import { labelsOf, selectedOptionsOf } from "./names.js";
 import { sizeOf, textRunsOf } from "./outline.js";
-import { pageListener } from "./probe-link.js";
+import { pageListener, refreshFromProbe } from "./probe-link.js";
 import { BIGGEST_ROW } from "./rows.js";
 import { isField } from "./states.js";
 
@@ -69,6 +70,8 @@ const TEXT_REFERENCES = ["aria-labelledby", "aria-describedby", "aria-errormessa
 /** @type {WeakMap<Element, Block>} */
 let keptBlocks = new WeakMap();
 let keptWalks = 0;
+/** No action and no mutation has come since the walk that read all the kept blocks. */
+let areBlocksFresh = false;
 let lastPageSetting = "";
 let hadPageListener = false;
 
@@ -155,13 +158,18 @@ export function elementsOutsideBlocks() {
  * Follows a walk of the whole page, if that is big.
  * @param {Element} root
  * @param {Outline} outline
+ * @param {boolean} afresh Use no block that a style may have changed unseen.
  */
-export function startBlocks(root, outline) {
+export function startBlocks(root, outline, afresh) {
   if (root !== doc.documentElement) return null;
+  if (afresh && !(areBlocksFresh &&= keptWalks > 0 && !hasMutatedSinceLastWalk())) return null;
+  // Listeners that are reported during the walk would count as changes since it.
+  refreshFromProbe("pressables");
   const setting = holdsMoreThan(root, SMALLEST_BIG_PAGE) && !isTooBig(root) ? pageSetting() : "";
   if (setting !== lastPageSetting || keptWalks === MOST_KEPT_WALKS) forgetBlocks();
   lastPageSetting = setting;
   if (!setting) return null;
+  areBlocksFresh = afresh || !keptWalks;
   keptWalks++;
   const time = beginWatchedWalk();
   /** Those around the walk's place, down to the first of the lowest tier. @type {OpenElement[]} */

@@ -118,7 +118,9 @@ function isRepeatedItem({ element, tag, style }, levels) {
   );
   if (tag === "li" || tag === "tr") {
     if (tag === "tr" && matches(element, "thead > tr")) return false;
-    return isKeyed || levels <= (tag === "tr" ? 2 : 1) || (style.userSelect ?? style.webkitUserSelect) === "none";
+    if (isKeyed || (style.userSelect ?? style.webkitUserSelect) === "none") return true;
+    // The listener may as well be for the controls in it.
+    return levels <= (tag === "tr" ? 2 : 1) && !element.querySelector("a[href], button");
   }
   return isKeyed && (isTwin(element.previousElementSibling) || isTwin(element.nextElementSibling) || levels === 1);
 }

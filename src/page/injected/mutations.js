@@ -16,6 +16,7 @@ const changeTimes = new WeakMap();
 /** When an element last changed in a way that may reach everything in it. @type {WeakMap<Element, number>} */
 const restyleTimes = new WeakMap();
 let everythingChangedAt = 0;
+let anythingChangedAt = 0;
 /** @type {MutationObserver | null} */
 let observer = null;
 /** @type {(MutationRecord | {type: string, target: Node})[]} */
@@ -65,6 +66,7 @@ export const watchMutationsIn = (root) => observer?.observe(root, EVERYTHING);
 
 export function catchUpWithMutations() {
   if (observer) keepRecords(observer.takeRecords());
+  if (pending.length) anythingChangedAt = walkTime;
   for (const record of pending.splice(0)) applyRecord(record);
 }
 
@@ -75,6 +77,11 @@ export function beginWatchedWalk() {
   watchMutationsIn(document);
   for (const type of [...STATE_EVENTS, ...RESTYLE_EVENTS]) listen(window, type, keepEvent, true);
   return ++walkTime;
+}
+
+export function hasMutatedSinceLastWalk() {
+  catchUpWithMutations();
+  return Math.max(anythingChangedAt, everythingChangedAt) === walkTime;
 }
 
 /** @param {Element} element */

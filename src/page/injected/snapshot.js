@@ -99,7 +99,7 @@ function withoutKnownLines(texts, oldIndexes) {
  * @param {number | null} params.budget Past this many characters the text is cut, and the server needs to know what is
  *   in view.
  * @param {boolean} params.capsLists
- * @param {boolean} params.afresh Read every block again.
+ * @param {boolean} params.afresh Read every block again, unless nothing has happened since that was last done.
  * @param {number} params.known The id of the snapshot that the server has.
  */
 export function takeSnapshot(scope, { budget, capsLists, afresh, known }) {
@@ -108,7 +108,7 @@ export function takeSnapshot(scope, { budget, capsLists, afresh, known }) {
   let notice;
   const cut = () => (notice = `${TOO_BIG} The snapshot holds only its start.`);
   const outline = startOutline();
-  const blocks = root && !scope && !afresh ? startBlocks(root, outline) : null;
+  const blocks = root && !scope ? startBlocks(root, outline, afresh) : null;
   const treeOf = (/** @type {Element} */ top) => buildTree(top, !!scope, cut, false, outline, blocks).children;
   const items = scope && !isDrawn(scope) ? [hiddenItem(scope)] : roots.flatMap(treeOf);
   if (notice) items.push(textItem(root, UNREAD_REST));
@@ -135,8 +135,8 @@ export function takeSnapshot(scope, { budget, capsLists, afresh, known }) {
   const inDialog = [...lines.keys()].filter((index) => lines[index].inDialog);
   const body = blocks && known === lastSent.id ? withoutKnownLines(texts, oldIndexes) : texts.join("\n");
   // The kept blocks may lack what a fresh look has found.
-  if (afresh && !scope && (texts.length !== lastSent.texts.length || texts.some((text, i) => text !== lastSent.texts[i])))
-    forgetBlocks();
+  const isAsLastSent = () => texts.length === lastSent.texts.length && texts.every((text, i) => text === lastSent.texts[i]);
+  if (afresh && !scope && !blocks && !isAsLastSent()) forgetBlocks();
   if (blocks) lastSent = { id: 1 + Math.floor(Math.random() * 2 ** 48), texts };
   const id = blocks ? lastSent.id : null;
   return { body, id, frames: framesAmong(lines), inView, inDialog, notice, title: doc.title };

@@ -24,7 +24,9 @@ async fn changes_out_of_view_are_told(visit: &Visit) {
         <p><span id=plain>Thyme</span><p><span id=hand>Fennel</span><p id=host>Chives
         <p><span class=lit>Sorrel</span><p><a href=/herbs?page=2>Next</a><table>{rows}<tr><td>Rue<td id=price>4</table>"
     );
-    visit.show(&big_page(top, &blocks)).await;
+    let first = visit.show(&big_page(top, &blocks)).await;
+    // The first snapshot is made of kept blocks.
+    assert_eq!(visit.agent.snapshot().await.section("Snapshot"), first.section("Snapshot"));
     for (change, told) in [
         ("text.firstChild.data = 'Borage'", "text: Borage"),
         ("link.href = '/b'", ": /b"),
