@@ -122,10 +122,11 @@ async fn delegated_listeners_give_refs(visit: &Visit) {
         "React",
         "Toggle",
         "Lit",
+        "Picked",
     ] {
         assert!(has_ref(words), "{words} has no ref in {}", page.section("Snapshot"));
     }
-    for words in ["Bullet", "Striped", "Prose", "Tipped"] {
+    for words in ["Bullet", "Striped", "Prose", "Tipped", "Sold"] {
         assert!(!has_ref(words), "{words} has a ref");
     }
     agent.click("role=clickable[name=Size]").await.has("Sorted by Size");
