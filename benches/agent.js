@@ -56,6 +56,10 @@ export class Agent {
     });
   }
 
+  get isPeer() {
+    return this.#contender.side !== "ours";
+  }
+
   listTools() {
     return this.#connection.start();
   }

@@ -133,7 +133,9 @@ export async function measureApp(agent, { id, task, place, verify }, record) {
   for (const [index, step] of task.entries()) {
     const title = `step ${index + 1} (${Object.keys(step)[0]}, to see "${step.effect}")`;
     agent.transcript += `=== ${title}\n`;
-    const { ms, characters, late } = await agent.do(step, place.origin).catch((error) => {
+    const attempt = () => agent.do(step, place.origin);
+    // A model would try again, as when a menu was still sliding open.
+    const { ms, characters, late } = await (agent.isPeer ? attempt().catch(attempt) : attempt()).catch((error) => {
       throw new Error(`${title}: ${error.message}`);
     });
     record(`${id}.step${index + 1}.ms`, ms);
