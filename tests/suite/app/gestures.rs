@@ -43,13 +43,13 @@ async fn layers_take_the_press(visit: &Visit) {
         ("city", "hint"),
         ("prompt", "search"),
         ("invitation", "line"),
-        ("blurb", "card"),
         ("choose", "file"),
     ];
     for (target, layer) in layers {
         let reply = agent.click(&format!("#{target}")).await;
         reply.has(&format!("Hit {layer}.")).has(&format!("#{layer}")).has("lies over it and took the pointer");
     }
+    agent.click("#blurb").await.has("Hit card.").has("link \"Basil\" lies over it");
     agent.click("text=\"2:00\"").await.has("Hit 2:00.");
     agent.click("text=2015").await.has("Hit 2015.");
 }

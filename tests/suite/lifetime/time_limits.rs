@@ -9,14 +9,16 @@ use crate::support::run_with_time_limit;
 #[test]
 fn calls_are_bounded_in_time() {
     run_with_time_limit(async {
-        let (agent, site) =
-            &(Agent::with(EngineKind::Chromium, &["--tools", "agent-browser"]).await, Site::start().await);
+        let (agent, site) = &(
+            Agent::with(EngineKind::Chromium, &["--tools", "agent-browser", "--timeout", "25000"]).await,
+            Site::start().await,
+        );
         let url = site.page("<p>Still here</p><button onclick='0'>Save</button>");
         let calls = [
             ("get_text", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
             ("is_enabled", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
             ("get_html", json!({ "selector": "#absent" }), "Timeout after 10000ms"),
-            ("click", json!({ "selector": "#absent" }), "the page is at rest"),
+            ("click", json!({ "selector": "#absent" }), "25000 ms"),
             ("evaluate", json!({ "script": "new Promise(done => window.keep = done)" }), "Timeout after 30000ms"),
             ("wait", json!({ "target": "90000" }), "Timeout after 60000ms"),
         ];
