@@ -42,8 +42,15 @@ impl CdpPage {
     pub async fn send_input(&self, focused: &FrameId, steps: &[Input], deadline: Deadline) -> Result<()> {
         self.check_open()?;
         // Keys would overtake pointer events, which wait for a hit test.
-        for run in steps.chunk_by(|one, next| is_key(one) == is_key(next)) {
-            match self.send_run(focused, run, deadline).await {
+        for (index, run) in steps.chunk_by(|one, next| is_key(one) == is_key(next)).enumerate() {
+            let send = async {
+                // Keys go to the process that has last told the browser that it has the focus.
+                if index > 0 && is_key(&run[0]) && self.frame_sessions().len() > 1 {
+                    self.catch_up_with(Some(focused), deadline).await?;
+                }
+                self.send_run(focused, run, deadline).await
+            };
+            match send.await {
                 Err(Error::PageClosed) => break,
                 other => other?,
             }
@@ -75,11 +82,8 @@ impl CdpPage {
             match step {
                 Input::Move(_) if may_start_drag => {
                     handled(&mut replies, deadline).await?;
-                    // The drag event comes from the frame's process, so it is here before that process's next reply.
-                    let host = pressed_in.and_then(|frame| self.realms.host(&frame));
-                    let channel = host.as_ref().map_or(&self.main.channel, |host| &host.channel);
-                    replies.push(channel.send("Runtime.evaluate", json!({ "expression": "0" })));
-                    handled(&mut replies, deadline).await?;
+                    // The drag event comes from the frame's process.
+                    self.catch_up_with(pressed_in.as_ref(), deadline).await?;
                 }
                 Input::Wheel { .. } => {
                     // The compositor answers for the wheel, and the page hears of it with the next frame.
@@ -100,6 +104,13 @@ impl CdpPage {
             }
         }
         handled(&mut replies, deadline).await
+    }
+
+    /// Waits for what a frame's process has sent so far. Its receipts for input take another way, and overtake that.
+    async fn catch_up_with(&self, frame: Option<&FrameId>, deadline: Deadline) -> Result<()> {
+        let host = frame.and_then(|frame| self.realms.host(frame));
+        let channel = host.as_ref().map_or(&self.main.channel, |host| &host.channel);
+        handled(&mut vec![channel.send("Runtime.evaluate", json!({ "expression": "0" }))], deadline).await
     }
 
     /// Enter queues its form's submission, which a release sent at once would overtake, as no person's does. Pages that
