@@ -1,3 +1,7 @@
+mod additions;
+mod files;
+mod remote;
+
 use std::fs;
 
 use clap::{Arg, CommandFactory};
@@ -152,42 +156,6 @@ fn a_flag_beats_our_variable_which_beats_agent_browsers_which_beats_the_file() {
 }
 
 #[test]
-fn a_webdriver_endpoint_is_refused_where_an_option_would_not_hold() {
-    let endpoint = [("BROWSER_MCP_WEBDRIVER_URL", "http://me:secret@localhost:4444")];
-    for (args, words) in [
-        (&["--allowed-domains=example.com"][..], "Give --egress-address"),
-        (&["--proxy=localhost:1"], "Give --egress-address"),
-        (&["--http", "--allow-unauthenticated", "--data-dir=data"], "Give --egress-address"),
-        (&["--egress-address=0.0.0.0:1"], "name one that they can reach"),
-        (&["--user-data-dir=profile"], "--user-data-dir: it is for a browser on this machine"),
-        (&["--webdriver-url=me:secret@grid"], "it is not an http or https URL"),
-        (&[r#"--webdriver-capabilities={"key": "secret"}"#], r#""key" is no engine"#),
-        (&[r#"--webdriver-capabilities={"webkit": "secret"}"#], "the capabilities of webkit have to be an object"),
-        (&[r#"--webdriver-capabilities={"secret"#], "it is not JSON"),
-    ] {
-        let error = failure(args, &endpoint);
-        assert!(error.contains(words) && !error.contains("secret"), "{args:?}: {error}");
-    }
-    assert_eq!(failure(&["--egress-address=localhost:1"], &[]), "--egress-address: it needs --webdriver-url");
-
-    let folder = Folder::new();
-    let file = folder.file("config.json", r#"{"webdriverCapabilities": {"webkit": {"browserName": "safari"}}}"#);
-    let config = parse(&["--config", &file], &endpoint);
-    assert_eq!(config.webdriver().unwrap().capabilities[&EngineKind::WebKit]["browserName"], "safari");
-}
-
-#[test]
-fn only_a_server_for_one_user_falls_back_to_classic_webdriver() {
-    let route = |args: &[&str]| parse(args, &[]).launch.webkit_route;
-    assert_eq!(route(&[]), WebKitRoute::Auto);
-    assert_eq!(
-        [route(&["--http", "--allow-unauthenticated", "--data-dir=data"]), route(&["doctor"])],
-        [WebKitRoute::Socket; 2]
-    );
-    assert_eq!(route(&["doctor", "--webkit-route=classic"]), WebKitRoute::Classic);
-}
-
-#[test]
 fn an_address_is_taken_as_people_write_it() {
     for (text, url) in [
         (" 9222", "http://127.0.0.1:9222/"),
@@ -236,52 +204,6 @@ fn a_program_belongs_to_one_engine() {
 }
 
 #[test]
-fn a_config_file_works_as_people_save_it() {
-    let folder = Folder::new();
-    let text = "\u{feff}{\r\n\"$schema\": \"x\", \"colorScheme\": \"Dark\", \"MAX_OUTPUT\": \"500\", \"locale\": \"ko_kr.UTF-8\",\r\n\
-        \r\n\"viewport\": {\"width\": 800, \"height\": 600}, \"proxy\": null, \"allowedDomains\": [\"a.test\", \"*.b.test\"],\r\n\
-        \"downloads-dir\": \"새 폴더\", \"profile\": \"~/profile\", \"deviceScaleFactor\": 2.0, \"noSandbox\": true}\r\n";
-    for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
-        let config = parse(&["--config", &folder.file("config.json", bytes)], &[("HOME", "/home/a")]);
-        assert_eq!((config.launch.color_scheme, config.snapshot_max_chars), (Some(ColorScheme::Dark), 500));
-        assert_eq!((config.context.locale.as_deref(), config.context.viewport.width), (Some("ko-KR"), 800));
-        assert_eq!((config.egress.policy.allowed_domains.len(), config.context.pixel_density), (2, 2));
-        assert_eq!(config.downloads_dir, Some(folder.0.path().join("새 폴더")));
-        assert_eq!(config.launch_options(EngineKind::Chromium).profile, Some("/home/a/profile".into()));
-        assert!(!config.launch.sandbox);
-    }
-}
-
-#[test]
-fn a_broken_file_is_named_with_the_place_and_the_cause() {
-    let folder = Folder::new();
-    let refuses = |flag, content: &[u8], expected: &str| {
-        let path = folder.file("broken.json", content);
-        let message = failure(&[flag, &path], &[]);
-        assert!(message.starts_with(&format!("{path}, {expected}")), "{message}");
-    };
-    let config = |content: &[u8], expected| refuses("--config", content, expected);
-    config(b"{\n  \"viewprot\": 1\n}", r#"line 2, column 3: unknown key "viewprot"; the nearest is "viewport""#);
-    config(b"{\n\"timeout\": \"5s\"}", r#"line 2, column 12: "timeout": "5s" is not a whole number of milli"#);
-    config(b"{\"json\": [true]}", r#"line 1, column 10: "json": expected true or false"#);
-    config(b"{\"allowedDomains\": []}", r#"line 1, column 20: "allowedDomains": the list is empty"#);
-    config(b"{\"userAgent\": \"a\", \"user-agent\": \"b\"}", r#"line 1, column 20: "user-agent" sets"#);
-    config(b"{\"json\": true,\n}", "line 2, column 1: trailing comma");
-    config(b"// mine\n{}", "line 1, column 1: JSON has no comments");
-    config(b"{\"session\": \"caf\xe9\"}", "line 1, column 17: this is not UTF-8");
-    config(b"", "line 1, column 1: the file is empty");
-    let state = |content: &[u8], expected| refuses("--storage-state", content, expected);
-    state(b"{\"cookies\": [\n{\"name\": \"a\"}]}", "line 2, column 13: missing field `value`");
-    state(b"[]", "line 1, column 1: invalid type: sequence, expected an object with");
-    state(b"{\"origins\": [{\"origin\": \"a.test\"}]}", r#"line 1, column 33: "a.test" is not an origin"#);
-    assert!(failure(&["--config", &folder.file("big.json", " ".repeat(2 << 20))], &[]).ends_with("limit of 1 MB"));
-    assert!(failure(&["--config", &folder.file("deep.json", "[".repeat(99_999))], &[]).contains("deep.json, line 1"));
-    for other in [r#"{"name": "a package"}"#, r#"{"Cookies": [], "origins": []}"#] {
-        assert!(failure(&["--storage-state", &folder.file("other.json", other)], &[]).contains("\"cookies\""));
-    }
-}
-
-#[test]
 fn a_wrong_value_is_named_by_where_it_came_from_and_secrets_are_not_repeated() {
     assert_eq!(failure(&["--snapshot-mode=all"], &[]), r#"--snapshot-mode: "all" is not one of changes, full, none"#);
     assert_eq!(failure(&[], &[("AGENT_BROWSER_JSON", "2")]), r#"AGENT_BROWSER_JSON: "2" is not true, false, 1 or 0"#);
@@ -292,63 +214,6 @@ fn a_wrong_value_is_named_by_where_it_came_from_and_secrets_are_not_repeated() {
         assert!(!failure(&[flag], &[]).contains("hunter2"), "{flag}");
     }
     assert!(!format!("{:?}", parse(&["--proxy=socks5://me:hunter2@a.test"], &[])).contains("hunter2"));
-}
-
-#[test]
-fn a_remote_server_does_not_start_open_by_accident_or_with_unclear_users() {
-    let folder = Folder::new();
-    let file = |name, content| format!("--tokens-file={}", folder.file(name, content));
-    let home = [("HOME", "/home/a")];
-    let login = |flag| format!("--public-url=https://a.test --kakao-client-id=app {flag}");
-    for (flags, expected) in [
-        ("", "--http: nobody could authenticate"),
-        (&file("none.json", "{}"), "--http: nobody could authenticate"),
-        ("--allow-unauthenticated --host=0.0.0.0", "needs a loopback --host"),
-        ("--allow-unauthenticated --public-url=https://a.test", "and no --public-url"),
-        ("--issue-tokens --host=::", "give --admin-token"),
-        ("--issue-tokens --public-url=https://a.test", "give --admin-token"),
-        ("--issue-tokens --public-url=http://a.test", "has to start with https://"),
-        ("--issue-tokens --public-url=https://a.test/mcp", "give the origin alone: https://a.test"),
-        ("--issue-tokens --admin-token=hunter2", "a token has 16 to"),
-        ("--issue-tokens --max-user-disk=500", "such as 500MB"),
-        ("--issue-tokens --user-data-dir=a", "all users would share it"),
-        ("--issue-tokens --session-name=a", "all users would share it"),
-        ("--issue-tokens --http-credentials=https://a:b@a.test", "all users would share it"),
-        ("--tokens=hunter2hunter2hunter2", "write each as token:user"),
-        ("--tokens=al:hunter2hunter2hunter2", "a token has 16 to"),
-        ("--tokens=hunter2hunter2hunter2:../al", "a user name is"),
-        ("--tokens=hunter2hunter2hunter2:Kakao-12", "are reserved"),
-        ("--tokens=hunter2hunter2hunter2:al,hunter2hunter2hunter2:bo", "al and bo have the same token"),
-        ("--tokens=hunter2hunter2hunter2:al,hunter2hunter2hunter3:AL", "differ only in case"),
-        ("--tokens=hunter2hunter2hunter2:al --admin-token=hunter2hunter2hunter2", "also a user's token"),
-        (&file("short.json", "{\n\"hunter2\": \"al\"}"), "short.json, line 2, column 1: a token has"),
-        ("--tokens=alice@example.com:hunter2hunter2hunter2", "like an e-mail address; the token comes first"),
-        ("--tokens=alice-of-accounting:0123456789abcdef0123456789ABCDEF", "like a token; the token comes first"),
-        (&file("turned.json", r#"{"al@a.test": "hunter2hunter2hunter2"}"#), "the token comes first"),
-        (&file("hex.json", r#"{"al": "0123456789abcdef0123456789abcdef"}"#), "the token comes first"),
-        (&file("bare.json", "\"hunter2hunter2hunter2\""), "expected an object such as"),
-        ("--kakao-client-id=app", "--kakao-client-id: login needs --public-url"),
-        ("--kakao-client-secret=hunter2", "it needs --kakao-client-id"),
-        ("--oidc-issuer=https://a.test", "it needs --oidc-client-id"),
-        ("--oidc-issuer=http://a.test", "start with https://"),
-        ("--issue-tokens --allowed-users=1", "--allowed-users: it applies to login"),
-        (&login("--allowed-users=1,al"), "\"al\" is not a Kakao id"),
-        (&login("--access-token-ttl=2592001"), "the most is 2592000"),
-        (&login("--oauth-clients=hunter2"), "client 1: write it as"),
-        (&login("--oauth-clients=a:;b:hunter2"), "client 2: a secret has 16"),
-        (&login("--oauth-clients=a:;a:"), "the same id"),
-        (&login("--oauth-clients=a:hunter2hunter2hunter2:hunter2"), "a redirect is"),
-    ] {
-        let message = failure(&["--http"].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>(), &home);
-        let tells_secret = message.contains("hunter2") || message.contains("0123456789");
-        assert!(message.contains(expected) && !tells_secret, "{flags}: {message}");
-    }
-    parse(&["--http", "--tokens=hunter2@hunter2.hunter2:alice@example.com"], &home);
-    let config = parse(&["--http", "--issue-tokens", "--headed", "--allow-host=a:1", "--allow-host=b:2,c:3"], &home);
-    let policy = &config.egress.policy;
-    assert!(config.launch.headless && !policy.allow_private_network && !policy.allow_file_access);
-    assert_eq!(policy.allow_hosts.len(), 3);
-    assert!(parse(&["--http", "--issue-tokens", "--allow-private-network"], &home).egress.needs_proxy());
 }
 
 #[test]
@@ -397,73 +262,6 @@ fn no_variable_or_key_of_agent_browser_is_ignored_in_silence() {
     assert!(failure(&set, &home).contains(r#"it sets "allowedDomains""#));
     assert!(parse(&[], &home).warnings.is_empty());
     assert!(parse(&[set[0], set[1], "--config", &file], &home).egress.needs_proxy());
-}
-
-#[test]
-fn additions_go_to_their_own_engine() {
-    let folder = Folder::new();
-    fs::create_dir(folder.0.path().join("a,b")).unwrap();
-    folder.file("a,b/manifest.json", "{}");
-    let text = r#"{"args": "--no-sandbox,-disable-features=A,B", "extensions": ["a,b"], "firefoxArgs": [],
-        "firefoxPrefs": {"permissions.default.geo": 1, "pdfjs.disabled": true}}"#;
-    let config = parse(&["check", "a.yaml", "--config", &folder.file("a.json", text), "--webkit-args", "--a"], &[]);
-    let [chromium, firefox, webkit] = EngineKind::ALL.map(|engine| config.launch_options(engine).additions);
-    assert_eq!(chromium.arguments, ["--no-sandbox", "--disable-features=A,B"]);
-    assert_eq!(chromium.extensions, [folder.0.path().join("a,b")]);
-    assert!(firefox.arguments.is_empty() && firefox.extensions.is_empty() && firefox.preferences.len() == 2);
-    assert_eq!(webkit.arguments, ["--a"]);
-    assert_eq!(config.warnings[1], "The extensions of chromium don't run on webkit: it can load none.");
-}
-
-#[test]
-fn an_addition_that_would_break_control_or_a_rule_is_refused() {
-    let folder = Folder::new();
-    let manifest = folder.file("manifest.json", r#"{"permissions": ["proxy"], "incognito": "not_allowed"}"#);
-    let extension = |engine| format!("--{engine}-extensions={}", folder.0.path().display());
-    let policy = format!("--action-policy={}", folder.file("policy.json", r#"{"deny": ["download"]}"#));
-    let other = Folder::new();
-    other.file("manifest.json", "{}");
-    let plain = format!("--chromium-extensions={}", other.0.path().display());
-    let (domains, grid) = ("--allowed-domains=a.test", "--webdriver-url=http://localhost:4444");
-    for (args, words) in [
-        (&["--chromium-args=--a --Remote-Debugging-Port=1"][..], "--Remote-Debugging-Port would break"),
-        (&["--chromium-args=-proxy-server=me:hunter2@a.test"], "use --proxy"),
-        (&["--chromium-args=--a,--user-data-dir=a"], "use --user-data-dir"),
-        (&["--chromium-args=--window-size 800,600"], "argument 1 is not written as --name or --name=value"),
-        (&["--chromium-args=--a\nhttp://hunter2.test"], "argument 2 is not written"),
-        (&["--chromium-args=--"], "argument 1 is not written"),
-        (&["--chromium-args=--allow-file-access-from-files"], "would let a local page read files"),
-        (&["--firefox-args=-P"], "use --user-data-dir"),
-        (&["--webkit-args=-pe"], "long form"),
-        (&["--webkit-args=--disable-web-security=true"], "it needs --allow-file-access"),
-        (&["--firefox-prefs=remote.active-protocols=2"], "would break"),
-        (&["--firefox-prefs=network.proxy.no_proxies_on=a.test"], "use --proxy and --proxy-bypass"),
-        (&["--firefox-prefs=dom.file.createInChild=false"], "needs dom.file.createInChild to be true"),
-        (&["--firefox-prefs=hunter2"], "name=value"),
-        (&[r#"--firefox-prefs={"a.b": 1.5}"#], "write a fraction in quotes"),
-        (&[&format!("--firefox-prefs=a.b={}", "a".repeat(16_000))], "over the limit"),
-        (&["--chromium-extensions=absent"], "absent has no manifest.json"),
-        (&[&format!("--chromium-extensions={manifest}")], "unpack it"),
-        (&[&extension("chromium")], "sessions are incognito"),
-        (&[&plain, "--chromium-args=--disable-extensions"], "contradicts --chromium-extensions"),
-        (&[&extension("firefox"), grid], "only a browser on this machine"),
-        (&["--chromium-args=--a", "--connect=9222"], "running already"),
-        (&[&policy, "--connect=9222"], "saves downloads by itself"),
-        (&[&policy, grid], "saves downloads by itself"),
-    ] {
-        let error = failure(args, &[]);
-        assert!(error.contains(words) && !error.contains("hunter2"), "{args:?}: {error}");
-    }
-    parse(&["--chromium-args=--allow-file-access-from-files", "--allow-file-access=false"], &[]);
-    for flag in [
-        "--chromium-args=--host-resolver-rules=MAP a.test 127.0.0.1",
-        "--firefox-prefs=network.http.http3.enable=true",
-        "--webkit-args=--features=+LinkDNSPrefetch",
-        &extension("firefox"),
-    ] {
-        parse(&[flag], &[]);
-        assert!(failure(&[flag, domains], &[]).contains("pass by the proxy"), "{flag}");
-    }
 }
 
 #[test]
