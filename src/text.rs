@@ -8,11 +8,16 @@ pub fn one_line(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// The cut splits no word and no part of a URL, unless that is all there is: redaction would miss half a password.
+/// `injected/outcome.js` does the same.
 pub fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    let Some((end, next)) = text.char_indices().nth(most) else { return text.to_owned() };
+    let kept = &text[..end];
+    let word = &kept[kept.trim_end_matches(|c: char| c.is_ascii_graphic()).len()..];
+    let is_url = word.starts_with(['/', '?']) || word.contains("://");
+    let is_inside = |c: char| c.is_ascii_graphic() && !(is_url && "/?&=#".contains(c));
+    let whole = if is_inside(next) { kept.trim_end_matches(is_inside) } else { kept };
+    format!("{}…", if whole.is_empty() { kept } else { whole })
 }
 
 /// One line of at most `most` characters.
@@ -117,6 +122,15 @@ mod tests {
         }
         assert_eq!(fence("````\n# a"), "`````\n````\n# a\n`````");
         assert_eq!(fence("-1\r\na - b `c`"), "-1\r\na - b `c`");
+    }
+
+    #[test]
+    fn a_cut_leaves_no_start_of_a_word() {
+        assert_eq!(shorten("Your password is p&ss/w0rd now", 22), "Your password is …");
+        assert_eq!(shorten("Your password is p&ss/w0rd now", 26), "Your password is p&ss/w0rd…");
+        assert_eq!(shorten("암호는hunter2입니다", 6), "암호는…");
+        assert_eq!(shorten("http://a/in?user=al&word=hunter2", 28), "http://a/in?user=al&word=…");
+        assert_eq!(shorten("aaaaaaaa", 3), "aaa…");
     }
 
     #[test]

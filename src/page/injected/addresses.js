@@ -2,7 +2,7 @@
 import { attribute, closest, doc, matches } from "./dom.js";
 import { capped, oneLine, shorten } from "./outcome.js";
 
-const PristineUrl = window.URL;
+const { parse: urlFrom } = URL;
 const decodeEscapes = decodeURIComponent;
 
 const LONGEST_URL = 200;
@@ -14,18 +14,6 @@ const MENUS = "nav, header, footer, aside, [role=navigation], [role=banner], [ro
 const PLAIN_PATH = /^\/(?![/\\])[!-~]*$/;
 const PLAIN_FRAGMENT = /^#[\w.:-]+$/;
 const ESCAPED_NON_ASCII = /(?:%[89A-F][0-9A-F])+/g;
-
-/**
- * @param {string} text
- * @param {string} [base]
- */
-function urlFrom(text, base) {
-  try {
-    return new PristineUrl(text, base);
-  } catch {
-    return null;
-  }
-}
 
 /** Null in a frame of another origin. */
 function readTabUrl() {

@@ -1,6 +1,7 @@
 // Passes a ref to the element that has taken the place of its own, in a new document or in a part that was drawn again.
 import { attribute, doc, flatParentOf, isConnected, setOf } from "./dom.js";
 import { frontRoots } from "./aria-modal.js";
+import { flattenTree } from "./flatten.js";
 import { closestBox, digest, joinRuns, meaningsOf, popupOf, withoutCounts } from "./meanings.js";
 import { sizeOf, startOutline, textRunsOf } from "./outline.js";
 import { bindRef, isRefVacant, refNumberOf } from "./refs.js";
@@ -193,7 +194,7 @@ export function findCarriedRef(target) {
   if (lastShowing || !target || !("ref" in target) || !doc.documentElement) return;
   if (!isRefVacant(target.ref) || !lastMeanings.has(target.ref)) return;
   const outline = startOutline();
-  const lines = frontRoots().flatMap((root) => flatItemsOf(buildTree(root, false, () => {}, false, outline)));
+  const lines = flattenTree(frontRoots().flatMap((root) => buildTree(root, false, () => {}, false, outline).children));
   carryRefs(lines, outline);
   // The agent has seen none of this, and the page may still be filling.
   lastShowing = null;
@@ -203,14 +204,4 @@ export function findCarriedRef(target) {
     shownWithRef.add(item.element);
     refFor(item.element);
   }
-}
-
-/** @param {Item} top */
-function flatItemsOf(top) {
-  const lines = [];
-  for (let waiting = [top], item; (item = waiting.pop());) {
-    lines.push({ item });
-    for (let i = item.children.length; i--;) waiting.push(item.children[i]);
-  }
-  return lines;
 }

@@ -174,6 +174,17 @@ export function flatParentOf(node) {
 }
 
 /**
+ * @template {object} K
+ * @template T
+ * @param {(key: K) => T} compute
+ * @returns {(key: K) => T}
+ */
+export function memoized(compute) {
+  const known = new WeakMap();
+  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key);
+}
+
+/**
  * Gives each element a value that follows from its parent's, and remembers it until `forget`.
  * @template T
  * @param {T} atTop

@@ -1,6 +1,6 @@
 // What a ref means, as a digest of all that tells its control from a lookalike. A few kinds of control mean the same on
 // every page of a site. Any other may act on whatever its page shows, so its meaning holds the page too.
-import { attribute, attributeNames, doc, flatParentOf, inherited, setOf, tagOf, unclobbered } from "./dom.js";
+import { attribute, attributeNames, doc, flatParentOf, inherited, memoized, setOf, tagOf, unclobbered } from "./dom.js";
 import { sizeOf, textRunsOf } from "./outline.js";
 import { pressables } from "./probe-link.js";
 import { BIGGEST_ROW, isRow } from "./rows.js";
@@ -41,16 +41,6 @@ export function digest(text) {
 
 /** @param {TextRun[]} runs */
 export const joinRuns = (runs) => runs.map((run) => run.text.trim()).join("\n");
-
-/**
- * @template K, T
- * @param {(key: K) => T} compute
- * @returns {(key: K) => T}
- */
-function memoized(compute) {
-  const known = new Map();
-  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key);
-}
 
 /**
  * @param {Box | null} box

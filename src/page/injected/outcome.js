@@ -36,10 +36,18 @@ export const hints = {
 export const oneLine = (text) => text.replace(/[\s\u0000-\u001f\u0085]+/g, " ").trim();
 
 /**
+ * The cut splits no word and no part of a URL, unless that is all there is: redaction would miss half a password.
  * @param {string} text
  * @param {number} most
  */
-export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+export function shorten(text, most) {
+  if (text.length <= most) return text;
+  const isUrl = /(^|[^!-~])[/?][!-~]*$|:\/\/[!-~]*$/.test(text.slice(0, most - 1));
+  const isInside = (/** @type {string} */ letter) => /[!-~]/.test(letter) && !(isUrl && "/?&=#".includes(letter));
+  let end = most - 1;
+  while (end && isInside(text[end]) && isInside(text[end - 1])) end--;
+  return `${text.slice(0, end || most - 1)}…`;
+}
 
 /**
  * A JSON string, with U+FFFD for half a surrogate pair.

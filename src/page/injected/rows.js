@@ -1,6 +1,7 @@
 // Decides whether a box still shows the same row of a list. Lists that are keyed by position, and virtual lists, keep
 // their elements and move the contents through them. A row is known by its key: the least that told it from its
 // twins, which are the siblings near it with the same tag.
+import { memoized } from "./dom.js";
 import { textRunsOf, sizeOf } from "./outline.js";
 import { CELL_ROLES } from "./spans.js";
 import { isDistinctive, Rank, titleOf, traitsOf } from "./traits.js";
@@ -12,19 +13,8 @@ export const BIGGEST_ROW = 400;
 const NEIGHBOURS = 20;
 const MOST_RUNS_BESIDE = 6;
 
-/**
- * @template T
- * @param {(box: Box) => T} compute
- * @returns {(box: Box) => T}
- */
-function perBox(compute) {
-  /** @type {WeakMap<Box, T>} */
-  const known = new WeakMap();
-  return (box) => {
-    if (!known.has(box)) known.set(box, compute(box));
-    return /** @type {T} */ (known.get(box));
-  };
-}
+/** @type {<T>(compute: (box: Box) => T) => (box: Box) => T} */
+const perBox = memoized;
 
 /** @param {Box} box */
 const similarSiblingsOf = (box) =>

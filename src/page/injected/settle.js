@@ -1,13 +1,15 @@
 // The agent's part in waiting: it asks the probe, gathers what that found, and reads the page for its trials.
 import { attribute, closest, doc, tagOf, viewport } from "./dom.js";
+import { frontRoots } from "./aria-modal.js";
 import { forgetZooms } from "./boxes.js";
-import { holdsMoreThan, openModal } from "./drawn.js";
+import { holdsMoreThan } from "./drawn.js";
+import { flattenTree } from "./flatten.js";
 import { focusedElement } from "./focus.js";
 import { resetNameCaches } from "./names.js";
 import { notYet } from "./outcome.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { probe, refreshFromProbe } from "./probe-link.js";
-import { flattenTree, lineOf } from "./snapshot.js";
+import { lineOf } from "./snapshot.js";
 import { forgetStrikes } from "./strikethrough.js";
 import { buildTree } from "./tree.js";
 import { receive, send } from "./wire.js";
@@ -27,13 +29,13 @@ let focusMoves = 0;
 
 /** What a snapshot shows of this document, and what else the next action could depend on. It issues no ref. */
 function takeFingerprint() {
-  const root = openModal() ?? doc.documentElement;
-  if (!root || holdsMoreThan(root, MOST_ELEMENTS_TRIED)) return "";
   resetNameCaches();
   forgetStrikes();
   forgetZooms();
   refreshFromProbe("internals");
-  const items = flattenTree(buildTree(root, false).children);
+  const roots = frontRoots();
+  if (roots.some((root) => holdsMoreThan(root, MOST_ELEMENTS_TRIED))) return "";
+  const items = flattenTree(roots.flatMap((root) => buildTree(root, false).children));
   // Nothing tells what a timer draws there.
   if (items.some(({ item }) => tagOf(item.element) === "canvas")) return "";
   if (focusedElement() !== lastFocused) [lastFocused, focusMoves] = [focusedElement(), focusMoves + 1];

@@ -3,10 +3,10 @@ import { frontRoots } from "./aria-modal.js";
 import { forgetBlocks, startBlocks } from "./blocks.js";
 import { boxOf, isBoxInView } from "./boxes.js";
 import { carryRefs } from "./carried-refs.js";
-import { attribute, doc } from "./dom.js";
+import { doc } from "./dom.js";
 import { isDrawn, TOO_BIG } from "./drawn.js";
+import { flattenTree } from "./flatten.js";
 import { makeItem, textItem } from "./items.js";
-import { cappedChildrenOf, withoutNamelessRuns } from "./long-lists.js";
 import { nameOf } from "./names.js";
 import { quote } from "./outcome.js";
 import { startOutline } from "./outline.js";
@@ -38,29 +38,6 @@ export function lineOf({ role, name, states, value }, depth, ref) {
 export function hiddenItem(element) {
   const role = roleOf(element);
   return { ...makeItem(element, role || "generic", false), name: nameOf(element, role), states: ["hidden"] };
-}
-
-/** @param {Item} item */
-const isDialog = ({ role, element }) =>
-  role === "dialog" || role === "alertdialog" || (role !== "text" && attribute(element, "aria-modal") === "true");
-
-/**
- * The items and all that are inside them, in the order of their lines.
- * @param {Item[]} items
- * @param {boolean} [capsLists]
- */
-export function flattenTree(items, capsLists = false) {
-  const lines = [];
-  const top = capsLists ? withoutNamelessRuns(items) : items;
-  const waiting = top.map((item) => ({ item, depth: 0, inDialog: false })).reverse();
-  for (let next = waiting.pop(); next; next = waiting.pop()) {
-    const { item, depth } = next;
-    const inDialog = (next.inDialog ||= isDialog(item));
-    lines.push(next);
-    const children = capsLists ? cappedChildrenOf(item) : item.children;
-    for (let i = children.length; i--;) waiting.push({ item: children[i], depth: depth + 1, inDialog });
-  }
-  return lines;
 }
 
 /** Each frame's line number and handle. @param {{item: Item}[]} lines */

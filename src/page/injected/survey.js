@@ -9,7 +9,8 @@ import { nameOf } from "./names.js";
 import { caps, quote, Refusal } from "./outcome.js";
 import { roleOf } from "./roles.js";
 import { query } from "./selectors.js";
-import { flattenTree, framesAmong, hiddenItem, lineOf } from "./snapshot.js";
+import { flattenTree } from "./flatten.js";
+import { framesAmong, hiddenItem, lineOf } from "./snapshot.js";
 import { CONTROL_ROLES } from "./states.js";
 import { buildTree } from "./tree.js";
 
