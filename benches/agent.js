@@ -131,7 +131,7 @@ export class Agent {
   async #step(action, effect) {
     const start = performance.now();
     const replies = [await action()];
-    const late = !replies[0].includes(effect);
+    const late = !this.#asRead(replies[0]).includes(effect);
     if (late) {
       const later = await this.#actions.waitFor(effect);
       if (!later.includes(effect)) throw new Error(`the page never showed "${effect}":\n${later.slice(0, 1000)}`);
@@ -168,8 +168,13 @@ export class Agent {
   }
 
   /** @param {string} reply */
+  #asRead(reply) {
+    return this.isPeer ? reply : unfolded(reply, this.#seen);
+  }
+
+  /** @param {string} reply */
   #remember(reply) {
-    this.#seen = this.#contender.sendsChanges ? [unfolded(reply, this.#seen), ...this.#seen] : [reply];
+    this.#seen = this.#contender.sendsChanges ? [this.#asRead(reply), ...this.#seen] : [reply];
   }
 
   /** @param {Target} target */

@@ -67,21 +67,30 @@ export function refIn(reply, { role, name, last }, refPattern) {
   return matches.at(last ? -1 : 0)?.line.match(refPattern)?.[1];
 }
 
+/** The refs in a list such as `e1-e3, e7`. @param {string} list */
+const refsAmong = (list) =>
+  [...list.matchAll(/e(\d+)(?:-e(\d+))?/g)].flatMap(([, first, last = first]) =>
+    Array.from({ length: +last - +first + 1 }, (_, step) => `e${+first + step}`),
+  );
+
 /**
- * Our replies fold what an earlier one showed, and list the refs that are new in it as `"Save" e9` or `e3→e9`.
- * This puts the earlier lines in the fold's place, with their new refs.
+ * Our replies fold what an earlier one showed. A fold lists the refs that stay, and those that are new in it as
+ * `"Save" e9`, `e3→e9` or `e3-e5→e9-e11`. This puts the earlier lines in the fold's place, with their present refs.
  * @param {string} reply
  * @param {string[]} earlier newest first
  */
-export const unfolded = (reply, earlier) =>
-  reply.replace(/^( *)….* with new refs: (.*)/gm, (_, indent, list) => {
-    const lines = earlier.flatMap((text) => text.split("\n")).filter((line) => line.includes("[ref="));
-    return [...list.matchAll(/(?:"((?:[^"\\]|\\.)*)" |(\w+)→)(\w+)/g)]
-      .flatMap(([, name, old, ref]) => {
-        const line = lines.find((each) =>
-          old ? each.includes(`[ref=${old}]`) : parseLine(each)[0]?.words.includes(name),
-        );
-        return line ? indent + line.trim().replace(/\[ref=\w+/, `[ref=${ref}`) : [];
-      })
-      .join("\n");
+export function unfolded(reply, earlier) {
+  if (!/^ *….* as /m.test(reply)) return reply;
+  const lines = earlier.flatMap((text) => text.split("\n")).filter((line) => line.includes("[ref="));
+  /** @type {(old: string, ref: string) => [string | undefined, string]} */
+  const byRef = (old, ref) => [lines.find((line) => line.includes(`[ref=${old}]`)), ref];
+  return reply.replace(/^( *)….* as \S.*/gm, (fold, indent) => {
+    const [head, renewed = ""] = fold.split(", with new refs: ");
+    const found = refsAmong(head.match(/\(([^(]*)\)(, except:)?$/)?.[1] ?? "").map((ref) => byRef(ref, ref));
+    for (const [, name, olds, news] of renewed.matchAll(/(?:"((?:[^"\\]|\\.)*)" |([\w-]+)→)([\w-]+)/g)) {
+      if (olds) found.push(...refsAmong(olds).map((old, index) => byRef(old, refsAmong(news)[index])));
+      else found.push([lines.find((line) => parseLine(line)[0]?.words.includes(name)), news]);
+    }
+    return found.flatMap(([line, ref]) => (line ? indent + line.trim().replace(/\[ref=\w+/, `[ref=${ref}`) : [])).join("\n");
   });
+}

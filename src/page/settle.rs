@@ -52,6 +52,13 @@ pub enum Paint {
     Skip,
 }
 
+/// Which of the page's timers hold a wait.
+#[derive(Clone, Copy, PartialEq)]
+enum Timers {
+    All,
+    Short,
+}
+
 impl Tab {
     /// Waits for the rest of what the last action started.
     pub async fn settle(&self) -> Result<()> {
@@ -77,13 +84,22 @@ impl Tab {
 
     /// A busy page is no failure of the action. The reply says so when it can't read the page.
     pub(super) async fn settle_after(&self, paint: Paint) -> Result<()> {
-        match self.await_work(paint).await {
+        self.settle_with(paint, Timers::All).await
+    }
+
+    /// For the middle of an action. Timers of 100 ms or more run on while it goes on, and the wait at its end has them.
+    pub(super) async fn settle_briefly(&self, paint: Paint) -> Result<()> {
+        self.settle_with(paint, Timers::Short).await
+    }
+
+    async fn settle_with(&self, paint: Paint, timers: Timers) -> Result<()> {
+        match self.await_work(paint, timers).await {
             Err(Error { kind: ErrorKind::Unresponsive, .. }) => Ok(()),
             settled => settled,
         }
     }
 
-    async fn await_work(&self, mut paint: Paint) -> Result<()> {
+    async fn await_work(&self, mut paint: Paint, timers: Timers) -> Result<()> {
         let start = self.action.lock().unwrap().start;
         let cap = Deadline::after(scale_for_load(timeouts::settle()));
         let mut quiet_rounds = 0;
@@ -91,7 +107,7 @@ impl Tab {
         while self.await_loading(start.at, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
             let frames: Vec<_> = self.page.frames().into_iter().map(|frame| frame.id).collect();
-            let reports = self.await_quiet(&frames, start, cap, paint).await?;
+            let reports = self.await_quiet(&frames, start, cap, paint, timers).await?;
             paint = Paint::Skip;
             for (frame, report) in frames.iter().zip(&reports) {
                 self.await_event(frame, *report, start.at, cap).await?;
@@ -157,18 +173,20 @@ impl Tab {
         start: ActionStart,
         cap: Deadline,
         paint: Paint,
+        timers: Timers,
     ) -> Result<Vec<Option<Report>>> {
         if self.activity.borrow().shows_error {
             return Ok(Vec::new());
         }
         let limit = cap.remaining().as_millis();
         let reports = frames.iter().enumerate().map(|(index, frame)| async move {
+            let is_brief = timers == Timers::Short;
             let timers =
-                (index == 0 && self.settings.skips_idle_timers).then(|| self.idle_timers.lock().unwrap().known());
+                (index == 0 && self.settings.skips_idle_timers && !is_brief).then(|| self.idle_timers.lock().unwrap().known());
             let parts = self.activity.borrow().late_parts(frame, start.at);
             let paint = paint == Paint::Await && index == 0;
             let params =
-                json!({ "since": start.clock_ms, "limit": limit, "paint": paint, "timers": timers, "parts": parts });
+                json!({ "since": start.clock_ms, "limit": limit, "paint": paint, "timers": timers, "parts": parts, "isBrief": is_brief });
             match self.ask(frame, "settle", params).await {
                 Err(error) if index == 0 && !error.is_document_gone() => Err(error),
                 report => unless_frame_lost(report),

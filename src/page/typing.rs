@@ -193,7 +193,12 @@ impl Tab {
         // On getting the focus a field may change its type, value or selection, or pass the focus on.
         if !field.had_focus {
             let draws_itself = matches!(field.kind, FieldKind::Rich | FieldKind::Editor);
-            self.settle_after(if draws_itself { Paint::Await } else { Paint::Skip }).await?;
+            let paint = if draws_itself { Paint::Await } else { Paint::Skip };
+            // Enter must not overtake what the last field does as it loses the focus.
+            match field.focused && !typing.submit {
+                true => self.settle_briefly(paint).await?,
+                false => self.settle_after(paint).await?,
+            }
             field = match self.ask_about(&element, "prepareField", params(false)).await {
                 Err(Error { kind: ErrorKind::Detached, .. }) if field.focused || field.passed_focus => {
                     // Another field may have taken its place and its focus.

@@ -14,6 +14,8 @@ const LABELLED_ROLES = setOf("meter progressbar radiogroup");
 const SEPARATOR = /^[·•∙⋅|/›»,]$/;
 /** A clickable box that is more times as tall as the control in it shows something of its own, such as a picture. */
 const TALLEST_WRAPPER = 3;
+/** The share of a clickable box's area that leaves nothing to press beside the controls in it. */
+const FILLED_SHARE = 0.85;
 /** In pixels. An empty item that is taller may be a swatch. */
 const THICKEST_DIVIDER = 12;
 /** How many lines back a link's address counts as just seen. */
@@ -43,6 +45,16 @@ export function standInFor(item) {
   if (!item.ref) return standIn;
   const isOwnControl = (CONTROL_ROLES.has(only.role) || only.role === "clickable") && item.text === only.text;
   return isOwnControl && boxOf(item.element).height <= TALLEST_WRAPPER * boxOf(only.element).height ? standIn : null;
+}
+
+/**
+ * Whether an item holds only controls, which take up its whole box, as in a group of buttons.
+ * @param {Item} item
+ */
+export function isFilledByControls({ element, children, states }) {
+  if (children.length < 2 || states.length || !children.every((child) => child.ref)) return false;
+  const areaOf = (/** @type {Element} */ each) => boxOf(each).width * boxOf(each).height;
+  return children.reduce((sum, child) => sum + areaOf(child.element), 0) >= FILLED_SHARE * areaOf(element);
 }
 
 /**

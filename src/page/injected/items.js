@@ -1,6 +1,6 @@
 // The nodes of a snapshot, and how each is made as short as it can be without losing any text.
 import { addressOf, hasCostlyAddress } from "./addresses.js";
-import { dropRepeats, isText, joinCells, liftChildren, standInFor } from "./condense.js";
+import { dropRepeats, isFilledByControls, isText, joinCells, liftChildren, standInFor } from "./condense.js";
 import { textOfControl } from "./text.js";
 import { attribute, tagOf, textContentOf } from "./dom.js";
 import { mayBeEditor, noteOnEditor } from "./editors.js";
@@ -178,6 +178,7 @@ export function finishItem(item, parent, isEmptyBox) {
     item.ref = !item.controls || ((isRecord || item.controls <= MOST_CONTROLS_IN_CLICKABLE) && ownText);
   }
   if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;
+  if (item.ref && item.wrapper && item.clickable && isFilledByControls(item)) item.ref = false;
   if (item.hasAria && isWidgetPart(item.element, item.role)) Object.assign(item, { ref: true, clickable: false });
   parent.text += item.text;
   if (item.wrapper && !item.ref) {

@@ -121,7 +121,7 @@ function onlyShows({ element, role, states }) {
   // Any other combobox sets a value, which may be a record's.
   if (role === "combobox") return typeOfInput(element) === "search" || !!element.closest("search, [role=search]");
   const opens = attribute(element, "aria-expanded") ?? attribute(element, "aria-haspopup")?.replace("false", "");
-  const isBox = role === "region" || (states.includes("scrollable") && role !== "clickable");
+  const isBox = role === "region" || role === "menu" || (states.includes("scrollable") && role !== "clickable");
   return !!opens || isBox || role === "searchbox" || tagOf(element) === "summary";
 }
 

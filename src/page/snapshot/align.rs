@@ -143,7 +143,15 @@ impl Aligner<'_> {
             (is_same || (before.role == now.role && is_most && !self.new.inside(is).is_empty()))
                 .then_some((most[0], is))
         };
-        longest_in_order(new.iter().filter_map(relative_of).collect())
+        let mut pairs: Vec<_> = new.iter().filter_map(relative_of).collect();
+        // Of two nodes that take after one, it is the one with its first ref.
+        let has_first_ref = |&(was, is): &Pair| {
+            let first = self.old.refs(self.old.subtree(was)).next();
+            first.is_some() && first == self.new.refs(self.new.subtree(is)).next()
+        };
+        let kept: HashMap<_, _> = pairs.iter().copied().filter(has_first_ref).collect();
+        pairs.retain(|(was, is)| kept.get(was).is_none_or(|heir| heir == is));
+        longest_in_order(pairs)
     }
 
     fn equal_nearby(&self, old: &[usize], new: &[usize]) -> Vec<Pair> {

@@ -249,6 +249,16 @@ mod tests {
     }
 
     #[test]
+    fn a_part_stays_the_one_with_its_refs_when_a_new_one_takes_its_name() {
+        let cell = |name: &str, number| format!("- group \"{name}\"\n  - textbox [ref=e{number}]\n");
+        let expected = "@ line 1: 1 changed\n- group \"Done\"\n@ line 3, after group \"Done\": 2 new\n";
+        assert_eq!(
+            changes(&cell("Cell", 1), &(cell("Done", 1) + &cell("Cell", 2))) + "\n",
+            format!("{expected}{}", cell("Cell", 2))
+        );
+    }
+
+    #[test]
     fn a_ref_that_moved_is_not_gone() {
         let filler = "- text: filler\n- text: more\n";
         let (old, new) = (format!("- link \"A\" [ref=e1]\n{filler}"), format!("{filler}- link \"A\" [ref=e1]"));

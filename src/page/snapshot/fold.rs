@@ -12,13 +12,15 @@ use std::{
 use super::{
     Line,
     cut::Shown,
-    tree::{Tree, in_ranges},
+    tree::{Tree, in_ranges, split_ref},
 };
 
 /// Lines in full are easier to use, so a fold must save this many characters.
 const LEAST_SAVING: usize = 40;
 /// Fewer new refs than this get their own lines.
-const FEWEST_LISTED_REFS: usize = 6;
+const FEWEST_LISTED_REFS: usize = 3;
+/// So many controls in a toolbar are an editor's, which an agent seldom needs. They are told as one range.
+const FEWEST_IN_A_RANGE: usize = 10;
 /// A control with a longer name is told by its old ref.
 const LONGEST_LISTED_NAME: usize = 32;
 /// How many places are tried for a run's start.
@@ -179,7 +181,7 @@ impl<'a> Folder<'a> {
         };
         fold += &in_ranges(kept.iter().filter_map(|(_, line)| line.parts().reference));
         if !renewed.is_empty() {
-            fold += &format!(", with new refs: {}", list_renewed(&renewed, &tree.lines[run]));
+            fold += &format!(", with new refs: {}", list_renewed(&renewed, tree, run));
         }
         if !differing.is_empty() {
             fold += ", except:";
@@ -211,7 +213,10 @@ fn counts<T: Eq + Hash>(values: impl Iterator<Item = T>) -> HashMap<T, usize> {
 }
 
 /// Each by its name, or by its old ref where the name does not tell it from the rest of the run.
-fn list_renewed(renewed: &[(&Line, &Line)], run: &[Line]) -> String {
+fn list_renewed(renewed: &[(&Line, &Line)], tree: &Tree, run: Range<usize>) -> String {
+    let toolbars = run.clone().filter(|&node| tree.lines[node].parts().role == "toolbar");
+    let tools: HashSet<_> = toolbars.flat_map(|node| tree.refs(tree.inside(node))).collect();
+    let run = &tree.lines[run];
     let caption = |line: &Line| match (line.parts().name, line.parts().value) {
         ("", "") => String::new(),
         ("", value) => serde_json::Value::from(value).to_string(),
@@ -223,5 +228,18 @@ fn list_renewed(renewed: &[(&Line, &Line)], run: &[Line]) -> String {
         let is_telling = captions[&caption] == 1 && (1..=LONGEST_LISTED_NAME).contains(&caption.chars().count());
         Some(if is_telling { format!("{caption} {new}") } else { format!("{old}→{new}") })
     };
-    renewed.iter().filter_map(entry).collect::<Vec<_>>().join(", ")
+    let is_tool = |line: &Line| line.parts().reference.is_some_and(|reference| tools.contains(reference));
+    let follows = |one: &Line, next: &Line| {
+        let [one, next] = [one, next].map(|line| line.parts().reference.and_then(split_ref));
+        one.is_some_and(|(frame, number)| next == Some((frame, number + 1)))
+    };
+    let chunks = renewed.chunk_by(|a, b| is_tool(a.1) && is_tool(b.1) && follows(a.0, b.0) && follows(a.1, b.1));
+    let entries = chunks.flat_map(|chunk| match *chunk {
+        [(old, new), .., (last_old, last_new)] if chunk.len() >= FEWEST_IN_A_RANGE => {
+            let [a, b, c, d] = [old, last_old, new, last_new].map(|line| line.parts().reference.unwrap_or_default());
+            vec![format!("{a}-{b}→{c}-{d}")]
+        }
+        _ => chunk.iter().filter_map(entry).collect(),
+    });
+    entries.collect::<Vec<_>>().join(", ")
 }

@@ -74,6 +74,8 @@ impl SentPage {
 #[derive(Default)]
 pub struct Seen {
     last: Option<SentPage>,
+    /// The last page before it changed, as it did if a menu was opened to leave it.
+    first: Option<SentPage>,
     /// What modal dialogs hide of the last page, the page itself first.
     covered: Vec<SentPage>,
     /// The latest first, and only the last state of each URL.
@@ -154,15 +156,16 @@ impl Seen {
             let (origin, path) = (..url::Position::BeforePath, url::Position::BeforePath..);
             (url[origin] == here[origin]).then(|| shorten(&url[path], LONGEST_PATH))
         };
-        let latest = self.last.iter().chain(self.covered.first()).map(|page| (page, true));
-        let pages = latest.chain(self.earlier.iter().map(|page| (page, false)));
+        let latest = self.last.iter().chain(self.covered.first()).map(|page| (page, Some("before")));
+        let first = self.first.iter().map(|page| (page, Some("first shown")));
+        let pages = latest.chain(first).chain(self.earlier.iter().map(|page| (page, None)));
         if sight.snapshot.is_within(SMALL_PAGE) && pages.clone().any(|(page, _)| page.sight.url == sight.url) {
             return None;
         }
         let messages = pages.clone().flat_map(|(page, _)| &page.messages).map(String::as_str).collect();
         let pages: Vec<_> = pages
-            .filter_map(|(page, is_last)| {
-                let when = path_of(page).map(|path| if is_last { "before".into() } else { format!("on {path}") })?;
+            .filter_map(|(page, when)| {
+                let when = path_of(page).map(|path| when.map_or_else(|| format!("on {path}"), str::to_owned))?;
                 Some((Tree::new(&page.sight.snapshot.lines), page.shown.as_ref(), when))
             })
             .collect();
@@ -201,9 +204,18 @@ impl Seen {
             self.earlier.insert(0, left);
             self.earlier.retain(|other| other.sight.url != now.url);
             self.earlier.truncate(MOST_EARLIER_PAGES);
-            self.closed_parts.clear();
-        } else if !self.covered.is_empty() && now.snapshot.dialog().is_none() {
-            self.covered.clear();
+            // An application's menus outlast a change of route. What has a heading is the old route's content.
+            let has_heading = |part: &Snapshot| part.lines.iter().any(|line| line.parts().role == "heading");
+            self.closed_parts.retain(|part| is_same_document && !has_heading(part));
+            self.first = None;
+        } else {
+            if now.snapshot.dialog().is_none() {
+                self.covered.clear();
+            }
+            // Of a page that was cut, what has been shown has moved on to its next state.
+            if self.first.is_none() && last.shown.is_none() && page.shown.is_none() {
+                self.first = Some(last);
+            }
         }
         self.last = Some(page);
     }
@@ -279,6 +291,34 @@ mod tests {
         assert!(toggle(&menu(1)).contains("link \"Part 29\""));
         toggle("");
         assert!(toggle(&menu(1)).ends_with("31 new\n… navigation \"Main\" as earlier (e1-e30)"));
+    }
+
+    #[test]
+    fn a_menu_is_known_after_a_change_of_route() {
+        let (mut seen, page) = (Seen::default(), "- text: Some words of the page\n".repeat(60));
+        seen.folded(sight(1, "/a", &format!("{page}{}", menu(1))), ROOM);
+        seen.changes(sight(1, "/b", &page), ROOM);
+        let again = changes(seen.changes(sight(1, "/b", &format!("{page}{}", menu(1))), ROOM));
+        assert!(again.ends_with("31 new\n… navigation \"Main\" as earlier (e1-e30)"), "{again}");
+    }
+
+    #[test]
+    fn a_menu_that_was_opened_to_leave_the_page_costs_one_line() {
+        let mut seen = Seen::default();
+        seen.folded(sight(1, "/a", &menu(1)), ROOM);
+        seen.changes(sight(1, "/a", &menu(1).replace("/9\n", "/9\n    - link \"Drafts\" [ref=e31]\n")), ROOM);
+        let next = seen.folded(sight(2, "/b", &format!("{}- text: B", menu(1))), ROOM);
+        assert_eq!(next, "… navigation \"Main\" as first shown (e1-e30)\n- text: B");
+    }
+
+    #[test]
+    fn the_new_refs_of_a_long_toolbar_are_one_range() {
+        let mut seen = Seen::default();
+        let page =
+            |first| menu(first).replace("navigation", "toolbar") + &format!("- button \"Send\" [ref=e{}]", first + 30);
+        seen.folded(sight(1, "/a", &page(1)), ROOM);
+        let text = seen.folded(sight(2, "/b", &page(41)), ROOM);
+        assert!(text.ends_with("as before, with new refs: e1-e30→e41-e70, \"Send\" e71"), "{text}");
     }
 
     #[test]

@@ -110,13 +110,15 @@ impl<'a> Tree<'a> {
     }
 }
 
+/// The part that names its frame, and its number.
+pub(super) fn split_ref(reference: &str) -> Option<(&str, u64)> {
+    let (frame, number) = reference.split_once('e')?;
+    Some((frame, number.parse::<u32>().ok()?.into()))
+}
+
 /// Such as ` (e1-e9, e12)`, or nothing where there are no refs.
 pub(super) fn in_ranges<'a>(refs: impl Iterator<Item = &'a str>) -> String {
-    let split = |reference: &'a str| {
-        let (frame, number) = reference.split_once('e')?;
-        Some((frame, number.parse::<u64>().ok()?))
-    };
-    let mut refs: Vec<_> = refs.filter_map(split).collect();
+    let mut refs: Vec<_> = refs.filter_map(split_ref).collect();
     refs.sort_unstable();
     let runs: Vec<_> = refs.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1).collect();
     let range = |run: &&[(&str, u64)]| match **run {

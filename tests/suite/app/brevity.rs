@@ -16,6 +16,7 @@ async fn structure_is_condensed(visit: &Visit) {
         <td><a href=/e>Edit</a> <a href=/c>Copy</a><td></table>
         <x-button aria-label=Run onclick=""><button aria-label=Run>R</button></x-button>
         <div style="cursor:pointer;height:200px;background:green"><button>Remove</button></div>
+        <div style="cursor:pointer;display:inline-flex"><button>Like</button><button>12</button></div>
         <div onclick=""><input type=checkbox aria-label=Slugs> Slugs</div>
         <p><img alt=Ann><a href=/ann>Ann</a> · <a href=/ann>Profile</a> | <a href=/bo>Bo</a> - <a href=/ann>Ann</a>
         <p><a href=/1>Open</a><a href=/2>Open</a><a href=/1>Open</a>
@@ -48,6 +49,8 @@ async fn structure_is_condensed(visit: &Visit) {
         r#"- button "Run" [ref]"#,
         "- clickable [ref]",
         r#"  - button "Remove" [ref]"#,
+        r#"- button "Like" [ref]"#,
+        r#"- button "12" [ref]"#,
         "- clickable [ref]",
         r#"  - checkbox "Slugs" [ref]"#,
         r#"- link "Ann" [ref]: /ann"#,

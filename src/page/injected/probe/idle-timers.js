@@ -1,7 +1,7 @@
 // Applications set many timers that change nothing a reply shows: they save a layout, or end a transition. A timer that
 // alone holds a reply is tried: the page is read before and after it. Later replies pass over one that changed nothing.
-import { uncurry } from "../dom.js";
-import { listen, send } from "../wire.js";
+import { isElement, tagOf, uncurry } from "../dom.js";
+import { listen, pathOf, send } from "../wire.js";
 import { lastChange } from "./changes.js";
 import { nativeTimeout, now } from "./hook.js";
 import { answersRead } from "./requests.js";
@@ -25,6 +25,8 @@ const { imul } = Math;
 /** @type {Trials | null} */
 let trials = null;
 let lastEditAt = -1;
+/** When Enter was last pressed in a field of one line. */
+let lastSubmitAt = -1;
 /** Whether the document has had a press or a key. */
 export const userInput = { hasCome: false };
 /** The agent's answer to "fingerprint?". */
@@ -54,8 +56,16 @@ function readFingerprint() {
   return fingerprint.value;
 }
 
-/** What follows an edit depends on the text, and a reply that shows no effect yet may be missing it. */
-const mayPassOver = () => !!trials && lastEditAt < trials.since && lastChange.at >= trials.since;
+/**
+ * What follows an edit depends on the text, and a reply that shows no effect yet may be missing it. What follows Enter
+ * is judged as after a click on the form's button.
+ * @param {Work} work
+ */
+function mayPassOver(work) {
+  if (!trials) return false;
+  const followsSubmit = lastSubmitAt >= trials.since && work.origin >= lastSubmitAt;
+  return followsSubmit ? lastChange.at > lastSubmitAt : lastEditAt < trials.since && lastChange.at >= trials.since;
+}
 
 /** @type {(since: number, isIdle: Trials["isIdle"] | null) => void} */
 export function beginTrials(since, isIdle) {
@@ -63,7 +73,7 @@ export function beginTrials(since, isIdle) {
 }
 
 /** @param {Work} work */
-export const isIdleTimer = (work) => !!work.setAt && mayPassOver() && trials?.isIdle[sourceOfTimer(work)] === true;
+export const isIdleTimer = (work) => !!work.setAt && mayPassOver(work) && trials?.isIdle[sourceOfTimer(work)] === true;
 
 /** Comes just before a timer's callback. @param {Work} work */
 export function beforeTimer(work) {
@@ -71,7 +81,7 @@ export function beforeTimer(work) {
     const at = now();
     return void nativeTimeout(() => lastChange.ofContent >= at && (doubted[doubted.length] = sourceOfTimer(work)), 0);
   }
-  if (!trials || !mayPassOver() || work.origin < trials.since || trials.begun.length >= MOST_TRIALS) return;
+  if (!trials || !mayPassOver(work) || work.origin < trials.since || trials.begun.length >= MOST_TRIALS) return;
   let isAlone = true;
   for (let i = 0; i < pendingWork.length; i++) {
     const other = pendingWork[i];
@@ -122,8 +132,16 @@ export function endTrials() {
   if (hasPendingSave()) send("maySave", "true");
 }
 
+/** @param {KeyboardEvent} event */
+function noteSubmit(event) {
+  const target = event.key === "Enter" && pathOf(event)[0];
+  // The clock counts whole milliseconds, and the last edit's timers may be from this one.
+  if (target && isElement(target) && tagOf(target) === "input") lastSubmitAt = now() > lastEditAt ? now() : lastEditAt + 1;
+}
+
 export function trackEdits() {
   for (const type of ["beforeinput", "input", "change", "paste"])
     listen(window, type, () => (lastEditAt = now()), true);
+  listen(window, "keydown", noteSubmit, true);
   for (const type of ["pointerdown", "keydown"]) listen(window, type, () => (userInput.hasCome = true), true);
 }

@@ -66,6 +66,7 @@ function heldUntil(holds) {
  * @property {boolean} [paint] Wait for a frame first, which is when scroll, resize and intersection handlers run.
  * @property {Record<number, boolean> | null} [timers] Whether each known source is idle. Without it, all timers hold.
  * @property {[string, number][]} [parts] The scripts and style sheets that have just arrived.
+ * @property {boolean} [isBrief] Leave the longer timers to a later wait.
  * @property {boolean} [onlySaves] Wait only for the timers that replies have passed over.
  */
 
@@ -74,10 +75,12 @@ function heldUntil(holds) {
  * @param {QuietParams} params
  * @param {(outcome: string) => void} report
  */
-export function watchForQuiet({ since = Infinity, limit, paint, timers = null, parts = [], onlySaves }, report) {
+export function watchForQuiet(params, report) {
+  const { since = Infinity, limit, paint, timers = null, parts = [], isBrief, onlySaves } = params;
   const watch = ++currentWatch;
   const end = now() + limit;
-  const holds = onlySaves ? isSaving : (/** @type {Work} */ work) => work.origin >= since && !isIdleTimer(work);
+  const isAwaited = (/** @type {Work} */ work) => work.origin >= since && !(isBrief ? work.setAt : isIdleTimer(work));
+  const holds = onlySaves ? isSaving : isAwaited;
   let indicatorKind = "";
   /** Until when what takes the place of an indicator may go on being drawn. */
   let drawnBy = 0;
