@@ -112,11 +112,18 @@ export const closedRoots = new WeakMap();
  */
 export const isElement = (node) => typeOf(node) === ELEMENT;
 
+/** Whether any walk of this document has met a shadow root. A snapshot and a search both begin with one. */
+export const shadowRoots = { wereMet: false };
+
 /**
  * @param {Element} element
  * @returns {ShadowRoot | undefined}
  */
-export const shadowRootOf = (element) => openRootOf(element) ?? closedRoots.get(element);
+export function shadowRootOf(element) {
+  const root = openRootOf(element) ?? closedRoots.get(element);
+  if (root) shadowRoots.wereMet = true;
+  return root;
+}
 
 /**
  * The element with that id in the same tree as `from`.

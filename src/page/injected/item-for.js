@@ -28,6 +28,7 @@ const MEDIA_TAGS = new Set(["video", "audio", "canvas"]);
  * @property {boolean} row It lays its children side by side.
  * @property {boolean} decorative It is within `aria-hidden`, where only what is really seen counts.
  * @property {boolean} skipped
+ * @property {boolean} struck Its text is struck out.
  */
 
 /** @param {Element} element */

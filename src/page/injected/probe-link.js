@@ -1,5 +1,5 @@
 // The agent's side of its link with the probe. Without a probe it misses listeners, closed roots and pending work.
-import { closedRoots, doc, internalsAttributes, rootOf } from "./dom.js";
+import { closedRoots, doc, internalsAttributes, rootOf, shadowRoots } from "./dom.js";
 import { noteRestyle } from "./mutations.js";
 import { listenForPointing, listen, pointAt, receive, receiveNode, send, sendNode, wire } from "./wire.js";
 
@@ -21,6 +21,7 @@ const rememberRoot = WeakMap.prototype.set.bind(closedRoots);
 /** @param {ShadowRoot} root */
 export function adoptClosedRoot(root) {
   rememberRoot(root.host, root);
+  shadowRoots.wereMet = true;
   listenForPointing(root);
   noteRestyle(root.host);
 }

@@ -101,6 +101,13 @@ const ROLE_BY_INPUT_TYPE = roleTable(`
   slider range
   spinbutton number`);
 
+/** For the commonest roles of controls, all the tags that can have them without a `role`. */
+export const TAGS_BY_ROLE = new Map([
+  ["button", "button, input, summary"],
+  ["checkbox", "input"],
+  ["link", "a, area"],
+]);
+
 const TEXT_FIELD_ROLES = setOf("combobox searchbox spinbutton textbox");
 export const RANGE_ROLES = setOf("meter progressbar scrollbar slider spinbutton");
 const TABLE_PART_TAGS = setOf("thead tbody tfoot tr td th");

@@ -1,14 +1,26 @@
 // Finds the elements of one frame that a selector means. The server parses selectors, and chooses among frames.
 import { ariaModalLayers } from "./aria-modal.js";
 import { allElements, elementsIn, queryCss } from "./css.js";
-import { attribute, closest, doc, flatChildrenOf, flatParentOf, isElement, isWithin, setOf, tagOf } from "./dom.js";
+import {
+  attribute,
+  closest,
+  doc,
+  flatChildrenOf,
+  flatParentOf,
+  internalsAttributes,
+  isElement,
+  isWithin,
+  setOf,
+  shadowRoots,
+  tagOf,
+} from "./dom.js";
 import { isDrawn, isFrame, isInert, openModal, walkDrawn } from "./drawn.js";
 import { matchesEitherWay } from "./glyphs.js";
 import { LABELABLE_TAGS, labelsOf, nameOf } from "./names.js";
 import { choosing, offeredOptions, optionsFor } from "./options.js";
 import { failure, oneLine } from "./outcome.js";
 import { elementOf, handleOf } from "./refs.js";
-import { roleOf } from "./roles.js";
+import { roleOf, TAGS_BY_ROLE } from "./roles.js";
 import { CONTROL_ROLES, statesOf } from "./states.js";
 import { textOfControl } from "./text.js";
 import { Fit, fitterOf } from "./text-match.js";
@@ -59,6 +71,12 @@ function queryText(words) {
   return found;
 }
 
+/** The browser finds the usual controls many times faster than a walk does. @param {string} role */
+function mayHaveRole(role) {
+  const tags = !shadowRoots.wereMet && !internalsAttributes.byElement && TAGS_BY_ROLE.get(role);
+  return tags ? [...doc.querySelectorAll(`[role], ${tags}`)] : allElements();
+}
+
 /** @param {Extract<Selector, {kind: "role"}>} selector */
 function queryRole({ role, name, states }) {
   const fitOf = name && fitterOf(name);
@@ -71,7 +89,7 @@ function queryRole({ role, name, states }) {
       fit: fitOf ? fitOf(item.name || item.text) : Fit.WHOLE,
     }));
   }
-  return allElements().flatMap((element) => {
+  return mayHaveRole(role).flatMap((element) => {
     if (roleOf(element) !== role) return [];
     const present = states.length ? statesOf(element, role, "", true) : [];
     if (states.some(([state, wanted]) => present.includes(state) !== wanted)) return [];

@@ -4,9 +4,9 @@ import { attribute, inherited, styleOf, tagOf } from "./dom.js";
 /**
  * @param {Element} element
  * @param {boolean} inStruck
+ * @param {CSSStyleDeclaration} [style]
  */
-function strikes(element, inStruck) {
-  const style = styleOf(element);
+export function strikes(element, inStruck, style = styleOf(element)) {
   // A deletion may be shown by its colour alone.
   if (tagOf(element) === "del" || attribute(element, "role") === "deletion") return true;
   if (style.textDecorationLine.includes("line-through")) return true;
@@ -19,12 +19,14 @@ function strikes(element, inStruck) {
 /** Call `forgetStrikes` before each pass over a page that may have changed. */
 export const { valueOf: isStruck, forget: forgetStrikes } = inherited(false, strikes);
 
+/** @param {string} text */
+export const asStruck = (text) => text.replace(/\S(?:.*\S)?/g, "~~$&~~");
+
 /**
  * @param {string} text
  * @param {Element} holder
  */
-export const markIfStruck = (text, holder) =>
-  /\S/.test(text) && isStruck(holder) ? text.replace(/\S(?:.*\S)?/g, "~~$&~~") : text;
+export const markIfStruck = (text, holder) => (/\S/.test(text) && isStruck(holder) ? asStruck(text) : text);
 
 /**
  * Makes one mark of those that touch.

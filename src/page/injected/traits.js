@@ -1,4 +1,5 @@
 // Turns the texts of a row into traits: the words and numbers by which a person would tell it from its neighbours.
+import { memoized } from "./dom.js";
 
 /**
  * Each trait, the most distinctive first, with where it was found. `volatile` is a part that is expected to change, such as
@@ -18,17 +19,21 @@ const TOKEN = /[a-z]+[-_]?\d\w*|#\d+|[\p{L}\p{M}]+|\d+(?:[-/]\d+)*/giu;
 
 /** @param {string} text */
 function tokenize(text) {
-  const steady = text.replace(RELATIVE_TIME, " 0.0 ");
-  const tokens = steady.replace(PRICE, " ").replace(MEASURE, " ").match(TOKEN) ?? [];
+  const steady = /ago|now/i.test(text) ? text.replace(RELATIVE_TIME, " 0.0 ") : text;
   const hasDigits = /\d/.test(steady);
+  const tokens = (hasDigits ? steady.replace(PRICE, " ").replace(MEASURE, " ") : steady).match(TOKEN) ?? [];
   const words = tokens.filter((token) => !/^\d/.test(token)).join(" ");
   return {
     // "1 item" becomes "2 items".
     words: (hasDigits ? words.replace(/s\b/g, "") : words).toLowerCase(),
     numbers: tokens.filter((token) => /^\d/.test(token)),
     hasDigits,
+    ticks: steady !== text || (hasDigits && text.search(PRICE) >= 0),
   };
 }
+
+/** A text is in each of the rows that hold one another. */
+const tokensOfRun = memoized((/** @type {TextRun} */ { text, kind }) => tokenize(kind === "address" ? "" : text));
 
 /**
  * @param {TextRun[]} own
@@ -41,14 +46,15 @@ export function traitsOf(own, depth, beside = []) {
   const found = [];
   /** @type {Map<string, number>} */
   const numbersSeen = new Map();
-  for (const [index, { text, kind, volatileDepth }] of [...own, ...beside].entries()) {
+  for (const [index, run] of [...own, ...beside].entries()) {
+    const { text, kind, volatileDepth } = run;
     const source = index >= own.length ? "beside" : volatileDepth >= depth ? "volatile" : kind;
     const outside = source === "beside" || source === "volatile" ? Rank.OUTSIDE : 0;
     const prefix = source === "beside" ? "<" : "";
     /** @type {(trait: string, rank: number, ticks?: boolean) => unknown} */
     const add = (trait, rank, ticks = false) =>
       found.push([prefix + trait, { rank: rank + outside, source, ticks }]);
-    const { words, numbers, hasDigits } = tokenize(kind === "address" ? "" : text);
+    const { words, numbers, hasDigits, ticks } = tokensOfRun(run);
     if (words) add(words, kind === "control" ? Rank.CONTROL : hasDigits ? Rank.WORDS_BY_NUMBER : Rank.WORDS);
     else if (hasDigits) add("0", Rank.NUMBER - 1);
     for (const number of numbers) {
@@ -57,7 +63,7 @@ export function traitsOf(own, depth, beside = []) {
       add(`${words}:${place}:${number}`, Rank.NUMBER);
     }
     // It alone tells "Draft" from "Draft 2", which has all its other traits.
-    add(`=${text.trim()}`, Rank.EXACT, text.search(PRICE) >= 0 || text.search(RELATIVE_TIME) >= 0);
+    add(`=${text.trim()}`, Rank.EXACT, ticks);
   }
   /** @type {Traits} */
   const traits = new Map();

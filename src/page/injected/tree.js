@@ -1,7 +1,7 @@
 // Builds the snapshot's tree in one walk of the DOM.
 import { dropRepeats } from "./condense.js";
 import { areasOf } from "./image-map.js";
-import { attribute, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
+import { attribute, flatParentOf, rootOf, shadowRootOf, styleOf, tagOf } from "./dom.js";
 import { canvasAround, hasNoArea, isDrawn, walkDrawn } from "./drawn.js";
 import { drawnCode, editorBehind, editorDrawnIn, isLineNumber, noteOnEditor } from "./editors.js";
 import { collectPseudoOwners, generatedWords } from "./pseudo-owners.js";
@@ -15,7 +15,7 @@ import { refreshFromProbe } from "./probe-link.js";
 import { roleOf } from "./roles.js";
 import { asLines, isBlankLine, keepsLines, keepSpaces, restoreSpaces, withDrawnSpaces } from "./spacing.js";
 import { trackSpans } from "./spans.js";
-import { joinMarks, markIfStruck } from "./strikethrough.js";
+import { asStruck, isStruck, joinMarks, strikes } from "./strikethrough.js";
 import { xmlSourceOf } from "./xml.js";
 
 /** @typedef {import("./item-for.js").Scope} Scope */
@@ -56,6 +56,7 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
     row: false,
     decorative: false,
     skipped: false,
+    struck: isStruck(flatParentOf(root)),
   };
   let run = "";
   let runElement = root;
@@ -102,7 +103,7 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
     if (text) outline?.text(text);
     if (scope.muted) return;
     if (!run || run === " ") runElement = rendering.element;
-    run += withDrawnSpaces(markIfStruck(text, rendering.element), rendering);
+    run += withDrawnSpaces(scope.struck ? asStruck(text) : text, rendering);
   };
   /**
    * @param {string[] | undefined} fillers
@@ -168,8 +169,9 @@ export function buildTree(root, scoped, cut, withInert, outline, blocks) {
       const cursor = inControl ? outer.cursor : style.cursor;
       const decorative = outer.decorative || (has.aria && attribute(element, "aria-hidden") === "true");
       const skipped = !isRoot && ((has.inert && !withInert) || (decorative && style.opacity === "0"));
+      const struck = strikes(element, outer.struck, style);
       /** @type {Scope} */
-      const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped };
+      const inner = { container, item: null, cursor, inControl, muted, row, decorative, skipped, struck };
       if (rendering.shown && !skipped) {
         inner.item = itemFor(rendering, outer, inner, has);
         if (!has.named && !inner.item?.ref) hintAtTick(rendering, container);
