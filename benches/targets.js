@@ -128,7 +128,7 @@ export const scaleTargets = (results) =>
 
 /**
  * @param {Result[]} results
- * @param {{id: string, name: string}[]} apps
+ * @param {{id: string, name: string, task: unknown[]}[]} apps
  */
 export function appTargets(results, apps) {
   /** @type {(side: string) => Result[]} */
@@ -158,5 +158,22 @@ export function appTargets(results, apps) {
       return [ratioRow(`${name}: ${title}`, ours.total(members, figure), base, baseName, limit)];
     }),
   );
-  return [...done, ...ratios];
+  return [...done, ...ratios, ...floorRows(results, apps)];
+}
+
+/**
+ * How much of the time is the applications' own: each step at the pace of whichever server is quickest at it.
+ * @param {Result[]} results
+ * @param {{id: string, task: unknown[]}[]} apps
+ */
+function floorRows(results, apps) {
+  const rivals = results.filter(({ contender }) => contender.engine === "chromium" && contender.side !== "aside");
+  const peers = rivals.filter(({ contender }) => contender.side === "peer");
+  /** @type {(among: Result[], figures: string[]) => number} */
+  const sumOfBest = (among, figures) =>
+    figures.reduce((sum, figure) => sum + Math.min(...among.flatMap((each) => each.median(figure) || [])), 0);
+  const steps = apps.flatMap(({ id, task }) => task.map((_, index) => `${id}.step${index + 1}.ms`));
+  const base = sumOfBest(peers, apps.map(({ id }) => `${id}.ms`));
+  const title = "The quickest server at each step, added up: ms on Chromium";
+  return Number.isFinite(base) ? [ratioRow(title, sumOfBest(rivals, steps), base, "the best peer in each")] : [];
 }

@@ -2,6 +2,9 @@
 
 use crate::{Result, fail};
 
+/// What is longer is data, whose start is worth showing.
+const LONGEST_WORD: usize = 64;
+
 /// With nothing in it that a reader could take for a line break.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
@@ -17,7 +20,7 @@ pub fn shorten(text: &str, most: usize) -> String {
     let is_url = word.starts_with(['/', '?']) || word.contains("://");
     let is_inside = |c: char| c.is_ascii_graphic() && !(is_url && "/?&=#".contains(c));
     let whole = if is_inside(next) { kept.trim_end_matches(is_inside) } else { kept };
-    format!("{}…", if whole.is_empty() { kept } else { whole })
+    format!("{}…", if whole.is_empty() || kept.len() - whole.len() > LONGEST_WORD { kept } else { whole })
 }
 
 /// One line of at most `most` characters.
@@ -131,6 +134,7 @@ mod tests {
         assert_eq!(shorten("암호는hunter2입니다", 6), "암호는…");
         assert_eq!(shorten("http://a/in?user=al&word=hunter2", 28), "http://a/in?user=al&word=…");
         assert_eq!(shorten("aaaaaaaa", 3), "aaa…");
+        assert_eq!(shorten(&format!("Got {}", "a".repeat(200)), 100).chars().count(), 101);
     }
 
     #[test]

@@ -188,13 +188,13 @@ mod tests {
     fn a_secret_is_taken_out_before_the_text_is_cut() {
         let (mut messages, secrets) = (Messages::default(), Secrets::default());
         secrets.add("correct-horse-9");
-        let text = format!("{} correct-horse-9", "x".repeat(LONGEST_MESSAGE - 10));
+        let text = format!("{} correct-horse-9", "x".repeat(LONGEST_MESSAGE - 11));
         let shown = serde_json::json!({ "what": "shown", "id": 1, "text": text, "mayBeOld": false }).to_string();
         for report in [&shown, "{", r#"{"what":"gone","id":1}"#] {
             messages.take_in(report, &secrets);
         }
         let lines = messages.take_missed("", false);
-        assert!(lines[0].contains("x [redacted") && !lines[0].contains("correct"), "{lines:?}");
+        assert!(lines[0].contains("x [redacted]") && !lines[0].contains("correct"), "{lines:?}");
     }
 
     #[test]

@@ -35,6 +35,9 @@ export const hints = {
 // eslint-disable-next-line no-control-regex
 export const oneLine = (text) => text.replace(/[\s\u0000-\u001f\u0085]+/g, " ").trim();
 
+/** What is longer is data, whose start is worth showing. */
+const LONGEST_WORD = 64;
+
 /**
  * The cut splits no word and no part of a URL, unless that is all there is: redaction would miss half a password.
  * @param {string} text
@@ -46,7 +49,7 @@ export function shorten(text, most) {
   const isInside = (/** @type {string} */ letter) => /[!-~]/.test(letter) && !(isUrl && "/?&=#".includes(letter));
   let end = most - 1;
   while (end && isInside(text[end]) && isInside(text[end - 1])) end--;
-  return `${text.slice(0, end || most - 1)}…`;
+  return `${text.slice(0, end && most - 1 - end <= LONGEST_WORD ? end : most - 1)}…`;
 }
 
 /**

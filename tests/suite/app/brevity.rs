@@ -5,7 +5,12 @@ use serde_json::json;
 
 use crate::support::{Visit, in_one_session, on_engine};
 
-in_one_session!(snapshots_are_brief: structure_is_condensed, addresses_are_short, long_lists_are_capped);
+in_one_session!(
+    snapshots_are_brief: structure_is_condensed,
+    addresses_are_short,
+    long_lists_are_capped,
+    a_description_is_cut_between_words,
+);
 on_engine!(chromium: shown_addresses_can_be_opened);
 
 async fn structure_is_condensed(visit: &Visit) {
@@ -118,6 +123,13 @@ async fn long_lists_are_capped(visit: &Visit) {
     page.has("… 163 more options; browser_snapshot").has("… 170 more options").has("… 197 more like these");
     agent.call("snapshot", json!({ "selector": "#seeds" })).await.has("Seed 199").lacks("more options");
     agent.call("snapshot", json!({ "find": "pot 150" })).await.has("clickable \"Pot 150\" [ref=");
+}
+
+/// Redaction knows only whole passwords.
+async fn a_description_is_cut_between_words(visit: &Visit) {
+    let lead = "Copy the password that was made for your account:";
+    visit.show(&format!("<button>{lead} hunter2&more/2024</button>")).await;
+    visit.agent.click("button").await.has(&format!("Clicked button \"{lead} …\"."));
 }
 
 async fn shown_addresses_can_be_opened(engine: EngineKind) {

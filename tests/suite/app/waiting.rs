@@ -11,6 +11,7 @@ in_one_session!(
     so_are_toasts_of_every_kind,
     a_loading_indicator_is_waited_for_or_named,
     only_timers_that_changed_nothing_are_passed_over,
+    typing_misses_no_timer_of_the_focus_or_the_text,
 );
 on_engine!(webkit: a_popup_that_outruns_the_server_is_waited_for);
 
@@ -115,6 +116,22 @@ async fn only_timers_that_changed_nothing_are_passed_over(visit @ Visit { agent,
     // The last reply may have come before its timer, whose request must not be lost.
     agent.open(&site.page("Elsewhere")).await;
     assert!(site.requests().iter().any(|request| request.path == "/saved-2"));
+}
+
+async fn typing_misses_no_timer_of_the_focus_or_the_text(visit @ Visit { agent, .. }: &Visit) {
+    let page = "<input id=town><form id=form><input id=street></form><script>
+        let [kept, sends] = ['', 0];
+        town.onblur = () => setTimeout(() => out.append(`Kept ${kept = town.value}.`), 150);
+        street.oninput = () => setTimeout(() => street.value == 'Elm' && out.append('Unknown street.'), 150);
+        form.onsubmit = () => (out.append(`Sent ${kept}.`), setTimeout(() => sends++, 100), false);
+        </script>";
+    visit.show(page).await;
+    for (town, street, submit, shown) in
+        [("Ulm", "Oak", false, "Kept Ulm."), ("Pau", "Ash", true, "Sent Pau."), ("Ayr", "Elm", true, "Unknown street.")]
+    {
+        agent.call("type", json!({ "selector": "#town", "text": town })).await;
+        agent.call("type", json!({ "selector": "#street", "text": street, "submit": submit })).await.has(shown);
+    }
 }
 
 /// WebKit lets a popup run before the server is attached to it. Here the server is paused for that long.
