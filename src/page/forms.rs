@@ -42,6 +42,9 @@ enum Choice {
     Found {
         label: String,
         is_chosen: bool,
+        /// As selected, which many lists also say of the option that the keys are on.
+        #[serde(default)]
+        is_marked: bool,
     },
     /// Typing into this field may bring the option.
     Filterable {
@@ -164,19 +167,23 @@ impl Tab {
         if !is_open {
             self.click(&Target::held(list, what), &Click::PLAIN).await?;
         }
-        let (mut patience, mut backoff) = (Patience::new(self.settings.timeout), Backoff::new());
+        let (mut patience, mut backoff) = (Patience::for_open_list(self.settings.timeout), Backoff::new());
         let mut filtered = None;
         loop {
             let params = json!({ "value": value, "isFiltered": filtered.is_some() });
             let lack = match self.ask(frame, "findChoice", params).await? {
-                Choice::Found { label, is_chosen: true } => {
+                Choice::Found { label, is_chosen: true, .. } => {
                     return Ok(format!("The option {} of {what} was already chosen.", quoted(&label, 80)));
                 }
-                Choice::Found { label, .. } => {
-                    self.click(&Target::option(list, value, filtered.is_some()), &Click::PLAIN).await?;
-                    let params = json!({ "value": value, "isFiltered": filtered.is_some() });
-                    let is_refused =
-                        self.dialog().is_none() && matches!(self.ask(frame, "isLeftUnchosen", params).await, Ok(true));
+                Choice::Found { label, is_marked, .. } => {
+                    let is_refused = !self.click_option(frame, list, value, filtered.is_some()).await?;
+                    // It was chosen already, in a list that doesn't say that it takes several.
+                    if is_refused && is_marked && self.click_option(frame, list, value, filtered.is_some()).await? {
+                        let label = quoted(&label, 80);
+                        return Ok(format!(
+                            "The option {label} of {what} was already chosen, so a second click undid the first."
+                        ));
+                    }
                     let doubt = if is_refused { ", but the page still marks it as not selected" } else { "" };
                     return Ok(format!("Clicked the option {} of {what}{doubt}.", quoted(&label, 80)));
                 }
@@ -203,6 +210,13 @@ impl Tab {
             }
             backoff.pause(patience.deadline).await;
         }
+    }
+
+    /// Returns false if the list then marks the option as not selected.
+    async fn click_option(&self, frame: &FrameId, list: u64, value: &str, is_filtered: bool) -> Result<bool> {
+        self.click(&Target::option(list, value, is_filtered), &Click::PLAIN).await?;
+        let params = json!({ "value": value, "isFiltered": is_filtered });
+        Ok(self.dialog().is_some() || !matches!(self.ask(frame, "isLeftUnchosen", params).await, Ok(true)))
     }
 
     async fn fill_held(&self, field: u64, what: &str, text: &str) -> Result<String> {

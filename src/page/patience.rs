@@ -13,11 +13,18 @@ pub(super) struct Patience {
     pub deadline: Deadline,
     began: Instant,
     resting_since: Option<Instant>,
+    /// A timer that is due later than this is not taken for work.
+    outlook: Duration,
 }
 
 impl Patience {
     pub fn new(timeout: Duration) -> Self {
-        Self { deadline: Deadline::after(timeout), began: Instant::now(), resting_since: None }
+        Self { deadline: Deadline::after(timeout), began: Instant::now(), resting_since: None, outlook: timeout }
+    }
+
+    /// A list's options come at once, or after a short pause. A long timer is for something else, such as a toast.
+    pub fn for_open_list(timeout: Duration) -> Self {
+        Self { outlook: timeouts::wait_at_rest(), ..Self::new(timeout) }
     }
 
     /// Is asked after each failed try. Once the wait is over, gives the words for how long it took. `ends_at_rest` says
@@ -26,7 +33,8 @@ impl Patience {
         if self.deadline.has_passed() {
             return Some(format!("waited {} ms", self.deadline.budget().as_millis()));
         }
-        if !ends_at_rest || !tab.settings.gives_up_at_rest || !tab.is_at_rest(self.deadline.remaining()).await {
+        let outlook = self.deadline.remaining().min(self.outlook);
+        if !ends_at_rest || !tab.settings.gives_up_at_rest || !tab.is_at_rest(outlook).await {
             self.resting_since = None;
             return None;
         }

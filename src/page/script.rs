@@ -15,7 +15,7 @@ macro_rules! modules {
 const AGENT: &[&str] = &modules!(
     "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "glyphs" "roles" "generated" "strikethrough" "names"
     "mutations" "probe-link" "refs" "image-map" "drawn" "xml" "style-rules" "pseudo-owners" "states" "spans" "addresses"
-    "condense" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
+    "condense" "grid-rows" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
     "tree" "flatten" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "markdown" "text-match" "shown-texts" "css"
     "options" "selectors" "near-matches" "rest" "describe" "wheel" "scroll"
     "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use super::{
     Session,
     context::{Notice, SessionContext, Tabs},
-    session::LastTab,
+    session::SeenTab,
 };
 use crate::{
     Hint, Result,
@@ -20,6 +20,8 @@ use crate::{
     text::{brief, quoted},
     timeouts,
 };
+
+const MOST_SEEN_TABS: usize = 3;
 
 /// How much of the page a reply carries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,12 +51,12 @@ impl Session {
 
     /// To be called between calls. What a cancelled one was going to show has not been seen.
     pub(super) fn forget_unsent_page(&mut self) {
-        self.last_tab.take_if(|last| last.is_unsent);
+        self.seen_tabs.retain(|tab| !tab.is_unsent);
     }
 
     /// Makes the next reply show the whole page, where the agent may have missed some of it.
     pub fn forget_page(&mut self) {
-        self.last_tab = None;
+        self.seen_tabs.clear();
     }
 
     /// Waits for the tab that the last action opened, and the download that it began.
@@ -83,7 +85,7 @@ impl Session {
             report.notices.retain(|notice| !earlier.contains(notice));
             report.notices.splice(..0, earlier);
         }
-        self.last_tab.iter_mut().for_each(|last| last.is_unsent = false);
+        self.seen_tabs.iter_mut().for_each(|tab| tab.is_unsent = false);
         report
     }
 
@@ -138,21 +140,25 @@ impl Session {
 
     fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
         let mode = self.config().snapshot_mode;
+        let is_same_tab = self.seen_tabs.last().is_some_and(|last| last.page == *tab.page.id());
         let (seen, sight, room) = self.prepare_view(tab, snapshot);
         match (mode, show) {
-            (SnapshotMode::Changes, Show::Changes) => seen.changes(sight, room),
+            (SnapshotMode::Changes, Show::Changes) if is_same_tab => seen.changes(sight, room),
             (SnapshotMode::Changes, _) => PageView::Whole(seen.folded(sight, room)),
             _ => PageView::Whole(seen.whole(sight, room)),
         }
     }
 
-    /// Another tab has other refs, so it starts with nothing seen.
+    /// Each tab has its own refs, and so its own record of what was seen.
     fn prepare_view(&mut self, tab: &Tab, snapshot: Snapshot) -> (&mut Seen, Sight, Room) {
         let room = Room { most: self.caller().reply_limit, wording: self.caller().wording };
         // A later reply may name the page by its URL.
         let (page, url) = (tab.page.id().clone(), self.privacy.secrets.redact(&tab.url()).into_owned());
-        let seen = self.last_tab.take().filter(|last| last.page == page).map(|last| last.seen).unwrap_or_default();
-        let last = self.last_tab.insert(LastTab { page, seen, is_unsent: true });
+        let seen = self.seen_tabs.extract_if(.., |tab| tab.page == page).last().map(|tab| tab.seen).unwrap_or_default();
+        if self.seen_tabs.len() == MOST_SEEN_TABS {
+            self.seen_tabs.remove(0);
+        }
+        let last = self.seen_tabs.push_mut(SeenTab { page, seen, is_unsent: true });
         (&mut last.seen, Sight { snapshot, url, document: tab.document() }, room)
     }
 

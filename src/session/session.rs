@@ -49,7 +49,8 @@ pub struct Session {
     pub(super) handle: Arc<Mutex<Option<ContextHandle>>>,
     /// Fires when the last context is gone. The next one needs its profile, its saved state and its permit.
     released: Option<CancellationToken>,
-    pub(super) last_tab: Option<LastTab>,
+    /// The latest last.
+    pub(super) seen_tabs: Vec<SeenTab>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
 }
@@ -63,8 +64,8 @@ pub enum Purpose {
     DryRun,
 }
 
-/// What the agent knows of the tab that it last saw.
-pub struct LastTab {
+/// What the agent knows of a tab.
+pub struct SeenTab {
     pub page: PageId,
     pub seen: Seen,
     /// The reply that shows the page is not complete yet.
@@ -88,7 +89,7 @@ impl Session {
             context: None,
             handle: Arc::default(),
             released: None,
-            last_tab: None,
+            seen_tabs: Vec::new(),
             last_result: None,
         }
     }
@@ -251,7 +252,7 @@ impl Session {
     }
 
     fn forget_pages(&mut self) {
-        (self.last_tab, self.last_result) = (None, None);
+        (self.seen_tabs, self.last_result) = (Vec::new(), None);
         self.privacy.reset();
         // A remote user may leave thousands of closed sessions behind.
         if self.pool.tenant.is_some() && self.name != self.config().default_session {

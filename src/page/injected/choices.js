@@ -2,7 +2,7 @@
 import { boxOf } from "./boxes.js";
 import { allElements, elementsIn } from "./css.js";
 import { describeElement } from "./describe.js";
-import { attribute, closest, doc, flatParentOf, isWithin, matches, styleOf, tagOf } from "./dom.js";
+import { attribute, closest, doc, flatParentOf, isWithin, matches, styleOf, tagOf, textContentOf } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { controlFor } from "./fields.js";
 import { focusedElement, requireUsable } from "./focus.js";
@@ -24,7 +24,7 @@ import { withPageBuiltins } from "./pristine.js";
 import { handleOf } from "./refs.js";
 import { roleOf } from "./roles.js";
 import { controlLabelledBy } from "./selectors.js";
-import { isDisabled, typeOfInput } from "./states.js";
+import { isDisabled, isValueCarrier, typeOfInput } from "./states.js";
 import { visibleText } from "./text.js";
 import { LEAST_LIKENESS, likenessTo } from "./text-match.js";
 
@@ -60,7 +60,7 @@ function describeLack(wanted, offers, whenListed = "") {
     .sort((a, b) => b.score - a.score);
   if (offers.length <= MOST_LISTED_OPTIONS) return `${lack}. It has ${listOffers(ranked) || "none"}`;
   const near = ranked.filter((offer) => offer.score).slice(0, MOST_NEAR_OPTIONS);
-  if (near.length) return `${lack}. The nearest of its ${offers.length}: ${listOffers(near)}`;
+  if (near.length) return `${lack}. The nearest${whenListed ? "" : ` of its ${offers.length}`}: ${listOffers(near)}`;
   const more = offers.length - MOST_LISTED_OPTIONS;
   const first = listOffers(offers.slice(0, MOST_LISTED_OPTIONS));
   return `${lack}. It has ${first} and ${more} more; ${hints.ListOptions}${whenListed}`;
@@ -120,12 +120,16 @@ const isCustomList = (element) =>
  * The list that the page draws in or in place of an element, if it does.
  * @param {Element} element
  * @param {Element | null} native The native list that the element stands for.
+ * @param {string[]} values
  */
-function customListFor(element, native) {
+function customListFor(element, native, values) {
   if (isCustomList(element)) return element;
-  if (native && isDrawn(native)) return null;
+  // A list that fetches its options as it is filtered puts only the chosen ones into its `select`.
+  const options = native && tagOf(native) === "select" ? [.../** @type {HTMLSelectElement} */ (native).options] : null;
+  const isPartial = !!native && !!options && isValueCarrier(native) && values.some((value) => !findOption(options, value));
+  if (native && isDrawn(native) && !isPartial) return null;
   // Libraries hide the native control, and put theirs around or after it.
-  const isStandIn = /^(select|input)$/.test(tagOf(native ?? element)) && !isDrawn(native ?? element);
+  const isStandIn = isPartial || (/^(select|input)$/.test(tagOf(native ?? element)) && !isDrawn(native ?? element));
   const hidden = isStandIn ? (native ?? element) : null;
   const parent = hidden && flatParentOf(hidden);
   const wraps = parent && elementsIn(parent).filter((each) => tagOf(each) === "select").length <= 1;
@@ -162,7 +166,7 @@ function describeList(widget) {
 export function findSelect(element, { values }) {
   const named = (tagOf(element) === "label" && controlLabelledBy(element)) || element;
   const native = controlFor(named, isNativeList);
-  const widget = customListFor(named, native);
+  const widget = customListFor(named, native, values);
   if (!widget && native) return chooseNative(native, values);
   if (!widget) throw failure(`${describeElement(element)} is not a list of options. Click it, then click the option.`);
   // The text of an open list would end in its options.
@@ -205,9 +209,16 @@ function scrollOptions(options) {
  */
 function showsAsChosen(value) {
   const widget = /** @type {Element} */ (choosing.widget);
-  const box = tagOf(widget) === "input" && flatParentOf(widget);
+  const parent = tagOf(widget) === "input" && flatParentOf(widget);
+  const box = parent && (parent.childElementCount > 1 ? parent : flatParentOf(parent));
+  /** Its text, and a cross to remove it. @param {Element} each */
+  const readsAsChip = (each) =>
+    !!each.querySelector("button, [role=button]") && oneLine(textContentOf(each).replace(/[×✕✖]/, "")) === oneLine(value);
   const isChip = (/** @type {Element} */ each) =>
-    attribute(each, "data-value") === value && !isOption(each) && !isWithin(widget, each) && isDrawn(each);
+    (attribute(each, "data-value") === value || readsAsChip(each)) &&
+    !closest(each, isOption) &&
+    !isWithin(widget, each) &&
+    isDrawn(each);
   return !!box && elementsIn(box).some(isChip);
 }
 
@@ -229,9 +240,10 @@ export function findChoice({ value, isFiltered }) {
   const [found] = optionsFor(options, value, isFiltered);
   if (found) {
     const label = labelOfOption(found);
-    if (isChosenAmongSeveral(found)) return { state: "found", label, isChosen: true };
+    const isMarked = attribute(found, "aria-selected") === "true";
+    if (isChosenAmongSeveral(found) || (isMarked && showsAsChosen(value))) return { state: "found", label, isChosen: true };
     if (isDisabled(found)) throw failure(`The option ${quote(label)} is disabled. Choose another.`);
-    return { state: "found", label, isChosen: false };
+    return { state: "found", label, isChosen: false, isMarked };
   }
   if (options.length && !isFiltered && showsAsChosen(value)) return { state: "found", label: value, isChosen: true };
   for (const option of options) choosing.seen.add(labelOfOption(option));

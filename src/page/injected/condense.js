@@ -11,6 +11,8 @@ const GROUPING_ROLES = setOf("cell columnheader generic gridcell group list list
 /** Their first text is written on their own line, where it tells whose the controls beneath are. */
 const RECORD_ROLES = setOf("cell columnheader gridcell heading listitem rowheader");
 const LABELLED_ROLES = setOf("meter progressbar radiogroup");
+/** Such as the marks that set the direction of the text between them. */
+const UNSEEN_TEXT = /^\p{Cf}+$/u;
 const SEPARATOR = /^[·•∙⋅|/›»,]$/;
 /** A clickable box that is more times as tall as the control in it shows something of its own, such as a picture. */
 const TALLEST_WRAPPER = 3;
@@ -76,7 +78,7 @@ function isLabelOf(line, beside) {
  */
 function tellsNothing(line, parent, before, after) {
   if (isText(line)) {
-    if (isLabelOf(line, after) || isLabelOf(line, before)) return true;
+    if (UNSEEN_TEXT.test(line.value) || isLabelOf(line, after) || isLabelOf(line, before)) return true;
     if (caps.areLifted || !isPressed(before) || !isPressed(after) || !SEPARATOR.test(line.value)) return false;
     return !closest(line.element, (each) => /^(pre|code|math)$/.test(tagOf(each)));
   }

@@ -104,6 +104,8 @@ function renderingOf(element, parent) {
   if (!fold && clips && !(clientHeightOf(element) && clientWidthOf(element))) {
     fold = style.position === "static" ? Fold.UNLESS_POSITIONED : Fold.UNLESS_FIXED;
   }
+  // Neither eyes nor screen readers get this. Libraries keep copies of their controls there, to measure them.
+  if (clips && clientHeightOf(element) === 1 && attribute(element, "aria-hidden") === "true") fold = Fold.UNLESS_FIXED;
   // An editor's input proxy is clipped away by itself or by its wrapper, and still stands for the editor.
   const shown = (!fold || (!parent?.parent?.fold && isInputProxy(element))) && style.visibility === "visible";
   // Engines disagree on the `display` of everything in MathML.

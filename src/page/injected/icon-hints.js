@@ -38,7 +38,8 @@ const TOOLTIP_ATTRIBUTES = setOf(`aria-label title alt aria-description data-too
   data-content mattooltip ngbtooltip ptooltip nztooltiptitle uib-tooltip uk-tooltip tooltip`);
 const ICON_ATTRIBUTES = setOf(`data-icon data-icon-name data-lucide data-feather data-mat-icon-name icon icon-name
   svgicon fonticon uk-icon`);
-const TEST_ID_ATTRIBUTES = setOf("data-testid data-test-id data-test data-cy data-qa data-automation-id");
+const TEST_ID_ATTRIBUTES = setOf(`data-testid data-test-id data-test data-test-subj data-cy data-qa data-automation-id
+  data-component-id`);
 const COMMAND_ATTRIBUTES = setOf("data-command data-cmd data-action data-bs-dismiss data-dismiss data-bs-slide");
 
 /** The prefix of an icon set, then the icon: `fa-trash`, `octicon-gear`, `i-mdi-home`, `icon-[mdi--home]`. */
@@ -62,10 +63,10 @@ const LIBRARY_NAME = /^(..|mui.*|mat|arco|chakra|eui|semi|slds|van)$/;
 /** As the whole of a class's meaning, these tell where the icon stands. */
 const PLACE_WORDS = /^(left|right|start|end|before|after|top|bottom|leading|trailing|prefix|suffix|text|label|item)$/;
 /** Any class or id may hold one of these, which are worth telling whatever stands around them. */
-const ACTION_WORDS = setOf(`add attach back bold cancel clear close collapse collapser copy delete dismiss download edit
-  expand favorite filter forward fullscreen hamburger help italic like logout maximize menu minimize more mute next
-  pause play prev previous print redo refresh reload remove reply reset resize save search send settings share sort
-  submit toggle toggler trash underline undo upload zoom`);
+const ACTION_WORDS = setOf(`add attach back bold calendar cancel clear close collapse collapser copy delete dismiss
+  download edit expand favorite filter forward fullscreen hamburger help italic like logout maximize menu minimize more
+  mute next pause play prev previous print redo refresh reload remove reply reset resize save search send settings share
+  sort submit switcher toggle toggler trash underline undo upload zoom`);
 
 /**
  * The words of an identifier, less its hashes and numbers.
@@ -201,6 +202,19 @@ const commandOf = (element) =>
     return value !== null && (name.endsWith("dismiss") ? "close" : meaningOf(value.replace(/.*[#:]/s, "")));
   });
 
+/**
+ * What a box to tick stands for, or that a plain element is drawn as one.
+ * @param {Element} control
+ */
+function toggleOf(control) {
+  if (/^(checkbox|radio)$/.test(typeOfInput(control)))
+    return meaningOf(attribute(control, "value")?.replace(/^(on|true)$/i, "")) || meaningOf(attribute(control, "name"));
+  const classes = attribute(control, "role") ? [] : classListOf(control);
+  const kind = firstTold(classes, (name) => /(?:^|[-_])(checkbox|radio|switch)$/i.exec(name)?.[1].toLowerCase());
+  const state = firstTold(classes, (name) => /(?:^|[-_])(checked|indeterminate)$/.exec(name)?.[1]);
+  return kind && `${state} ${kind}`.trim();
+}
+
 /** @param {Element} element */
 function actionWordsOf(element) {
   const names = [...classListOf(element), attribute(element, "id") ?? ""];
@@ -264,8 +278,11 @@ export function hintFor(control) {
       // A narrow layout hides the words beside an icon.
       firstTold(hidden, (part) => textContentOf(part).length <= LONGEST_HINT && asTooltip(textContentOf(part))) ||
       firstTold(drawn, pictureFileOf) ||
+      // The radio buttons of a group may share all else.
+      (typeOfInput(control) === "radio" && toggleOf(control)) ||
       firstTold(drawn, testIdOf) ||
       commandOf(control) ||
+      toggleOf(control) ||
       firstTold(drawn, actionWordsOf) ||
       firstTold(drawn, iconPlaceOf) ||
       (styleOf(control).cursor.endsWith("-resize") ? "resize" : "");

@@ -6,7 +6,8 @@ import { makeItem } from "./items.js";
 import { authoredNameOf } from "./names.js";
 import { pressables } from "./probe-link.js";
 import { roleOf } from "./roles.js";
-import { CONTROL_ROLES, hasOverflowed, isField, isSplitter, typeOfInput } from "./states.js";
+import { CELL_ROLES } from "./spans.js";
+import { CONTROL_ROLES, hasOverflowed, isField, isSplitter, isValueCarrier, typeOfInput } from "./states.js";
 
 /** Roles that say too little to earn a line, unless they have a name. */
 const WRAPPER_ROLES = setOf(`blockquote caption code definition deletion document emphasis figure generic group
@@ -69,14 +70,14 @@ export function itemFor(rendering, outer, scope, has) {
   // A link or button can be pressed whatever role it is given.
   const native = tag === "button" || (tag === "a" && attribute(element, "href") !== null);
   const control = native || CONTROL_ROLES.has(role);
-  // Libraries keep such fields only to carry a value for the widget that people see.
-  if (scope.decorative && isField(element) && attribute(element, "tabindex") === "-1") return null;
+  if (scope.decorative && isField(element) && isValueCarrier(element)) return null;
   if (scope.decorative && (role === "img" || role === "group") && scope.cursor === outer.cursor) return null;
 
   if (tag === "label" && !role) {
     const labelled = /** @type {HTMLLabelElement} */ (element).control;
     if (labelled && isDrawn(labelled)) {
-      scope.muted = attribute(labelled, "aria-label") === null && attribute(labelled, "aria-labelledby") === null;
+      const isNamed = attribute(labelled, "aria-label") !== null || attribute(labelled, "aria-labelledby") !== null;
+      scope.muted = !isNamed && !isValueCarrier(labelled);
       return null;
     }
     // People work such a hidden input through its label.
@@ -88,8 +89,10 @@ export function itemFor(rendering, outer, scope, has) {
   const newCursor = scope.cursor !== outer.cursor && !outer.inControl && !page;
   const draggable = has.drag || (newCursor && DRAG_CURSORS.has(scope.cursor));
   const pointed = newCursor && (scope.cursor === "pointer" || scope.cursor === "zoom-in");
-  const mayListen = !page && !outer.inControl;
-  if (mayListen && has.press) pressables.add(element);
+  // Nothing tells where a canvas draws a cell, and no key stands for a press on it.
+  const mayListen = !page && !outer.inControl && !(rendering.fallback && CELL_ROLES.has(role));
+  const isSelectableCell = role === "gridcell" && has.aria && attribute(element, "aria-selected") !== null;
+  if (mayListen && (has.press || isSelectableCell)) pressables.add(element);
   const hasListener = mayListen && (has.focus || (pressables.has(element) && !isListArrow(element)));
   const guess = mayListen && !hasListener && !control && !pointed ? guessDelegated(rendering, scope.cursor) : null;
   // Such as the cross on a chip.

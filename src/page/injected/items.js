@@ -3,10 +3,12 @@ import { addressOf, hasCostlyAddress } from "./addresses.js";
 import { dropRepeats, isFilledByControls, isText, joinCells, liftChildren, standInFor } from "./condense.js";
 import { textOfControl } from "./text.js";
 import { attribute, tagOf, textContentOf } from "./dom.js";
+import { canvasAround } from "./drawn.js";
 import { mayBeEditor, noteOnEditor } from "./editors.js";
+import { arrangeRows } from "./grid-rows.js";
 import { authoredNameOf, nameOf } from "./names.js";
 import { capped, hints, oneLine, quote } from "./outcome.js";
-import { takesNameFromContent } from "./roles.js";
+import { RANGE_ROLES, takesNameFromContent } from "./roles.js";
 import { CELL_ROLES } from "./spans.js";
 import { CONTROL_ROLES, isWidgetPart, saysTheSame, statesOf, valueOf } from "./states.js";
 import { withoutMarks } from "./strikethrough.js";
@@ -32,6 +34,8 @@ import { withoutMarks } from "./strikethrough.js";
 export const MOST_OPTIONS = 30;
 const LONGEST_CONTENT_NAME = 120;
 const LONGEST_TOOLTIP_NAME = 80;
+/** A shorter text may be a part of its box's name by chance. */
+const SHORTEST_ECHO = 20;
 /** A listening box with more controls than this inside is listening for them. */
 const MOST_CONTROLS_IN_CLICKABLE = 2;
 
@@ -114,7 +118,8 @@ function giveName(item) {
   const [first] = children;
   if (!item.name && item.ref && (fromContent || item.clickable)) {
     const picture = children.length === 1 && first.role === "img" && !first.ref;
-    if (picture || (first && isText(first) && first.text.length <= LONGEST_CONTENT_NAME)) {
+    const isOneLine = first && isText(first) && !first.value.trim().includes("\n");
+    if (picture || (isOneLine && first.text.length <= LONGEST_CONTENT_NAME)) {
       item.name = picture ? first.name : first.text;
       children.shift();
     } else if (!first) item.name = oneLine(attribute(element, "title") ?? "");
@@ -137,12 +142,17 @@ function giveValue(item) {
   if (tagOf(item.element) === "select") return addOptions(item);
   const caption = oneLine(textOfControl(item.element));
   if (caption && !item.name?.includes(caption)) item.value = caption;
+  const only = children.length === 1 && isText(children[0]) ? children[0].value : "";
   let joined;
-  if (role === "link") {
+  if (only && RANGE_ROLES.has(role) && item.value.split(" ").includes(only)) {
+    joined = item.value;
+  } else if (role === "generic" && only.length > SHORTEST_ECHO && item.name?.includes(only)) {
+    joined = item.value;
+  } else if (role === "link") {
     if (item.value === item.name) item.value = "";
     return;
-  } else if (children.length === 1 && isText(children[0]) && (!item.value || item.value === children[0].value)) {
-    joined = children[0].value;
+  } else if (only && (!item.value || item.value === only)) {
+    joined = only;
   } else if (role === "textbox" && !item.value && children.every(isText)) {
     joined = children.map((child) => child.value).join("\n");
   } else return;
@@ -179,7 +189,8 @@ export function finishItem(item, parent, isEmptyBox) {
   }
   if (item.ref && !CONTROL_ROLES.has(item.role) && !item.children.length && isEmptyBox(item.element)) item.ref = false;
   if (item.ref && item.wrapper && item.clickable && isFilledByControls(item)) item.ref = false;
-  if (item.hasAria && isWidgetPart(item.element, item.role)) Object.assign(item, { ref: true, clickable: false });
+  if (item.hasAria && isWidgetPart(item.element, item.role) && !canvasAround(item.element))
+    Object.assign(item, { ref: true, clickable: false });
   parent.text += item.text;
   if (item.wrapper && !item.ref) {
     parent.controls += item.controls;
@@ -188,6 +199,7 @@ export function finishItem(item, parent, isEmptyBox) {
   }
 
   if (item.ref && !item.states.length && (item.role === "list" || item.role === "table")) shareRef(item);
+  if (/^(grid|treegrid|table)$/.test(item.role)) arrangeRows(item);
   dropRepeats(item);
   giveName(item);
   giveValue(item);

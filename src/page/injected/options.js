@@ -1,6 +1,6 @@
 // The options of a list that the page draws itself: a combobox, a listbox or a menu.
 import { allElements, elementsIn } from "./css.js";
-import { attribute, closest, elementById, flatParentOf, isWithin, matches, setOf, textContentOf } from "./dom.js";
+import { attribute, closest, doc, elementById, flatParentOf, isWithin, matches, setOf, textContentOf } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { nameOf } from "./names.js";
 import { oneLine } from "./outcome.js";
@@ -28,7 +28,7 @@ export const isExpandedList = (widget) => attribute(widget, "aria-expanded") ===
 export const listsControlledBy = (widget) =>
   `${attribute(widget, "aria-controls") ?? ""} ${attribute(widget, "aria-owns") ?? ""}`
     .split(/\s+/)
-    .flatMap((id) => (id && elementById(widget, id)) || []);
+    .flatMap((id) => (id && (elementById(widget, id) ?? doc.getElementById(id))) || []);
 
 /**
  * @param {Element} box

@@ -28,6 +28,7 @@ const VALUELESS_INPUTS = new Set(["button", "submit", "reset", "image", "checkbo
 const ROVING_ROLES = setOf("gridcell menuitem menuitemcheckbox menuitemradio option row treeitem");
 /** A combobox opens a list without saying so. Some menus make a plain list item of an entry that has a submenu. */
 const OPENER_ROLES = setOf("button listitem menuitem");
+const CURRENT_CLASS = /(^|\s)(is-)?(active|current|selected)(\s|$)/;
 const LONGEST_STATE = 100;
 /** Engines round lengths and draw letters in their own ways, and so disagree on an overflow of a few pixels. */
 const LEAST_OVERFLOW = 8;
@@ -97,6 +98,10 @@ export const typeOfInput = (element) => (tagOf(element) === "input" ? inputTypeO
 /** @param {Element} element */
 export const isField = (element) => /^(input|textarea|select)$/.test(tagOf(element));
 
+/** Libraries keep such a field only to carry a value for the widget that people see. @param {Element} field */
+export const isValueCarrier = (field) =>
+  attribute(field, "tabindex") === "-1" && !!closest(field, (each) => attribute(each, "aria-hidden") === "true");
+
 /** @param {Element} element */
 export function isDisabled(element) {
   if (matches(element, ":disabled") && tagOf(element) !== "fieldset") return true;
@@ -116,6 +121,13 @@ export function checkedStateOf(element) {
   const stated = attribute(element, "aria-checked") ?? attribute(element, "aria-pressed");
   if (stated === null) return CHECKABLE_ROLES.has(attribute(element, "role") ?? "") ? false : null;
   return stated === "mixed" ? stated : stated === "true";
+}
+
+/** Most menus and filters mark their chosen link only by a class, on it or on its own list item. @param {Element} link */
+function isCurrentByClass(link) {
+  const item = link.parentElement;
+  const marked = item && tagOf(item) === "li" && item.firstElementChild === link ? [link, item] : [link];
+  return marked.some((each) => CURRENT_CLASS.test(attribute(each, "class") ?? ""));
 }
 
 /**
@@ -143,7 +155,8 @@ export function statesOf(element, role, name, hasAria) {
   if (stated("selected") || (tag === "option" && /** @type {HTMLOptionElement} */ (element).selected)) {
     states.push("selected");
   }
-  if (hasAria && (attribute(element, "aria-current") ?? "false") !== "false") states.push("current");
+  const current = hasAria ? attribute(element, "aria-current") : null;
+  if (current === null ? role === "link" && isCurrentByClass(element) : current !== "false") states.push("current");
   if (stated("invalid")) states.push("invalid");
   const field = tag === "input" || tag === "textarea" ? /** @type {HTMLInputElement} */ (element) : null;
   if (field && typeOfInput(field) === "file") states.push("file");

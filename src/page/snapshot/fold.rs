@@ -22,7 +22,7 @@ const FEWEST_LISTED_REFS: usize = 3;
 /// So many controls in a toolbar are an editor's, which an agent seldom needs. They are told as one range.
 const FEWEST_IN_A_RANGE: usize = 10;
 /// A control with a longer name is told by its old ref.
-const LONGEST_LISTED_NAME: usize = 32;
+const LONGEST_LISTED_NAME: usize = 24;
 /// How many places are tried for a run's start.
 const MOST_CANDIDATES: usize = 4;
 
@@ -50,6 +50,8 @@ pub(super) struct Folder<'a> {
     pinned_before: Vec<usize>,
     /// The lines of the sources that folds have stood for.
     pub used: HashSet<Place>,
+    /// The ref with which a control's line was sent in full, by each ref that only a fold has told.
+    pub first_refs: HashMap<String, String>,
 }
 
 impl<'a> Folder<'a> {
@@ -74,7 +76,16 @@ impl<'a> Folder<'a> {
                 }
             }
         }
-        Self { tree, sources, sent, by_hash, by_shape, pinned_before: Vec::new(), used: HashSet::new() }
+        Self {
+            tree,
+            sources,
+            sent,
+            by_hash,
+            by_shape,
+            pinned_before: Vec::new(),
+            used: HashSet::new(),
+            first_refs: HashMap::new(),
+        }
     }
 
     /// Keeps out of all folds what says where the agent is, or asks for its attention. `messages` has the
@@ -112,8 +123,9 @@ impl<'a> Folder<'a> {
                     best = self.describe(place, run.clone(), outdent).map(|fold| (place, run, fold));
                 }
             }
-            if let Some(((source, start), run, fold)) = best {
+            if let Some(((source, start), run, (fold, renewed))) = best {
                 fold.lines().for_each(|line| text.extend([indent, line, "\n"]));
+                self.first_refs.extend(renewed);
                 self.used.extend((start..start + run.len()).map(|node| (source, node)));
                 node = run.end;
             } else {
@@ -150,8 +162,13 @@ impl<'a> Folder<'a> {
         candidates.filter_map(run_from).min_by_key(|(_, run)| std::cmp::Reverse(run.end))
     }
 
-    /// What stands for a run, if that is worth it.
-    fn describe(&self, (source, start): Place, run: Range<usize>, outdent: usize) -> Option<String> {
+    /// What stands for a run, if that is worth it, and what that adds to `first_refs`.
+    fn describe(
+        &self,
+        (source, start): Place,
+        run: Range<usize>,
+        outdent: usize,
+    ) -> Option<(String, Vec<(String, String)>)> {
         let (tree, Source { tree: old, when, .. }) = (self.tree, &self.sources[source]);
         let size = tree.size(run.clone()).saturating_sub(2 * outdent * run.len());
         if size < LEAST_SAVING {
@@ -180,6 +197,10 @@ impl<'a> Folder<'a> {
             _ => format!("… {} as {when}", tree.label(run.start)),
         };
         fold += &in_ranges(kept.iter().filter_map(|(_, line)| line.parts().reference));
+        // An agent should not have to follow a control through each of its refs.
+        let first_ref =
+            |line: &'a Line| line.parts().reference.map(|old| self.first_refs.get(old).map_or(old, String::as_str));
+        let renewed: Vec<_> = renewed.into_iter().filter_map(|(was, is)| Some((first_ref(was)?, is))).collect();
         if !renewed.is_empty() {
             fold += &format!(", with new refs: {}", list_renewed(&renewed, tree, run));
         }
@@ -187,7 +208,8 @@ impl<'a> Folder<'a> {
             fold += ", except:";
             differing.iter().for_each(|(_, line)| fold.extend(["\n  - ", line.content()]));
         }
-        (fold.chars().count() + LEAST_SAVING <= size).then_some(fold)
+        let told = renewed.iter().filter_map(|&(old, line)| Some((line.parts().reference?.to_owned(), old.to_owned())));
+        (fold.chars().count() + LEAST_SAVING <= size).then(|| (fold, told.collect()))
     }
 }
 
@@ -213,33 +235,31 @@ fn counts<T: Eq + Hash>(values: impl Iterator<Item = T>) -> HashMap<T, usize> {
 }
 
 /// Each by its name, or by its old ref where the name does not tell it from the rest of the run.
-fn list_renewed(renewed: &[(&Line, &Line)], tree: &Tree, run: Range<usize>) -> String {
+fn list_renewed(renewed: &[(&str, &Line)], tree: &Tree, run: Range<usize>) -> String {
     let toolbars = run.clone().filter(|&node| tree.lines[node].parts().role == "toolbar");
     let tools: HashSet<_> = toolbars.flat_map(|node| tree.refs(tree.inside(node))).collect();
-    let run = &tree.lines[run];
     let caption = |line: &Line| match (line.parts().name, line.parts().value) {
-        ("", "") => String::new(),
+        // A number doesn't tell which row a field is in.
+        ("", value) if !value.contains(char::is_alphabetic) => String::new(),
         ("", value) => serde_json::Value::from(value).to_string(),
         (name, _) => name.to_owned(),
     };
-    let captions = counts(run.iter().filter(|line| line.parts().reference.is_some()).map(caption));
-    let entry = |&(was, is): &(&Line, &Line)| {
-        let (caption, old, new) = (caption(is), was.parts().reference?, is.parts().reference?);
-        let is_telling = captions[&caption] == 1 && (1..=LONGEST_LISTED_NAME).contains(&caption.chars().count());
-        Some(if is_telling { format!("{caption} {new}") } else { format!("{old}→{new}") })
+    let captions = counts(tree.lines[run].iter().filter(|line| line.parts().reference.is_some()).map(caption));
+    let renewed: Vec<_> =
+        renewed.iter().filter_map(|&(old, line)| Some((old, line.parts().reference?, caption(line)))).collect();
+    let entry = |(old, new, caption): &(&str, &str, String)| {
+        let is_telling = captions[caption] == 1 && (1..=LONGEST_LISTED_NAME).contains(&caption.chars().count());
+        if is_telling { format!("{caption} {new}") } else { format!("{old}→{new}") }
     };
-    let is_tool = |line: &Line| line.parts().reference.is_some_and(|reference| tools.contains(reference));
-    let follows = |one: &Line, next: &Line| {
-        let [one, next] = [one, next].map(|line| line.parts().reference.and_then(split_ref));
-        one.is_some_and(|(frame, number)| next == Some((frame, number + 1)))
-    };
-    let chunks = renewed.chunk_by(|a, b| is_tool(a.1) && is_tool(b.1) && follows(a.0, b.0) && follows(a.1, b.1));
-    let entries = chunks.flat_map(|chunk| match *chunk {
-        [(old, new), .., (last_old, last_new)] if chunk.len() >= FEWEST_IN_A_RANGE => {
-            let [a, b, c, d] = [old, last_old, new, last_new].map(|line| line.parts().reference.unwrap_or_default());
-            vec![format!("{a}-{b}→{c}-{d}")]
+    let follows =
+        |one, next| split_ref(one).is_some_and(|(frame, number)| split_ref(next) == Some((frame, number + 1)));
+    let chunks =
+        renewed.chunk_by(|a, b| tools.contains(a.1) && tools.contains(b.1) && follows(a.0, b.0) && follows(a.1, b.1));
+    let entries = chunks.flat_map(|chunk| match chunk {
+        [(old, new, _), .., (last_old, last_new, _)] if chunk.len() >= FEWEST_IN_A_RANGE => {
+            vec![format!("{old}-{last_old}→{new}-{last_new}")]
         }
-        _ => chunk.iter().filter_map(entry).collect(),
+        _ => chunk.iter().map(entry).collect(),
     });
     entries.collect::<Vec<_>>().join(", ")
 }

@@ -1,6 +1,6 @@
 //! What the agent has been sent of a tab, and the shortest way to tell it of the page as it is now.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{
     Line, Snapshot,
@@ -18,6 +18,7 @@ const MOST_EARLIER_PAGES: usize = 8;
 const LEAST_SAVING: usize = 300;
 /// An agent that returns to a page wants to look at it, and one of up to this many characters costs little.
 const SMALL_PAGE: usize = 1000;
+const MOST_FIRST_REFS: usize = 5000;
 const LONGEST_PATH: usize = 60;
 /// A page that comes back with more new lines of text than this has other content.
 const MOST_MESSAGES: usize = 12;
@@ -82,6 +83,8 @@ pub struct Seen {
     earlier: Vec<SentPage>,
     /// Parts that have left the last page, the latest first.
     closed_parts: Vec<Snapshot>,
+    /// See [`Folder::first_refs`].
+    first_refs: HashMap<String, String>,
 }
 
 impl Seen {
@@ -94,7 +97,8 @@ impl Seen {
 
     /// The page, with what the agent has just seen folded.
     pub fn folded(&mut self, sight: Sight, room: Room) -> String {
-        let Some(text) = self.fold(&sight, room.most) else { return self.whole(sight, room) };
+        let Some((text, first_refs)) = self.fold(&sight, room.most) else { return self.whole(sight, room) };
+        self.first_refs = Some(first_refs).filter(|refs| refs.len() <= MOST_FIRST_REFS).unwrap_or_default();
         self.remember(sight, None);
         text
     }
@@ -120,7 +124,7 @@ impl Seen {
         // After a change of route, the page may have more in common with an earlier one.
         let size = changes.as_ref().map_or(usize::MAX, |changes| changes.chars().count());
         let is_routed = sight.url != last.sight.url && size > LEAST_SAVING;
-        let is_shorter = |text: String| text.chars().count() < size;
+        let is_shorter = |(text, _): (String, _)| text.chars().count() < size;
         let gives_way = (size > 0 && sight.snapshot.is_within(size))
             || (is_routed && self.fold(&sight, room.most).is_some_and(is_shorter));
         let Some(changes) = changes.filter(|_| !gives_way) else {
@@ -148,8 +152,8 @@ impl Seen {
         PageView::Changes { changes, in_view, blind_spot }
     }
 
-    /// `None` where it would save too little, or not fit.
-    fn fold(&self, sight: &Sight, most: usize) -> Option<String> {
+    /// The text, and `first_refs` once that is sent. `None` where it would save too little, or not fit.
+    fn fold(&self, sight: &Sight, most: usize) -> Option<(String, HashMap<String, String>)> {
         let here = url::Url::parse(&sight.url).ok()?;
         let path_of = |page: &SentPage| {
             let url = url::Url::parse(&page.sight.url).ok()?;
@@ -179,10 +183,12 @@ impl Seen {
             when: when.clone(),
         });
         let (tree, mut text) = (Tree::new(&sight.snapshot.lines), String::new());
-        Folder::new(&tree, sources.collect()).with_messages_in_full(&messages).write(tree.whole(), 0, &mut text);
+        let mut folder = Folder::new(&tree, sources.collect()).with_messages_in_full(&messages);
+        folder.first_refs.clone_from(&self.first_refs);
+        folder.write(tree.whole(), 0, &mut text);
         text.pop();
         let size = text.chars().count();
-        (size <= most && !sight.snapshot.is_within(size + LEAST_SAVING)).then_some(text)
+        (size <= most && !sight.snapshot.is_within(size + LEAST_SAVING)).then_some((text, folder.first_refs))
     }
 
     fn remember(&mut self, sight: Sight, shown: Option<Shown>) {
@@ -319,6 +325,8 @@ mod tests {
         seen.folded(sight(1, "/a", &page(1)), ROOM);
         let text = seen.folded(sight(2, "/b", &page(41)), ROOM);
         assert!(text.ends_with("as before, with new refs: e1-e30→e41-e70, \"Send\" e71"), "{text}");
+        let text = seen.folded(sight(3, "/c", &page(81)), ROOM);
+        assert!(text.ends_with("with new refs: e1-e30→e81-e110, \"Send\" e111"), "{text}");
     }
 
     #[test]

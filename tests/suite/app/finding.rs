@@ -43,8 +43,31 @@ async fn selectors_and_choices(engine: EngineKind) {
     let deaf = "<ul role=listbox id=deaf><li role=option aria-selected=false>Fig</ul>";
     agent.evaluate(&format!("document.body.insertAdjacentHTML('afterbegin', '{deaf}')")).await;
     agent.call("select_option", json!({ "selector": "#deaf", "values": "Fig" })).await.has("marks it as not selected");
+    libraries_are_chosen_from(&agent, &site).await;
+    agent.open(&site.url("/app/finding.html")).await;
     agent.click("#long").await;
     assert_eq!(agent.call("get_text", json!({ "selector": "#long" })).await.section("Text").lines().count(), 100);
+}
+
+async fn libraries_are_chosen_from(agent: &Agent, site: &Site) {
+    let page = r#"<ul role=listbox id=toggled onclick="event.target.ariaSelected = event.target.ariaSelected != 'true'">
+          <li role=option aria-selected=true>Fig</ul>
+        <div><span>Plum<button>×</button></span><input id=chips role=combobox aria-expanded=true aria-controls=toggled></div>
+        <div><select id=carrier aria-hidden=true tabindex=-1></select><span role=combobox aria-expanded=false aria-controls=far
+          onclick="far.hidden = false, this.ariaExpanded = true">Author</span></div>
+        <div><p role=option>Cy</p><p id=host></p></div>
+        <ul role=listbox id=far hidden onclick="out.append('Took ', event.target.innerText)"><li role=option>Bo<li role=option>Cy</ul>
+        <p id=out></p><script>
+        host.attachShadow({ mode: 'open' }).innerHTML = '<p id=inner role=combobox aria-expanded=true aria-controls=far>Inner'
+        </script>"#;
+    agent.open(&site.page(page)).await;
+    let choose = |list: &str, value: &str| agent.call("select_option", json!({ "selector": list, "values": value }));
+    choose("#toggled", "Fig").await.lacks("not selected");
+    assert_eq!(agent.evaluate("toggled.firstElementChild.ariaSelected").await, "true");
+    choose("#chips", "Plum").await.has("already chosen");
+    choose("#carrier", "Bo").await.has("Took Bo");
+    agent.evaluate("far.hidden = false").await;
+    choose("#inner", "Cy").await.has("Took Cy");
 }
 
 async fn a_miss_ends_with_the_nearest_matches(engine: EngineKind) {

@@ -147,6 +147,23 @@ async fn files_are_dropped_and_picked(visit: &Visit) {
     }
 }
 
+/// Only Chromium has the function.
+#[tokio::test]
+async fn a_save_picker_gives_a_download() {
+    let Visit { agent, site, .. } = &Visit::start(EngineKind::Chromium).await;
+    let page = "<button>Export</button><script>document.querySelector('button').onclick = async () => {
+        const file = await (await showSaveFilePicker({ suggestedName: 'beds.csv' })).createWritable();
+        await file.write('a,?');
+        await file.write({ type: 'write', position: 2, data: new Blob(['b']) });
+        await new Response(',c').body.pipeTo(file);
+    }</script>";
+    agent.open(&site.page(page)).await;
+    let reply = agent.click("button").await;
+    let line = reply.has("beds.csv (5 bytes)").text.lines().find(|line| line.starts_with("Downloaded")).unwrap();
+    let path = &line[line.find('/').unwrap()..line.rfind(" (").unwrap()];
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "a,b,c");
+}
+
 #[tokio::test]
 async fn points_are_kept_in_a_flow() {
     let (Visit { agent, site, .. }, home) = (&Visit::start(EngineKind::Chromium).await, Home::new());

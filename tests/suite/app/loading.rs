@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{Visit, in_one_session};
 
-in_one_session!(loading_is_told: a_late_script_is_named_until_it_has_run, so_are_style_sheets_frames_and_data, and_what_a_new_tab_waits_for);
+in_one_session!(loading_is_told: a_late_script_is_named_until_it_has_run, so_are_style_sheets_frames_and_data, and_an_answer_that_streams, and_what_a_new_tab_waits_for);
 
 async fn a_late_script_is_named_until_it_has_run(Visit { agent, site, .. }: &Visit) {
     let opened = agent.open(&site.url("/app/slow-script.html")).await;
@@ -31,6 +31,17 @@ async fn so_are_style_sheets_frames_and_data(visit: &Visit) {
     // By now that request may as well be a long poll.
     visit.agent.call("evaluate", json!({ "script": "1" })).await.has(&frame).lacks("data from");
     visit.agent.fail("click", json!({ "ref": "e999999" })).await.has(&frame);
+}
+
+async fn and_an_answer_that_streams(visit @ Visit { agent, .. }: &Visit) {
+    let page = "<button onclick=read('/endless')>Chat</button><button onclick=read('/echo')>Short</button><script>
+        async function read(path) {
+            for (const reader = (await fetch(path)).body.getReader(); !(await reader.read()).done; ) out.append('x');
+        }
+        read('/endless?feed')</script>";
+    visit.show(page).await.lacks("still loading");
+    agent.click("text=Chat").await.has("The page is still loading data from /endless.");
+    agent.click("text=Short").await.lacks("still loading");
 }
 
 async fn and_what_a_new_tab_waits_for(visit: &Visit) {

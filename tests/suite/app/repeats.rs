@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::support::{Reply, Visit, in_one_session, on_engine};
 
-in_one_session!(a_menu_is_sent_once: a_menu_keeps_its_refs, what_is_drawn_again_costs_nothing, a_page_comes_back_from_behind_a_dialog);
+in_one_session!(a_menu_is_sent_once: a_menu_keeps_its_refs, what_is_drawn_again_costs_nothing, a_page_comes_back_from_behind_a_dialog, and_from_behind_a_popup);
 // What a ref means is judged by one script for all engines.
 on_engine!(chromium: a_ref_passes_to_another_page_only_with_its_meaning, a_ref_passes_only_to_the_same_part);
 
@@ -20,6 +20,17 @@ async fn assert_ref_fails(visit: &Visit, reference: &str) {
 fn menu() -> String {
     let links: String = (0..12).map(|n| format!("<a href=/parts/{n}>Part number {n}</a> ")).collect();
     format!("<div>{links}</div>")
+}
+
+async fn and_from_behind_a_popup(Visit { agent, site, .. }: &Visit) {
+    let popup = site.page("<button onclick='opener.document.body.append(`Picked Ann`)'>Ann</button>");
+    let rows: String = (0..40).map(|n| format!("<p><a href=/beds/{n}>The bed number {n}</a>")).collect();
+    agent.open(&site.page(&format!("<button onclick=\"window.open('{popup}')\">Pick</button>{rows}"))).await;
+    agent.click("text=Pick").await;
+    agent.call("tabs", json!({ "action": "select", "index": 1 })).await;
+    agent.click("text=Ann").await;
+    let back = agent.call("tabs", json!({ "action": "close", "index": 1 })).await;
+    back.has("Picked Ann").has("as before").lacks("number 20");
 }
 
 async fn a_menu_keeps_its_refs(visit: &Visit) {

@@ -11,6 +11,8 @@ in_one_session!(
     a_canvas_shows_its_fallback,
     an_aria_modal_hides_the_page,
     delegated_listeners_give_refs,
+    a_grid_reads_as_it_is_drawn,
+    what_libraries_hide_misleads_nobody,
 );
 
 async fn nameless_controls_get_hints(visit: &Visit) {
@@ -66,9 +68,10 @@ async fn a_canvas_shows_its_fallback(visit: &Visit) {
     agent.fail("click", json!({ "selector": "text=41 packets" })).await.has("fallback content").has("x and y");
 
     let chart = "<canvas><button onclick='out.append(`Zoomed ${event.isTrusted}`)'>Zoom</button>
+        <table role=grid><tr><td tabindex=-1 onclick=''>May<td tabindex=-1 onclick=''>June</table>
         <label><input type=checkbox> Grid</label><p hidden>Unseen</p></canvas>
         <canvas>Your browser does not support the canvas element.</canvas><canvas hidden>Unseen</canvas>";
-    visit.show(chart).await.has("button \"Zoom\" [ref=").lacks("Unseen").lacks("browser does not");
+    visit.show(chart).await.has("button \"Zoom\" [ref=").has(": May | June").lacks("Unseen").lacks("browser does not");
     agent.click("role=button[name=Zoom]").await.has("pressed Enter").has("Zoomed true");
     agent.click("role=checkbox").await.has("pressed Space").has("[checked]");
 }
@@ -130,4 +133,46 @@ async fn delegated_listeners_give_refs(visit: &Visit) {
         assert!(!has_ref(words), "{words} has a ref");
     }
     agent.click("role=clickable[name=Size]").await.has("Sorted by Size");
+}
+
+async fn a_grid_reads_as_it_is_drawn(visit: &Visit) {
+    let row =
+        |index: u8, cells: &str| format!("<div role=row aria-rowindex={index} aria-label='Press Space'>{cells}</div>");
+    let cell = |content: &str| format!("<div role=gridcell>{content}</div>");
+    let pinned = [row(3, &cell("Mint")), row(2, &cell("<a href=/basil>Basil</a>"))].concat();
+    let selectable = "<div role=gridcell aria-selected=false>June</div>";
+    let rest = [row(2, &[cell("4"), cell("May")].concat()), row(3, &(cell("7") + selectable))].concat();
+    let expected = [
+        "- grid",
+        "  - row",
+        r#"    - link "Basil" [ref]: /basil"#,
+        "    - text: 4 | May",
+        "  - row: Mint | 7",
+        r#"    - gridcell "June" [ref]"#,
+    ];
+    visit.assert_snapshot(&format!("<div role=grid><div>{pinned}</div><div>{rest}</div></div>"), &expected).await;
+}
+
+async fn what_libraries_hide_misleads_nobody(visit: &Visit) {
+    let page = "<style>.unseen { position: absolute; width: 1px; height: 1px; overflow: hidden }</style>
+        <div class=unseen aria-hidden=true><button tabindex=-1>Data</button></div><button role=tab>Data</button>
+        <p class=unseen>For screen readers</p>
+        <label for=editors>Editors</label><select id=editors class=unseen aria-hidden=true tabindex=-1></select>
+        <div role=combobox>Ann</div><ul><li class=selected><a href=/new>New</a><li class=inactive><a href=/old>Old</a></ul>
+        <p>&#x2066;</p><div role=spinbutton aria-label=Month aria-valuetext='03 – March'>03</div>
+        <div aria-label='Bot: Sow the basil in early May'>Sow the basil in early May</div>
+        <pre onclick=''>if late:\n  wait()</pre>";
+    let expected = [
+        r#"- tab "Data" [ref]"#,
+        "- text: For screen readers",
+        "- text: Editors",
+        "- combobox [ref]: Ann",
+        "- list",
+        r#"  - link "New" [current] [ref]: /new"#,
+        r#"  - link "Old" [ref]: /old"#,
+        r#"- spinbutton "Month" [ref]: 03 – March"#,
+        r#"- generic "Bot: Sow the basil in early May""#,
+        r"- clickable [ref]: if late:\n  wait()",
+    ];
+    visit.assert_snapshot(page, &expected).await;
 }

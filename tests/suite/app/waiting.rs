@@ -11,6 +11,7 @@ in_one_session!(
     so_are_toasts_of_every_kind,
     a_loading_indicator_is_waited_for_or_named,
     only_timers_that_changed_nothing_are_passed_over,
+    a_dialog_that_comes_in_steps_is_whole,
     typing_misses_no_timer_of_the_focus_or_the_text,
 );
 on_engine!(webkit: a_popup_that_outruns_the_server_is_waited_for);
@@ -76,13 +77,16 @@ async fn so_are_toasts_of_every_kind(visit @ Visit { agent, site, .. }: &Visit) 
 
 async fn a_loading_indicator_is_waited_for_or_named(visit @ Visit { agent, .. }: &Visit) {
     let page = "<style>.spinner { animation: turn 1s infinite } @keyframes turn { to { rotate: 1turn } }</style>
-        <button id=short>Short</button><button id=long>Long</button><button id=other>Other</button><script>
+        <button id=short>Short</button><button id=long>Long</button><button id=other>Other</button>
+        <button id=run>Run</button><script>
+        run.onclick = () => { const it = add('<p role=img aria-label=Running...>o</p>'); sleep(600).then(() => it.replaceWith('Ran')) };
         short.onclick = () => { const it = add('<p class=spinner>o</p>'); sleep(700).then(() => it.replaceWith('Editor')) };
         long.onclick = () => add('<p aria-busy=true id=region>Old rows</p>');
         </script>";
     let busy = "The page is busy: it still shows a loading indicator.";
     visit.show(&format!("{HELPERS}{page}")).await;
     agent.click("#short").await.has("Editor").lacks(busy);
+    agent.click("#run").await.has("Ran");
     agent.click("#long").await.has(busy);
     agent.click("#other").await.lacks(busy);
 
@@ -116,6 +120,17 @@ async fn only_timers_that_changed_nothing_are_passed_over(visit @ Visit { agent,
     // The last reply may have come before its timer, whose request must not be lost.
     agent.open(&site.page("Elsewhere")).await;
     assert!(site.requests().iter().any(|request| request.path == "/saved-2"));
+}
+
+async fn a_dialog_that_comes_in_steps_is_whole(visit @ Visit { agent, .. }: &Visit) {
+    let page = "<style>#box { pointer-events: none } .before { opacity: 0 } .fading { animation: fade .2s steps(2) }
+        @keyframes fade { from { opacity: 0 } to { opacity: 1 } }</style>
+        <button id=go>Go</button><p id=box class=before>Name the bed</p><script>
+        const after = (frames, step) => requestAnimationFrame(() => (frames ? after(frames - 1, step) : step()));
+        go.onclick = () => after(5, () => (box.className = 'fading'));
+        </script>";
+    visit.show(page).await.lacks("Name the bed");
+    agent.click("#go").await.has("Name the bed");
 }
 
 async fn typing_misses_no_timer_of_the_focus_or_the_text(visit @ Visit { agent, .. }: &Visit) {

@@ -42,10 +42,11 @@ function opensOrCloses(effect) {
   const last = keyframes[keyframes.length - 1] ?? {};
   for (let i = 0; i < REVEALING.length; i++) if (REVEALING[i] in last) return true;
   const target = /** @type {HTMLElement | null} */ (effect.target);
-  return (
-    !!(target?.ontransitionend ?? target?.onanimationend) ||
-    (last.opacity === "0" && (endListeners.any || styleOf(/** @type {Element} */ (target)).pointerEvents === "none"))
-  );
+  if (target?.ontransitionend ?? target?.onanimationend) return true;
+  if (!target || !("opacity" in last)) return false;
+  // What is transparent and takes no pointer counts as hidden, at the start of a fade as at its end.
+  const { opacity, pointerEvents } = styleOf(target);
+  return last.opacity === "0" ? endListeners.any || pointerEvents === "none" : opacity === "0" && pointerEvents === "none";
 }
 
 /**

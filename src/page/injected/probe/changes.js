@@ -25,8 +25,8 @@ const watchRoot = uncurry(MutationObserver.prototype.observe);
 const holdsNode = uncurry(Node.prototype.contains);
 const { debug } = console;
 
-/** When the document last changed, and when its text or elements did. */
-export const lastChange = { at: 0, ofContent: 0 };
+/** When the document last changed, when its text or elements did, and when a `style` attribute did. */
+export const lastChange = { at: 0, ofContent: 0, ofStyle: 0 };
 /** @type {MutationObserver} */
 let changeObserver;
 /** @typedef {{element: Element, isNew: boolean, review: number}} Changed */
@@ -73,7 +73,8 @@ function scheduleReview() {
 function takeMutations(records) {
   lastChange.at = now();
   for (let i = 0; i < records.length; i++) {
-    const { type, target } = records[i];
+    const { type, target, attributeName } = records[i];
+    if (attributeName === "style") lastChange.ofStyle = lastChange.at;
     if (type !== "attributes" && lastChange.ofContent < lastChange.at && !(doc.head && holdsNode(doc.head, target)))
       lastChange.ofContent = lastChange.at;
     if (type !== "childList") noteChanged(target, false);

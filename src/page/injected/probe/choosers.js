@@ -1,8 +1,9 @@
-// Tells the agent which file input a script is about to open the chooser of, and serves `showOpenFilePicker`.
+// Tells the agent which file input a script is about to open the chooser of, and serves the file pickers.
 import { doc, getterOf, isConnected } from "../dom.js";
 import { listen, pointAt, send, sendNode, wire } from "../wire.js";
-import { fileHandleFor } from "./file-handles.js";
+import { downloadHandleFor, fileHandleFor } from "./file-handles.js";
 import { apply, hook } from "./hook.js";
+import { resolvedPromise } from "./work.js";
 
 const typeOfChooser = getterOf(HTMLInputElement, "type");
 let staysShut = false;
@@ -46,6 +47,12 @@ export function trackChoosers() {
     send("picker?");
     return servesPicker ? pickThroughInput(args[0]) : apply(original, receiver, args);
   });
+  hook(window, "showSaveFilePicker", (original, receiver, args) =>
+    // Without a press or a key, the browser's own refuses.
+    navigator.userActivation.isActive
+      ? resolvedPromise.then(() => downloadHandleFor(`${args[0]?.suggestedName || "download"}`))
+      : apply(original, receiver, args),
+  );
   for (const name of ["click", "showPicker", "dispatchEvent"]) {
     // Inputs alone get the hook, and still reach what a page later puts on the prototypes above.
     const above = name === "showPicker" ? null : HTMLElement.prototype;

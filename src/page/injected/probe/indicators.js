@@ -1,6 +1,6 @@
 // Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen, `aria-busy`,
 // or a main area that is still empty.
-import { checkVisibility, doc, flatParentOf, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
+import { checkVisibility, doc, flatParentOf, matches, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
 import { now, queryAll, weakGet, weakSet } from "./hook.js";
 import { userInput } from "./idle-timers.js";
 import { isWaiting } from "./outlook.js";
@@ -8,6 +8,9 @@ import { hasUnrunScript } from "./parts.js";
 import { matchText } from "./requests.js";
 
 const DECLARED = "[aria-busy=true i], progress:not([value])";
+const PICTURE_WITH_DOTS = "[role=img]:is([aria-label$='...'], [aria-label$='…']), img:is([alt$='...'], [alt$='…'])";
+/** As in "Running…". More words before the dots are a caption that was cut. */
+const WORK_LABEL = /^\p{L}+ ?(…|\.\.\.)$/u;
 const INDICATOR_NAME = /spin|loading|(?<!up|down)loader|skeleton|shimmer|progress|busy|splash|throbber/i;
 /** The moving part may be this far inside the element that has the name. */
 const NAMED_LEVELS = 4;
@@ -30,6 +33,11 @@ export function labelOfIndicator(element) {
   const read = (/** @type {string} */ name) => writtenAttribute(element, name) ?? "";
   return `${tagOf(element)} ${read("id")} ${read("class")} ${read("role")}`;
 }
+
+/** @param {Element} element */
+const isDeclared = (element) =>
+  matches(element, DECLARED) ||
+  !!matchText(WORK_LABEL, writtenAttribute(element, "aria-label") ?? writtenAttribute(element, "alt") ?? "");
 
 /** @param {Animation} animation */
 function spinnerOf(animation) {
@@ -80,9 +88,9 @@ export function findIndicator(since) {
   searches++;
   const main = unfilledMain();
   consider(main);
-  const declared = queryAll(DECLARED);
+  const declared = queryAll(`${DECLARED}, ${PICTURE_WITH_DOTS}`);
   const animations = doc.getAnimations();
-  for (let i = 0; i < declared.length && i < MOST_CANDIDATES; i++) consider(declared[i]);
+  for (let i = 0; i < declared.length && i < MOST_CANDIDATES; i++) consider(isDeclared(declared[i]) ? declared[i] : null);
   for (let i = 0; i < animations.length && i < MOST_CANDIDATES; i++) consider(spinnerOf(animations[i]));
   return newest && { ...newest, kind: newest.element === main ? "emptyMain" : "spinner" };
 }

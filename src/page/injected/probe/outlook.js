@@ -45,6 +45,8 @@ let remembered = 0;
 let lastInputAt = 0;
 let streamedAt = 0;
 
+export const hasHadInput = () => lastInputAt > 0;
+
 export function trackOutlook() {
   const restart = () => ((timesEnded = createObject(null)), (lastInputAt = now()));
   for (const type of ["pointerdown", "click", "keydown", "input"]) listen(window, type, restart, true);

@@ -2,7 +2,7 @@
 import { uncurry } from "../dom.js";
 import { listen, send } from "../wire.js";
 import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
-import { expectAnswer, noteStreaming } from "./outlook.js";
+import { expectAnswer, hasHadInput, noteStreaming } from "./outlook.js";
 import {
   BACKGROUND,
   beginBriefWork,
@@ -26,6 +26,11 @@ const POLL_MS = 1000;
 export const matchText = uncurry(RegExp.prototype.exec);
 /** How many answers the work of actions has read, and when a socket or worker last spoke unasked. */
 export const answersRead = { count: 0, unaskedAt: 0 };
+/**
+ * The last response to input that the page reads piece by piece, as a chat does. One from the page's start is a feed.
+ * @type {{path: string, origin: number, isOpen: boolean} | undefined}
+ */
+let answerStream;
 const promiseCatch = Promise.prototype.catch;
 /** @type {WeakMap<object, {url?: string, work?: Work, hasListener?: boolean, answeredAt?: number, beganAt: number}>} */
 const states = new WeakMap();
@@ -72,6 +77,7 @@ export function reportAwaited(since) {
     const request = key === "body" ? parent?.request : pendingWork[i].request;
     if (request && !request.isPoll && origin >= since && until === Infinity) send("awaited", request.path);
   }
+  if (answerStream?.isOpen && answerStream.origin >= since) send("awaited", answerStream.path);
 }
 
 export function trackFetch() {
@@ -96,11 +102,25 @@ export function trackFetch() {
     }
   }
   hook(ReadableStreamDefaultReader.prototype, "read", (original, receiver, args) => {
-    if (!weakGet(states, receiver)) weakSet(states, receiver, { beganAt: now() });
-    noteStreaming(weakGet(states, receiver).beganAt);
     const work = beginBriefWork("read", GRACE_MS, MOST_REPEATED_MS / 4);
+    if (!weakGet(states, receiver)) beginReading(receiver, work);
+    noteStreaming(weakGet(states, receiver).beganAt);
     return finishWith(apply(original, receiver, args), work);
   });
+}
+
+/**
+ * @param {ReadableStreamDefaultReader} reader
+ * @param {Work} work Its first read.
+ */
+function beginReading(reader, work) {
+  weakSet(states, reader, { beganAt: now() });
+  const path = work.parent?.request?.path;
+  if (path === undefined || !hasHadInput()) return;
+  const stream = { path, origin: work.origin, isOpen: true };
+  answerStream = stream;
+  const close = () => (stream.isOpen = false);
+  then(reader.closed, close, close);
 }
 
 /**

@@ -1,15 +1,25 @@
 // Tracks timers, animation frames and idle callbacks, as work that a reply waits for.
 import { uncurry } from "../dom.js";
+import { lastChange } from "./changes.js";
 import { apply, hook, now, observe, then } from "./hook.js";
 import { beforeTimer, SHORTEST_TRIED_MS } from "./idle-timers.js";
 import { expectTimer } from "./outlook.js";
-import { BACKGROUND, beginBriefWork, beginWork, continueWork, endWork, finishWork, MOST_REPEATED_MS } from "./work.js";
+import {
+  BACKGROUND,
+  beginBriefWork,
+  beginWork,
+  continueWork,
+  endWork,
+  finishWork,
+  MOST_REPEATED_MS,
+  tracker,
+} from "./work.js";
 
 /** A script that moves things runs at least this often. */
 const TICK_MS = 120;
 const SHORTEST_TIMER_MS = 4;
-/** Three frames: enough for the usual "after the next paint", too few for an animation. */
-const FRAME_REPEAT_COST = MOST_REPEATED_MS / 2;
+/** A script that sets styles at each frame is an animation. Others count frames to the steps of a transition. */
+const FRAME_REPEAT_COST = { animating: MOST_REPEATED_MS * 0.4, counting: MOST_REPEATED_MS / 10 };
 
 const sourceOf = uncurry(Function.prototype.toString);
 const NativeError = Error;
@@ -78,7 +88,9 @@ function beginTimer(args) {
 
 function beginFrame() {
   lastTick = now();
-  const work = beginWork("frame", 0, FRAME_REPEAT_COST);
+  const isAnimating = lastChange.ofStyle >= (tracker.running?.askedAt ?? Infinity);
+  const work = beginWork("frame", 0, FRAME_REPEAT_COST[isAnimating ? "animating" : "counting"]);
+  work.askedAt = lastTick;
   // A hidden document gets no frames.
   if (document.hidden === true) work.until = 0;
   return work;

@@ -14,6 +14,7 @@ import { closeWait } from "./outlook.js";
  * @property {boolean} holds Whether a reply waits for it.
  * @property {number} until When it stops holding a reply, even if unfinished.
  * @property {{path: string, at: number, isPoll: boolean}} [request] If it is a `fetch` or an XHR.
+ * @property {number} [askedAt] If it is a frame.
  * @property {boolean} [isTick] It counts as a frame, short timer or short interval that is yet to come.
  * @property {Error} [setAt] Where it was set, if it is a timer that may prove idle.
  * @property {number} [source] A hash of that place.
