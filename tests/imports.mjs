@@ -72,7 +72,7 @@ for (const crate of CRATES) {
   noteRust(readModule(join(crate, 'lib.rs'), crate));
   for (const name of readdirSync(crate, { recursive: true }).filter(name => name.endsWith('.js'))) {
     const file = join(crate, name);
-    const lines = [...readFileSync(file, 'utf8').matchAll(/^import \{\s*(\w+)[^}]*\} from '(.+)'/gm)];
+    const lines = [...readFileSync(file, 'utf8').matchAll(/^import \{\s*(\w+)[^}]*\} from "(.+)"/gm)];
     imports.set(file, new Map(lines.map(([, name, from]) => [join(dirname(file), from), name])));
   }
 }

@@ -60,3 +60,25 @@ fn bundle(modules: &[&str], shared_world: bool) -> String {
     }
     source + &format!("}})(\"{}\",{shared_world},{GLOBALS});", *KEY)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    /// JavaScript lets the later of two such functions replace the earlier without a word.
+    #[test]
+    fn no_two_modules_declare_one_function() {
+        for modules in [AGENT, PROBE] {
+            let lines = modules.iter().flat_map(|module| module.lines());
+            let declared = lines.filter_map(|line| {
+                let rest = line.trim_start_matches("export ").trim_start_matches("async ").strip_prefix("function")?;
+                rest.trim_start_matches(['*', ' ']).split('(').next()
+            });
+            let mut names = HashSet::new();
+            let repeated: Vec<_> = declared.filter(|name| !names.insert(*name)).collect();
+            assert!(names.len() > 100 && repeated.is_empty(), "{repeated:?} of {}", names.len());
+        }
+    }
+}

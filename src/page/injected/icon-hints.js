@@ -74,7 +74,7 @@ const ACTION_WORDS = setOf(`add attach back bold calendar cancel clear close col
  */
 function wordsOfIdentifier(identifier) {
   const isHash = (/** @type {string} */ part) =>
-    /\d[a-z]+\d|[a-z]\d+[a-z]|^\d+[a-z]{3}|([A-Z][a-z]?){3}[A-Z]/.test(part);
+    /[a-z]/.test(part) && /\d[a-z]+\d|[a-z]\d+[a-z]|^\d+[a-z]{3}|([A-Z][a-z]?){3}[A-Z]/.test(part);
   return identifier
     .slice(0, LONGEST_IDENTIFIER)
     .split(/[^\p{L}\d]+/u)

@@ -102,7 +102,7 @@ async fn replies_do_not_wait_for_the_rest(visit: &Visit) {
         "setTimeout(() => {}, 60000)",
         "fetch('/slow?ms=60000').catch(() => {}); navigator.sendBeacon('/slow?ms=60001'); new Image().src = '/slow?ms=60002'",
         "const x = new XMLHttpRequest(); x.open('POST', '/slow?ms=60003'); x.send('{}')",
-        "fetch('/endless').then(async ({ body }) => { for (const reader = body.getReader(); ; ) await reader.read(); })",
+        "const reader = new ReadableStream({ pull: (to) => sleep(50).then(() => to.enqueue(1)) }).getReader(); (async () => { for (;;) await reader.read(); })()",
         "const socket = new WebSocket(`ws://${location.host}/ws`); socket.onopen = socket.onmessage = () => setTimeout(() => socket.send('x'), 200)",
     ];
     for script in endless {

@@ -1,9 +1,8 @@
 // Watches the document and its shadow roots, and points out to the agent where a message may have come or gone.
 import { doc, isConnected, isElement, parentOf, uncurry, writtenAttribute } from "../dom.js";
 import { listen, pointAt, send } from "../wire.js";
-import { nativeTimeout, now, observe, weakGet, weakSet } from "./hook.js";
+import { matchText, nativeTimeout, now, observe, weakGet, weakSet } from "./hook.js";
 import { noteAddedPart } from "./parts.js";
-import { matchText } from "./requests.js";
 
 const WATCHED = {
   subtree: true,

@@ -5,6 +5,7 @@ export const { apply, construct, defineProperty } = Reflect;
 const { getOwnPropertyDescriptor } = Reflect;
 export const { now } = Date;
 export const { stringify } = JSON;
+export const matchText = uncurry(RegExp.prototype.exec);
 export const weakGet = uncurry(WeakMap.prototype.get);
 export const weakSet = uncurry(WeakMap.prototype.set);
 const findAllInDocument = uncurry(Document.prototype.querySelectorAll);

@@ -133,7 +133,7 @@ export function endTrials() {
 }
 
 /** @param {KeyboardEvent} event */
-function noteSubmit(event) {
+function noteEnter(event) {
   const target = event.key === "Enter" && pathOf(event)[0];
   // The clock counts whole milliseconds, and the last edit's timers may be from this one.
   if (target && isElement(target) && tagOf(target) === "input") lastSubmitAt = now() > lastEditAt ? now() : lastEditAt + 1;
@@ -142,6 +142,6 @@ function noteSubmit(event) {
 export function trackEdits() {
   for (const type of ["beforeinput", "input", "change", "paste"])
     listen(window, type, () => (lastEditAt = now()), true);
-  listen(window, "keydown", noteSubmit, true);
+  listen(window, "keydown", noteEnter, true);
   for (const type of ["pointerdown", "keydown"]) listen(window, type, () => (userInput.hasCome = true), true);
 }

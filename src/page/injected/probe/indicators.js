@@ -1,11 +1,10 @@
 // Finds the signs by which a page says that it is at work: a spinner, a skeleton, a splash screen, `aria-busy`,
 // or a main area that is still empty.
 import { checkVisibility, doc, flatParentOf, matches, tagOf, uncurry, viewport, writtenAttribute } from "../dom.js";
-import { now, queryAll, weakGet, weakSet } from "./hook.js";
+import { matchText, now, queryAll, weakGet, weakSet } from "./hook.js";
 import { userInput } from "./idle-timers.js";
 import { isWaiting } from "./outlook.js";
 import { hasUnrunScript } from "./parts.js";
-import { matchText } from "./requests.js";
 
 const DECLARED = "[aria-busy=true i], progress:not([value])";
 const PICTURE_WITH_DOTS = "[role=img]:is([aria-label$='...'], [aria-label$='…']), img:is([alt$='...'], [alt$='…'])";

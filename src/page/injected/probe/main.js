@@ -14,7 +14,7 @@ import { reportPressables, trackElements } from "./elements.js";
 import { limitFloods } from "./floods.js";
 import { defineProperty } from "./hook.js";
 import { reportInternals, trackInternals } from "./internals.js";
-import { isExpecting, trackOutlook } from "./outlook.js";
+import { isExpecting, timeOfLastInput, trackOutlook } from "./outlook.js";
 import { preventPrompts } from "./prompts.js";
 import { trackTasks, watchForQuiet } from "./quiet.js";
 import { reportAwaited, trackEventSources, trackFetch } from "./requests.js";
@@ -45,7 +45,9 @@ function connectToAgent(node) {
   receive("pressables?", reportPressables);
   receive("internals?", reportInternals);
   receive("awaited?", (since) => reportAwaited(+since));
-  receive("expecting?", (within) => isExpecting(+within) && send("expecting"));
+  // A spinner that input brought stands for a job, which may well be watched by a poll.
+  const showsJob = () => timeOfLastInput() > 0 && !!findIndicator(timeOfLastInput());
+  receive("expecting?", (within) => (isExpecting(+within) || showsJob()) && send("expecting"));
   receive("ticking?", () => isTicking() && send("ticking"));
   receive("keep chooser shut", keepChooserShut);
   receive("serve picker", servePicker);

@@ -2,8 +2,7 @@
 // caused them has returned, and a reply must not slip into that gap.
 import { doc, uncurry, unclobbered } from "../dom.js";
 import { listen, pathOf } from "../wire.js";
-import { apply, hook, now, observe } from "./hook.js";
-import { matchText } from "./requests.js";
+import { apply, hook, matchText, now, observe } from "./hook.js";
 
 /** @typedef {"navigation" | "tab" | "blank" | "named" | "download" | "program"} PendingNavigation */
 

@@ -2,8 +2,7 @@
 // What comes round again with no input in between is a clock or a poll, and does not count.
 import { uncurry } from "../dom.js";
 import { listen } from "../wire.js";
-import { now } from "./hook.js";
-import { findIndicator } from "./indicators.js";
+import { matchText, now } from "./hook.js";
 
 /**
  * @typedef {object} Wait
@@ -29,7 +28,6 @@ const EARLY_MS = 3;
 
 const { create: createObject } = Object;
 const functionSource = uncurry(Function.prototype.toString);
-const findPattern = uncurry(RegExp.prototype.exec);
 const mapGet = uncurry(Map.prototype.get);
 const mapSet = uncurry(Map.prototype.set);
 const mapDelete = uncurry(Map.prototype.delete);
@@ -45,7 +43,8 @@ let remembered = 0;
 let lastInputAt = 0;
 let streamedAt = 0;
 
-export const hasHadInput = () => lastInputAt > 0;
+/** 0 before any input. */
+export const timeOfLastInput = () => lastInputAt;
 
 export function trackOutlook() {
   const restart = () => ((timesEnded = createObject(null)), (lastInputAt = now()));
@@ -66,7 +65,7 @@ function openWait(work, key, kin, due, callback) {
 export function expectTimer(work, callback, delay) {
   const source = delay <= LONGEST_TICK_MS ? functionSource(callback) : "";
   // Every promise's `resolve` has the same source.
-  openWait(work, work.key, findPattern(/\[native code\]\s*\}$/, source) ? "" : source, now() + delay, callback);
+  openWait(work, work.key, matchText(/\[native code\]\s*\}$/, source) ? "" : source, now() + delay, callback);
 }
 
 /** @type {(work: Work, kin: string, key?: string) => void} */
@@ -103,7 +102,7 @@ export function closeWait(work) {
 function setsItself(callback) {
   const timer = /setTimeout\(\s*(?:\(\)\s*=>\s*)?([\w$]+)/g;
   const source = functionSource(callback);
-  for (let found; (found = findPattern(timer, source));) if (found[1] === callback.name) return true;
+  for (let found; (found = matchText(timer, source));) if (found[1] === callback.name) return true;
   return false;
 }
 
@@ -117,8 +116,7 @@ export function isExpecting(withinMs) {
     if (found || isKnownRepeat || timesEnded[key]) return;
     found = callback ? due <= now() + withinMs && !setsItself(callback) : work.until === Infinity;
   });
-  // A spinner that input brought stands for a job, which may well be watched by a poll.
-  return found || (lastInputAt > 0 && !!findIndicator(lastInputAt));
+  return found;
 }
 
 /**

@@ -1,8 +1,7 @@
 // Tracks requests, file reads, and the messages of workers and sockets, as work that a reply waits for.
-import { uncurry } from "../dom.js";
 import { listen, send } from "../wire.js";
-import { apply, construct, defineProperty, hook, now, observe, then, weakGet, weakSet } from "./hook.js";
-import { expectAnswer, hasHadInput, noteStreaming } from "./outlook.js";
+import { apply, construct, defineProperty, hook, matchText, now, observe, then, weakGet, weakSet } from "./hook.js";
+import { expectAnswer, noteStreaming, timeOfLastInput } from "./outlook.js";
 import {
   BACKGROUND,
   beginBriefWork,
@@ -23,7 +22,6 @@ const ANSWER_GRACE_MS = 500;
 /** A chain that asks for the same path again after this long is polling. */
 const POLL_MS = 1000;
 
-export const matchText = uncurry(RegExp.prototype.exec);
 /** How many answers the work of actions has read, and when a socket or worker last spoke unasked. */
 export const answersRead = { count: 0, unaskedAt: 0 };
 /**
@@ -116,7 +114,7 @@ export function trackFetch() {
 function beginReading(reader, work) {
   weakSet(states, reader, { beganAt: now() });
   const path = work.parent?.request?.path;
-  if (path === undefined || !hasHadInput()) return;
+  if (path === undefined || !timeOfLastInput()) return;
   const stream = { path, origin: work.origin, isOpen: true };
   answerStream = stream;
   const close = () => (stream.isOpen = false);
