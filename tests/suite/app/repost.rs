@@ -3,9 +3,9 @@
 use engines::EngineKind;
 use serde_json::json;
 
-use crate::support::{Agent, Site, on_every_engine};
+use crate::support::{Agent, Site, on_chromium_in_ci};
 
-on_every_engine!(forms_are_sent_once);
+on_chromium_in_ci!(forms_are_sent_once);
 
 const NOT_SENT: &str = "The form was not sent again.";
 

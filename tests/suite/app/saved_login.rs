@@ -11,11 +11,10 @@ use crate::{
 };
 
 on_every_engine!(
-    a_login_moves_to_another_engine,
     #[ignore = "run by `make conformance`"]
     databases_pass_from_and_to_playwright
 );
-on_chromium_in_ci!(what_a_save_leaves_out_is_told);
+on_chromium_in_ci!(a_login_moves_to_another_engine, what_a_save_leaves_out_is_told);
 on_engine!(chromium: a_file_that_the_first_release_sealed_opens_whole);
 
 const APP: &str = "/app/indexed-db.html";

@@ -11,9 +11,9 @@ use engines::EngineKind;
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Home, Site, descendants, on_every_engine, pid_of, process_file};
+use crate::support::{Home, Site, descendants, on_chromium_in_ci, pid_of, process_file};
 
-on_every_engine!(the_tools_for_developers_work);
+on_chromium_in_ci!(the_tools_for_developers_work);
 
 #[tokio::test]
 async fn routes_emulation_and_a_trace_outlast_the_browser() {

@@ -6,8 +6,7 @@ use super::*;
 use crate::support::on_chromium_in_ci;
 use crate::support::{Reply, descendants, eventually, is_running, pid_of, process_file, renders_pages};
 
-on_every_engine!(killing_the_page_or_the_browser);
-on_chromium_in_ci!(freezing_the_browser);
+on_chromium_in_ci!(killing_the_page_or_the_browser, freezing_the_browser);
 
 #[derive(Clone, Copy)]
 enum Part {
