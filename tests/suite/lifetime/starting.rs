@@ -30,7 +30,8 @@ async fn two_servers_use_pythons_manual_at_once(engine: EngineKind) {
     });
     assert_eq!(one.evaluate("document.cookie").await, "");
     assert!(one.finish().await.success());
-    other.open(&site.url("/echo?again")).await.has("who=other");
+    other.open(&site.url("/echo?again")).await;
+    other.call("get_text", json!({})).await.has("who=other");
 }
 
 #[tokio::test]
