@@ -66,11 +66,16 @@ pub fn is_public(address: IpAddr) -> bool {
 }
 
 pub fn classify(address: IpAddr) -> AddressClass {
-    let address = match address {
+    let address = destination(address);
+    RANGES.iter().find(|(range, _)| range.contains(&address)).map_or(AddressClass::Public, |&(_, class)| class)
+}
+
+/// Where traffic to an address ends up.
+pub fn destination(address: IpAddr) -> IpAddr {
+    match address {
         IpAddr::V6(v6) => embedded_ipv4(v6).map_or(address, IpAddr::V4),
         IpAddr::V4(_) => address,
-    };
-    RANGES.iter().find(|(range, _)| range.contains(&address)).map_or(AddressClass::Public, |&(_, class)| class)
+    }
 }
 
 /// The IPv4 address that traffic to an IPv6 address ends up at.

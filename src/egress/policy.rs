@@ -9,7 +9,7 @@ use url::{Host, Url};
 
 use super::{
     CannotOpen, Cause, Endpoint, HostPattern,
-    address::{AddressClass, classify},
+    address::{AddressClass, classify, destination},
 };
 use crate::file_access::FileAccess;
 
@@ -126,8 +126,11 @@ impl OwnPorts {
     }
 
     fn contains(&self, address: IpAddr, port: u16) -> bool {
+        // WebKit listens on a loopback address of its own, so the system can give a local site the same port.
+        // The machine's own names are in 127.0.0.0/16, and may stand for a listener on every interface.
+        let is_apart = |listener| matches!(listener, IpAddr::V4(v4) if matches!(v4.octets(), [127, 1..=255, ..]));
         let reaches = |listener: IpAddr| match classify(address) {
-            AddressClass::Local => true,
+            AddressClass::Local => !is_apart(listener) || listener == destination(address),
             // A listener on every interface also answers at this machine's private addresses, whichever they are.
             AddressClass::Private if listener.is_unspecified() => true,
             _ => listener == address.to_canonical(),
@@ -257,6 +260,22 @@ mod tests {
         assert!(policy.check_url("10.0.0.1:3000", &all_files()).is_ok());
         drop(reserved);
         assert!(policy.check_url("localhost:3000", &all_files()).is_ok());
+    }
+
+    #[test]
+    fn a_local_site_may_have_the_number_of_webkits_port() {
+        let refused = |listener: &str, host: &str| {
+            let policy = open();
+            let _reserved = policy.own_ports.reserve(format!("{listener}:40000").parse().unwrap());
+            policy.check_url(&format!("{host}:40000"), &all_files()).is_err()
+        };
+        for host in ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"] {
+            assert!(!refused("127.9.8.7", host), "{host}");
+            assert!(refused("127.0.1.1", host), "{host}");
+        }
+        for host in ["127.9.8.7", "[::ffff:127.9.8.7]", "[64:ff9b::7f09:807]"] {
+            assert!(refused("127.9.8.7", host), "{host}");
+        }
     }
 
     proptest! {
