@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use engines::EngineKind;
+
 use crate::{error::Error, file_access::FileAccess, hint::Hint};
 
 #[derive(Clone)]
@@ -14,6 +16,10 @@ pub struct Caller {
     /// Who reads the reply. It shows only what changed if the one before went to the same known reader.
     pub reader: Option<u64>,
     pub wording: fn(Hint) -> String,
+    /// What a session starts on, unless the call names an engine.
+    pub engine: Option<EngineKind>,
+    /// Otherwise they are saved, and the reply gives their paths.
+    pub takes_pictures: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -18,6 +18,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// No code needs to tell this failure from others.
     Failed,
+    /// The call is wrong whatever the page shows, and nothing was done.
+    InvalidArguments,
     /// An element can't be used now, though it may be in a moment.
     NotReady {
         reason: String,
@@ -47,6 +49,15 @@ impl Error {
 
     pub fn failed(message: impl ToString) -> Self {
         Self::new(ErrorKind::Failed, message)
+    }
+
+    pub fn invalid(message: impl ToString) -> Self {
+        Self::new(ErrorKind::InvalidArguments, message)
+    }
+
+    /// For a failure in reading an argument.
+    pub fn into_invalid(self) -> Self {
+        Self { kind: ErrorKind::InvalidArguments, ..self }
     }
 
     pub fn with_hint(self, hint: Hint) -> Self {
@@ -112,3 +123,14 @@ macro_rules! fail {
     };
 }
 pub(crate) use fail;
+
+/// Like [`fail`], with [`ErrorKind::InvalidArguments`].
+macro_rules! invalid {
+    ($hint:expr => $($message:tt)+) => {
+        return Err($crate::error::Error::invalid(format!($($message)+)).with_hint($hint))
+    };
+    ($($message:tt)+) => {
+        return Err($crate::error::Error::invalid(format!($($message)+)))
+    };
+}
+pub(crate) use invalid;

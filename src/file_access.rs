@@ -97,7 +97,7 @@ fn is_within(resolved: &Path, folders: &[PathBuf]) -> bool {
 }
 
 /// Like [`fs::canonicalize`], also for a file that is yet to be made, or a link to one.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut missing = Vec::new();
     for ancestor in path.ancestors() {
         let found = match (ancestor.canonicalize(), ancestor.parent(), ancestor.file_name()) {

@@ -25,7 +25,7 @@ mod web;
 
 pub use json_file::FileError;
 pub(crate) use {
-    error::{Error, ErrorKind, Result, fail},
+    error::{Error, ErrorKind, Result, fail, invalid},
     hint::Hint,
 };
 

@@ -1,13 +1,17 @@
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 
 use browser_mcp::{
-    config::{Command, Config, completions},
-    frontend::{check, doctor, http, mcp},
+    config::{Command, Config},
+    frontend::{check, cli, doctor, http, mcp},
     log, temp_files,
 };
 
 fn main() -> ExitCode {
-    let config = match Config::parse(std::env::args_os(), std::env::vars_os()) {
+    let args: Vec<_> = std::env::args_os().collect();
+    if let Some(code) = cli::run(&args) {
+        return code;
+    }
+    let config = match Config::parse(args, std::env::vars_os()) {
         Ok(config) => config,
         Err(error) => return error.report(),
     };
@@ -21,9 +25,12 @@ fn main() -> ExitCode {
         match config.command.clone() {
             Some(Command::Check(options)) => check::run(config, options).await,
             Some(Command::Doctor) => doctor::run(&config).await,
-            Some(Command::Completions { shell }) => {
-                std::io::stdout().write_all(&completions(shell)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-            }
+            Some(Command::Completions { shell }) => cli::completions(shell),
+            Some(Command::Skill { install: false, .. }) => cli::skill::print(),
+            Some(Command::Skill { project, .. }) => cli::skill::install(project),
+            Some(Command::Sessions) => cli::list_sessions(&config),
+            Some(Command::Stop) => cli::stop(&config),
+            Some(Command::Daemon) => unreachable!("`cli::run` runs it"),
             None if config.is_remote() => http::serve(config).await,
             None => mcp::serve_stdio(config).await,
         }

@@ -139,6 +139,15 @@ engines::timeouts! {
     agent_browser_input = secs(30);
     agent_browser_load = secs(60);
 
+    // The daemon of the shell commands
+
+    daemon_idle = secs(3600);
+    /// For a daemon to greet a command. It may have to wait for the one before to save its logins and end.
+    daemon_answer = secs(60);
+    daemon_poll = millis(5);
+    /// A command that comes this long after the last may be of another conversation, which has seen no page yet.
+    same_reader = secs(10 * 60);
+
     // HTTP
 
     /// For the headers of a connection's first request.

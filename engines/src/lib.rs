@@ -9,6 +9,7 @@
 //!   [`describe_process`];
 //! - for checking [`Additions`]: [`extension_manifest`] and [`own_firefox_preference`];
 //! - about URLs: [`is_loopback`], [`site_of`] and [`without_login`];
+//! - on Unix, `Watchdog`, which removes a folder when the process dies;
 //! - [`end_webdriver_sessions`], to call before the process exits, and the macro [`timeouts!`].
 //!
 //! The feature `fake` adds the module `fake`, an engine in memory for tests.
@@ -51,4 +52,6 @@ pub use backends::bidi::firefox::prefs::own_preference as own_firefox_preference
 pub use backends::fake;
 pub use backends::webdriver::{end_webdriver_sessions, without_login};
 pub use launch::{attach, launch};
+#[cfg(unix)]
+pub use process::Watchdog;
 pub use process::{browser_version, describe_process, find_browser, profile_holder, profile_owner};

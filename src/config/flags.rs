@@ -20,7 +20,7 @@ use crate::{
     storage_state::EncryptionKey,
 };
 
-/// An MCP server that lets AI agents use stock Chromium, Firefox and WebKit
+/// Lets AI agents use stock Chromium, Firefox and WebKit. Without a command, it is an MCP server
 #[derive(Parser)]
 #[command(name = "browser-mcp", version, subcommand_precedence_over_arg = true, args_override_self = true)]
 #[command(after_help = "Each option is also a variable (--user-agent is BROWSER_MCP_USER_AGENT) and a key of the \
@@ -59,6 +59,22 @@ pub enum Command {
     Doctor,
     /// Print a tab-completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Print the Agent Skill that teaches a coding agent the browser commands
+    Skill {
+        /// Write it to where Claude Code and Codex look for your skills
+        #[arg(long)]
+        install: bool,
+        /// With --install: write it into this project instead
+        #[arg(long, requires = "install")]
+        project: bool,
+    },
+    /// List the sessions that the browser commands have open in this project
+    Sessions,
+    /// Close those sessions, and end this project's daemon
+    Stop,
+    /// Holds the browsers between commands. A browser command starts it, and reads its own options as if for it
+    #[command(hide = true)]
+    Daemon,
 }
 
 #[derive(Clone, Debug, PartialEq, Args)]
@@ -163,7 +179,7 @@ pub struct Tools {
     /// none [default: changes, or full with --tools lite]
     #[arg(long, value_name = "MODE", value_parser = values::variant::<SnapshotMode>)]
     pub snapshot_mode: Option<SnapshotMode>,
-    /// Format tool replies, and the results of check, as JSON
+    /// Format tool replies, and the results of commands, as JSON
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_JSON")]
     pub json: Option<bool>,
     /// A JSON file that says which categories of action the agent may take [default: all are allowed]
@@ -271,7 +287,8 @@ pub struct Remote {
 
 #[derive(Args, Debug)]
 pub struct Limits {
-    /// Close a browser or an MCP session that has not been used for this long
+    /// Close a browser or an MCP session that has not been used for this long. The daemon of the shell commands ends
+    /// after it too, by default after 3600
     #[arg(long, value_name = "SECONDS", value_parser = values::seconds, default_value = "900")]
     pub idle_timeout: Duration,
     /// The most HTTP connections at once. At the limit, the server closes an idle connection to accept a new one
@@ -330,6 +347,9 @@ pub struct General {
     /// Read options from this JSON file
     #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_CONFIG")]
     pub config: Option<UserPath>,
+    /// Where the daemon of the shell commands makes the folder for its socket
+    #[arg(long, value_name = "DIR", default_value = "/tmp", env = "AGENT_BROWSER_SOCKET_DIR")]
+    pub socket_dir: UserPath,
     /// Write a more detailed log to stderr
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_DEBUG")]
     pub debug: Option<bool>,

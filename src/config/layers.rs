@@ -78,9 +78,14 @@ pub fn variable_of(arg: &Arg) -> String {
 }
 
 /// Where each option that was given came from, by its flag's name.
+#[derive(Default)]
 pub struct Sources {
     /// With how an error names that place.
     given: HashMap<String, (Layer, String)>,
+    /// What a variable or the file gives for an option that a flag gives too.
+    overridden: HashMap<String, String>,
+    /// The value of every option that has one, as it was written.
+    pub matches: ArgMatches,
     config_folder: PathBuf,
     pub home: Option<PathBuf>,
     /// What was given and has no effect.
@@ -96,8 +101,17 @@ impl Sources {
         self.given.contains_key(flag)
     }
 
+    /// The value that an option would have been given without its flag.
+    pub fn beneath_flag(&self, flag: &str) -> Option<&str> {
+        self.overridden.get(flag).map(String::as_str)
+    }
+
+    pub fn place(&self, flag: &str) -> Option<&str> {
+        self.given.get(flag).map(|(_, place)| place.as_str())
+    }
+
     pub fn error(&self, flag: &str, cause: impl ToString) -> Error {
-        let place = self.given.get(flag).map_or_else(|| format!("--{flag}"), |(_, place)| place.clone());
+        let place = self.place(flag).map_or_else(|| format!("--{flag}"), String::from);
         Error::Invalid { place, cause: cause.to_string() }
     }
 
@@ -143,7 +157,7 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
     let options: Vec<_> = F::command().get_arguments().cloned().collect();
     end_switches(&mut args, &options);
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(PathBuf::from);
-    let sources = Sources { given: HashMap::new(), config_folder: PathBuf::new(), home, warnings: Vec::new() };
+    let sources = Sources { home, ..Sources::default() };
     let mut layers = Layers { command: command::<F>(), args, sources };
 
     let on_command_line = layers.matches()?;
@@ -178,7 +192,8 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
             layers.set_default(entry.arg, &entry.value, Layer::File, &entry.place)?;
         }
     }
-    Ok((F::from_arg_matches(&layers.matches()?).map_err(Error::Usage)?, layers.sources))
+    layers.sources.matches = layers.matches()?;
+    Ok((F::from_arg_matches(&layers.sources.matches).map_err(Error::Usage)?, layers.sources))
 }
 
 struct Layers {
@@ -198,6 +213,7 @@ impl Layers {
     /// Makes a value the option's default, unless a stronger layer gave one.
     fn set_default(&mut self, arg: &Arg, value: &str, layer: Layer, place: &str) -> Result<(), Error> {
         if self.sources.is_given(flag_of(arg)) {
+            self.sources.overridden.entry(flag_of(arg).into()).or_insert_with(|| value.into());
             return Ok(());
         }
         let alone = ["", &format!("--{}={value}", flag_of(arg))];

@@ -2,6 +2,7 @@
 
 mod action_policy;
 mod additions;
+pub(crate) mod daemon;
 mod file;
 mod flags;
 mod http_credentials;
@@ -87,6 +88,7 @@ pub struct Config {
     pub log_level: Level,
     /// Present with `--http`.
     pub(crate) remote: Option<Arc<remote::Settings>>,
+    pub(crate) daemon: daemon::Settings,
 }
 
 impl Config {
@@ -96,8 +98,19 @@ impl Config {
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
-        let (flags, mut sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
+        let (mut flags, mut sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
+        daemon::set_aside_server_options(&mut flags);
         note_what_has_no_effect(&flags, &mut sources)?;
+        let is_agent_browser = flags.tools.tools.0[0] == ToolSet::AgentBrowser;
+        let is_check = matches!(flags.command, Some(Command::Check(_)));
+        let is_remote = flags.remote.http == Some(true);
+        let headless = is_remote
+            || headless(&flags.browser, &sources)?
+                .unwrap_or(is_check || is_agent_browser || !environment.has_display());
+        let daemon = daemon::Settings::new(&flags, headless, &sources)?;
+        if flags.command == Some(Command::Daemon) {
+            flags.logins.session = daemon.fixed.default_session().into();
+        }
         let flags::Flags {
             command,
             browser,
@@ -114,14 +127,11 @@ impl Config {
         let lacks_home = remote.data_dir.0.starts_with("~") && sources.home.is_none();
         let data_dir = (!lacks_home).then(|| sources.path("data-dir", &remote.data_dir));
         let vault_key = remote.vault_key.clone();
-        let is_remote = remote.http == Some(true);
         let remote =
             (is_remote && command.is_none()).then(|| remote::Settings::new(remote, login, &sources)).transpose()?;
-        let is_agent_browser = tools.tools.0[0] == ToolSet::AgentBrowser;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
         let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
-        let is_check = matches!(command, Some(Command::Check(_)));
         validate_for_command(is_check, &browser, &sources)?;
         let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
@@ -157,16 +167,14 @@ impl Config {
             None => Level::INFO,
         };
         let mut config = Self {
-            connect: browser.connect.clone().filter(|_| command.is_none()),
+            connect: browser.connect.clone().filter(|_| matches!(command, None | Some(Command::Daemon))),
             command,
             browser: engine(&browser, executable.as_deref(), &sources)?,
             engines: browser.browser.clone().map_or(EngineKind::ALL.into(), |list| list.0),
             viewports,
             launch: LaunchOptions {
                 executable,
-                headless: is_remote
-                    || headless(&browser, &sources)?
-                        .unwrap_or(is_check || is_agent_browser || !environment.has_display()),
+                headless,
                 channel: browser.channel,
                 sandbox: browser.no_sandbox != Some(true),
                 cache: environment.cache_folder(sources.home.as_deref()),
@@ -206,6 +214,7 @@ impl Config {
             warnings: std::mem::take(&mut sources.warnings),
             log_level,
             remote: remote.map(Arc::new),
+            daemon,
         };
         config.connect_conflict().map_or(Ok(()), |cause| Err(sources.error("connect", cause)))?;
         if !config.action_policy.allows(Category::Download)
@@ -274,10 +283,9 @@ impl Config {
     }
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut layers::command::<flags::Flags>(), env!("CARGO_PKG_NAME"), &mut script);
-    script
+/// Every option, and the commands that are no tools.
+pub(crate) fn command_line() -> clap::Command {
+    layers::command::<flags::Flags>()
 }
 
 fn note_what_has_no_effect(flags: &flags::Flags, sources: &mut Sources) -> Result<(), Error> {
@@ -287,9 +295,7 @@ fn note_what_has_no_effect(flags: &flags::Flags, sources: &mut Sources) -> Resul
     if flags.command.is_none() && flags.remote.http != Some(true) {
         for arg in flags::Flags::command().get_arguments() {
             let flag = values::flag_of(arg);
-            let is_remote =
-                arg.get_help_heading().is_some_and(|heading| heading.to_lowercase().contains("remote server"));
-            if is_remote && sources.is_given(flag) && !["http", "data-dir", "vault-key"].contains(&flag) {
+            if values::needs_http(arg) && sources.is_given(flag) && flag != "http" {
                 sources.warn(flag, "it is ignored without --http");
             }
         }

@@ -45,8 +45,9 @@ const SETTINGS: &[(&str, Weight, &str)] = &[
     ("WEBGPU NO_WEBMCP", Harmless, "turn features on or off with --chromium-args"),
     ("HIDE_SCROLLBARS", Harmless, "scroll bars are always hidden"),
     ("NO_AUTO_DIALOG", Harmless, "a dialog always stays open until browser_handle_dialog answers it"),
-    ("IDLE_TIMEOUT_MS AUTOSAVE_INTERVAL_MS SOCKET_DIR DAEMON", Harmless, "there is no daemon"),
-    ("PATH NATIVE HOME", Harmless, "the agent-browser program is not used"),
+    ("IDLE_TIMEOUT_MS", Harmless, "the daemon of the shell commands takes --idle-timeout, in seconds"),
+    ("AUTOSAVE_INTERVAL_MS", Harmless, "logins are saved after each call"),
+    ("PATH NATIVE HOME DAEMON", Harmless, "the agent-browser program is not used"),
     ("ENABLE MODEL CONTEXT INPUT_MODE COLOR NO_XVFB NO_VERSION_CHECK OBSCURA_STEALTH SKILLS_DIR SNAPSHOT_ID STREAM_PORT \
       STREAM_QUALITY STREAM_MAX_WIDTH STREAM_MAX_HEIGHT DASHBOARD DASHBOARD_PORT DASHBOARD_ACCESS_TOKEN \
       DASHBOARD_ALLOWED_ORIGINS", Harmless, "this server has nothing like it"),

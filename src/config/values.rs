@@ -37,6 +37,12 @@ pub fn flag_of(arg: &Arg) -> &str {
     arg.get_long().expect("every option has a flag")
 }
 
+/// Whether only the remote server reads an option.
+pub fn needs_http(arg: &Arg) -> bool {
+    arg.get_help_heading().is_some_and(|heading| heading.to_lowercase().contains("remote server"))
+        && !["data-dir", "vault-key"].contains(&flag_of(arg))
+}
+
 pub fn agent_browser_variable(arg: &Arg) -> Option<&str> {
     arg.get_env()?.to_str()
 }

@@ -18,5 +18,7 @@ pub fn configured_caller(config: &Config, roots: Vec<PathBuf>, reader: Option<u6
         reply_limit: config.snapshot_max_chars,
         reader,
         wording: in_tool_terms,
+        engine: None,
+        takes_pictures: true,
     })
 }

@@ -3,6 +3,9 @@
 mod caller;
 mod catalog;
 pub mod check;
+pub mod cli;
+#[cfg(unix)]
+mod daemon;
 pub mod doctor;
 pub mod http;
 pub mod mcp;

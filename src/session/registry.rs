@@ -128,6 +128,14 @@ impl Sessions {
         slots.iter().filter_map(|(name, slot)| Some((name.clone(), slot.status().engine?))).collect()
     }
 
+    /// The URLs of a session's tabs. It does not wait for the turn, and shows none while a person is in control.
+    pub fn tab_urls(&self, name: &str) -> Vec<String> {
+        let handle = self.slots.lock().unwrap().get(name).and_then(|slot| slot.handle.lock().unwrap().clone());
+        let Some(handle) = handle.filter(|handle| !handle.privacy.is_handed_over()) else { return Vec::new() };
+        let tabs = handle.tabs().list.clone();
+        tabs.iter().map(|tab| brief(&handle.privacy.redact(&tab.url()), 500)).collect()
+    }
+
     /// No session is open, and no call is under way.
     pub fn is_dormant(&self) -> bool {
         let slots = self.slots.lock().unwrap();

@@ -1,7 +1,8 @@
 //! One session, which owns its context. It starts on first use, and starts again after a close or a crash.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
+    path::PathBuf,
     sync::{Arc, Mutex},
 };
 
@@ -53,6 +54,8 @@ pub struct Session {
     pub(super) seen_tabs: Vec<SeenTab>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
+    /// The SHA-256 of the result that was last saved under each path.
+    pub saved_results: HashMap<PathBuf, [u8; 32]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,6 +94,7 @@ impl Session {
             released: None,
             seen_tabs: Vec::new(),
             last_result: None,
+            saved_results: HashMap::new(),
         }
     }
 
@@ -109,6 +113,11 @@ impl Session {
     /// Of the call under way, or else of the last one.
     pub fn caller(&self) -> Arc<Caller> {
         self.caller.get()
+    }
+
+    /// For a part of a call.
+    pub fn set_caller(&self, caller: Arc<Caller>) {
+        self.caller.replace(caller);
     }
 
     pub fn disk(&self) -> Disk {
@@ -186,7 +195,8 @@ impl Session {
 
     async fn open(&mut self, wanted: Option<EngineKind>) -> Result<SessionContext> {
         let (pool, config) = (&self.pool, &self.pool.config);
-        let engine = wanted.or(self.engine).map_or_else(|| pool.default_engine(), Ok)?;
+        let preferred = self.caller().engine.filter(|_| self.is_for_agent());
+        let engine = wanted.or(preferred).or(self.engine).map_or_else(|| pool.default_engine(), Ok)?;
         let (is_default, is_for_agent) = (self.name == config.default_session, self.is_for_agent());
         // A replay starts from `--storage-state`, and saves nothing.
         let seed =

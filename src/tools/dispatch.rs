@@ -5,17 +5,19 @@ use std::{sync::Arc, time::Instant};
 use serde_json::Value;
 
 use super::{
-    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool, policy,
+    Arguments, Call, Catalog, InTrace, JsonBudget, NewFile, Output, Reply, Reveals, Tool, policy,
     record::PendingStep,
     render::{Boundary, redact},
+    save,
     schema::SESSION_ID,
     secret_guard, trace,
 };
 use crate::{
     Error, Result,
     caller::{Caller, OutputFormat},
-    page::snapshot::PageView,
+    page::{Format, snapshot::PageView},
     session::{Report, Session, Sessions},
+    web::random_hex,
 };
 
 impl Tool {
@@ -71,6 +73,9 @@ impl Catalog {
         let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
         let mut output = tool.run(&mut call, accepted).await.unwrap_or_else(|error| call.failure(&error));
+        if !caller.takes_pictures {
+            save_pictures(&mut output, &call).await;
+        }
         // A bare reply is only the value, so the notices are kept for the next one.
         let (mut report, format) = if tool.bare && caller.format == OutputFormat::Text && output.summary.is_empty() {
             (Report::default(), OutputFormat::Bare)
@@ -84,6 +89,24 @@ impl Catalog {
         let url = turn.url();
         let boundary = sessions.config().content_boundaries.then(|| Boundary::new(url.as_deref()));
         Ok(Reply { url, ..Reply::write(output, report, format, boundary) })
+    }
+}
+
+async fn save_pictures(output: &mut Output, call: &Call<'_>) {
+    let disk = call.session.disk();
+    for picture in std::mem::take(&mut output.pictures) {
+        let extension = if picture.format == Format::Png { "png" } else { "jpg" };
+        let path = disk.output_path(&format!("screenshot-{}.{extension}", random_hex::<6>()));
+        match save(disk.clone(), [NewFile::of_picture(picture, path.clone())]).await {
+            Ok(saved) => {
+                output.summary += &format!(" {saved}");
+                output.picture_paths.push(path);
+            }
+            Err(error) => {
+                output.summary += &format!(" {}", call.session.caller().explain(&error));
+                output.failure = Some(error.kind);
+            }
+        }
     }
 }
 

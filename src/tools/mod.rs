@@ -24,7 +24,7 @@ pub use self::{
     record::stable_selector,
     render::{Output, Reply},
     saving::{FileKind, NewFile, save},
-    schema::Schema,
+    schema::{SESSION_ID, Schema},
     spec::{Effect, InFlow, InTrace, Reveals, Role, Spec},
     target::{TARGETS, target_from},
     tool::{Call, Catalog, Operation, Tool},
@@ -50,7 +50,7 @@ pub mod prelude {
     };
     pub(crate) use crate::{
         config::Category,
-        error::{Result, fail},
+        error::{Result, fail, invalid},
         session::Show,
     };
 }

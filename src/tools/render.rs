@@ -1,5 +1,7 @@
 //! Writes replies. Outside a fence, only snapshot nodes begin with `- `, and only we begin a section with `###`.
 
+use std::path::PathBuf;
+
 use serde_json::json;
 use url::Url;
 
@@ -18,6 +20,8 @@ pub struct Output {
     pub summary: String,
     pub sections: Vec<Section>,
     pub pictures: Vec<Picture>,
+    /// Where the pictures were saved, for a caller that takes none. The summary says so too.
+    pub picture_paths: Vec<PathBuf>,
     pub show: Show,
     pub failure: Option<ErrorKind>,
 }
@@ -35,7 +39,7 @@ pub struct Section {
 pub struct Reply {
     pub text: String,
     pub pictures: Vec<Picture>,
-    pub is_error: bool,
+    pub failure: Option<ErrorKind>,
     /// Where the session's current tab was afterwards, for the log.
     pub url: Option<String>,
 }
@@ -133,7 +137,7 @@ impl Reply {
             (_, Some(boundary)) => boundary.around(&as_text(&output, &report, format)),
             (_, None) => as_text(&output, &report, format),
         };
-        Self { text, is_error: output.failed(), pictures: output.pictures, url: None }
+        Self { text, failure: output.failure, pictures: output.pictures, url: None }
     }
 }
 
@@ -174,6 +178,9 @@ fn as_json(output: &Output, report: &Report, boundary: Option<Boundary>) -> Stri
     }
     if !report.notices.is_empty() {
         reply["events"] = json!(report.notices);
+    }
+    if !output.picture_paths.is_empty() {
+        reply["pictures"] = output.picture_paths.iter().map(|path| path.to_string_lossy()).collect();
     }
     for section in &output.sections {
         reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text.clone() + &section.continuation);

@@ -7,11 +7,13 @@ use std::{
 };
 
 use serde::{Deserialize, de::IgnoredAny};
+use sha2::{Digest, Sha256};
 
 use crate::{
     Error, Result,
     file_access::has_extension,
     off_thread,
+    page::{Format, Picture},
     session::{Disk, Folder},
     storage_state::StorageState,
     text::brief,
@@ -30,6 +32,10 @@ pub enum FileKind {
     StorageState,
     Trace,
     Har,
+    /// Text has no signature. It replaces only the text of this SHA-256, which the session saved there before.
+    Text {
+        replaces: Option<[u8; 32]>,
+    },
 }
 
 impl FileKind {
@@ -42,6 +48,7 @@ impl FileKind {
             Self::StorageState => ("a storage state", &["json"]),
             Self::Trace => ("a trace", &["html"]),
             Self::Har => ("a HAR file", &["har"]),
+            Self::Text { .. } => ("a result of this session", &["txt"]),
         }
     }
 
@@ -55,7 +62,10 @@ impl FileKind {
         File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
         let head_holds = |text| String::from_utf8_lossy(&head).contains(text);
         Ok(match self {
+            Self::Text { .. } if head.is_empty() => true,
             _ if head.is_empty() => has_extension(path, self.name_and_extensions().1),
+            Self::Text { replaces: None } => false,
+            Self::Text { replaces: Some(digest) } => Sha256::digest(fs::read(path)?) == digest,
             Self::Png => head.starts_with(b"\x89PNG\r\n\x1a\n"),
             Self::Jpeg => head.starts_with(b"\xff\xd8\xff"),
             Self::Pdf => head.starts_with(b"%PDF-"),
@@ -103,6 +113,16 @@ pub struct NewFile {
 }
 
 impl NewFile {
+    pub fn of_picture(picture: Picture, path: PathBuf) -> Self {
+        let kind = if picture.format == Format::Png { FileKind::Png } else { FileKind::Jpeg };
+        Self { kind, path, bytes: picture.bytes }
+    }
+
+    /// Fails as saving it would, before there is anything to lose.
+    pub async fn check(self, disk: Disk) -> Result<Self> {
+        off_thread(move || self.replaces_another(&disk).map_err(|error| self.refusal(&error)).map(|_| self)).await
+    }
+
     /// Fails where the file may not go.
     fn replaces_another(&self, disk: &Disk) -> io::Result<bool> {
         let path = disk.locate(&self.path, self.kind.default_folder())?;
@@ -118,7 +138,8 @@ impl NewFile {
     }
 
     fn write(&self, disk: &Disk, replaces_another: bool) -> io::Result<String> {
-        let may_hold_logins = matches!(self.kind, FileKind::StorageState | FileKind::Trace | FileKind::Har);
+        let may_hold_logins =
+            matches!(self.kind, FileKind::StorageState | FileKind::Trace | FileKind::Har | FileKind::Text { .. });
         let saved = disk.write(&self.path, self.kind.default_folder(), &self.bytes, may_hold_logins)?;
         let replaced = if replaces_another { " It replaced the file that was there." } else { "" };
         Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))

@@ -63,8 +63,10 @@ pub enum InTrace {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// A step may give it alone, without its name.
+    /// A step may give it alone, without its name. So may a shell command.
     Main,
+    /// Only a shell command may leave out its name, as it may for any element and any required argument.
+    Positional,
     /// A page to open. In a flow it may be relative to the base URL.
     PageUrl,
     /// Files to read. In a flow they are relative to its file.

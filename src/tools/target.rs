@@ -23,12 +23,13 @@ impl TargetArguments {
     }
 
     pub fn required(&self) -> Result<Target> {
-        self.optional()?.ok_or_else(|| Error::failed("Say which element:").with_hint(Hint::GiveTarget))
+        self.optional()?.ok_or_else(|| Error::invalid("Say which element:").with_hint(Hint::GiveTarget))
     }
 }
 
 /// Where both are given the ref wins, being exact.
 pub fn target_from(reference: Option<&str>, selector: Option<&str>) -> Result<Option<Target>> {
     let given = |text: &&str| !text.trim().is_empty();
-    reference.filter(given).map(Target::from_ref).or(selector.filter(given).map(Target::from_selector)).transpose()
+    let target = reference.filter(given).map(Target::from_ref).or(selector.filter(given).map(Target::from_selector));
+    target.transpose().map_err(Error::into_invalid)
 }

@@ -143,6 +143,11 @@ impl Tool {
         self.name.trim_start_matches("browser_")
     }
 
+    /// Such a text comes in pages.
+    pub fn returns_long_text(&self) -> bool {
+        self.schema.properties.contains_key("offset")
+    }
+
     /// Gives it other arguments for agents that share no disk with the server.
     pub(super) fn with_remote_arguments<T: Operation>(self) -> Self {
         Self { remote: Some((lazy(Schema::of::<T>), run::<T>)), ..self }
@@ -205,7 +210,7 @@ impl Tool {
     }
 
     /// Checks what a model sent, and puts it in the form that the operation reads.
-    pub(super) fn accept(&self, given: Arguments, budget: &mut JsonBudget) -> Result<Arguments> {
+    pub fn accept(&self, given: Arguments, budget: &mut JsonBudget) -> Result<Arguments> {
         let real_name = |name: String| {
             self.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, real)| (*real).to_owned())
         };

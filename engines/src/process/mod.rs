@@ -21,6 +21,8 @@ pub use child::Process;
 pub use find::{find_browser, find_program};
 pub use folder::TempFolder;
 pub use group::ProcessGroup;
+#[cfg(unix)]
+pub use platform::Watchdog;
 pub use platform::is_root;
 pub use profile::{describe_process, profile_holder, profile_owner};
 pub use reach::Reach;

@@ -35,13 +35,18 @@ pub fn socket_base() -> PathBuf {
 pub struct Watchdog(Child);
 
 impl Watchdog {
-    pub fn removing(folder: &Path) -> io::Result<Self> {
+    pub(crate) fn removing(folder: &Path) -> io::Result<Self> {
+        Self::removing_with(folder, Stdio::null())
+    }
+
+    /// Keeps `held`, such as a locked file, open until the folder is gone. Dropping it leaves the folder.
+    pub fn removing_with(folder: &Path, held: Stdio) -> io::Result<Self> {
         // The second try is for files that a dying process was still making.
-        Self::start(r#"rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#, folder, Stdio::null())
+        Self::start(r#"rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#, folder, held)
     }
 
     /// Leads a new process group, and kills it. It holds the input of `next` open, which therefore acts after it.
-    pub fn leading_group(next: &Self) -> io::Result<Self> {
+    pub(crate) fn leading_group(next: &Self) -> io::Result<Self> {
         let input = next.0.stdin.as_ref().ok_or(io::ErrorKind::BrokenPipe)?;
         Self::start("kill -s KILL 0", Path::new(""), input.as_fd().try_clone_to_owned()?.into())
     }
@@ -53,12 +58,12 @@ impl Watchdog {
         shell.stdin(Stdio::piped()).stdout(output).stderr(Stdio::null()).spawn().map(Self)
     }
 
-    pub fn spawn_in_group(&self, command: &mut Command) -> io::Result<Child> {
+    pub(crate) fn spawn_in_group(&self, command: &mut Command) -> io::Result<Child> {
         command.process_group(Pid::from_child(&self.0).as_raw_nonzero().get()).spawn()
     }
 
     /// The leader is not reaped before it is dropped, so the group's id can't have passed to another.
-    pub fn kill_group(&self) {
+    pub(crate) fn kill_group(&self) {
         let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
     }
 }

@@ -44,7 +44,7 @@ impl Compare {
     /// The arguments of the step, with selectors for refs.
     async fn step(mut self, call: &mut Call<'_>) -> Result<Arguments> {
         if self.options.ignore.len() > MOST_IGNORED {
-            fail!("`ignore` has at most {MOST_IGNORED} entries.");
+            invalid!("`ignore` has at most {MOST_IGNORED} entries.");
         }
         if let Some(target) =
             target_from(self.reference.as_deref(), self.options.selector.as_deref())?.filter(Target::is_ref)
@@ -72,7 +72,7 @@ impl Operation for Compare {
         reveals: Anything,
         flow: Ignored,
         trace: Shown,
-        roles: &[],
+        roles: &[("url", Positional)],
     };
 
     async fn run(mut self, call: &mut Call<'_>) -> Result<Output> {
@@ -80,7 +80,7 @@ impl Operation for Compare {
             |engine: &EngineKind| self.browsers.is_empty() || self.browsers.iter().any(|name| name == engine.name());
         let engines: Vec<_> = EngineKind::ALL.into_iter().filter(is_chosen).collect();
         if engines.len() < 2 {
-            fail!("A comparison needs two or more `browsers`.");
+            invalid!("A comparison needs two or more `browsers`.");
         }
         let url = self.url.take().filter(|url| !url.trim().is_empty());
         let arguments = self.step(call).await?;

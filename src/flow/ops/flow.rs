@@ -41,14 +41,20 @@ enum FlowVerb {
 }
 
 impl Operation for FlowAction {
-    const SPEC: Spec =
-        Spec { effect: Acts, categories: &[], reveals: Anything, flow: Ignored, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[],
+        reveals: Anything,
+        flow: Ignored,
+        trace: Shown,
+        roles: &[("path", Positional)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         match (self.action, self.path.filter(|path| !path.as_os_str().is_empty())) {
             (FlowVerb::Export, path) => export(call, path, self.offset).await,
             (FlowVerb::Run, Some(path)) => run(call, &path).await,
-            (FlowVerb::Run, None) => fail!("Give the `path` of the flow to run."),
+            (FlowVerb::Run, None) => invalid!("Give the `path` of the flow to run."),
             (FlowVerb::Clear, _) => {
                 let forgotten = std::mem::take(&mut call.session.recording).steps.len();
                 Ok(Output::new(format!("Forgot {}.", steps(forgotten)), Show::Notices))

@@ -175,7 +175,12 @@ impl Client for Arc<McpRequest> {
 
     async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
         let Some(user) = &self.user else {
-            return Reply { text: access::no_token().message, pictures: Vec::new(), is_error: true, url: None };
+            return Reply {
+                text: access::no_token().message,
+                pictures: Vec::new(),
+                failure: Some(crate::ErrorKind::Failed),
+                url: None,
+            };
         };
         let listed =
             self.catalog().tools.iter().find(|listed| listed.name == tool).map_or("unknown", |listed| &listed.name);
@@ -185,7 +190,7 @@ impl Client for Arc<McpRequest> {
         let caller = configured_caller(user.sessions.config(), Vec::new(), reader);
         let reply = self.catalog().call(&user.sessions, &caller, tool, arguments).await;
         user.sessions.close_surplus();
-        (log.ok, log.url) = (!reply.is_error, reply.url.as_deref().and_then(loggable));
+        (log.ok, log.url) = (reply.failure.is_none(), reply.url.as_deref().and_then(loggable));
         reply
     }
 }

@@ -78,7 +78,7 @@ impl<C: Client> ServerHandler for Handler<C> {
             reply = self.client.call(&request.name, request.arguments.unwrap_or_default()) => reply,
             never = send_progress(&context, began), if self.sends_progress => match never {},
         };
-        tracing::debug!(tool = ?request.name, ok = !reply.is_error, ms = began.elapsed().as_millis(), "call");
+        tracing::debug!(tool = ?request.name, ok = reply.failure.is_none(), ms = began.elapsed().as_millis(), "call");
         Ok(result_of(reply).into())
     }
 
@@ -126,5 +126,5 @@ fn result_of(reply: Reply) -> CallToolResult {
         .iter()
         .map(|picture| ContentBlock::image(BASE64_STANDARD.encode(&picture.bytes), picture.mime_type()));
     let content = [ContentBlock::text(reply.text)].into_iter().chain(images).collect();
-    if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    if reply.failure.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }

@@ -17,19 +17,20 @@ const MOST_PICTURES: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Batch {
-    steps: Vec<BatchStep>,
+    steps: Vec<InnerCall>,
 }
 
+// A call of another tool. A doc comment would be listed.
 #[derive(Deserialize, JsonSchema)]
-struct BatchStep {
+pub struct InnerCall {
     /// Such as browser_click
     tool: String,
     #[serde(default)]
     arguments: Arguments,
 }
 
-impl BatchStep {
-    fn check<'a>(self, call: &Call<'a>, budget: &mut JsonBudget) -> Result<(&'a Tool, Arguments)> {
+impl InnerCall {
+    pub fn check<'a>(self, call: &Call<'a>, budget: &mut JsonBudget) -> Result<(&'a Tool, Arguments)> {
         let name = self.tool.trim().to_lowercase();
         let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
         let arguments = tool.accept(self.arguments, budget)?;
@@ -51,12 +52,12 @@ impl Operation for Batch {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let count = self.steps.len();
         if !(1..=MOST_STEPS).contains(&count) {
-            fail!("A batch has from 1 to {MOST_STEPS} steps.");
+            invalid!("A batch has from 1 to {MOST_STEPS} steps.");
         }
         let mut budget = JsonBudget::default();
         let checked = (1..).zip(self.steps).map(|(number, step)| {
             step.check(call, &mut budget)
-                .map_err(|error| error.context(format!("Step {number} is wrong, so none was run. ")))
+                .map_err(|error| error.context(format!("Step {number} is wrong, so none was run. ")).into_invalid())
         });
         let steps = checked.collect::<Result<Vec<_>>>()?;
 

@@ -52,7 +52,7 @@ fn domain_of(text: &str) -> Result<String> {
     match url.as_ref().ok().and_then(Url::host) {
         Some(Host::Domain(name)) => Ok(format!("{dot}{name}")),
         Some(address) => Ok(address.to_string()),
-        None => fail!("{:?} is not a domain, such as example.com.", brief(text, 100)),
+        None => invalid!("{:?} is not a domain, such as example.com.", brief(text, 100)),
     }
 }
 
@@ -65,7 +65,7 @@ fn are_related(a: &str, b: &str) -> bool {
 impl Cookies {
     async fn apply(self, call: &Call<'_>, context: &dyn Context) -> Result<Output> {
         let summary = match self.action {
-            None if self.value.is_some() => fail!("Give an `action`: get, set or clear."),
+            None if self.value.is_some() => invalid!("Give an `action`: get, set or clear."),
             None | Some(Action::Get) => {
                 return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
             }
@@ -103,17 +103,17 @@ impl Cookies {
 
     fn cookie(&self, page_url: Option<String>) -> Result<Cookie> {
         let (Some(name), Some(value)) = (given(&self.name), self.value.as_deref().map(str::trim)) else {
-            fail!("Give the cookie's `name` and `value`.")
+            invalid!("Give the cookie's `name` and `value`.")
         };
         if name.contains(['=', ' ']) || [name, value].concat().contains(|c: char| c == ';' || c.is_control()) {
-            fail!("A cookie holds no semicolon or line break, and its name no space or =. Percent-encode them.");
+            invalid!("A cookie holds no semicolon or line break, and its name no space or =. Percent-encode them.");
         }
         let Some(domain) = given(&self.domain).or(page_url.as_deref().filter(|url| url.starts_with("http"))) else {
             fail!("Give the cookie's `domain`, or navigate to its site first.")
         };
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
         if self.expires.is_some_and(|expires| expires <= now) {
-            fail!("`expires` is in the past: it counts seconds since 1970, and now is {now:.0}.");
+            invalid!("`expires` is in the past: it counts seconds since 1970, and now is {now:.0}.");
         }
         let same_site = self.same_site.map(|name| match name {
             SameSiteName::Strict => SameSite::Strict,
@@ -123,7 +123,9 @@ impl Cookies {
         // Some engines take such a cookie from us, though never from a site.
         let is_prefixed = ["__Secure-", "__Host-"].iter().any(|prefix| name.starts_with(prefix));
         if (is_prefixed || same_site == Some(SameSite::None)) && !self.secure {
-            fail!("A cookie with sameSite None, or a name that starts with __Secure- or __Host-, has to be `secure`.");
+            invalid!(
+                "A cookie with sameSite None, or a name that starts with __Secure- or __Host-, has to be `secure`."
+            );
         }
         Ok(Cookie {
             name: name.into(),
@@ -163,7 +165,7 @@ impl Operation for Cookies {
         reveals: Anything,
         flow: Gap,
         trace: Shown,
-        roles: &[("value", Secret)],
+        roles: &[("action", Positional), ("name", Positional), ("value", Positional), ("value", Secret)],
     };
 
     fn only_reads(&self) -> bool {

@@ -60,7 +60,7 @@ pub struct Emulate {
 
 impl Emulate {
     fn applied_to(self, before: &Emulation) -> Result<Emulation> {
-        let wrong = |name: &'static str| move |cause: String| Error::failed(format!("Wrong `{name}`: {cause}."));
+        let wrong = |name: &'static str| move |cause: String| Error::invalid(format!("Wrong `{name}`: {cause}."));
         let before = if self.reset { Emulation::default() } else { before.clone() };
         let device = DEVICES.iter().find(|(name, _)| Some(*name) == given(&self.device)).map(|(_, device)| *device);
         let scheme = given(&self.color_scheme).map(values::color_scheme).transpose().map_err(wrong("colorScheme"))?;
@@ -79,7 +79,7 @@ impl Emulate {
 
 fn time_zone(name: &str) -> Result<String> {
     if name.len() > LONGEST_TIME_ZONE || !name.chars().all(|c| c.is_ascii_alphanumeric() || "/_+-".contains(c)) {
-        fail!("`timezone` is a name such as Asia/Seoul or UTC.");
+        invalid!("`timezone` is a name such as Asia/Seoul or UTC.");
     }
     Ok(name.to_owned())
 }
@@ -88,7 +88,7 @@ fn position(text: &str) -> Result<Position> {
     let degrees = |text: &str, most: f64| text.trim().parse().ok().filter(|degrees| (-most..=most).contains(degrees));
     let both = text.split_once(',').and_then(|(north, east)| degrees(north, 90.0).zip(degrees(east, 180.0)));
     let Some((latitude, longitude)) = both else {
-        fail!("`geolocation` is a latitude from -90 to 90 and a longitude from -180 to 180, such as 37.57,126.98.")
+        invalid!("`geolocation` is a latitude from -90 to 90 and a longitude from -180 to 180, such as 37.57,126.98.")
     };
     Ok(Position { latitude, longitude })
 }

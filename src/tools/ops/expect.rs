@@ -55,12 +55,14 @@ impl Operation for Expect {
             let state = self.state.or(conditions.is_empty().then_some(ElementState::Visible));
             conditions.extend(state.map(|state| Condition::State(target, state)));
         } else if self.state.is_some() || self.value.is_some() || self.count.is_some() {
-            fail!(Hint::NeedTarget => "`state`, `value` and `count` need");
+            invalid!(Hint::NeedTarget => "`state`, `value` and `count` need");
         }
         conditions.extend(unless_blank(self.url).map(Condition::Url));
         conditions.extend(unless_blank(self.title).map(Condition::Title));
         if conditions.is_empty() && !self.no_errors {
-            fail!("Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count.");
+            invalid!(
+                "Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count."
+            );
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;
         if let Some(context) = call.session.running().filter(|_| self.no_errors) {

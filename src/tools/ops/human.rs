@@ -38,8 +38,14 @@ pub struct RequestHuman {
 }
 
 impl Operation for RequestHuman {
-    const SPEC: Spec =
-        Spec { effect: Acts, categories: &[], reveals: SelfChecked, flow: Gap, trace: NameOnly, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[],
+        reveals: SelfChecked,
+        flow: Gap,
+        trace: NameOnly,
+        roles: &[("reason", Positional)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         call.session.note_hand_off();
@@ -158,7 +164,7 @@ impl Operation for FillCredential {
         let has_fields = username.is_some() || password.is_some();
         let prompt = call.session.password_prompt().filter(|_| !has_fields);
         if !has_fields && prompt.is_none() {
-            fail!(
+            invalid!(
                 "Say which fields: `usernameRef` or `usernameSelector`, `passwordRef` or `passwordSelector`, or both."
             );
         }

@@ -240,7 +240,7 @@ impl Operation for Scroll {
         reveals: Text,
         flow: Step,
         trace: Shown,
-        roles: &[("selector", Main)],
+        roles: &[("selector", Main), ("direction", Positional), ("amount", Positional)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
@@ -282,7 +282,7 @@ impl Operation for Drag {
         let start = target_from(self.start_ref.as_deref(), self.start_selector.as_deref())?;
         let end = target_from(self.end_ref.as_deref(), self.end_selector.as_deref())?;
         let (Some(start), Some(end)) = (start, end) else {
-            fail!(Hint::GiveDragEnds => "Give both ends:");
+            invalid!(Hint::GiveDragEnds => "Give both ends:");
         };
         let tab = call.session.tab().await?;
         let (from, to) = (Offset::given(self.start_x, self.start_y), Offset::given(self.end_x, self.end_y));

@@ -81,7 +81,7 @@ impl Operation for NetworkRequests {
         reveals: Text,
         flow: Step,
         trace: Shown,
-        roles: &[],
+        roles: &[("id", Positional), ("filter", Positional)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {

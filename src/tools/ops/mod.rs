@@ -13,6 +13,7 @@ pub mod navigation;
 pub mod pdf;
 pub mod reading;
 pub mod route;
+mod save_result;
 pub mod screenshot;
 pub mod sessions;
 pub mod snapshot;
@@ -32,7 +33,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     [
         navigation::tools(), snapshot::tools(), screenshot::tools(), reading::tools(), input::tools(),
         upload::tools(), waiting::tools(), tabs::tools(), logs::tools(), sessions::tools(),
-        batch::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
+        batch::tools(), save_result::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
         cookies::tools(), storage::tools(), mouse::tools(), pdf::tools(), trace::tools(),
     ].concat()
 });

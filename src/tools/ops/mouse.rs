@@ -47,7 +47,14 @@ enum Action {
 }
 
 impl Operation for Mouse {
-    const SPEC: Spec = Spec { effect: Acts, categories: &[], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[],
+        reveals: Anything,
+        flow: Gap,
+        trace: Shown,
+        roles: &[("x", Positional), ("y", Positional)],
+    };
 
     fn more_categories(&self) -> &'static [Category] {
         match self.action {
@@ -61,7 +68,7 @@ impl Operation for Mouse {
         let point = match (self.x, self.y) {
             (Some(x), Some(y)) => Some(Point { x: x.into(), y: y.into() }),
             (None, None) if !matches!(self.action, Action::Move) => None,
-            _ => fail!("Give both `x` and `y`."),
+            _ => invalid!("Give both `x` and `y`."),
         };
         let button = self.button.map(Into::into).unwrap_or_default();
         let gesture = match self.action {
@@ -71,7 +78,7 @@ impl Operation for Mouse {
             Action::Click => Gesture::Click { button, double: self.double_click },
             Action::Wheel => {
                 let amount @ 1..=MOST_WHEEL_PIXELS = self.amount.unwrap_or(DEFAULT_WHEEL_PIXELS) else {
-                    fail!("`amount` is from 1 to {MOST_WHEEL_PIXELS} pixels.")
+                    invalid!("`amount` is from 1 to {MOST_WHEEL_PIXELS} pixels.")
                 };
                 let amount = f64::from(amount);
                 match self.direction.unwrap_or(Direction::Down) {

@@ -62,35 +62,41 @@ impl Route {
     }
 
     fn checked(self) -> Result<dev::Route> {
-        let Some(pattern) = given(&self.url) else { fail!("Give the `url` to match, such as **/api/*.") };
+        let Some(pattern) = given(&self.url) else { invalid!("Give the `url` to match, such as **/api/*.") };
         if pattern.len() > LONGEST_PATTERN || self.delay > LONGEST_DELAY_MS {
-            fail!(
+            invalid!(
                 "A route's `url` has at most {LONGEST_PATTERN} characters, and its `delay` is at most {LONGEST_DELAY_MS} ms."
             );
         }
         let answer = match (self.abort, self.has_mock(), self.status.unwrap_or(200)) {
-            (true, true, _) => fail!("Give either `abort`, or an answer with `body`, `status` and `headers`."),
+            (true, true, _) => invalid!("Give either `abort`, or an answer with `body`, `status` and `headers`."),
             (true, false, _) => Answer::Abort,
             (false, false, _) if self.delay == 0 => {
-                fail!("Say what happens: give `body`, `status`, `abort` or `delay`.")
+                invalid!("Say what happens: give `body`, `status`, `abort` or `delay`.")
             }
             (false, false, _) => Answer::Pass,
             // Engines differ in whether they follow one.
-            (false, true, 300..400) => fail!("A route can't redirect. Answer with the content itself."),
+            (false, true, 300..400) => invalid!("A route can't redirect. Answer with the content itself."),
             (false, true, status @ 200..600) => Answer::Mock {
                 status: status as u16,
                 headers: checked_headers(self.headers)?,
                 body: self.body.unwrap_or_default(),
             },
-            (false, true, _) => fail!("`status` is from 200 to 599."),
+            (false, true, _) => invalid!("`status` is from 200 to 599."),
         };
         dev::Route::new(pattern, given(&self.method), answer, Duration::from_millis(self.delay))
     }
 }
 
 impl Operation for Route {
-    const SPEC: Spec =
-        Spec { effect: Acts, categories: &[Category::Network], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[Category::Network],
+        reveals: Anything,
+        flow: Gap,
+        trace: Shown,
+        roles: &[("action", Positional), ("url", Positional)],
+    };
 
     fn more_categories(&self) -> &'static [Category] {
         // An answer can be a script, which runs as the site's own.

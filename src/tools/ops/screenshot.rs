@@ -7,7 +7,7 @@ use crate::{
     file_access::has_extension,
     off_thread,
     page::{Area, Format, Picture, Tab},
-    tools::{FileKind, NewFile, prelude::*, save},
+    tools::{NewFile, prelude::*, save},
 };
 
 #[rustfmt::skip]
@@ -43,7 +43,7 @@ impl Screenshot {
         match (is_jpeg, self.quality.unwrap_or(DEFAULT_QUALITY)) {
             (false, _) => Ok(Format::Png),
             (true, quality @ 0..=100) => Ok(Format::Jpeg { quality: quality.max(1) as u8 }),
-            (true, _) => fail!("`quality` is from 1 to 100."),
+            (true, _) => invalid!("`quality` is from 1 to 100."),
         }
     }
 }
@@ -55,13 +55,13 @@ impl Operation for Screenshot {
         reveals: Anything,
         flow: Step,
         trace: Shown,
-        roles: &[("selector", Main), ("savePath", OutputPath)],
+        roles: &[("selector", Main), ("savePath", OutputPath), ("savePath", Positional)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, format) = (self.target.optional()?, self.format()?);
         let area = match (&target, self.full_page) {
-            (Some(_), true) => fail!("Give either a target or `fullPage`, not both."),
+            (Some(_), true) => invalid!("Give either a target or `fullPage`, not both."),
             (Some(target), false) => Area::Element(target),
             (None, true) => Area::FullPage,
             (None, false) => Area::Viewport,
@@ -70,7 +70,8 @@ impl Operation for Screenshot {
         let picture = call.session.look(&tab, target.as_ref(), tab.screenshot(area, self.annotate)).await?;
         refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
-        let (mut output, file) = off_thread(move || encode(&picture, format, path)).await?;
+        let is_inline = call.session.caller().takes_pictures;
+        let (mut output, file) = off_thread(move || encode(&picture, format, path, is_inline)).await?;
         if let Some(file) = file {
             output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
         }
@@ -84,9 +85,14 @@ pub fn refuse_if_ended(tab: &Tab) -> Result<()> {
 }
 
 /// The reply, and the file that is to be saved.
-fn encode(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(Output, Option<NewFile>)> {
+fn encode(
+    picture: &Picture,
+    format: Format,
+    path: Option<PathBuf>,
+    is_inline: bool,
+) -> Result<(Output, Option<NewFile>)> {
     let unusable = |error| Error::failed(format!("The screenshot could not be encoded: {error}."));
-    let inline = picture.for_inline(format).map_err(unusable)?;
+    let inline = if is_inline { picture.for_inline(format) } else { picture.in_format(format) }.map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
     let mut summary = format!("Screenshot of {}x{} px.", full.0, full.1);
     if shown != full {
@@ -95,8 +101,12 @@ fn encode(picture: &Picture, format: Format, path: Option<PathBuf>) -> Result<(O
     if inline.format != format {
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
-    let kind = if format == Format::Png { FileKind::Png } else { FileKind::Jpeg };
-    let file = path.map(|path| picture.in_format(format).map(|whole| NewFile { kind, path, bytes: whole.bytes }));
-    let output = Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) };
-    Ok((output, file.transpose().map_err(unusable)?))
+    let (pictures, file) = match path {
+        None => (vec![inline], None),
+        Some(path) if is_inline => {
+            (vec![inline], Some(NewFile::of_picture(picture.in_format(format).map_err(unusable)?, path)))
+        }
+        Some(path) => (Vec::new(), Some(NewFile::of_picture(inline, path))),
+    };
+    Ok((Output { pictures, ..Output::new(summary, Show::TitleAndUrl) }, file))
 }

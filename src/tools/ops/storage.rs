@@ -53,7 +53,7 @@ impl Operation for Storage {
         reveals: Anything,
         flow: Gap,
         trace: Shown,
-        roles: &[("value", Secret)],
+        roles: &[("action", Positional), ("value", Secret)],
     };
 
     fn only_reads(&self) -> bool {
@@ -65,11 +65,13 @@ impl Operation for Storage {
         let change = match (self.action, given(&self.path)) {
             (Some(Action::Save), Some(path)) => return save(call, path.into()).await,
             (Some(Action::Load), Some(path)) => return load(call, path.into()).await,
-            (Some(Action::Save | Action::Load), None) => fail!("Give the `path` of the storage-state file."),
-            (_, Some(_)) => fail!("`path` is for the actions save and load."),
-            (None, _) if value.is_some() => fail!("Give an `action`: get, set, clear, save or load."),
+            (Some(Action::Save | Action::Load), None) => invalid!("Give the `path` of the storage-state file."),
+            (_, Some(_)) => invalid!("`path` is for the actions save and load."),
+            (None, _) if value.is_some() => invalid!("Give an `action`: get, set, clear, save or load."),
             (None | Some(Action::Get), _) => None,
-            (Some(Action::Set), _) if key.is_none() || value.is_none() => fail!("Give the item's `key` and `value`."),
+            (Some(Action::Set), _) if key.is_none() || value.is_none() => {
+                invalid!("Give the item's `key` and `value`.")
+            }
             (Some(Action::Set), _) => Some(StorageChange { key, value }),
             (Some(Action::Clear), _) => Some(StorageChange { key, value: None }),
         };

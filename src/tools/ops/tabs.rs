@@ -35,8 +35,14 @@ enum TabAction {
 }
 
 impl Operation for Tabs {
-    const SPEC: Spec =
-        Spec { effect: Acts, categories: &[], reveals: Text, flow: Step, trace: Shown, roles: &[("url", PageUrl)] };
+    const SPEC: Spec = Spec {
+        effect: Acts,
+        categories: &[],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("action", Positional), ("index", Positional), ("url", Positional), ("url", PageUrl)],
+    };
 
     fn more_categories(&self) -> &'static [Category] {
         if matches!(self.action, Some(TabAction::New)) { &[Category::Navigate] } else { &[] }
@@ -51,15 +57,15 @@ impl Operation for Tabs {
         let url = self.url.filter(|url| !url.trim().is_empty());
         let (summary, show) = match (self.action, self.index) {
             (None, _) if url.is_some() || self.index.is_some() => {
-                fail!("Give an `action`: list, new, select or close.")
+                invalid!("Give an `action`: list, new, select or close.")
             }
             (Some(TabAction::Select | TabAction::Close), _) if url.is_some() => {
-                fail!("`url` is for the action new. A tab is selected or closed by its `index`.")
+                invalid!("`url` is for the action new. A tab is selected or closed by its `index`.")
             }
             (None | Some(TabAction::List), _) => (String::new(), Show::Notices),
             (Some(TabAction::New), _) => (open_tab(call, url).await?, Show::Whole),
             (Some(TabAction::Select), Some(index)) => (call.session.select_tab(index).await?, Show::Whole),
-            (Some(TabAction::Select), None) => fail!("Give the `index` of the tab to select."),
+            (Some(TabAction::Select), None) => invalid!("Give the `index` of the tab to select."),
             (Some(TabAction::Close), index) => {
                 (call.session.close_tab(index).await.map(|()| String::new())?, Show::Changes)
             }
@@ -117,7 +123,7 @@ impl Operation for Resize {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let Self { width, height } = self;
         if !VIEWPORT_SIDES.contains(&width) || !VIEWPORT_SIDES.contains(&height) {
-            fail!("A viewport's sides are from {} to {} pixels.", VIEWPORT_SIDES.start(), VIEWPORT_SIDES.end());
+            invalid!("A viewport's sides are from {} to {} pixels.", VIEWPORT_SIDES.start(), VIEWPORT_SIDES.end());
         }
         let tab = call.session.tab().await?;
         call.act(&tab, tab.resize(Size { width, height })).await

@@ -38,12 +38,12 @@ impl Operation for Trace {
         reveals: Anything,
         flow: Ignored,
         trace: Omitted,
-        roles: &[],
+        roles: &[("path", Positional)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let summary = match self.action {
-            Action::Start if given(&self.path).is_some() => fail!("Give `path` with the action stop."),
+            Action::Start if given(&self.path).is_some() => invalid!("Give `path` with the action stop."),
             Action::Start if call.session.dev.is_recording() => {
                 fail!("A trace is being recorded already. Stop it first.")
             }

@@ -94,7 +94,7 @@ impl Operation for RemoteUpload {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (Self { target, paths, files }, user_dir) = (self, call.sessions.user_dir());
         if !(1..=MOST_FILES).contains(&(paths.len() + files.len())) {
-            fail!("Give from 1 to {MOST_FILES} `paths`{}.", if user_dir.is_some() { " or `files`" } else { "" });
+            invalid!("Give from 1 to {MOST_FILES} `paths`{}.", if user_dir.is_some() { " or `files`" } else { "" });
         }
         let target = target.required()?;
         let disk = call.session.disk();

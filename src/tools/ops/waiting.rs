@@ -25,7 +25,7 @@ pub async fn wait(
 ) -> Result<Vec<String>> {
     let timeout = timeout.map(Duration::from_millis);
     if pause.max(timeout) > Some(timeouts::longest_wait()) {
-        fail!(
+        invalid!(
             "A wait lasts at most {} s. `time` is in seconds, and `timeout` in milliseconds.",
             timeouts::longest_wait().as_secs()
         );
@@ -94,12 +94,12 @@ impl Operation for WaitFor {
                 .push(Condition::State(Target::from_selector(&selector)?, state.unwrap_or(ElementState::Visible))),
             // Models fill in the default.
             (None, None | Some(ElementState::Visible)) => {}
-            (None, Some(_)) => fail!("`state` needs a `selector`. To wait for text to go, give `textGone`."),
+            (None, Some(_)) => invalid!("`state` needs a `selector`. To wait for text to go, give `textGone`."),
         }
         conditions
             .extend(self.load_state.map(Condition::Load).into_iter().chain(unless_blank(self.url).map(Condition::Url)));
         if conditions.is_empty() && self.time.is_none() {
-            fail!("Say what to wait for: text, textGone, selector, loadState, url or time.");
+            invalid!("Say what to wait for: text, textGone, selector, loadState, url or time.");
         }
         let reached = wait(call, self.time.map(Duration::from_secs_f64), &conditions, self.timeout).await?;
         Ok(Output::action(format!("Waited until {}.", reached.join(" and "))))

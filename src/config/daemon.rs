@@ -1,0 +1,163 @@
+//! The options of a shell command, and whether a daemon that is running already can honour them.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::LazyLock, time::Duration};
+
+use clap::{Arg, CommandFactory};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    flags::{Command, Flags},
+    layers::{Error, Layer, Sources},
+    values::{self, List, ToolSet, UserPath, flag_of},
+};
+use crate::{file_access::resolve, timeouts};
+
+pub const TOOL_SETS: [ToolSet; 3] = [ToolSet::Standard, ToolSet::Dev, ToolSet::Human];
+/// Each command has its own value of these.
+const PER_COMMAND: [&str; 4] = ["browser", "session", "json", "snapshot-max-chars"];
+/// These lead to the daemon or to other options, and the daemon itself has no use for them.
+const INDIRECT: [&str; 2] = ["config", "socket-dir"];
+const FOR_DEFAULT_SESSION: [&str; 3] = ["user-data-dir", "storage-state", "connect"];
+/// The daemon reads these files once.
+const READ_AT_START: [&str; 2] = ["action-policy", "storage-state"];
+
+/// Those that a browser command takes. A variable or a config key for any other is meant for the MCP server.
+pub static OPTIONS: LazyLock<Vec<Arg>> = LazyLock::new(|| {
+    let applies = |arg: &&Arg| flag_of(arg) == "idle-timeout" || flag_of(arg) != "tools" && !values::needs_http(arg);
+    Flags::command().get_arguments().filter(applies).cloned().collect()
+});
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub socket_dir: PathBuf,
+    pub idle_timeout: Duration,
+    pub fixed: FixedOptions,
+    /// The session that the command is for.
+    pub session: String,
+    /// The options that were on the command line.
+    pub flags: Vec<&'static str>,
+}
+
+/// What stays the same for a daemon's life, by flag.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct FixedOptions {
+    options: BTreeMap<String, FixedOption>,
+    default_session: String,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct FixedOption {
+    value: String,
+    /// Where it was given. `None` for a default.
+    place: Option<String>,
+}
+
+pub(super) fn set_aside_server_options(flags: &mut Flags) {
+    if flags.command == Some(Command::Daemon) {
+        flags.remote.http = None;
+        // No password could be kept from an agent that works in the user's own browser.
+        let is_offered = |set: &ToolSet| *set != ToolSet::Human || flags.browser.connect.is_none();
+        flags.tools.tools = List(TOOL_SETS.into_iter().filter(is_offered).collect());
+    }
+}
+
+impl Settings {
+    pub(super) fn new(flags: &Flags, headless: bool, sources: &Sources) -> Result<Self, Error> {
+        let socket_dir = sources.path("socket-dir", &flags.general.socket_dir);
+        match flags.command {
+            Some(Command::Daemon) => {}
+            Some(Command::Sessions | Command::Stop) => {
+                return refuse_flags(sources).map(|()| Self { socket_dir, ..Self::default() });
+            }
+            _ => return Ok(Self::default()),
+        }
+        let on_command_line = |flag: &&str| sources.layer(flag) == Some(Layer::Flag);
+        let idle_timeout =
+            if sources.is_given("idle-timeout") { flags.remote.limits.idle_timeout } else { timeouts::daemon_idle() };
+        let is_fixed = |arg: &&Arg| !PER_COMMAND.contains(&flag_of(arg)) && !INDIRECT.contains(&flag_of(arg));
+        let option = |arg: &Arg| {
+            let value = match flag_of(arg) {
+                "headless" | "headed" => headless.to_string(),
+                "idle-timeout" => format!("{idle_timeout:?}"),
+                _ => value_of(arg, sources),
+            };
+            (flag_of(arg).into(), FixedOption { value, place: sources.place(flag_of(arg)).map(String::from) })
+        };
+        let options = OPTIONS.iter().filter(is_fixed).map(option).collect();
+        // `--session buyer` names one session more, unless the same command line gives it a login.
+        let is_extra = on_command_line(&"session") && !FOR_DEFAULT_SESSION.iter().any(on_command_line);
+        let session = flags.logins.session.clone();
+        let default_session = if is_extra { sources.beneath_flag("session").unwrap_or("default") } else { &session };
+        Ok(Self {
+            socket_dir,
+            idle_timeout,
+            fixed: FixedOptions { options, default_session: default_session.into() },
+            session,
+            flags: OPTIONS.iter().map(flag_of).filter(on_command_line).collect(),
+        })
+    }
+
+    /// Why a daemon with these options can't run the command. It names no value, which could be a password.
+    pub fn conflict_with(&self, running: &FixedOptions) -> Option<String> {
+        let differs = |(flag, own): (&String, &FixedOption)| {
+            let (place, theirs) = (own.place.as_ref()?, running.options.get(flag)?);
+            let how = match &theirs.place {
+                _ if theirs.value == own.value => return None,
+                None => "without it",
+                Some(_) if READ_AT_START.contains(&flag.as_str()) => "with another file, or before this one changed",
+                Some(_) => "with another value",
+            };
+            Some(format!("{place}: the running daemon was started {how}"))
+        };
+        self.fixed.options.iter().find_map(differs).or_else(|| {
+            let flag = FOR_DEFAULT_SESSION.iter().find(|flag| self.flags.contains(flag))?;
+            let theirs = &running.default_session;
+            (*theirs != self.session).then(|| format!("--{flag}: the running daemon has it for the session {theirs:?}"))
+        })
+    }
+}
+
+impl FixedOptions {
+    pub fn default_session(&self) -> &str {
+        &self.default_session
+    }
+
+    /// Whether a daemon with these could take the place of one with the others, and drop no option without a word.
+    pub fn restates(&self, others: &Self) -> bool {
+        let is_given = |flag: &str| self.options.get(flag).is_some_and(|option| option.place.is_some());
+        let is_restated = |flag: &str| match flag {
+            "headless" | "headed" => is_given("headless") || is_given("headed"),
+            _ => is_given(flag),
+        };
+        others.options.iter().all(|(flag, option)| option.place.is_none() || is_restated(flag))
+    }
+}
+
+/// The same for any two ways to write a switch or a path.
+fn value_of(arg: &Arg, sources: &Sources) -> String {
+    let (id, flag) = (arg.get_id().as_str(), flag_of(arg));
+    if let Ok(Some(path)) = sources.matches.try_get_one::<UserPath>(id) {
+        let path = sources.path(flag, path);
+        let about = READ_AT_START.contains(&flag).then(|| path.metadata().ok()).flatten();
+        let version = about.map(|about| (about.len(), about.modified().ok()));
+        return format!("{:?} {version:?}", resolve(&path).unwrap_or(path));
+    }
+    match sources.matches.try_get_one::<bool>(id) {
+        Ok(None) if flag == "allow-private-network" => true.to_string(),
+        // Its default is neither of the two.
+        Ok(None) if flag == "allow-file-access" => String::new(),
+        Ok(is_on) => (is_on == Some(&true)).to_string(),
+        Err(_) => format!("{:?}", sources.matches.get_raw(id).into_iter().flatten().collect::<Vec<_>>()),
+    }
+}
+
+/// `stop --session buyer` must not end all the other sessions.
+fn refuse_flags(sources: &Sources) -> Result<(), Error> {
+    let flags = Flags::command();
+    let mut flags = flags.get_arguments().map(flag_of).filter(|flag| *flag != "json" && !INDIRECT.contains(flag));
+    match flags.find(|flag| sources.layer(flag) == Some(Layer::Flag)) {
+        Some("session") => Err(sources.error("session", "this command is for all sessions; `close` ends one")),
+        Some(flag) => Err(sources.error(flag, "this command has no use for it")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,149 @@
+//! The commands that talk to the daemon.
+
+use std::{ffi::OsString, io, path::PathBuf, process::ExitCode};
+
+use serde_json::json;
+
+use super::{
+    commands::{self, ToolCommand},
+    output::{Exit, Output},
+    project::project_of,
+};
+use crate::{
+    config::{Config, Error},
+    frontend::daemon::{self, CallRequest, Connection, Folder, Greeting},
+    log,
+    tools::{SESSION_ID, Tool},
+};
+
+struct Shell<'a> {
+    config: &'a Config,
+    output: Output,
+    working_folder: PathBuf,
+    folder: Folder,
+}
+
+pub fn daemon() -> ExitCode {
+    daemon::run().unwrap_or_else(|error| Output { json: false }.error(Exit::Failed, error))
+}
+
+pub fn call(tool: &Tool, args: Vec<OsString>) -> ExitCode {
+    // Until the options are read, only the flag is known.
+    let output = Output { json: args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") };
+    let read = commands::read(tool, args)
+        .and_then(|command| Ok((Config::parse(&command.daemon_args, std::env::vars_os())?, command)));
+    match read {
+        Ok((config, command)) => with_shell(&config, |shell| shell.call(command)),
+        Err(Error::Usage(error)) if output.json && error.use_stderr() => output.error(
+            Exit::WrongCommand,
+            error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "),
+        ),
+        Err(error @ Error::Usage(_)) => error.report(),
+        Err(error) => output.error(Exit::WrongCommand, error),
+    }
+}
+
+pub fn list_sessions(config: &Config) -> ExitCode {
+    with_shell(config, |Shell { folder, output, .. }| {
+        let greeting = Connection::open(folder)?.map(|connection| connection.greeting);
+        let (project, log) = (folder.project.display(), folder.log());
+        let text = match &greeting {
+            _ if output.json => {
+                let daemon = greeting.as_ref().map(|it| json!({ "pid": it.pid, "log": log.to_string_lossy() }));
+                let sessions = greeting.map(|it| it.sessions).unwrap_or_default();
+                json!({ "success": true, "project": project.to_string(), "daemon": daemon, "sessions": sessions })
+                    .to_string()
+            }
+            None => format!("No daemon is running for {project}."),
+            Some(Greeting { pid, sessions, .. }) => {
+                let lines = sessions.iter().map(|session| {
+                    let tabs = session.tabs.iter().enumerate().map(|(index, url)| format!("\n  {index}: {url}"));
+                    format!("{} ({}){}\n", session.name, session.browser, tabs.collect::<String>())
+                });
+                let list = if sessions.is_empty() { "No session is open.\n".into() } else { lines.collect::<String>() };
+                format!("{list}The daemon for {project} is process {pid}. Its log is {}", log.display())
+            }
+        };
+        Ok(output.reply(Exit::Done, &text))
+    })
+}
+
+pub fn stop(config: &Config) -> ExitCode {
+    with_shell(config, |Shell { folder, output, .. }| {
+        let summary = match Connection::open(folder)?.map(Connection::stop).transpose()? {
+            Some(()) => format!("Stopped the daemon for {}.", folder.project.display()),
+            None => format!("No daemon is running for {}.", folder.project.display()),
+        };
+        let text = if output.json { json!({ "success": true, "summary": summary }).to_string() } else { summary };
+        Ok(output.reply(Exit::Done, &text))
+    })
+}
+
+fn with_shell(config: &Config, work: impl FnOnce(&Shell) -> io::Result<ExitCode>) -> ExitCode {
+    let output = Output { json: config.json };
+    let working_folder = match std::env::current_dir() {
+        Ok(folder) => folder,
+        Err(error) => return output.error(Exit::Failed, format!("cannot read the working folder: {error}")),
+    };
+    let folder = Folder::of(project_of(&working_folder), &config.daemon.socket_dir);
+    let shell = Shell { config, output, working_folder, folder };
+    work(&shell).unwrap_or_else(|error| output.error(Exit::Failed, format!("{}: {error}", shell.folder.path.display())))
+}
+
+impl Shell<'_> {
+    fn call(&self, ToolCommand { tool, mut arguments, daemon_args }: ToolCommand) -> io::Result<ExitCode> {
+        let (config, settings) = (self.config, &self.config.daemon);
+        config.warnings.iter().for_each(|warning| log::print(&format!("warning: {warning}")));
+        let connection = self.connect(&daemon_args)?;
+        if let Some(cause) = self.conflict(&connection.greeting) {
+            return Ok(self.output.error(Exit::WrongCommand, cause));
+        }
+        arguments.insert(SESSION_ID.into(), settings.session.clone().into());
+        let answer = connection.call(CallRequest {
+            tool,
+            arguments,
+            working_folder: self.working_folder.clone().into(),
+            temp_folder: std::env::temp_dir().into(),
+            browser: config.browser.map(|engine| engine.name().into()),
+            json: config.json,
+            reply_limit: config.snapshot_max_chars,
+        })?;
+        let failure = if answer.was_invalid { Exit::WrongCommand } else { Exit::Failed };
+        Ok(self.output.reply(if answer.failed { failure } else { Exit::Done }, &answer.text))
+    }
+
+    /// Replaces a daemon of another binary, and an unused one whose options are in the way.
+    fn connect(&self, daemon_args: &[OsString]) -> io::Result<Connection> {
+        let settings = &self.config.daemon;
+        let (mut connection, mut is_new) = Connection::open_or_start(&self.folder, daemon_args)?;
+        let Greeting { options, is_unused, sessions, .. } = &connection.greeting;
+        let is_outdated = !connection.is_of_this_binary()?;
+        if is_outdated && !sessions.is_empty() {
+            log::print("browser-mcp has changed since its daemon started, so the daemon's sessions are closed.");
+        }
+        if is_outdated || *is_unused && settings.conflict_with(options).is_some() && settings.fixed.restates(options) {
+            connection.stop()?;
+            (connection, is_new) = Connection::open_or_start(&self.folder, daemon_args)?;
+        }
+        if is_new {
+            log::print(&format!("Started a daemon for {}.", self.folder.project.display()));
+        }
+        Ok(connection)
+    }
+
+    fn conflict(&self, greeting: &Greeting) -> Option<String> {
+        let settings = &self.config.daemon;
+        if let Some(cause) = settings.conflict_with(&greeting.options) {
+            return Some(format!(
+                "{cause}. To apply it, run `browser-mcp stop`, which closes every session, and try again"
+            ));
+        }
+        // From a variable or the config file, the engine is only that of new sessions.
+        let wanted = self.config.browser.filter(|_| settings.flags.contains(&"browser"))?;
+        let session = greeting.sessions.iter().find(|it| it.name == settings.session && it.browser != wanted.name())?;
+        Some(format!(
+            "--browser: the session {:?} runs on {}. For {wanted}, give another --session, or close this one first",
+            session.name, session.browser
+        ))
+    }
+}

@@ -1,0 +1,13 @@
+//! The process that holds a project's browsers between shell commands, and how a command reaches it.
+
+mod client;
+mod folder;
+mod protocol;
+mod server;
+
+pub use self::{
+    client::Connection,
+    folder::Folder,
+    protocol::{CallRequest, Greeting},
+    server::run,
+};

@@ -1,0 +1,68 @@
+//! Saves a long result in place of sending it. It is a tool of its own so that the tools which only read stay so.
+
+use std::{path::PathBuf, sync::Arc};
+
+use sha2::{Digest, Sha256};
+
+use super::batch::InnerCall;
+use crate::{
+    Error,
+    caller::Caller,
+    tools::{FileKind, JsonBudget, NewFile, prelude::*, save},
+};
+
+#[rustfmt::skip]
+pub fn tools() -> Vec<Tool> {
+    vec![
+        Tool::new::<SaveResult>("save_result", "Save a result", DEV,
+            "Run a tool that returns a long text, such as a snapshot, a log or a script's result, and save the whole text to a \
+             file in place of returning it."),
+    ]
+}
+
+const MOST_CHARS: usize = 100_000_000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SaveResult {
+    #[serde(flatten)]
+    inner: InnerCall,
+    path: PathBuf,
+}
+
+impl Operation for SaveResult {
+    const SPEC: Spec =
+        Spec { effect: Acts, categories: &[], reveals: SelfChecked, flow: Ignored, trace: Omitted, roles: &[] };
+
+    async fn run(self, call: &mut Call<'_>) -> Result<Output> {
+        let (tool, arguments) = self.inner.check(call, &mut JsonBudget::default()).map_err(Error::into_invalid)?;
+        if !tool.returns_long_text() {
+            invalid!("{} returns no long text. The tools that do take `offset`.", tool.name);
+        }
+        let kind = FileKind::Text { replaces: call.session.saved_results.get(&self.path).copied() };
+        // The tool may clear a log or run a script, which could not be done again for another path.
+        let mut file = NewFile { kind, path: self.path, bytes: Vec::new() }.check(call.session.disk()).await?;
+
+        let caller = call.session.caller();
+        call.session.set_caller(Arc::new(Caller { reply_limit: MOST_CHARS, ..Caller::clone(&caller) }));
+        let output = tool.run(call, arguments).await;
+        call.session.set_caller(caller);
+        let mut output = output?;
+        if output.sections.iter().any(|section| section.is_snapshot) {
+            call.session.forget_page();
+        }
+        if output.sections.is_empty() {
+            output.summary = format!("{} Nothing was saved.", output.summary).trim_start().into();
+            return Ok(output);
+        }
+
+        let texts: Vec<_> = output.sections.drain(..).map(|section| section.text + &section.continuation).collect();
+        let text = call.session.privacy.redact(&texts.join("\n")).into_owned();
+        let lines = text.lines().count();
+        file.bytes = if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }.into();
+        let (path, digest) = (file.path.clone(), Sha256::digest(&file.bytes).into());
+        let saved = save(call.session.disk(), [file]).await?;
+        call.session.saved_results.insert(path, digest);
+        output.summary = format!("{} Lines in the result: {lines}. {saved}", output.summary).trim_start().into();
+        Ok(output)
+    }
+}
