@@ -1,4 +1,4 @@
-.PHONY: run test wpt conformance debian13 jitter lint style bench check-bench load handoff soak dist install-test browsers development
+.PHONY: run test wpt conformance debian13 jitter lint style bench shell-bench check-bench load handoff soak dist install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -48,6 +48,12 @@ bench: browsers development
 	cargo build --locked --release
 	npm --prefix benches run --silent peers
 	node benches/main.js $(BENCH)
+
+# Options go in SHELL_BENCH, as in: make shell-bench SHELL_BENCH="--runs 3 --only ours-chromium,agent-browser"
+shell-bench: browsers development
+	cargo build --locked --release
+	npm --prefix benches run --silent peers
+	node benches/shell.js $(SHELL_BENCH)
 
 # Options go in CHECK_BENCH, as in: make check-bench CHECK_BENCH="--only flow --runs 9"
 check-bench: browsers development

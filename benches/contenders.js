@@ -40,8 +40,8 @@ import { delimiter, join } from "node:path";
  */
 
 const ROOT = join(import.meta.dirname, "..");
-const OFFLINE_CHROMIUM = join(ROOT, "tests/sdk/offline-chromium");
-const MODULES = join(import.meta.dirname, "node_modules");
+export const OFFLINE_CHROMIUM = join(ROOT, "tests/sdk/offline-chromium");
+export const MODULES = join(import.meta.dirname, "node_modules");
 const VIEWPORT = "1280x720";
 // As long as our own default, for the peers whose default is shorter.
 const WAIT_MS = 15_000;
@@ -76,11 +76,12 @@ function offlineFirefoxEnvironment() {
  * Telemetry and update checks off, and a proxy that refuses whatever ignores that.
  * @param {import("./site.js").Site} site
  */
-const quietEnvironment = (site) => ({
+export const quietEnvironment = (site) => ({
   AGENT_BROWSER_NO_VERSION_CHECK: "1",
   CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1",
   CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
   DO_NOT_TRACK: "1",
+  NO_UPDATE_NOTIFIER: "1",
   SE_AVOID_STATS: "true",
   SE_OFFLINE: "true",
   HTTP_PROXY: site.origin,
@@ -92,7 +93,7 @@ const quietEnvironment = (site) => ({
  * @param {string} name
  * @param {string} [variant]
  */
-const packageLabel = (name, variant = "") =>
+export const packageLabel = (name, variant = "") =>
   `${name} ${JSON.parse(readFileSync(join(MODULES, name, "package.json"), "utf8")).version} ${variant}`.trim();
 
 /**
@@ -201,6 +202,23 @@ const chromeDevtools = {
 };
 
 /**
+ * The native program, as a global install links it, without the Node script in front.
+ * @param {string} home
+ * @param {import("./site.js").Site} site
+ */
+export function agentBrowserProgram(home, site) {
+  const command = join(MODULES, `agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
+  chmodSync(command, 0o755);
+  const env = {
+    ...quietEnvironment(site),
+    AGENT_BROWSER_EXECUTABLE_PATH: OFFLINE_CHROMIUM,
+    AGENT_BROWSER_IDLE_TIMEOUT_MS: "60000",
+    AGENT_BROWSER_SOCKET_DIR: home,
+  };
+  return { command, env };
+}
+
+/**
  * @param {boolean} delta whether it is asked for changes only, which it offers but doesn't do unasked
  * @returns {Contender}
  */
@@ -211,16 +229,7 @@ const agentBrowser = (delta) => ({
   label: () => packageLabel("agent-browser", delta ? "with delta snapshots" : ""),
   ref: REF,
   launch({ home, site }) {
-    // The native program, as a global install links it, without the Node script in front.
-    const command = join(MODULES, `agent-browser/bin/agent-browser-${process.platform}-${process.arch}`);
-    chmodSync(command, 0o755);
-    const env = {
-      ...quietEnvironment(site),
-      AGENT_BROWSER_EXECUTABLE_PATH: OFFLINE_CHROMIUM,
-      AGENT_BROWSER_IDLE_TIMEOUT_MS: "60000",
-      AGENT_BROWSER_SOCKET_DIR: home,
-    };
-    return { command, args: ["mcp"], env };
+    return { ...agentBrowserProgram(home, site), args: ["mcp"] };
   },
   sendsChanges: delta,
   daemonPidFile: "default.pid",

@@ -16,5 +16,6 @@ mod lifetime;
 mod login;
 mod options;
 mod remote;
+mod shell;
 mod support;
 mod tools;

@@ -59,7 +59,8 @@ pub fn whole_command_line() -> Command {
                 None => arg,
             }
         };
-        command(tool).about(tool.title).mut_args(with_choices)
+        let first_sentence = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
+        command(tool).about(first_sentence).mut_args(with_choices)
     };
     whole.subcommands(local_catalog(&TOOL_SETS).tools.iter().map(described))
 }

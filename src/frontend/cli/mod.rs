@@ -20,6 +20,10 @@ use crate::{
     nearest::nearest,
 };
 
+/// The options would cost an agent four times as much to read.
+const ONLY_COMMANDS: &str =
+    "Commands:\n{subcommands}\n\n`browser-mcp help COMMAND` explains one, and `browser-mcp --help` lists the options.";
+
 /// Handles what needs the tools: a browser command, the daemon, and the help. `None` for any other command line.
 pub fn run(args: &[OsString]) -> Option<ExitCode> {
     let (mut args, own) = (args.to_vec(), config::command_line());
@@ -37,7 +41,7 @@ pub fn run(args: &[OsString]) -> Option<ExitCode> {
                 Some(_) => return None,
                 None => return run(&[args[0].clone(), name.clone(), "--help".into()]),
             },
-            None => print_help(whole_command_line()),
+            None => print_help(whole_command_line().help_template(ONLY_COMMANDS)),
         },
         None if name == "daemon" => run::daemon(),
         None if own.find_subcommand(&name).is_some() => return None,
@@ -45,7 +49,8 @@ pub fn run(args: &[OsString]) -> Option<ExitCode> {
             let all = whole_command_line();
             let known = all.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name);
             let (name, nearest) = (crate::text::quoted(&name, 60), nearest(&name, known));
-            let cause = format!("there is no command {name}. The nearest is {nearest}, and --help lists them all");
+            let cause =
+                format!("there is no command {name}. The nearest is {nearest}, and `browser-mcp help` lists them all");
             Output { json: false }.error(Exit::WrongCommand, cause)
         }
     })

@@ -56,15 +56,16 @@ impl Connection {
             if let Some(connection) = Self::open(folder)? {
                 return Ok((connection, started.is_some()));
             }
-            // One that another command has stopped meanwhile ends well.
-            if let Some(status) =
-                started.as_mut().map(Child::try_wait).transpose()?.flatten().filter(|it| !it.success())
-            {
-                let log = fs::read_to_string(folder.log()).unwrap_or_default();
-                return Err(io::Error::other(format!("the daemon did not start ({status}) {}", log.trim())));
-            }
             match folder.claim()? {
-                Some(lock) => started = Some(start(folder, lock, args)?),
+                Some(lock) => {
+                    // One that this command started has ended, and ended well only if another command stopped it.
+                    if let Some(status) = started.as_mut().map(Child::wait).transpose()?.filter(|it| !it.success()) {
+                        let log = fs::read_to_string(folder.log()).unwrap_or_default();
+                        fs::remove_dir_all(&folder.path)?;
+                        return Err(io::Error::other(format!("the daemon did not start ({status}) {}", log.trim())));
+                    }
+                    started = Some(start(folder, lock, args)?);
+                }
                 None if Instant::now() < limit => std::thread::sleep(timeouts::daemon_poll()),
                 None => return Err(no_answer()),
             }

@@ -104,7 +104,11 @@ impl Daemon {
                 signalled = &mut signal => break signalled.map(|()| None),
                 accepted = listener.accept() => match accepted {
                     Ok((stream, _)) => drop(commands.spawn(self.clone().answer(stream, commands.is_empty()))),
-                    Err(error) => break Err(error),
+                    // Such as too many open files, which passes when a command ends.
+                    Err(error) => {
+                        tracing::warn!("cannot accept a command: {error}");
+                        tokio::time::sleep(timeouts::sweep_interval()).await;
+                    }
                 },
                 Some(ended) = commands.join_next() => match ended {
                     Ok(Ok(Some(stopper))) => break Ok(Some(stopper)),

@@ -73,6 +73,7 @@ impl Operation for Screenshot {
         let is_inline = call.session.caller().takes_pictures;
         let (mut output, file) = off_thread(move || encode(&picture, format, path, is_inline)).await?;
         if let Some(file) = file {
+            output.picture_paths.extend((!is_inline).then(|| call.session.caller().files.absolute(&file.path)));
             output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
         }
         Ok(output)
