@@ -127,7 +127,7 @@ pub struct Browser {
     #[arg(long, value_parser = values::switch)]
     pub no_sandbox: Option<bool>,
     /// How to control a local WebKit: socket (its inspector protocol), classic (WebDriver) or auto. auto tries socket
-    /// and then classic, but only socket with --http, check or doctor
+    /// and then classic, but only socket with --http or a command
     #[arg(long, value_name = "ROUTE", value_parser = values::webkit_route, default_value = "auto")]
     pub webkit_route: WebKitRoute,
 }

@@ -116,10 +116,10 @@ impl Shell<'_> {
     fn connect(&self, daemon_args: &[OsString]) -> io::Result<Connection> {
         let settings = &self.config.daemon;
         let (mut connection, mut is_new) = Connection::open_or_start(&self.folder, daemon_args)?;
-        let Greeting { options, is_unused, sessions, .. } = &connection.greeting;
+        let Greeting { options, is_unused, .. } = &connection.greeting;
         let is_outdated = !connection.is_of_this_binary()?;
-        if is_outdated && !sessions.is_empty() {
-            log::print("browser-mcp has changed since its daemon started, so the daemon's sessions are closed.");
+        if is_outdated {
+            log::print("The running daemon is of another build of browser-mcp. It ends, with its sessions and options.");
         }
         if is_outdated || *is_unused && settings.conflict_with(options).is_some() && settings.fixed.restates(options) {
             connection.stop()?;
