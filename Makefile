@@ -17,8 +17,9 @@ wpt: browsers
 	cargo test --locked --workspace --test suite -- --ignored --test-threads 3 hard::names
 
 # Every conformance case and the main tools, through chromedriver, geckodriver and WebKitWebDriver. `test` runs a part.
-# Also the other slow tests, such as a Selenium Grid, a hundred tabs, and those that `test` runs only on Chromium.
+# Also the other slow tests, such as a Selenium Grid, a hundred tabs, videos, and those that `test` runs only on Chromium.
 conformance: browsers development
+	./geckodriver-setup video
 	cargo test --locked --workspace --test suite -- --ignored --skip hard::names
 
 # The demo and the conformance suite in a Debian 13 root, which has newer browsers than Debian 12.

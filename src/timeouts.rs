@@ -102,6 +102,23 @@ engines::timeouts! {
     doctor_start = secs(60);
     doctor_step = secs(10);
 
+    // Videos and profiles
+
+    longest_video = secs(30 * 60);
+    video_first_frame = secs(15);
+    /// For the picture that a video ends with.
+    video_last_frame = secs(1);
+    /// How often a video looks which tab is current, and whether it is private.
+    video_scene_poll = millis(50);
+    /// A picture that stays is repeated this often, so that players can seek.
+    video_still_frame = secs(1);
+    /// For ffmpeg to take a frame, or to finish the file.
+    video_encoder = secs(30);
+    video_conversion = secs(10 * 60);
+    /// Profiling slows the whole browser, and keeps its other sessions from their turn.
+    longest_profile = secs(5 * 60);
+    profile_transfer = secs(120);
+
     // Storage state
 
     state_save = secs(15);

@@ -8,6 +8,7 @@
 //! - about the machine: [`find_browser`], [`browser_version`], [`profile_holder`], [`profile_owner`] and
 //!   [`describe_process`];
 //! - for checking [`Additions`]: [`extension_manifest`] and [`own_firefox_preference`];
+//! - [`Utility`], which runs another program with the lifetime rules of a browser;
 //! - about URLs: [`is_loopback`], [`site_of`] and [`without_login`];
 //! - on Unix, `Watchdog`, which removes a folder when the process dies;
 //! - [`end_webdriver_sessions`], to call before the process exits, and the macro [`timeouts!`].
@@ -42,6 +43,7 @@ pub use api::{
         Bodies, Cookie, Headers, Interception, Partition, Request, ResourceKind, Response, SameSite, is_loopback,
         site_of,
     },
+    profiler::{Profile, Profiler},
     traits::{
         Call, Capabilities, Clip, Context, Engine, Event, EventSink, FileFilter, Frame, Interceptor, Navigated,
         Ownership, Page, Paused, Screencast, ScreencastFrame,
@@ -54,4 +56,4 @@ pub use backends::webdriver::{end_webdriver_sessions, without_login};
 pub use launch::{attach, launch};
 #[cfg(unix)]
 pub use process::Watchdog;
-pub use process::{browser_version, describe_process, find_browser, profile_holder, profile_owner};
+pub use process::{Utility, browser_version, describe_process, find_browser, profile_holder, profile_owner};

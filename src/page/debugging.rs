@@ -1,6 +1,6 @@
 //! What the tools for developers ask of a page: its storage, its clock and its passwords.
 
-use engines::{Deadline, FrameId};
+use engines::{Call, Deadline, FrameId, World};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -56,6 +56,17 @@ impl Tab {
         self.begin();
         self.commit(&summary);
         self.settle_after(Paint::Await).await.map(|()| summary)
+    }
+
+    /// Returns once the screen shows the present document. It may run beside a call.
+    pub async fn await_paint(&self) -> Result<()> {
+        const TWO_FRAMES: &str =
+            "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(''))))";
+        let deadline = Deadline::after(timeouts::page_answer());
+        let call = Call { frame: &self.page.main_frame(), world: World::Isolated, function: TWO_FRAMES, argument: "" };
+        self.page.call(call, deadline).await?;
+        // Chromium runs frames that it does not show yet. A screenshot waits for one that it does.
+        Ok(self.page.screenshot(None, deadline).await.map(drop)?)
     }
 
     /// For each frame, the values of its password fields, and all the text that a picture of it could show.

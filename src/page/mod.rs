@@ -25,6 +25,7 @@ mod messages;
 mod mouse;
 mod navigate;
 mod patience;
+pub mod performance;
 mod picture;
 mod pointer;
 mod read;

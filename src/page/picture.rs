@@ -73,7 +73,7 @@ impl Picture {
         }
     }
 
-    fn encode(image: &DynamicImage, format: Format) -> ImageResult<Self> {
+    pub fn encode(image: &DynamicImage, format: Format) -> ImageResult<Self> {
         let mut bytes = Vec::new();
         match format {
             Format::Png => image.write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png)?,

@@ -13,14 +13,14 @@ macro_rules! modules {
 
 // A module comes after those whose constants it reads while loading.
 const AGENT: &[&str] = &modules!(
-    "dom" "boxes" "input-proxy" "wire" "pristine" "outcome" "glyphs" "roles" "generated" "strikethrough" "names"
+    "dom" "boxes" "input-proxy" "wire" "own-work" "pristine" "outcome" "glyphs" "roles" "generated" "strikethrough" "names"
     "mutations" "probe-link" "refs" "image-map" "drawn" "xml" "style-rules" "pseudo-owners" "states" "spans" "addresses"
     "condense" "grid-rows" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
     "tree" "flatten" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "markdown" "text-match" "shown-texts" "css"
     "options" "selectors" "near-matches" "rest" "describe" "wheel" "scroll"
     "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
-    "credential" "handoff" "undo" "file-drop" "upload" "progress" "messages" "settle" "main"
+    "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"

@@ -6,7 +6,10 @@ use std::{
 };
 
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
-use tokio::{sync::watch, time::Instant};
+use tokio::{
+    sync::{Notify, watch},
+    time::Instant,
+};
 
 use super::{
     ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable, idle_timers::IdleTimers,
@@ -41,6 +44,8 @@ pub struct TabSettings {
 /// A page, and all that can be done to it. One call at a time; any call may be dropped half way.
 pub struct Tab {
     pub page: Arc<dyn Page>,
+    /// Notified as an action reaches the page, which is then likely to change.
+    pub acted: Notify,
     pub(super) settings: TabSettings,
     pub(super) activity: watch::Sender<Activity>,
     pub(super) frames: Mutex<FrameTable>,
@@ -101,7 +106,7 @@ impl Tab {
         let action = Mutex::new(ActionState { start, is_first: true, ..ActionState::default() });
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
         let (frames, messages, idle_timers) = Default::default();
-        Self { page, settings, activity, frames, action, messages, idle_timers }
+        Self { page, acted: Notify::new(), settings, activity, frames, action, messages, idle_timers }
     }
 
     pub fn word(&self, hint: Hint) -> String {
@@ -245,6 +250,7 @@ impl Tab {
     pub(super) fn commit(&self, summary: &str) {
         let mut action = self.action.lock().unwrap();
         (action.done, action.is_whole) = (Some(summary.to_owned()), false);
+        self.acted.notify_one();
     }
 
     /// Like [`Self::commit`], where nothing of the action is left after that input.

@@ -4,6 +4,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::Arc,
+    time::SystemTime,
 };
 
 use super::{Folder, Saved, UserDir};
@@ -39,6 +40,20 @@ impl Disk {
         match self {
             Self::Local(access) => access.rules.output_folder.clone().unwrap_or_default().join(name),
             Self::Remote(_) => name.into(),
+        }
+    }
+
+    /// The same with the time after `stem`, and no extension.
+    pub fn dated_path(&self, stem: &str) -> PathBuf {
+        let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '.'], "-");
+        self.output_path(&format!("{stem}-{now}"))
+    }
+
+    /// How many bytes a quota leaves for a new file.
+    pub fn room(&self) -> io::Result<u64> {
+        match self {
+            Self::Local(_) => Ok(u64::MAX),
+            Self::Remote(user_dir) => user_dir.room(),
         }
     }
 

@@ -12,6 +12,8 @@ mod downloads;
 mod http_auth;
 mod pool;
 mod privacy;
+mod recorder_actions;
+mod recorders;
 mod recording;
 mod registry;
 mod replay;
@@ -28,6 +30,7 @@ pub(crate) use self::{
     disk::Disk,
     pool::Tenant,
     privacy::{Privacy, is_served},
+    recorders::{Finished, video::VideoFormat},
     recording::Recorded,
     registry::Sessions,
     replay::ReplaySessions,

@@ -5,7 +5,10 @@
 use std::{
     borrow::Cow,
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use engines::{Event, FrameId, Interception, Interceptor, Page, PageEvent, PageId, Request};
@@ -32,6 +35,7 @@ enum Control {
 pub struct Privacy {
     pub secrets: Secrets,
     control: watch::Sender<Control>,
+    private_spells: AtomicU64,
     state: Mutex<State>,
 }
 
@@ -99,7 +103,7 @@ pub fn is_served(url: &str) -> bool {
 
 impl Privacy {
     pub(super) fn new(secrets: Secrets) -> Self {
-        Self { secrets, control: watch::Sender::default(), state: Mutex::default() }
+        Self { secrets, control: watch::Sender::default(), private_spells: 0.into(), state: Mutex::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -110,6 +114,7 @@ impl Privacy {
     pub fn offer(&self) -> CancellationToken {
         self.end_hand_off();
         self.control.send_replace(Control::Offered);
+        self.private_spells.fetch_add(1, Ordering::SeqCst);
         self.state().hand_off.clone()
     }
 
@@ -125,6 +130,16 @@ impl Privacy {
     /// A hand-off link is live, whether or not anybody has opened it.
     pub fn awaits_person(&self) -> bool {
         *self.control.borrow() != Control::Agent
+    }
+
+    /// Waits until [`Self::awaits_person`].
+    pub async fn until_offered(&self) {
+        let _ = self.control.subscribe().wait_for(|control| *control != Control::Agent).await;
+    }
+
+    /// Counts the hand-offs and the fills so far, for whatever could miss a short one.
+    pub fn private_spells(&self) -> u64 {
+        self.private_spells.load(Ordering::SeqCst)
     }
 
     /// A person is in control.
@@ -186,6 +201,7 @@ impl Privacy {
         let mut state = self.state();
         state.filled_sites.extend(frames.filter_map(|frame| site_of(&frame.url)));
         state.pages.get_mut(page.id()).into_iter().for_each(|page| page.filled.push(frame.clone()));
+        self.private_spells.fetch_add(1, Ordering::SeqCst);
     }
 
     /// Whether such a value was filled on the site of this URL.

@@ -191,7 +191,7 @@ impl Sessions {
         let close = |slot: Arc<Slot>| async move {
             let mut session = slot.session.lock().await;
             // The lines after the first can hold links, which stay out of logs.
-            if let Some(summary) = session.save_unstopped_trace().await {
+            for summary in session.save_unstopped_recordings().await {
                 tracing::info!("{}", summary.lines().next().unwrap_or_default());
             }
             if let Err(error) = session.close().await {
@@ -222,8 +222,8 @@ impl Slot {
             let mut session = self.session.lock().await;
             if matches!(&*self.status(), status if status.calls == 0 && status.last_used == last_used) {
                 let place = session.current_tab().map(|tab| format!(" It was on {}", brief(&tab.url(), 500)));
-                let trace =
-                    session.save_unstopped_trace().await.map(|summary| format!("\n{summary}")).unwrap_or_default();
+                let saved = session.save_unstopped_recordings().await;
+                let saved: String = saved.iter().flat_map(|summary| ["\n", summary]).collect();
                 let persists_state = session.running().is_some_and(|context| context.persists_state());
                 let what = match session.close().await.inspect_err(|error| tracing::error!("{}", error.message)) {
                     Err(error) => format!("Its tabs are gone. {}.", error.message),
@@ -232,7 +232,7 @@ impl Slot {
                 };
                 let mut status = self.status();
                 status.notice =
-                    Some(format!("This session had been closed {when}. {what}{}{trace}", place.unwrap_or_default()));
+                    Some(format!("This session had been closed {when}. {what}{}{saved}", place.unwrap_or_default()));
                 status.engine = None;
             }
             self.status().is_closing = false;

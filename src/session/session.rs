@@ -17,6 +17,7 @@ use super::{
     dev::DevState,
     downloads::Destination,
     pool::BrowserPool,
+    recorders::Recorders,
     recording::Recording,
 };
 use crate::{
@@ -36,6 +37,7 @@ pub struct Session {
     pub privacy: Arc<Privacy>,
     pub dev: Arc<DevState>,
     pub recording: Recording,
+    pub recorders: Recorders,
     /// Those of `--http-credentials`, and those that calls have given since the last close.
     pub http_credentials: HttpCredentials,
     /// The origins whose credentials came from the vault.
@@ -83,6 +85,7 @@ impl Session {
             privacy: Arc::new(Privacy::new(pool.secrets.clone())),
             dev: Arc::default(),
             recording: Recording::default(),
+            recorders: Recorders::default(),
             http_credentials: pool.config.http_credentials.clone(),
             vault_origins: HashSet::new(),
             purpose,
@@ -254,7 +257,7 @@ impl Session {
     pub async fn close(&mut self) -> Result<bool> {
         let tabs = self.running().map(|context| context.tabs().list.clone()).unwrap_or_default();
         futures_util::future::join_all(tabs.iter().map(|tab| tab.finish_skipped_timers())).await;
-        self.dev = Arc::default();
+        (self.dev, self.recorders) = Default::default();
         self.http_credentials = self.config().http_credentials.clone();
         self.vault_origins.clear();
         self.forget_pages();

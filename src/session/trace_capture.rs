@@ -40,8 +40,8 @@ impl Session {
         Observation { may_have_password_field: capture.has_password_field, picture, ..without("") }
     }
 
-    /// To be called before the session closes. Returns what became of the recording, if there was one.
-    pub async fn save_unstopped_trace(&self) -> Option<String> {
+    /// Returns what became of the trace, if there was one.
+    pub(super) async fn save_unstopped_trace(&self) -> Option<String> {
         let lost = |error| Some(format!("The trace is lost. {}", self.caller().explain(&error)));
         self.save_trace().await.unwrap_or_else(lost)
     }

@@ -141,11 +141,21 @@ impl UserDir {
         Saved { path: inner.to_owned(), size, note: Some(format!("Link: {}", (self.linker)(inner))) }
     }
 
-    fn check_room(&self, size: u64, replaced: &Path) -> io::Result<()> {
+    /// How many of the user's bytes are free.
+    pub fn room(&self) -> io::Result<u64> {
+        Ok(self.most_bytes.saturating_sub(self.usage(Path::new(""))?.bytes))
+    }
+
+    fn usage(&self, replaced: &Path) -> io::Result<Usage> {
         let mut usage = Usage::default();
         for folder in Folder::ALL.map(Folder::name).into_iter().chain([UPLOADS]) {
             usage.add(&self.root.join(folder), replaced)?;
         }
+        Ok(usage)
+    }
+
+    fn check_room(&self, size: u64, replaced: &Path) -> io::Result<()> {
+        let usage = self.usage(replaced)?;
         if usage.files >= MOST_FILES {
             return Err(io::Error::other(format!(
                 "you have {MOST_FILES} files and folders on this server, which is the limit"

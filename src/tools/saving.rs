@@ -36,6 +36,9 @@ pub enum FileKind {
     Text {
         replaces: Option<[u8; 32]>,
     },
+    Webm,
+    Mp4,
+    Profile,
 }
 
 impl FileKind {
@@ -49,6 +52,9 @@ impl FileKind {
             Self::Trace => ("a trace", &["html"]),
             Self::Har => ("a HAR file", &["har"]),
             Self::Text { .. } => ("a result of this session", &["txt"]),
+            Self::Webm => ("a WebM video", &["webm"]),
+            Self::Mp4 => ("an MP4 video", &["mp4"]),
+            Self::Profile => ("a performance profile", &["json"]),
         }
     }
 
@@ -73,6 +79,9 @@ impl FileKind {
             Self::StorageState => StorageState::read(path).is_ok() && is_json::<StateShape>(path, &head)?,
             Self::Trace => head_holds("<title>Trace of ") && head_holds("default-src 'none'; img-src data:;"),
             Self::Har => is_json::<HarShape>(path, &head)?,
+            Self::Webm => head.starts_with(b"\x1a\x45\xdf\xa3") && head_holds("webm"),
+            Self::Mp4 => head.get(4..11).is_some_and(|brand| brand == b"ftypiso" || brand == b"ftypmp4"),
+            Self::Profile => is_json::<ProfileShape>(path, &head)?,
         })
     }
 }
@@ -96,6 +105,13 @@ struct HarShape {
 struct HarLog {
     creator: IgnoredAny,
     entries: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[expect(dead_code, reason = "only the shape matters")]
+struct ProfileShape {
+    #[serde(rename = "traceEvents")]
+    events: Vec<IgnoredAny>,
 }
 
 fn is_json<Shape: for<'a> Deserialize<'a>>(path: &Path, head: &[u8]) -> io::Result<bool> {
@@ -138,8 +154,8 @@ impl NewFile {
     }
 
     fn write(&self, disk: &Disk, replaces_another: bool) -> io::Result<String> {
-        let may_hold_logins =
-            matches!(self.kind, FileKind::StorageState | FileKind::Trace | FileKind::Har | FileKind::Text { .. });
+        use FileKind::{Har, Mp4, Profile, StorageState, Text, Trace, Webm};
+        let may_hold_logins = matches!(self.kind, StorageState | Trace | Har | Webm | Mp4 | Profile | Text { .. });
         let saved = disk.write(&self.path, self.kind.default_folder(), &self.bytes, may_hold_logins)?;
         let replaced = if replaces_another { " It replaced the file that was there." } else { "" };
         Ok(format!("Saved {saved}.{replaced}{}", saved.note_line()))

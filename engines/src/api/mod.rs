@@ -11,4 +11,5 @@ pub mod input;
 pub mod kind;
 pub mod launch_options;
 pub mod network;
+pub mod profiler;
 pub mod traits;

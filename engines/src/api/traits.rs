@@ -12,7 +12,7 @@ use url::Origin;
 
 use crate::{
     Bodies, ContextOptions, Cookie, Credentials, Deadline, Emulation, EngineKind, Error, FrameId, HttpCredentials,
-    Input, Interception, PageEvent, PageId, RequestId, Result, Size, World,
+    Input, Interception, PageEvent, PageId, Profiler, RequestId, Result, Size, World,
 };
 
 /// What differs between engines, for callers that have another way.
@@ -231,6 +231,10 @@ pub trait Page: Send + Sync {
     fn screencast<'a>(&'a self, input_sent: &'a Notify) -> Screencast<'a>;
     /// Prints the page, where [`Capabilities::pdf`] says that the engine can.
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>>;
+    /// Only a page that is driven over the Chrome DevTools Protocol has one.
+    fn profiler(&self) -> Option<&dyn Profiler> {
+        None
+    }
     /// Returns once `innerWidth` and `innerHeight` are `size`.
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()>;
 

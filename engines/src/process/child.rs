@@ -98,13 +98,18 @@ impl Process {
                 Err(error) => tokio::time::timeout(timeouts::exit_lag(), self.exited()).await.unwrap_or(error.to_string()),
             },
         };
+        cause += &self.last_output();
+        cause.extend(self.stderr.obstacle.get().map(|obstacle| format!("\n{}", obstacle.advice(&self.program))));
+        Err(Error::Launch { engine: self.engine, cause })
+    }
+
+    /// The end of its standard error, with a line break before each line.
+    pub(super) fn last_output(&self) -> String {
         let output = String::from_utf8_lossy(lock(&self.stderr.tail).make_contiguous()).into_owned();
         // It is shown in replies and on terminals.
         let output = output.replace(|c: char| c.is_control() && c != '\n', " ");
         let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
-        cause.extend(lines[lines.len().saturating_sub(KEPT_LINES)..].iter().flat_map(|line| ["\n", line]));
-        cause.extend(self.stderr.obstacle.get().map(|obstacle| format!("\n{}", obstacle.advice(&self.program))));
-        Err(Error::Launch { engine: self.engine, cause })
+        lines[lines.len().saturating_sub(KEPT_LINES)..].iter().flat_map(|line| ["\n", line]).collect()
     }
 
     pub(super) fn block_until_gone(&self, limit: Instant) {

@@ -15,6 +15,7 @@ mod port;
 mod profile;
 mod reach;
 mod snap;
+mod utility;
 mod version;
 
 pub use child::Process;
@@ -26,4 +27,5 @@ pub use platform::Watchdog;
 pub use platform::is_root;
 pub use profile::{describe_process, profile_holder, profile_owner};
 pub use reach::Reach;
+pub use utility::Utility;
 pub use version::browser_version;

@@ -36,6 +36,8 @@ import { findNearMatches } from "./near-matches.js";
 import { listOptions } from "./options.js";
 import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
+import { noteOwnSetup } from "./own-work.js";
+import { readPerformance } from "./performance.js";
 import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe } from "./probe-link.js";
@@ -66,6 +68,7 @@ const optionalElement = ({ target }) => (target ? elementOf(target) : null);
 const OPERATIONS = {
   title: () => doc.title,
   progress: readProgress,
+  performance: readPerformance,
   indicator: readIndicator,
   snapshot(params) {
     // A screenshot that was cancelled leaves its marks behind.
@@ -227,3 +230,4 @@ Object.defineProperty(globalThis, KEY, {
     adoptClosedRoot,
   },
 });
+noteOwnSetup();

@@ -1,5 +1,6 @@
 // Where the agent shares the page's world, the page may have replaced any builtin. For the length of each call the
 // originals are put back, so the rest of the agent is ordinary code and the page never notices.
+import { setOwnWork } from "./own-work.js";
 
 const { defineProperty: define, deleteProperty: undefine, getOwnPropertyDescriptor: describe, ownKeys } = Reflect;
 
@@ -46,6 +47,7 @@ function install(list) {
  * @param {() => T} work
  */
 export function withPristineBuiltins(work) {
+  const wasOurs = setOwnWork(true);
   const outer = pageVersions;
   pageVersions = install(builtins);
   try {
@@ -53,6 +55,7 @@ export function withPristineBuiltins(work) {
   } finally {
     install(pageVersions);
     pageVersions = outer;
+    setOwnWork(wasOurs);
   }
 }
 
@@ -63,9 +66,11 @@ export function withPristineBuiltins(work) {
  */
 export function withPageBuiltins(work) {
   const originals = install(pageVersions);
+  const wasOurs = setOwnWork(false);
   try {
     return work();
   } finally {
+    setOwnWork(wasOurs);
     pageVersions = install(originals);
   }
 }

@@ -11,7 +11,9 @@ pub mod logs;
 pub mod mouse;
 pub mod navigation;
 pub mod pdf;
+pub mod performance;
 pub mod reading;
+pub mod recorders;
 pub mod route;
 mod save_result;
 pub mod screenshot;
@@ -35,5 +37,6 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         upload::tools(), waiting::tools(), tabs::tools(), logs::tools(), sessions::tools(),
         batch::tools(), save_result::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
         cookies::tools(), storage::tools(), mouse::tools(), pdf::tools(), trace::tools(),
+        recorders::tools(), performance::tools(),
     ].concat()
 });

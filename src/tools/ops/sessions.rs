@@ -14,12 +14,12 @@ impl Operation for Close {
         Spec { effect: Replaces, categories: &[], reveals: Text, flow: Unrecorded, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let trace = call.session.save_unstopped_trace().await;
+        let recordings = call.session.save_unstopped_recordings().await;
         call.session.recording.is_finished = true;
         let handle = call.session.running().map(|context| context.handle());
         let summary = if call.session.close().await? { "Closed the session." } else { "The session was not open." };
         let left_out = handle.into_iter().flat_map(|handle| handle.unreported_left_out());
-        let lines: Vec<_> = [summary.into()].into_iter().chain(left_out).chain(trace).collect();
+        let lines: Vec<_> = [summary.into()].into_iter().chain(left_out).chain(recordings).collect();
         Ok(Output::new(lines.join("\n"), Show::Notices))
     }
 }

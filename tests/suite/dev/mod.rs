@@ -3,9 +3,11 @@
 mod emulate;
 mod mouse;
 mod opener_policy;
+mod performance;
 mod route;
 mod state;
 mod trace;
+pub mod video;
 
 use engines::EngineKind;
 use rustix::process::{Signal, kill_process};

@@ -4,6 +4,7 @@ mod handoff;
 pub mod https;
 mod link;
 mod pages;
+mod recorded;
 mod traced;
 mod typing;
 mod vault;

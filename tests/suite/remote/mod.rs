@@ -12,3 +12,4 @@ mod log;
 mod oauth;
 mod policy;
 mod tokens;
+mod video;

@@ -150,6 +150,7 @@ impl CdpPage {
             }
             "Page.javascriptDialogClosed" => self.dialog_closed(event.field("result")?),
             "Page.fileChooserOpened" => self.file_chooser_opened(session, event.field("backendNodeId")?),
+            "Tracing.tracingComplete" => drop(lock(&self.tracing_complete).take()?.send(event.parse()?)),
             "Page.screencastFrame" => {
                 let frame = event.parse()?;
                 lock(&self.screencast.frames).push(frame);

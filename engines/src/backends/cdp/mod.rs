@@ -14,6 +14,7 @@ pub mod launch;
 mod navigation;
 mod network;
 mod page;
+mod profiler;
 mod realms;
 mod screen;
 mod screencast;

@@ -59,6 +59,7 @@ impl CdpPage {
             sessions: Mutex::default(),
             realms: Realms::default(),
             screencast: FrameQueue::default(),
+            tracing_complete: Mutex::default(),
             devices: Mutex::default(),
             chosen_files: Mutex::default(),
             interceptor: Mutex::default(),
@@ -242,6 +243,10 @@ impl Page for CdpPage {
     async fn pdf(&self, deadline: Deadline) -> Result<Vec<u8>> {
         let params = json!({ "printBackground": true, "preferCSSPageSize": true });
         decode_base64(&self.main.channel.call::<Encoded>("Page.printToPDF", params, deadline).await?.data)
+    }
+
+    fn profiler(&self) -> Option<&dyn crate::Profiler> {
+        Some(self)
     }
 
     async fn set_viewport(&self, size: Size, deadline: Deadline) -> Result<()> {

@@ -65,6 +65,8 @@ pub struct CdpPage {
     pub request_bodies: Mutex<RequestBodies<KEPT_REQUEST_BYTES>>,
     pub realms: Realms,
     pub screencast: FrameQueue,
+    /// Waits for the end of a profile.
+    pub tracing_complete: Mutex<Option<tokio::sync::oneshot::Sender<TracingComplete>>>,
     pub devices: Mutex<Devices>,
     pub chosen_files: Mutex<Vec<String>>,
     pub interceptor: Mutex<Option<Interceptor>>,
@@ -100,4 +102,11 @@ pub struct FrameQueue {
 pub struct CastFrame {
     pub data: String,
     pub session_id: i64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TracingComplete {
+    pub stream: String,
+    pub data_loss_occurred: bool,
 }

@@ -5,7 +5,7 @@ mod html;
 mod recording;
 mod scrub;
 
-use std::{path::PathBuf, time::SystemTime};
+use std::path::PathBuf;
 
 pub use self::{
     recording::{LARGEST_BODY, Observation, Recording, Step, whole_or_none},
@@ -23,8 +23,7 @@ pub struct Files {
 
 /// For a trace that was given no path. It has no extension.
 pub fn default_path(disk: &Disk) -> PathBuf {
-    let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string().replace([':', '.'], "-");
-    disk.output_path(&format!("trace-{now}"))
+    disk.dated_path("trace")
 }
 
 impl Recording {
