@@ -184,22 +184,21 @@ impl Sessions {
         self.slots.lock().unwrap().values().filter(may_save).for_each(Slot::save_soon);
     }
 
-    /// Saves and closes every session, and waits for all that cancelled calls left to close.
-    /// Calls under way must have been cancelled.
-    pub async fn shut_down(&self) {
+    /// Saves and closes every session, and waits for all that cancelled calls left to close. Calls under way must have
+    /// been cancelled. Logs and returns what became of unstopped recordings, and what could not be saved.
+    pub async fn shut_down(&self) -> Vec<Result<String>> {
         let slots = std::mem::take(&mut *self.slots.lock().unwrap());
         let close = |slot: Arc<Slot>| async move {
             let mut session = slot.session.lock().await;
+            let recordings = session.save_unstopped_recordings().await;
             // The lines after the first can hold links, which stay out of logs.
-            for summary in session.save_unstopped_recordings().await {
-                tracing::info!("{}", summary.lines().next().unwrap_or_default());
-            }
-            if let Err(error) = session.close().await {
-                tracing::error!("{}", error.message);
-            }
+            recordings.iter().for_each(|summary| tracing::info!("{}", summary.lines().next().unwrap_or_default()));
+            let failure = session.close().await.inspect_err(|error| tracing::error!("{}", error.message)).err();
+            recordings.into_iter().map(Ok).chain(failure.map(Err))
         };
-        futures_util::future::join_all(slots.into_values().map(close)).await;
+        let outcomes = futures_util::future::join_all(slots.into_values().map(close)).await;
         self.pool.wait_for_cleanups().await;
+        outcomes.into_iter().flatten().collect()
     }
 }
 

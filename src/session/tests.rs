@@ -129,9 +129,9 @@ async fn a_cancelled_replay_leaks_nothing_and_shutdown_waits_for_it() {
         };
         drop(server.cancel_at(primitive, replay).await);
         if is_shared {
-            sessions.pool.wait_for_cleanups().await
+            sessions.pool.wait_for_cleanups().await;
         } else {
-            sessions.shut_down().await
+            sessions.shut_down().await;
         }
         assert_eq!(server.in_use(), [usize::from(is_shared); 3], "{primitive}");
     }

@@ -96,7 +96,8 @@ async fn save_pictures(output: &mut Output, call: &Call<'_>) {
     let disk = call.session.disk();
     for picture in std::mem::take(&mut output.pictures) {
         let extension = if picture.format == Format::Png { "png" } else { "jpg" };
-        let path = disk.output_path(&format!("screenshot-{}.{extension}", random_hex::<6>()));
+        // Two sessions may take one in the same millisecond.
+        let path = disk.dated_path("screenshot").with_extension(format!("{}.{extension}", random_hex::<2>()));
         match save(disk.clone(), [NewFile::of_picture(picture, path.clone())]).await {
             Ok(saved) => {
                 output.summary += &format!(" {saved}");

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     config::{Config, Error},
-    frontend::daemon::{self, CallRequest, Connection, Folder, Greeting},
+    frontend::daemon::{self, Answer, CallRequest, Connection, Folder, Greeting},
     log,
     tools::{SESSION_ID, Tool},
 };
@@ -70,12 +70,17 @@ pub fn list_sessions(config: &Config) -> ExitCode {
 
 pub fn stop(config: &Config) -> ExitCode {
     with_shell(config, |Shell { folder, output, .. }| {
-        let summary = match Connection::open(folder)?.map(Connection::stop).transpose()? {
-            Some(()) => format!("Stopped the daemon for {}.", folder.project.display()),
-            None => format!("No daemon is running for {}.", folder.project.display()),
-        };
-        let text = if output.json { json!({ "success": true, "summary": summary }).to_string() } else { summary };
-        Ok(output.reply(Exit::Done, &text))
+        let answer = Connection::open(folder)?.map(Connection::stop).transpose()?;
+        let lead = if answer.is_some() { "Stopped the daemon" } else { "No daemon is running" };
+        let Answer { text, failed, .. } = answer.unwrap_or_default();
+        let summary = format!("{lead} for {}.\n{text}", folder.project.display());
+        Ok(match summary.trim_end() {
+            summary if failed => output.error(Exit::Failed, summary),
+            summary if output.json => {
+                output.reply(Exit::Done, &json!({ "success": true, "summary": summary }).to_string())
+            }
+            summary => output.reply(Exit::Done, summary),
+        })
     })
 }
 
@@ -119,10 +124,12 @@ impl Shell<'_> {
         let Greeting { options, is_unused, .. } = &connection.greeting;
         let is_outdated = !connection.is_of_this_binary()?;
         if is_outdated {
-            log::print("The running daemon is of another build of browser-mcp. It ends, with its sessions and options.");
+            log::print(
+                "The running daemon is of another build of browser-mcp. It ends, with its sessions and options.",
+            );
         }
         if is_outdated || *is_unused && settings.conflict_with(options).is_some() && settings.fixed.restates(options) {
-            connection.stop()?;
+            log::print(&connection.stop()?.text);
             (connection, is_new) = Connection::open_or_start(&self.folder, daemon_args)?;
         }
         if is_new {

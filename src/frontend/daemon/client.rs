@@ -44,6 +44,7 @@ impl Connection {
         };
         stream.get_ref().set_read_timeout(Some(timeouts::daemon_answer()))?;
         let Some(greeting) = receive::<Value>(&mut stream)? else { return Ok(None) };
+        stream.get_ref().set_read_timeout(None)?;
         let of_other_version = || Greeting { binary: greeting["binary"].to_string(), ..Greeting::default() };
         let greeting = serde::Deserialize::deserialize(&greeting).unwrap_or_else(|_| of_other_version());
         Ok(Some(Self { stream, greeting }))
@@ -77,16 +78,16 @@ impl Connection {
     }
 
     pub fn call(mut self, request: CallRequest) -> io::Result<Answer> {
-        self.stream.get_ref().set_read_timeout(None)?;
         self.stream.get_ref().write_all(&line(&Request::Call(request)))?;
         receive(&mut self.stream)?.ok_or_else(|| io::Error::other("the daemon ended before the call did"))
     }
 
     /// Returns when the daemon has ended.
-    pub fn stop(mut self) -> io::Result<()> {
+    pub fn stop(mut self) -> io::Result<Answer> {
         // One that is ending already may have hung up.
         let _ = self.stream.get_ref().write_all(&line(&Request::Stop));
-        receive::<Value>(&mut self.stream).map(drop)
+        let answer = receive(&mut self.stream)?.unwrap_or_default();
+        receive::<Value>(&mut self.stream).map(|_| answer)
     }
 }
 

@@ -1,5 +1,5 @@
 //! What a command and the daemon say to each other, as lines of JSON. The daemon greets, the command sends one request,
-//! and the daemon answers a call. A command that hangs up cancels its call.
+//! and the daemon answers it. A command that hangs up cancels its call.
 
 use std::ffi::OsString;
 
@@ -41,7 +41,7 @@ pub struct OpenSession {
 #[derive(Deserialize, Serialize)]
 pub enum Request {
     Call(CallRequest),
-    /// The connection ends when the daemon has.
+    /// The answer says what was saved or lost. The connection ends when the daemon has.
     Stop,
 }
 
@@ -56,7 +56,8 @@ pub struct CallRequest {
     pub reply_limit: usize,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Answer {
     pub text: String,
     pub failed: bool,

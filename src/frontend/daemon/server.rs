@@ -62,9 +62,14 @@ pub fn run() -> io::Result<ExitCode> {
     let daemon = Arc::new(Daemon { binary, folder, catalog, sessions: Sessions::new(config, None), reader });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let served = daemon.serve(listener, &lock).await;
-        daemon.sessions.shut_down().await;
+        let mut served = daemon.serve(listener, &lock).await;
+        let outcomes = daemon.sessions.shut_down().await;
         engines::end_webdriver_sessions().await;
+        if let Ok(Some(stopper)) = &mut served {
+            let failed = outcomes.iter().any(Result::is_err);
+            let lines: Vec<_> = outcomes.into_iter().map(|it| it.unwrap_or_else(|error| error.message)).collect();
+            let _ = stopper.write_all(&line(&Answer { text: lines.join("\n"), failed, was_invalid: false })).await;
+        }
         served
     });
     drop(watchdog);

@@ -45,7 +45,7 @@ impl Operation for Summary {
             fail!("This page was handed to a person, so its timeline is not shown. Navigate or reload, and try again.");
         }
         if tab.url() == "about:blank" {
-            fail!("This tab is blank, so there is nothing to measure. Open a page with `browser_navigate` first.");
+            fail!("This tab is blank, so there is nothing to measure. Open a page with browser_navigate first.");
         }
         let performance = call.session.look(&tab, None, tab.performance()).await?;
         let writer = Writer { engine, secrets: &call.session.privacy.secrets };

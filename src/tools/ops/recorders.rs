@@ -49,7 +49,7 @@ impl Operation for Video {
         reveals: Anything,
         flow: Ignored,
         trace: Shown,
-        roles: &[("action", Main), ("path", OutputPath)],
+        roles: &[("action", Main), ("path", Positional)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
@@ -95,7 +95,7 @@ fn path_to_save(
 ) -> Result<Option<PathBuf>> {
     let mut path = match (action, given) {
         (Action::Start, None) => return Ok(None),
-        (Action::Start, Some(_)) => fail!("Give `path` with the action stop."),
+        (Action::Start, Some(_)) => invalid!("Give `path` with the action stop."),
         (Action::Stop, given) => given.map_or_else(|| call.session.disk().dated_path(name), PathBuf::from),
     };
     if path.extension().is_none() {
@@ -103,7 +103,7 @@ fn path_to_save(
     }
     if !has_extension(&path, extensions) {
         let (path, endings) = (brief(&path.to_string_lossy(), 300), extensions.join(" or ."));
-        fail!("A {name} cannot be saved as {path}. Give a `path` that ends in .{endings}.");
+        invalid!("A {name} cannot be saved as {path}. Give a `path` that ends in .{endings}.");
     }
     Ok(Some(path))
 }

@@ -52,7 +52,7 @@ async fn commands_reply_as_the_tools_do(engine: EngineKind) {
     kill_process(pid_of(&command), Signal::INT).unwrap();
     assert_eq!(command.wait().await.unwrap().code(), None);
     shell.run("browser-mcp snapshot").await.has("button \"Sent\"");
-    shell.run("browser-mcp stop").await.has("Stopped");
+    shell.run("browser-mcp trace start && browser-mcp stop").await.has("Stopped").has("Downloads/browser-mcp/trace-");
     assert_eq!([shell.0.list("sockets"), shell.0.list("tmp")], [vec![], vec!["b.jpg"]]);
 }
 
