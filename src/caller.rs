@@ -1,10 +1,19 @@
 //! What comes with each call: where its paths lead, and how its reply is to be written.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use engines::EngineKind;
+use serde::{Deserialize, Serialize};
 
-use crate::{error::Error, file_access::FileAccess, hint::Hint};
+use crate::{
+    config::{Config, SnapshotMode},
+    error::Error,
+    file_access::FileAccess,
+    hint::Hint,
+};
 
 #[derive(Clone)]
 pub struct Caller {
@@ -18,8 +27,29 @@ pub struct Caller {
     pub wording: fn(Hint) -> String,
     /// What a session starts on, unless the call names an engine.
     pub engine: Option<EngineKind>,
-    /// Otherwise they are saved, and the reply gives their paths.
-    pub takes_pictures: bool,
+    pub timeouts: Timeouts,
+    pub snapshot_mode: SnapshotMode,
+    /// A shell gets pictures as files, and lists and values in JSON as data.
+    pub is_shell: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Timeouts {
+    /// How long an action waits for its element.
+    pub element: Duration,
+    /// Otherwise that wait may end sooner on a page that is at rest.
+    pub is_element_given: bool,
+    pub navigation: Duration,
+}
+
+impl Timeouts {
+    pub fn of(config: &Config) -> Self {
+        Self {
+            element: config.timeout,
+            is_element_given: config.is_timeout_given,
+            navigation: config.navigation_timeout,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +61,10 @@ pub enum OutputFormat {
 }
 
 impl Caller {
+    pub fn wants_data(&self) -> bool {
+        self.is_shell && self.format == OutputFormat::Json
+    }
+
     pub fn word(&self, hint: Hint) -> String {
         (self.wording)(hint)
     }

@@ -14,7 +14,8 @@ use crate::{file_access::resolve, timeouts};
 
 pub const TOOL_SETS: [ToolSet; 3] = [ToolSet::Standard, ToolSet::Dev, ToolSet::Human];
 /// Each command has its own value of these.
-const PER_COMMAND: [&str; 4] = ["browser", "session", "json", "snapshot-max-chars"];
+const PER_COMMAND: [&str; 7] =
+    ["browser", "session", "json", "snapshot-max-chars", "snapshot-mode", "timeout", "navigation-timeout"];
 /// These lead to the daemon or to other options, and the daemon itself has no use for them.
 const INDIRECT: [&str; 2] = ["config", "socket-dir"];
 const FOR_DEFAULT_SESSION: [&str; 3] = ["user-data-dir", "storage-state", "connect"];

@@ -33,7 +33,7 @@ pub use self::{
     action_policy::{ActionPolicy, Category},
     flags::{CheckOptions, Command},
     layers::Error,
-    values::{SnapshotMode, ToolSet},
+    values::{LONGEST_REPLY, SnapshotMode, ToolSet},
 };
 use self::{
     layers::{Environment, Layer, Sources},
@@ -166,6 +166,10 @@ impl Config {
             Some(_) => Level::WARN,
             None => Level::INFO,
         };
+        // A script can't use a part of a value.
+        let is_for_script = command == Some(Command::Daemon) && tools.json == Some(true);
+        let is_uncut = is_for_script && !sources.is_given("snapshot-max-chars");
+        let snapshot_max_chars = if is_uncut { LONGEST_REPLY } else { tools.snapshot_max_chars };
         let mut config = Self {
             connect: browser.connect.clone().filter(|_| matches!(command, None | Some(Command::Daemon))),
             command,
@@ -196,7 +200,7 @@ impl Config {
             is_timeout_given: tools.timeout.is_some(),
             navigation_timeout: tools.navigation_timeout,
             file_rules,
-            snapshot_max_chars: tools.snapshot_max_chars,
+            snapshot_max_chars,
             snapshot_mode: snapshot_mode.unwrap_or(default_mode),
             downloads_dir,
             max_download: pages.max_download,

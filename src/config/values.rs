@@ -15,9 +15,12 @@ use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
 use secrecy::SecretString;
 use url::Url;
 
+/// In characters.
+pub const LONGEST_REPLY: usize = 100_000_000;
+
 type Parsed<T> = Result<T, String>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Deserialize, serde::Serialize)]
 pub enum SnapshotMode {
     Changes,
     Full,

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use super::wording::in_tool_terms;
 use crate::{
-    caller::{Caller, OutputFormat},
+    caller::{Caller, OutputFormat, Timeouts},
     config::Config,
     file_access::FileAccess,
 };
@@ -19,6 +19,8 @@ pub fn configured_caller(config: &Config, roots: Vec<PathBuf>, reader: Option<u6
         reader,
         wording: in_tool_terms,
         engine: None,
-        takes_pictures: true,
+        timeouts: Timeouts::of(config),
+        snapshot_mode: config.snapshot_mode,
+        is_shell: false,
     })
 }

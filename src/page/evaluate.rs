@@ -56,7 +56,7 @@ impl Tab {
                 self.when_ready("evaluate on", target, hand_over).await?
             }
             None => {
-                self.await_document(Deadline::after(self.settings.timeout)).await?;
+                self.await_document(Deadline::after(self.timeouts().element)).await?;
                 self.begin();
                 self.page.main_frame()
             }
@@ -76,7 +76,7 @@ impl Tab {
         self.commit("Started the script; its result is not known.");
         self.settings.script_observer.note_script(&*self.page, frame);
         let _running = RunningScript(self, frame);
-        let deadline = Deadline::after(self.settings.navigation_timeout);
+        let deadline = Deadline::after(self.timeouts().navigation);
         let parameter = if with_element { "element" } else { "" };
         let mut syntax_error = String::new();
         for body in possible_bodies(script) {

@@ -167,7 +167,7 @@ impl Tab {
         if !is_open {
             self.click(&Target::held(list, what), &Click::PLAIN).await?;
         }
-        let (mut patience, mut backoff) = (Patience::for_open_list(self.settings.timeout), Backoff::new());
+        let (mut patience, mut backoff) = (Patience::for_open_list(self.timeouts().element), Backoff::new());
         let mut filtered = None;
         loop {
             let params = json!({ "value": value, "isFiltered": filtered.is_some() });

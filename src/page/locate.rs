@@ -68,7 +68,7 @@ impl Tab {
     where
         F: Future<Output = Result<T>>,
     {
-        let mut patience = Patience::new(self.settings.timeout);
+        let mut patience = Patience::new(self.timeouts().element);
         let (deadline, mut backoff) = (patience.deadline, Backoff::new());
         loop {
             self.await_document(deadline).await?;
@@ -223,7 +223,7 @@ impl Tab {
     where
         F: Future<Output = Result<T>>,
     {
-        let deadline = Deadline::after(self.settings.timeout);
+        let deadline = Deadline::after(self.timeouts().element);
         let mut backoff = Backoff::new();
         loop {
             self.await_document(deadline).await?;

@@ -62,7 +62,7 @@ impl Tab {
         let (document, here, was_form_answer) = (self.document(), self.url(), self.shows_form_answer());
         let is_here = matches!(navigation, Navigation::To(url) if url.as_str() == here);
         let stays = self.stays_in_document(navigation);
-        let deadline = Deadline::after(self.settings.navigation_timeout);
+        let deadline = Deadline::after(self.timeouts().navigation);
         self.begin();
         self.activity.send_modify(|activity| activity.history.begin());
         self.commit("Began to navigate.");

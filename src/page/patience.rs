@@ -34,7 +34,8 @@ impl Patience {
             return Some(format!("waited {} ms", self.deadline.budget().as_millis()));
         }
         let outlook = self.deadline.remaining().min(self.outlook);
-        if !ends_at_rest || !tab.settings.gives_up_at_rest || !tab.is_at_rest(outlook).await {
+        let may_give_up = ends_at_rest && tab.settings.gives_up_at_rest && !tab.timeouts().is_element_given;
+        if !may_give_up || !tab.is_at_rest(outlook).await {
             self.resting_since = None;
             return None;
         }

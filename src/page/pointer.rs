@@ -212,7 +212,7 @@ impl Tab {
             "resumed": purpose == Purpose::Release,
             "offset": offset,
         });
-        let (deadline, mut has_turned) = (Deadline::after(self.settings.timeout), false);
+        let (deadline, mut has_turned) = (Deadline::after(self.timeouts().element), false);
         loop {
             let mut inner: FrameAim = self.ask_about(element, "aim", needs.clone()).await?;
             inner.scrolled |= has_turned;

@@ -34,7 +34,7 @@ pub(super) struct DocumentSize {
 impl Tab {
     /// With `annotate`, each ref is drawn on its element.
     pub async fn screenshot(&self, area: Area<'_>, annotate: bool) -> Result<Picture> {
-        let deadline = Deadline::after(self.settings.navigation_timeout);
+        let deadline = Deadline::after(self.timeouts().navigation);
         let png = self.of_one_document(deadline, || async {
             let clip = self.clip_of(&area).await?;
             if annotate {
@@ -138,7 +138,7 @@ impl Tab {
     }
 
     pub async fn pdf(&self) -> Result<Vec<u8>> {
-        let deadline = Deadline::after(self.settings.navigation_timeout);
+        let deadline = Deadline::after(self.timeouts().navigation);
         self.of_one_document(deadline, || async {
             self.await_document(deadline).await?;
             Ok(self.page.pdf(deadline).await?)

@@ -170,7 +170,7 @@ impl Tab {
         let side = |length: f64| length.round().clamp(1.0, (LONGEST_PICTURE_SIDE / size.density).floor());
         let (x, y) = (part.x.max(0.0).round(), part.y.max(0.0).round());
         let clip = Clip { x, y, width: side(part.width), height: side(part.height) };
-        let png = self.page.screenshot(Some(clip), Deadline::after(self.settings.navigation_timeout)).await?;
+        let png = self.page.screenshot(Some(clip), Deadline::after(self.timeouts().navigation)).await?;
         Ok((png, clip, clip.width >= part.width.round() && clip.height >= part.height.round()))
     }
 }

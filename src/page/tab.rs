@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Arc, Mutex},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use engines::{Button, Capabilities, Deadline, Dialog, Error as EngineError, FrameId, Input, Page, PageEvent};
@@ -15,7 +15,12 @@ use super::{
     ContextEvent, Passwords, RefCounter, Secrets, activity::Activity, frames::FrameTable, idle_timers::IdleTimers,
     messages::Messages,
 };
-use crate::{Hint, Result, caller::LatestCaller, fail, text::brief};
+use crate::{
+    Hint, Result,
+    caller::{LatestCaller, Timeouts},
+    fail,
+    text::brief,
+};
 
 /// Is told wherever a script of the agent's may have run.
 pub trait ScriptObserver: Send + Sync {
@@ -32,11 +37,8 @@ pub struct TabSettings {
     pub secrets: Secrets,
     pub passwords: Passwords,
     pub script_observer: Arc<dyn ScriptObserver>,
-    /// How long an action waits for its element.
-    pub timeout: Duration,
-    /// The wait ends sooner on a page that is at rest.
+    /// The wait for an element ends sooner on a page that is at rest, unless the caller has set its length.
     pub gives_up_at_rest: bool,
-    pub navigation_timeout: Duration,
     /// Replies pass over the timers that have changed nothing before. A flow waits for all, to run alike each time.
     pub skips_idle_timers: bool,
 }
@@ -107,6 +109,10 @@ impl Tab {
         let activity = watch::Sender::new(Activity::new(page.main_frame()));
         let (frames, messages, idle_timers) = Default::default();
         Self { page, acted: Notify::new(), settings, activity, frames, action, messages, idle_timers }
+    }
+
+    pub(super) fn timeouts(&self) -> Timeouts {
+        self.settings.caller.get().timeouts
     }
 
     pub fn word(&self, hint: Hint) -> String {

@@ -169,7 +169,7 @@ impl Session {
 
     /// How long a call waits for a busy page. A flow has nobody to decide to wait longer.
     fn busy_timeout(&self) -> Duration {
-        if self.is_for_agent() { timeouts::busy_page_wait() } else { self.config().navigation_timeout }
+        if self.is_for_agent() { timeouts::busy_page_wait() } else { self.caller().timeouts.navigation }
     }
 
     pub async fn handle_dialog(&mut self, accept: bool, text: Option<&str>) -> Result<String> {

@@ -26,7 +26,7 @@ mod trace_capture;
 mod user_dir;
 
 pub(crate) use self::{
-    context::{ContextHandle, Save},
+    context::{ContextHandle, Exchange, Log, Message, Save},
     disk::Disk,
     pool::Tenant,
     privacy::{Privacy, is_served},

@@ -42,6 +42,23 @@ pub struct Report {
     pub page: Option<PageView>,
 }
 
+#[derive(serde::Serialize)]
+pub struct ListedTab {
+    index: usize,
+    title: String,
+    url: String,
+    current: bool,
+    busy: bool,
+}
+
+impl ListedTab {
+    pub fn line(&self) -> String {
+        let Self { index, title, url, current, busy } = self;
+        let (mark, state) = (if *current { " (current)" } else { "" }, if *busy { " (busy)" } else { "" });
+        format!("{index}{mark}{state}: {} {}", quoted(&brief(title, 100), 101), brief(url, 200))
+    }
+}
+
 impl Session {
     /// The whole page as text within the limit. Later replies tell what changed since.
     pub fn show_whole(&mut self, tab: &Tab, snapshot: Snapshot) -> String {
@@ -106,7 +123,7 @@ impl Session {
         if let Some(current) = &tab {
             let scope = if show == Show::Whole { LoadScope::Page } else { LoadScope::Action };
             if show >= Show::Changes
-                && self.config().snapshot_mode != SnapshotMode::None
+                && self.caller().snapshot_mode != SnapshotMode::None
                 && !blocked
                 && !current.is_navigating()
             {
@@ -139,7 +156,7 @@ impl Session {
     }
 
     fn view_of(&mut self, tab: &Tab, snapshot: Snapshot, show: Show) -> PageView {
-        let mode = self.config().snapshot_mode;
+        let mode = self.caller().snapshot_mode;
         let is_same_tab = self.seen_tabs.last().is_some_and(|last| last.page == *tab.page.id());
         let (seen, sight, room) = self.prepare_view(tab, snapshot);
         match (mode, show) {
@@ -162,20 +179,17 @@ impl Session {
         (&mut last.seen, Sight { snapshot, url, document: tab.document() }, room)
     }
 
-    /// One line for each tab.
-    pub async fn list_tabs(&self) -> Vec<String> {
+    pub async fn list_tabs(&self) -> Vec<ListedTab> {
         let Some(context) = self.running() else { return Vec::new() };
         let (list, current, blocked) = {
             let tabs = context.tabs();
             (tabs.list.clone(), tabs.current, tabs.with_dialog().is_some())
         };
-        let line = |(index, tab): (usize, Arc<Tab>)| async move {
+        let describe = |(index, tab): (usize, Arc<Tab>)| async move {
             let title = if blocked { tab.last_title() } else { tab.title().await };
-            let mark = if index == current { " (current)" } else { "" };
-            let state = if tab.is_busy() { " (busy)" } else { "" };
-            format!("{index}{mark}{state}: {} {}", quoted(&brief(&title, 100), 101), brief(&tab.url(), 200))
+            ListedTab { index, title, url: tab.url(), current: index == current, busy: tab.is_busy() }
         };
-        futures_util::future::join_all(list.into_iter().enumerate().map(line)).await
+        futures_util::future::join_all(list.into_iter().enumerate().map(describe)).await
     }
 }
 

@@ -1,8 +1,7 @@
 //! One session, which owns its context. It starts on first use, and starts again after a close or a crash.
 
 use std::{
-    collections::{HashMap, HashSet},
-    path::PathBuf,
+    collections::HashSet,
     sync::{Arc, Mutex},
 };
 
@@ -56,8 +55,6 @@ pub struct Session {
     pub(super) seen_tabs: Vec<SeenTab>,
     /// The last script and its result, so that paging through a result does not run the script again.
     pub last_result: Option<(String, String)>,
-    /// The SHA-256 of the result that was last saved under each path.
-    pub saved_results: HashMap<PathBuf, [u8; 32]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +94,6 @@ impl Session {
             released: None,
             seen_tabs: Vec::new(),
             last_result: None,
-            saved_results: HashMap::new(),
         }
     }
 
@@ -233,10 +229,8 @@ impl Session {
                 secrets: pool.secrets.clone(),
                 passwords: self.dev.passwords.clone(),
                 script_observer: self.privacy.clone(),
-                timeout: config.timeout,
                 // A flow has nobody to decide to try again.
-                gives_up_at_rest: is_for_agent && !config.is_timeout_given,
-                navigation_timeout: config.navigation_timeout,
+                gives_up_at_rest: is_for_agent,
                 skips_idle_timers: is_for_agent,
             },
             privacy: self.privacy.clone(),

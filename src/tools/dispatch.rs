@@ -73,7 +73,7 @@ impl Catalog {
         let privacy = turn.session.privacy.clone();
         let mut call = Call { session: &mut turn.session, sessions, catalog: self };
         let mut output = tool.run(&mut call, accepted).await.unwrap_or_else(|error| call.failure(&error));
-        if !caller.takes_pictures {
+        if caller.is_shell {
             save_pictures(&mut output, &call).await;
         }
         // A bare reply is only the value, so the notices are kept for the next one.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::{
@@ -32,6 +32,8 @@ pub struct Section {
     pub text: String,
     /// Its lines are snapshot nodes. Any other text comes from the page as it is.
     pub is_snapshot: bool,
+    /// A reply in JSON holds the value that the text spells, where it is whole.
+    pub is_data: bool,
     /// How to read on, if the text is cut. It begins with a line break.
     pub continuation: String,
 }
@@ -83,7 +85,7 @@ impl Output {
 
     /// A part of a longer value.
     pub fn page(heading: &str, text: String, continuation: String) -> Self {
-        let section = Section { heading: heading.into(), text, is_snapshot: false, continuation };
+        let section = Section { heading: heading.into(), text, is_snapshot: false, is_data: false, continuation };
         Self { sections: vec![section], ..Self::default() }
     }
 
@@ -109,7 +111,7 @@ pub(super) fn redact(output: &mut Output, report: &mut Report, secrets: &Secrets
 
 impl Section {
     pub fn snapshot(heading: &str, text: String) -> Self {
-        Self { heading: heading.into(), text, is_snapshot: true, continuation: String::new() }
+        Self { heading: heading.into(), text, is_snapshot: true, is_data: false, continuation: String::new() }
     }
 }
 
@@ -157,7 +159,7 @@ fn as_text(output: &Output, report: &Report, format: OutputFormat) -> String {
         .filter_map(|(label, text)| Some(format!("{label}: {}", text.as_ref().filter(|text| !text.is_empty())?)));
     let notices = report.notices.iter().map(|line| fence(line));
     let head = [fence(&output.summary)].into_iter().chain(place).chain(notices);
-    let sections = output.sections.iter().map(|Section { heading, text, is_snapshot, continuation }| {
+    let sections = output.sections.iter().map(|Section { heading, text, is_snapshot, continuation, .. }| {
         match (format, if *is_snapshot { text.clone() } else { fence(text) } + continuation) {
             (OutputFormat::Bare, text) => text,
             (_, text) if text.is_empty() => format!("### {heading}\n(empty)"),
@@ -183,7 +185,9 @@ fn as_json(output: &Output, report: &Report, boundary: Option<Boundary>) -> Stri
         reply["pictures"] = output.picture_paths.iter().map(|path| path.to_string_lossy()).collect();
     }
     for section in &output.sections {
-        reply[section.heading.to_lowercase().replace(' ', "_")] = json!(section.text.clone() + &section.continuation);
+        let text = section.text.clone() + &section.continuation;
+        let data = section.is_data.then(|| serde_json::from_str::<Value>(&text).ok()).flatten();
+        reply[section.heading.to_lowercase().replace(' ', "_")] = data.unwrap_or_else(|| text.into());
     }
     if let Some(Boundary { nonce, origin }) = boundary {
         reply["_boundary"] = json!({ "nonce": nonce, "origin": origin });

@@ -32,7 +32,7 @@ pub enum FileKind {
     StorageState,
     Trace,
     Har,
-    /// Text has no signature. It replaces only the text of this SHA-256, which the session saved there before.
+    /// Text has no signature. It replaces only the text of this SHA-256, which was saved there before.
     Text {
         replaces: Option<[u8; 32]>,
     },
@@ -51,7 +51,7 @@ impl FileKind {
             Self::StorageState => ("a storage state", &["json"]),
             Self::Trace => ("a trace", &["html"]),
             Self::Har => ("a HAR file", &["har"]),
-            Self::Text { .. } => ("a result of this session", &["txt"]),
+            Self::Text { .. } => ("a result as this tool saved it", &["txt"]),
             Self::Webm => ("a WebM video", &["webm"]),
             Self::Mp4 => ("an MP4 video", &["mp4"]),
             Self::Profile => ("a performance profile", &["json"]),

@@ -247,4 +247,11 @@ impl Call<'_> {
         let (page, continuation) = split_page(&text, offset.unwrap_or(0), self.session.caller().reply_limit)?;
         Ok(Output::page(heading, page, continuation))
     }
+
+    /// The same for a text that is JSON if the caller wants data.
+    pub fn page_of_data(&self, heading: &str, text: &str, offset: Option<usize>) -> Result<Output> {
+        let mut output = self.page(heading, text, offset)?;
+        output.sections[0].is_data = self.session.caller().wants_data() && offset.unwrap_or(0) == 0;
+        Ok(output)
+    }
 }

@@ -21,7 +21,7 @@ use crate::{
     },
     frontend::catalog::local_catalog,
     text::quoted,
-    tools::{Arguments, JsonBudget, SESSION_ID, Tool},
+    tools::{Arguments, JsonBudget, Role, SESSION_ID, Tool},
 };
 
 const PROGRAM: &str = env!("CARGO_PKG_NAME");
@@ -60,7 +60,8 @@ pub fn whole_command_line() -> Command {
             }
         };
         let first_sentence = tool.description.split(". ").next().unwrap_or_default().trim_end_matches('.');
-        command(tool).about(first_sentence).mut_args(with_choices)
+        let bin_name = format!("{PROGRAM} {}", kebab(tool.short_name()));
+        command(tool).bin_name(bin_name).about(first_sentence).mut_args(with_choices)
     };
     whole.subcommands(local_catalog(&TOOL_SETS).tools.iter().map(described))
 }
@@ -82,9 +83,11 @@ fn options_of(tool: &Tool) -> impl Iterator<Item = &'static Arg> {
 }
 
 /// The argument that `--stdin` gives.
-fn piped<'a>(positionals: &[Positional<'a>]) -> Option<&'a str> {
-    let is_text = |it: &&Positional| it.schema["type"] == "string" || it.schema["items"]["type"] == "object";
-    positionals.iter().filter(is_text).rfind(|it| it.is_required && it.kind != Kind::Choice).map(|it| it.name)
+fn piped<'a>(tool: &Tool, positionals: &[Positional<'a>]) -> Option<&'a str> {
+    let is_main = |name: &str| [Role::Main, Role::TypedText].iter().any(|role| tool.spec.argument(*role) == Some(name));
+    let can_be_long =
+        |it: &&Positional| it.kind == Kind::Text && is_main(it.name) || it.schema["items"]["type"] == "object";
+    positionals.iter().find(can_be_long).map(|it| it.name)
 }
 
 fn choices_of(schema: &Value) -> Vec<String> {
@@ -95,7 +98,13 @@ fn choices_of(schema: &Value) -> Vec<String> {
 fn help_of(schema: &Value) -> String {
     let choices =
         Some(choices_of(schema)).filter(|all| !all.is_empty()).map(|all| format!("One of {}", all.join(", ")));
-    let repeat = (schema["type"] == "array" && schema["items"]["type"] != "object").then(|| "May be repeated".into());
+    let repeat = match schema["items"]["properties"].as_object() {
+        Some(keys) => {
+            let keys: Vec<_> = keys.keys().map(|key| format!("\"{key}\": …")).collect();
+            Some(format!("JSON such as {{{}}}, one object a word or all in a list", keys.join(", ")))
+        }
+        None => (schema["type"] == "array").then(|| "May be repeated".into()),
+    };
     let description = schema["description"].as_str().map(|text| text.replace('\n', " "));
     [choices, description, repeat].into_iter().flatten().collect::<Vec<_>>().join(". ")
 }
@@ -132,7 +141,7 @@ fn command(tool: &Tool) -> Command {
             _ => arg.value_name("TEXT").allow_hyphen_values(true),
         }
     });
-    let stdin = piped(&positionals).map(|name| {
+    let stdin = piped(tool, &positionals).map(|name| {
         Arg::new(STDIN).long(STDIN).action(ArgAction::SetTrue).help(format!("Read {} from stdin", name.to_uppercase()))
     });
     let save_to = tool.returns_long_text().then(|| {
@@ -151,6 +160,9 @@ fn command(tool: &Tool) -> Command {
             }
             "json" => arg.help("Print the reply as JSON"),
             "snapshot-max-chars" => arg.value_name("N").help("The most characters of a long text in the reply"),
+            "snapshot-mode" => arg.value_name("MODE").help("What an action shows of the page: changes, full or none"),
+            "timeout" => arg.value_name("MS").help("How long to wait for an element"),
+            "navigation-timeout" => arg.value_name("MS").help("How long a page may take to load"),
             _ => arg.hide(true),
         }
     });
@@ -164,7 +176,7 @@ fn command(tool: &Tool) -> Command {
         .about(tool.description)
         .override_usage(format!("{PROGRAM} {name}{} [OPTIONS]", usage.collect::<String>()))
         .after_help(format!(
-            "The first command also takes the options of `{PROGRAM} --help`, for the daemon that it starts."
+            "The command that starts the daemon can also give it options, such as --headed: see `{PROGRAM} --help`."
         ))
         .args_override_self(true)
         .args(bare.chain(named).chain(stdin).chain(save_to).chain(options))
@@ -187,7 +199,7 @@ pub fn read(tool: &Tool, mut args: Vec<OsString>) -> Result<ToolCommand, Error> 
         values.map(move |value| OsString::from_iter([flag.as_ref(), "=".as_ref(), value.as_os_str()]))
     });
     let (tool, arguments) = match matches.try_get_one::<String>(SAVE_TO) {
-        Ok(Some(path)) => {
+        Ok(Some(path)) if path != "-" => {
             let call = [("tool", json!(tool.name)), ("arguments", json!(arguments)), ("path", json!(path))];
             ("browser_save_result".into(), call.into_iter().map(|(name, value)| (name.into(), value)).collect())
         }
@@ -220,7 +232,7 @@ fn arguments(tool: &Tool, matches: &ArgMatches) -> Result<Arguments, String> {
         own_arguments(tool).flat_map(|(name, _)| texts(name).map(move |text| (name.as_str(), text))).collect();
     let mut open = positionals(tool);
     let words = open.iter().flat_map(|positional| texts(&format!("<{}", positional.name))).collect();
-    if let Some(name) = piped(&open).filter(|_| matches.get_flag(STDIN)) {
+    if let Some(name) = piped(tool, &open).filter(|_| matches.get_flag(STDIN)) {
         given.push((name, read_stdin().map_err(|error| format!("cannot read stdin: {error}"))?));
     }
     open.retain(|it| {
@@ -233,14 +245,19 @@ fn arguments(tool: &Tool, matches: &ArgMatches) -> Result<Arguments, String> {
     let mut arguments = Arguments::new();
     for (name, text) in given {
         let schema = &tool.schema.properties[name];
-        // A list of objects is one text of JSON, which the tool reads.
-        if schema["items"]["type"] != "string" {
-            if arguments.insert(name.into(), text.into()).is_some() {
-                return Err(format!("{} is given twice", kebab(name)));
+        let is_whole_list = schema["items"]["type"] == "object" && text.trim_start().starts_with('[');
+        let most = if choices_of(schema).is_empty() { 1 } else { usize::MAX };
+        match arguments.get_mut(name) {
+            Some(Value::Array(items)) if !is_whole_list => items.extend(text.splitn(most, ',').map(Value::from)),
+            Some(_) => return Err(format!("{} is given twice", kebab(name))),
+            None if schema["type"] == "array" && !is_whole_list => {
+                arguments.extend([(name.into(), text.splitn(most, ',').collect())])
             }
-        } else if let Value::Array(items) = arguments.entry(name).or_insert_with(|| Value::Array(Vec::new())) {
-            let most = if choices_of(schema).is_empty() { 1 } else { usize::MAX };
-            items.extend(text.splitn(most, ',').map(Value::from));
+            // As in `handle-dialog accept`.
+            None if schema["type"] == "boolean" && (text == name || text == "dismiss") => {
+                arguments.extend([(name.into(), (text == name).into())])
+            }
+            None => arguments.extend([(name.into(), text.into())]),
         }
     }
     if let Some(missing) = open.iter().find(|it| it.is_required && !arguments.contains_key(it.name)) {
@@ -292,6 +309,11 @@ mod tests {
             ("tabs new a.test", json!({ "action": "new", "url": "a.test" })),
             ("tabs select 1", json!({ "action": "select", "index": "1" })),
             ("network-requests api", json!({ "filter": "api" })),
+            ("storage set a b.json", json!({ "action": "set", "key": "a", "value": "b.json" })),
+            ("storage save a.json", json!({ "action": "save", "path": "a.json" })),
+            ("handle-dialog accept Bob", json!({ "accept": true, "promptText": "Bob" })),
+            ("handle-dialog dismiss", json!({ "accept": false })),
+            (r#"batch {"tool":"a"} {"tool":"b"}"#, json!({ "steps": [r#"{"tool":"a"}"#, r#"{"tool":"b"}"#] })),
             ("network-requests 7", json!({ "id": "7" })),
             ("wait-for --text a --timeout 5", json!({ "text": "a", "timeout": "5" })),
             ("compare a.test --browsers firefox,webkit", json!({ "url": "a.test", "browsers": ["firefox", "webkit"] })),

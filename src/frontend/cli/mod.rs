@@ -18,6 +18,7 @@ use self::{
 use crate::{
     config::{self, values},
     nearest::nearest,
+    text::quoted,
 };
 
 /// The options would cost an agent four times as much to read.
@@ -27,8 +28,9 @@ const ONLY_COMMANDS: &str =
 /// Handles what needs the tools: a browser command, the daemon, and the help. `None` for any other command line.
 pub fn run(args: &[OsString]) -> Option<ExitCode> {
     let (mut args, own) = (args.to_vec(), config::command_line());
+    let asks_for_help = args.iter().any(|arg| arg == "--help" || arg == "-h");
     let Some(index) = command_index(&args, &own) else {
-        return args.iter().any(|arg| arg == "--help" || arg == "-h").then(|| print_help(whole_command_line()));
+        return asks_for_help.then(|| print_help(whole_command_line()));
     };
     let name = args[index].to_string_lossy().into_owned();
     Some(match find_tool(&name) {
@@ -37,23 +39,38 @@ pub fn run(args: &[OsString]) -> Option<ExitCode> {
             run::call(&tool, args)
         }
         None if name == "help" => match args.get(index + 1) {
-            Some(name) => match own.find_subcommand(name) {
-                Some(_) => return None,
-                None => return run(&[args[0].clone(), name.clone(), "--help".into()]),
-            },
+            Some(name) => return run(&[args[0].clone(), name.clone(), "--help".into()]),
             None => print_help(whole_command_line().help_template(ONLY_COMMANDS)),
         },
         None if name == "daemon" => run::daemon(),
-        None if own.find_subcommand(&name).is_some() => return None,
-        None => {
-            let all = whole_command_line();
-            let known = all.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name);
-            let (name, nearest) = (crate::text::quoted(&name, 60), nearest(&name, known));
-            let cause =
-                format!("there is no command {name}. The nearest is {nearest}, and `browser-mcp help` lists them all");
-            Output { json: false }.error(Exit::WrongCommand, cause)
-        }
+        None => match own.find_subcommand(&name) {
+            // These have no use for the options that the parser would list.
+            Some(command) if asks_for_help && !["check", "doctor"].contains(&&*name) => {
+                print_help(command.clone().bin_name(format!("browser-mcp {name}")))
+            }
+            Some(_) => return None,
+            None => {
+                let (name, meant) = (quoted(&name, 60), meant_command(&name));
+                let cause = format!(
+                    "there is no command {name}. The nearest is {meant}, and `browser-mcp help` lists them all"
+                );
+                Output::asked_for(&args).error(Exit::WrongCommand, cause)
+            }
+        },
     })
+}
+
+fn meant_command(name: &str) -> String {
+    let all = whole_command_line();
+    let known = || all.get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name);
+    let has_word = |known: &&str| known.split('-').any(|word| word.starts_with(name));
+    let meant = match name {
+        // The words of other browser CLIs.
+        "open" | "goto" => Some("navigate"),
+        "fill" => Some("type"),
+        _ => known().filter(has_word).min_by_key(|known| known.len()),
+    };
+    meant.unwrap_or_else(|| nearest(name, known())).into()
 }
 
 pub fn completions(shell: clap_complete::Shell) -> ExitCode {

@@ -1,6 +1,7 @@
 //! What a command prints, and its exit code.
 
 use std::{
+    ffi::OsString,
     fmt::Display,
     io::{self, ErrorKind, Write},
     process::ExitCode,
@@ -23,6 +24,11 @@ pub struct Output {
 }
 
 impl Output {
+    /// For a command line that can't be read.
+    pub fn asked_for(args: &[OsString]) -> Self {
+        Self { json: args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") }
+    }
+
     /// The text of a failure goes to stderr, so that no pipe takes it for a result.
     pub fn reply(self, exit: Exit, text: &str) -> ExitCode {
         let text = without_controls(text) + "\n";

@@ -27,7 +27,7 @@ pub enum Kind {
     List,
     Choice,
     Number,
-    PictureFile,
+    File,
 }
 
 pub fn positionals(tool: &Tool) -> Vec<Positional<'_>> {
@@ -43,7 +43,7 @@ pub fn positionals(tool: &Tool) -> Vec<Positional<'_>> {
             None if schema["type"] == "array" => Kind::List,
             None if schema.get("enum").is_some() => Kind::Choice,
             None if schema["type"] == "integer" || schema["type"] == "number" => Kind::Number,
-            None if tool.spec.argument(Role::OutputPath) == Some(name) => Kind::PictureFile,
+            None if name.to_lowercase().ends_with("path") => Kind::File,
             None => Kind::Text,
         };
         if all.iter().all(|other| other.name != name) {
@@ -64,7 +64,7 @@ impl Positional<'_> {
         match self.kind {
             Kind::Choice => Some(choices.any(|choice| choice.eq_ignore_ascii_case(word))),
             Kind::Number => Some(word.parse::<f64>().is_ok_and(f64::is_finite)),
-            Kind::PictureFile => Some(has_extension(Path::new(word), &["png", "jpg", "jpeg"])),
+            Kind::File => Some(has_extension(Path::new(word), &["png", "jpg", "jpeg", "json"])),
             Kind::Element(_) | Kind::Text | Kind::List => None,
         }
     }

@@ -10,6 +10,7 @@ use super::{
     project::project_of,
 };
 use crate::{
+    caller::Timeouts,
     config::{Config, Error},
     frontend::daemon::{self, Answer, CallRequest, Connection, Folder, Greeting},
     log,
@@ -28,8 +29,7 @@ pub fn daemon() -> ExitCode {
 }
 
 pub fn call(tool: &Tool, args: Vec<OsString>) -> ExitCode {
-    // Until the options are read, only the flag is known.
-    let output = Output { json: args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json") };
+    let output = Output::asked_for(&args);
     let read = commands::read(tool, args)
         .and_then(|command| Ok((Config::parse(&command.daemon_args, std::env::vars_os())?, command)));
     match read {
@@ -112,7 +112,18 @@ impl Shell<'_> {
             browser: config.browser.map(|engine| engine.name().into()),
             json: config.json,
             reply_limit: config.snapshot_max_chars,
+            timeouts: Timeouts::of(config),
+            snapshot_mode: config.snapshot_mode,
         })?;
+        let Some(answer) = answer else {
+            return Ok(self
+                .output
+                .error(Exit::Failed, "the daemon ended during the call, which may have had its effect"));
+        };
+        // It shows a mistyped name, and a session that was lost with its daemon.
+        answer
+            .opened
+            .inspect(|engine| log::print(&format!("Opened a new session, {:?}, on {engine}.", settings.session)));
         let failure = if answer.was_invalid { Exit::WrongCommand } else { Exit::Failed };
         Ok(self.output.reply(if answer.failed { failure } else { Exit::Done }, &answer.text))
     }

@@ -77,9 +77,10 @@ impl Connection {
         Ok(self.greeting.binary == this_binary()?)
     }
 
-    pub fn call(mut self, request: CallRequest) -> io::Result<Answer> {
+    /// `None` if the daemon ended first.
+    pub fn call(mut self, request: CallRequest) -> io::Result<Option<Answer>> {
         self.stream.get_ref().write_all(&line(&Request::Call(request)))?;
-        receive(&mut self.stream)?.ok_or_else(|| io::Error::other("the daemon ended before the call did"))
+        receive(&mut self.stream)
     }
 
     /// Returns when the daemon has ended.

@@ -5,7 +5,11 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{config::daemon::FixedOptions, tools::Arguments};
+use crate::{
+    caller::Timeouts,
+    config::{SnapshotMode, daemon::FixedOptions},
+    tools::Arguments,
+};
 
 /// Holds a [`Start`]. Other users can't read a process's variables, as they can its arguments.
 pub const START_VARIABLE: &str = "_BROWSER_MCP_DAEMON";
@@ -54,6 +58,8 @@ pub struct CallRequest {
     pub browser: Option<String>,
     pub json: bool,
     pub reply_limit: usize,
+    pub timeouts: Timeouts,
+    pub snapshot_mode: SnapshotMode,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -63,6 +69,8 @@ pub struct Answer {
     pub failed: bool,
     /// The arguments were at fault.
     pub was_invalid: bool,
+    /// The engine of the session, if the call has opened it.
+    pub opened: Option<String>,
 }
 
 pub fn line(message: &impl Serialize) -> Vec<u8> {

@@ -26,13 +26,13 @@ use super::{
 use crate::{
     ErrorKind,
     caller::{Caller, OutputFormat},
-    config::Config,
+    config::{Category, Config, SnapshotMode},
     file_access::FileAccess,
     frontend::{catalog::local_catalog, mcp::stop_signal, wording::in_tool_terms},
     log,
     session::Sessions,
     temp_files, timeouts,
-    tools::Catalog,
+    tools::{Catalog, SESSION_ID},
 };
 
 struct Daemon {
@@ -68,7 +68,7 @@ pub fn run() -> io::Result<ExitCode> {
         if let Ok(Some(stopper)) = &mut served {
             let failed = outcomes.iter().any(Result::is_err);
             let lines: Vec<_> = outcomes.into_iter().map(|it| it.unwrap_or_else(|error| error.message)).collect();
-            let _ = stopper.write_all(&line(&Answer { text: lines.join("\n"), failed, was_invalid: false })).await;
+            let _ = stopper.write_all(&line(&Answer { text: lines.join("\n"), failed, ..Answer::default() })).await;
         }
         served
     });
@@ -167,9 +167,10 @@ impl Daemon {
     }
 
     async fn call(&self, request: CallRequest) -> Answer {
+        let config = self.sessions.config();
         let caller = Arc::new(Caller {
             files: FileAccess {
-                rules: self.sessions.config().file_rules.clone(),
+                rules: config.file_rules.clone(),
                 working_folder: request.working_folder.into(),
                 roots: vec![self.folder.project.clone(), request.temp_folder.into()],
             },
@@ -178,14 +179,24 @@ impl Daemon {
             reader: Some(self.reader()),
             wording: in_tool_terms,
             engine: request.browser.and_then(|name| name.parse().ok()),
-            takes_pictures: false,
+            timeouts: request.timeouts,
+            // The command need not repeat the policy.
+            snapshot_mode: if config.action_policy.allows(Category::Snapshot) {
+                request.snapshot_mode
+            } else {
+                SnapshotMode::None
+            },
+            is_shell: true,
         });
-        let began = Instant::now();
+        let session = request.arguments.get(SESSION_ID).cloned().unwrap_or_default();
+        let engine = || self.sessions.list().into_iter().find(|(name, _)| session == *name).map(|(_, engine)| engine);
+        let (began, was_open) = (Instant::now(), engine().is_some());
         let reply = self.catalog.call(&self.sessions, &caller, &request.tool, request.arguments).await;
         tracing::debug!(tool = ?request.tool, ok = reply.failure.is_none(), ms = began.elapsed().as_millis(), "call");
         self.reader.lock().unwrap().1 = Instant::now();
         let was_invalid = matches!(reply.failure, Some(ErrorKind::InvalidArguments));
-        Answer { text: reply.text, failed: reply.failure.is_some(), was_invalid }
+        let opened = engine().filter(|_| !was_open).map(|engine| engine.name().into());
+        Answer { text: reply.text, failed: reply.failure.is_some(), was_invalid, opened }
     }
 
     fn reader(&self) -> u64 {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use engines::{ConsoleLevel, Headers, PageId, Request, RequestId, Response};
+use serde_json::{Value, json};
 
 use crate::{
     session::dev::{MOCK_HEADER, header},
@@ -42,9 +43,12 @@ impl<T> Log<T> {
 
     /// One line for each entry that `describe` takes, after a count of those that are lost.
     pub fn lines(&self, describe: impl Fn(&T) -> Option<String>) -> String {
-        let lost = (self.dropped > 0)
-            .then(|| format!("({} older entries were dropped; the log keeps {MOST_ENTRIES}.)", self.dropped));
-        lost.into_iter().chain(self.entries.iter().filter_map(describe)).collect::<Vec<_>>().join("\n")
+        self.loss().into_iter().chain(self.entries.iter().filter_map(describe)).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn loss(&self) -> Option<String> {
+        (self.dropped > 0)
+            .then(|| format!("({} older entries were dropped; the log keeps {MOST_ENTRIES}.)", self.dropped))
     }
 }
 
@@ -63,6 +67,11 @@ impl Message {
         let kind = if self.uncaught { "uncaught error".into() } else { format!("{:?}", self.level).to_lowercase() };
         let place = self.place.as_ref().map(|place| format!(" (at {place})")).unwrap_or_default();
         format!("[{kind}] {text}{place}")
+    }
+
+    pub fn to_json(&self) -> Value {
+        let level = format!("{:?}", self.level).to_lowercase();
+        json!({ "level": level, "text": self.text, "uncaught": self.uncaught, "place": self.place })
     }
 }
 
@@ -104,6 +113,15 @@ impl Exchange {
         let Request { method, url, kind, .. } = &self.request;
         let kind = format!("{kind:?}").to_lowercase();
         format!("[{}] {} {} => {outcome} ({kind})", self.number, brief(method, 20), brief(url, 300))
+    }
+
+    pub fn to_json(&self) -> Value {
+        let Request { method, url, kind, .. } = &self.request;
+        json!({
+            "id": self.number, "method": method, "url": url, "type": format!("{kind:?}").to_lowercase(),
+            "status": self.response.as_ref().map(|response| response.status),
+            "failure": self.failure.as_ref().filter(|_| !self.is_download),
+        })
     }
 }
 

@@ -14,8 +14,9 @@ use std::{ops::Deref, sync::Arc};
 use engines::{Capabilities, Context, Deadline, Emulation, EngineKind, Ownership};
 use tokio::task::JoinSet;
 
-use self::{logs::Exchange, tabs::MOST_TABS};
+use self::tabs::MOST_TABS;
 pub use self::{
+    logs::{Exchange, Log, Message},
     open::ContextSettings,
     password_prompts::PasswordPrompt,
     state::{ContextHandle, ContextState, Save},

@@ -31,7 +31,7 @@ pub struct InnerCall {
 
 impl InnerCall {
     pub fn check<'a>(self, call: &Call<'a>, budget: &mut JsonBudget) -> Result<(&'a Tool, Arguments)> {
-        let name = self.tool.trim().to_lowercase();
+        let name = self.tool.trim().to_lowercase().replace('-', "_");
         let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
         let arguments = tool.accept(self.arguments, budget)?;
         policy::admit(tool, &arguments, &call.session.config().action_policy)?;

@@ -67,7 +67,7 @@ impl Cookies {
         let summary = match self.action {
             None if self.value.is_some() => invalid!("Give an `action`: get, set or clear."),
             None | Some(Action::Get) => {
-                return call.page("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
+                return call.page_of_data("Cookies", &describe_cookies(self.matching(context).await?), self.offset);
             }
             Some(Action::Set) => set(context, self.cookie(call.session.current_tab().map(|tab| tab.url()))?).await?,
             Some(Action::Clear) => {
@@ -199,7 +199,7 @@ impl Operation for GetCookies {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let cookies =
             call.session.start(None).await?.context.cookies(Deadline::after(timeouts::engine_command())).await?;
-        call.page("Cookies", &describe_cookies(cookies), self.offset)
+        call.page_of_data("Cookies", &describe_cookies(cookies), self.offset)
     }
 }
 

@@ -63,17 +63,21 @@ impl RequestHuman {
         let lifetime = self.minutes.filter(|minutes| *minutes > 0.0).map(minutes);
         let wait = self.wait.filter(|seconds| *seconds > 0.0).map(Duration::from_secs_f64);
         let reason = self.reason.map(|reason| brief(&reason, LONGEST_REASON)).filter(|reason| !reason.is_empty());
+        // A script must not go on as if the person were done.
+        let failure = (wait.is_some() && call.session.caller().is_shell).then_some(ErrorKind::Failed);
+        let offer = |lead, link: &str, left| Output { failure, ..offer(lead, link, left) };
         let (human_links, sessions) = (&call.catalog.human_links, call.sessions);
 
         if let Some((link, hand_off)) = human_links.hand_off_of(sessions, &call.session.privacy).await? {
             hand_off.renew(reason, lifetime);
-            return Ok(match tokio::time::timeout(wait.unwrap_or_default(), hand_off.outcome()).await {
-                Ok(outcome) => ended(call, outcome).await,
+            let lead = match tokio::time::timeout(wait.unwrap_or_default(), hand_off.outcome()).await {
+                Ok(outcome) => return Ok(ended(call, outcome).await),
                 Err(_) if call.session.privacy.is_handed_over() => {
-                    offer("The link was opened, and nobody has pressed Done yet.", &link, hand_off.time_left())
+                    "The link was opened, and nobody has pressed Done yet."
                 }
-                Err(_) => offer("Nobody has opened the link yet.", &link, hand_off.time_left()),
-            });
+                Err(_) => "Nobody has opened the link yet.",
+            };
+            return Ok(offer(lead, &link, hand_off.time_left()));
         }
         let context = call.session.start(None).await?;
         let handle = context.handle();

@@ -1,9 +1,11 @@
 //! The session's logs of console messages and requests.
 
 use engines::{ConsoleLevel, Deadline, Headers};
+use serde_json::Value;
 
 use crate::{
     charset::BodyText,
+    session::{Exchange, Log, Message},
     text::{fits_pattern, one_line},
     timeouts,
     tools::prelude::*,
@@ -41,16 +43,14 @@ impl Operation for ConsoleMessages {
             Some("info") => ConsoleLevel::Info,
             _ => ConsoleLevel::Debug,
         };
-        let Some(context) = call.session.running() else { return Ok(Output::value("Console", "")) };
+        let Some(context) = call.session.running() else { return list_nothing(call, "Console") };
         context.require_capability(|can| can.console, "console messages or page errors")?;
         let logs = &mut context.tabs().logs;
-        let text = logs.console.lines(|message| {
-            let wanted = message.level >= least && (message.uncaught || !self.only_uncaught);
-            // Indented, a message's later lines can't pass for messages.
-            wanted.then(|| message.line(&message.text.replace('\n', "\n  ")))
-        });
-        let output = call.page("Console", &text, self.offset)?;
-        if self.clear && is_last_page(call, &text, self.offset) {
+        let is_wanted = |message: &Message| message.level >= least && (message.uncaught || !self.only_uncaught);
+        // Indented, a message's later lines can't pass for messages.
+        let line = |message: &Message| message.line(&message.text.replace('\n', "\n  "));
+        let output = list(call, "Console", &logs.console, is_wanted, (line, Message::to_json), self.offset)?;
+        if self.clear && is_last_page(&output) {
             logs.clear_console();
         }
         Ok(output)
@@ -58,8 +58,27 @@ impl Operation for ConsoleMessages {
 }
 
 /// Clearing a log any earlier would lose what the reply offers to page through.
-fn is_last_page(call: &Call, text: &str, offset: Option<usize>) -> bool {
-    text.chars().count() <= offset.unwrap_or(0) + call.session.caller().reply_limit
+fn is_last_page(output: &Output) -> bool {
+    output.sections[0].continuation.is_empty()
+}
+
+fn list<T>(
+    call: &Call,
+    heading: &str,
+    log: &Log<T>,
+    is_wanted: impl Fn(&T) -> bool,
+    (line, data): (impl Fn(&T) -> String, impl Fn(&T) -> Value),
+    offset: Option<usize>,
+) -> Result<Output> {
+    let (text, summary) = match call.session.caller().wants_data() {
+        true => (log.entries.iter().filter(|it| is_wanted(it)).map(data).collect::<Value>().to_string(), log.loss()),
+        false => (log.lines(|entry| is_wanted(entry).then(|| line(entry))), None),
+    };
+    Ok(Output { summary: summary.unwrap_or_default(), ..call.page_of_data(heading, &text, offset)? })
+}
+
+fn list_nothing(call: &Call, heading: &str) -> Result<Output> {
+    call.page_of_data(heading, if call.session.caller().wants_data() { "[]" } else { "" }, None)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,18 +108,18 @@ impl Operation for NetworkRequests {
             context.require_capability(|can| can.network, "requests")?;
         }
         let filter = self.filter.unwrap_or_default().to_lowercase();
-        let text = match (self.id, call.session.running()) {
-            (Some(number), _) => describe_exchange(call, number).await?,
-            (None, None) => String::new(),
-            (None, Some(context)) => context.tabs().logs.network.lines(|exchange| {
-                let wanted = |line: &String| {
-                    line.to_lowercase().contains(&filter) || fits_pattern(&exchange.request.url.to_lowercase(), &filter)
-                };
-                Some(exchange.summary()).filter(wanted)
-            }),
+        let is_wanted = |it: &Exchange| {
+            it.summary().to_lowercase().contains(&filter) || fits_pattern(&it.request.url.to_lowercase(), &filter)
         };
-        let output = call.page("Network", &text, self.offset)?;
-        if let Some(context) = call.session.running().filter(|_| self.clear && is_last_page(call, &text, self.offset)) {
+        let output = match (self.id, call.session.running()) {
+            (Some(number), _) => call.page("Network", &describe_exchange(call, number).await?, self.offset)?,
+            (None, None) => return list_nothing(call, "Network"),
+            (None, Some(context)) => {
+                let forms = (Exchange::summary, Exchange::to_json);
+                list(call, "Network", &context.tabs().logs.network, is_wanted, forms, self.offset)?
+            }
+        };
+        if let Some(context) = call.session.running().filter(|_| self.clear && is_last_page(&output)) {
             context.tabs().logs.network = Default::default();
         }
         Ok(output)

@@ -11,6 +11,7 @@ pub fn tools() -> Vec<Tool> {
             "Open a URL in the current tab and return the page's snapshot. The first call starts the browser."),
         Tool::new::<Back>("navigate_back", "Go back", LITE, "Go to the previous page."),
         Tool::new::<Forward>("navigate_forward", "Go forward", LITE, "Go to the next page."),
+        Tool::new::<Reload>("reload", "Reload", DEV, "Load the page again."),
     ]
 }
 

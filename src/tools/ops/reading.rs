@@ -184,7 +184,7 @@ impl Operation for Evaluate {
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         match call.session.race(&tab, tab.evaluate(&self.script, target.as_ref())).await? {
             Ok(value) => {
-                let output = call.page("Result", &value, None)?.showing(Show::Changes);
+                let output = call.page_of_data("Result", &value, None)?.showing(Show::Changes);
                 call.session.last_result = Some((self.script, value));
                 Ok(output)
             }

@@ -1,6 +1,10 @@
 //! Saves a long result in place of sending it. It is a tool of its own so that the tools which only read stay so.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use sha2::{Digest, Sha256};
 
@@ -8,6 +12,9 @@ use super::batch::InnerCall;
 use crate::{
     Error,
     caller::Caller,
+    config::LONGEST_REPLY,
+    off_thread, private_file,
+    session::{Disk, Folder},
     tools::{FileKind, JsonBudget, NewFile, prelude::*, save},
 };
 
@@ -19,8 +26,6 @@ pub fn tools() -> Vec<Tool> {
              file in place of returning it."),
     ]
 }
-
-const MOST_CHARS: usize = 100_000_000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SaveResult {
@@ -38,12 +43,19 @@ impl Operation for SaveResult {
         if !tool.returns_long_text() {
             invalid!("{} returns no long text. The tools that do take `offset`.", tool.name);
         }
-        let kind = FileKind::Text { replaces: call.session.saved_results.get(&self.path).copied() };
+        let (disk, data_dir, path) = (call.session.disk(), call.session.config().data_dir.clone(), self.path.clone());
+        let (record, replaces) = off_thread(move || {
+            let record = record_of(&path, &disk, data_dir);
+            let digest = record.as_ref().and_then(|record| fs::read(record).ok()?.try_into().ok());
+            (record, digest)
+        })
+        .await;
+        let kind = FileKind::Text { replaces };
         // The tool may clear a log or run a script, which could not be done again for another path.
         let mut file = NewFile { kind, path: self.path, bytes: Vec::new() }.check(call.session.disk()).await?;
 
         let caller = call.session.caller();
-        call.session.set_caller(Arc::new(Caller { reply_limit: MOST_CHARS, ..Caller::clone(&caller) }));
+        call.session.set_caller(Arc::new(Caller { reply_limit: LONGEST_REPLY, ..Caller::clone(&caller) }));
         let output = tool.run(call, arguments).await;
         call.session.set_caller(caller);
         let mut output = output?;
@@ -59,10 +71,17 @@ impl Operation for SaveResult {
         let text = call.session.privacy.redact(&texts.join("\n")).into_owned();
         let lines = text.lines().count();
         file.bytes = if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }.into();
-        let (path, digest) = (file.path.clone(), Sha256::digest(&file.bytes).into());
+        let digest = Sha256::digest(&file.bytes);
         let saved = save(call.session.disk(), [file]).await?;
-        call.session.saved_results.insert(path, digest);
+        // Without the record, the file is only safer from the next save.
+        off_thread(move || record.map(|record| private_file::write(&record, &digest))).await;
         output.summary = format!("{} Lines in the result: {lines}. {saved}", output.summary).trim_start().into();
         Ok(output)
     }
+}
+
+/// The file that holds the SHA-256 of the result that was last saved at a path.
+fn record_of(path: &Path, disk: &Disk, data_dir: Option<PathBuf>) -> Option<PathBuf> {
+    let path = disk.locate(path, Folder::Files).ok()?;
+    Some(data_dir?.join("saved-results").join(hex::encode(Sha256::digest(path.as_os_str().as_encoded_bytes()))))
 }

@@ -70,7 +70,7 @@ impl Operation for Screenshot {
         let picture = call.session.look(&tab, target.as_ref(), tab.screenshot(area, self.annotate)).await?;
         refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
-        let is_inline = call.session.caller().takes_pictures;
+        let is_inline = !call.session.caller().is_shell;
         let (mut output, file) = off_thread(move || encode(&picture, format, path, is_inline)).await?;
         if let Some(file) = file {
             output.picture_paths.extend((!is_inline).then(|| call.session.caller().files.absolute(&file.path)));

@@ -53,7 +53,13 @@ impl Operation for Storage {
         reveals: Anything,
         flow: Gap,
         trace: Shown,
-        roles: &[("action", Positional), ("value", Secret)],
+        roles: &[
+            ("action", Positional),
+            ("path", Positional),
+            ("key", Positional),
+            ("value", Positional),
+            ("value", Secret),
+        ],
     };
 
     fn only_reads(&self) -> bool {
@@ -88,7 +94,7 @@ impl Operation for Storage {
             _ => {
                 items.retain(|(each, _)| key.is_none_or(|key| key == each));
                 let items: Map<_, _> = items.into_iter().map(|(key, value)| (key, Value::from(value))).collect();
-                return call.page("Storage", &Value::from(items).to_string(), self.offset);
+                return call.page_of_data("Storage", &Value::from(items).to_string(), self.offset);
             }
         };
         Ok(Output::new(summary, Show::Notices))

@@ -71,8 +71,12 @@ impl Operation for Tabs {
             }
         };
         let list = call.session.list_tabs().await;
-        let list = if list.is_empty() { "No tab is open.".into() } else { list.join("\n") };
-        Ok(Output { summary, show, ..Output::value("Tabs", list) })
+        let list = match call.session.caller().wants_data() {
+            true => call.page_of_data("Tabs", &serde_json::json!(list).to_string(), None)?,
+            false if list.is_empty() => Output::value("Tabs", "No tab is open."),
+            false => Output::value("Tabs", list.iter().map(|tab| tab.line()).collect::<Vec<_>>().join("\n")),
+        };
+        Ok(Output { summary, show, ..list })
     }
 }
 
@@ -103,7 +107,7 @@ impl Operation for HandleDialog {
         reveals: Text,
         flow: Step,
         trace: Shown,
-        roles: &[("promptText", Secret)],
+        roles: &[("promptText", Positional), ("promptText", Secret)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {

@@ -30,7 +30,7 @@ pub async fn wait(
             timeouts::longest_wait().as_secs()
         );
     }
-    let (timeout, tab) = (timeout.unwrap_or(call.session.config().timeout), call.session.tab().await?);
+    let (timeout, tab) = (timeout.unwrap_or(call.session.caller().timeouts.element), call.session.tab().await?);
     let needs_requests = conditions.iter().any(|wanted| matches!(wanted, Condition::Load(LoadState::NetworkIdle)));
     if let Some(context) = call.session.running().filter(|_| needs_requests) {
         context.require_capability(|can| can.network, "whether the network is idle")?;

@@ -14,30 +14,39 @@ const PAGE: &str = r#"<title>Form</title><textarea aria-label="Note"></textarea>
 async fn commands_reply_as_the_tools_do(engine: EngineKind) {
     let (shell, site, agent) = (Shell::new(), Site::start().await, Borrowed::with(engine, &[]).await);
     let url = site.page(PAGE);
-    let opened = shell.run(&format!("browser-mcp --browser {engine} navigate {url} --timeout 300")).await;
+    let opened = shell.run(&format!("browser-mcp --browser {engine} navigate {url} --locale en-US")).await;
     assert_eq!(opened.text, agent.open(&url).await.text + "\n");
     assert_eq!(shell.run("browser-mcp click e2").await.text, agent.click("button").await.text + "\n");
     shell.run("browser-mcp console-messages").await.has(r"\u001b]0;title\u0007");
     shell.run(r"printf -- '- a\n$b\n' | browser-mcp type e1 --stdin").await;
     let note = shell.json(0, "browser-mcp evaluate e1 'field => field.value' --json").await;
-    assert_eq!((&note["success"], &note["result"]), (&json!(true), &json!(r#""- a\n$b""#)));
+    assert_eq!((&note["success"], &note["result"]), (&json!(true), &json!("- a\n$b")));
+    let long = shell.json(0, "browser-mcp evaluate '({ long: `a`.repeat(40000) })' --json").await;
+    assert_eq!(long["result"]["long"], "a".repeat(40000));
+    assert_eq!(shell.json(0, "browser-mcp tabs --json").await["tabs"][0]["url"], url);
+    assert_eq!(shell.json(0, "browser-mcp console-messages --json").await["console"][0]["text"], "\x1b]0;title\x07");
+    assert_eq!(shell.json(0, "browser-mcp network-requests page- --json").await["network"][0]["status"], 200);
 
-    shell.fail(1, "browser-mcp click text=Absent").await.has("Absent");
+    shell.fail(1, "browser-mcp click text=Absent --timeout 300").await.has("Absent").has("300");
+    shell.run("browser-mcp type e1 quiet --snapshot-mode none").await.lacks("###");
+    shell.exits(0, "browser-mcp snapshot --session tpyo").await[1].has("Opened a new session, \"tpyo\", on chromium.");
+    shell.fail(1, "browser-mcp request-human --wait 0.1 --session tpyo").await.has("Link: ");
     assert_eq!(shell.json(1, "browser-mcp click e99 --json").await["success"], false);
     for (line, cause) in [
         ("clik e1", "The nearest is click"),
+        ("back", "The nearest is navigate-back"),
         ("click", "Say which element"),
         ("click 'role=button[name='", "role=button"),
         ("resize 1 1", "sides are from"),
         ("click e1 --browser webkit", "runs on chromium"),
         ("click e1 --allowed-domains a.test", "--allowed-domains: the running daemon was started without it"),
-        ("click e1 --timeout 400", "with another value"),
+        ("click e1 --locale ko", "with another value"),
         ("stop --session other", "`close` ends one"),
     ] {
         shell.fail(2, &format!("browser-mcp {line}")).await.has(cause);
     }
     assert_eq!(shell.json(2, "browser-mcp type e1 --json").await["error"], "<TEXT> is missing");
-    shell.run("browser-mcp snapshot --timeout=300 --headless --viewport 1280x720 --allow-private-network=1").await;
+    shell.run("browser-mcp snapshot --locale=en-US --headless --viewport 1280x720 --allow-private-network=1").await;
 
     paths_start_in_the_callers_folder(&shell).await;
     a_long_result_is_saved_whole(&shell).await;
@@ -75,7 +84,9 @@ async fn a_long_result_is_saved_whole(shell: &Shell) {
     shell.fail(1, &format!("{long} notes.txt")).await.has("was left as it is");
     shell.run(&format!("{long} long.json")).await.has("replaced");
     assert_eq!(shell.0.read("project/long.json"), format!("\"{}\"\n", "2".repeat(40000)));
-    assert_eq!(shell.0.read("project/notes.txt"), "mine");
+    shell.0.write("project/long.json", "edited");
+    shell.fail(1, &format!("{long} long.json")).await.has("was left as it is");
+    assert_eq!([shell.0.read("project/notes.txt"), shell.0.read("project/long.json")], ["mine", "edited"]);
     // The agent has not seen a snapshot that was saved.
     shell.run("browser-mcp snapshot --save-to page.txt && browser-mcp press-key Shift").await.has("button \"Sent\"");
     shell.fail(2, "browser-mcp save-result close a.txt").await.has("returns no long text");
