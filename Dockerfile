@@ -7,6 +7,11 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
     cargo build --locked --release && cp target/release/browser-mcp /usr/local/bin/
 
+FROM node:24-trixie-slim AS axe-core
+WORKDIR /source
+COPY package.json package-lock.json ./
+RUN npm ci --omit=dev --ignore-scripts
+
 FROM debian:trixie-slim
 # A new value keeps the build from reusing a cached layer with old browsers. deploy/update.sh passes the time.
 ARG PACKAGES_AS_OF
@@ -24,6 +29,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && install -d -o browser -g browser -m 700 /data
 COPY deploy/outdated-packages /usr/local/bin/
 COPY --from=build /usr/local/bin/browser-mcp /usr/local/bin/
+COPY --from=axe-core /source/node_modules/axe-core/axe.min.js /source/node_modules/axe-core/LICENSE* /usr/local/share/browser-mcp/axe-core/
 
 USER 10001:10001
 WORKDIR /data

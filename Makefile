@@ -77,12 +77,12 @@ soak: browsers
 	node benches/soak.js $(SOAK)
 
 # The npm packages and the archive of this platform, with their checksums. docs/install.md says how to use them.
-dist:
+dist: node_modules/.package-lock.json
 	cargo build --locked --release
 	node packaging/pack.js "$${CARGO_TARGET_DIR:-target}/release/browser-mcp" target/dist
 
 # Installs the last commit from its git URL and from its packages, and uses each binary.
-install-test: browsers
+install-test: browsers node_modules/.package-lock.json
 	tests/install
 
 browsers:

@@ -3,13 +3,14 @@
 
 import { execFileSync, execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const LICENCES = ['LICENSE-APACHE', 'LICENSE-MIT'];
+const AXE_CORE = join(ROOT, 'node_modules/axe-core');
 const PLATFORM = `${process.platform}-${process.arch}`;
 const PROGRAM = process.platform === 'win32' ? 'browser-mcp.exe' : 'browser-mcp';
 
@@ -29,6 +30,13 @@ function copyProgram(from, to) {
   chmodSync(to, 0o755);
 }
 
+/** Where `src/tools/axe_core.rs` looks for it. @param {string} folder */
+function addAxeCore(folder) {
+  for (const file of ['axe.min.js', 'LICENSE', 'LICENSE-3RD-PARTY.txt']) {
+    cpSync(join(AXE_CORE, file), join(folder, 'share/browser-mcp/axe-core', file));
+  }
+}
+
 /** @param {string} folder @param {object} manifest */
 function writeManifest(folder, manifest) {
   writeFileSync(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
@@ -46,11 +54,12 @@ function stageLauncher(folder) {
 function stagePlatform(folder, binary) {
   fill(folder, []);
   copyProgram(binary, join(folder, 'bin', PROGRAM));
+  addAxeCore(folder);
   writeManifest(folder, {
     name: platformPackage,
     version,
     description: `The ${PLATFORM} binary of ${template.name}`,
-    license: template.license,
+    license: `(${template.license.replace(/[()]/g, '')}) AND MPL-2.0`,
     os: [process.platform],
     cpu: [process.arch],
     libc: process.platform === 'linux' ? ['glibc'] : undefined,
@@ -63,6 +72,7 @@ function stagePlatform(folder, binary) {
 function stageArchive(folder, binary) {
   fill(folder, ['README.md', 'CHANGELOG.md', 'docs', 'geckodriver-setup']);
   copyProgram(binary, join(folder, 'bin', PROGRAM));
+  addAxeCore(folder);
   mkdirSync(join(folder, 'completions'));
   for (const shell of ['bash', 'zsh', 'fish', 'powershell']) {
     writeFileSync(join(folder, 'completions', `browser-mcp.${shell}`), execFileSync(binary, ['completions', shell]));
@@ -90,6 +100,7 @@ function pack(binary, output) {
   if (!(platformPackage in template.optionalDependencies)) {
     throw new Error(`packaging/npm/package.json does not list ${platformPackage}`);
   }
+  if (!existsSync(AXE_CORE)) throw new Error('The packages carry axe-core, which is missing. Run: npm ci --omit=dev');
   const reported = execFileSync(binary, ['--version'], { encoding: 'utf8' }).trim();
   if (reported !== `browser-mcp ${version}`) throw new Error(`${binary} is ${reported}, but Cargo.toml says ${version}`);
 

@@ -54,7 +54,9 @@ jobs:
           CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
 
       - name: Pack
-        run: node packaging/pack.js "target/release/$PROGRAM" target/dist
+        run: |
+          npm ci --omit=dev --ignore-scripts
+          node packaging/pack.js "target/release/$PROGRAM" target/dist
         env:
           PROGRAM: browser-mcp${{ runner.os == 'Windows' && '.exe' || '' }}
       - name: Install the packages in an empty folder, and run them

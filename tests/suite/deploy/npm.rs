@@ -54,6 +54,8 @@ async fn leaves_no_orphan(home: &Home) {
 async fn stands_for_the_binary(home: &Home) {
     let name = home.list("node_modules").into_iter().find(|name| name.contains("-linux-")).unwrap();
     let package = format!("node_modules/{name}");
+    let carried = home.list(&format!("{package}/share/browser-mcp/axe-core"));
+    assert_eq!(carried, ["LICENSE", "LICENSE-3RD-PARTY.txt", "axe.min.js"]);
     let launch = async || launcher(home).args(["two words", "$HOME", ""]).output().await.unwrap();
     let refuses = async |node_patch: &str, cause: &str| {
         let mut command = launcher(home);
