@@ -43,6 +43,12 @@ pub fn quoted(text: &str, most: usize) -> String {
     serde_json::Value::from(shorten(text, most).replace(['\u{85}', '\u{2028}', '\u{2029}'], " ")).to_string()
 }
 
+/// JSON with nothing in it that a reader could take for a line break.
+pub fn json_line(value: &serde_json::Value) -> String {
+    let breaks = ['\u{85}', '\u{2028}', '\u{2029}'];
+    breaks.into_iter().fold(value.to_string(), |text, it| text.replace(it, &format!("\\u{:04x}", u32::from(it))))
+}
+
 /// Where `actual` first departs from `expected`, as a clause.
 pub fn first_difference(actual: &str, expected: &str) -> String {
     let (mut actual, mut expected) = (actual.split('\n'), expected.split('\n'));

@@ -25,6 +25,8 @@ engines::timeouts! {
     longest_wait = secs(600);
     /// For trying every control of a large page, in a comparison of engines.
     survey = secs(20);
+    /// For axe-core in one frame.
+    audit = secs(90);
 
     // Settling
 

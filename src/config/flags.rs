@@ -185,6 +185,9 @@ pub struct Tools {
     /// A JSON file that says which categories of action the agent may take [default: all are allowed]
     #[arg(long, value_name = "FILE", env = "AGENT_BROWSER_ACTION_POLICY")]
     pub action_policy: Option<UserPath>,
+    /// The axe.min.js for browser_audit, read at the start [default: the release package's copy, or else the project's]
+    #[arg(long, value_name = "FILE")]
+    pub axe_core: Option<UserPath>,
     /// Put each reply between two lines with a random number, which mark it as content from a page
     #[arg(long, value_parser = values::switch, env = "AGENT_BROWSER_CONTENT_BOUNDARIES")]
     pub content_boundaries: Option<bool>,

@@ -82,6 +82,8 @@ pub struct Config {
     pub vault_key: Option<storage_state::EncryptionKey>,
     pub json: bool,
     pub action_policy: ActionPolicy,
+    /// The source in the file of `--axe-core`.
+    pub axe_core: Option<Arc<str>>,
     pub content_boundaries: bool,
     /// For the log: what was given and has no effect.
     pub warnings: Vec<String>,
@@ -214,6 +216,7 @@ impl Config {
             vault_key,
             json: tools.json == Some(true),
             action_policy,
+            axe_core: tools.axe_core.map(|path| axe_core(&path, &sources)).transpose()?,
             content_boundaries: tools.content_boundaries == Some(true),
             warnings: std::mem::take(&mut sources.warnings),
             log_level,
@@ -359,6 +362,13 @@ fn executable(given: &UserPath, sources: &Sources) -> Result<PathBuf, Error> {
         _ if given.0.components().count() == 1 && given.0.file_name().is_some() => Ok(given.0.clone()),
         path => Err(sources.error("executable-path", format!("there is no file {}", path.display()))),
     }
+}
+
+fn axe_core(given: &UserPath, sources: &Sources) -> Result<Arc<str>, Error> {
+    let path = sources.path("axe-core", given);
+    let source =
+        if path.is_file() { std::fs::read_to_string(&path) } else { Err(std::io::Error::other("it is no file")) };
+    source.map(Arc::from).map_err(|error| sources.error("axe-core", format!("cannot read {}: {error}", path.display())))
 }
 
 fn file_rules(is_unconfined: bool, output: Option<PathBuf>, mut closed: Vec<PathBuf>, sources: &Sources) -> FileRules {

@@ -9,10 +9,10 @@ use super::{
     Comparison, Difference, DifferenceKind, Screenshot,
     outcome::{PixelDifference, listed},
 };
+use crate::page::PixelDiff;
 
 /// Out of 255. Engines smooth edges and convert colours each in their own way.
 const CHANNEL_TOLERANCE: u8 = 32;
-const DIFF_COLOUR: [u8; 3] = [214, 0, 111];
 
 fn encode(image: &RgbImage) -> ImageResult<Vec<u8>> {
     let mut png = Vec::new();
@@ -62,8 +62,8 @@ pub fn compare_pixels(
         images.push(image);
     }
     for (first, second) in (0..screenshots.len()).flat_map(|a| (a + 1..screenshots.len()).map(move |b| (a, b))) {
-        let (percent, picture) = overlay(&images[first], &images[second]);
-        let picture = with_pictures.then(|| encode(&picture)).transpose()?;
+        let diff = PixelDiff::new(&images[first], &images[second], CHANNEL_TOLERANCE);
+        let (percent, picture) = (diff.percent(), with_pictures.then(|| encode(&diff.picture)).transpose()?);
         let engines = [screenshots[first].0, screenshots[second].0];
         comparison.pixels.push(PixelDifference { engines, percent, picture });
     }
@@ -78,43 +78,4 @@ pub fn compare_pixels(
     let (kind, seen, highlights) = (DifferenceKind::Pixels, Vec::new(), Vec::new());
     comparison.differences.push(Difference { kind, engines, summary, seen, highlights });
     Ok(())
-}
-
-/// The percentage of pixels that differ, and the first image, faded, with those in colour. What only one image covers
-/// counts as different.
-fn overlay(first: &RgbImage, second: &RgbImage) -> (f64, RgbImage) {
-    let (width, height) = (first.width().max(second.width()), first.height().max(second.height()));
-    let row_length = 3 * width as usize;
-    let mut picture = DIFF_COLOUR.repeat(width as usize * height as usize);
-    let mut same = 0;
-    let rows = first.chunks(3 * first.width() as usize).zip(second.chunks(3 * second.width() as usize));
-    // Pages are mostly rows like the one above, which need no second look.
-    let (mut above, mut same_in_row) = (None, 0);
-    for (y, (a, b)) in rows.enumerate() {
-        let start = y * row_length;
-        if above.replace((a, b)) == Some((a, b)) {
-            picture.copy_within(start - row_length..start, start);
-        } else {
-            same_in_row = fade_same_pixels(a, b, &mut picture[start..start + row_length]);
-        }
-        same += same_in_row;
-    }
-    let percent = 100.0 - 100.0 * same as f64 / (f64::from(width) * f64::from(height));
-    (percent, RgbImage::from_raw(width, height, picture).expect("three bytes a pixel"))
-}
-
-fn fade_same_pixels(a: &[u8], b: &[u8], row: &mut [u8]) -> usize {
-    let (mut same, mut at, end) = (0, 0, a.len().min(b.len()));
-    while at < end {
-        if a[at].abs_diff(b[at]) <= CHANNEL_TOLERANCE
-            && a[at + 1].abs_diff(b[at + 1]) <= CHANNEL_TOLERANCE
-            && a[at + 2].abs_diff(b[at + 2]) <= CHANNEL_TOLERANCE
-        {
-            let faded = 192 + a[at + 1] / 4;
-            (row[at], row[at + 1], row[at + 2]) = (faded, faded, faded);
-            same += 1;
-        }
-        at += 3;
-    }
-    same
 }

@@ -12,7 +12,7 @@ const LONGEST_SCRIPT: usize = 1_000_000;
 const MOST_SPLITS: usize = 12;
 
 /// Notes a script again when it has ended or been given up, since its frame may have navigated just before it.
-struct RunningScript<'a>(&'a Tab, &'a FrameId);
+pub(super) struct RunningScript<'a>(&'a Tab, &'a FrameId);
 
 impl Drop for RunningScript<'_> {
     fn drop(&mut self) {
@@ -74,8 +74,7 @@ impl Tab {
         self.call_installed(call, timeouts::page_answer()).await?;
 
         self.commit("Started the script; its result is not known.");
-        self.settings.script_observer.note_script(&*self.page, frame);
-        let _running = RunningScript(self, frame);
+        let _running = self.note_running_script(frame);
         let deadline = Deadline::after(self.timeouts().navigation);
         let parameter = if with_element { "element" } else { "" };
         let mut syntax_error = String::new();
@@ -101,8 +100,14 @@ impl Tab {
         fail!("The script does not parse: {}. Give an expression, statements or a function.", brief(&syntax_error, 500))
     }
 
+    /// To be held for as long as a script of the agent's runs.
+    pub(super) fn note_running_script<'a>(&'a self, frame: &'a FrameId) -> RunningScript<'a> {
+        self.settings.script_observer.note_script(&*self.page, frame);
+        RunningScript(self, frame)
+    }
+
     /// A script that computes can't be told from one of the page's, so it is left to run as those are.
-    async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
+    pub(super) async fn await_script(&self, call: Call<'_>, deadline: Deadline) -> Result<String> {
         let busy = async {
             let mut free_at = Instant::now();
             while free_at.elapsed() < timeouts::blocking_script().max(self.busy_wait_left()) {

@@ -1,6 +1,7 @@
 //! Everything that an agent sees of a page or does to it, written once over the engines' primitives.
 
 mod activity;
+mod audit;
 mod busy;
 mod carried_refs;
 mod conditions;
@@ -15,6 +16,7 @@ mod file_drop;
 mod forms;
 mod frames;
 mod handoff;
+mod highlight;
 mod history;
 mod idle_timers;
 mod keys;
@@ -27,6 +29,7 @@ mod navigate;
 mod patience;
 pub mod performance;
 mod picture;
+mod pixel_diff;
 mod pointer;
 mod read;
 mod resend;
@@ -46,8 +49,10 @@ mod terminal;
 mod typing;
 mod upload;
 mod value_text;
+mod webmcp;
 
 pub use activity::ContextEvent;
+pub use audit::{Audit, AuditRequest, Described, Finding, RuleResult};
 pub use conditions::{Condition, ElementState, LoadState};
 pub use cpu_load::ActiveCall;
 pub use credential::{Entry, FillPolicy};
@@ -61,6 +66,7 @@ pub use messages::message_report;
 pub use mouse::Gesture;
 pub use navigate::Navigation;
 pub use picture::{Format, Picture};
+pub use pixel_diff::PixelDiff;
 pub use pointer::{Click, Offset};
 pub use read::{Lists, TextFormat};
 pub use resend::is_resend_blocked;
@@ -73,3 +79,4 @@ pub use survey::{Clickability, Survey, SurveyLine};
 pub use tab::{ScriptObserver, Tab, TabSettings};
 pub use typing::Typing;
 pub use upload::Upload;
+pub use webmcp::{PageTool, PageTools, ToolOutcome};

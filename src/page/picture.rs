@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use image::{DynamicImage, ImageFormat, ImageReader, ImageResult, codecs::jpeg::JpegEncoder};
+use image::{DynamicImage, ImageFormat, ImageReader, ImageResult, RgbImage, codecs::jpeg::JpegEncoder};
 
 const LONGEST_INLINE_SIDE: u32 = 2000;
 /// 1 MB once it is base64.
@@ -25,6 +25,23 @@ pub struct Picture {
 impl Picture {
     pub(super) fn new(png: Vec<u8>) -> Self {
         Self { bytes: png, format: Format::Png }
+    }
+
+    /// Gives the bytes back if they are neither a PNG nor a JPEG. A JPEG's own quality is not known.
+    pub fn from_file(bytes: Vec<u8>) -> Result<Self, Vec<u8>> {
+        match image::guess_format(&bytes) {
+            Ok(ImageFormat::Png) => Ok(Self::new(bytes)),
+            Ok(ImageFormat::Jpeg) => Ok(Self { bytes, format: Format::Jpeg { quality: FALLBACK_QUALITY } }),
+            _ => Err(bytes),
+        }
+    }
+
+    pub fn from_pixels(pixels: RgbImage) -> ImageResult<Self> {
+        Self::encode(&pixels.into(), Format::Png)
+    }
+
+    pub fn pixels(&self) -> ImageResult<RgbImage> {
+        self.reader().decode().map(DynamicImage::into_rgb8)
     }
 
     pub fn mime_type(&self) -> &'static str {

@@ -1,4 +1,4 @@
-//! Joins the modules in `injected/` into the two scripts that run in every document.
+//! Joins the modules in `injected/` into the scripts that run in every document.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -20,7 +20,8 @@ const AGENT: &[&str] = &modules!(
     "options" "selectors" "near-matches" "rest" "describe" "wheel" "scroll"
     "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
-    "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "main"
+    "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "highlight"
+    "audit" "tool-frames" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"
@@ -28,6 +29,7 @@ const PROBE: &[&str] = &modules!(
     "probe/indicators" "probe/quiet" "probe/floods" "probe/prompts" "probe/delegation" "probe/elements"
     "probe/internals" "probe/file-handles" "probe/choosers" "probe/drops" "probe/values" "probe/main"
 );
+const WEBMCP: &[&str] = &modules!("dom" "wire" "webmcp/form-schema" "webmcp/forms" "webmcp/polyfill" "webmcp/main");
 
 /// Bound as parameters, so that the page's own `Map` or `Node` can't take their place later.
 const GLOBALS: &str = "Array,ClipboardEvent,CustomEvent,DOMMatrix,DataTransfer,Date,Document,DragEvent,Element,Event,\
@@ -37,11 +39,12 @@ const GLOBALS: &str = "Array,ClipboardEvent,CustomEvent,DOMMatrix,DataTransfer,D
 /// The name of the agent's global. Random, so that no page can collide with it.
 pub static KEY: LazyLock<String> = LazyLock::new(|| format!("_{:x}", RandomState::new().hash_one(0)));
 
-/// The probe, then the agent.
-pub fn init_scripts(capabilities: Capabilities) -> Vec<InitScript> {
+/// The probe, then the agent, then WebMCP if pages are to have it.
+pub fn init_scripts(capabilities: Capabilities, with_webmcp: bool) -> Vec<InitScript> {
     let shared_world = !capabilities.isolated_world;
     let script = |world, modules| InitScript { world, source: bundle(modules, shared_world) };
-    vec![script(World::Page, PROBE), script(World::Isolated, AGENT)]
+    let webmcp = with_webmcp.then(|| script(World::Page, WEBMCP));
+    [script(World::Page, PROBE), script(World::Isolated, AGENT)].into_iter().chain(webmcp).collect()
 }
 
 /// The modules share one scope, so their imports and exports have nothing left to do.

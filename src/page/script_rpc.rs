@@ -140,7 +140,7 @@ impl Tab {
             if !answer.is_empty() {
                 return Ok(answer);
             }
-            for script in super::init_scripts(self.settings.capabilities) {
+            for script in super::init_scripts(self.settings.capabilities, self.settings.has_webmcp) {
                 let unless_there = if script.world == World::Isolated {
                     format!("if (typeof {} !== 'object')", *KEY)
                 } else {

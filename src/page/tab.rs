@@ -41,6 +41,8 @@ pub struct TabSettings {
     pub gives_up_at_rest: bool,
     /// Replies pass over the timers that have changed nothing before. A flow waits for all, to run alike each time.
     pub skips_idle_timers: bool,
+    /// Pages get `document.modelContext` where the browser lacks it.
+    pub has_webmcp: bool,
 }
 
 /// A page, and all that can be done to it. One call at a time; any call may be dropped half way.

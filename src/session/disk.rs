@@ -1,7 +1,7 @@
 //! Where a tool's path arguments lead. Everything here blocks.
 
 use std::{
-    io,
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
     time::SystemTime,
@@ -22,6 +22,19 @@ impl Disk {
         match self {
             Self::Local(access) => access.check(given).map_err(io::Error::other),
             Self::Remote(user_dir) => user_dir.locate(given, usual),
+        }
+    }
+
+    /// A regular file of at most `most_bytes`.
+    pub fn read(&self, given: &Path, usual: Folder, most_bytes: u64) -> io::Result<Vec<u8>> {
+        let path = self.locate(given, usual)?;
+        match fs::metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(io::Error::other("there is no such file")),
+            Ok(about) if !about.is_file() => Err(io::Error::other("it is not a regular file")),
+            Ok(about) if about.len() > most_bytes => {
+                Err(io::Error::other(format!("it is over the limit of {} MB", most_bytes >> 20)))
+            }
+            _ => fs::read(path),
         }
     }
 

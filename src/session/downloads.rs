@@ -56,7 +56,15 @@ impl Downloads {
     }
 
     /// Moves a finished download to its destination, or deletes it if it was refused. Blocks.
-    pub fn finish(&self, id: &str, name: &str, result: Result<PathBuf, String>) -> Result<Saved, String> {
+    ///
+    /// `divert` is offered the file and its size first, and returns where it put it, if anywhere.
+    pub fn finish(
+        &self,
+        id: &str,
+        name: &str,
+        result: Result<PathBuf, String>,
+        divert: impl FnOnce(&Path, u64) -> Option<Saved>,
+    ) -> Result<Saved, String> {
         let (refusal, doubt) = match self.notes.lock().unwrap().remove(id) {
             Some(DownloadNote::Refused(cause)) => (Some(cause), None),
             Some(DownloadNote::Doubted(doubt)) => (None, Some(doubt)),
@@ -68,7 +76,9 @@ impl Downloads {
         let size = file.metadata().map(|about| about.len()).map_err(unsaved);
         // A quick one ends before its size has been polled.
         let refusal = refusal.or(size.as_ref().is_ok_and(|size| *size > self.most_bytes).then(|| self.too_large()));
+        let diverted = size.as_ref().ok().filter(|_| refusal.is_none()).and_then(|size| divert(&file, *size));
         let saved = match (&self.destination, refusal) {
+            _ if let Some(saved) = diverted => Ok(saved),
             (Destination::LeaveInPlace, _) => return Ok(Saved::local(&file, size?)),
             (_, Some(cause)) => Err(cause),
             (Destination::Denied, None) => Err(DENIED.into()),
@@ -77,7 +87,7 @@ impl Downloads {
                 fs::remove_file(&file).map(|()| saved).map_err(unsaved)
             }
             (Destination::UserDir(dir), _) => {
-                dir.take_download(size?, |folder| move_into(folder, &file, name)).map_err(unsaved)
+                dir.take_download(None, size?, |folder| move_into(folder, &file, name)).map_err(unsaved)
             }
             (Destination::Folder(Some(folder)), _) => {
                 let size = size?;
@@ -95,7 +105,11 @@ impl Downloads {
 }
 
 fn move_into(folder: &Path, file: &Path, suggested_name: &str) -> io::Result<PathBuf> {
-    let path = claim_name(folder, suggested_name)?;
+    move_onto(claim_name(folder, suggested_name)?, file)
+}
+
+/// `path` is an empty file that holds the name.
+pub(super) fn move_onto(path: PathBuf, file: &Path) -> io::Result<PathBuf> {
     // The browser's folder may be on another file system.
     let moved = fs::rename(file, &path).or_else(|_| fs::copy(file, &path).and_then(|_| fs::remove_file(file)));
     moved.inspect_err(|_| drop(fs::remove_file(&path))).map(|()| path)
@@ -108,7 +122,7 @@ fn safe_name(suggested: &str) -> String {
 }
 
 /// Makes an empty file with that name, or with the first free number after it.
-fn claim_name(folder: &Path, suggested: &str) -> io::Result<PathBuf> {
+pub(super) fn claim_name(folder: &Path, suggested: &str) -> io::Result<PathBuf> {
     let safe = safe_name(suggested);
     let dot = safe.rfind('.').filter(|dot| safe.len() - dot <= LONGEST_EXTENSION);
     let (stem, extension) = safe.split_at(dot.unwrap_or(safe.len()));

@@ -9,6 +9,7 @@ pub(crate) mod dev;
 mod dev_actions;
 mod disk;
 mod downloads;
+mod expected_download;
 mod http_auth;
 mod pool;
 mod privacy;
@@ -18,6 +19,7 @@ mod recording;
 mod registry;
 mod replay;
 mod report;
+mod save_path;
 #[expect(clippy::module_inception, reason = "the folder is named after its main type")]
 mod session;
 #[cfg(test)]
@@ -35,6 +37,7 @@ pub(crate) use self::{
     registry::Sessions,
     replay::ReplaySessions,
     report::{Report, Show},
+    save_path::SavePath,
     session::Session,
     user_dir::{Folder, Saved, UserDir},
 };

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     Error, ErrorKind, Hint, Result,
     caller::{Caller, LatestCaller},
-    config::{Category, Config},
+    config::{Category, Config, ToolSet},
     fail,
     page::{RefCounter, Tab, TabSettings, snapshot::Seen},
     storage_state::{self, PersistedState},
@@ -53,7 +53,7 @@ pub struct Session {
     released: Option<CancellationToken>,
     /// The latest last.
     pub(super) seen_tabs: Vec<SeenTab>,
-    /// The last script and its result, so that paging through a result does not run the script again.
+    /// What last gave a result, such as a script, and that result, so that paging through it runs nothing again.
     pub last_result: Option<(String, String)>,
 }
 
@@ -232,6 +232,7 @@ impl Session {
                 // A flow has nobody to decide to try again.
                 gives_up_at_rest: is_for_agent,
                 skips_idle_timers: is_for_agent,
+                has_webmcp: is_for_agent && config.tools.contains(&ToolSet::Dev),
             },
             privacy: self.privacy.clone(),
             dev: self.dev.clone(),

@@ -102,9 +102,14 @@ impl UserDir {
         Ok(self.saved(&path, size))
     }
 
-    /// `move_into` is given the folder, and returns where the file went.
-    pub fn take_download(&self, size: u64, move_into: impl FnOnce(&Path) -> io::Result<PathBuf>) -> io::Result<Saved> {
-        let folder = self.root.join(Folder::Downloads.name());
+    /// `move_into` is given the folder, by default that for downloads, and returns where the file went.
+    pub fn take_download(
+        &self,
+        folder: Option<&Path>,
+        size: u64,
+        move_into: impl FnOnce(&Path) -> io::Result<PathBuf>,
+    ) -> io::Result<Saved> {
+        let folder = folder.map_or_else(|| self.root.join(Folder::Downloads.name()), Path::to_owned);
         let _turn = self.writing.lock().unwrap();
         self.check_room(size, Path::new(""))?;
         private_file::create_folder(&folder)?;

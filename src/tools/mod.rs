@@ -1,6 +1,7 @@
 //! The tools: arguments in, reply out. What they do to a browser is in `session` and `page`.
 
 mod arguments;
+mod axe_core;
 mod compat;
 mod dispatch;
 mod json_budget;

@@ -72,7 +72,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "browser" => "firefox",
             "channel" => "msedge",
             "connect" => "9222",
-            "executable-path" | "storage-state" => &state,
+            "executable-path" | "storage-state" | "axe-core" => &state,
             "config" => &nested,
             "action-policy" => &policy,
             "chromium-args" | "firefox-args" | "webkit-args" => "--a=1,2,--b",

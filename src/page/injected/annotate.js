@@ -7,7 +7,7 @@ import { startOutline } from "./outline.js";
 import { startIssuingRefs } from "./stale-refs.js";
 import { buildTree } from "./tree.js";
 
-const MARK_COLOR = "#d6006f";
+export const MARK_COLOR = "#d6006f";
 
 /** @type {HTMLElement | null} */
 let marks = null;

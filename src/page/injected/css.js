@@ -6,6 +6,7 @@ import {
   getterOf,
   isElement,
   matches,
+  ownElements,
   parentOf,
   shadowRootOf,
   TEXT,
@@ -169,7 +170,7 @@ export function elementsIn(root, most = Infinity) {
   addAll((root === doc ? doc : unclobbered(/** @type {Element} */ (root))).querySelectorAll("*"));
   if (root !== doc) addShadowOf(/** @type {Element} */ (root));
   for (let i = 0; i < elements.length; i++) addShadowOf(elements[i]);
-  return elements;
+  return ownElements.size ? elements.filter((element) => !ownElements.has(element)) : elements;
 }
 
 /** Every element of the document and of its shadow roots. */

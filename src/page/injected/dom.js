@@ -146,6 +146,9 @@ export function childrenOf(parent) {
   return children;
 }
 
+/** What we have put in the page, and no selector is to find. @type {Set<Element>} */
+export const ownElements = new Set();
+
 /**
  * What a comparison was told to ignore. Empty but while it reads the page.
  * @type {Set<Node>}

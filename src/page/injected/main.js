@@ -4,6 +4,7 @@ import { forgetZooms } from "./boxes.js";
 import { doc, viewport } from "./dom.js";
 import { aimThroughFrame, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
+import { describeFindings, runAudit } from "./audit.js";
 import { findCarriedRef, inheritRefs, takeMeanings } from "./carried-refs.js";
 import { fillLoginField, findLoginField } from "./credential.js";
 import { findPasswords, isInTimeZone, lookAtPoint, useStorage } from "./debugging.js";
@@ -38,13 +39,14 @@ import { hints, Refusal } from "./outcome.js";
 import { viewportSize, whatIsAt } from "./handoff.js";
 import { noteOwnSetup } from "./own-work.js";
 import { readPerformance } from "./performance.js";
+import { addHighlight, removeHighlights } from "./highlight.js";
 import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe } from "./probe-link.js";
 import { catchUpWithMessages, watchMessages } from "./messages.js";
 import { listenForQuiet, readIndicator, requireSaved, whenQuiet } from "./settle.js";
 import { readProgress } from "./progress.js";
-import { elementOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
+import { elementOf, handleOf, numbering, resumeNumbering, whyRetired } from "./refs.js";
 import { isWorking } from "./rest.js";
 import { revealPoint, scrollBox } from "./scroll.js";
 import { requireAsSeen, watchInput } from "./stale-refs.js";
@@ -54,6 +56,7 @@ import { takeSnapshot } from "./snapshot.js";
 import { forgetStrikes } from "./strikethrough.js";
 import { takeSurvey } from "./survey.js";
 import { visibleText } from "./text.js";
+import { framesWithTools } from "./tool-frames.js";
 import { endUpload, findFileInput, followsUpload, listenForChoosers, uploadReceipt, watchUpload } from "./upload.js";
 import { completeUndo, watchUndo } from "./undo.js";
 import { wasWheelIgnored } from "./wheel.js";
@@ -173,6 +176,11 @@ const OPERATIONS = {
   useStorage,
   findPasswords,
   isInTimeZone,
+  addHighlight: (params) => addHighlight(elementOf(params.target)),
+  removeHighlights: (params) => removeHighlights(optionalElement(params)),
+  handle: (params) => handleOf(elementOf(params.target)),
+  describeFindings,
+  framesWithTools,
 };
 
 /** The operations with which an action begins. */
@@ -228,6 +236,7 @@ Object.defineProperty(globalThis, KEY, {
     fileCarrier: () => withPristineBuiltins(fileCarrier),
     rootSuspects,
     adoptClosedRoot,
+    runAudit,
   },
 });
 noteOwnSetup();

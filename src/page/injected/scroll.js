@@ -76,18 +76,29 @@ function partInView(element) {
 const clipsContent = (element) => styleOf(element).overflow !== "visible" && !scrollsViewport(element);
 
 /**
- * The innermost box around an element that cuts off a point of it.
+ * The boxes around an element that can cut it off, innermost first.
  * @param {Element} element
- * @param {Point} point
  */
-export function clippingBoxOf(element, { x, y }) {
+export function clippingAncestorsOf(element) {
+  const boxes = [];
   let { position } = styleOf(element);
   for (let outer = flatParentOf(element); outer && position !== "fixed"; outer = flatParentOf(outer)) {
     const style = styleOf(outer);
     if (position === "absolute" && style.position === "static" && style.transform === "none") continue;
     position = style.position;
-    if (!clipsContent(outer) || /^(inline|contents)$/.test(style.display)) continue;
-    const { left, right, top, bottom } = boxOf(outer);
+    if (clipsContent(outer) && !/^(inline|contents)$/.test(style.display)) boxes.push(outer);
+  }
+  return boxes;
+}
+
+/**
+ * The innermost box around an element that cuts off a point of it.
+ * @param {Element} element
+ * @param {Point} point
+ */
+export function clippingBoxOf(element, { x, y }) {
+  for (const outer of clippingAncestorsOf(element)) {
+    const [style, { left, right, top, bottom }] = [styleOf(outer), boxOf(outer)];
     if (style.overflowX !== "visible" && (x < left || x >= right)) return outer;
     if (style.overflowY !== "visible" && (y < top || y >= bottom)) return outer;
   }

@@ -5,8 +5,10 @@ mod cut;
 mod diff;
 mod fold;
 mod line;
+mod saved;
 mod seen;
 mod tree;
+mod unified;
 
 pub use line::Line;
 pub use seen::{PageView, Room, Seen, Sight};

@@ -1,6 +1,6 @@
 //! Takes a context's events into its tabs, logs and downloads.
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use engines::{Deadline, Event, Ownership, PageEvent};
 
@@ -72,16 +72,20 @@ impl ContextState {
             }
             Event::DownloadEnded { id, result } => {
                 let name = tabs.downloads.get(&id).map(|download| download.name.clone()).unwrap_or_default();
+                let path = tabs.downloads.get(&id).and_then(|download| Some(download.request.as_ref()?.path.clone()));
                 let state = self.clone();
                 tokio::task::spawn_blocking(move || {
-                    let saved = state.downloads.finish(&id, &name, result);
-                    state.end_download(&mut state.tabs(), &id, saved);
+                    let mut refusal = None;
+                    let saved = state.downloads.finish(&id, &name, result, |file, size| {
+                        path?.take(file, &name, size).map_err(|error| refusal = Some(error)).ok()
+                    });
+                    state.end_download(&mut state.tabs(), &id, saved, refusal);
                     state.announce_change();
                 });
             }
             Event::Disconnected(cause) => {
                 for id in tabs.downloads.keys().cloned().collect::<Vec<_>>() {
-                    self.end_download(&mut tabs, &id, Err(format!("the browser is gone: {cause}")));
+                    self.end_download(&mut tabs, &id, Err(format!("the browser is gone: {cause}")), None);
                 }
                 tabs.lose_browser(cause);
             }
@@ -91,15 +95,25 @@ impl ContextState {
         self.announce_change();
     }
 
-    fn end_download(&self, tabs: &mut Tabs, id: &str, result: Result<Saved, String>) {
-        let name = brief(&tabs.downloads.remove(id).map(|download| download.name).unwrap_or_default(), 100);
+    /// `refusal` is why it is not at the path that a call asked for.
+    fn end_download(&self, tabs: &mut Tabs, id: &str, result: Result<Saved, String>, refusal: Option<io::Error>) {
+        let (name, request) =
+            tabs.downloads.remove(id).map(|it| (brief(&it.name, 100), it.request)).unwrap_or_default();
         let line = match &result {
+            Ok(saved) if let Some(cause) = &refusal => {
+                format!("The download could not be saved at its path: {cause}. It is kept as {saved}")
+            }
             Ok(saved) => format!("Downloaded {saved}"),
             Err(cause) => format!("The download of {name} failed: {}", brief(cause, 200)),
         };
         let whose = self.user.as_ref().map(|user| format!("user={user} ")).unwrap_or_default();
         tracing::info!("{whose}{}", self.privacy.redact(&line));
-        tabs.notify(Notice::Text(line + &result.map(|saved| saved.note_line()).unwrap_or_default()));
+        let is_as_asked = result.is_ok() && refusal.is_none();
+        let lines = line + &result.map(|saved| saved.note_line()).unwrap_or_default();
+        let outcome = if is_as_asked { Ok(lines.clone()) } else { Err(lines.clone()) };
+        if request.is_none_or(|request| request.outcome.send(outcome).is_err()) {
+            tabs.notify(Notice::Text(lines));
+        }
     }
 
     /// Cancels the largest unfinished download for as long as together they pass `--max-download`, or are denied.

@@ -20,7 +20,7 @@ pub use self::{
     open::ContextSettings,
     password_prompts::PasswordPrompt,
     state::{ContextHandle, ContextState, Save},
-    tabs::{Notice, Tabs},
+    tabs::{DownloadRequest, Notice, Tabs},
 };
 use super::pool::Lease;
 use crate::{

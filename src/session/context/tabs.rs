@@ -3,6 +3,7 @@
 use std::{collections::HashMap, mem::discriminant, sync::Arc};
 
 use engines::{Error as EngineError, Page, PageEvent, PageId, ResourceKind};
+use tokio::sync::oneshot;
 
 use super::{
     logs::Logs,
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     Hint,
     page::{ContextEvent, Tab, TabSettings, is_resend_blocked},
-    session::Privacy,
+    session::{Privacy, SavePath},
     text::brief,
     timeouts,
 };
@@ -40,6 +41,14 @@ pub struct Download {
     pub name: String,
     /// A reply has said that it goes on, so no other waits for it.
     pub reported: bool,
+    pub request: Option<DownloadRequest>,
+}
+
+/// Where a call wants a download to go.
+pub struct DownloadRequest {
+    pub path: Arc<SavePath>,
+    /// Takes the lines about it, in place of a notice.
+    pub outcome: oneshot::Sender<Result<String, String>>,
 }
 
 #[derive(Default)]
@@ -56,6 +65,8 @@ pub struct Tabs {
     pub dropped_notices: usize,
     /// Those that are unfinished.
     pub downloads: HashMap<String, Download>,
+    /// For the next one to begin.
+    pub download_request: Option<DownloadRequest>,
     /// Why the browser went, if it did.
     pub lost: Option<String>,
     /// The URL of the tab that was last current when it went.
@@ -115,7 +126,7 @@ impl Tabs {
 
     pub fn start_download(&mut self, id: String, name: String) {
         self.record_context_event(ContextEvent::Download);
-        self.downloads.insert(id, Download { name, reported: false });
+        self.downloads.insert(id, Download { name, reported: false, request: self.download_request.take() });
     }
 
     pub fn lose_browser(&mut self, cause: String) {

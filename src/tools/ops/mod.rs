@@ -1,10 +1,14 @@
 //! The operations, with a file for each family. Each file lists its own tools.
 
+pub mod audit;
 pub mod batch;
 pub mod cookies;
+pub mod diff;
+pub mod download;
 pub mod emulate;
 pub mod expect;
 mod headers;
+pub mod highlight;
 pub mod human;
 pub mod input;
 pub mod logs;
@@ -24,6 +28,7 @@ pub mod tabs;
 pub mod trace;
 pub mod upload;
 pub mod waiting;
+pub mod webmcp;
 
 use std::sync::LazyLock;
 
@@ -38,5 +43,6 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         batch::tools(), save_result::tools(), expect::tools(), human::tools(), route::tools(), emulate::tools(),
         cookies::tools(), storage::tools(), mouse::tools(), pdf::tools(), trace::tools(),
         recorders::tools(), performance::tools(),
+        highlight::tools(), diff::tools(), download::tools(), audit::tools(), webmcp::tools(),
     ].concat()
 });

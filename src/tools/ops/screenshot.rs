@@ -6,7 +6,7 @@ use crate::{
     Error,
     file_access::has_extension,
     off_thread,
-    page::{Area, Format, Picture, Tab},
+    page::{Area, Format, Picture, Tab, Target},
     tools::{NewFile, prelude::*, save},
 };
 
@@ -60,12 +60,7 @@ impl Operation for Screenshot {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, format) = (self.target.optional()?, self.format()?);
-        let area = match (&target, self.full_page) {
-            (Some(_), true) => invalid!("Give either a target or `fullPage`, not both."),
-            (Some(target), false) => Area::Element(target),
-            (None, true) => Area::FullPage,
-            (None, false) => Area::Viewport,
-        };
+        let area = area_of(target.as_ref(), self.full_page)?;
         let tab = call.session.tab().await?;
         let picture = call.session.look(&tab, target.as_ref(), tab.screenshot(area, self.annotate)).await?;
         refuse_if_ended(&tab)?;
@@ -78,6 +73,15 @@ impl Operation for Screenshot {
         }
         Ok(output)
     }
+}
+
+pub fn area_of(target: Option<&Target>, full_page: bool) -> Result<Area<'_>> {
+    Ok(match (target, full_page) {
+        (Some(_), true) => invalid!("Give either a target or `fullPage`, not both."),
+        (Some(target), false) => Area::Element(target),
+        (None, true) => Area::FullPage,
+        (None, false) => Area::Viewport,
+    })
 }
 
 /// A tab is ended when it comes to show a file that is not allowed, which a capture under way may have caught.

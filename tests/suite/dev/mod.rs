@@ -1,6 +1,10 @@
 //! The `dev` set. Its tools share one browser on each engine.
 
+mod audit;
+mod diff;
+mod download;
 mod emulate;
+mod highlight;
 mod mouse;
 mod opener_policy;
 mod performance;
@@ -8,6 +12,7 @@ mod route;
 mod state;
 mod trace;
 pub mod video;
+mod webmcp;
 
 use engines::EngineKind;
 use rustix::process::{Signal, kill_process};
@@ -15,7 +20,7 @@ use serde_json::json;
 
 use crate::support::{Home, Site, descendants, on_chromium_in_ci, pid_of, process_file};
 
-on_chromium_in_ci!(the_tools_for_developers_work);
+on_chromium_in_ci!(the_tools_for_developers_work, the_tools_that_inspect_and_save_work);
 
 #[tokio::test]
 async fn routes_emulation_and_a_trace_outlast_the_browser() {
@@ -49,4 +54,15 @@ async fn the_tools_for_developers_work(engine: EngineKind) {
         _ => assert!(std::fs::read(home.join("page.pdf")).unwrap().starts_with(b"%PDF")),
     }
     emulate::works_or_says_that_it_cannot(&agent, &site, engine).await;
+}
+
+async fn the_tools_that_inspect_and_save_work(engine: EngineKind) {
+    let (site, home) = (Site::start().await, Home::new());
+    let flags = ["--tools=standard,dev", "--viewport=600x400", "--axe-core", audit::AXE_CORE];
+    let agent = home.agent(engine, &flags).await;
+    highlight::follows_its_element_and_changes_nothing(&agent, &site).await;
+    diff::compares_files_with_the_page_and_each_other(&agent, &site, &home).await;
+    download::goes_to_its_path_and_replaces_nothing(&agent, &site, &home).await;
+    audit::gives_refs_in_frames_and_shadow_roots(&agent, &site).await;
+    webmcp::tools_are_listed_and_called(&agent, &site).await;
 }

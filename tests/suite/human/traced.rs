@@ -31,7 +31,7 @@ async fn a_trace_holds_nothing_of_a_person_or_the_vault_and_routes_keep_off_both
 
     agent.call("route", json!({ "url": "/echo", "abort": true })).await;
     agent.open("https://shop.test/login").await;
-    agent.fail("fill_credential", fill).await.has("Close the session");
+    agent.fail("fill_credential", fill.clone()).await.has("Close the session");
 
     agent.open("https://other.test/login").await;
     agent.click("#user").await;
@@ -59,4 +59,11 @@ async fn a_trace_holds_nothing_of_a_person_or_the_vault_and_routes_keep_off_both
     let without_picture = ["the page holds a saved login", "the page shows a password", "was handed to a person"];
     assert_eq!(without_picture.map(|why| count(why).min(1)), [1, 1, 1]);
     assert_eq!(count("was handed to a person"), 4);
+
+    // Whatever stands in the project under axe-core's name counts as the agent's script.
+    agent.call("close", json!({})).await;
+    home.write("node_modules/axe-core/axe.min.js", "// Anything");
+    agent.open("https://shop.test/login").await;
+    agent.fail("audit", json!({})).await.has("is not axe-core");
+    agent.fail("fill_credential", fill).await.has("You have run a script");
 }

@@ -30,6 +30,17 @@ async fn the_dev_set_is_chosen_by_the_operator_and_keeps_to_folders_and_policy()
     }
     alice.fail("storage", json!({ "action": "load", "path": "absent.json" })).await.lacks(home);
 
+    site.serve("/export", 200, &[("content-disposition", "attachment; filename=a.txt")], "- main");
+    alice.open(&site.page("<a href=/export>Export</a>")).await;
+    alice
+        .call("download", json!({ "selector": "a", "path": "files/" }))
+        .await
+        .has("Downloaded files/a.txt")
+        .lacks(home);
+    alice.call("diff", json!({ "beforePath": "a.txt" })).await.has("- main\n+ link");
+    alice.fail("diff", json!({ "beforePath": "../storage-state.json" })).await.has("has to stay in");
+    alice.fail("download", json!({ "selector": "a", "path": "../a.txt" })).await.has("has to stay in");
+
     let link = super::files::link_in(&alice.call("pdf", json!({ "path": "a.pdf" })).await);
     assert!(curl("GET", &link, &[], "").await.body.starts_with(b"%PDF"));
     let closed = alice.call("close", json!({})).await;

@@ -124,9 +124,10 @@ async fn schemas_are_portable_and_small() {
 #[tokio::test]
 async fn annotations_say_the_most_that_a_tool_can_do() {
     let reads = "snapshot get_text wait_for wait expect get_html get_attribute get_url get_title is_visible is_enabled \
-        is_checked get_cookies get_console get_errors tab_list session_list request_credentials performance";
+        is_checked get_cookies get_console get_errors tab_list session_list request_credentials audit page_tools \
+        performance";
     let moves = "hover focus resize emulate tab_switch";
-    let replaces = "screenshot pdf console_messages network_requests clear_cookies close";
+    let replaces = "screenshot pdf console_messages network_requests clear_cookies close highlight diff";
     for sets in ["standard", "lite", "agent-browser", "dev", "human", "agent-browser,lite,standard,dev"] {
         for (name, tool) in listed(sets).await {
             let is_among = |names: &str| names.split(' ').any(|each| each == name);
