@@ -20,7 +20,7 @@ const PER_COMMAND: [&str; 7] =
 const INDIRECT: [&str; 2] = ["config", "socket-dir"];
 const FOR_DEFAULT_SESSION: [&str; 3] = ["user-data-dir", "storage-state", "connect"];
 /// The daemon reads these files once.
-const READ_AT_START: [&str; 2] = ["action-policy", "storage-state"];
+const READ_AT_START: [&str; 3] = ["action-policy", "storage-state", "axe-core"];
 
 /// Those that a browser command takes. A variable or a config key for any other is meant for the MCP server.
 pub static OPTIONS: LazyLock<Vec<Arg>> = LazyLock::new(|| {

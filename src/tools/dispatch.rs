@@ -5,10 +5,9 @@ use std::{sync::Arc, time::Instant};
 use serde_json::Value;
 
 use super::{
-    Arguments, Call, Catalog, InTrace, JsonBudget, NewFile, Output, Reply, Reveals, Tool, policy,
+    Arguments, Call, Catalog, InTrace, JsonBudget, Output, Reply, Reveals, Tool, policy,
     record::PendingStep,
     render::{Boundary, redact},
-    save,
     schema::SESSION_ID,
     secret_guard, trace,
 };
@@ -98,13 +97,10 @@ async fn save_pictures(output: &mut Output, call: &Call<'_>) {
         let extension = if picture.format == Format::Png { "png" } else { "jpg" };
         // Two sessions may take one in the same millisecond.
         let path = disk.dated_path("screenshot").with_extension(format!("{}.{extension}", random_hex::<2>()));
-        match save(disk.clone(), [NewFile::of_picture(picture, path.clone())]).await {
-            Ok(saved) => {
-                output.summary += &format!(" {saved}");
-                output.picture_paths.push(path);
-            }
+        match output.save_picture(picture, path, call.session).await {
+            Ok(saved) => output.summary += &format!("\n{saved}"),
             Err(error) => {
-                output.summary += &format!(" {}", call.session.caller().explain(&error));
+                output.summary += &format!("\n{}", call.session.caller().explain(&error));
                 output.failure = Some(error.kind);
             }
         }

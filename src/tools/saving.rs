@@ -9,12 +9,13 @@ use std::{
 use serde::{Deserialize, de::IgnoredAny};
 use sha2::{Digest, Sha256};
 
+use super::Output;
 use crate::{
     Error, Result,
     file_access::has_extension,
     off_thread,
     page::{Format, Picture},
-    session::{Disk, Folder},
+    session::{Disk, Folder, Session},
     storage_state::StorageState,
     text::brief,
 };
@@ -129,11 +130,6 @@ pub struct NewFile {
 }
 
 impl NewFile {
-    pub fn of_picture(picture: Picture, path: PathBuf) -> Self {
-        let kind = if picture.format == Format::Png { FileKind::Png } else { FileKind::Jpeg };
-        Self { kind, path, bytes: picture.bytes }
-    }
-
     /// Fails as saving it would, before there is anything to lose.
     pub async fn check(self, disk: Disk) -> Result<Self> {
         off_thread(move || self.replaces_another(&disk).map_err(|error| self.refusal(&error)).map(|_| self)).await
@@ -163,6 +159,20 @@ impl NewFile {
 
     fn refusal(&self, error: &io::Error) -> Error {
         Error::failed(format!("Cannot write {}: {error}.", brief(&self.path.to_string_lossy(), 300)))
+    }
+}
+
+impl Output {
+    /// For a shell, the file takes the place of the reply's own picture.
+    pub async fn save_picture(&mut self, picture: Picture, path: PathBuf, session: &Session) -> Result<String> {
+        let kind = if picture.format == Format::Png { FileKind::Png } else { FileKind::Jpeg };
+        let (caller, file) = (session.caller(), NewFile { kind, path: path.clone(), bytes: picture.bytes });
+        let saved = save(session.disk(), [file]).await?;
+        if caller.is_shell {
+            self.pictures.clear();
+            self.picture_paths.push(caller.files.absolute(&path));
+        }
+        Ok(saved)
     }
 }
 

@@ -314,6 +314,8 @@ mod tests {
             ("handle-dialog accept Bob", json!({ "accept": true, "promptText": "Bob" })),
             ("handle-dialog dismiss", json!({ "accept": false })),
             (r#"batch {"tool":"a"} {"tool":"b"}"#, json!({ "steps": [r#"{"tool":"a"}"#, r#"{"tool":"b"}"#] })),
+            ("diff a.txt b.txt", json!({ "beforePath": "a.txt", "afterPath": "b.txt" })),
+            ("download text=CSV a.csv", json!({ "selector": "text=CSV", "path": "a.csv" })),
             ("network-requests 7", json!({ "id": "7" })),
             ("wait-for --text a --timeout 5", json!({ "text": "a", "timeout": "5" })),
             ("compare a.test --browsers firefox,webkit", json!({ "url": "a.test", "browsers": ["firefox", "webkit"] })),

@@ -50,8 +50,9 @@ pub fn positionals(tool: &Tool) -> Vec<Positional<'_>> {
             all.push(Positional { name, schema, is_required: tool.schema.required.iter().any(|it| it == name), kind });
         }
     }
-    // Nothing would tell a selector from an optional text.
-    if all.iter().any(|it| it.kind == Kind::Text && !it.is_required) {
+    // Nothing would tell a selector from an optional text, or from the first of two files.
+    let files = all.iter().filter(|it| it.kind == Kind::File).count();
+    if files > 1 || all.iter().any(|it| it.kind == Kind::Text && !it.is_required) {
         all.retain(|it| !matches!(it.kind, Kind::Element(_)));
     }
     all

@@ -46,7 +46,8 @@ impl Roots {
         context: &RequestContext<RoleServer>,
     ) -> Option<InputRequiredResult> {
         let offer = context.client_capabilities()?.roots?;
-        let needs_them = call.arguments.as_ref().is_some_and(may_name_a_file);
+        // An audit looks for axe-core in the project.
+        let needs_them = call.name == "browser_audit" || call.arguments.as_ref().is_some_and(may_name_a_file);
         if context.protocol_version().is_some_and(|version| !version.has_initialize()) {
             let Some(answers) = &call.input_responses else {
                 let question = (QUESTION.to_owned(), InputRequest::ListRoots(Default::default()));
@@ -82,5 +83,5 @@ impl Roots {
 /// Most calls don't, and need not wait for the client.
 fn may_name_a_file(arguments: &Map<String, Value>) -> bool {
     let text = serde_json::to_string(arguments).unwrap_or_default().to_lowercase();
-    ["path\"", "path\\\"", "paths", "file:"].iter().any(|sign| text.contains(sign))
+    ["path\"", "path\\\"", "paths", "file:", "audit\""].iter().any(|sign| text.contains(sign))
 }

@@ -89,6 +89,7 @@ impl Operation for Batch {
                 all.sections.push(section);
             }
             all.pictures.extend(output.pictures);
+            all.picture_paths.extend(output.picture_paths);
         }
         if all.pictures.len() > MOST_PICTURES {
             all.pictures.drain(..all.pictures.len() - MOST_PICTURES);

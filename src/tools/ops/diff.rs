@@ -10,7 +10,7 @@ use crate::{
     page::{Format, Lists, Picture, PixelDiff, Target, snapshot::Snapshot},
     session::{Disk, Folder},
     text::brief,
-    tools::{FileKind, NewFile, prelude::*, save},
+    tools::prelude::*,
 };
 
 #[rustfmt::skip]
@@ -85,13 +85,13 @@ impl Operation for Diff {
         reveals: Anything,
         flow: Ignored,
         trace: Shown,
-        roles: &[("beforePath", Main), ("savePath", OutputPath)],
+        roles: &[("beforePath", Main), ("afterPath", Positional), ("savePath", OutputPath)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let target = self.target.optional()?;
         if given(&self.after_path).is_some() && (target.is_some() || self.full_page) {
-            fail!("A target and `fullPage` are for the page as it is now, so leave out either them or `afterPath`.");
+            invalid!("A target and `fullPage` are for the page as it is now, so leave out either them or `afterPath`.");
         }
         let before = Capture::read(call.session.disk(), &self.before_path).await?;
         let after = match given(&self.after_path) {
@@ -125,7 +125,7 @@ impl Diff {
         target: Option<Target>,
     ) -> Result<Output> {
         if given(&self.save_path).is_some() || self.tolerance.is_some() {
-            fail!("`savePath` and `tolerance` are for screenshots, and `beforePath` is a snapshot.");
+            invalid!("`savePath` and `tolerance` are for screenshots, and `beforePath` is a snapshot.");
         }
         let (is_live, is_scoped) = (after.is_none(), target.is_some());
         let after = match after {
@@ -155,10 +155,10 @@ impl Diff {
         target: Option<Target>,
     ) -> Result<Output> {
         if self.interactive || self.compact {
-            fail!("`interactive` and `compact` are for snapshots, and `beforePath` is a screenshot.");
+            invalid!("`interactive` and `compact` are for snapshots, and `beforePath` is a screenshot.");
         }
         let Ok(tolerance) = u8::try_from(self.tolerance.unwrap_or(DEFAULT_TOLERANCE)) else {
-            fail!("`tolerance` is from 0 to 255.")
+            invalid!("`tolerance` is from 0 to 255.")
         };
         let after = match after {
             Some(after) => after,
@@ -173,8 +173,8 @@ impl Diff {
         };
         let (mut output, whole) = off_thread(move || compare(&before, &after, tolerance)).await?;
         if let Some(path) = given(&self.save_path) {
-            let file = NewFile { kind: FileKind::Png, path: path.into(), bytes: whole.bytes };
-            output.summary += &format!("\n{}", save(call.session.disk(), [file]).await?);
+            let saved = output.save_picture(whole, path.into(), call.session).await?;
+            output.summary += &format!("\n{saved}");
         }
         Ok(output)
     }

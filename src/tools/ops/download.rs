@@ -36,10 +36,10 @@ impl Operation for Download {
         let target = self.target.required()?;
         let timeout = self.timeout.map_or(call.session.caller().timeouts.element, Duration::from_millis);
         if self.timeout.is_some() && timeout > timeouts::longest_wait() {
-            fail!("`timeout` is at most {} milliseconds.", timeouts::longest_wait().as_millis());
+            invalid!("`timeout` is at most {} milliseconds.", timeouts::longest_wait().as_millis());
         }
         if self.path.as_os_str().is_empty() {
-            fail!("`path` is empty. Give a file or a folder.");
+            invalid!("`path` is empty. Give a file or a folder.");
         }
         let (disk, name) = (call.session.disk(), brief(&self.path.to_string_lossy(), 300));
         let refusal = move |cause| Error::failed(format!("Cannot write {name}: {cause}. Nothing was clicked."));

@@ -7,7 +7,7 @@ use crate::{
     file_access::has_extension,
     off_thread,
     page::{Area, Format, Picture, Tab, Target},
-    tools::{NewFile, prelude::*, save},
+    tools::prelude::*,
 };
 
 #[rustfmt::skip]
@@ -66,10 +66,11 @@ impl Operation for Screenshot {
         refuse_if_ended(&tab)?;
         let path = self.save_path.filter(|path| !path.as_os_str().is_empty());
         let is_inline = !call.session.caller().is_shell;
-        let (mut output, file) = off_thread(move || encode(&picture, format, path, is_inline)).await?;
-        if let Some(file) = file {
-            output.picture_paths.extend((!is_inline).then(|| call.session.caller().files.absolute(&file.path)));
-            output.summary += &format!(" {}", save(call.session.disk(), [file]).await?);
+        let is_saved = path.is_some();
+        let (mut output, whole) = off_thread(move || encode(&picture, format, is_saved, is_inline)).await?;
+        if let Some((whole, path)) = whole.zip(path) {
+            let saved = output.save_picture(whole, path, call.session).await?;
+            output.summary += &format!(" {saved}");
         }
         Ok(output)
     }
@@ -89,13 +90,8 @@ pub fn refuse_if_ended(tab: &Tab) -> Result<()> {
     tab.ended().map_or(Ok(()), |cause| Err(cause.into()))
 }
 
-/// The reply, and the file that is to be saved.
-fn encode(
-    picture: &Picture,
-    format: Format,
-    path: Option<PathBuf>,
-    is_inline: bool,
-) -> Result<(Output, Option<NewFile>)> {
+/// The reply, and the picture at its full size if that is to be saved.
+fn encode(picture: &Picture, format: Format, is_saved: bool, is_inline: bool) -> Result<(Output, Option<Picture>)> {
     let unusable = |error| Error::failed(format!("The screenshot could not be encoded: {error}."));
     let inline = if is_inline { picture.for_inline(format) } else { picture.in_format(format) }.map_err(unusable)?;
     let (full, shown) = (picture.size().map_err(unusable)?, inline.size().map_err(unusable)?);
@@ -106,12 +102,6 @@ fn encode(
     if inline.format != format {
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
-    let (pictures, file) = match path {
-        None => (vec![inline], None),
-        Some(path) if is_inline => {
-            (vec![inline], Some(NewFile::of_picture(picture.in_format(format).map_err(unusable)?, path)))
-        }
-        Some(path) => (Vec::new(), Some(NewFile::of_picture(inline, path))),
-    };
-    Ok((Output { pictures, ..Output::new(summary, Show::TitleAndUrl) }, file))
+    let whole = is_saved.then(|| picture.in_format(format)).transpose().map_err(unusable)?;
+    Ok((Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) }, whole))
 }

@@ -54,7 +54,8 @@ impl Operation for ListPageTools {
         };
         let lines: Vec<_> = offered.tools.iter().map(line).collect();
         let summary = format!("Tools that the page offers: {}. The list {UNTRUSTED}", lines.len());
-        Ok(Output { summary, ..call.page("Tools", &lines.join("\n"), self.offset)?.showing(Show::TitleAndUrl) })
+        let text = if call.session.caller().wants_data() { format!("[{}]", lines.join(",")) } else { lines.join("\n") };
+        Ok(Output { summary, ..call.page_of_data("Tools", &text, self.offset)?.showing(Show::TitleAndUrl) })
     }
 }
 
@@ -85,7 +86,7 @@ impl Operation for CallPageTool {
         reveals: Anything,
         flow: Gap,
         trace: Shown,
-        roles: &[("name", Main), ("arguments", Secret)],
+        roles: &[("name", Main), ("arguments", Positional), ("arguments", Secret)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
@@ -100,7 +101,7 @@ impl Operation for CallPageTool {
         }
         let limit = self.timeout.map_or(call.session.caller().timeouts.navigation, Duration::from_millis);
         if self.timeout.is_some() && (limit.is_zero() || limit > timeouts::longest_wait()) {
-            fail!("`timeout` is from 1 to {} milliseconds.", timeouts::longest_wait().as_millis());
+            invalid!("`timeout` is from 1 to {} milliseconds.", timeouts::longest_wait().as_millis());
         }
         let tab = call.session.tab().await?;
         let offered = call.session.read(&tab, tab.page_tools()).await?;
@@ -129,7 +130,7 @@ impl Operation for CallPageTool {
         let mut output = Output::default();
         if let Some(text) = result.as_ref().map(json_line) {
             summary += &format!(" The result {UNTRUSTED}");
-            output = call.page("Result", &text, None)?;
+            output = call.page_of_data("Result", &text, None)?;
             call.session.last_result = Some((key, text));
         }
         Ok(Output { summary, show: Show::Changes, failure: has_failed.then_some(ErrorKind::Failed), ..output })
