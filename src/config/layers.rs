@@ -158,7 +158,7 @@ pub fn parse<F: CommandFactory + FromArgMatches>(
     end_switches(&mut args, &options);
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| environment.get(name)).map(PathBuf::from);
     let sources = Sources { home, ..Sources::default() };
-    let mut layers = Layers { command: command::<F>(), args, sources };
+    let mut layers = Layers { command: command::<F>(), args, sources, matches: None };
 
     let on_command_line = layers.matches()?;
     for arg in &options {
@@ -200,14 +200,20 @@ struct Layers {
     command: clap::Command,
     args: Vec<OsString>,
     sources: Sources,
+    /// Kept until a default changes, since parsing is most of what a shell command's own process does.
+    matches: Option<ArgMatches>,
 }
 
 impl Layers {
-    fn matches(&self) -> Result<ArgMatches, Error> {
-        self.command.clone().try_get_matches_from(&self.args).map_err(|error| {
+    fn matches(&mut self) -> Result<ArgMatches, Error> {
+        if let Some(matches) = &self.matches {
+            return Ok(matches.clone());
+        }
+        let matches = self.command.clone().try_get_matches_from(&self.args).map_err(|error| {
             let arg = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
             invalid(error, arg.split(' ').next().unwrap_or_default())
-        })
+        })?;
+        Ok(self.matches.insert(matches).clone())
     }
 
     /// Makes a value the option's default, unless a stronger layer gave one.
@@ -220,6 +226,7 @@ impl Layers {
         self.command.clone().try_get_matches_from(alone).map_err(|error| invalid(error, place))?;
         let command = std::mem::take(&mut self.command);
         self.command = command.mut_arg(arg.get_id(), |arg| arg.default_value(value.to_owned()));
+        self.matches = None;
         self.sources.given.insert(flag_of(arg).into(), (layer, place.into()));
         Ok(())
     }

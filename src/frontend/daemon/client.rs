@@ -79,7 +79,7 @@ impl Connection {
 
     /// `None` if the daemon ended first.
     pub fn call(mut self, request: CallRequest) -> io::Result<Option<Answer>> {
-        self.stream.get_ref().write_all(&line(&Request::Call(request)))?;
+        self.stream.get_ref().write_all(&line(&Request::Call(Box::new(request))))?;
         receive(&mut self.stream)
     }
 

@@ -44,7 +44,7 @@ pub struct OpenSession {
 
 #[derive(Deserialize, Serialize)]
 pub enum Request {
-    Call(CallRequest),
+    Call(Box<CallRequest>),
     /// The answer says what was saved or lost. The connection ends when the daemon has.
     Stop,
 }

@@ -145,7 +145,7 @@ impl Daemon {
         stream.read_line(&mut request).await?;
         let Request::Call(request) = serde_json::from_str(&request)? else { return Ok(Some(stream.into_inner())) };
         let answer = tokio::select! {
-            answer = self.call(request) => answer,
+            answer = self.call(*request) => answer,
             _hung_up = stream.read_u8() => return Ok(None),
         };
         stream.write_all(&line(&answer)).await.map(|()| None)
