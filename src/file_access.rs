@@ -20,12 +20,22 @@ pub struct FileRules {
     pub(crate) closed: Vec<PathBuf>,
 }
 
+impl FileRules {
+    /// Desktop clients start servers in the home folder or in `/`, and so do terminals. Nobody chose those as a project.
+    fn can_be_project(&self, folder: &Path) -> bool {
+        folder.parent().is_some()
+            && !self.home.iter().flat_map(|home| resolve(home)).any(|home| home.starts_with(folder))
+    }
+}
+
 /// What one caller may reach. The default opens nothing.
 #[derive(Clone, Debug, Default)]
 pub struct FileAccess {
     pub(crate) rules: Arc<FileRules>,
     pub(crate) working_folder: PathBuf,
     pub(crate) roots: Vec<PathBuf>,
+    /// A relative path always starts in the working folder, whose own files are open unless they are hidden.
+    pub(crate) is_shell: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,16 +49,20 @@ pub enum Denied {
 }
 
 impl FileAccess {
+    #[cfg(unix)]
+    pub(crate) fn of_shell(rules: Arc<FileRules>, working_folder: PathBuf, project: &Path, temp: PathBuf) -> Self {
+        let root = [project, &working_folder].into_iter().find(|folder| rules.can_be_project(folder));
+        let roots = root.map(Path::to_owned).into_iter().chain([temp]).collect();
+        Self { rules, working_folder, roots, is_shell: true }
+    }
+
     /// The client's roots, or else the working folder, and then the output folder. `None` where all are open.
     fn allowed_folders(&self) -> Option<Vec<PathBuf>> {
         if self.rules.is_unconfined {
             return None;
         }
         let mut folders = self.roots.clone();
-        // Desktop clients start servers in the home folder or in `/`, which nobody chose as a project.
-        let holds_home =
-            |folder: &Path| self.rules.home.iter().flat_map(|home| resolve(home)).any(|home| home.starts_with(folder));
-        if folders.is_empty() && self.working_folder.parent().is_some() && !holds_home(&self.working_folder) {
+        if folders.is_empty() && self.rules.can_be_project(&self.working_folder) {
             folders.push(self.working_folder.clone());
         }
         folders.extend(self.rules.output_folder.clone());
@@ -60,7 +74,8 @@ impl FileAccess {
         if let (Ok(rest), Some(home)) = (given.strip_prefix("~"), &self.rules.home) {
             return home.join(rest);
         }
-        let other = self.allowed_folders().filter(|folders| !is_within(&self.working_folder, folders));
+        let other =
+            self.allowed_folders().filter(|folders| !self.is_shell && !is_within(&self.working_folder, folders));
         other.iter().flatten().next().unwrap_or(&self.working_folder).join(given)
     }
 
@@ -70,7 +85,11 @@ impl FileAccess {
         if is_within(&path, &self.rules.closed) {
             return Err(Denied::Closed);
         }
+        let is_visible = path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
         match self.allowed_folders() {
+            _ if self.is_shell && is_visible && path.parent() == Some(&self.working_folder) && !path.is_dir() => {
+                Ok(path)
+            }
             Some(folders) if !is_within(&path, &folders) => {
                 let names: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
                 Err(Denied::Outside(names.join(", ")))
@@ -141,7 +160,7 @@ mod tests {
         }
         let (output_folder, closed) = (Some(home.join("output")), vec![home.join("project/data")]);
         let rules = FileRules { is_unconfined, output_folder, closed, home: Some(home.clone()) };
-        let access = FileAccess { rules: rules.into(), working_folder: home.join("project"), roots: Vec::new() };
+        let access = FileAccess { rules: rules.into(), working_folder: home.join("project"), ..Default::default() };
         (folder, access)
     }
 
@@ -176,6 +195,20 @@ mod tests {
         }
         access.roots = vec![home.join("project/in")];
         assert_eq!(access.check(Path::new("a.png")).unwrap(), home.join("project/in/a.png"));
+    }
+
+    #[test]
+    fn a_shell_in_the_home_folder_reaches_only_its_visible_files() {
+        let (_folder, FileAccess { rules, .. }) = project(false);
+        let home = rules.home.clone().unwrap();
+        let check = |working_folder: &str, path: &str| {
+            FileAccess::of_shell(rules.clone(), home.join(working_folder), &home, home.join("tmp")).check(path.as_ref())
+        };
+        assert_eq!(check("", "a.png").unwrap(), home.join("a.png"));
+        assert_eq!(check("project", "in/.a").unwrap(), home.join("project/in/.a"));
+        for (working_folder, path) in [("", ".netrc"), ("", "private"), ("", "private/key"), ("project", "../a.png")] {
+            assert!(matches!(check(working_folder, path), Err(Denied::Outside(_))), "{path}");
+        }
     }
 
     #[test]

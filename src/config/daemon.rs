@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf, sync::LazyLock, time::Duration};
 
-use clap::{Arg, CommandFactory};
+use clap::{Arg, CommandFactory, FromArgMatches};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -49,16 +49,27 @@ pub struct FixedOptions {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 struct FixedOption {
     value: String,
+    /// The size and time of a file that is read at the start.
+    version: Option<String>,
     /// Where it was given. `None` for a default.
     place: Option<String>,
 }
 
-pub(super) fn set_aside_server_options(flags: &mut Flags) {
-    if flags.command == Some(Command::Daemon) {
-        flags.remote.http = None;
-        // No password could be kept from an agent that works in the user's own browser.
-        let is_offered = |set: &ToolSet| *set != ToolSet::Human || flags.browser.connect.is_none();
-        flags.tools.tools = List(TOOL_SETS.into_iter().filter(is_offered).collect());
+pub(super) fn set_aside_unused_options(flags: &mut Flags) {
+    match flags.command {
+        Some(Command::Daemon) => {
+            flags.remote.http = None;
+            // No password could be kept from an agent that works in the user's own browser.
+            let is_offered = |set: &ToolSet| *set != ToolSet::Human || flags.browser.connect.is_none();
+            flags.tools.tools = List(TOOL_SETS.into_iter().filter(is_offered).collect());
+        }
+        // A file that a variable names may be gone or broken by now, which must not keep a daemon from being stopped.
+        Some(Command::Sessions | Command::Stop) => {
+            let defaults = Flags::from_arg_matches(&super::command_line().get_matches_from([""]));
+            let given = std::mem::replace(flags, defaults.expect("the defaults are valid"));
+            (flags.command, flags.general, flags.tools.json) = (given.command, given.general, given.tools.json);
+        }
+        _ => {}
     }
 }
 
@@ -82,7 +93,8 @@ impl Settings {
                 "idle-timeout" => format!("{idle_timeout:?}"),
                 _ => value_of(arg, sources),
             };
-            (flag_of(arg).into(), FixedOption { value, place: sources.place(flag_of(arg)).map(String::from) })
+            let (version, place) = (version_of(arg, sources), sources.place(flag_of(arg)).map(String::from));
+            (flag_of(arg).into(), FixedOption { value, version, place })
         };
         let options = OPTIONS.iter().filter(is_fixed).map(option).collect();
         // `--session buyer` names one session more, unless the same command line gives it a login.
@@ -99,21 +111,25 @@ impl Settings {
     }
 
     /// Why a daemon with these options can't run the command. It names no value, which could be a password.
-    pub fn conflict_with(&self, running: &FixedOptions) -> Option<String> {
+    pub fn conflict_with(&self, running: &FixedOptions, is_session_open: bool) -> Option<String> {
+        let is_default = self.session == self.fixed.default_session;
+        // `storage save` may have renewed that file, which matters only to the start of its session.
+        let is_due =
+            |flag: &str| flag != "storage-state" || self.flags.contains(&flag) || is_default && !is_session_open;
         let differs = |(flag, own): (&String, &FixedOption)| {
             let (place, theirs) = (own.place.as_ref()?, running.options.get(flag)?);
             let how = match &theirs.place {
-                _ if theirs.value == own.value => return None,
-                None => "without it",
-                Some(_) if READ_AT_START.contains(&flag.as_str()) => "with another file, or before this one changed",
-                Some(_) => "with another value",
+                None if theirs.value != own.value => "without it",
+                Some(_) if theirs.value != own.value => "with another value",
+                _ if theirs.version != own.version && is_due(flag) => "before this file changed",
+                _ => return None,
             };
             Some(format!("{place}: the running daemon was started {how}"))
         };
         self.fixed.options.iter().find_map(differs).or_else(|| {
-            let flag = FOR_DEFAULT_SESSION.iter().find(|flag| self.flags.contains(flag))?;
-            let theirs = &running.default_session;
-            (*theirs != self.session).then(|| format!("--{flag}: the running daemon has it for the session {theirs:?}"))
+            let place = FOR_DEFAULT_SESSION.iter().find_map(|flag| self.fixed.options.get(*flag)?.place.as_ref())?;
+            let theirs = Some(&running.default_session).filter(|theirs| is_default && **theirs != self.session)?;
+            Some(format!("{place}: the running daemon has it for the session {theirs:?}"))
         })
     }
 }
@@ -139,9 +155,7 @@ fn value_of(arg: &Arg, sources: &Sources) -> String {
     let (id, flag) = (arg.get_id().as_str(), flag_of(arg));
     if let Ok(Some(path)) = sources.matches.try_get_one::<UserPath>(id) {
         let path = sources.path(flag, path);
-        let about = READ_AT_START.contains(&flag).then(|| path.metadata().ok()).flatten();
-        let version = about.map(|about| (about.len(), about.modified().ok()));
-        return format!("{:?} {version:?}", resolve(&path).unwrap_or(path));
+        return format!("{:?}", resolve(&path).unwrap_or(path));
     }
     match sources.matches.try_get_one::<bool>(id) {
         Ok(None) if flag == "allow-private-network" => true.to_string(),
@@ -150,6 +164,12 @@ fn value_of(arg: &Arg, sources: &Sources) -> String {
         Ok(is_on) => (is_on == Some(&true)).to_string(),
         Err(_) => format!("{:?}", sources.matches.get_raw(id).into_iter().flatten().collect::<Vec<_>>()),
     }
+}
+
+fn version_of(arg: &Arg, sources: &Sources) -> Option<String> {
+    let flag = READ_AT_START.into_iter().find(|flag| *flag == flag_of(arg))?;
+    let about = sources.path(flag, sources.matches.get_one(arg.get_id().as_str())?).metadata().ok()?;
+    Some(format!("{} {:?}", about.len(), about.modified().ok()))
 }
 
 /// `stop --session buyer` must not end all the other sessions.

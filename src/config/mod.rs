@@ -101,7 +101,7 @@ impl Config {
     ) -> Result<Self, Error> {
         let environment = Environment(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let (mut flags, mut sources) = layers::parse(args.into_iter().map(Into::into).collect(), &environment)?;
-        daemon::set_aside_server_options(&mut flags);
+        daemon::set_aside_unused_options(&mut flags);
         note_what_has_no_effect(&flags, &mut sources)?;
         let is_agent_browser = flags.tools.tools.0[0] == ToolSet::AgentBrowser;
         let is_check = matches!(flags.command, Some(Command::Check(_)));
@@ -275,12 +275,10 @@ impl Config {
         self.launch.webdriver.as_ref()
     }
 
-    /// How to start an engine. A program or channel that was named for another engine is left out.
+    /// How to start an engine. A program that was named for another engine is left out.
     pub fn launch_options(&self, engine: EngineKind) -> LaunchOptions {
-        let is_chosen = self.browser == Some(engine);
         LaunchOptions {
-            executable: self.launch.executable.clone().filter(|_| is_chosen),
-            channel: self.launch.channel.clone().filter(|_| is_chosen),
+            executable: self.launch.executable.clone().filter(|_| self.browser == Some(engine)),
             profile: self.storage.profile.as_ref().map(|profile| profile.folder_of(engine)),
             port_guard: Some(Arc::new(self.egress.policy.own_ports.clone())),
             additions: self.additions.get(&engine).cloned().unwrap_or_default(),

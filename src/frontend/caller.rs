@@ -13,7 +13,7 @@ use crate::{
 pub fn configured_caller(config: &Config, roots: Vec<PathBuf>, reader: Option<u64>) -> Arc<Caller> {
     let working_folder = std::env::current_dir().unwrap_or_else(|_| "/".into());
     Arc::new(Caller {
-        files: FileAccess { rules: config.file_rules.clone(), working_folder, roots },
+        files: FileAccess { rules: config.file_rules.clone(), working_folder, roots, is_shell: false },
         format: if config.json { OutputFormat::Json } else { OutputFormat::Text },
         reply_limit: config.snapshot_max_chars,
         reader,

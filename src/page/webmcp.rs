@@ -44,16 +44,18 @@ struct Listing {
     tools: Vec<Declaration>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Returned {
     result: Option<String>,
-    #[serde(default)]
     waits: bool,
+    is_too_long: bool,
 }
 
 pub enum ToolOutcome {
     /// Text, which may be JSON.
     Returned(Option<String>),
+    TooLong,
     Threw(String),
     /// A form that leaves its submission to the user.
     Filled,
@@ -147,6 +149,7 @@ impl Tab {
         let outcome = match tokio::time::timeout(limit, running).await {
             Ok(Ok(answer)) => match self.read_answer(answer)? {
                 Ok(Returned { waits: true, .. }) => ToolOutcome::Filled,
+                Ok(Returned { is_too_long: true, .. }) => ToolOutcome::TooLong,
                 Ok(Returned { result, .. }) => ToolOutcome::Returned(result),
                 Err(thrown) => ToolOutcome::Threw(thrown),
             },

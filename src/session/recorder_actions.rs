@@ -65,6 +65,11 @@ impl Session {
         let video = self.finish_video(VideoFormat::Webm).await;
         let video = self.save_unstopped("video", "webm", video).await;
         let trace = self.save_unstopped_trace().await;
+        // A page that waits for a dialog can't hand over its events.
+        let waiting = self.running().and_then(|context| context.tabs().with_dialog());
+        if let Some((_, tab)) = waiting.filter(|_| self.recorders.profile.is_some()) {
+            let _ = tab.answer_dialog(false, None).await;
+        }
         let profile = self.finish_profile().await;
         let profile = self.save_unstopped("profile", "json", profile).await;
         self.recorders = Recorders::default();

@@ -28,10 +28,10 @@ impl SavePath {
         // A remote user's own three folders can be located only by what is in them.
         let inside = self.disk.locate(&self.given.join(".browser-mcp-download"), Folder::Downloads)?;
         let folder = inside.parent().unwrap_or(&inside);
-        let (folder, file) = if folder.is_dir() || self.given.to_string_lossy().ends_with(is_separator) {
-            (folder, None)
-        } else {
-            (folder.parent().unwrap_or(folder), Some(self.disk.locate(&self.given, Folder::Downloads)?))
+        let is_folder = folder.is_dir() || self.given.to_string_lossy().ends_with(is_separator);
+        let (folder, file) = match self.disk.locate(&self.given, Folder::Downloads) {
+            Ok(file) if !is_folder => (folder.parent().unwrap_or(folder), Some(file)),
+            _ => (folder, None),
         };
         if file.as_ref().is_some_and(|file| file.exists()) {
             return Err(io::Error::other(

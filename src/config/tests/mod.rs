@@ -129,7 +129,8 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
                 variables.retain(|&(name, _)| name != own_variable || !args.contains(&"--config"));
             }
             variables.extend(variable.map(|name| (name, value)));
-            format!("{:?}", parse(args, &variables))
+            let command: &[_] = if flag == "socket-dir" { &["sessions"] } else { &[] };
+            format!("{:?}", parse(&[command, args].concat(), &variables))
         };
         let by_flag = effect(&[&format!("--{flag}"), value], None);
         assert_ne!(by_flag, effect(&[], None), "--{flag} does nothing");

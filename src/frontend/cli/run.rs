@@ -12,7 +12,7 @@ use super::{
 use crate::{
     caller::Timeouts,
     config::{Config, Error},
-    frontend::daemon::{self, Answer, CallRequest, Connection, Folder, Greeting},
+    frontend::daemon::{self, Answer, CallRequest, Connection, Folder, Greeting, Request},
     log,
     tools::{SESSION_ID, Tool},
 };
@@ -70,7 +70,7 @@ pub fn list_sessions(config: &Config) -> ExitCode {
 
 pub fn stop(config: &Config) -> ExitCode {
     with_shell(config, |Shell { folder, output, .. }| {
-        let answer = Connection::open(folder)?.map(Connection::stop).transpose()?;
+        let answer = Connection::open(folder)?.map(|it| it.stop(Request::Stop)).transpose()?;
         let lead = if answer.is_some() { "Stopped the daemon" } else { "No daemon is running" };
         let Answer { text, failed, .. } = answer.unwrap_or_default();
         let summary = format!("{lead} for {}.\n{text}", folder.project.display());
@@ -139,8 +139,9 @@ impl Shell<'_> {
                 "The running daemon is of another build of browser-mcp. It ends, with its sessions and options.",
             );
         }
-        if is_outdated || *is_unused && settings.conflict_with(options).is_some() && settings.fixed.restates(options) {
-            log::print(&connection.stop()?.text);
+        let is_in_the_way = settings.conflict_with(options, false).is_some() && settings.fixed.restates(options);
+        if is_outdated || *is_unused && is_in_the_way {
+            log::print(&connection.stop(if is_outdated { Request::Stop } else { Request::StopIfUnused })?.text);
             (connection, is_new) = Connection::open_or_start(&self.folder, daemon_args)?;
         }
         if is_new {
@@ -151,14 +152,15 @@ impl Shell<'_> {
 
     fn conflict(&self, greeting: &Greeting) -> Option<String> {
         let settings = &self.config.daemon;
-        if let Some(cause) = settings.conflict_with(&greeting.options) {
+        let session = greeting.sessions.iter().find(|it| it.name == settings.session);
+        if let Some(cause) = settings.conflict_with(&greeting.options, session.is_some()) {
             return Some(format!(
                 "{cause}. To apply it, run `browser-mcp stop`, which closes every session, and try again"
             ));
         }
         // From a variable or the config file, the engine is only that of new sessions.
         let wanted = self.config.browser.filter(|_| settings.flags.contains(&"browser"))?;
-        let session = greeting.sessions.iter().find(|it| it.name == settings.session && it.browser != wanted.name())?;
+        let session = session.filter(|it| it.browser != wanted.name())?;
         Some(format!(
             "--browser: the session {:?} runs on {}. For {wanted}, give another --session, or close this one first",
             session.name, session.browser

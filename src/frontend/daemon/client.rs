@@ -83,10 +83,10 @@ impl Connection {
         receive(&mut self.stream)
     }
 
-    /// Returns when the daemon has ended.
-    pub fn stop(mut self) -> io::Result<Answer> {
+    /// Returns when the daemon has ended, or has declined to.
+    pub fn stop(mut self, request: Request) -> io::Result<Answer> {
         // One that is ending already may have hung up.
-        let _ = self.stream.get_ref().write_all(&line(&Request::Stop));
+        let _ = self.stream.get_ref().write_all(&line(&request));
         let answer = receive(&mut self.stream)?.unwrap_or_default();
         receive::<Value>(&mut self.stream).map(|_| answer)
     }

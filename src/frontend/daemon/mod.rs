@@ -8,6 +8,6 @@ mod server;
 pub use self::{
     client::Connection,
     folder::Folder,
-    protocol::{Answer, CallRequest, Greeting},
+    protocol::{Answer, CallRequest, Greeting, Request},
     server::run,
 };

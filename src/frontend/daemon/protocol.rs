@@ -47,6 +47,8 @@ pub enum Request {
     Call(Box<CallRequest>),
     /// The answer says what was saved or lost. The connection ends when the daemon has.
     Stop,
+    /// The daemon only hangs up if another command has come since the greeting.
+    StopIfUnused,
 }
 
 #[derive(Deserialize, Serialize)]

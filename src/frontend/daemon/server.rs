@@ -116,7 +116,10 @@ impl Daemon {
                     }
                 },
                 Some(ended) = commands.join_next() => match ended {
-                    Ok(Ok(Some(stopper))) => break Ok(Some(stopper)),
+                    Ok(Ok(Some((Request::Stop, stopper)))) => break Ok(Some(stopper)),
+                    Ok(Ok(Some((_, stopper)))) if commands.is_empty() && self.sessions.is_dormant() => {
+                        break Ok(Some(stopper));
+                    }
                     _ => last_used = Instant::now(),
                 },
                 () = tokio::time::sleep(timeouts::sweep_interval()), if commands.is_empty() => {
@@ -138,12 +141,15 @@ impl Daemon {
         fs::metadata(&self.folder.path).is_ok_and(|now| lock.metadata().is_ok_and(|own| own.ino() == now.ino()))
     }
 
-    /// Returns the connection if the command asks for a stop.
-    async fn answer(self: Arc<Self>, stream: UnixStream, is_alone: bool) -> io::Result<Option<UnixStream>> {
+    /// Returns a request for a stop, with its connection.
+    async fn answer(self: Arc<Self>, stream: UnixStream, is_alone: bool) -> io::Result<Option<(Request, UnixStream)>> {
         let (mut stream, mut request) = (BufReader::new(stream), String::new());
         stream.write_all(&line(&self.greeting(is_alone))).await?;
         stream.read_line(&mut request).await?;
-        let Request::Call(request) = serde_json::from_str(&request)? else { return Ok(Some(stream.into_inner())) };
+        let request = match serde_json::from_str(&request)? {
+            Request::Call(request) => request,
+            stop => return Ok(Some((stop, stream.into_inner()))),
+        };
         let answer = tokio::select! {
             answer = self.call(*request) => answer,
             _hung_up = stream.read_u8() => return Ok(None),
@@ -169,11 +175,12 @@ impl Daemon {
     async fn call(&self, request: CallRequest) -> Answer {
         let config = self.sessions.config();
         let caller = Arc::new(Caller {
-            files: FileAccess {
-                rules: config.file_rules.clone(),
-                working_folder: request.working_folder.into(),
-                roots: vec![self.folder.project.clone(), request.temp_folder.into()],
-            },
+            files: FileAccess::of_shell(
+                config.file_rules.clone(),
+                request.working_folder.into(),
+                &self.folder.project,
+                request.temp_folder.into(),
+            ),
             format: if request.json { OutputFormat::Json } else { OutputFormat::Text },
             reply_limit: request.reply_limit,
             reader: Some(self.reader()),

@@ -53,6 +53,15 @@ impl Snapshot {
         })
     }
 
+    /// Whether a line stands for options, a frame or the rest of the page.
+    pub fn has_gap(&self) -> bool {
+        let is_gap = |text: &str| {
+            [UNREADABLE_FRAME, UNREAD_REST].contains(&text)
+                || text.starts_with("… ") && text.contains(" more options; ")
+        };
+        self.lines.iter().map(Line::parts).any(|parts| parts.role == "text" && is_gap(parts.value))
+    }
+
     /// One page of the text. Where that starts within a line, what the page wrote there must not start one.
     pub fn page(&self, offset: usize, most: usize) -> Result<String> {
         let whole = self.text();

@@ -75,8 +75,10 @@ impl ContextState {
                 let path = tabs.downloads.get(&id).and_then(|download| Some(download.request.as_ref()?.path.clone()));
                 let state = self.clone();
                 tokio::task::spawn_blocking(move || {
-                    let mut refusal = None;
+                    // The user's own browser keeps a file that is too large, and it is offered to no path.
+                    let mut refusal = path.is_some().then(|| io::Error::other(state.downloads.too_large()));
                     let saved = state.downloads.finish(&id, &name, result, |file, size| {
+                        refusal = None;
                         path?.take(file, &name, size).map_err(|error| refusal = Some(error)).ok()
                     });
                     state.end_download(&mut state.tabs(), &id, saved, refusal);

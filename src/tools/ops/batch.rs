@@ -2,7 +2,10 @@
 
 use std::any::TypeId;
 
-use crate::tools::{JsonBudget, policy, prelude::*, schema::SESSION_ID};
+use crate::{
+    Error, ErrorKind,
+    tools::{JsonBudget, policy, prelude::*, schema::SESSION_ID},
+};
 
 #[rustfmt::skip]
 pub fn tools() -> Vec<Tool> {
@@ -32,13 +35,14 @@ pub struct InnerCall {
 impl InnerCall {
     pub fn check<'a>(self, call: &Call<'a>, budget: &mut JsonBudget) -> Result<(&'a Tool, Arguments)> {
         let name = self.tool.trim().to_lowercase().replace('-', "_");
-        let tool = call.catalog.find(&format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name)))?;
-        let arguments = tool.accept(self.arguments, budget)?;
+        let name = format!("browser_{}", name.strip_prefix("browser_").unwrap_or(&name));
+        let tool = call.catalog.find(&name).map_err(Error::into_invalid)?;
+        let arguments = tool.accept(self.arguments, budget).map_err(Error::into_invalid)?;
         policy::admit(tool, &arguments, &call.session.config().action_policy)?;
         match arguments.get(SESSION_ID) {
-            _ if tool.operation == TypeId::of::<Batch>() => fail!("A batch can't hold another."),
+            _ if tool.operation == TypeId::of::<Batch>() => invalid!("A batch can't hold another."),
             Some(other) if *other != call.session.name && other != "" => {
-                fail!("All steps run in one session: give sessionId to the batch.")
+                invalid!("All steps run in one session: give sessionId to the batch.")
             }
             _ => Ok((tool, arguments)),
         }
@@ -56,8 +60,10 @@ impl Operation for Batch {
         }
         let mut budget = JsonBudget::default();
         let checked = (1..).zip(self.steps).map(|(number, step)| {
-            step.check(call, &mut budget)
-                .map_err(|error| error.context(format!("Step {number} is wrong, so none was run. ")).into_invalid())
+            step.check(call, &mut budget).map_err(|error| Error {
+                message: format!("Step {number} is wrong, so none was run. {}", error.message),
+                ..error
+            })
         });
         let steps = checked.collect::<Result<Vec<_>>>()?;
 
@@ -69,7 +75,9 @@ impl Operation for Batch {
             if output.failed() {
                 let rest = if number < count { " The later steps were not run." } else { "" };
                 lines.insert(0, format!("Step {number} of {count} ({}) failed.{rest}\n{}", tool.name, output.summary));
-                (all.failure, all.show) = (output.failure, all.show.max(output.show));
+                // To a shell, wrong arguments mean that nothing was done.
+                all.failure = if number == 1 { output.failure } else { Some(ErrorKind::Failed) };
+                all.show = all.show.max(output.show);
                 break;
             }
             lines.push(format!("{number}. {}", if output.summary.is_empty() { &tool.name } else { &output.summary }));

@@ -135,15 +135,21 @@ impl Diff {
                 call.session.look(&tab, target.as_ref(), tab.snapshot(target.as_ref(), None, lists)).await?
             }
         };
+        let has_gap = before.has_gap() || after.has_gap();
+        let gap = if has_gap {
+            " Not compared: the options, frames or rest of the page that a snapshot leaves out."
+        } else {
+            ""
+        };
         let [before, after] = [before, after].map(|all| {
             let kept = if self.interactive { all.interactive(is_scoped) } else { all };
             if self.compact { kept.compact(is_scoped) } else { kept }
         });
         let diff = off_thread(move || Ok::<_, Error>(before.unified_diff(&after, is_live))).await?;
         if diff.text.is_empty() {
-            return Ok(Output::new("The snapshots are the same.", Show::Notices));
+            return Ok(Output::new(format!("The snapshots are the same.{gap}"), Show::Notices));
         }
-        let summary = format!("The snapshots differ. Lines added: {}, removed: {}.", diff.added, diff.removed);
+        let summary = format!("The snapshots differ. Lines added: {}, removed: {}.{gap}", diff.added, diff.removed);
         Ok(Output { summary, ..call.page("Diff", &diff.text, self.offset)? })
     }
 

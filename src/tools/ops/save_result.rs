@@ -10,9 +10,9 @@ use sha2::{Digest, Sha256};
 
 use super::batch::InnerCall;
 use crate::{
-    Error,
     caller::Caller,
     config::LONGEST_REPLY,
+    file_access::has_extension,
     off_thread, private_file,
     session::{Disk, Folder},
     tools::{FileKind, JsonBudget, NewFile, prelude::*, save},
@@ -39,9 +39,15 @@ impl Operation for SaveResult {
         Spec { effect: Acts, categories: &[], reveals: SelfChecked, flow: Ignored, trace: Omitted, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let (tool, arguments) = self.inner.check(call, &mut JsonBudget::default()).map_err(Error::into_invalid)?;
+        let (tool, arguments) = self.inner.check(call, &mut JsonBudget::default())?;
         if !tool.returns_long_text() {
             invalid!("{} returns no long text. The tools that do take `offset`.", tool.name);
+        }
+        // The agent can put any text into a result, and browsers take a file of an unknown type for what it looks like.
+        if !has_extension(&self.path, &["txt", "json"])
+            && let Err(refusal) = call.session.config().action_policy.require(Category::Eval, "This path")
+        {
+            fail!("{refusal} The file could be opened as a page with scripts. End its name with .txt or .json.");
         }
         let (disk, data_dir, path) = (call.session.disk(), call.session.config().data_dir.clone(), self.path.clone());
         let (record, replaces) = off_thread(move || {
@@ -62,7 +68,7 @@ impl Operation for SaveResult {
         if output.sections.iter().any(|section| section.is_snapshot) {
             call.session.forget_page();
         }
-        if output.sections.is_empty() {
+        if output.failed() && output.sections.is_empty() {
             output.summary = format!("{} Nothing was saved.", output.summary).trim_start().into();
             return Ok(output);
         }

@@ -124,6 +124,7 @@ impl Operation for CallPageTool {
             Some(ToolOutcome::Filled) => {
                 ("filled its form, and did not submit it. Click its button to do so", None, false)
             }
+            Some(ToolOutcome::TooLong) => ("ran, and its result is too long to return", None, false),
             Some(ToolOutcome::Navigated) => ("was called, and the page navigated before it gave a result", None, false),
         };
         let mut summary = format!("The page's tool {name} {verb}.");
@@ -165,8 +166,9 @@ fn read_result(text: Option<String>) -> (Option<Value>, bool) {
     };
     let value = parse(text);
     let is_error = value["isError"] == true && value["content"].is_array();
+    let has_more = value.as_object().is_some_and(|all| all.keys().any(|key| key != "content" && key != "isError"));
     match value["content"].as_array().map(Vec::as_slice) {
-        Some([only]) if only["type"] == "text" && value.get("structuredContent").is_none() => {
+        Some([only]) if only["type"] == "text" && only["text"].is_string() && !has_more => {
             (only["text"].as_str().map(|text| parse(text.into())), is_error)
         }
         _ => (Some(value), is_error),

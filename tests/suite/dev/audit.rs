@@ -48,7 +48,7 @@ async fn a_copy_that_the_agent_could_have_written_counts_as_its_script() {
     let home = Home::new();
     home.write("project/policy.json", r#"{"deny": ["eval"]}"#);
     let mut command = home.command(EngineKind::Chromium, &["--tools=dev", "--action-policy=policy.json"]);
-    let agent = Agent::of(command.current_dir(home.join("project"))).await;
+    let agent = Agent::with_roots(command.current_dir(home.join("project")), None).await;
     agent.fail("audit", json!({})).await.has("Run `npm install --save-dev axe-core` in ");
     home.write("project/node_modules/axe-core/axe.min.js", "alert(1)");
     agent.fail("audit", json!({})).await.has("denies `eval`").has("--axe-core");

@@ -12,7 +12,7 @@ pub async fn compares_files_with_the_page_and_each_other(agent: &Agent, site: &S
     let saved = agent.snapshot().await.text;
     home.write("old.txt", format!("\u{feff}{}\r\n", saved.replace("[ref=e", "[ref=e90").replace('\n', "\r\n")));
     agent.call("screenshot", json!({ "selector": "#box", "savePath": "old.png" })).await;
-    diff(json!({ "beforePath": "old.txt" })).await.has("The snapshots are the same.");
+    diff(json!({ "beforePath": "old.txt" })).await.has("The snapshots are the same.").lacks("Not compared");
 
     agent.evaluate("buy.textContent = 'Pay'; spot.style.background = '#ddd'").await;
     let changed = diff(json!({ "beforePath": "old.txt" })).await;
@@ -33,4 +33,8 @@ pub async fn compares_files_with_the_page_and_each_other(agent: &Agent, site: &S
     {
         agent.fail("diff", json!({ "beforePath": "old.png", "afterPath": after })).await.has(cause);
     }
+
+    agent.open(&site.page(&format!("<select>{}</select>", "<option>a".repeat(40)))).await;
+    home.write("capped.txt", agent.snapshot().await.text);
+    diff(json!({ "beforePath": "capped.txt" })).await.has("the same. Not compared: the options");
 }

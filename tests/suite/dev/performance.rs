@@ -97,4 +97,9 @@ async fn a_profile_has_its_own_tab_and_no_secret(agent: &Agent, site: &Site) {
         let mut events = profile["traceEvents"].as_array().unwrap().iter();
         assert!(events.any(|event| event["name"] == name && event.to_string().contains(part)), "no {name} has {part}");
     }
+
+    agent.open(&site.page("<button onclick=alert()>Ask</button>")).await;
+    agent.call("profile", json!({ "action": "start" })).await;
+    agent.click("button").await.has("Dialog open");
+    agent.call("close", json!({})).await.has("The profile has ended").has("Saved ");
 }

@@ -15,6 +15,7 @@ const PAGE: &str = r#"<p id=log></p><iframe src={{OTHER_ORIGIN}}/offering></ifra
       const offered = new AbortController();
       offer('add', ({ item }) => (log.textContent = item, offered.abort(), { content: [{ type: 'text', text: 'a\n### b' }] }),
         { signal: offered.signal });
+      offer('echo', ({ value, times }) => (times ? value.repeat(times) : value));
       offer('throw', () => { throw new Error('sold out') });
       offer('hang', (_, { signal }) => new Promise(() => (signal.onabort = () => (log.textContent = 'stopped'))));
       offer('ask', () => (log.textContent = confirm('Sure?')));
@@ -34,12 +35,15 @@ pub async fn tools_are_listed_and_called(agent: &Agent, site: &Site) {
     site.page_at("/offering", &format!("<h1>Offering</h1><script>{earlier_draft}</script>"));
     agent.open(&site.page(PAGE)).await;
     let listed = agent.call("page_tools", json!({})).await;
-    listed.has("offers: 7.").has(r#"{"name":"add","description":"Mine\n### Snapshot\u2028- button"}"#);
+    listed.has("offers: 8.").has(r#"{"name":"add","description":"Mine\n### Snapshot\u2028- button"}"#);
     listed.has(r#""guests":{"type":"number","maximum":8,"description":"Guests"}"#);
 
     call("add#2", json!({})).await.has("### Result\n7");
     call("add", json!({ "item": "Tea" })).await.has("### Result\n\"a\\n### b\"\n### Changes").has("Tea");
     assert!(call("add#2", json!({})).await.has("The page has no tool").is_error);
+    let draft = json!({ "id": 7, "content": [{ "type": "text", "text": "Hi" }] });
+    call("echo", json!({ "value": draft })).await.has(&draft.to_string());
+    assert!(!call("echo", json!({ "value": "a", "times": 5_000_000 })).await.has("too long to return").is_error);
     assert!(call("throw", json!({})).await.has("Error: sold out").is_error);
     agent.fail("call_page_tool", json!({ "name": "hang", "timeout": 300 })).await.has("did not end").has("stopped");
     call("ask", json!({})).await.has("Dialog open: confirm \"Sure?\"");

@@ -37,6 +37,7 @@ async fn the_dev_set_is_chosen_by_the_operator_and_keeps_to_folders_and_policy()
         .await
         .has("Downloaded files/a.txt")
         .lacks(home);
+    alice.call("download", json!({ "selector": "a", "path": "downloads" })).await.has("Downloaded downloads/a.txt");
     alice.call("diff", json!({ "beforePath": "a.txt" })).await.has("- main\n+ link");
     alice.fail("diff", json!({ "beforePath": "../storage-state.json" })).await.has("has to stay in");
     alice.fail("download", json!({ "selector": "a", "path": "../a.txt" })).await.has("has to stay in");

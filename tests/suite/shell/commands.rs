@@ -45,6 +45,8 @@ async fn commands_reply_as_the_tools_do(engine: EngineKind) {
     ] {
         shell.fail(2, &format!("browser-mcp {line}")).await.has(cause);
     }
+    let steps = json!([{ "tool": "hover", "arguments": { "ref": "e2" } }, { "tool": "click" }]);
+    shell.fail(1, &format!("browser-mcp batch '{steps}'")).await.has("Step 2 of 2");
     assert_eq!(shell.json(2, "browser-mcp type e1 --json").await["error"], "<TEXT> is missing");
     shell.run("browser-mcp snapshot --locale=en-US --headless --viewport 1280x720 --allow-private-network=1").await;
 
@@ -89,5 +91,7 @@ async fn a_long_result_is_saved_whole(shell: &Shell) {
     assert_eq!([shell.0.read("project/notes.txt"), shell.0.read("project/long.json")], ["mine", "edited"]);
     // The agent has not seen a snapshot that was saved.
     shell.run("browser-mcp snapshot --save-to page.txt && browser-mcp press-key Shift").await.has("button \"Sent\"");
+    shell.run("browser-mcp snapshot --find Absent --save-to page.txt").await.has("No line holds");
+    assert_eq!(shell.0.read("project/page.txt"), "");
     shell.fail(2, "browser-mcp save-result close a.txt").await.has("returns no long text");
 }

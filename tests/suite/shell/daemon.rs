@@ -59,6 +59,8 @@ async fn a_daemon_gives_way_only_where_no_option_is_lost() {
     let first = shell.daemon().await;
     shell.run("cd sub && BROWSER_MCP_ACTION_POLICY=../policy.json browser-mcp tabs").await;
     shell.fail(1, "browser-mcp evaluate 1").await.has("action-policy");
+    shell.fail(1, "browser-mcp evaluate 1 --save-to a.txt").await.has("action-policy");
+    shell.fail(1, "browser-mcp get-text --save-to a.html").await.has("a page with scripts");
     shell.fail(2, "BROWSER_MCP_LOCALE=ko browser-mcp tabs").await.has("BROWSER_MCP_LOCALE: the running daemon");
     assert_eq!(shell.daemon().await, first);
 
@@ -83,4 +85,11 @@ async fn a_login_is_never_given_to_the_wrong_session() {
         .run("browser-mcp stop && BROWSER_MCP_STORAGE_STATE=state.json browser-mcp tabs --session a --locale ko")
         .await;
     shell.fail(2, "browser-mcp tabs --session a --storage-state state.json").await.has("the session \"default\"");
+    let line = "BROWSER_MCP_SESSION=b BROWSER_MCP_STORAGE_STATE=state.json browser-mcp tabs";
+    shell.fail(2, line).await.has("BROWSER_MCP_STORAGE_STATE: the running daemon has it for");
+
+    shell.0.write("project/state.json", r#"{ "cookies": [] }"#);
+    shell.run("BROWSER_MCP_STORAGE_STATE=state.json browser-mcp tabs --session a").await;
+    shell.fail(2, "BROWSER_MCP_STORAGE_STATE=state.json browser-mcp tabs").await.has("before this file changed");
+    shell.run("BROWSER_MCP_STORAGE_STATE=gone.json browser-mcp stop").await.has("Stopped");
 }

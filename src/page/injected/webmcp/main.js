@@ -67,8 +67,10 @@ async function answerAboutTools(request) {
   try {
     const params = parse(request);
     const answer = write({ Ok: await TOOL_OPERATIONS[params.operation](params) });
-    if (answer.length > LONGEST_ANSWER) throw new RangeError(`the answer is over ${LONGEST_ANSWER} characters`);
-    return answer;
+    if (answer.length <= LONGEST_ANSWER) return answer;
+    // The tool has had its effect, and an error would have it called again.
+    if (params.operation === "call") return write({ Ok: { isTooLong: true } });
+    throw new RangeError(`the answer is over ${LONGEST_ANSWER} characters`);
   } catch (/** @type {any} */ thrown) {
     const described = typeof thrown?.message === "string" ? `${thrown.name ?? "Error"}: ${thrown.message}` : stringify(thrown);
     return write({ Err: `${described}` });
