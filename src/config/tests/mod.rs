@@ -96,7 +96,7 @@ fn every_option_has_the_same_effect_by_each_of_its_names() {
             "max-user-disk" | "max-download" => "5 MB",
             "port" | "idle-timeout" | "max-sessions" | "max-sessions-per-user" => "123",
             "timeout" | "navigation-timeout" | "snapshot-max-chars" => "1234",
-            "downloads-dir" | "user-data-dir" | "data-dir" => folder.0.path().to_str().unwrap(),
+            "downloads-dir" | "user-data-dir" | "data-dir" | "socket-dir" => folder.0.path().to_str().unwrap(),
             "webkit-route" => "classic",
             "webdriver-url" => "http://localhost:4444",
             "webdriver-capabilities" => r#"{"WebKit": {"browserName": "safari"}}"#,
