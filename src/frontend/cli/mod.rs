@@ -76,7 +76,8 @@ fn meant_command(name: &str) -> String {
 pub fn completions(shell: clap_complete::Shell) -> ExitCode {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut whole_command_line(), env!("CARGO_PKG_NAME"), &mut script);
-    output::print(&script)
+    // For bash, clap_complete spells the hyphen of the program's name in two ways, so no command's flags would match.
+    output::print(String::from_utf8_lossy(&script).replace("browser__subcmd__mcp", "browser__mcp").as_bytes())
 }
 
 /// The first argument that is neither an option nor an option's value.

@@ -67,6 +67,19 @@ async fn commands_reply_as_the_tools_do(engine: EngineKind) {
     assert_eq!([shell.0.list("sockets"), shell.0.list("tmp")], [vec![], vec!["b.jpg"]]);
 }
 
+#[tokio::test]
+async fn bash_completes_commands_and_their_arguments() {
+    let shell = Shell::new();
+    let complete = r#"source <(browser-mcp completions bash)
+        for line in down 'wait-for --text-g' 'video sta' 'doctor --brow'; do
+            COMP_WORDS=(browser-mcp $line) && COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+            _browser__mcp browser-mcp "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
+            echo "${COMPREPLY[*]}"
+        done"#;
+    shell.0.write("project/complete", complete);
+    assert_eq!(shell.run("bash complete").await.text, "download\n--text-gone\nstart\n--browser\n");
+}
+
 async fn paths_start_in_the_callers_folder(shell: &Shell) {
     let saved = shell.json(0, "cd sub && browser-mcp screenshot button a.png --json").await;
     assert_eq!(saved["pictures"], json!([shell.0.join("project/sub/a.png")]));
