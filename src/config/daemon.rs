@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     flags::{Command, Flags},
-    layers::{Error, Layer, Sources},
+    layers::{self, Error, Layer, Sources},
     values::{self, List, ToolSet, UserPath, flag_of},
 };
 use crate::{file_access::resolve, timeouts};
@@ -65,7 +65,7 @@ pub(super) fn set_aside_unused_options(flags: &mut Flags) {
         }
         // A file that a variable names may be gone or broken by now, which must not keep a daemon from being stopped.
         Some(Command::Sessions | Command::Stop) => {
-            let defaults = Flags::from_arg_matches(&super::command_line().get_matches_from([""]));
+            let defaults = Flags::from_arg_matches(&layers::command::<Flags>().get_matches_from([""]));
             let given = std::mem::replace(flags, defaults.expect("the defaults are valid"));
             (flags.command, flags.general, flags.tools.json) = (given.command, given.general, given.tools.json);
         }
