@@ -58,7 +58,9 @@ async fn commands_reply_as_the_tools_do(engine: EngineKind) {
         { "tool": "evaluate", "arguments": { "script": "void fetch(`/began`)" } },
         { "tool": "wait_for", "arguments": { "time": 500 } },
     ]);
-    let mut command = shell.command(&format!("exec browser-mcp batch '{steps}'")).spawn().unwrap();
+    // A suite that a script runs in the background inherits an ignored SIGINT.
+    let line = format!("exec env --default-signal=INT browser-mcp batch '{steps}'");
+    let mut command = shell.command(&line).spawn().unwrap();
     eventually(|| site.requests().iter().all(|it| it.path != "/began").then(|| "the script has not run".into())).await;
     kill_process(pid_of(&command), Signal::INT).unwrap();
     assert_eq!(command.wait().await.unwrap().code(), None);

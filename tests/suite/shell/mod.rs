@@ -35,6 +35,7 @@ impl Shell {
 
     /// Returns stdout and stderr.
     async fn exits(&self, code: i32, line: &str) -> [Reply; 2] {
+        println!("$ {line}");
         let output = self.command(line).output().await.unwrap();
         let reply = |bytes| Reply { text: String::from_utf8(bytes).unwrap(), images: Vec::new(), is_error: code != 0 };
         let [stdout, stderr] = [output.stdout, output.stderr].map(reply);
