@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::LazyLock, time::Duration};
 
 use clap::{Arg, CommandFactory, FromArgMatches};
+use engines::EngineKind;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -37,6 +38,8 @@ pub struct Settings {
     pub session: String,
     /// The options that were on the command line.
     pub flags: Vec<&'static str>,
+    /// Whether `--executable-path` is meant for this command's engine. A variable may name another engine's program.
+    wants_executable: bool,
 }
 
 /// What stays the same for a daemon's life, by flag.
@@ -44,6 +47,8 @@ pub struct Settings {
 pub struct FixedOptions {
     options: BTreeMap<String, FixedOption>,
     default_session: String,
+    /// The one engine that `--executable-path` applies to.
+    executable_engine: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -74,7 +79,12 @@ pub(super) fn set_aside_unused_options(flags: &mut Flags) {
 }
 
 impl Settings {
-    pub(super) fn new(flags: &Flags, headless: bool, sources: &Sources) -> Result<Self, Error> {
+    pub(super) fn new(
+        flags: &Flags,
+        headless: bool,
+        engine: Option<EngineKind>,
+        sources: &Sources,
+    ) -> Result<Self, Error> {
         let socket_dir = sources.path("socket-dir", &flags.general.socket_dir);
         match flags.command {
             Some(Command::Daemon) => {}
@@ -101,10 +111,13 @@ impl Settings {
         let is_extra = on_command_line(&"session") && !FOR_DEFAULT_SESSION.iter().any(on_command_line);
         let session = flags.logins.session.clone();
         let default_session = if is_extra { sources.beneath_flag("session").unwrap_or("default") } else { &session };
+        let executable = flags.browser.executable_path.as_ref().map(|path| path.0.as_path());
+        let executable_engine = executable.and(engine).map(|engine| engine.name().into());
         Ok(Self {
             socket_dir,
             idle_timeout,
-            fixed: FixedOptions { options, default_session: default_session.into() },
+            fixed: FixedOptions { options, default_session: default_session.into(), executable_engine },
+            wants_executable: on_command_line(&"executable-path") || engine == executable.map(EngineKind::of_program),
             session,
             flags: OPTIONS.iter().map(flag_of).filter(on_command_line).collect(),
         })
@@ -126,7 +139,14 @@ impl Settings {
             };
             Some(format!("{place}: the running daemon was started {how}"))
         };
-        self.fixed.options.iter().find_map(differs).or_else(|| {
+        let is_for_other_engine = || {
+            let place = self.fixed.options.get("executable-path")?.place.as_ref()?;
+            let is_other = running.executable_engine != self.fixed.executable_engine;
+            let theirs =
+                running.executable_engine.as_ref().filter(|_| is_other && self.wants_executable && !is_session_open)?;
+            Some(format!("{place}: the running daemon has it for {theirs}"))
+        };
+        self.fixed.options.iter().find_map(differs).or_else(is_for_other_engine).or_else(|| {
             let place = FOR_DEFAULT_SESSION.iter().find_map(|flag| self.fixed.options.get(*flag)?.place.as_ref())?;
             let theirs = Some(&running.default_session).filter(|theirs| is_default && **theirs != self.session)?;
             Some(format!("{place}: the running daemon has it for the session {theirs:?}"))

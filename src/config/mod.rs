@@ -109,7 +109,10 @@ impl Config {
         let headless = is_remote
             || headless(&flags.browser, &sources)?
                 .unwrap_or(is_check || is_agent_browser || !environment.has_display());
-        let daemon = daemon::Settings::new(&flags, headless, &sources)?;
+        let executable = flags.browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
+        validate_for_command(is_check, &flags.browser, &sources)?;
+        let engine = engine(&flags.browser, executable.as_deref(), &sources)?;
+        let daemon = daemon::Settings::new(&flags, headless, engine, &sources)?;
         if flags.command == Some(Command::Daemon) {
             flags.logins.session = daemon.fixed.default_session().into();
         }
@@ -133,8 +136,6 @@ impl Config {
             (is_remote && command.is_none()).then(|| remote::Settings::new(remote, login, &sources)).transpose()?;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
-        let executable = browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
-        validate_for_command(is_check, &browser, &sources)?;
         let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
         let ignore_https_errors = network.ignore_https_errors == Some(true);
@@ -175,7 +176,7 @@ impl Config {
         let mut config = Self {
             connect: browser.connect.clone().filter(|_| matches!(command, None | Some(Command::Daemon))),
             command,
-            browser: engine(&browser, executable.as_deref(), &sources)?,
+            browser: engine,
             engines: browser.browser.clone().map_or(EngineKind::ALL.into(), |list| list.0),
             viewports,
             launch: LaunchOptions {

@@ -93,3 +93,22 @@ async fn a_login_is_never_given_to_the_wrong_session() {
     shell.fail(2, "BROWSER_MCP_STORAGE_STATE=state.json browser-mcp tabs").await.has("before this file changed");
     shell.run("BROWSER_MCP_STORAGE_STATE=gone.json browser-mcp stop").await.has("Stopped");
 }
+
+#[tokio::test]
+async fn a_browser_that_is_named_is_never_ignored() {
+    let shell = Shell::new();
+    shell.0.write("project/chrome", "");
+    let with_variable = |rest: &str| format!("BROWSER_MCP_EXECUTABLE_PATH=./chrome browser-mcp tabs {rest}");
+    shell.run(&with_variable("--browser firefox --locale ko")).await;
+    shell.fail(2, &with_variable("")).await.has("BROWSER_MCP_EXECUTABLE_PATH: the running daemon has it for firefox");
+    let refusal = shell.fail(2, "browser-mcp tabs --browser webkit --executable-path ./chrome").await;
+    refusal.has("--executable-path: the running daemon has it for firefox");
+
+    shell.run(&format!("browser-mcp stop && {}", with_variable("--locale ko"))).await;
+    shell.run(&with_variable("--browser firefox")).await;
+
+    shell.0.write("bin/microsoft-edge-dev", "#!/bin/sh\necho 'the channel ran' >&2\nexit 1\n");
+    shell.run("chmod +x ~/bin/microsoft-edge-dev && browser-mcp stop").await;
+    shell.run("BROWSER_MCP_CHANNEL=msedge-dev browser-mcp tabs --browser firefox").await;
+    shell.fail(1, "browser-mcp navigate about:blank --browser chromium").await.has("the channel ran");
+}
