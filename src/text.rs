@@ -4,6 +4,8 @@ use crate::{Result, fail};
 
 /// What is longer is data, whose start is worth showing.
 const LONGEST_WORD: usize = 64;
+/// The line breaks that JSON does not escape.
+const RAW_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
 
 /// With nothing in it that a reader could take for a line break.
 pub fn one_line(text: &str) -> String {
@@ -40,13 +42,12 @@ pub fn without_stray_login(url: &str) -> String {
 
 /// A short JSON string.
 pub fn quoted(text: &str, most: usize) -> String {
-    serde_json::Value::from(shorten(text, most).replace(['\u{85}', '\u{2028}', '\u{2029}'], " ")).to_string()
+    serde_json::Value::from(shorten(text, most).replace(RAW_BREAKS, " ")).to_string()
 }
 
 /// JSON with nothing in it that a reader could take for a line break.
 pub fn json_line(value: &serde_json::Value) -> String {
-    let breaks = ['\u{85}', '\u{2028}', '\u{2029}'];
-    breaks.into_iter().fold(value.to_string(), |text, it| text.replace(it, &format!("\\u{:04x}", u32::from(it))))
+    RAW_BREAKS.into_iter().fold(value.to_string(), |text, it| text.replace(it, &format!("\\u{:04x}", u32::from(it))))
 }
 
 /// Where `actual` first departs from `expected`, as a clause.

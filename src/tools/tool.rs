@@ -15,6 +15,7 @@ use super::{Arguments, Effect, JsonBudget, Output, Schema, Spec, arguments};
 use crate::{
     Error, ErrorKind, Result,
     config::{Category, ToolSet},
+    fail,
     human::HumanLinks,
     page::Tab,
     session::{Session, Sessions, Show},
@@ -248,7 +249,15 @@ impl Call<'_> {
         Ok(Output::page(heading, page, continuation))
     }
 
-    /// The same for a text that is JSON if the caller wants data.
+    /// The same for the session's last result. Fails with `otherwise` unless `key` is what gave that result.
+    pub fn page_of_last(&self, key: &str, heading: &str, offset: Option<usize>, otherwise: &str) -> Result<Output> {
+        match &self.session.last_result {
+            Some((last, text)) if last == key => self.page(heading, text, offset),
+            _ => fail!("`offset` pages through {otherwise}. Call without it first."),
+        }
+    }
+
+    /// Like [`Self::page`], for a text that is JSON if the caller wants data.
     pub fn page_of_data(&self, heading: &str, text: &str, offset: Option<usize>) -> Result<Output> {
         let mut output = self.page(heading, text, offset)?;
         output.sections[0].is_data = self.session.caller().wants_data() && offset.unwrap_or(0) == 0;

@@ -1,6 +1,6 @@
 // Runs axe-core in this document. Each frame gives a partial result, and the first frame's copy joins them.
 import { describeElement } from "./describe.js";
-import { doc } from "./dom.js";
+import { doc, wellFormed } from "./dom.js";
 import { isDrawn } from "./drawn.js";
 import { oneLine, Refusal } from "./outcome.js";
 import { elementOf, handleOf } from "./refs.js";
@@ -117,7 +117,7 @@ export async function runAudit(request, load) {
   } catch (thrown) {
     answer = { Err: `${/** @type {any} */ (thrown)?.message ?? thrown}` };
   }
-  return JSON.stringify(answer, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  return JSON.stringify(answer, wellFormed);
 }
 
 /**

@@ -146,6 +146,13 @@ export function childrenOf(parent) {
   return children;
 }
 
+/**
+ * A replacer for JSON. Half a surrogate pair would be written as an escape that the server's parser refuses.
+ * @param {string} _
+ * @param {unknown} value
+ */
+export const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
+
 /** What we have put in the page, and no selector is to find. @type {Set<Element>} */
 export const ownElements = new Set();
 

@@ -1,7 +1,7 @@
 // The agent: the script that the server calls in each document. Every operation but `settle` is synchronous.
 import { takeValidationMessage, watchValidation } from "./validation.js";
 import { forgetZooms } from "./boxes.js";
-import { doc, viewport } from "./dom.js";
+import { doc, viewport, wellFormed } from "./dom.js";
 import { aimThroughFrame, pointThroughFrame } from "./aim.js";
 import { drawMarks, removeMarks } from "./annotate.js";
 import { describeFindings, runAudit } from "./audit.js";
@@ -202,10 +202,9 @@ function answer(request) {
   forgetZooms();
   forgetShownTexts();
   refreshFromProbe("internals");
-  // Half a surrogate pair would be written as an escape that the server's parser refuses.
   const write = (/** @type {object} */ head) =>
     JSON.stringify({ ...head, next: numbering.next, meanings: takeMeanings() }, (key, value) =>
-      key === "body" ? undefined : typeof value === "string" ? value.toWellFormed() : value,
+      key === "body" ? undefined : wellFormed(key, value),
     );
   try {
     if (checkRoots && findRootSuspects()) throw new Refusal("roots", "");

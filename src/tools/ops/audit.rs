@@ -44,10 +44,7 @@ impl Operation for Audit {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if self.offset > Some(0) {
-            return match &call.session.last_result {
-                Some((key, text)) if key == LAST_RESULT => call.page("Findings", text, self.offset),
-                _ => fail!("`offset` pages through the last result, and that was no audit. Call without it first."),
-            };
+            return call.page_of_last(LAST_RESULT, "Findings", self.offset, "the last result, and that was no audit");
         }
         let (target, axe) = (self.target.optional()?, AxeCore::find(call.session).await?);
         if let Some(path) = &axe.writable_at

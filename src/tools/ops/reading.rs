@@ -174,12 +174,8 @@ impl Operation for Evaluate {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if self.offset > Some(0) {
-            return match &call.session.last_result {
-                Some((script, value)) if *script == self.script => call.page("Result", value, self.offset),
-                _ => fail!(
-                    "`offset` pages through the result of the last script, and that was another. Call without it first."
-                ),
-            };
+            let otherwise = "the result of the last script, and that was another";
+            return call.page_of_last(&self.script, "Result", self.offset, otherwise);
         }
         let (target, tab) = (self.target.optional()?, call.session.tab().await?);
         match call.session.race(&tab, tab.evaluate(&self.script, target.as_ref())).await? {

@@ -102,6 +102,8 @@ fn encode(picture: &Picture, format: Format, is_saved: bool, is_inline: bool) ->
     if inline.format != format {
         summary += " It is compressed as JPEG here, to stay under 1 MB.";
     }
-    let whole = is_saved.then(|| picture.in_format(format)).transpose().map_err(unusable)?;
+    // A shell's picture is whole and encoded already.
+    let whole =
+        is_saved.then(|| if is_inline { picture } else { &inline }.in_format(format)).transpose().map_err(unusable)?;
     Ok((Output { pictures: vec![inline], ..Output::new(summary, Show::TitleAndUrl) }, whole))
 }

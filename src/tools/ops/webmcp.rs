@@ -92,12 +92,8 @@ impl Operation for CallPageTool {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (name, key) = (quoted(&self.name, 140), format!("browser_call_page_tool {}", self.name));
         if self.offset > Some(0) {
-            return match &call.session.last_result {
-                Some((last, text)) if *last == key => {
-                    Ok(Output { summary: format!("The result {UNTRUSTED}"), ..call.page("Result", text, self.offset)? })
-                }
-                _ => fail!("`offset` pages through the last result, and that was another's. Call without it first."),
-            };
+            let page = call.page_of_last(&key, "Result", self.offset, "the last result, and that was another's")?;
+            return Ok(Output { summary: format!("The result {UNTRUSTED}"), ..page });
         }
         let limit = self.timeout.map_or(call.session.caller().timeouts.navigation, Duration::from_millis);
         if self.timeout.is_some() && (limit.is_zero() || limit > timeouts::longest_wait()) {

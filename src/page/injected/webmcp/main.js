@@ -1,5 +1,5 @@
 // Lists and calls a document's tools for the server, whether the browser, the page or we supply the API.
-import { attribute } from "../dom.js";
+import { attribute, wellFormed } from "../dom.js";
 import { listen } from "../wire.js";
 import { toolForms } from "./forms.js";
 import { supplyModelContext } from "./polyfill.js";
@@ -62,8 +62,7 @@ const TOOL_OPERATIONS = {
 
 /** @param {string} request */
 async function answerAboutTools(request) {
-  const write = (/** @type {object} */ answer) =>
-    stringify(answer, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  const write = (/** @type {object} */ answer) => stringify(answer, wellFormed);
   try {
     const params = parse(request);
     const answer = write({ Ok: await TOOL_OPERATIONS[params.operation](params) });
