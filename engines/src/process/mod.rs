@@ -5,6 +5,7 @@ mod child;
 pub mod display;
 mod find;
 mod folder;
+mod fonts;
 mod group;
 mod package;
 #[cfg_attr(not(unix), path = "windows.rs")]

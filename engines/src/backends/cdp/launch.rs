@@ -79,6 +79,7 @@ pub(super) async fn start(
 ) -> Result<Arc<Browser>> {
     let failed = |error: io::Error| Error::Launch { engine: EngineKind::Chromium, cause: error.to_string() };
     let group = ProcessGroup::for_browser(EngineKind::Chromium, program)?;
+    group.choose_fonts()?;
     let profile = match &persistent {
         Some(persistent) => std::path::absolute(persistent.folder).map_err(failed)?,
         None => group.subfolder("profile")?,

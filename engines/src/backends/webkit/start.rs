@@ -9,9 +9,10 @@ use crate::{
     timeouts,
 };
 
-const FLAGS: [&str; 6] = [
+const FLAGS: [&str; 7] = [
     "--automation",
     "--cookies-policy=always",
+    "--default-font-family=serif",
     "--enable-page-cache=false",
     "--enable-smooth-scrolling=false",
     "--enable-tabs-to-links=true",
@@ -29,12 +30,8 @@ const NO_TOOLBAR: &str = "* { padding: 0; margin: 0; border-width: 0; }
 const NO_SCROLL_BARS: &str =
     r#"[{"trigger": {"url-filter": ".*"}, "action": {"type": "css-display-none", "selector": "::-webkit-scrollbar"}}]"#;
 
-/// Without DejaVu or Noto, as in a slim container, WebKit finds no font for these families, and their text has no height.
-const FALLBACK_FONTS: &str = "<fontconfig>
-    <alias><family>serif</family><accept><family>Liberation Serif</family></accept></alias>
-    <alias><family>sans-serif</family><accept><family>Liberation Sans</family></accept></alias>
-    <alias><family>monospace</family><accept><family>Liberation Mono</family></accept></alias>
-</fontconfig>";
+/// Hinting rounds each letter's width to whole pixels, which the other engines don't. GTK takes it from X resources.
+const NO_HINTING: &str = "Xft.hinting: 0\nXft.hintstyle: hintnone\n";
 
 /// MiniBrowser takes commands while it compiles that filter, but opens no window until it has done so.
 const NOT_READY: &str = "failed to create a new browsing context";
@@ -125,8 +122,10 @@ fn set_up_home(
     }
     let style = if display.is_some() { [NO_TOOLBAR, NO_BARS].concat() } else { NO_BARS.into() };
     fs::write(gtk_folder.join("gtk.css"), style).map_err(Error::webkit_launch)?;
-    let fonts = group.subfolder(".config/fontconfig")?.join("fonts.conf");
-    fs::write(fonts, FALLBACK_FONTS).map_err(Error::webkit_launch)?;
+    group.choose_fonts()?;
+    let resources = group.path().join(".Xdefaults");
+    fs::write(&resources, NO_HINTING).map_err(Error::webkit_launch)?;
+    command.env("XENVIRONMENT", resources);
     let folders = format!("XDG_DOWNLOAD_DIR=\"$HOME/{}\"\n", download_folder::FOLDER);
     fs::write(group.path().join(".config/user-dirs.dirs"), folders).map_err(Error::webkit_launch)?;
     Ok(())

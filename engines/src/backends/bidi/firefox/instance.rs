@@ -59,6 +59,7 @@ impl Instance {
         deadline: Deadline,
     ) -> Result<Self> {
         let group = ProcessGroup::for_browser(EngineKind::Firefox, program)?;
+        group.choose_fonts()?;
         let is_persistent = context.persistent;
         let profile = match options.profile.as_ref().filter(|_| is_persistent) {
             Some(folder) => {
