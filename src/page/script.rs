@@ -18,7 +18,7 @@ const AGENT: &[&str] = &modules!(
     "condense" "grid-rows" "items" "long-lists" "outline" "traits" "rows" "icon-hints" "delegated" "aria-modal" "item-for" "blocks"
     "tree" "flatten" "stale-refs" "meanings" "carried-refs" "snapshot" "text" "markdown" "text-match" "shown-texts" "css"
     "options" "selectors" "near-matches" "rest" "describe" "wheel" "scroll"
-    "offset" "layers" "aim" "pointer" "guard" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
+    "offset" "layers" "aim" "pointer" "guard" "hover" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
     "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "highlight"
     "audit" "tool-frames" "main"

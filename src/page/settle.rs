@@ -1,6 +1,6 @@
 //! Waits for what an action started, and for nothing else. `injected/probe/` tells which timers and requests those are.
 
-use engines::{Deadline, FrameId};
+use engines::{Deadline, FrameId, Input};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -41,6 +41,8 @@ struct Settled {
     report: Report,
     #[serde(default)]
     shows_indicator: bool,
+    #[serde(default)]
+    hover_is_stale: bool,
     #[serde(default)]
     findings: Findings,
 }
@@ -102,7 +104,7 @@ impl Tab {
     async fn await_work(&self, mut paint: Paint, timers: Timers) -> Result<()> {
         let start = self.action.lock().unwrap().start;
         let cap = Deadline::after(scale_for_load(timeouts::settle()));
-        let mut quiet_rounds = 0;
+        let (mut quiet_rounds, mut has_hovered) = (0, false);
         self.idle_timers.lock().unwrap().begin_trial();
         while self.await_loading(start.at, cap).await? {
             let (began, loads) = (Instant::now(), self.activity.borrow().loads);
@@ -133,7 +135,10 @@ impl Tab {
                 frames.len() > 1 && (quiet_rounds == 1 || began.elapsed() > timeouts::idle_settle_round());
             if !moved_on && (!may_hand_on || quiet_rounds >= MOST_ROUNDS) {
                 self.idle_timers.lock().unwrap().end_trial(true);
-                return Ok(());
+                // Only once, since what appears under the pointer may move the page again.
+                if std::mem::replace(&mut has_hovered, true) || !self.renew_hover().await {
+                    return Ok(());
+                }
             }
         }
         if !self.is_responsive().await {
@@ -150,6 +155,16 @@ impl Tab {
         let (seconds, hint) = (cap.budget().as_secs(), self.word(Hint::WaitLonger));
         self.notify(format!("The page was still {state} after {seconds} s. {hint}"));
         Ok(())
+    }
+
+    /// Moves the pointer on the spot if the page has moved under it, and says whether it did. See `injected/hover.js`.
+    async fn renew_hover(&self) -> bool {
+        let spot = {
+            let mut action = self.action.lock().unwrap();
+            std::mem::take(&mut action.hover_is_stale).then(|| action.pointer.clone()).flatten()
+        };
+        let Some(spot) = spot else { return false };
+        self.send(&spot.frame, &[Input::Move(spot.clone())]).await.is_ok()
     }
 
     /// Returns false at the cap.
@@ -179,14 +194,21 @@ impl Tab {
             return Ok(Vec::new());
         }
         let limit = cap.remaining().as_millis();
+        let resting = {
+            let action = self.action.lock().unwrap();
+            &action.pointer.clone().filter(|_| timers == Timers::All && action.button_held.is_none())
+        };
         let reports = frames.iter().enumerate().map(|(index, frame)| async move {
             let is_brief = timers == Timers::Short;
-            let timers =
-                (index == 0 && self.settings.skips_idle_timers && !is_brief).then(|| self.idle_timers.lock().unwrap().known());
+            let timers = (index == 0 && self.settings.skips_idle_timers && !is_brief)
+                .then(|| self.idle_timers.lock().unwrap().known());
             let parts = self.activity.borrow().late_parts(frame, start.at);
             let paint = paint == Paint::Await && index == 0;
-            let params =
-                json!({ "since": start.clock_ms, "limit": limit, "paint": paint, "timers": timers, "parts": parts, "isBrief": is_brief });
+            let pointer = resting.as_ref().filter(|spot| spot.frame == *frame).map(|spot| spot.in_frame);
+            let params = json!({
+                "since": start.clock_ms, "limit": limit, "paint": paint, "timers": timers, "parts": parts,
+                "isBrief": is_brief, "pointer": pointer,
+            });
             match self.ask(frame, "settle", params).await {
                 Err(error) if index == 0 && !error.is_document_gone() => Err(error),
                 report => unless_frame_lost(report),
@@ -199,7 +221,9 @@ impl Tab {
             }
         }
         let shows_none = answers.iter().flatten().all(|answer| !answer.shows_indicator);
-        self.action.lock().unwrap().no_indicator_at = shows_none.then(Instant::now);
+        let mut action = self.action.lock().unwrap();
+        action.no_indicator_at = shows_none.then(Instant::now);
+        action.hover_is_stale = answers.iter().flatten().any(|answer| answer.hover_is_stale);
         Ok(answers.into_iter().map(|answer| Some(answer?.report)).collect())
     }
 

@@ -76,6 +76,10 @@ pub(super) struct ActionState {
     pub button_held: Option<Button>,
     /// Where the last gesture left it.
     pub mouse: Option<engines::Point>,
+    /// Where any input last moved it, until that document goes.
+    pub pointer: Option<engines::PointerTarget>,
+    /// When settling last ended, `:hover` was not on what lay under the pointer.
+    pub hover_is_stale: bool,
     pub typed_secret: Option<bool>,
     /// A navigation of ours has begun and nobody has seen its outcome.
     pub navigation_pending: bool,
@@ -125,9 +129,11 @@ impl Tab {
         match event {
             PageEvent::Committed { frame, url } => {
                 self.frames.lock().unwrap().record(frame).local_url = url.starts_with("file:").then(|| url.clone());
-                if *frame == self.page.main_frame() {
+                let is_main = *frame == self.page.main_frame();
+                if is_main {
                     self.messages.lock().unwrap().leave_document();
                 }
+                self.action.lock().unwrap().pointer.take_if(|spot| is_main || spot.frame == *frame);
             }
             PageEvent::FrameDetached { frame } => drop(self.frames.lock().unwrap().0.remove(frame)),
             _ => {}
@@ -289,6 +295,9 @@ impl Tab {
     }
 
     pub(super) async fn send(&self, frame: &FrameId, steps: &[Input]) -> Result<()> {
+        if let Some(Input::Move(spot)) = steps.iter().rfind(|step| matches!(step, Input::Move(_))) {
+            self.action.lock().unwrap().pointer = Some(spot.clone());
+        }
         let (frame, steps) = (frame.clone(), steps.to_vec());
         self.send_input(|page, deadline| async move { page.input(&frame, &steps, deadline).await }).await
     }

@@ -40,6 +40,7 @@ import { viewportSize, whatIsAt } from "./handoff.js";
 import { noteOwnSetup } from "./own-work.js";
 import { readPerformance } from "./performance.js";
 import { addHighlight, removeHighlights } from "./highlight.js";
+import { forgetHoverMove, watchHoverMoves } from "./hover.js";
 import { aimPointer } from "./pointer.js";
 import { withPristineBuiltins } from "./pristine.js";
 import { adoptClosedRoot, connectToProbe, handToProbe, refreshFromProbe } from "./probe-link.js";
@@ -193,6 +194,7 @@ const FIRST_STEPS = new Set(["aim", "focus", "prepareField", "findSelect", "find
 function answer(request) {
   const { operation, params, refs, inherited: meanings, checkRoots, hints: givenHints } = JSON.parse(request);
   Object.assign(hints, givenHints);
+  forgetHoverMove();
   if (operation === "settle") return new Promise((report) => whenQuiet(params, report));
   if (operation === "snapshot" || operation === "text") catchUpWithMessages();
   resumeNumbering(refs);
@@ -224,6 +226,7 @@ watchMessages();
 listenForChoosers();
 listenForDrops();
 installGuard();
+watchHoverMoves();
 watchInput();
 watchValidation();
 Object.defineProperty(globalThis, KEY, {

@@ -5,6 +5,7 @@ import { forgetZooms } from "./boxes.js";
 import { holdsMoreThan } from "./drawn.js";
 import { flattenTree } from "./flatten.js";
 import { focusedElement } from "./focus.js";
+import { expectHoverMove } from "./hover.js";
 import { resetNameCaches } from "./names.js";
 import { notYet } from "./outcome.js";
 import { withPristineBuiltins } from "./pristine.js";
@@ -52,7 +53,7 @@ export function listenForQuiet() {
 }
 
 /**
- * @param {import("./probe/quiet.js").QuietParams} params
+ * @param {import("./probe/quiet.js").QuietParams & {pointer?: Point | null}} params
  * @param {(answer: string) => void} report
  */
 export function whenQuiet(params, report) {
@@ -63,7 +64,10 @@ export function whenQuiet(params, report) {
     const lists = `"idle":[${idle}],"effective":[${effective}],"doubted":[${doubted}]`;
     const found = `{${lists},"triedAt":${triedAt || null},"changedAt":${changedAt || 0},"maySave":${!!maySave}}`;
     onQuiet = null;
-    report(`{"value":{"report":"${outcome}","showsIndicator":${!!indicatorKind},"findings":${found}}}`);
+    const { pointer } = params;
+    const isStale = outcome === "quiet" && !!pointer && withPristineBuiltins(() => expectHoverMove(pointer));
+    const flags = `"showsIndicator":${!!indicatorKind},"hoverIsStale":${isStale}`;
+    report(`{"value":{"report":"${outcome}",${flags},"findings":${found}}}`);
   };
   if (probe.connected) send("quiet?", JSON.stringify(params));
   else onQuiet("quiet");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::{Visit, in_one_session};
 
-in_one_session!(input_arrives_once: a_press_that_took_effect_is_sent_once, a_field_may_answer_the_focus, no_unseen_scroll_bar_takes_a_press, enter_sends_its_form_before_it_comes_up);
+in_one_session!(input_arrives_once: a_press_that_took_effect_is_sent_once, a_field_may_answer_the_focus, no_unseen_scroll_bar_takes_a_press, hover_follows_the_page_but_not_into_the_next, enter_sends_its_form_before_it_comes_up);
 
 const COUNT: &str = "<script>const seen = [];
     for (const type of ['mousedown', 'mouseup', 'click', 'contextmenu']) addEventListener(type, () => seen.push(type), true)</script>";
@@ -105,6 +105,28 @@ async fn no_unseen_scroll_bar_takes_a_press(visit: &Visit) {
         visit.show(&format!("<div style='width:300px;height:99px;overflow:auto;{style}'>{content}</div>")).await;
         agent.click("button").await.has("Hit");
     }
-    visit.show(&format!("<body style='margin:0'>{content}")).await;
+    let styled = "<style>::-webkit-scrollbar { width: 12px }</style>";
+    visit.show(&format!("{styled}<body style='margin:0'>{content}")).await;
     agent.click("button").await.has("Hit");
+    assert_eq!(agent.evaluate("innerWidth - document.documentElement.clientWidth").await, 0);
+}
+
+async fn hover_follows_the_page_but_not_into_the_next(visit: &Visit) {
+    let Visit { agent, site, .. } = visit;
+    let style = "<style>a, p { display: block; height: 200px; margin: 0 } p:not(:hover) b { display: none }</style>";
+    let rows =
+        ["Ash", "Birch", "Cedar"].map(|name| format!("<p onclick='this.remove()'>{name} <b>Edit {name}</b></p>"));
+    let moves = "<div style='height:3000px'></div><script>let moves = 0; onmousemove = () => moves++</script>";
+    let list = site.page(&format!("{style}{}{moves}", rows.concat()));
+    visit.show(&format!("{style}<a href='{list}'>Trees</a>")).await;
+    agent.click("a").await.has("Cedar").lacks("Edit");
+    agent.evaluate("document.body.style.width = '900px'").await;
+    agent.snapshot().await.lacks("Edit");
+
+    agent.click("text=Ash").await.has("Edit Birch");
+    agent.evaluate("moves = 0, document.querySelector('p').remove()").await;
+    agent.snapshot().await.has("Edit Cedar");
+    assert_eq!(agent.evaluate("moves").await, 0);
+    agent.evaluate("scrollBy(0, 500)").await;
+    agent.snapshot().await.lacks("Edit");
 }
