@@ -21,7 +21,7 @@ const AGENT: &[&str] = &modules!(
     "offset" "layers" "aim" "pointer" "guard" "hover" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
     "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "highlight"
-    "audit" "tool-frames" "main"
+    "audit" "tool-frames" "steady-text" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"

@@ -109,6 +109,39 @@ async fn flows_run_in_the_session_and_a_comparison_leaves_it_alone() {
     let compared = agent.fail("compare", arguments).await;
     compared.has("chromium and webkit differ.").has("  webkit: button \"Apply\" [disabled]").lacks("Settings");
     agent.snapshot().await.has("Done: more;").has("textbox \"Name\"").has(": Al");
+    selectors_name_the_element_by_what_stays(&agent, &site).await;
     agent.call("close", json!({})).await;
     eventually(|| descendants(pid_of(&agent.server)).first().map(|pid| format!("{pid:?} is left"))).await;
+}
+
+async fn selectors_name_the_element_by_what_stays(agent: &Agent, site: &Site) {
+    let html = "<div onclick='void 0' style='cursor:pointer'><span>Pick labels</span></div>
+        <div><label>Owner</label><div><input role=combobox></div></div>
+        <button>Inbox <b>3</b></button> <button>12 Open</button> <button>Saved 2 minutes ago</button>
+        <button>Page 2</button> <button id=stars>7</button> <button id=mui-4 name=more></button>
+        <ul><li><p>10:42</p><p>Basil</p><button>Undo</button><li><p>10:43</p><p>Sage</p><button>Undo</button></ul>";
+    let page = agent.open(&site.page(html)).await;
+    let cases = [
+        ("Pick labels", r#"role=clickable[name="Pick labels"]"#),
+        ("combobox", r#"label="Owner""#),
+        ("Inbox", r#"role=button[name="Inbox"]"#),
+        ("12 Open", r#"role=button[name="Open"]"#),
+        ("Saved", r#"role=button[name="Saved"]"#),
+        ("Page 2", r#"role=button[name="Page 2"]"#),
+        ("\"7\"", "#stars"),
+        ("- button [", r#"button[name="more"]"#),
+        ("Undo", r#"li:has-text("Basil") button:has-text("Undo")"#),
+    ];
+    agent.call("flow", json!({ "action": "clear" })).await;
+    for (line, _) in cases {
+        agent.call("hover", json!({ "ref": page.ref_of(line) })).await;
+    }
+    assert_eq!(recorded_steps(agent).await, cases.map(|(_, selector)| json!({ "hover": selector })));
+}
+
+/// Those after the one that opens the page.
+async fn recorded_steps(agent: &Agent) -> Vec<Value> {
+    let exported = agent.call("flow", json!({ "action": "export" })).await;
+    let flow: Value = serde_json::from_str(exported.section("Flow")).unwrap();
+    flow["steps"].as_array().unwrap()[1..].to_vec()
 }
