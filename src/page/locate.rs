@@ -122,9 +122,11 @@ impl Tab {
             );
         }
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let least = near.first()?.0 - WIDEST_SPREAD;
+        let advice = target.quote_advice().filter(|_| matches.count == 0);
+        let Some((best, _)) = near.first() else { return advice.map(String::from) };
+        let least = best - WIDEST_SPREAD;
         let lines = near.iter().filter(|(score, _)| *score >= least).take(MOST_NEAR_MATCHES);
-        Some(lines.fold(" The nearest:".into(), |all: String, (_, line)| all + "\n  " + line))
+        Some(lines.fold(format!("{} The nearest:", advice.unwrap_or_default()), |all, (_, line)| all + "\n  " + line))
     }
 
     async fn explain_lost_ref(&self, target: &Target) -> Error {
@@ -179,7 +181,10 @@ impl Tab {
     /// A ref counts as a match if its frame is there; whether it is alive shows when it is used.
     pub(super) async fn matches(&self, target: &Target) -> Result<Matches> {
         match &target.kind {
-            TargetKind::Selector(selector) => self.search_frames(selector).await,
+            TargetKind::Selector(selector) => self.search_frames(selector).await.map_err(|mut error| {
+                error.message.extend(target.quote_advice().filter(|_| matches!(error.kind, ErrorKind::Failed)));
+                error
+            }),
             TargetKind::Ref { frame, number } => {
                 let frame = frame.map_or(Some(self.page.main_frame()), |number| {
                     self.frames.lock().unwrap().find(|record| record.number == Some(number))

@@ -11,6 +11,8 @@ use crate::{
 
 const LONGEST_SELECTOR: usize = 4000;
 const REGEX_FLAGS: &str = "dgimsuvy";
+const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '‚'];
+const QUOTE_ADVICE: &str = " It has curly quotes, which count as text: a selector's own quotes are straight, \" or '.";
 const STATES: [&str; 7] = ["checked", "disabled", "expanded", "pressed", "selected", "readonly", "current"];
 /// Attributes into which no page copies what a field holds.
 const FIXED_ATTRIBUTES: [&str; 12] = [
@@ -113,7 +115,8 @@ impl Target {
         }
         match Self::from_ref(text) {
             Err(_) if !text.starts_with('@') || text.contains(">>") => {
-                Ok(Self { written: brief(text, 200), kind: TargetKind::Selector(parse_selector(text)?) })
+                let selector = parse_selector(text).map_err(|error| with_quote_advice(error, text))?;
+                Ok(Self { written: brief(text, 200), kind: TargetKind::Selector(selector) })
             }
             by_ref => by_ref,
         }
@@ -144,6 +147,12 @@ impl Target {
             .iter()
             .filter_map(Selector::words)
             .any(|words| words.flags.is_none() && !words.exact && words.text.starts_with('/'))
+    }
+
+    /// A sentence to follow its failure, if curly quotes stand where straight ones would. They may also be the page's.
+    pub(super) fn quote_advice(&self) -> Option<&'static str> {
+        let has_calls = self.parts().iter().any(|part| matches!(part, Selector::Css { .. }));
+        opens_curly_quote(&self.written, if has_calls { &['=', '(', ','] } else { &['='] }).then_some(QUOTE_ADVICE)
     }
 
     /// Whether its matching or not could tell something of a field's value, which pages mirror in attributes.
@@ -196,8 +205,47 @@ fn parse_ref(text: &str) -> Option<TargetKind> {
     Some(TargetKind::Ref { frame, number: digits(number)? })
 }
 
+/// Whether a string that is at the start, or after one of `signs`, begins or ends with a curly quote.
+fn opens_curly_quote(text: &str, signs: &[char]) -> bool {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start();
+        match split_quoted(rest) {
+            Some((_, after)) => rest = after,
+            None if rest.starts_with(CURLY_QUOTES) => return true,
+            None if rest.starts_with(['"', '\'']) => return rest.contains(CURLY_QUOTES),
+            None => {}
+        }
+        let Some((_, after)) = rest.split_once(signs) else { return false };
+        rest = after;
+    }
+}
+
+fn with_quote_advice(mut error: Error, text: &str) -> Error {
+    if opens_curly_quote(text, &['=', '(', ',', '>']) {
+        error.message += QUOTE_ADVICE;
+    }
+    error
+}
+
+/// Refuses curly quotes where they can't be part of what a page shows.
+fn parse_checked_part(text: &str) -> Result<Selector> {
+    let part = parse_part(text)?;
+    let is_wrong = match &part {
+        Selector::Xpath { source } => opens_curly_quote(source, &['=', '(', ',']),
+        // What follows may be the unquoted words of `:has-text()`.
+        Selector::Css { source } => opens_curly_quote(source, &['=']) && !source.contains("text("),
+        Selector::Attribute { name, .. } => name.starts_with("data-") && opens_curly_quote(text, &['=']),
+        _ => false,
+    };
+    if is_wrong {
+        fail!("{} is malformed.", brief(text, 200));
+    }
+    Ok(part)
+}
+
 fn parse_selector(text: &str) -> Result<Selector> {
-    let mut parts = split_chain(text).into_iter().map(parse_part).collect::<Result<Vec<_>>>()?;
+    let mut parts = split_chain(text).into_iter().map(parse_checked_part).collect::<Result<Vec<_>>>()?;
     match parts[0] {
         Selector::Nth { .. } | Selector::Visible { .. } => {
             fail!("nth= and visible= narrow another selector, as in `li >> nth=0`.")
@@ -385,6 +433,36 @@ mod tests {
     #[test]
     fn an_equals_sign_in_css_is_no_prefix() {
         assert_eq!(kind("a[href=text]"), TargetKind::Selector(Selector::Css { source: "a[href=text]".into() }));
+    }
+
+    #[test]
+    fn curly_quotes_are_named_where_straight_ones_may_be_meant() {
+        for wrong in [
+            "“Save”",
+            "a >> ‘Save’",
+            "[name=“q”]",
+            "[name=\"q”]",
+            "//a[contains(., “b”)]",
+            "testid=“a”",
+            "role=a[name=“]”]",
+        ] {
+            assert!(Target::from_selector(wrong).unwrap_err().message.ends_with(QUOTE_ADVICE), "{wrong}");
+        }
+        let advice = |text| Target::from_selector(text).unwrap().quote_advice();
+        for doubtful in ["text=“Save”", "role=button[name=‘Save’]", "role=button[name=\"Save”]", "li:has-text(“a”)"]
+        {
+            assert!(advice(doubtful).is_some(), "{doubtful}");
+        }
+        for sound in [
+            "text=Don’t",
+            "text=Say, “hi”",
+            "text=\"“a”\"",
+            "role=link[name='“a”']",
+            "[title=\"a=“b”\"]",
+            "//a[.='‘b’']",
+        ] {
+            assert_eq!(advice(sound), None, "{sound}");
+        }
     }
 
     #[test]

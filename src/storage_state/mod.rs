@@ -124,7 +124,7 @@ impl PersistedState {
         }))
     }
 
-    /// Fills a new context, which may replace one that crashed. Returns a line for each thing that the browser refused.
+    /// Fills a new context, which may replace one that crashed. Returns lines on what had expired or was refused.
     pub async fn restore(
         &self,
         context: &dyn Context,
@@ -139,10 +139,12 @@ impl PersistedState {
         let profile = self.profile.iter().map(|(store, _)| StateFile { only_session_cookies, ..store.clone() });
         let stores: Vec<_> = self.named.iter().cloned().chain(profile).collect();
         let state = self.load(stores.clone()).await?;
+        // The other stores are kept up by the server, and their cookies run out as in any browser.
+        let expired = self.seed.as_ref().and_then(|seed| seed.expired_cookies(&state));
 
         let (baseline, refused) = load_into(state, context, opener, deadline).await?;
         *saved = Some(LastSave { stores, baseline });
-        Ok(refused)
+        Ok(expired.into_iter().chain(refused).collect())
     }
 
     /// The origins whose storage was restored or saved.

@@ -16,11 +16,15 @@ use super::{
     left_out::LeftOut,
     script::ScriptString,
 };
-use crate::json_file::{FileError, JsonFile};
+use crate::{
+    json_file::{FileError, JsonFile},
+    text::brief,
+};
 
 pub const MAX_MEGABYTES: u64 = 64;
 /// The end of the year 9999. Playwright refuses a file with a later date.
 const LATEST_EXPIRY: f64 = 253_402_300_799.0;
+const MOST_NAMED_COOKIES: usize = 10;
 const PARTITION_KEY: &str = "partitionKey";
 /// Firefox partitions cookies without `Secure` too. Under the usual name, one would make Playwright refuse the file.
 const INSECURE_PARTITION_KEY: &str = "_ffPartitionKey";
@@ -75,6 +79,20 @@ impl StorageState {
         let files = with_files.map(|stored| format!("The private files (\"opfs\") of {}", stored.origin));
         let passkeys = has(&self.other, "credentials").then(|| "The passkeys (\"credentials\")".to_owned());
         files.chain(passkeys).map(|part| format!("{part} were not loaded: only Playwright loads them.")).collect()
+    }
+
+    /// A line that names its expired cookies, but for those of which `loaded` has a newer one.
+    pub fn expired_cookies(&self, loaded: &Self) -> Option<String> {
+        let live: HashSet<_> = loaded.cookies.iter().filter(|it| !it.has_expired()).map(StoredCookie::key).collect();
+        let expired = self.cookies.iter().filter(|cookie| cookie.has_expired() && !live.contains(&cookie.key()));
+        let mut names: Vec<_> =
+            expired.map(|cookie| format!("{:?} of {}", brief(&cookie.name, 60), brief(&cookie.domain, 100))).collect();
+        if let Some(more @ 1..) = names.len().checked_sub(MOST_NAMED_COOKIES) {
+            names.splice(MOST_NAMED_COOKIES.., [format!("and {more} more")]);
+        }
+        let advice = "If a login is missing, log in and save the state again.";
+        (!names.is_empty())
+            .then(|| format!("Cookies of the storage state that have expired: {}. {advice}", names.join(", ")))
     }
 
     /// Takes the cookies and origins of `older` that this state lacks.

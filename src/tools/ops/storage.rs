@@ -121,11 +121,12 @@ async fn load(call: &mut Call<'_>, path: PathBuf) -> Result<Output> {
     };
     let state = off_thread(read).await;
     let state = state.map_err(|cause| Error::failed(format!("Nothing was loaded: {}.", brief(&cause, 600))))?;
-    let contents = state.contents();
+    let (contents, expired) = (state.contents(), state.expired_cookies(&state));
     let refused = call.session.load_storage_state(state).await?;
     call.session.refocus().await;
     let but = if refused.is_empty() { String::new() } else { format!(", less {} that were refused", refused.len()) };
     let summary = format!("Loaded the state ({contents}){but}. Open pages see them once they are loaded again.");
-    let lines: Vec<_> = [summary].into_iter().chain(refused.iter().take(10).map(|line| brief(line, 300))).collect();
+    let lines: Vec<_> =
+        [summary].into_iter().chain(expired).chain(refused.iter().take(10).map(|line| brief(line, 300))).collect();
     Ok(Output::new(lines.join("\n"), Show::Notices))
 }

@@ -89,6 +89,7 @@ async fn a_state_file_is_loaded(engine: EngineKind) {
     });
     home.write("state.json", state.to_string());
     let agent = home.agent(engine, &["--storage-state", "state.json"]).await;
+    agent.snapshot().await.has("that have expired: \"expired\" of 127.0.0.1. If");
     shop.expect(&agent, "default", true).await;
     assert_eq!(agent.evaluate("localStorage.clear(), document.cookie").await, "theme=dark");
     assert_eq!(agent.call("tabs", json!({})).await.section("Tabs").lines().count(), 1);
