@@ -97,6 +97,7 @@ impl Tab {
                 Err(error) => return Err(error),
             }
         }
+        self.forget_done();
         fail!("The script does not parse: {}. Give an expression, statements or a function.", brief(&syntax_error, 500))
     }
 

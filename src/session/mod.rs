@@ -33,7 +33,7 @@ pub(crate) use self::{
     pool::Tenant,
     privacy::{Privacy, is_served},
     recorders::{Finished, video::VideoFormat},
-    recording::Recorded,
+    recording::{Attempt, Recorded},
     registry::Sessions,
     replay::ReplaySessions,
     report::{Report, Show},

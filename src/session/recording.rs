@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use engines::PageId;
 use serde_json::{Map, Value};
 
 const MOST_STEPS: usize = 1000;
@@ -18,6 +19,11 @@ pub struct Recording {
     pub selectors: HashMap<String, String>,
     /// The session has closed since. What is here can still be exported, until the next step begins a new recording.
     pub is_finished: bool,
+    /// The last call that may change the page, until its outcome is known. A cancelled call leaves it here.
+    pub attempt: Option<Attempt>,
+    /// A navigation that failed and left the tab elsewhere. It is a gap unless the next step opens a page.
+    pub detour: Option<String>,
+    unnamed_gaps: usize,
     bytes: usize,
     is_full: bool,
 }
@@ -30,6 +36,13 @@ pub struct Recorded {
     pub secret: Option<&'static str>,
 }
 
+pub struct Attempt {
+    pub tool: String,
+    pub is_navigation: bool,
+    /// The tab and the document that it began in.
+    pub place: Option<(PageId, u64)>,
+}
+
 impl Recording {
     pub fn resume(&mut self) -> &mut Self {
         if self.is_finished {
@@ -39,6 +52,9 @@ impl Recording {
     }
 
     pub fn push(&mut self, step: Recorded) {
+        if let Some(what) = self.detour.take().filter(|_| step.tool != "navigate") {
+            self.note_gap(&what);
+        }
         self.bytes += Value::from(step.arguments.clone()).to_string().len();
         if self.steps.len() < MOST_STEPS && self.bytes <= MOST_BYTES {
             self.steps.push(step);
@@ -48,9 +64,17 @@ impl Recording {
     }
 
     pub fn note_gap(&mut self, what: &str) {
-        if self.gaps.len() < MOST_GAPS {
-            self.gaps.push(format!("{what}, after step {}", self.steps.len()));
+        let step = self.steps.len();
+        // What follows a full flow is named already.
+        if self.is_full {
+            return;
         }
+        if self.gaps.len() < MOST_GAPS {
+            return self.gaps.push(format!("{what}, after step {step}"));
+        }
+        self.unnamed_gaps += 1;
+        self.gaps.truncate(MOST_GAPS);
+        self.gaps.push(format!("{} more, of which the last was {what}, after step {step}", self.unnamed_gaps));
     }
 
     pub fn note_selector(&mut self, reference: String, selector: &str) {
@@ -61,5 +85,17 @@ impl Recording {
 
     pub fn is_full(&self) -> bool {
         self.is_full
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaps_that_are_not_named_are_counted() {
+        let mut recording = Recording::default();
+        (0..MOST_GAPS + 3).for_each(|number| recording.note_gap(&format!("call {number}")));
+        assert_eq!(recording.gaps[MOST_GAPS..], ["3 more, of which the last was call 12, after step 0"]);
     }
 }

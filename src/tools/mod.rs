@@ -7,6 +7,7 @@ mod dispatch;
 mod json_budget;
 mod ops;
 mod policy;
+mod read_only_script;
 mod record;
 mod render;
 mod saving;
@@ -47,7 +48,7 @@ pub mod prelude {
         Spec, Tool,
         arguments::given,
         target::TargetArguments,
-        tool::{DEV, HUMAN, LITE, STANDARD},
+        tool::{DEV, FLOWS_ONLY, HUMAN, LITE, STANDARD},
     };
     pub(crate) use crate::{
         config::Category,

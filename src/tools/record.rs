@@ -1,12 +1,13 @@
-//! Records each call that works as a step of a flow.
+//! Records each call that changes the page or waits: as a step of a flow, or else as a gap in it.
 
 use serde_json::{Value, json};
 
-use super::{Arguments, Call, InFlow, Role, Spec, TARGETS, Tool, for_each_text, target_from};
+use super::{Arguments, Call, Effect, InFlow, Role, Spec, TARGETS, Tool, for_each_text, target_from};
 use crate::{
     Error, ErrorKind, Result,
+    config::Category,
     page::Target,
-    session::{Recorded, Session},
+    session::{Attempt, Recorded, Session},
 };
 
 /// What a call adds to the recording, if it works.
@@ -25,20 +26,35 @@ pub enum PendingStep {
 impl PendingStep {
     /// Runs before the call, which may remove the element that a ref points to.
     pub async fn before(tool: &Tool, given: &Arguments, call: &mut Call<'_>) -> Result<Self> {
-        let (spec, steps) = (&tool.spec, &call.catalog.steps);
-        let is_later_page = given.get("offset").is_some_and(|offset| offset != 0);
-        if steps.is_empty()
-            || matches!(spec.flow, InFlow::Unrecorded | InFlow::Ignored)
+        note_if_it_had_effect(call.session, "was cancelled");
+        let is_later_page = tool.spec.effect < Effect::Acts && given.get("offset").is_some_and(|offset| offset != 0);
+        if call.catalog.steps.is_empty()
+            || matches!(tool.spec.flow, InFlow::Unrecorded | InFlow::Ignored)
             || is_later_page
             || (tool.only_reads)(given)
         {
             return Ok(Self::Nothing);
         }
-        let attached = spec.argument(Role::Attachments).and_then(|name| given.get(name));
-        let standard = steps.iter().find(|standard| standard.operation == tool.operation);
+        let pending = Self::of(tool, given, call).await?;
+        call.session.current_tab().inspect(|tab| tab.forget_done());
+        let is_navigation = tool.spec.categories.contains(&Category::Navigate);
+        let attempt = Attempt { tool: tool.name.clone(), is_navigation, place: place_of(call.session) };
+        call.session.recording.attempt = Some(attempt);
+        Ok(pending)
+    }
+
+    async fn of(tool: &Tool, given: &Arguments, call: &mut Call<'_>) -> Result<Self> {
+        let other = (tool.as_other_step)(given);
+        let standard = call.catalog.steps.iter().find(|standard| match &other {
+            Some((name, _)) => standard.short_name() == *name,
+            None => standard.operation == tool.operation,
+        });
+        let given = other.as_ref().map_or(given, |(_, arguments)| arguments);
+        let attached = tool.spec.argument(Role::Attachments).and_then(|name| given.get(name));
         let Some(standard) = standard.filter(|_| attached.is_none_or(|files| *files == json!([]))) else {
             return Ok(Self::Gap(tool.name.clone()));
         };
+        let spec = &standard.spec;
         if call.session.recording.resume().is_full() {
             return Ok(Self::Nothing);
         }
@@ -82,6 +98,11 @@ impl PendingStep {
     }
 
     pub fn after(self, session: &mut Session, has_worked: bool) {
+        if has_worked {
+            session.recording.attempt = None;
+        } else {
+            note_if_it_had_effect(session, "failed");
+        }
         let tab = session.current_tab();
         match self {
             Self::Nothing => {}
@@ -100,6 +121,25 @@ impl PendingStep {
                 start.map(opening).into_iter().chain([step]).for_each(|step| session.recording.push(step));
             }
         }
+    }
+}
+
+fn place_of(session: &Session) -> Option<(engines::PageId, u64)> {
+    session.current_tab().map(|tab| (tab.page.id().clone(), tab.document()))
+}
+
+/// For a call that did not work. As a step it would fail the flow, and without it the page may be another.
+fn note_if_it_had_effect(session: &mut Session, how: &str) {
+    let Some(Attempt { tool, is_navigation, place }) = session.recording.attempt.take() else { return };
+    let Some(tab) = session.current_tab() else { return };
+    let what = format!("{tool}, which reached the page and then {how}");
+    let is_in_other_tab = place.as_ref().is_some_and(|(page, _)| page != tab.page.id());
+    if is_navigation {
+        if place_of(session) != place || tab.is_navigating() {
+            session.recording.resume().detour = Some(what);
+        }
+    } else if tab.done().is_some() || is_in_other_tab {
+        session.recording.resume().note_gap(&what);
     }
 }
 

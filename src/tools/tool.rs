@@ -27,6 +27,8 @@ pub const STANDARD: &[ToolSet] = &[ToolSet::Standard];
 pub const LITE: &[ToolSet] = &[ToolSet::Standard, ToolSet::Lite];
 pub const HUMAN: &[ToolSet] = &[ToolSet::Human, ToolSet::Lite];
 pub const DEV: &[ToolSet] = &[ToolSet::Dev];
+/// For the step that another server's tool is recorded as, where none of ours does the same.
+pub const FLOWS_ONLY: &[ToolSet] = &[];
 
 /// The arguments of an operation, whose doc comments are what the model reads.
 pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
@@ -37,6 +39,11 @@ pub trait Operation: DeserializeOwned + JsonSchema + Send + 'static {
     /// Whether this call changes nothing, though others can. A flow does not record it.
     fn only_reads(&self) -> bool {
         false
+    }
+
+    /// The name and arguments of the step that a flow has for this call, if that is another operation's.
+    fn as_other_step(&self, _given: &Arguments) -> Option<(&'static str, Arguments)> {
+        None
     }
 
     /// What `--action-policy` has to allow for this call, beyond what the spec names.
@@ -107,6 +114,7 @@ pub struct Tool {
     /// The same for all spellings of an operation.
     pub(super) operation: TypeId,
     pub(super) only_reads: fn(&Arguments) -> bool,
+    pub(super) as_other_step: fn(&Arguments) -> Option<(&'static str, Arguments)>,
     pub(super) more_categories: fn(&Arguments) -> &'static [Category],
     pub(super) run: Run,
     remote: Option<(LazySchema, Run)>,
@@ -133,6 +141,7 @@ impl Tool {
             bare: false,
             operation: TypeId::of::<T>(),
             only_reads: |arguments| T::deserialize(arguments).is_ok_and(|operation| operation.only_reads()),
+            as_other_step: |arguments| T::deserialize(arguments).ok()?.as_other_step(arguments),
             more_categories: |arguments| T::deserialize(arguments).map_or(&[], |operation| operation.more_categories()),
             run: run::<T>,
             remote: None,

@@ -9,7 +9,10 @@ use url::{Host, Url};
 use crate::{text::brief, timeouts, tools::prelude::*};
 
 pub fn tools() -> Vec<Tool> {
-    vec![Tool::new::<Cookies>("cookies", "Cookies", DEV, "Get, set or clear the session's cookies, HttpOnly ones too.")]
+    vec![
+        Tool::new::<Cookies>("cookies", "Cookies", DEV, "Get, set or clear the session's cookies, HttpOnly ones too."),
+        Tool::new::<ClearCookies>("clear_cookies", "Clear cookies", FLOWS_ONLY, "Delete all the session's cookies."),
+    ]
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -63,6 +66,10 @@ fn are_related(a: &str, b: &str) -> bool {
 }
 
 impl Cookies {
+    fn means_all(&self) -> bool {
+        [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none())
+    }
+
     async fn apply(self, call: &Call<'_>, context: &dyn Context) -> Result<Output> {
         let summary = match self.action {
             None if self.value.is_some() => invalid!("Give an `action`: get, set or clear."),
@@ -74,7 +81,7 @@ impl Cookies {
                 let (matching, deadline) = (self.matching(context).await?, Deadline::after(timeouts::engine_command()));
                 let expired: Vec<_> =
                     matching.into_iter().map(|cookie| Cookie { expires: Some(1.0), ..cookie }).collect();
-                if [&self.name, &self.domain, &self.path].into_iter().all(|filter| given(filter).is_none()) {
+                if self.means_all() {
                     context.clear_cookies(deadline).await?;
                 } else if !expired.is_empty() {
                     context.set_cookies(&expired, deadline).await?;
@@ -172,6 +179,10 @@ impl Operation for Cookies {
         matches!(self.action, None | Some(Action::Get))
     }
 
+    fn as_other_step(&self, _: &Arguments) -> Option<(&'static str, Arguments)> {
+        (matches!(self.action, Some(Action::Clear)) && self.means_all()).then(|| ("clear_cookies", Arguments::new()))
+    }
+
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let context = call.session.start(None).await?.context.clone();
         let output = self.apply(call, &*context).await;
@@ -229,7 +240,7 @@ impl Operation for ClearCookies {
         effect: Replaces,
         categories: &[Category::State],
         reveals: Anything,
-        flow: Gap,
+        flow: Step,
         trace: Shown,
         roles: &[],
     };

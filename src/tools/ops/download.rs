@@ -32,6 +32,11 @@ impl Operation for Download {
         roles: &[("selector", Main), ("path", OutputPath)],
     };
 
+    /// The path would be taken by the second run.
+    fn as_other_step(&self, given: &Arguments) -> Option<(&'static str, Arguments)> {
+        Some(("click", given.clone()))
+    }
+
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let target = self.target.required()?;
         let timeout = self.timeout.map_or(call.session.caller().timeouts.element, Duration::from_millis);

@@ -22,6 +22,9 @@ pub fn tools() -> Vec<Tool> {
         Tool::new::<Scroll>("scroll", "Scroll", LITE,
             "Scroll the page, or the box around a target, to load more. A target alone is scrolled into view."),
         Tool::new::<Drag>("drag", "Drag", STANDARD, "Drag one element onto another. Give each end as a ref or a selector."),
+        Tool::new::<Focus>("focus", "Focus", FLOWS_ONLY, "Give an element the keyboard focus."),
+        Tool::new::<SetChecked>("set_checked", "Check or uncheck", FLOWS_ONLY,
+            "Check or uncheck a checkbox, radio button or switch, unless it is so already."),
     ]
 }
 
@@ -113,8 +116,14 @@ pub struct Focus {
 }
 
 impl Operation for Focus {
-    const SPEC: Spec =
-        Spec { effect: Moves, categories: &[Category::Interact], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Moves,
+        categories: &[Category::Interact],
+        reveals: Text,
+        flow: Step,
+        trace: Shown,
+        roles: &[("selector", Main)],
+    };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);
@@ -131,7 +140,7 @@ pub struct SetChecked {
 
 impl Operation for SetChecked {
     const SPEC: Spec =
-        Spec { effect: Acts, categories: &[Category::Fill], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+        Spec { effect: Acts, categories: &[Category::Fill], reveals: Text, flow: Step, trace: Shown, roles: &[] };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let (target, tab) = (self.target.required()?, call.session.tab().await?);

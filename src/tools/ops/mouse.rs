@@ -51,7 +51,7 @@ impl Operation for Mouse {
         effect: Acts,
         categories: &[],
         reveals: Anything,
-        flow: Gap,
+        flow: Step,
         trace: Shown,
         roles: &[("x", Positional), ("y", Positional)],
     };

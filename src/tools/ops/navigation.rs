@@ -55,7 +55,7 @@ impl Operation for Navigate {
 }
 
 macro_rules! navigations {
-    ($($name:ident: $flow:ident),+) => {$(
+    ($($name:ident),+) => {$(
         #[derive(Deserialize, JsonSchema)]
         pub struct $name {}
 
@@ -64,7 +64,7 @@ macro_rules! navigations {
                 effect: Acts,
                 categories: &[Category::Navigate],
                 reveals: Text,
-                flow: $flow,
+                flow: Step,
                 trace: Shown,
                 roles: &[],
             };
@@ -75,4 +75,4 @@ macro_rules! navigations {
         }
     )+};
 }
-navigations!(Back: Step, Forward: Step, Reload: Gap);
+navigations!(Back, Forward, Reload);

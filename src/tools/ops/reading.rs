@@ -172,6 +172,10 @@ impl Operation for Evaluate {
         roles: &[("script", Main)],
     };
 
+    fn only_reads(&self) -> bool {
+        self.offset > Some(0) || crate::tools::read_only_script::only_reads(&self.script)
+    }
+
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         if self.offset > Some(0) {
             let otherwise = "the result of the last script, and that was another";

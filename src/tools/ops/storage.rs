@@ -63,7 +63,7 @@ impl Operation for Storage {
     };
 
     fn only_reads(&self) -> bool {
-        matches!(self.action, None | Some(Action::Get))
+        matches!(self.action, None | Some(Action::Get | Action::Save))
     }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {

@@ -112,12 +112,24 @@ pub struct Wait {
     target: String,
 }
 
+impl Wait {
+    fn seconds(&self) -> Option<f64> {
+        self.target.trim().parse::<u32>().ok().map(|milliseconds| f64::from(milliseconds) / 1000.0)
+    }
+}
+
 impl Operation for Wait {
     const SPEC: Spec =
-        Spec { effect: Reads, categories: &[Category::Wait], reveals: Text, flow: Ignored, trace: Shown, roles: &[] };
+        Spec { effect: Reads, categories: &[Category::Wait], reveals: Text, flow: Gap, trace: Shown, roles: &[] };
+
+    fn as_other_step(&self, _: &Arguments) -> Option<(&'static str, Arguments)> {
+        let (name, value) =
+            self.seconds().map_or(("selector", self.target.as_str().into()), |time| ("time", time.into()));
+        Some(("wait_for", Arguments::from_iter([(name.into(), value)])))
+    }
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
-        let time = self.target.trim().parse::<u32>().ok().map(|milliseconds| f64::from(milliseconds) / 1000.0);
+        let time = self.seconds();
         let selector = time.is_none().then_some(self.target);
         WaitFor { selector, time, ..WaitFor::default() }.run(call).await
     }

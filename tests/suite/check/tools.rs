@@ -86,7 +86,7 @@ async fn an_exported_session_replays_unchanged_on_every_engine() {
 #[tokio::test]
 async fn flows_run_in_the_session_and_a_comparison_leaves_it_alone() {
     let (site, home) = (Site::start().await, Home::new());
-    let agent = home.agent(EngineKind::Chromium, &["--tools", "standard,agent-browser", "--timeout", "300"]).await;
+    let agent = home.agent(EngineKind::Chromium, &["--tools", "standard,agent-browser,dev", "--timeout", "300"]).await;
     let steps = format!("baseUrl: {}\nsteps:\n- navigate: /check/club.html\n- click: text=Show more\n", site.url(""));
     home.write("more.yaml", &steps);
     home.write("absent.yaml", steps + "- click: text=Absent\n- close\n");
@@ -97,10 +97,10 @@ async fn flows_run_in_the_session_and_a_comparison_leaves_it_alone() {
     agent.call("flow", json!({ "action": "clear" })).await.has("Forgot 4 steps.");
     agent.fail("compare", json!({})).await.has("no steps yet");
     agent.call("fill", json!({ "selector": "#who", "value": "Al" })).await;
-    agent.call("focus", json!({ "selector": "#coupon" })).await;
+    agent.call("storage", json!({ "action": "set", "key": "a", "value": "b" })).await;
     let exported = agent.call("flow", json!({ "action": "export" })).await;
     exported.has(r##"[{"navigate":"/check/club.html"},{"type":{"selector":"#who","text":"Al""##);
-    exported.has("Left out, as no step stands for it: browser_focus, after step 2.");
+    exported.has("Left out, as no step stands for it: browser_storage, after step 2.");
     agent.fail("compare", json!({})).await.has("can't be replayed");
     agent.fail("compare", json!({ "url": site.url("/"), "browsers": "webkit" })).await.has("two or more");
 
@@ -110,6 +110,7 @@ async fn flows_run_in_the_session_and_a_comparison_leaves_it_alone() {
     compared.has("chromium and webkit differ.").has("  webkit: button \"Apply\" [disabled]").lacks("Settings");
     agent.snapshot().await.has("Done: more;").has("textbox \"Name\"").has(": Al");
     selectors_name_the_element_by_what_stays(&agent, &site).await;
+    every_action_is_a_step_or_a_gap(&agent, &site).await;
     agent.call("close", json!({})).await;
     eventually(|| descendants(pid_of(&agent.server)).first().map(|pid| format!("{pid:?} is left"))).await;
 }
@@ -137,6 +138,41 @@ async fn selectors_name_the_element_by_what_stays(agent: &Agent, site: &Site) {
         agent.call("hover", json!({ "ref": page.ref_of(line) })).await;
     }
     assert_eq!(recorded_steps(agent).await, cases.map(|(_, selector)| json!({ "hover": selector })));
+}
+
+async fn every_action_is_a_step_or_a_gap(agent: &Agent, site: &Site) {
+    let url = site.page("<input type=checkbox aria-label=Gift><a download href='data:,a'>Save</a>");
+    agent.call("flow", json!({ "action": "clear" })).await;
+    agent.fail("navigate", json!({ "url": site.url("/redirect?to=http://127.0.0.1:1/") })).await;
+    let gift = format!("@{}", agent.open(&url).await.ref_of("Gift"));
+    let calls = [
+        ("wait", json!({ "target": gift }), json!({ "wait_for": "role=checkbox[name=\"Gift\"]" })),
+        ("wait", json!({ "target": "20" }), json!({ "wait_for": { "time": 0.02 } })),
+        ("check", json!({ "selector": "input" }), json!({ "set_checked": { "selector": "input", "checked": true } })),
+        ("focus", json!({ "selector": "a" }), json!({ "focus": "a" })),
+        ("download", json!({ "selector": "a", "path": "saved/" }), json!({ "click": "a" })),
+        (
+            "mouse",
+            json!({ "action": "move", "x": 1, "y": 2 }),
+            json!({ "mouse": { "action": "move", "x": 1, "y": 2 } }),
+        ),
+        ("cookies", json!({ "action": "clear" }), json!("clear_cookies")),
+        ("evaluate", json!({ "script": "window.seen = 1" }), json!({ "evaluate": "window.seen = 1" })),
+        ("reload", json!({}), json!("reload")),
+    ];
+    for (tool, arguments, _) in &calls {
+        agent.call(tool, arguments.clone()).await;
+    }
+    agent.evaluate("document.querySelector('a').href").await;
+    agent.fail("evaluate", json!({ "script": "document.body.remove(" })).await;
+    agent.fail("click", json!({ "selector": "text=“Save”" })).await.has("curly quotes");
+    assert_eq!(recorded_steps(agent).await, calls.map(|(.., step)| step));
+    agent.call("flow", json!({ "action": "export", "path": "all.yaml" })).await.lacks("Left out");
+    agent.call("flow", json!({ "action": "run", "path": "all.yaml" })).await.has("Ran 10 steps.");
+
+    agent.fail("evaluate", json!({ "script": "document.title = 'a'; absent()" })).await;
+    let exported = agent.call("flow", json!({ "action": "export" })).await;
+    exported.has("browser_evaluate, which reached the page and then failed, after step 20.");
 }
 
 /// Those after the one that opens the page.
