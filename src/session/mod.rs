@@ -10,6 +10,7 @@ mod dev_actions;
 mod disk;
 mod downloads;
 mod expected_download;
+mod grid_turns;
 mod http_auth;
 mod pool;
 mod privacy;

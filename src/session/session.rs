@@ -167,11 +167,7 @@ impl Session {
             None => {
                 self.stop_if_dry_run()?;
                 self.wait_for_release().await;
-                let opened = self.open(wanted).await;
-                if opened.is_err() {
-                    self.wait_for_release().await;
-                }
-                opened?
+                self.open_in_turn(wanted).await?
             }
         };
         self.engine = Some(context.engine);
@@ -189,6 +185,27 @@ impl Session {
         match wanted.filter(|wanted| *wanted != context.engine) {
             Some(wanted) => fail!(Hint::SwitchEngine(wanted) => "This session runs on {}.", context.engine),
             None => Ok(context),
+        }
+    }
+
+    /// A replay that finds the Grid full waits for the slot of another.
+    async fn open_in_turn(&mut self, wanted: Option<EngineKind>) -> Result<SessionContext> {
+        let takes_turns = !self.is_for_agent() && self.config().webdriver().is_some();
+        loop {
+            let claim = takes_turns.then(|| self.pool.grid_turns.claim());
+            let error = match self.open(wanted).await {
+                Ok(context) => {
+                    claim.into_iter().for_each(|claim| claim.keep_until(context.lease.released.clone()));
+                    return Ok(context);
+                }
+                Err(error) => error,
+            };
+            self.wait_for_release().await;
+            let is_full = matches!(error.kind, ErrorKind::Engine(engines::Error::GridFull { .. }));
+            let Some(claim) = claim.filter(|_| is_full) else { return Err(error) };
+            if !claim.await_slot().await {
+                return Err(error);
+            }
         }
     }
 

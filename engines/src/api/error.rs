@@ -17,6 +17,9 @@ pub enum Error {
     /// The browser could not start, or died while starting. `cause` ends with its last output.
     #[error("{engine} did not start: {cause}")]
     Launch { engine: EngineKind, cause: String },
+    /// No slot that suits the browser is free, though one may be later.
+    #[error("{engine} did not start: {cause}")]
+    GridFull { engine: EngineKind, cause: String },
     #[error("no answer to {what} within {} ms", after.as_millis())]
     Timeout { what: String, after: Duration },
     /// The browser exited, or its connection was lost.

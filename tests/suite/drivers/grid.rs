@@ -73,7 +73,9 @@ async fn an_exported_session_replays_and_jobs_spread(grid: &Grid) {
     agent.call("flow", json!({ "action": "export", "path": "greet.yaml" })).await;
     agent.finish().await;
     let arguments = ["greet.yaml", "--browser=all", "--jobs=3", "--base-url", &site.url("")];
-    assert_eq!(check(&home, &[&flags(grid)[..], &arguments].concat(), &[]).await.code, 0);
+    // Nine runs take turns in four slots.
+    let sizes = ["--viewport=800x600", "--viewport=900x600", "--viewport=1000x600"];
+    assert_eq!(check(&home, &[&flags(grid)[..], &arguments, &sizes].concat(), &[]).await.code, 0);
     grid.assert_empty().await;
 
     // Both wait for a page that is served only once both have a browser.

@@ -75,6 +75,12 @@ impl Grid {
         capacity
     }
 
+    /// Then one request may take the other's place, since a node limits its sessions whatever their browsers.
+    pub fn has_node_for_both(&self, one: &Value, other: &Value) -> bool {
+        let serves = |node: &Node, wanted| node.slots.iter().any(|slot| slot.suits(wanted));
+        self.working_nodes().any(|node| serves(node, one) && serves(node, other))
+    }
+
     /// What its working nodes offer, in words.
     pub fn offers(&self) -> String {
         let slots = self.working_nodes().flat_map(|node| &node.slots);
@@ -125,6 +131,8 @@ mod tests {
         assert_eq!(capacity("Chrome", "18"), Capacity { slots: 2, free: 1, manages_downloads: true });
         assert_eq!(capacity("firefox", ""), Capacity { slots: 1, free: 0, manages_downloads: false });
         assert_eq!([capacity("safari", "").slots, capacity("chrome", "19").slots], [0, 0]);
+        let [chrome, firefox, safari] = ["chrome", "firefox", "safari"].map(|name| json!({ "browserName": name }));
+        assert!(grid.has_node_for_both(&chrome, &firefox) && !grid.has_node_for_both(&chrome, &safari));
         assert_eq!(grid.offers(), "chrome 18.1, firefox 18.1");
         assert!(Grid::from_status(json!({ "ready": true })).is_none());
     }

@@ -24,7 +24,7 @@ use crate::{
 
 /// Set when the process is about to end. Each session that is still to be deleted holds a receiver.
 static EXITING: LazyLock<watch::Sender<bool>> = LazyLock::new(watch::Sender::default);
-/// The browser names of our requests under way, which a Grid's status may not show yet.
+/// The capabilities of our requests under way, which a Grid's status may not show yet.
 static REQUESTED: Mutex<Vec<Value>> = Mutex::new(Vec::new());
 
 /// Deletes every session that is left, and those that are still being started. To be called last in a process.
@@ -56,7 +56,7 @@ struct Request(Value);
 impl Drop for Request {
     fn drop(&mut self) {
         let mut requested = lock(&REQUESTED);
-        if let Some(index) = requested.iter().position(|name| *name == self.0) {
+        if let Some(index) = requested.iter().position(|wanted| *wanted == self.0) {
             requested.swap_remove(index);
         }
     }
@@ -73,6 +73,7 @@ impl Lease {
         let place = without_login(&endpoint.url);
         let failed = |error| {
             let cause = match error {
+                full @ Error::GridFull { .. } => return full,
                 Error::Disconnected(cause) => {
                     format!("{cause}. Check --webdriver-url, and that the endpoint is running")
                 }
@@ -82,7 +83,7 @@ impl Lease {
             };
             Error::Launch { engine: kind, cause }
         };
-        let (grid, _request) = wait_for_slot(endpoint, &mut wanted, deadline).await.map_err(failed)?;
+        let (grid, _request) = wait_for_slot(kind, endpoint, &mut wanted, deadline).await.map_err(failed)?;
         let ((granting, answer), (hold, released)) = (oneshot::channel(), oneshot::channel());
         let (deleting, deletion) = watch::channel(());
         let traffic = Arc::<RwLock<()>>::default();
@@ -167,8 +168,13 @@ impl RemoteEndpoint for Lease {
 }
 
 /// Fails where a Grid lacks the browser or stays full. Any other endpoint refuses by itself.
-async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadline) -> Result<(Option<Grid>, Request)> {
-    let (name, browser, place) = (wanted["browserName"].clone(), grid::describe(wanted), without_login(&endpoint.url));
+async fn wait_for_slot(
+    kind: EngineKind,
+    endpoint: &Endpoint,
+    wanted: &mut Value,
+    deadline: Deadline,
+) -> Result<(Option<Grid>, Request)> {
+    let (browser, place) = (grid::describe(wanted), without_login(&endpoint.url));
     let mut give_up_at = deadline.at_most(timeouts::grid_full());
     loop {
         let limit = deadline.at_most(timeouts::endpoint_status());
@@ -179,7 +185,8 @@ async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadli
         let capacity = grid.as_ref().map(|grid| grid.capacity_for(wanted));
         {
             let mut requested = lock(&REQUESTED);
-            let ahead = requested.iter().filter(|other| **other == name).count();
+            let competes = |other: &&Value| grid.as_ref().is_some_and(|grid| grid.has_node_for_both(wanted, other));
+            let ahead = requested.iter().filter(competes).count();
             match (&grid, capacity) {
                 (Some(grid), Some(capacity)) if capacity.slots == 0 => {
                     let advice = "Choose another --browser, or name one with --webdriver-capabilities";
@@ -187,9 +194,10 @@ async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadli
                     return Err(Error::Io(format!("the Grid at {place} has no {browser}; it has {offers}. {advice}")));
                 }
                 (_, Some(capacity)) if capacity.free == 0 && give_up_at.has_passed() => {
-                    let advice = "Close a session, run fewer --jobs, or try again later";
+                    let advice = "Close a session, or try again later";
                     let slots = format!("none of its {} slots for {browser} is free", capacity.slots);
-                    return Err(Error::Io(format!("the Grid at {place} is full: {slots}. {advice}")));
+                    let cause = format!("the Grid at {place} is full: {slots}. {advice}");
+                    return Err(Error::GridFull { engine: kind, cause });
                 }
                 (_, Some(capacity)) if capacity.free == 0 => {}
                 // Those requests may or may not have taken their slots yet.
@@ -200,8 +208,8 @@ async fn wait_for_slot(endpoint: &Endpoint, wanted: &mut Value, deadline: Deadli
                     {
                         wanted[grid::DOWNLOADS] = true.into();
                     }
-                    requested.push(name.clone());
-                    return Ok((grid, Request(name)));
+                    requested.push(wanted.clone());
+                    return Ok((grid, Request(wanted.clone())));
                 }
             }
         }
