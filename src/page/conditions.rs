@@ -5,7 +5,7 @@ use std::time::Duration;
 use engines::Deadline;
 use serde::Deserialize;
 
-use super::{Tab, Target, locate::Backoff, read::ElementInfo};
+use super::{Tab, Target, layout::UNMEASURED, locate::Backoff, read::ElementInfo};
 use crate::{
     Error, ErrorKind, Result, fail,
     text::{brief, fits_pattern, one_line, quoted},
@@ -49,6 +49,11 @@ pub enum Condition {
     State(Target, ElementState),
     Value(Target, String),
     Count(Target, usize),
+    /// There is no layout fault. Each of `ignore` is a selector, and with a `*` also a pattern for descriptions.
+    Layout {
+        within: Option<Target>,
+        ignore: Vec<String>,
+    },
 }
 
 impl Condition {
@@ -57,7 +62,7 @@ impl Condition {
         match self {
             Self::State(_, ElementState::Hidden | ElementState::Detached) | Self::Count(_, 0) => None,
             Self::State(target, _) | Self::Value(target, _) | Self::Count(target, _) => Some(target),
-            Self::Text { within, .. } => within.as_ref(),
+            Self::Text { within, .. } | Self::Layout { within, .. } => within.as_ref(),
             Self::Url(_) | Self::Title(_) | Self::Load(_) => None,
         }
     }
@@ -76,6 +81,8 @@ impl std::fmt::Display for Condition {
             Self::State(target, state) => write!(f, "{target} is {}", format!("{state:?}").to_lowercase()),
             Self::Value(target, _) => write!(f, "{target} has the given value"),
             Self::Count(target, count) => write!(f, "{target} matches {count} elements"),
+            Self::Layout { within: Some(target), .. } => write!(f, "{target} has no layout fault"),
+            Self::Layout { within: None, .. } => write!(f, "the page has no layout fault"),
         }
     }
 }
@@ -86,14 +93,16 @@ type Mismatch = Option<String>;
 /// Stands for a mismatch where something seems absent, but could be in a frame that was not read.
 const UNREAD: &str = "a frame could not be read";
 
+const MOST_FAULTS_LISTED: usize = 5;
+
 impl Tab {
     /// Waits until all the conditions hold at once.
     pub async fn wait_until(&self, conditions: &[Condition], timeout: Duration) -> Result<()> {
         let deadline = Deadline::after(timeout);
         let mut backoff = Backoff::new();
         while let Some((condition, found)) = self.first_mismatch(conditions).await? {
-            if deadline.has_passed() && found == UNREAD {
-                return Err(Error::not_observable(format!("{condition} as far as the page was read, but {UNREAD}")));
+            if deadline.has_passed() && [UNREAD, UNMEASURED].contains(&found.as_str()) {
+                return Err(Error::not_observable(format!("{condition} as far as the page was read, but {found}")));
             }
             if deadline.has_passed() {
                 let nearest = match condition.needed_target() {
@@ -164,6 +173,22 @@ impl Tab {
                 let count = if visible { count } else { 0 };
                 (count != *wanted).then(|| format!("{count} are visible")).or(has_gaps.then(|| UNREAD.into()))
             }
+            Condition::Layout { within, ignore } => self.layout_mismatch(within.as_ref(), ignore).await?,
+        })
+    }
+
+    async fn layout_mismatch(&self, within: Option<&Target>, ignore: &[String]) -> Result<Mismatch> {
+        let scope = match within {
+            Some(target) => Some(self.locate(target).await?),
+            None => None,
+        };
+        let layout = self.layout_within(scope, ignore).await?;
+        let mut plain = layout.faults.into_iter().filter(|fault| !fault.is_faint).map(|fault| fault.description);
+        let listed = plain.by_ref().take(MOST_FAULTS_LISTED).collect::<Vec<_>>().join("; ");
+        Ok(match plain.count() {
+            0 if listed.is_empty() => layout.has_gaps.then(|| UNMEASURED.into()),
+            0 => Some(listed),
+            rest => Some(format!("{listed}; and {rest} more")),
         })
     }
 

@@ -21,7 +21,8 @@ const AGENT: &[&str] = &modules!(
     "offset" "layers" "aim" "pointer" "guard" "hover" "focus" "fallback" "fields" "choices" "drag" "inspect" "annotate"
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
     "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "highlight"
-    "audit" "tool-frames" "steady-text" "main"
+    "layout-areas" "layout-scene" "layout-paint" "layout-names" "layout-fit" "layout-overlap" "layout-unseen"
+    "layout-widths" "layout" "audit" "tool-frames" "steady-text" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"

@@ -69,7 +69,7 @@ impl Tab {
     ) -> Result<(T, String)> {
         let is_main = *frame == self.page.main_frame();
         let wait = Duration::from_millis(params["limit"].as_u64().unwrap_or(0));
-        let mut check_roots = matches!(operation, "snapshot" | "survey" | "text" | "find");
+        let mut check_roots = matches!(operation, "snapshot" | "survey" | "layout" | "text" | "find");
         let hints: Map<_, _> = SCRIPT_HINTS.iter().map(|&hint| (format!("{hint:?}"), self.word(hint).into())).collect();
         loop {
             let refs = self.settings.refs.numbering(self.frames.lock().unwrap().record(frame), is_main);

@@ -6,7 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Element, Tab, Target, read::DEEPEST_FRAME, script_rpc::unless_frame_lost, selector::TargetKind,
+    Element, Tab, Target,
+    layout::{Layout, LayoutFault, selectors_to_ignore},
+    read::DEEPEST_FRAME,
+    script_rpc::unless_frame_lost,
     snapshot::UNREADABLE_FRAME,
 };
 use crate::{Result, timeouts};
@@ -25,6 +28,9 @@ pub struct Survey {
     pub scroll: (f64, f64),
     /// A frame did not answer or lies too deep, or the browser shows an error in place of the page.
     pub has_gaps: bool,
+    pub layout_faults: Vec<LayoutFault>,
+    /// A part of the page was not searched for layout faults.
+    pub has_unchecked_layout: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,12 +72,7 @@ impl Survey {
 impl Tab {
     /// Each of `ignore` is a selector. One with a `*` may be a pattern instead, and then matches nothing here.
     pub async fn survey(&self, target: Option<&Target>, ignore: &[String]) -> Result<Survey> {
-        let selectors = ignore.iter().filter_map(|text| match Target::from_selector(text).ok()?.kind {
-            TargetKind::Selector(selector) => Some(json!({ "selector": selector, "isPatternToo": text.contains('*') })),
-            TargetKind::Ref { .. } => None,
-        });
-        let ignore: Vec<_> = selectors.collect();
-        self.survey_with(target, &ignore, false).await
+        self.survey_with(target, ignore, false).await
     }
 
     /// All that a picture could show, with no control tried.
@@ -79,19 +80,23 @@ impl Tab {
         self.survey_with(None, &[], true).await
     }
 
-    async fn survey_with(&self, target: Option<&Target>, ignore: &[Value], is_for_picture: bool) -> Result<Survey> {
+    async fn survey_with(&self, target: Option<&Target>, ignore: &[String], is_for_picture: bool) -> Result<Survey> {
         let limit = timeouts::survey().as_millis();
-        let params = &json!({ "ignore": ignore, "isForPicture": is_for_picture, "limit": limit });
+        let params = &json!({ "ignore": selectors_to_ignore(ignore), "isForPicture": is_for_picture, "limit": limit });
         let read = |scope: Option<Element>| async move {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
+            // First, since trying the controls scrolls the page.
+            let layout =
+                if is_for_picture { Layout::default() } else { self.layout_within(scope.clone(), ignore).await? };
             let mut survey = self.survey_frame(frame, scope, params, origin, 0).await?;
+            (survey.layout_faults, survey.has_unchecked_layout) = (layout.faults, layout.has_gaps);
             let scroll = self.measure().await?.scroll;
             survey.scroll = (scroll.x, scroll.y);
             Ok(survey)
         };
         if self.activity.borrow().shows_error {
-            return Ok(Survey { has_gaps: true, ..Survey::default() });
+            return Ok(Survey { has_gaps: true, has_unchecked_layout: true, ..Survey::default() });
         }
         self.on_scope("compare", target, read).await
     }

@@ -30,6 +30,8 @@ import {
   requireBox,
   rootSuspects,
 } from "./inspect.js";
+import { findLayoutFaults } from "./layout.js";
+import { listBreakpoints } from "./layout-widths.js";
 import { stableSelectors } from "./stable-selector.js";
 import { visibleMarkdown } from "./markdown.js";
 import { resetNameCaches } from "./names.js";
@@ -95,6 +97,8 @@ const OPERATIONS = {
   whyRetired,
   stableSelectors: (params) => stableSelectors(elementOf(params.target), params),
   survey: (params) => takeSurvey(optionalElement(params), params),
+  layout: (params) => findLayoutFaults(optionalElement(params), params),
+  breakpoints: listBreakpoints,
   handOver: (params) => handToProbe(elementOf(params.target)),
 
   aim(params) {

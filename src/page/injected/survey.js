@@ -78,7 +78,7 @@ function collapsedControls() {
 }
 
 /** @param {{selector: import("./selectors.js").Selector, isPatternToo: boolean}} ignored */
-function elementsToIgnore({ selector, isPatternToo }) {
+export function elementsToIgnore({ selector, isPatternToo }) {
   try {
     return query(selector).flatMap(({ element, fit }) => (fit ? [element] : []));
   } catch (thrown) {

@@ -26,6 +26,8 @@ pub struct Expect {
     title: Option<String>,
     /// No uncaught error since the console was cleared
     no_errors: bool,
+    /// No cut-off, overlap or other layout fault
+    layout: bool,
     #[serde(flatten)]
     target: TargetArguments,
     state: Option<ElementState>,
@@ -49,6 +51,7 @@ impl Operation for Expect {
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let target = self.target.optional()?;
         let mut conditions = text_conditions(self.text, self.text_gone, false, target.as_ref());
+        conditions.extend(self.layout.then(|| Condition::Layout { within: target.clone(), ignore: Vec::new() }));
         if let Some(target) = target {
             conditions.extend(self.value.map(|value| Condition::Value(target.clone(), value)));
             conditions.extend(self.count.map(|count| Condition::Count(target.clone(), count)));
@@ -61,7 +64,7 @@ impl Operation for Expect {
         conditions.extend(unless_blank(self.title).map(Condition::Title));
         if conditions.is_empty() && !self.no_errors {
             invalid!(
-                "Say what to expect: text, textGone, url, title, noErrors, or a target with state, value or count."
+                "Say what to expect: text, textGone, url, title, noErrors, layout, or a target with state, value or count."
             );
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;
