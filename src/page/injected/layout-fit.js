@@ -3,7 +3,7 @@ import { attribute, matches, memoized, unclobbered } from "./dom.js";
 import { areaAround, excessAcross, excessDown, sharedArea, spanAcross, spanDown, spansOver } from "./layout-areas.js";
 import { faultLabel } from "./layout-names.js";
 import { blended, colourDistance, fillOfBox, hasBorderAt, inkOfBox, paintedLayersOf, showsPicture } from "./layout-paint.js";
-import { edgesOfBox, isBlockBox, isOutOfFlow, nearestBox, unclippedPart } from "./layout-scene.js";
+import { blockAround, edgesOfBox, isBlockBox, isOutOfFlow, nearestBox, unclippedPart } from "./layout-scene.js";
 
 /** @typedef {import("./layout-areas.js").Edges} Edges */
 /** @typedef {import("./layout-scene.js").LaidBox} LaidBox */
@@ -19,9 +19,6 @@ const WIDEST_SLIVER_EMS = 3;
 const WIDEST_FAINT_SLIVER_EMS = 6;
 const WIDEST_SCROLL_BAR = 20;
 const EXPANDER = "button, summary, label, [role=button], a[href^='#'], a:not([href])";
-
-/** @param {LaidBox} box */
-const blockAround = (box) => nearestBox(box, isBlockBox) ?? box;
 
 /** Whether it was moved from where the flow would put it. */
 export const isDisplaced = memoized(
@@ -69,15 +66,13 @@ const isSlideTrack = memoized((/** @type {LaidBox} */ box) => {
 });
 
 /**
- * Whether the page means to hide a part of the text.
+ * Whether the page seems to mean to hide a part of the text.
  * @param {LaidBox} holder
  * @param {LaidBox | null} clipping Nothing for the viewport.
  * @param {boolean} isAcross
  */
 function isCutOnPurpose(holder, clipping, isAcross) {
   const isMarked = (/** @type {LaidBox} */ box) =>
-    box.style.webkitLineClamp !== "none" ||
-    (isAcross && box.style.textOverflow !== "clip") ||
     /carousel|slide/i.test(attribute(box.element, "aria-roledescription") ?? "");
   if (!clipping) return !isAcross || !!nearestBox(holder, (box) => box.isTransformed);
   if (nearestBox(holder, (box) => isMarked(box) || (isAcross && isSlideTrack(box)), clipping.parent)) return true;
@@ -103,6 +98,9 @@ function findCutOff({ box, text, em, lines }, report) {
     if (!spansOver(shown, -2 * em) || !spansOver(edges, 2)) return;
     const isAcross = across / PLAIN_EXCESS_ACROSS_EMS > down / PLAIN_CUT_DOWN_EMS;
     const hidden = isAcross ? across : down;
+    const hasEllipsis = (/** @type {LaidBox} */ { style }) =>
+      style.webkitLineClamp !== "none" || (isAcross && style.textOverflow !== "clip");
+    if (clipper.box && nearestBox(box, hasEllipsis, clipper.box.parent)) return;
     const isPlain =
       hidden >= em * (isAcross ? PLAIN_EXCESS_ACROSS_EMS : PLAIN_CUT_DOWN_EMS) &&
       spansOver(unclippedPart(shown, clipper), 2) &&
@@ -173,7 +171,9 @@ function findSliver({ box, text, em, lines }, report) {
   const area = unclippedPart(lines.reduce(areaAround), box.clipper);
   if (width > em * WIDEST_FAINT_SLIVER_EMS || !spansOver(area, 2)) return;
   const breaksWords = count > text.split(/[\s/-]+/).length;
-  const isPlain = width < em * WIDEST_SLIVER_EMS && count >= (breaksWords ? 4 : 5) && spanDown(area) > 3 * em;
+  const leastLines = !breaksWords ? 5 : count < text.length ? 4 : 3;
+  if (count < leastLines - 2) return;
+  const isPlain = width < em * WIDEST_SLIVER_EMS && count >= leastLines && spanDown(area) > 2 * em;
   report({
     kind: "sliver",
     boxes: [block],

@@ -4,7 +4,7 @@ import { areaAround, encloses, excessAcross, sharedArea, spanAcross, spanDown, s
 import { isDisplaced } from "./layout-fit.js";
 import { faultLabel } from "./layout-names.js";
 import { fillOfBox, hasBorderAt, inkOfBox, paintedLayersOf, showsPicture } from "./layout-paint.js";
-import { edgesOfBox, isOutOfFlow, unclippedPart } from "./layout-scene.js";
+import { blockAround, edgesOfBox, isOutOfFlow, nearestBox, unclippedPart } from "./layout-scene.js";
 
 /** @typedef {import("./layout-areas.js").Edges} Edges */
 /** @typedef {import("./layout-scene.js").LaidBox} LaidBox */
@@ -120,8 +120,10 @@ function isMeantToCover(upper, lower, [above, below], shared) {
     if (encloses(field.area, other.area) || (isPlaced && other.run && excessAcross(other.area, field.area) <= 2)) return true;
   }
   if (!isPlaced) return false;
-  // A button on a card that is one too, or in the corner of a block of code.
-  if (!upper.run && (lower.run ? /^pre/.test(lower.box.style.whiteSpace) : encloses(lower.area, upper.area))) return true;
+  // A button on a card that is one too.
+  if (!upper.run && !lower.run && encloses(lower.area, upper.area)) return true;
+  // A button or a caption in the corner of a block of code.
+  if (above.some(isOutOfFlow) && nearestBox(lower.box, (box) => box.tag === "pre")) return true;
   const covers = (/** @type {LaidBox} */ box) => hidesWhatIsBehind(box) && encloses(edgesOfBox(box), shared);
   // A control's own background makes it no menu.
   const control = upper.run ? above.find(isFramedControl) : upper.box;
@@ -165,7 +167,7 @@ export function findOverlaps(scene, report) {
       box.isUnsure || box.opacity * (run ? inkOfBox(box)[3] : 1) < LEAST_PLAIN_INK;
     report({
       kind: "overlap",
-      boxes: [first.box, second.box],
+      boxes: pair.map(({ box }) => blockAround(box)),
       area: areaAround(a.area, b.area),
       isFaint: !isLarge || pair.some(isWeak),
       describe: () =>

@@ -90,6 +90,9 @@ export function nearestBox(box, test, end = null) {
   return null;
 }
 
+/** Fonts decide which of a block's inline boxes is hit, so a fault is that of the block. @param {LaidBox} box */
+export const blockAround = (box) => nearestBox(box, isBlockBox) ?? box;
+
 /**
  * What can be seen of an area, if need be by scrolling.
  * @param {Edges} area

@@ -39,9 +39,11 @@ export function findSideways(scene, report) {
   const wanted = all.filter(({ box }) => box.isWanted && !box.isIgnored);
   if (!wanted.length && (all.length || !root.isWanted)) return;
   // Of those that reach equally far, the outermost. With none, a margin or generated content is the cause.
-  const { box, area } = wanted.reduce(
+  const shown = wanted.filter(({ box }) => box.isShown);
+  const causes = shown.length ? shown : wanted;
+  const { box, area } = causes.reduce(
     (best, each) => (reachOf(each.area) > reachOf(best.area) + 1 ? each : best),
-    wanted[0] ?? { box: root, area: edgesOfBox(root) },
+    causes[0] ?? { box: root, area: edgesOfBox(root) },
   );
   const excess = Math.min(scrollWidth - innerWidth, wanted.length < all.length ? Math.round(reachOf(area)) : Infinity);
   const textOfCause = () => scene.runs.find((run) => nearestBox(run.box, (each) => each === box))?.text ?? "";

@@ -37,7 +37,7 @@ export function findLayoutFaults(scope, { ignore }) {
   /** @type {Map<string, LayoutFinding>} */
   const found = new Map();
   const report = (/** @type {LayoutFinding} */ finding) => {
-    const key = [finding.kind, ...finding.boxes.map((box) => placeOf(box.element))].join(" ");
+    const key = [finding.kind, ...finding.boxes.map((box) => placeOf(box.element)).sort()].join(" ");
     const known = found.get(key);
     if (!known || (known.isFaint && !finding.isFaint)) found.set(key, finding);
   };
