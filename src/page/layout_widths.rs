@@ -93,9 +93,14 @@ impl Tab {
         faults.and_then(|faults| restored.map(|()| faults))
     }
 
-    /// Returns once the page has run its handlers for the new size.
+    /// Returns once the page has run its handlers for the new size, and its transitions have ended.
     pub async fn set_size_and_restyle(&self, size: Size) -> Result<()> {
-        self.resize(size).await.map(drop)
+        self.resize(size).await?;
+        let main = self.page.main_frame();
+        if self.on_document(|| self.ask(&main, "finishTransitions", json!({}))).await? {
+            self.next_paint(&main).await?;
+        }
+        Ok(())
     }
 
     async fn probe_widths(

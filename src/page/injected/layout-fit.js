@@ -2,7 +2,15 @@
 import { attribute, matches, memoized, unclobbered } from "./dom.js";
 import { areaAround, excessAcross, excessDown, sharedArea, spanAcross, spanDown, spansOver } from "./layout-areas.js";
 import { faultLabel } from "./layout-names.js";
-import { blended, colourDistance, fillOfBox, hasBorderAt, inkOfBox, paintedLayersOf, showsPicture } from "./layout-paint.js";
+import {
+  blended,
+  colourDistance,
+  fillOfBox,
+  hasBorderAt,
+  inkOfBox,
+  paintedLayersOf,
+  showsPicture,
+} from "./layout-paint.js";
 import { blockAround, edgesOfBox, isBlockBox, isOutOfFlow, nearestBox, unclippedPart } from "./layout-scene.js";
 
 /** @typedef {import("./layout-areas.js").Edges} Edges */
@@ -12,12 +20,13 @@ import { blockAround, edgesOfBox, isBlockBox, isOutOfFlow, nearestBox, unclipped
 
 /** About a letter. */
 const PLAIN_EXCESS_ACROSS_EMS = 0.6;
-/** A third of a capital letter's height. */
-const PLAIN_CUT_DOWN_EMS = 0.25;
+/** Over a quarter of a capital letter's height. */
+const PLAIN_CUT_DOWN_EMS = 0.2;
 const PLAIN_SPILL_DOWN_EMS = 0.5;
 const WIDEST_SLIVER_EMS = 3;
 const WIDEST_FAINT_SLIVER_EMS = 6;
 const WIDEST_SCROLL_BAR = 20;
+const INPUT_BUTTON = "[type=button], [type=submit], [type=reset]";
 const EXPANDER = "button, summary, label, [role=button], a[href^='#'], a:not([href])";
 
 /** Whether it was moved from where the flow would put it. */
@@ -80,7 +89,9 @@ function isCutOnPurpose(holder, clipping, isAcross) {
   // A surface that is panned or slid behind a window.
   const isPanned = (/** @type {LaidBox} */ box) =>
     box.isTransformed ||
-    (isDisplaced(box) && (isAcross ? spanAcross : spanDown)(edgesOfBox(box)) > (isAcross ? spanAcross : spanDown)(edgesOfBox(clipping)) + 2);
+    (isDisplaced(box) &&
+      (isAcross ? spanAcross : spanDown)(edgesOfBox(box)) >
+        (isAcross ? spanAcross : spanDown)(edgesOfBox(clipping)) + 2);
   return !!nearestBox(holder, isPanned, clipping);
 }
 
@@ -117,6 +128,35 @@ function findCutOff({ box, text, em, lines }, report) {
   });
 }
 
+/** @type {OffscreenCanvasRenderingContext2D | null | undefined} */
+let captionRuler;
+
+/**
+ * The caption of an `input` is no text node, so it has no boxes to read.
+ * @param {LaidBox} box
+ * @param {(finding: LayoutFinding) => void} report
+ */
+function findCutCaption(box, report) {
+  const { value, clientWidth } = /** @type {HTMLInputElement} */ (box.element);
+  const { fontStyle, fontWeight, fontSize, fontFamily, textIndent, textOverflow } = box.style;
+  const area = unclippedPart(edgesOfBox(box), box.outerClipper);
+  if (textOverflow !== "clip" || parseFloat(textIndent) || !spansOver(area, 2)) return;
+  captionRuler ??= new OffscreenCanvas(1, 1).getContext("2d");
+  if (!captionRuler) return;
+  captionRuler.font = `${fontStyle} ${fontWeight} ${fontSize} ${fontFamily}`;
+  const hidden = captionRuler.measureText(value).width - clientWidth;
+  const [padding, em] = [parseFloat(box.style.paddingLeft), parseFloat(fontSize)];
+  // An icon's padding pushes the caption out of sight on purpose.
+  if (hidden <= 0 || padding > clientWidth - em || box.style.whiteSpace !== "pre") return;
+  report({
+    kind: "cutOff",
+    boxes: [box],
+    area,
+    isFaint: hidden < em * PLAIN_EXCESS_ACROSS_EMS || box.isUnsure,
+    describe: () => `text is cut off in ${faultLabel(box, value)} (${Math.round(hidden)} px are hidden)`,
+  });
+}
+
 /** Whether its background sets it off from what is around it. */
 const standsOut = memoized((/** @type {LaidBox} */ box) => {
   if (!fillOfBox(box)[3]) return false;
@@ -127,7 +167,9 @@ const standsOut = memoized((/** @type {LaidBox} */ box) => {
 
 const visibleSidesOf = memoized((/** @type {LaidBox} */ box) => {
   if (!isBlockBox(box) || !box.isShown || box.tag === "html" || box.tag === "body") return [];
-  return /** @type {const} */ (["left", "right", "top", "bottom"]).filter((side) => standsOut(box) || hasBorderAt(box, side));
+  return /** @type {const} */ (["left", "right", "top", "bottom"]).filter(
+    (side) => standsOut(box) || hasBorderAt(box, side),
+  );
 });
 
 /**
@@ -135,7 +177,8 @@ const visibleSidesOf = memoized((/** @type {LaidBox} */ box) => {
  * @param {(finding: LayoutFinding) => void} report
  */
 function findSpill({ box, text, em, lines }, report) {
-  const isLast = (/** @type {LaidBox} */ each) => isDisplaced(each) || each.clipper.box === each || each.tag === "legend";
+  const isLast = (/** @type {LaidBox} */ each) =>
+    isDisplaced(each) || each.clipper.box === each || each.tag === "legend";
   const frame = nearestBox(box, (each) => visibleSidesOf(each).length || isLast(each));
   if (!frame || frame.clipper.box === frame || !visibleSidesOf(frame).length) return;
   const [area, edges] = [unclippedPart(lines.reduce(areaAround), box.clipper), edgesOfBox(frame)];
@@ -190,6 +233,11 @@ function findSliver({ box, text, em, lines }, report) {
 export function findMisfits(scene, report) {
   for (const run of scene.runs) {
     if (scene.isOutOfTime()) return;
-    if (run.box.isWanted && inkOfBox(run.box)[3] > 0.05) for (const find of [findCutOff, findSpill, findSliver]) find(run, report);
+    if (run.box.isWanted && inkOfBox(run.box)[3] > 0.05)
+      for (const find of [findCutOff, findSpill, findSliver]) find(run, report);
+  }
+  for (const box of scene.boxes) {
+    if (box.tag !== "input" || !box.isShown || !box.isWanted || box.isIgnored || inkOfBox(box)[3] <= 0.05) continue;
+    if (matches(box.element, INPUT_BUTTON)) findCutCaption(box, report);
   }
 }

@@ -6,7 +6,7 @@ import { oneLine, quote, shorten } from "./outcome.js";
 
 const LONGEST_FAULT_QUOTE = 60;
 /** A name that a framework numbers or hashes may differ from run to run. */
-const LASTING_NAME = /^[a-z][a-z_-]{0,50}\d?$/i;
+const LASTING_NAME = /^([a-z][a-z_-]{0,50})?[a-z]\d?$/i;
 
 /** Such as `p#total` or `div.card`. @param {Element} element */
 function compoundOf(element) {

@@ -9,7 +9,8 @@ import { blockAround, edgesOfBox, isOutOfFlow, nearestBox, unclippedPart } from 
 /** @typedef {import("./layout-areas.js").Edges} Edges */
 /** @typedef {import("./layout-scene.js").LaidBox} LaidBox */
 /** @typedef {import("./layout-scene.js").Scene} Scene */
-/** @typedef {{box: LaidBox, area: Edges, run?: import("./layout-scene.js").TextRun}} Piece A line of text, or a control. */
+/** @typedef {import("./layout-scene.js").TextRun} TextRun */
+/** @typedef {{box: LaidBox, area: Edges, run?: TextRun}} Piece A line of text, or a control. */
 
 const BAND_HEIGHT = 64;
 /** A control that is taller is a surface, on which other things are meant to lie. */
@@ -19,6 +20,7 @@ const PLAIN_OVERLAP_DOWN_EMS = 0.2;
 const PLAIN_OVERLAP_OF_CONTROLS = 6;
 /** Paler text is a watermark. */
 const LEAST_PLAIN_INK = 0.3;
+const LEAST_ORNAMENT_SCALE = 3;
 const LEAST_COVERING_ALPHA = 0.7;
 
 /** @param {LaidBox} box */
@@ -31,7 +33,8 @@ const isFieldBox = ({ tag, element }) =>
 function isFramedControl(box) {
   const { tag, element } = box;
   if (!/^(button|input|select|textarea)$/.test(tag) && attribute(element, "role") !== "button") return false;
-  const isNative = tag === "input" && box.style.appearance !== "none" && matches(element, "[type=checkbox], [type=radio]");
+  const isNative =
+    tag === "input" && box.style.appearance !== "none" && matches(element, "[type=checkbox], [type=radio]");
   return isNative || fillOfBox(box)[3] > 0.05 || hasBorderAt(box, "bottom");
 }
 
@@ -77,7 +80,11 @@ function forEachTouchingPair(scene, meet) {
   }
 }
 
-/** The boxes from each of two up to their common ancestor, without it. @type {(a: LaidBox, b: LaidBox) => LaidBox[][]} */
+/**
+ * The boxes from each of two up to their common ancestor, without it.
+ * @param {LaidBox} a
+ * @param {LaidBox} b
+ */
 function branchesOf(a, b) {
   /** @type {LaidBox[][]} */
   const branches = [[], []];
@@ -90,7 +97,7 @@ function branchesOf(a, b) {
 }
 
 /** Roughly where a branch comes in the order of painting. @param {LaidBox[]} branch */
-function stackLevelOf(branch) {
+function paintLevelOf(branch) {
   const stacked = branch.findLast((box) => box.style.zIndex !== "auto");
   if (stacked) return Number(stacked.style.zIndex);
   return branch.some((box) => box.position !== "static" || box.isTransformed) ? 0 : -0.5;
@@ -104,6 +111,13 @@ const hidesWhatIsBehind = memoized(
     paintedLayersOf(box).length > 0,
 );
 
+/** Whether it is a round control, as in a stack of avatars. @param {Piece} piece */
+function isDisc({ box, area, run }) {
+  const radius = box.style.borderTopLeftRadius;
+  const isRound = parseFloat(radius) >= (radius.endsWith("%") ? 50 : spanAcross(area) / 2);
+  return !run && isRound && Math.abs(spanAcross(area) - spanDown(area)) < 2;
+}
+
 /**
  * Whether the upper of two pieces belongs to something that is meant to lie on the other.
  * @param {Piece} upper
@@ -115,11 +129,19 @@ function isMeantToCover(upper, lower, [above, below], shared) {
   const isGridStack = /grid/.test(above.at(-1)?.parent?.display ?? "") && above.at(-1)?.style.gridArea !== "auto";
   const isPlaced = isGridStack || above.some(isDisplaced) || below.some(isDisplaced);
   // Floating labels, and the icons and buttons inside a field.
-  for (const [field, other] of [[upper, lower], [lower, upper]]) {
+  for (const [field, other] of [
+    [upper, lower],
+    [lower, upper],
+  ]) {
     if (field.run || !isFieldBox(field.box)) continue;
-    if (encloses(field.area, other.area) || (isPlaced && other.run && excessAcross(other.area, field.area) <= 2)) return true;
+    if (encloses(field.area, other.area) || (isPlaced && other.run && excessAcross(other.area, field.area) <= 2))
+      return true;
   }
+  if (isDisc(upper) && isDisc(lower)) return true;
   if (!isPlaced) return false;
+  // An ornament, such as a huge quotation mark, or what is sent behind the page.
+  const [larger, smaller] = [Math.max, Math.min].map((pick) => pick(upper.run?.em ?? NaN, lower.run?.em ?? NaN));
+  if (larger > smaller * LEAST_ORNAMENT_SCALE || paintLevelOf(below) <= -1) return true;
   // A button on a card that is one too.
   if (!upper.run && !lower.run && encloses(lower.area, upper.area)) return true;
   // A button or a caption in the corner of a block of code.
@@ -128,7 +150,9 @@ function isMeantToCover(upper, lower, [above, below], shared) {
   // A control's own background makes it no menu.
   const control = upper.run ? above.find(isFramedControl) : upper.box;
   const panels = control ? above.slice(above.indexOf(control) + 1) : above;
-  return panels.some((box) => covers(box) || box.children.some((child) => child !== control && isOutOfFlow(child) && covers(child)));
+  return panels.some(
+    (box) => covers(box) || box.children.some((child) => child !== control && isOutOfFlow(child) && covers(child)),
+  );
 }
 
 /** @param {Piece} piece */
@@ -156,7 +180,7 @@ export function findOverlaps(scene, report) {
     // A copy of a text gives it a shadow or an outline.
     const isCopy = first.run !== second.run && first.run?.text === second.run?.text;
     if (first.run && isCopy && Math.abs(a.area.left - b.area.left) + Math.abs(a.area.top - b.area.top) < em / 2) return;
-    const isFirstAbove = stackLevelOf(branches[0]) > stackLevelOf(branches[1]);
+    const isFirstAbove = paintLevelOf(branches[0]) > paintLevelOf(branches[1]);
     const [upper, lower] = isFirstAbove ? pair : [second, first];
     if (isMeantToCover(upper, lower, isFirstAbove ? branches : branches.toReversed(), shared)) return;
     const isLarge =

@@ -5,6 +5,8 @@ import { memoized, setOf, styleOf } from "./dom.js";
 /** @typedef {[red: number, green: number, blue: number, alpha: number]} Rgba Alpha is from 0 to 1. */
 
 const PICTURE_TAGS = setOf("img svg canvas video iframe object embed");
+/** What is no thicker divides or underlines, and is no background. */
+const THICKEST_RULE = 4;
 const MOST_KNOWN_COLOURS = 1000;
 
 /** @type {Map<string, Rgba>} */
@@ -61,6 +63,7 @@ export const paintedLayersOf = memoized((/** @type {LaidBox} */ box) =>
   ["::before", "::after"]
     .map((pseudo) => styleOf(box.element, pseudo))
     .filter(({ content, display, position }) => content !== "none" && display !== "none" && /^(abs|fix)/.test(position))
+    .filter(({ width, height }) => !(parseFloat(width) <= THICKEST_RULE || parseFloat(height) <= THICKEST_RULE))
     .filter(({ backgroundImage, backgroundColor }) => backgroundImage !== "none" || rgbaOf(backgroundColor)[3] > 0),
 );
 

@@ -51,6 +51,7 @@ import { areaAround, sharedArea, spanAcross, spansOver } from "./layout-areas.js
  * @typedef {object} Scene
  * @property {LaidBox[]} boxes
  * @property {TextRun[]} runs
+ * @property {number} end The time at which the search stops.
  * @property {() => boolean} isOutOfTime Once true, the scene has gaps.
  * @property {boolean} hasGaps
  */
@@ -68,7 +69,8 @@ import { areaAround, sharedArea, spanAcross, spansOver } from "./layout-areas.js
 /** What they hold is placed as in a drawing. */
 const DRAWING_TAGS = setOf("svg math rt");
 const CAPITAL_HEIGHT_EMS = 0.72;
-const MOVING_PROPERTY = /^(transform|translate|scale|rotate|opacity|left|right|top|bottom|inset|margin|padding|flex|grid|clip|color|backgroundColor|fontSize)|(width|height)$/i;
+const MOVING_PROPERTY =
+  /^(trans|scale|rotate|opacity|left|right|top|bottom|inset|margin|padding|flex|grid|clip|font)|(width|height)$/i;
 const CLIPPED_TO_NOTHING = /^(inset\((50|100)%|circle\(0(px|%)?[ )]|polygon\((0(px|%)? 0(px|%)?(, )?)+\))/;
 const UNBOUNDED = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 
@@ -143,7 +145,8 @@ function ownClipperOf(box) {
   if (contentVisibility === "auto")
     return { box, edges: UNBOUNDED, scrollsAcross: true, scrollsDown: true, outer: box.outerClipper };
   const clipsAll = /paint|strict|content/.test(contain);
-  if ((overflowX === "visible" && overflowY === "visible" && !clipsAll) || /^table-.*row/.test(box.display)) return null;
+  if ((overflowX === "visible" && overflowY === "visible" && !clipsAll) || /^table-.*row/.test(box.display))
+    return null;
   const element = unclobbered(box.element);
   const scrollsAcross = /auto|scroll/.test(overflowX) && element.scrollWidth > element.clientWidth;
   const scrollsDown = /auto|scroll/.test(overflowY) && element.scrollHeight > element.clientHeight;
@@ -158,7 +161,13 @@ function ownClipperOf(box) {
   if ((overflowY !== "visible" || clipsAll) && (!scrollsDown || isShut))
     [edges.top, edges.bottom] = [outer.top + border("top") - margin, outer.bottom - border("bottom") + margin];
   const isAway = !spansOver(unclippedPart(outer, box.outerClipper), 0);
-  return { box, edges, scrollsAcross: scrollsAcross && !isAway, scrollsDown: scrollsDown && !isAway, outer: box.outerClipper };
+  return {
+    box,
+    edges,
+    scrollsAcross: scrollsAcross && !isAway,
+    scrollsDown: scrollsDown && !isAway,
+    outer: box.outerClipper,
+  };
 }
 
 /**
@@ -170,7 +179,8 @@ function noteAnimated(root, moving) {
     const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
     if (animation.playState !== "running" || !effect?.target || effect.pseudoElement) continue;
     const properties = effect.getKeyframes().flatMap((keyframe) => Object.keys(keyframe));
-    if (properties.some((property) => MOVING_PROPERTY.test(property))) moving.add(effect.target);
+    if (properties.some((name) => MOVING_PROPERTY.test(name) || /^(color|backgroundColor)$/.test(name)))
+      moving.add(effect.target);
   }
 }
 
@@ -226,7 +236,13 @@ function addRuns(node, box, range, scene) {
  */
 export function measureScene(root, { wanted, ignored, end }) {
   /** @type {Scene} */
-  const scene = { boxes: [], runs: [], hasGaps: false, isOutOfTime: () => Date.now() > end && (scene.hasGaps = true) };
+  const scene = {
+    boxes: [],
+    runs: [],
+    hasGaps: false,
+    end,
+    isOutOfTime: () => Date.now() > scene.end && (scene.hasGaps = true),
+  };
   const [page, view] = viewportClippers();
   const [range, overflowSource, moving] = [doc.createRange(), viewportOverflowSource(), new Set()];
   noteAnimated(doc, moving);
@@ -251,7 +267,13 @@ export function measureScene(root, { wanted, ignored, end }) {
         ? [parent.clipper, parent.clipperOfAbsolute, parent.clipperOfFixed]
         : [page, page, view];
       const isOnTop = (tag === "dialog" || attribute(element, "popover") !== null) && position === "fixed";
-      const outerClipper = isOnTop ? view : position === "fixed" ? ofFixed : position === "absolute" ? ofAbsolute : inFlow;
+      const outerClipper = isOnTop
+        ? view
+        : position === "fixed"
+          ? ofFixed
+          : position === "absolute"
+            ? ofAbsolute
+            : inFlow;
       const isReshaped = clipPath !== "none" || clip !== "auto" || (isBlock && isTurned(style));
       /** @type {LaidBox} */
       const box = {

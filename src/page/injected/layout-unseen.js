@@ -3,7 +3,7 @@ import { attribute, matches } from "./dom.js";
 import { areaAround, encloses, sharedArea, spansOver } from "./layout-areas.js";
 import { faultLabel } from "./layout-names.js";
 import { blended, colourDistance, fillOfBox, inkOfBox, paintedLayersOf, showsPicture } from "./layout-paint.js";
-import { edgesOfBox, nearestBox, unclippedPart } from "./layout-scene.js";
+import { edgesOfBox, isOutOfFlow, nearestBox, unclippedPart } from "./layout-scene.js";
 
 /** @typedef {import("./layout-areas.js").Edges} Edges */
 /** @typedef {import("./layout-paint.js").Rgba} Rgba */
@@ -15,7 +15,7 @@ import { edgesOfBox, nearestBox, unclippedPart } from "./layout-scene.js";
 const PLAIN_COLOUR_DISTANCE = 12;
 const FAINT_COLOUR_DISTANCE = 32;
 
-/** An SVG image that is sound may have no size of its own either, but a canvas accepts it. @param {HTMLImageElement} image */
+/** @param {HTMLImageElement} image */
 function isBrokenImage(image) {
   if (!image.complete || image.naturalWidth) return false;
   if (!image.currentSrc && (image.loading === "lazy" || !attribute(image, "src"))) return false;
@@ -67,7 +67,8 @@ function backdropOf(holder, area) {
   if (colour[3] >= 0.99) return colour;
   // Behind a frame is its parent, and a dark scheme has a canvas of the engine's choosing.
   const scheme = nearestBox(holder, (box) => !box.parent)?.style.colorScheme ?? "";
-  const hasScheme = scheme.includes("dark") || !!holder.element.ownerDocument.querySelector("meta[name=color-scheme][content*=dark]");
+  const hasScheme =
+    scheme.includes("dark") || !!holder.element.ownerDocument.querySelector("meta[name=color-scheme][content*=dark]");
   return hasScheme || window.parent !== window ? null : blended(colour, [255, 255, 255, 1]);
 }
 
@@ -103,10 +104,16 @@ export function findInvisibleTexts(scene, report) {
     const distance = colourDistance(blended(ink, backdrop), backdrop);
     if (distance > FAINT_COLOUR_DISTANCE || hasOtherPaint(box)) continue;
     painted ??= scene.boxes.filter((each) => showsPicture(each) || fillOfBox(each)[3] > 0.05);
+    // What is outside an opaque panel lies behind that panel.
+    const panel = nearestBox(
+      nearestBox(box, (each) => fillOfBox(each)[3] >= 0.99),
+      isOutOfFlow,
+    );
     const liesBehind = (/** @type {LaidBox} */ other) =>
       spansOver(sharedArea(edgesOfBox(other), area), 1) &&
       (showsPicture(other) || colourDistance(fillOfBox(other), backdrop) > PLAIN_COLOUR_DISTANCE) &&
-      !nearestBox(box, (each) => each === other);
+      !nearestBox(box, (each) => each === other) &&
+      (!panel || !!nearestBox(other, (each) => each === panel));
     const isDisabled = !!nearestBox(box, ({ element }) => matches(element, ":disabled, [aria-disabled=true]"));
     report({
       kind: "invisibleText",

@@ -14,7 +14,8 @@ const DEFAULT_FONT_PIXELS = 16;
 
 /** Whether what it clips makes the page wider. @param {Clipper | null} clipper */
 function reachesPage(clipper) {
-  for (; clipper?.box; clipper = clipper.outer) if (clipper.scrollsAcross || clipper.edges.right < Infinity) return false;
+  for (; clipper?.box; clipper = clipper.outer)
+    if (clipper.scrollsAcross || clipper.edges.right < Infinity) return false;
   return clipper?.edges.bottom === Infinity;
 }
 
@@ -46,15 +47,22 @@ export function findSideways(scene, report) {
     causes[0] ?? { box: root, area: edgesOfBox(root) },
   );
   const excess = Math.min(scrollWidth - innerWidth, wanted.length < all.length ? Math.round(reachOf(area)) : Infinity);
-  const textOfCause = () => scene.runs.find((run) => nearestBox(run.box, (each) => each === box))?.text ?? "";
+  const text = scene.runs.find((run) => nearestBox(run.box, (each) => each === box))?.text ?? "";
+  const cause = wanted.length ? ` because of ${faultLabel(box, text)}` : "";
   report({
     kind: "sideways",
     boxes: [],
     area,
     isFaint: excess < PLAIN_SIDEWAYS_PIXELS || box.isUnsure,
-    describe: () =>
-      `the page scrolls sideways by ${excess} px${wanted.length ? ` because of ${faultLabel(box, textOfCause())}` : ""}`,
+    describe: () => `the page scrolls sideways by ${excess} px${cause}`,
   });
+}
+
+/** Takes the transitions that a new width has started to their ends. Returns whether there were any. */
+export function finishTransitions() {
+  const transitions = doc.getAnimations().filter((each) => "transitionProperty" in each && each.playbackRate);
+  for (const transition of transitions) transition.finish();
+  return transitions.length > 0;
 }
 
 /** For each width in the page's media queries, the last whole width on its narrow side. The most used come first. */

@@ -36,15 +36,19 @@ export function findLayoutFaults(scope, { ignore }) {
   const placeOf = startNamingPlaces();
   /** @type {Map<string, LayoutFinding>} */
   const found = new Map();
+  const counts = { plain: 0, faint: 0 };
   const report = (/** @type {LayoutFinding} */ finding) => {
     const key = [finding.kind, ...finding.boxes.map((box) => placeOf(box.element)).sort()].join(" ");
     const known = found.get(key);
-    if (!known || (known.isFaint && !finding.isFaint)) found.set(key, finding);
+    if (known && (finding.isFaint || !known.isFaint)) return;
+    if (finding.isFaint ? ++counts.faint <= MOST_FAINT_FAULTS : ++counts.plain <= MOST_PLAIN_FAULTS)
+      found.set(key, finding);
+    else if (!finding.isFaint) [scene.end, scene.hasGaps] = [0, true];
   };
-  for (const find of [findSideways, findBrokenImages, findMisfits, findOverlaps, findInvisibleTexts]) find(scene, report);
+  for (const find of [findSideways, findBrokenImages, findMisfits, findOverlaps, findInvisibleTexts])
+    find(scene, report);
 
-  const [plain, faint] = [false, true].map((isFaint) => [...found].filter(([, each]) => each.isFaint === isFaint));
-  const kept = [...plain.slice(0, MOST_PLAIN_FAULTS), ...faint.slice(0, MOST_FAINT_FAULTS)];
+  const kept = [...found];
   const frames = scene.boxes
     .filter((box) => isFrame(box.element) && box.isShown && box.isWanted && !box.isIgnored)
     .filter((box) => spansOver(unclippedPart(edgesOfBox(box), box.outerClipper), 2));
@@ -61,6 +65,6 @@ export function findLayoutFaults(scope, { ignore }) {
       place: placeOf(element),
       origin: pointThroughFrame(element, { x: 0, y: 0 }),
     })),
-    hasGaps: scene.hasGaps || plain.length > MOST_PLAIN_FAULTS,
+    hasGaps: scene.hasGaps,
   };
 }

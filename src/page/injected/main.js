@@ -31,7 +31,7 @@ import {
   rootSuspects,
 } from "./inspect.js";
 import { findLayoutFaults } from "./layout.js";
-import { listBreakpoints } from "./layout-widths.js";
+import { finishTransitions, listBreakpoints } from "./layout-widths.js";
 import { stableSelectors } from "./stable-selector.js";
 import { visibleMarkdown } from "./markdown.js";
 import { resetNameCaches } from "./names.js";
@@ -99,6 +99,7 @@ const OPERATIONS = {
   survey: (params) => takeSurvey(optionalElement(params), params),
   layout: (params) => findLayoutFaults(optionalElement(params), params),
   breakpoints: listBreakpoints,
+  finishTransitions,
   handOver: (params) => handToProbe(elementOf(params.target)),
 
   aim(params) {

@@ -2,6 +2,7 @@
 
 mod acting;
 mod classics;
+mod layout;
 mod names;
 mod sameness;
 mod seeing;
