@@ -120,7 +120,8 @@ function findCutOff({ box, text, em, lines }, report) {
     const cause = clipper.box ? "in" : "by the edge of the page in";
     report({
       kind: "cutOff",
-      boxes: [named],
+      // Fonts decide which text an edge meets, so the fault is that of the edge.
+      boxes: clipper.box ? [clipper.box] : [],
       area: spansOver(shown, 0) ? shown : area,
       isFaint: !isPlain || box.isUnsure,
       describe: () => `text is cut off ${cause} ${faultLabel(named, text)} (${Math.round(hidden)} px are hidden)`,
