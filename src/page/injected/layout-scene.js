@@ -125,9 +125,10 @@ function viewportClippers() {
   const isLocked = /hidden|clip/.test(styleOf(viewportOverflowSource()).overflowX);
   const isReversed = styleOf(doc.body ?? doc.documentElement).direction === "rtl";
   const { scrollX, scrollY, innerWidth, innerHeight } = viewport;
+  // A script or the focus can scroll a page that is locked, and what is then in view is not cut.
   const page = {
-    left: isReversed && !isLocked ? -Infinity : -scrollX,
-    right: isReversed || isLocked ? innerWidth - scrollX : Infinity,
+    left: isReversed && !isLocked ? -Infinity : Math.min(0, -scrollX),
+    right: isReversed || isLocked ? innerWidth + Math.max(0, -scrollX) : Infinity,
     top: -scrollY,
     bottom: Infinity,
   };
