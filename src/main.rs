@@ -23,7 +23,7 @@ fn main() -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the runtime starts");
     let code = runtime.block_on(async {
         match config.command.clone() {
-            Some(Command::Check(options)) => check::run(config, options).await,
+            Some(Command::Check(options)) => check::run(config, *options).await,
             Some(Command::Doctor) => doctor::run(&config).await,
             Some(Command::Completions { shell }) => cli::completions(shell),
             Some(Command::Skill { install: false, .. }) => cli::skill::print(),

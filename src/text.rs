@@ -30,6 +30,16 @@ pub fn brief(text: &str, most: usize) -> String {
     shorten(&one_line(text), most)
 }
 
+pub fn is_variable_name(name: &str) -> bool {
+    name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) && name.starts_with(|c: char| !c.is_ascii_digit())
+}
+
+/// `name`, or else the first of `name (2)`, `name (3)` and so on that is free.
+pub fn unused_name(name: &str, is_taken: impl Fn(&String) -> bool) -> String {
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|number: usize| format!("{name} ({number})")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 /// Hides what may be a login in a mistyped URL: one without its scheme, or with a / or # in its password.
 pub fn without_stray_login(url: &str) -> String {
     let is_sound = url::Url::parse(url).is_ok_and(|url| url.has_host() || ["file", "data"].contains(&url.scheme()));

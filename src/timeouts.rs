@@ -25,6 +25,10 @@ engines::timeouts! {
     longest_wait = secs(600);
     /// For trying every control of a large page, in a comparison of engines.
     survey = secs(20);
+    /// How often `check --serve` asks whether the site is up, or down.
+    site_poll = millis(100);
+    /// How long that site has to end by itself.
+    site_stop = secs(10);
     /// For axe-core in one frame.
     audit = secs(90);
 

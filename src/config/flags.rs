@@ -2,18 +2,19 @@
 //!
 //! `env` names an option's agent-browser variable. Its `BROWSER_MCP_` variable and config key follow from its name.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{net::IpAddr, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
-use engines::{ColorScheme, EngineKind, Size, WebKitRoute};
+use engines::{ColorScheme, EngineKind, WebKitRoute};
 use secrecy::SecretString;
 use url::Url;
 
 use super::{
+    check::CheckOptions,
     http_credentials::OriginCredentials,
     oauth_client::Clients,
     token::{AdminToken, FixedToken},
-    values::{self, List, SnapshotMode, ToolSet, UserPath},
+    values::{self, List, SnapshotMode, ToolSet, UserPath, Viewport},
 };
 use crate::{
     egress::{Endpoint, HostPattern, Upstream},
@@ -53,8 +54,8 @@ pub struct Flags {
 /// What to do instead of serving MCP.
 #[derive(Clone, Debug, PartialEq, Subcommand)]
 pub enum Command {
-    /// Replay flows on each engine, and report where they fail or differ
-    Check(CheckOptions),
+    /// Replay flows on each engine, and report where they fail, differ or have changed
+    Check(Box<CheckOptions>),
     /// Try to start each browser, or only that of --browser, and say how to fix any that fails
     Doctor,
     /// Print a tab-completion script for a shell
@@ -75,29 +76,6 @@ pub enum Command {
     /// Holds the browsers between commands. A browser command starts it, and reads its own options as if for it
     #[command(hide = true)]
     Daemon,
-}
-
-#[derive(Clone, Debug, PartialEq, Args)]
-#[command(next_help_heading = "Check")]
-pub struct CheckOptions {
-    /// Flow files, folders of flow files, or URLs to open and compare
-    #[arg(required = true, value_name = "FLOW|URL")]
-    pub sources: Vec<String>,
-    /// The base of a flow's relative URLs. It overrides the flow's baseUrl
-    #[arg(long, value_name = "URL")]
-    pub base_url: Option<String>,
-    /// How many flows run at once. Each flow runs on all the chosen engines
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=64))]
-    pub jobs: u16,
-    /// Write the results to this file as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
-    /// Write an HTML report, index.html with its screenshots, to this folder
-    #[arg(long, value_name = "DIR")]
-    pub report: Option<PathBuf>,
-    /// Fail if more than this percentage of pixels differs between engines [default: no limit]
-    #[arg(long, value_name = "PERCENT", value_parser = values::percent)]
-    pub max_pixel_diff: Option<f64>,
 }
 
 #[derive(Args)]
@@ -134,9 +112,10 @@ pub struct Browser {
 
 #[derive(Args)]
 pub struct Pages {
-    /// The size of a page in CSS pixels. Repeat it to make check run at several sizes
+    /// The size of a page in CSS pixels. Repeat it to make check run at several sizes, or give check a range of
+    /// widths, such as 320..1440, to search for layout faults
     #[arg(long, value_name = "WxH", value_parser = values::viewport, default_value = "1280x720")]
-    pub viewport: Vec<Size>,
+    pub viewport: Vec<Viewport>,
     /// The number of device pixels per CSS pixel, from 1 to 4
     #[arg(long, value_name = "N", value_parser = values::scale_factor, default_value = "1")]
     pub device_scale_factor: u32,

@@ -2,6 +2,7 @@
 
 mod action_policy;
 mod additions;
+mod check;
 pub(crate) mod daemon;
 mod file;
 mod flags;
@@ -26,14 +27,15 @@ use std::{
 };
 
 use clap::CommandFactory;
-use engines::{Additions, ContextOptions, EngineKind, HttpCredentials, LaunchOptions, Size, WebKitRoute};
+use engines::{Additions, ContextOptions, EngineKind, HttpCredentials, LaunchOptions, WebKitRoute};
 use tracing::Level;
 
 pub use self::{
     action_policy::{ActionPolicy, Category},
-    flags::{CheckOptions, Command},
+    check::{CheckOptions, Shard},
+    flags::Command,
     layers::Error,
-    values::{LONGEST_REPLY, SnapshotMode, ToolSet},
+    values::{LONGEST_REPLY, SnapshotMode, ToolSet, Viewport},
 };
 use self::{
     layers::{Environment, Layer, Sources},
@@ -54,7 +56,7 @@ pub struct Config {
     pub browser: Option<EngineKind>,
     /// What `check` runs each flow on. Neither is empty.
     pub engines: Vec<EngineKind>,
-    pub viewports: Vec<Size>,
+    pub viewports: Vec<Viewport>,
     pub(crate) launch: LaunchOptions,
     additions: BTreeMap<EngineKind, Additions>,
     /// The user's own browser, which the default session works in.
@@ -110,7 +112,7 @@ impl Config {
             || headless(&flags.browser, &sources)?
                 .unwrap_or(is_check || is_agent_browser || !environment.has_display());
         let executable = flags.browser.executable_path.as_ref().map(|path| executable(path, &sources)).transpose()?;
-        validate_for_command(is_check, &flags.browser, &sources)?;
+        validate_for_command(is_check, &flags, &sources)?;
         let engine = engine(&flags.browser, executable.as_deref(), &sources)?;
         let daemon = daemon::Settings::new(&flags, headless, engine, &sources)?;
         if flags.command == Some(Command::Daemon) {
@@ -136,7 +138,7 @@ impl Config {
             (is_remote && command.is_none()).then(|| remote::Settings::new(remote, login, &sources)).transpose()?;
         let default_timeout = Duration::from_secs(if is_agent_browser { 25 } else { 15 });
         let default_mode = if tools.tools.0[0] == ToolSet::Lite { SnapshotMode::Full } else { SnapshotMode::Changes };
-        let is_new = |(index, size): &(usize, Size)| !pages.viewport[..*index].contains(size);
+        let is_new = |(index, size): &(usize, Viewport)| !pages.viewport[..*index].contains(size);
         let viewports = pages.viewport.iter().copied().enumerate().filter(is_new).map(|(_, size)| size).collect();
         let ignore_https_errors = network.ignore_https_errors == Some(true);
         let downloads_dir = pages.downloads_dir.map(|path| sources.folder("downloads-dir", &path)).transpose()?;
@@ -192,7 +194,7 @@ impl Config {
             },
             additions,
             context: ContextOptions {
-                viewport: *pages.viewport.last().expect("it has a default"),
+                viewport: pages.viewport.last().expect("it has a default").size,
                 pixel_density: pages.device_scale_factor,
                 user_agent: pages.user_agent,
                 locale: pages.locale,
@@ -317,8 +319,11 @@ fn note_what_has_no_effect(flags: &flags::Flags, sources: &mut Sources) -> Resul
     Ok(())
 }
 
-fn validate_for_command(is_check: bool, browser: &flags::Browser, sources: &Sources) -> Result<(), Error> {
-    if !is_check && browser.browser.as_ref().is_some_and(|list| list.0.len() > 1) {
+fn validate_for_command(is_check: bool, flags: &flags::Flags, sources: &Sources) -> Result<(), Error> {
+    if !is_check && flags.pages.viewport.iter().any(|viewport| viewport.narrowest.is_some()) {
+        return Err(sources.error("viewport", "give one size; only `browser-mcp check` takes a range"));
+    }
+    if !is_check && flags.browser.browser.as_ref().is_some_and(|list| list.0.len() > 1) {
         return Err(sources.error("browser", "give one engine; only `browser-mcp check` takes several"));
     }
     // From a variable or a file, these two are meant for the server.

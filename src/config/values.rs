@@ -2,7 +2,7 @@
 
 use std::{
     any::TypeId,
-    fmt::Display,
+    fmt::{self, Display},
     net::{IpAddr, Ipv4Addr},
     ops::RangeInclusive,
     path::PathBuf,
@@ -186,11 +186,41 @@ pub fn scale_factor(text: &str) -> Parsed<u32> {
     number(text, 1..=4, "device pixels")
 }
 
-pub fn viewport(text: &str) -> Parsed<Size> {
-    let (width, height) =
-        text.split_once(['x', 'X', '×', ',']).ok_or_else(|| format!("{text:?} is not a size, such as 1280x720"))?;
+/// A size, or for `check` a range of widths that ends at it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    pub size: Size,
+    pub narrowest: Option<u32>,
+}
+
+impl Viewport {
+    pub fn widths(self) -> Option<RangeInclusive<u32>> {
+        Some(self.narrowest?..=self.size.width)
+    }
+
+    pub fn size_text(self) -> String {
+        format!("{}x{}", self.size.width, self.size.height)
+    }
+}
+
+impl Display for Viewport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.narrowest.map(|width| format!("{width}..")).unwrap_or_default(), self.size_text())
+    }
+}
+
+pub fn viewport(text: &str) -> Parsed<Viewport> {
     let side = |text| number(text, 100..=10_000, "pixels");
-    Ok(Size { width: side(width)?, height: side(height)? })
+    let (narrowest, size) = text.split_once("..").map_or((None, text), |(narrowest, size)| (Some(narrowest), size));
+    let (width, height) = size
+        .split_once(['x', 'X', '×', ','])
+        .or(narrowest.map(|_| (size, "720")))
+        .ok_or_else(|| format!("{text:?} is not a size, such as 1280x720"))?;
+    let (size, narrowest) = (Size { width: side(width)?, height: side(height)? }, narrowest.map(side).transpose()?);
+    if narrowest >= Some(size.width) {
+        return Err(format!("{text:?} is not a range from narrow to wide, such as 320..1440"));
+    }
+    Ok(Viewport { size, narrowest })
 }
 
 /// Also takes the spelling of `LANG`: `ko_KR.UTF-8`.

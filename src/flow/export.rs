@@ -8,7 +8,7 @@ use crate::{
     tools::{Role, for_each_text},
 };
 
-const FREE_TEXTS: [&str; 4] = ["text", "textGone", "value", "promptText"];
+const FREE_TEXTS: [&str; 5] = ["text", "textGone", "value", "promptText", "headers"];
 /// A shorter password is too likely to be part of other words to be replaced in them.
 const SHORTEST_SUBSTRING: usize = 6;
 
@@ -20,6 +20,15 @@ pub fn recorded_flow(session: &Session, name: &str) -> (Flow, Vec<(String, Strin
         if !value.is_empty() && passwords.iter().all(|(_, known)| known != value) {
             let number = if passwords.is_empty() { String::new() } else { format!("_{}", passwords.len() + 1) };
             passwords.push((format!("PASSWORD{number}"), value.into()));
+        }
+    }
+    for (name, value) in recorded.iter().flat_map(login_headers) {
+        if passwords.iter().all(|(_, known)| known != value) {
+            let name = name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let numbered = (1..)
+                .map(|number| if number == 1 { format!("HEADER_{name}") } else { format!("HEADER_{name}_{number}") });
+            let name = numbered.into_iter().find(|name| passwords.iter().all(|(known, _)| known != name));
+            passwords.extend(name.map(|name| (name, value.into())));
         }
     }
     let page_url =
@@ -46,7 +55,19 @@ pub fn recorded_flow(session: &Session, name: &str) -> (Flow, Vec<(String, Strin
         Step::new(tool, arguments)
     };
     let steps = recorded.iter().map(step).collect();
-    (Flow { name: name.into(), base_url, ignore: Vec::new(), steps }, passwords)
+    (Flow { name: name.into(), base_url, steps, ..Flow::default() }, passwords)
+}
+
+fn login_headers(step: &Recorded) -> Vec<(&str, &str)> {
+    let headers =
+        spec_of(&step.tool).and_then(|spec| step.arguments.get(spec.argument(Role::RequestHeaders)?)?.as_object());
+    let is_login = |name: &str| {
+        ["auth", "cookie", "token", "key", "secret", "pass", "session"]
+            .iter()
+            .any(|word| name.to_lowercase().contains(word))
+    };
+    let all = headers.into_iter().flatten().filter_map(|(name, value)| Some((&**name, value.as_str()?)));
+    all.filter(|(name, value)| is_login(name) && !value.is_empty()).collect()
 }
 
 fn portable_text(text: &str, passwords: &[(String, String)], base_url: Option<&str>) -> String {

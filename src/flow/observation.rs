@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use engines::{Headers, Request, Response};
 use url::Url;
 
+use super::layout::FoundFault;
 use crate::{
-    page::{Survey, snapshot::Line},
+    page::{Feature, Survey, snapshot::Line},
     text::fits_pattern,
 };
 
@@ -20,6 +21,8 @@ pub struct Observation {
     /// Each uncaught error since the last comparison, and how often it came. `None` where some may have gone unseen.
     pub errors: Option<BTreeMap<String, usize>>,
     pub requests: Option<RequestLog>,
+    pub layout: Vec<FoundFault>,
+    pub missing_features: Vec<Feature>,
     /// Pixels were to be compared, and the picture ends before the page or element does.
     pub has_cut_picture: bool,
 }
@@ -92,6 +95,10 @@ fn passes_cors(request: &Request, response: &Response) -> bool {
 }
 
 impl Observation {
+    pub fn texts(&self) -> Vec<String> {
+        self.survey.lines.iter().map(|line| line.text.clone()).collect()
+    }
+
     /// Returns false if there was no room for it.
     pub fn note_error(errors: &mut BTreeMap<String, usize>, text: &str) -> bool {
         let has_room = errors.len() < MOST_REMEMBERED;

@@ -75,7 +75,6 @@ pub fn compare_pixels(
     let engines: Vec<_> =
         screenshots.iter().map(|(engine, _)| *engine).filter(|engine| Some(count(engine)) == highest).collect();
     let summary = format!("On {}, up to {worst:.1}% of the pixels differ, and {most}% may", listed(&engines));
-    let (kind, seen, highlights) = (DifferenceKind::Pixels, Vec::new(), Vec::new());
-    comparison.differences.push(Difference { kind, engines, summary, seen, highlights });
+    comparison.differences.push(Difference::new(DifferenceKind::Pixels, engines, summary));
     Ok(())
 }

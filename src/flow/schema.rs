@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     format::{MOST_STEPS, VERSION},
-    steps::{STEP_KINDS, StepKind, main_argument},
+    steps::{INCLUDE, STEP_KINDS, StepKind, main_argument},
 };
 
 /// A flow may give one value for a list of one, and needs no quotes around a number that is text.
@@ -27,8 +27,9 @@ fn arguments_of(kind: &StepKind) -> Value {
     types.extend(main_argument(kind.name).map(|_| "string"));
     types.extend(kind.schema.required.is_empty().then_some("null"));
     let alone = main_argument(kind.name).map(|name| format!(" Text alone is the `{name}`.")).unwrap_or_default();
+    let own_title = if kind.name == INCLUDE { "Run another flow's steps" } else { "Compare engines" };
     json!({
-        "description": format!("{}.{alone}", kind.tool.map_or("Compare engines", |tool| tool.title)),
+        "description": format!("{}.{alone}", kind.tool.map_or(own_title, |tool| tool.title)),
         "type": types,
         "properties": properties,
         "required": kind.schema.required,
@@ -40,6 +41,8 @@ fn arguments_of(kind: &StepKind) -> Value {
 fn the_flow_schema_is_current() {
     let bare: Vec<_> = STEP_KINDS.iter().filter(|kind| kind.schema.required.is_empty()).map(|kind| kind.name).collect();
     let steps: Map<_, _> = STEP_KINDS.iter().map(|kind| (kind.name.into(), arguments_of(kind))).collect();
+    let mut setup = steps[INCLUDE].clone();
+    setup["description"] = json!("A flow that runs once on each engine. This one starts from its cookies and storage");
     let step = json!({ "type": "object", "minProperties": 1, "maxProperties": 1, "properties": steps, "additionalProperties": false });
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -57,8 +60,22 @@ fn the_flow_schema_is_current() {
                 "items": { "type": "string" },
                 "description": "Selectors, and patterns with *, that every comparison leaves out",
             },
-            "steps": { "type": "array", "minItems": 1, "maxItems": MOST_STEPS, "items": { "anyOf": [{ "enum": bare }, step] } },
+            "tags": { "type": ["array", "string"], "items": { "type": "string" }, "description": "For --tag and --skip-tag" },
+            "vars": {
+                "type": "object",
+                "additionalProperties": { "type": ["string", "number", "boolean"] },
+                "description": "Plain variables, which are not masked",
+            },
+            "setup": setup,
+            "steps": { "type": "array", "minItems": 1, "maxItems": MOST_STEPS, "items": { "$ref": "#/definitions/step" } },
+            "after": {
+                "type": "array",
+                "maxItems": MOST_STEPS,
+                "items": { "$ref": "#/definitions/step" },
+                "description": "Steps that run even where a step has failed",
+            },
         },
+        "definitions": { "step": { "anyOf": [{ "enum": bare }, step] } },
     });
     let (path, current) = (concat!(env!("CARGO_MANIFEST_DIR"), "/docs/flow.schema.json"), format!("{schema:#}\n"));
     if std::env::var_os("UPDATE_DOCS").is_some() {

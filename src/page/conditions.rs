@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use engines::Deadline;
+use futures_util::future::OptionFuture;
 use serde::Deserialize;
 
-use super::{Tab, Target, layout::UNMEASURED, locate::Backoff, read::ElementInfo};
+use super::{Element, Tab, Target, layout::UNMEASURED, locate::Backoff, read::ElementInfo, snapshot::Part};
 use crate::{
     Error, ErrorKind, Result, fail,
     text::{brief, fits_pattern, one_line, quoted},
@@ -49,6 +50,10 @@ pub enum Condition {
     State(Target, ElementState),
     Value(Target, String),
     Count(Target, usize),
+    Snapshot {
+        part: Part,
+        within: Option<Target>,
+    },
     /// There is no layout fault. Each of `ignore` is a selector, and with a `*` also a pattern for descriptions.
     Layout {
         within: Option<Target>,
@@ -62,7 +67,7 @@ impl Condition {
         match self {
             Self::State(_, ElementState::Hidden | ElementState::Detached) | Self::Count(_, 0) => None,
             Self::State(target, _) | Self::Value(target, _) | Self::Count(target, _) => Some(target),
-            Self::Text { within, .. } | Self::Layout { within, .. } => within.as_ref(),
+            Self::Text { within, .. } | Self::Snapshot { within, .. } | Self::Layout { within, .. } => within.as_ref(),
             Self::Url(_) | Self::Title(_) | Self::Load(_) => None,
         }
     }
@@ -81,6 +86,8 @@ impl std::fmt::Display for Condition {
             Self::State(target, state) => write!(f, "{target} is {}", format!("{state:?}").to_lowercase()),
             Self::Value(target, _) => write!(f, "{target} has the given value"),
             Self::Count(target, count) => write!(f, "{target} matches {count} elements"),
+            Self::Snapshot { within: Some(target), .. } => write!(f, "{target} has the given lines"),
+            Self::Snapshot { within: None, .. } => write!(f, "the page has the given lines"),
             Self::Layout { within: Some(target), .. } => write!(f, "{target} has no layout fault"),
             Self::Layout { within: None, .. } => write!(f, "the page has no layout fault"),
         }
@@ -134,10 +141,7 @@ impl Tab {
     async fn mismatch(&self, condition: &Condition) -> Result<Mismatch> {
         Ok(match condition {
             Condition::Text { text, present, any_case, within } => {
-                let scope = match within {
-                    Some(target) => Some(self.locate(target).await?),
-                    None => None,
-                };
+                let scope = self.scope_now(within.as_ref()).await?;
                 let (shown, has_gaps) = self.text_now(scope, text.contains("~~")).await?;
                 let (shown, wanted) = (one_line(&shown), one_line(text));
                 let fold = |text: &str| if *any_case { text.to_lowercase() } else { text.to_owned() };
@@ -173,16 +177,19 @@ impl Tab {
                 let count = if visible { count } else { 0 };
                 (count != *wanted).then(|| format!("{count} are visible")).or(has_gaps.then(|| UNREAD.into()))
             }
+            Condition::Snapshot { part, within } => {
+                part.mismatch(&self.lines_now(self.scope_now(within.as_ref()).await?).await?)
+            }
             Condition::Layout { within, ignore } => self.layout_mismatch(within.as_ref(), ignore).await?,
         })
     }
 
+    async fn scope_now(&self, within: Option<&Target>) -> Result<Option<Element>> {
+        OptionFuture::from(within.map(|target| self.locate(target))).await.transpose()
+    }
+
     async fn layout_mismatch(&self, within: Option<&Target>, ignore: &[String]) -> Result<Mismatch> {
-        let scope = match within {
-            Some(target) => Some(self.locate(target).await?),
-            None => None,
-        };
-        let layout = self.layout_within(scope, ignore).await?;
+        let layout = self.layout_within(self.scope_now(within).await?, ignore).await?;
         let mut plain = layout.faults.into_iter().filter(|fault| !fault.is_faint).map(|fault| fault.description);
         let listed = plain.by_ref().take(MOST_FAULTS_LISTED).collect::<Vec<_>>().join("; ");
         Ok(match plain.count() {

@@ -22,7 +22,7 @@ const AGENT: &[&str] = &modules!(
     "validation" "debugging" "stable-selector" "survey" "editors" "spacing" "clipboard" "terminal" "change" "slider"
     "credential" "handoff" "undo" "file-drop" "upload" "progress" "performance" "messages" "settle" "highlight"
     "layout-areas" "layout-scene" "layout-paint" "layout-names" "layout-fit" "layout-overlap" "layout-unseen"
-    "layout-widths" "layout" "audit" "tool-frames" "steady-text" "main"
+    "layout-widths" "layout" "audit" "tool-frames" "links" "recent-times" "steady-text" "main"
 );
 const PROBE: &[&str] = &modules!(
     "dom" "wire" "probe/hook" "probe/outlook" "probe/work" "probe/blocking" "probe/timers" "probe/requests"

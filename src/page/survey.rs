@@ -10,7 +10,7 @@ use super::{
     layout::{Layout, LayoutFault, selectors_to_ignore},
     read::DEEPEST_FRAME,
     script_rpc::unless_frame_lost,
-    snapshot::UNREADABLE_FRAME,
+    snapshot::{Line, UNREADABLE_FRAME, pattern::TIME},
 };
 use crate::{Result, timeouts};
 
@@ -24,8 +24,6 @@ pub struct Survey {
     pub collapsed: Vec<String>,
     /// Where the ignored elements are.
     pub ignored: Vec<Clip>,
-    /// Of the main frame. Added to a place in the viewport, it gives the place in the document.
-    pub scroll: (f64, f64),
     /// A frame did not answer or lies too deep, or the browser shows an error in place of the page.
     pub has_gaps: bool,
     pub layout_faults: Vec<LayoutFault>,
@@ -80,9 +78,18 @@ impl Tab {
         self.survey_with(None, &[], true).await
     }
 
+    /// The lines alone, as they are now.
+    pub(super) async fn lines_now(&self, scope: Option<Element>) -> Result<Vec<Line>> {
+        let params = json!({ "ignore": [], "limit": timeouts::survey().as_millis() });
+        let survey =
+            self.survey_frame(self.frame_of(scope.as_ref()), scope, &params, Point { x: 0.0, y: 0.0 }, 0).await?;
+        Ok(survey.lines.into_iter().map(|line| Line::new(line.text, false)).collect())
+    }
+
     async fn survey_with(&self, target: Option<&Target>, ignore: &[String], is_for_picture: bool) -> Result<Survey> {
         let limit = timeouts::survey().as_millis();
-        let params = &json!({ "ignore": selectors_to_ignore(ignore), "isForPicture": is_for_picture, "limit": limit });
+        let params = &json!({ "ignore": selectors_to_ignore(ignore), "withControls": !is_for_picture, "withInert": is_for_picture,
+            "time": if is_for_picture { "" } else { TIME }, "limit": limit });
         let read = |scope: Option<Element>| async move {
             let frame = self.frame_of(scope.as_ref());
             let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
@@ -91,8 +98,6 @@ impl Tab {
                 if is_for_picture { Layout::default() } else { self.layout_within(scope.clone(), ignore).await? };
             let mut survey = self.survey_frame(frame, scope, params, origin, 0).await?;
             (survey.layout_faults, survey.has_unchecked_layout) = (layout.faults, layout.has_gaps);
-            let scroll = self.measure().await?.scroll;
-            survey.scroll = (scroll.x, scroll.y);
             Ok(survey)
         };
         if self.activity.borrow().shows_error {
@@ -169,13 +174,21 @@ impl Tab {
     }
 
     /// A PNG of a part of the document, or of the document from its top, the part that it shows, and whether that is all.
+    /// Both parts are measured from the viewport.
     pub async fn picture_of_document(&self, part: Option<Clip>) -> Result<(Vec<u8>, Clip, bool)> {
         let size = self.measure().await?;
-        let part = part.unwrap_or(Clip { x: 0.0, y: 0.0, width: size.width, height: size.height });
+        let moved =
+            |area: Clip, sign: f64| Clip { x: area.x + sign * size.scroll.x, y: area.y + sign * size.scroll.y, ..area };
+        let part = part.map(|part| moved(part, 1.0)).unwrap_or(Clip {
+            x: 0.0,
+            y: 0.0,
+            width: size.width,
+            height: size.height,
+        });
         let side = |length: f64| length.round().clamp(1.0, (LONGEST_PICTURE_SIDE / size.density).floor());
         let (x, y) = (part.x.max(0.0).round(), part.y.max(0.0).round());
         let clip = Clip { x, y, width: side(part.width), height: side(part.height) };
         let png = self.page.screenshot(Some(clip), Deadline::after(self.timeouts().navigation)).await?;
-        Ok((png, clip, clip.width >= part.width.round() && clip.height >= part.height.round()))
+        Ok((png, moved(clip, -1.0), clip.width >= part.width.round() && clip.height >= part.height.round()))
     }
 }

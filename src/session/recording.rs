@@ -1,6 +1,6 @@
 //! The steps that a session has taken, to be exported as a flow or replayed. It is kept only in memory.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use engines::PageId;
 use serde_json::{Map, Value};
@@ -15,6 +15,8 @@ pub struct Recording {
     pub steps: Vec<Recorded>,
     /// What was done that the steps leave out.
     pub gaps: Vec<String>,
+    /// The first request that may have written something, by the number of the step that it followed.
+    pub writes: BTreeMap<usize, String>,
     /// The selector that each ref stood for, for a step that asks after an element which has gone.
     pub selectors: HashMap<String, String>,
     /// The session has closed since. What is here can still be exported, until the next step begins a new recording.
@@ -75,6 +77,12 @@ impl Recording {
         self.unnamed_gaps += 1;
         self.gaps.truncate(MOST_GAPS);
         self.gaps.push(format!("{} more, of which the last was {what}, after step {step}", self.unnamed_gaps));
+    }
+
+    pub fn note_write(&mut self, request: String) {
+        if !self.steps.is_empty() {
+            self.writes.entry(self.steps.len()).or_insert(request);
+        }
     }
 
     pub fn note_selector(&mut self, reference: String, selector: &str) {

@@ -10,13 +10,21 @@ use url::Origin;
 
 use super::{
     Session, Sessions,
+    context::Notice,
     pool::{BrowserPool, Lease},
     registry::Turn,
     session::Purpose,
 };
-use crate::{Result, caller::Caller, fail};
+use crate::{Result, caller::Caller, fail, page::Feature, storage_state::StorageState};
 
 const RESERVED_PREFIX: &str = "(comparison on ";
+
+pub struct ReplayOptions {
+    pub viewport: Size,
+    /// In the place of `--storage-state`.
+    pub state: Option<Arc<StorageState>>,
+    pub hidden_features: Vec<Feature>,
+}
 
 pub struct ReplaySessions {
     pub caller: Arc<Caller>,
@@ -58,17 +66,24 @@ impl Sessions {
 }
 
 impl ReplaySessions {
-    /// Starts a session, which the caller owns. It has the default name, which is the one that loads `--storage-state`.
-    pub async fn open(&self, engine: EngineKind, viewport: Size) -> Result<Session> {
-        let (name, purpose) = (&self.pool.config.default_session, Purpose::Replay(engine, viewport));
+    /// The caller owns it. It has the default name, which is the one that loads `--storage-state`.
+    pub fn session(&self, engine: EngineKind, options: ReplayOptions) -> Session {
+        let (name, purpose) = (&self.pool.config.default_session, Purpose::Replay(engine, options));
         let mut session = Session::new(name, &self.pool, self.caller.clone(), purpose);
         session.http_credentials.extend(self.http_credentials.clone());
         session.vault_origins.clone_from(&self.vault_origins);
-        let lease = &session.start(None).await?.lease;
+        session
+    }
+
+    /// Returns what an agent would be told of the start, such as a cookie that was not loaded.
+    pub async fn start(&self, session: &mut Session) -> Result<Vec<String>> {
+        let context = session.start(None).await?;
+        let lease = &context.lease;
         let mut leases = self.leases.lock().unwrap();
         leases.retain(|kept| kept.engine.is_alive() && !kept.is_on(&lease.engine));
         leases.extend(lease.keep_browser());
-        Ok(session)
+        let notices = std::mem::take(&mut context.tabs().notices).into_iter();
+        Ok(notices.filter_map(|notice| if let Notice::Text(line) = notice { Some(line) } else { None }).collect())
     }
 
     /// Waits for the end of the browsers that no other session uses.

@@ -5,13 +5,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
+use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId};
 use tokio_util::sync::CancellationToken;
 use url::Origin;
 use url::Url;
 
 use super::{
-    Disk, Privacy,
+    Disk, Privacy, ReplayOptions,
     context::{ContextHandle, ContextSettings, SessionContext},
     dev::DevState,
     downloads::Destination,
@@ -24,7 +24,7 @@ use crate::{
     caller::{Caller, LatestCaller},
     config::{Category, Config, ToolSet},
     fail,
-    page::{RefCounter, Tab, TabSettings, snapshot::Seen},
+    page::{RefCounter, Tab, TabSettings, script_that_hides, snapshot::Seen},
     storage_state::{self, PersistedState},
     text::brief,
     timeouts,
@@ -57,11 +57,9 @@ pub struct Session {
     pub last_result: Option<(String, String)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Agent,
-    /// With this engine and viewport.
-    Replay(EngineKind, Size),
+    Replay(EngineKind, ReplayOptions),
     /// Lets a tool check its arguments, and starts nothing.
     DryRun,
 }
@@ -85,9 +83,9 @@ impl Session {
             recorders: Recorders::default(),
             http_credentials: pool.config.http_credentials.clone(),
             vault_origins: HashSet::new(),
-            purpose,
             pool: pool.clone(),
             engine: if let Purpose::Replay(engine, _) = purpose { Some(engine) } else { None },
+            purpose,
             refs: RefCounter::default(),
             context: None,
             handle: Arc::default(),
@@ -98,12 +96,12 @@ impl Session {
     }
 
     pub fn is_for_agent(&self) -> bool {
-        self.purpose == Purpose::Agent
+        matches!(self.purpose, Purpose::Agent)
     }
 
     /// A dry run ends where a call needs the browser, or anything that earlier steps would have left in it.
     pub fn stop_if_dry_run(&self) -> Result<()> {
-        if self.purpose == Purpose::DryRun {
+        if matches!(self.purpose, Purpose::DryRun) {
             return Err(Error::new(ErrorKind::NeedsBrowser, "This needs a browser."));
         }
         Ok(())
@@ -146,6 +144,13 @@ impl Session {
 
     pub fn current_tab(&self) -> Option<Arc<Tab>> {
         self.running()?.tabs().current()
+    }
+
+    /// Puts it down to the last step if the page has sent a request that may write.
+    pub fn note_writes(&mut self) {
+        if let Some(request) = self.running().and_then(|context| context.tabs().logs.first_write.take()) {
+            self.recording.note_write(request);
+        }
     }
 
     /// Starts the session if it works in the user's browser, which has tabs before any call opens one.
@@ -214,9 +219,10 @@ impl Session {
         let preferred = self.caller().engine.filter(|_| self.is_for_agent());
         let engine = wanted.or(preferred).or(self.engine).map_or_else(|| pool.default_engine(), Ok)?;
         let (is_default, is_for_agent) = (self.name == config.default_session, self.is_for_agent());
-        // A replay starts from `--storage-state`, and saves nothing.
-        let seed =
-            storage_state::Settings { storage_state: config.storage.storage_state.clone(), ..Default::default() };
+        let replay = if let Purpose::Replay(_, options) = &self.purpose { Some(options) } else { None };
+        // A replay starts from its setup's state or `--storage-state`, and saves nothing.
+        let storage_state = replay.and_then(|replay| replay.state.clone()).or(config.storage.storage_state.clone());
+        let seed = storage_state::Settings { storage_state, ..Default::default() };
         let storage = if is_for_agent { &config.storage } else { &seed };
         let persisted = PersistedState::open(storage, &self.name, is_default, engine).map_err(Error::failed)?;
         let persistent = is_default && storage.profile.is_some();
@@ -228,9 +234,10 @@ impl Session {
         };
         self.released = Some(lease.released.clone());
 
-        let viewport = if let Purpose::Replay(_, size) = self.purpose { size } else { config.context.viewport };
+        let viewport = replay.map_or(config.context.viewport, |replay| replay.viewport);
+        let init_scripts = replay.and_then(|replay| script_that_hides(&replay.hidden_features)).into_iter().collect();
         let settings = ContextSettings {
-            options: ContextOptions { persistent, viewport, ..config.context.clone() },
+            options: ContextOptions { persistent, viewport, init_scripts, ..config.context.clone() },
             downloads: match &pool.tenant {
                 _ if !config.action_policy.allows(Category::Download) => Destination::Denied,
                 _ if users_browser.is_some() => Destination::LeaveInPlace,

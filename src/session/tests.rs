@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use engines::{Deadline, EngineKind, fake::Fake};
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::{Sessions, Tenant, UserDir, registry::Turn};
+use super::{ReplayOptions, Sessions, Tenant, UserDir, registry::Turn};
 use crate::{config::Config, frontend::configured_caller, storage_state::Profile};
 
 const PERMITS: usize = 2;
@@ -122,7 +122,9 @@ async fn a_cancelled_replay_leaks_nothing_and_shutdown_waits_for_it() {
         let (sessions, config) = (&server.sessions, server.sessions.config());
         let replay = async {
             let replays = sessions.replay_sessions(configured_caller(config, Vec::new(), None));
-            let mut session = replays.open(EngineKind::Chromium, config.context.viewport).await.unwrap();
+            let options = ReplayOptions { viewport: config.context.viewport, state: None, hidden_features: Vec::new() };
+            let mut session = replays.session(EngineKind::Chromium, options);
+            replays.start(&mut session).await.unwrap();
             session.tab().await.unwrap();
             session.close().await.unwrap();
             replays.close().await;

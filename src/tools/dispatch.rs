@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
+use futures_util::FutureExt;
 use serde_json::Value;
 
 use super::{
@@ -28,9 +29,12 @@ impl Tool {
         let work = async {
             policy::admit(self, &accepted, &call.session.config().action_policy)?;
             secret_guard::admit(self, &accepted, &privacy)?;
-            let pending = PendingStep::before(self, &accepted, call).await?;
+            call.session.note_writes();
+            // Unboxed, the futures nest deeper than the compiler follows.
+            let pending = PendingStep::before(self, &accepted, call).boxed().await?;
             let output = (self.run)(call, accepted.into()).await;
             pending.after(call.session, output.as_ref().is_ok_and(|output| !output.failed()));
+            call.session.note_writes();
             output
         };
         let result = match self.spec.reveals {

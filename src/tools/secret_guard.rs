@@ -38,7 +38,7 @@ fn what_could_reveal(tool: &Tool, arguments: &Arguments) -> Option<String> {
         return Some(tool.name.clone());
     }
     let what = arguments.iter().find_map(|(name, value)| match (name.as_str(), value) {
-        (name, _) if tool.spec.argument(Role::ExpectedValue) == Some(name) => Some("An expectation on a value"),
+        (name, _) if tool.spec.roles.contains(&(name, Role::ExpectedValue)) => Some("An expectation on a value"),
         ("key", Value::String(key)) if key.parse().is_ok_and(|chord| !is_harmless(&chord)) => {
             Some("Any key but Enter, Tab, Escape, PageUp and PageDown")
         }

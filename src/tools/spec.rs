@@ -45,6 +45,8 @@ pub enum InFlow {
     Step,
     /// A `Step` whose arguments are conditions.
     Assertion,
+    /// A `Step` that some engines can take only before they have started.
+    Opening,
     /// A step that a flow's author may write. Calls are not recorded.
     Unrecorded,
     /// No step, though it may change the page. An export says that the flow leaves it out.
@@ -81,6 +83,10 @@ pub enum Role {
     Keystroke,
     /// What a field should hold, by which a password could be guessed.
     ExpectedValue,
+    /// Asks for a sound layout. A replay checks that itself, with the flow's `ignore` and at each of its widths.
+    SoundLayout,
+    /// Sent with requests. An export puts variables in the place of those that hold a login.
+    RequestHeaders,
     /// Traces never show it.
     Secret,
     /// Another server's spelling of one item of this list.
@@ -94,7 +100,7 @@ impl Spec {
     }
 
     pub fn is_step(&self) -> bool {
-        matches!(self.flow, InFlow::Step | InFlow::Assertion | InFlow::Unrecorded)
+        matches!(self.flow, InFlow::Step | InFlow::Assertion | InFlow::Opening | InFlow::Unrecorded)
     }
 }
 

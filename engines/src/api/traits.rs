@@ -160,7 +160,7 @@ pub enum Navigated {
 }
 
 /// A part of the document to capture, in CSS pixels from its top left corner. It may lie outside the viewport.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Clip {
     pub x: f64,
     pub y: f64,

@@ -30,7 +30,7 @@ pub fn errors(observations: &[&Observation]) -> Vec<(String, Difference)> {
         _ => format!("Only on {}, more errors are not caught", listed(&engines)),
     };
     let seen = seen_by(logs.iter().map(|(engine, log)| (*engine, unshared(log))).collect(), "(no such error)");
-    vec![(String::new(), Difference { kind: DifferenceKind::Error, engines, summary, seen, highlights: Vec::new() })]
+    vec![(String::new(), Difference { seen, ..Difference::new(DifferenceKind::Error, engines, summary) })]
 }
 
 /// A request with the parts of its path that hold a digit left out, as they may be an id.
@@ -64,7 +64,7 @@ pub fn requests(observations: &[&Observation]) -> Vec<(String, Difference)> {
         let summary = format!("Only on {}, a request fails: {}", listed(&engines), shorten(request, 200));
         let causes = |engine| (engine, failures.get(engine).map(|(_, cause)| (*cause).clone()).into_iter().collect());
         let seen = seen_by(known.into_iter().map(causes).collect(), "(no such failure)");
-        Some((shape, Difference { kind: DifferenceKind::Request, engines, summary, seen, highlights: Vec::new() }))
+        Some((shape, Difference { seen, ..Difference::new(DifferenceKind::Request, engines, summary) }))
     };
     by_shape.into_iter().filter_map(difference).collect()
 }

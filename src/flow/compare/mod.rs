@@ -1,30 +1,41 @@
-//! Finds where engines differ, and leaves out what also differs between two runs on one engine.
+//! Finds where engines differ from each other or from a baseline, and leaves out what also differs between two runs on one engine.
 
 mod align;
+mod baseline;
+mod builds;
 mod events;
 mod groups;
+mod layout;
 mod page;
 #[cfg(test)]
 mod tests;
 mod unsteady;
 
+pub use self::{baseline::Expectation, builds::uneven_features, unsteady::is_another_page};
 use super::{Comparison, Difference, Observation, listed};
 use crate::page::Clickability;
 
 /// Only the first differences are reported.
 const MOST_DIFFERENCES: usize = 20;
-const MOST_UNSTEADY: usize = 5;
+const MOST_IGNORED: usize = 5;
+const MOST_SHARED_FAULTS: usize = 10;
 
 type Finder = fn(&[&Observation]) -> Vec<(String, Difference)>;
 type IsUnobserved = fn(&Observation) -> bool;
 
 /// Gives the differences, what is unsteady and what was not checked.
 ///
-/// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none.
-pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) -> Comparison {
+/// `again` has what the same engines saw in a second run, in the same order. It is empty if there was none. With an
+/// `expectation`, the page's lines are compared with that, and not between the engines.
+pub fn compare(
+    observations: &[&Observation],
+    again: &[Option<&Observation>],
+    expectation: Option<&Expectation>,
+) -> Comparison {
     let mut findings = Comparison::default();
     let second = second_observations(observations, again, &mut findings);
-    let kinds: [(Finder, IsUnobserved); 3] = [
+    let kinds: [(Finder, IsUnobserved); 4] = [
+        (layout::odd_faults, |observation| observation.survey.has_unchecked_layout),
         (events::errors, |observation| observation.errors.is_none()),
         (events::requests, |observation| observation.requests.is_none()),
         (page::controls, has_untried_controls),
@@ -42,13 +53,20 @@ pub fn compare(observations: &[&Observation], again: &[Option<&Observation>]) ->
             }
         }
     }
-    page::lines(observations, &second, &mut findings);
+    match expectation {
+        Some(expectation) => baseline::lines(expectation, observations, &second, &mut findings),
+        None => page::lines(observations, &second, &mut findings),
+    }
+    findings.shared_faults = layout::shared_faults(observations);
+    findings.shared_faults.truncate(MOST_SHARED_FAULTS);
     if let Some(more @ 1..) = findings.differences.len().checked_sub(MOST_DIFFERENCES) {
         findings.not_checked.push(format!("{more} more differences, after the first {MOST_DIFFERENCES}"));
     }
     findings.differences.truncate(MOST_DIFFERENCES);
-    if let Some(more @ 1..) = findings.unsteady.len().checked_sub(MOST_UNSTEADY) {
-        findings.unsteady.splice(MOST_UNSTEADY.., [format!("(and {more} more)")]);
+    for ignored in [&mut findings.unsteady, &mut findings.from_builds] {
+        if let Some(more @ 1..) = ignored.len().checked_sub(MOST_IGNORED) {
+            ignored.splice(MOST_IGNORED.., [format!("(and {more} more)")]);
+        }
     }
     findings.not_checked.extend(unobserved(observations));
     findings
@@ -63,9 +81,8 @@ fn second_observations<'a>(
 ) -> Vec<&'a Observation> {
     let second = |index: usize| again.get(index).copied().flatten().unwrap_or(observations[index]);
     let pairs: Vec<_> = (0..observations.len()).map(|index| (observations[index], second(index))).collect();
-    let is_on_other_page = |(first, second): &(&Observation, &Observation)| {
-        unsteady::is_another_page(&first.survey.lines, &second.survey.lines)
-    };
+    let is_on_other_page =
+        |(first, second): &(&Observation, &Observation)| is_another_page(&first.survey.lines, &second.survey.lines);
     let on_other_page: Vec<_> =
         pairs.iter().filter(|pair| is_on_other_page(pair)).map(|(first, _)| first.engine).collect();
     if !on_other_page.is_empty() {
@@ -96,6 +113,9 @@ fn unobserved(observations: &[&Observation]) -> Vec<String> {
         ),
         on("the pixels past the first 4,000 of a side on ENGINES, so compare parts by `selector`", |observation| {
             observation.has_cut_picture
+        }),
+        on("the layout of the last elements on ENGINES, so compare parts by `selector`", |observation| {
+            observation.survey.has_unchecked_layout
         }),
         on("a frame or page on ENGINES that could not be read", |observation| observation.survey.has_gaps),
     ];

@@ -2,16 +2,17 @@
 
 use super::{
     align::align,
+    builds::{self, without_zone_names},
     groups::{LONGEST_LINE, groups, seen_by},
     unsteady::{self, Unsteady},
 };
 use crate::{
     flow::{Comparison, Difference, DifferenceKind, Highlight, Observation, outcome::listed},
-    page::{Clickability, SurveyLine},
+    page::{Clickability, SurveyLine, snapshot::pattern::mask_elapsed},
     text::shorten,
 };
 
-const LONGEST_ELEMENT: usize = 80;
+pub const LONGEST_ELEMENT: usize = 80;
 const MOST_HIGHLIGHTS: usize = 20;
 /// Of a long line, this much is shown before the place where it begins to differ.
 const CONTEXT_CHARS: usize = 60;
@@ -24,8 +25,12 @@ fn lines_of<'a>(observations: &[&'a Observation]) -> Vec<&'a [SurveyLine]> {
     observations.iter().map(|observation| &*observation.survey.lines).collect()
 }
 
-fn highlights_of(engine: &'static str, lines: &[&SurveyLine]) -> Vec<Highlight> {
-    lines.iter().filter_map(|line| Some(Highlight { engine, area: line.area? })).take(MOST_HIGHLIGHTS).collect()
+pub fn highlights_of(engine: &'static str, lines: &[&SurveyLine]) -> Vec<Highlight> {
+    lines
+        .iter()
+        .filter_map(|line| Some(Highlight { engine, area: line.area?, width: None }))
+        .take(MOST_HIGHLIGHTS)
+        .collect()
 }
 
 /// Controls that every engine has, and that only some can click. Each has a key to find it by in a second run.
@@ -47,12 +52,11 @@ pub fn controls<'a>(observations: &[&'a Observation]) -> Vec<(String, Difference
             Clickability::Clear => Some((engine, Vec::new())),
             _ => None,
         });
+        let summary = format!("Only on {}, {element} can't be clicked: {obstacle}", listed(&engines));
         let difference = Difference {
-            kind: DifferenceKind::Control,
-            summary: format!("Only on {}, {element} can't be clicked: {obstacle}", listed(&engines)),
-            engines,
             seen: seen_by(had.collect(), "it can be clicked"),
             highlights: lines.iter().flat_map(|&(engine, line)| highlights_of(engine, &[line])).collect(),
+            ..Difference::new(DifferenceKind::Control, engines, summary)
         };
         Some((element.replace(char::is_numeric, ""), difference))
     };
@@ -68,36 +72,72 @@ pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &
     let unsteady: Vec<_> =
         texts.iter().zip(lines_of(second)).map(|(first, second)| Unsteady::between(first, second)).collect();
     for hunk in hunks {
+        let whole: Vec<Vec<_>> =
+            hunk.iter().zip(&texts).map(|(range, text)| text[range.clone()].iter().collect()).collect();
+        let element =
+            whole.iter().flatten().next().map(|line| shorten(content(line), LONGEST_ELEMENT)).unwrap_or_default();
         let steady = unsteady::steady_lines(&hunk, &texts, &unsteady);
-        let groups = groups(
+        let by_keys = groups(
             &steady.iter().map(|lines| lines.iter().map(|(_, key)| key).collect::<Vec<_>>()).collect::<Vec<_>>(),
         );
-        if groups.len() > 1 {
-            let lines: Vec<_> = steady.iter().map(|lines| lines.iter().map(|(line, _)| *line).collect()).collect();
-            findings.differences.push(describe(observations, &lines, &groups));
+        let lines: Vec<Vec<_>> = steady.iter().map(|lines| lines.iter().map(|(line, _)| *line).collect()).collect();
+        let agree = |mask: fn(&[&SurveyLine]) -> Vec<String>| {
+            [&whole, &lines].into_iter().any(|all| groups_by(all, mask).len() == 1)
+        };
+        if by_keys.len() == 1 || agree(without_elapsed) {
+            let sides = groups_by(&whole, without_elapsed);
+            let odd: Vec<_> = sides[sides.len() - 1].iter().map(|&index| observations[index].engine).collect();
+            let is_steady = |index: usize| {
+                observations[index].missing_features.is_empty() || unsteady[index].is_steady(&hunk[index], texts[index])
+            };
+            match builds::lack_of(&odd, observations).filter(|_| sides.len() == 2 && (0..hunk.len()).all(is_steady)) {
+                Some(lack) => findings.from_builds.push(format!("{lack}: {element}")),
+                None => findings.unsteady.push(element),
+            }
+        } else if agree(|lines| without_zone_names(lines.iter().map(|line| &*line.text))) {
+            builds::note_zone_names(&element, findings);
         } else {
-            let first = hunk.iter().zip(&texts).find_map(|(range, text)| text[range.clone()].first());
-            findings.unsteady.extend(first.map(|line| shorten(content(line), LONGEST_ELEMENT)));
+            findings.differences.push(describe(
+                observations,
+                &lines,
+                &by_keys,
+                groups_by(&whole, without_elapsed).len(),
+            ));
         }
     }
 }
 
-fn describe(observations: &[&Observation], lines: &[Vec<&SurveyLine>], groups: &[Vec<usize>]) -> Difference {
+fn without_elapsed(lines: &[&SurveyLine]) -> Vec<String> {
+    lines.iter().map(|line| mask_elapsed(&line.text).into()).collect()
+}
+
+fn groups_by(lines: &[Vec<&SurveyLine>], mask: fn(&[&SurveyLine]) -> Vec<String>) -> Vec<Vec<usize>> {
+    groups(&lines.iter().map(|lines| mask(lines)).collect::<Vec<_>>())
+}
+
+/// `versions` counts what the engines showed, with what a second run has excused.
+fn describe(
+    observations: &[&Observation],
+    lines: &[Vec<&SurveyLine>],
+    groups: &[Vec<usize>],
+    versions: usize,
+) -> Difference {
     let has_majority = groups[0].len() > groups[1].len();
     let odd: Vec<usize> = if has_majority { groups[1..].concat() } else { (0..observations.len()).collect() };
     let engines: Vec<_> = odd.iter().map(|&index| observations[index].engine).collect();
     let (usual, unusual) = (&lines[groups[0][0]], &lines[groups[1][0]]);
     let first = usual.first().or(unusual.first()).map_or("", |line| content(line));
     let (element, who) = (shorten(first, LONGEST_ELEMENT), listed(&engines));
+    let on = if versions > groups.len() { "On" } else { "Only on" };
     let is_collapsed = || observations[odd[0]].survey.collapsed.iter().any(|control| first.starts_with(control));
     let (kind, summary) = match (has_majority, usual.is_empty(), unusual.is_empty()) {
         (false, ..) => (DifferenceKind::Snapshot, format!("No two of {who} agree on {element}")),
         (_, _, true) if is_collapsed() => {
-            (DifferenceKind::Control, format!("Only on {who}, {element} can't be clicked: it has zero size"))
+            (DifferenceKind::Control, format!("{on} {who}, {element} can't be clicked: it has zero size"))
         }
-        (_, _, true) => (DifferenceKind::Snapshot, format!("Only on {who}, the page lacks {element}")),
-        (_, true, _) => (DifferenceKind::Snapshot, format!("Only on {who}, the page has {element}")),
-        _ => (DifferenceKind::Snapshot, format!("Only on {who}, the page differs at {element}")),
+        (_, _, true) => (DifferenceKind::Snapshot, format!("{on} {who}, the page lacks {element}")),
+        (_, true, _) => (DifferenceKind::Snapshot, format!("{on} {who}, the page has {element}")),
+        _ => (DifferenceKind::Snapshot, format!("{on} {who}, the page differs at {element}")),
     };
     let mut shown: Vec<Vec<String>> =
         lines.iter().map(|lines| lines.iter().map(|line| content(line).to_owned()).collect()).collect();
@@ -107,7 +147,7 @@ fn describe(observations: &[&Observation], lines: &[Vec<&SurveyLine>], groups: &
     let all_engines = observations.iter().map(|observation| observation.engine);
     let seen = seen_by(all_engines.clone().zip(shown).collect(), "(nothing)");
     let highlights = all_engines.zip(lines).flat_map(|(engine, lines)| highlights_of(engine, lines)).collect();
-    Difference { kind, engines, summary, seen, highlights }
+    Difference { seen, highlights, ..Difference::new(kind, engines, summary) }
 }
 
 /// Makes the difference between single lines visible, where it is far along them or only in their depth.

@@ -17,7 +17,7 @@ fn observations(pages: [&str; 3]) -> [Observation; 3] {
         let line = |text: &str| SurveyLine { text: format!("- text: {text}"), ..SurveyLine::default() };
         let survey = Survey { lines: pages[index].split_terminator('|').map(line).collect(), ..Survey::default() };
         let (errors, requests) = (Some(BTreeMap::new()), Some(RequestLog::default()));
-        Observation { engine: ENGINES[index], survey, errors, requests, has_cut_picture: false }
+        Observation { engine: ENGINES[index], survey, errors, requests, ..Observation::default() }
     })
 }
 
@@ -27,7 +27,7 @@ fn request(url: &str) -> Request {
 }
 
 fn findings(first: &[Observation; 3], second: &[Observation; 3]) -> Comparison {
-    compare(&first.each_ref(), &second.each_ref().map(Some))
+    compare(&first.each_ref(), &second.each_ref().map(Some), None)
 }
 
 /// The odd engines of each difference.

@@ -58,6 +58,10 @@ impl<'a> Unsteady<'a> {
         }
         unsteady
     }
+
+    pub fn is_steady(&self, range: &Range<usize>, lines: &[SurveyLine]) -> bool {
+        range.clone().all(|index| !self.reworded.contains_key(&index) && !self.transient.contains(&*lines[index].text))
+    }
 }
 
 impl Rewording<'_> {

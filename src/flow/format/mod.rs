@@ -2,6 +2,7 @@
 
 mod document;
 mod dropped;
+mod includes;
 mod model;
 mod read;
 #[cfg(test)]
@@ -10,6 +11,7 @@ mod variables;
 mod write;
 
 pub use self::{
+    includes::Locate,
     model::*,
     read::is_other_data,
     variables::{Masks, escape, fill},

@@ -1,5 +1,7 @@
 //! A flow as data.
 
+use std::path::PathBuf;
+
 use crate::tools::Arguments;
 
 /// The version of the file format.
@@ -13,7 +15,29 @@ pub struct Flow {
     pub base_url: Option<String>,
     /// For every comparison.
     pub ignore: Vec<String>,
+    pub tags: Vec<String>,
+    /// Plain variables, in their order, since one may use another.
+    pub vars: Vec<Variable>,
+    /// An `include` step, for the flow whose state this one starts from.
+    pub setup: Option<Step>,
     pub steps: Vec<Step>,
+    /// These run even where a step has failed.
+    pub after: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub value: String,
+    pub line: usize,
+}
+
+/// A flow with the place that it was read from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FlowFile {
+    /// As the user would write it.
+    pub path: PathBuf,
+    pub flow: Flow,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,23 +49,33 @@ pub struct Step {
     pub line: Option<usize>,
     /// The line number of each argument, in their order.
     pub argument_lines: Vec<usize>,
+    /// For an `include` step, once its file has been read.
+    pub included: Option<Box<FlowFile>>,
 }
 
 /// Something wrong in a flow.
 #[derive(Debug, PartialEq)]
 pub struct Problem {
+    /// Where it is in an included flow.
+    pub file: Option<PathBuf>,
     pub line: Option<usize>,
     pub cause: String,
 }
 
 impl Problem {
     pub fn at(line: impl Into<Option<usize>>, cause: impl ToString) -> Self {
-        Self { line: line.into(), cause: cause.to_string() }
+        Self { file: None, line: line.into(), cause: cause.to_string() }
     }
 }
 
 impl Step {
     pub fn new(tool: &str, arguments: Arguments) -> Self {
         Self { tool: tool.into(), arguments, ..Self::default() }
+    }
+}
+
+impl From<Flow> for FlowFile {
+    fn from(flow: Flow) -> Self {
+        Self { path: PathBuf::new(), flow }
     }
 }

@@ -5,25 +5,27 @@ use std::{fs::File, io::Read, path::Path};
 use serde_json::Map;
 
 use super::{
-    Flow, MOST_MEGABYTES, MOST_STEPS, Problem, Step, VERSION,
+    Flow, MOST_MEGABYTES, MOST_STEPS, Problem, Step, VERSION, Variable,
     document::{self, Content, Entry, Node, QUOTES},
     dropped::require_whole,
 };
 use crate::{
     file_access::has_extension,
-    flow::steps::{main_argument, spec_of},
+    flow::steps::{INCLUDE, main_argument, spec_of},
     json_file::JsonFile,
     nearest::nearest,
-    text::brief,
+    text::{brief, is_variable_name},
     tools::InFlow,
 };
 
-const KEYS: [&str; 5] = ["version", "name", "baseUrl", "ignore", "steps"];
+const KEYS: [&str; 9] = ["version", "name", "baseUrl", "ignore", "steps", "tags", "vars", "setup", "after"];
+/// The keys after these are as common in other programs' files.
+const TELLING_KEYS: usize = 5;
 const LONGEST_NAME: usize = 200;
 
 impl Flow {
     /// A flow without a name takes that of its file. What is wrong goes in `problems`, and is left out.
-    pub fn read(path: &Path, problems: &mut Vec<Problem>) -> Self {
+    pub(in crate::flow) fn read(path: &Path, problems: &mut Vec<Problem>) -> Self {
         let mut flow = match JsonFile::read(path, MOST_MEGABYTES) {
             Ok(file) => Self::parse(&file.text, problems),
             Err(error) => {
@@ -61,11 +63,12 @@ impl Flow {
     fn take(&mut self, Entry { key, line, value }: Entry, problems: &mut Vec<Problem>) -> Result<(), Problem> {
         let wrong = |expected: &str| Err(Problem::at(line, format!("`{key}` has to be {expected}.")));
         let name = plain(&key);
-        if ["name", "baseurl", "ignore"].contains(&&*name) {
+        if ["name", "baseurl", "ignore", "tags", "vars"].contains(&&*name) {
             require_whole(&key, line, &value)?;
         }
         match (&*name, value.content) {
-            ("$schema" | "version", _) | ("name" | "baseurl" | "ignore" | "steps", Content::Nothing) => {}
+            ("$schema" | "version", _) => {}
+            (_, Content::Nothing) if KEYS.iter().any(|key| key.eq_ignore_ascii_case(&name)) => {}
             ("name", Content::Text(name)) => self.name = brief(&name, LONGEST_NAME),
             ("baseurl", Content::Text(url)) => self.base_url = Some(url).filter(|url| !url.trim().is_empty()),
             ("name" | "baseurl", _) => return wrong("text"),
@@ -79,12 +82,29 @@ impl Flow {
                 }
             }
             ("ignore", _) => return wrong("a list of selectors and patterns"),
-            ("steps", Content::List(items)) if items.len() <= MOST_STEPS => {
-                self.steps
-                    .extend(items.into_iter().filter_map(|item| step_of(item).map_err(|p| problems.push(p)).ok()));
+            ("tags", Content::Text(tags)) => self.tags.extend(tags_in(&tags)),
+            ("tags", Content::List(items)) => {
+                for item in items {
+                    let Content::Text(tags) = item.content else { return wrong("a list of words") };
+                    self.tags.extend(tags_in(&tags));
+                }
             }
-            ("steps", Content::List(_)) => return wrong(&format!("a list of at most {MOST_STEPS} steps")),
-            ("steps", _) => return wrong("a list, with `- ` before each step"),
+            ("tags", _) => return wrong("a list of words"),
+            ("vars", Content::Map(entries)) => {
+                self.vars
+                    .extend(entries.into_iter().filter_map(|it| variable_of(it).map_err(|p| problems.push(p)).ok()));
+            }
+            ("vars", _) => return wrong("names with their values, as in `vars: { USER: ada }`"),
+            ("setup", content) => {
+                let entry = Entry { key: INCLUDE.into(), line, value: Node { content, ..value } };
+                self.setup = Some(step_of(Node::new(line, Content::Map(vec![entry])))?);
+            }
+            ("steps" | "after", Content::List(items)) if items.len() <= MOST_STEPS => {
+                let steps = if name == "after" { &mut self.after } else { &mut self.steps };
+                steps.extend(items.into_iter().filter_map(|item| step_of(item).map_err(|p| problems.push(p)).ok()));
+            }
+            ("steps" | "after", Content::List(_)) => return wrong(&format!("a list of at most {MOST_STEPS} steps")),
+            ("steps" | "after", _) => return wrong("a list, with `- ` before each step"),
             _ => {
                 let (key, nearest) = (brief(&key, 60), nearest(&key, KEYS));
                 let cause =
@@ -94,6 +114,19 @@ impl Flow {
         }
         Ok(())
     }
+}
+
+fn tags_in(text: &str) -> impl Iterator<Item = String> {
+    text.split([',', ' ']).filter(|tag| !tag.is_empty()).map(String::from)
+}
+
+fn variable_of(Entry { key, line, value }: Entry) -> Result<Variable, Problem> {
+    let cause = match value.content {
+        Content::Text(value) if is_variable_name(&key) => return Ok(Variable { name: key, value, line }),
+        Content::Text(_) => "is no name for a variable. Use letters, digits and _.".into(),
+        _ => format!("has to be text. {QUOTES}"),
+    };
+    Err(Problem::at(line, format!("`{}` {cause}", brief(&key, 60))))
 }
 
 fn plain(key: &str) -> String {
@@ -124,7 +157,8 @@ pub fn is_other_data(path: &Path) -> bool {
     };
     match JsonFile::read(path, MOST_MEGABYTES).ok().and_then(|file| document::parse(&file.text).ok()) {
         Some(Node { content: Content::Map(entries), .. }) => {
-            let is_ours = |entry: &Entry| KEYS.iter().any(|key| key.eq_ignore_ascii_case(&plain(&entry.key)));
+            let is_ours =
+                |entry: &Entry| KEYS[..TELLING_KEYS].iter().any(|key| key.eq_ignore_ascii_case(&plain(&entry.key)));
             let has_steps = |entry: &Entry| plain(&entry.key) == "steps" || lists_steps(&entry.value);
             !(entries.iter().any(has_steps) || holds_step(&entries) || is_yaml && entries.iter().all(is_ours))
         }
@@ -211,7 +245,9 @@ fn require_conditions(step: &Step) -> Result<(), Problem> {
         let is_idle = value.as_str().map(str::trim).is_some_and(|text| match &*names[index] {
             "text" => text.is_empty() && !has_other_condition && step.tool == "expect",
             "url" | "title" => text.trim_matches('*').is_empty(),
-            "selector" | "textgone" | "state" | "count" | "noerrors" | "loadstate" => text.is_empty(),
+            "selector" | "snapshot" | "layout" | "textgone" | "state" | "count" | "noerrors" | "loadstate" => {
+                text.is_empty()
+            }
             _ => false,
         });
         if is_idle {

@@ -145,7 +145,7 @@ proptest! {
             step("select_option", json!({ "selector": text, "values": [main, text] })),
             step("close", json!({})),
         ];
-        let flow = Flow { name: "a".into(), base_url: None, ignore: vec![text], steps };
+        let flow = Flow { name: "a".into(), ignore: vec![text], steps, ..Flow::default() };
         prop_assert_eq!(parse(&flow.to_yaml()), Ok(flow.clone()));
         prop_assert_eq!(parse(&flow.to_json_text(true)), Ok(flow));
     }

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, cmp::Reverse};
 
-use crate::page::{REDACTED, Secrets};
+use crate::{
+    page::{REDACTED, Secrets},
+    text::is_variable_name,
+};
 
 /// A message that was cut within a value is masked too, from this many characters of it.
 const SHORTEST_CUT: usize = 3;
@@ -15,10 +18,7 @@ pub fn escape(text: &str) -> String {
 /// Replaces each `${NAME}` with what `value_of` gives, and `$${` with `${`. JavaScript has `${name}` of its own, so in a
 /// script only names in capitals count.
 pub fn fill(text: &str, is_script: bool, value_of: &mut impl FnMut(&str) -> String) -> String {
-    let is_name = |name: &str| {
-        let is_allowed = |c: char| c == '_' || c.is_ascii_alphanumeric() && !(is_script && c.is_ascii_lowercase());
-        name.chars().all(is_allowed) && name.starts_with(|c: char| !c.is_ascii_digit())
-    };
+    let is_name = |name: &str| is_variable_name(name) && !(is_script && name.contains(char::is_lowercase));
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
         let end = after.find(|c: char| c != '_' && !c.is_ascii_alphanumeric()).unwrap_or(after.len());
@@ -35,9 +35,10 @@ pub fn fill(text: &str, is_script: bool, value_of: &mut impl FnMut(&str) -> Stri
 }
 
 /// Values that are shown only as their `${NAME}`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Masks(Vec<Mask>);
 
+#[derive(Clone)]
 struct Mask {
     name: String,
     value: String,

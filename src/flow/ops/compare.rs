@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use crate::{
     ErrorKind,
+    config::Viewport,
     flow::{
-        Flow, Outcome, Plan, PlanContext, Replay, Status, Step, escape, export::recorded_flow, listed,
-        steps::CompareOptions,
+        DifferenceKind, Flow, Mode, Outcome, Plan, PlanContext, Replay, Status, Step, escape, export::recorded_flow,
+        listed, steps::CompareOptions,
     },
     page::Target,
     session::Recorded,
@@ -36,6 +37,9 @@ pub struct Compare {
     /// From the snapshot
     #[serde(rename = "ref")]
     reference: Option<String>,
+    /// Replay steps that wrote to the site
+    #[serde(default, rename = "repeatWrites")]
+    repeats_writes: bool,
     #[serde(flatten)]
     options: CompareOptions,
 }
@@ -83,6 +87,7 @@ impl Operation for Compare {
             invalid!("A comparison needs two or more `browsers`.");
         }
         let url = self.url.take().filter(|url| !url.trim().is_empty());
+        let repeats_writes = self.repeats_writes;
         let arguments = self.step(call).await?;
         let literal = |tool: &str, mut arguments: Arguments| {
             arguments.values_mut().for_each(|value| for_each_text(value, &mut |text| *text = escape(text)));
@@ -105,16 +110,38 @@ impl Operation for Compare {
         };
         let context = PlanContext::of(call, &typed);
         let mut problems = Vec::new();
-        let plan = Plan { fails_on_http_error: url.is_some(), ..Plan::of(&flow, &context, &mut problems).await };
+        let mut plan = Plan::of(&flow.into(), &context, &mut problems).await;
+        plan.fails_on_http_error = url.is_some();
         if let Some(problem) = problems.first() {
             fail!("{}", problem.cause);
         }
-        let outcome = replay_for_agent(call, &plan, &engines).await?;
         if url.is_none() {
-            call.session.recording.push(Recorded { tool: "compare".into(), arguments, secret: None });
+            let recording = &mut call.session.recording;
+            if recording.steps.last().is_none_or(|last| last.tool != "compare" || last.arguments != arguments) {
+                recording.push(Recorded { tool: "compare".into(), arguments, secret: None });
+            }
+            if let Some(write) = first_write(call).filter(|_| !repeats_writes) {
+                fail!(
+                    "Nothing was compared: {write}, and a replay would repeat that up to {} times. If that does no harm, give \
+                     `repeatWrites`. Or give a `url`. The compare step is recorded, for an export.",
+                    2 * engines.len()
+                );
+            }
         }
+        let outcome = replay_for_agent(call, &plan, &engines).await?;
         Ok(summarize(call, &outcome))
     }
+}
+
+fn first_write(call: &Call) -> Option<String> {
+    let sent = call
+        .session
+        .recording
+        .writes
+        .first_key_value()
+        .map(|(number, request)| format!("step {number} sent {request}"));
+    let is_blind = call.session.running().is_some_and(|context| !context.capabilities().network);
+    sent.or(is_blind.then(|| "this browser can't tell whether a step wrote to the site".into()))
 }
 
 fn replayable_flow(call: &Call) -> Result<(Flow, Vec<(String, String)>)> {
@@ -140,24 +167,28 @@ pub async fn replay_for_agent(call: &Call<'_>, plan: &Plan, engines: &[EngineKin
     let mut replay_sessions = sessions.replay_sessions(call.session.caller());
     replay_sessions.http_credentials = call.session.http_credentials.clone();
     replay_sessions.vault_origins = call.session.vault_origins.clone();
-    let (replay_sessions, viewport) = (&replay_sessions, sessions.config().context.viewport);
+    let (replay_sessions, viewport) =
+        (&replay_sessions, Viewport { size: sessions.config().context.viewport, narrowest: None });
     let replay = Replay {
         plan,
         sessions,
         replay_sessions,
         engines,
         viewport,
+        mode: Mode::Check,
+        starts: None,
         screenshots_each_step: false,
         screenshots_comparisons: true,
         on_step: &|_| {},
     };
-    let outcome = replay.run().await;
+    let outcome = replay.run().await.outcome;
     replay_sessions.close().await;
     Ok(outcome)
 }
 
 pub fn summarize(call: &Call, outcome: &Outcome) -> Output {
     let engines = listed(&outcome.runs.iter().map(|run| run.engine).collect::<Vec<_>>());
+    let differences = || outcome.comparisons.iter().flat_map(|comparison| &comparison.differences);
     let mut lines = vec![match outcome.status {
         Status::Passed => format!("No difference between {engines}."),
         Status::NotChecked => format!("No difference was found between {engines}, but not all was checked."),
@@ -168,12 +199,16 @@ pub fn summarize(call: &Call, outcome: &Outcome) -> Output {
             let failed = outcome.runs.iter().filter(|run| run.status == Status::Failed).map(|run| run.engine);
             format!("A step failed only on {}.", listed(&failed.collect::<Vec<_>>()))
         }
+        Status::Failed if differences().all(|it| it.kind == DifferenceKind::Baseline) => {
+            "The page differs from the flow's baseline.".into()
+        }
         Status::Failed => format!("{engines} differ."),
         Status::CouldNotRun => "The comparison could not run on every engine. `browsers` chooses among them.".into(),
     }];
     for run in &outcome.runs {
         let prefix = if run.steps.is_empty() { format!("{} could not run: ", run.engine) } else { String::new() };
         lines.extend(run.problem.iter().map(|problem| format!("{prefix}{problem}")));
+        lines.extend(run.notes.iter().map(|note| format!("{}: {note}", run.engine)));
     }
     for comparison in &outcome.comparisons {
         if outcome.comparisons.len() > 1 {

@@ -8,7 +8,13 @@ use super::compare::{replay_for_agent, summarize};
 use crate::{
     Error,
     file_access::has_extension,
-    flow::{Flow, Outcome, Plan, PlanContext, explain_problems, export::recorded_flow, plan::Action, steps::step_kind},
+    flow::{
+        Baseline, Flow, FlowFile, Outcome, Plan, PlanContext, RunIds, explain_problems,
+        export::recorded_flow,
+        plan::Action,
+        steps::step_kind,
+        unique::{make_unique, typed_names},
+    },
     off_thread,
     session::Folder,
     text::brief,
@@ -28,6 +34,9 @@ pub struct FlowAction {
     action: FlowVerb,
     /// A .yaml or .json file. Without it, export returns the text
     path: Option<PathBuf>,
+    /// For export: typed names to make unique in each run
+    #[serde(default)]
+    unique: Vec<String>,
     /// Where a cut reply said to go on
     offset: Option<usize>,
 }
@@ -52,7 +61,7 @@ impl Operation for FlowAction {
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         match (self.action, self.path.filter(|path| !path.as_os_str().is_empty())) {
-            (FlowVerb::Export, path) => export(call, path, self.offset).await,
+            (FlowVerb::Export, path) => export(call, path, &self.unique, self.offset).await,
             (FlowVerb::Run, Some(path)) => run(call, &path).await,
             (FlowVerb::Run, None) => invalid!("Give the `path` of the flow to run."),
             (FlowVerb::Clear, _) => {
@@ -67,15 +76,16 @@ fn steps(count: usize) -> String {
     format!("{count} step{}", if count == 1 { "" } else { "s" })
 }
 
-async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -> Result<Output> {
+async fn export(call: &Call<'_>, path: Option<PathBuf>, unique: &[String], offset: Option<usize>) -> Result<Output> {
     let name = path
         .as_deref()
         .and_then(Path::file_stem)
         .map_or(call.session.name.as_str().into(), |stem| stem.to_string_lossy());
-    let (flow, passwords) = recorded_flow(call.session, &name);
+    let (mut flow, passwords) = recorded_flow(call.session, &name);
     if flow.steps.is_empty() {
         fail!("This session has taken no steps yet. Start with browser_navigate.");
     }
+    unique.iter().try_for_each(|name| make_unique(&mut flow, name))?;
     let gaps = call.session.recording.gaps.iter().map(|gap| format!("Left out, as no step stands for it: {gap}."));
     let gaps: Vec<_> = gaps.collect();
     let mut lines = vec![format!("Exported {}.", steps(flow.steps.len()))];
@@ -83,6 +93,13 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, offset: Option<usize>) -
     if !passwords.is_empty() {
         let names: Vec<_> = passwords.iter().map(|(name, _)| &**name).collect();
         lines.push(format!("For `browser-mcp check`, set in the environment: {}.", names.join(", ")));
+    }
+    let names = typed_names(&call.session.recording);
+    if unique.is_empty() && !names.is_empty() {
+        let names = call.session.privacy.redact(&serde_json::json!(names).to_string()).into_owned();
+        lines.push(format!(
+            "These texts were typed and sent: {names}. A check runs many times, so export again with the names that must be new in `unique`. They get ${{RUN_ID}}."
+        ));
     }
     if flow.steps.iter().all(|step| step.tool != "compare") {
         lines.push("It has no compare step; browser_compare adds one.".into());
@@ -108,26 +125,27 @@ fn is_flow(path: &Path) -> bool {
 
 async fn plan_of(call: &Call<'_>, given: &Path) -> Result<Plan> {
     let (disk, path, file) = (call.session.disk(), given.to_owned(), brief(&given.to_string_lossy(), 300));
-    // A remote user's uploads are named from their own folder.
-    let folder = given.parent().filter(|_| call.sessions.user_dir().is_none());
     let read = move || {
-        let path = disk.locate(&path, Folder::Files)?;
-        let mut problems = Vec::new();
-        std::io::Result::Ok((Flow::read(&path, &mut problems), problems))
+        let (locate, mut problems) = (|path: &Path| disk.locate(path, Folder::Files), Vec::new());
+        locate(&path)?;
+        let flow = FlowFile::read(&path, &locate, &mut problems);
+        let baseline = Baseline::read(&path, &locate).map_err(|problem| problems.push(problem)).unwrap_or_default();
+        std::io::Result::Ok((flow, baseline, problems))
     };
     let read = off_thread(read).await;
-    let (flow, mut problems) = read.map_err(|error| Error::failed(format!("Cannot read {file}: {error}.")))?;
+    let (flow, baseline, mut problems) =
+        read.map_err(|error| Error::failed(format!("Cannot read {file}: {error}.")))?;
     let refuse = |name: &str| {
         Err(format!(
             "${{{name}}} is filled only by `browser-mcp check`, never through a tool. Run the flow with that command, or take the steps yourself."
         ))
     };
-    let context = PlanContext { folder, ..PlanContext::of(call, &refuse) };
+    let context = PlanContext::of(call, &refuse);
     let plan = Plan::of(&flow, &context, &mut problems).await;
     if !problems.is_empty() {
         fail!("The flow is wrong, so no step was run.\n{}", explain_problems(&file, &problems));
     }
-    Ok(Plan { file: Some(file), ..plan })
+    Ok(Plan { baseline, ..plan })
 }
 
 /// The steps run in this session. Comparisons need every engine, so they come from a replay afterwards.
@@ -135,17 +153,26 @@ async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
     let plan = plan_of(call, path).await?;
     let advice =
         call.session.running().map(|_| "\nThe steps ran with this session's cookies. A new sessionId starts clean.");
-    for (number, step) in (1..).zip(&plan.steps) {
-        let Action::Tool(tool, arguments) = &step.action else { continue };
-        let output = tool.run(call, arguments.clone()).await.unwrap_or_else(|error| call.failure(&error));
+    let (ids, mut failure) = (RunIds::new(None), None::<Output>);
+    for (number, step) in (1..).zip(plan.steps.iter().chain(&plan.after)) {
+        let is_due = failure.is_none() || number > plan.steps.len();
+        let Some(Action::Tool(tool, arguments, _)) = is_due.then(|| step.action.for_run(&ids)) else { continue };
+        let output = tool.run(call, arguments).await.unwrap_or_else(|error| call.failure(&error));
         if output.failed() {
-            let place = Outcome::place(plan.file.as_deref(), step.line, number, &step.shown);
-            let summary = format!("{place} failed: {}{}", output.summary, advice.unwrap_or_default());
-            return Ok(Output { summary, show: Show::Whole, ..output });
+            let place = Outcome::place(step.file.as_deref(), step.line, number, &step.shown);
+            let earlier = failure.map(|earlier| earlier.summary + "\n").unwrap_or_default();
+            failure = Some(Output {
+                summary: format!("{earlier}{place} failed: {}", output.summary),
+                show: Show::Whole,
+                ..output
+            });
         }
         call.session.await_popups_and_downloads().await;
     }
-    let ran = format!("Ran {}.", steps(plan.steps.len()));
+    if let Some(failure) = failure {
+        return Ok(Output { summary: failure.summary.clone() + advice.unwrap_or_default(), ..failure });
+    }
+    let ran = format!("Ran {}.", steps(plan.step_count()));
     if !plan.steps.iter().any(|step| matches!(step.action, Action::Compare(_))) {
         return Ok(Output::new(ran, Show::Whole));
     }

@@ -6,14 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{file_access::has_extension, flow, log::escaped};
+use crate::{file_access::has_extension, flow};
 
 const MOST_ENTRIES: usize = 100_000;
 
-/// A file or folder that could have held a flow.
-#[derive(Serialize)]
+/// A file or folder that could have held a flow, or a link that a crawl did not follow.
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct LeftOut {
     pub path: String,
     pub reason: &'static str,
@@ -26,7 +26,7 @@ pub fn is_named_as_flow(path: &Path) -> bool {
 
 /// For a message.
 pub fn shown(path: &Path) -> String {
-    escaped(&path.to_string_lossy(), 1000)
+    flow::shown_path(path).unwrap_or_default()
 }
 
 /// In the order of their paths.

@@ -56,10 +56,11 @@ fn suite(outcome: &Outcome) -> TestSuite {
     suite.add_property(("viewport", &*outcome.viewport));
     for run in &outcome.runs {
         let problem = run.problem.as_deref().unwrap_or_default();
-        let logs =
-            run.steps.iter().flat_map(|step| step.console.iter().chain(&step.failed_requests)).cloned().collect();
-        let worst = run.steps.iter().find(|step| run.problem.is_some() && step.status == run.status);
-        let line = worst.and_then(|step| step.line);
+        let mut steps = run.steps.iter().chain(&run.after);
+        let logs = steps.clone().flat_map(|step| step.console.iter().chain(&step.failed_requests));
+        let logs = run.notes.iter().chain(&outcome.notes).chain(logs).cloned().collect();
+        let worst = steps.find(|step| run.problem.is_some() && step.status == run.status);
+        let line = worst.filter(|step| step.file.is_none()).and_then(|step| step.line);
         let mut case =
             case(run.engine, status(run.status, problem.lines().next().unwrap_or_default(), problem), logs, line);
         case.set_time(Duration::from_millis(run.milliseconds));
@@ -70,7 +71,12 @@ fn suite(outcome: &Outcome) -> TestSuite {
         let message = format!("{place}: {}", details.first().map_or("", |line| line));
         let status = status(comparison.status, &message, &format!("{place}\n{}", details.join("\n")));
         let what = format!("compare {}", comparison.name);
-        suite.add_test_case(case(&what, status, comparison.remarks(), comparison.line));
+        suite.add_test_case(case(
+            &what,
+            status,
+            comparison.remarks(),
+            comparison.line.filter(|_| comparison.file.is_none()),
+        ));
     }
     suite.set_time(Duration::from_millis(outcome.runs.iter().map(|run| run.milliseconds).max().unwrap_or(0)));
     suite

@@ -1,32 +1,32 @@
-//! `browser-mcp check`: replays flows on each engine, and reports where they fail or differ.
+//! `browser-mcp check`: replays flows on each engine, and reports where they fail, differ or have changed.
 
+mod crawl;
 mod folders;
 mod junit;
+mod markdown;
 mod report;
+mod results;
+mod serve;
 mod sources;
+mod suite;
 mod terminal;
 
 use std::{
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use engines::Size;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use serde_json::json;
-
-use self::{report::Report, terminal::Terminal};
+use self::{report::Report, results::Results, serve::Server, sources::Planning, suite::Suite, terminal::Terminal};
 use crate::{
     config::{CheckOptions, Config},
-    flow::{Outcome, Plan, Replay, Status},
+    flow::Status,
     frontend::{configured_caller, mcp::stop_signal},
     private_file,
     session::{ReplaySessions, Sessions},
+    text::unused_name,
 };
 
-/// Of the JSON output.
-const VERSION: u32 = 1;
 const FAILED: u8 = 1;
 const COULD_NOT_RUN: u8 = 2;
 
@@ -34,13 +34,17 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
     let caller = configured_caller(&config, Vec::new(), None);
     let sessions = Sessions::new(config, None);
     let replay_sessions = sessions.replay_sessions(caller);
+    let mut server = None;
     let status = tokio::select! {
         biased;
         _ = stop_signal() => Err("The check was stopped by a signal.".into()),
-        status = check(&sessions, &replay_sessions, &options) => status,
+        status = check(&sessions, &replay_sessions, &options, &mut server) => status,
     };
     replay_sessions.close().await;
     sessions.shut_down().await;
+    if let Some(server) = server {
+        server.stop().await;
+    }
     match status {
         Ok(Status::Passed | Status::NotChecked) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::from(FAILED),
@@ -48,7 +52,7 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
         Err(error) => {
             crate::log::print(&error);
             if sessions.config().json {
-                print_json(&json!({ "version": VERSION, "status": Status::CouldNotRun, "error": error, "flows": [] }));
+                print_json(&Results::unfinished(&error));
             }
             ExitCode::from(COULD_NOT_RUN)
         }
@@ -56,8 +60,8 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
 }
 
 /// A reader that has gone, such as `head`, changes no result.
-fn print_json(value: &serde_json::Value) {
-    let _ = writeln!(io::stdout(), "{value:#}");
+fn print_json(results: &Results) {
+    let _ = io::stdout().write_all(results.to_json().as_bytes());
 }
 
 fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
@@ -68,56 +72,71 @@ async fn check(
     sessions: &Sessions,
     replay_sessions: &ReplaySessions,
     options: &CheckOptions,
+    server: &mut Option<Server>,
 ) -> Result<Status, String> {
-    let config = sessions.config();
     // Written now, a file that can't be fails early, and a check that stops leaves no earlier pass behind.
-    write_junit(options, &junit::unfinished())?;
+    write(options.junit.as_deref(), &junit::unfinished())?;
+    write(options.markdown.as_deref(), markdown::UNFINISHED)?;
+    refuse_merging_in_place(options)?;
     let report =
         options.report.as_deref().map(|folder| Report::start(folder).map_err(cannot_write(folder))).transpose()?;
-    let (plans, left_out) = sources::plans(sessions, &replay_sessions.caller, options).await?;
-
-    let jobs: Vec<_> = plans.iter().flat_map(|plan| config.viewports.iter().map(move |&size| (plan, size))).collect();
-    let terminal = Terminal::new(jobs.len(), config.json);
-    let run_one = async |(number, (plan, viewport)): (usize, (&Plan, Size))| {
-        let name = match config.viewports.len() {
-            1 => plan.name.clone(),
-            _ => format!("{} at {}x{}", plan.name, viewport.width, viewport.height),
-        };
-        let bars = terminal.begin(&name, plan.step_count(), &config.engines);
-        let replay = Replay {
-            plan,
-            sessions,
-            replay_sessions,
-            engines: &config.engines,
-            viewport,
-            screenshots_each_step: report.is_some(),
-            screenshots_comparisons: report.is_some(),
-            on_step: &|progress| bars.show(&progress),
-        };
-        let mut outcome = Outcome { name, ..replay.run().await };
-        drop(bars);
-        terminal.tell(&outcome);
-        if let Some(report) = &report {
-            report.take_pictures(number, &mut outcome).map_err(cannot_write(&report.folder))?;
+    let terminal = Terminal::new(sessions.config().json);
+    let results = if options.merge {
+        merge(results::read_shards(&options.sources)?, report.as_ref(), &terminal)?
+    } else {
+        let planning = Planning { sessions, caller: &replay_sessions.caller, options };
+        let (flows, mut left_out) = planning.flows().await?;
+        if let Some(command) = options.serve.as_deref().filter(|_| !flows.is_empty()) {
+            let site = flows.iter().filter_map(|flow| flow.plan.site.as_ref()).find(|site| site.has_host());
+            let site = site.ok_or("--serve needs the site's address. Give --base-url.")?;
+            server.insert(Server::start(command, site).await?).wait_until_ready(site, options.serve_timeout).await?;
         }
-        Ok::<_, String>((number, outcome))
+        let suite = Suite { planning: &planning, replay_sessions, terminal: &terminal, report: report.as_ref() };
+        Results::of(suite.run(&flows, &mut left_out).await?, left_out, options.shard)
     };
-    let finished = stream::iter((1..).zip(jobs)).map(run_one).buffer_unordered(options.jobs.into());
-    let mut outcomes: Vec<_> = finished.try_collect().await?;
-    outcomes.sort_by_key(|(number, _)| *number);
-    let outcomes: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
 
-    let status = outcomes.iter().map(|outcome| outcome.status).max().unwrap_or_default();
-    write_junit(options, &junit::of(&outcomes, &left_out))?;
-    let page = report.map(|report| report.finish(&outcomes).map_err(cannot_write(&report.folder))).transpose()?;
-    terminal.finish(&outcomes, &left_out, page.as_deref());
-    if config.json {
-        print_json(&json!({ "version": VERSION, "status": status, "flows": outcomes, "leftOut": left_out }));
+    write(options.junit.as_deref(), &junit::of(&results.flows, &results.left_out))?;
+    write(options.markdown.as_deref(), &markdown::of(&results))?;
+    let page = report.map(|report| report.finish(&results).map_err(cannot_write(&report.folder))).transpose()?;
+    terminal.finish(&results.flows, &results.left_out, page.as_deref());
+    if sessions.config().json {
+        print_json(&results);
     }
-    Ok(status)
+    Ok(results.status)
 }
 
-fn write_junit(options: &CheckOptions, xml: &str) -> Result<(), String> {
-    let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, xml.as_bytes());
-    options.junit.as_deref().map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
+/// A new report clears its folder.
+fn refuse_merging_in_place(options: &CheckOptions) -> Result<(), String> {
+    let Some(report) = options.report.as_ref().filter(|_| options.merge).and_then(|it| it.canonicalize().ok()) else {
+        return Ok(());
+    };
+    let mut sources = options.sources.iter().filter_map(|source| Path::new(source).canonicalize().ok());
+    match sources.any(|source| source == report || source == report.join(results::FILE)) {
+        true => Err("The folder of --report is that of a shard. Give the merged report one of its own.".into()),
+        false => Ok(()),
+    }
+}
+
+fn merge(shards: Vec<(PathBuf, Results)>, report: Option<&Report>, terminal: &Terminal) -> Result<Results, String> {
+    let mut merged = Results::of(Vec::new(), Vec::new(), None);
+    for (folder, shard) in shards {
+        for (number, mut outcome) in (1..).zip(shard.flows) {
+            // Each shard has run the setups that it needed.
+            outcome.name = unused_name(&outcome.name, |name| merged.flows.iter().any(|other| other.name == *name));
+            terminal.tell(&outcome);
+            if let Some(report) = report {
+                Report { folder: folder.clone() }.load_pictures(number, &mut outcome);
+                report.take_pictures(merged.flows.len() + 1, &mut outcome).map_err(cannot_write(&report.folder))?;
+            }
+            merged.flows.push(outcome);
+        }
+        let unseen: Vec<_> = shard.left_out.into_iter().filter(|entry| !merged.left_out.contains(entry)).collect();
+        merged.left_out.extend(unseen);
+    }
+    Ok(Results::of(merged.flows, merged.left_out, None))
+}
+
+fn write(path: Option<&Path>, text: &str) -> Result<(), String> {
+    let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, text.as_bytes());
+    path.map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
 }

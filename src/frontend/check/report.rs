@@ -6,10 +6,11 @@ use std::{
 };
 
 use askama::Template;
-use engines::Clip;
+use engines::{Clip, EngineKind};
 
+use super::results::{self, Results};
 use crate::{
-    flow::{Comparison, Outcome, Run, Screenshot, Status, StepResult, tally},
+    flow::{Comparison, Highlight, Outcome, Run, Screenshot, Status, StepResult, tally},
     private_file,
 };
 
@@ -25,6 +26,11 @@ fn picture_name(flow: usize, step: usize, engines: &[&str]) -> String {
     format!("{PICTURE_PREFIX}{flow}-step{step}-{}.png", engines.join("-"))
 }
 
+fn screenshot_name(flow: usize, step: usize, engine: &str, screenshot: &Screenshot) -> String {
+    let width = screenshot.width.map(|width| width.to_string());
+    picture_name(flow, step, &[engine].into_iter().chain(width.as_deref()).collect::<Vec<_>>())
+}
+
 impl Report {
     /// Clears the folder of an earlier report, and of nothing else.
     pub fn start(folder: &Path) -> io::Result<Self> {
@@ -33,7 +39,7 @@ impl Report {
         if fs::read(&page).is_ok_and(|page| !String::from_utf8_lossy(&page).contains(GENERATOR)) {
             return Err(io::Error::other(format!("it has an {PAGE} that is not a report; give a folder of its own")));
         }
-        report.finish(&[])?;
+        report.finish(&Results::unfinished("It did not finish."))?;
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             if entry.file_name().to_str().is_some_and(|name| name.starts_with(PICTURE_PREFIX) && name.ends_with(".png"))
@@ -46,30 +52,57 @@ impl Report {
 
     /// Moves a flow's pictures from memory to the folder. `flow` counts from 1.
     pub fn take_pictures(&self, flow: usize, outcome: &mut Outcome) -> io::Result<()> {
-        let write = |step, engines: &[&str], png: &mut Vec<u8>| {
-            fs::write(self.folder.join(picture_name(flow, step, engines)), std::mem::take(png))
-        };
+        let write = |name: String, png: &mut Vec<u8>| fs::write(self.folder.join(name), std::mem::take(png));
         for run in &mut outcome.runs {
             for (number, step) in (1..).zip(&mut run.steps) {
-                step.screenshot
-                    .iter_mut()
-                    .try_for_each(|screenshot| write(number, &[run.engine], &mut screenshot.png))?;
+                for screenshot in step.screenshot.iter_mut().chain(&mut step.narrower) {
+                    write(screenshot_name(flow, number, run.engine, screenshot), &mut screenshot.png)?;
+                }
             }
         }
         for comparison in &mut outcome.comparisons {
             for pair in &mut comparison.pixels {
-                pair.picture.iter_mut().try_for_each(|png| write(comparison.step, &pair.engines, png))?;
+                pair.picture
+                    .iter_mut()
+                    .try_for_each(|png| write(picture_name(flow, comparison.step, &pair.engines), png))?;
             }
         }
         Ok(())
     }
 
-    pub fn finish(&self, outcomes: &[Outcome]) -> io::Result<PathBuf> {
+    /// The other way. A picture that is not there is left out.
+    pub fn load_pictures(&self, flow: usize, outcome: &mut Outcome) {
+        let read = |name: String| fs::read(self.folder.join(name)).ok();
+        for run in &mut outcome.runs {
+            for (number, step) in (1..).zip(&mut run.steps) {
+                let load = |it: Screenshot| {
+                    Some(Screenshot { png: read(screenshot_name(flow, number, run.engine, &it))?, ..it })
+                };
+                step.screenshot = step.screenshot.take().and_then(load);
+                step.narrower = step.narrower.drain(..).filter_map(load).collect();
+            }
+        }
+        for comparison in &mut outcome.comparisons {
+            comparison
+                .pixels
+                .iter_mut()
+                .for_each(|it| it.picture = read(picture_name(flow, comparison.step, &it.engines)));
+        }
+    }
+
+    pub fn finish(&self, results: &Results) -> io::Result<PathBuf> {
+        let outcomes = &results.flows;
         let page = Page {
+            is_unfinished: results.error.is_some(),
             tally: tally(outcomes),
-            engines: outcomes.iter().take(1).flat_map(|outcome| &outcome.runs).map(|run| run.engine).collect(),
+            engines: EngineKind::ALL
+                .map(EngineKind::name)
+                .into_iter()
+                .filter(|engine| outcomes.iter().flat_map(|it| &it.runs).any(|run| run.engine == *engine))
+                .collect(),
             flows: (1..).zip(outcomes).map(|(number, outcome)| FlowView::of(number, outcome)).collect(),
         };
+        private_file::write_shared(&self.folder.join(results::FILE), results.to_json().as_bytes())?;
         let path = self.folder.join(PAGE);
         private_file::write_shared(&path, page.render().map_err(io::Error::other)?.as_bytes()).map(|()| path)
     }
@@ -80,6 +113,7 @@ const GENERATOR: &str = "browser-mcp check report";
 #[derive(Template)]
 #[template(path = "frontend/check/report.html")]
 struct Page<'a> {
+    is_unfinished: bool,
     tally: String,
     engines: Vec<&'static str>,
     flows: Vec<FlowView<'a>>,
@@ -93,8 +127,8 @@ struct FlowView<'a> {
 
 struct StepView<'a> {
     number: usize,
-    step: &'a str,
-    line: Option<usize>,
+    written: &'a StepResult,
+    is_after: bool,
     status: Status,
     comparison: Option<&'a Comparison>,
     cells: Vec<Cell<'a>>,
@@ -105,56 +139,100 @@ struct Cell<'a> {
     engine: &'static str,
     result: Option<&'a StepResult>,
     is_odd: bool,
-    picture: Option<Figure>,
+    pictures: Vec<Figure>,
 }
 
 struct Figure {
     file: String,
     area: Clip,
-    /// The number of a difference, from 1, and where it is in percent of the picture.
-    marks: Vec<(usize, Clip)>,
+    width: Option<u32>,
+    marks: Vec<Mark>,
+}
+
+struct Mark {
+    /// Of a difference or a fault in its list.
+    number: usize,
+    /// In percent of the picture.
+    area: Clip,
+    fails: bool,
 }
 
 impl<'a> FlowView<'a> {
     fn of(flow: usize, outcome: &'a Outcome) -> Self {
-        let furthest = outcome.runs.iter().map(|run| &*run.steps).max_by_key(|steps| steps.len()).unwrap_or_default();
-        let step = |(number, result): (usize, &'a StepResult)| {
-            let comparison = outcome.comparisons.iter().find(|comparison| comparison.step == number);
-            let cells: Vec<_> = outcome.runs.iter().map(|run| Cell::of(flow, number, run, comparison)).collect();
-            let statuses =
-                cells.iter().filter_map(|cell| Some(cell.result?.status)).chain(comparison.map(|it| it.status));
-            let status = statuses.max().unwrap_or_default();
-            StepView { number, step: &result.step, line: result.line, status, comparison, cells }
-        };
-        Self { number: flow, outcome, steps: (1..).zip(furthest).map(step).collect() }
+        let mut steps = Vec::new();
+        for is_after in [false, true] {
+            let results_of = |run: &'a Run| if is_after { &run.after } else { &run.steps };
+            let furthest = outcome.runs.iter().map(results_of).max_by_key(|results| results.len());
+            for (number, written) in (1..).zip(furthest.into_iter().flatten()) {
+                let comparison = outcome.comparisons.iter().find(|comparison| comparison.step == number && !is_after);
+                let cell =
+                    |run: &'a Run| Cell::of(flow, number, run.engine, results_of(run).get(number - 1), comparison);
+                let cells: Vec<_> = outcome.runs.iter().map(cell).collect();
+                let statuses =
+                    cells.iter().filter_map(|cell| Some(cell.result?.status)).chain(comparison.map(|it| it.status));
+                steps.push(StepView {
+                    number,
+                    written,
+                    is_after,
+                    status: statuses.max().unwrap_or_default(),
+                    comparison,
+                    cells,
+                });
+            }
+        }
+        Self { number: flow, outcome, steps }
     }
 
-    /// The number of differences that are pinned on an engine.
-    fn odd_count(&self, engine: &str) -> usize {
-        let differences = self.outcome.comparisons.iter().flat_map(|comparison| &comparison.differences);
-        differences.filter(|difference| difference.engines.contains(&engine)).count()
+    fn run_on(&self, engine: &str) -> Option<&'a Run> {
+        self.outcome.runs.iter().find(|run| run.engine == engine)
     }
 }
 
 impl<'a> Cell<'a> {
-    fn of(flow: usize, step: usize, run: &'a Run, comparison: Option<&Comparison>) -> Self {
-        let (engine, result) = (run.engine, run.steps.get(step - 1));
-        let differences = comparison.map_or(&[][..], |comparison| &comparison.differences);
-        let figure = |Screenshot { area: whole, .. }: &Screenshot| {
+    fn of(
+        flow: usize,
+        step: usize,
+        engine: &'static str,
+        result: Option<&'a StepResult>,
+        comparison: Option<&Comparison>,
+    ) -> Self {
+        let (differences, shared) = comparison.map_or((&[][..], &[][..]), |it| (&it.differences, &it.shared_faults));
+        let of_comparison = differences
+            .iter()
+            .map(|it| (&it.highlights[..], true))
+            .chain(shared.iter().map(|it| (&it.highlights[..], false)));
+        let of_step = result.iter().flat_map(|result| result.highlights.chunks(1)).map(|own| (own, true));
+        let numbered: Vec<(usize, (&[Highlight], bool))> = (1..).zip(of_comparison.chain(of_step)).collect();
+        let figure = |screenshot @ Screenshot { area: whole, width, .. }: &Screenshot| {
             let in_percent = |area: Clip| Clip {
                 x: 100.0 * (area.x - whole.x) / whole.width,
                 y: 100.0 * (area.y - whole.y) / whole.height,
                 width: 100.0 * area.width / whole.width,
                 height: 100.0 * area.height / whole.height,
             };
-            let marks = (1..).zip(differences).flat_map(|(number, difference)| {
-                let own = difference.highlights.iter().filter(|mark| mark.engine == engine);
-                own.map(move |mark| (number, in_percent(mark.area)))
+            let marks = numbered.iter().flat_map(|&(number, (highlights, fails))| {
+                let own = highlights.iter().filter(|mark| mark.engine == engine && mark.width == *width);
+                own.map(move |mark| Mark { number, area: in_percent(mark.area), fails })
             });
-            Figure { file: picture_name(flow, step, &[engine]), area: *whole, marks: marks.collect() }
+            Figure {
+                file: screenshot_name(flow, step, engine, screenshot),
+                area: *whole,
+                width: *width,
+                marks: marks.collect(),
+            }
         };
         let is_odd = differences.iter().any(|difference| difference.engines.contains(&engine));
-        Self { engine, result, is_odd, picture: result.and_then(|result| result.screenshot.as_ref()).map(figure) }
+        let screenshots = result.iter().flat_map(|result| result.screenshot.iter().chain(&result.narrower));
+        Self { engine, result, is_odd, pictures: screenshots.map(figure).collect() }
+    }
+}
+
+/// A line of a diff as a class of the page's style.
+fn line_class(line: &str) -> &'static str {
+    match line.chars().next() {
+        Some('-') => "bad",
+        Some('+') => "good",
+        _ => "",
     }
 }
 

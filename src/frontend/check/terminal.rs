@@ -34,13 +34,17 @@ fn bar(length: usize, template: &str) -> ProgressBar {
 }
 
 impl Terminal {
-    pub fn new(flows: usize, uses_stderr: bool) -> Self {
+    pub fn new(uses_stderr: bool) -> Self {
         let bars = MultiProgress::new();
-        let total = bars.add(bar(flows, "{spinner} {pos} of {len} flows done, {elapsed}"));
+        let total = bars.add(bar(0, "{spinner} {pos} of {len} flows done, {elapsed}"));
         if !bars.is_hidden() {
             total.enable_steady_tick(Duration::from_millis(200));
         }
         Self { bars, total, uses_stderr, began: Instant::now() }
+    }
+
+    pub fn add_flows(&self, count: usize) {
+        self.total.inc_length(count as u64);
     }
 
     pub fn begin(&self, name: &str, steps: usize, engines: &[EngineKind]) -> FlowBars {
@@ -59,7 +63,7 @@ impl Terminal {
         let indented = |text: &str| text.split('\n').map(|line| format!("        {line}")).collect::<Vec<_>>();
         for run in &outcome.runs {
             lines.push(heading(run.status, format!("{} ({:.1} s)", run.engine, run.milliseconds as f64 / 1000.0)));
-            lines.extend(run.problem.iter().flat_map(|problem| indented(problem)));
+            lines.extend(run.problem.iter().chain(&run.notes).flat_map(|problem| indented(problem)));
         }
         for comparison in &outcome.comparisons {
             lines.push(heading(comparison.status, format!("compare {}", comparison.name)));
@@ -67,6 +71,7 @@ impl Terminal {
             let details = place.into_iter().chain(comparison.details()).chain(comparison.remarks());
             lines.extend(details.flat_map(|line| indented(&line)));
         }
+        lines.extend(outcome.notes.iter().flat_map(|note| indented(note)));
         self.total.inc(1);
         self.bars.suspend(|| self.print(&lines));
     }
@@ -80,7 +85,7 @@ impl Terminal {
     }
 
     fn print(&self, lines: &[String]) {
-        let text: String = lines.iter().map(|line| log::line(line, log::LONGEST_PRINTED_LINE)).collect();
+        let text = printable(lines);
         // A reader that has gone, such as `head`, changes no result.
         let _ = if self.uses_stderr {
             io::stderr().write_all(text.as_bytes())
@@ -88,6 +93,10 @@ impl Terminal {
             io::stdout().write_all(text.as_bytes())
         };
     }
+}
+
+pub fn printable(lines: &[String]) -> String {
+    lines.iter().map(|line| log::line(line, log::LONGEST_PRINTED_LINE)).collect()
 }
 
 fn label(status: Status) -> &'static str {

@@ -22,6 +22,7 @@ use std::{
 
 use tokio::{net::TcpListener, time::interval};
 
+pub(super) use self::oauth::fetch::client;
 use self::{access::AccessControl, metrics::Metrics, oauth::OAuthServer, server::Server, tokens::Tokens, users::Users};
 use crate::{
     FileError,

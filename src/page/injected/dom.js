@@ -157,10 +157,10 @@ export const wellFormed = (_, value) => (typeof value === "string" ? value.toWel
 export const ownElements = new Set();
 
 /**
- * What a comparison was told to ignore. Empty but while it reads the page.
- * @type {Set<Node>}
+ * What a comparison reads in the place of a node: nothing if it is ignored, or a placeholder. Empty at other times.
+ * @type {Map<Node, Node[]>}
  */
-export const ignoredNodes = new Set();
+export const standIns = new Map();
 
 /**
  * The children as they are drawn: a host shows its shadow root, and a slot what is assigned to it.
@@ -171,7 +171,7 @@ export const ignoredNodes = new Set();
 export function flatChildrenOf(element, tag = tagOf(element)) {
   const assigned = tag === "slot" ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : undefined;
   const children = assigned?.length ? [...assigned] : childrenOf(shadowRootOf(element) ?? element);
-  return ignoredNodes.size ? children.filter((child) => !ignoredNodes.has(child)) : children;
+  return standIns.size ? children.flatMap((child) => standIns.get(child) ?? [child]) : children;
 }
 
 /**

@@ -33,6 +33,7 @@ import {
 import { findLayoutFaults } from "./layout.js";
 import { finishTransitions, listBreakpoints } from "./layout-widths.js";
 import { stableSelectors } from "./stable-selector.js";
+import { pageLinks } from "./links.js";
 import { visibleMarkdown } from "./markdown.js";
 import { resetNameCaches } from "./names.js";
 import { findNearMatches } from "./near-matches.js";
@@ -187,6 +188,8 @@ const OPERATIONS = {
   handle: (params) => handleOf(elementOf(params.target)),
   describeFindings,
   framesWithTools,
+  links: pageLinks,
+  hasGlobals: (params) => params.names.map((/** @type {string} */ name) => name in window),
 };
 
 /** The operations with which an action begins. */

@@ -9,7 +9,7 @@ const SPAN = /(?:\d+|an?|a few) ?(?:(?:sec(?:ond)?|min(?:ute)?|hour|day|week|mon
 /** A number after a word, as in "Page 2", usually says which one is meant, so it stays. */
 const CHANGING_TEXT = new RegExp(
   [
-    `\\b(?:${SPAN},? )+ago\\b|\\bin ${SPAN}\\b|\\b(?:just now|yesterday)\\b`,
+    `\\b(?:${SPAN},? )+ago\\b|\\bin ${SPAN}\\b|\\b(?:just now|yesterday)\\b|^now$`,
     /\b\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?|\b\d{4}-\d\d-\d\d|\b\d{1,2}[./]\d{1,2}[./]\d{2,4}\b/.source,
     `\\b${MONTH} \\d{1,2}, \\d{4}|\\b\\d{1,2} ${MONTH} \\d{4}`,
     `[([]${COUNT}[)\\]]|(?:^|(?<=[,:(] ?))${COUNT}(?= \\p{L})`,

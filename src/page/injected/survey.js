@@ -3,10 +3,11 @@ import { frontRoots } from "./aria-modal.js";
 import { aimAt } from "./aim.js";
 import { allElements } from "./css.js";
 import { boxOf, reportedBoxesOf } from "./boxes.js";
-import { closest, doc, flatParentOf, ignoredNodes, styleOf, unclobbered } from "./dom.js";
+import { closest, doc, flatParentOf, standIns, styleOf, unclobbered } from "./dom.js";
 import { canvasAround, hasNoArea, isDrawn } from "./drawn.js";
 import { nameOf } from "./names.js";
 import { caps, quote, Refusal } from "./outcome.js";
+import { recentTimes } from "./recent-times.js";
 import { roleOf } from "./roles.js";
 import { query } from "./selectors.js";
 import { flattenTree } from "./flatten.js";
@@ -90,32 +91,34 @@ export function elementsToIgnore({ selector, isPatternToo }) {
 /**
  * @param {Element} root
  * @param {boolean} scoped
- * @param {Element[]} ignored
+ * @param {[Node, Node[]][]} replaced
  * @param {boolean} withInert
  */
-function itemsInOrder(root, scoped, ignored, withInert) {
-  for (const element of ignored) ignoredNodes.add(element);
+function itemsInOrder(root, scoped, replaced, withInert) {
+  for (const [node, nodes] of replaced) standIns.set(node, nodes);
   caps.areLifted = true;
   try {
     const top = scoped && !isDrawn(root) ? [hiddenItem(root)] : buildTree(root, scoped, undefined, withInert).children;
     return flattenTree(top);
   } finally {
-    ignoredNodes.clear();
+    standIns.clear();
     caps.areLifted = false;
   }
 }
 
 /**
  * @param {Element | null} scope
- * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], isForPicture: boolean}} params
+ * @param {{ignore: Parameters<typeof elementsToIgnore>[0][], withControls?: boolean, withInert?: boolean, time?: string}} params
+ *   `time` stands in for each recent time.
  */
-export function takeSurvey(scope, { ignore, isForPicture }) {
-  const withControls = !isForPicture;
+export function takeSurvey(scope, { ignore, withControls, withInert = false, time = "" }) {
   const end = Date.now() + LONGEST_SURVEY_MS;
-  // A picture also shows what is inert.
-  const roots = scope ? [scope] : isForPicture && doc.documentElement ? [doc.documentElement] : frontRoots();
+  const roots = scope ? [scope] : withInert && doc.documentElement ? [doc.documentElement] : frontRoots();
   const ignored = roots.length ? ignore.flatMap(elementsToIgnore) : [];
-  const ordered = roots.flatMap((root) => itemsInOrder(root, !!scope, ignored, isForPicture));
+  /** @type {(elements: Element[], texts: string[]) => [Node, Node[]][]} */
+  const replace = (elements, texts) => elements.map((each) => [each, texts.map((text) => doc.createTextNode(text))]);
+  const replaced = [...replace(time ? recentTimes() : [], [time]), ...replace(ignored, [])];
+  const ordered = roots.flatMap((root) => itemsInOrder(root, !!scope, replaced, withInert));
   const areas = ordered.map(({ item }) => areaOf(item.element, item.role === "text"));
   const isTried = (/** @type {Item} */ { ref, role, element }) =>
     withControls && ref && (role === "clickable" || CONTROL_ROLES.has(role)) && !canvasAround(element);

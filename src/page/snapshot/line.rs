@@ -16,12 +16,13 @@ pub(super) struct Parts<'a> {
     pub value: &'a str,
     /// Where the line would end without its value.
     pub head_end: usize,
-    has_states: bool,
+    /// Without their brackets, and without the ref.
+    pub states: Vec<&'a str>,
 }
 
 impl Parts<'_> {
     pub fn says_something(&self) -> bool {
-        self.has_states || !self.name.is_empty() || !self.value.is_empty()
+        !self.states.is_empty() || self.reference.is_some() || !self.name.is_empty() || !self.value.is_empty()
     }
 }
 
@@ -87,17 +88,18 @@ impl Line {
         if rest.starts_with(" \"") {
             (name, rest) = rest[1..].split_at(string_length(&rest[1..]));
         }
-        let (mut reference, has_states) = (None, rest.starts_with(" ["));
+        let (mut reference, mut states) = (None, Vec::new());
         while let Some(state) = rest.strip_prefix(" [") {
             // A state's value may be a string, with any character in it.
             let from = state.find(['"', ']']).unwrap_or(0);
             let from = from + if state[from..].starts_with('"') { string_length(&state[from..]) } else { 0 };
             let end = state[from..].find(']').map_or(state.len(), |end| from + end);
             reference = state[..end].strip_prefix("ref=");
+            states.extend(reference.is_none().then_some(&state[..end]));
             rest = state.get(end + 1..).unwrap_or_default();
         }
         let value = rest.strip_prefix(": ").unwrap_or_default();
-        Parts { role, name, reference, value, head_end: self.text.len() - rest.len(), has_states }
+        Parts { role, name, reference, value, head_end: self.text.len() - rest.len(), states }
     }
 }
 

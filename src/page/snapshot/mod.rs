@@ -5,12 +5,16 @@ mod cut;
 mod diff;
 mod fold;
 mod line;
+mod part;
+pub mod pattern;
 mod saved;
 mod seen;
 mod tree;
 mod unified;
 
 pub use line::Line;
+pub use part::Part;
+pub use pattern::Pattern;
 pub use seen::{PageView, Room, Seen, Sight};
 
 use crate::{

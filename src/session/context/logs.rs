@@ -131,6 +131,8 @@ pub struct Logs {
     pub network: Log<Exchange>,
     /// Uncaught errors since the console was cleared, dropped ones too, and the first of them.
     pub uncaught: Option<(usize, String)>,
+    /// Since it was last taken, the first request whose method may change something on the server.
+    pub first_write: Option<String>,
     requests_seen: u32,
 }
 
@@ -151,6 +153,10 @@ impl Logs {
 
     pub fn log_request(&mut self, page: &PageId, request: &Request, is_confidential: bool) {
         self.requests_seen += 1;
+        if !["GET", "HEAD", "OPTIONS"].contains(&&*request.method) {
+            let address = request.url.split(['?', '#']).next().unwrap_or_default();
+            self.first_write.get_or_insert_with(|| brief(&format!("{} {address}", request.method), 200));
+        }
         let request = Request {
             id: request.id.clone(),
             frame: request.frame.clone(),

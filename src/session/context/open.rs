@@ -40,7 +40,7 @@ impl SessionContext {
         let (config, proxy) = (&pool.config, pool.proxy().await?);
         let options = ContextOptions {
             proxy: proxy.as_ref().map(|proxy| proxy.url().clone()),
-            init_scripts: init_scripts(tabs.capabilities, tabs.has_webmcp),
+            init_scripts: [init_scripts(tabs.capabilities, tabs.has_webmcp), options.init_scripts].concat(),
             emulation: dev.emulation.lock().unwrap().clone(),
             ..options
         };

@@ -113,7 +113,14 @@ fn describe(emulation: &Emulation) -> String {
 }
 
 impl Operation for Emulate {
-    const SPEC: Spec = Spec { effect: Moves, categories: &[], reveals: Anything, flow: Gap, trace: Shown, roles: &[] };
+    const SPEC: Spec = Spec {
+        effect: Moves,
+        categories: &[],
+        reveals: Anything,
+        flow: Opening,
+        trace: Shown,
+        roles: &[("headers", RequestHeaders)],
+    };
 
     fn more_categories(&self) -> &'static [Category] {
         if self.headers.is_some() || self.offline.is_some() { &[Category::Network] } else { &[] }

@@ -3,7 +3,7 @@
 use super::waiting::{text_conditions, unless_blank, wait};
 use crate::{
     Hint,
-    page::{Condition, ElementState},
+    page::{Condition, ElementState, snapshot::Part},
     text::brief,
     tools::prelude::*,
 };
@@ -28,6 +28,8 @@ pub struct Expect {
     no_errors: bool,
     /// No cut-off, overlap or other layout fault
     layout: bool,
+    /// Lines that the snapshot has, in order
+    snapshot: Option<String>,
     #[serde(flatten)]
     target: TargetArguments,
     state: Option<ElementState>,
@@ -45,12 +47,14 @@ impl Operation for Expect {
         reveals: Text,
         flow: Assertion,
         trace: Shown,
-        roles: &[("selector", Main), ("value", ExpectedValue)],
+        roles: &[("selector", Main), ("value", ExpectedValue), ("snapshot", ExpectedValue), ("layout", SoundLayout)],
     };
 
     async fn run(self, call: &mut Call<'_>) -> Result<Output> {
         let target = self.target.optional()?;
         let mut conditions = text_conditions(self.text, self.text_gone, false, target.as_ref());
+        let part = unless_blank(self.snapshot).map(|text| Part::parse(&text)).transpose()?;
+        conditions.extend(part.map(|part| Condition::Snapshot { part, within: target.clone() }));
         conditions.extend(self.layout.then(|| Condition::Layout { within: target.clone(), ignore: Vec::new() }));
         if let Some(target) = target {
             conditions.extend(self.value.map(|value| Condition::Value(target.clone(), value)));
@@ -64,7 +68,7 @@ impl Operation for Expect {
         conditions.extend(unless_blank(self.title).map(Condition::Title));
         if conditions.is_empty() && !self.no_errors {
             invalid!(
-                "Say what to expect: text, textGone, url, title, noErrors, layout, or a target with state, value or count."
+                "Say what to expect: text, textGone, url, title, noErrors, layout, snapshot, or a target with state, value or count."
             );
         }
         let mut held = wait(call, None, &conditions, self.timeout).await?;

@@ -93,7 +93,7 @@ impl Operation for Route {
         effect: Acts,
         categories: &[Category::Network],
         reveals: Anything,
-        flow: Gap,
+        flow: Step,
         trace: Shown,
         roles: &[("action", Positional), ("url", Positional)],
     };

@@ -1,9 +1,11 @@
 //! Flows, comparisons and the `check` command.
 
+mod baselines;
 mod command;
 mod faults;
 mod folders;
 mod refusals;
+mod team;
 mod tools;
 mod unseen;
 

@@ -52,12 +52,38 @@ async fn every_wrong_step_is_named_with_its_line_and_nothing_runs() {
 }
 
 #[tokio::test]
+async fn wrong_includes_variables_and_baselines_are_named_in_their_own_files() {
+    let home = Home::new();
+    let steps =
+        "- include: parts/loop.yaml\n- include: absent.yaml\n- include: { flow: parts/part.yaml, with: { USR: a } }";
+    home.write("a.yaml", format!("vars: {{ RUN_ID: 1, a-b: 2 }}\nafter: [compare]\nsteps:\n{steps}"));
+    home.write("a.yaml.snap", "## cart at 1x1\n=======");
+    home.write("parts/loop.yaml", "- clik\n- include: ../a.yaml");
+    home.write("parts/part.yaml", "- close");
+    let said = [
+        "a.yaml:1: `a-b` is no name for a variable.",
+        "a.yaml:1: Each run sets RUN_ID itself.",
+        "a.yaml:2: A comparison can't be among the `after` steps.",
+        "a.yaml:5: Cannot include absent.yaml: there is no such file.",
+        "a.yaml:6: parts/part.yaml does not use the variable USR.",
+        "parts/loop.yaml:1: Unknown step `clik`",
+        "parts/loop.yaml:2: Cannot include ../a.yaml: it leads back to this flow.",
+        "a.yaml.snap:2: This is the mark of a merge conflict.",
+    ];
+    assert_has(&check(&home, &["a.yaml"], &[]).await.stderr, &said);
+}
+
+#[tokio::test]
 async fn wrong_options_and_outputs_that_cannot_be_written_stop_the_check() {
     let (site, home) = (Site::start().await, Home::new());
     home.write("site/index.html", "the user's own");
     for (option, cause) in [
         ("--browser=chromium,opera", "unknown browser \"opera\""),
         ("--jobs=0", "--jobs"),
+        ("--shard=3/2", "such as 2/4"),
+        ("--viewport=900..400", "from narrow to wide"),
+        ("--var=A", "NAME=VALUE"),
+        ("--update", "a URL has none"),
         ("--max-pixel-diff=101", "from 0 to 100"),
         ("--base-url=ftp://127.0.0.1", "The base URL is wrong."),
         ("--user-data-dir=profile", "--storage-state"),

@@ -4,7 +4,7 @@ mod account;
 mod api;
 mod client_documents;
 mod error_page;
-mod fetch;
+pub(super) mod fetch;
 mod kakao;
 mod message;
 mod oidc;
