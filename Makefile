@@ -1,4 +1,4 @@
-.PHONY: run test wpt conformance debian13 jitter lint style bench shell-bench check-bench load handoff soak dist install-test browsers development
+.PHONY: run test wpt conformance debian13 jitter lint style bench shell-bench check-bench check-runs load handoff soak dist install-test browsers development
 
 WIDGETS := fixtures/widgets/dist/index.html
 
@@ -60,6 +60,12 @@ shell-bench: browsers development
 check-bench: browsers development
 	cargo build --locked --release
 	node benches/check.js $(CHECK_BENCH)
+
+# Options go in CHECK_RUNS, as in: make check-runs CHECK_RUNS="--only gitea --runs 3"
+check-runs: browsers development
+	cargo build --locked --release
+	node benches/alarms.js $(CHECK_RUNS)
+	node benches/regressions.js $(CHECK_RUNS)
 
 # Options go in LOAD, as in: make load LOAD="--engines firefox --users 10"
 load: browsers development

@@ -115,10 +115,14 @@ export async function prepareApp(app) {
   if (seed) await whileServing(app, place, () => seed(place));
   cpSync(place.folder, saved, { recursive: true, preserveTimestamps: true });
 
-  /** @param {() => Promise<void>} work */
-  function withFreshData(work) {
+  /**
+   * @param {() => Promise<void>} work
+   * @param {() => void} [edit] changes the data before the application starts
+   */
+  function withFreshData(work, edit) {
     rmSync(place.folder, { recursive: true, force: true, maxRetries: 5 });
     cpSync(saved, place.folder, { recursive: true, preserveTimestamps: true });
+    edit?.();
     return whileServing(app, place, () => app.warmUp(place).then(work));
   }
   return { ...app, version, place, withFreshData };
