@@ -36,19 +36,21 @@ pub fn lack_of(engines: &[&str], observations: &[&Observation]) -> Option<String
     Some(format!("this {} is built without {}", listed(&lacking(features.first()?)), listed(&names)))
 }
 
-/// Engines also list different zones, so a line that has a zone's id is left out.
+/// Engines also list different zones, so a line that has a zone's id is left out. One that doesn't know a zone has no name
+/// for it, so the names go with the signs around them.
 pub fn without_zone_names<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         let id = r"\b(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)/[A-Z]";
-        let name = r"(?:[A-Z&][^\s():,]* |of |de )+Time\b|\b(?:GMT|UTC)(?:[-+−]\d[\d:]*)?";
-        // An abbreviation alone may be any word.
-        let evidence = format!(r"{name}|\d:\d\d");
-        [id, &evidence, &format!(r"{name}|\b[A-Z]{{1,4}}T\b")]
-            .map(|source| Regex::new(source).expect("a valid expression"))
+        let (offset, short) = (r"\b(?:GMT|UTC)\b(?:[-+−]\d[\d:]*)?", r"\b[A-Z][A-Za-z]{0,3}T\b");
+        let long = r"(?:[A-Z&][\w.'-]* )+(?:Standard|Daylight|Summer|Mean|Universal) Time\b";
+        let both = format!(r"(?:{offset}|{short}) \((?:[^()]+ Time|{offset})\)");
+        // An abbreviation alone may be any word, except after a time of day.
+        let name = format!(r"[:,]? ?(?:{both}|{offset}|\({long}\)|{long})");
+        let name = format!(r"(\d:\d\d(?: [AP]M)?) (?:{both}|{offset}|{short})|{name}");
+        [id, &name].map(|source| Regex::new(source).expect("a valid expression"))
     });
-    let [id, evidence, name] = &*PATTERNS;
-    let masked = |line: &str| if evidence.is_match(line) { name.replace_all(line, "zone").into() } else { line.into() };
-    lines.filter(|line| !id.is_match(line)).map(masked).collect()
+    let [id, name] = &*PATTERNS;
+    lines.filter(|line| !id.is_match(line)).map(|line| name.replace_all(line, "$1").into()).collect()
 }
 
 /// Once, since a list of zones has hundreds.

@@ -57,6 +57,27 @@ fn a_second_run_excuses_only_what_it_changes() {
 }
 
 #[test]
+fn elapsed_times_and_the_names_of_zones_need_no_second_run() {
+    let differs = |pages| !odd(findings(&observations(pages), &observations(pages))).is_empty();
+    let harmless = [
+        ["in 7ms, 1 minute ago", "in 12ms, just now", "in 7ms, 2 minutes ago"],
+        ["CET: GMT+1 (Central European Time)", "CET: CET (GMT+01:00)", "CET"],
+        ["at 9:30 AM KST", "at 9:30 AM GMT+9", "at 9:30 AM Korean Standard Time"],
+        ["Asia/Calcutta", "Asia/Kolkata|Asia/Kuching", ""],
+    ];
+    assert_eq!(harmless.map(differs), [false; 4]);
+    let faults =
+        [["GET", "GET", "POST"], ["Load Time", "Load Time", "Save Time"], ["9:30 UTC", "9:30 UTC", "8:30 UTC"]];
+    assert_eq!(faults.map(differs), [true; 3]);
+}
+
+#[test]
+fn no_engine_is_said_to_be_alone_where_all_three_differ() {
+    let found = findings(&observations(["tab 1", "tab 2", "menu"]), &observations(["tab 3", "tab 4", "menu"]));
+    assert_eq!(found.differences[0].summary, "On c, the page differs at text: tab 1");
+}
+
+#[test]
 fn errors_are_counted_whatever_their_words() {
     let with = |errors: [&[&str]; 3]| {
         let mut observations = observations([""; 3]);
