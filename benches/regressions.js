@@ -24,9 +24,7 @@ async function record(id, origin) {
       const line = page.split("\n").filter((line) => line.includes("[ref=") && pattern?.test(line)).at(index);
       assert.ok(!pattern || line, `no line fits ${pattern} in:\n${page}`);
       const url = "url" in input ? origin + input.url : undefined;
-      const call = agent.call(`browser_${tool}`, { ...input, url, ref: line?.match(/\[ref=(\w+)/)?.[1] });
-      // A comparison that would repeat a write is recorded, but not run.
-      await call.catch((error) => assert.ok(error.message.includes("Nothing was compared"), error));
+      await agent.call(`browser_${tool}`, { ...input, url, ref: line?.match(/\[ref=(\w+)/)?.[1] });
     }
     await agent.call("browser_flow", { action: "export", path: `${id}.yaml`, unique: SESSIONS[id].unique });
   } finally {

@@ -29,7 +29,7 @@ function rewrite(path, edit, from = path) {
 }
 
 /** @type {(name: string) => Call} */
-const compare = (name) => ["compare", null, { name }];
+const compare = (name) => ["compare", null, { name, repeatWrites: false }];
 
 /** @type {Record<string, Session>} */
 export const SESSIONS = {

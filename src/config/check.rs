@@ -19,6 +19,9 @@ pub struct CheckOptions {
     /// Write each flow's baseline, which later checks compare the pages with
     #[arg(long)]
     pub update: bool,
+    /// Refuse to run a flow that has comparisons but no baseline for a viewport
+    #[arg(long, conflicts_with = "update")]
+    pub require_baseline: bool,
     /// A plain variable, which is not masked. It overrides the flow's vars. May be repeated
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
     pub vars: Vec<(String, String)>,

@@ -23,6 +23,7 @@ pub struct Observation {
     pub requests: Option<RequestLog>,
     pub layout: Vec<FoundFault>,
     pub missing_features: Vec<Feature>,
+    pub lines_of_other_runs: usize,
     /// Pixels were to be compared, and the picture ends before the page or element does.
     pub has_cut_picture: bool,
 }

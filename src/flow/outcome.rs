@@ -185,6 +185,17 @@ pub fn listed(names: &[&str]) -> String {
     }
 }
 
+impl Run {
+    /// The first of the worst is the `problem`. Other failures become notes.
+    pub fn note_problem(&mut self, status: Status, problem: String) {
+        if status > self.status {
+            (self.status, self.problem) = (status, Some(problem));
+        } else if status >= Status::Failed {
+            self.notes.push(problem);
+        }
+    }
+}
+
 impl Comparison {
     /// Each difference with what the engines had, then what was not checked. No line begins with text from the page.
     pub fn details(&self) -> Vec<String> {

@@ -21,6 +21,8 @@ pub struct Replayed {
     /// `None` where an update has failed.
     pub sections: Option<Vec<Section>>,
     pub starts: Vec<Start>,
+    /// The page that the links are on.
+    pub landing: Option<url::Url>,
     pub links: Vec<Link>,
 }
 
@@ -70,13 +72,14 @@ impl Replay<'_> {
             comparisons.push(comparison);
         }
         for (first, second) in first.iter_mut().zip(&second) {
-            let failed = second.run.after.iter().filter(|step| step.status >= Status::Failed);
-            first
-                .run
-                .notes
-                .extend(failed.map(|it| format!("After a second run, `{}` failed: {}", it.step, it.message)));
+            for step in second.run.after.iter().filter(|step| step.status >= Status::Failed) {
+                let problem =
+                    format!("After a second run on {}, `{}` failed: {}", first.run.engine, step.step, step.message);
+                first.run.note_problem(step.status, problem);
+            }
         }
         let starts = first.iter_mut().filter_map(|played| played.start.take()).collect();
+        let landing = first.iter().find_map(|played| played.landing.clone());
         let links = first.iter_mut().flat_map(|played| std::mem::take(&mut played.links)).collect();
         let runs: Vec<_> = first.into_iter().map(|played| played.run).collect();
         let statuses = runs.iter().map(|run| run.status).chain(comparisons.iter().map(|comparison| comparison.status));
@@ -89,7 +92,7 @@ impl Replay<'_> {
             comparisons,
             notes: Vec::new(),
         };
-        Replayed { outcome, sections: sections.into_iter().collect(), starts, links }
+        Replayed { outcome, sections: sections.into_iter().collect(), starts, landing, links }
     }
 
     /// A baseline has the widest of a range of widths, where the steps run.
@@ -162,7 +165,7 @@ impl Replay<'_> {
         }
         if let Some(baseline) = self.plan.baseline.as_ref().filter(|_| is_unexpected) {
             let (file, size) = (&baseline.file, self.viewport.size_text());
-            if baseline.sections.iter().any(|section| section.viewport == size) {
+            if baseline.has_viewport(&size) {
                 let summary = format!("{file} lacks this comparison at {size}. Run `check --update`");
                 let engines = self.engines.iter().map(|engine| engine.name()).collect();
                 comparison.differences.push(Difference::new(DifferenceKind::Baseline, engines, summary));

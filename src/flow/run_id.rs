@@ -12,7 +12,7 @@ const PREFIX: &str = "run";
 const DIGITS: usize = 11;
 /// An item that names another run goes as a whole, unless it is longer than this.
 const MOST_ITEM_LINES: usize = 40;
-const ITEM_ROLES: [&str; 7] = ["listitem", "row", "article", "option", "treeitem", "tab", "menuitem"];
+const ITEM_ROLES: [&str; 6] = ["listitem", "row", "option", "treeitem", "tab", "menuitem"];
 
 #[derive(Clone, Debug)]
 pub struct RunIds {
@@ -65,8 +65,13 @@ impl RunIds {
         let indent = |index: usize| lines[index].text.len() - lines[index].text.trim_start().len();
         let subtree =
             |at: usize| at..(at + 1..lines.len()).find(|&next| indent(next) <= indent(at)).unwrap_or(lines.len());
-        let is_item =
-            |at: usize| ITEM_ROLES.contains(&lines[at].text.trim_start().split([' ', ':']).nth(1).unwrap_or(""));
+        let head = |at: usize| (indent(at), lines[at].text.trim_start().split([' ', ':']).nth(1).unwrap_or_default());
+        // An article that stands alone is the page's content, not an entry of a list.
+        let has_twin = |at: usize| {
+            let before = (0..at).rev().find(|&other| indent(other) <= indent(at));
+            before.into_iter().chain([subtree(at).end]).any(|other| other < lines.len() && head(other) == head(at))
+        };
+        let is_item = |at: usize| ITEM_ROLES.contains(&head(at).1) || head(at).1 == "article" && has_twin(at);
         let mut is_dropped = vec![false; lines.len()];
         for at in (0..lines.len()).filter(|&at| is_foreign(&lines[at])) {
             let above = (at.saturating_sub(MOST_ITEM_LINES)..=at).rev().filter(|&outer| is_item(outer));
@@ -90,12 +95,12 @@ mod tests {
         let (own, setup) = (ids.own.to_uppercase(), &ids.setup);
         let page = format!(
             "- list\n  - listitem\n    - link \"a-{other}\"\n    - text: Go\n  - listitem\n    - link \"a{own}\"\n    \
-             - text: forked from {other}\n- text: by {setup}\n- text: {own} and {other}\n- text: run12345678900 한r"
+             - text: forked from {other}\n- text: by {setup}\n- text: {own} and {other}\n- text: run12345678900 한r\n- article\n  - text: Total\n  - link \"{other}\""
         );
         let mut lines = page.lines().map(|text| SurveyLine { text: text.into(), ..SurveyLine::default() }).collect();
-        assert_eq!(ids.drop_other_runs(&mut lines), 4);
+        assert_eq!(ids.drop_other_runs(&mut lines), 5);
         let left = "- list\n  - listitem\n    - link \"a${RUN_ID}\"\n- text: by ${SETUP_RUN_ID}\n\
-            - text: ${RUN_ID} and ${OTHER_RUN_ID}\n- text: run12345678900 한r";
+            - text: ${RUN_ID} and ${OTHER_RUN_ID}\n- text: run12345678900 한r\n- article\n  - text: Total";
         assert_eq!(lines.iter().map(|line| ids.mask(&line.text)).collect::<Vec<_>>().join("\n"), left);
     }
 }

@@ -21,7 +21,7 @@ pub struct CompareOptions {
     /// Selectors, and patterns with * for text, errors and URLs
     #[serde(default)]
     pub ignore: Vec<String>,
-    /// Fail if more than this percentage of pixels differ
+    /// Percent of pixels that may differ
     pub max_pixel_diff: Option<f64>,
 }
 

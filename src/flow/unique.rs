@@ -51,8 +51,9 @@ fn replace_whole(text: &str, name: &str) -> String {
     replaced + &text[end..]
 }
 
-/// From the step that types it, also in selectors, URLs and conditions, and in the forms that a URL gives it.
-pub fn make_unique(flow: &mut Flow, given: &str) -> Result<()> {
+/// From the step that types it, also in selectors, URLs and conditions, and in the forms that a URL gives it. Returns the
+/// numbers of the steps that it changed, since the same word may mean something else in one.
+pub fn make_unique(flow: &mut Flow, given: &str) -> Result<Vec<usize>> {
     let name = escape(given.trim());
     let types_it = |text: &str| !name.is_empty() && replace_whole(text, &name) != text;
     let Some(first) = flow.steps.iter().position(|step| typed_text(&step.tool, &step.arguments).is_some_and(types_it))
@@ -61,17 +62,20 @@ pub fn make_unique(flow: &mut Flow, given: &str) -> Result<()> {
     };
     let slug = name.to_lowercase().replace(' ', "-");
     let forms = [slug, name.replace(' ', "%20"), name.replace(' ', "+")];
-    for step in &mut flow.steps[first..] {
+    let mut changed = Vec::new();
+    for (number, step) in (1..).zip(&mut flow.steps).skip(first) {
+        let before = step.arguments.clone();
         for (argument, value) in
-            step.arguments.iter_mut().filter(|(argument, _)| !["key", "paths"].contains(&argument.as_str()))
+            step.arguments.iter_mut().filter(|(argument, _)| !["key", "paths", "name"].contains(&argument.as_str()))
         {
             for_each_text(value, &mut |text| {
                 let in_address = forms.iter().filter(|_| argument == "url" || text.contains("href"));
                 *text = in_address.fold(replace_whole(text, &name), |text, form| replace_whole(&text, form));
             });
         }
+        changed.extend((step.arguments != before).then_some(number));
     }
-    Ok(())
+    Ok(changed)
 }
 
 #[cfg(test)]
@@ -92,7 +96,8 @@ mod tests {
         ];
         let steps = steps.map(|(tool, arguments)| Step::new(tool, arguments.as_object().unwrap().clone()));
         let mut flow = Flow { steps: steps.into(), ..Flow::default() };
-        ["My Page", "a.b@c.test", "notes.txt"].iter().for_each(|name| make_unique(&mut flow, name).unwrap());
+        let changed = ["My Page", "a.b@c.test", "notes.txt"].map(|name| make_unique(&mut flow, name).unwrap());
+        assert_eq!(changed, [vec![2, 4, 5], vec![3], vec![3]]);
         let texts: Vec<_> =
             flow.steps.iter().flat_map(|step| step.arguments.values()).map(|it| it.as_str().unwrap()).collect();
         let expected = "text=My Page|My Page-@|a.b-@@c.test notes-@.txt|/my-page-@/?q=My+Page-@&my-pages|'My Page-@' and My Pages, my-page";

@@ -10,7 +10,7 @@ pub const TARGETS: [(&str, &str); 3] = [("ref", "selector"), ("startRef", "start
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct TargetArguments {
-    /// From the snapshot
+    /// As in e12
     #[serde(rename = "ref")]
     reference: Option<String>,
     /// CSS, text=, role=, label=, testid=, xpath= or @ref

@@ -13,6 +13,8 @@ use crate::{
 };
 
 const HEADER: &str = "# browser-mcp baseline, version ";
+const LEGEND: &str =
+    "# Written by `check --update`. A line with ? may be missing or repeated, and {{…}} stands for what changes.";
 const VERSION: &str = "1";
 const MOST_MEGABYTES: u64 = 50;
 
@@ -36,7 +38,7 @@ impl Baseline {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Section>, Problem> {
-    let mut sections: Vec<Section> = Vec::new();
+    let (mut sections, mut comments) = (Vec::<Section>::new(), String::new());
     for (line, written) in (1..).zip(text.lines().map(str::trim_ascii_end)) {
         let wrong = |cause: &str| {
             Err(Problem::at(line, format!("{cause} Mend it, or delete the file and run `check --update`.")))
@@ -58,9 +60,14 @@ pub(super) fn parse(text: &str) -> Result<Vec<Section>, Problem> {
                 sections.push(Section { name, viewport, lines: Vec::new() });
             }
             (_, Some((mark @ ("- " | "? "), rest)), Some(section)) => {
-                section.lines.push(Expected { line, ..Expected::new(format!("{indent}- {rest}"), mark == "? ") });
+                section.lines.push(Expected {
+                    line,
+                    comments: std::mem::take(&mut comments),
+                    ..Expected::new(format!("{indent}- {rest}"), mark == "? ")
+                });
             }
-            _ if content.is_empty() || content.starts_with('#') && !content.starts_with("##") => {}
+            _ if content.is_empty() || written.starts_with(HEADER) || written == LEGEND => {}
+            _ if content.starts_with('#') && !content.starts_with("##") => comments.extend([written, "\n"]),
             _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| written.starts_with(mark)) => {
                 return wrong("This is the mark of a merge conflict.");
             }
@@ -88,13 +95,10 @@ impl fmt::Display for Expected {
 impl fmt::Display for Baseline {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{HEADER}{VERSION}")?;
-        writeln!(
-            f,
-            "# Written by `check --update`. A line with ? may be missing or repeated, and {{{{…}}}} stands for what changes."
-        )?;
+        writeln!(f, "{LEGEND}")?;
         for Section { name, viewport, lines } in &self.sections {
             writeln!(f, "\n## {name} at {viewport}")?;
-            lines.iter().try_for_each(|line| writeln!(f, "{line}"))?;
+            lines.iter().try_for_each(|line| writeln!(f, "{}{line}", line.comments))?;
         }
         Ok(())
     }

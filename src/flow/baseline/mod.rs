@@ -34,17 +34,23 @@ pub struct Expected {
     pub is_optional: bool,
     /// In the file, if it was read from one.
     pub line: usize,
+    /// The lines of comment before it.
+    comments: String,
 }
 
 impl Expected {
     fn new(text: impl Into<String>, is_optional: bool) -> Self {
-        Self { pattern: Pattern::new(text), is_optional, line: 0 }
+        Self { pattern: Pattern::new(text), is_optional, line: 0, comments: String::new() }
     }
 }
 
 impl Baseline {
     pub fn section(&self, name: &str, viewport: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name == name && section.viewport == viewport)
+    }
+
+    pub fn has_viewport(&self, viewport: &str) -> bool {
+        self.sections.iter().any(|section| section.viewport == viewport)
     }
 
     /// Replaces all the sections of a viewport, and leaves those of the others in their places.

@@ -60,7 +60,7 @@ fn a_mismatch_is_what_no_placeholder_or_optional_line_covers() {
 fn a_file_is_read_as_people_save_it_and_a_broken_one_is_refused() {
     let sections = parse("# mine\r\n\r\n## cart at noon at 375X667 \r\n- list  \r\n  ? listitem\r\n").unwrap();
     let clean = Baseline { file: String::new(), sections }.to_string();
-    assert!(clean.ends_with("\n\n## cart at noon at 375x667\n- list\n  ? listitem\n"), "{clean}");
+    assert!(clean.ends_with("\n\n## cart at noon at 375x667\n# mine\n- list\n  ? listitem\n"), "{clean}");
     let broken = [
         ("## a at 1x1\n<<<<<<< HEAD", "merge conflict"),
         ("- list", "no heading"),

@@ -85,7 +85,8 @@ pub fn lines(
                     && if is_own { it.touches(sample) } else { it.is_like(sample) }
             })
         };
-        if without_zone_names(missing.iter().copied()) == without_zone_names(sample.extra()) {
+        let is_everywhere = engines.len() == observations.len();
+        if !is_everywhere && without_zone_names(missing.iter().copied()) == without_zone_names(sample.extra()) {
             builds::note_zone_names(&element, findings);
         } else if !again(true) {
             findings.unsteady.push(element);

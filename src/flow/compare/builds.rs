@@ -36,21 +36,26 @@ pub fn lack_of(engines: &[&str], observations: &[&Observation]) -> Option<String
     Some(format!("this {} is built without {}", listed(&lacking(features.first()?)), listed(&names)))
 }
 
-/// Engines also list different zones, so a line that has a zone's id is left out. One that doesn't know a zone has no name
+/// Engines also list different zones, so an option that has a zone's id is left out. One that doesn't know a zone has no name
 /// for it, so the names go with the signs around them.
 pub fn without_zone_names<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let id = r"\b(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)/[A-Z]";
+        let id =
+            r"\b(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)/[A-Z][\w/+-]*";
         let (offset, short) = (r"\b(?:GMT|UTC)\b(?:[-+−]\d[\d:]*)?", r"\b[A-Z][A-Za-z]{0,3}T\b");
         let long = r"(?:[A-Z&][\w.'-]* )+(?:Standard|Daylight|Summer|Mean|Universal) Time\b";
         let both = format!(r"(?:{offset}|{short}) \((?:[^()]+ Time|{offset})\)");
         // An abbreviation alone may be any word, except after a time of day.
         let name = format!(r"[:,]? ?(?:{both}|{offset}|\({long}\)|{long})");
-        let name = format!(r"(\d:\d\d(?: [AP]M)?) (?:{both}|{offset}|{short})|{name}");
+        let name = format!(r"(\d:\d\d(?: [AP]M)?) (?:{both}|{offset}|{long}|{short})|{name}");
         [id, &name].map(|source| Regex::new(source).expect("a valid expression"))
     });
     let [id, name] = &*PATTERNS;
-    lines.filter(|line| !id.is_match(line)).map(|line| name.replace_all(line, "$1").into()).collect()
+    let is_listed = |line: &&str| line.trim_start().starts_with("- option") && id.is_match(line);
+    lines
+        .filter(|line| !is_listed(line))
+        .map(|line| name.replace_all(&id.replace_all(line, "zone"), "$1").into())
+        .collect()
 }
 
 /// Once, since a list of zones has hundreds.

@@ -68,6 +68,9 @@ pub fn compare(
             ignored.splice(MOST_IGNORED.., [format!("(and {more} more)")]);
         }
     }
+    if let Some(most @ 1..) = observations.iter().map(|observation| observation.lines_of_other_runs).max() {
+        findings.unsteady.push(format!("up to {most} lines of other runs' data"));
+    }
     findings.not_checked.extend(unobserved(observations));
     findings
 }

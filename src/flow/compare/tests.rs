@@ -63,12 +63,16 @@ fn elapsed_times_and_the_names_of_zones_need_no_second_run() {
         ["in 7ms, 1 minute ago", "in 12ms, just now", "in 7ms, 2 minutes ago"],
         ["CET: GMT+1 (Central European Time)", "CET: CET (GMT+01:00)", "CET"],
         ["at 9:30 AM KST", "at 9:30 AM GMT+9", "at 9:30 AM Korean Standard Time"],
-        ["Asia/Calcutta", "Asia/Kolkata|Asia/Kuching", ""],
+        ["Asia/Calcutta", "Asia/Kolkata", "Asia/Kolkata"],
     ];
     assert_eq!(harmless.map(differs), [false; 4]);
-    let faults =
-        [["GET", "GET", "POST"], ["Load Time", "Load Time", "Save Time"], ["9:30 UTC", "9:30 UTC", "8:30 UTC"]];
-    assert_eq!(faults.map(differs), [true; 3]);
+    let faults = [
+        ["GET", "GET", "POST"],
+        ["Asia/Baku $1", "Asia/Baku $1", "Asia/Baku $NaN"],
+        ["Load Time", "Load Time", "Save Time"],
+        ["9:30 UTC", "9:30 UTC", "8:30 UTC"],
+    ];
+    assert_eq!(faults.map(differs), [true; 4]);
 }
 
 #[test]

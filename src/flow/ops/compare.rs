@@ -20,7 +20,7 @@ use crate::{
 pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new::<Compare>("compare", "Compare engines", STANDARD,
-            "Open a URL, or redo this session's steps, in a fresh session on each engine. Fails with where their snapshots, errors, requests or controls differ."),
+            "Open a URL, or redo this session's steps, in a fresh session on each engine. Fails with where they differ."),
     ]
 }
 
@@ -34,12 +34,11 @@ pub struct Compare {
     #[serde(default)]
     #[schemars(extend("items" = { "type": "string", "enum": EngineKind::ALL.map(EngineKind::name) }))]
     browsers: Vec<String>,
-    /// From the snapshot
     #[serde(rename = "ref")]
     reference: Option<String>,
-    /// Replay steps that wrote to the site
+    // The refusal explains it, to those who need it.
     #[serde(default, rename = "repeatWrites")]
-    repeats_writes: bool,
+    repeats_writes: Option<bool>,
     #[serde(flatten)]
     options: CompareOptions,
 }
@@ -120,12 +119,14 @@ impl Operation for Compare {
             if recording.steps.last().is_none_or(|last| last.tool != "compare" || last.arguments != arguments) {
                 recording.push(Recorded { tool: "compare".into(), arguments, secret: None });
             }
-            if let Some(write) = first_write(call).filter(|_| !repeats_writes) {
-                fail!(
-                    "Nothing was compared: {write}, and a replay would repeat that up to {} times. If that does no harm, give \
-                     `repeatWrites`. Or give a `url`. The compare step is recorded, for an export.",
+            if let Some(write) = first_write(call).filter(|_| repeats_writes != Some(true)) {
+                let summary = format!(
+                    "Nothing was compared: {write}, and a replay would repeat that up to {} times. The compare step is \
+                     recorded, for an export. To replay anyway, set `repeatWrites` to true. To only record, set it to false.",
                     2 * engines.len()
                 );
+                let failure = repeats_writes.is_none().then_some(ErrorKind::Failed);
+                return Ok(Output { failure, ..Output::new(summary, Show::Notices) });
             }
         }
         let outcome = replay_for_agent(call, &plan, &engines).await?;

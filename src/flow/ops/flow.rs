@@ -17,7 +17,7 @@ use crate::{
     },
     off_thread,
     session::Folder,
-    text::brief,
+    text::{brief, quoted},
     tools::{FileKind, NewFile, prelude::*, save},
 };
 
@@ -34,7 +34,7 @@ pub struct FlowAction {
     action: FlowVerb,
     /// A .yaml or .json file. Without it, export returns the text
     path: Option<PathBuf>,
-    /// For export: typed names to make unique in each run
+    // An export's reply explains it.
     #[serde(default)]
     unique: Vec<String>,
     /// Where a cut reply said to go on
@@ -85,11 +85,13 @@ async fn export(call: &Call<'_>, path: Option<PathBuf>, unique: &[String], offse
     if flow.steps.is_empty() {
         fail!("This session has taken no steps yet. Start with browser_navigate.");
     }
-    unique.iter().try_for_each(|name| make_unique(&mut flow, name))?;
     let gaps = call.session.recording.gaps.iter().map(|gap| format!("Left out, as no step stands for it: {gap}."));
     let gaps: Vec<_> = gaps.collect();
     let mut lines = vec![format!("Exported {}.", steps(flow.steps.len()))];
     lines.extend(gaps.iter().cloned());
+    for name in unique {
+        lines.push(format!("{} has ${{RUN_ID}} in the steps {:?}.", quoted(name, 100), make_unique(&mut flow, name)?));
+    }
     if !passwords.is_empty() {
         let names: Vec<_> = passwords.iter().map(|(name, _)| &**name).collect();
         lines.push(format!("For `browser-mcp check`, set in the environment: {}.", names.join(", ")));
@@ -173,7 +175,7 @@ async fn run(call: &mut Call<'_>, path: &Path) -> Result<Output> {
         return Ok(Output { summary: failure.summary.clone() + advice.unwrap_or_default(), ..failure });
     }
     let ran = format!("Ran {}.", steps(plan.step_count()));
-    if !plan.steps.iter().any(|step| matches!(step.action, Action::Compare(_))) {
+    if !plan.has_comparisons() {
         return Ok(Output::new(ran, Show::Whole));
     }
     let output = summarize(call, &replay_for_agent(call, &plan, &EngineKind::ALL).await?);

@@ -143,6 +143,11 @@ impl Plan {
             problems.sort_by_key(|problem| (problem.file.clone(), problem.line));
             plan.site = plan.site.take().or_else(|| plan.first_url());
             plan.name = logins.apply(&file.flow.name);
+            // Its address may be one that a page has made of a secret.
+            if plan.file.is_none() {
+                plan.name = plan.masks.apply(&plan.name);
+                plan.steps.iter_mut().for_each(|step| step.shown = plan.masks.apply(&step.shown));
+            }
             plan
         };
         planning.boxed()
@@ -156,6 +161,14 @@ impl Plan {
         let context = PlanContext { caller: context.caller.clone(), shares_setup: false, ..*context };
         let plan = Self::of(&alone, &context, problems).await;
         Self { file: step.included.as_ref().and_then(|setup| shown_path(&setup.path)), ..plan }
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.masks.apply(text)
+    }
+
+    pub fn has_comparisons(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Compare(_)))
     }
 
     pub fn step_count(&self) -> usize {

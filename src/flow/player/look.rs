@@ -49,15 +49,21 @@ impl Player<'_> {
         let faults = std::mem::take(&mut survey.layout_faults);
         let layout = self.layout(&tab, target.as_ref(), &options.ignore, faults, result).await?;
         let engine = self.engine.name();
-        let mut observation =
-            Observation { engine, survey, errors, requests, layout, missing_features, has_cut_picture };
+        let mut observation = Observation {
+            engine,
+            survey,
+            errors,
+            requests,
+            layout,
+            missing_features,
+            has_cut_picture,
+            lines_of_other_runs: 0,
+        };
         observation.ignore(&options.ignore);
         result.screenshot.iter_mut().for_each(|screenshot| screenshot.ignored.clone_from(&observation.survey.ignored));
-        if let dropped @ 1.. = self.ids.drop_other_runs(&mut observation.survey.lines) {
-            result.message = format!("Lines of other runs' data that were left out: {dropped}.");
-        }
+        observation.lines_of_other_runs = self.ids.drop_other_runs(&mut observation.survey.lines);
         let site = self.site_masks();
-        let mask = |text: &str| self.ids.mask(&self.replay.plan.masks.apply(&site.apply(text)));
+        let mask = |text: &str| self.ids.mask(&site.apply(&self.replay.plan.masks.apply(text)));
         for line in &mut observation.survey.lines {
             line.text = mask(&line.text).trim_ascii_end().into();
             if let Clickability::Blocked(obstacle) = &mut line.clickability {

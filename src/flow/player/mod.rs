@@ -82,6 +82,7 @@ pub struct PlayedRun {
     pub run: Run,
     pub observations: BTreeMap<usize, Observation>,
     pub start: Option<Start>,
+    pub landing: Option<url::Url>,
     pub links: Vec<Link>,
 }
 
@@ -158,7 +159,7 @@ impl Player<'_> {
         if self.is_first_run && played.run.status < Status::Failed {
             let gathered = self.gather(played).await.map_err(|error| self.session.caller().explain(&error));
             if let Err(cause) = gathered {
-                (played.run.status, played.run.problem) = (Status::Failed, Some(self.replay.plan.masks.apply(&cause)));
+                played.run.note_problem(Status::Failed, self.replay.plan.masks.apply(&cause));
             }
         }
         let after = if played.start.is_some() { &[] } else { &self.replay.plan.after[..] };
@@ -183,6 +184,7 @@ impl Player<'_> {
             }
             Mode::Crawl { with_sitemap } => {
                 let tab = self.session.tab().await?;
+                played.landing = tab.url().parse().ok();
                 played.links = self.session.read(&tab, tab.links()).await?;
                 if with_sitemap && self.engine == self.replay.engines[0] {
                     played.links.extend(tab.sitemap().await);
@@ -227,12 +229,7 @@ impl Player<'_> {
         result.message = plan.masks.apply(&result.message);
         let place = Outcome::place(step.file.as_deref(), step.line, index + 1, &step.shown);
         let how = if result.status == Status::NotChecked { "" } else { " failed" };
-        let problem = format!("{place}{how} on {engine}: {}", result.message);
-        if result.status > played.run.status {
-            (played.run.status, played.run.problem) = (result.status, Some(problem));
-        } else if result.status >= Status::Failed {
-            played.run.notes.push(problem);
-        }
+        played.run.note_problem(result.status, format!("{place}{how} on {engine}: {}", result.message));
         result
     }
 

@@ -8,35 +8,12 @@ use url::{Origin, Url};
 use crate::page::Link;
 
 const MOST_WAITING: usize = 20_000;
-/// A link with one of these in its address or its words may end the login or change something. Spaces and signs
-/// between two words don't count.
-const ACTIONS: [&str; 24] = [
-    "logout",
-    "logoff",
-    "signout",
-    "signoff",
-    "endsession",
-    "abmelden",
-    "déconnexion",
-    "deconnexion",
-    "cerrarsesión",
-    "sair",
-    "uitloggen",
-    "выйти",
-    "로그아웃",
-    "ログアウト",
-    "退出",
-    "登出",
-    "delete",
-    "destroy",
-    "remove",
-    "unsubscribe",
-    "revoke",
-    "deactivate",
-    "shutdown",
-    "cancel",
-];
-const PAGE_EXTENSIONS: [&str; 9] = ["html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cgi"];
+/// A link with a word that begins so, in its address or its name, may end the login or change something.
+const ACTIONS: &str = "logout logoff signout signoff endsession abmelden déconnexion deconnexion cerrarsesión sair uitloggen \
+    выйти 로그아웃 ログアウト 退出 登出 delete destroy remove unsubscribe revoke deactivate shutdown cancel";
+const FILE_EXTENSIONS: &str = "7z apk atom avif bundle bz2 css csv deb diff dmg doc docx epub exe gif gz ico ics iso jpeg jpg js \
+    json mov mp3 mp4 msi odt ogg patch pdf png ppt pptx rpm rss svg tar tgz txt wasm wav webm webp whl woff woff2 xls xlsx xml xz \
+    yaml yml zip";
 
 pub struct Crawl {
     origins: HashSet<Origin>,
@@ -57,20 +34,22 @@ pub struct Page {
 
 fn may_act(link: &Link) -> bool {
     let address = percent_decode_str(&link.url[url::Position::BeforePath..]).decode_utf8_lossy();
-    let text = format!("{address} {}", link.words).to_lowercase();
+    let mut text = String::new();
+    for c in format!("{address} {}", link.words).chars() {
+        // As in `deleteItem`.
+        text.extend((c.is_uppercase() && text.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
+    }
+    let text = text.to_lowercase();
     let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let pairs = words.windows(2).map(<[_]>::concat);
-    // The longer ones are also found inside a word, as in `doLogout`.
-    let is_action = |word: String| {
-        ACTIONS.iter().any(|it| word == *it || (it.contains("out") || !it.is_ascii()) && word.ends_with(it))
-    };
-    words.iter().map(|word| (*word).to_owned()).chain(pairs).any(is_action)
+    ACTIONS.split(' ').any(|action| {
+        let is_in_word = |word: &&str| word.starts_with(action) || !action.is_ascii() && word.contains(action);
+        words.iter().any(is_in_word) || words.windows(2).any(|pair| pair.concat() == action)
+    })
 }
 
 fn is_page(url: &Url) -> bool {
-    let extension =
-        url.path().rsplit('/').next().and_then(|name| name.rsplit_once('.')).map(|(_, it)| it.to_lowercase());
-    extension.is_none_or(|it| PAGE_EXTENSIONS.contains(&&*it) || it.len() > 5 || it.chars().all(char::is_numeric))
+    let extension = url.path().rsplit_once('.').map_or("", |(_, extension)| extension);
+    !FILE_EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 /// Pages that differ only in a number or a query are most likely made from one template.
@@ -87,6 +66,23 @@ impl Crawl {
         let origins = starts.clone().map(|url| url.origin()).collect();
         let taken = starts.clone().map(|url| (shape(&url), 1)).collect();
         Self { origins, known: starts.map(plain).collect(), waiting: Vec::new(), taken, avoided: Vec::new() }
+    }
+
+    /// A site may send its visitors on to `https` or `www`. Returns false if a start has led to another site.
+    pub fn follow_redirect(&mut self, landing: &Url) -> bool {
+        let site = |host: String| host.trim_start_matches("www.").to_owned();
+        let is_same = |origin: &Origin| match origin {
+            Origin::Tuple(_, host, _) => {
+                Some(site(host.to_string())) == landing.host_str().map(|host| site(host.into()))
+            }
+            Origin::Opaque(_) => false,
+        };
+        let is_same_site = self.origins.iter().any(is_same);
+        if is_same_site {
+            self.origins.insert(landing.origin());
+            self.known.insert(plain(landing.clone()));
+        }
+        is_same_site
     }
 
     pub fn add(&mut self, links: Vec<Link>, from: &str) {
@@ -132,7 +128,7 @@ mod tests {
     fn a_crawl_takes_varied_pages_of_its_site_and_no_link_that_acts() {
         let start: Url = "http://a/".parse().unwrap();
         let mut crawl = Crawl::from([start.clone()].into_iter());
-        let links = "/#top /p/1 /p/2 /p/1?tab=x /layout /#/cart /v1.2 /a.PDF //b/ https://a/ mailto:a@a /user/log-out /doLogout.php \
+        let links = "/#top /p/1 /p/2 /p/1?tab=x /layout /#/cart /v1.2 /a.PDF //b/ https://a/ mailto:a@a /user/log-out /doLogout.php /deleteitem /al.b \
             /x?action=Delete /bye|Sign_out /%EB%A1%9C%EA%B7%B8%EC%95%84%EC%9B%83 /blog/outline.html";
         let link = |text: &str| {
             let (href, words) = text.split_once('|').unwrap_or((text, ""));
@@ -141,7 +137,11 @@ mod tests {
         crawl.add(links.split(' ').map(link).collect(), "start");
         let taken: Vec<_> =
             std::iter::from_fn(|| crawl.take()).map(|page| page.url.as_str()["http://a".len()..].to_owned()).collect();
-        assert_eq!(taken, ["/p/1", "/layout", "/v1.2", "/blog/outline.html", "/p/2", "/#/cart", "/p/1?tab=x"]);
-        assert_eq!(crawl.avoided.len(), 5);
+        assert_eq!(taken, ["/p/1", "/layout", "/v1.2", "/al.b", "/blog/outline.html", "/p/2", "/#/cart", "/p/1?tab=x"]);
+        assert_eq!(crawl.avoided.len(), 6);
+        assert_eq!(
+            ["https://www.a/", "https://login.a/"].map(|url| crawl.follow_redirect(&url.parse().unwrap())),
+            [true, false]
+        );
     }
 }

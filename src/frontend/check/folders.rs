@@ -8,8 +8,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{file_access::has_extension, flow};
+use crate::{
+    file_access::has_extension,
+    flow::{self, Baseline},
+};
 
+/// In a report's folder, which may lie among the flows.
+pub const RESULTS_FILE: &str = "check-results.json";
 const MOST_ENTRIES: usize = 100_000;
 
 /// A file or folder that could have held a flow, or a link that a crawl did not follow.
@@ -21,7 +26,7 @@ pub struct LeftOut {
 
 pub fn is_named_as_flow(path: &Path) -> bool {
     let is_schema = path.to_string_lossy().to_lowercase().ends_with(".schema.json");
-    has_extension(path, &["yaml", "yml", "json"]) && !is_schema
+    has_extension(path, &["yaml", "yml", "json"]) && !is_schema && !path.ends_with(RESULTS_FILE)
 }
 
 /// For a message.
@@ -76,6 +81,10 @@ impl Search<'_> {
     /// Returns why it is left out, if it could have held a flow.
     fn take(&mut self, path: &Path, is_in_root: bool) -> Result<Option<&'static str>, String> {
         let (name, is_folder) = (path.file_name().unwrap_or_default().to_string_lossy(), path.is_dir());
+        let flow = path.with_extension("");
+        if Baseline::path_for(&flow) == path && is_named_as_flow(&flow) && !flow.exists() {
+            return Ok(Some("it is the baseline of a flow that is not there"));
+        }
         if !is_folder && !is_named_as_flow(path) {
             // It may have led to a folder.
             return Ok((!path.exists()).then_some("its link leads nowhere"));

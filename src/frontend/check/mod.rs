@@ -17,7 +17,14 @@ use std::{
     process::ExitCode,
 };
 
-use self::{report::Report, results::Results, serve::Server, sources::Planning, suite::Suite, terminal::Terminal};
+use self::{
+    report::Report,
+    results::{Results, ShardOf},
+    serve::Server,
+    sources::{Planning, mask_secrets},
+    suite::Suite,
+    terminal::Terminal,
+};
 use crate::{
     config::{CheckOptions, Config},
     flow::Status,
@@ -85,14 +92,20 @@ async fn check(
         merge(results::read_shards(&options.sources)?, report.as_ref(), &terminal)?
     } else {
         let planning = Planning { sessions, caller: &replay_sessions.caller, options };
-        let (flows, mut left_out) = planning.flows().await?;
+        let (flows, mut left_out, digest) = planning.flows().await?;
         if let Some(command) = options.serve.as_deref().filter(|_| !flows.is_empty()) {
             let site = flows.iter().filter_map(|flow| flow.plan.site.as_ref()).find(|site| site.has_host());
             let site = site.ok_or("--serve needs the site's address. Give --base-url.")?;
-            server.insert(Server::start(command, site).await?).wait_until_ready(site, options.serve_timeout).await?;
+            let ready =
+                server.insert(Server::start(command, site).await?).wait_until_ready(site, options.serve_timeout).await;
+            ready.map_err(|error| mask_secrets(&flows, &error))?;
         }
         let suite = Suite { planning: &planning, replay_sessions, terminal: &terminal, report: report.as_ref() };
-        Results::of(suite.run(&flows, &mut left_out).await?, left_out, options.shard)
+        Results::of(
+            suite.run(&flows, &mut left_out).await?,
+            left_out,
+            options.shard.map(|shard| ShardOf { shard, suite: digest }),
+        )
     };
 
     write(options.junit.as_deref(), &junit::of(&results.flows, &results.left_out))?;
@@ -111,7 +124,7 @@ fn refuse_merging_in_place(options: &CheckOptions) -> Result<(), String> {
         return Ok(());
     };
     let mut sources = options.sources.iter().filter_map(|source| Path::new(source).canonicalize().ok());
-    match sources.any(|source| source == report || source == report.join(results::FILE)) {
+    match sources.any(|source| source == report || source == report.join(folders::RESULTS_FILE)) {
         true => Err("The folder of --report is that of a shard. Give the merged report one of its own.".into()),
         false => Ok(()),
     }

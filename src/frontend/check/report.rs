@@ -8,7 +8,7 @@ use std::{
 use askama::Template;
 use engines::{Clip, EngineKind};
 
-use super::results::{self, Results};
+use super::{folders::RESULTS_FILE, results::Results};
 use crate::{
     flow::{Comparison, Highlight, Outcome, Run, Screenshot, Status, StepResult, tally},
     private_file,
@@ -102,7 +102,7 @@ impl Report {
                 .collect(),
             flows: (1..).zip(outcomes).map(|(number, outcome)| FlowView::of(number, outcome)).collect(),
         };
-        private_file::write_shared(&self.folder.join(results::FILE), results.to_json().as_bytes())?;
+        private_file::write_shared(&self.folder.join(RESULTS_FILE), results.to_json().as_bytes())?;
         let path = self.folder.join(PAGE);
         private_file::write_shared(&path, page.render().map_err(io::Error::other)?.as_bytes()).map(|()| path)
     }

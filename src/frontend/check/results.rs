@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::folders::{LeftOut, shown};
+use super::folders::{LeftOut, RESULTS_FILE, shown};
 use crate::{
     config::Shard,
     flow::{Outcome, Status},
@@ -12,8 +12,6 @@ use crate::{
 };
 
 const VERSION: u32 = 1;
-/// In a report's folder.
-pub const FILE: &str = "check-results.json";
 const MOST_MEGABYTES: u64 = 200;
 
 #[derive(Serialize, Deserialize)]
@@ -25,13 +23,21 @@ pub struct Results {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
+    pub shard: Option<ShardOf>,
     pub flows: Vec<Outcome>,
     pub left_out: Vec<LeftOut>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct ShardOf {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// A digest of the flows that were shared out.
+    pub suite: String,
+}
+
 impl Results {
-    pub fn of(flows: Vec<Outcome>, left_out: Vec<LeftOut>, shard: Option<Shard>) -> Self {
+    pub fn of(flows: Vec<Outcome>, left_out: Vec<LeftOut>, shard: Option<ShardOf>) -> Self {
         let status = flows.iter().map(|outcome| outcome.status).max().unwrap_or_default();
         Self { version: VERSION, status, error: None, shard, flows, left_out }
     }
@@ -46,7 +52,7 @@ impl Results {
 }
 
 fn file_of(source: &str) -> PathBuf {
-    if Path::new(source).is_dir() { Path::new(source).join(FILE) } else { source.into() }
+    if Path::new(source).is_dir() { Path::new(source).join(RESULTS_FILE) } else { source.into() }
 }
 
 /// Each with the folder that may hold its pictures, in the order of the shards. All of them have to be there.
@@ -72,12 +78,13 @@ pub fn read_shards(sources: &[String]) -> Result<Vec<(PathBuf, Results)>, String
         }
     };
     let mut all = sources.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-    all.sort_by_key(|(_, results)| results.shard.map(|shard| shard.number));
-    let shards: Vec<_> = all.iter().filter_map(|(_, results)| results.shard).collect();
-    let total = shards.iter().map(|shard| shard.total).max().unwrap_or(0);
-    if shards.iter().any(|shard| shard.total != total) {
-        return Err("The shards were given different totals, so some flows may not have run.".into());
+    all.sort_by_key(|(_, results)| results.shard.as_ref().map(|it| it.shard.number));
+    let parts: Vec<_> = all.iter().filter_map(|(_, results)| results.shard.as_ref()).collect();
+    if parts.iter().any(|it| (it.shard.total, &it.suite) != (parts[0].shard.total, &parts[0].suite)) {
+        return Err("The shards were given different flows or totals, so some flows may not have run.".into());
     }
+    let (shards, total) =
+        (parts.iter().map(|it| it.shard).collect::<Vec<_>>(), parts.first().map_or(0, |it| it.shard.total));
     match (1..=total)
         .map(|number| (number, shards.iter().filter(|shard| shard.number == number).count()))
         .find(|(_, count)| *count != 1)

@@ -72,7 +72,13 @@ impl Server {
         let (mut bytes, length) = (Vec::new(), self.output.metadata().map_or(0, |about| about.len()));
         let _ = self.output.seek(SeekFrom::Start(length.saturating_sub(SHOWN_OUTPUT_BYTES)));
         let _ = Read::by_ref(&mut self.output).take(SHOWN_OUTPUT_BYTES).read_to_end(&mut bytes);
-        String::from_utf8_lossy(&bytes).lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+        // A line that is cut may begin in the middle of a secret.
+        String::from_utf8_lossy(&bytes)
+            .lines()
+            .skip(usize::from(length > SHOWN_OUTPUT_BYTES))
+            .map(|line| format!("  {line}"))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Asks first, so that a database can be closed.

@@ -7,6 +7,7 @@ use std::{
 };
 
 use serde_json::{Map, json};
+use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::{
@@ -88,7 +89,11 @@ fn variable(name: &str) -> Result<String, String> {
     })
 }
 
-fn as_given(path: &Path) -> std::io::Result<PathBuf> {
+pub fn mask_secrets(flows: &[Planned], text: &str) -> String {
+    flows.iter().fold(text.into(), |text, flow| flow.plan.mask(&text))
+}
+
+pub fn as_given(path: &Path) -> std::io::Result<PathBuf> {
     Ok(path.into())
 }
 
@@ -97,7 +102,8 @@ fn real_path(file: &FlowFile) -> Option<PathBuf> {
 }
 
 impl Planning<'_> {
-    pub async fn flows(&self) -> Result<(Vec<Planned>, Vec<LeftOut>), String> {
+    /// Also gives a digest of the names of all the chosen flows, those of other shards too.
+    pub async fn flows(&self) -> Result<(Vec<Planned>, Vec<LeftOut>, String), String> {
         let (mut left_out, mut errors) = (Vec::new(), Vec::new());
         let mut candidates = self.candidates(&mut left_out, &mut errors)?;
         let parts: HashSet<_> = candidates.iter().flat_map(|it| it.file.parts()).filter_map(real_path).collect();
@@ -114,6 +120,8 @@ impl Planning<'_> {
         if self.options.crawl.is_some() && candidates.iter().all(|it| it.file.path != *"") && errors.is_empty() {
             return Err("--crawl needs a URL to start from.".into());
         }
+        let names: Vec<_> = candidates.iter().filter(|it| it.file.path != *"").map(|it| &*it.file.flow.name).collect();
+        let digest = hex::encode(Sha256::digest(json!([candidates.len(), names]).to_string()));
         let mut flows = Vec::new();
         for (index, Candidate { file, problems, .. }) in candidates.into_iter().enumerate() {
             if self.options.shard.is_none_or(|shard| index % usize::from(shard.total) + 1 == usize::from(shard.number))
@@ -131,7 +139,7 @@ impl Planning<'_> {
         // A mistake in an included flow is found once for each that includes it.
         let mut seen = HashSet::new();
         errors.retain(|error| seen.insert(error.clone()));
-        if errors.is_empty() { Ok((flows, left_out)) } else { Err(errors.join("\n")) }
+        if errors.is_empty() { Ok((flows, left_out, digest)) } else { Err(errors.join("\n")) }
     }
 
     fn candidates(&self, left_out: &mut Vec<LeftOut>, errors: &mut Vec<String>) -> Result<Vec<Candidate>, String> {
@@ -199,6 +207,15 @@ impl Planning<'_> {
             Some(Ok(baseline)) => plan.baseline = baseline,
             Some(Err(problem)) => problems.push(problem),
             None => plan.fails_on_http_error = true,
+        }
+        let has_baseline = |size: &String| plan.baseline.as_ref().is_some_and(|baseline| baseline.has_viewport(size));
+        let lacking =
+            sessions.config().viewports.iter().map(|viewport| viewport.size_text()).find(|size| !has_baseline(size));
+        if let Some(size) = lacking.filter(|_| options.require_baseline && path.is_some() && plan.has_comparisons()) {
+            problems.push(Problem::at(
+                None,
+                format!("It has no baseline for {size}. Run `check --update`, and commit the file."),
+            ));
         }
         if !problems.is_empty() {
             return Err(explain_problems(plan.file.as_ref().unwrap_or(&plan.name), &problems));

@@ -10,7 +10,7 @@ use super::{
     crawl::Crawl,
     folders::{LeftOut, shown},
     report::Report,
-    sources::{Planned, Planning},
+    sources::{Planned, Planning, as_given, mask_secrets},
     terminal::Terminal,
     write,
 };
@@ -94,11 +94,17 @@ impl Suite<'_> {
                 let Some(job) = waiting.pop_front() else { break };
                 running.push(self.run_job(job, setups));
             }
-            let Some((job, Replayed { mut outcome, sections, links, .. })) = running.next().await else { break };
-            crawl.add(links, &job.planned.plan.name);
-            if let Some(path) =
-                job.planned.path.as_deref().filter(|_| options.update && !outcome.comparisons.is_empty())
+            let Some((job, Replayed { mut outcome, sections, landing, links, .. })) = running.next().await else {
+                break;
+            };
+            if let Some(landing) =
+                landing.filter(|url| job.planned.linked_from.is_none() && !crawl.follow_redirect(url))
             {
+                let place = job.planned.plan.mask(&landing.origin().ascii_serialization());
+                outcome.notes.push(format!("It leads to {place}, another site, whose links are not followed."));
+            }
+            crawl.add(links, &job.planned.plan.name);
+            if let Some(path) = job.planned.path.as_deref().filter(|_| options.update) {
                 let sections = sections.filter(|_| outcome.runs.iter().all(|run| run.status < Status::Failed));
                 outcome.notes.push(update_baseline(path, job.viewport, sections)?);
             }
@@ -108,8 +114,10 @@ impl Suite<'_> {
         }
         done.sort_by_key(|(number, _)| *number);
         outcomes.extend(done.into_iter().map(|(_, outcome)| outcome));
-        let avoided =
-            |url: &Url| LeftOut { path: url.path().into(), reason: "its link may log out or change something" };
+        let avoided = |url: &Url| LeftOut {
+            path: mask_secrets(flows, url.path()),
+            reason: "its link may log out or change something",
+        };
         left_out.extend(crawl.avoided.iter().take(MOST_AVOIDED_NAMED).map(avoided));
         if crawl.left() > 0 {
             left_out
@@ -181,8 +189,10 @@ fn update_baseline(flow: &Path, viewport: Viewport, sections: Option<Vec<Section
     let Some(sections) = sections else {
         return Ok(format!("{} was not written, since the flow failed.", shown(&path)));
     };
-    let mut baseline =
-        Baseline::read(flow, &|path| Ok(path.into())).map_err(|problem| problem.cause)?.unwrap_or_default();
+    if sections.is_empty() {
+        return Ok("It has no compare step, so it gets no baseline.".into());
+    }
+    let mut baseline = Baseline::read(flow, &as_given).map_err(|problem| problem.cause)?.unwrap_or_default();
     let before = baseline.to_string();
     baseline.replace(&viewport.size_text(), sections);
     let text = baseline.to_string();

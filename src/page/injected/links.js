@@ -1,6 +1,7 @@
 // The links that a crawl may follow. Those of closed menus count too.
 import { allElements } from "./css.js";
 import { attribute, doc, matches, textContentOf } from "./dom.js";
+import { nameOf } from "./names.js";
 import { oneLine } from "./outcome.js";
 
 const MOST_LINKS = 5000;
@@ -12,8 +13,8 @@ const ACTS =
 export function pageLinks() {
   const links = allElements().filter((element) => matches(element, `:is(a, area)[href]:not(${ACTS})`));
   const described = links.slice(0, MOST_LINKS).map((link) => {
-    const words = `${attribute(link, "aria-label") ?? attribute(link, "title") ?? ""} ${textContentOf(link)}`;
-    return [attribute(link, "href"), oneLine(words).slice(0, 100)];
+    const words = `${nameOf(link, "link")} ${attribute(link, "title") ?? ""} ${textContentOf(link)}`;
+    return [attribute(link, "href"), oneLine(words).slice(0, 200)];
   });
   return { base: doc.baseURI, links: described };
 }

@@ -80,16 +80,18 @@ fn place(mut wanted: &[Wanted], mut lines: &[Line], later: usize) -> Result<(), 
     while let [first, rest @ ..] = wanted {
         let (children, siblings) = rest.split_at(rest.iter().take_while(|each| each.indent > first.indent).count());
         let mut left = later + wanted.len();
-        let end = (0..lines.len()).filter(|&at| first.matches(&lines[at])).find_map(|at| {
-            let inside = lines[at + 1..].iter().take_while(|line| line.depth() > lines[at].depth()).count();
-            let placed = place(children, &lines[at + 1..][..inside], later + siblings.len());
-            // A line that names no children may be followed by one that lies inside it.
-            placed
-                .map_err(|fewer| left = left.min(fewer))
-                .ok()
-                .map(|()| at + 1 + if children.is_empty() { 0 } else { inside })
-        });
-        (wanted, lines) = (siblings, &lines[end.ok_or(left)?..]);
+        lines = loop {
+            let at = lines.iter().position(|line| first.matches(line)).ok_or(left)?;
+            let length = lines[at + 1..].iter().take_while(|line| line.depth() > lines[at].depth()).count();
+            let (inside, following) = lines[at + 1..].split_at(length);
+            match place(children, inside, later + siblings.len()) {
+                // A line that names no children may be followed by one that lies inside it.
+                Ok(()) => break if children.is_empty() { &lines[at + 1..] } else { following },
+                // What does not fit inside a line fits inside none of its descendants.
+                Err(fewer) => (left, lines) = (left.min(fewer), following),
+            }
+        };
+        wanted = siblings;
     }
     Ok(())
 }
@@ -117,6 +119,15 @@ mod tests {
         let nearest = "no line is `text: Total: $9`; the nearest is `text: Total: $12.50`";
         assert_eq!(mismatch("- list\n  - listitem\n    - text: Total: $9").unwrap(), nearest);
         assert!(mismatch("- heading [level=2]").is_some() && Part::parse("Pay now").is_err());
+    }
+
+    #[test]
+    fn deep_nesting_is_searched_once() {
+        let nested =
+            |depth: usize| (0..depth).map(|level| format!("{}- group\n", "  ".repeat(level))).collect::<String>();
+        let lines: Vec<_> = nested(60).lines().map(|line| Line::new(line, false)).collect();
+        let part = Part::parse(&format!("{}{}- button", nested(20), " ".repeat(40))).unwrap();
+        assert_eq!(part.mismatch(&lines).unwrap(), "no line is `button`");
     }
 
     proptest! {

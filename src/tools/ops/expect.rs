@@ -26,7 +26,7 @@ pub struct Expect {
     title: Option<String>,
     /// No uncaught error since the console was cleared
     no_errors: bool,
-    /// No cut-off, overlap or other layout fault
+    /// No overlap or other layout fault
     layout: bool,
     /// Lines that the snapshot has, in order
     snapshot: Option<String>,

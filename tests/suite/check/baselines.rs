@@ -49,6 +49,10 @@ async fn one_baseline_serves_every_engine_and_names_what_has_changed_on_all() {
     let run = async |base: String, more: &[&str]| {
         check(&home, &[&["flows", "--var=COUNT=1", "--base-url", &base], more].concat(), &[]).await
     };
+    assert_has(
+        &run(site.url(""), &["--require-baseline"]).await.stderr,
+        &["flows/cart.yaml: It has no baseline for 1280x720"],
+    );
     let updated = run(site.url(""), &["--browser=chromium", "--update"]).await;
     assert_eq!(updated.code, 0);
     assert_has(&updated.stdout, &["Wrote flows/cart.yaml.snap.", "skipped flows/parts/open.yaml: other flows include"]);
@@ -69,6 +73,11 @@ async fn one_baseline_serves_every_engine_and_names_what_has_changed_on_all() {
     home.write("flows/cart.yaml.snap", format!("\u{feff}{}", baseline.replace('\n', " \r\n")));
     let passed = run(site.other_url(""), &["--browser=firefox,webkit"]).await;
     assert_has(&passed.stdout, &["ok      cart: compare cart", "Flows: 3 passed"]);
+
+    let link = site.url("/echo?token=s3cret");
+    home.write("link.yaml", "- navigate: ${LINK}\n- compare");
+    check(&home, &["link.yaml", "--update", "--browser=chromium"], &[("LINK", &link)]).await;
+    assert_has(&home.read("link.yaml.snap"), &["- url: ${LINK}\n"]);
 
     site.page_at("/cart", &cart("NaN", ""));
     let failed = run(site.url(""), &["--browser=chromium", "--report=report", "--markdown=summary.md"]).await;
@@ -113,6 +122,8 @@ async fn a_write_is_repeated_only_on_request_and_its_name_can_be_made_unique() {
     let orders = || site.requests().iter().filter(|request| request.method == "POST").count();
     let mut arguments = json!({ "browsers": ["chromium", "webkit"], "ignore": "h1" });
     agent.fail("compare", arguments.clone()).await.has(&format!("step 3 sent POST {}", site.url("/order")));
+    arguments["repeatWrites"] = false.into();
+    agent.call("compare", arguments.clone()).await.has("Nothing was compared");
     assert_eq!(orders(), 1);
     arguments["repeatWrites"] = true.into();
     agent.call("compare", arguments).await.has("No difference");

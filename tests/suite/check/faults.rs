@@ -46,7 +46,9 @@ async fn each_fault_is_pinned_on_its_engine_and_noise_is_not() {
     for ((page, kind, engine, summary), comparison) in FAULTS.iter().zip(flow["comparisons"].as_array().unwrap()) {
         let [difference] = &comparison["differences"].as_array().unwrap()[..] else { panic!("{page}: {comparison:#}") };
         assert_eq!((&difference["kind"], &difference["engines"]), (&json!(kind), &json!([engine])), "{page}");
-        assert_has(difference["summary"].as_str().unwrap(), &[&format!("Only on {engine}"), summary]);
+        // The other two show different times there.
+        let on = if ["date", "total"].contains(page) { "On" } else { "Only on" };
+        assert_has(difference["summary"].as_str().unwrap(), &[&format!("{on} {engine}"), summary]);
     }
     let [noisy, builds, sound] = [14, 15, 16].map(|index| &flow["comparisons"][index]);
     [noisy, builds, sound].iter().for_each(|comparison| assert_eq!(comparison["status"], "passed", "{comparison:#}"));

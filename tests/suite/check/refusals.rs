@@ -40,7 +40,7 @@ async fn every_wrong_step_is_named_with_its_line_and_nothing_runs() {
     let checked = check(&home, &["flows", "absent.yaml", "absent", "--json"], &[("SET", "hunter2")]).await;
     assert_eq!((checked.code, checked.json()["status"].as_str()), (2, Some("couldNotRun")));
     let lines: Vec<_> = checked.stderr.lines().collect();
-    for (index, (line, (_, cause))) in lines.iter().zip(WRONG_STEPS).enumerate() {
+    for (index, (line, (_, cause))) in lines[1..].iter().zip(WRONG_STEPS).enumerate() {
         assert_has(line, &[&format!("flows/{}.yaml:{}: ", ["b", "c"][index / 11], index % 11 + 2), cause]);
     }
     assert_eq!(lines.len(), WRONG_STEPS.len() + 2);

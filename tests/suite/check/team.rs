@@ -24,7 +24,7 @@ async fn shards_share_out_the_chosen_flows_and_merge_into_one_report() {
     assert_eq!(codes, [0, 1, 0]);
     let outputs = ["--merge", "--report=all", "--markdown=all.md", "--junit=all.xml", "shard3", "shard1"];
     let lacking = check(&home, &outputs, &[]).await;
-    assert_eq!((lacking.code, &*lacking.stderr), (2, "browser-mcp: The result of shard 2/3 is missing.\n"));
+    assert_eq!((lacking.code, &*lacking.stderr), (2, "The result of shard 2/3 is missing.\n"));
     let merged = check(&home, &[&outputs[..], &["shard2/check-results.json"]].concat(), &[]).await;
     assert_eq!(merged.code, 1);
     assert_has(
