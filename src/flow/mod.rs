@@ -20,13 +20,13 @@ mod unique;
 
 pub use self::{
     baseline::{Baseline, Section},
-    format::{Flow, FlowFile, Locate, Masks, Problem, Step, escape, is_other_data},
+    format::{Flow, FlowFile, Locate, Masks, Problem, Step, escape, is_other_data, shown_path},
     observation::{Observation, RequestLog},
     ops::tools,
     outcome::{
         Comparison, Difference, DifferenceKind, Highlight, Outcome, Run, Screenshot, Status, StepResult, listed, tally,
     },
-    plan::{Plan, PlanContext, explain_problems, shown_path},
+    plan::{Plan, PlanContext, explain_problems},
     player::{Mode, Progress, Replay, Start},
     replay::Replayed,
     run_id::RunIds,

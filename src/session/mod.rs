@@ -36,9 +36,9 @@ pub(crate) use self::{
     recorders::{Finished, video::VideoFormat},
     recording::{Attempt, Recorded, Recording},
     registry::Sessions,
-    replay::{ReplayOptions, ReplaySessions},
+    replay::ReplaySessions,
     report::{Report, Show},
     save_path::SavePath,
-    session::Session,
+    session::{ReplayOptions, Session},
     user_dir::{Folder, Saved, UserDir},
 };

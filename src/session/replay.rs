@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{EngineKind, HttpCredentials, Size};
+use engines::{EngineKind, HttpCredentials};
 use url::Origin;
 
 use super::{
@@ -13,18 +13,11 @@ use super::{
     context::Notice,
     pool::{BrowserPool, Lease},
     registry::Turn,
-    session::Purpose,
+    session::{Purpose, ReplayOptions},
 };
-use crate::{Result, caller::Caller, fail, page::Feature, storage_state::StorageState};
+use crate::{Result, caller::Caller, fail};
 
 const RESERVED_PREFIX: &str = "(comparison on ";
-
-pub struct ReplayOptions {
-    pub viewport: Size,
-    /// In the place of `--storage-state`.
-    pub state: Option<Arc<StorageState>>,
-    pub hidden_features: Vec<Feature>,
-}
 
 pub struct ReplaySessions {
     pub caller: Arc<Caller>,

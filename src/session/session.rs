@@ -5,13 +5,13 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId};
+use engines::{ContextOptions, Deadline, EngineKind, HttpCredentials, PageId, Size};
 use tokio_util::sync::CancellationToken;
 use url::Origin;
 use url::Url;
 
 use super::{
-    Disk, Privacy, ReplayOptions,
+    Disk, Privacy,
     context::{ContextHandle, ContextSettings, SessionContext},
     dev::DevState,
     downloads::Destination,
@@ -24,8 +24,8 @@ use crate::{
     caller::{Caller, LatestCaller},
     config::{Category, Config, ToolSet},
     fail,
-    page::{RefCounter, Tab, TabSettings, script_that_hides, snapshot::Seen},
-    storage_state::{self, PersistedState},
+    page::{Feature, RefCounter, Tab, TabSettings, script_that_hides, snapshot::Seen},
+    storage_state::{self, PersistedState, StorageState},
     text::brief,
     timeouts,
 };
@@ -62,6 +62,13 @@ pub enum Purpose {
     Replay(EngineKind, ReplayOptions),
     /// Lets a tool check its arguments, and starts nothing.
     DryRun,
+}
+
+pub struct ReplayOptions {
+    pub viewport: Size,
+    /// In the place of `--storage-state`.
+    pub state: Option<Arc<StorageState>>,
+    pub hidden_features: Vec<Feature>,
 }
 
 /// What the agent knows of a tab.

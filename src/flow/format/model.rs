@@ -1,8 +1,8 @@
 //! A flow as data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::tools::Arguments;
+use crate::{log::escaped, tools::Arguments};
 
 /// The version of the file format.
 pub const VERSION: u32 = 1;
@@ -78,4 +78,9 @@ impl From<Flow> for FlowFile {
     fn from(flow: Flow) -> Self {
         Self { path: PathBuf::new(), flow }
     }
+}
+
+/// For a message. A flow that was made here has no path.
+pub fn shown_path(path: &Path) -> Option<String> {
+    (path != "").then(|| escaped(&path.to_string_lossy(), 1000))
 }

@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{Action, Planner, scope::Scope};
+use super::{
+    model::Action,
+    planner::{Planner, Scope},
+};
 use crate::{
     Error, ErrorKind, Hint, Result,
     config::Category,

@@ -4,6 +4,7 @@ mod crawl;
 mod folders;
 mod junit;
 mod markdown;
+mod output;
 mod report;
 mod results;
 mod serve;
@@ -18,6 +19,7 @@ use std::{
 };
 
 use self::{
+    output::{cannot_write, write},
     report::Report,
     results::{Results, ShardOf},
     serve::Server,
@@ -29,7 +31,6 @@ use crate::{
     config::{CheckOptions, Config},
     flow::Status,
     frontend::{configured_caller, mcp::stop_signal},
-    private_file,
     session::{ReplaySessions, Sessions},
     text::unused_name,
 };
@@ -69,10 +70,6 @@ pub async fn run(config: Config, options: CheckOptions) -> ExitCode {
 /// A reader that has gone, such as `head`, changes no result.
 fn print_json(results: &Results) {
     let _ = io::stdout().write_all(results.to_json().as_bytes());
-}
-
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> String {
-    move |error| format!("Cannot write {}: {error}.", path.display())
 }
 
 async fn check(
@@ -147,9 +144,4 @@ fn merge(shards: Vec<(PathBuf, Results)>, report: Option<&Report>, terminal: &Te
         merged.left_out.extend(unseen);
     }
     Ok(Results::of(merged.flows, merged.left_out, None))
-}
-
-fn write(path: Option<&Path>, text: &str) -> Result<(), String> {
-    let write = |path: &Path| private_file::write_shared(&std::path::absolute(path)?, text.as_bytes());
-    path.map_or(Ok(()), |path| write(path).map_err(cannot_write(path)))
 }

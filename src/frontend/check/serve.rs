@@ -9,7 +9,7 @@ use std::{
 
 use tokio::{
     net::TcpStream,
-    process::{Child, ChildStdin, Command},
+    process::{Child, ChildStdin},
     time::{sleep, timeout},
 };
 use url::Url;
@@ -98,8 +98,7 @@ impl Server {
 #[cfg(unix)]
 mod system {
     use rustix::process::{Pid, Signal, kill_process_group};
-
-    use super::Command;
+    use tokio::process::Command;
 
     /// The watchdog ends the group if this process is killed. While it lives, the group's id can't pass to another.
     const SCRIPT: &str = r#"exec 3<&0
@@ -120,7 +119,7 @@ exec /bin/sh -c "$1" 3<&-"#;
 
 #[cfg(windows)]
 mod system {
-    use super::Command;
+    use tokio::process::Command;
 
     pub fn shell(command: &str) -> Command {
         let mut shell = Command::new("cmd");

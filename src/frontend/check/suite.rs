@@ -6,13 +6,12 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 use url::Url;
 
 use super::{
-    cannot_write,
     crawl::Crawl,
     folders::{LeftOut, shown},
+    output::{cannot_write, write},
     report::Report,
     sources::{Planned, Planning, as_given, mask_secrets},
     terminal::Terminal,
-    write,
 };
 use crate::{
     config::Viewport,

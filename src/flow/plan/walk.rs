@@ -1,49 +1,27 @@
 //! Goes through a flow and those that it includes, each with its own variables, folder and ignored content.
 
-use std::path::PathBuf;
-
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::Value;
-use url::Url;
 
-use super::{PlannedStep, Planner, shown_path, step::check_ignored};
+use super::{
+    model::PlannedStep,
+    planner::{Planner, Scope},
+    step::check_ignored,
+};
 use crate::{
     Error, Result, fail,
     flow::{
-        format::{self, Flow, FlowFile, Problem, Step},
+        format::{Flow, FlowFile, Problem, Step, shown_path},
         run_id::{RUN_ID, SETUP_RUN_ID},
         steps::{COMPARE, INCLUDE},
     },
     text::brief,
 };
 
-/// Of all that a flow's plain variables put in. Variables that are made of each other could grow without end.
-const MOST_FILLED_BYTES: usize = 4 << 20;
-
-#[derive(Clone, Default)]
-pub struct Scope {
-    /// The first of a name counts.
-    vars: Vec<(String, String)>,
-    pub base: Option<Url>,
-    pub ignore: Vec<String>,
-    pub path: PathBuf,
-    is_included: bool,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Steps,
     After,
-}
-
-impl Scope {
-    pub fn outermost(vars: Vec<(String, String)>) -> Self {
-        Self { vars, ..Self::default() }
-    }
-
-    fn value_of(&self, name: &str) -> Option<&String> {
-        self.vars.iter().find(|(known, _)| known == name).map(|(_, value)| value)
-    }
 }
 
 impl Planner<'_> {
@@ -159,37 +137,5 @@ impl Planner<'_> {
         };
         let given: Result<_> = self.include_options(step, scope)?.with.into_iter().map(parameter).collect();
         given.map_err(|error| self.context.problem(step.line, &error))
-    }
-
-    pub(super) fn hide_login(&mut self, url: &str) {
-        if let Some(password) = Url::parse(url.trim()).ok().as_ref().and_then(Url::password) {
-            let decoded = percent_encoding::percent_decode_str(password).decode_utf8_lossy();
-            for masks in [&mut self.plan.masks, &mut self.logins] {
-                [password, &decoded].into_iter().for_each(|value| masks.add("URL_PASSWORD", value));
-            }
-        }
-    }
-
-    pub(super) fn fill(&mut self, text: &str, is_script: bool, scope: &Scope) -> Result<String> {
-        let mut missing = None;
-        let filled = format::fill(text, is_script, &mut |name| {
-            self.used.push(name.into());
-            match scope.value_of(name).ok_or_else(|| (self.context.secrets)(name)) {
-                Ok(plain) if self.filled_bytes + plain.len() <= MOST_FILLED_BYTES => {
-                    self.filled_bytes += plain.len();
-                    plain.clone()
-                }
-                Ok(_) => {
-                    missing = Some(format!("The variables put in over the limit of {} MB.", MOST_FILLED_BYTES >> 20));
-                    String::new()
-                }
-                Err(Ok(secret)) => {
-                    self.plan.masks.add(name, &secret);
-                    secret
-                }
-                Err(Err(cause)) => missing.get_or_insert(cause).clone(),
-            }
-        });
-        missing.map_or(Ok(filled), |cause| Err(Error::failed(cause)))
     }
 }
