@@ -90,6 +90,10 @@ export const SESSIONS = {
       compare("published"),
       ["navigate", null, { url: "/winter-salads/" }],
       compare("article"),
+      ["navigate", null, { url: "/admin/pages/3/" }],
+      ["click", /button "More options for 'Winter salads'"/],
+      ["click", /link "Delete/],
+      ["click", /button "Yes, delete/],
     ],
     unique: ["Winter salads"],
     changeTemplate: (folder) =>

@@ -15,6 +15,8 @@ const ADDRESS = "http://localhost/winter-salads/";
 const SETTINGS = `
 WAGTAIL_ENABLE_UPDATE_CHECK = False
 WAGTAIL_GRAVATAR_PROVIDER_URL = None
+# Otherwise an autosave that meets a click on Publish ends in "database is locked".
+DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE"}
 `;
 
 const MODEL = `

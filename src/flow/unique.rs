@@ -65,9 +65,11 @@ pub fn make_unique(flow: &mut Flow, given: &str) -> Result<Vec<usize>> {
     let mut changed = Vec::new();
     for (number, step) in (1..).zip(&mut flow.steps).skip(first) {
         let before = step.arguments.clone();
-        for (argument, value) in
-            step.arguments.iter_mut().filter(|(argument, _)| !["key", "paths", "name"].contains(&argument.as_str()))
-        {
+        // The field was found before the name was on the page.
+        let is_kept = |argument: &str| {
+            ["key", "paths", "name"].contains(&argument) || number == first + 1 && argument == "selector"
+        };
+        for (argument, value) in step.arguments.iter_mut().filter(|(argument, _)| !is_kept(argument)) {
             for_each_text(value, &mut |text| {
                 let in_address = forms.iter().filter(|_| argument == "url" || text.contains("href"));
                 *text = in_address.fold(replace_whole(text, &name), |text, form| replace_whole(&text, form));
@@ -89,7 +91,7 @@ mod tests {
     fn a_name_changes_wherever_a_later_step_has_it_whole() {
         let steps = [
             ("click", json!({ "selector": "text=My Page" })),
-            ("type", json!({ "text": "My Page" })),
+            ("type", json!({ "selector": "text=My Page", "text": "My Page" })),
             ("type", json!({ "text": "a.b@c.test notes.txt" })),
             ("navigate", json!({ "url": "/my-page/?q=My+Page&my-pages" })),
             ("expect", json!({ "text": "'My Page' and My Pages, my-page" })),
@@ -100,7 +102,7 @@ mod tests {
         assert_eq!(changed, [vec![2, 4, 5], vec![3], vec![3]]);
         let texts: Vec<_> =
             flow.steps.iter().flat_map(|step| step.arguments.values()).map(|it| it.as_str().unwrap()).collect();
-        let expected = "text=My Page|My Page-@|a.b-@@c.test notes-@.txt|/my-page-@/?q=My+Page-@&my-pages|'My Page-@' and My Pages, my-page";
+        let expected = "text=My Page|text=My Page|My Page-@|a.b-@@c.test notes-@.txt|/my-page-@/?q=My+Page-@&my-pages|'My Page-@' and My Pages, my-page";
         assert_eq!(texts.join("|"), expected.replace("-@", "-${RUN_ID}"));
         assert!(make_unique(&mut flow, "Other").is_err());
     }

@@ -85,12 +85,15 @@ pub fn lines(
                     && if is_own { it.touches(sample) } else { it.is_like(sample) }
             })
         };
+        // Words that change on the other engines too may just have changed since their first run.
+        let is_whole_element = missing.is_empty() || sample.mismatch.extra.is_empty();
         let is_everywhere = engines.len() == observations.len();
         if !is_everywhere && without_zone_names(missing.iter().copied()) == without_zone_names(sample.extra()) {
             builds::note_zone_names(&element, findings);
         } else if !again(true) {
             findings.unsteady.push(element);
-        } else if let Some(note) = builds::lack_of(&engines, observations).filter(|_| again(false)) {
+        } else if let Some(note) = builds::lack_of(&engines, observations).filter(|_| is_whole_element && again(false))
+        {
             findings.from_builds.push(format!("{note}: {element}"));
         } else {
             findings.differences.push(describe(expectation, &group, &element));
