@@ -61,7 +61,9 @@ async fn covers_take_no_press() {
     for cover in ["menu", "button", "tick", "blocker", "mask", "link", "veil", "fixed"] {
         agent.fail("click", json!({ "selector": format!("#under-{cover}") })).await.has("it is covered by");
     }
-    agent.fail("click", json!({ "selector": "#lost" })).await.has("clipped out of sight");
+    // The wheel is tried first, and the time may run out during that.
+    let lost = agent.fail("click", json!({ "selector": "#lost" })).await.text;
+    assert!(lost.contains("clipped out of sight") || lost.contains("does not bring it into sight"), "{lost}");
     agent.snapshot().await.lacks("Hit");
 }
 
