@@ -20,6 +20,8 @@ const ENGINES = ["chromium", "firefox", "webkit"];
 const MOST_RATIO = 1.5;
 /** Where the three together keep this share of all cores busy, no scheduling could make them much faster. */
 const SATURATED = 0.85;
+/** A real fault of the manual: beside a long title, the search box drops out of its bar. */
+const KNOWN_FAULT = /text spills out of div\.related/;
 
 const { values: options } = parseArgs({
   options: {
@@ -118,7 +120,9 @@ async function measureManual() {
     `${count} of the ${all.length} pages of Python's manual, evenly spaced by name, in ${seconds.toFixed(0)} s:`,
     `${having("passed").length} passed, ${having("notChecked").length} not fully checked, ${having("failed").length} alarms.`,
   );
-  return code === 0 && flows.length === count;
+  const isKnown = (/** @type {any} */ { comparisons: [{ differences }] }) =>
+    differences.length > 0 && differences.every((/** @type {any} */ { summary }) => KNOWN_FAULT.test(summary));
+  return code !== 2 && having("failed").every(isKnown) && flows.length === count;
 }
 
 if (options.help) {
