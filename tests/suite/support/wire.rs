@@ -53,7 +53,7 @@ impl Wire {
 
     pub async fn ask(&mut self, method: &str, params: Value) -> Value {
         let id = self.request(method, params).await;
-        self.find(|message| message["id"] == id).await["result"].take()
+        self.find(|message| is_answer(message, id)).await["result"].take()
     }
 
     /// Sends a call and returns its id, which is its progress token too.
@@ -66,13 +66,13 @@ impl Wire {
     /// Sends a call, and returns its id once the server reports progress on it.
     pub async fn begin_long(&mut self, tool: &str, arguments: Value) -> u64 {
         let id = self.begin(tool, arguments).await;
-        let first = self.find(|message| message["params"]["progressToken"] == id || message["id"] == id).await;
+        let first = self.find(|message| message["params"]["progressToken"] == id || is_answer(message, id)).await;
         assert_eq!(first["method"], "notifications/progress", "{first}");
         id
     }
 
     pub async fn reply_to(&mut self, id: u64) -> Reply {
-        let answer = self.find(|message| message["id"] == id).await;
+        let answer = self.find(|message| is_answer(message, id)).await;
         let reply = Reply::of(serde_json::from_value(answer["result"].clone()).expect("a tool's result"));
         assert!(!reply.is_error, "{}", reply.text);
         reply
@@ -104,4 +104,9 @@ impl Wire {
         while self.receive().await {}
         self.server.wait().await.unwrap()
     }
+}
+
+/// The server numbers its own requests too. It sends a ping whenever a process above the test ends.
+fn is_answer(message: &Value, id: u64) -> bool {
+    message["id"] == id && message.get("method").is_none()
 }
