@@ -30,6 +30,23 @@ pub fn brief(text: &str, most: usize) -> String {
     shorten(&one_line(text), most)
 }
 
+/// In bytes.
+pub fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Keeps the first lines, and counts the rest in one more.
+pub fn keep_first(lines: &mut Vec<String>, most: usize) {
+    if let Some(more @ 1..) = lines.len().checked_sub(most) {
+        lines.splice(most.., [format!("(and {more} more)")]);
+    }
+}
+
+/// The entries of an `ignore` list that are patterns. The others are only selectors.
+pub fn patterns_among(entries: &[String]) -> Vec<&str> {
+    entries.iter().map(|entry| entry.trim()).filter(|entry| entry.contains('*')).collect()
+}
+
 pub fn is_variable_name(name: &str) -> bool {
     name.chars().all(|c| c == '_' || c.is_ascii_alphanumeric()) && name.starts_with(|c: char| !c.is_ascii_digit())
 }

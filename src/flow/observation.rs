@@ -8,7 +8,7 @@ use url::Url;
 use super::layout::FoundFault;
 use crate::{
     page::{Feature, Survey, snapshot::Line},
-    text::fits_pattern,
+    text::{fits_pattern, patterns_among},
 };
 
 /// A replay keeps this many distinct errors, and as many requests.
@@ -112,7 +112,7 @@ impl Observation {
 
     /// Drops the lines, errors and requests that fit one of the patterns. Entries without a `*` are only selectors.
     pub fn ignore(&mut self, entries: &[String]) {
-        let patterns: Vec<_> = entries.iter().map(|entry| entry.trim()).filter(|entry| entry.contains('*')).collect();
+        let patterns = patterns_among(entries);
         if patterns.is_empty() {
             return;
         }

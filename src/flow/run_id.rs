@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::page::SurveyLine;
+use crate::{page::SurveyLine, text::indent_of};
 
 pub const RUN_ID: &str = "RUN_ID";
 pub const SETUP_RUN_ID: &str = "SETUP_RUN_ID";
@@ -62,7 +62,7 @@ impl RunIds {
     pub fn drop_other_runs(&self, lines: &mut Vec<SurveyLine>) -> usize {
         let is_ours = |line: &SurveyLine| ids_in(&line.text).any(|(_, id)| id == self.own);
         let is_foreign = |line: &SurveyLine| ids_in(&line.text).any(|(_, id)| id != self.own && id != self.setup);
-        let indent = |index: usize| lines[index].text.len() - lines[index].text.trim_start().len();
+        let indent = |index: usize| indent_of(&lines[index].text);
         let subtree =
             |at: usize| at..(at + 1..lines.len()).find(|&next| indent(next) <= indent(at)).unwrap_or(lines.len());
         let head = |at: usize| (indent(at), lines[at].text.trim_start().split([' ', ':']).nth(1).unwrap_or_default());

@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Element, Tab, Target, read::DEEPEST_FRAME, script_rpc::unless_frame_lost, selector::TargetKind};
-use crate::{Error, Result, text::fits_pattern, timeouts};
+use crate::{
+    Error, Result,
+    text::{fits_pattern, patterns_among},
+    timeouts,
+};
 
 /// Why a page with no fault has not passed.
 pub(super) const UNMEASURED: &str = "a part of the page could not be measured";
@@ -100,9 +104,15 @@ impl Tab {
         let frame = self.frame_of(scope.as_ref());
         let [origin] = self.points_in_page(&frame, [Point { x: 0.0, y: 0.0 }]).await?;
         let mut layout = self.layout_of_frame(frame, scope, &params, origin, 0).await?;
-        let patterns: Vec<_> = ignore.iter().map(|entry| entry.trim()).filter(|entry| entry.contains('*')).collect();
+        let patterns = patterns_among(ignore);
         layout.faults.retain(|fault| !patterns.iter().any(|pattern| fits_pattern(&fault.description, pattern)));
         Ok(layout)
+    }
+
+    /// `None` for a frame that has gone or failed to load, and so has nothing to show.
+    pub(super) async fn loaded_frame_inside(&self, parent: &FrameId, handle: u64) -> Result<Option<FrameId>> {
+        let child = unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten();
+        Ok(child.filter(|child| !self.activity.borrow().has_failed(child)))
     }
 
     /// `origin` is where the frame's viewport begins in that of the page.
@@ -126,9 +136,7 @@ impl Tab {
             let faults = own.faults.into_iter().zip(body.split('\n')).map(fault).collect();
             let mut layout = Layout { faults, has_gaps: own.has_gaps };
             for InnerFrame { handle, place, origin: offset } in own.frames {
-                let child = unless_frame_lost(self.frame_inside(&frame, handle).await)?.flatten();
-                // One that failed to load has nothing to measure.
-                let Some(child) = child.filter(|child| !self.activity.borrow().has_failed(child)) else { continue };
+                let Some(child) = self.loaded_frame_inside(&frame, handle).await? else { continue };
                 let origin = Point { x: origin.x + offset.x, y: origin.y + offset.y };
                 let inner = match depth < DEEPEST_FRAME {
                     true => unless_frame_lost(self.layout_of_frame(child, None, params, origin, depth + 1).await)?,

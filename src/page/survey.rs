@@ -12,7 +12,7 @@ use super::{
     script_rpc::unless_frame_lost,
     snapshot::{Line, UNREADABLE_FRAME, pattern::TIME},
 };
-use crate::{Result, timeouts};
+use crate::{Result, text::indent_of, timeouts};
 
 /// In CSS pixels. A picture of a page or an element ends here.
 const LONGEST_PICTURE_SIDE: f64 = 4000.0;
@@ -141,7 +141,7 @@ impl Tab {
                 };
                 let inner =
                     self.survey_child(&frame, handle, params, Point { x: area.x, y: area.y }, depth + 1).await?;
-                let indent = " ".repeat(text.len() - text.trim_start().len() + 2);
+                let indent = " ".repeat(indent_of(&text) + 2);
                 let nested = |line: SurveyLine| SurveyLine { text: format!("{indent}{}", line.text), ..line };
                 survey.lines.splice(index + 1..index + 1, inner.lines.into_iter().map(nested));
                 survey.collapsed.extend(inner.collapsed);
@@ -161,9 +161,7 @@ impl Tab {
         origin: Point,
         depth: usize,
     ) -> Result<Survey> {
-        let child = unless_frame_lost(self.frame_inside(parent, handle).await)?.flatten();
-        // One that failed to load has nothing more to show.
-        let child = child.filter(|child| !self.activity.borrow().has_failed(child));
+        let child = self.loaded_frame_inside(parent, handle).await?;
         let has_gaps = child.is_some();
         let survey = match child.filter(|_| depth <= DEEPEST_FRAME) {
             Some(child) => unless_frame_lost(self.survey_frame(child, None, params, origin, depth).await)?,

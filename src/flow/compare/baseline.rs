@@ -12,7 +12,7 @@ use crate::{
         listed,
     },
     page::snapshot::pattern::mask_elapsed,
-    text::shorten,
+    text::{indent_of, shorten},
 };
 
 const MOST_CHANGED_LINES: usize = 10;
@@ -123,8 +123,7 @@ fn describe(Expectation { file, section }: &Expectation, group: &[Found], elemen
         ('+', sample.extra().collect()),
         (' ', context(end..end + 1)),
     ];
-    let indent =
-        parts.iter().flat_map(|(_, lines)| lines).map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0);
+    let indent = parts.iter().flat_map(|(_, lines)| lines).map(|line| indent_of(line)).min().unwrap_or(0);
     let mut diff = Vec::new();
     for (sign, lines) in parts {
         let shown = lines.iter().take(MOST_CHANGED_LINES).map(|line| line[indent..].replacen("- ", "", 1));

@@ -22,7 +22,7 @@ pub fn uneven_features(observations: &[&Observation]) -> Vec<Feature> {
     features
 }
 
-/// As in `this webkit has no WebAuthn`, where a feature sets just these engines apart from the others.
+/// As in `this webkit is built without WebAuthn`, where a feature sets just these engines apart from the others.
 pub fn lack_of(engines: &[&str], observations: &[&Observation]) -> Option<String> {
     let lacking = |feature: &Feature| -> Vec<_> {
         observations.iter().filter(|it| it.missing_features.contains(feature)).map(|it| it.engine).collect()

@@ -13,7 +13,7 @@ mod unsteady;
 
 pub use self::{baseline::Expectation, builds::uneven_features, unsteady::is_another_page};
 use super::{Comparison, Difference, Observation, listed};
-use crate::page::Clickability;
+use crate::{page::Clickability, text::keep_first};
 
 /// Only the first differences are reported.
 const MOST_DIFFERENCES: usize = 20;
@@ -63,11 +63,8 @@ pub fn compare(
         findings.not_checked.push(format!("{more} more differences, after the first {MOST_DIFFERENCES}"));
     }
     findings.differences.truncate(MOST_DIFFERENCES);
-    for ignored in [&mut findings.unsteady, &mut findings.from_builds] {
-        if let Some(more @ 1..) = ignored.len().checked_sub(MOST_IGNORED) {
-            ignored.splice(MOST_IGNORED.., [format!("(and {more} more)")]);
-        }
-    }
+    keep_first(&mut findings.unsteady, MOST_IGNORED);
+    keep_first(&mut findings.from_builds, MOST_IGNORED);
     if let Some(most @ 1..) = observations.iter().map(|observation| observation.lines_of_other_runs).max() {
         findings.unsteady.push(format!("up to {most} lines of other runs' data"));
     }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     flow::{Comparison, Difference, DifferenceKind, Highlight, Observation, outcome::listed},
     page::{Clickability, SurveyLine, snapshot::pattern::mask_elapsed},
-    text::shorten,
+    text::{indent_of, shorten},
 };
 
 pub const LONGEST_ELEMENT: usize = 80;
@@ -81,11 +81,8 @@ pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &
             &steady.iter().map(|lines| lines.iter().map(|(_, key)| key).collect::<Vec<_>>()).collect::<Vec<_>>(),
         );
         let lines: Vec<Vec<_>> = steady.iter().map(|lines| lines.iter().map(|(line, _)| *line).collect()).collect();
-        let agree = |mask: fn(&[&SurveyLine]) -> Vec<String>| {
-            [&whole, &lines].into_iter().any(|all| groups_by(all, mask).len() == 1)
-        };
-        if by_keys.len() == 1 || agree(without_elapsed) {
-            let sides = groups_by(&whole, without_elapsed);
+        let sides = groups_by(&whole, without_elapsed);
+        if by_keys.len() == 1 || sides.len() == 1 || groups_by(&lines, without_elapsed).len() == 1 {
             let odd: Vec<_> = sides[sides.len() - 1].iter().map(|&index| observations[index].engine).collect();
             let is_steady = |index: usize| {
                 observations[index].missing_features.is_empty() || unsteady[index].is_steady(&hunk[index], texts[index])
@@ -94,21 +91,20 @@ pub fn lines(observations: &[&Observation], second: &[&Observation], findings: &
                 Some(lack) => findings.from_builds.push(format!("{lack}: {element}")),
                 None => findings.unsteady.push(element),
             }
-        } else if agree(|lines| without_zone_names(lines.iter().map(|line| &*line.text))) {
+        } else if [&whole, &lines].into_iter().any(|all| groups_by(all, without_zones).len() == 1) {
             builds::note_zone_names(&element, findings);
         } else {
-            findings.differences.push(describe(
-                observations,
-                &lines,
-                &by_keys,
-                groups_by(&whole, without_elapsed).len(),
-            ));
+            findings.differences.push(describe(observations, &lines, &by_keys, sides.len()));
         }
     }
 }
 
 fn without_elapsed(lines: &[&SurveyLine]) -> Vec<String> {
     lines.iter().map(|line| mask_elapsed(&line.text).into()).collect()
+}
+
+fn without_zones(lines: &[&SurveyLine]) -> Vec<String> {
+    without_zone_names(lines.iter().map(|line| &*line.text))
 }
 
 fn groups_by(lines: &[Vec<&SurveyLine>], mask: fn(&[&SurveyLine]) -> Vec<String>) -> Vec<Vec<usize>> {
@@ -158,7 +154,7 @@ fn reveal_difference(shown: &mut [Vec<String>], lines: &[Vec<&SurveyLine>]) {
     let is_same = shown.iter().all(|own| own[0] == first);
     for (own, lines) in shown.iter_mut().zip(lines) {
         if is_same {
-            let depth = (lines[0].text.len() - lines[0].text.trim_start().len()) / 2;
+            let depth = indent_of(&lines[0].text) / 2;
             own[0] = format!("(at depth {depth}) {first}");
         } else if shared + CONTEXT_CHARS > LONGEST_LINE {
             own[0] = "…".chars().chain(own[0].chars().skip(shared - CONTEXT_CHARS)).collect();

@@ -11,18 +11,15 @@ use crate::{
     off_thread,
     page::{Area, Clickability, Condition, LayoutFault, Tab, Target},
     text::one_line,
+    tools::target_from,
 };
 
 const MOST_PICTURES_OF_WIDTHS: usize = 6;
 const MOST_FAULTS_NAMED: usize = 10;
 
-fn target_of(selector: Option<&str>) -> Result<Option<Target>> {
-    selector.filter(|text| !text.trim().is_empty()).map(Target::from_selector).transpose()
-}
-
 impl Player<'_> {
     pub(super) async fn observe(&mut self, options: &CompareOptions, result: &mut StepResult) -> Result<Observation> {
-        let (target, tab) = (target_of(options.selector.as_deref())?, self.session.tab().await?);
+        let (target, tab) = (target_from(None, options.selector.as_deref())?, self.session.tab().await?);
         let mut survey = self.session.read(&tab, tab.survey(target.as_ref(), &options.ignore)).await?;
         let mut missing_features = Vec::new();
         if !survey.lines.is_empty() {
@@ -150,7 +147,7 @@ impl Player<'_> {
         timeout: Option<Duration>,
         result: &mut StepResult,
     ) -> Result<()> {
-        let (target, tab) = (target_of(selector)?, self.session.tab().await?);
+        let (target, tab) = (target_from(None, selector)?, self.session.tab().await?);
         let sound = [Condition::Layout { within: target.clone(), ignore: ignore.to_vec() }];
         let timeout = timeout.unwrap_or(self.session.caller().timeouts.element);
         let waited = self.session.read(&tab, tab.wait_until(&sound, timeout)).await;

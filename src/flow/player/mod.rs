@@ -23,7 +23,7 @@ use crate::{
     page::{ActiveCall, Feature, Link},
     session::{ReplayOptions, ReplaySessions, Session, Sessions},
     storage_state::StorageState,
-    text::{brief, one_line},
+    text::{brief, keep_first, one_line},
     tools::{Arguments, Call, Catalog, InFlow, Role, Tool},
 };
 
@@ -316,11 +316,8 @@ impl Player<'_> {
             }
             status.is_none() && exchange.failure.is_none()
         });
-        for lines in [&mut result.console, &mut result.failed_requests] {
-            if let Some(more @ 1..) = lines.len().checked_sub(MOST_LOG_LINES) {
-                lines.splice(MOST_LOG_LINES.., [format!("(and {more} more)")]);
-            }
-        }
+        keep_first(&mut result.console, MOST_LOG_LINES);
+        keep_first(&mut result.failed_requests, MOST_LOG_LINES);
         page_status
     }
 }

@@ -1,7 +1,10 @@
 //! A part of a snapshot that has to be in the page: its lines in their order and nesting, with anything between them.
 
 use super::{Line, Pattern};
-use crate::{Result, invalid, text::brief};
+use crate::{
+    Result, invalid,
+    text::{brief, indent_of},
+};
 
 const MOST_LINES: usize = 1000;
 
@@ -45,7 +48,7 @@ impl Part {
             let given = |text: &str| (!text.is_empty()).then(|| Pattern::new(text));
             wanted.push(Wanted {
                 text: line.content().into(),
-                indent: written.len() - written.trim_start().len(),
+                indent: indent_of(written),
                 role: parts.role.to_lowercase(),
                 name: given(parts.name),
                 states: parts.states.iter().map(|state| (*state).into()).collect(),
